@@ -1,0 +1,30 @@
+/* distribution.h: random durations. */
+#pragma once
+#include <stddef.h>
+
+#include "sim/kernel/random.h"
+#include "sim/kernel/time.h"
+
+enum distribution_kind {
+    DISTRIBUTION_ABSENT, /* Every draw is TIME_NEVER. */
+    DISTRIBUTION_CONSTANT,
+    DISTRIBUTION_EXPONENTIAL,
+    DISTRIBUTION_LOGNORMAL,
+    DISTRIBUTION_UNIFORM,
+    DISTRIBUTION_PARETO,
+    DISTRIBUTION_SAMPLES,
+};
+
+struct distribution {
+    enum distribution_kind kind;
+    double scale_ns; /* The constant; the exponential's mean; the lognormal's median; else the
+                        minimum. */
+    double shape;    /* The lognormal's sigma; the uniform's width in ns; the Pareto's alpha. */
+    const double *samples_ns; /* Ascending, and borrowed from the scenario. */
+    size_t sample_count;
+};
+
+/* Never negative, and never past TIME_NEVER. */
+int64_t distribution_draw_ns(const struct distribution *distribution, struct random *random);
+double distribution_quantile_ns(const struct distribution *distribution, double share);
+double distribution_mean_ns(const struct distribution *distribution); /* May be infinite. */

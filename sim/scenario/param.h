@@ -1,0 +1,43 @@
+/* param.h: a setting is declared once, in a table beside the code that uses it. */
+#pragma once
+#include <stddef.h>
+
+/* Each comment names the field's C type. Without a value or a fallback, the field stays zero. */
+enum param_type {
+    PARAM_END,
+    PARAM_TEXT,         /* const char *, owned by the scenario */
+    PARAM_NAMES,        /* const char *const *, NULL-terminated: a list, or one name */
+    PARAM_FLAG,         /* bool */
+    PARAM_CHOICE,       /* int: the index in `choices` */
+    PARAM_COUNT,        /* int64_t */
+    PARAM_NUMBER,       /* double */
+    PARAM_PROBABILITY,  /* double */
+    PARAM_DURATION,     /* int64_t nanoseconds */
+    PARAM_RATE,         /* double per second */
+    PARAM_SIZE,         /* int64_t bytes */
+    PARAM_DISTRIBUTION, /* struct distribution */
+    PARAM_SECTION,      /* a struct, described by `members` */
+    PARAM_ENTRIES,      /* struct param_entries: sections that the user names */
+};
+
+/* Each item is `entry_bytes` long and starts with its `const char *name`. */
+struct param_entries {
+    const void *items;
+    size_t count;
+};
+
+struct param {
+    const char *name;
+    enum param_type type;
+    size_t offset;
+    const char *fallback; /* The default, as a user would write it. */
+    const char *help;
+    double min, max;       /* In the field's unit; max 0 means the type's own limit. */
+    const char *bare_unit; /* For redis.conf's settings: the unit of a bare number, such as "ms". */
+    const char *alias;
+    const char *ideal; /* If the default is an idealisation, its name: "perfect clocks". */
+    _Bool required;
+    const char *const *choices;  /* NULL-terminated. In a section: words that stand for {}. */
+    const struct param *members; /* Ends with {0}. */
+    size_t entry_bytes;
+};

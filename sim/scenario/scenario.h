@@ -1,0 +1,55 @@
+/* scenario.h: a scenario file, with its overrides applied and its sweep spread into points. */
+#pragma once
+#include "sim/study/model.h"
+
+struct run_settings {
+    int64_t duration_ns;        /* 0: the steady state. */
+    int64_t replications;       /* 0: as many as `precision` needs. */
+    double precision;           /* 0 when `replications` is given. */
+    const char *const *metrics; /* NULL: the model's headline metrics. */
+    int64_t max_time_ns;        /* Wall clock; 0: none. */
+    int64_t seed;
+};
+
+struct point {
+    const void *config; /* Laid out by the model's `params`. */
+    struct run_settings run;
+    const char *coordinates; /* A JSON object of the swept values; "{}" without a sweep. */
+};
+
+struct expectation {
+    size_t metric;   /* Index among the model's metrics. */
+    double min, max; /* Infinite where not given; durations are in milliseconds. */
+};
+
+/* A setting that the scenario left to its default. */
+struct assumption {
+    const char *path, *value, *ideal; /* `ideal` may be NULL. */
+};
+
+struct scenario {
+    const struct model *model;
+    const char *name, *description;
+    const char *resolved_yaml; /* Overrides and defaults written out; it loads again as it is. */
+    struct point *points;
+    size_t point_count;
+    struct expectation *expectations;
+    size_t expectation_count;
+    struct assumption *assumptions;
+    size_t assumption_count;
+};
+
+/* `models` and `overrides` ("PATH=VALUE") end with NULL; `overrides` may itself be NULL. */
+struct scenario *scenario_load(const char *file, const char *const *overrides,
+                               const struct model *const *models, GError **error);
+/* The same from text; `file` names it in messages and anchors relative paths. */
+struct scenario *scenario_parse(const char *text, const char *file, const char *const *overrides,
+                                const struct model *const *models, GError **error);
+void scenario_free(struct scenario *scenario);
+
+/* Whether the user wrote or swept the setting at a dotted path. */
+bool point_gives(const struct point *point, const char *path);
+/* An input error that names the file and line of `path`, or of its nearest parent. Returns false.
+ */
+bool point_refuse(const struct point *point, const char *path, GError **error, const char *format,
+                  ...) G_GNUC_PRINTF(4, 5);

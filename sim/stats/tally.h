@@ -1,0 +1,46 @@
+/* tally.h: what is kept of one metric. Every estimate is a ratio of sums over independent
+ * episodes; an episode is a replication, or any other piece of work that shares no draws. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sim/stats/histogram.h"
+
+enum metric_kind {
+    METRIC_SHARE,    /* Events out of opportunities: between 0 and 1. */
+    METRIC_COUNT,    /* Events per replication or per unit of time. */
+    METRIC_MEAN,     /* A quantity that is not a count of rare events. */
+    METRIC_DURATION, /* A mean in milliseconds, with percentiles. */
+};
+
+/* x is an episode's numerator and y its denominator. A zeroed tally is empty. */
+struct tally {
+    uint64_t episodes;
+    double x, y, xx, xy, yy;
+    struct histogram *histogram; /* Durations only; NULL until the first. */
+};
+
+struct estimate {
+    double value, ci_low, ci_high; /* NAN where there is none, as with no denominator at all. */
+    uint64_t samples;
+    bool has_percentiles;
+    double p10, p50, p90, p99;
+};
+
+static inline void tally_episode(struct tally *tally, double x, double y)
+{
+    tally->episodes++;
+    tally->x += x;
+    tally->y += y;
+    tally->xx += x * x;
+    tally->xy += x * y;
+    tally->yy += y * y;
+}
+
+/* Feeds the percentiles alone; the episode still reports its (sum, count) to tally_episode. */
+void tally_duration(struct tally *tally, double duration_ms, double weight);
+void tally_merge(struct tally *into, const struct tally *from);
+void tally_clear(struct tally *tally);
+/* The ratio with its 95% interval. */
+struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind);

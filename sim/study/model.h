@@ -1,0 +1,76 @@
+/* model.h: all that the engine knows of a model. */
+#pragma once
+#include <stdatomic.h>
+
+#include "sim/base/error.h"
+#include "sim/scenario/param.h"
+#include "sim/stats/tally.h"
+
+struct point;   /* sim/scenario/scenario.h */
+struct results; /* sim/study/results.h */
+
+struct metric {
+    const char *name;
+    enum metric_kind kind;
+    const char *help;
+    bool headline; /* Shown in the summary, and held to `run.precision`, unless `run.metrics`
+                      chooses. */
+};
+
+/* Something known without simulating. It is a number unless it has text. */
+struct fact {
+    char *name;
+    double number;
+    char *text;
+};
+
+/* What a model says of one point before any simulation. The arrays free their elements. */
+struct survey {
+    GArray *facts;       /* struct fact; see survey_fact */
+    GPtrArray *findings; /* char *: risks in the layout, and shortcuts taken or declined */
+    uint64_t metrics;    /* Bit i: this point measures metrics[i]. */
+    /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
+    int64_t replications_per_batch;
+};
+void survey_fact(struct survey *survey, const char *name, double number);
+void survey_text(struct survey *survey, const char *name, const char *text);
+
+struct incident_step {
+    int64_t at_ns; /* Since the incident began. */
+    char *kind, *actor, *text;
+};
+
+/* One timeline. A study keeps the first few and the slowest few of each point. */
+struct incident {
+    int64_t number;     /* Its replication; rises with the batch index. */
+    double duration_ms; /* Until recovery, or until the replication ended. */
+    bool recovered;
+    GArray *steps; /* struct incident_step */
+};
+struct incident *incident_new(int64_t number);
+void incident_step(struct incident *incident, int64_t at_ns, const char *kind, const char *actor,
+                   const char *text);
+void incident_free(struct incident *incident);
+
+/* A numbered piece of work, whose outcome depends on the point, seed and index alone. */
+struct batch {
+    uint64_t seed, index;
+    int64_t first_replication, replications; /* Both 0 in a steady-state study. */
+    const atomic_bool *abandon; /* Once true the batch is thrown away, so return soon. */
+    struct tally *tallies;      /* Out: one for each metric. */
+    GPtrArray *incidents; /* Out: struct incident; the batch's first and its slowest suffice. */
+};
+
+struct model {
+    const char *name;
+    const struct param *params; /* The model's top-level sections. */
+    size_t config_bytes;
+    const struct metric *metrics; /* Ends with {0}. */
+    /* Validates a point and returns what its batches share, read-only. NULL on bad input. */
+    void *(*prepare)(const struct point *point, bool exact, struct survey *survey, GError **error);
+    void (*run_batch)(const void *prepared, struct batch *batch); /* Called from many threads. */
+    void (*release)(void *prepared);
+    /* Appends the model's own `struct figure *`s. If it adds none, the headline metrics are drawn.
+     */
+    void (*draw)(const struct results *results, GPtrArray *figures);
+};

@@ -1,0 +1,16 @@
+pkg_check_modules(TESTING REQUIRED IMPORTED_TARGET cmocka libmemcached)
+
+# Every *_test.c is one program; support/ is linked into each.
+file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
+file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+add_library(test_support STATIC ${SUPPORT_SOURCES})
+target_link_libraries(test_support PUBLIC simulator PkgConfig::TESTING)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" CACHEQUAKE_BINARY="${PROJECT_BINARY_DIR}/cachequake")
+foreach(source ${TEST_SOURCES})
+  string(REGEX REPLACE "\\.c$" "" name ${source})
+  string(REPLACE "/" "_" name ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
