@@ -1,0 +1,55 @@
+/* figure.h: a figure as data. figure_sweep.h fills one from a study; gnuplot.h draws it.
+ * All text is copied, and is shown as written. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+struct figure_axis {
+    char *label;      /* With its unit: "Time to recover (s)". */
+    bool logarithmic; /* Drawn linear if a value on it is not positive. */
+};
+
+struct figure_point {
+    double x;
+    double y;         /* NAN: nothing was measured here. */
+    double low, high; /* The 95% interval; both equal y where there is none. */
+    bool partial;     /* The run was cut short. */
+};
+
+enum series_style {
+    SERIES_LINE,      /* Markers with intervals, joined in order of x unless x is categorical. */
+    SERIES_MARKERS,   /* The same, never joined. */
+    SERIES_REFERENCE, /* A dashed line alone: a formula or a limit. */
+};
+
+struct series {
+    char *label;
+    enum series_style style;
+    GArray *points; /* struct figure_point, in any order */
+};
+
+struct figure {
+    char *name; /* For its files: lower-case letters, digits, `-` and `_`. */
+    char *title;
+    char *subtitle; /* May be NULL. */
+    struct figure_axis x, y;
+    GPtrArray *categories; /* char *. If there are any, x is an index among them. */
+    GPtrArray *series;     /* struct series * */
+};
+
+struct figure *figure_new(const char *name, const char *title);
+void figure_free(struct figure *figure);
+/* An empty array that frees its figures. */
+GPtrArray *figure_list_new(void);
+
+void figure_set_axis(struct figure_axis *axis, const char *label, bool logarithmic);
+/* The x of a category, which is added if it is new. */
+double figure_category(struct figure *figure, const char *name);
+/* The series with this label, which is added if it is new. The figure owns it. */
+struct series *figure_series(struct figure *figure, const char *label, enum series_style style);
+void series_add(struct series *series, struct figure_point point);
+/* A point without an interval. */
+void series_add_exact(struct series *series, double x, double y);
+
+/* An event that was never seen: it is drawn at `high`, as an upper bound. */
+bool figure_point_is_bound(const struct figure_point *point);

@@ -1,0 +1,40 @@
+/* figure_sweep.h: figures of a study's estimates against what it swept.
+ *
+ *     struct figure *figure = figure_new("failover", "How long a failover takes");
+ *     figure_set_axis(&figure->x, "cluster-node-timeout (s)", false);
+ *     figure_set_axis(&figure->y, "Time since the fault (s)", false);
+ *     struct sweep_view view = {results, "redis.cluster-node-timeout", 1e-3, 1e-3};
+ *     figure_add_metric(figure, &view, "recovery_ms", "Recovered");
+ *     figure_keep(figures, figure);
+ */
+#pragma once
+#include "sim/render/figure.h"
+#include "sim/study/results.h"
+
+struct sweep_view {
+    const struct results *results;
+    /* The swept path along x. If its values are not all numbers they become categories. With NULL,
+     * or a path that was not swept, each point of the study is a category. */
+    const char *path;
+    double x_scale, y_scale; /* Factors for the numbers, as from ms to s; 0 stands for 1. */
+};
+
+bool results_sweeps(const struct results *results, const char *path);
+/* `preferred` (may be NULL) if it was swept; else the path that makes the best x axis, a numeric
+ * one with the most values; else NULL. */
+const char *results_x_path(const struct results *results, const char *preferred);
+
+/* These add one series for each combination of the other swept paths, skip the points that lack
+ * the metric or fact, and label the x axis with the path unless it has a label. */
+void figure_add_metric(struct figure *figure, const struct sweep_view *view, const char *metric,
+                       const char *label);
+/* A numeric fact, as a reference line. Combinations that agree on it share one line. */
+void figure_add_fact(struct figure *figure, const struct sweep_view *view, const char *fact,
+                     const char *label);
+
+/* Appends the figure if it has an estimate to show, and frees it otherwise. */
+void figure_keep(GPtrArray *figures, struct figure *figure);
+
+/* A study's figures (struct figure *): the model's own, or else one for each chosen metric.
+ * `model` may be NULL. Free with g_ptr_array_unref. */
+GPtrArray *results_figures(const struct results *results, const struct model *model);
