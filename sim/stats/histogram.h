@@ -1,6 +1,7 @@
 /* histogram.h: weighted values in buckets 0.2% wide, for percentiles. */
 #pragma once
 #include <glib.h>
+#include <stdint.h>
 
 struct histogram;
 

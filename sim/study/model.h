@@ -32,6 +32,7 @@ struct survey {
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
 };
+GArray *facts_new(void); /* An empty array of struct fact that frees its elements. */
 void survey_fact(struct survey *survey, const char *name, double number);
 void survey_text(struct survey *survey, const char *name, const char *text);
 

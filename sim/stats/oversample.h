@@ -1,0 +1,20 @@
+/* oversample.h: draws that make a rare outcome common. Each multiplies *weight by the likelihood
+ * ratio of what it drew, so whatever is counted at that weight stays unbiased. A weight belongs
+ * to one short episode: over many draws the product degenerates. */
+#pragma once
+#include "sim/kernel/random.h"
+
+/* An event of the given probability, drawn with `boosted` instead if that is higher. */
+static inline bool oversample_chance(struct random *random, double probability, double boosted,
+                                     double *weight)
+{
+    if (probability <= 0 || probability >= boosted)
+        return random_chance(random, probability);
+    bool happens = random_chance(random, boosted);
+    *weight *= happens ? probability / boosted : (1 - probability) / (1 - boosted);
+    return happens;
+}
+
+/* An exponential delay that at least half the time is within `window`, and then is spread over
+ * the scales below it, since the window is only a bound on what matters. */
+double oversample_short_delay(struct random *random, double mean, double window, double *weight);

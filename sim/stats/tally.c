@@ -1,0 +1,120 @@
+#include "sim/stats/tally.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#define TAIL 0.025
+/* The largest Poisson mean under which seeing no event has chance TAIL. */
+#define UNSEEN_EVENTS (-log(TAIL))
+
+void tally_duration(struct tally *tally, double duration_ms, double weight)
+{
+    if (!tally->histogram)
+        tally->histogram = histogram_new();
+    histogram_add(tally->histogram, duration_ms, weight);
+}
+
+void tally_merge(struct tally *into, const struct tally *from)
+{
+    into->episodes += from->episodes;
+    into->x += from->x;
+    into->y += from->y;
+    into->xx += from->xx;
+    into->xy += from->xy;
+    into->yy += from->yy;
+    if (!from->histogram)
+        return;
+    if (!into->histogram)
+        into->histogram = histogram_new();
+    histogram_merge(into->histogram, from->histogram);
+}
+
+void tally_clear(struct tally *tally)
+{
+    histogram_free(tally->histogram);
+    *tally = (struct tally){0};
+}
+
+/* The variance of the sum of x about ratio * y, to first order. */
+static double residual_variance(const struct tally *tally, double ratio)
+{
+    double episodes = (double)tally->episodes;
+    double squares = tally->xx - 2 * ratio * tally->xy + ratio * ratio * tally->yy;
+    return episodes > 1 ? fmax(0, squares) * episodes / (episodes - 1) : 0;
+}
+
+/* Wilson and Hilferty's cube: within 1% of the gamma quantile from one event up on the high side,
+ * cautious on the low side, and sound at the huge shapes where an iterative inverse gives up. */
+static double gamma_quantile(double mean, double variance, double normal_quantile)
+{
+    double spread = variance / (9 * mean * mean);
+    return mean * pow(fmax(0, 1 - spread + normal_quantile * sqrt(spread)), 3);
+}
+
+struct bounds {
+    double low, high;
+};
+
+/* Bounds on a sum of weighted events, after Fay and Feuer (1997): skewed while events are few,
+ * normal once they are many, and never closed up by a run in which every episode was alike. */
+static struct bounds event_bounds(double sum, double variance, double event, double student)
+{
+    double unseen = UNSEEN_EVENTS * event;
+    if (sum <= 0)
+        return (struct bounds){0, unseen};
+    double low = gamma_quantile(sum, variance, -student);
+    double high = gamma_quantile(sum + event, variance + event * event, student);
+    return (struct bounds){fmax(0, fmin(low, sum - unseen)), fmax(high, sum + unseen)};
+}
+
+/* What one more event would add to the sum. Events may be weighted or come in clusters, so take
+ * the size that the spread implies; with no spread to go by, take one whole unweighted event. */
+static double event_size(double sum, double variance, double unweighted)
+{
+    return sum > 0 && variance > 1e-12 * sum * sum / fmax(1, sum) ? variance / sum : unweighted;
+}
+
+static struct bounds share_bounds(const struct tally *tally, double variance, double student)
+{
+    /* A share near 1 is as lopsided as its complement near 0. */
+    bool mirrored = tally->x > tally->y / 2;
+    double sum = mirrored ? fmax(0, tally->y - tally->x) : tally->x;
+    /* An unseen event may spoil the whole of an episode, as a missed write does its reads. */
+    double event = event_size(sum, variance, tally->yy / tally->y);
+    struct bounds bounds = event_bounds(sum, variance, event, student);
+    bounds.high = fmin(bounds.high, tally->y);
+    return mirrored ? (struct bounds){tally->y - bounds.high, tally->y - bounds.low} : bounds;
+}
+
+static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind)
+{
+    double variance = residual_variance(tally, tally->x / tally->y);
+    if (tally->episodes < 2) /* One episode says nothing of the spread. */
+        return (struct bounds){0, kind == METRIC_SHARE ? tally->y : NAN};
+    double student = gsl_cdf_tdist_Qinv(TAIL, (double)tally->episodes - 1);
+    if (kind == METRIC_SHARE)
+        return share_bounds(tally, variance, student);
+    if (kind == METRIC_COUNT)
+        return event_bounds(tally->x, variance, event_size(tally->x, variance, 1), student);
+    double half_width = student * sqrt(variance);
+    return (struct bounds){fmax(0, tally->x - half_width), tally->x + half_width};
+}
+
+struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
+{
+    struct estimate estimate = {NAN, NAN, NAN, .samples = tally->episodes};
+    if (tally->y <= 0)
+        return estimate;
+    struct bounds bounds = sum_bounds(tally, kind);
+    estimate.value = tally->x / tally->y;
+    estimate.ci_low = fmin(estimate.value, bounds.low / tally->y);
+    estimate.ci_high = bounds.high / tally->y;
+    if (kind == METRIC_DURATION && tally->histogram) {
+        estimate.has_percentiles = true;
+        estimate.p10 = histogram_quantile(tally->histogram, 0.1);
+        estimate.p50 = histogram_quantile(tally->histogram, 0.5);
+        estimate.p90 = histogram_quantile(tally->histogram, 0.9);
+        estimate.p99 = histogram_quantile(tally->histogram, 0.99);
+    }
+    return estimate;
+}

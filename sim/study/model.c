@@ -1,0 +1,59 @@
+/* What models hand to the engine: facts and incident timelines. */
+#include "sim/study/model.h"
+
+void survey_fact(struct survey *survey, const char *name, double number)
+{
+    struct fact fact = {g_strdup(name), number, NULL};
+    g_array_append_val(survey->facts, fact);
+}
+
+void survey_text(struct survey *survey, const char *name, const char *text)
+{
+    struct fact fact = {g_strdup(name), 0, g_strdup(text)};
+    g_array_append_val(survey->facts, fact);
+}
+
+static void clear_fact(void *element)
+{
+    struct fact *fact = element;
+    g_free(fact->name);
+    g_free(fact->text);
+}
+
+GArray *facts_new(void)
+{
+    GArray *facts = g_array_new(FALSE, FALSE, sizeof(struct fact));
+    g_array_set_clear_func(facts, clear_fact);
+    return facts;
+}
+
+static void clear_step(void *element)
+{
+    struct incident_step *step = element;
+    g_free(step->kind);
+    g_free(step->actor);
+    g_free(step->text);
+}
+
+struct incident *incident_new(int64_t number)
+{
+    struct incident *incident = g_new0(struct incident, 1);
+    incident->number = number;
+    incident->steps = g_array_new(FALSE, FALSE, sizeof(struct incident_step));
+    g_array_set_clear_func(incident->steps, clear_step);
+    return incident;
+}
+
+void incident_step(struct incident *incident, int64_t at_ns, const char *kind, const char *actor,
+                   const char *text)
+{
+    struct incident_step step = {at_ns, g_strdup(kind), g_strdup(actor), g_strdup(text)};
+    g_array_append_val(incident->steps, step);
+}
+
+void incident_free(struct incident *incident)
+{
+    if (incident)
+        g_array_unref(incident->steps);
+    g_free(incident);
+}

@@ -1,0 +1,263 @@
+/* The caller's thread deals out batches and folds them in, in index order; a pool runs them. */
+#include "sim/study/study.h"
+
+#include <math.h>
+
+#include "sim/study/plan.h"
+
+enum { PROGRESS_PERIOD_US = 100000, BATCHES_AHEAD_PER_JOB = 4 };
+
+struct point_work {
+    void *prepared;
+    struct survey survey;
+    struct goal goal;
+    struct plan plan;
+    struct point_outcome outcome;
+    uint64_t batches_dealt;
+    GQueue underway; /* struct task, in index order */
+    double spent_s;  /* On the batches that are done. */
+};
+
+struct study {
+    const struct scenario *scenario;
+    size_t metric_count;
+    struct point_work *points;
+    GAsyncQueue *finished; /* struct task */
+    size_t underway_count;
+    size_t next_point;
+    atomic_bool abandon;
+};
+
+struct task {
+    size_t point;
+    struct batch batch;
+    double spent_s;
+    bool returned;
+};
+
+static double now_s(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+static bool choose_metrics(const struct point *point, struct point_work *work, GError **error)
+{
+    const struct metric *metrics = work->goal.metrics;
+    for (size_t i = 0; metrics[i].name; i++) {
+        bool measured = work->survey.metrics >> i & 1;
+        bool named = point->run.metrics && g_strv_contains(point->run.metrics, metrics[i].name);
+        if (named && !measured)
+            return point_refuse(point, "run.metrics", error,
+                                "nothing in this scenario measures %s; remove it from the list",
+                                metrics[i].name);
+        if (named || (!point->run.metrics && measured && metrics[i].headline))
+            work->goal.chosen |= UINT64_C(1) << i;
+    }
+    return true;
+}
+
+static bool prepare_point(struct study *study, size_t index, bool exact, GError **error)
+{
+    const struct model *model = study->scenario->model;
+    const struct point *point = &study->scenario->points[index];
+    struct point_work *work = &study->points[index];
+    work->survey = (struct survey){facts_new(), g_ptr_array_new_with_free_func(g_free), 0, 1};
+    work->outcome.tallies = g_new0(struct tally, study->metric_count);
+    work->prepared = model->prepare(point, exact, &work->survey, error);
+    if (!work->prepared)
+        return false;
+    work->goal =
+        (struct goal){&point->run, model->metrics, 0, MAX(1, work->survey.replications_per_batch)};
+    work->plan = plan_first(&work->goal);
+    return choose_metrics(point, work, error);
+}
+
+struct study *study_new(const struct scenario *scenario, bool exact, GError **error)
+{
+    struct study *study = g_new0(struct study, 1);
+    study->scenario = scenario;
+    while (scenario->model->metrics[study->metric_count].name)
+        study->metric_count++;
+    study->points = g_new0(struct point_work, scenario->point_count);
+    study->finished = g_async_queue_new();
+    for (size_t point = 0; point < scenario->point_count; point++) {
+        if (!prepare_point(study, point, exact, error)) {
+            study_free(study);
+            return NULL;
+        }
+    }
+    return study;
+}
+
+static void free_tallies(const struct study *study, struct tally *tallies)
+{
+    for (size_t metric = 0; metric < study->metric_count; metric++)
+        tally_clear(&tallies[metric]);
+    g_free(tallies);
+}
+
+static void free_task(const struct study *study, struct task *task)
+{
+    free_tallies(study, task->batch.tallies);
+    g_ptr_array_unref(task->batch.incidents);
+    g_free(task);
+}
+
+void study_free(struct study *study)
+{
+    if (!study)
+        return;
+    for (size_t point = 0; point < study->scenario->point_count; point++) {
+        struct point_work *work = &study->points[point];
+        if (!work->survey.facts)
+            break;
+        while (work->underway.length)
+            free_task(study, g_queue_pop_head(&work->underway));
+        if (work->prepared)
+            study->scenario->model->release(work->prepared);
+        free_tallies(study, work->outcome.tallies);
+        g_array_unref(work->survey.facts);
+        g_ptr_array_unref(work->survey.findings);
+    }
+    g_async_queue_unref(study->finished);
+    g_free(study->points);
+    g_free(study);
+}
+
+static void run_task(void *item, void *context)
+{
+    struct task *task = item;
+    struct study *study = context;
+    double start_s = now_s();
+    study->scenario->model->run_batch(study->points[task->point].prepared, &task->batch);
+    task->spent_s = now_s() - start_s;
+    g_async_queue_push(study->finished, task);
+}
+
+static struct task *new_task(struct study *study, size_t point)
+{
+    struct point_work *work = &study->points[point];
+    const struct run_settings *run = work->goal.run;
+    struct task *task = g_new0(struct task, 1);
+    task->point = point;
+    task->batch = (struct batch){
+        .seed = (uint64_t)run->seed,
+        .index = work->batches_dealt++,
+        .abandon = &study->abandon,
+        .tallies = g_new0(struct tally, study->metric_count),
+        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free),
+    };
+    if (run->duration_ns) {
+        int64_t size = work->goal.replications_per_batch;
+        int64_t first = (int64_t)task->batch.index * size;
+        task->batch.first_replication = first;
+        task->batch.replications = run->replications ? MIN(size, run->replications - first) : size;
+    }
+    g_queue_push_tail(&work->underway, task);
+    study->underway_count++;
+    return task;
+}
+
+/* Goes round the points, so that a study cut short has something to say of each. */
+static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_underway)
+{
+    size_t count = study->scenario->point_count;
+    for (size_t passed = 0; passed < count && study->underway_count < most_underway;) {
+        size_t point = study->next_point;
+        study->next_point = (point + 1) % count;
+        if (study->points[point].batches_dealt < study->points[point].plan.batches) {
+            g_thread_pool_push(pool, new_task(study, point), NULL);
+            passed = 0;
+        } else {
+            passed++;
+        }
+    }
+}
+
+static bool fold_in(struct study *study, size_t point, const struct study_observer *observer,
+                    GError **error)
+{
+    struct point_work *work = &study->points[point];
+    struct task *task;
+    while ((task = g_queue_peek_head(&work->underway)) && task->returned) {
+        if (observer->batch && !observer->batch(observer->context, point, &task->batch, error))
+            return false;
+        for (size_t metric = 0; metric < study->metric_count; metric++)
+            tally_merge(&work->outcome.tallies[metric], &task->batch.tallies[metric]);
+        work->spent_s += task->spent_s;
+        free_task(study, g_queue_pop_head(&work->underway));
+        study->underway_count--;
+        if (++work->outcome.batches_done == work->plan.batches && !work->plan.final)
+            work->plan = plan_revise(&work->goal, work->plan, work->outcome.tallies);
+    }
+    return true;
+}
+
+static void report_progress(const struct study *study, int jobs,
+                            const struct study_observer *observer)
+{
+    double spent_s = 0;
+    double left_s = 0;
+    bool known = true;
+    for (size_t point = 0; point < study->scenario->point_count; point++) {
+        const struct point_work *work = &study->points[point];
+        double done = (double)work->outcome.batches_done;
+        known = known && work->plan.final && done > 0;
+        spent_s += work->spent_s;
+        left_s += done > 0 ? work->spent_s * ((double)work->plan.batches / done - 1) : 0;
+    }
+    observer->progress(observer->context, known ? spent_s / (spent_s + left_s) : 0,
+                       known ? left_s / jobs : NAN);
+}
+
+static void conclude_point(struct point_work *work)
+{
+    work->outcome.batches_planned = work->plan.batches;
+    work->outcome.imprecise = plan_imprecise(&work->goal, work->outcome.tallies);
+}
+
+bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
+               const struct study_observer *observer, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    GThreadPool *pool = g_thread_pool_new(run_task, study, jobs, TRUE, &refusal);
+    bool sound = !refusal || fail_with(error, ERROR_ENVIRONMENT, "cannot start %d threads: %s",
+                                       jobs, refusal->message);
+    int64_t max_time_ns = study->scenario->points[0].run.max_time_ns;
+    double deadline_s = max_time_ns ? now_s() + (double)max_time_ns * 1e-9 : INFINITY;
+    double report_s = now_s() + PROGRESS_PERIOD_US * 1e-6;
+    while (sound && !*interrupted && now_s() < deadline_s) {
+        deal_tasks(study, pool, (size_t)jobs * BATCHES_AHEAD_PER_JOB);
+        if (!study->underway_count)
+            break;
+        struct task *task = g_async_queue_timeout_pop(study->finished, PROGRESS_PERIOD_US);
+        if (task) {
+            task->returned = true;
+            sound = fold_in(study, task->point, observer, error);
+        }
+        if (observer->progress && now_s() >= report_s) {
+            report_progress(study, jobs, observer);
+            report_s = now_s() + PROGRESS_PERIOD_US * 1e-6;
+        }
+    }
+    study->abandon = true;
+    g_thread_pool_free(pool, TRUE, TRUE);
+    for (size_t point = 0; point < study->scenario->point_count; point++)
+        conclude_point(&study->points[point]);
+    return sound;
+}
+
+const struct survey *study_survey(const struct study *study, size_t point)
+{
+    return &study->points[point].survey;
+}
+
+const struct point_outcome *study_outcome(const struct study *study, size_t point)
+{
+    return &study->points[point].outcome;
+}
+
+uint64_t study_chosen_metrics(const struct study *study, size_t point)
+{
+    return study->points[point].goal.chosen;
+}
