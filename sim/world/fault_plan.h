@@ -1,0 +1,81 @@
+/* fault_plan.h: the `faults` section, checked against a model's hosts. It needs no world. */
+#pragma once
+#include "sim/world/network.h"
+
+/* A model's action i has the kind FAULT_ACTION + i. The world only announces it. */
+enum fault_kind {
+    FAULT_CRASH,
+    FAULT_PAUSE,
+    FAULT_BLACKHOLE,
+    FAULT_PARTITION,
+    FAULT_LOSS,
+    FAULT_DELAY,
+    FAULT_CLOCK_STEP,
+    FAULT_ACTION,
+};
+enum fault_target {
+    TARGET_PRIMARY,
+    TARGET_REPLICA,
+    TARGET_NODE,
+    TARGET_CLIENT,
+    TARGET_ZONE,
+    TARGET_NAMED_HOSTS,
+    TARGET_NAMED_ZONES,
+};
+enum fault_direction { DIRECTION_BOTH, DIRECTION_INBOUND, DIRECTION_OUTBOUND };
+enum fault_clients { CLIENTS_OUTSIDE, CLIENTS_INSIDE };
+enum comeback { COMEBACK_WITH_DATA, COMEBACK_EMPTY, COMEBACK_NEW_IDENTITY };
+
+/* One entry, as the user wrote it. */
+struct fault_config {
+    const char *name, *kind;
+    const char *const *target;
+    int64_t count;
+    double share;
+    int64_t at_ns, every_ns; /* every_ns is 0 for a fault that happens once. */
+    int64_t stagger_ns;
+    struct distribution duration; /* `for`; absent means for good. */
+    int direction, clients, comeback;
+    double loss;
+    struct distribution delay;
+    int64_t step_ns;
+};
+
+/* The members of a PARAM_ENTRIES named "faults", with entry_bytes = sizeof(struct fault_config). */
+extern const struct param fault_params[];
+
+/* What a model offers as targets. Servers are hosts 0 to servers - 1, and clients follow them. */
+struct fault_cast {
+    uint32_t servers, clients;
+    uint32_t primaries, replicas;  /* At the start; 0 if the model has no such role. */
+    const char *const *host_names; /* In host order, NULL-terminated; may be NULL. */
+    const char *const *actions;    /* Further kinds, NULL-terminated; may be NULL. */
+    /* Whether a server is now a TARGET_PRIMARY or a TARGET_REPLICA. */
+    bool (*has_role)(const void *model, uint32_t host, enum fault_target role);
+};
+
+struct fault {
+    const struct fault_config *config;
+    int kind; /* enum fault_kind, or beyond it for an action */
+    enum fault_target target;
+    uint32_t count;    /* Hosts or zones hit each time. */
+    uint32_t possible; /* Hosts or zones that could be, at the start. */
+    uint32_t *named;   /* For the named targets: `count` hosts or zones. */
+};
+
+struct fault_plan {
+    struct fault_cast cast; /* Its lists of names are not used after fault_plan_new. */
+    uint32_t zones;
+    uint32_t count;
+    struct fault faults[];
+};
+
+/* NULL on bad input. The plan borrows `entries`' items. */
+struct fault_plan *fault_plan_new(const struct param_entries *entries,
+                                  const struct fault_cast *cast,
+                                  const struct network_config *network, const struct point *point,
+                                  GError **error);
+void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
+
+/* Strikes a second, such that each possible target is hit once in `every`; 0 if it happens once. */
+double fault_rate_per_s(const struct fault *fault);

@@ -1,0 +1,28 @@
+/* faults.h: a plan's faults at work in a world. Each host that is hit gives a WORLD_FAULT_BEGAN
+ * and, if the fault has a `for`, a WORLD_FAULT_ENDED. Faults may overlap: a host is well again once
+ * the last has ended. Only `crash` and `pause` stop a process; a crash ends its pauses. */
+#pragma once
+#include "sim/world/fault_plan.h"
+#include "sim/world/world.h"
+
+/* Schedules every fault of the plan, taking the present as the scenario's time 0. */
+void faults_start(struct world *world);
+
+/* For a model that samples incidents itself, instead of or beside faults_start. */
+
+/* Strikes now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION. */
+void faults_strike(struct world *world, uint32_t fault, int64_t duration_ns);
+/* Likewise, on one host of the caller's choice. */
+void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int64_t duration_ns);
+#define FAULT_DRAW_DURATION INT64_C(-1)
+
+/* Whether any fault is in force, or has struck and is waiting its turn. */
+static inline bool faults_in_force(const struct world *world)
+{
+    return world->live_effects > 0;
+}
+
+/* The chance that a packet sent now gets through: 0 across a cut. */
+double faults_passage(const struct world *world, uint32_t from, uint32_t to);
+/* When the last fault now in force on a host ends: TIME_NEVER if one is for good. */
+int64_t faults_end_ns(const struct world *world, uint32_t host);

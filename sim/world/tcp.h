@@ -1,0 +1,39 @@
+/* tcp.h: connections that behave like Linux TCP. Each direction is in order, and a lost packet
+ * becomes a delay. A paused process's kernel still accepts and acknowledges; a crashed one's
+ * refuses and resets.
+ *
+ * A socket is one end of a connection, and is never 0. Its number is reused, so forget it after
+ * tcp_close, WORLD_CLOSED or a crash of its host. The accepting host first hears of its socket in a
+ * WORLD_MESSAGE or a WORLD_CLOSED. A connection takes 32 bytes; a healthy send takes one event. */
+#pragma once
+#include "sim/world/world.h"
+
+/* Leads to WORLD_CONNECTED or WORLD_CLOSED. `channel` tells the model's kinds of link apart. */
+uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
+/* A connection that is already up, with no event, for building a settled state. */
+uint32_t tcp_establish(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
+/* `message` is the model's handle. It comes back once, in WORLD_MESSAGE or WORLD_DROPPED.
+ * Messages sent during a connect wait for it. */
+void tcp_send(struct world *world, uint32_t socket, uint32_t message, uint32_t bytes);
+/* Unread messages are dropped. Those already sent still arrive, if the connect had completed. */
+void tcp_close(struct world *world, uint32_t socket);
+
+static inline uint32_t tcp_other_end(uint32_t socket)
+{
+    return socket ^ 1;
+}
+
+static inline bool tcp_is_outbound(uint32_t socket)
+{
+    return !(socket & 1);
+}
+
+/* The rest lets a model fuse hops that nothing can disturb. */
+
+/* Whether a connect started now is certain to be refused after one round trip. */
+bool tcp_would_refuse(const struct world *world, uint32_t host, uint32_t peer);
+/* Whether the connection is up and empty both ways, loses nothing, and has no fault at either
+ * end. */
+bool tcp_is_idle(const struct world *world, uint32_t socket);
+/* Whether no connection at all is retransmitting or connecting. */
+bool tcp_all_settled(const struct world *world);
