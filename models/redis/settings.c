@@ -5,8 +5,6 @@
 #define FIELD(member) .offset = offsetof(struct redis_settings, member)
 #define DAY_NS (86400.0 * NS_PER_S)
 
-static const char *const restart_names[] = {"with-data", "empty", "new-id", NULL};
-
 const struct param redis_params[] = {
     {"version", PARAM_CHOICE, FIELD(version), .fallback = "redis-7.0",
      .choices = redis_version_names, .help = "The server whose rules the nodes follow"},
@@ -14,9 +12,6 @@ const struct param redis_params[] = {
      .help = "Primaries, which share the slots evenly"},
     {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = 15,
      .help = "Replicas of each primary"},
-    {"restart", PARAM_CHOICE, FIELD(restart), .fallback = "with-data", .choices = restart_names,
-     .help =
-         "What a crashed node comes back with: nodes.conf and data, nodes.conf alone, or neither"},
     {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = 100 * NS_PER_MS,
      .max = 200 * NS_PER_MS,
      .help = "The real period of the server's 100 ms timer, which is re-armed after its work"},

@@ -6,17 +6,9 @@
 #include "models/redis/versions.h"
 #include "sim/scenario/param.h"
 
-/* What a crashed node has left when it starts again. */
-enum restart_kind {
-    RESTART_WITH_DATA, /* nodes.conf and its data. */
-    RESTART_EMPTY,     /* nodes.conf alone. */
-    RESTART_NEW_ID,    /* Nothing but its address, like a pod without a volume. */
-};
-
 struct redis_settings {
     int version;              /* enum redis_version; indexes redis_version_rules. */
     int64_t shards, replicas; /* Replicas for each shard. */
-    int restart;              /* enum restart_kind */
     int64_t tick_ns;          /* The real period of the 100 ms timer. */
     int64_t full_sync_ns;     /* Fork, transfer and load, after the diskless sync delay. */
 
