@@ -1,0 +1,73 @@
+#include "sim/kernel/distribution.h"
+
+#include <glib.h>
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+static double draw_unrounded_ns(const struct distribution *distribution, struct random *random)
+{
+    switch (distribution->kind) {
+    case DISTRIBUTION_CONSTANT:
+        return distribution->scale_ns;
+    case DISTRIBUTION_EXPONENTIAL:
+        return distribution->scale_ns * random_exponential(random);
+    case DISTRIBUTION_LOGNORMAL:
+        return distribution->scale_ns * exp(distribution->shape * random_normal(random));
+    case DISTRIBUTION_PARETO:
+        return distribution->scale_ns * exp(random_exponential(random) / distribution->shape);
+    default:
+        return distribution_quantile_ns(distribution, random_unit(random));
+    }
+}
+
+int64_t distribution_draw_ns(const struct distribution *distribution, struct random *random)
+{
+    double drawn_ns = draw_unrounded_ns(distribution, random) + 0.5;
+    return drawn_ns < (double)TIME_NEVER ? (int64_t)drawn_ns : TIME_NEVER;
+}
+
+double distribution_quantile_ns(const struct distribution *distribution, double share)
+{
+    double scale_ns = distribution->scale_ns;
+    size_t count = distribution->sample_count;
+    switch (distribution->kind) {
+    case DISTRIBUTION_CONSTANT:
+        return scale_ns;
+    case DISTRIBUTION_EXPONENTIAL:
+        return gsl_cdf_exponential_Pinv(share, scale_ns);
+    case DISTRIBUTION_LOGNORMAL:
+        return gsl_cdf_lognormal_Pinv(share, log(scale_ns), distribution->shape);
+    case DISTRIBUTION_UNIFORM:
+        return scale_ns + share * distribution->shape;
+    case DISTRIBUTION_PARETO:
+        return gsl_cdf_pareto_Pinv(share, distribution->shape, scale_ns);
+    case DISTRIBUTION_SAMPLES:
+        /* Not interpolated: that would invent durations between a file's separate modes. */
+        return distribution->samples_ns[MIN((size_t)(share * (double)count), count - 1)];
+    case DISTRIBUTION_ABSENT:
+        break;
+    }
+    return INFINITY;
+}
+
+double distribution_mean_ns(const struct distribution *distribution)
+{
+    double scale_ns = distribution->scale_ns, shape = distribution->shape;
+    switch (distribution->kind) {
+    case DISTRIBUTION_CONSTANT:
+    case DISTRIBUTION_EXPONENTIAL:
+        return scale_ns;
+    case DISTRIBUTION_LOGNORMAL:
+        return scale_ns * exp(shape * shape / 2);
+    case DISTRIBUTION_UNIFORM:
+        return scale_ns + shape / 2;
+    case DISTRIBUTION_PARETO:
+        return shape > 1 ? scale_ns * shape / (shape - 1) : INFINITY;
+    case DISTRIBUTION_SAMPLES:
+        return gsl_stats_mean(distribution->samples_ns, 1, distribution->sample_count);
+    case DISTRIBUTION_ABSENT:
+        break;
+    }
+    return INFINITY;
+}
