@@ -1,0 +1,105 @@
+"""Kills and freezes primaries of real clusters on loopback, simulates the same trials, and
+prints and plots the one beside the other. Intervals are 95%."""
+
+import argparse
+import csv
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from .comparison import FEWEST_TRIALS, compare, read_trials
+from .report import draw, summary, table
+from .servers import ServerError
+from .trials import FAULT_SIGNALS, Setup, gather
+
+ROOT = Path(__file__).resolve().parents[2]
+MOST_SERVERS = 200
+BAD_INPUT, ENVIRONMENT_FAILED, INTERRUPTED = 2, 3, 130
+
+
+def layout(text: str) -> tuple[int, int]:
+    shards, replicas = map(int, text.split("x"))
+    if shards < 3 or replicas < 1:
+        raise argparse.ArgumentTypeError("a failover needs at least 3 shards of 1 replica: 3x1")
+    return shards, replicas
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    add = parser.add_argument
+    add("--server", default="redis-server", help="a Redis 7 or later, or Valkey, binary")
+    add("--layouts", nargs="+", type=layout, default=[(3, 1)], metavar="SxR", help="shards x replicas of each")
+    add("--timeouts", nargs="+", type=int, default=[1000, 4000], metavar="MS", help="cluster-node-timeout")
+    add("--trials", type=int, default=12, help="for each layout, timeout and fault")
+    add("--clusters", type=int, default=8, help="running side by side")
+    add("--replot", type=Path, metavar="CSV", help="use these trials, and start no server")
+    add("--simulator", type=Path, default=ROOT / "build/cachequake", help="the cachequake binary")
+    add("--output", type=Path, default=ROOT / "results/validation", help="folder for the trials and the figure")
+    options = parser.parse_args()
+    largest = max(shards * (1 + replicas) for shards, replicas in options.layouts)
+    if options.trials < FEWEST_TRIALS:
+        parser.error(f"an interval needs --trials of at least {FEWEST_TRIALS}")
+    if not all(500 <= timeout <= 120000 for timeout in options.timeouts):
+        parser.error("--timeouts must be from 500 to 120000 ms")
+    if not 0 < options.clusters * largest <= MOST_SERVERS:
+        parser.error(f"--clusters times the nodes of a layout must be from 1 to {MOST_SERVERS}")
+    return options
+
+
+def check_programs(options: argparse.Namespace) -> None:
+    """Fails now, not after minutes of trials."""
+    remedies = {options.simulator.resolve(): "build it, or give --simulator", "gnuplot": "install it"}
+    if not options.replot:
+        remedies[options.server] = "install it, or give --server"
+    for program, remedy in remedies.items():
+        if not shutil.which(program):
+            raise OSError(f"cannot run {program}: {remedy}")
+
+
+def measure(options: argparse.Namespace) -> Path:
+    setups = [
+        Setup(shards, replicas, timeout, fault)
+        for shards, replicas in options.layouts
+        for timeout in options.timeouts
+        for fault in FAULT_SIGNALS
+    ]
+    path = Path(options.output, "trials.csv")
+    print(f"Saving trials to {path}", file=sys.stderr)
+    gather(options.server, setups * options.trials, options.clusters, path)
+    return path
+
+
+def validate(options: argparse.Namespace) -> int:
+    check_programs(options)
+    options.output.mkdir(parents=True, exist_ok=True)
+    path = options.replot or measure(options)
+    try:
+        experiment, groups = read_trials(path)
+        comparisons = [each for rows in groups for each in compare(options.simulator.resolve(), experiment, rows)]
+        if not comparisons:
+            raise ValueError(f"no {FEWEST_TRIALS} trials share their settings; gather more")
+    except (ValueError, csv.Error, FileNotFoundError) as error:
+        return complain(BAD_INPUT, f"{path}: {error}")
+    print(*table(comparisons), "", *summary(comparisons), sep="\n")
+    draw(comparisons, options.output / "validation.svg")
+    return 0
+
+
+def complain(status: int, message: str) -> int:
+    print(f"validate: {message}", file=sys.stderr)
+    return status
+
+
+def main() -> int:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        return validate(parse_options())
+    except KeyboardInterrupt:
+        return complain(INTERRUPTED, "interrupted")
+    except subprocess.CalledProcessError as error:
+        return complain(ENVIRONMENT_FAILED, f"{error.cmd[0]} failed: {error.stderr.strip()}")
+    except (ServerError, OSError, subprocess.TimeoutExpired) as error:
+        return complain(ENVIRONMENT_FAILED, str(error))

@@ -1,0 +1,107 @@
+"""What each kind of trial file measured, and the scenario that repeats it in the simulator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .trials import Row
+
+Scenario = dict[str, object]
+
+REPLICATIONS = 4000
+LOOPBACK = {"rtt": "100us", "mtu": 65536}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """In one trial, `metric` was the sum of `columns`, times `scale`."""
+
+    metric: str
+    columns: tuple[str, ...]
+    scale: float = 1
+    is_share: bool = False
+
+    def sample(self, rows: list[Row]) -> list[float]:
+        known = [row for row in rows if all(row[column] for column in self.columns)]
+        return [self.scale * sum(float(row[column]) for column in self.columns) for row in known]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Trials that agree on the cluster and on `varied` form a group, simulated as one scenario."""
+
+    varied: tuple[str, ...]
+    measures: tuple[Measure, ...]
+    sections: Callable[[Row], Scenario]
+
+    def columns(self) -> set[str]:
+        return {*self.varied, *(column for measure in self.measures for column in measure.columns)}
+
+    def scenario(self, row: Row) -> Scenario:
+        redis = {
+            "version": model_version(row["server"]),
+            "shards": int(row["shards"]),
+            "replicas": int(row["replicas"]),
+            "cluster-node-timeout": int(row["node_timeout_ms"]),
+            "repl-diskless-sync-delay": 0,
+        }
+        common = {"name": "validate", "model": "redis-cluster", "redis": redis, "network": LOOPBACK}
+        return common | self.sections(row)
+
+
+def model_version(server: str) -> str:
+    """The modelled version nearest to a server such as "redis-7.0.15"."""
+    product, _, number = server.partition("-")
+    major, minor = map(int, number.split(".")[:2])
+    if product == "valkey":
+        return "valkey-9" if major >= 9 else "valkey-8"
+    if major >= 8:
+        return "redis-8"
+    return "redis-7.2" if (major, minor) >= (7, 2) else "redis-7.0"
+
+
+def outage(row: Row, fault: Scenario) -> Scenario:
+    duration_ms = 30000 + 12 * int(row["node_timeout_ms"])
+    return {
+        "faults": {"outage": {"target": "primary", "at": "1s"} | fault},
+        "run": {"duration": f"{duration_ms}ms", "replications": REPLICATIONS},
+    }
+
+
+def watch(row: Row) -> Scenario:
+    return {"run": {"duration": f"{row['window_s']}s", "replications": 100}}
+
+
+def packet_loss(row: Row) -> Scenario:
+    return watch(row) | {"network": LOOPBACK | {"loss": f"{row['loss_pct']}%"}}
+
+
+FAILOVER = Experiment(
+    ("fault",),
+    (
+        Measure("pfail_ms", ("first_pfail_ms",)),
+        Measure("fail_ms", ("fail_ms",)),
+        Measure("promotion_ms", ("promoted_ms",)),
+    ),
+    lambda row: outage(row, {"kind": row["fault"]}),
+)
+DOUBLE_FAILOVER = Experiment(
+    ("fault",),
+    (Measure("promotion_ms", ("first_promoted_ms", "both_promoted_ms"), scale=0.5),),
+    lambda row: outage(row, {"kind": row["fault"], "count": 2}),
+)
+STALL = Experiment(
+    ("pause_ms",),
+    (Measure("false_failovers", ("failover",), is_share=True),),
+    lambda row: outage(row, {"kind": "pause", "for": f"{row['pause_ms']}ms"}),
+)
+IDLE_BUS = Experiment(
+    ("window_s",),
+    (
+        Measure("bus_messages_per_node_s", ("pings_sent_per_node_per_s", "pongs_sent_per_node_per_s")),
+        Measure("bus_bytes_per_node_s", ("bytes_sent_per_node_per_s",)),
+    ),
+    watch,
+)
+PACKET_LOSS = Experiment(("loss_pct", "window_s"), (Measure("pfails", ("pfail_count",)),), packet_loss)
+
+EXPERIMENTS = (FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)
