@@ -1,0 +1,92 @@
+/* cluster.h: a Redis Cluster, message by message. R and V numbers cite docs/redis-rules.md.
+ *
+ * A *host* runs one process. A *node* is a cluster ID: node i starts on host i, and a host that
+ * restarts with a new ID gets a node numbered past the hosts. A *shard* is a set of slots that
+ * moves as one. Faults come from the cluster's world. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "models/redis/notice.h"
+#include "models/redis/settings.h"
+
+struct cluster;
+struct world;
+struct world_event;
+
+/* A settled cluster at random phases. The first settings->shards hosts are the primaries, in
+ * shard order; host i replicates shard shard_of_host[i], or with NOBODY is a stranger that waits
+ * for cluster_meet. It takes the world, which has a host for each entry, and borrows the settings.
+ * Pong times become correlated as in a real cluster (R77) within cluster_warm_up_ns. */
+struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
+                            const int *shard_of_host, int host_count, uint64_t seed,
+                            uint64_t batch);
+void cluster_free(struct cluster *cluster); /* Accepts NULL. */
+int64_t cluster_warm_up_ns(const struct redis_settings *settings);
+
+/* Twins, worlds included. `to` was built from the same settings and hosts; it keeps its observer.
+ */
+void cluster_copy(struct cluster *to, const struct cluster *from);
+/* Gives the protocol a new random stream, so that twins part ways. The world has its own. */
+void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch);
+struct world *cluster_world(const struct cluster *cluster);
+
+/* Callbacks may read the cluster and call cluster_stop, but give no commands. Either may be NULL.
+ */
+struct cluster_observer {
+    void (*notice)(void *context, const struct notice *notice);
+    /* A fault began or ended on a host, and the cluster has reacted. */
+    void (*fault)(void *context, const struct world_event *event);
+    void *context;
+};
+void cluster_observe(struct cluster *cluster, struct cluster_observer observer);
+
+/* True on reaching until_ns; false if cluster_stop ended the run, after the event in hand. */
+bool cluster_run(struct cluster *cluster, int64_t until_ns);
+void cluster_stop(struct cluster *cluster);
+int64_t cluster_now_ns(const struct cluster *cluster);
+
+/* Operator commands. False if the node refuses, or its process is not running. */
+enum failover_mode { FAILOVER_DEFAULT, FAILOVER_FORCE, FAILOVER_TAKEOVER };
+bool cluster_failover(struct cluster *cluster, int node, enum failover_mode mode);
+bool cluster_meet(struct cluster *cluster, int node, int other);
+bool cluster_forget(struct cluster *cluster, int node, int other);
+bool cluster_replicate(struct cluster *cluster, int node, int primary);
+
+int cluster_node_count(const struct cluster *cluster); /* An upper bound on node numbers. */
+int cluster_node_on(const struct cluster *cluster, int host);
+
+struct node_status {
+    int host;          /* NOBODY for a number that was never used. */
+    bool alive;        /* It has a process, perhaps frozen. */
+    bool running;      /* Alive and not frozen. */
+    bool ok;           /* Its own cluster state. */
+    bool holds_writes; /* For a manual failover. */
+    int primary;       /* NOBODY if it is one. */
+    int shard;         /* The shard that it believes it owns, or NOBODY. */
+    uint32_t current_epoch, config_epoch;
+};
+struct node_status cluster_node(const struct cluster *cluster, int node);
+
+/* What `node` believes of `peer`, which may be itself. */
+struct peer_status {
+    bool known, pfail, fail, no_address;
+    bool replica;
+    int primary, shard; /* Or NOBODY. */
+    uint32_t config_epoch;
+};
+struct peer_status cluster_peer(const struct cluster *cluster, int node, int peer);
+int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOBODY. */
+
+/* Whether only pings will happen until the next fault or command: every live node runs, is `ok`,
+ * knows the true role, slots and epoch of every other, suspects none of them and holds the dead as
+ * FAIL; no election, sync or migration is pending. Costs nodes squared when true. */
+bool cluster_is_settled(const struct cluster *cluster);
+/* When the last vote hold and election record lapse (R45, R46). A settled cluster that is past
+ * this time treats the next fault as it would a first one. */
+int64_t cluster_memory_ends_ns(const struct cluster *cluster);
+
+struct bus_counters {
+    uint64_t messages, bytes; /* Sent by all nodes since the cluster was built. */
+};
+struct bus_counters cluster_bus_counters(const struct cluster *cluster);

@@ -1,0 +1,70 @@
+/* notice.h: what a simulated Redis node would write in its log, as data. */
+#pragma once
+#include <stdint.h>
+
+/* Stands for no node, and for no shard. */
+#define NOBODY (-1)
+
+/* `node` acts. Each comment gives the meaning of the other fields, where they have one. */
+enum notice_kind {
+    NOTICE_PFAIL,              /* peer: the suspect */
+    NOTICE_PFAIL_CLEARED,      /* peer */
+    NOTICE_FAIL_DECLARED,      /* peer; value: the accusers that `node` counted */
+    NOTICE_FAIL_LEARNT,        /* peer; value: the node that said so */
+    NOTICE_FAIL_CLEARED,       /* peer */
+    NOTICE_STATE_OK,           /* The node serves requests again. */
+    NOTICE_STATE_FAIL,         /* reason */
+    NOTICE_DID_NOT_STAND,      /* peer: its primary; reason. Once, until the reason changes. */
+    NOTICE_ELECTION_SCHEDULED, /* peer: its primary; value: the delay in ms; rank */
+    NOTICE_ELECTION_STARTED,   /* peer: its primary; epoch */
+    NOTICE_ELECTION_EXPIRED,   /* peer: its primary; epoch; value: the votes that it had */
+    NOTICE_VOTE_GRANTED,       /* peer: the candidate; epoch */
+    NOTICE_VOTE_REFUSED,       /* peer: the candidate; epoch; reason */
+    NOTICE_PROMOTED,     /* peer: the old primary; shard; epoch; value: votes; reason if manual */
+    NOTICE_DEMOTED,      /* A primary became a replica. peer: its new primary; shard */
+    NOTICE_FOLLOWED,     /* A replica changed primary with its shard. peer: the new one; shard */
+    NOTICE_MIGRATED,     /* A replica moved to an orphan. peer: the orphan; shard */
+    NOTICE_OWNER_LEARNT, /* shard; peer: its owner in this view from now on, or NOBODY; epoch */
+    NOTICE_EPOCH_BUMPED, /* peer: a primary that had the same config epoch; epoch: the new one */
+    NOTICE_MET,          /* peer: a node that this one did not know */
+    NOTICE_FORGOT,       /* peer */
+    NOTICE_ADDRESS_LOST, /* peer: its address answers with another ID */
+    NOTICE_RESTARTED,    /* value: enum restart_kind; peer: the node that ran on the host before */
+    NOTICE_MANUAL_FAILOVER_ABANDONED,
+    NOTICE_REPLICATION_LOST,  /* peer: the primary */
+    NOTICE_PARTIAL_SYNC,      /* peer: the primary */
+    NOTICE_FULL_SYNC_STARTED, /* peer: the primary */
+    NOTICE_FULL_SYNC_DONE,    /* peer: the primary */
+};
+
+enum notice_reason {
+    REASON_NONE,
+    /* Why the state is `fail`. */
+    REASON_MINORITY,
+    REASON_SLOTS_UNCOVERED,
+    /* Why a replica did not stand. */
+    REASON_NO_FAILOVER_SETTING,
+    REASON_NEVER_SYNCED,
+    REASON_DATA_TOO_OLD,
+    REASON_AWAITING_RETRY,
+    /* Why a vote was refused. */
+    REASON_OLD_EPOCH,
+    REASON_ALREADY_VOTED,
+    REASON_NOT_A_REPLICA,
+    REASON_PRIMARY_NOT_FAILED,
+    REASON_VOTE_HOLD,
+    REASON_STALE_CLAIM,
+    REASON_VOTER_STARTING,
+    /* Why a replica was promoted while its primary was not FAIL. */
+    REASON_MANUAL,
+    REASON_TAKEOVER,
+};
+
+struct notice {
+    enum notice_kind kind;
+    enum notice_reason reason;
+    int64_t at_ns;
+    int node, peer, shard, rank;
+    uint32_t epoch;
+    int64_t value;
+};
