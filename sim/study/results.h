@@ -8,21 +8,39 @@ struct result_row {
     char *metric;
     bool chosen; /* One of the metrics that answer the question. */
     struct estimate estimate;
+    bool imprecise; /* It has not reached `run.precision`. */
 };
 
 struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
     bool partial;
-    GArray *rows;  /* struct result_row */
-    GArray *facts; /* struct fact */
+    GArray *rows;        /* struct result_row */
+    GArray *facts;       /* struct fact */
+    GPtrArray *findings; /* char * */
+};
+
+/* A setting that the scenario left to its default. */
+struct result_default {
+    char *path, *value, *ideal; /* `ideal` may be NULL. */
 };
 
 struct results {
     int64_t study;
     char *name, *description, *model;
-    GArray *points; /* struct result_point */
+    GArray *points;   /* struct result_point */
+    GArray *defaults; /* struct result_default */
+    int64_t seed;
+    bool exact;
 };
 
+/* Empty results. They own whatever is then put in them, strings included. */
+struct results *results_new(void);
+/* Takes over `coordinates`. The pointer lasts until the next point is added. */
+struct result_point *results_add_point(struct results *results, json_t *coordinates);
+bool results_partial(const struct results *results);
+
+const struct result_row *result_row(const struct result_point *point,
+                                    const char *metric); /* Or NULL. */
 const struct estimate *result_estimate(const struct result_point *point,
                                        const char *metric);                         /* Or NULL. */
 const struct fact *result_fact(const struct result_point *point, const char *name); /* Or NULL. */

@@ -1,0 +1,103 @@
+#include "sim/study/results.h"
+
+static GArray *owning_array(guint element_bytes, GDestroyNotify clear)
+{
+    GArray *array = g_array_new(false, true, element_bytes);
+    g_array_set_clear_func(array, clear);
+    return array;
+}
+
+static void clear_row(void *element)
+{
+    g_free(((struct result_row *)element)->metric);
+}
+
+static void clear_fact(void *element)
+{
+    struct fact *fact = element;
+    g_free(fact->name);
+    g_free(fact->text);
+}
+
+static void clear_default(void *element)
+{
+    struct result_default *setting = element;
+    g_free(setting->path);
+    g_free(setting->value);
+    g_free(setting->ideal);
+}
+
+static void clear_point(void *element)
+{
+    struct result_point *point = element;
+    json_decref(point->coordinates);
+    g_array_unref(point->rows);
+    g_array_unref(point->facts);
+    g_ptr_array_unref(point->findings);
+}
+
+struct results *results_new(void)
+{
+    struct results *results = g_new0(struct results, 1);
+    results->points = owning_array(sizeof(struct result_point), clear_point);
+    results->defaults = owning_array(sizeof(struct result_default), clear_default);
+    return results;
+}
+
+struct result_point *results_add_point(struct results *results, json_t *coordinates)
+{
+    struct result_point point = {
+        .coordinates = coordinates,
+        .rows = owning_array(sizeof(struct result_row), clear_row),
+        .facts = owning_array(sizeof(struct fact), clear_fact),
+        .findings = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_array_append_val(results->points, point);
+    return &g_array_index(results->points, struct result_point, results->points->len - 1);
+}
+
+bool results_partial(const struct results *results)
+{
+    for (guint i = 0; i < results->points->len; i++)
+        if (g_array_index(results->points, struct result_point, i).partial)
+            return true;
+    return false;
+}
+
+const struct result_row *result_row(const struct result_point *point, const char *metric)
+{
+    for (guint i = 0; i < point->rows->len; i++) {
+        const struct result_row *row = &g_array_index(point->rows, struct result_row, i);
+        if (g_str_equal(row->metric, metric))
+            return row;
+    }
+    return NULL;
+}
+
+const struct estimate *result_estimate(const struct result_point *point, const char *metric)
+{
+    const struct result_row *row = result_row(point, metric);
+    return row ? &row->estimate : NULL;
+}
+
+const struct fact *result_fact(const struct result_point *point, const char *name)
+{
+    for (guint i = 0; i < point->facts->len; i++) {
+        const struct fact *fact = &g_array_index(point->facts, struct fact, i);
+        if (g_str_equal(fact->name, name))
+            return fact;
+    }
+    return NULL;
+}
+
+void results_free(struct results *results)
+{
+    if (!results)
+        return;
+    g_free(results->name);
+    g_free(results->description);
+    g_free(results->model);
+    g_array_unref(results->points);
+    g_array_unref(results->defaults);
+    g_free(results);
+}
