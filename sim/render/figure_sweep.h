@@ -3,7 +3,8 @@
  *     struct figure *figure = figure_new("failover", "How long a failover takes");
  *     figure_set_axis(&figure->x, "cluster-node-timeout (s)", false);
  *     figure_set_axis(&figure->y, "Time since the fault (s)", false);
- *     struct sweep_view view = {results, "redis.cluster-node-timeout", 1e-3, 1e-3};
+ *     struct sweep_view view = {.results = results, .path = "redis.cluster-node-timeout",
+ *                               .x_scale = 1e-3, .y_scale = 1e-3, .params = params};
  *     figure_add_metric(figure, &view, "recovery_ms", "Recovered");
  *     figure_keep(figures, figure);
  */
@@ -16,7 +17,8 @@ struct sweep_view {
     /* The swept path along x. If its values are not all numbers they become categories. With NULL,
      * or a path that was not swept, each point of the study is a category. */
     const char *path;
-    double x_scale, y_scale; /* Factors for the numbers, as from ms to s; 0 stands for 1. */
+    double x_scale, y_scale;    /* Factors for the numbers, as from ms to s; 0 stands for 1. */
+    const struct param *params; /* The model's, which give the swept values' units; or NULL. */
 };
 
 bool results_sweeps(const struct results *results, const char *path);
