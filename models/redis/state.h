@@ -1,0 +1,209 @@
+/* state.h: what a cluster is made of; private to the protocol's own files.
+ *
+ * Every node has a row of beliefs about every other. Gossip reads and writes the rows at random,
+ * so the fields that it touches have dense arrays of their own, and the rest fills one cache line
+ * a pair. Nodes and rows hold no pointers and lie in one block, which a copy moves whole.
+ *
+ * A time in _ms is on the node's own wall clock, where 0 is long ago. */
+#pragma once
+#include "models/redis/cluster.h"
+#include "models/redis/message.h"
+#include "models/redis/replication.h"
+#include "sim/world/world.h"
+
+enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
+enum timer_kind { TIMER_TICK };
+enum { MS_PER_S = 1000 };
+
+enum peer_flag {
+    PEER_SELF = 1 << 0,
+    PEER_STRANGER = 1 << 1, /* There is no record at all. */
+    PEER_BANNED = 1 << 2, /* A stranger that was forgotten, and that gossip must not bring back. */
+    PEER_HANDSHAKE = 1 << 3,
+    PEER_OWED_MEET = 1 << 4,
+    PEER_NO_ADDRESS = 1 << 5,
+    PEER_UNLINKED = 1 << 6,
+    PEER_PINGED = 1 << 7, /* It has a ping time. */
+    PEER_PFAIL = 1 << 8,
+    PEER_FAIL = 1 << 9,
+    PEER_REPORTED = 1 << 10,
+    PEER_REPLICA = 1 << 11,
+    PEER_WANTS_REPLICA = 1 << 12,       /* R60 */
+    PEER_SEES_PRIMARY_FAILED = 1 << 13, /* V14 */
+
+    PEER_UNKNOWN = PEER_STRANGER | PEER_HANDSHAKE,
+    PEER_SUSPECTED = PEER_PFAIL | PEER_FAIL,
+};
+
+/* A node's record of itself holds its own role, shard and config epoch. */
+struct peer {
+    int64_t ping_ms, data_ms;
+    int64_t link_ms; /* When the last connect, or the handshake, began. */
+    union {
+        int64_t fail_ms;
+        int64_t ban_ends_ms;
+        int64_t handshake_ms;
+    };
+    int64_t voted_ms; /* For one of its replicas. */
+    int64_t offset;
+    uint32_t config_epoch;
+    uint32_t socket;  /* The outbound link. */
+    uint32_t reports; /* In cluster.reports, while PEER_REPORTED. */
+    int16_t primary, shard;
+};
+
+struct shard_view {
+    int64_t orphaned_ms; /* 0 unless its owner is an orphan. */
+    int32_t owner;
+};
+
+struct election {
+    int64_t start_ms;
+    uint32_t epoch;
+    int votes, rank, shard_rank;
+    bool requested, expired;
+    enum notice_reason obstacle; /* The last one that was announced. */
+};
+
+struct manual_failover {
+    int64_t ends_ms;       /* 0: there is none. */
+    int64_t paused_offset; /* A replica's target, once it has heard it. */
+    int replica;           /* On a primary: the one that asked. */
+    bool heard_offset, can_start;
+};
+
+/* All that is lost with the process. */
+struct process {
+    int64_t tick_ns, tick_period_ns; /* When tick `tick_number` ran, or would have. */
+    int64_t tick_number;
+    int64_t armed_ns; /* The next tick that will really run. */
+    event_id armed;
+    uint64_t hash_seed;
+    int bucket_count; /* 0: the table must be rebuilt before the next draw. */
+    int pfail_count, pfails_to_gossip, ban_count;
+    bool ok, migration_due;
+    int64_t first_evaluation_ms, minority_ms;
+    struct election election;
+    struct manual_failover manual;
+};
+
+struct node {
+    uint64_t id; /* Only its order matters. */
+    int host;
+    int known_count, voter_count;
+    uint32_t current_epoch, vote_epoch;
+    struct process process;
+    struct replication replication;
+};
+
+struct cluster {
+    const struct redis_settings *settings;
+    const struct version_rules *rules;
+    int64_t timeout_ms, ping_interval_ms;
+    int host_count, node_count, shard_count;
+    struct world *world;
+    struct cluster_observer observer;
+    bool stopped;
+
+    struct random random;
+    int64_t wall_origin_ns;
+    struct bus_counters counters;
+    int64_t memory_ends_ns;
+    int last_new_node;
+    struct message_store messages;
+    struct pool reports;
+
+    char *block;
+    size_t block_bytes;
+    struct peer *peers;
+    struct shard_view *shards;
+    struct node *nodes;
+    uint32_t *pongs_ms; /* These wrap round, so only differences mean anything. */
+    int32_t *node_on_host;
+    uint16_t *flags;
+    uint16_t *members, *bucket_starts; /* See node_table.h. */
+
+    /* Scratch space, which carries nothing from one event to the next. */
+    struct message *inbox;
+    uint64_t *drawn_for; /* The number of the last message for which each node was drawn. */
+    uint64_t gossip_number;
+};
+
+/* One node at one instant, with its rows at hand. It lasts for one event. */
+struct view {
+    struct cluster *cluster;
+    struct node *node;
+    int self;
+    int64_t now_ms;
+    uint16_t *flags;
+    uint32_t *pongs_ms;
+    struct peer *peers;
+    struct shard_view *shards;
+    bool state_due, election_due; /* Work for before the node sleeps (R5). */
+};
+
+static inline struct view view_of(const struct cluster *cluster, int node)
+{
+    size_t row = (size_t)node * cluster->node_count;
+    int64_t clock_ns = world_clock_ns(cluster->world, cluster->nodes[node].host);
+    return (struct view){
+        .cluster = (struct cluster *)cluster,
+        .node = &cluster->nodes[node],
+        .self = node,
+        .now_ms = (uint64_t)(cluster->wall_origin_ns + clock_ns) / NS_PER_MS,
+        .flags = cluster->flags + row,
+        .pongs_ms = cluster->pongs_ms + row,
+        .peers = cluster->peers + row,
+        .shards = cluster->shards + (size_t)node * cluster->shard_count,
+    };
+}
+
+/* NOBODY on a primary. */
+static inline int view_primary(const struct view *view)
+{
+    return view->peers[view->self].primary;
+}
+
+static inline bool view_is_replica(const struct view *view, int peer)
+{
+    return view->flags[peer] & PEER_REPLICA;
+}
+
+static inline bool view_is_voter(const struct view *view, int peer)
+{
+    return view->peers[peer].shard != NOBODY;
+}
+
+static inline int view_quorum(const struct view *view)
+{
+    return view->node->voter_count / 2 + 1;
+}
+
+/* Negative for a pong that a faster clock has dated. */
+static inline int32_t view_pong_age_ms(const struct view *view, int peer)
+{
+    return (int32_t)((uint32_t)view->now_ms - view->pongs_ms[peer]);
+}
+
+static inline bool view_holds_writes(const struct view *view)
+{
+    return view->node->process.manual.ends_ms && !view_is_replica(view, view->self);
+}
+
+/* Fills in the time and the node. */
+static inline void view_notify(const struct view *view, struct notice notice)
+{
+    const struct cluster *cluster = view->cluster;
+    if (!cluster->observer.notice)
+        return;
+    notice.at_ns = cluster->world->now_ns;
+    notice.node = view->self;
+    cluster->observer.notice(cluster->observer.context, &notice);
+}
+
+/* Flags, roles or slots have changed, and the cluster state may follow. */
+static inline void view_changed(struct view *view)
+{
+    view->state_due = true;
+    view->node->process.migration_due = true;
+}
