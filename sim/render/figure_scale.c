@@ -1,0 +1,175 @@
+#include "sim/render/figure_scale.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <math.h>
+
+static const double MARGIN = 0.05;           /* Of the data's span, left free at each end. */
+static const double WIDE_RATIO = 30;         /* Beyond it, small values crowd a linear axis. */
+static const double CLOSEST_TICKS = 0.06;    /* Of the axis; nearer labels would touch. */
+static const double MOST_FINE_DECADES = 2.5; /* Longer axes get a tick only at each decade. */
+
+struct extent {
+    double min, max; /* min > max while it is empty. */
+};
+
+static void include(struct extent *extent, double value)
+{
+    if (isfinite(value))
+        *extent = (struct extent){fmin(extent->min, value), fmax(extent->max, value)};
+}
+
+static GArray *all_points(const struct figure *figure, bool with_references)
+{
+    GArray *points = g_array_new(false, false, sizeof(struct figure_point));
+    for (guint i = 0; i < figure->series->len; i++) {
+        const struct series *series = figure->series->pdata[i];
+        if (with_references || series->style != SERIES_REFERENCE)
+            g_array_append_vals(points, series->points->data, series->points->len);
+    }
+    return points;
+}
+
+static struct extent x_extent(const struct figure *figure)
+{
+    g_autoptr(GArray) points = all_points(figure, true);
+    struct extent extent = {INFINITY, -INFINITY};
+    for (guint i = 0; i < points->len; i++)
+        include(&extent, g_array_index(points, struct figure_point, i).x);
+    return extent;
+}
+
+static struct extent estimates_extent(const struct figure *figure)
+{
+    g_autoptr(GArray) points = all_points(figure, false);
+    struct extent extent = {INFINITY, -INFINITY};
+    for (guint i = 0; i < points->len; i++) {
+        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
+        include(&extent, figure_point_is_bound(point) ? point->high : point->y);
+    }
+    return extent;
+}
+
+/* With intervals and reference lines. What a logarithmic axis cannot reach runs off its foot. */
+static struct extent y_extent(const struct figure *figure, bool logarithmic)
+{
+    g_autoptr(GArray) points = all_points(figure, true);
+    struct extent extent = {INFINITY, -INFINITY};
+    for (guint i = 0; i < points->len; i++) {
+        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
+        const double values[] = {point->low, point->y, point->high};
+        for (size_t j = 0; isfinite(point->y) && j < G_N_ELEMENTS(values); j++)
+            if (values[j] > 0 || !logarithmic)
+                include(&extent, values[j]);
+    }
+    return extent;
+}
+
+static bool is_positive(struct extent extent)
+{
+    return extent.min > 0 && extent.min <= extent.max;
+}
+
+static struct scale scale_around(struct extent extent, bool logarithmic)
+{
+    struct scale scale = {0, 1, logarithmic, false, g_array_new(false, false, sizeof(double))};
+    if (logarithmic) {
+        const double ratio = extent.max / extent.min;
+        const double factor = ratio < 4 ? 2 : pow(ratio, MARGIN);
+        scale.min = extent.min / factor;
+        scale.max = extent.max * factor;
+    } else if (extent.min <= extent.max) {
+        const double span = extent.max - extent.min;
+        const double margin = span > 0 ? span * MARGIN : extent.max ? fabs(extent.max) / 2 : 1;
+        scale.min = extent.min - margin;
+        scale.max = extent.max + margin;
+    }
+    return scale;
+}
+
+static void add_logarithmic_ticks(struct scale *scale)
+{
+    static const double steps[] = {1, 2, 5};
+    scale->powers_of_ten = log10(scale->max / scale->min) > MOST_FINE_DECADES;
+    if (scale->powers_of_ten)
+        return;
+    for (int power = (int)floor(log10(scale->min)); power <= log10(scale->max); power++)
+        for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+            const double tick = steps[i] * pow(10, power);
+            if (tick >= scale->min && tick <= scale->max)
+                g_array_append_val(scale->ticks, tick);
+        }
+}
+
+/* The values that were simulated are the ticks that a reader looks for, if they have room. */
+static bool add_ticks_at_estimates(struct scale *scale, const struct figure *figure)
+{
+    g_autoptr(GArray) points = all_points(figure, false);
+    g_autofree double *sorted = g_new(double, points->len);
+    for (guint i = 0; i < points->len; i++)
+        sorted[i] = g_array_index(points, struct figure_point, i).x;
+    gsl_sort(sorted, 1, points->len);
+    for (guint i = 0; i < points->len; i++) {
+        if (i > 0 && sorted[i] == sorted[i - 1])
+            continue;
+        if (i > 0 &&
+            log(sorted[i] / sorted[i - 1]) < CLOSEST_TICKS * log(scale->max / scale->min)) {
+            g_array_set_size(scale->ticks, 0);
+            return false;
+        }
+        g_array_append_val(scale->ticks, sorted[i]);
+    }
+    return points->len > 0;
+}
+
+static bool x_values_are_whole(const struct figure *figure)
+{
+    g_autoptr(GArray) points = all_points(figure, true);
+    for (guint i = 0; i < points->len; i++)
+        if (fmod(g_array_index(points, struct figure_point, i).x, 1) != 0)
+            return false;
+    return true;
+}
+
+struct scale figure_x_scale(const struct figure *figure)
+{
+    const struct extent extent = x_extent(figure);
+    const guint categories = figure->categories->len;
+    const bool logarithmic = figure->x.logarithmic && categories == 0 && is_positive(extent);
+    struct scale scale = scale_around(extent, logarithmic);
+    if (categories > 0) {
+        scale.min = -0.5;
+        scale.max = categories - 0.5;
+    } else if (logarithmic && !add_ticks_at_estimates(&scale, figure)) {
+        add_logarithmic_ticks(&scale);
+    } else if (!logarithmic && extent.max - extent.min < 5 && x_values_are_whole(figure)) {
+        /* There is no such thing as 1.5 zones. */
+        for (int step = 0; step <= extent.max - extent.min; step++)
+            g_array_append_vals(scale.ticks, &(double){extent.min + step}, 1);
+    }
+    return scale;
+}
+
+struct scale figure_y_scale(const struct figure *figure)
+{
+    const bool logarithmic = figure->y.logarithmic && is_positive(estimates_extent(figure));
+    struct extent extent = y_extent(figure, logarithmic);
+    if (!logarithmic)
+        include(&extent, 0);
+    struct scale scale = scale_around(extent, logarithmic);
+    if (logarithmic)
+        add_logarithmic_ticks(&scale);
+    else if (extent.min == 0)
+        scale.min = 0;
+    return scale;
+}
+
+static bool is_wide(struct extent extent)
+{
+    return is_positive(extent) && extent.max > WIDE_RATIO * extent.min;
+}
+
+void figure_choose_scales(struct figure *figure)
+{
+    figure->x.logarithmic = is_wide(x_extent(figure));
+    figure->y.logarithmic = is_wide(estimates_extent(figure));
+}

@@ -1,0 +1,112 @@
+#include "sim/render/gnuplot_layout.h"
+
+#include "sim/render/gnuplot_text.h"
+
+/* Lengths are shares of the picture's height or width. */
+static const double LINE_HEIGHT = 0.037; /* Of type at TEXT_POINTS. */
+static const double GAP = 0.018, LEFT = 0.025, RIGHT = 0.965, Y_TICKS_WIDTH = 0.085;
+static const double ASPECT = 9.0 / 16;
+
+enum { TEXT_POINTS = 16, TITLE_POINTS = 21, SMALLEST_POINTS = 6 };
+enum { TITLE_COLUMNS = 64, LINE_COLUMNS = 96, Y_LABEL_COLUMNS = 36, PLOT_COLUMNS = 80 };
+enum { LEGEND_ROWS = 5, LEGEND_SAMPLE_COLUMNS = 8, MOST_LEVEL_CATEGORIES = 10 };
+
+static double height_of(int lines, int points)
+{
+    return lines * LINE_HEIGHT * points / TEXT_POINTS;
+}
+
+/* Starts a command, which the caller ends with a position. Returns the number of lines. */
+static int start_label(GString *script, const char *text, int columns, int lines)
+{
+    g_string_append(script, "set label ");
+    lines = gnuplot_append_text(script, text, columns, lines);
+    g_string_append(script, " noenhanced ");
+    return lines;
+}
+
+/* Each of these takes an edge of the free room, and returns where that edge is afterwards. */
+
+static double place_heading(GString *script, double top, const char *text, int columns, int points,
+                            const char *face)
+{
+    const int lines = start_label(script, text, columns, 2);
+    g_string_append_printf(script, "at screen %g,%g font '%s,%d'\n", LEFT,
+                           top - height_of(1, points) / 2, face, points);
+    return lines ? top - height_of(lines, points) - GAP / 2 : top;
+}
+
+static double place_y_label(GString *script, double left, const char *text)
+{
+    const double width = LINE_HEIGHT * ASPECT;
+    const int lines = start_label(script, text, Y_LABEL_COLUMNS, 2);
+    g_string_append_printf(script, "at screen %g, graph 0.5 center rotate by 90\n",
+                           left + width / 2);
+    return left + lines * width;
+}
+
+static double place_x_label(GString *script, double bottom, const char *text)
+{
+    const int lines = start_label(script, text, PLOT_COLUMNS, 2);
+    const double height = height_of(lines, TEXT_POINTS);
+    g_string_append_printf(script, "at graph 0.5, screen %g center\n",
+                           bottom + height - LINE_HEIGHT / 2);
+    return bottom + height;
+}
+
+/* The type shrinks until the legend leaves the plot room. */
+static double place_legend(GString *script, double bottom, struct legend legend)
+{
+    const int columns = MIN(legend.widest_columns, LEGEND_COLUMNS) + LEGEND_SAMPLE_COLUMNS;
+    int points = TEXT_POINTS, rows, across;
+    do {
+        points--;
+        across = LINE_COLUMNS * TEXT_POINTS / points / columns;
+        rows = (legend.entries + MAX(across, 1) - 1) / MAX(across, 1);
+    } while (points > SMALLEST_POINTS &&
+             (across == 0 || rows * points > LEGEND_ROWS * TEXT_POINTS));
+    const double height = 1.07 * height_of(rows, points);
+    if (rows == 0 || height > 0.5) {
+        g_string_append(script, "unset key\n");
+        return bottom;
+    }
+    g_string_append_printf(script,
+                           "set key at screen 0.5,%g center top vertical maxrows %d Left reverse"
+                           " noautotitle noenhanced samplen 3 spacing 1.15 font ',%d'\n",
+                           bottom + height, rows, points);
+    return bottom + height + GAP;
+}
+
+/* Labels, not ticks: gnuplot reads a tick's text as a format, and cuts it at 50 bytes. */
+static double place_categories(GString *script, double bottom, const GPtrArray *categories)
+{
+    const bool level = categories->len <= MOST_LEVEL_CATEGORIES;
+    int most_lines = 0;
+    g_string_append(script, "unset xtics\n");
+    for (guint i = 0; i < categories->len; i++) {
+        const int lines = level ? start_label(script, categories->pdata[i],
+                                              PLOT_COLUMNS / (int)categories->len - 1, 4)
+                                : start_label(script, categories->pdata[i], 30, 1);
+        most_lines = MAX(most_lines, lines);
+        g_string_append_printf(script, "at first %u, graph 0 %s\n", i,
+                               level ? "center offset 0,-0.8 font ',15'"
+                                     : "right offset 0,-0.4 rotate by 60 font ',10'");
+    }
+    return bottom + 2 * GAP + height_of(level ? most_lines : 8, TEXT_POINTS);
+}
+
+void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend)
+{
+    double top = 1 - GAP;
+    top = place_heading(script, top, figure->title, TITLE_COLUMNS, TITLE_POINTS, "Sans:Bold");
+    top = place_heading(script, top, figure->subtitle, LINE_COLUMNS, TEXT_POINTS - 1, "Sans");
+    double bottom = place_legend(script, GAP, legend);
+    bottom = place_x_label(script, bottom, figure->x.label);
+    bottom = figure->categories->len > 0 ? place_categories(script, bottom, figure->categories)
+                                         : bottom + LINE_HEIGHT + 2 * GAP;
+    const double left = place_y_label(script, LEFT, figure->y.label) + Y_TICKS_WIDTH;
+    g_string_append_printf(script,
+                           "set lmargin at screen %g\nset rmargin at screen %g\n"
+                           "set bmargin at screen %g\nset tmargin at screen %g\n",
+                           left, RIGHT, bottom, top - GAP);
+}

@@ -1,0 +1,12 @@
+/* gnuplot_layout.h: places a figure's text and legend, and gives the plot the room that is left.
+ * gnuplot's own margins do not allow for wrapped text. */
+#pragma once
+#include "sim/render/figure.h"
+
+enum { LEGEND_COLUMNS = 150 }; /* A longer entry is cut. */
+
+struct legend {
+    int entries, widest_columns;
+};
+
+void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend);

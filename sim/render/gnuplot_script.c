@@ -1,0 +1,200 @@
+#include "sim/render/gnuplot_script.h"
+
+#include <math.h>
+
+#include "sim/render/figure_scale.h"
+#include "sim/render/gnuplot_layout.h"
+#include "sim/render/gnuplot_text.h"
+
+/* Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
+ * Shapes differ too, for print. */
+static const char *const COLOURS[] = {"#0072B2", "#D55E00", "#009E73", "#CC79A7",
+                                      "#E69F00", "#56B4E9", "#000000"};
+static const char INK[] = "#333333";
+/* gnuplot's filled shapes; the number before each is its outline. */
+static const int SHAPES[] = {7, 5, 13, 9, 15};
+enum { SHAPE_BOUND = 11, DASH_TYPES = 4 };
+
+/* The fifth column of a data row. */
+enum mark { MARK_ESTIMATE, MARK_PARTIAL, MARK_BOUND, MARK_PARTIAL_BOUND, MARK_COUNT };
+
+struct drawing {
+    const struct figure *figure;
+    struct scale x, y;
+    GString *script;
+    GString *plots; /* The clauses of the plot command, each ending in a comma. */
+    struct legend legend;
+    bool any_bound, any_partial;
+};
+
+static void write_axis(GString *script, char axis, const struct scale *scale)
+{
+    g_string_append_printf(script, "set %crange [%.17g:%.17g]\n", axis, scale->min, scale->max);
+    if (scale->logarithmic)
+        g_string_append_printf(script, "set logscale %c\n", axis);
+    const bool whole = scale->max >= 1e5 && scale->max < 1e7 && !scale->logarithmic;
+    g_string_append_printf(script, "set format %c '%s'\n", axis,
+                           scale->powers_of_ten ? "10^{%T}"
+                           : whole              ? "%.0f"
+                                                : "%h");
+    if (scale->ticks->len == 0)
+        return;
+    g_string_append_printf(script, "set %ctics (", axis);
+    for (guint i = 0; i < scale->ticks->len; i++)
+        g_string_append_printf(script, "%s%.17g", i ? ", " : "",
+                               g_array_index(scale->ticks, double, i));
+    g_string_append(script, ")\n");
+}
+
+static int compare_x(const void *a, const void *b)
+{
+    const double left = ((const struct figure_point *)a)->x;
+    const double right = ((const struct figure_point *)b)->x;
+    return (left > right) - (left < right);
+}
+
+/* Writes the block $series<index>, rows of x, y, low, high and mark. Returns the marks as bits. */
+static unsigned write_data(const struct drawing *drawing, guint index, double x_shift)
+{
+    const struct series *series = drawing->figure->series->pdata[index];
+    g_autoptr(GArray) points = g_array_copy(series->points);
+    g_array_sort(points, compare_x);
+    unsigned marks = 0;
+    g_string_append_printf(drawing->script, "$series%u << END\n", index);
+    for (guint i = 0; i < points->len; i++) {
+        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
+        if (!isfinite(point->y) ||
+            (drawing->y.logarithmic && point->y <= 0 && !(point->high > 0))) {
+            g_string_append(drawing->script, "\n"); /* A gap in the line. */
+            continue;
+        }
+        const bool bound = figure_point_is_bound(point);
+        const int mark = (bound ? MARK_BOUND : MARK_ESTIMATE) + point->partial;
+        marks |= 1U << mark;
+        g_string_append_printf(drawing->script, "%.17g %.17g %.17g %.17g %d\n", point->x + x_shift,
+                               bound ? point->high : point->y,
+                               isnan(point->low) ? point->y : fmax(point->low, drawing->y.min),
+                               isnan(point->high) ? point->y : fmin(point->high, drawing->y.max),
+                               mark);
+    }
+    g_string_append(drawing->script, "END\n");
+    return marks;
+}
+
+/* Ends a plot clause. An empty label gets no legend entry. */
+static void append_title(struct drawing *drawing, const char *label)
+{
+    g_string_append(drawing->plots, " title ");
+    gnuplot_append_text(drawing->plots, label, LEGEND_COLUMNS, 1);
+    g_string_append_c(drawing->plots, ',');
+    drawing->legend.entries += *label != '\0';
+    drawing->legend.widest_columns = MAX(drawing->legend.widest_columns, text_columns(label));
+}
+
+static void plot_reference(struct drawing *drawing, guint index, guint ordinal)
+{
+    const struct series *series = drawing->figure->series->pdata[index];
+    if (!write_data(drawing, index, 0))
+        return;
+    g_string_append_printf(drawing->plots, " $series%u using ", index);
+    /* Where there is nothing to join, a value is a level stroke. */
+    if (drawing->figure->categories->len > 0)
+        g_string_append(drawing->plots, "($1-0.45):2:(0.9):(0) with vectors nohead");
+    else if (series->points->len == 1)
+        g_string_append_printf(drawing->plots, "(%.17g):2:(%.17g):(0) with vectors nohead",
+                               drawing->x.min, drawing->x.max - drawing->x.min);
+    else
+        g_string_append(drawing->plots, "1:2 with lines");
+    g_string_append_printf(drawing->plots, " linecolor '%s' linewidth 1.5 dashtype %u", INK,
+                           2 + ordinal % DASH_TYPES);
+    append_title(drawing, series->label);
+}
+
+static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, guint count)
+{
+    const struct series *series = drawing->figure->series->pdata[index];
+    const bool categorical = drawing->figure->categories->len > 0;
+    /* Within a category the series stand side by side. */
+    const double shift = categorical ? 0.6 * ((ordinal + 0.5) / count - 0.5) : 0;
+    const unsigned marks = write_data(drawing, index, shift);
+    if (!marks)
+        return;
+    drawing->any_bound |= marks & (1U << MARK_BOUND | 1U << MARK_PARTIAL_BOUND);
+    drawing->any_partial |= marks & (1U << MARK_PARTIAL | 1U << MARK_PARTIAL_BOUND);
+
+    GString *plots = drawing->plots;
+    const char *colour = COLOURS[ordinal % G_N_ELEMENTS(COLOURS)];
+    const int shape = SHAPES[ordinal % G_N_ELEMENTS(SHAPES)];
+    const bool joined = series->style == SERIES_LINE && !categorical;
+    if (joined)
+        g_string_append_printf(
+            plots, " $series%u using 1:($5<%d ? $2 : NaN) with lines linewidth 2.5 linecolor '%s',",
+            index, MARK_BOUND, colour);
+    g_string_append_printf(plots,
+                           " $series%u using 1:($5<%d && $3<$4 ? $2 : NaN):3:4 with yerrorbars"
+                           " pointsize 0 pointtype 0 linewidth 1.5 linecolor '%s',",
+                           index, MARK_BOUND, colour);
+    const int shapes[MARK_COUNT] = {shape, shape - 1, SHAPE_BOUND, SHAPE_BOUND - 1};
+    for (int mark = 0; mark < MARK_COUNT; mark++)
+        if (marks & 1U << mark)
+            g_string_append_printf(plots,
+                                   " $series%u using 1:($5==%d ? $2 : NaN) with points pointtype %d"
+                                   " pointsize %g linewidth 1.5 linecolor '%s',",
+                                   index, mark, shapes[mark], mark ? 1.5 : 1.1, colour);
+    g_string_append_printf(
+        plots, " keyentry with %s pointtype %d pointsize 1.1 linewidth 2.5 linecolor '%s'",
+        joined ? "linespoints" : "points", shape, colour);
+    append_title(drawing, series->label);
+}
+
+static void explain_shape(struct drawing *drawing, int shape, const char *meaning)
+{
+    g_string_append_printf(drawing->plots,
+                           " keyentry with points pointtype %d pointsize 1.5 linecolor '%s'", shape,
+                           INK);
+    append_title(drawing, meaning);
+}
+
+static void plot_series(struct drawing *drawing)
+{
+    const GPtrArray *all = drawing->figure->series;
+    guint count = 0, estimates = 0, references = 0;
+    for (guint i = 0; i < all->len; i++)
+        count += ((const struct series *)all->pdata[i])->style != SERIES_REFERENCE;
+    for (guint i = 0; i < all->len; i++)
+        if (((const struct series *)all->pdata[i])->style != SERIES_REFERENCE)
+            plot_estimates(drawing, i, estimates++, count);
+    /* References go on top: estimates that agree with one would hide it. */
+    for (guint i = 0; i < all->len; i++)
+        if (((const struct series *)all->pdata[i])->style == SERIES_REFERENCE)
+            plot_reference(drawing, i, references++);
+    if (drawing->any_bound)
+        explain_shape(drawing, SHAPE_BOUND, "Never seen: upper bound");
+    if (drawing->any_partial)
+        explain_shape(drawing, SHAPES[0] - 1, "Hollow: run cut short");
+}
+
+char *gnuplot_script(const struct figure *figure)
+{
+    g_autoptr(GString) plots = g_string_new("");
+    struct drawing drawing = {.figure = figure,
+                              .x = figure_x_scale(figure),
+                              .y = figure_y_scale(figure),
+                              .script = g_string_new(""),
+                              .plots = plots};
+    g_string_append_printf(drawing.script,
+                           "set border 3 linecolor '%s'\n"
+                           "set tics nomirror out scale 0.6,0.3\n"
+                           "set grid linetype 1 linecolor '#E4E4E4'\n"
+                           "set clip two\n",
+                           INK);
+    write_axis(drawing.script, 'x', &drawing.x);
+    write_axis(drawing.script, 'y', &drawing.y);
+    plot_series(&drawing);
+    gnuplot_lay_out(drawing.script, figure, drawing.legend);
+    /* The last clause draws nothing, and keeps the command valid when there is no data. */
+    g_string_append_printf(drawing.script, "plot%s NaN\n", plots->str);
+    g_array_unref(drawing.x.ticks);
+    g_array_unref(drawing.y.ticks);
+    return g_string_free(drawing.script, false);
+}

@@ -1,0 +1,67 @@
+#include "sim/render/gnuplot_text.h"
+
+#include <stdbool.h>
+
+static int columns_of(gunichar character)
+{
+    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+int text_columns(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    int columns = 0;
+    for (const char *next = valid; *next; next = g_utf8_next_char(next))
+        columns += columns_of(g_utf8_get_char(next));
+    return columns;
+}
+
+/* Valid UTF-8 on one line, without the characters that XML forbids. */
+static char *printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    GString *line = g_string_new("");
+    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+        const gunichar character = g_utf8_get_char(next);
+        const bool blank = g_unichar_isspace(character) || g_unichar_iscntrl(character) ||
+                           character == 0xfffe || character == 0xffff;
+        g_string_append_unichar(line, blank ? ' ' : character);
+    }
+    return g_strstrip(g_string_free(line, false));
+}
+
+/* After the last word that fits, or within a word that is too long. */
+static const char *end_of_line(const char *start, int columns)
+{
+    const char *space = NULL, *next = start;
+    for (; *next; next = g_utf8_next_char(next)) {
+        if (*next == ' ')
+            space = next;
+        columns -= columns_of(g_utf8_get_char(next));
+        if (columns < 0 && next > start)
+            return space ? space : next;
+    }
+    return next;
+}
+
+int gnuplot_append_text(GString *script, const char *text, int columns, int lines)
+{
+    g_autofree char *line = printable(text);
+    g_autoptr(GString) wrapped = g_string_new("");
+    int used = 0;
+    for (const char *start = line; *start && used < lines; used++) {
+        const char *end = end_of_line(start, columns);
+        g_string_append_len(wrapped, start, end - start);
+        for (start = end; *start == ' ';)
+            start++;
+        if (*start)
+            g_string_append(wrapped, used + 1 < lines ? "\n" : "…");
+    }
+    /* gnuplot runs `commands` and expands @macros before it reads escapes, so it is given nothing
+     * but escapes. */
+    g_string_append_c(script, '"');
+    for (gsize i = 0; i < wrapped->len; i++)
+        g_string_append_printf(script, "\\%03o", (unsigned char)wrapped->str[i]);
+    g_string_append_c(script, '"');
+    return used;
+}
