@@ -9,8 +9,10 @@
 static const struct format {
     const char *extension, *terminal;
 } FORMATS[] = {
-    {"png", "pngcairo size 1920,1080 font 'Sans,16' fontscale 1.5 linewidth 1.5 pointscale 1.8"},
-    {"svg", "svg size 1280,720 dynamic font 'Sans,16' fontscale 1.33 background 'white'"},
+    {"png",
+     "pngcairo size 1920,1080 font 'sans-serif,16' fontscale 1.5 linewidth 1.5 pointscale 2.4"},
+    {"svg", "svg size 1280,720 dynamic font 'sans-serif,16' fontscale 1.33 dashlength 2 background "
+            "'white'"},
 };
 
 static bool draw_format(const char *script_file, const struct format *format, const char *stem,

@@ -9,7 +9,12 @@ static const double ASPECT = 9.0 / 16;
 
 enum { TEXT_POINTS = 16, TITLE_POINTS = 21, SMALLEST_POINTS = 6 };
 enum { TITLE_COLUMNS = 64, LINE_COLUMNS = 96, Y_LABEL_COLUMNS = 36, PLOT_COLUMNS = 80 };
-enum { LEGEND_ROWS = 5, LEGEND_SAMPLE_COLUMNS = 8, MOST_LEVEL_CATEGORIES = 10 };
+enum {
+    LEGEND_LINE_COLUMNS = 90,
+    LEGEND_ROWS = 5,
+    LEGEND_SAMPLE_COLUMNS = 8,
+    MOST_LEVEL_CATEGORIES = 10
+};
 
 static double height_of(int lines, int points)
 {
@@ -61,7 +66,7 @@ static double place_legend(GString *script, double bottom, struct legend legend)
     int points = TEXT_POINTS, rows, across;
     do {
         points--;
-        across = LINE_COLUMNS * TEXT_POINTS / points / columns;
+        across = LEGEND_LINE_COLUMNS * TEXT_POINTS / points / columns;
         rows = (legend.entries + MAX(across, 1) - 1) / MAX(across, 1);
     } while (points > SMALLEST_POINTS &&
              (across == 0 || rows * points > LEGEND_ROWS * TEXT_POINTS));
@@ -98,8 +103,8 @@ static double place_categories(GString *script, double bottom, const GPtrArray *
 void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend)
 {
     double top = 1 - GAP;
-    top = place_heading(script, top, figure->title, TITLE_COLUMNS, TITLE_POINTS, "Sans:Bold");
-    top = place_heading(script, top, figure->subtitle, LINE_COLUMNS, TEXT_POINTS - 1, "Sans");
+    top = place_heading(script, top, figure->title, TITLE_COLUMNS, TITLE_POINTS, "sans-serif Bold");
+    top = place_heading(script, top, figure->subtitle, LINE_COLUMNS, TEXT_POINTS - 1, "sans-serif");
     double bottom = place_legend(script, GAP, legend);
     bottom = place_x_label(script, bottom, figure->x.label);
     bottom = figure->categories->len > 0 ? place_categories(script, bottom, figure->categories)
