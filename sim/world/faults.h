@@ -22,6 +22,12 @@ static inline bool faults_in_force(const struct world *world)
     return world->live_effects > 0;
 }
 
+/* When a fault next strikes, begins or ends; TIME_NEVER if none will. */
+int64_t faults_next_change_ns(const struct world *world);
+/* Skips quiet time: every such change comes skipped_ns sooner, while clocks and timers stay as they
+ * are. It must not reach past the next one. */
+void faults_skip(struct world *world, int64_t skipped_ns);
+
 /* The chance that a packet sent now gets through: 0 across a cut. */
 double faults_passage(const struct world *world, uint32_t from, uint32_t to);
 /* When the last fault now in force on a host ends: TIME_NEVER if one is for good. */

@@ -1,0 +1,266 @@
+#include "sim/world/fault_plan.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/scenario/scenario.h"
+
+#define FIELD(member) .offset = offsetof(struct fault_config, member)
+#define MAX_STEP_NS (86400.0 * NS_PER_S)
+
+static const char *const kinds[] = {"crash", "pause", "blackhole",  "partition",
+                                    "loss",  "delay", "clock-step", NULL};
+static const char *const drawn_targets[] = {"primary", "replica", "node", "client", "zone", NULL};
+static const char *const directions[] = {"both", "inbound", "outbound", NULL};
+static const char *const client_sides[] = {"outside", "inside", NULL};
+static const char *const comebacks[] = {"with-data", "empty", "new-identity", NULL};
+
+const struct param fault_params[] = {
+    {"kind", PARAM_TEXT, FIELD(kind), .required = true,
+     .help = "crash, pause, blackhole, partition, loss, delay, clock-step, or a model's action"},
+    {"target", PARAM_NAMES, FIELD(target), .required = true,
+     .help = "primary, replica, node, client or zone, drawn at random; or names of hosts or zones"},
+    {"count", PARAM_COUNT, FIELD(count), .min = 1, .help = "Targets hit each time; 1 if absent"},
+    {"share", PARAM_PROBABILITY, FIELD(share),
+     .help = "Instead of count: this share of the possible targets, to the nearest whole one"},
+    {"at", PARAM_DURATION, FIELD(at_ns), .help = "When it happens, once"},
+    {"every", PARAM_DURATION, FIELD(every_ns), .min = NS_PER_MS,
+     .help = "Instead of at: the mean interval between hits on each possible target"},
+    {"for", PARAM_DISTRIBUTION, FIELD(duration), .help = "How long it lasts; for good if absent"},
+    {"stagger", PARAM_DURATION, FIELD(stagger_ns),
+     .help = "From one target's start to the next one's; all at once if absent"},
+    {"returns", PARAM_CHOICE, FIELD(comeback), .choices = comebacks,
+     .help = "How a crashed process comes back; with-data if absent"},
+    {"direction", PARAM_CHOICE, FIELD(direction), .choices = directions,
+     .help = "Which of the targets' packets a network fault hits; both if absent"},
+    {"clients", PARAM_CHOICE, FIELD(clients), .choices = client_sides,
+     .help = "Whether a partition cuts the clients off with its targets; outside if absent"},
+    {"loss", PARAM_PROBABILITY, FIELD(loss), .help = "A loss fault's chance of dropping a packet"},
+    {"delay", PARAM_DISTRIBUTION, FIELD(delay), .help = "What a delay fault adds, each way"},
+    {"by", PARAM_DURATION, FIELD(step_ns), .min = -MAX_STEP_NS, .max = MAX_STEP_NS,
+     .help = "How far a clock-step moves the clock; negative for backward"},
+    {0},
+};
+
+#define KIND(name) (1U << FAULT_##name)
+
+/* The settings that mean something for some kinds only. */
+static const struct {
+    const char *name;
+    unsigned kinds;
+    const char *example; /* Given if those kinds need the setting. */
+} particular_settings[] = {
+    {"for", KIND(ACTION) - 1, NULL},
+    {"returns", KIND(CRASH), NULL},
+    {"direction", KIND(BLACKHOLE) | KIND(PARTITION) | KIND(LOSS) | KIND(DELAY), NULL},
+    {"clients", KIND(PARTITION), NULL},
+    {"loss", KIND(LOSS), "20%"},
+    {"delay", KIND(DELAY), "50ms"},
+    {"by", KIND(CLOCK_STEP), "-2s"},
+};
+
+/* One entry being checked. */
+struct reading {
+    struct fault *fault;
+    const struct fault_plan *plan;
+    const struct point *point;
+    GError **error;
+};
+
+static char *path_of(const struct reading *reading, const char *setting)
+{
+    return g_strdup_printf("faults.%s.%s", reading->fault->config->name, setting);
+}
+
+static bool gives(const struct reading *reading, const char *setting)
+{
+    g_autofree char *path = path_of(reading, setting);
+    return point_gives(reading->point, path);
+}
+
+G_GNUC_PRINTF(3, 4)
+static bool refuse(const struct reading *reading, const char *setting, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *path = path_of(reading, setting);
+    point_refuse(reading->point, path, reading->error, "%s", message);
+    return false;
+}
+
+/* -1 if the name is not among them. */
+static int index_among(const char *name, const char *const *names)
+{
+    for (int i = 0; names && names[i]; i++)
+        if (names_equal(name, names[i]))
+            return i;
+    return -1;
+}
+
+static bool read_kind(const struct reading *reading)
+{
+    struct fault *fault = reading->fault;
+    const char *const *actions = reading->plan->cast.actions;
+    int action = index_among(fault->config->kind, actions);
+    fault->kind = action >= 0 ? FAULT_ACTION + action : index_among(fault->config->kind, kinds);
+    if (fault->kind >= 0)
+        return true;
+    g_autoptr(GString) known = g_string_new(kinds[0]);
+    for (size_t i = 1; kinds[i]; i++)
+        g_string_append_printf(known, ", %s", kinds[i]);
+    for (size_t i = 0; actions && actions[i]; i++)
+        g_string_append_printf(known, ", %s", actions[i]);
+    return refuse(reading, "kind", "unknown kind '%s'; expected one of %s", fault->config->kind,
+                  known->str);
+}
+
+static bool check_settings(const struct reading *reading)
+{
+    const struct fault_config *config = reading->fault->config;
+    unsigned kind = 1U << MIN(reading->fault->kind, FAULT_ACTION);
+    for (size_t i = 0; i < G_N_ELEMENTS(particular_settings); i++) {
+        const char *name = particular_settings[i].name, *example = particular_settings[i].example;
+        bool applies = particular_settings[i].kinds & kind;
+        if (!applies && gives(reading, name))
+            return refuse(reading, name, "a %s fault has no '%s'; remove it", config->kind, name);
+        if (applies && example && !gives(reading, name))
+            return refuse(reading, name, "a %s fault needs '%s', as in '%s: %s'", config->kind,
+                          name, name, example);
+    }
+    if (gives(reading, "at") == gives(reading, "every"))
+        return refuse(reading, "at", "give either 'at' (once) or 'every' (recurring)");
+    if (gives(reading, "returns") && !gives(reading, "for"))
+        return refuse(reading, "returns", "this crash is for good; add 'for' to end it");
+    return true;
+}
+
+/* -1 unless the name is that of one of the network's zones. */
+static int zone_named(const struct fault_plan *plan, const char *name)
+{
+    for (uint32_t zone = 0; zone < plan->zones; zone++) {
+        g_autofree char *zone_name = g_strdup_printf("zone-%u", zone);
+        if (names_equal(name, zone_name))
+            return (int)zone;
+    }
+    return -1;
+}
+
+static bool refuse_target(const struct reading *reading, const char *name)
+{
+    const char *const *hosts = reading->plan->cast.host_names;
+    g_autofree char *or_hosts =
+        hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
+    return refuse(reading, "target",
+                  "cannot target '%s'; expected one of primary, replica, node, client and zone, "
+                  "or zones from zone-0 to zone-%u%s, without mixing these",
+                  name, reading->plan->zones - 1, or_hosts);
+}
+
+static bool read_named_targets(const struct reading *reading)
+{
+    struct fault *fault = reading->fault;
+    const char *const *names = fault->config->target;
+    const char *const *hosts = reading->plan->cast.host_names;
+    bool are_zones = zone_named(reading->plan, names[0]) >= 0;
+    fault->target = are_zones ? TARGET_NAMED_ZONES : TARGET_NAMED_HOSTS;
+    fault->count = fault->possible = g_strv_length((char **)names);
+    fault->named = g_new(uint32_t, fault->count);
+    for (int i = 0; names[i]; i++) {
+        int index = are_zones ? zone_named(reading->plan, names[i]) : index_among(names[i], hosts);
+        if (index < 0)
+            return refuse_target(reading, names[i]);
+        if (index_among(names[i], names) != i)
+            return refuse(reading, "target", "'%s' is listed twice; remove one", names[i]);
+        fault->named[i] = (uint32_t)index;
+    }
+    if (gives(reading, "count") || gives(reading, "share"))
+        return refuse(reading, "target", "named targets are all hit; remove 'count' or 'share'");
+    return true;
+}
+
+static bool read_drawn_targets(const struct reading *reading, enum fault_target target)
+{
+    struct fault *fault = reading->fault;
+    const struct fault_cast *cast = &reading->plan->cast;
+    const uint32_t possible[] = {cast->primaries, cast->replicas, cast->servers, cast->clients,
+                                 reading->plan->zones};
+    fault->target = target;
+    fault->possible = possible[target];
+    if (fault->possible == 0)
+        return refuse(reading, "target", "this scenario has no %s; choose another target",
+                      drawn_targets[target]);
+    bool by_share = gives(reading, "share");
+    if (by_share && gives(reading, "count"))
+        return refuse(reading, "share", "give either 'count' or 'share', not both");
+    int64_t count =
+        by_share ? llround(fault->config->share * fault->possible) : MAX(fault->config->count, 1);
+    if (count == 0)
+        return refuse(reading, "share", "that share of %u targets rounds to none; raise it",
+                      fault->possible);
+    if (count > fault->possible)
+        return refuse(reading, "count",
+                      "%" G_GINT64_FORMAT " targets are more than the %u of type '%s'; lower it",
+                      count, fault->possible, drawn_targets[target]);
+    fault->count = (uint32_t)count;
+    return true;
+}
+
+static bool read_targets(const struct reading *reading)
+{
+    const char *const *names = reading->fault->config->target;
+    if (!names[0])
+        return refuse(reading, "target", "the list is empty; name a target");
+    int drawn = names[1] ? -1 : index_among(names[0], drawn_targets);
+    return drawn >= 0 ? read_drawn_targets(reading, (enum fault_target)drawn)
+                      : read_named_targets(reading);
+}
+
+static bool check_targets(const struct reading *reading)
+{
+    const struct fault *fault = reading->fault;
+    if (fault->config->clients == CLIENTS_INSIDE && fault->target == TARGET_CLIENT)
+        return refuse(reading, "clients", "the targets are clients already; remove 'clients'");
+    /* A sweep over `count` may well include 1. */
+    if (fault->config->stagger_ns && fault->count == 1 && !gives(reading, "count") &&
+        !gives(reading, "share"))
+        return refuse(reading, "stagger", "there is only one target; add 'count' or 'share'");
+    return true;
+}
+
+struct fault_plan *fault_plan_new(const struct param_entries *entries,
+                                  const struct fault_cast *cast,
+                                  const struct network_config *network, const struct point *point,
+                                  GError **error)
+{
+    struct fault_plan *plan = g_malloc0(sizeof *plan + entries->count * sizeof plan->faults[0]);
+    plan->cast = *cast;
+    plan->zones = (uint32_t)network->zones;
+    plan->count = (uint32_t)entries->count;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        plan->faults[i].config = (const struct fault_config *)entries->items + i;
+        struct reading reading = {&plan->faults[i], plan, point, error};
+        if (!read_kind(&reading) || !check_settings(&reading) || !read_targets(&reading) ||
+            !check_targets(&reading)) {
+            fault_plan_free(plan);
+            return NULL;
+        }
+    }
+    return plan;
+}
+
+void fault_plan_free(struct fault_plan *plan)
+{
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        g_free(plan->faults[i].named);
+    g_free(plan);
+}
+
+double fault_rate_per_s(const struct fault *fault)
+{
+    if (fault->config->every_ns == 0)
+        return 0;
+    return (double)fault->possible / fault->count * (double)NS_PER_S /
+           (double)fault->config->every_ns;
+}

@@ -1,0 +1,253 @@
+#include "sim/world/faults.h"
+
+#include "sim/world/internal.h"
+
+static void set_timer(struct world *world, uint32_t index, int64_t delay_ns)
+{
+    struct effect *effect = effect_at(world, index);
+    bool comes = delay_ns < TIME_NEVER - world->now_ns;
+    effect->due_ns = comes ? world->now_ns + delay_ns : TIME_NEVER;
+    effect->timer = comes ? world_after(world, delay_ns, EVENT_EFFECT, index) : 0;
+}
+
+static void schedule(struct world *world, struct effect effect, int64_t delay_ns)
+{
+    uint32_t index = pool_take(&world->effects);
+    *effect_at(world, index) = effect;
+    set_timer(world, index, delay_ns);
+}
+
+static void discard(struct world *world, uint32_t index)
+{
+    struct effect *effect = effect_at(world, index);
+    world->live_effects -= effect->phase != EFFECT_NEXT_STRIKE;
+    effect->phase = EFFECT_UNUSED;
+    pool_give_back(&world->effects, index);
+}
+
+static int64_t saturated_ns(double duration_ns)
+{
+    return duration_ns < (double)TIME_NEVER ? (int64_t)duration_ns : TIME_NEVER;
+}
+
+static void schedule_strike(struct world *world, uint32_t number)
+{
+    const struct fault *fault = &world->plan->faults[number];
+    int64_t delay_ns = fault->config->at_ns;
+    if (fault->config->every_ns)
+        delay_ns = saturated_ns(random_exponential(&world->fault_random) * (double)NS_PER_S /
+                                fault_rate_per_s(fault));
+    schedule(world, (struct effect){.fault = number, .phase = EFFECT_NEXT_STRIKE}, delay_ns);
+}
+
+void faults_start(struct world *world)
+{
+    for (uint32_t fault = 0; world->plan && fault < world->plan->count; fault++)
+        schedule_strike(world, fault);
+}
+
+/* Fills `chosen` with the hosts or zones to hit, and returns how many there are. */
+static uint32_t choose_targets(struct world *world, const struct fault *fault, uint32_t *chosen)
+{
+    const struct fault_cast *cast = &world->plan->cast;
+    bool by_role = fault->target == TARGET_PRIMARY || fault->target == TARGET_REPLICA;
+    uint32_t first = fault->target == TARGET_CLIENT ? cast->servers : 0;
+    uint32_t candidates = 0;
+    for (uint32_t i = 0; i < (by_role ? cast->servers : fault->possible); i++)
+        if (!by_role || cast->has_role(world->model, i, fault->target))
+            chosen[candidates++] = fault->named ? fault->named[i] : first + i;
+    uint32_t count = MIN(fault->count, candidates);
+    for (uint32_t i = 0; i < count && !fault->named; i++) {
+        uint32_t pick = i + random_below(&world->fault_random, candidates - i);
+        uint32_t target = chosen[pick];
+        chosen[pick] = chosen[i];
+        chosen[i] = target;
+    }
+    return count;
+}
+
+/* The hosts that are hit at one instant share a duration, and a side of a partition. */
+static struct effect new_strike(struct world *world, uint32_t fault, int64_t duration_ns)
+{
+    if (duration_ns == FAULT_DRAW_DURATION)
+        duration_ns = distribution_draw_ns(&world->plan->faults[fault].config->duration,
+                                           &world->fault_random);
+    return (struct effect){.fault = fault,
+                           .strike = ++world->strikes,
+                           .phase = EFFECT_WAITING,
+                           .duration_ns = duration_ns};
+}
+
+static void hit_host(struct world *world, struct effect strike, uint32_t host, int64_t delay_ns)
+{
+    strike.host = host;
+    world->live_effects++;
+    schedule(world, strike, delay_ns);
+}
+
+static void hit_clients_inside(struct world *world, struct effect strike, int64_t delay_ns)
+{
+    const struct fault_plan *plan = world->plan;
+    if (plan->faults[strike.fault].config->clients == CLIENTS_INSIDE)
+        for (uint32_t client = 0; client < plan->cast.clients; client++)
+            hit_host(world, strike, plan->cast.servers + client, delay_ns);
+}
+
+static void hit_target(struct world *world, struct effect strike, uint32_t target, int64_t delay_ns)
+{
+    enum fault_target kind = world->plan->faults[strike.fault].target;
+    if (kind != TARGET_ZONE && kind != TARGET_NAMED_ZONES) {
+        hit_host(world, strike, target, delay_ns);
+        return;
+    }
+    for (uint32_t host = 0; host < world->plan->cast.servers; host++)
+        if (world->hosts[host].zone == target)
+            hit_host(world, strike, host, delay_ns);
+}
+
+void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
+{
+    const struct fault *fault = &world->plan->faults[number];
+    g_autofree uint32_t *targets = g_new(uint32_t, MAX(world->host_count, fault->possible));
+    uint32_t count = choose_targets(world, fault, targets);
+    struct effect strike = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t delay_ns = saturated_ns((double)fault->config->stagger_ns * i);
+        if (i == 0 || delay_ns > 0) {
+            strike = new_strike(world, number, duration_ns);
+            hit_clients_inside(world, strike, delay_ns);
+        }
+        hit_target(world, strike, targets[i], delay_ns);
+    }
+}
+
+void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int64_t duration_ns)
+{
+    struct effect strike = new_strike(world, fault, duration_ns);
+    hit_clients_inside(world, strike, 0);
+    hit_host(world, strike, host, 0);
+}
+
+static void review_sockets_soon(struct world *world)
+{
+    if (!world->socket_review_due)
+        world_after(world, 0, EVENT_SOCKET_REVIEW, 0);
+    world->socket_review_due = true;
+}
+
+static enum process_state process_under_effects(const struct world *world, const struct host *host)
+{
+    enum process_state process = PROCESS_RUNNING;
+    for (uint32_t i = host->effects; i; i = effect_at(world, i)->next) {
+        const struct effect *effect = effect_at(world, i);
+        int kind = world->plan->faults[effect->fault].kind;
+        if (kind == FAULT_CRASH)
+            return PROCESS_CRASHED;
+        if (kind == FAULT_PAUSE && !effect->outlived)
+            process = PROCESS_PAUSED;
+    }
+    return process;
+}
+
+static enum process_change restart(struct world *world, struct host *host)
+{
+    for (uint32_t i = host->effects; i; i = effect_at(world, i)->next)
+        effect_at(world, i)->outlived = true;
+    enum process_change change = CHANGE_RESTARTED_WITH_DATA + host->comeback;
+    host->process = PROCESS_RUNNING;
+    host->comeback = COMEBACK_WITH_DATA;
+    return change;
+}
+
+static enum process_change update_process(struct world *world, struct host *host)
+{
+    enum process_state process = process_under_effects(world, host);
+    if (process == host->process)
+        return CHANGE_NONE;
+    if (host->process == PROCESS_CRASHED)
+        return restart(world, host);
+    host->process = process;
+    if (process == PROCESS_PAUSED)
+        return CHANGE_PAUSED;
+    review_sockets_soon(world);
+    return process == PROCESS_CRASHED ? CHANGE_CRASHED : CHANGE_RESUMED;
+}
+
+static enum process_change begin(struct world *world, uint32_t index)
+{
+    struct effect *effect = effect_at(world, index);
+    const struct fault *fault = &world->plan->faults[effect->fault];
+    struct host *host = &world->hosts[effect->host];
+    host->clock_offset_ns += fault->config->step_ns;
+    /* A step that is never undone is over at once, as an action is. */
+    if (fault->kind >= FAULT_ACTION ||
+        (fault->kind == FAULT_CLOCK_STEP && effect->duration_ns == TIME_NEVER)) {
+        discard(world, index);
+        return CHANGE_NONE;
+    }
+    host->comeback = MAX(host->comeback, (uint8_t)fault->config->comeback);
+    effect->phase = EFFECT_IN_FORCE;
+    effect->next = host->effects;
+    host->effects = index;
+    /* In this order, so that even a crash of no length closes the sockets before the restart. */
+    enum process_change change = update_process(world, host);
+    set_timer(world, index, effect->duration_ns);
+    return change;
+}
+
+static enum process_change end(struct world *world, uint32_t index)
+{
+    const struct effect *effect = effect_at(world, index);
+    struct host *host = &world->hosts[effect->host];
+    host->clock_offset_ns -= world->plan->faults[effect->fault].config->step_ns;
+    uint32_t *link = &host->effects;
+    while (*link != index)
+        link = &effect_at(world, *link)->next;
+    *link = effect->next;
+    discard(world, index);
+    return update_process(world, host);
+}
+
+bool faults_on_timer(struct world *world, uint32_t index, struct world_event *event)
+{
+    struct effect effect = *effect_at(world, index);
+    if (effect.phase == EFFECT_NEXT_STRIKE) {
+        discard(world, index);
+        faults_strike(world, effect.fault, FAULT_DRAW_DURATION);
+        if (world->plan->faults[effect.fault].config->every_ns)
+            schedule_strike(world, effect.fault);
+        return false;
+    }
+    bool begins = effect.phase == EFFECT_WAITING;
+    *event = (struct world_event){.kind = begins ? WORLD_FAULT_BEGAN : WORLD_FAULT_ENDED,
+                                  .subject = effect.fault,
+                                  .host = effect.host,
+                                  .change = begins ? begin(world, index) : end(world, index)};
+    return true;
+}
+
+int64_t faults_next_change_ns(const struct world *world)
+{
+    int64_t next_ns = TIME_NEVER;
+    for (uint32_t i = 1; i < world->effects.used; i++)
+        if (effect_at(world, i)->phase != EFFECT_UNUSED)
+            next_ns = MIN(next_ns, effect_at(world, i)->due_ns);
+    return next_ns;
+}
+
+void faults_skip(struct world *world, int64_t skipped_ns)
+{
+    for (uint32_t i = 1; i < world->effects.used; i++) {
+        const struct effect *effect = effect_at(world, i);
+        if (effect->phase != EFFECT_UNUSED && event_queue_cancel(world->queue, effect->timer))
+            set_timer(world, i, effect->due_ns - skipped_ns - world->now_ns);
+    }
+}
+
+int64_t faults_end_ns(const struct world *world, uint32_t host)
+{
+    int64_t end_ns = world->now_ns;
+    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)
+        end_ns = MAX(end_ns, effect_at(world, i)->due_ns);
+    return end_ns;
+}

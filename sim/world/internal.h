@@ -1,0 +1,107 @@
+/* internal.h: the records and events that the files of sim/world share. Not for models. */
+#pragma once
+#include "sim/world/faults.h"
+#include "sim/world/tcp.h"
+
+enum internal_event {
+    EVENT_ARRIVAL = WORLD_INTERNAL, /* subject: a packet */
+    EVENT_READABLE,                 /* subject: a socket */
+    EVENT_RECOVERY,                 /* subject: a socket */
+    EVENT_SOCKET_REVIEW,
+    EVENT_EFFECT, /* subject: an effect */
+};
+
+enum socket_state {
+    SOCKET_CLOSED,
+    SOCKET_DOWN, /* Connecting, or failed without the process knowing yet. */
+    SOCKET_OPEN,
+};
+
+struct socket {
+    uint32_t first, last; /* The packets sent from this end and not yet read at the other. */
+    uint32_t recovery;    /* 0 while all that was sent is acknowledged, or is sure to be. */
+    uint16_t host;
+    uint8_t state, channel;
+};
+
+/* A whole message. A process learns of a connect or a close through one too, which keeps those in
+ * order with the data, and holds them while it is paused. */
+struct packet {
+    uint32_t next, sender;
+    uint32_t kind; /* The world_event_kind that reading it gives. */
+    uint32_t message;
+    event_id arrival;
+    uint32_t missing_segments;
+    bool arrived;
+};
+
+enum recovery_timer { TIMER_NONE, TIMER_SYN, TIMER_HANDSHAKE, TIMER_RESEND, TIMER_ACK };
+
+/* The sender's state while it waits for an acknowledgement that may not come. */
+struct recovery {
+    event_id timer;
+    uint8_t awaited;  /* enum recovery_timer */
+    uint8_t timeouts; /* In a row. */
+    bool probed;      /* The one tail-loss probe is spent. */
+    bool gap;         /* The segment that a timeout would resend is missing. */
+    bool heard;       /* The peer has news for the sender, which any packet from it will bring. */
+};
+
+enum effect_phase {
+    EFFECT_UNUSED,
+    EFFECT_NEXT_STRIKE, /* Has no host yet. */
+    EFFECT_WAITING,
+    EFFECT_IN_FORCE,
+};
+
+/* One fault on one host. */
+struct effect {
+    uint32_t next; /* In its host's list. */
+    uint32_t fault, host, strike;
+    enum effect_phase phase;
+    bool outlived; /* The process that it began on has been replaced. */
+    int64_t duration_ns;
+    int64_t due_ns; /* Of the next phase. */
+    event_id timer;
+};
+
+static inline struct socket *socket_at(const struct world *world, uint32_t socket)
+{
+    return POOL_AT(&world->connections, struct socket, socket);
+}
+
+static inline struct packet *packet_at(const struct world *world, uint32_t packet)
+{
+    return POOL_AT(&world->packets, struct packet, packet);
+}
+
+static inline struct effect *effect_at(const struct world *world, uint32_t effect)
+{
+    return POOL_AT(&world->effects, struct effect, effect);
+}
+
+/* path.c: what the network and the faults in force do to a packet. */
+static inline bool path_is_clean(const struct world *world, uint32_t from, uint32_t to)
+{
+    return !(world->hosts[from].effects | world->hosts[to].effects) && world->network->loss == 0;
+}
+int64_t path_delay_ns(struct world *world, uint32_t from, uint32_t to);
+
+/* tcp.c */
+void tcp_launch(struct world *world, uint32_t packet);
+/* Tells the socket's process, as soon as it runs, of a WORLD_CONNECTED or a WORLD_CLOSED. */
+void tcp_notify(struct world *world, uint32_t socket, enum world_event_kind kind);
+void tcp_give_up(struct world *world, uint32_t socket);
+bool tcp_on_arrival(struct world *world, uint32_t packet, struct world_event *event);
+bool tcp_read(struct world *world, uint32_t socket, struct world_event *event);
+void tcp_review_sockets(struct world *world);
+
+/* recovery.c: handshakes and retransmission. */
+void recovery_connect(struct world *world, uint32_t socket);
+void recovery_send(struct world *world, uint32_t socket, uint32_t packet);
+void recovery_on_timer(struct world *world, uint32_t socket);
+void recovery_on_traffic(struct world *world, uint32_t socket);
+void recovery_end(struct world *world, uint32_t socket);
+
+/* faults.c */
+bool faults_on_timer(struct world *world, uint32_t effect, struct world_event *event);

@@ -1,0 +1,74 @@
+/* path.c: what the network and the faults in force do to a packet between two hosts. */
+#include "sim/world/internal.h"
+
+static const struct fault *fault_of(const struct world *world, const struct effect *effect)
+{
+    return &world->plan->faults[effect->fault];
+}
+
+static bool shares_strike(const struct world *world, uint32_t host, uint32_t strike)
+{
+    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)
+        if (effect_at(world, i)->strike == strike)
+            return true;
+    return false;
+}
+
+static bool applies(const struct fault *fault, enum fault_direction direction)
+{
+    return fault->config->direction == DIRECTION_BOTH || fault->config->direction == (int)direction;
+}
+
+static double passage_at(const struct world *world, uint32_t host, uint32_t peer,
+                         enum fault_direction direction)
+{
+    double passage = 1;
+    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next) {
+        const struct effect *effect = effect_at(world, i);
+        const struct fault *fault = fault_of(world, effect);
+        if (!applies(fault, direction))
+            continue;
+        if (fault->kind == FAULT_BLACKHOLE ||
+            (fault->kind == FAULT_PARTITION && !shares_strike(world, peer, effect->strike)))
+            return 0;
+        if (fault->kind == FAULT_LOSS)
+            passage *= 1 - fault->config->loss;
+    }
+    return passage;
+}
+
+double faults_passage(const struct world *world, uint32_t from, uint32_t to)
+{
+    return (1 - world->network->loss) * passage_at(world, from, to, DIRECTION_OUTBOUND) *
+           passage_at(world, to, from, DIRECTION_INBOUND);
+}
+
+/* Keeps sums of heavy-tailed draws, and multiples of those, far from overflow. */
+static int64_t bounded_ns(int64_t delay_ns)
+{
+    return MIN(delay_ns, NS_PER_YEAR);
+}
+
+static int64_t delay_at_ns(struct world *world, uint32_t host, enum fault_direction direction)
+{
+    int64_t delay_ns = 0;
+    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next) {
+        const struct fault *fault = fault_of(world, effect_at(world, i));
+        if (fault->kind == FAULT_DELAY && applies(fault, direction))
+            delay_ns = bounded_ns(
+                delay_ns + distribution_draw_ns(&fault->config->delay, &world->network_random));
+    }
+    return delay_ns;
+}
+
+int64_t path_delay_ns(struct world *world, uint32_t from, uint32_t to)
+{
+    const struct host *sender = &world->hosts[from], *receiver = &world->hosts[to];
+    int64_t delay_ns =
+        network_one_way_ns(world->network, sender->zone, receiver->zone, &world->network_random);
+    if (sender->effects)
+        delay_ns += delay_at_ns(world, from, DIRECTION_OUTBOUND);
+    if (receiver->effects)
+        delay_ns += delay_at_ns(world, to, DIRECTION_INBOUND);
+    return bounded_ns(delay_ns);
+}
