@@ -1,8 +1,8 @@
 #include "sim/world/fault_plan.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "sim/scenario/names.h"
 #include "sim/scenario/scenario.h"
 
 #define FIELD(member) .offset = offsetof(struct fault_config, member)
@@ -90,30 +90,21 @@ static bool refuse(const struct reading *reading, const char *setting, const cha
     return false;
 }
 
-/* -1 if the name is not among them. */
-static int index_among(const char *name, const char *const *names)
-{
-    for (int i = 0; names && names[i]; i++)
-        if (names_equal(name, names[i]))
-            return i;
-    return -1;
-}
-
 static bool read_kind(const struct reading *reading)
 {
     struct fault *fault = reading->fault;
     const char *const *actions = reading->plan->cast.actions;
-    int action = index_among(fault->config->kind, actions);
-    fault->kind = action >= 0 ? FAULT_ACTION + action : index_among(fault->config->kind, kinds);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (size_t i = 0; kinds[i]; i++)
+        g_ptr_array_add(known, (char *)kinds[i]);
+    for (size_t i = 0; actions && actions[i]; i++)
+        g_ptr_array_add(known, (char *)actions[i]);
+    g_ptr_array_add(known, NULL);
+    fault->kind = names_find((const char *const *)known->pdata, fault->config->kind);
     if (fault->kind >= 0)
         return true;
-    g_autoptr(GString) known = g_string_new(kinds[0]);
-    for (size_t i = 1; kinds[i]; i++)
-        g_string_append_printf(known, ", %s", kinds[i]);
-    for (size_t i = 0; actions && actions[i]; i++)
-        g_string_append_printf(known, ", %s", actions[i]);
-    return refuse(reading, "kind", "unknown kind '%s'; expected one of %s", fault->config->kind,
-                  known->str);
+    g_autofree char *hint = names_hint((const char *const *)known->pdata, fault->config->kind);
+    return refuse(reading, "kind", "unknown kind '%s'; %s", fault->config->kind, hint);
 }
 
 static bool check_settings(const struct reading *reading)
@@ -141,7 +132,7 @@ static int zone_named(const struct fault_plan *plan, const char *name)
 {
     for (uint32_t zone = 0; zone < plan->zones; zone++) {
         g_autofree char *zone_name = g_strdup_printf("zone-%u", zone);
-        if (names_equal(name, zone_name))
+        if (names_match(name, zone_name))
             return (int)zone;
     }
     return -1;
@@ -168,10 +159,11 @@ static bool read_named_targets(const struct reading *reading)
     fault->count = fault->possible = g_strv_length((char **)names);
     fault->named = g_new(uint32_t, fault->count);
     for (int i = 0; names[i]; i++) {
-        int index = are_zones ? zone_named(reading->plan, names[i]) : index_among(names[i], hosts);
+        int host = hosts ? names_find(hosts, names[i]) : -1;
+        int index = are_zones ? zone_named(reading->plan, names[i]) : host;
         if (index < 0)
             return refuse_target(reading, names[i]);
-        if (index_among(names[i], names) != i)
+        if (names_find(names, names[i]) != i)
             return refuse(reading, "target", "'%s' is listed twice; remove one", names[i]);
         fault->named[i] = (uint32_t)index;
     }
@@ -212,7 +204,7 @@ static bool read_targets(const struct reading *reading)
     const char *const *names = reading->fault->config->target;
     if (!names[0])
         return refuse(reading, "target", "the list is empty; name a target");
-    int drawn = names[1] ? -1 : index_among(names[0], drawn_targets);
+    int drawn = names[1] ? -1 : names_find(drawn_targets, names[0]);
     return drawn >= 0 ? read_drawn_targets(reading, (enum fault_target)drawn)
                       : read_named_targets(reading);
 }
