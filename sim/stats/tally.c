@@ -106,7 +106,8 @@ struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
     if (tally->y <= 0)
         return estimate;
     struct bounds bounds = sum_bounds(tally, kind);
-    estimate.value = tally->x / tally->y;
+    /* Weights can carry a share a little past 1. */
+    estimate.value = fmin(tally->x / tally->y, kind == METRIC_SHARE ? 1 : INFINITY);
     estimate.ci_low = fmin(estimate.value, bounds.low / tally->y);
     estimate.ci_high = bounds.high / tally->y;
     if (kind == METRIC_DURATION && tally->histogram) {

@@ -17,6 +17,13 @@ void pool_reserve(struct pool *pool, uint32_t capacity);
 void pool_copy(struct pool *to, const struct pool *from);
 void pool_free(struct pool *pool);
 
+/* Gives back every record. */
+static inline void pool_clear(struct pool *pool)
+{
+    pool->used = 1;
+    pool->first_free = 0;
+}
+
 /* The record's contents are undefined. */
 static inline uint32_t pool_take(struct pool *pool)
 {

@@ -1,0 +1,8 @@
+/* figures.h: the error curve. */
+#pragma once
+#include "models/memcached/settings.h"
+#include "sim/study/results.h"
+
+/* Records the closed form that the curve is drawn against. No estimate is taken from it. */
+void memcached_survey_law(const struct memcached_settings *settings, struct survey *survey);
+void memcached_draw(const struct results *results, GPtrArray *figures);

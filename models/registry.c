@@ -1,0 +1,5 @@
+#include "models/registry.h"
+
+#include "models/memcached/model.h"
+
+const struct model *const all_models[] = {&memcached_model, NULL};

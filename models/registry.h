@@ -1,0 +1,5 @@
+/* registry.h: every model that a scenario can name. */
+#pragma once
+#include "sim/study/model.h"
+
+extern const struct model *const all_models[]; /* Ends with NULL. */

@@ -1,0 +1,15 @@
+/* popularity.h: which key a request names. Key n, from 0, has weight (n + 1)^-zipf. */
+#pragma once
+#include "sim/kernel/random.h"
+
+struct popularity {
+    uint32_t keys;
+    double zipf; /* 0 is uniform. */
+    double total_weight;
+    double area_low, area_high, sure_distance; /* See popularity_draw. */
+};
+
+/* Takes constant time and memory, however many keys there are. */
+struct popularity popularity_of(uint32_t keys, double zipf);
+double popularity_share(const struct popularity *popularity, uint32_t key);
+uint32_t popularity_draw(const struct popularity *popularity, struct random *random);

@@ -1,0 +1,84 @@
+#include "models/traffic/workload.h"
+
+#include <math.h>
+#include <string.h>
+
+#define KEY_NUMBER "<n>"
+enum { MOST_DIGITS = 10 };
+
+static const struct param popularity_params[] = {
+    {"zipf", PARAM_NUMBER, offsetof(struct key_skew, zipf), .max = 10,
+     .help = "Key n is asked for in proportion to 1/(n+1)^zipf"},
+    {0},
+};
+
+static const struct param mix_params[] = {
+    {"get", PARAM_PROBABILITY, offsetof(struct request_mix, get), .help = "Share of reads"},
+    {"set", PARAM_PROBABILITY, offsetof(struct request_mix, set), .help = "Share of writes"},
+    {"delete", PARAM_PROBABILITY, offsetof(struct request_mix, delete), .help = "Share of deletes"},
+    {0},
+};
+
+#define FIELD(member) .offset = offsetof(struct workload_config, member)
+
+const struct param workload_params[] = {
+    {"rate", PARAM_RATE, FIELD(rate_per_s), .fallback = "10000/s", .min = 1e-3, .max = 1e9,
+     .help = "Poisson arrivals of operations, all clients together"},
+    {"clients", PARAM_COUNT, FIELD(clients), .fallback = "1", .min = 1, .max = 1e6,
+     .help = "Application hosts, each with its own clock; they go round the zones"},
+    {"keys", PARAM_COUNT, FIELD(keys), .fallback = "100000", .min = 1, .max = 1e8,
+     .help = "Distinct keys"},
+    {"key-pattern", PARAM_TEXT, FIELD(key_pattern), .fallback = "key:" KEY_NUMBER,
+     .help = "A key's name; `" KEY_NUMBER "` counts from 0, most popular first"},
+    {"popularity", PARAM_SECTION, FIELD(popularity), .fallback = "uniform",
+     .choices = (const char *const[]){"uniform", NULL}, .members = popularity_params,
+     .help = "How requests spread over the keys"},
+    {"mix", PARAM_SECTION, FIELD(mix), .fallback = "{get: 80%, set: 20%}", .members = mix_params,
+     .help = "Shares of the operations, adding up to 100%"},
+    {0},
+};
+
+static bool check_key_pattern(const struct workload_config *workload, const struct point *point,
+                              GError **error)
+{
+    const char *number = strstr(workload->key_pattern, KEY_NUMBER);
+    if (!number || strstr(number + 1, KEY_NUMBER))
+        return point_refuse(point, "workload.key-pattern", error,
+                            "write " KEY_NUMBER
+                            " once, where the key's number goes, as in user:" KEY_NUMBER);
+    if (strlen(workload->key_pattern) - strlen(KEY_NUMBER) + MOST_DIGITS > KEY_NAME_BYTES)
+        return point_refuse(
+            point, "workload.key-pattern", error,
+            "shorten the pattern: a key, with up to %d digits, has at most %d bytes", MOST_DIGITS,
+            KEY_NAME_BYTES);
+    return true;
+}
+
+bool workload_check(const struct workload_config *workload, const struct point *point,
+                    GError **error)
+{
+    double total = workload->mix.get + mix_write_share(&workload->mix);
+    if (fabs(total - 1) > 1e-9)
+        return point_refuse(point, "workload.mix", error,
+                            "get, set and delete add up to %.10g%%; make them add up to 100%%",
+                            100 * total);
+    return check_key_pattern(workload, point, error);
+}
+
+size_t workload_key_name(const struct workload_config *workload, uint32_t key,
+                         char name[KEY_NAME_BYTES])
+{
+    /* By hand, since this runs for every key and printf would be most of its cost. */
+    char digits[MOST_DIGITS];
+    char *first = digits + MOST_DIGITS;
+    do {
+        *--first = (char)('0' + key % 10);
+        key /= 10;
+    } while (key);
+    const char *number = strstr(workload->key_pattern, KEY_NUMBER);
+    const char *suffix = number + strlen(KEY_NUMBER);
+    char *end = mempcpy(name, workload->key_pattern, (size_t)(number - workload->key_pattern));
+    end = mempcpy(end, first, (size_t)(digits + MOST_DIGITS - first));
+    end = mempcpy(end, suffix, strlen(suffix));
+    return (size_t)(end - name);
+}

@@ -1,0 +1,48 @@
+/* workload.h: the `workload` section: who asks for which keys, and how often. */
+#pragma once
+#include "sim/kernel/random.h"
+#include "sim/scenario/scenario.h"
+
+enum request_kind { REQUEST_GET, REQUEST_SET, REQUEST_DELETE };
+
+struct request_mix {
+    double get, set, delete; /* They add up to 1. */
+};
+
+struct workload_config {
+    double rate_per_s;
+    int64_t clients, keys;
+    const char *key_pattern;
+    struct key_skew {
+        double zipf;
+    } popularity;
+    struct request_mix mix;
+};
+
+/* The members of a PARAM_SECTION named "workload". */
+extern const struct param workload_params[];
+
+bool workload_check(const struct workload_config *workload, const struct point *point,
+                    GError **error);
+
+static inline double mix_write_share(const struct request_mix *mix)
+{
+    return mix->set + mix->delete;
+}
+
+static inline enum request_kind mix_draw_write(const struct request_mix *mix, struct random *random)
+{
+    bool deletes = mix->delete > 0 && random_unit(random) * mix_write_share(mix) < mix->delete;
+    return deletes ? REQUEST_DELETE : REQUEST_SET;
+}
+
+static inline enum request_kind mix_draw(const struct request_mix *mix, struct random *random)
+{
+    return random_chance(random, mix_write_share(mix)) ? mix_draw_write(mix, random) : REQUEST_GET;
+}
+
+enum { KEY_NAME_BYTES = 250 }; /* memcached's limit */
+
+/* Writes a key's name, unterminated, and returns its length. */
+size_t workload_key_name(const struct workload_config *workload, uint32_t key,
+                         char name[KEY_NAME_BYTES]);

@@ -1,0 +1,58 @@
+#include <math.h>
+
+#include "models/traffic/popularity.h"
+#include "models/traffic/workload.h"
+#include "tests/support/check.h"
+
+static const double skews[] = {0, 0.3, 0.99, 1, 1.21, 2.68, 10};
+
+static void shares_add_up_to_one(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < G_N_ELEMENTS(skews); i++) {
+        struct popularity popularity = popularity_of(300000, skews[i]);
+        double total = 0;
+        for (uint32_t key = 0; key < popularity.keys; key++)
+            total += popularity_share(&popularity, key);
+        assert_near(total, 1, 1e-9);
+    }
+}
+
+static void draws_follow_the_shares(void **state)
+{
+    (void)state;
+    enum { KEYS = 20, DRAWS = 300000 };
+    struct random random = random_stream(1, 0, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(skews); i++) {
+        struct popularity popularity = popularity_of(KEYS, skews[i]);
+        int counts[KEYS] = {0};
+        for (int draw = 0; draw < DRAWS; draw++)
+            counts[popularity_draw(&popularity, &random)]++;
+        for (uint32_t key = 0; key < KEYS; key++) {
+            double expected = DRAWS * popularity_share(&popularity, key);
+            double allowed = 1 + 4.5 * sqrt(expected);
+            assert_between(counts[key], expected - allowed, expected + allowed);
+        }
+    }
+}
+
+static void names_follow_the_pattern(void **state)
+{
+    (void)state;
+    struct workload_config workload = {.key_pattern = "user{<n>}:profile"};
+    char name[KEY_NAME_BYTES];
+    assert_int_equal(workload_key_name(&workload, 0, name), 15);
+    assert_memory_equal(name, "user{0}:profile", 15);
+    assert_int_equal(workload_key_name(&workload, UINT32_MAX, name), 24);
+    assert_memory_equal(name, "user{4294967295}:profile", 24);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shares_add_up_to_one),
+        cmocka_unit_test(draws_follow_the_shares),
+        cmocka_unit_test(names_follow_the_pattern),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

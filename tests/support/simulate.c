@@ -1,0 +1,57 @@
+#include "tests/support/simulate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "models/registry.h"
+#include "tests/support/check.h"
+
+static struct simulation prepare(const char *text, const char *const *overrides, bool exact,
+                                 GError **error)
+{
+    struct scenario *scenario = scenario_parse(text, "test.yaml", overrides, all_models, error);
+    return (struct simulation){scenario, scenario ? study_new(scenario, exact, error) : NULL};
+}
+
+struct simulation simulate(const char *text, const char *const *overrides, bool exact)
+{
+    GError *error = NULL;
+    struct simulation simulation = prepare(text, overrides, exact, &error);
+    g_assert_no_error(error);
+    atomic_bool interrupted = false;
+    assert_true(study_run(simulation.study, 2, &interrupted, &(struct study_observer){0}, NULL));
+    return simulation;
+}
+
+struct estimate simulated(const struct simulation *simulation, const char *metric)
+{
+    const struct metric *metrics = simulation->scenario->model->metrics;
+    size_t index = 0;
+    while (!g_str_equal(metrics[index].name, metric))
+        g_assert(metrics[++index].name);
+    return tally_estimate(&study_outcome(simulation->study, 0)->tallies[index],
+                          metrics[index].kind);
+}
+
+void simulation_free(struct simulation *simulation)
+{
+    study_free(simulation->study);
+    if (simulation->scenario)
+        scenario_free(simulation->scenario);
+}
+
+void assert_refused(const char *text, const char *const *overrides, const char *words)
+{
+    g_autoptr(GError) error = NULL;
+    struct simulation simulation = prepare(text, overrides, false, &error);
+    simulation_free(&simulation);
+    g_assert_error(error, CACHEQUAKE_ERROR, ERROR_INPUT);
+    if (!strstr(error->message, words))
+        fail_msg("\"%s\" does not say \"%s\"", error->message, words);
+}
+
+void assert_agree(struct estimate one, struct estimate other)
+{
+    double allowed = hypot(one.ci_high - one.ci_low, other.ci_high - other.ci_low);
+    assert_between(one.value, other.value - allowed, other.value + allowed);
+}

@@ -1,0 +1,20 @@
+/* simulate.h: runs a scenario's text in this process. */
+#pragma once
+#include "sim/study/study.h"
+
+struct simulation {
+    struct scenario *scenario;
+    struct study *study;
+};
+
+#define OVERRIDES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Fails the test if the scenario is refused. `overrides` may be NULL. */
+struct simulation simulate(const char *text, const char *const *overrides, bool exact);
+/* Of the first point. */
+struct estimate simulated(const struct simulation *simulation, const char *metric);
+void simulation_free(struct simulation *simulation);
+/* Fails the test unless the scenario is refused as bad input, in a message that holds `words`. */
+void assert_refused(const char *text, const char *const *overrides, const char *words);
+/* Fails the test if the estimates differ by more than four standard errors. */
+void assert_agree(struct estimate one, struct estimate other);
