@@ -58,7 +58,7 @@ static const char *shared_formula(const struct results *results)
 
 void memcached_draw(const struct results *results, GPtrArray *figures)
 {
-    struct sweep_view view = {results, results_x_path(results, NODES), 1, 1};
+    struct sweep_view view = {.results = results, .path = results_x_path(results, NODES)};
     struct figure *figure = figure_new("errors", "How often a mirrored cache fails");
     if (results_sweeps(results, NODES))
         figure_set_axis(&figure->x, "Nodes per mirror (n)", true);
