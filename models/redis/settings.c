@@ -17,6 +17,8 @@ const struct param redis_params[] = {
      .help = "The real period of the server's 100 ms timer, which is re-armed after its work"},
     {"full-sync-time", PARAM_DURATION, FIELD(full_sync_ns), .fallback = "0s", .max = DAY_NS,
      .ideal = "instant full syncs", .help = "Time to fork, transfer and load a shard's data"},
+    {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = DAY_NS,
+     .help = "When an operator makes a node with a new ID a replica again; never if absent"},
     {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15000",
      .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
      .help = "Silence after which a node suspects a peer"},

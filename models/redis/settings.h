@@ -11,6 +11,7 @@ struct redis_settings {
     int64_t shards, replicas; /* Replicas for each shard. */
     int64_t tick_ns;          /* The real period of the 100 ms timer. */
     int64_t full_sync_ns;     /* Fork, transfer and load, after the diskless sync delay. */
+    int64_t rejoin_after_ns;  /* 0: a node with a new ID stays a stranger. */
 
     int64_t node_timeout_ns;
     int64_t ping_interval_ns; /* 0: half the node timeout. */

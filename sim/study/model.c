@@ -13,6 +13,14 @@ void survey_text(struct survey *survey, const char *name, const char *text)
     g_array_append_val(survey->facts, fact);
 }
 
+void survey_finding(struct survey *survey, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(survey->findings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
 static void clear_fact(void *element)
 {
     struct fact *fact = element;

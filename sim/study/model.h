@@ -35,6 +35,7 @@ struct survey {
 GArray *facts_new(void); /* An empty array of struct fact that frees its elements. */
 void survey_fact(struct survey *survey, const char *name, double number);
 void survey_text(struct survey *survey, const char *name, const char *text);
+void survey_finding(struct survey *survey, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 struct incident_step {
     int64_t at_ns; /* Since the incident began. */

@@ -1,0 +1,18 @@
+/* layout.h: where a cluster's nodes stand at time 0. The primaries come first, in shard order, then
+ * each shard's first replica, and so on. Primaries go round the zones, and a shard's replicas go
+ * round the zones that its primary is not in. */
+#pragma once
+#include "models/redis/settings.h"
+#include "sim/study/model.h"
+
+struct layout {
+    int hosts, shards, zones;
+    int *shard_of_host, *zone_of_host;
+    int *slots_of_shard;
+    char **host_names; /* "node-0" and so on, NULL-terminated. */
+};
+
+struct layout layout_new(const struct redis_settings *settings, int zones);
+void layout_clear(struct layout *layout);
+/* Adds the layout's facts, and the risks that can be seen in it without simulating. */
+void layout_survey(const struct layout *layout, struct survey *survey);

@@ -1,0 +1,61 @@
+#include "models/redis/metrics.h"
+
+#include "sim/kernel/time.h"
+
+const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
+    [REDIS_PFAIL_MS] = {"pfail_ms", METRIC_DURATION,
+                        "From a primary's fault until any node suspects it", false},
+    [REDIS_FAIL_MS] = {"fail_ms", METRIC_DURATION,
+                       "From a primary's fault until any node declares it FAIL", false},
+    [REDIS_PROMOTION_MS] = {"promotion_ms", METRIC_DURATION,
+                            "From a primary's fault until a replica takes its place", true},
+    [REDIS_RECOVERY_MS] = {"recovery_ms", METRIC_DURATION,
+                           "From a primary's fault until every survivor is ok with the new owner",
+                           true},
+    [REDIS_FIRST_PROMOTION_MS] = {"first_promotion_ms", METRIC_DURATION,
+                                  "From an incident's start to its first promotion", false},
+    [REDIS_LAST_PROMOTION_MS] = {"last_promotion_ms", METRIC_DURATION,
+                                 "From an incident's start to its last promotion, if it recovered",
+                                 false},
+    [REDIS_UNRECOVERED_SHARE] =
+        {"unrecovered_share", METRIC_SHARE,
+         "Share of replications (in a steady state, of incidents) that end unrecovered", true},
+    [REDIS_PFAILS] = {"pfails", METRIC_COUNT,
+                      "Times that a node newly suspects another, per replication", false},
+    [REDIS_ELECTIONS] = {"elections", METRIC_COUNT, "Elections started, per replication", false},
+    [REDIS_FAILOVERS] = {"failovers", METRIC_COUNT,
+                         "Promotions, manual ones included, per replication", true},
+    [REDIS_FALSE_FAILOVERS] =
+        {"false_failovers", METRIC_COUNT,
+         "Failovers of a primary that had not crashed and comes back by itself, per replication",
+         false},
+    [REDIS_DOWNTIME_S] =
+        {"downtime_s", METRIC_COUNT,
+         "Seconds without service, weighted by the share of slots, per replication", true},
+    [REDIS_PFAILS_PER_YEAR] = {"pfails_per_year", METRIC_COUNT,
+                               "Times a year that a node newly suspects another", false},
+    [REDIS_FAILOVERS_PER_YEAR] = {"failovers_per_year", METRIC_COUNT, "Promotions a year", false},
+    [REDIS_FALSE_FAILOVERS_PER_YEAR] = {"false_failovers_per_year", METRIC_COUNT,
+                                        "False failovers a year", true},
+    [REDIS_DOWNTIME_S_PER_YEAR] = {"downtime_s_per_year", METRIC_COUNT,
+                                   "Seconds a year without service, weighted by the share of slots",
+                                   true},
+    [REDIS_BUS_MESSAGES] = {"bus_messages_per_node_s", METRIC_MEAN,
+                            "Messages that a node sends on the cluster bus each second", true},
+    [REDIS_BUS_BYTES] =
+        {"bus_bytes_per_node_s", METRIC_MEAN,
+         "Bytes that a node sends on the cluster bus each second, without TCP's headers", true},
+};
+
+void episode_add_duration(struct episode *episode, enum redis_metric metric, int64_t duration_ns)
+{
+    double duration_ms = (double)duration_ns / NS_PER_MS;
+    episode_add(episode, metric, duration_ms, 1);
+    tally_duration(&episode->tallies[metric], duration_ms, 1);
+}
+
+void episode_finish(const struct episode *episode)
+{
+    for (int metric = 0; metric < REDIS_METRIC_COUNT; metric++)
+        tally_episode(&episode->tallies[metric], episode->x[metric], episode->y[metric]);
+}

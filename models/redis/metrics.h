@@ -1,0 +1,44 @@
+/* metrics.h: what a Redis Cluster study measures. */
+#pragma once
+#include "sim/study/model.h"
+
+enum redis_metric {
+    REDIS_PFAIL_MS,
+    REDIS_FAIL_MS,
+    REDIS_PROMOTION_MS,
+    REDIS_RECOVERY_MS,
+    REDIS_FIRST_PROMOTION_MS,
+    REDIS_LAST_PROMOTION_MS,
+    REDIS_UNRECOVERED_SHARE,
+    REDIS_PFAILS,
+    REDIS_ELECTIONS,
+    REDIS_FAILOVERS,
+    REDIS_FALSE_FAILOVERS,
+    REDIS_DOWNTIME_S,
+    REDIS_PFAILS_PER_YEAR,
+    REDIS_FAILOVERS_PER_YEAR,
+    REDIS_FALSE_FAILOVERS_PER_YEAR,
+    REDIS_DOWNTIME_S_PER_YEAR,
+    REDIS_BUS_MESSAGES,
+    REDIS_BUS_BYTES,
+    REDIS_METRIC_COUNT,
+};
+
+extern const struct metric redis_metrics[REDIS_METRIC_COUNT + 1];
+
+/* The sums of one episode: replications that share a quiet run, and so are not independent. */
+struct episode {
+    struct tally *tallies; /* Borrowed; one for each metric. */
+    double x[REDIS_METRIC_COUNT], y[REDIS_METRIC_COUNT];
+};
+
+static inline void episode_add(struct episode *episode, enum redis_metric metric, double x,
+                               double y)
+{
+    episode->x[metric] += x;
+    episode->y[metric] += y;
+}
+
+void episode_add_duration(struct episode *episode, enum redis_metric metric, int64_t duration_ns);
+/* Hands the sums to the tallies. */
+void episode_finish(const struct episode *episode);

@@ -1,0 +1,30 @@
+/* timeline.h: an incident's story. Steps are noted cheaply, and put into words only for the few
+ * incidents that are kept. Each kind of step is told a bounded number of times; the rest are
+ * counted. */
+#pragma once
+#include "models/redis/cluster.h"
+#include "models/redis/setup.h"
+
+enum command_outcome { COMMAND_FAILOVER_ACCEPTED, COMMAND_FAILOVER_REFUSED, COMMAND_REJOINED };
+
+struct timeline;
+
+/* Borrows both. */
+struct timeline *timeline_new(const struct setup *setup, const struct cluster *cluster);
+void timeline_free(struct timeline *timeline);
+
+/* Forgets the last incident, and counts time from now. */
+void timeline_restart(struct timeline *timeline);
+void timeline_notice(struct timeline *timeline, const struct notice *notice);
+void timeline_fault(struct timeline *timeline, const struct world_event *event);
+void timeline_command(struct timeline *timeline, int host, enum command_outcome outcome);
+
+struct ending {
+    bool recovered;
+    int64_t duration_ns;   /* Until service was last restored, or else until the incident's end. */
+    double unserved_share; /* Of the slots, at the end. */
+};
+
+/* The caller owns the result. */
+struct incident *timeline_tell(const struct timeline *timeline, int64_t number,
+                               struct ending ending);

@@ -1,0 +1,193 @@
+/* There are two times here. The cluster's clock counts only what is simulated. The calendar, on
+ * which faults fall and the replication ends, also counts the quiet that was skipped. */
+#include "models/redis/trial.h"
+
+#include "models/redis/admin.h"
+#include "models/redis/oracle.h"
+#include "sim/world/faults.h"
+
+struct trial {
+    const struct setup *setup;
+    struct cluster *cluster;
+    struct world *world;
+    struct batch *batch;
+    int64_t replication;
+    struct oracle *oracle;
+    struct timeline *timeline;
+    struct admin *admin;
+    struct random random;
+
+    int64_t calendar_offset_ns;
+    uint32_t lasting_faults; /* In force, and for good. */
+    bool in_incident;
+    int64_t incident_start_ns, last_fault_ns;
+};
+
+static int64_t calendar_ns(const struct trial *trial)
+{
+    return trial->world->now_ns + trial->calendar_offset_ns;
+}
+
+static void begin_incident(struct trial *trial)
+{
+    if (trial->in_incident)
+        return;
+    trial->in_incident = true;
+    trial->incident_start_ns = trial->last_fault_ns = calendar_ns(trial);
+    oracle_begin_incident(trial->oracle);
+    timeline_restart(trial->timeline);
+    cluster_stop(trial->cluster);
+}
+
+static bool is_worse(struct ending ending, const struct incident *than)
+{
+    if (ending.recovered != than->recovered)
+        return than->recovered;
+    return (double)ending.duration_ns / NS_PER_MS > than->duration_ms;
+}
+
+static void end_incident(struct trial *trial)
+{
+    trial->in_incident = false;
+    struct ending ending = oracle_end_incident(trial->oracle);
+    GPtrArray *kept = trial->batch->incidents;
+    if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
+        return;
+    g_ptr_array_set_size(kept, MIN(kept->len, 1));
+    g_ptr_array_add(kept, timeline_tell(trial->timeline, trial->replication, ending));
+}
+
+static void on_notice(void *context, const struct notice *notice)
+{
+    struct trial *trial = context;
+    if (notice->kind == NOTICE_PFAIL)
+        begin_incident(trial);
+    oracle_notice(trial->oracle, notice);
+    timeline_notice(trial->timeline, notice);
+    admin_notice(trial->admin, notice);
+}
+
+static void on_fault(void *context, const struct world_event *event)
+{
+    struct trial *trial = context;
+    begin_incident(trial);
+    trial->last_fault_ns = calendar_ns(trial);
+    trial->lasting_faults += fault_is_for_good(&trial->setup->plan->faults[event->subject]);
+    oracle_fault(trial->oracle, event);
+    timeline_fault(trial->timeline, event);
+    admin_fault(trial->admin, event);
+}
+
+static bool faults_are_over(const struct trial *trial)
+{
+    return trial->world->live_effects == trial->lasting_faults;
+}
+
+static bool is_quiet_again(const struct trial *trial)
+{
+    return faults_are_over(trial) && admin_next_ns(trial->admin) == TIME_NEVER &&
+           cluster_is_settled(trial->cluster);
+}
+
+/* A steady-state stretch may span years, so it gives up on a cluster that has had time for twenty
+ * elections and a full sync since its last fault ended, and has still not settled. */
+static bool is_stuck(const struct trial *trial)
+{
+    const struct redis_settings *settings = trial->setup->settings;
+    int64_t patience_ns = 20 * 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
+                          settings->repl_timeout_ns + settings->rejoin_after_ns +
+                          settings->diskless_sync_delay_ns + settings->full_sync_ns;
+    return trial->setup->steady && trial->in_incident && faults_are_over(trial) &&
+           calendar_ns(trial) - trial->last_fault_ns > patience_ns;
+}
+
+static void skip(struct trial *trial, int64_t duration_ns)
+{
+    trial->calendar_offset_ns += duration_ns;
+    oracle_skip(trial->oracle, duration_ns);
+}
+
+/* Leaves enough of the quiet before the next fault for the cluster to forget the last incident,
+ * and for that fault to find its pings at a random phase. */
+static void skip_quiet(struct trial *trial, int64_t until_ns)
+{
+    const struct redis_settings *settings = trial->setup->settings;
+    int64_t now_ns = trial->world->now_ns;
+    int64_t fault_in_ns = faults_next_change_ns(trial->world) - now_ns;
+    int64_t end_in_ns = until_ns - calendar_ns(trial);
+    int64_t lead_ns =
+        MAX(cluster_memory_ends_ns(trial->cluster) - now_ns, cluster_warm_up_ns(settings)) +
+        (int64_t)(random_unit(&trial->random) * (double)settings->repl_ping_period_ns);
+    int64_t skipped_ns = MIN(fault_in_ns - lead_ns, end_in_ns);
+    if (skipped_ns <= 0)
+        return;
+    faults_skip(trial->world, skipped_ns);
+    skip(trial, skipped_ns);
+}
+
+/* How far to run before looking again: soon if the incident may be about to end, and otherwise
+ * often enough to notice an abandoned batch. */
+static int64_t stride_ns(const struct trial *trial)
+{
+    const struct setup *setup = trial->setup;
+    if (trial->in_incident)
+        return MAX(setup->settings->node_timeout_ns / 16, setup->settings->tick_ns);
+    return 2000 * NS_PER_S / setup->layout.hosts;
+}
+
+/* Goes on to a time on the calendar, unless the cluster gets stuck or the batch is abandoned. */
+static void advance(struct trial *trial, int64_t until_ns)
+{
+    bool newly_quiet = !trial->in_incident;
+    while (calendar_ns(trial) < until_ns && !is_stuck(trial) && !*trial->batch->abandon) {
+        if (newly_quiet && trial->setup->skips_quiet)
+            skip_quiet(trial, until_ns);
+        int64_t stop_ns =
+            trial->world->now_ns + MIN(stride_ns(trial), until_ns - calendar_ns(trial));
+        cluster_run(trial->cluster, MIN(stop_ns, admin_next_ns(trial->admin)));
+        admin_act(trial->admin);
+        newly_quiet = trial->in_incident && is_quiet_again(trial);
+        if (newly_quiet)
+            end_incident(trial);
+    }
+}
+
+static void measure(struct trial *trial, struct episode *episode)
+{
+    const struct setup *setup = trial->setup;
+    advance(trial, setup->unmeasured_ns);
+    oracle_measure(trial->oracle, episode);
+    int64_t end_ns = calendar_ns(trial) + setup->measured_ns;
+    advance(trial, end_ns);
+    bool stuck = is_stuck(trial);
+    skip(trial, end_ns - calendar_ns(trial)); /* A stuck cluster stays as it is. */
+    /* A stretch counts the incidents that end in it, and one that shows no sign of ending. */
+    if (trial->in_incident &&
+        (!setup->steady || stuck || end_ns - trial->incident_start_ns > setup->measured_ns / 2))
+        end_incident(trial);
+    oracle_finish(trial->oracle, setup->measured_ns);
+}
+
+void trial_run(const struct setup *setup, struct cluster *cluster, int64_t replication,
+               struct episode *episode, struct batch *batch)
+{
+    struct trial trial = {
+        .setup = setup,
+        .cluster = cluster,
+        .world = cluster_world(cluster),
+        .batch = batch,
+        .replication = replication,
+        .oracle = oracle_new(setup, cluster),
+        .timeline = timeline_new(setup, cluster),
+        .random = random_stream(batch->seed, replication, PURPOSE_SKIPS),
+        .calendar_offset_ns = -cluster_now_ns(cluster),
+    };
+    trial.admin = admin_new(setup, cluster, trial.timeline);
+    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, &trial});
+    faults_start(trial.world);
+    measure(&trial, episode);
+    cluster_observe(cluster, (struct cluster_observer){0});
+    admin_free(trial.admin);
+    timeline_free(trial.timeline);
+    oracle_free(trial.oracle);
+}
