@@ -5,9 +5,39 @@
 struct cluster;
 struct view;
 
+enum link_state {
+    LINK_NONE, /* On a primary. */
+    LINK_DOWN,
+    LINK_SYNCING, /* From the connect until the data is in place. */
+    LINK_UP,
+};
+
 /* One node's side. It holds no pointers, and starts zeroed. */
 struct replication {
     int64_t offset; /* Goes out in every bus header. */
+    /* Replication IDs, or 0. The former one is shared up to former_offset. */
+    uint64_t history, former_history;
+    int64_t former_offset;
+
+    enum link_state link;
+    uint32_t socket;
+    uint32_t record;  /* The primary's `struct follower` for this link, while it is up. */
+    int64_t heard_ms; /* The last byte from the primary. */
+    int64_t lost_ms;  /* When a link that was up went down; 0 if none has been up. */
+
+    uint32_t followers;  /* A list in cluster.followers. */
+    uint32_t seconds;    /* Runs of the once-a-second job. */
+    int64_t followed_ms; /* When that job last saw a follower. */
+};
+
+enum follower_state { FOLLOWER_WAITING, FOLLOWER_RECEIVING, FOLLOWER_ONLINE };
+
+/* What a primary keeps for each replica that has asked to sync. */
+struct follower {
+    uint32_t next, socket;
+    enum follower_state state;
+    int64_t heard_ms;
+    int64_t transfer_ends_ns;
 };
 
 /* Builds a link that is up and in sync; the view is a replica's in a new cluster. */
@@ -17,6 +47,8 @@ void replication_follow(struct view *view);
 void replication_promote(struct view *view);
 /* Called on every tenth tick. */
 void replication_each_second(struct view *view);
+/* For TIMER_FULL_SYNC, whose subject is a host, if its process runs. */
+void replication_finish_transfers(struct view *view);
 /* A WORLD_MESSAGE, WORLD_CONNECTED or WORLD_CLOSED on CHANNEL_REPLICATION. Such messages are
  * records from message_new, which the receiver frees; the cluster frees those that are dropped. */
 void replication_handle(struct view *view, const struct world_event *event);

@@ -12,7 +12,7 @@
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
-enum timer_kind { TIMER_TICK };
+enum timer_kind { TIMER_TICK, TIMER_FULL_SYNC };
 enum { MS_PER_S = 1000 };
 
 enum peer_flag {
@@ -111,7 +111,7 @@ struct cluster {
     int64_t memory_ends_ns;
     int last_new_node;
     struct message_store messages;
-    struct pool reports;
+    struct pool reports, followers;
 
     char *block;
     size_t block_bytes;
