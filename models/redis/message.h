@@ -47,6 +47,11 @@ struct message_store {
     int pool_count;
 };
 
+static inline bool message_has_gossip(enum message_type type)
+{
+    return type <= MESSAGE_MEET;
+}
+
 static inline size_t message_bytes(uint32_t entries)
 {
     return sizeof(struct message) + entries * sizeof(struct gossip_entry);

@@ -30,6 +30,7 @@ enum peer_flag {
     PEER_REPLICA = 1 << 11,
     PEER_WANTS_REPLICA = 1 << 12,       /* R60 */
     PEER_SEES_PRIMARY_FAILED = 1 << 13, /* V14 */
+    PEER_REFUSED = 1 << 14,             /* Its link is one that will not outlast this tick. */
 
     PEER_UNKNOWN = PEER_STRANGER | PEER_HANDSHAKE,
     PEER_SUSPECTED = PEER_PFAIL | PEER_FAIL,
@@ -61,7 +62,7 @@ struct election {
     int64_t start_ms;
     uint32_t epoch;
     int votes, rank, shard_rank;
-    bool requested, expired;
+    bool requested, concluded;
     enum notice_reason obstacle; /* The last one that was announced. */
 };
 

@@ -1,0 +1,227 @@
+#include "models/redis/cluster.h"
+
+#include <string.h>
+
+#include "models/redis/detection.h"
+#include "models/redis/lifecycle.h"
+#include "models/redis/manual_failover.h"
+#include "models/redis/membership.h"
+#include "models/redis/receive.h"
+#include "models/redis/roles.h"
+#include "models/redis/tick.h"
+#include "sim/world/fault_plan.h"
+
+/* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
+#define WALL_EPOCH_NS (100 * NS_PER_YEAR)
+
+enum { CACHE_LINE_BYTES = 64, PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4 };
+
+static int64_t ping_interval_ms(const struct redis_settings *settings)
+{
+    int64_t chosen_ms = settings->ping_interval_ns / NS_PER_MS;
+    return chosen_ms ? chosen_ms : settings->node_timeout_ns / NS_PER_MS / 2;
+}
+
+int64_t cluster_warm_up_ns(const struct redis_settings *settings)
+{
+    return WARM_UP_PING_INTERVALS * MAX(ping_interval_ms(settings), MS_PER_S) * NS_PER_MS;
+}
+
+static bool brings_new_ids(const struct fault_plan *plan)
+{
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        if (plan->faults[i].config->comeback == COMEBACK_NEW_IDENTITY)
+            return true;
+    return false;
+}
+
+/* Returns where in the block the array will start. */
+static size_t reserve(struct cluster *cluster, size_t count, size_t item_bytes)
+{
+    size_t start = cluster->block_bytes;
+    size_t lines = (count * item_bytes + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
+    cluster->block_bytes += lines * CACHE_LINE_BYTES;
+    return start;
+}
+
+static void allocate_block(struct cluster *cluster)
+{
+    size_t count = cluster->node_count;
+    size_t peers = reserve(cluster, count * count, sizeof *cluster->peers);
+    size_t shards = reserve(cluster, count * cluster->shard_count, sizeof *cluster->shards);
+    size_t nodes = reserve(cluster, count, sizeof *cluster->nodes);
+    size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs_ms);
+    size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
+    size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
+    size_t members = reserve(cluster, count * (count + 1), sizeof *cluster->members);
+    size_t starts = reserve(cluster, count * (count + 1), sizeof *cluster->bucket_starts);
+    char *block = cluster->block = g_aligned_alloc0(1, cluster->block_bytes, CACHE_LINE_BYTES);
+    cluster->peers = (struct peer *)(block + peers);
+    cluster->shards = (struct shard_view *)(block + shards);
+    cluster->nodes = (struct node *)(block + nodes);
+    cluster->pongs_ms = (uint32_t *)(block + pongs);
+    cluster->node_on_host = (int32_t *)(block + hosts);
+    cluster->flags = (uint16_t *)(block + flags);
+    cluster->members = (uint16_t *)(block + members);
+    cluster->bucket_starts = (uint16_t *)(block + starts);
+}
+
+struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
+                            const int *shard_of_host, int host_count, uint64_t seed, uint64_t batch)
+{
+    int node_count = brings_new_ids(world->plan) ? 2 * host_count : host_count;
+    g_assert(node_count <= INT16_MAX);
+    struct cluster *cluster = g_new(struct cluster, 1);
+    *cluster = (struct cluster){
+        .settings = settings,
+        .rules = &redis_version_rules[settings->version],
+        .timeout_ms = settings->node_timeout_ns / NS_PER_MS,
+        .ping_interval_ms = ping_interval_ms(settings),
+        .host_count = host_count,
+        .node_count = node_count,
+        .shard_count = settings->shards,
+        .world = world,
+        .last_new_node = host_count - 1,
+        .reports = {.item_bytes = detection_reports_bytes(node_count), .used = 1},
+        .followers = POOL_OF(struct follower),
+        .inbox = g_malloc(message_bytes(2 * node_count)),
+        .drawn_for = g_new0(uint64_t, node_count),
+    };
+    message_store_init(&cluster->messages, 2 * node_count);
+    allocate_block(cluster);
+    cluster_reseed(cluster, seed, batch);
+    cluster->wall_origin_ns = WALL_EPOCH_NS + random_below(&cluster->random, NS_PER_S);
+    lifecycle_settle(cluster, shard_of_host);
+    return cluster;
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    if (!cluster)
+        return;
+    world_free(cluster->world);
+    message_store_free(&cluster->messages);
+    pool_free(&cluster->reports);
+    pool_free(&cluster->followers);
+    g_aligned_free(cluster->block);
+    g_free(cluster->inbox);
+    g_free(cluster->drawn_for);
+    g_free(cluster);
+}
+
+void cluster_copy(struct cluster *to, const struct cluster *from)
+{
+    g_assert(to->block_bytes == from->block_bytes);
+    world_copy(to->world, from->world);
+    to->random = from->random;
+    to->wall_origin_ns = from->wall_origin_ns;
+    to->counters = from->counters;
+    to->memory_ends_ns = from->memory_ends_ns;
+    to->last_new_node = from->last_new_node;
+    message_store_copy(&to->messages, &from->messages);
+    pool_copy(&to->reports, &from->reports);
+    pool_copy(&to->followers, &from->followers);
+    memcpy(to->block, from->block, from->block_bytes);
+}
+
+void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
+{
+    cluster->random = random_stream(seed, batch, PROTOCOL_STREAM);
+}
+
+void cluster_observe(struct cluster *cluster, struct cluster_observer observer)
+{
+    cluster->observer = observer;
+}
+
+static void handle_node_event(struct cluster *cluster, const struct world_event *event)
+{
+    bool ticks = event->kind == TIMER_TICK;
+    struct view view =
+        view_of(cluster, ticks ? (int)event->subject : cluster->node_on_host[event->host]);
+    if (ticks)
+        tick_run(&view);
+    else if (event->channel == CHANNEL_BUS)
+        receive_bus_event(&view, event);
+    else
+        replication_handle(&view, event);
+    tick_before_sleep(&view);
+}
+
+static void handle_full_sync_timer(struct cluster *cluster, uint32_t host)
+{
+    struct view view = view_of(cluster, cluster->node_on_host[host]);
+    if (world_running(cluster->world, host))
+        replication_finish_transfers(&view);
+}
+
+bool cluster_run(struct cluster *cluster, int64_t until_ns)
+{
+    struct world_event event;
+    cluster->stopped = false;
+    while (!cluster->stopped && world_next(cluster->world, until_ns, &event)) {
+        switch (event.kind) {
+        case TIMER_FULL_SYNC:
+            handle_full_sync_timer(cluster, event.subject);
+            break;
+        case WORLD_DROPPED:
+            message_free(&cluster->messages, event.subject);
+            break;
+        case WORLD_FAULT_BEGAN:
+        case WORLD_FAULT_ENDED:
+            lifecycle_handle_fault(cluster, &event);
+            if (cluster->observer.fault)
+                cluster->observer.fault(cluster->observer.context, &event);
+            break;
+        default:
+            handle_node_event(cluster, &event);
+        }
+    }
+    return !cluster->stopped;
+}
+
+void cluster_stop(struct cluster *cluster)
+{
+    cluster->stopped = true;
+}
+
+bool cluster_failover(struct cluster *cluster, int node, enum failover_mode mode)
+{
+    struct view view = view_of(cluster, node);
+    if (!cluster_node(cluster, node).running || !manual_failover_command(&view, mode))
+        return false;
+    tick_before_sleep(&view);
+    return true;
+}
+
+bool cluster_meet(struct cluster *cluster, int node, int other)
+{
+    struct view view = view_of(cluster, node);
+    if (!cluster_node(cluster, node).running || cluster->nodes[other].host == view.node->host)
+        return false;
+    membership_start_handshake(&view, other, true);
+    tick_before_sleep(&view);
+    return true;
+}
+
+bool cluster_forget(struct cluster *cluster, int node, int other)
+{
+    struct view view = view_of(cluster, node);
+    if (!cluster_node(cluster, node).running || view.flags[other] & (PEER_SELF | PEER_UNKNOWN) ||
+        other == view_primary(&view))
+        return false;
+    membership_forget(&view, other, FORGET_BAN_MS);
+    tick_before_sleep(&view);
+    return true;
+}
+
+bool cluster_replicate(struct cluster *cluster, int node, int primary)
+{
+    struct view view = view_of(cluster, node);
+    if (!cluster_node(cluster, node).running || view_is_voter(&view, node) ||
+        view.flags[primary] & (PEER_SELF | PEER_UNKNOWN | PEER_REPLICA))
+        return false;
+    roles_follow(&view, primary, NOTICE_FOLLOWED);
+    tick_before_sleep(&view);
+    return true;
+}

@@ -1,0 +1,141 @@
+/* The functions of cluster.h that only look. */
+#include "models/redis/election.h"
+
+struct world *cluster_world(const struct cluster *cluster)
+{
+    return cluster->world;
+}
+
+int64_t cluster_now_ns(const struct cluster *cluster)
+{
+    return cluster->world->now_ns;
+}
+
+int cluster_node_count(const struct cluster *cluster)
+{
+    return cluster->node_count;
+}
+
+int cluster_node_on(const struct cluster *cluster, int host)
+{
+    return cluster->node_on_host[host];
+}
+
+int64_t cluster_memory_ends_ns(const struct cluster *cluster)
+{
+    return cluster->memory_ends_ns;
+}
+
+struct bus_counters cluster_bus_counters(const struct cluster *cluster)
+{
+    return cluster->counters;
+}
+
+static bool was_ever_used(const struct cluster *cluster, int node)
+{
+    return cluster->nodes[node].known_count;
+}
+
+static bool is_alive(const struct cluster *cluster, int node)
+{
+    int host = cluster->nodes[node].host;
+    return cluster->node_on_host[host] == node &&
+           cluster->world->hosts[host].process != PROCESS_CRASHED;
+}
+
+struct node_status cluster_node(const struct cluster *cluster, int node)
+{
+    if (!was_ever_used(cluster, node))
+        return (struct node_status){.host = NOBODY, .primary = NOBODY, .shard = NOBODY};
+    struct view view = view_of(cluster, node);
+    bool alive = is_alive(cluster, node);
+    return (struct node_status){
+        .host = view.node->host,
+        .alive = alive,
+        .running = alive && world_running(cluster->world, view.node->host),
+        .ok = view.node->process.ok,
+        .holds_writes = view_holds_writes(&view),
+        .primary = view_primary(&view),
+        .shard = view.peers[node].shard,
+        .current_epoch = view.node->current_epoch,
+        .config_epoch = view.peers[node].config_epoch,
+    };
+}
+
+struct peer_status cluster_peer(const struct cluster *cluster, int node, int peer)
+{
+    if (!was_ever_used(cluster, node))
+        return (struct peer_status){.primary = NOBODY, .shard = NOBODY};
+    struct view view = view_of(cluster, node);
+    uint16_t flags = view.flags[peer];
+    return (struct peer_status){
+        .known = !(flags & PEER_UNKNOWN),
+        .pfail = flags & PEER_PFAIL,
+        .fail = flags & PEER_FAIL,
+        .no_address = flags & PEER_NO_ADDRESS,
+        .replica = flags & PEER_REPLICA,
+        .primary = view.peers[peer].primary,
+        .shard = view.peers[peer].shard,
+        .config_epoch = view.peers[peer].config_epoch,
+    };
+}
+
+int cluster_owner(const struct cluster *cluster, int node, int shard)
+{
+    if (!was_ever_used(cluster, node))
+        return NOBODY;
+    return cluster->shards[(size_t)node * cluster->shard_count + shard].owner;
+}
+
+/* Alive, and not a newcomer that has met nobody. */
+static bool is_member(const struct cluster *cluster, int node)
+{
+    const struct node *state = &cluster->nodes[node];
+    return is_alive(cluster, node) && (state->known_count > 1 || state->voter_count);
+}
+
+static bool is_at_rest(const struct view *view)
+{
+    const struct process *process = &view->node->process;
+    int primary = view_primary(view);
+    return world_running(view->cluster->world, view->node->host) && process->ok &&
+           !process->manual.ends_ms && !process->migration_due && !election_is_called_for(view) &&
+           (primary == NOBODY || replication_is_synced(view->cluster, view->self));
+}
+
+static bool knows_the_truth(const struct view *view, int peer)
+{
+    uint16_t flags = view->flags[peer];
+    if (!is_member(view->cluster, peer))
+        return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS);
+    const struct peer *belief = &view->peers[peer];
+    const struct peer *truth = &view_of(view->cluster, peer).peers[peer];
+    bool unanswered =
+        flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->cluster->timeout_ms / 4;
+    return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered &&
+           belief->primary == truth->primary && belief->shard == truth->shard &&
+           (truth->shard == NOBODY || belief->config_epoch == truth->config_epoch);
+}
+
+static bool knows_every_truth(const struct view *view)
+{
+    for (int peer = 0; peer < view->cluster->node_count; peer++)
+        if (!knows_the_truth(view, peer))
+            return false;
+    return true;
+}
+
+static bool holds_for_members(const struct cluster *cluster, bool (*test)(const struct view *))
+{
+    for (int host = 0; host < cluster->host_count; host++) {
+        struct view view = view_of(cluster, cluster->node_on_host[host]);
+        if (is_member(cluster, view.self) && !test(&view))
+            return false;
+    }
+    return true;
+}
+
+bool cluster_is_settled(const struct cluster *cluster)
+{
+    return holds_for_members(cluster, is_at_rest) && holds_for_members(cluster, knows_every_truth);
+}
