@@ -33,6 +33,10 @@ file(GLOB_RECURSE SIMULATOR_SOURCES CONFIGURE_DEPENDS sim/*.c models/*.c)
 list(REMOVE_ITEM SIMULATOR_SOURCES "" ${PROTOCOL_SOURCES})
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 
+# Pairing scalars in vector registers lengthens the queue's chain of dependent loads.
+set_source_files_properties(sim/kernel/event_queue.c PROPERTIES
+  COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 add_library(simulator STATIC ${SIMULATOR_SOURCES})
 target_link_libraries(simulator PUBLIC PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
 if(PROTOCOL_SOURCES)
@@ -47,4 +51,5 @@ endif()
 if(CACHEQUAKE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()

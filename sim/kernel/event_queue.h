@@ -1,4 +1,6 @@
-/* event_queue.h: pending events, earliest first; equal times leave in arrival order. */
+/* event_queue.h: pending events, earliest first; equal times leave in arrival order.
+ * Push, cancel and pop take amortised constant time for most patterns of delays, and logarithmic
+ * time at worst. The queue tunes itself, and holds up to 2^28 - 1 events. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,7 +6,7 @@
 #include "sim/kernel/time.h"
 #include "tests/support/check.h"
 
-enum { MOST_PUSHES = 20000 };
+enum { MOST_PUSHES = 200000 };
 
 /* The queue beside a plain reference: a balanced tree of the pending events. */
 struct trial {
@@ -95,27 +95,56 @@ static void random_operation(struct trial *trial, uint32_t scales, uint32_t size
     }
 }
 
+static struct trial *start_trial(uint64_t seed)
+{
+    struct trial *trial = g_new0(struct trial, 1);
+    trial->queue = event_queue_new();
+    trial->spare = event_queue_new();
+    trial->pending = g_tree_new(compare_events);
+    trial->random = random_stream(seed, 0, 0);
+    push_both(trial, 1);
+    return trial;
+}
+
+static void drain_and_free(struct trial *trial)
+{
+    while (pop_both(trial, TIME_NEVER))
+        continue;
+    event_queue_free(trial->queue);
+    event_queue_free(trial->spare);
+    g_tree_destroy(trial->pending);
+    g_free(trial);
+}
+
 static void matches_reference_under_random_operations(void **state G_GNUC_UNUSED)
 {
     for (uint32_t seed = 1; seed <= 62; seed++) {
-        struct trial *trial = g_new0(struct trial, 1);
-        trial->queue = event_queue_new();
-        trial->spare = event_queue_new();
-        trial->pending = g_tree_new(compare_events);
-        trial->random = random_stream(seed, 0, 0);
-        push_both(trial, 1);
+        struct trial *trial = start_trial(seed);
         for (uint32_t phase = 1; phase <= 2; phase++) {
             uint32_t size = 1U << random_below(&trial->random, 13);
-            while (trial->pushes < phase * MOST_PUSHES / 2)
+            while (trial->pushes < phase * 10000)
                 random_operation(trial, 1 + seed * phase % 31, size);
         }
-        while (pop_both(trial, TIME_NEVER))
-            continue;
-        event_queue_free(trial->queue);
-        event_queue_free(trial->spare);
-        g_tree_destroy(trial->pending);
-        g_free(trial);
+        drain_and_free(trial);
     }
+}
+
+static void matches_reference_when_too_large_for_the_cache(void **state G_GNUC_UNUSED)
+{
+    const uint32_t hops = 1U << 2;
+    struct trial *trial = start_trial(1);
+    while (trial->pushes < MOST_PUSHES / 2)
+        push_both(trial, hops);
+    while (trial->pushes < MOST_PUSHES) {
+        push_both(trial, hops);
+        if (random_chance(&trial->random, 0.02))
+            cancel_both(trial, 50);
+        else
+            pop_both(trial, TIME_NEVER);
+        if (trial->pushes % 10000 == 0)
+            continue_on_copy(trial);
+    }
+    drain_and_free(trial);
 }
 
 static void stale_ids_cancel_nothing(void **state G_GNUC_UNUSED)
@@ -141,6 +170,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_reference_under_random_operations),
+        cmocka_unit_test(matches_reference_when_too_large_for_the_cache),
         cmocka_unit_test(stale_ids_cancel_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,8 @@
+/* aligned.h: memory for hot arrays. It starts on a cache line, and a large block asks for huge
+ * pages, without which each random access would also miss the address translation cache. */
+#pragma once
+#include <stddef.h>
+
+/* Returns a block of `bytes` that begins with the first kept_bytes of `old`, which it frees. The
+ * rest is not initialised. `old` may be NULL. Aborts if memory runs out. Release with free(). */
+void *aligned_grow(void *old, size_t kept_bytes, size_t bytes);
