@@ -1,5 +1,6 @@
 /* param.h: a setting is declared once, in a table beside the code that uses it. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Each comment names the field's C type. Without a value or a fallback, the field stays zero. */
@@ -36,8 +37,22 @@ struct param {
     const char *bare_unit; /* For redis.conf's settings: the unit of a bare number, such as "ms". */
     const char *alias;
     const char *ideal; /* If the default is an idealisation, its name: "perfect clocks". */
-    _Bool required;
+    bool required;
     const char *const *choices;  /* NULL-terminated. In a section: words that stand for {}. */
     const struct param *members; /* Ends with {0}. */
     size_t entry_bytes;
 };
+
+static inline bool param_is_quantity(enum param_type type)
+{
+    return type >= PARAM_COUNT && type <= PARAM_SIZE;
+}
+
+/* The row with a matching name or alias, or NULL. */
+const struct param *param_find(const struct param *table, const char *name);
+/* NULL-terminated. Free the array alone. */
+const char **param_names(const struct param *table);
+/* `max`, or the type's own limit. */
+double param_max(const struct param *param);
+/* "1ms to 1d", for a quantity. Free it. */
+char *param_range(const struct param *param);

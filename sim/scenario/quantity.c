@@ -20,13 +20,13 @@ static const struct unit time_units[] = {
     {3600e9, {"h", "hr", "hrs", "hour", "hours"}},
     {86400e9, {"d", "day", "days"}},
     {(double)NS_PER_YEAR, {"y", "yr", "year", "years"}},
-    {0},
+    {0, {NULL}},
 };
 
 /* As in redis.conf, a kilobyte is 1024 bytes. */
 static const struct unit size_units[] = {
     {1, {"B", "byte", "bytes"}}, {0x1p10, {"kB", "KiB"}}, {0x1p20, {"MB", "MiB"}},
-    {0x1p30, {"GB", "GiB"}},     {0x1p40, {"TB", "TiB"}}, {0},
+    {0x1p30, {"GB", "GiB"}},     {0x1p40, {"TB", "TiB"}}, {0, {NULL}},
 };
 
 static double unit_factor(const struct unit *units, const char *name)

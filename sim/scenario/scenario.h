@@ -15,6 +15,7 @@ struct point {
     const void *config; /* Laid out by the model's `params`. */
     struct run_settings run;
     const char *coordinates; /* A JSON object of the swept values; "{}" without a sweep. */
+    struct tree *source;     /* As written, for point_gives and point_refuse. */
 };
 
 struct expectation {
@@ -30,7 +31,7 @@ struct assumption {
 struct scenario {
     const struct model *model;
     const char *name, *description;
-    const char *resolved_yaml; /* Overrides and defaults written out; it loads again as it is. */
+    const char *resolved_yaml; /* With overrides, and defaults as comments; it loads as it is. */
     struct point *points;
     size_t point_count;
     struct expectation *expectations;
@@ -38,6 +39,9 @@ struct scenario {
     struct assumption *assumptions;
     size_t assumption_count;
 };
+
+/* The top-level settings that do not depend on the model. */
+extern const struct param scenario_params[];
 
 /* `models` and `overrides` ("PATH=VALUE") end with NULL; `overrides` may itself be NULL. */
 struct scenario *scenario_load(const char *file, const char *const *overrides,

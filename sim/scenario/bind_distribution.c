@@ -1,0 +1,150 @@
+#include "sim/scenario/bind_distribution.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "sim/scenario/measurements.h"
+#include "sim/scenario/names.h"
+#include "sim/scenario/quantity.h"
+
+enum family { EXPONENTIAL, LOGNORMAL, UNIFORM, PARETO, MEASURED };
+
+static const char *const family_names[] = {"exponential", "lognormal", "uniform", "pareto", NULL};
+
+static const struct form {
+    const char *names[4];
+    size_t required; /* The first so many. */
+    const char *example;
+} forms[] = {
+    [EXPONENTIAL] = {{"dist", "mean"}, 2, "{dist: exponential, mean: 1ms}"},
+    [LOGNORMAL] = {{"dist", "median", "p99"}, 3, "{dist: lognormal, median: 1ms, p99: 5ms}"},
+    [UNIFORM] = {{"dist", "min", "max"}, 3, "{dist: uniform, min: 1ms, max: 5ms}"},
+    [PARETO] = {{"dist", "min", "alpha"}, 3, "{dist: pareto, min: 1ms, alpha: 1.5}"},
+    [MEASURED] = {{"file", "column", "unit"}, 1, "{file: rtt.csv}"},
+};
+
+struct written {
+    int family;
+    int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns;
+    double alpha;
+    const char *file, *column, *unit;
+};
+
+#define FIELD(name) offsetof(struct written, name)
+
+const struct param distribution_params[] = {
+    {"dist", PARAM_CHOICE, FIELD(family), .choices = family_names, .help = "The family"},
+    {"mean", PARAM_DURATION, FIELD(mean_ns), .min = 1, .help = "Of an exponential"},
+    {"median", PARAM_DURATION, FIELD(median_ns), .min = 1, .help = "Of a lognormal"},
+    {"p99", PARAM_DURATION, FIELD(p99_ns), .min = 1, .help = "A lognormal's 99th percentile"},
+    {"min", PARAM_DURATION, FIELD(min_ns), .help = "The least value of a uniform or a Pareto"},
+    {"max", PARAM_DURATION, FIELD(max_ns), .help = "The greatest value of a uniform"},
+    {"alpha", PARAM_NUMBER, FIELD(alpha), .min = 0.01, .max = 1000,
+     .help = "A Pareto's tail index; at 1 or below, its mean is infinite"},
+    {"file", PARAM_TEXT, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
+    {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
+    {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
+    {0},
+};
+
+static bool check_form(const struct form *form, const struct tree *map, const char *path,
+                       GError **error)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (names_find(form->names, map->children[i]->key) < 0)
+            return tree_refuse(map->children[i], path, error, "'%s' has no place in the form %s",
+                               map->children[i]->key, form->example);
+    for (size_t i = 0; i < form->required; i++)
+        if (!tree_child(map, form->names[i]))
+            return tree_refuse(map, path, error, "'%s' is missing; expected the form %s",
+                               form->names[i], form->example);
+    return true;
+}
+
+static const char *absolute_name(struct binder *binder, const struct tree *file)
+{
+    if (g_path_is_absolute(file->text))
+        return file->text;
+    g_autofree char *folder = g_path_get_dirname(file->origin->is_file ? file->origin->name : ".");
+    g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
+    return pool_keep(binder->pool, g_build_filename(absolute_folder, file->text, NULL));
+}
+
+static bool bind_measured(struct binder *binder, const struct written *written, struct tree *map,
+                          const char *path, struct distribution *field, GError **error)
+{
+    if (written->unit && quantity_time_unit_ns(written->unit) == 0)
+        return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
+    struct tree *file = tree_child(map, "file");
+    file->text = absolute_name(binder, file);
+    char *key = pool_keep(binder->pool, tree_write(map, true));
+    struct distribution *known = g_hash_table_lookup(binder->measurements, key);
+    if (!known) {
+        g_autoptr(GError) cause = NULL;
+        size_t count;
+        double *samples_ns =
+            measurements_read(file->text, written->column, written->unit, &count, &cause);
+        if (!samples_ns)
+            return tree_refuse(file, path, error, "%s", cause->message);
+        known = pool_allocate(binder->pool, 1, sizeof *known);
+        *known = (struct distribution){DISTRIBUTION_SAMPLES, .scale_ns = samples_ns[0],
+                                       .samples_ns = pool_keep(binder->pool, samples_ns),
+                                       .sample_count = count};
+        g_hash_table_insert(binder->measurements, key, known);
+    }
+    *field = *known;
+    return true;
+}
+
+static struct distribution parametric(enum distribution_kind kind, int64_t scale_ns, double shape)
+{
+    return (struct distribution){.kind = kind, .scale_ns = (double)scale_ns, .shape = shape};
+}
+
+static bool bind_family(const struct written *written, const struct tree *map, const char *path,
+                        struct distribution *field, GError **error)
+{
+    switch (written->family) {
+    case EXPONENTIAL:
+        *field = parametric(DISTRIBUTION_EXPONENTIAL, written->mean_ns, 0);
+        return true;
+    case LOGNORMAL:
+        *field = parametric(DISTRIBUTION_LOGNORMAL, written->median_ns,
+                            log((double)written->p99_ns / (double)written->median_ns) /
+                                gsl_cdf_ugaussian_Pinv(0.99));
+        return field->shape >= 0 ||
+               tree_expected(tree_child(map, "p99"), path, error, "a p99 of at least the median");
+    case UNIFORM:
+        *field = parametric(DISTRIBUTION_UNIFORM, written->min_ns,
+                            (double)(written->max_ns - written->min_ns));
+        return field->shape >= 0 ||
+               tree_expected(tree_child(map, "max"), path, error, "a max of at least the min");
+    default:
+        *field = parametric(DISTRIBUTION_PARETO, written->min_ns, written->alpha);
+        return written->min_ns > 0 ||
+               tree_expected(tree_child(map, "min"), path, error, "a min above 0");
+    }
+}
+
+bool bind_distribution(struct binder *binder, const struct param *param, struct tree *tree,
+                       const char *path, struct distribution *field, GError **error)
+{
+    if (tree->kind != TREE_MAP) {
+        struct param constant = *param;
+        constant.type = PARAM_DURATION;
+        *field = (struct distribution){.kind = DISTRIBUTION_CONSTANT};
+        return bind_quantity(&constant, tree, path, &field->scale_ns, error);
+    }
+    static const struct param braces = {.type = PARAM_SECTION, .members = distribution_params};
+    struct written written = {0};
+    if (!bind_value(binder, &braces, tree, path, &written, error))
+        return false;
+    if (written.file)
+        return check_form(&forms[MEASURED], tree, path, error) &&
+               bind_measured(binder, &written, tree, path, field, error);
+    if (!tree_child(tree, "dist"))
+        return tree_refuse(tree, path, error,
+                           "needs 'dist' (exponential, lognormal, uniform or pareto) or 'file'");
+    return check_form(&forms[written.family], tree, path, error) &&
+           bind_family(&written, tree, path, field, error);
+}

@@ -1,0 +1,11 @@
+/* expect.h: the metrics that a scenario names, and its limits on them. */
+#pragma once
+#include "sim/scenario/bind.h"
+#include "sim/scenario/scenario.h"
+
+/* The model's metric called `name`; or NULL, and an error at `at` that suggests another. */
+const struct metric *metric_find(const struct model *model, const char *name, const struct tree *at,
+                                 const char *path, GError **error);
+/* Fills the scenario's expectations from its `expect` section, which may be NULL. */
+bool expect_read(struct binder *binder, struct tree *section, struct scenario *scenario,
+                 GError **error);

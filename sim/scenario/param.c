@@ -1,0 +1,51 @@
+#include "sim/scenario/param.h"
+
+#include <float.h>
+#include <glib.h>
+
+#include "sim/kernel/time.h"
+#include "sim/scenario/names.h"
+#include "sim/scenario/quantity.h"
+
+const struct param *param_find(const struct param *table, const char *name)
+{
+    for (const struct param *param = table; param->name; param++)
+        if (names_match(name, param->name) || names_match(name, param->alias))
+            return param;
+    return NULL;
+}
+
+const char **param_names(const struct param *table)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (const struct param *param = table; param->name; param++)
+        g_ptr_array_add(names, (void *)param->name);
+    g_ptr_array_add(names, NULL);
+    return (const char **)g_ptr_array_free(names, FALSE);
+}
+
+double param_max(const struct param *param)
+{
+    if (param->max != 0)
+        return param->max;
+    switch (param->type) {
+    case PARAM_PROBABILITY:
+        return 1;
+    case PARAM_DURATION:
+    case PARAM_DISTRIBUTION:
+        return LONGEST_DURATION_YEARS * (double)NS_PER_YEAR;
+    case PARAM_COUNT:
+    case PARAM_SIZE:
+        return 9e18; /* Just within int64_t. */
+    default:
+        return DBL_MAX;
+    }
+}
+
+char *param_range(const struct param *param)
+{
+    g_autofree char *min = quantity_format(param->type, param->min);
+    g_autofree char *max = quantity_format(param->type, param_max(param));
+    return param_max(param) == DBL_MAX ? g_strdup_printf("%s or more", min)
+                                       : g_strdup_printf("%s to %s", min, max);
+}

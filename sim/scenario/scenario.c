@@ -1,0 +1,262 @@
+#include "sim/scenario/scenario.h"
+
+#include <string.h>
+
+#include "sim/scenario/expect.h"
+#include "sim/scenario/names.h"
+#include "sim/scenario/override.h"
+#include "sim/scenario/text_file.h"
+
+enum { MOST_MEGABYTES = 1 };
+
+/* What one point's tree is bound to. */
+struct settings {
+    const char *model, *name, *description;
+    struct run_settings run;
+    max_align_t config[];
+};
+
+struct loaded {
+    struct scenario scenario; /* First, so that one pointer serves for both. */
+    struct binder binder;
+};
+
+#define RUN(name) offsetof(struct run_settings, name)
+
+static const struct param run_params[] = {
+    {"duration", PARAM_DURATION, RUN(duration_ns), .min = 1,
+     .help = "Simulated time of a replication; if absent, the long-run steady state is measured"},
+    {"replications", PARAM_COUNT, RUN(replications), .min = 1, .max = 1e12,
+     .help = "How many to run, in place of `precision`; needs `duration`"},
+    {"precision", PARAM_PROBABILITY, RUN(precision), .fallback = "5%", .min = 1e-6,
+     .help = "Stop when each interval's half-width is within this share of its value"},
+    {"metrics", PARAM_NAMES, RUN(metrics),
+     .help = "The metrics to show and to hold to `precision`; if absent, the headline ones"},
+    {"max-time", PARAM_DURATION, RUN(max_time_ns), .min = 1,
+     .help = "Wall-clock time after which the study stops, and is marked partial"},
+    {"seed", PARAM_COUNT, RUN(seed), .fallback = "1",
+     .help = "The same scenario and seed give the same numbers"},
+    {0},
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+const struct param scenario_params[] = {
+    {"model", PARAM_TEXT, FIELD(model), .required = true, .help = "What is simulated"},
+    {"name", PARAM_TEXT, FIELD(name), .help = "The study's name; if absent, the file's"},
+    {"description", PARAM_TEXT, FIELD(description), .help = "The question that the study answers"},
+    {"run", PARAM_SECTION, FIELD(run), .members = run_params, .help = "How much to simulate"},
+    {"sweep", PARAM_SECTION, .help = "`PATH: [values]`; several paths give every combination"},
+    {"expect", PARAM_SECTION, .help = "`METRIC: {min: X, max: Y}`, which the interval must meet"},
+    {0},
+};
+
+static const struct param *join_tables(GPtrArray *pool, const struct model *model)
+{
+    GArray *table = g_array_new(TRUE, FALSE, sizeof(struct param));
+    g_array_append_vals(table, scenario_params, G_N_ELEMENTS(scenario_params) - 1);
+    for (const struct param *param = model->params; param->name; param++) {
+        struct param moved = *param;
+        moved.offset += FIELD(config);
+        g_array_append_val(table, moved);
+    }
+    return pool_keep(pool, g_array_free(table, FALSE));
+}
+
+/* The model says which settings exist, so it is chosen before any override is applied. */
+static const struct model *choose_model(struct binder *binder, const struct tree *root,
+                                        const GPtrArray *overrides,
+                                        const struct model *const *models, GError **error)
+{
+    struct tree *chosen = tree_child(root, "model");
+    for (size_t i = 0; i < overrides->len; i++)
+        if (names_match(((struct tree *)overrides->pdata[i])->key, "model"))
+            chosen = overrides->pdata[i];
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct model *const *model = models; *model; model++)
+        g_ptr_array_add(names, (void *)(*model)->name);
+    g_ptr_array_add(names, NULL);
+    if (!chosen) {
+        g_autofree char *list = g_strjoinv("' or 'model: ", (char **)names->pdata);
+        tree_refuse(root, "", error, "a scenario needs a line 'model: %s'", list);
+        return NULL;
+    }
+    struct param param = {.type = PARAM_CHOICE, .choices = (const char *const *)names->pdata};
+    int index;
+    return bind_value(binder, &param, chosen, "model", &index, error) ? models[index] : NULL;
+}
+
+static bool settle_run(const struct model *model, struct point *point, GError **error)
+{
+    struct run_settings *run = &point->run;
+    if (run->replications > 0) {
+        if (point_gives(point, "run.precision"))
+            return point_refuse(point, "run.precision", error,
+                                "'replications' already says when to stop; keep one of the two");
+        if (run->duration_ns == 0)
+            return point_refuse(point, "run.replications", error,
+                                "needs run.duration, the length of one replication");
+        run->precision = 0;
+    }
+    const struct tree *at = tree_child(tree_child(point->source, "run"), "metrics");
+    for (const char **name = (const char **)run->metrics; name && *name; name++) {
+        const struct metric *metric = metric_find(model, *name, at, "run.metrics", error);
+        if (!metric)
+            return false;
+        if (names_find(run->metrics, *name) < name - run->metrics)
+            return tree_refuse(at, "run.metrics", error, "'%s' is listed twice", *name);
+        *name = metric->name;
+    }
+    return true;
+}
+
+static bool read_point(struct scenario *scenario, const struct sweep *sweep, size_t index,
+                       GError **error)
+{
+    struct settings *settings =
+        pool_allocate(sweep->binder->pool, 1, sizeof *settings + scenario->model->config_bytes);
+    struct param top = {.type = PARAM_SECTION, .members = sweep->table};
+    struct point *point = &scenario->points[index];
+    point->source = sweep_tree(sweep, index);
+    if (!bind_value(sweep->binder, &top, point->source, "", settings, error))
+        return false;
+    point->config = settings->config;
+    point->run = settings->run;
+    scenario->name = settings->name;
+    scenario->description = settings->description ? settings->description : "";
+    return settle_run(scenario->model, point, error);
+}
+
+static bool read_points(struct scenario *scenario, const struct sweep *sweep, GError **error)
+{
+    scenario->point_count = sweep_count(sweep, error);
+    scenario->points =
+        pool_allocate(sweep->binder->pool, scenario->point_count, sizeof(struct point));
+    /* All of these come first, because binding makes the names of files absolute. */
+    for (size_t i = 0; i < scenario->point_count; i++)
+        scenario->points[i].coordinates = sweep_coordinates(sweep, i);
+    for (size_t i = 0; i < scenario->point_count; i++)
+        if (!read_point(scenario, sweep, i, error))
+            return false;
+    return scenario->point_count > 0;
+}
+
+static void list_assumptions(struct scenario *scenario, GArray *assumptions)
+{
+    scenario->assumptions = (struct assumption *)assumptions->data;
+    for (size_t i = 0; i < assumptions->len; i++) {
+        bool unused = scenario->points[0].run.replications > 0 &&
+                      g_str_equal(scenario->assumptions[i].path, "run.precision");
+        if (!unused)
+            scenario->assumptions[scenario->assumption_count++] = scenario->assumptions[i];
+    }
+}
+
+/* Defaults are comments, since a model may refuse a written setting that can have no effect. */
+static char *write_resolved(const struct scenario *scenario, const struct sweep *sweep)
+{
+    g_autofree char *yaml = tree_write(sweep_whole(sweep), false);
+    GString *text = g_string_new(yaml);
+    for (size_t i = 0; i < scenario->assumption_count; i++)
+        g_string_append_printf(text, "%s#   %s: %s\n", i == 0 ? "# Defaults:\n" : "",
+                               scenario->assumptions[i].path, scenario->assumptions[i].value);
+    return g_string_free(text, FALSE);
+}
+
+static char *file_stem(const char *file)
+{
+    g_autofree char *name = g_filename_display_basename(file);
+    const char *dot = strrchr(name, '.');
+    return dot && dot > name ? g_strndup(name, (size_t)(dot - name)) : g_steal_pointer(&name);
+}
+
+static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrArray *overrides,
+                          GError **error)
+{
+    struct scenario *scenario = &loaded->scenario;
+    struct binder *binder = &loaded->binder;
+    g_autoptr(GArray) axes = g_array_new(FALSE, FALSE, sizeof(struct axis));
+    struct sweep sweep = {binder, join_tables(binder->pool, scenario->model), root, axes};
+    if (!sweep_read(&sweep, tree_child(root, "sweep"), error))
+        return false;
+    for (size_t i = 0; i < overrides->len; i++)
+        if (!override_apply(&sweep, overrides->pdata[i], error))
+            return false;
+    if (!read_points(scenario, &sweep, error) ||
+        !expect_read(binder, tree_child(sweep.root, "expect"), scenario, error))
+        return false;
+    if (!scenario->name)
+        scenario->name = pool_keep(binder->pool, file_stem(root->origin->name));
+    list_assumptions(scenario, binder->assumptions);
+    scenario->resolved_yaml = pool_keep(binder->pool, write_resolved(scenario, &sweep));
+    return true;
+}
+
+static bool parse_overrides(GPtrArray *pool, const char *const *texts, GPtrArray *overrides,
+                            GError **error)
+{
+    for (const char *const *text = texts; text && *text; text++) {
+        struct tree *override = override_parse(pool, *text, error);
+        if (!override)
+            return false;
+        g_ptr_array_add(overrides, override);
+    }
+    return true;
+}
+
+static struct scenario *parse(const char *text, size_t length, const char *file,
+                              const char *const *override_texts, const struct model *const *models,
+                              GError **error)
+{
+    struct loaded *loaded = g_new0(struct loaded, 1);
+    binder_init(&loaded->binder);
+    GPtrArray *pool = loaded->binder.pool;
+    struct tree_origin origin = {pool_keep(pool, g_strdup(file)), .is_file = true};
+    struct tree *root = tree_parse(pool, text, length, origin, error);
+    g_autoptr(GPtrArray) overrides = g_ptr_array_new();
+    if (root && parse_overrides(pool, override_texts, overrides, error))
+        loaded->scenario.model = choose_model(&loaded->binder, root, overrides, models, error);
+    if (loaded->scenario.model && read_scenario(loaded, root, overrides, error))
+        return &loaded->scenario;
+    scenario_free(&loaded->scenario);
+    return NULL;
+}
+
+struct scenario *scenario_parse(const char *text, const char *file, const char *const *overrides,
+                                const struct model *const *models, GError **error)
+{
+    return parse(text, strlen(text), file, overrides, models, error);
+}
+
+struct scenario *scenario_load(const char *file, const char *const *overrides,
+                               const struct model *const *models, GError **error)
+{
+    size_t length;
+    g_autofree char *text = text_file_read(file, MOST_MEGABYTES, &length, error);
+    return text ? parse(text, length, file, overrides, models, error) : NULL;
+}
+
+void scenario_free(struct scenario *scenario)
+{
+    if (!scenario)
+        return;
+    binder_clear(&((struct loaded *)scenario)->binder);
+    g_free(scenario);
+}
+
+bool point_gives(const struct point *point, const char *path)
+{
+    bool complete;
+    return tree_descend(point->source, path, &complete)->kind != TREE_NULL && complete;
+}
+
+bool point_refuse(const struct point *point, const char *path, GError **error, const char *format,
+                  ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    bool complete;
+    return tree_refuse(tree_descend(point->source, path, &complete), path, error, "%s", message);
+}

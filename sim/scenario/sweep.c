@@ -1,0 +1,221 @@
+#include "sim/scenario/sweep.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "sim/kernel/time.h"
+#include "sim/scenario/names.h"
+#include "sim/scenario/quantity.h"
+
+static struct axis *axis_at(const struct sweep *sweep, size_t index)
+{
+    return &g_array_index(sweep->axes, struct axis, index);
+}
+
+/* The index of the axis with this very path; the number of axes if there is none. */
+static guint find_axis(const struct sweep *sweep, const struct path *path)
+{
+    guint index = 0;
+    while (index < sweep->axes->len && !names_match(axis_at(sweep, index)->path.text, path->text))
+        index++;
+    return index;
+}
+
+static bool check_axis(const struct axis *axis, GError **error)
+{
+    static const char *const fixed[] = {"model", "name",     "description",  "sweep", "expect",
+                                        "run",   "run.seed", "run.max-time", NULL};
+    const struct path *path = &axis->path;
+    if (names_find(fixed, path->text) >= 0 || names_match(path->steps[0].name, "expect") ||
+        names_match(path->steps[0].name, "sweep"))
+        return tree_refuse(axis->values, "sweep", error,
+                           "'%s' belongs to the whole study, and cannot be swept", path->text);
+    return (axis->values->kind == TREE_LIST && axis->values->count > 0) ||
+           tree_expected(axis->values, "sweep", error,
+                         "a dotted path with a list of values, such as network.zones: [1, 2]");
+}
+
+bool sweep_set_axis(struct sweep *sweep, const char *path, const struct tree *values,
+                    GError **error)
+{
+    struct axis axis = {.values = values};
+    if (!path_resolve(sweep->binder, sweep->table, path, values, &axis.path, error))
+        return false;
+    guint index = find_axis(sweep, &axis.path);
+    if (index < sweep->axes->len) {
+        g_array_remove_index(sweep->axes, index);
+        if (values->kind == TREE_NULL)
+            return true;
+    }
+    g_array_insert_val(sweep->axes, index, axis);
+    return check_axis(&axis, error);
+}
+
+bool sweep_read(struct sweep *sweep, const struct tree *section, GError **error)
+{
+    g_array_set_size(sweep->axes, 0);
+    if (!section || section->kind == TREE_NULL)
+        return true;
+    if (section->kind != TREE_MAP)
+        return tree_expected(section, "sweep", error, "lines such as network.zones: [1, 2]");
+    for (size_t i = 0; i < section->count; i++) {
+        const struct tree *values = section->children[i];
+        if (!sweep_set_axis(sweep, values->key, values, error))
+            return false;
+        if (sweep->axes->len != i + 1)
+            return tree_refuse(values, "sweep", error, "'%s' is swept twice, under two names",
+                               values->key);
+    }
+    return true;
+}
+
+static struct tree *list_of(GPtrArray *pool, struct tree *value)
+{
+    struct tree *list = tree_renamed(pool, value, NULL);
+    list->kind = TREE_LIST;
+    list->children = pool_keep(pool, g_memdup2(&value, sizeof(struct tree *)));
+    list->count = 1;
+    return list;
+}
+
+bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *value,
+                     GError **error)
+{
+    for (guint i = sweep->axes->len; i-- > 0;) {
+        struct axis *axis = axis_at(sweep, i);
+        if (path_holds(path, &axis->path)) {
+            struct tree *given = path_get(value, &axis->path, path->length);
+            if (value->kind == TREE_NULL)
+                g_array_remove_index(sweep->axes, i);
+            else if (given)
+                axis->values = list_of(sweep->binder->pool, given);
+        } else if (path_holds(&axis->path, path)) {
+            return tree_refuse(value, "", error,
+                               "the sweep replaces all of %s; set that, or sweep.%s, instead",
+                               axis->path.text, axis->path.text);
+        }
+    }
+    sweep->root = path_set(sweep->binder->pool, sweep->root, path, value);
+    return true;
+}
+
+static json_t *json_quantity(double value)
+{
+    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value)
+                                                         : json_real(value);
+}
+
+/* Text, where the value is not a number or a flag. A bad value is refused when its point is bound.
+ */
+static json_t *coordinate(struct binder *binder, const struct param *param, struct tree *value)
+{
+    if (value->kind == TREE_NULL)
+        return json_string("none");
+    if (value->kind != TREE_SCALAR)
+        return json_string(pool_keep(binder->pool, tree_write(value, true)));
+    enum param_type type = param ? param->type : PARAM_TEXT;
+    bool flag;
+    int choice;
+    double number;
+    if (type == PARAM_FLAG && bind_value(binder, param, value, "", &flag, NULL))
+        return json_boolean(flag);
+    if (type == PARAM_CHOICE && bind_value(binder, param, value, "", &choice, NULL))
+        return json_string(param->choices[choice]);
+    type = type == PARAM_DISTRIBUTION ? PARAM_DURATION : type;
+    if (param_is_quantity(type) && quantity_parse(type, value->text, param->bare_unit, &number))
+        return json_quantity(type == PARAM_DURATION ? number / NS_PER_MS : number);
+    return json_string(value->text);
+}
+
+/* Consumes the value. Fifteen digits hide the rounding of units, so that 0.1% is 0.001. */
+static char *dump(GPtrArray *pool, json_t *json)
+{
+    char *text = json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    char *kept = pool_keep(pool, g_strdup(text));
+    free(text);
+    json_decref(json);
+    return kept;
+}
+
+static bool check_distinct(struct binder *binder, const struct axis *axis, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < axis->values->count; i++) {
+        struct tree *value = axis->values->children[i];
+        char *text = dump(binder->pool, coordinate(binder, axis->path.param, value));
+        if (!g_hash_table_add(seen, text))
+            return tree_refuse(value, "sweep", error, "%s takes the value %s twice; keep one",
+                               axis->path.text, *value->text ? value->text : text);
+    }
+    return true;
+}
+
+static bool check_apart(const struct sweep *sweep, const struct axis *axis, GError **error)
+{
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const struct axis *other = axis_at(sweep, i);
+        if (other != axis && path_holds(&other->path, &axis->path))
+            return tree_refuse(axis->values, "sweep", error, "%s lies within %s; sweep only one",
+                               axis->path.text, other->path.text);
+    }
+    return true;
+}
+
+size_t sweep_count(const struct sweep *sweep, GError **error)
+{
+    size_t points = 1;
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const struct axis *axis = axis_at(sweep, i);
+        points *= axis->values->count;
+        if (points > SWEEP_MOST_POINTS) {
+            tree_refuse(axis->values, "sweep", error, "more than the limit of %d combinations",
+                        SWEEP_MOST_POINTS);
+            return 0;
+        }
+        if (!check_apart(sweep, axis, error) || !check_distinct(sweep->binder, axis, error))
+            return 0;
+    }
+    return points;
+}
+
+static struct tree *value_at(const struct sweep *sweep, size_t axis, size_t point)
+{
+    for (size_t later = axis + 1; later < sweep->axes->len; later++)
+        point /= axis_at(sweep, later)->values->count;
+    const struct tree *values = axis_at(sweep, axis)->values;
+    return values->children[point % values->count];
+}
+
+struct tree *sweep_tree(const struct sweep *sweep, size_t point)
+{
+    struct tree *tree = sweep->root;
+    for (size_t i = 0; i < sweep->axes->len; i++)
+        tree = path_set(sweep->binder->pool, tree, &axis_at(sweep, i)->path,
+                        value_at(sweep, i, point));
+    return tree;
+}
+
+const char *sweep_coordinates(const struct sweep *sweep, size_t point)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const struct path *path = &axis_at(sweep, i)->path;
+        json_object_set_new(object, path->text,
+                            coordinate(sweep->binder, path->param, value_at(sweep, i, point)));
+    }
+    return dump(sweep->binder->pool, object);
+}
+
+struct tree *sweep_whole(const struct sweep *sweep)
+{
+    GPtrArray *pool = sweep->binder->pool;
+    struct path path = {.length = 1, .steps = {{.name = "sweep"}}};
+    struct tree *tree = path_set(pool, sweep->root, &path, &(struct tree){.kind = TREE_NULL});
+    path.length = 2;
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        path.steps[1].name = axis_at(sweep, i)->path.text;
+        tree = path_set(pool, tree, &path, axis_at(sweep, i)->values);
+    }
+    return tree;
+}

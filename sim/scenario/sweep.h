@@ -1,0 +1,34 @@
+/* sweep.h: every combination of the values of some settings. The last axis turns fastest. */
+#pragma once
+#include "sim/scenario/path.h"
+
+enum { SWEEP_MOST_POINTS = 10000 };
+
+struct axis {
+    struct path path;
+    const struct tree *values; /* A list. */
+};
+
+/* A scenario's tree, with its `sweep` taken apart. */
+struct sweep {
+    struct binder *binder;
+    const struct param *table; /* The top-level settings. */
+    struct tree *root;
+    GArray *axes; /* struct axis */
+};
+
+/* Replaces the axes with those of a `sweep` section, which may be NULL. */
+bool sweep_read(struct sweep *sweep, const struct tree *section, GError **error);
+/* Adds or replaces the axis of a path, or removes it if `values` is a TREE_NULL. */
+bool sweep_set_axis(struct sweep *sweep, const char *path, const struct tree *values,
+                    GError **error);
+/* Sets a value at every point. An axis whose setting it gives shrinks to that one value. */
+bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *value,
+                     GError **error);
+/* The number of points; 0 if the axes overlap or give too many. */
+size_t sweep_count(const struct sweep *sweep, GError **error);
+struct tree *sweep_tree(const struct sweep *sweep, size_t point);
+/* A JSON object of the swept values, with durations in milliseconds. */
+const char *sweep_coordinates(const struct sweep *sweep, size_t point);
+/* The root, with a `sweep` section that gives the axes. */
+struct tree *sweep_whole(const struct sweep *sweep);
