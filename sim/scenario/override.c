@@ -31,7 +31,7 @@ static bool drop_rival(struct sweep *sweep, const char *name, const struct tree 
     struct path path;
     if (!path_resolve(sweep->binder, sweep->table, rivals[!index], override, &path, error))
         return false;
-    const struct tree *rival = path_get(sweep->root, &path, 0);
+    const struct tree *rival = path_get(sweep_tree(sweep, 0), &path, 0);
     return (rival && !rival->origin->is_file) ||
            sweep_set_value(sweep, &path, &(struct tree){.kind = TREE_NULL}, error);
 }
