@@ -22,27 +22,33 @@ if(CACHEQUAKE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# The hot loops call small functions in other files, such as the event queue's and the arbitration.
+include(CheckIPOSupported)
+if(NOT CACHEQUAKE_SANITIZE AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
+  check_ipo_supported(RESULT supported)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ${supported} CACHE BOOL "Optimise at link time")
+endif()
+if(CACHEQUAKE_TESTS AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-ffat-lto-objects) # See tests/CMakeLists.txt.
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gsl jansson sqlite3 yaml-0.1)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 # Real functions on real bytes: they need the C library alone.
-set(PROTOCOL_PATTERNS models/keys/*.c models/memcached/arbitration*.c)
-file(GLOB PROTOCOL_SOURCES CONFIGURE_DEPENDS ${PROTOCOL_PATTERNS})
+file(GLOB PROTOCOL_SOURCES CONFIGURE_DEPENDS models/keys/*.c models/memcached/arbitration*.c)
 file(GLOB_RECURSE SIMULATOR_SOURCES CONFIGURE_DEPENDS sim/*.c models/*.c)
-list(REMOVE_ITEM SIMULATOR_SOURCES "" ${PROTOCOL_SOURCES})
+list(REMOVE_ITEM SIMULATOR_SOURCES ${PROTOCOL_SOURCES})
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 
 # Pairing scalars in vector registers lengthens the queue's chain of dependent loads.
 set_source_files_properties(sim/kernel/event_queue.c PROPERTIES
   COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
+add_library(protocol STATIC ${PROTOCOL_SOURCES})
 add_library(simulator STATIC ${SIMULATOR_SOURCES})
-target_link_libraries(simulator PUBLIC PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
-if(PROTOCOL_SOURCES)
-  add_library(protocol STATIC ${PROTOCOL_SOURCES})
-  target_link_libraries(simulator PUBLIC protocol)
-endif()
+target_link_libraries(simulator PUBLIC protocol PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
 if(CLI_SOURCES)
   add_executable(cachequake ${CLI_SOURCES})
   target_link_libraries(cachequake simulator)

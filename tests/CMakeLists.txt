@@ -1,5 +1,11 @@
 pkg_check_modules(TESTING REQUIRED IMPORTED_TARGET cmocka libmemcached)
 
+# Optimising the whole simulator again for each test program would take minutes.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+  add_link_options(-fno-lto)
+endif()
+
 # Every *_test.c is one program; support/ is linked into each.
 file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
