@@ -29,7 +29,7 @@ if(NOT CACHEQUAKE_SANITIZE AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION_RE
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ${supported} CACHE BOOL "Optimise at link time")
 endif()
 if(CACHEQUAKE_TESTS AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-  add_compile_options(-ffat-lto-objects) # See tests/CMakeLists.txt.
+  add_compile_options($<$<CONFIG:Release>:-ffat-lto-objects>) # See tests/CMakeLists.txt.
 endif()
 
 find_package(PkgConfig REQUIRED)
