@@ -12,13 +12,6 @@ static void clear_row(void *element)
     g_free(((struct result_row *)element)->metric);
 }
 
-static void clear_fact(void *element)
-{
-    struct fact *fact = element;
-    g_free(fact->name);
-    g_free(fact->text);
-}
-
 static void clear_default(void *element)
 {
     struct result_default *setting = element;
@@ -49,19 +42,49 @@ struct result_point *results_add_point(struct results *results, json_t *coordina
     struct result_point point = {
         .coordinates = coordinates,
         .rows = owning_array(sizeof(struct result_row), clear_row),
-        .facts = owning_array(sizeof(struct fact), clear_fact),
+        .facts = facts_new(),
         .findings = g_ptr_array_new_with_free_func(g_free),
     };
     g_array_append_val(results->points, point);
     return &g_array_index(results->points, struct result_point, results->points->len - 1);
 }
 
+void results_add_default(struct results *results, const char *path, const char *value, const char *ideal)
+{
+    struct result_default setting = {g_strdup(path), g_strdup(value), g_strdup(ideal)};
+    g_array_append_val(results->defaults, setting);
+}
+
 bool results_partial(const struct results *results)
 {
     for (guint i = 0; i < results->points->len; i++)
-        if (g_array_index(results->points, struct result_point, i).partial)
+        if (results_point(results, i)->partial)
             return true;
     return false;
+}
+
+bool results_share_fact(const struct results *results, const struct fact *fact)
+{
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct fact *other = result_fact(results_point(results, i), fact->name);
+        if (!other || g_strcmp0(other->text, fact->text) != 0 ||
+            (!fact->text && other->number != fact->number))
+            return false;
+    }
+    return true;
+}
+
+GPtrArray *results_findings(const struct results *results)
+{
+    GPtrArray *distinct = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < results->points->len; i++) {
+        const GPtrArray *findings = results_point(results, i)->findings;
+        for (guint j = 0; j < findings->len; j++)
+            if (g_hash_table_add(seen, findings->pdata[j]))
+                g_ptr_array_add(distinct, findings->pdata[j]);
+    }
+    return distinct;
 }
 
 const struct result_row *result_row(const struct result_point *point, const char *metric)

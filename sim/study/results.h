@@ -37,7 +37,18 @@ struct results {
 struct results *results_new(void);
 /* Takes over `coordinates`. The pointer lasts until the next point is added. */
 struct result_point *results_add_point(struct results *results, json_t *coordinates);
+void results_add_default(struct results *results, const char *path, const char *value, const char *ideal);
+
+static inline const struct result_point *results_point(const struct results *results, size_t index)
+{
+    return &g_array_index(results->points, struct result_point, index);
+}
+
 bool results_partial(const struct results *results);
+/* Whether every point has this fact, with this value. */
+bool results_share_fact(const struct results *results, const struct fact *fact);
+/* Each distinct finding once. Free the array; its strings are borrowed. */
+GPtrArray *results_findings(const struct results *results);
 
 const struct result_row *result_row(const struct result_point *point,
                                     const char *metric); /* Or NULL. */

@@ -1,0 +1,71 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "sim/render/export.h"
+#include "sim/render/summary.h"
+
+/* The results as they stand before any simulation. Only the idealisations count as defaults here,
+ * since the resolved scenario shows the rest. */
+static struct results *survey_results(const struct scenario *scenario, const struct study *study)
+{
+    struct results *results = results_new();
+    for (size_t i = 0; i < scenario->point_count; i++) {
+        const struct survey *survey = study_survey(study, i);
+        struct result_point *point =
+            results_add_point(results, json_loads(scenario->points[i].coordinates, 0, NULL));
+        g_array_unref(point->facts);
+        point->facts = g_array_ref(survey->facts);
+        g_ptr_array_unref(point->findings);
+        point->findings = g_ptr_array_ref(survey->findings);
+    }
+    for (size_t i = 0; i < scenario->assumption_count; i++) {
+        const struct assumption *assumption = &scenario->assumptions[i];
+        if (assumption->ideal)
+            results_add_default(results, assumption->path, assumption->value, assumption->ideal);
+    }
+    return results;
+}
+
+static void print_survey(const struct scenario_input *input, enum format format)
+{
+    const struct scenario *scenario = input->scenario;
+    struct results *results = survey_results(scenario, input->study);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (format == FORMAT_JSON) {
+        export_survey_json(text, results);
+    } else if (format == FORMAT_CSV) {
+        export_survey_csv(text, results);
+    } else {
+        g_string_append_printf(text, "%s\n", scenario->resolved_yaml);
+        summary_survey(text, results);
+        g_string_append_printf(text, "Valid:     %zu point%s to simulate\n", scenario->point_count,
+                               scenario->point_count == 1 ? "" : "s");
+    }
+    fputs(text->str, stdout);
+    results_free(results);
+}
+
+static int check(char **argv, GError **error)
+{
+    g_auto(GStrv) overrides = NULL;
+    g_autofree char *format_name = NULL;
+    gboolean exact = false;
+    const GOptionEntry options[] = {
+        SET_OPTION(&overrides),
+        FLAG_OPTION("exact", &exact, "Check it as `run --exact` would"),
+        FORMAT_OPTION(&format_name),
+        {0},
+    };
+    g_autofree char *file = command_parse_one(&check_command, options, argv, error);
+    enum format format;
+    struct scenario_input input = {0};
+    if (file && command_format(format_name, &format, error) &&
+        scenario_input_open(&input, file, overrides, exact, error))
+        print_survey(&input, format);
+    scenario_input_close(&input);
+    return EXIT_SUCCESS;
+}
+
+const struct command check_command = {
+    "check", "SCENARIO", "Validate without simulating; print what was read, and risks", check};

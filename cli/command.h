@@ -1,0 +1,42 @@
+/* command.h: what the commands share. */
+#pragma once
+#include "sim/base/error.h"
+
+/* Statuses 2 and 3 are the codes of errors. */
+enum { EXIT_EXPECTATION_FAILED = 1, EXIT_INTERRUPTED = 130 };
+
+struct command {
+    const char *name;
+    const char *operands; /* As the usage line shows them. */
+    const char *summary;
+    /* argv[0] is the command's name. Returns the exit status, unless it sets *error. */
+    int (*run)(char **argv, GError **error);
+};
+
+extern const struct command run_command, check_command, plot_command, explain_command, slot_command;
+
+/* Reads the options, and exits after --help. Returns the operands, to free with g_strfreev; or
+ * NULL. Text options should be of the FILENAME kinds, which pass any bytes in any locale. */
+char **command_parse(const struct command *command, const GOptionEntry *options, char **argv,
+                     GError **error);
+/* The same for a command that takes exactly one operand. */
+char *command_parse_one(const struct command *command, const GOptionEntry *options, char **argv,
+                        GError **error);
+/* Reads an option's whole number. Leaves *number alone if `text` is NULL. */
+bool command_number(const char *option, const char *text, int64_t min, int64_t max, int64_t *number,
+                    GError **error);
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+/* NULL is the table. */
+bool command_format(const char *text, enum format *format, GError **error);
+
+/* An option that takes text: a char * to free, or a char ** if it is repeatable. */
+#define TEXT_OPTION(name, target, help, placeholder)                                               \
+    {name, 0, 0, G_OPTION_ARG_FILENAME, target, help, placeholder}
+#define FLAG_OPTION(name, target, help) {name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL}
+#define FORMAT_OPTION(target) TEXT_OPTION("format", target, "table (default), csv or json", "FORMAT")
+#define STUDY_OPTION(target) TEXT_OPTION("study", target, "Which study (default: the latest)", "N")
+#define SET_OPTION(target)                                                                         \
+    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, "Replace or add a setting; repeatable",     \
+     "PATH=VALUE"}

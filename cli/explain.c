@@ -1,0 +1,85 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "sim/render/timeline.h"
+
+#define ANY (-1)
+
+struct selection {
+    int64_t point, incident; /* As the user numbers them, or ANY. */
+    gboolean slowest, list;
+};
+
+static int slowest_first(const void *left, const void *right)
+{
+    const struct incident *one = (*(const struct stored_incident *const *)left)->incident;
+    const struct incident *other = (*(const struct stored_incident *const *)right)->incident;
+    return incident_is_slower(other, one) - incident_is_slower(one, other);
+}
+
+static GPtrArray *select_incidents(GArray *incidents, const struct selection *selection)
+{
+    GPtrArray *selected = g_ptr_array_new();
+    for (guint i = 0; i < incidents->len; i++) {
+        struct stored_incident *stored = &g_array_index(incidents, struct stored_incident, i);
+        if ((selection->point == ANY || selection->point == (int64_t)stored->point + 1) &&
+            (selection->incident == ANY || selection->incident == stored->incident->number))
+            g_ptr_array_add(selected, stored);
+    }
+    if (selection->slowest)
+        g_ptr_array_sort(selected, slowest_first);
+    return selected;
+}
+
+static bool print_incidents(const struct stored_input *input, const struct selection *selection,
+                            GError **error)
+{
+    const struct results *results = input->results;
+    g_autoptr(GArray) incidents = store_read_incidents(input->store, results->study, error);
+    if (!incidents)
+        return false;
+    if (!incidents->len) {
+        printf("Study %" G_GINT64_FORMAT " recorded no incident.\n", results->study);
+        return true;
+    }
+    g_autoptr(GPtrArray) selected = select_incidents(incidents, selection);
+    if (!selected->len)
+        return fail_with(error, ERROR_INPUT,
+                         "no such incident was kept; --list shows the first few and the slowest "
+                         "few of each point, which were");
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (selection->list)
+        timeline_list(text, results, selected);
+    else
+        timeline_tell(text, results, selected->pdata[0]);
+    fputs(text->str, stdout);
+    return true;
+}
+
+static int explain(char **argv, GError **error)
+{
+    g_autofree char *study = NULL;
+    g_autofree char *point = NULL;
+    g_autofree char *incident = NULL;
+    struct selection selection = {.point = ANY, .incident = ANY};
+    const GOptionEntry options[] = {
+        FLAG_OPTION("slowest", &selection.slowest, "The slowest incident, instead of the first"),
+        FLAG_OPTION("list", &selection.list, "List the incidents that were kept"),
+        STUDY_OPTION(&study),
+        TEXT_OPTION("point", &point, "Only this point of the sweep, from 1", "N"),
+        TEXT_OPTION("incident", &incident, "The incident with this number in --list", "N"),
+        {0},
+    };
+    g_autofree char *database = command_parse_one(&explain_command, options, argv, error);
+    struct stored_input input = {0};
+    if (database && stored_input_open(&input, database, study, error) &&
+        command_number("--point", point, 1, input.results->points->len, &selection.point, error) &&
+        command_number("--incident", incident, 0, G_MAXINT64, &selection.incident, error))
+        print_incidents(&input, &selection, error);
+    stored_input_close(&input);
+    return EXIT_SUCCESS;
+}
+
+const struct command explain_command = {"explain", "DB",
+                                        "Tell the timeline of one stored incident", explain};

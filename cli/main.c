@@ -1,0 +1,69 @@
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "sim/scenario/names.h"
+
+static const struct command *const commands[] = {
+    &run_command, &check_command, &plot_command, &explain_command, &slot_command,
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: cachequake COMMAND [OPTION...]\n\n"
+          "Simulates how mirrored memcached and Redis Cluster fail.\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *call = g_strjoin(" ", commands[i]->name, commands[i]->operands, NULL);
+        fprintf(stream, "  %-18s %s\n", call, commands[i]->summary);
+    }
+    fputs("\n`cachequake COMMAND --help` lists its options; `cachequake --version` the version.\n"
+          "Exit status: 0 done, 1 an expectation failed, 2 bad input, 3 the environment failed,\n"
+          "130 interrupted.\n",
+          stream);
+}
+
+static int run_named_command(char **argv, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        names[i] = commands[i]->name;
+    int index = names_find(names, argv[0]);
+    if (index >= 0)
+        return commands[index]->run(argv, error);
+    g_autofree char *hint = names_hint(names, argv[0]);
+    fail_with(error, ERROR_INPUT, "unknown command '%s'; %s", argv[0], hint);
+    return ERROR_INPUT;
+}
+
+static int dispatch(char **argv, GError **error)
+{
+    if (!argv[0]) {
+        print_usage(stderr);
+        return ERROR_INPUT;
+    }
+    if (g_str_equal(argv[0], "help") && argv[1])
+        return run_named_command((char *[]){argv[1], "--help", NULL}, error);
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0]))
+        print_usage(stdout);
+    else if (g_str_equal(argv[0], "--version"))
+        puts("cachequake " CACHEQUAKE_VERSION);
+    else
+        return run_named_command(argv, error);
+    return EXIT_SUCCESS;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    /* All output is UTF-8, and numbers keep the C locale's decimal point. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_autoptr(GError) error = NULL;
+    int status = dispatch(argv + 1, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
+        fail_with(&error, ERROR_ENVIRONMENT, "cannot write the output: %s", g_strerror(errno));
+    if (!error)
+        return status;
+    fprintf(stderr, "cachequake: %s\n", error->message);
+    return error->code;
+}

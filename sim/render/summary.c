@@ -1,0 +1,212 @@
+#include "sim/render/summary.h"
+
+#include <math.h>
+
+#include "sim/render/text_table.h"
+#include "sim/render/words.h"
+
+enum { FINDINGS_AFTER_A_RUN = 8, POINTS_NAMED = 3 };
+
+static void owned_cell(struct text_table *table, char *text)
+{
+    text_table_cell(table, "%s", text);
+    g_free(text);
+}
+
+static void start_row(struct text_table *table, const char *label, const struct result_point *point,
+                      bool heading)
+{
+    text_table_row(table);
+    text_table_cell(table, "%s", label);
+    const char *path;
+    json_t *coordinate;
+    json_object_foreach (point->coordinates, path, coordinate)
+        owned_cell(table, heading ? g_strdup(path) : words_value(coordinate));
+}
+
+/* The distinct metrics whose row passes the test at some point. The names are borrowed. */
+static GPtrArray *metrics_where(const struct results *results,
+                                bool (*passes)(const struct result_row *row))
+{
+    GPtrArray *metrics = g_ptr_array_new();
+    for (guint i = 0; i < results->points->len; i++) {
+        const GArray *rows = results_point(results, i)->rows;
+        for (guint j = 0; j < rows->len; j++) {
+            const struct result_row *row = &g_array_index(rows, struct result_row, j);
+            if ((!passes || passes(row)) &&
+                !g_ptr_array_find_with_equal_func(metrics, row->metric, g_str_equal, NULL))
+                g_ptr_array_add(metrics, row->metric);
+        }
+    }
+    return metrics;
+}
+
+static bool is_chosen(const struct result_row *row)
+{
+    return row->chosen;
+}
+
+static bool is_imprecise(const struct result_row *row)
+{
+    return row->imprecise;
+}
+
+static void add_estimate(struct text_table *table, const struct estimate *estimate)
+{
+    if (estimate->value == 0 && estimate->ci_high > 0) {
+        g_autofree char *bound = words_number(estimate->ci_high);
+        text_table_cell(table, "< %s", bound);
+        text_table_cell(table, "none seen");
+    } else {
+        owned_cell(table, words_number(estimate->value));
+        owned_cell(table, words_interval(estimate));
+    }
+    double spread = (estimate->ci_high - estimate->ci_low) / 2 / estimate->value;
+    owned_cell(table, spread < 0.5 ? g_strdup_printf("±%.2f%%", 100 * spread) : g_strdup(""));
+    if (!estimate->has_percentiles || isnan(estimate->p50))
+        return;
+    g_autofree char *median = words_number(estimate->p50);
+    g_autofree char *tail = words_number(estimate->p99);
+    text_table_cell(table, "p50 %s", median);
+    text_table_cell(table, "p99 %s", tail);
+}
+
+static void add_metric(struct text_table *table, const struct results *results, const char *metric)
+{
+    const char *label = metric;
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct estimate *estimate = result_estimate(results_point(results, i), metric);
+        if (!estimate)
+            continue;
+        start_row(table, label, results_point(results, i), false);
+        add_estimate(table, estimate);
+        label = "";
+    }
+}
+
+void summary_estimates(GString *out, const struct results *results, bool every_metric)
+{
+    text_paragraph(out, "", "%s (%s, seed %" G_GINT64_FORMAT "%s)", results->name, results->model,
+                   results->seed, results->exact ? ", exact" : "");
+    if (results->description && *results->description)
+        text_paragraph(out, "", "%s", results->description);
+    g_string_append_c(out, '\n');
+
+    struct text_table *table = text_table_new();
+    start_row(table, "metric", results_point(results, 0), true);
+    text_table_cell(table, "estimate");
+    text_table_cell(table, "95%% interval");
+    g_autoptr(GPtrArray) metrics = metrics_where(results, every_metric ? NULL : is_chosen);
+    for (guint i = 0; i < metrics->len; i++) {
+        if (i > 0 && results->points->len > 1)
+            text_table_row(table);
+        add_metric(table, results, metrics->pdata[i]);
+    }
+    text_table_finish(table, out);
+    g_string_append_c(out, '\n');
+}
+
+/* " (at a=1; a=2)" for the points of which something holds; empty if it holds of them all. */
+static char *where_it_holds(const struct results *results, const char *subject,
+                            bool (*holds)(const struct result_point *point, const char *subject))
+{
+    g_autoptr(GString) places = g_string_new(NULL);
+    guint count = 0;
+    for (guint i = 0; i < results->points->len; i++) {
+        if (!holds(results_point(results, i), subject) || ++count > POINTS_NAMED)
+            continue;
+        g_autofree char *place = words_point(results_point(results, i));
+        g_string_append_printf(places, "%s%s", count > 1 ? "; " : "", place);
+    }
+    if (count > POINTS_NAMED)
+        g_string_append_printf(places, "; and %u more", count - POINTS_NAMED);
+    return count == results->points->len ? g_strdup("") : g_strdup_printf(" (at %s)", places->str);
+}
+
+static bool has_finding(const struct result_point *point, const char *finding)
+{
+    return g_ptr_array_find_with_equal_func(point->findings, finding, g_str_equal, NULL);
+}
+
+static bool lacks_precision(const struct result_point *point, const char *metric)
+{
+    const struct result_row *row = result_row(point, metric);
+    return row && row->imprecise;
+}
+
+static void append_findings(GString *out, const struct results *results, guint most)
+{
+    g_autoptr(GPtrArray) findings = results_findings(results);
+    for (guint i = 0; i < MIN(findings->len, most); i++) {
+        const char *finding = findings->pdata[i];
+        g_autofree char *where = where_it_holds(results, finding, has_finding);
+        text_paragraph(out, "Finding:   ", "%s%s", finding, where);
+    }
+    if (findings->len > most)
+        text_paragraph(out, "Finding:   ", "%u more; `cachequake check` lists them all",
+                       findings->len - most);
+}
+
+static void append_defaults(GString *out, const struct results *results)
+{
+    g_autoptr(GString) ideal = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint i = 0; i < results->defaults->len; i++) {
+        const struct result_default *setting =
+            &g_array_index(results->defaults, struct result_default, i);
+        if (setting->ideal)
+            g_string_append_printf(text_list_item(ideal), "%s (%s)", setting->ideal, setting->path);
+        else
+            g_string_append_printf(text_list_item(others), "%s=%s", setting->path, setting->value);
+    }
+    if (ideal->len)
+        text_paragraph(out, "Ideal:     ", "%s", ideal->str);
+    if (others->len)
+        text_paragraph(out, "Defaults:  ", "%s", others->str);
+}
+
+void summary_notes(GString *out, const struct results *results)
+{
+    if (results_partial(results))
+        text_paragraph(out, "Partial:   ",
+                       "the run was cut short; the estimates use the batches that had finished");
+    g_autoptr(GPtrArray) imprecise = metrics_where(results, is_imprecise);
+    for (guint i = 0; i < imprecise->len; i++) {
+        const char *metric = imprecise->pdata[i];
+        g_autofree char *where = where_it_holds(results, metric, lacks_precision);
+        text_paragraph(out, "Precision: ", "%s has not reached run.precision%s", metric, where);
+    }
+    append_findings(out, results, FINDINGS_AFTER_A_RUN);
+    append_defaults(out, results);
+}
+
+/* Those facts of a point that all points share, or else those that they do not. */
+static void append_facts(GString *out, const struct results *results,
+                         const struct result_point *point, bool shared)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    struct text_table *table = text_table_new();
+    for (guint i = 0; i < point->facts->len; i++) {
+        const struct fact *fact = &g_array_index(point->facts, struct fact, i);
+        if (results_share_fact(results, fact) != shared)
+            continue;
+        text_table_row(table);
+        text_table_cell(table, "  %s", fact->name);
+        owned_cell(table, fact->text ? g_strdup(fact->text) : words_number(fact->number));
+    }
+    text_table_finish(table, lines);
+    if (!lines->len)
+        return;
+    g_autofree char *place = words_point(point);
+    text_paragraph(out, "", "Facts%s%s:", shared ? "" : " at ", shared ? "" : place);
+    g_string_append_printf(out, "%s\n", lines->str);
+}
+
+void summary_survey(GString *out, const struct results *results)
+{
+    append_facts(out, results, results_point(results, 0), true);
+    for (guint i = 0; i < results->points->len; i++)
+        append_facts(out, results, results_point(results, i), false);
+    append_findings(out, results, G_MAXUINT);
+    append_defaults(out, results);
+}

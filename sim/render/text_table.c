@@ -1,0 +1,107 @@
+#include "sim/render/text_table.h"
+
+#include <stdbool.h>
+
+enum { COLUMN_GAP = 2 };
+
+struct text_table {
+    GPtrArray *rows; /* GPtrArray of char * */
+    GArray *widths;  /* int */
+};
+
+/* Replaces what a terminal could not show, or would obey, with spaces and U+FFFD. */
+static char *printable(const char *format, va_list arguments)
+{
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    char *text = g_utf8_make_valid(raw, -1);
+    for (char *byte = text; *byte; byte++)
+        if (g_ascii_iscntrl(*byte))
+            *byte = ' ';
+    return text;
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+    }
+    return width;
+}
+
+struct text_table *text_table_new(void)
+{
+    struct text_table *table = g_new(struct text_table, 1);
+    table->rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    table->widths = g_array_new(false, true, sizeof(int));
+    return table;
+}
+
+void text_table_row(struct text_table *table)
+{
+    g_ptr_array_add(table->rows, g_ptr_array_new_with_free_func(g_free));
+}
+
+void text_table_cell(struct text_table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *cell = printable(format, arguments);
+    va_end(arguments);
+    GPtrArray *row = table->rows->pdata[table->rows->len - 1];
+    g_ptr_array_add(row, cell);
+    g_array_set_size(table->widths, MAX(table->widths->len, row->len));
+    int *width = &g_array_index(table->widths, int, row->len - 1);
+    *width = MAX(*width, width_of(cell));
+}
+
+void text_table_finish(struct text_table *table, GString *out)
+{
+    for (guint i = 0; i < table->rows->len; i++) {
+        const GPtrArray *row = table->rows->pdata[i];
+        int padding = 0;
+        for (guint column = 0; column < row->len; column++) {
+            const char *cell = row->pdata[column];
+            int width = g_array_index(table->widths, int, column);
+            if (*cell) {
+                g_string_append_printf(out, "%*s%s", padding, "", cell);
+                padding = 0;
+            }
+            padding += width ? width - width_of(cell) + COLUMN_GAP : 0;
+        }
+        g_string_append_c(out, '\n');
+    }
+    g_ptr_array_unref(table->rows);
+    g_array_unref(table->widths);
+    g_free(table);
+}
+
+void text_paragraph(GString *out, const char *lead, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = printable(format, arguments);
+    va_end(arguments);
+    g_auto(GStrv) words = g_strsplit(g_strstrip(text), " ", -1);
+    int indent = width_of(lead);
+    int column = indent;
+    g_string_append(out, lead);
+    for (char **word = words; *word; word++) {
+        if (column > indent && column + 1 + width_of(*word) > TEXT_WIDTH) {
+            g_string_append_printf(out, "\n%*s", indent, "");
+            column = indent;
+        } else if (column > indent) {
+            g_string_append_c(out, ' ');
+            column++;
+        }
+        g_string_append(out, *word);
+        column += width_of(*word);
+    }
+    g_string_append_c(out, '\n');
+}
+
+GString *text_list_item(GString *list)
+{
+    return list->len ? g_string_append(list, ", ") : list;
+}

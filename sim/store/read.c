@@ -1,0 +1,163 @@
+#include <math.h>
+
+#include "sim/store/sql.h"
+#include "sim/store/store.h"
+
+static void read_heading(struct store *store, int64_t study, struct results *results)
+{
+    sqlite3_stmt *row =
+        sql_query(store,
+                  "SELECT study, name, description, model, seed, mode = 'exact' FROM studies "
+                  "WHERE status != 'running' AND ?1 IN (0, study) ORDER BY study DESC LIMIT 1",
+                  SQL_VALUES(SQL_INTEGER(study)));
+    while (sql_next(store, row)) {
+        results->study = sqlite3_column_int64(row, 0);
+        results->name = g_strdup(sql_column_text(row, 1));
+        results->description = g_strdup(sql_column_text(row, 2));
+        results->model = g_strdup(sql_column_text(row, 3));
+        results->seed = sqlite3_column_int64(row, 4);
+        results->exact = sqlite3_column_int(row, 5);
+    }
+}
+
+static void refuse_missing_study(struct store *store, int64_t study)
+{
+    int64_t latest = sql_integer(store, "SELECT max(study) FROM studies", NULL);
+    bool unfinished = sql_integer(store, "SELECT count(*) FROM studies WHERE ?1 IN (0, study)",
+                                  SQL_VALUES(SQL_INTEGER(study)));
+    if (store->failure)
+        return;
+    if (unfinished)
+        fail_with(&store->failure, ERROR_INPUT,
+                  "%s: study %" G_GINT64_FORMAT
+                  " has no estimates: it is still running, or was killed",
+                  store->path, study ? study : latest);
+    else if (latest)
+        fail_with(&store->failure, ERROR_INPUT,
+                  "%s: no study %" G_GINT64_FORMAT "; the latest is %" G_GINT64_FORMAT,
+                  store->path, study, latest);
+    else
+        fail_with(&store->failure, ERROR_INPUT, "%s: holds no study; `run` adds one", store->path);
+}
+
+static void read_defaults(struct store *store, struct results *results)
+{
+    sqlite3_stmt *row = sql_query(
+        store, "SELECT path, value, ideal FROM assumptions WHERE study = ? ORDER BY rowid",
+        SQL_VALUES(SQL_INTEGER(results->study)));
+    while (sql_next(store, row)) 
+ results_add_default(results, sql_column_text(row, 0), sql_column_text(row, 1), sql_column_text(row, 2));
+}
+
+static void read_rows(struct store *store, const struct sql_value *key, struct result_point *point)
+{
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT metric, chosen, imprecise, value, ci_low, ci_high, samples, kind = 'duration', "
+        "p10, p50, p90, p99 FROM point_estimates JOIN metrics USING (study, metric) "
+        "WHERE study = ? AND point_number = ? ORDER BY position",
+        key);
+    while (sql_next(store, row)) {
+        struct result_row result = {
+            .metric = g_strdup(sql_column_text(row, 0)),
+            .chosen = sqlite3_column_int(row, 1),
+            .imprecise = sqlite3_column_int(row, 2),
+            .estimate = {.value = sql_column_real(row, 3),
+                         .ci_low = sql_column_real(row, 4),
+                         .ci_high = sql_column_real(row, 5),
+                         .samples = sqlite3_column_int64(row, 6),
+                         .has_percentiles = sqlite3_column_int(row, 7),
+                         .p10 = sql_column_real(row, 8),
+                         .p50 = sql_column_real(row, 9),
+                         .p90 = sql_column_real(row, 10),
+                         .p99 = sql_column_real(row, 11)},
+        };
+        g_array_append_val(point->rows, result);
+    }
+}
+
+static void read_survey(struct store *store, const struct sql_value *key,
+                        struct result_point *point)
+{
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT name, number, text FROM facts WHERE study = ? AND point_number = ? ORDER BY rowid",
+        key);
+    while (sql_next(store, row)) {
+        struct fact fact = {g_strdup(sql_column_text(row, 0)), sql_column_real(row, 1),
+                            g_strdup(sql_column_text(row, 2))};
+        g_array_append_val(point->facts, fact);
+    }
+    row = sql_query(
+        store, "SELECT text FROM findings WHERE study = ? AND point_number = ? ORDER BY rowid", key);
+    while (sql_next(store, row))
+        g_ptr_array_add(point->findings, g_strdup(sql_column_text(row, 0)));
+}
+
+static void read_points(struct store *store, struct results *results)
+{
+    sqlite3_stmt *row = sql_query(
+        store, "SELECT point_number, point, partial FROM points WHERE study = ? ORDER BY 1",
+        SQL_VALUES(SQL_INTEGER(results->study)));
+    while (sql_next(store, row)) {
+        const struct sql_value *key =
+            SQL_VALUES(SQL_INTEGER(results->study), SQL_INTEGER(sqlite3_column_int64(row, 0)));
+        struct result_point *point =
+            results_add_point(results, json_loads(sql_column_text(row, 1), 0, NULL));
+        point->partial = sqlite3_column_int(row, 2);
+        read_rows(store, key, point);
+        read_survey(store, key, point);
+    }
+}
+
+struct results *store_read_results(struct store *store, int64_t study, GError **error)
+{
+    struct results *results = results_new();
+    sql_script(store, "BEGIN");
+    read_heading(store, study, results);
+    if (!results->study)
+        refuse_missing_study(store, study);
+    read_defaults(store, results);
+    read_points(store, results);
+    if (!sql_end(store, error))
+        g_clear_pointer(&results, results_free);
+    return results;
+}
+
+static void read_steps(struct store *store, int64_t study, const struct stored_incident *stored)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT at_ns, kind, actor, text FROM incident_steps WHERE "
+                                  "study = ? AND point_number = ? AND incident = ? ORDER BY step",
+                                  SQL_VALUES(SQL_INTEGER(study), SQL_INTEGER(stored->point + 1),
+                                             SQL_INTEGER(stored->incident->number)));
+    while (sql_next(store, row))
+        incident_step(stored->incident, sqlite3_column_int64(row, 0), sql_column_text(row, 1),
+                      sql_column_text(row, 2), sql_column_text(row, 3));
+}
+
+static void clear_stored_incident(void *element)
+{
+    incident_free(((struct stored_incident *)element)->incident);
+}
+
+GArray *store_read_incidents(struct store *store, int64_t study, GError **error)
+{
+    g_autoptr(GArray) incidents = g_array_new(false, false, sizeof(struct stored_incident));
+    g_array_set_clear_func(incidents, clear_stored_incident);
+    sql_script(store, "BEGIN");
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT point_number - 1, incident, duration_ms, recovered "
+                                  "FROM incidents JOIN points USING (study, point_number) "
+                                  "WHERE study = ? ORDER BY point_number, incident",
+                                  SQL_VALUES(SQL_INTEGER(study)));
+    while (sql_next(store, row)) {
+        struct stored_incident stored = {sqlite3_column_int64(row, 0),
+                                         incident_new(sqlite3_column_int64(row, 1))};
+        stored.incident->duration_ms = sql_column_real(row, 2);
+        stored.incident->recovered = sqlite3_column_int(row, 3);
+        read_steps(store, study, &stored);
+        g_array_append_val(incidents, stored);
+    }
+    return sql_end(store, error) ? g_steal_pointer(&incidents) : NULL;
+}

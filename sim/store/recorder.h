@@ -1,0 +1,18 @@
+/* recorder.h: adds one study to a store while it runs. Batches wait in memory and are written
+ * about once a second, so the file is seldom locked and a kill loses little. */
+#pragma once
+#include "sim/store/store.h"
+#include "sim/study/study.h"
+
+struct recorder;
+
+/* Stores all that is known before simulating. The arguments must outlive the recorder. */
+struct recorder *recorder_start(struct store *store, const struct scenario *scenario,
+                                const struct study *study, bool exact, GError **error);
+int64_t recorder_study(const struct recorder *recorder); /* Its number in the store. */
+/* Copies what it needs. A point's batches must come in index order. */
+bool recorder_add_batch(struct recorder *recorder, size_t point, const struct batch *batch,
+                        GError **error);
+/* Stores the estimates once study_run has returned, and marks the study complete or partial. */
+bool recorder_finish(struct recorder *recorder, GError **error);
+void recorder_free(struct recorder *recorder); /* Accepts NULL. */
