@@ -33,10 +33,18 @@ bool command_format(const char *text, enum format *format, GError **error);
 
 /* An option that takes text: a char * to free, or a char ** if it is repeatable. */
 #define TEXT_OPTION(name, target, help, placeholder)                                               \
-    {name, 0, 0, G_OPTION_ARG_FILENAME, target, help, placeholder}
-#define FLAG_OPTION(name, target, help) {name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL}
-#define FORMAT_OPTION(target) TEXT_OPTION("format", target, "table (default), csv or json", "FORMAT")
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME, target, help, placeholder                               \
+    }
+#define FLAG_OPTION(name, target, help)                                                            \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL                                          \
+    }
+#define FORMAT_OPTION(target)                                                                      \
+    TEXT_OPTION("format", target, "table (default), csv or json", "FORMAT")
 #define STUDY_OPTION(target) TEXT_OPTION("study", target, "Which study (default: the latest)", "N")
 #define SET_OPTION(target)                                                                         \
-    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, "Replace or add a setting; repeatable",     \
-     "PATH=VALUE"}
+    {                                                                                              \
+        "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, "Replace or add a setting; repeatable",  \
+            "PATH=VALUE"                                                                           \
+    }

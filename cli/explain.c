@@ -81,5 +81,5 @@ static int explain(char **argv, GError **error)
     return EXIT_SUCCESS;
 }
 
-const struct command explain_command = {"explain", "DB",
-                                        "Tell the timeline of one stored incident", explain};
+const struct command explain_command = {"explain", "DB", "Tell the timeline of one stored incident",
+                                        explain};

@@ -25,11 +25,10 @@ static json_t *fact_json(const struct fact *fact)
 static json_t *estimate_json(const struct result_point *point, const struct result_row *row)
 {
     const struct estimate *estimate = &row->estimate;
-    json_t *object =
-        json_pack("{sO ss so so so sI}", "point", point->coordinates, "metric", row->metric,
-                  "value", number_json(estimate->value), "ci_low", number_json(estimate->ci_low),
-                  "ci_high", number_json(estimate->ci_high), "samples",
-                  (json_int_t)estimate->samples);
+    json_t *object = json_pack(
+        "{sO ss so so so sI}", "point", point->coordinates, "metric", row->metric, "value",
+        number_json(estimate->value), "ci_low", number_json(estimate->ci_low), "ci_high",
+        number_json(estimate->ci_high), "samples", (json_int_t)estimate->samples);
     if (estimate->has_percentiles)
         json_object_update_new(object, json_pack("{so so so so}", "p10", number_json(estimate->p10),
                                                  "p50", number_json(estimate->p50), "p90",

@@ -34,8 +34,8 @@ static void refuse_missing_study(struct store *store, int64_t study)
                   store->path, study ? study : latest);
     else if (latest)
         fail_with(&store->failure, ERROR_INPUT,
-                  "%s: no study %" G_GINT64_FORMAT "; the latest is %" G_GINT64_FORMAT,
-                  store->path, study, latest);
+                  "%s: no study %" G_GINT64_FORMAT "; the latest is %" G_GINT64_FORMAT, store->path,
+                  study, latest);
     else
         fail_with(&store->failure, ERROR_INPUT, "%s: holds no study; `run` adds one", store->path);
 }
@@ -45,8 +45,9 @@ static void read_defaults(struct store *store, struct results *results)
     sqlite3_stmt *row = sql_query(
         store, "SELECT path, value, ideal FROM assumptions WHERE study = ? ORDER BY rowid",
         SQL_VALUES(SQL_INTEGER(results->study)));
-    while (sql_next(store, row)) 
- results_add_default(results, sql_column_text(row, 0), sql_column_text(row, 1), sql_column_text(row, 2));
+    while (sql_next(store, row))
+        results_add_default(results, sql_column_text(row, 0), sql_column_text(row, 1),
+                            sql_column_text(row, 2));
 }
 
 static void read_rows(struct store *store, const struct sql_value *key, struct result_point *point)
@@ -88,8 +89,9 @@ static void read_survey(struct store *store, const struct sql_value *key,
                             g_strdup(sql_column_text(row, 2))};
         g_array_append_val(point->facts, fact);
     }
-    row = sql_query(
-        store, "SELECT text FROM findings WHERE study = ? AND point_number = ? ORDER BY rowid", key);
+    row = sql_query(store,
+                    "SELECT text FROM findings WHERE study = ? AND point_number = ? ORDER BY rowid",
+                    key);
     while (sql_next(store, row))
         g_ptr_array_add(point->findings, g_strdup(sql_column_text(row, 0)));
 }

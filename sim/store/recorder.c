@@ -100,7 +100,8 @@ static void write_batch(struct recorder *recorder, size_t point, const struct ba
         if (!has_metric(study_survey(recorder->study, point)->metrics, i))
             continue;
         size_t bytes = 0;
-        g_autofree char *packed = tally->histogram ? pack_histogram(tally->histogram, &bytes) : NULL;
+        g_autofree char *packed =
+            tally->histogram ? pack_histogram(tally->histogram, &bytes) : NULL;
         sql_run(recorder->store, "INSERT INTO batch_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(batch->index),
                            SQL_TEXT(recorder->scenario->model->metrics[i].name),
@@ -127,7 +128,8 @@ static void write_incident(struct recorder *recorder, size_t point, const struct
 static void replace_incidents(struct recorder *recorder, size_t point, const GPtrArray *incidents)
 {
     const struct sql_value *key = SQL_VALUES(POINT_KEY(recorder, point));
-    sql_run(recorder->store, "DELETE FROM incident_steps WHERE study = ? AND point_number = ?", key);
+    sql_run(recorder->store, "DELETE FROM incident_steps WHERE study = ? AND point_number = ?",
+            key);
     sql_run(recorder->store, "DELETE FROM incidents WHERE study = ? AND point_number = ?", key);
     for (guint i = 0; i < incidents->len; i++)
         write_incident(recorder, point, incidents->pdata[i]);
@@ -250,8 +252,7 @@ bool recorder_finish(struct recorder *recorder, GError **error)
         write_estimates(recorder, point);
     }
     sql_run(recorder->store,
-            "UPDATE points SET partial = batches_done < batches_planned WHERE study = ?",
-            key);
+            "UPDATE points SET partial = batches_done < batches_planned WHERE study = ?", key);
     sql_run(recorder->store,
             "UPDATE studies SET ended_at = " NOW ", status = (SELECT iif(max(partial), "
             "'partial', 'complete') FROM points WHERE study = ?1) WHERE study = ?1",

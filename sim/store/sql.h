@@ -20,10 +20,22 @@ struct sql_value {
 };
 
 /* NAN, and NULL text or bytes, are stored as NULL. */
-#define SQL_INTEGER(value) {.type = SQLITE_INTEGER, .integer = (int64_t)(value)}
-#define SQL_REAL(value) {.type = SQLITE_FLOAT, .real = (value)}
-#define SQL_TEXT(value) {.type = SQLITE_TEXT, .bytes = (value)}
-#define SQL_BLOB(data, size) {.type = SQLITE_BLOB, .bytes = (data), .integer = (int64_t)(size)}
+#define SQL_INTEGER(value)                                                                         \
+    {                                                                                              \
+        .type = SQLITE_INTEGER, .integer = (int64_t)(value)                                        \
+    }
+#define SQL_REAL(value)                                                                            \
+    {                                                                                              \
+        .type = SQLITE_FLOAT, .real = (value)                                                      \
+    }
+#define SQL_TEXT(value)                                                                            \
+    {                                                                                              \
+        .type = SQLITE_TEXT, .bytes = (value)                                                      \
+    }
+#define SQL_BLOB(data, size)                                                                       \
+    {                                                                                              \
+        .type = SQLITE_BLOB, .bytes = (data), .integer = (int64_t)(size)                           \
+    }
 #define SQL_VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {0}})
 
 /* `values` is SQL_VALUES(...), or NULL. Read the rows with sql_next. */

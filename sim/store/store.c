@@ -58,7 +58,8 @@ static const char schema[] =
     "         partial, point_number, name\n"
     "  FROM point_estimates JOIN points USING (study, point_number) JOIN studies USING (study);\n"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";\n"
-    "PRAGMA user_version = " G_STRINGIFY(SCHEMA_VERSION);
+                                                           "PRAGMA user_version = " G_STRINGIFY(
+                                                               SCHEMA_VERSION);
 
 static void refuse_if_foreign(struct store *store)
 {
@@ -67,8 +68,8 @@ static void refuse_if_foreign(struct store *store)
     if (store->failure)
         return;
     if (application != APPLICATION_ID)
-        fail_with(&store->failure, ERROR_INPUT,
-                  "%s: not a cachequake database; name another file", store->path);
+        fail_with(&store->failure, ERROR_INPUT, "%s: not a cachequake database; name another file",
+                  store->path);
     else if (version > SCHEMA_VERSION)
         fail_with(&store->failure, ERROR_INPUT,
                   "%s: written by a newer cachequake (format %" G_GINT64_FORMAT

@@ -49,7 +49,8 @@ struct result_point *results_add_point(struct results *results, json_t *coordina
     return &g_array_index(results->points, struct result_point, results->points->len - 1);
 }
 
-void results_add_default(struct results *results, const char *path, const char *value, const char *ideal)
+void results_add_default(struct results *results, const char *path, const char *value,
+                         const char *ideal)
 {
     struct result_default setting = {g_strdup(path), g_strdup(value), g_strdup(ideal)};
     g_array_append_val(results->defaults, setting);

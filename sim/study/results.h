@@ -37,7 +37,8 @@ struct results {
 struct results *results_new(void);
 /* Takes over `coordinates`. The pointer lasts until the next point is added. */
 struct result_point *results_add_point(struct results *results, json_t *coordinates);
-void results_add_default(struct results *results, const char *path, const char *value, const char *ideal);
+void results_add_default(struct results *results, const char *path, const char *value,
+                         const char *ideal);
 
 static inline const struct result_point *results_point(const struct results *results, size_t index)
 {
