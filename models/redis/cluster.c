@@ -140,7 +140,7 @@ static void handle_node_event(struct cluster *cluster, const struct world_event 
     struct view view =
         view_of(cluster, ticks ? (int)event->subject : cluster->node_on_host[event->host]);
     if (ticks)
-        tick_run(&view);
+        tick_fire(&view);
     else if (event->channel == CHANNEL_BUS)
         receive_bus_event(&view, event);
     else

@@ -22,6 +22,7 @@ struct layout layout_new(const struct redis_settings *settings, int zones)
         .shard_of_host = g_new(int, hosts),
         .zone_of_host = g_new(int, hosts),
         .slots_of_shard = g_new(int, shards),
+        .slots = g_new0(struct slot_map, 1),
         .host_names = g_new0(char *, hosts + 1),
     };
     for (int host = 0; host < hosts; host++) {
@@ -31,8 +32,11 @@ struct layout layout_new(const struct redis_settings *settings, int zones)
     }
     g_autofree struct slot_range *ranges = g_new(struct slot_range, shards);
     slot_ranges(shards, ranges);
-    for (int shard = 0; shard < shards; shard++)
+    for (int shard = 0; shard < shards; shard++) {
         layout.slots_of_shard[shard] = ranges[shard].last - ranges[shard].first + 1;
+        for (int slot = ranges[shard].first; slot <= ranges[shard].last; slot++)
+            layout.slots->shard_of_slot[slot] = shard;
+    }
     return layout;
 }
 
@@ -41,6 +45,7 @@ void layout_clear(struct layout *layout)
     g_free(layout->shard_of_host);
     g_free(layout->zone_of_host);
     g_free(layout->slots_of_shard);
+    g_free(layout->slots);
     g_strfreev(layout->host_names);
 }
 

@@ -3,12 +3,14 @@
  * round the zones that its primary is not in. */
 #pragma once
 #include "models/redis/settings.h"
+#include "models/redis/slot_map.h"
 #include "sim/study/model.h"
 
 struct layout {
     int hosts, shards, zones;
     int *shard_of_host, *zone_of_host;
     int *slots_of_shard;
+    struct slot_map *slots;
     char **host_names; /* "node-0" and so on, NULL-terminated. */
 };
 

@@ -1,6 +1,7 @@
 #include "models/redis/model.h"
 
 #include "models/redis/figures.h"
+#include "models/redis/serving.h"
 #include "models/redis/trial.h"
 #include "sim/world/world.h"
 
@@ -26,6 +27,7 @@ static struct cluster *build_cluster(const struct setup *setup, uint64_t seed, u
     struct cluster *cluster =
         cluster_new(setup->settings, world, layout->shard_of_host, layout->hosts, seed, stream);
     world->model = cluster;
+    serving_use_slots(cluster, layout->slots);
     return cluster;
 }
 

@@ -34,6 +34,8 @@ const struct param redis_params[] = {
      .alias = "cluster-slave-no-failover", .help = "Replicas never stand by themselves"},
     {"cluster-require-full-coverage", PARAM_FLAG, FIELD(require_full_coverage), .fallback = "yes",
      .help = "Every shard refuses requests while any slot has no working owner"},
+    {"cluster-allow-reads-when-down", PARAM_FLAG, FIELD(allow_reads_when_down), .fallback = "no",
+     .help = "A node whose cluster state is fail still serves reads"},
     {"cluster-allow-replica-migration", PARAM_FLAG, FIELD(allow_replica_migration),
      .fallback = "yes", .help = "Spare replicas move to primaries that have none left"},
     {"cluster-migration-barrier", PARAM_COUNT, FIELD(migration_barrier), .fallback = "1",

@@ -19,6 +19,7 @@ struct redis_settings {
     int64_t replica_validity_factor;
     bool replica_no_failover;
     bool require_full_coverage;
+    bool allow_reads_when_down;
     bool allow_replica_migration;
     int64_t migration_barrier;
     int64_t manual_failover_timeout_ns;

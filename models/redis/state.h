@@ -79,6 +79,7 @@ struct process {
     int64_t tick_number;
     int64_t armed_ns; /* The next tick that will really run. */
     event_id armed;
+    bool tick_has_waited; /* For a busy thread, which it does only once. */
     uint64_t hash_seed;
     int bucket_count; /* 0: the table must be rebuilt before the next draw. */
     int pfail_count, pfails_to_gossip, ban_count;
@@ -102,6 +103,7 @@ struct cluster {
     const struct version_rules *rules;
     int64_t timeout_ms, ping_interval_ms;
     int host_count, node_count, shard_count;
+    const struct slot_map *slots; /* NULL unless requests are served. */
     struct world *world;
     struct cluster_observer observer;
     bool stopped;

@@ -20,6 +20,8 @@ enum {
     THROTTLE_MS_PER_NODE = 200,
 };
 
+static void run(struct view *view);
+
 static void arm(struct view *view, int64_t at_ns)
 {
     struct process *process = &view->node->process;
@@ -36,9 +38,9 @@ static void arm(struct view *view, int64_t at_ns)
 static void arm_after(struct view *view, int64_t at_ns)
 {
     const struct process *process = &view->node->process;
-    if (at_ns >= process->armed_ns - process->tick_period_ns)
+    if (at_ns >= process->armed_ns - process->tick_period_ns || process->tick_has_waited)
         return;
-    int64_t ticks = (at_ns - process->tick_ns) / process->tick_period_ns + 1;
+    int64_t ticks = MAX(0, at_ns - process->tick_ns) / process->tick_period_ns + 1;
     arm(view, process->tick_ns + ticks * process->tick_period_ns);
 }
 
@@ -58,10 +60,12 @@ void tick_need_after(struct view *view, int64_t deadline_ms)
 static void catch_up(struct view *view)
 {
     struct process *process = &view->node->process;
-    int64_t ticks = (view->cluster->world->now_ns - process->tick_ns) / process->tick_period_ns;
+    int64_t ticks =
+        MAX(0, view->cluster->world->now_ns - process->tick_ns) / process->tick_period_ns;
     process->tick_number += ticks;
     process->tick_ns += ticks * process->tick_period_ns;
     process->armed = 0;
+    process->tick_has_waited = false;
     process->armed_ns = TIME_NEVER;
 }
 
@@ -80,7 +84,7 @@ void tick_start(struct view *view)
     struct process *process = &view->node->process;
     draw_period(view);
     process->tick_ns = view->cluster->world->now_ns - process->tick_period_ns;
-    tick_run(view);
+    run(view);
 }
 
 void tick_start_at_random_phase(struct view *view)
@@ -115,7 +119,7 @@ void tick_resume(struct view *view)
         return;
     }
     process->tick_ns = latest_origin_ns;
-    tick_run(view);
+    run(view);
 }
 
 static int64_t handshake_deadline_ms(const struct view *view, int peer)
@@ -235,7 +239,7 @@ static bool is_busy(const struct view *view)
            election_is_called_for(view);
 }
 
-void tick_run(struct view *view)
+static void run(struct view *view)
 {
     struct process *process = &view->node->process;
     catch_up(view);
@@ -258,6 +262,23 @@ void tick_run(struct view *view)
     int ticks = is_busy(view) ? 1 : TICKS_PER_SECOND - ticks_into_second;
     arm(view, process->tick_ns + ticks * process->tick_period_ns);
     tick_need_after(view, deadline_ms);
+}
+
+void tick_fire(struct view *view)
+{
+    struct process *process = &view->node->process;
+    struct world *world = view->cluster->world;
+    int64_t wait_ns = world_backlog_ns(world, view->node->host);
+    if (wait_ns <= 0 || process->tick_has_waited) {
+        run(view);
+        return;
+    }
+    /* R2, R71: the whole grid slips, and no tick is made up. */
+    catch_up(view);
+    process->tick_number--;
+    process->tick_ns += wait_ns - process->tick_period_ns;
+    process->tick_has_waited = true;
+    arm(view, world->now_ns + wait_ns);
 }
 
 void tick_before_sleep(struct view *view)

@@ -15,7 +15,7 @@ void tick_suspend(struct view *view);
 void tick_resume(struct view *view);
 
 /* The node's TIMER_TICK has fired. */
-void tick_run(struct view *view);
+void tick_fire(struct view *view);
 void tick_need_next(struct view *view);
 /* Asks for the first tick at which the node's clock is past deadline_ms. */
 void tick_need_after(struct view *view, int64_t deadline_ms);

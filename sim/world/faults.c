@@ -169,6 +169,8 @@ static enum process_change update_process(struct world *world, struct host *host
     host->process = process;
     if (process == PROCESS_PAUSED)
         return CHANGE_PAUSED;
+    if (process == PROCESS_CRASHED)
+        host->busy_until_ns = 0;
     review_sockets_soon(world);
     return process == PROCESS_CRASHED ? CHANGE_CRASHED : CHANGE_RESUMED;
 }

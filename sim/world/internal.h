@@ -5,6 +5,7 @@
 
 enum internal_event {
     EVENT_ARRIVAL = WORLD_INTERNAL, /* subject: a packet */
+    EVENT_TURN,                     /* subject: a packet that has waited for a busy host */
     EVENT_READABLE,                 /* subject: a socket */
     EVENT_RECOVERY,                 /* subject: a socket */
     EVENT_SOCKET_REVIEW,
@@ -92,6 +93,8 @@ void tcp_launch(struct world *world, uint32_t packet);
 /* Tells the socket's process, as soon as it runs, of a WORLD_CONNECTED or a WORLD_CLOSED. */
 void tcp_notify(struct world *world, uint32_t socket, enum world_event_kind kind);
 void tcp_give_up(struct world *world, uint32_t socket);
+/* Returns whether the packet has to wait for its reader to finish other work. */
+bool tcp_wait_for_turn(struct world *world, uint32_t packet);
 bool tcp_on_arrival(struct world *world, uint32_t packet, struct world_event *event);
 bool tcp_read(struct world *world, uint32_t socket, struct world_event *event);
 void tcp_review_sockets(struct world *world);

@@ -161,6 +161,18 @@ static void reject(struct world *world, uint32_t socket)
     send_close(world, socket);
 }
 
+bool tcp_wait_for_turn(struct world *world, uint32_t packet)
+{
+    struct packet *waiting = packet_at(world, packet);
+    int64_t wait_ns =
+        world_backlog_ns(world, socket_at(world, tcp_other_end(waiting->sender))->host);
+    if (wait_ns <= 0)
+        return false;
+    /* The extra nanosecond lets a timer that waited for the same work run first. */
+    waiting->arrival = world_after(world, wait_ns + 1, EVENT_TURN, packet);
+    return true;
+}
+
 bool tcp_on_arrival(struct world *world, uint32_t packet, struct world_event *event)
 {
     packet_at(world, packet)->arrived = true;

@@ -77,6 +77,9 @@ bool world_handle(struct world *world, struct world_event *event)
 {
     switch (event->kind) {
     case EVENT_ARRIVAL:
+        return !tcp_wait_for_turn(world, event->subject) &&
+               tcp_on_arrival(world, event->subject, event);
+    case EVENT_TURN:
         return tcp_on_arrival(world, event->subject, event);
     case EVENT_READABLE:
         return tcp_read(world, event->subject, event);

@@ -45,7 +45,8 @@ struct world_event {
 
 struct host {
     int64_t clock_offset_ns;
-    uint32_t effects; /* The faults upon it, as a list; 0 if there are none. */
+    int64_t busy_until_ns; /* See world_occupy. */
+    uint32_t effects;      /* The faults upon it, as a list; 0 if there are none. */
     uint16_t zone;
     uint8_t process;  /* enum process_state */
     uint8_t comeback; /* While crashed, the worst enum comeback among its crashes. */
@@ -89,6 +90,21 @@ static inline int64_t world_clock_ns(const struct world *world, uint32_t host)
 static inline bool world_running(const struct world *world, uint32_t host)
 {
     return world->hosts[host].process == PROCESS_RUNNING;
+}
+
+/* Queues work for a host's only thread, and returns when it will be done. What arrives on the
+ * host's sockets waits for the work that was queued before it. A crash empties the queue. */
+static inline int64_t world_occupy(struct world *world, uint32_t host, int64_t work_ns)
+{
+    int64_t *until_ns = &world->hosts[host].busy_until_ns;
+    *until_ns = (*until_ns > world->now_ns ? *until_ns : world->now_ns) + work_ns;
+    return *until_ns;
+}
+
+/* How long something that reaches the host now has to wait; not above 0 if it is idle. */
+static inline int64_t world_backlog_ns(const struct world *world, uint32_t host)
+{
+    return world->hosts[host].busy_until_ns - world->now_ns;
 }
 
 /* Timers run on true time and belong to no host: they also fire while a process is stopped.
