@@ -1,0 +1,49 @@
+"""The benchmarks and their targets."""
+
+import csv
+from collections.abc import Callable, Iterator
+
+from .measure import Bench, Figure, cost_of
+
+MIRRORED = "benchmarks/scenarios/mirrored.yaml"
+GOSSIP = "benchmarks/scenarios/gossip.yaml"
+FAILOVERS = "benchmarks/scenarios/failovers.yaml"
+RANDOM_ROUND_TRIP = "network.rtt={dist: lognormal, median: 200us, p99: 1ms}"
+
+
+def queue(bench: Bench) -> Iterator[Figure]:
+    targets = {100: 2, 10_000: 2.5, 1_000_000: 2}
+    output = cost_of(bench.build / "benchmarks/queue_bench").output
+    for workload, pending, *rates in csv.reader(output.splitlines()):
+        ours, heap = (float(rate) / 1e6 for rate in rates)
+        what = f"Queue, {workload}, {int(pending):,} pending: {ours:.1f} million events/s against the heap's {heap:.1f}"
+        yield Figure(what, ours / heap, "×", at_least=targets.get(int(pending)))
+
+
+def memcached(bench: Bench) -> Iterator[Figure]:
+    curve = bench.study("scenarios/mirror-law.yaml", "run.precision=1%")
+    yield Figure("Mirror law, seven points to ±1%", curve.cpu_s, " CPU s", at_most=2)
+    yield Figure("Mirror law, memory", curve.peak_mb, " MB", at_most=100)
+    rate_per_s, duration_s, replications = 100_000, 25, 4
+    size = [f"workload.rate={rate_per_s}/s", f"run.duration={duration_s}s", f"run.replications={replications}"]
+    for round_trip, setting, target in ("fixed", "network.rtt=200us", 10), ("random", RANDOM_ROUND_TRIP, 5):
+        cost = bench.study(MIRRORED, *size, setting, exact=True)
+        speed = rate_per_s * duration_s * replications / 1e6 / cost.cpu_s
+        what = f"Mirrored operations, `--exact`, {round_trip} round trip"
+        yield Figure(what, speed, " million/s", at_least=target)
+        yield Figure(f"{what}, memory", cost.peak_mb, " MB", at_most=100)
+
+
+def redis(bench: Bench) -> Iterator[Figure]:
+    for nodes, duration_s, target in (6, 300_000, 300_000), (100, 4000, 3000), (1000, 200, 30), (2000, 100, 5):
+        cost = bench.study(GOSSIP, f"redis.shards={nodes // 2}", f"run.duration={duration_s}s", exact=True)
+        what = f"Redis Cluster, `--exact`, {nodes:,} nodes"
+        yield Figure(f"{what}, against real time", duration_s / cost.cpu_s, "×", at_least=target)
+        if nodes >= 1000:
+            yield Figure(f"{what}, memory", cost.peak_mb, " MB", at_most=1000)
+    yield Figure("1,000 failovers of 6 nodes", bench.study(FAILOVERS).cpu_s, " CPU s", at_most=0.3)
+
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    group.__name__: group for group in (queue, memcached, redis)
+}
