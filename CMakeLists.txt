@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(cachequake VERSION 0.1.0 LANGUAGES C)
 
-option(CACHEQUAKE_TESTS "Build the tests and benchmarks" OFF)
+option(CACHEQUAKE_TESTS "Build the tests" OFF)
 option(CACHEQUAKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CACHEQUAKE_WERROR "Treat warnings as errors" OFF)
 
@@ -54,8 +54,8 @@ if(CLI_SOURCES)
   target_link_libraries(cachequake simulator)
 endif()
 
+add_subdirectory(benchmarks)
 if(CACHEQUAKE_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(benchmarks)
 endif()
