@@ -2,15 +2,22 @@
 
 #include <math.h>
 
+bool sql_refuse_foreign(struct store *store)
+{
+    return fail_with(&store->failure, ERROR_INPUT,
+                     "%s: not a cachequake database; name another file", store->path);
+}
+
 bool sql_check(struct store *store, int status)
 {
     if (store->failure)
         return false;
     if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
         return true;
-    bool bad_file = status == SQLITE_NOTADB || status == SQLITE_CORRUPT;
-    return fail_with(&store->failure, bad_file ? ERROR_INPUT : ERROR_ENVIRONMENT, "%s: %s",
-                     store->path, sqlite3_errmsg(store->database));
+    if (status == SQLITE_NOTADB)
+        return sql_refuse_foreign(store);
+    return fail_with(&store->failure, status == SQLITE_CORRUPT ? ERROR_INPUT : ERROR_ENVIRONMENT,
+                     "%s: %s", store->path, sqlite3_errmsg(store->database));
 }
 
 static int bind_value(sqlite3_stmt *statement, int position, const struct sql_value *value)

@@ -51,5 +51,7 @@ const char *sql_column_text(sqlite3_stmt *row, int column);
 
 /* Notes SQLite's last error as the failure, unless `status` is a success. */
 bool sql_check(struct store *store, int status);
+/* Notes that the file is not ours as the failure. Returns false. */
+bool sql_refuse_foreign(struct store *store);
 /* Commits; or, after a failure, rolls back and hands that failure over. */
 bool sql_end(struct store *store, GError **error);

@@ -61,15 +61,14 @@ static const char schema[] =
                                                            "PRAGMA user_version = " G_STRINGIFY(
                                                                SCHEMA_VERSION);
 
-static void refuse_if_foreign(struct store *store)
+static void check_format(struct store *store)
 {
     int64_t application = sql_integer(store, "PRAGMA application_id", NULL);
     int64_t version = sql_integer(store, "PRAGMA user_version", NULL);
     if (store->failure)
         return;
     if (application != APPLICATION_ID)
-        fail_with(&store->failure, ERROR_INPUT, "%s: not a cachequake database; name another file",
-                  store->path);
+        sql_refuse_foreign(store);
     else if (version > SCHEMA_VERSION)
         fail_with(&store->failure, ERROR_INPUT,
                   "%s: written by a newer cachequake (format %" G_GINT64_FORMAT
@@ -89,7 +88,7 @@ static bool check_or_create_schema(struct store *store, enum store_access access
     sql_script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN");
     if (access == STORE_WRITE && is_empty_file(store->path))
         sql_script(store, schema);
-    refuse_if_foreign(store);
+    check_format(store);
     return sql_end(store, error);
 }
 

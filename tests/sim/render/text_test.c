@@ -1,0 +1,117 @@
+#include <math.h>
+
+#include "sim/render/export.h"
+#include "sim/render/summary.h"
+#include "sim/render/text_table.h"
+#include "tests/support/program.h"
+
+static void add_point(struct results *results, const char *label, struct estimate estimate)
+{
+    struct result_point *point = results_add_point(results, json_pack("{ss}", "label", label));
+    struct result_row row = {g_strdup("errors"), true, estimate, .imprecise = estimate.value == 0};
+    g_array_append_val(point->rows, row);
+    struct survey survey = {.facts = point->facts};
+    survey_fact(&survey, "nodes", 6);
+    survey_text(&survey, "own", label);
+    g_ptr_array_add(point->findings, g_strdup(isnan(estimate.value) ? "Idle." : "Busy."));
+}
+
+static int make_results(void **state)
+{
+    struct results *results = *state = results_new();
+    results->name = g_strdup("demo");
+    results->model = g_strdup("toy");
+    add_point(results, "日本語", (struct estimate){2.5e-7, 2.4e-7, 2.6e-7, .samples = 10});
+    add_point(results, "=1+1", (struct estimate){0, 0, 0.0037, .samples = 1000});
+    add_point(results, "a,\"b\"", (struct estimate){NAN, NAN, NAN, .samples = 0});
+    results_add_default(results, "skew", "0s", "perfect clocks");
+    results_add_default(results, "keys", "100", NULL);
+    return 0;
+}
+
+static int free_results(void **state)
+{
+    results_free(*state);
+    return 0;
+}
+
+static void the_table_aligns_and_never_calls_the_unseen_zero(void **state)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    summary_estimates(text, *state, false);
+    assert_string_equal(text->str, "demo (toy, seed 0)\n\n"
+                                   "metric  label   estimate  95% interval\n"
+                                   "errors  日本語  2.500e-7  2.400e-7 to 2.600e-7  ±4.00%\n"
+                                   "        =1+1    < 0.0037  none seen\n"
+                                   "        a,\"b\"   -         nothing to measure\n\n");
+}
+
+static void notes_say_where_they_apply(void **state)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    summary_notes(text, *state);
+    assert_string_equal(text->str,
+                        "Precision: errors has not reached run.precision (at label==1+1)\n"
+                        "Finding:   Busy. (at label=日本語; label==1+1)\n"
+                        "Finding:   Idle. (at label=a,\"b\")\n"
+                        "Ideal:     perfect clocks (skew)\n"
+                        "Defaults:  keys=100\n");
+}
+
+static void csv_quotes_text_and_disarms_formulas(void **state)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    export_estimates_csv(text, *state);
+    assert_string_equal(text->str,
+                        "label,metric,value,ci_low,ci_high,samples,p10,p50,p90,p99,partial\n"
+                        "日本語,errors,2.5e-07,2.4e-07,2.6e-07,10,,,,,\n"
+                        "'=1+1,errors,0,0,0.0037,1000,,,,,\n"
+                        "\"a,\"\"b\"\"\",errors,,,,0,,,,,\n");
+}
+
+static void json_has_null_for_a_missing_number(void **state)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    export_estimates_json(text, *state);
+    json_auto_t *document = json_loads(text->str, 0, NULL);
+    double value;
+    assert_int_equal(json_unpack(document, "{s[{sf} {} {sn sn}]}", "estimates", "value", &value,
+                                 "value", "ci_high"),
+                     0);
+    assert_near(value, 2.5e-7, 0);
+}
+
+static void a_survey_leads_with_what_all_points_share(void **state)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    export_survey_json(text, *state);
+    json_auto_t *document = json_loads(text->str, 0, NULL);
+    json_auto_t *facts = json_pack("{si}", "nodes", 6);
+    json_auto_t *findings = json_pack("[ss]", "Busy.", "Idle.");
+    assert_true(json_equal(json_object_get(document, "facts"), facts));
+    assert_true(json_equal(json_object_get(document, "findings"), findings));
+    g_string_truncate(text, 0);
+    summary_survey(text, *state);
+    assert_contains(text->str, "Facts:\n  nodes  6\n\nFacts at label=日本語:\n  own  日本語\n");
+}
+
+static void a_paragraph_hangs_under_its_lead(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *long_word = g_strnfill(TEXT_WIDTH - 10, 'x');
+    text_paragraph(text, "Lead: ", "%s one two\tthree\n", long_word);
+    assert_true(g_str_has_suffix(text->str, "x one\n      two three\n"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_table_aligns_and_never_calls_the_unseen_zero),
+        cmocka_unit_test(notes_say_where_they_apply),
+        cmocka_unit_test(csv_quotes_text_and_disarms_formulas),
+        cmocka_unit_test(json_has_null_for_a_missing_number),
+        cmocka_unit_test(a_survey_leads_with_what_all_points_share),
+        cmocka_unit_test(a_paragraph_hangs_under_its_lead),
+    };
+    return cmocka_run_group_tests(tests, make_results, free_results);
+}

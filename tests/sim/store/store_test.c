@@ -1,0 +1,150 @@
+#include <math.h>
+
+#include "sim/store/incident_sample.h"
+#include "sim/store/recorder.h"
+#include "tests/support/program.h"
+
+enum { BATCHES = 3000, LONG_TIMELINE = 5000, UNRECOVERED = 1500 };
+
+static void *prepare(G_GNUC_UNUSED const struct point *point, G_GNUC_UNUSED bool exact,
+                     struct survey *survey, G_GNUC_UNUSED GError **error)
+{
+    survey->metrics = 3;
+    survey_fact(survey, "nodes", 6);
+    survey_text(survey, "layout", "it's \"flat\"");
+    g_ptr_array_add(survey->findings, g_strdup("One zone."));
+    return g_strdup("");
+}
+
+/* Batch i takes i + 1 ms. The first has a long timeline, and one never recovers. */
+static void run_batch(G_GNUC_UNUSED const void *prepared, struct batch *batch)
+{
+    struct incident *incident = incident_new(batch->first_replication);
+    incident->duration_ms = (double)batch->index + 1;
+    incident->recovered = batch->index != UNRECOVERED;
+    for (int i = 0; i < (batch->index ? 1 : LONG_TIMELINE); i++)
+        incident_step(incident, i, "kind", "actor", "text");
+    g_ptr_array_add(batch->incidents, incident);
+    tally_episode(&batch->tallies[0], incident->duration_ms, 1);
+    tally_duration(&batch->tallies[0], incident->duration_ms, 1);
+}
+
+static const struct model toy = {
+    .name = "toy",
+    .params = (const struct param[]){{0}},
+    .config_bytes = 1,
+    .metrics = (const struct metric[]){{"wait_ms", METRIC_DURATION, "", true},
+                                       {"empty", METRIC_SHARE, "", false},
+                                       {"unmeasured", METRIC_COUNT, "", false},
+                                       {0}},
+    .prepare = prepare,
+    .run_batch = run_batch,
+    .release = g_free,
+};
+
+static bool record_batch(void *recorder, size_t point, const struct batch *batch, GError **error)
+{
+    return recorder_add_batch(recorder, point, batch, error);
+}
+
+static struct store *record_toy_study(void)
+{
+    struct point point = {.run = {.duration_ns = 1, .replications = BATCHES, .seed = 9},
+                          .coordinates = "{\"a\": 2}"};
+    struct scenario scenario = {.model = &toy,
+                                .name = "toy",
+                                .resolved_yaml = "model: toy\n",
+                                .points = &point,
+                                .point_count = 1,
+                                .assumptions = &(struct assumption){"loss", "0", "no loss"},
+                                .assumption_count = 1};
+    struct study *study = study_new(&scenario, true, NULL);
+    struct store *store = store_open("a.sqlite", STORE_WRITE, NULL);
+    struct recorder *recorder = recorder_start(store, &scenario, study, true, NULL);
+    struct study_observer observer = {.batch = record_batch, .context = recorder};
+    assert_true(study_run(study, 1, &(atomic_bool){false}, &observer, NULL));
+    assert_true(recorder_finish(recorder, NULL));
+    recorder_free(recorder);
+    study_free(study);
+    return store;
+}
+
+static void assert_toy_results(struct store *store)
+{
+    struct results *results = store_read_results(store, STORE_LATEST_STUDY, NULL);
+    assert_int_equal(results->seed, 9);
+    assert_true(results->exact);
+    assert_false(results_partial(results));
+    assert_string_equal(g_array_index(results->defaults, struct result_default, 0).ideal,
+                        "no loss");
+    const struct result_point *point = results_point(results, 0);
+    assert_int_equal(json_integer_value(json_object_get(point->coordinates, "a")), 2);
+    assert_near(result_estimate(point, "wait_ms")->value, 1500.5, 0);
+    assert_near(result_estimate(point, "wait_ms")->p90, 2700, 0.005);
+    assert_true(result_row(point, "wait_ms")->chosen);
+    assert_true(isnan(result_estimate(point, "empty")->value));
+    assert_null(result_estimate(point, "unmeasured"));
+    assert_near(result_fact(point, "nodes")->number, 6, 0);
+    assert_string_equal(result_fact(point, "layout")->text, "it's \"flat\"");
+    assert_string_equal(point->findings->pdata[0], "One zone.");
+    results_free(results);
+    store_close(store);
+}
+
+static void a_study_reads_back(G_GNUC_UNUSED void **state)
+{
+    assert_toy_results(record_toy_study());
+}
+
+/* The file is this same study as format 1 stored it, less most batches. Never regenerate it. */
+static void the_first_format_still_opens(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *dump = NULL;
+    assert_true(g_file_get_contents(SOURCE_DIR "/tests/data/format-1.sql", &dump, NULL, NULL));
+    query("a.sqlite", dump);
+    assert_toy_results(store_open("a.sqlite", STORE_READ, NULL));
+    assert_toy_results(record_toy_study());
+    assert_string_equal(query("a.sqlite", "SELECT count(*) FROM studies"), "2");
+}
+
+static void batches_keep_their_sums_and_histograms(G_GNUC_UNUSED void **state)
+{
+    store_close(record_toy_study());
+    assert_string_equal(query("a.sqlite", "SELECT batches_done, batches_planned FROM points"),
+                        "3000|3000");
+    assert_string_equal(query("a.sqlite", "SELECT sum(x) / sum(y), sum(episodes) FROM batch_sums "
+                                          "WHERE metric = 'wait_ms'"),
+                        "1500.5|3000");
+    /* One bucket, whose weight is the double 1. */
+    assert_string_equal(query("a.sqlite", "SELECT DISTINCT hex(substr(histogram, 9)) "
+                                          "FROM batch_sums WHERE metric = 'wait_ms'"),
+                        "000000000000F03F");
+}
+
+static void only_the_first_and_the_slowest_timelines_are_kept(G_GNUC_UNUSED void **state)
+{
+    struct store *store = record_toy_study();
+    g_autoptr(GArray) incidents = store_read_incidents(store, 1, NULL);
+    store_close(store);
+    const int64_t expected[] = {0, 1, 2, UNRECOVERED, 2996, 2997, 2998, 2999};
+    assert_int_equal(incidents->len, G_N_ELEMENTS(expected));
+    for (guint i = 0; i < incidents->len; i++)
+        assert_int_equal(g_array_index(incidents, struct stored_incident, i).incident->number,
+                         expected[i]);
+    const GArray *steps = g_array_index(incidents, struct stored_incident, 0).incident->steps;
+    assert_int_equal(steps->len, INCIDENT_MAX_STEPS);
+    assert_contains(g_array_index(steps, struct incident_step, steps->len / 2).text, "3001 steps");
+    assert_int_equal(g_array_index(steps, struct incident_step, steps->len - 1).at_ns,
+                     LONG_TIMELINE - 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(a_study_reads_back),
+        scratch_test(the_first_format_still_opens),
+        scratch_test(batches_keep_their_sums_and_histograms),
+        scratch_test(only_the_first_and_the_slowest_timelines_are_kept),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
