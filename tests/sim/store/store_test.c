@@ -96,7 +96,7 @@ static void a_study_reads_back(G_GNUC_UNUSED void **state)
     assert_toy_results(record_toy_study());
 }
 
-/* The file is this same study as format 1 stored it, less most batches. Never regenerate it. */
+/* The file is this same study as format 1 stored it, less most batches and steps. */
 static void the_first_format_still_opens(G_GNUC_UNUSED void **state)
 {
     g_autofree char *dump = NULL;
