@@ -174,7 +174,7 @@ static void tell_step(const struct timeline *timeline, const struct step *step, 
                   noted ? noted : text);
 }
 
-struct incident *timeline_tell(const struct timeline *timeline, int64_t number,
+struct incident *timeline_told(const struct timeline *timeline, int64_t number,
                                struct ending ending)
 {
     struct incident *incident = incident_new(number);

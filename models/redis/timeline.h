@@ -26,5 +26,5 @@ struct ending {
 };
 
 /* The caller owns the result. */
-struct incident *timeline_tell(const struct timeline *timeline, int64_t number,
+struct incident *timeline_told(const struct timeline *timeline, int64_t number,
                                struct ending ending);
