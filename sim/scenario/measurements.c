@@ -42,6 +42,31 @@ static char *heading_unit(const char *text)
     return unit_ns > 0 && (unit_ns <= 1e9 || bracketed) ? g_strdup(last) : NULL;
 }
 
+/* Data starts at the first number; or sooner, under a lone heading with a unit, so that a bad first
+ * value is not taken for the heading. */
+static size_t find_first_row(const struct sheet *sheet)
+{
+    size_t first = 0;
+    while (first < sheet->rows->len && !row_has_number(sheet, first))
+        first++;
+    if (first == sheet->rows->len)
+        return first;
+    for (size_t row = first; row > 0 && sheet_row(sheet, row - 1)->width == 1; row--) {
+        g_autofree char *unit = heading_unit(sheet_cell(sheet, row - 1, 0));
+        if (unit)
+            return row;
+    }
+    return first;
+}
+
+static bool is_summary(const struct sheet *sheet, size_t row)
+{
+    static const char *const labels[] = {"total", "grand total", "sum", "average", "avg",
+                                         "mean",  "median",      "min", "max",     NULL};
+    g_autofree char *label = g_strdelimit(g_strdup(sheet_cell(sheet, row, 0)), ":", ' ');
+    return names_find(labels, g_strchomp(label)) >= 0;
+}
+
 static bool holds_durations(const struct table *table, size_t column)
 {
     g_autofree char *unit = heading_unit(heading(table, column));
@@ -120,7 +145,7 @@ static bool read_column(const struct table *table, GArray *samples_ns, GError **
                              "the decimal mark, write a point",
                              table->file, place->line, place->width, table->width);
         const char *cell = sheet_cell(table->sheet, row, table->column);
-        if (!*cell)
+        if (!*cell || (table->column > 0 && is_summary(table->sheet, row)))
             continue;
         double value_ns = 0;
         const char *problem = read_cell(table, cell, &value_ns);
@@ -135,8 +160,7 @@ static bool read_column(const struct table *table, GArray *samples_ns, GError **
 static bool read_table(struct table *table, const char *column, GArray *samples_ns, GError **error)
 {
     const struct sheet *sheet = table->sheet;
-    while (table->first_row < sheet->rows->len && !row_has_number(sheet, table->first_row))
-        table->first_row++;
+    table->first_row = find_first_row(sheet);
     if (table->first_row == sheet->rows->len)
         return true;
     table->width = sheet_row(sheet, table->first_row > 0 ? table->first_row - 1 : 0)->width;

@@ -38,13 +38,22 @@ static const char *next_line(const char *line)
     return line + (*line == '\n');
 }
 
+/* A spreadsheet's errors, such as #N/A and #REF!, are cells. */
+static bool is_comment(const char *line)
+{
+    if (*line != '#')
+        return false;
+    size_t capitals = strspn(line + 1, G_CSET_A_2_Z);
+    return capitals == 0 || strspn(line + 1 + capitals, "/!?") == 0;
+}
+
 /* The one on most lines. A comma loses a near tie, because it may be a decimal mark. */
 static char find_separator(const char *text)
 {
     static const char separators[] = "\t;,";
     size_t lines[3] = {0};
     for (const char *line = text; *line; line = next_line(line))
-        for (size_t i = 0; i < G_N_ELEMENTS(lines) && *line != '#'; i++)
+        for (size_t i = 0; i < G_N_ELEMENTS(lines) && !is_comment(line); i++)
             lines[i] += memchr(line, separators[i], strcspn(line, "\r\n")) != NULL;
     size_t best = lines[1] > lines[0];
     return separators[2 * lines[best] > lines[2] ? best : 2];
@@ -61,7 +70,7 @@ static struct sheet *parse(const char *text)
     csv_set_delim(&parser, (unsigned char)find_separator(text));
     for (const char *line = text; *line; line = next_line(line)) {
         reading.row.line++;
-        if (*line != '#')
+        if (!is_comment(line))
             csv_parse(&parser, line, (size_t)(next_line(line) - line), add_cell, end_row, &reading);
     }
     csv_fini(&parser, add_cell, end_row, &reading);

@@ -23,6 +23,14 @@ struct reader {
 
 static struct tree *read_value(struct reader *reader, size_t depth);
 
+/* For the causes that cannot be seen in an editor. */
+static const char *syntax_remedy(const struct reader *reader)
+{
+    if (*reader->parser.buffer.pointer == '\t')
+        return "; indent with spaces, not tabs";
+    return strstr(reader->text, ":\u00a0") ? "; a colon has a no-break space after it" : "";
+}
+
 static bool refuse_syntax(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -37,8 +45,7 @@ static bool refuse_syntax(const struct reader *reader)
                                             parser->context_mark.line + 1)
                               : "";
     return tree_refuse(&at, "", reader->error, "not valid YAML: %s%s%s", parser->problem,
-                       reader->origin->is_file ? context : "",
-                       *parser->buffer.pointer == '\t' ? "; indent with spaces, not tabs" : "");
+                       reader->origin->is_file ? context : "", syntax_remedy(reader));
 }
 
 static bool advance(struct reader *reader)

@@ -29,6 +29,7 @@ static void reads_files_as_people_save_them(G_GNUC_UNUSED void **state)
         {.text = "sep=;\nday;Latency [ms]\n1;1,5\n2;0,250\n"},
         {.text = "rtt_min\trtt\n7\t1.5ms\n8\t250us\n"},
         {"rtt_ms,stall_ms\n9,1.5\n9,0.25\n", .column = "Stall-MS"},
+        {.text = "host,rtt_ms\na,1.5\nb,0.25\nTotal,1.75\n"},
         {"9,1500\n9,250\n", "2", "us"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
@@ -52,6 +53,7 @@ static void refuses_to_guess(G_GNUC_UNUSED void **state)
         {":3: 'timeout' is not a duration", {.text = "1ms\r\n\r\ntimeout\r\n"}},
         {":1: '12 mss' is not a duration", {.text = "12 mss\n1ms\n"}},
         {":2: '-1' is negative", {.text = "ms\n-1\n"}},
+        {":2: '#N/A' is not a duration", {.text = "rtt_ms\n#N/A\n1\n"}},
         {":1: no headings", {.text = "1,5 ms\n2,5 ms\n"}},
         {":2: 2 columns", {.text = "rtt_ms\n1,5\n"}},
         {":2: '1,234' leaves the decimal mark in doubt", {.text = "n;rtt_ms\n1;1,234\n"}},

@@ -163,7 +163,7 @@ static void says_where_and_what(G_GNUC_UNUSED void **state)
         {"---\nmodel: toy", ":3: a second document"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_refused(cases[i][0], NULL, cases[i][1]);
+        assert_toy_refused(cases[i][0], NULL, cases[i][1]);
 }
 
 static void needs_a_model(G_GNUC_UNUSED void **state)
@@ -180,15 +180,15 @@ static void stops_at_its_limits(G_GNUC_UNUSED void **state)
 {
     g_autofree char *brackets = g_strnfill(1000, '[');
     g_autofree char *deep = g_strconcat("name: ", brackets, NULL);
-    assert_refused(deep, NULL, "limit of 32 levels");
+    assert_toy_refused(deep, NULL, "limit of 32 levels");
     g_autoptr(GString) wide = g_string_new("a0: &a0 [x]\n");
     g_autoptr(GString) tall = g_string_new(wide->str);
     for (int i = 1; i < 40; i++) {
         g_string_append_printf(wide, "a%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
         g_string_append_printf(tall, "a%d: &a%d [*a%d]\n", i, i, i - 1);
     }
-    assert_refused(wide->str, NULL, "limit of 100000 values");
-    assert_refused(tall->str, NULL, "limit of 32 levels");
+    assert_toy_refused(wide->str, NULL, "limit of 100000 values");
+    assert_toy_refused(tall->str, NULL, "limit of 32 levels");
     g_autoptr(GError) error = NULL;
     assert_null(scenario_load("/dev/zero", NULL, toy_models, &error));
     assert_input_error(error, "limit of 1 MB");

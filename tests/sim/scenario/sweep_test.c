@@ -110,7 +110,7 @@ static void refuses_what_could_not_take_effect(G_GNUC_UNUSED void **state)
         {"the sweep replaces all of cache.mix", "sweep.cache.mix=[{}]", "cache.mix.get=1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_refused(swept, cases[i] + 1, cases[i][0]);
+        assert_toy_refused(swept, cases[i] + 1, cases[i][0]);
 }
 
 static void limits_the_points(G_GNUC_UNUSED void **state)
@@ -118,7 +118,8 @@ static void limits_the_points(G_GNUC_UNUSED void **state)
     g_autoptr(GString) values = g_string_new("sweep.cache.memory=[0");
     for (int i = 1; i < 3334; i++)
         g_string_append_printf(values, ",%d", i);
-    assert_refused(swept, WORDS(g_string_append(values, "]")->str), "limit of 10000 combinations");
+    assert_toy_refused(swept, WORDS(g_string_append(values, "]")->str),
+                       "limit of 10000 combinations");
 }
 
 int main(void)

@@ -47,9 +47,9 @@ static const struct param toy_fault_params[] = {
     {0},
 };
 static const struct param toy_params[] = {
-    {"cache", PARAM_SECTION, .members = toy_cache},
+    {"cache", PARAM_SECTION, .members = toy_cache, .help = "The cache"},
     {"faults", PARAM_ENTRIES, TOY(faults), .members = toy_fault_params,
-     .entry_bytes = sizeof(struct toy_fault)},
+     .entry_bytes = sizeof(struct toy_fault), .help = "What breaks"},
     {0},
 };
 static const struct metric toy_metrics[] = {
@@ -84,7 +84,8 @@ static inline const struct toy *toy_at(const struct scenario *scenario, size_t p
     return scenario->points[point].config;
 }
 
-static inline void assert_refused(const char *text, const char *const *overrides, const char *part)
+static inline void assert_toy_refused(const char *text, const char *const *overrides,
+                                      const char *part)
 {
     g_autoptr(GError) error = NULL;
     assert_null(try_toy(text, overrides, &error));
