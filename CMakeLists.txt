@@ -49,10 +49,8 @@ set_source_files_properties(sim/kernel/event_queue.c PROPERTIES
 add_library(protocol STATIC ${PROTOCOL_SOURCES})
 add_library(simulator STATIC ${SIMULATOR_SOURCES})
 target_link_libraries(simulator PUBLIC protocol PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
-if(CLI_SOURCES)
-  add_executable(cachequake ${CLI_SOURCES})
-  target_link_libraries(cachequake simulator)
-endif()
+add_executable(cachequake ${CLI_SOURCES})
+target_link_libraries(cachequake simulator)
 
 add_subdirectory(benchmarks)
 if(CACHEQUAKE_TESTS)

@@ -64,9 +64,7 @@ const char *results_x_path(const struct results *results, const char *preferred)
 /* The unit of a swept number, given the names along its path; NULL if it has none. */
 static const char *unit_at(const struct param *params, char **names)
 {
-    const struct param *param = params;
-    while (param && param->name && g_strcmp0(param->name, names[0]) != 0)
-        param++;
+    const struct param *param = params && names[0] ? param_find(params, names[0]) : NULL;
     switch (param ? param->type : PARAM_END) {
     case PARAM_SECTION:
         return unit_at(param->members, names + 1);
