@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/inputs.h"
-#include "sim/render/timeline.h"
+#include "sim/render/story.h"
 
 #define ANY (-1)
 
@@ -50,9 +50,9 @@ static bool print_incidents(const struct stored_input *input, const struct selec
                          "few of each point, which were");
     g_autoptr(GString) text = g_string_new(NULL);
     if (selection->list)
-        timeline_list(text, results, selected);
+        story_list(text, results, selected);
     else
-        timeline_tell(text, results, selected->pdata[0]);
+        story_tell(text, results, selected->pdata[0]);
     fputs(text->str, stdout);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "sim/render/timeline.h"
+#include "sim/render/story.h"
 
 #include "sim/kernel/time.h"
 #include "sim/render/text_table.h"
@@ -10,8 +10,7 @@ static char *outcome_of(const struct incident *incident)
                            incident->duration_ms / 1000);
 }
 
-void timeline_tell(GString *out, const struct results *results,
-                   const struct stored_incident *stored)
+void story_tell(GString *out, const struct results *results, const struct stored_incident *stored)
 {
     const struct incident *incident = stored->incident;
     g_autofree char *place = words_point(results_point(results, stored->point));
@@ -31,7 +30,7 @@ void timeline_tell(GString *out, const struct results *results,
     text_table_finish(table, out);
 }
 
-void timeline_list(GString *out, const struct results *results, const GPtrArray *incidents)
+void story_list(GString *out, const struct results *results, const GPtrArray *incidents)
 {
     struct text_table *table = text_table_new();
     text_table_row(table);

@@ -1,8 +1,0 @@
-/* timeline.h: stored incidents in plain words. Each function appends to `out`. */
-#pragma once
-#include "sim/store/store.h"
-
-void timeline_tell(GString *out, const struct results *results,
-                   const struct stored_incident *stored);
-/* One line for each struct stored_incident * in the array. */
-void timeline_list(GString *out, const struct results *results, const GPtrArray *incidents);
