@@ -1,5 +1,6 @@
 #include "models/registry.h"
 
 #include "models/memcached/model.h"
+#include "models/redis/model.h"
 
-const struct model *const all_models[] = {&memcached_model, NULL};
+const struct model *const all_models[] = {&memcached_model, &redis_cluster_model, NULL};

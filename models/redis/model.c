@@ -1,8 +1,8 @@
 #include "models/redis/model.h"
 
-#include "models/redis/figures.h"
 #include "models/redis/serving.h"
-#include "models/redis/trial.h"
+#include "models/redis/study/figures.h"
+#include "models/redis/study/trial.h"
 #include "sim/world/world.h"
 
 static const struct param sections[] = {

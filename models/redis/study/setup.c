@@ -1,10 +1,10 @@
-#include "models/redis/setup.h"
+#include "models/redis/study/setup.h"
 
 #include <math.h>
 
-#include "models/redis/admin.h"
 #include "models/redis/cluster.h"
-#include "models/redis/metrics.h"
+#include "models/redis/study/admin.h"
+#include "models/redis/study/metrics.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
 

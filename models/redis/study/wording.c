@@ -1,4 +1,4 @@
-#include "models/redis/wording.h"
+#include "models/redis/study/wording.h"
 
 #include <glib.h>
 

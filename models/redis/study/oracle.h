@@ -4,8 +4,8 @@
  * it, each primary that is hit has an *outage*, timed from its latest fault. A shard is *served*
  * while a node that believes it owns it runs, is `ok` and can be reached by clients. */
 #pragma once
-#include "models/redis/metrics.h"
-#include "models/redis/timeline.h"
+#include "models/redis/study/metrics.h"
+#include "models/redis/study/story.h"
 
 struct oracle;
 

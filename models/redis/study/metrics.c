@@ -1,4 +1,4 @@
-#include "models/redis/metrics.h"
+#include "models/redis/study/metrics.h"
 
 #include "sim/kernel/time.h"
 

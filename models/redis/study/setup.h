@@ -1,6 +1,6 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
-#include "models/redis/layout.h"
+#include "models/redis/study/layout.h"
 #include "sim/world/fault_plan.h"
 
 struct redis_config {

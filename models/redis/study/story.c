@@ -1,6 +1,6 @@
-#include "models/redis/timeline.h"
+#include "models/redis/study/story.h"
 
-#include "models/redis/wording.h"
+#include "models/redis/study/wording.h"
 #include "sim/world/world.h"
 
 /* A step's kind is a notice's, or one of these. */
@@ -24,7 +24,7 @@ struct step {
     };
 };
 
-struct timeline {
+struct story {
     const struct setup *setup;
     const struct cluster *cluster;
     int64_t start_ns;
@@ -33,70 +33,69 @@ struct timeline {
     struct step steps[STEP_KINDS * MOST_STEPS_OF_A_KIND];
 };
 
-struct timeline *timeline_new(const struct setup *setup, const struct cluster *cluster)
+struct story *story_new(const struct setup *setup, const struct cluster *cluster)
 {
-    struct timeline *timeline = g_new(struct timeline, 1);
-    timeline->setup = setup;
-    timeline->cluster = cluster;
-    timeline_restart(timeline);
-    return timeline;
+    struct story *story = g_new(struct story, 1);
+    story->setup = setup;
+    story->cluster = cluster;
+    story_restart(story);
+    return story;
 }
 
-void timeline_free(struct timeline *timeline)
+void story_free(struct story *story)
 {
-    g_free(timeline);
+    g_free(story);
 }
 
-void timeline_restart(struct timeline *timeline)
+void story_restart(struct story *story)
 {
-    timeline->start_ns = cluster_now_ns(timeline->cluster);
-    timeline->step_count = 0;
-    memset(timeline->seen, 0, sizeof timeline->seen);
+    story->start_ns = cluster_now_ns(story->cluster);
+    story->step_count = 0;
+    memset(story->seen, 0, sizeof story->seen);
 }
 
-static void add_step(struct timeline *timeline, struct step step)
+static void add_step(struct story *story, struct step step)
 {
-    step.at_ns = cluster_now_ns(timeline->cluster) - timeline->start_ns;
-    if (timeline->seen[step.kind]++ < MOST_STEPS_OF_A_KIND)
-        timeline->steps[timeline->step_count++] = step;
+    step.at_ns = cluster_now_ns(story->cluster) - story->start_ns;
+    if (story->seen[step.kind]++ < MOST_STEPS_OF_A_KIND)
+        story->steps[story->step_count++] = step;
 }
 
-static int host_of(const struct timeline *timeline, int node)
+static int host_of(const struct story *story, int node)
 {
-    return node == NOBODY ? NOBODY : cluster_node(timeline->cluster, node).host;
+    return node == NOBODY ? NOBODY : cluster_node(story->cluster, node).host;
 }
 
-void timeline_notice(struct timeline *timeline, const struct notice *notice)
+void story_notice(struct story *story, const struct notice *notice)
 {
     if (wording_kind(notice->kind))
-        add_step(timeline,
-                 (struct step){notice->kind, host_of(timeline, notice->node), .notice = *notice,
-                               .peer_host = host_of(timeline, notice->peer)});
+        add_step(story, (struct step){notice->kind, host_of(story, notice->node), .notice = *notice,
+                                      .peer_host = host_of(story, notice->peer)});
 }
 
-void timeline_fault(struct timeline *timeline, const struct world_event *event)
+void story_fault(struct story *story, const struct world_event *event)
 {
-    const struct fault *fault = &timeline->setup->plan->faults[event->subject];
+    const struct fault *fault = &story->setup->plan->faults[event->subject];
     int host = (int)event->host;
-    if (fault->kind >= FAULT_ACTION || host == timeline->setup->layout.hosts)
+    if (fault->kind >= FAULT_ACTION || host == story->setup->layout.hosts)
         return;
-    int shard = cluster_node(timeline->cluster, cluster_node_on(timeline->cluster, host)).shard;
+    int shard = cluster_node(story->cluster, cluster_node_on(story->cluster, host)).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;
-    add_step(timeline,
+    add_step(story,
              (struct step){kind, host, .fault = fault, .change = event->change, .shard = shard});
 }
 
-void timeline_command(struct timeline *timeline, int host, enum command_outcome outcome)
+void story_command(struct story *story, int host, enum command_outcome outcome)
 {
-    add_step(timeline, (struct step){STEP_COMMAND, host, .outcome = outcome});
+    add_step(story, (struct step){STEP_COMMAND, host, .outcome = outcome});
 }
 
-static const char *name_of(const struct timeline *timeline, int host)
+static const char *name_of(const struct story *story, int host)
 {
-    return host == NOBODY ? "a node that is gone" : timeline->setup->layout.host_names[host];
+    return host == NOBODY ? "a node that is gone" : story->setup->layout.host_names[host];
 }
 
-static char *tell_fault(const struct timeline *timeline, const struct step *step)
+static char *tell_fault(const struct story *story, const struct step *step)
 {
     static const char *const beginnings[FAULT_ACTION] = {
         [FAULT_CRASH] = "crashes",
@@ -108,7 +107,7 @@ static char *tell_fault(const struct timeline *timeline, const struct step *step
         [FAULT_CLOCK_STEP] = "has its clock stepped",
     };
     GString *text = g_string_new(beginnings[step->fault->kind]);
-    const struct layout *layout = &timeline->setup->layout;
+    const struct layout *layout = &story->setup->layout;
     if (layout->zones > 1)
         g_string_append_printf(text, " in zone-%d", layout->zone_of_host[step->host]);
     g_string_append_printf(text, " (fault \"%s\")", step->fault->config->name);
@@ -117,7 +116,7 @@ static char *tell_fault(const struct timeline *timeline, const struct step *step
     return g_string_free(text, FALSE);
 }
 
-static char *tell_text(const struct timeline *timeline, const struct step *step)
+static char *tell_text(const struct story *story, const struct step *step)
 {
     static const char *const ends[] = {
         [CHANGE_NONE] = "is rid of one fault",
@@ -133,13 +132,13 @@ static char *tell_text(const struct timeline *timeline, const struct step *step)
     };
     switch (step->kind) {
     case STEP_FAULT_BEGAN:
-        return tell_fault(timeline, step);
+        return tell_fault(story, step);
     case STEP_FAULT_ENDED:
         return g_strdup_printf("%s (end of \"%s\")", ends[step->change], step->fault->config->name);
     case STEP_COMMAND:
         return g_strdup(outcomes[step->outcome]);
     default:
-        return wording_text(&step->notice, name_of(timeline, step->peer_host));
+        return wording_text(&step->notice, name_of(story, step->peer_host));
     }
 }
 
@@ -161,34 +160,33 @@ static void tell_ending(struct incident *incident, struct ending ending)
     incident_step(incident, ending.duration_ns, "unrecovered", "cluster", text);
 }
 
-static void tell_step(const struct timeline *timeline, const struct step *step, bool last_of_kind,
+static void tell_step(const struct story *story, const struct step *step, bool last_of_kind,
                       struct incident *incident)
 {
-    g_autofree char *text = tell_text(timeline, step);
-    uint64_t untold = last_of_kind ? timeline->seen[step->kind] - MOST_STEPS_OF_A_KIND : 0;
+    g_autofree char *text = tell_text(story, step);
+    uint64_t untold = last_of_kind ? story->seen[step->kind] - MOST_STEPS_OF_A_KIND : 0;
     g_autofree char *noted =
         untold ? g_strdup_printf("%s [%" G_GUINT64_FORMAT " later steps of this kind are left out]",
                                  text, untold)
                : NULL;
-    incident_step(incident, step->at_ns, kind_name(step->kind), name_of(timeline, step->host),
+    incident_step(incident, step->at_ns, kind_name(step->kind), name_of(story, step->host),
                   noted ? noted : text);
 }
 
-struct incident *timeline_told(const struct timeline *timeline, int64_t number,
-                               struct ending ending)
+struct incident *story_tell(const struct story *story, int64_t number, struct ending ending)
 {
     struct incident *incident = incident_new(number);
     incident->duration_ms = (double)ending.duration_ns / NS_PER_MS;
     incident->recovered = ending.recovered;
     int told[STEP_KINDS] = {0};
     bool ended = false;
-    for (size_t i = 0; i < timeline->step_count; i++) {
-        const struct step *step = &timeline->steps[i];
+    for (size_t i = 0; i < story->step_count; i++) {
+        const struct step *step = &story->steps[i];
         if (!ended && step->at_ns > ending.duration_ns) {
             tell_ending(incident, ending);
             ended = true;
         }
-        tell_step(timeline, step, ++told[step->kind] == MOST_STEPS_OF_A_KIND, incident);
+        tell_step(story, step, ++told[step->kind] == MOST_STEPS_OF_A_KIND, incident);
     }
     if (!ended)
         tell_ending(incident, ending);

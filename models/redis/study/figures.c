@@ -1,6 +1,6 @@
-#include "models/redis/figures.h"
+#include "models/redis/study/figures.h"
 
-#include "models/redis/metrics.h"
+#include "models/redis/study/metrics.h"
 #include "sim/render/figure_sweep.h"
 
 #define TIMEOUT_PATH "redis.cluster-node-timeout"
@@ -18,9 +18,8 @@ static const char *swept_fault_length(const struct results *results)
 {
     const char *path;
     json_t *value;
-    json_object_foreach(g_array_index(results->points, struct result_point, 0).coordinates, path,
-                        value)
-    {
+    json_object_foreach (g_array_index(results->points, struct result_point, 0).coordinates, path,
+                         value) {
         if (g_str_has_prefix(path, "faults.") && g_str_has_suffix(path, ".for") &&
             json_is_number(value))
             return path;
@@ -36,13 +35,9 @@ static size_t swept_path_count(const struct results *results)
 /* Whether the study asked about a metric, and so should have it drawn. */
 static bool asks_about(const struct results *results, enum redis_metric metric)
 {
-    const GArray *rows = g_array_index(results->points, struct result_point, 0).rows;
-    for (guint i = 0; i < rows->len; i++) {
-        const struct result_row *row = &g_array_index(rows, struct result_row, i);
-        if (row->chosen && g_str_equal(row->metric, redis_metrics[metric].name))
-            return true;
-    }
-    return false;
+    const struct result_row *row = result_row(
+        &g_array_index(results->points, struct result_point, 0), redis_metrics[metric].name);
+    return row && row->chosen;
 }
 
 static struct figure *phases_figure(struct sweep_view view)

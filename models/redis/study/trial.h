@@ -2,8 +2,8 @@
  */
 #pragma once
 #include "models/redis/cluster.h"
-#include "models/redis/metrics.h"
-#include "models/redis/setup.h"
+#include "models/redis/study/metrics.h"
+#include "models/redis/study/setup.h"
 
 /* Runs `cluster` to the replication's end. Sums go to `episode`, and the batch's first and slowest
  * incidents so far to batch->incidents, under the number `replication`. */

@@ -1,4 +1,4 @@
-#include "models/redis/layout.h"
+#include "models/redis/study/layout.h"
 
 #include "models/keys/slots.h"
 

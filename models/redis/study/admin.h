@@ -2,17 +2,16 @@
  * failovers that a scenario lists among its faults, and brings back nodes that have a new ID. */
 #pragma once
 #include "models/redis/cluster.h"
-#include "models/redis/setup.h"
-#include "models/redis/timeline.h"
+#include "models/redis/study/setup.h"
+#include "models/redis/study/story.h"
 
 /* Fault kinds, in the order of enum failover_mode; NULL-terminated. */
 extern const char *const admin_actions[];
 
 struct admin;
 
-/* Borrows all three, and tells the timeline of each command. */
-struct admin *admin_new(const struct setup *setup, struct cluster *cluster,
-                        struct timeline *timeline);
+/* Borrows all three, and tells the story of each command. */
+struct admin *admin_new(const struct setup *setup, struct cluster *cluster, struct story *story);
 void admin_free(struct admin *admin);
 
 /* Pass on the cluster's callbacks. They stop its run when they make work. */

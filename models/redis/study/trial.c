@@ -1,9 +1,9 @@
 /* There are two times here. The cluster's clock counts only what is simulated. The calendar, on
  * which faults fall and the replication ends, also counts the quiet that was skipped. */
-#include "models/redis/trial.h"
+#include "models/redis/study/trial.h"
 
-#include "models/redis/admin.h"
-#include "models/redis/oracle.h"
+#include "models/redis/study/admin.h"
+#include "models/redis/study/oracle.h"
 #include "sim/world/faults.h"
 
 struct trial {
@@ -13,7 +13,7 @@ struct trial {
     struct batch *batch;
     int64_t replication;
     struct oracle *oracle;
-    struct timeline *timeline;
+    struct story *story;
     struct admin *admin;
     struct random random;
 
@@ -35,7 +35,7 @@ static void begin_incident(struct trial *trial)
     trial->in_incident = true;
     trial->incident_start_ns = trial->last_fault_ns = calendar_ns(trial);
     oracle_begin_incident(trial->oracle);
-    timeline_restart(trial->timeline);
+    story_restart(trial->story);
     cluster_stop(trial->cluster);
 }
 
@@ -54,7 +54,7 @@ static void end_incident(struct trial *trial)
     if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
         return;
     g_ptr_array_set_size(kept, MIN(kept->len, 1));
-    g_ptr_array_add(kept, timeline_told(trial->timeline, trial->replication, ending));
+    g_ptr_array_add(kept, story_tell(trial->story, trial->replication, ending));
 }
 
 static void on_notice(void *context, const struct notice *notice)
@@ -63,7 +63,7 @@ static void on_notice(void *context, const struct notice *notice)
     if (notice->kind == NOTICE_PFAIL)
         begin_incident(trial);
     oracle_notice(trial->oracle, notice);
-    timeline_notice(trial->timeline, notice);
+    story_notice(trial->story, notice);
     admin_notice(trial->admin, notice);
 }
 
@@ -74,7 +74,7 @@ static void on_fault(void *context, const struct world_event *event)
     trial->last_fault_ns = calendar_ns(trial);
     trial->lasting_faults += fault_is_for_good(&trial->setup->plan->faults[event->subject]);
     oracle_fault(trial->oracle, event);
-    timeline_fault(trial->timeline, event);
+    story_fault(trial->story, event);
     admin_fault(trial->admin, event);
 }
 
@@ -178,16 +178,16 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
         .batch = batch,
         .replication = replication,
         .oracle = oracle_new(setup, cluster),
-        .timeline = timeline_new(setup, cluster),
+        .story = story_new(setup, cluster),
         .random = random_stream(batch->seed, replication, PURPOSE_SKIPS),
         .calendar_offset_ns = -cluster_now_ns(cluster),
     };
-    trial.admin = admin_new(setup, cluster, trial.timeline);
+    trial.admin = admin_new(setup, cluster, trial.story);
     cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, &trial});
     faults_start(trial.world);
     measure(&trial, episode);
     cluster_observe(cluster, (struct cluster_observer){0});
     admin_free(trial.admin);
-    timeline_free(trial.timeline);
+    story_free(trial.story);
     oracle_free(trial.oracle);
 }

@@ -1,4 +1,4 @@
-#include "models/redis/oracle.h"
+#include "models/redis/study/oracle.h"
 
 #include "models/keys/slots.h"
 #include "sim/world/faults.h"
