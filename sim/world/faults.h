@@ -28,7 +28,18 @@ int64_t faults_next_change_ns(const struct world *world);
  * are. It must not reach past the next one. */
 void faults_skip(struct world *world, int64_t skipped_ns);
 
-/* The chance that a packet sent now gets through: 0 across a cut. */
-double faults_passage(const struct world *world, uint32_t from, uint32_t to);
+/* The chance that a packet sent at at_ns gets through, by the faults now in force: 0 across a cut.
+ */
+double faults_passage_at(const struct world *world, uint32_t from, uint32_t to, int64_t at_ns);
+
+static inline double faults_passage(const struct world *world, uint32_t from, uint32_t to)
+{
+    return faults_passage_at(world, from, to, world->now_ns);
+}
+
+/* A draw of what `delay` faults add to a packet's way. */
+int64_t faults_delay_ns(struct world *world, uint32_t from, uint32_t to);
+/* When the last fault of a kind now in force on a host ends; 0 if there is none. */
+int64_t faults_kind_end_ns(const struct world *world, uint32_t host, enum fault_kind kind);
 /* When the last fault now in force on a host ends: TIME_NEVER if one is for good. */
 int64_t faults_end_ns(const struct world *world, uint32_t host);

@@ -20,13 +20,13 @@ static bool applies(const struct fault *fault, enum fault_direction direction)
 }
 
 static double passage_at(const struct world *world, uint32_t host, uint32_t peer,
-                         enum fault_direction direction)
+                         enum fault_direction direction, int64_t at_ns)
 {
     double passage = 1;
     for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next) {
         const struct effect *effect = effect_at(world, i);
         const struct fault *fault = fault_of(world, effect);
-        if (!applies(fault, direction))
+        if (!applies(fault, direction) || effect->due_ns < at_ns)
             continue;
         if (fault->kind == FAULT_BLACKHOLE ||
             (fault->kind == FAULT_PARTITION && !shares_strike(world, peer, effect->strike)))
@@ -37,10 +37,21 @@ static double passage_at(const struct world *world, uint32_t host, uint32_t peer
     return passage;
 }
 
-double faults_passage(const struct world *world, uint32_t from, uint32_t to)
+double faults_passage_at(const struct world *world, uint32_t from, uint32_t to, int64_t at_ns)
 {
-    return (1 - world->network->loss) * passage_at(world, from, to, DIRECTION_OUTBOUND) *
-           passage_at(world, to, from, DIRECTION_INBOUND);
+    return (1 - world->network->loss) * passage_at(world, from, to, DIRECTION_OUTBOUND, at_ns) *
+           passage_at(world, to, from, DIRECTION_INBOUND, at_ns);
+}
+
+int64_t faults_kind_end_ns(const struct world *world, uint32_t host, enum fault_kind kind)
+{
+    int64_t end_ns = 0;
+    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next) {
+        const struct effect *effect = effect_at(world, i);
+        if (fault_of(world, effect)->kind == (int)kind && !effect->outlived)
+            end_ns = MAX(end_ns, effect->due_ns);
+    }
+    return end_ns;
 }
 
 /* Keeps sums of heavy-tailed draws, and multiples of those, far from overflow. */
@@ -61,14 +72,17 @@ static int64_t delay_at_ns(struct world *world, uint32_t host, enum fault_direct
     return delay_ns;
 }
 
+int64_t faults_delay_ns(struct world *world, uint32_t from, uint32_t to)
+{
+    return delay_at_ns(world, from, DIRECTION_OUTBOUND) + delay_at_ns(world, to, DIRECTION_INBOUND);
+}
+
 int64_t path_delay_ns(struct world *world, uint32_t from, uint32_t to)
 {
     const struct host *sender = &world->hosts[from], *receiver = &world->hosts[to];
     int64_t delay_ns =
         network_one_way_ns(world->network, sender->zone, receiver->zone, &world->network_random);
-    if (sender->effects)
-        delay_ns += delay_at_ns(world, from, DIRECTION_OUTBOUND);
-    if (receiver->effects)
-        delay_ns += delay_at_ns(world, to, DIRECTION_INBOUND);
+    if (sender->effects | receiver->effects)
+        delay_ns += faults_delay_ns(world, from, to);
     return bounded_ns(delay_ns);
 }

@@ -3,10 +3,8 @@
  * when it will be needed. */
 #include "sim/world/internal.h"
 
-#define MIN_TIMEOUT_NS (200 * NS_PER_MS)
-#define MAX_TIMEOUT_NS (120 * NS_PER_S)
 #define PROBE_SLACK_NS (2 * NS_PER_MS)
-enum { MAX_TIMEOUTS = 15, MAX_ORPHAN_TIMEOUTS = 8 }; /* tcp_retries2, tcp_orphan_retries */
+enum { MAX_ORPHAN_TIMEOUTS = 8 }; /* tcp_orphan_retries */
 
 /* The seconds that each SYN is waited for. A 0 ends the attempt. */
 static const uint8_t syn_waits_s[][12] = {
@@ -71,8 +69,8 @@ static int64_t round_trip_ns(struct world *world, uint32_t socket)
 
 static int64_t timeout_ns(struct world *world, uint32_t socket, unsigned timeouts)
 {
-    int64_t first_ns = MIN(round_trip_ns(world, socket) + MIN_TIMEOUT_NS, MAX_TIMEOUT_NS);
-    return MIN(first_ns << timeouts, MAX_TIMEOUT_NS);
+    int64_t first_ns = MIN(round_trip_ns(world, socket) + TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS);
+    return MIN(first_ns << timeouts, TCP_MAX_TIMEOUT_NS);
 }
 
 static bool peer_listens(const struct world *world, uint32_t socket)
@@ -197,7 +195,7 @@ static void resend(struct world *world, uint32_t socket)
     recovery->timeouts += recovery->probed;
     recovery->probed = true;
     bool orphaned = socket_at(world, socket)->state == SOCKET_CLOSED;
-    if (recovery->timeouts > (orphaned ? MAX_ORPHAN_TIMEOUTS : MAX_TIMEOUTS)) {
+    if (recovery->timeouts > (orphaned ? MAX_ORPHAN_TIMEOUTS : TCP_MAX_TIMEOUTS)) {
         tcp_give_up(world, socket);
         return;
     }

@@ -8,6 +8,11 @@
 #pragma once
 #include "sim/world/world.h"
 
+/* The retransmission timeout doubles between these, until the sender gives up (tcp_retries2). */
+#define TCP_MIN_TIMEOUT_NS (200 * NS_PER_MS)
+#define TCP_MAX_TIMEOUT_NS (120 * NS_PER_S)
+enum { TCP_MAX_TIMEOUTS = 15 };
+
 /* Leads to WORLD_CONNECTED or WORLD_CLOSED. `channel` tells the model's kinds of link apart. */
 uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
 /* A connection that is already up, with no event, for building a settled state. */

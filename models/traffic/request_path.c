@@ -1,0 +1,69 @@
+#include "models/traffic/request_path.h"
+
+#include "sim/world/faults.h"
+#include "sim/world/tcp.h"
+
+/* A server that is this far behind has run out of connections and buffers. */
+#define LONGEST_BACKLOG_NS (10 * NS_PER_S)
+#define TCP_GIVE_UP_NS (925 * NS_PER_S)
+
+/* When the first copy of a packet that gets through is sent; TIME_NEVER if TCP gives up. */
+static int64_t passing_ns(struct world *world, uint32_t from, uint32_t to, int64_t sent_ns)
+{
+    for (uint32_t resend = 0; resend <= TCP_MAX_TIMEOUTS; resend++) {
+        double passage = faults_passage_at(world, from, to, sent_ns);
+        if (passage == 1 || (passage > 0 && random_chance(&world->network_random, passage)))
+            return sent_ns;
+        sent_ns += backoff_ns(TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS, resend);
+    }
+    return TIME_NEVER;
+}
+
+static bool is_silent(const struct world *world, const struct request *request)
+{
+    return world->hosts[request->server].process == PROCESS_PAUSED ||
+           faults_passage(world, request->client, request->server) == 0 ||
+           faults_passage(world, request->server, request->client) == 0;
+}
+
+/* The trip of a client that waits for ever. */
+static struct trip patient_trip(struct world *world, const struct request *request,
+                                int64_t round_trip_ns)
+{
+    uint32_t client = request->client;
+    uint32_t server = request->server;
+    int64_t start_ns = passing_ns(world, client, server, request->sent_ns);
+    int64_t thaw_ns = faults_kind_end_ns(world, server, FAULT_PAUSE);
+    int64_t way_in_ns = round_trip_ns / 2 + faults_delay_ns(world, client, server);
+    int64_t way_out_ns = round_trip_ns - round_trip_ns / 2 + faults_delay_ns(world, server, client);
+    bool full =
+        request->work_ns && *request->busy_until_ns - MAX(start_ns, thaw_ns) > LONGEST_BACKLOG_NS;
+    bool refused = start_ns < faults_kind_end_ns(world, server, FAULT_CRASH) || full;
+    int64_t done_ns = refused ? start_ns : MAX(start_ns, thaw_ns);
+    if (done_ns >= TIME_NEVER)
+        return (struct trip){TIME_NEVER, TIME_NEVER, TRIP_TIMED_OUT};
+    /* The queue is kept in the order of sending, which leaves its waits as they would be in the
+     * order of arrival. A resent request waits for the backlog of today but holds no place. */
+    if (!refused && request->work_ns && start_ns == request->sent_ns)
+        done_ns = backlog_join(request->busy_until_ns, done_ns, request->work_ns);
+    else if (!refused && request->work_ns)
+        done_ns = MAX(done_ns, *request->busy_until_ns) + request->work_ns;
+    int64_t served_ns = done_ns + way_in_ns;
+    int64_t ended_ns = passing_ns(world, server, client, served_ns) + way_out_ns;
+    return refused ? (struct trip){TIME_NEVER, ended_ns, TRIP_REFUSED}
+                   : (struct trip){served_ns, ended_ns, TRIP_ANSWERED};
+}
+
+struct trip request_send_disturbed(struct world *world, const struct request *request,
+                                   int64_t round_trip_ns)
+{
+    bool ideal = request->timeout_ns == TIMEOUT_IDEAL;
+    if (ideal && is_silent(world, request))
+        return (struct trip){TIME_NEVER, request->sent_ns + round_trip_ns, TRIP_TIMED_OUT};
+    struct trip trip = patient_trip(world, request, round_trip_ns);
+    bool unbounded = ideal || request->timeout_ns >= TIME_NEVER;
+    int64_t deadline_ns = request->sent_ns + (unbounded ? TCP_GIVE_UP_NS : request->timeout_ns);
+    if (trip.ended_ns >= (unbounded ? TIME_NEVER : deadline_ns + 1))
+        trip = (struct trip){trip.served_ns, deadline_ns, TRIP_TIMED_OUT};
+    return trip;
+}

@@ -1,0 +1,61 @@
+/* request_path.h: one request's way from a client over the link, through the server's queue and
+ * back, against a deadline. Its whole timing is drawn when it is sent, from the faults then in
+ * force and their known ends, so a model needs events only for what it does at those times. A fault
+ * that begins on the way is the model's to notice when the request is served. */
+#pragma once
+#include "sim/world/world.h"
+
+/* As a timeout: the client knows at once when a server is cut off or frozen, and sends nothing. */
+#define TIMEOUT_IDEAL 0
+
+enum trip_end {
+    TRIP_ANSWERED,
+    TRIP_REFUSED,   /* No process listens, or its backlog is full. */
+    TRIP_TIMED_OUT, /* The request may still be served, before or after. */
+};
+
+struct trip {
+    int64_t served_ns; /* When the server acts on it; TIME_NEVER if it never does. */
+    int64_t ended_ns;  /* When the client knows. Never TIME_NEVER: TCP gives up in the end. */
+    enum trip_end end;
+};
+
+struct request {
+    uint32_t client, server; /* Hosts. */
+    int64_t sent_ns;         /* The world's present, or later within a fused exchange. */
+    int64_t timeout_ns;      /* TIME_NEVER for none, or TIMEOUT_IDEAL. */
+    int64_t work_ns;         /* How long it keeps the server's one thread busy. */
+    int64_t *busy_until_ns;  /* That thread's backlog; unused if work_ns is 0. */
+};
+
+/* Joins a first-come queue at now_ns, and returns when the work is done. */
+static inline int64_t backlog_join(int64_t *busy_until_ns, int64_t now_ns, int64_t work_ns)
+{
+    *busy_until_ns = MAX(*busy_until_ns, now_ns) + work_ns;
+    return *busy_until_ns;
+}
+
+/* For request_send alone. */
+struct trip request_send_disturbed(struct world *world, const struct request *request,
+                                   int64_t round_trip_ns);
+
+static inline struct trip request_send(struct world *world, const struct request *request)
+{
+    const struct host *client = &world->hosts[request->client];
+    const struct host *server = &world->hosts[request->server];
+    int64_t round_trip_ns =
+        network_round_trip_ns(world->network, client->zone, server->zone, &world->network_random);
+    round_trip_ns =
+        MIN(round_trip_ns, NS_PER_YEAR / 12); /* A Pareto tail could outrun the clock. */
+    bool late = request->timeout_ns != TIMEOUT_IDEAL && round_trip_ns > request->timeout_ns;
+    if (client->effects || server->effects || world->network->loss > 0 || request->work_ns || late)
+        return request_send_disturbed(world, request, round_trip_ns);
+    return (struct trip){request->sent_ns + round_trip_ns / 2, request->sent_ns + round_trip_ns,
+                         TRIP_ANSWERED};
+}
+
+/* The wait before the given retry, from 0: first_ns doubled each time, up to longest_ns. */
+static inline int64_t backoff_ns(int64_t first_ns, int64_t longest_ns, uint32_t retry)
+{
+    return retry < 62 && first_ns <= longest_ns >> retry ? first_ns << retry : longest_ns;
+}
