@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "models/redis/detection.h"
-#include "models/redis/lifecycle.h"
-#include "models/redis/manual_failover.h"
-#include "models/redis/membership.h"
-#include "models/redis/receive.h"
-#include "models/redis/roles.h"
-#include "models/redis/tick.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/lifecycle.h"
+#include "models/redis/node/manual_failover.h"
+#include "models/redis/node/membership.h"
+#include "models/redis/node/receive.h"
+#include "models/redis/node/roles.h"
+#include "models/redis/node/tick.h"
 #include "sim/world/fault_plan.h"
 
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */

@@ -1,5 +1,5 @@
 /* The functions of cluster.h that only look. */
-#include "models/redis/election.h"
+#include "models/redis/node/election.h"
 
 struct world *cluster_world(const struct cluster *cluster)
 {

@@ -1,8 +1,8 @@
-#include "models/redis/gossip.h"
+#include "models/redis/node/gossip.h"
 
-#include "models/redis/detection.h"
-#include "models/redis/membership.h"
-#include "models/redis/node_table.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/membership.h"
+#include "models/redis/node/node_table.h"
 
 enum {
     ENTRY_BYTES = 104,

@@ -1,6 +1,6 @@
-#include "models/redis/replica_migration.h"
+#include "models/redis/node/replica_migration.h"
 
-#include "models/redis/roles.h"
+#include "models/redis/node/roles.h"
 
 enum { ORPHAN_WAIT_MS = 5000, LEAST_DONOR_REPLICAS = 2 };
 

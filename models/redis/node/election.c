@@ -1,8 +1,8 @@
-#include "models/redis/election.h"
+#include "models/redis/node/election.h"
 
-#include "models/redis/bus.h"
-#include "models/redis/detection.h"
-#include "models/redis/roles.h"
+#include "models/redis/node/bus.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/roles.h"
 
 enum {
     DELAY_STEP_MS = 500,

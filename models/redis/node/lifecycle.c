@@ -1,9 +1,9 @@
-#include "models/redis/lifecycle.h"
+#include "models/redis/node/lifecycle.h"
 
-#include "models/redis/bus.h"
-#include "models/redis/detection.h"
-#include "models/redis/membership.h"
-#include "models/redis/tick.h"
+#include "models/redis/node/bus.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/membership.h"
+#include "models/redis/node/tick.h"
 #include "sim/world/tcp.h"
 
 static void start_process(struct view *view)

@@ -1,12 +1,12 @@
-#include "models/redis/tick.h"
+#include "models/redis/node/tick.h"
 
-#include "models/redis/bus.h"
-#include "models/redis/detection.h"
-#include "models/redis/election.h"
-#include "models/redis/manual_failover.h"
-#include "models/redis/membership.h"
-#include "models/redis/node_table.h"
-#include "models/redis/replica_migration.h"
+#include "models/redis/node/bus.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/election.h"
+#include "models/redis/node/manual_failover.h"
+#include "models/redis/node/membership.h"
+#include "models/redis/node/node_table.h"
+#include "models/redis/node/replica_migration.h"
 #include "sim/world/tcp.h"
 
 #define NOMINAL_PERIOD_NS (100 * NS_PER_MS)

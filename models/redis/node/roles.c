@@ -1,6 +1,6 @@
-#include "models/redis/roles.h"
+#include "models/redis/node/roles.h"
 
-#include "models/redis/bus.h"
+#include "models/redis/node/bus.h"
 
 bool roles_has_replica(const struct view *view, int primary)
 {

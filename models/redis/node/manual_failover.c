@@ -1,7 +1,7 @@
-#include "models/redis/manual_failover.h"
+#include "models/redis/node/manual_failover.h"
 
-#include "models/redis/bus.h"
-#include "models/redis/roles.h"
+#include "models/redis/node/bus.h"
+#include "models/redis/node/roles.h"
 
 static struct manual_failover *begin(struct view *view)
 {

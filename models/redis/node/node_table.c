@@ -1,4 +1,4 @@
-#include "models/redis/node_table.h"
+#include "models/redis/node/node_table.h"
 
 enum { LEAST_BUCKETS = 4 };
 

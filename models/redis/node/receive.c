@@ -1,15 +1,15 @@
-#include "models/redis/receive.h"
+#include "models/redis/node/receive.h"
 
 #include <string.h>
 
-#include "models/redis/bus.h"
-#include "models/redis/detection.h"
-#include "models/redis/election.h"
-#include "models/redis/gossip.h"
-#include "models/redis/manual_failover.h"
-#include "models/redis/membership.h"
-#include "models/redis/roles.h"
-#include "models/redis/tick.h"
+#include "models/redis/node/bus.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/election.h"
+#include "models/redis/node/gossip.h"
+#include "models/redis/node/manual_failover.h"
+#include "models/redis/node/membership.h"
+#include "models/redis/node/roles.h"
+#include "models/redis/node/tick.h"
 #include "sim/world/tcp.h"
 
 /* R14, R49 */

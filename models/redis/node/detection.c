@@ -1,8 +1,8 @@
-#include "models/redis/detection.h"
+#include "models/redis/node/detection.h"
 
 #include <string.h>
 
-#include "models/redis/bus.h"
+#include "models/redis/node/bus.h"
 
 enum { START_WAIT_MS = 2000, LEAST_REJOIN_WAIT_MS = 500, MOST_REJOIN_WAIT_MS = 5000 };
 

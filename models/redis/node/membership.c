@@ -1,9 +1,9 @@
-#include "models/redis/membership.h"
+#include "models/redis/node/membership.h"
 
-#include "models/redis/bus.h"
-#include "models/redis/detection.h"
-#include "models/redis/node_table.h"
-#include "models/redis/roles.h"
+#include "models/redis/node/bus.h"
+#include "models/redis/node/detection.h"
+#include "models/redis/node/node_table.h"
+#include "models/redis/node/roles.h"
 
 /* Older than any ping interval, and far from where pong times wrap round. */
 enum { NEVER_HEARD_AGE_MS = 1000000000 };

@@ -1,6 +1,6 @@
-#include "models/redis/bus.h"
+#include "models/redis/node/bus.h"
 
-#include "models/redis/gossip.h"
+#include "models/redis/node/gossip.h"
 #include "sim/world/tcp.h"
 
 enum { HEADER_BYTES = 2256, FAIL_BYTES = 2296, UPDATE_BYTES = 4352 };
