@@ -173,7 +173,7 @@ static void tell_step(const struct story *story, const struct step *step, bool l
                   noted ? noted : text);
 }
 
-struct incident *story_tell(const struct story *story, int64_t number, struct ending ending)
+struct incident *story_to_incident(const struct story *story, int64_t number, struct ending ending)
 {
     struct incident *incident = incident_new(number);
     incident->duration_ms = (double)ending.duration_ns / NS_PER_MS;

@@ -26,4 +26,4 @@ struct ending {
 };
 
 /* The caller owns the result. */
-struct incident *story_tell(const struct story *story, int64_t number, struct ending ending);
+struct incident *story_to_incident(const struct story *story, int64_t number, struct ending ending);

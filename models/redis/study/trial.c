@@ -54,7 +54,7 @@ static void end_incident(struct trial *trial)
     if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
         return;
     g_ptr_array_set_size(kept, MIN(kept->len, 1));
-    g_ptr_array_add(kept, story_tell(trial->story, trial->replication, ending));
+    g_ptr_array_add(kept, story_to_incident(trial->story, trial->replication, ending));
 }
 
 static void on_notice(void *context, const struct notice *notice)
