@@ -62,7 +62,8 @@ static struct store *record_toy_study(void)
     struct store *store = store_open("a.sqlite", STORE_WRITE, NULL);
     struct recorder *recorder = recorder_start(store, &scenario, study, true, NULL);
     struct study_observer observer = {.batch = record_batch, .context = recorder};
-    assert_true(study_run(study, 1, &(atomic_bool){false}, &observer, NULL));
+    atomic_bool interrupted = false;
+    assert_true(study_run(study, 1, &interrupted, &observer, NULL));
     assert_true(recorder_finish(recorder, NULL));
     recorder_free(recorder);
     study_free(study);
