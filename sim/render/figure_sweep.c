@@ -48,8 +48,7 @@ const char *results_x_path(const struct results *results, const char *preferred)
     const char *best = NULL, *path;
     guint best_score = 0;
     json_t *value;
-    json_object_foreach(point_at(results, 0)->coordinates, path, value)
-    {
+    json_object_foreach (point_at(results, 0)->coordinates, path, value) {
         guint score = count_values(results, path);
         if (score > 1 && is_numeric(results, path))
             score += results->points->len;
@@ -112,8 +111,7 @@ static char *describe_others(const struct sweep_view *view, const struct result_
     GString *text = g_string_new(start);
     const char *path;
     json_t *value;
-    json_object_foreach(point->coordinates, path, value)
-    {
+    json_object_foreach (point->coordinates, path, value) {
         if (g_strcmp0(path, view->path) == 0)
             continue;
         const char *dot = strchr(path, '.');
