@@ -148,11 +148,11 @@ static void handle_node_event(struct cluster *cluster, const struct world_event 
     tick_before_sleep(&view);
 }
 
-static void handle_full_sync_timer(struct cluster *cluster, uint32_t host)
+static void handle_replication_timer(struct cluster *cluster, uint32_t host)
 {
     struct view view = view_of(cluster, cluster->node_on_host[host]);
     if (world_running(cluster->world, host))
-        replication_finish_transfers(&view);
+        replication_on_timer(&view);
 }
 
 bool cluster_run(struct cluster *cluster, int64_t until_ns)
@@ -161,8 +161,8 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
     cluster->stopped = false;
     while (!cluster->stopped && world_next(cluster->world, until_ns, &event)) {
         switch (event.kind) {
-        case TIMER_FULL_SYNC:
-            handle_full_sync_timer(cluster, event.subject);
+        case TIMER_REPLICATION:
+            handle_replication_timer(cluster, event.subject);
             break;
         case WORLD_DROPPED:
             message_free(&cluster->messages, event.subject);

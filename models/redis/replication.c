@@ -14,7 +14,13 @@ void link_send(const struct view *view, uint32_t socket, enum link_message_type 
                uint32_t record)
 {
     const struct replication *own = &view->node->replication;
-    struct link_message message = {type, record, own->history, own->offset};
+    struct link_message message = {.type = type,
+                                   .emptied = own->emptied,
+                                   .sender = (int16_t)view->self,
+                                   .record = record,
+                                   .history = own->history,
+                                   .offset = own->offset,
+                                   .promised = own->promised};
     uint32_t handle = message_new(&view->cluster->messages, 0);
     *(struct link_message *)message_at(&view->cluster->messages, handle) = message;
     /* Only the number of segments matters, and each of these messages stands for one. */
@@ -49,7 +55,7 @@ void replication_settle(struct view *view)
         .history = source->history,
         .link = LINK_UP,
         .socket = socket,
-        .record = followers_add(&primary, tcp_other_end(socket), FOLLOWER_ONLINE),
+        .record = followers_add(&primary, view->self, tcp_other_end(socket), FOLLOWER_ONLINE),
         .heard_ms = view->now_ms - (int64_t)(source->seconds - 1) * MS_PER_S,
     };
 }
@@ -76,11 +82,12 @@ static void on_link_lost(struct view *view)
 {
     struct replication *own = &view->node->replication;
     bool was_up = own->link == LINK_UP;
+    if (own->link >= LINK_LOADING)
+        own->lost_ms = view->now_ms;
     own->link = LINK_DOWN;
     own->socket = 0;
     if (!was_up)
         return;
-    own->lost_ms = view->now_ms;
     announce(view, NOTICE_REPLICATION_LOST);
     connect_to_primary(view);
 }
@@ -88,7 +95,7 @@ static void on_link_lost(struct view *view)
 void replication_follow(struct view *view)
 {
     struct replication *own = &view->node->replication;
-    if (own->link == LINK_UP)
+    if (own->link >= LINK_LOADING)
         own->lost_ms = view->now_ms;
     close_link(view);
     connect_to_primary(view);
@@ -124,9 +131,26 @@ static void acknowledge(const struct view *view)
         link_send(view, own->socket, LINK_ACK, own->record);
 }
 
+static void finish_loading_if_due(struct view *view)
+{
+    struct replication *own = &view->node->replication;
+    if (own->link != LINK_LOADING || own->loaded_ns > view->cluster->world->now_ns)
+        return;
+    own->link = LINK_UP;
+    own->heard_ms = view->now_ms;
+    announce(view, NOTICE_FULL_SYNC_DONE);
+}
+
+void replication_on_timer(struct view *view)
+{
+    finish_loading_if_due(view);
+    followers_on_timer(view);
+}
+
 void replication_each_second(struct view *view)
 {
     const struct replication *own = &view->node->replication;
+    finish_loading_if_due(view); /* Its timer may have found the process frozen. */
     if (own->socket && link_timed_out(view, own->heard_ms)) {
         close_link(view);
         on_link_lost(view);
@@ -138,39 +162,54 @@ void replication_each_second(struct view *view)
     followers_each_second(view);
 }
 
-static void finish_sync(struct view *view, const struct link_message *message)
+static void take_stream(struct view *view, const struct link_message *message)
+{
+    view->node->replication.offset = message->offset;
+    view->node->replication.promised = message->promised;
+    followers_feed(view->cluster, view->self);
+}
+
+static void continue_stream(struct view *view, const struct link_message *message)
 {
     struct replication *own = &view->node->replication;
-    bool full = message->type == LINK_SNAPSHOT;
-    if (full || message->history != own->history)
+    if (message->history != own->history)
         branch_history(view, message->history);
-    if (full)
-        own->former_history = 0;
     own->link = LINK_UP;
     own->record = message->record;
-    own->offset = message->offset;
-    followers_feed(view);
-    announce(view, full ? NOTICE_FULL_SYNC_DONE : NOTICE_PARTIAL_SYNC);
+    take_stream(view, message);
+    announce(view, NOTICE_PARTIAL_SYNC);
+}
+
+/* R56, R71: the flush blocks everything, while loading stops only the ticks. */
+static void load_snapshot(struct view *view, const struct link_message *message)
+{
+    const struct redis_settings *settings = view->cluster->settings;
+    struct world *world = view->cluster->world;
+    struct replication *own = &view->node->replication;
+    bool flushes = !own->emptied && !settings->replica_lazy_flush;
+    int64_t flush_ns = flushes ? dataset_time_ns(settings, settings->flush_ns_per_gb) : 0;
+    int64_t load_ns = message->emptied ? 0 : dataset_time_ns(settings, settings->load_ns_per_gb);
+    branch_history(view, message->history);
+    own->former_history = 0;
+    own->emptied = false;
+    own->link = LINK_LOADING;
+    own->record = message->record;
+    own->loaded_ns = world_occupy(world, (uint32_t)view->node->host, flush_ns) + load_ns;
+    take_stream(view, message);
+    link_wake_after(view, own->loaded_ns - world->now_ns);
 }
 
 static void on_primary_message(struct view *view, const struct link_message *message)
 {
     view->node->replication.heard_ms = view->now_ms;
-    switch (message->type) {
-    case LINK_CONTINUE:
-    case LINK_SNAPSHOT:
-        finish_sync(view, message);
-        break;
-    case LINK_FULL_SYNC:
+    if (message->type == LINK_STREAM)
+        take_stream(view, message);
+    else if (message->type == LINK_CONTINUE)
+        continue_stream(view, message);
+    else if (message->type == LINK_FULL_SYNC)
         announce(view, NOTICE_FULL_SYNC_STARTED);
-        break;
-    case LINK_STREAM:
-        view->node->replication.offset = message->offset;
-        followers_feed(view);
-        break;
-    default:
-        break;
-    }
+    else if (message->type == LINK_SNAPSHOT)
+        load_snapshot(view, message);
 }
 
 void replication_handle(struct view *view, const struct world_event *event)
@@ -196,7 +235,8 @@ void replication_handle(struct view *view, const struct world_event *event)
 
 void replication_crash(struct view *view)
 {
-    followers_forget(view);
+    followers_crash(view);
+    view->node->replication.loaded_ns = 0;
     view->node->replication.link = LINK_DOWN;
     view->node->replication.socket = 0;
 }
@@ -207,7 +247,13 @@ void replication_restart(struct view *view, bool with_data)
     bool is_primary = view_primary(view) == NOBODY;
     *own = (struct replication){.offset = with_data ? own->offset : 0,
                                 .history = with_data ? own->history : 0,
+                                .promised = with_data ? own->promised : 0,
+                                .emptied = !with_data,
                                 .link = is_primary ? LINK_NONE : LINK_DOWN};
+    const struct redis_settings *settings = view->cluster->settings;
+    if (with_data) /* R71: loading at start-up shuts out the bus too. */
+        own->loaded_ns = world_occupy(view->cluster->world, (uint32_t)view->node->host,
+                                      dataset_time_ns(settings, settings->load_ns_per_gb));
     if (is_primary && with_data)
         branch_history(view, link_new_history(view->cluster));
 }

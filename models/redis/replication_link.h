@@ -17,19 +17,26 @@ enum link_message_type {
 };
 
 struct link_message {
-    enum link_message_type type;
+    uint8_t type; /* enum link_message_type */
+    bool emptied;
+    int16_t sender;
     uint32_t record;
     uint64_t history;
-    int64_t offset;
+    int64_t offset, promised;
 };
 
-/* The message carries the sender's history and offset. */
+/* The message describes the sender's data. */
 void link_send(const struct view *view, uint32_t socket, enum link_message_type type,
                uint32_t record);
 
 static inline uint64_t link_new_history(struct cluster *cluster)
 {
     return random_bits(&cluster->random) | 1;
+}
+
+static inline void link_wake_after(const struct view *view, int64_t delay_ns)
+{
+    world_after(view->cluster->world, delay_ns, TIMER_REPLICATION, (uint32_t)view->node->host);
 }
 
 /* Redis times replication with a clock that shows whole seconds. */
@@ -48,11 +55,12 @@ static inline struct follower *follower_at(const struct cluster *cluster, uint32
 {
     return POOL_AT(&cluster->followers, struct follower, record);
 }
-uint32_t followers_add(struct view *view, uint32_t socket, enum follower_state state);
+uint32_t followers_add(struct view *view, int node, uint32_t socket, enum follower_state state);
+void followers_on_timer(struct view *view);
 void followers_on_message(struct view *view, uint32_t socket, const struct link_message *message);
 void followers_on_close(struct view *view, uint32_t socket);
 void followers_each_second(struct view *view);
 /* Passes on what was added to the stream. */
-void followers_feed(struct view *view);
-void followers_forget(struct view *view); /* Their sockets are gone already. */
+void followers_feed(struct cluster *cluster, int node);
+void followers_crash(struct view *view);
 void followers_disconnect(struct view *view);

@@ -3,6 +3,7 @@
 #include "sim/kernel/time.h"
 
 #define FIELD(member) .offset = offsetof(struct redis_settings, member)
+#define HOUR_NS (3600.0 * NS_PER_S)
 #define DAY_NS (86400.0 * NS_PER_S)
 
 const struct param redis_params[] = {
@@ -15,8 +16,16 @@ const struct param redis_params[] = {
     {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = 100 * NS_PER_MS,
      .max = 200 * NS_PER_MS,
      .help = "The real period of the server's 100 ms timer, which is re-armed after its work"},
-    {"full-sync-time", PARAM_DURATION, FIELD(full_sync_ns), .fallback = "0s", .max = DAY_NS,
-     .ideal = "instant full syncs", .help = "Time to fork, transfer and load a shard's data"},
+    {"dataset", PARAM_SIZE, FIELD(dataset_bytes), .fallback = "0", .max = 1e13,
+     .ideal = "instant full syncs", .help = "Memory that each shard's data takes"},
+    {"fork-per-gb", PARAM_DURATION, FIELD(fork_ns_per_gb), .fallback = "12ms", .max = HOUR_NS,
+     .help = "How long a primary stalls to fork, for each GB of the dataset"},
+    {"transfer-per-gb", PARAM_DURATION, FIELD(transfer_ns_per_gb), .fallback = "8s", .max = HOUR_NS,
+     .help = "Time to send a replica each GB of the dataset; the default assumes 1 Gbit/s"},
+    {"flush-per-gb", PARAM_DURATION, FIELD(flush_ns_per_gb), .fallback = "2s", .max = HOUR_NS,
+     .help = "How long a replica stalls to free each GB of its old data; the default is assumed"},
+    {"load-per-gb", PARAM_DURATION, FIELD(load_ns_per_gb), .fallback = "8s", .max = HOUR_NS,
+     .help = "Time to load each GB, after a full sync or a restart; the default is assumed"},
     {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = DAY_NS,
      .help = "When an operator makes a node with a new ID a replica again; never if absent"},
     {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15000",
@@ -50,5 +59,17 @@ const struct param redis_params[] = {
      .min = NS_PER_S, .max = DAY_NS, .help = "Silence after which a replication link is closed"},
     {"repl-diskless-sync-delay", PARAM_DURATION, FIELD(diskless_sync_delay_ns), .fallback = "5",
      .bare_unit = "s", .max = DAY_NS, .help = "A primary's wait before it starts a full sync"},
+    {"repl-backlog-size", PARAM_SIZE, FIELD(backlog_bytes), .min = 1,
+     .help = "How far behind a replica may be and still resync in part; if absent, 1 MiB on Redis "
+             "and 10 MiB on Valkey"},
+    {"repl-backlog-ttl", PARAM_DURATION, FIELD(backlog_ttl_ns), .fallback = "3600",
+     .bare_unit = "s", .help = "How long a primary with no replica keeps its backlog; 0 for ever"},
+    {"replica-lazy-flush", PARAM_FLAG, FIELD(replica_lazy_flush), .fallback = "no",
+     .alias = "slave-lazy-flush", .help = "Whether a replica frees its old data in the background"},
+    {"min-replicas-to-write", PARAM_COUNT, FIELD(min_replicas_to_write), .fallback = "0",
+     .alias = "min-slaves-to-write", .help = "Replicas in good standing that a write needs"},
+    {"min-replicas-max-lag", PARAM_DURATION, FIELD(min_replicas_max_lag_ns), .fallback = "10",
+     .bare_unit = "s", .alias = "min-slaves-max-lag", .max = DAY_NS,
+     .help = "How recently a replica must have been heard to be in good standing; 0 for no test"},
     {0},
 };

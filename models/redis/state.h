@@ -12,7 +12,7 @@
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
-enum timer_kind { TIMER_TICK, TIMER_FULL_SYNC };
+enum timer_kind { TIMER_TICK, TIMER_REPLICATION };
 enum { MS_PER_S = 1000 };
 
 enum peer_flag {

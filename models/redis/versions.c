@@ -15,10 +15,10 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 #define SINCE_VALKEY_8_1                                                                           \
     SINCE_REDIS_7_4,                                                                               \
         .only_voters_report = true, .rank_ties_by_id = true, .start_moves_both_ways = true,        \
-        .new_primary_clears_start = true, .repeats_meet = true, .fails_over_slotless = true,       \
-        .tests_quorum_on_pfail = true, .changed_id_fails = true, .ranks_shards = true,             \
-        .no_vote_hold = true, .abandons_overtaken = true, .broadcasts_changes = true,              \
-        .prompt_manual_failover = true, .has_manual_timeout = true
+        .new_primary_clears_start = true, .repeats_meet = true, .larger_backlog = true,            \
+        .fails_over_slotless = true, .tests_quorum_on_pfail = true, .changed_id_fails = true,      \
+        .ranks_shards = true, .no_vote_hold = true, .abandons_overtaken = true,                    \
+        .broadcasts_changes = true, .prompt_manual_failover = true, .has_manual_timeout = true
 
 #define SINCE_VALKEY_9_1                                                                           \
     SINCE_VALKEY_8_1, .scales_election_delay = true, .throttles_reconnects = true,                 \

@@ -17,6 +17,7 @@ struct version_rules {
     bool start_moves_both_ways;    /* V5: as the rank changes. */
     bool new_primary_clears_start; /* V5 */
     bool repeats_meet;             /* V6 */
+    bool larger_backlog;           /* V6: 10 MiB by default. */
     bool fails_over_slotless;      /* V6 */
     bool tests_quorum_on_pfail;    /* V7 */
     bool changed_id_fails;         /* V7: an address that answers with another ID is FAIL. */

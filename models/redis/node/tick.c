@@ -268,7 +268,8 @@ void tick_fire(struct view *view)
 {
     struct process *process = &view->node->process;
     struct world *world = view->cluster->world;
-    int64_t wait_ns = world_backlog_ns(world, view->node->host);
+    int64_t wait_ns = MAX(world_backlog_ns(world, view->node->host),
+                          view->node->replication.loaded_ns - world->now_ns);
     if (wait_ns <= 0 || process->tick_has_waited) {
         run(view);
         return;

@@ -96,7 +96,7 @@ static bool is_stuck(const struct trial *trial)
     const struct redis_settings *settings = trial->setup->settings;
     int64_t patience_ns = 20 * 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
                           settings->repl_timeout_ns + settings->rejoin_after_ns +
-                          settings->diskless_sync_delay_ns + settings->full_sync_ns;
+                          settings->diskless_sync_delay_ns + dataset_sync_ns(settings);
     return trial->setup->steady && trial->in_incident && faults_are_over(trial) &&
            calendar_ns(trial) - trial->last_fault_ns > patience_ns;
 }
