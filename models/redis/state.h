@@ -56,6 +56,7 @@ struct peer {
 struct shard_view {
     int64_t orphaned_ms; /* 0 unless its owner is an orphan. */
     int32_t owner;
+    bool disowned; /* R50: its owner has stopped claiming it. */
 };
 
 struct election {

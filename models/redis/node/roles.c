@@ -146,7 +146,8 @@ static void transfer(struct view *view, int shard, int claimant)
 static void hear_claim(struct view *view, int claimant, int shard, uint32_t epoch)
 {
     int owner = view->shards[shard].owner;
-    if (owner == NOBODY || (owner != claimant && view->peers[owner].config_epoch < epoch))
+    if (owner == NOBODY || (owner != claimant && (view->shards[shard].disowned ||
+                                                  view->peers[owner].config_epoch < epoch)))
         transfer(view, shard, claimant);
 }
 
@@ -167,13 +168,27 @@ static void hear_demotion(struct view *view, const struct message *message, int 
     transfer(view, shard, primary);
 }
 
+/* V3. The two connections keep no common order, so a replica's header can follow its victory. */
+static bool predates_promotion(const struct view *view, const struct message *message)
+{
+    const struct peer *sender = &view->peers[message->sender];
+    return view->cluster->rules->demotion_keeps_slots && sender->shard != NOBODY &&
+           sender->shard == message->shard && sender->config_epoch > message->config_epoch;
+}
+
 static void hear_role(struct view *view, const struct message *message)
 {
     int sender = message->sender;
     if (message->primary == NOBODY) {
         mark_primary(view, sender);
+        if (view_is_voter(view, sender)) {
+            int shard = view->peers[sender].shard;
+            view->shards[shard].disowned = message->shard != shard;
+        }
         return;
     }
+    if (predates_promotion(view, message))
+        return;
     int primary = view->flags[message->primary] & PEER_UNKNOWN ? NOBODY : message->primary;
     if (!view_is_replica(view, sender))
         hear_demotion(view, message, primary);

@@ -84,6 +84,7 @@ void tick_start(struct view *view)
     struct process *process = &view->node->process;
     draw_period(view);
     process->tick_ns = view->cluster->world->now_ns - process->tick_period_ns;
+    process->tick_number = -1; /* R63: the first tick starts replication. */
     run(view);
 }
 

@@ -1,0 +1,17 @@
+/* invariants.h: what must hold in a Redis Cluster whatever the faults. The checker sees only
+ * notices and the cluster's public view, so it shares no logic with the protocol. */
+#pragma once
+#include "models/redis/cluster.h"
+
+struct invariants;
+
+struct invariants *invariants_new(const struct cluster *cluster, int shards);
+void invariants_free(struct invariants *invariants);
+
+/* Each returns NULL, or a description of what is broken, which lasts until the next call. */
+
+/* Safety. Give it every notice, as it happens. */
+const char *invariants_judge(struct invariants *invariants, const struct notice *notice);
+/* Convergence, some time after the last fault has ended: every shard has one live owner on which
+ * all agree, and every node is `ok`, knows the others' true roles and suspects none of them. */
+const char *invariants_judge_views(struct invariants *invariants);
