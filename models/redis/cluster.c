@@ -1,5 +1,6 @@
 #include "models/redis/cluster.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "models/redis/node/detection.h"
@@ -9,12 +10,13 @@
 #include "models/redis/node/receive.h"
 #include "models/redis/node/roles.h"
 #include "models/redis/node/tick.h"
+#include "sim/base/aligned.h"
 #include "sim/world/fault_plan.h"
 
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
 
-enum { CACHE_LINE_BYTES = 64, PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4 };
+enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4 };
 
 static int64_t ping_interval_ms(const struct redis_settings *settings)
 {
@@ -53,9 +55,10 @@ static void allocate_block(struct cluster *cluster)
     size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs_ms);
     size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
     size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
-    size_t members = reserve(cluster, count * (count + 1), sizeof *cluster->members);
-    size_t starts = reserve(cluster, count * (count + 1), sizeof *cluster->bucket_starts);
-    char *block = cluster->block = g_aligned_alloc0(1, cluster->block_bytes, CACHE_LINE_BYTES);
+    size_t members = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->members);
+    size_t starts = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->bucket_starts);
+    char *block = cluster->block = aligned_grow(NULL, 0, cluster->block_bytes);
+    memset(block, 0, cluster->block_bytes);
     cluster->peers = (struct peer *)(block + peers);
     cluster->shards = (struct shard_view *)(block + shards);
     cluster->nodes = (struct node *)(block + nodes);
@@ -103,7 +106,7 @@ void cluster_free(struct cluster *cluster)
     message_store_free(&cluster->messages);
     pool_free(&cluster->reports);
     pool_free(&cluster->followers);
-    g_aligned_free(cluster->block);
+    free(cluster->block);
     g_free(cluster->inbox);
     g_free(cluster->drawn_for);
     g_free(cluster);
@@ -118,6 +121,7 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
     to->counters = from->counters;
     to->memory_ends_ns = from->memory_ends_ns;
     to->last_new_node = from->last_new_node;
+    to->shared_bucket_count = from->shared_bucket_count;
     message_store_copy(&to->messages, &from->messages);
     pool_copy(&to->reports, &from->reports);
     pool_copy(&to->followers, &from->followers);
@@ -157,7 +161,7 @@ static void handle_replication_timer(struct cluster *cluster, uint32_t host)
 
 bool cluster_run(struct cluster *cluster, int64_t until_ns)
 {
-    struct world_event event;
+    struct world_event event = {0};
     cluster->stopped = false;
     while (!cluster->stopped && world_next(cluster->world, until_ns, &event)) {
         switch (event.kind) {

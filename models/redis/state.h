@@ -13,7 +13,7 @@
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
 enum timer_kind { TIMER_TICK, TIMER_REPLICATION };
-enum { MS_PER_S = 1000 };
+enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
 
 enum peer_flag {
     PEER_SELF = 1 << 0,
@@ -74,6 +74,13 @@ struct manual_failover {
     bool heard_offset, can_start;
 };
 
+/* See node_table.h. */
+struct table_place {
+    int row;
+    int bucket_count; /* 0: the table must be rebuilt before the next draw. */
+    int shift;
+};
+
 /* All that is lost with the process. */
 struct process {
     int64_t tick_ns, tick_period_ns; /* When tick `tick_number` ran, or would have. */
@@ -82,7 +89,7 @@ struct process {
     event_id armed;
     bool tick_has_waited; /* For a busy thread, which it does only once. */
     uint64_t hash_seed;
-    int bucket_count; /* 0: the table must be rebuilt before the next draw. */
+    struct table_place table;
     int pfail_count, pfails_to_gossip, ban_count;
     bool ok, migration_due;
     int64_t first_evaluation_ms, minority_ms;
@@ -113,7 +120,7 @@ struct cluster {
     int64_t wall_origin_ns;
     struct bus_counters counters;
     int64_t memory_ends_ns;
-    int last_new_node;
+    int last_new_node, shared_bucket_count;
     struct message_store messages;
     struct pool reports, followers;
 

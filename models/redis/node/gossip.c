@@ -10,6 +10,8 @@ enum {
     LEAST_ENTRIES = 3,
     DRAWS_PER_ENTRY = 3,
     BATCH_SPARE_ENTRIES = 2,
+    MOST_CANDIDATES = 256,
+    SPARE_CANDIDATES = 3, /* Drawn beyond the need, since some are wasted. */
     CLOCK_TOLERANCE_MS = 500,
 };
 
@@ -33,10 +35,46 @@ static bool is_unfit_for_gossip(const struct view *view, int peer)
            (view->flags[peer] & PEER_UNLINKED && !view_is_voter(view, peer));
 }
 
-/* R22, V15. It is inlined into one copy for each kind of draw. */
-static inline __attribute__((always_inline)) int draw_entries(const struct view *view,
-                                                              struct gossip_entry *entries,
-                                                              int recipient, bool in_one_batch)
+/* Where a message's candidates come from: separate draws (R22), or one stretch of the table (V15).
+ */
+struct lottery {
+    struct node_table table;
+    int draws_left;
+    int position; /* NOBODY for separate draws. */
+};
+
+static struct lottery open_lottery(const struct view *view, int wanted)
+{
+    struct cluster *cluster = view->cluster;
+    if (!cluster->rules->gossips_in_one_batch)
+        return (struct lottery){node_table_of(view), wanted * DRAWS_PER_ENTRY, NOBODY};
+    return (struct lottery){node_table_of(view), wanted + BATCH_SPARE_ENTRIES,
+                            random_below(&cluster->random, view->node->known_count)};
+}
+
+/* May fill one place more than it is asked to. */
+static void draw_candidates(const struct view *view, struct lottery *lottery, uint16_t *candidates,
+                            int count)
+{
+    lottery->draws_left -= count;
+    if (lottery->position != NOBODY) {
+        for (int i = 0; i < count; i++) {
+            candidates[i] = node_table_member(&lottery->table, lottery->position++);
+            lottery->position *= lottery->position < view->node->known_count;
+        }
+        return;
+    }
+    struct random random = view->cluster->random;
+    for (int i = 0; i < count; i += 2) {
+        uint64_t bits = random_bits(&random);
+        candidates[i] = node_table_pick(&lottery->table, bits);
+        candidates[i + 1] = node_table_pick(&lottery->table, bits >> 32);
+    }
+    view->cluster->random = random;
+}
+
+/* R22. Drawing many and then sifting them lets the table's loads overlap. */
+static int draw_entries(const struct view *view, struct gossip_entry *entries, int recipient)
 {
     struct cluster *cluster = view->cluster;
     const uint16_t *flags = view->flags;
@@ -46,39 +84,27 @@ static inline __attribute__((always_inline)) int draw_entries(const struct view 
     if (cluster->rules->gossip_skips_recipient)
         drawn_for[recipient] = number;
 
-    struct node_table table = node_table_of(view);
-    struct random random = cluster->random;
-    int known = view->node->known_count, allowance = known - 2;
-    int count = 0, wanted = wanted_entries(view);
-    int draws = in_one_batch ? wanted + BATCH_SPARE_ENTRIES : wanted * DRAWS_PER_ENTRY;
-    int position = in_one_batch ? random_below(&random, known) : 0;
-    uint64_t bits = 0;
-    for (int draw = 0; draw < draws && count < wanted; draw++) {
-        uint32_t peer;
-        if (in_one_batch) {
-            position = position + 1 < known ? position + 1 : 0;
-            peer = table.members[position];
-        } else {
-            bits = draw % 2 ? bits >> 32 : random_bits(&random);
-            peer = node_table_pick(&table, bits);
-        }
-        if (G_UNLIKELY(flags[peer] &
-                       (PEER_PFAIL | PEER_HANDSHAKE | PEER_NO_ADDRESS | PEER_UNLINKED))) {
-            if (flags[peer] & PEER_PFAIL)
+    int count = 0, wanted = wanted_entries(view), allowance = view->node->known_count - 2;
+    struct lottery lottery = open_lottery(view, wanted);
+    while (count < wanted && lottery.draws_left) {
+        uint16_t candidates[MOST_CANDIDATES];
+        int drawn =
+            MIN(MIN(wanted - count + SPARE_CANDIDATES, MOST_CANDIDATES), lottery.draws_left);
+        draw_candidates(view, &lottery, candidates, drawn);
+        for (int i = 0; i < drawn && count < wanted; i++) {
+            uint32_t peer = candidates[i];
+            if (drawn_for[peer] == number || flags[peer] & PEER_PFAIL)
                 continue;
-            if (is_unfit_for_gossip(view, peer)) {
+            if (G_UNLIKELY(flags[peer] & (PEER_HANDSHAKE | PEER_NO_ADDRESS | PEER_UNLINKED)) &&
+                is_unfit_for_gossip(view, peer)) {
                 allowance--;
                 wanted = MIN(wanted, allowance);
                 continue;
             }
+            drawn_for[peer] = number;
+            entries[count++] = (struct gossip_entry){peer, flags[peer], pongs_ms[peer]};
         }
-        /* A repeat is written over by the next draw, which spares a branch that nothing predicts.
-         */
-        entries[count] = (struct gossip_entry){peer, flags[peer], pongs_ms[peer]};
-        count += drawn_for[peer] != number;
-        drawn_for[peer] = number;
     }
-    cluster->random = random;
     return count;
 }
 
@@ -110,9 +136,7 @@ static uint32_t append_bans(struct view *view, struct message *message)
 uint32_t gossip_write(struct view *view, struct message *message, int recipient)
 {
     const struct version_rules *rules = view->cluster->rules;
-    message->entry_count = rules->gossips_in_one_batch
-                               ? draw_entries(view, message->entries, recipient, true)
-                               : draw_entries(view, message->entries, recipient, false);
+    message->entry_count = draw_entries(view, message->entries, recipient);
     append_pfails(view, message);
     uint32_t bytes = message->entry_count * ENTRY_BYTES + rules->shard_id_bytes;
     return rules->forget_spreads ? bytes + append_bans(view, message) * BAN_BYTES : bytes;

@@ -1,8 +1,9 @@
 #include "models/redis/node/node_table.h"
 
-enum { LEAST_BUCKETS = 4 };
+enum { LEAST_BUCKETS = 4, LEAST_NODES_TO_SHARE = 256 };
 
-void node_table_rebuild(const struct view *view)
+/* Returns the number of buckets that are not empty. */
+static int fill_row(const struct view *view, int row)
 {
     const struct cluster *cluster = view->cluster;
     uint32_t size = LEAST_BUCKETS;
@@ -21,8 +22,8 @@ void node_table_rebuild(const struct view *view)
         heads[bucket] = peer + 1;
     }
 
-    size_t row = (size_t)view->self * (cluster->node_count + 1);
-    uint16_t *members = cluster->members + row, *starts = cluster->bucket_starts + row;
+    size_t start = (size_t)row * (cluster->node_count + 1);
+    uint16_t *members = cluster->members + start, *starts = cluster->bucket_starts + start;
     int member_count = 0, bucket_count = 0;
     for (uint32_t bucket = 0; bucket < size; bucket++) {
         if (heads[bucket])
@@ -31,5 +32,20 @@ void node_table_rebuild(const struct view *view)
             members[member_count++] = link - 1;
     }
     starts[bucket_count] = member_count;
-    view->node->process.bucket_count = bucket_count;
+    return bucket_count;
+}
+
+void node_table_rebuild(const struct view *view)
+{
+    struct cluster *cluster = view->cluster;
+    struct process *process = &view->node->process;
+    int node_count = cluster->node_count;
+    if (node_count < LEAST_NODES_TO_SHARE || view->node->known_count < node_count) {
+        process->table = (struct table_place){view->self, fill_row(view, view->self), 0};
+        return;
+    }
+    if (!cluster->shared_bucket_count)
+        cluster->shared_bucket_count = fill_row(view, node_count);
+    process->table = (struct table_place){node_count, cluster->shared_bucket_count,
+                                          process->hash_seed % node_count};
 }

@@ -1,12 +1,16 @@
 /* node_table.h: random draws of known nodes, uneven as a hash table makes them (R10).
- * A node's row of `members` lists the nodes that it knows, bucket by bucket, and its row of
- * `bucket_starts` says where each bucket that is not empty begins. */
+ * A row of `members` lists the nodes that one node knows, bucket by bucket, and a row of
+ * `bucket_starts` says where each bucket that is not empty begins.
+ *
+ * In a large cluster, the nodes that know every other share one more row, each shifting the node
+ * numbers in it by an amount of its own. That leaves each one's weights as random as before, and
+ * keeps the row in the cache. */
 #pragma once
 #include "models/redis/state.h"
 
 struct node_table {
     const uint16_t *members, *bucket_starts;
-    uint32_t bucket_count;
+    uint32_t bucket_count, shift, node_count;
 };
 
 void node_table_rebuild(const struct view *view);
@@ -14,17 +18,24 @@ void node_table_rebuild(const struct view *view);
 /* For when a node has been added or removed. */
 static inline void node_table_invalidate(const struct view *view)
 {
-    view->node->process.bucket_count = 0;
+    view->node->process.table.bucket_count = 0;
 }
 
 static inline struct node_table node_table_of(const struct view *view)
 {
     const struct cluster *cluster = view->cluster;
-    if (!view->node->process.bucket_count)
+    const struct table_place *place = &view->node->process.table;
+    if (!place->bucket_count)
         node_table_rebuild(view);
-    size_t row = (size_t)view->self * (cluster->node_count + 1);
-    return (struct node_table){cluster->members + row, cluster->bucket_starts + row,
-                               view->node->process.bucket_count};
+    size_t start = (size_t)place->row * (cluster->node_count + 1);
+    return (struct node_table){cluster->members + start, cluster->bucket_starts + start,
+                               place->bucket_count, place->shift, cluster->node_count};
+}
+
+static inline uint32_t node_table_member(const struct node_table *table, uint32_t position)
+{
+    uint32_t shifted = table->members[position] + table->shift;
+    return MIN(shifted, shifted - table->node_count);
 }
 
 /* The bits choose a bucket, and what is left of them a member. */
@@ -33,5 +44,5 @@ static inline uint32_t node_table_pick(const struct node_table *table, uint32_t 
     uint64_t scaled = (uint64_t)bits * table->bucket_count;
     const uint16_t *bucket = table->bucket_starts + (scaled >> 32);
     uint64_t size = bucket[1] - bucket[0];
-    return table->members[bucket[0] + ((uint32_t)scaled * size >> 32)];
+    return node_table_member(table, bucket[0] + ((uint32_t)scaled * size >> 32));
 }

@@ -14,6 +14,7 @@
 
 enum {
     TICKS_PER_SECOND = 10,
+    GLANCE_PEERS = 16,
     RANDOM_PING_DRAWS = 5,
     LEAST_HANDSHAKE_MS = 1000,
     CONNECTS_PER_TIMEOUT = 20,
@@ -140,11 +141,30 @@ static int64_t throttle_deadline_ms(const struct view *view, int peer)
     return view->peers[peer].link_ms + cluster->timeout_ms / CONNECTS_PER_TIMEOUT - 1;
 }
 
+/* What the tick needs to know of a run of peers to pass over it. The loop has no branch, so it is
+ * vectorised. */
+struct glance {
+    uint16_t flags;
+    int32_t oldest_pong_ms;
+};
+
+static struct glance glance_at(const struct view *view, int first, int end)
+{
+    struct glance glance = {0, INT32_MIN};
+    for (int peer = first; peer < end; peer++) {
+        glance.flags |= view->flags[peer];
+        glance.oldest_pong_ms = MAX(glance.oldest_pong_ms, view_pong_age_ms(view, peer));
+    }
+    return glance;
+}
+
 /* R4(a) */
 static void mend_links(struct view *view)
 {
     const uint16_t *flags = view->flags;
     int node_count = view->cluster->node_count;
+    if (!(glance_at(view, 0, node_count).flags & (PEER_UNLINKED | PEER_HANDSHAKE)))
+        return;
     for (int peer = 0; peer < node_count; peer++) {
         if (G_LIKELY(!(flags[peer] & (PEER_UNLINKED | PEER_HANDSHAKE))) ||
             flags[peer] & (PEER_STRANGER | PEER_NO_ADDRESS))
@@ -209,27 +229,40 @@ static int64_t watch_peer(struct view *view, int peer)
     return throttle_ms ? throttle_ms : overdue_ms;
 }
 
+/* Whether peers have links and no ping is out or due. */
+static bool is_quiet(const struct view *view, struct glance glance)
+{
+    return !(glance.flags &
+             (PEER_SELF | PEER_UNLINKED | PEER_REFUSED | PEER_PINGED | PEER_HANDSHAKE)) &&
+           glance.oldest_pong_ms <= view->cluster->ping_interval_ms;
+}
+
 /* Returns the earliest deadline. */
 static int64_t watch_peers(struct view *view)
 {
-    const uint16_t *flags = view->flags;
     int node_count = view->cluster->node_count;
-    int32_t interval_ms = view->cluster->ping_interval_ms, oldest_ms = INT32_MIN;
+    int32_t oldest_ms = INT32_MIN;
     int64_t deadline_ms = NO_DEADLINE;
     for (int peer = 0; peer < node_count; peer++) {
-        int32_t age_ms = view_pong_age_ms(view, peer);
-        if (G_LIKELY(!(flags[peer] &
-                       (PEER_SELF | PEER_UNLINKED | PEER_REFUSED | PEER_PINGED | PEER_HANDSHAKE)) &&
-                     age_ms <= interval_ms)) {
-            oldest_ms = MAX(oldest_ms, age_ms);
-        } else if (!(flags[peer] & (PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS))) {
+        if (peer % GLANCE_PEERS == 0 && peer + GLANCE_PEERS <= node_count) {
+            struct glance run = glance_at(view, peer, peer + GLANCE_PEERS);
+            if (is_quiet(view, run)) {
+                oldest_ms = MAX(oldest_ms, run.oldest_pong_ms);
+                peer += GLANCE_PEERS - 1;
+                continue;
+            }
+        }
+        struct glance one = glance_at(view, peer, peer + 1);
+        if (is_quiet(view, one)) {
+            oldest_ms = MAX(oldest_ms, one.oldest_pong_ms);
+        } else if (!(one.flags & (PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS))) {
             int64_t peers_deadline_ms = watch_peer(view, peer);
             deadline_ms = MIN(deadline_ms, peers_deadline_ms);
-            if (flags[peer] & PEER_REFUSED)
+            if (one.flags & PEER_REFUSED)
                 bus_link_lost(view, peer);
         }
     }
-    return MIN(deadline_ms, view->now_ms - oldest_ms + interval_ms);
+    return MIN(deadline_ms, view->now_ms - oldest_ms + view->cluster->ping_interval_ms);
 }
 
 /* Whether something is under way that every tick may advance. */
