@@ -21,6 +21,8 @@ enum socket_state {
 struct socket {
     uint32_t first, last; /* The packets sent from this end and not yet read at the other. */
     uint32_t recovery;    /* 0 while all that was sent is acknowledged, or is sure to be. */
+    /* The round-trip estimator, counting only what lost acknowledgements have added. */
+    uint16_t excess_ms, deviation_ms;
     uint16_t host;
     uint8_t state, channel;
 };
@@ -41,11 +43,12 @@ enum recovery_timer { TIMER_NONE, TIMER_SYN, TIMER_HANDSHAKE, TIMER_RESEND, TIME
 /* The sender's state while it waits for an acknowledgement that may not come. */
 struct recovery {
     event_id timer;
-    uint8_t awaited;  /* enum recovery_timer */
-    uint8_t timeouts; /* In a row. */
-    bool probed;      /* The one tail-loss probe is spent. */
-    bool gap;         /* The segment that a timeout would resend is missing. */
-    bool heard;       /* The peer has news for the sender, which any packet from it will bring. */
+    int64_t unacknowledged_ns; /* When the oldest unacknowledged copy got through, or TIME_NEVER. */
+    uint8_t awaited;           /* enum recovery_timer */
+    uint8_t timeouts;          /* In a row. */
+    bool probed;               /* The one tail-loss probe is spent. */
+    bool gap;                  /* The segment that a timeout would resend is missing. */
+    bool heard; /* The peer has news for the sender, which any packet from it will bring. */
 };
 
 enum effect_phase {
@@ -69,6 +72,12 @@ struct effect {
 static inline struct socket *socket_at(const struct world *world, uint32_t socket)
 {
     return POOL_AT(&world->connections, struct socket, socket);
+}
+
+/* Whether the socket has nothing to recover from, and no memory of it. */
+static inline bool socket_is_calm(const struct socket *socket)
+{
+    return !(socket->recovery | socket->excess_ms | socket->deviation_ms);
 }
 
 static inline struct packet *packet_at(const struct world *world, uint32_t packet)

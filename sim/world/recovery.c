@@ -18,7 +18,8 @@ static struct recovery *recovery_of(struct world *world, uint32_t socket)
     struct socket *sender = socket_at(world, socket);
     if (!sender->recovery) {
         sender->recovery = pool_take(&world->recoveries);
-        *POOL_AT(&world->recoveries, struct recovery, sender->recovery) = (struct recovery){0};
+        *POOL_AT(&world->recoveries, struct recovery, sender->recovery) =
+            (struct recovery){.unacknowledged_ns = TIME_NEVER};
         world->unsettled_sockets++;
     }
     return POOL_AT(&world->recoveries, struct recovery, sender->recovery);
@@ -67,10 +68,43 @@ static int64_t round_trip_ns(struct world *world, uint32_t socket)
     return outward_ns + path_delay_ns(world, peer, host);
 }
 
+static int64_t smoothed_round_trip_ns(struct world *world, uint32_t socket)
+{
+    return round_trip_ns(world, socket) + socket_at(world, socket)->excess_ms * NS_PER_MS;
+}
+
 static int64_t timeout_ns(struct world *world, uint32_t socket, unsigned timeouts)
 {
-    int64_t first_ns = MIN(round_trip_ns(world, socket) + TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS);
-    return MIN(first_ns << timeouts, TCP_MAX_TIMEOUT_NS);
+    int64_t margin_ns = 4 * socket_at(world, socket)->deviation_ms * NS_PER_MS;
+    int64_t first_ns = smoothed_round_trip_ns(world, socket) + MAX(margin_ns, TCP_MIN_TIMEOUT_NS);
+    return MIN(MIN(first_ns, TCP_MAX_TIMEOUT_NS) << timeouts, TCP_MAX_TIMEOUT_NS);
+}
+
+static int64_t probe_ns(struct world *world, uint32_t socket, uint32_t segments)
+{
+    int64_t latest_ns = timeout_ns(world, socket, 0);
+    int64_t wait_ns = 2 * smoothed_round_trip_ns(world, socket) +
+                      (segments > 1 ? PROBE_SLACK_NS : TCP_MIN_TIMEOUT_NS);
+    return MIN(wait_ns, latest_ns);
+}
+
+/* An acknowledgement echoes the timestamp of the first copy that arrived. If earlier ones were
+ * lost, that makes a long round-trip sample, and so longer timeouts for a while (RFC 6298). */
+static void sample_round_trip(struct world *world, uint32_t socket)
+{
+    struct recovery *recovery = recovery_of(world, socket);
+    int64_t sample_ns = MAX(world->now_ns - recovery->unacknowledged_ns, 0);
+    recovery->unacknowledged_ns = TIME_NEVER;
+    struct socket *sender = socket_at(world, socket);
+    int sample_ms = (int)MIN(sample_ns / NS_PER_MS, UINT16_MAX);
+    sender->deviation_ms = (3 * sender->deviation_ms + ABS(sample_ms - sender->excess_ms)) / 4;
+    sender->excess_ms = (7 * sender->excess_ms + sample_ms) / 8;
+}
+
+static void note_heard(const struct world *world, struct recovery *recovery)
+{
+    recovery->heard = true;
+    recovery->unacknowledged_ns = MIN(recovery->unacknowledged_ns, world->now_ns);
 }
 
 static bool peer_listens(const struct world *world, uint32_t socket)
@@ -129,20 +163,23 @@ static void send_burst(struct world *world, uint32_t socket, uint32_t packet, bo
     for (; packet; packet = packet_at(world, packet)->next)
         send_segments(world, socket, packet, &burst);
     if (!burst.gap && (burst.acknowledged || burst.segments == 0)) {
+        if (burst.segments > 0)
+            sample_round_trip(world, socket);
         recovery_end(world, socket);
         return;
     }
     struct recovery *recovery = recovery_of(world, socket);
     recovery->gap = burst.gap;
-    recovery->heard = burst.heard;
+    recovery->heard = false;
+    if (burst.heard)
+        note_heard(world, recovery);
     if (burst.gap_reported) {
         recovery->probed = true; /* Linux does not probe during a repair. */
         await(world, socket, TIMER_ACK, round_trip_ns(world, socket) * 5 / 4);
     } else if (recovery->awaited != TIMER_RESEND) {
-        bool probes_early = burst.segments > 1 && !recovery->probed;
         await(world, socket, TIMER_RESEND,
-              probes_early ? 2 * round_trip_ns(world, socket) + PROBE_SLACK_NS
-                           : timeout_ns(world, socket, 0));
+              recovery->probed ? timeout_ns(world, socket, 0)
+                               : probe_ns(world, socket, burst.segments));
     }
 }
 
@@ -170,6 +207,7 @@ void recovery_send(struct world *world, uint32_t socket, uint32_t packet)
 static void on_acknowledgement(struct world *world, uint32_t socket)
 {
     struct recovery *recovery = recovery_of(world, socket);
+    sample_round_trip(world, socket);
     recovery->timeouts = 0;
     recovery->awaited = TIMER_NONE;
     send_burst(world, socket, socket_at(world, socket)->first, false);
@@ -204,7 +242,7 @@ static void resend(struct world *world, uint32_t socket)
         if (recovery->gap)
             fill_first_gap(world, socket);
         recovery->gap = false;
-        recovery->heard = true;
+        note_heard(world, recovery);
         if (reply_passes(world, socket)) {
             await(world, socket, TIMER_ACK, round_trip_ns(world, socket));
             return;

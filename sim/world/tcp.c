@@ -91,7 +91,7 @@ static inline void transmit(struct world *world, uint32_t socket, uint32_t packe
 {
     const struct socket *sender = socket_at(world, socket);
     bool connected = sender->state != SOCKET_DOWN;
-    if (connected && !sender->recovery &&
+    if (connected && socket_is_calm(sender) &&
         path_is_clean(world, sender->host, socket_at(world, tcp_other_end(socket))->host)) {
         tcp_launch(world, packet);
         return;
@@ -235,8 +235,8 @@ bool tcp_is_idle(const struct world *world, uint32_t socket)
 {
     const struct socket *near = socket_at(world, socket);
     const struct socket *far = socket_at(world, tcp_other_end(socket));
-    return near->state == SOCKET_OPEN && far->state == SOCKET_OPEN &&
-           !(near->first | far->first | near->recovery | far->recovery) &&
+    return near->state == SOCKET_OPEN && far->state == SOCKET_OPEN && !(near->first | far->first) &&
+           socket_is_calm(near) && socket_is_calm(far) &&
            path_is_clean(world, near->host, far->host);
 }
 

@@ -4,7 +4,7 @@
  *
  * A socket is one end of a connection, and is never 0. Its number is reused, so forget it after
  * tcp_close, WORLD_CLOSED or a crash of its host. The accepting host first hears of its socket in a
- * WORLD_MESSAGE or a WORLD_CLOSED. A connection takes 32 bytes; a healthy send takes one event. */
+ * WORLD_MESSAGE or a WORLD_CLOSED. A connection takes 40 bytes; a healthy send takes one event. */
 #pragma once
 #include "sim/world/world.h"
 
