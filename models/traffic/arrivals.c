@@ -1,51 +1,27 @@
 #include "models/traffic/arrivals.h"
 
+#include "models/traffic/trace/replay.h"
 #include "sim/kernel/time.h"
-
-bool traffic_init(struct traffic *traffic, const struct workload_config *workload,
-                  const struct point *point, GError **error)
-{
-    *traffic = (struct traffic){
-        .workload = workload,
-        .key_count = (uint32_t)workload->keys,
-        .rate_per_s = workload->rate_per_s,
-        .mix = workload->mix,
-        .popularity = popularity_of((uint32_t)workload->keys, workload->popularity.zipf),
-    };
-    return workload_check(workload, point, error);
-}
-
-void traffic_clear(struct traffic *traffic)
-{
-    *traffic = (struct traffic){0};
-}
-
-size_t traffic_key_name(const struct traffic *traffic, uint32_t key, char name[KEY_NAME_BYTES])
-{
-    return workload_key_name(traffic->workload, key, name);
-}
-
-double traffic_key_share(const struct traffic *traffic, uint32_t key)
-{
-    return popularity_share(&traffic->popularity, key);
-}
 
 void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, struct random random)
 {
     *arrivals = (struct arrivals){.traffic = traffic,
                                   .random = random,
-                                  .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s};
+                                  .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s,
+                                  .replay = traffic->trace ? replay_new(traffic) : NULL};
 }
 
 void arrivals_close(struct arrivals *arrivals)
 {
-    arrivals->traffic = NULL;
+    g_clear_pointer(&arrivals->replay, g_free);
 }
 
 struct arrival arrivals_next(struct arrivals *arrivals)
 {
     const struct traffic *traffic = arrivals->traffic;
     struct random *random = &arrivals->random;
+    if (arrivals->replay)
+        return replay_next(arrivals->replay, random);
     double gap_ns = arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(random);
     arrivals->now_ns += (int64_t)gap_ns;
     arrivals->fraction_ns = gap_ns - (double)(int64_t)gap_ns;

@@ -26,7 +26,7 @@ const struct param workload_params[] = {
      .help = "Poisson arrivals of operations, all clients together"},
     {"clients", PARAM_COUNT, FIELD(clients), .fallback = "1", .min = 1, .max = 1e6,
      .help = "Application hosts, each with its own clock; they go round the zones"},
-    {"keys", PARAM_COUNT, FIELD(keys), .fallback = "100000", .min = 1, .max = 1e8,
+    {"keys", PARAM_COUNT, FIELD(keys), .fallback = "100000", .min = 1, .max = MOST_KEYS,
      .help = "Distinct keys"},
     {"key-pattern", PARAM_TEXT, FIELD(key_pattern), .fallback = "key:" KEY_NUMBER,
      .help = "A key's name; `" KEY_NUMBER "` counts from 0, most popular first"},
@@ -35,6 +35,10 @@ const struct param workload_params[] = {
      .help = "How requests spread over the keys"},
     {"mix", PARAM_SECTION, FIELD(mix), .fallback = "{get: 80%, set: 20%}", .members = mix_params,
      .help = "Shares of the operations, adding up to 100%"},
+    {"trace", PARAM_FILE, FIELD(trace), .help = "Recorded requests to replay; see traces.md"},
+    {"trace-format", PARAM_CHOICE, FIELD(trace_format),
+     .choices = (const char *const[]){"auto", "keys", "twitter", "monitor", NULL},
+     .help = "The trace's form; if absent, it is told from the first lines"},
     {0},
 };
 

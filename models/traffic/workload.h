@@ -9,6 +9,9 @@ struct request_mix {
     double get, set, delete; /* They add up to 1. */
 };
 
+enum trace_format { TRACE_AUTO, TRACE_KEYS, TRACE_TWITTER, TRACE_MONITOR };
+enum { MOST_KEYS = 100000000 };
+
 struct workload_config {
     double rate_per_s;
     int64_t clients, keys;
@@ -17,6 +20,8 @@ struct workload_config {
         double zipf;
     } popularity;
     struct request_mix mix;
+    const char *trace;
+    int trace_format; /* enum trace_format */
 };
 
 /* The members of a PARAM_SECTION named "workload". */

@@ -76,6 +76,24 @@ static bool bind_text(const struct tree *tree, const char *path, const char **fi
     return tree->kind == TREE_SCALAR || tree_expected(tree, path, error, "text");
 }
 
+static const char *absolute_name(struct binder *binder, const struct tree *file)
+{
+    if (g_path_is_absolute(file->text))
+        return file->text;
+    g_autofree char *folder = g_path_get_dirname(file->origin->is_file ? file->origin->name : ".");
+    g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
+    return pool_keep(binder->pool, g_build_filename(absolute_folder, file->text, NULL));
+}
+
+static bool bind_file(struct binder *binder, struct tree *tree, const char *path,
+                      const char **field, GError **error)
+{
+    if (!bind_text(tree, path, field, error))
+        return false;
+    *field = tree->text = absolute_name(binder, tree);
+    return true;
+}
+
 static bool bind_names(struct binder *binder, struct tree *tree, const char *path,
                        const char ***field, GError **error)
 {
@@ -219,6 +237,8 @@ bool bind_value(struct binder *binder, const struct param *param, struct tree *t
     switch (param->type) {
     case PARAM_TEXT:
         return bind_text(tree, path, field, error);
+    case PARAM_FILE:
+        return bind_file(binder, tree, path, field, error);
     case PARAM_NAMES:
         return bind_names(binder, tree, path, field, error);
     case PARAM_FLAG:

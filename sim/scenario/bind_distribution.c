@@ -41,7 +41,7 @@ const struct param distribution_params[] = {
     {"max", PARAM_DURATION, FIELD(max_ns), .help = "The greatest value of a uniform"},
     {"alpha", PARAM_NUMBER, FIELD(alpha), .min = 0.01, .max = 1000,
      .help = "A Pareto's tail index; at 1 or below, its mean is infinite"},
-    {"file", PARAM_TEXT, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
+    {"file", PARAM_FILE, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
     {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
     {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
     {0},
@@ -61,22 +61,12 @@ static bool check_form(const struct form *form, const struct tree *map, const ch
     return true;
 }
 
-static const char *absolute_name(struct binder *binder, const struct tree *file)
-{
-    if (g_path_is_absolute(file->text))
-        return file->text;
-    g_autofree char *folder = g_path_get_dirname(file->origin->is_file ? file->origin->name : ".");
-    g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
-    return pool_keep(binder->pool, g_build_filename(absolute_folder, file->text, NULL));
-}
-
 static bool bind_measured(struct binder *binder, const struct written *written, struct tree *map,
                           const char *path, struct distribution *field, GError **error)
 {
     if (written->unit && quantity_time_unit_ns(written->unit) == 0)
         return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
     struct tree *file = tree_child(map, "file");
-    file->text = absolute_name(binder, file);
     char *key = pool_keep(binder->pool, tree_write(map, true));
     struct distribution *known = g_hash_table_lookup(binder->measurements, key);
     if (!known) {

@@ -7,6 +7,7 @@
 enum param_type {
     PARAM_END,
     PARAM_TEXT,         /* const char *, owned by the scenario */
+    PARAM_FILE,         /* const char *, made absolute */
     PARAM_NAMES,        /* const char *const *, NULL-terminated: a list, or one name */
     PARAM_FLAG,         /* bool */
     PARAM_CHOICE,       /* int: the index in `choices` */

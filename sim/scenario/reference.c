@@ -5,6 +5,7 @@
 
 static const char *const type_names[] = {
     [PARAM_TEXT] = "text",
+    [PARAM_FILE] = "file",
     [PARAM_NAMES] = "name or list",
     [PARAM_FLAG] = "`yes`, `no`",
     [PARAM_CHOICE] = "",

@@ -1,0 +1,69 @@
+#include "models/traffic/trace/lines.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* MONITOR prints whole values, so its lines can be long. Pages never reached cost nothing. */
+enum { CHUNK_BYTES = 128 << 10, LONGEST_LINE_MB = 64, BUFFER_BYTES = LONGEST_LINE_MB << 20 };
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct lines lines_open(FILE *stream)
+{
+    return (struct lines){.stream = stream, .buffer = g_malloc(BUFFER_BYTES + 1)};
+}
+
+void lines_close(struct lines *lines)
+{
+    (void)fclose(lines->stream);
+    g_free(lines->buffer);
+}
+
+/* Adds to the unfinished line, and ends the last one if the file does not. */
+static bool read_more(struct lines *lines, GError **error)
+{
+    if (feof(lines->stream))
+        return false;
+    lines->end -= lines->start;
+    memmove(lines->buffer, lines->buffer + lines->start, lines->end);
+    lines->start = 0;
+    if (lines->end == BUFFER_BYTES)
+        return fail_with(error, ERROR_INPUT, "the line is longer than %d MB", LONGEST_LINE_MB);
+    char *fresh = lines->buffer + lines->end;
+    size_t wanted = MIN(MAX(CHUNK_BYTES, lines->end), BUFFER_BYTES - lines->end);
+    size_t count = fread(fresh, 1, wanted, lines->stream);
+    if (ferror(lines->stream))
+        return fail_with(error, ERROR_INPUT, "%s", g_strerror(errno));
+    if (memchr(fresh, '\0', count))
+        return fail_with(error, ERROR_INPUT,
+                         "this is not plain text; decompress the file, or save it as UTF-8");
+    lines->end += count;
+    if (feof(lines->stream))
+        lines->buffer[lines->end++] = '\n';
+    return true;
+}
+
+static struct line trimmed(char *start, char *end)
+{
+    while (start < end && g_ascii_isspace(end[-1]))
+        end--;
+    *end = '\0';
+    while (g_ascii_isspace(*start))
+        start++;
+    return (struct line){start, end};
+}
+
+bool lines_next(struct lines *lines, struct line *line, GError **error)
+{
+    do {
+        lines->number++;
+        char *end;
+        while (!(end = memchr(lines->buffer + lines->start, '\n', lines->end - lines->start)))
+            if (!read_more(lines, error))
+                return false;
+        *line = trimmed(lines->buffer + lines->start, end);
+        if (lines->number == 1 && g_str_has_prefix(line->start, BYTE_ORDER_MARK))
+            *line = trimmed(line->start + strlen(BYTE_ORDER_MARK), line->end);
+        lines->start = (size_t)(end + 1 - lines->buffer);
+    } while (line->start == line->end);
+    return true;
+}

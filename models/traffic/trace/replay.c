@@ -1,0 +1,65 @@
+#include "models/traffic/trace/replay.h"
+
+#include <math.h>
+
+#include "sim/kernel/time.h"
+
+enum { BUFFERED_REQUESTS = 2048 };
+
+struct replay {
+    const struct traffic *traffic;
+    uint64_t done;
+    /* A stretch for which only the number of requests is known: a second, or a whole list. */
+    struct stretch {
+        int64_t start_ns, width_ns;
+        double share_left;
+        uint64_t requests_left;
+    } stretch;
+    size_t seconds_begun;
+    struct trace_request buffer[BUFFERED_REQUESTS];
+};
+
+struct replay *replay_new(const struct traffic *traffic)
+{
+    struct replay *replay = g_new0(struct replay, 1);
+    replay->traffic = traffic;
+    if (traffic->trace->format == TRACE_KEYS)
+        replay->stretch = (struct stretch){0, traffic->span_ns, 1, traffic->trace->requests};
+    return replay;
+}
+
+/* The earliest of the remaining uniform times: Poisson arrivals, given how many there are. */
+static int64_t draw_time_ns(struct stretch *stretch, struct random *random)
+{
+    stretch->share_left *= exp(-random_exponential(random) / (double)stretch->requests_left--);
+    int64_t elapsed_ns = (int64_t)((1 - stretch->share_left) * (double)stretch->width_ns);
+    return stretch->start_ns + MIN(elapsed_ns, stretch->width_ns - 1);
+}
+
+struct arrival replay_next(struct replay *replay, struct random *random)
+{
+    const struct traffic *traffic = replay->traffic;
+    const struct trace *trace = traffic->trace;
+    if (replay->done == trace->requests)
+        return (struct arrival){.at_ns = TIME_NEVER};
+    if (replay->done % BUFFERED_REQUESTS == 0)
+        trace_fetch(trace, replay->done, MIN(BUFFERED_REQUESTS, trace->requests - replay->done),
+                    replay->buffer);
+    struct trace_request request = replay->buffer[replay->done++ % BUFFERED_REQUESTS];
+    uint32_t clients = (uint32_t)traffic->workload->clients;
+    struct arrival arrival = {.at_ns = request.at_ns,
+                              .key = request.key,
+                              .client = request.client % clients,
+                              .kind = request.kind};
+    if (trace->format == TRACE_TWITTER && !replay->stretch.requests_left) {
+        uint64_t count = g_array_index(trace->second_requests, uint64_t, replay->seconds_begun++);
+        replay->stretch = (struct stretch){request.at_ns, NS_PER_S, 1, count};
+    }
+    if (trace->format != TRACE_MONITOR)
+        arrival.at_ns = draw_time_ns(&replay->stretch, random);
+    if (trace->format == TRACE_KEYS) {
+        arrival.kind = mix_draw(&traffic->mix, random);
+        arrival.client = random_below(random, clients);
+    }
+    return arrival;
+}

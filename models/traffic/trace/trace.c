@@ -1,0 +1,103 @@
+#include "models/traffic/trace/trace.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "models/traffic/trace/formats.h"
+
+struct shared_trace {
+    struct trace trace;
+    char *file;
+    enum trace_format asked_format;
+    unsigned users;
+};
+
+/* A sweep's points are prepared one by one, yet a pipe can be read only once. */
+static GSList *open_traces;
+static GMutex open_traces_lock;
+
+static bool open_spool(struct trace *trace, GError **error)
+{
+    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cachequake-XXXXXX", NULL);
+    int descriptor = g_mkstemp(name);
+    if (descriptor < 0)
+        return recording_spool_failed(error);
+    unlink(name);
+    trace->spool = fdopen(descriptor, "w+b");
+    return trace->spool || recording_spool_failed(error);
+}
+
+static bool read_file(struct trace *trace, const char *file, GError **error)
+{
+    FILE *stream = fopen(file, "rb");
+    if (!stream)
+        return fail_with(error, ERROR_INPUT, "%s: %s", file, g_strerror(errno));
+    struct lines lines = lines_open(stream);
+    struct recording *recording = recording_new(trace);
+    bool read = formats_read(&lines, recording, error) && recording_finish(recording, error);
+    if (!read)
+        g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", file, lines.number);
+    recording_free(recording);
+    lines_close(&lines);
+    if (read && !trace->requests)
+        return fail_with(error, ERROR_INPUT, "%s: no request in it names a key", file);
+    return read;
+}
+
+static void free_shared(struct shared_trace *shared)
+{
+    struct trace *trace = &shared->trace;
+    if (trace->spool)
+        (void)fclose(trace->spool);
+    dictionary_free(trace->keys);
+    g_array_unref(trace->key_requests);
+    g_array_unref(trace->second_requests);
+    g_free(trace->first_left_out);
+    g_free(shared->file);
+    g_free(shared);
+}
+
+const struct trace *trace_open(const char *file, enum trace_format format, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_traces_lock);
+    for (GSList *link = open_traces; link; link = link->next) {
+        struct shared_trace *shared = link->data;
+        if (g_str_equal(shared->file, file) && shared->asked_format == format) {
+            shared->users++;
+            return &shared->trace;
+        }
+    }
+    struct shared_trace *shared = g_new(struct shared_trace, 1);
+    *shared = (struct shared_trace){.file = g_strdup(file), .asked_format = format, .users = 1};
+    shared->trace = (struct trace){
+        .format = format,
+        .keys = dictionary_new(),
+        .key_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+        .second_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+    };
+    if (!open_spool(&shared->trace, error) || !read_file(&shared->trace, file, error)) {
+        free_shared(shared);
+        return NULL;
+    }
+    open_traces = g_slist_prepend(open_traces, shared);
+    return &shared->trace;
+}
+
+void trace_close(const struct trace *trace)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_traces_lock);
+    struct shared_trace *shared = (struct shared_trace *)trace;
+    if (shared && --shared->users == 0) {
+        open_traces = g_slist_remove(open_traces, shared);
+        free_shared(shared);
+    }
+}
+
+void trace_fetch(const struct trace *trace, uint64_t first, size_t count,
+                 struct trace_request *requests)
+{
+    size_t bytes = count * sizeof *requests;
+    off_t offset = (off_t)(first * sizeof *requests);
+    if (pread(fileno(trace->spool), requests, bytes, offset) != (ssize_t)bytes)
+        g_error("cannot read the trace's temporary file back: %s", g_strerror(errno));
+}
