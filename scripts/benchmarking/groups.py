@@ -35,10 +35,14 @@ def memcached(bench: Bench) -> Iterator[Figure]:
 
 
 def redis(bench: Bench) -> Iterator[Figure]:
-    for nodes, duration_s, target in (6, 300_000, 300_000), (100, 4000, 3000), (1000, 200, 30), (2000, 100, 5):
-        cost = bench.study(GOSSIP, f"redis.shards={nodes // 2}", f"run.duration={duration_s}s", exact=True)
+    # A large cluster gossips in waves half a timeout apart, so durations are whole waves.
+    for nodes, duration_s, target in (6, 600_000, 300_000), (100, 6000, 3000), (1000, 150, 30), (2000, 60, 5):
+        start, cost = (
+            bench.study(GOSSIP, f"redis.shards={nodes // 2}", f"run.duration={1 + extra_s}s", exact=True)
+            for extra_s in (0, duration_s)
+        )
         what = f"Redis Cluster, `--exact`, {nodes:,} nodes"
-        yield Figure(f"{what}, against real time", duration_s / cost.cpu_s, "×", at_least=target)
+        yield Figure(f"{what}, against real time", duration_s / (cost.cpu_s - start.cpu_s), "×", at_least=target)
         if nodes >= 1000:
             yield Figure(f"{what}, memory", cost.peak_mb, " MB", at_most=1000)
     yield Figure("1,000 failovers of 6 nodes", bench.study(FAILOVERS).cpu_s, " CPU s", at_most=0.3)

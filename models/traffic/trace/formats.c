@@ -62,6 +62,13 @@ static bool record_line(struct reader *reader, struct line line, GError **error)
     }
 }
 
+/* So that a damaged first request is not skipped as a heading. */
+static bool resembles_request(struct line line)
+{
+    return g_regex_match_simple("^\"?\\d+[.,;\\t\"]|\\] \"|[,;\\t]\\d+[,;\\t].*\\d$", line.start,
+                                G_REGEX_RAW, 0);
+}
+
 struct held_line {
     char *text;
     uint64_t number;
@@ -74,8 +81,7 @@ static bool record_held(struct reader *reader, struct lines *lines, const struct
     struct trace *trace = reader->recording->trace;
     for (size_t i = 0; i < count; i++) {
         struct line line = {held[i].text, strchr(held[i].text, '\0')};
-        bool is_heading =
-            trace->format != TRACE_KEYS && !g_ascii_isdigit(line.start[*line.start == '"']);
+        bool is_heading = trace->format != TRACE_KEYS && !resembles_request(line);
         if (!is_heading && !record_line(reader, line, error)) {
             lines->number = held[i].number;
             return false;

@@ -83,6 +83,17 @@ static const struct operation *find_operation(struct span name)
     return NULL;
 }
 
+/* A number written as 1,200 moves the key's size into the key. */
+static bool key_took_a_column(const struct line cells[COLUMNS], char separator)
+{
+    struct line key = cells[KEY];
+    const char *digits = key.end;
+    while (digits > key.start && g_ascii_isdigit(digits[-1]))
+        digits--;
+    return digits > key.start && digits < key.end && digits[-1] == separator &&
+           g_ascii_strtoll(cells[KEY_SIZE].start, NULL, 10) != key.end - key.start;
+}
+
 bool twitter_record(struct line line, char separator, struct recording *recording, GError **error)
 {
     struct line cells[COLUMNS];
@@ -101,6 +112,8 @@ bool twitter_record(struct line line, char separator, struct recording *recordin
                          "expected an operation such as get, set or delete in the last column but "
                          "one, not '%.*s'",
                          (int)MIN(name.length, 40), name.bytes);
+    if (key_took_a_column(cells, separator))
+        return fail_with(error, ERROR_INPUT, "more than seven columns; write 1200, not 1,200");
     return recording_stamp(recording, at_ns, span_of(cells[CLIENT]), error) &&
            recording_add(recording, operation->kind, span_of(cells[KEY]), error);
 }

@@ -190,6 +190,8 @@ static void bad_traces_get_a_line_and_a_remedy(void **state G_GNUC_UNUSED)
     expect_refusal(load("a\n\n1,a,get\nb\n", NULL), ":3: expected one key a line");
     expect_refusal(load(TWO_ROWS "8,a,1\n", NULL), ":3: expected Twitter's columns");
     expect_refusal(load(TWO_ROWS "8,a,1,5,9,got,0\n", NULL), "not 'got'");
+    expect_refusal(load(TWO_ROWS "8,a,1,1,200,9,get,0\n", NULL), ":3: more than seven columns");
+    expect_refusal(load("NaN,a,1,5,9,get,0\n" TWO_ROWS, NULL), ":1: expected Twitter's columns");
     expect_refusal(load(TWO_ROWS "1,a,1,5,9,get,0\n", NULL), "time goes back by 6 s");
     expect_refusal(load(STAMP "\"GET\" \"cut\\", NULL), ":1: expected a whole line");
     expect_refusal(load("a\n", "workload.trace-format=monitor"), "no request in it");
