@@ -1,0 +1,231 @@
+/* What a study of Redis Cluster reports, and what it refuses. */
+#include <math.h>
+
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+#define CLUSTER "model: redis-cluster\nredis: {cluster-node-timeout: 2s}\n"
+#define CRASH                                                                                      \
+    CLUSTER "faults: {it: {kind: crash, target: primary, at: 1s}}\n"                               \
+            "run: {duration: 61s, replications: 100}\n"
+#define STALLS                                                                                     \
+    CLUSTER "faults: {it: {kind: pause, target: primary, every: 15min, for: 3s}}\n"                \
+            "run: {precision: 10%, metrics: [false_failovers_per_year]}\n"
+
+#define YEAR_S 31557600.0
+
+static double value_after(const char *scenario, const char *const *overrides, const char *metric)
+{
+    struct simulation simulation = simulate(scenario, overrides, false);
+    double value = simulated(&simulation, metric).value;
+    simulation_free(&simulation);
+    return value;
+}
+
+static void a_crash_costs_its_own_slots_until_fail_and_then_all(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(CRASH, NULL, false);
+    double fail_s = simulated(&run, "fail_ms").value / 1000;
+    double recovery_s = simulated(&run, "recovery_ms").value / 1000;
+    assert_near(simulated(&run, "downtime_s").value, fail_s / 3 + recovery_s - fail_s, 0.03);
+    assert_near(simulated(&run, "failovers").value, 1, 0);
+    assert_near(simulated(&run, "false_failovers").value, 0, 0);
+    assert_near(simulated(&run, "unrecovered_share").value, 0, 0);
+    assert_between(simulated(&run, "unrecovered_share").ci_high, 0.02, 0.05);
+    simulation_free(&run);
+}
+
+static void without_full_coverage_a_crash_costs_only_its_own_slots(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(CRASH, OVERRIDES("redis.cluster-require-full-coverage=no"), false);
+    assert_near(simulated(&run, "downtime_s").value, simulated(&run, "promotion_ms").value / 3000,
+                0.01);
+    simulation_free(&run);
+}
+
+static void a_stall_that_nobody_notices_is_still_downtime(void **state)
+{
+    (void)state;
+    assert_near(
+        value_after(CRASH, OVERRIDES("faults.it.kind=pause", "faults.it.for=600ms"), "downtime_s"),
+        0.2, 0.001);
+}
+
+static void a_failover_is_false_only_if_the_primary_comes_back_without_a_crash(void **state)
+{
+    (void)state;
+    const char *metric = "false_failovers";
+    assert_near(value_after(CRASH, OVERRIDES("faults.it.kind=pause", "faults.it.for=9s"), metric),
+                1, 0);
+    assert_near(
+        value_after(CRASH, OVERRIDES("faults.it.kind=partition", "faults.it.for=9s"), metric), 1,
+        0);
+    assert_near(value_after(CRASH, OVERRIDES("faults.it.kind=pause"), metric), 0, 0);
+    assert_near(value_after(CRASH, OVERRIDES("faults.it.for=9s"), metric), 0, 0);
+}
+
+static void clients_cut_off_with_a_primary_lose_the_other_shards(void **state)
+{
+    (void)state;
+    const char *const *cut =
+        OVERRIDES("faults.it.kind=partition", "faults.it.for=600ms", "faults.it.clients=inside");
+    assert_near(value_after(CRASH, cut, "downtime_s"), 0.4, 0.001);
+}
+
+static void a_manual_failover_is_neither_false_nor_an_outage(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(CRASH, OVERRIDES("faults.it.kind=failover"), false);
+    assert_near(simulated(&run, "failovers").value, 1, 0);
+    assert_near(simulated(&run, "false_failovers").value, 0, 0);
+    assert_between(simulated(&run, "downtime_s").value, 0, 0.05);
+    simulation_free(&run);
+}
+
+static void a_cluster_that_cannot_recover_is_reported_as_such(void **state)
+{
+    (void)state;
+    const char *const hopeless[] = {"redis.replicas=0", "redis.shards=2", "faults.it.count=2",
+                                    "redis.cluster-replica-no-failover=yes"};
+    for (size_t i = 0; i < G_N_ELEMENTS(hopeless); i++) {
+        struct simulation run = simulate(CRASH, OVERRIDES(hopeless[i]), false);
+        assert_near(simulated(&run, "unrecovered_share").value, 1, 0);
+        assert_between(simulated(&run, "downtime_s").value, 57, 60);
+        assert_true(isnan(simulated(&run, "recovery_ms").value));
+        simulation_free(&run);
+    }
+}
+
+static void a_zone_with_most_primaries_takes_the_cluster_down(void **state)
+{
+    (void)state;
+    const char *metric = "unrecovered_share";
+    assert_near(value_after(CRASH, OVERRIDES("network.zones=2", "faults.it.target=zone-0"), metric),
+                1, 0);
+    assert_near(value_after(CRASH, OVERRIDES("network.zones=2", "faults.it.target=zone-1"), metric),
+                0, 0);
+    assert_near(value_after(CRASH, OVERRIDES("network.zones=3", "faults.it.target=zone"), metric),
+                0, 0);
+}
+
+static void a_node_with_a_new_id_stands_in_again_only_once_it_has_rejoined(void **state)
+{
+    (void)state;
+    const char *twice = CLUSTER "faults: {it: {kind: crash, target: [node-0, node-3], at: 1s, "
+                                "stagger: 40s, for: 10s, returns: new-identity}}\n"
+                                "run: {duration: 90s, replications: 20}\n";
+    assert_near(value_after(twice, NULL, "unrecovered_share"), 1, 0);
+    assert_near(value_after(twice, OVERRIDES("redis.rejoin-after=2s"), "unrecovered_share"), 0, 0);
+}
+
+static void assert_modes_agree(const char *scenario, const char *const *overrides,
+                               const char *const *metrics)
+{
+    struct simulation quick = simulate(scenario, overrides, false);
+    struct simulation exact = simulate(scenario, overrides, true);
+    for (; *metrics; metrics++)
+        assert_agree(simulated(&quick, *metrics), simulated(&exact, *metrics));
+    simulation_free(&quick);
+    simulation_free(&exact);
+}
+
+static void snapshots_and_skipping_agree_with_exact(void **state)
+{
+    (void)state;
+    assert_modes_agree(
+        CRASH, OVERRIDES("run.replications=800", "faults.it.at=30s", "faults.it.for=8s"),
+        OVERRIDES("pfail_ms", "fail_ms", "promotion_ms", "recovery_ms", "pfails", "downtime_s"));
+}
+
+static void the_steady_state_agrees_with_exact(void **state)
+{
+    (void)state;
+    assert_modes_agree(STALLS, NULL,
+                       OVERRIDES("false_failovers_per_year", "pfails_per_year",
+                                 "downtime_s_per_year", "promotion_ms"));
+}
+
+static void skipped_time_counts_towards_yearly_rates(void **state)
+{
+    (void)state;
+    const char *const *monthly =
+        OVERRIDES("faults.it.every=30d", "faults.it.for=9s", "run.precision=4%");
+    assert_near(value_after(STALLS, monthly, "false_failovers_per_year"), 3 * YEAR_S / (30 * 86400),
+                0.08);
+}
+
+static void a_steady_state_that_breaks_for_good_ends_and_says_so(void **state)
+{
+    (void)state;
+    const char *const *pods = OVERRIDES(
+        "faults.it={kind: crash, target: primary, every: 30d, for: 1s, returns: new-identity}",
+        "redis.rejoin-after=1s", "run.metrics=[downtime_s_per_year]");
+    struct simulation run = simulate(STALLS, pods, false);
+    assert_between(simulated(&run, "unrecovered_share").value, 0.5, 1);
+    assert_between(simulated(&run, "downtime_s_per_year").value, YEAR_S / 4, YEAR_S);
+    simulation_free(&run);
+}
+
+static void intervals_from_snapshots_cover_the_long_run_mean(void **state)
+{
+    (void)state;
+    enum { SEEDS = 40 };
+    struct estimate estimates[SEEDS];
+    double mean = 0;
+    for (int i = 0; i < SEEDS; i++) {
+        g_autofree char *seed = g_strdup_printf("run.seed=%d", i + 1);
+        struct simulation run = simulate(CRASH, OVERRIDES(seed, "run.replications=300"), false);
+        estimates[i] = simulated(&run, "promotion_ms");
+        mean += estimates[i].value / SEEDS;
+        simulation_free(&run);
+    }
+    int covered = 0;
+    for (int i = 0; i < SEEDS; i++)
+        covered += estimates[i].ci_low <= mean && mean <= estimates[i].ci_high;
+    assert_between(covered, 34, SEEDS);
+}
+
+static void impossible_studies_are_refused_with_a_remedy(void **state)
+{
+    (void)state;
+    assert_refused(CRASH, OVERRIDES("redis.shards=0"), "redis.shards");
+    assert_refused(CRASH, OVERRIDES("redis.cluster-node-timeout=0"), "redis.cluster-node-timeout");
+    assert_refused(CRASH, OVERRIDES("faults.it.count=4"), "more than the 3");
+    assert_refused(CRASH, OVERRIDES("redis.shards=2000"), "4000 nodes");
+    assert_refused(CRASH, OVERRIDES("redis.repl-timeout=10"), "longer than repl-ping");
+    assert_refused(CRASH, OVERRIDES("redis.cluster-ping-interval=100"), "redis-7.0 has no such");
+    assert_refused(CRASH, OVERRIDES("faults.it.target=client"), "no client processes");
+    assert_refused(CRASH, OVERRIDES("faults.it.at=61s"), "lengthen run.duration");
+    assert_refused(STALLS, OVERRIDES("faults.it.every=1ms"), "lengthen `every`");
+    assert_refused(STALLS, OVERRIDES("faults.it={kind: crash, target: node, at: 1s}"),
+                   "happens once");
+    assert_refused(STALLS, OVERRIDES("faults.it={kind: crash, target: node, every: 1d}"),
+                   "never ends");
+    assert_refused(STALLS, OVERRIDES("faults.it.kind=crash", "faults.it.returns=new-identity"),
+                   "redis.rejoin-after");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_crash_costs_its_own_slots_until_fail_and_then_all),
+        cmocka_unit_test(without_full_coverage_a_crash_costs_only_its_own_slots),
+        cmocka_unit_test(a_stall_that_nobody_notices_is_still_downtime),
+        cmocka_unit_test(a_failover_is_false_only_if_the_primary_comes_back_without_a_crash),
+        cmocka_unit_test(clients_cut_off_with_a_primary_lose_the_other_shards),
+        cmocka_unit_test(a_manual_failover_is_neither_false_nor_an_outage),
+        cmocka_unit_test(a_cluster_that_cannot_recover_is_reported_as_such),
+        cmocka_unit_test(a_zone_with_most_primaries_takes_the_cluster_down),
+        cmocka_unit_test(a_node_with_a_new_id_stands_in_again_only_once_it_has_rejoined),
+        cmocka_unit_test(snapshots_and_skipping_agree_with_exact),
+        cmocka_unit_test(the_steady_state_agrees_with_exact),
+        cmocka_unit_test(skipped_time_counts_towards_yearly_rates),
+        cmocka_unit_test(a_steady_state_that_breaks_for_good_ends_and_says_so),
+        cmocka_unit_test(intervals_from_snapshots_cover_the_long_run_mean),
+        cmocka_unit_test(impossible_studies_are_refused_with_a_remedy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
