@@ -7,7 +7,7 @@ redis:
   shards: 3
   replicas: 1
   cluster-node-timeout: 15s
-  full-sync-time: 20s   # Assumed: about 2 GB a shard.
+  dataset: 2GB          # Assumed, for each shard.
   rejoin-after: 10s     # Assumed: a controller adds a node with a new ID back as a replica.
 network:
   zones: 3

@@ -8,7 +8,7 @@ redis:
   shards: 3
   replicas: 1
   cluster-node-timeout: 15s
-  full-sync-time: 20s   # Assumed: about 2 GB a shard.
+  dataset: 2GB          # Assumed, for each shard.
 network:
   rtt: {dist: lognormal, median: 200us, p99: 1ms}            # Assumed; measure yours with ping.
   cross-zone-rtt: {dist: lognormal, median: 1ms, p99: 3ms}   # Assumed.

@@ -1,5 +1,6 @@
 #include "sim/kernel/distribution.h"
 
+#include <float.h>
 #include <glib.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
@@ -49,6 +50,20 @@ double distribution_quantile_ns(const struct distribution *distribution, double 
         break;
     }
     return INFINITY;
+}
+
+double distribution_share_up_to(const struct distribution *distribution, double duration_ns)
+{
+    double low = 0;
+    double high = 1;
+    for (int halvings = 0; halvings < DBL_MANT_DIG; halvings++) {
+        double middle = (low + high) / 2;
+        if (distribution_quantile_ns(distribution, middle) <= duration_ns)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low > 0 ? high : 0;
 }
 
 double distribution_mean_ns(const struct distribution *distribution)

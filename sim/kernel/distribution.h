@@ -27,4 +27,6 @@ struct distribution {
 /* Never negative, and never past TIME_NEVER. */
 int64_t distribution_draw_ns(const struct distribution *distribution, struct random *random);
 double distribution_quantile_ns(const struct distribution *distribution, double share);
+/* The chance of a draw of at most `duration_ns`, to within 1e-16. */
+double distribution_share_up_to(const struct distribution *distribution, double duration_ns);
 double distribution_mean_ns(const struct distribution *distribution); /* May be infinite. */

@@ -34,6 +34,9 @@ static const struct param run_params[] = {
      .help = "The metrics to show and to hold to `precision`; if absent, the headline ones"},
     {"max-time", PARAM_DURATION, RUN(max_time_ns), .min = 1,
      .help = "Wall-clock time after which the study stops, and is marked partial"},
+    {"max-batches", PARAM_COUNT, RUN(max_batches), .min = 4,
+     .help = "Give up on `precision` after this many batches of a point; unlike max-time, it is "
+             "repeatable"},
     {"seed", PARAM_COUNT, RUN(seed), .fallback = "1",
      .help = "The same scenario and seed give the same numbers"},
     {0},
@@ -92,6 +95,9 @@ static bool settle_run(const struct model *model, struct point *point, GError **
     if (run->replications > 0) {
         if (point_gives(point, "run.precision"))
             return point_refuse(point, "run.precision", error,
+                                "'replications' already says when to stop; keep one of the two");
+        if (run->max_batches)
+            return point_refuse(point, "run.max-batches", error,
                                 "'replications' already says when to stop; keep one of the two");
         if (run->duration_ns == 0)
             return point_refuse(point, "run.replications", error,

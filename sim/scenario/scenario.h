@@ -8,6 +8,7 @@ struct run_settings {
     double precision;           /* 0 when `replications` is given. */
     const char *const *metrics; /* NULL: the model's headline metrics. */
     int64_t max_time_ns;        /* Wall clock; 0: none. */
+    int64_t max_batches;        /* For each point; 0: none. */
     int64_t seed;
 };
 

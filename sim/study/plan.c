@@ -37,7 +37,8 @@ struct plan plan_first(const struct goal *goal)
     return (struct plan){FIRST_PILOT_BATCHES, false};
 }
 
-struct plan plan_revise(const struct goal *goal, struct plan pilot, const struct tally *tallies)
+static struct plan plan_for_precision(const struct goal *goal, struct plan pilot,
+                                      const struct tally *tallies)
 {
     double precision = goal->run->precision;
     bool may_grow = pilot.batches < LONGEST_PILOT_BATCHES;
@@ -55,6 +56,13 @@ struct plan plan_revise(const struct goal *goal, struct plan pilot, const struct
     double margin = 1.05 + 4 * fmin(worst, ROUGHEST_PILOT);
     double needed = ceil((double)pilot.batches * pow(worst / precision, 2) * margin);
     return (struct plan){(uint64_t)fmin(needed, MOST_BATCHES), true};
+}
+
+struct plan plan_revise(const struct goal *goal, struct plan pilot, const struct tally *tallies)
+{
+    struct plan plan = plan_for_precision(goal, pilot, tallies);
+    uint64_t most = (uint64_t)goal->run->max_batches;
+    return most && plan.batches >= most ? (struct plan){MAX(most, pilot.batches), true} : plan;
 }
 
 uint64_t plan_imprecise(const struct goal *goal, const struct tally *tallies)

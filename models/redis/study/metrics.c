@@ -47,11 +47,40 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
          "Bytes that a node sends on the cluster bus each second, without TCP's headers", true},
 };
 
+struct held_duration {
+    enum redis_metric metric;
+    double ms;
+};
+
 void episode_add_duration(struct episode *episode, enum redis_metric metric, int64_t duration_ns)
 {
     double duration_ms = (double)duration_ns / NS_PER_MS;
     episode_add(episode, metric, duration_ms, 1);
-    tally_duration(&episode->tallies[metric], duration_ms, 1);
+    if (episode->tallies)
+        tally_duration(&episode->tallies[metric], duration_ms, 1);
+    else
+        g_array_append_vals(episode->durations, &(struct held_duration){metric, duration_ms}, 1);
+}
+
+struct episode episode_part(void)
+{
+    return (struct episode){.durations = g_array_new(FALSE, FALSE, sizeof(struct held_duration))};
+}
+
+void episode_fold(struct episode *episode, struct episode *part, double weight)
+{
+    for (int metric = 0; metric < REDIS_METRIC_COUNT; metric++)
+        episode_add(episode, metric, weight * part->x[metric], weight * part->y[metric]);
+    for (guint i = 0; weight > 0 && i < part->durations->len; i++) {
+        struct held_duration held = g_array_index(part->durations, struct held_duration, i);
+        tally_duration(&episode->tallies[held.metric], held.ms, weight);
+    }
+    *part = (struct episode){.durations = g_array_set_size(part->durations, 0)};
+}
+
+void episode_part_clear(struct episode *part)
+{
+    g_array_unref(part->durations);
 }
 
 void episode_finish(const struct episode *episode)

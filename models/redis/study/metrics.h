@@ -28,7 +28,8 @@ extern const struct metric redis_metrics[REDIS_METRIC_COUNT + 1];
 
 /* The sums of one episode: replications that share a quiet run, and so are not independent. */
 struct episode {
-    struct tally *tallies; /* Borrowed; one for each metric. */
+    struct tally *tallies; /* Borrowed; one for each metric. NULL for a part. */
+    GArray *durations;     /* A part's, which wait for its weight. */
     double x[REDIS_METRIC_COUNT], y[REDIS_METRIC_COUNT];
 };
 
@@ -40,5 +41,10 @@ static inline void episode_add(struct episode *episode, enum redis_metric metric
 }
 
 void episode_add_duration(struct episode *episode, enum redis_metric metric, int64_t duration_ns);
+/* A part of an episode, whose weight will only be known when it is over. */
+struct episode episode_part(void);
+/* Adds a part, and empties it for the next. */
+void episode_fold(struct episode *episode, struct episode *part, double weight);
+void episode_part_clear(struct episode *part);
 /* Hands the sums to the tallies. */
 void episode_finish(const struct episode *episode);

@@ -32,6 +32,7 @@ struct oracle {
     const struct layout *layout;
     const struct fault_plan *plan;
     bool steady;
+    int64_t skipped_ns;
     const struct cluster *cluster;
     struct watched_host *hosts;
     int *servers_of_shard;
@@ -50,7 +51,7 @@ struct oracle {
 
 static int64_t now_ns(const struct oracle *oracle)
 {
-    return cluster_now_ns(oracle->cluster);
+    return cluster_now_ns(oracle->cluster) + oracle->skipped_ns;
 }
 
 static struct node_status status_on(const struct oracle *oracle, int host)
@@ -71,12 +72,14 @@ static double unserved_share(const struct oracle *oracle)
 
 void oracle_skip(struct oracle *oracle, int64_t duration_ns)
 {
-    oracle->counts.downtime_s += unserved_share(oracle) * (double)duration_ns / NS_PER_S;
+    oracle->skipped_ns += duration_ns;
+    oracle->bus_since_ns += duration_ns;
 }
 
 static void count_downtime(struct oracle *oracle)
 {
-    oracle_skip(oracle, now_ns(oracle) - oracle->counted_until_ns);
+    double elapsed_s = (double)(now_ns(oracle) - oracle->counted_until_ns) / NS_PER_S;
+    oracle->counts.downtime_s += unserved_share(oracle) * elapsed_s;
     oracle->counted_until_ns = now_ns(oracle);
 }
 
@@ -161,7 +164,7 @@ static void note_accusation(struct oracle *oracle, const struct notice *notice)
     bool *seen = pfail ? &outage->suspected : &outage->failed;
     if (!*seen)
         add_duration(oracle, pfail ? REDIS_PFAIL_MS : REDIS_FAIL_MS,
-                     notice->at_ns - outage->since_ns);
+                     now_ns(oracle) - outage->since_ns);
     *seen = true;
 }
 
@@ -177,8 +180,8 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
 {
     oracle->counts.failovers++;
     oracle->counts.false_failovers += is_false_failover(oracle, notice);
-    oracle->first_promotion_ns = MIN(oracle->first_promotion_ns, notice->at_ns);
-    oracle->last_promotion_ns = notice->at_ns;
+    oracle->first_promotion_ns = MIN(oracle->first_promotion_ns, now_ns(oracle));
+    oracle->last_promotion_ns = now_ns(oracle);
     for (guint i = 0; i < oracle->handovers->len; i++) {
         struct handover *overtaken = &g_array_index(oracle->handovers, struct handover, i);
         if (overtaken->shard == notice->shard)
@@ -187,7 +190,7 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
     struct outage *outage = outage_of(oracle, notice->peer);
     if (!outage || outage->replaced)
         return;
-    add_duration(oracle, REDIS_PROMOTION_MS, notice->at_ns - outage->since_ns);
+    add_duration(oracle, REDIS_PROMOTION_MS, now_ns(oracle) - outage->since_ns);
     struct handover handover = {notice->shard, notice->node, outage->since_ns, 0};
     g_array_append_val(oracle->handovers, handover);
     outage->replaced = true;

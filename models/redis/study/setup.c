@@ -4,22 +4,14 @@
 
 #include "models/redis/cluster.h"
 #include "models/redis/study/admin.h"
-#include "models/redis/study/metrics.h"
+#include "models/redis/study/pace.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
 
 enum {
-    MOST_NODES = 3000,        /* Memory grows as the square. */
-    MOST_NODES_TO_COPY = 500, /* Beyond it a snapshot costs more memory than it is worth. */
+    MOST_NODES = 3000, /* Memory grows as the square. */
     MOST_STRIKES_PER_S = 1000,
-    STRETCH_RAREST_STRIKES = 16,
-    STRETCH_MOST_STRIKES = 2000,
-    MOST_SNAPSHOTS = 8,
-    FEWEST_EPISODES = 100, /* Snapshots are not worth an interval that rests on fewer. */
 };
-
-/* The chance of a round trip so slow that it is noticed, below which quiet time may be skipped. */
-#define NEGLIGIBLE_CHANCE 1e-14
 
 static bool check_version(const struct redis_settings *settings, const struct point *point,
                           GError **error)
@@ -99,7 +91,11 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
         .actions = admin_actions,
         .has_role = has_role,
     };
-    setup->plan = fault_plan_new(&config->faults, &cast, setup->network, point, error);
+    struct param_entries faults = config->faults;
+    setup->plan_memory = g_ptr_array_new_with_free_func(g_free);
+    if (!what_if_apply(&config->what_if, &faults, setup->plan_memory, point, error))
+        return false;
+    setup->plan = fault_plan_new(&faults, &cast, setup->network, point, error);
     for (uint32_t i = 0; setup->plan && i < setup->plan->count; i++) {
         const struct fault *fault = &setup->plan->faults[i];
         const char *objection = objection_to(setup, fault, point);
@@ -109,99 +105,6 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
         }
     }
     return setup->plan;
-}
-
-/* R74: in a healthy cluster, no node is suspected while round trips stay below this. */
-static bool quiet_is_safe(const struct setup *setup)
-{
-    const struct redis_settings *settings = setup->settings;
-    double safe_ns = (double)(settings->node_timeout_ns - 4 * settings->tick_ns) / 8;
-    for (uint32_t zone = 0; zone < 2; zone++)
-        if (distribution_quantile_ns(network_rtt(setup->network, 0, zone), 1 - NEGLIGIBLE_CHANCE) >
-            safe_ns)
-            return false;
-    return setup->network->loss == 0;
-}
-
-static bool asks_for_bus(const struct point *point)
-{
-    const char *const *names = point->run.metrics;
-    return names && (g_strv_contains(names, redis_metrics[REDIS_BUS_MESSAGES].name) ||
-                     g_strv_contains(names, redis_metrics[REDIS_BUS_BYTES].name));
-}
-
-/* Long enough for the rarest fault to strike often, unless the others would take too long. */
-static int64_t stretch_ns(const struct setup *setup, struct survey *survey)
-{
-    double rarest_per_s = INFINITY;
-    double total_per_s = 0;
-    for (uint32_t i = 0; i < setup->plan->count; i++) {
-        rarest_per_s = fmin(rarest_per_s, fault_rate_per_s(&setup->plan->faults[i]));
-        total_per_s += fault_rate_per_s(&setup->plan->faults[i]);
-    }
-    double length_s = total_per_s > 0 ? fmin(STRETCH_RAREST_STRIKES / rarest_per_s,
-                                             STRETCH_MOST_STRIKES / total_per_s)
-                                      : 0;
-    double shortest_ns = fmax(60.0 * NS_PER_S, 20.0 * setup->settings->node_timeout_ns);
-    int64_t length_ns = (int64_t)fmin(fmax(length_s * NS_PER_S, shortest_ns), 50.0 * NS_PER_YEAR);
-    g_autofree char *length = quantity_format(PARAM_DURATION, (double)length_ns);
-    survey_text(survey, "stretch", length);
-    return length_ns;
-}
-
-/* Only sizes batches, so a rough figure will do: 4 microseconds for 6 nodes and a second. */
-static double replication_cost_s(const struct setup *setup)
-{
-    double simulated_s =
-        (double)(setup->measured_ns + cluster_warm_up_ns(setup->settings)) / NS_PER_S;
-    return simulated_s * 4e-6 * pow(setup->layout.hosts / 6.0, 1.7);
-}
-
-static void choose_pace(struct setup *setup, const struct point *point, bool exact,
-                        struct survey *survey)
-{
-    bool may_skip = !exact && setup->plan->count && !asks_for_bus(point);
-    setup->skips_quiet = may_skip && quiet_is_safe(setup);
-    if (may_skip && !setup->skips_quiet)
-        survey_finding(survey, "quiet time is simulated in full, since packet loss or a slow round "
-                               "trip alone could get a node suspected at this timeout");
-
-    setup->measured_ns = setup->steady ? stretch_ns(setup, survey) : point->run.duration_ns;
-    setup->unmeasured_ns = setup->steady && setup->plan->count ? setup->measured_ns / 4 : 0;
-
-    bool copies = setup->skips_quiet && !setup->steady && setup->layout.hosts <= MOST_NODES_TO_COPY;
-    setup->snapshots =
-        copies ? CLAMP(point->run.replications / FEWEST_EPISODES, 1, MOST_SNAPSHOTS) : 1;
-    double episodes = 0.02 / (replication_cost_s(setup) * setup->snapshots);
-    survey->replications_per_batch = setup->snapshots * (int64_t)CLAMP(episodes, 1, 64);
-}
-
-static uint64_t metric_range(enum redis_metric first, enum redis_metric last)
-{
-    return (UINT64_C(2) << last) - (UINT64_C(1) << first);
-}
-
-static uint64_t measured_metrics(const struct setup *setup)
-{
-    bool noisy = !quiet_is_safe(setup);
-    bool recurs = noisy;
-    bool hits_several = setup->plan->count > 1;
-    for (uint32_t i = 0; i < setup->plan->count; i++) {
-        const struct fault *fault = &setup->plan->faults[i];
-        recurs |= fault->config->every_ns > 0;
-        hits_several |=
-            fault->count > 1 || fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
-    }
-    uint64_t metrics = setup->skips_quiet ? 0 : metric_range(REDIS_BUS_MESSAGES, REDIS_BUS_BYTES);
-    if (setup->plan->count)
-        metrics |= metric_range(REDIS_PFAIL_MS,
-                                hits_several ? REDIS_LAST_PROMOTION_MS : REDIS_RECOVERY_MS);
-    if (setup->plan->count || noisy)
-        metrics |= metric_range(REDIS_UNRECOVERED_SHARE,
-                                setup->steady ? REDIS_UNRECOVERED_SHARE : REDIS_DOWNTIME_S);
-    if (recurs)
-        metrics |= metric_range(REDIS_PFAILS_PER_YEAR, REDIS_DOWNTIME_S_PER_YEAR);
-    return metrics;
 }
 
 static void survey_settings(const struct setup *setup, struct survey *survey)
@@ -224,6 +127,8 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     if (!check_settings(&config->redis, point, error) ||
         !network_check(&config->network, point, error))
         return NULL;
+    if (!tune_goals_read(&config->tune, point, &(struct tune_goals){0}, error))
+        return NULL;
     struct setup *setup = g_new0(struct setup, 1);
     setup->settings = &config->redis;
     setup->network = &config->network;
@@ -235,14 +140,15 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     }
     layout_survey(&setup->layout, survey);
     survey_settings(setup, survey);
-    choose_pace(setup, point, exact, survey);
-    survey->metrics = measured_metrics(setup);
+    pace_choose(setup, point, exact, survey);
     return setup;
 }
 
 void setup_free(struct setup *setup)
 {
     layout_clear(&setup->layout);
+    bands_free(setup->bands);
     fault_plan_free(setup->plan);
+    g_clear_pointer(&setup->plan_memory, g_ptr_array_unref);
     g_free(setup);
 }

@@ -1,12 +1,16 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
+#include "models/redis/study/bands.h"
 #include "models/redis/study/layout.h"
-#include "sim/world/fault_plan.h"
+#include "models/redis/study/what_if.h"
+#include "models/redis/tune/goals.h"
 
 struct redis_config {
     struct redis_settings redis;
     struct network_config network;
     struct param_entries faults;
+    struct what_if what_if;
+    struct tune_settings tune;
 };
 
 struct setup {
@@ -15,15 +19,23 @@ struct setup {
     struct layout layout;
     /* Its world has the layout's hosts and then one more, from where service is judged. */
     struct fault_plan *plan;
-    bool steady;           /* Without run.duration: each replication is a long stretch. */
+    GPtrArray *plan_memory;
+    bool steady; /* Without run.duration: the long run. */
+
+    /* The pace: see pace.h. */
     int64_t unmeasured_ns; /* The start of a stretch, in which roles drift from the layout's. */
     int64_t measured_ns;
     bool skips_quiet;
     int snapshots; /* Replications that start from one quiet run. */
+    /* Unless NULL, the long run is sampled as weighted excursions, and not as plain stretches. */
+    struct bands *bands;
+    /* The calendar time over which a batch's excursions move the primaries about as the true rates
+     * would; 0 if it makes no difference where they are. */
+    double carry_over_s;
 };
 
 /* The study's own random streams, numbered clear of the protocol's and the world's. */
-enum { PURPOSE_SKIPS = 1 << 30, PURPOSE_SNAPSHOTS };
+enum { PURPOSE_SKIPS = 1 << 30, PURPOSE_SNAPSHOTS, PURPOSE_STRIKES };
 
 static inline bool fault_is_for_good(const struct fault *fault)
 {

@@ -54,6 +54,11 @@ void story_restart(struct story *story)
     memset(story->seen, 0, sizeof story->seen);
 }
 
+void story_skip(struct story *story, int64_t duration_ns)
+{
+    story->start_ns -= duration_ns;
+}
+
 static void add_step(struct story *story, struct step step)
 {
     step.at_ns = cluster_now_ns(story->cluster) - story->start_ns;

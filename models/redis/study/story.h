@@ -15,6 +15,8 @@ void story_free(struct story *story);
 
 /* Forgets the last incident, and counts time from now. */
 void story_restart(struct story *story);
+/* Time passes that is not simulated. */
+void story_skip(struct story *story, int64_t duration_ns);
 void story_notice(struct story *story, const struct notice *notice);
 void story_fault(struct story *story, const struct world_event *event);
 void story_command(struct story *story, int host, enum command_outcome outcome);

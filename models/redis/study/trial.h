@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "models/redis/cluster.h"
+#include "models/redis/study/excursion.h"
 #include "models/redis/study/metrics.h"
 #include "models/redis/study/setup.h"
 
@@ -9,3 +10,7 @@
  * incidents so far to batch->incidents, under the number `replication`. */
 void trial_run(const struct setup *setup, struct cluster *cluster, int64_t replication,
                struct episode *episode, struct batch *batch);
+/* Likewise for one excursion, whose sums go to `part`. False if the cluster never settled again. */
+bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
+                         struct excursion *excursion, uint64_t stream, struct episode *part,
+                         struct batch *batch);

@@ -1,0 +1,15 @@
+/* what_if.h: the `what-if` section: the same scenario with longer or more frequent stalls. It
+ * scales every `pause` fault, even one whose lengths come from a file. */
+#pragma once
+#include "sim/world/fault_plan.h"
+
+struct what_if {
+    double stall_length, stall_rate; /* Factors; 0 if not given. */
+};
+
+extern const struct param what_if_params[];
+
+/* Replaces *faults with a scaled copy. `memory` takes what that allocates, to g_free. */
+bool what_if_apply(const struct what_if *what_if, struct param_entries *faults, GPtrArray *memory,
+                   const struct point *point, GError **error);
+bool fault_config_is_stall(const struct fault_config *fault);
