@@ -9,6 +9,7 @@
 #include "models/redis/node/membership.h"
 #include "models/redis/node/receive.h"
 #include "models/redis/node/roles.h"
+#include "models/redis/node/slot_claims.h"
 #include "models/redis/node/tick.h"
 #include "sim/base/aligned.h"
 #include "sim/world/fault_plan.h"
@@ -54,6 +55,8 @@ static void allocate_block(struct cluster *cluster)
     size_t nodes = reserve(cluster, count, sizeof *cluster->nodes);
     size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs_ms);
     size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
+    size_t primaries = reserve(cluster, cluster->shard_count, sizeof *cluster->reshard_primaries);
+    size_t claims = reserve(cluster, count * cluster->claim_words, sizeof *cluster->claims);
     size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
     size_t members = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->members);
     size_t starts = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->bucket_starts);
@@ -64,6 +67,8 @@ static void allocate_block(struct cluster *cluster)
     cluster->nodes = (struct node *)(block + nodes);
     cluster->pongs_ms = (uint32_t *)(block + pongs);
     cluster->node_on_host = (int32_t *)(block + hosts);
+    cluster->reshard_primaries = (int32_t *)(block + primaries);
+    cluster->claims = (uint64_t *)(block + claims);
     cluster->flags = (uint16_t *)(block + flags);
     cluster->members = (uint16_t *)(block + members);
     cluster->bucket_starts = (uint16_t *)(block + starts);
@@ -74,6 +79,9 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
 {
     int node_count = brings_new_ids(world->plan) ? 2 * host_count : host_count;
     g_assert(node_count <= INT16_MAX);
+    int moving_slots = settings->reshard.at_ns ? reshard_slot_count(settings) : 0;
+    int claim_words = (moving_slots + CLAIM_WORD_BITS - 1) / CLAIM_WORD_BITS;
+    uint32_t most_entries = 2 * node_count + claim_words;
     struct cluster *cluster = g_new(struct cluster, 1);
     *cluster = (struct cluster){
         .settings = settings,
@@ -82,15 +90,16 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .ping_interval_ms = ping_interval_ms(settings),
         .host_count = host_count,
         .node_count = node_count,
-        .shard_count = settings->shards,
+        .shard_count = settings->shards + reshard_adds_shard(&settings->reshard),
+        .claim_words = claim_words,
         .world = world,
         .last_new_node = host_count - 1,
         .reports = {.item_bytes = detection_reports_bytes(node_count), .used = 1},
         .followers = POOL_OF(struct follower),
-        .inbox = g_malloc(message_bytes(2 * node_count)),
+        .inbox = g_malloc(message_bytes(most_entries)),
         .drawn_for = g_new0(uint64_t, node_count),
     };
-    message_store_init(&cluster->messages, 2 * node_count);
+    message_store_init(&cluster->messages, most_entries);
     allocate_block(cluster);
     cluster_reseed(cluster, seed, batch);
     cluster->wall_origin_ns = WALL_EPOCH_NS + random_below(&cluster->random, NS_PER_S);
@@ -122,6 +131,8 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
     to->memory_ends_ns = from->memory_ends_ns;
     to->last_new_node = from->last_new_node;
     to->shared_bucket_count = from->shared_bucket_count;
+    to->reshard_plan = from->reshard_plan;
+    to->reshard = from->reshard;
     message_store_copy(&to->messages, &from->messages);
     pool_copy(&to->reports, &from->reports);
     pool_copy(&to->followers, &from->followers);
@@ -167,6 +178,9 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
         switch (event.kind) {
         case TIMER_REPLICATION:
             handle_replication_timer(cluster, event.subject);
+            break;
+        case TIMER_RESHARD:
+            reshard_on_timer(cluster);
             break;
         case WORLD_DROPPED:
             message_free(&cluster->messages, event.subject);

@@ -137,5 +137,6 @@ static bool holds_for_members(const struct cluster *cluster, bool (*test)(const 
 
 bool cluster_is_settled(const struct cluster *cluster)
 {
-    return holds_for_members(cluster, is_at_rest) && holds_for_members(cluster, knows_every_truth);
+    return !reshard_is_under_way(&cluster->reshard) && holds_for_members(cluster, is_at_rest) &&
+           holds_for_members(cluster, knows_every_truth);
 }

@@ -31,6 +31,11 @@ enum notice_kind {
     NOTICE_ADDRESS_LOST, /* peer: its address answers with another ID */
     NOTICE_RESTARTED, /* value: enum process_change; peer: the node that ran on the host before */
     NOTICE_MANUAL_FAILOVER_ABANDONED,
+    NOTICE_RESHARD_STARTED,   /* shard: the target; value: the slots to move */
+    NOTICE_MIGRATE_BLOCKS,    /* For a tenth of a second or more. peer: the target; value: ms */
+    NOTICE_SLOT_MOVED,        /* To this node. peer and shard: where from; value: the slot */
+    NOTICE_RESHARD_FINISHED,  /* value: the slots moved */
+    NOTICE_RESHARD_STOPPED,   /* At this node. value: the slots moved; reason */
     NOTICE_REPLICATION_LOST,  /* peer: the primary */
     NOTICE_PARTIAL_SYNC,      /* peer: the primary */
     NOTICE_FULL_SYNC_STARTED, /* peer: the primary */
@@ -58,6 +63,10 @@ enum notice_reason {
     /* Why a replica was promoted while its primary was not FAIL. */
     REASON_MANUAL,
     REASON_TAKEOVER,
+    /* Why a resharding stopped, besides REASON_SLOTS_UNCOVERED. */
+    REASON_UNREACHABLE,
+    REASON_NO_LONGER_PRIMARY,
+    REASON_MIGRATE_TIMED_OUT,
 };
 
 struct notice {

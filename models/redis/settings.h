@@ -3,6 +3,7 @@
 #pragma once
 #include <stdint.h>
 
+#include "models/redis/reshard/settings.h"
 #include "models/redis/versions.h"
 #include "sim/scenario/param.h"
 
@@ -13,6 +14,8 @@ struct redis_settings {
     int64_t dataset_bytes;    /* Of each shard. */
     int64_t fork_ns_per_gb, transfer_ns_per_gb, flush_ns_per_gb, load_ns_per_gb;
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
+
+    struct reshard_settings reshard;
 
     int64_t node_timeout_ns;
     int64_t ping_interval_ns; /* 0: half the node timeout. */

@@ -9,10 +9,11 @@
 #include "models/redis/cluster.h"
 #include "models/redis/message.h"
 #include "models/redis/replication.h"
+#include "models/redis/reshard/tool.h"
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
-enum timer_kind { TIMER_TICK, TIMER_REPLICATION };
+enum timer_kind { TIMER_TICK, TIMER_REPLICATION, TIMER_RESHARD };
 enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
 
 enum peer_flag {
@@ -111,7 +112,9 @@ struct cluster {
     const struct version_rules *rules;
     int64_t timeout_ms, ping_interval_ms;
     int host_count, node_count, shard_count;
-    const struct slot_map *slots; /* NULL unless requests are served. */
+    const struct slot_map *slots;            /* NULL unless requests are served. */
+    const struct reshard_plan *reshard_plan; /* NULL until a resharding is due. */
+    int claim_words;                         /* See slot_claims.h; 0 without resharding. */
     struct world *world;
     struct cluster_observer observer;
     bool stopped;
@@ -121,6 +124,7 @@ struct cluster {
     struct bus_counters counters;
     int64_t memory_ends_ns;
     int last_new_node, shared_bucket_count;
+    struct reshard reshard;
     struct message_store messages;
     struct pool reports, followers;
 
@@ -131,6 +135,8 @@ struct cluster {
     struct node *nodes;
     uint32_t *pongs_ms; /* These wrap round, so only differences mean anything. */
     int32_t *node_on_host;
+    int32_t *reshard_primaries; /* By shard, as the resharding tool found them. */
+    uint64_t *claims;
     uint16_t *flags;
     uint16_t *members, *bucket_starts; /* See node_table.h. */
 

@@ -14,11 +14,12 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 
 #define SINCE_VALKEY_8_1                                                                           \
     SINCE_REDIS_7_4,                                                                               \
-        .only_voters_report = true, .rank_ties_by_id = true, .start_moves_both_ways = true,        \
-        .new_primary_clears_start = true, .repeats_meet = true, .larger_backlog = true,            \
-        .fails_over_slotless = true, .tests_quorum_on_pfail = true, .changed_id_fails = true,      \
-        .ranks_shards = true, .no_vote_hold = true, .abandons_overtaken = true,                    \
-        .broadcasts_changes = true, .prompt_manual_failover = true, .has_manual_timeout = true
+        .only_voters_report = true, .replicates_open_slots = true, .rank_ties_by_id = true,        \
+        .start_moves_both_ways = true, .new_primary_clears_start = true, .repeats_meet = true,     \
+        .larger_backlog = true, .fails_over_slotless = true, .tests_quorum_on_pfail = true,        \
+        .changed_id_fails = true, .ranks_shards = true, .no_vote_hold = true,                      \
+        .abandons_overtaken = true, .broadcasts_changes = true, .prompt_manual_failover = true,    \
+        .has_manual_timeout = true
 
 #define SINCE_VALKEY_9_1                                                                           \
     SINCE_VALKEY_8_1, .scales_election_delay = true, .throttles_reconnects = true,                 \
@@ -28,7 +29,7 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 const struct version_rules redis_version_rules[REDIS_VERSION_COUNT] = {
     [REDIS_7_0] = {0},
     [REDIS_7_2] = {SINCE_REDIS_7_2},
-    [REDIS_8] = {SINCE_REDIS_7_4}, /* V4: no timing has changed since. */
+    [REDIS_8] = {SINCE_REDIS_7_4, .moves_atomically = true}, /* V4: no timing has changed since. */
     [VALKEY_8] = {SINCE_VALKEY_8_1},
-    [VALKEY_9] = {SINCE_VALKEY_9_1},
+    [VALKEY_9] = {SINCE_VALKEY_9_1, .moves_atomically = true},
 };

@@ -33,6 +33,8 @@ struct version_rules {
     bool no_votes_while_starting;  /* V13 */
     bool best_replica_skips_delay; /* V14 */
     bool gossips_in_one_batch;     /* V15: and cluster-message-gossip-perc exists. */
+    bool replicates_open_slots;    /* MIGRATING and IMPORTING reach the replicas. */
+    bool moves_atomically;         /* Atomic slot migration exists. */
 };
 
 extern const char *const redis_version_names[REDIS_VERSION_COUNT + 1]; /* Ends with NULL. */

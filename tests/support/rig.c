@@ -112,11 +112,12 @@ void rig_start(struct rig *rig, uint64_t seed)
         shard_of_host[host] = host < members ? host % shards : NOBODY;
 
     rig->plan->cast.servers = rig->hosts;
-    struct world *world = world_new(&rig->network, rig->plan, rig->hosts, NULL);
+    struct world *world = world_new(&rig->network, rig->plan, rig->hosts + 1, NULL);
     world_seed(world, seed, 0);
     world_draw_clocks(world);
     rig->cluster = cluster_new(&rig->settings, world, shard_of_host, rig->hosts, seed, 0);
-    rig->invariants = invariants_new(rig->cluster, shards);
+    rig->invariants =
+        invariants_new(rig->cluster, shards + reshard_adds_shard(&rig->settings.reshard));
     cluster_observe(rig->cluster, (struct cluster_observer){.notice = take_notice, .context = rig});
     rig_run(rig, cluster_warm_up_ns(&rig->settings) / NS_PER_MS);
     rig_mark(rig);

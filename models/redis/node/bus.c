@@ -1,6 +1,7 @@
 #include "models/redis/node/bus.h"
 
 #include "models/redis/node/gossip.h"
+#include "models/redis/node/slot_claims.h"
 #include "sim/world/tcp.h"
 
 enum { HEADER_BYTES = 2256, FAIL_BYTES = 2296, UPDATE_BYTES = 4352 };
@@ -90,11 +91,14 @@ static void transmit(struct view *view, uint32_t socket, enum message_type type,
 {
     struct cluster *cluster = view->cluster;
     bool gossips = message_has_gossip(type);
-    uint32_t handle = message_new(&cluster->messages, gossips ? gossip_most_entries(view) : 0);
+    uint32_t entries = (gossips ? gossip_most_entries(view) : 0) + cluster->claim_words;
+    uint32_t handle = message_new(&cluster->messages, entries);
     struct message *message = message_at(&cluster->messages, handle);
     write_header(view, message, type);
     uint32_t bytes = gossips ? HEADER_BYTES + gossip_write(view, message, recipient)
                              : write_subject(view, message, subject);
+    if (cluster->claim_words)
+        slot_claims_write(view, message);
     cluster->counters.messages++;
     cluster->counters.bytes += bytes;
     if (socket)

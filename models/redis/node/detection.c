@@ -194,6 +194,8 @@ static enum notice_reason find_trouble(const struct view *view)
     bool covered = true;
     for (int shard = 0; shard < view->cluster->shard_count; shard++) {
         int owner = view->shards[shard].owner;
+        if (owner == NOBODY && shard == view->cluster->settings->shards)
+            continue; /* The shard that resharding adds has no slots yet. */
         uint16_t flags = owner == NOBODY ? PEER_FAIL : view->flags[owner];
         covered &= !(flags & PEER_FAIL);
         reachable += !(flags & PEER_SUSPECTED);

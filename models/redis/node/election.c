@@ -3,6 +3,7 @@
 #include "models/redis/node/bus.h"
 #include "models/redis/node/detection.h"
 #include "models/redis/node/roles.h"
+#include "models/redis/node/slot_claims.h"
 
 enum {
     DELAY_STEP_MS = 500,
@@ -249,7 +250,8 @@ static enum notice_reason find_objection(const struct view *view, const struct m
         view->now_ms - view->peers[primary].voted_ms < 2 * cluster->timeout_ms)
         return REASON_VOTE_HOLD;
     int owner = request->shard == NOBODY ? NOBODY : view->shards[request->shard].owner;
-    if (owner != NOBODY && view->peers[owner].config_epoch > request->config_epoch)
+    if ((owner != NOBODY && view->peers[owner].config_epoch > request->config_epoch) ||
+        slot_claims_rival(view, request) != NOBODY)
         return REASON_STALE_CLAIM;
     return REASON_NONE;
 }

@@ -40,8 +40,8 @@ static void settle_view(struct view *view, const int *shard_of_host)
     for (int peer = 0; peer < cluster->host_count; peer++)
         if (shard_of_host[peer] != NOBODY)
             settle_record(view, peer, shard_of_host[peer]);
-    view->node->voter_count = cluster->shard_count;
-    view->node->current_epoch = cluster->shard_count;
+    view->node->voter_count = cluster->settings->shards;
+    view->node->current_epoch = cluster->settings->shards;
     view->node->process.ok = true;
     view->node->process.migration_due = false;
     view->node->process.first_evaluation_ms = 1;
@@ -58,7 +58,7 @@ void lifecycle_settle(struct cluster *cluster, const int *shard_of_host)
             settle_view(&view, shard_of_host);
         tick_start_at_random_phase(&view);
     }
-    for (int host = cluster->shard_count; host < cluster->host_count; host++) {
+    for (int host = cluster->settings->shards; host < cluster->host_count; host++) {
         struct view view = view_of(cluster, host);
         if (shard_of_host[host] != NOBODY)
             replication_settle(&view);

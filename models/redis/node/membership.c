@@ -4,6 +4,7 @@
 #include "models/redis/node/detection.h"
 #include "models/redis/node/node_table.h"
 #include "models/redis/node/roles.h"
+#include "models/redis/node/slot_claims.h"
 
 /* Older than any ping interval, and far from where pong times wrap round. */
 enum { NEVER_HEARD_AGE_MS = 1000000000 };
@@ -22,6 +23,8 @@ void membership_reset(struct view *view)
         .id = random_bits(&cluster->random), .host = view->node->host, .known_count = 1};
     for (int peer = 0; peer < cluster->node_count; peer++)
         blank_record(view, peer, peer == view->self ? PEER_SELF : PEER_STRANGER | PEER_UNLINKED);
+    for (int word = 0; word < cluster->claim_words; word++)
+        slot_claims_of(cluster, view->self)[word] = 0;
     for (int shard = 0; shard < cluster->shard_count; shard++)
         view->shards[shard] = (struct shard_view){.owner = NOBODY};
 }

@@ -106,7 +106,7 @@ static void hear_message(struct view *view, const struct world_event *event)
     const struct message *pooled = message_at(&cluster->messages, event->subject);
     warm_cache(view, pooled);
     const struct message *message =
-        memcpy(cluster->inbox, pooled, message_bytes(pooled->entry_count));
+        memcpy(cluster->inbox, pooled, message_bytes(pooled->entry_count + cluster->claim_words));
     message_free(&cluster->messages, event->subject);
 
     /* A node that has taken over an address meets itself when it dials the former ID. */

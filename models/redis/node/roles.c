@@ -1,6 +1,7 @@
 #include "models/redis/node/roles.h"
 
 #include "models/redis/node/bus.h"
+#include "models/redis/node/slot_claims.h"
 
 bool roles_has_replica(const struct view *view, int primary)
 {
@@ -211,6 +212,18 @@ static void hear_slots(struct view *view, const struct message *message)
         bus_send(view, sender, MESSAGE_UPDATE, owner);
 }
 
+/* R50, R51 for the slots that resharding moves one by one. */
+static void hear_single_slots(struct view *view, const struct message *message)
+{
+    if (!view->cluster->claim_words || message->shard == NOBODY)
+        return;
+    if (view->shards[message->shard].owner == message->sender)
+        slot_claims_hear_primary(view, message);
+    int rival = slot_claims_rival(view, message);
+    if (rival != NOBODY)
+        bus_send(view, message->sender, MESSAGE_UPDATE, rival);
+}
+
 /* R52 */
 static void resolve_collision(struct view *view, const struct message *message)
 {
@@ -229,6 +242,7 @@ void roles_hear_header(struct view *view, const struct message *message)
 {
     hear_role(view, message);
     hear_slots(view, message);
+    hear_single_slots(view, message);
     resolve_collision(view, message);
 }
 
@@ -241,4 +255,5 @@ void roles_hear_update(struct view *view, const struct message *message)
     mark_primary(view, owner);
     view->peers[owner].config_epoch = message->subject_epoch;
     hear_claim(view, owner, message->subject_shard, message->subject_epoch);
+    slot_claims_take(view, message, message->subject_shard, message->subject_epoch);
 }
