@@ -28,6 +28,8 @@ const struct param redis_params[] = {
      .help = "Time to load each GB, after a full sync or a restart; the default is assumed"},
     {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = DAY_NS,
      .help = "When an operator makes a node with a new ID a replica again; never if absent"},
+    {"reshard", PARAM_SECTION, FIELD(reshard), .members = reshard_params,
+     .help = "An operator adds a node, or moves slots to a shard"},
     {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15000",
      .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
      .help = "Silence after which a node suspects a peer"},

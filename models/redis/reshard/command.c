@@ -63,5 +63,10 @@ enum notice_reason command_obstacle(const struct cluster *cluster, int node)
     struct node_status status = cluster_node(cluster, node);
     if (!status.alive)
         return REASON_UNREACHABLE;
-    return status.primary == NOBODY ? REASON_NONE : REASON_NO_LONGER_PRIMARY;
+    /* Only the node that was added may be a primary with no slots. */
+    bool awaits_slots = node == cluster->reshard.target &&
+                        cluster_owner(cluster, node, cluster->reshard_plan->target) == NOBODY;
+    return status.primary == NOBODY && (status.shard != NOBODY || awaits_slots)
+               ? REASON_NONE
+               : REASON_NO_LONGER_PRIMARY;
 }

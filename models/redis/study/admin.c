@@ -95,7 +95,9 @@ static bool rejoin(const struct admin *admin, int node)
     struct node_status status = cluster_node(admin->cluster, node);
     if (status.host == NOBODY || cluster_node_on(admin->cluster, status.host) != node)
         return true; /* It was replaced in its turn. */
-    int owner = running_owner(admin, admin->setup->layout.shard_of_host[status.host]);
+    const struct layout *layout = &admin->setup->layout;
+    int shard = layout->shard_of_host[status.host];
+    int owner = running_owner(admin, shard == NOBODY ? layout->shards - 1 : shard);
     if (owner == NOBODY)
         return false;
     if (!cluster_peer(admin->cluster, node, owner).known) {

@@ -1,6 +1,7 @@
 #include "models/redis/study/layout.h"
 
 #include "models/keys/slots.h"
+#include "models/redis/notice.h"
 
 static int zone_of(const struct layout *layout, int host)
 {
@@ -38,6 +39,23 @@ struct layout layout_new(const struct redis_settings *settings, int zones)
             layout.slots->shard_of_slot[slot] = shard;
     }
     return layout;
+}
+
+void layout_add_shard(struct layout *layout, int hosts)
+{
+    int first = layout->hosts, shard = layout->shards++;
+    layout->hosts += hosts;
+    layout->slots_of_shard = g_renew(int, layout->slots_of_shard, layout->shards);
+    layout->slots_of_shard[shard] = 0;
+    layout->shard_of_host = g_renew(int, layout->shard_of_host, layout->hosts);
+    layout->zone_of_host = g_renew(int, layout->zone_of_host, layout->hosts);
+    layout->host_names = g_renew(char *, layout->host_names, layout->hosts + 1);
+    for (int host = first; host < layout->hosts; host++) {
+        layout->shard_of_host[host] = NOBODY;
+        layout->zone_of_host[host] = (shard + host - first) % layout->zones;
+        layout->host_names[host] = g_strdup_printf("node-%d", host);
+    }
+    layout->host_names[layout->hosts] = NULL;
 }
 
 void layout_clear(struct layout *layout)

@@ -15,6 +15,8 @@ struct layout {
 };
 
 struct layout layout_new(const struct redis_settings *settings, int zones);
+/* Appends a shard with no slots, whose hosts are strangers until a resharding brings them in. */
+void layout_add_shard(struct layout *layout, int hosts);
 void layout_clear(struct layout *layout);
 /* Adds the layout's facts, and the risks that can be seen in it without simulating. */
 void layout_survey(const struct layout *layout, struct survey *survey);

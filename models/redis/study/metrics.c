@@ -40,6 +40,18 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
     [REDIS_DOWNTIME_S_PER_YEAR] = {"downtime_s_per_year", METRIC_COUNT,
                                    "Seconds a year without service, weighted by the share of slots",
                                    true},
+    [REDIS_RESHARD_MS] = {"reshard_ms", METRIC_DURATION,
+                          "From a resharding's start, joining included, to its end, if it finished",
+                          true},
+    [REDIS_RESHARD_UNFINISHED_SHARE] =
+        {"reshard_unfinished_share", METRIC_SHARE,
+         "Share of replications whose resharding met an error or ran out of time", true},
+    [REDIS_RESHARD_BLOCK_MS] = {"reshard_block_ms", METRIC_DURATION,
+                                "The longest that one step of a resharding blocked its source",
+                                true},
+    [REDIS_STRANDED_KEYS] =
+        {"stranded_keys", METRIC_COUNT,
+         "Moved keys that no redirect leads to after a resharding stopped, per replication", false},
     [REDIS_BUS_MESSAGES] = {"bus_messages_per_node_s", METRIC_MEAN,
                             "Messages that a node sends on the cluster bus each second", true},
     [REDIS_BUS_BYTES] =

@@ -35,7 +35,7 @@ struct oracle {
     int64_t skipped_ns;
     const struct cluster *cluster;
     struct watched_host *hosts;
-    int *servers_of_shard;
+    int *servers_of_shard, *slots_of_shard;
     int unserved_slots;
     GArray *handovers; /* struct handover */
 
@@ -102,9 +102,9 @@ static void review_service(struct oracle *oracle, int host)
     count_downtime(oracle);
     oracle->hosts[host].serves = after;
     if (before != NOBODY && --oracle->servers_of_shard[before] == 0)
-        oracle->unserved_slots += oracle->layout->slots_of_shard[before];
+        oracle->unserved_slots += oracle->slots_of_shard[before];
     if (after != NOBODY && oracle->servers_of_shard[after]++ == 0)
-        oracle->unserved_slots -= oracle->layout->slots_of_shard[after];
+        oracle->unserved_slots -= oracle->slots_of_shard[after];
 }
 
 static void review_all_service(struct oracle *oracle)
@@ -196,6 +196,15 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
     outage->replaced = true;
 }
 
+static void note_slot_moved(struct oracle *oracle, const struct notice *notice)
+{
+    int from = notice->shard, to = cluster_node(oracle->cluster, notice->node).shard;
+    count_downtime(oracle);
+    oracle->slots_of_shard[from]--;
+    oracle->slots_of_shard[to]++;
+    oracle->unserved_slots += !oracle->servers_of_shard[to] - !oracle->servers_of_shard[from];
+}
+
 void oracle_notice(struct oracle *oracle, const struct notice *notice)
 {
     oracle->counts.pfails += notice->kind == NOTICE_PFAIL;
@@ -207,6 +216,9 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
         return;
     case NOTICE_PROMOTED:
         note_promotion(oracle, notice);
+        break;
+    case NOTICE_SLOT_MOVED:
+        note_slot_moved(oracle, notice);
         break;
     case NOTICE_STATE_OK:
     case NOTICE_STATE_FAIL:
@@ -320,6 +332,8 @@ struct oracle *oracle_new(const struct setup *setup, const struct cluster *clust
         .cluster = cluster,
         .hosts = g_new0(struct watched_host, setup->layout.hosts),
         .servers_of_shard = g_new0(int, setup->layout.shards),
+        .slots_of_shard =
+            g_memdup2(setup->layout.slots_of_shard, setup->layout.shards * sizeof(int)),
         .unserved_slots = SLOT_COUNT,
         .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
     };
@@ -333,6 +347,7 @@ void oracle_free(struct oracle *oracle)
 {
     g_free(oracle->hosts);
     g_free(oracle->servers_of_shard);
+    g_free(oracle->slots_of_shard);
     g_array_unref(oracle->handovers);
     g_free(oracle);
 }

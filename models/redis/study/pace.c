@@ -82,7 +82,7 @@ static bool asks_for_any(const struct point *point, uint64_t metrics)
 static bool can_skip(const struct setup *setup, const struct point *point, struct quiet_risk risk,
                      struct survey *survey)
 {
-    if (!setup->plan->count || asks_for_any(point, metrics_of_quiet(risk)))
+    if (!setup->plan->count || setup->reshard || asks_for_any(point, metrics_of_quiet(risk)))
         return false;
     if (risk.failovers_per_year > NEGLIGIBLE_PER_YEAR) {
         survey_finding(survey, "quiet time is simulated in full, which is slow: at this timeout, "
@@ -207,7 +207,9 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
     if (setup->plan->count)
         metrics |= metric_range(REDIS_PFAIL_MS,
                                 hits_several ? REDIS_LAST_PROMOTION_MS : REDIS_RECOVERY_MS);
-    if (setup->plan->count || noisy)
+    if (setup->reshard)
+        metrics |= metric_range(REDIS_RESHARD_MS, REDIS_STRANDED_KEYS);
+    if (setup->plan->count || setup->reshard || noisy)
         metrics |= metric_range(REDIS_UNRECOVERED_SHARE,
                                 setup->steady ? REDIS_UNRECOVERED_SHARE : REDIS_DOWNTIME_S);
     if (recurs)

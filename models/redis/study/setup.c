@@ -5,6 +5,7 @@
 #include "models/redis/cluster.h"
 #include "models/redis/study/admin.h"
 #include "models/redis/study/pace.h"
+#include "models/redis/study/resharding.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
 
@@ -85,7 +86,7 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
     struct fault_cast cast = {
         .servers = setup->layout.hosts,
         .clients = 1,
-        .primaries = setup->layout.shards,
+        .primaries = setup->settings->shards,
         .replicas = setup->layout.hosts - setup->layout.shards,
         .host_names = (const char *const *)setup->layout.host_names,
         .actions = admin_actions,
@@ -134,11 +135,11 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
     setup->steady = !point->run.duration_ns;
-    if (!plan_faults(setup, point, error)) {
+    layout_survey(&setup->layout, survey);
+    if (!resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }
-    layout_survey(&setup->layout, survey);
     survey_settings(setup, survey);
     pace_choose(setup, point, exact, survey);
     return setup;
@@ -147,6 +148,7 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
 void setup_free(struct setup *setup)
 {
     layout_clear(&setup->layout);
+    reshard_plan_free(setup->reshard);
     bands_free(setup->bands);
     fault_plan_free(setup->plan);
     g_clear_pointer(&setup->plan_memory, g_ptr_array_unref);

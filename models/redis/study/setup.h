@@ -1,5 +1,6 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
+#include "models/redis/reshard/plan.h"
 #include "models/redis/study/bands.h"
 #include "models/redis/study/layout.h"
 #include "models/redis/study/what_if.h"
@@ -20,7 +21,8 @@ struct setup {
     /* Its world has the layout's hosts and then one more, from where service is judged. */
     struct fault_plan *plan;
     GPtrArray *plan_memory;
-    bool steady; /* Without run.duration: the long run. */
+    struct reshard_plan *reshard; /* NULL without `redis.reshard`. */
+    bool steady;                  /* Without run.duration: the long run. */
 
     /* The pace: see pace.h. */
     int64_t unmeasured_ns; /* The start of a stretch, in which roles drift from the layout's. */

@@ -2,8 +2,10 @@
  * which faults fall and the replication ends, also counts the quiet that was skipped. */
 #include "models/redis/study/trial.h"
 
+#include "models/redis/reshard/tool.h"
 #include "models/redis/study/admin.h"
 #include "models/redis/study/oracle.h"
+#include "models/redis/study/resharding.h"
 #include "sim/world/faults.h"
 
 struct trial {
@@ -68,7 +70,7 @@ static void end_incident(struct trial *trial)
 static void on_notice(void *context, const struct notice *notice)
 {
     struct trial *trial = context;
-    if (notice->kind == NOTICE_PFAIL)
+    if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_RESHARD_STARTED)
         begin_incident(trial);
     oracle_notice(trial->oracle, notice);
     story_notice(trial->story, notice);
@@ -224,6 +226,8 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
     struct trial trial;
     open_trial(&trial, setup, cluster, batch, replication, replication);
     faults_start(trial.world);
+    if (setup->reshard)
+        reshard_start(cluster, setup->reshard);
     advance(&trial, setup->unmeasured_ns);
     oracle_measure(trial.oracle, episode);
     int64_t end_ns = calendar_ns(&trial) + setup->measured_ns;
@@ -235,6 +239,8 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
         (!setup->steady || stuck || end_ns - trial.incident_start_ns > setup->measured_ns / 2))
         end_incident(&trial);
     oracle_finish(trial.oracle, setup->measured_ns);
+    if (setup->reshard)
+        resharding_report(cluster, episode);
     close_trial(&trial);
 }
 

@@ -1,0 +1,44 @@
+#include "models/redis/study/resharding.h"
+
+#include "models/redis/reshard/costs.h"
+#include "models/redis/reshard/tool.h"
+
+static void survey_plan(const struct setup *setup, struct survey *survey)
+{
+    const struct redis_settings *settings = setup->settings;
+    const struct reshard_plan *plan = setup->reshard;
+    survey_fact(survey, "slots_to_move", plan->move_count);
+    survey_fact(survey, "keys_to_move", plan->moves[plan->move_count].first_key);
+    struct move_cost cost = cost_of_migrate(settings, 0, true);
+    int64_t block_ns = cost.dump_ns + cost.restore_ns;
+    if (settings->reshard.method == RESHARD_BY_KEY && block_ns > settings->node_timeout_ns)
+        survey_finding(survey,
+                       "moving the big key blocks its node for %.3g s, which is longer than "
+                       "cluster-node-timeout: the node may be failed over",
+                       (double)block_ns / NS_PER_S);
+}
+
+bool resharding_prepare(struct setup *setup, const struct point *point, struct survey *survey,
+                        GError **error)
+{
+    const struct redis_settings *settings = setup->settings;
+    if (!reshard_check(settings, setup->layout.slots, point, error))
+        return false;
+    if (!settings->reshard.at_ns)
+        return true;
+    if (settings->reshard.add_node)
+        layout_add_shard(&setup->layout, 1 + settings->replicas);
+    setup->reshard = reshard_plan_new(settings, setup->layout.slots, NULL, 0);
+    survey_plan(setup, survey);
+    return true;
+}
+
+void resharding_report(const struct cluster *cluster, struct episode *episode)
+{
+    struct reshard_outcome outcome = reshard_outcome(cluster);
+    if (outcome.finished)
+        episode_add_duration(episode, REDIS_RESHARD_MS, outcome.duration_ns);
+    episode_add(episode, REDIS_RESHARD_UNFINISHED_SHARE, !outcome.finished, 1);
+    episode_add_duration(episode, REDIS_RESHARD_BLOCK_MS, outcome.longest_block_ns);
+    episode_add(episode, REDIS_STRANDED_KEYS, outcome.stranded_keys, 1);
+}

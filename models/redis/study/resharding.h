@@ -1,0 +1,12 @@
+/* resharding.h: what `redis.reshard` adds to a study. */
+#pragma once
+#include "models/redis/cluster.h"
+#include "models/redis/study/metrics.h"
+#include "models/redis/study/setup.h"
+
+/* Checks the section. If it asks for a resharding, adds any new hosts to the layout and sets
+ * setup->reshard. */
+bool resharding_prepare(struct setup *setup, const struct point *point, struct survey *survey,
+                        GError **error);
+/* At the end of a replication. */
+void resharding_report(const struct cluster *cluster, struct episode *episode);

@@ -1,0 +1,76 @@
+/* `redis.reshard` from a scenario's text to its estimates. */
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+static const char scenario[] = "model: redis-cluster\n"
+                               "redis:\n"
+                               "  cluster-node-timeout: 2000\n"
+                               "  reshard: {at: 1s, slots: 60, keys: 500000}\n"
+                               "network: {rtt: 200us}\n"
+                               "run: {duration: 30s, replications: 20}\n";
+
+static void an_undisturbed_resharding_costs_no_service(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(scenario, NULL, false);
+    assert_between(simulated(&run, "reshard_unfinished_share").value, 0, 0);
+    assert_between(simulated(&run, "reshard_ms").value, 2000, 8000); /* Mostly the joining. */
+    assert_between(simulated(&run, "reshard_block_ms").value, 0.2, 0.3);
+    assert_between(simulated(&run, "downtime_s").value, 0, 0);
+    assert_between(simulated(&run, "unrecovered_share").value, 0, 0);
+    simulation_free(&run);
+}
+
+static void a_three_million_field_hash_causes_a_failover_unless_it_moves_atomically(void **state)
+{
+    (void)state;
+    const char *hash = "redis.reshard.big-key={elements: 3000000}";
+    struct simulation by_key = simulate(scenario, OVERRIDES(hash), false);
+    assert_between(simulated(&by_key, "false_failovers").value, 1, 1.5);
+    assert_between(simulated(&by_key, "reshard_unfinished_share").value, 1, 1);
+    /* The replica never heard of the deletion, so it still has the keys. */
+    assert_between(simulated(&by_key, "stranded_keys").value, 0, 0);
+    simulation_free(&by_key);
+
+    struct simulation atomic = simulate(
+        scenario, OVERRIDES(hash, "redis.version=redis-8", "redis.reshard.method=atomic"), false);
+    assert_between(simulated(&atomic, "failovers").value, 0, 0);
+    assert_between(simulated(&atomic, "reshard_unfinished_share").value, 0, 0);
+    simulation_free(&atomic);
+}
+
+static void downtime_is_weighted_by_the_slots_that_have_moved(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(
+        scenario,
+        OVERRIDES("redis.replicas=0", "redis.cluster-require-full-coverage=no",
+                  "redis.reshard.slots=1024", "faults.loss={kind: crash, target: node-3, at: 20s}"),
+        false);
+    assert_near(simulated(&run, "downtime_s").value, 10.0 * 1024 / 16384, 0.001);
+    simulation_free(&run);
+}
+
+static void impossible_or_idle_settings_are_refused(void **state)
+{
+    (void)state;
+    assert_refused(scenario, OVERRIDES("redis.reshard.at=null"), "say when it begins");
+    assert_refused(scenario, OVERRIDES("redis.reshard.at=1min"), "longer run.duration");
+    assert_refused(scenario, OVERRIDES("redis.reshard.method=atomic"), "no atomic migration");
+    assert_refused(scenario, OVERRIDES("redis.reshard.slots=16384"), "at most 16381");
+    assert_refused(scenario, OVERRIDES("redis.reshard.to-shard=1"), "add-node: no");
+    assert_refused(scenario, OVERRIDES("redis.reshard.add-node=no", "redis.reshard.to-shard=3"),
+                   "from 0 to 2");
+    assert_refused(scenario, OVERRIDES("redis.reshard.big-key={size: 1MB}"), "type: string");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_undisturbed_resharding_costs_no_service),
+        cmocka_unit_test(a_three_million_field_hash_causes_a_failover_unless_it_moves_atomically),
+        cmocka_unit_test(downtime_is_weighted_by_the_slots_that_have_moved),
+        cmocka_unit_test(impossible_or_idle_settings_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
