@@ -61,6 +61,7 @@ struct node_status {
     bool alive;        /* It has a process, perhaps frozen. */
     bool running;      /* Alive and not frozen. */
     bool ok;           /* Its own cluster state. */
+    bool stalled;      /* By a long MIGRATE of its own. */
     bool holds_writes; /* For a manual failover. */
     int primary;       /* NOBODY if it is one. */
     int shard;         /* The shard that it believes it owns, or NOBODY. */

@@ -54,6 +54,7 @@ struct node_status cluster_node(const struct cluster *cluster, int node)
         .alive = alive,
         .running = alive && world_running(cluster->world, view.node->host),
         .ok = view.node->process.ok,
+        .stalled = cluster->reshard.stalls_source && cluster->reshard.source == node,
         .holds_writes = view_holds_writes(&view),
         .primary = view_primary(&view),
         .shard = view.peers[node].shard,

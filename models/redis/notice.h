@@ -33,6 +33,7 @@ enum notice_kind {
     NOTICE_MANUAL_FAILOVER_ABANDONED,
     NOTICE_RESHARD_STARTED,   /* shard: the target; value: the slots to move */
     NOTICE_MIGRATE_BLOCKS,    /* For a tenth of a second or more. peer: the target; value: ms */
+    NOTICE_MIGRATE_RETURNS,   /* Such a block is over. */
     NOTICE_SLOT_MOVED,        /* To this node. peer and shard: where from; value: the slot */
     NOTICE_RESHARD_FINISHED,  /* value: the slots moved */
     NOTICE_RESHARD_STOPPED,   /* At this node. value: the slots moved; reason */

@@ -41,7 +41,8 @@ void migrate_send(struct cluster *cluster)
         return;
     }
     reshard->longest_block_ns = MAX(reshard->longest_block_ns, block_ns);
-    if (block_ns >= NOTABLE_BLOCK_NS)
+    reshard->stalls_source = block_ns >= NOTABLE_BLOCK_NS;
+    if (reshard->stalls_source)
         command_announce(cluster, reshard->source,
                          (struct notice){.kind = NOTICE_MIGRATE_BLOCKS,
                                          .peer = reshard->target,

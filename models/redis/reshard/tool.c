@@ -198,7 +198,7 @@ static void take_step(struct cluster *cluster)
 
 void reshard_on_timer(struct cluster *cluster)
 {
-    const struct reshard *reshard = &cluster->reshard;
+    struct reshard *reshard = &cluster->reshard;
     if (reshard->step <= RESHARD_JOINING) {
         join(cluster);
         return;
@@ -208,6 +208,11 @@ void reshard_on_timer(struct cluster *cluster)
         return;
     }
     int node = reshard->addressee;
+    if (reshard->stalls_source) {
+        reshard->stalls_source = false;
+        command_announce(cluster, node,
+                         (struct notice){.kind = NOTICE_MIGRATE_RETURNS, .peer = NOBODY});
+    }
     enum notice_reason trouble =
         reshard->lost ? REASON_UNREACHABLE : command_obstacle(cluster, node);
     bool only_informed = reshard->step == RESHARD_ASSIGN && node != reshard->target;

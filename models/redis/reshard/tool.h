@@ -38,6 +38,7 @@ struct reshard {
     /* Positions in the plan's keys: those before are at the target, and gone from the source. */
     uint32_t restored, deleted, batch_end;
     bool big_key_left, timed_out;
+    bool stalls_source; /* From NOTICE_MIGRATE_BLOCKS to NOTICE_MIGRATE_RETURNS. */
 
     int64_t started_ns, ended_ns, longest_block_ns;
 };

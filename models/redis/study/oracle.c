@@ -93,8 +93,8 @@ static bool clients_reach(const struct oracle *oracle, int host)
 static void review_service(struct oracle *oracle, int host)
 {
     struct node_status status = status_on(oracle, host);
-    bool serving =
-        status.shard != NOBODY && status.running && status.ok && clients_reach(oracle, host);
+    bool serving = status.shard != NOBODY && status.running && !status.stalled && status.ok &&
+                   clients_reach(oracle, host);
     int before = oracle->hosts[host].serves;
     int after = serving ? status.shard : NOBODY;
     if (after == before)
@@ -220,6 +220,8 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
     case NOTICE_SLOT_MOVED:
         note_slot_moved(oracle, notice);
         break;
+    case NOTICE_MIGRATE_BLOCKS:
+    case NOTICE_MIGRATE_RETURNS:
     case NOTICE_STATE_OK:
     case NOTICE_STATE_FAIL:
     case NOTICE_DEMOTED:

@@ -39,6 +39,15 @@ static void a_three_million_field_hash_causes_a_failover_unless_it_moves_atomica
     simulation_free(&atomic);
 }
 
+static void a_long_migrate_is_downtime_for_its_source(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(scenario, OVERRIDES("redis.reshard.big-key={elements: 100000}"), false);
+    assert_near(simulated(&run, "downtime_s").value, 0.159 / 3, 0.01);
+    simulation_free(&run);
+}
+
 static void downtime_is_weighted_by_the_slots_that_have_moved(void **state)
 {
     (void)state;
@@ -69,6 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_undisturbed_resharding_costs_no_service),
         cmocka_unit_test(a_three_million_field_hash_causes_a_failover_unless_it_moves_atomically),
+        cmocka_unit_test(a_long_migrate_is_downtime_for_its_source),
         cmocka_unit_test(downtime_is_weighted_by_the_slots_that_have_moved),
         cmocka_unit_test(impossible_or_idle_settings_are_refused),
     };
