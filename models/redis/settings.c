@@ -1,5 +1,7 @@
 #include "models/redis/settings.h"
 
+#include "models/redis/import/config.h"
+#include "models/redis/import/zones.h"
 #include "sim/kernel/time.h"
 
 #define FIELD(member) .offset = offsetof(struct redis_settings, member)
@@ -13,6 +15,12 @@ const struct param redis_params[] = {
      .help = "Primaries, which share the slots evenly"},
     {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = 15,
      .help = "Replicas of each primary"},
+    {"nodes-file", PARAM_FILE, FIELD(nodes), .read_file = nodes_import,
+     .help = "CLUSTER NODES or nodes.conf, in place of `shards` and `replicas`"},
+    {"zones-file", PARAM_FILE, FIELD(zones), .read_file = zones_import,
+     .help = "The zone of each host in `nodes-file`"},
+    {"config-file", PARAM_FILE, FIELD(config), .read_file = config_import,
+     .help = "redis.conf or CONFIG GET, for the settings that are not given here"},
     {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = 100 * NS_PER_MS,
      .max = 200 * NS_PER_MS,
      .help = "The real period of the server's 100 ms timer, which is re-armed after its work"},

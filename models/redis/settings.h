@@ -8,10 +8,13 @@
 #include "sim/scenario/param.h"
 
 struct redis_settings {
-    int version;              /* enum redis_version; indexes redis_version_rules. */
-    int64_t shards, replicas; /* Replicas for each shard. */
-    int64_t tick_ns;          /* The real period of the 100 ms timer. */
-    int64_t dataset_bytes;    /* Of each shard. */
+    int version;                        /* enum redis_version; indexes redis_version_rules. */
+    int64_t shards, replicas;           /* Replicas for each shard. */
+    const struct imported_nodes *nodes; /* Each NULL without its file. */
+    const struct imported_zones *zones;
+    const struct imported_config *config;
+    int64_t tick_ns;       /* The real period of the 100 ms timer. */
+    int64_t dataset_bytes; /* Of each shard. */
     int64_t fork_ns_per_gb, transfer_ns_per_gb, flush_ns_per_gb, load_ns_per_gb;
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
 

@@ -28,10 +28,34 @@ int64_t distribution_draw_ns(const struct distribution *distribution, struct ran
     return drawn_ns < (double)TIME_NEVER ? (int64_t)drawn_ns : TIME_NEVER;
 }
 
+static double samples_quantile_ns(const struct distribution *distribution, double share)
+{
+    size_t count = distribution->sample_count, kept = count - distribution->tail_count;
+    double rank = share * (double)count;
+    /* Not interpolated: that would invent durations between a file's separate modes. */
+    if (kept == count || rank < (double)kept)
+        return distribution->samples_ns[MIN((size_t)rank, count - 1)];
+    double hazard = -log((1 - share) * (double)count / (double)distribution->tail_count);
+    double shape = distribution->shape;
+    double excess = shape > 0 ? expm1(shape * hazard) / shape : hazard;
+    return distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess);
+}
+
+static double samples_mean_ns(const struct distribution *distribution)
+{
+    size_t kept = distribution->sample_count - distribution->tail_count;
+    double mean_ns = gsl_stats_mean(distribution->samples_ns, 1, kept);
+    if (distribution->tail_count == 0)
+        return mean_ns;
+    double excess = distribution->shape < 1 ? 1 / (1 - distribution->shape) : INFINITY;
+    double tail_ns = distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess);
+    return mean_ns + (tail_ns - mean_ns) * (double)distribution->tail_count /
+                         (double)distribution->sample_count;
+}
+
 double distribution_quantile_ns(const struct distribution *distribution, double share)
 {
     double scale_ns = distribution->scale_ns;
-    size_t count = distribution->sample_count;
     switch (distribution->kind) {
     case DISTRIBUTION_CONSTANT:
         return scale_ns;
@@ -44,8 +68,7 @@ double distribution_quantile_ns(const struct distribution *distribution, double 
     case DISTRIBUTION_PARETO:
         return gsl_cdf_pareto_Pinv(share, distribution->shape, scale_ns);
     case DISTRIBUTION_SAMPLES:
-        /* Not interpolated: that would invent durations between a file's separate modes. */
-        return distribution->samples_ns[MIN((size_t)(share * (double)count), count - 1)];
+        return samples_quantile_ns(distribution, share);
     case DISTRIBUTION_ABSENT:
         break;
     }
@@ -80,7 +103,7 @@ double distribution_mean_ns(const struct distribution *distribution)
     case DISTRIBUTION_PARETO:
         return shape > 1 ? scale_ns * shape / (shape - 1) : INFINITY;
     case DISTRIBUTION_SAMPLES:
-        return gsl_stats_mean(distribution->samples_ns, 1, distribution->sample_count);
+        return samples_mean_ns(distribution);
     case DISTRIBUTION_ABSENT:
         break;
     }

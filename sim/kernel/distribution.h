@@ -22,6 +22,10 @@ struct distribution {
     double shape;    /* The lognormal's sigma; the uniform's width in ns; the Pareto's alpha. */
     const double *samples_ns; /* Ascending, and borrowed from the scenario. */
     size_t sample_count;
+    /* In place of the longest `tail_count` samples, the excess over the one below them follows a
+     * generalized Pareto distribution with `shape`, and `tail_scale` times that sample as scale. */
+    size_t tail_count;
+    double tail_scale;
 };
 
 /* Never negative, and never past TIME_NEVER. */

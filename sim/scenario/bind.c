@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/scenario/bind_distribution.h"
+#include "sim/scenario/files.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
@@ -12,12 +13,12 @@ void binder_init(struct binder *binder)
     *binder = (struct binder){.pool = pool_new(),
                               .assumptions = g_array_new(FALSE, FALSE, sizeof(struct assumption)),
                               .assumed = g_hash_table_new(g_str_hash, g_str_equal),
-                              .measurements = g_hash_table_new(g_str_hash, g_str_equal)};
+                              .files = g_hash_table_new(g_str_hash, g_str_equal)};
 }
 
 void binder_clear(struct binder *binder)
 {
-    g_hash_table_unref(binder->measurements);
+    g_hash_table_unref(binder->files);
     g_hash_table_unref(binder->assumed);
     g_array_unref(binder->assumptions);
     g_ptr_array_unref(binder->pool);
@@ -76,24 +77,6 @@ static bool bind_text(const struct tree *tree, const char *path, const char **fi
     return tree->kind == TREE_SCALAR || tree_expected(tree, path, error, "text");
 }
 
-static const char *absolute_name(struct binder *binder, const struct tree *file)
-{
-    if (g_path_is_absolute(file->text))
-        return file->text;
-    g_autofree char *folder = g_path_get_dirname(file->origin->is_file ? file->origin->name : ".");
-    g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
-    return pool_keep(binder->pool, g_build_filename(absolute_folder, file->text, NULL));
-}
-
-static bool bind_file(struct binder *binder, struct tree *tree, const char *path,
-                      const char **field, GError **error)
-{
-    if (!bind_text(tree, path, field, error))
-        return false;
-    *field = tree->text = absolute_name(binder, tree);
-    return true;
-}
-
 static bool bind_names(struct binder *binder, struct tree *tree, const char *path,
                        const char ***field, GError **error)
 {
@@ -126,6 +109,14 @@ static bool bind_choice(const struct param *param, const struct tree *tree, cons
         return tree_unknown(tree, path, error, "value", tree->text, param->choices);
     g_autofree char *list = g_strjoinv(" or ", (char **)param->choices);
     return tree_expected(tree, path, error, list);
+}
+
+static bool bind_file(struct binder *binder, const struct param *param, struct tree *tree,
+                      const char *path, const void **field, GError **error)
+{
+    const struct known_file *known = files_read(binder, param, tree, path, error);
+    *field = known ? known->contents : NULL;
+    return known;
 }
 
 static void assume(struct binder *binder, const struct param *param, const char *path)
@@ -203,6 +194,9 @@ static bool bind_section(struct binder *binder, const struct param *param, struc
         return refuse_section(binder, param, tree, path, error);
     if (!respell_keys(param->members, tree, path, error))
         return false;
+    tree = files_supply(binder, param->members, tree, path, error);
+    if (!tree)
+        return false;
     for (const struct param *member = param->members; member->name; member++)
         if (!bind_member(binder, member, tree, path, (char *)field + member->offset, error))
             return false;
@@ -237,8 +231,6 @@ bool bind_value(struct binder *binder, const struct param *param, struct tree *t
     switch (param->type) {
     case PARAM_TEXT:
         return bind_text(tree, path, field, error);
-    case PARAM_FILE:
-        return bind_file(binder, tree, path, field, error);
     case PARAM_NAMES:
         return bind_names(binder, tree, path, field, error);
     case PARAM_FLAG:
@@ -251,6 +243,8 @@ bool bind_value(struct binder *binder, const struct param *param, struct tree *t
         return bind_integer(param, tree, path, field, error);
     case PARAM_DISTRIBUTION:
         return bind_distribution(binder, param, tree, path, field, error);
+    case PARAM_FILE:
+        return bind_file(binder, param, tree, path, field, error);
     case PARAM_SECTION:
         return !param->members || bind_section(binder, param, tree, path, field, error);
     case PARAM_ENTRIES:

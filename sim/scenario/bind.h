@@ -4,10 +4,11 @@
 #include "sim/scenario/tree.h"
 
 struct binder {
-    GPtrArray *pool;          /* Owns all that the fields point to. */
-    GArray *assumptions;      /* struct assumption: each default that was used, once */
-    GHashTable *assumed;      /* Their paths. */
-    GHashTable *measurements; /* A file is read once, however many points name it. */
+    GPtrArray *pool;     /* Owns all that the fields point to. */
+    GArray *assumptions; /* struct assumption: each default that was used, once */
+    GHashTable *assumed; /* Their paths. */
+    GHashTable *files;   /* What each gave: it is read once, however many points name it. */
+    const struct measurement_form *measurement_forms;
 };
 
 void binder_init(struct binder *binder);

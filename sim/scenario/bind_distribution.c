@@ -3,7 +3,8 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "sim/scenario/measurements.h"
+#include "sim/measured/measurements.h"
+#include "sim/measured/tail.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/quantity.h"
 
@@ -11,8 +12,10 @@ enum family { EXPONENTIAL, LOGNORMAL, UNIFORM, PARETO, MEASURED };
 
 static const char *const family_names[] = {"exponential", "lognormal", "uniform", "pareto", NULL};
 
+static const char *const tail_names[] = {"none", "fitted", NULL};
+
 static const struct form {
-    const char *names[4];
+    const char *names[5];
     size_t required; /* The first so many. */
     const char *example;
 } forms[] = {
@@ -20,11 +23,11 @@ static const struct form {
     [LOGNORMAL] = {{"dist", "median", "p99"}, 3, "{dist: lognormal, median: 1ms, p99: 5ms}"},
     [UNIFORM] = {{"dist", "min", "max"}, 3, "{dist: uniform, min: 1ms, max: 5ms}"},
     [PARETO] = {{"dist", "min", "alpha"}, 3, "{dist: pareto, min: 1ms, alpha: 1.5}"},
-    [MEASURED] = {{"file", "column", "unit"}, 1, "{file: rtt.csv}"},
+    [MEASURED] = {{"file", "column", "unit", "tail"}, 1, "{file: rtt.csv}"},
 };
 
 struct written {
-    int family;
+    int family, fits_tail;
     int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns;
     double alpha;
     const char *file, *column, *unit;
@@ -44,6 +47,8 @@ const struct param distribution_params[] = {
     {"file", PARAM_FILE, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
     {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
     {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
+    {"tail", PARAM_CHOICE, FIELD(fits_tail), .choices = tail_names,
+     .help = "Whether to draw longer durations than the file has, from a fit; none if absent"},
     {0},
 };
 
@@ -61,26 +66,42 @@ static bool check_form(const struct form *form, const struct tree *map, const ch
     return true;
 }
 
+static bool read_samples(struct binder *binder, struct measurement_request request,
+                         struct distribution *samples, GError **error)
+{
+    struct measurements measurements;
+    bool read = measurements_read(request, &measurements, error);
+    if (read) {
+        samples->kind = DISTRIBUTION_SAMPLES;
+        samples->samples_ns =
+            pool_keep(binder->pool, g_array_steal(measurements.samples_ns, &samples->sample_count));
+        samples->scale_ns = samples->samples_ns[0];
+    }
+    measurements_clear(&measurements);
+    return read;
+}
+
 static bool bind_measured(struct binder *binder, const struct written *written, struct tree *map,
                           const char *path, struct distribution *field, GError **error)
 {
     if (written->unit && quantity_time_unit_ns(written->unit) == 0)
         return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
     struct tree *file = tree_child(map, "file");
+    struct measurement_request request = {written->file, written->column, written->unit,
+                                          binder->measurement_forms};
     char *key = pool_keep(binder->pool, tree_write(map, true));
-    struct distribution *known = g_hash_table_lookup(binder->measurements, key);
+    struct distribution *known = g_hash_table_lookup(binder->files, key);
     if (!known) {
         g_autoptr(GError) cause = NULL;
-        size_t count;
-        double *samples_ns =
-            measurements_read(file->text, written->column, written->unit, &count, &cause);
-        if (!samples_ns)
-            return tree_refuse(file, path, error, "%s", cause->message);
         known = pool_allocate(binder->pool, 1, sizeof *known);
-        *known = (struct distribution){DISTRIBUTION_SAMPLES, .scale_ns = samples_ns[0],
-                                       .samples_ns = pool_keep(binder->pool, samples_ns),
-                                       .sample_count = count};
-        g_hash_table_insert(binder->measurements, key, known);
+        if (!read_samples(binder, request, known, &cause))
+            return tree_refuse(file, path, error, "%s", cause->message);
+        if (written->fits_tail && !tail_fit(known))
+            return tree_refuse(tree_child(map, "tail"), path, error,
+                               "a tail needs at least %d durations that vary; measure more, or "
+                               "remove 'tail'",
+                               TAIL_FEWEST_SAMPLES);
+        g_hash_table_insert(binder->files, key, known);
     }
     *field = *known;
     return true;

@@ -1,5 +1,6 @@
 /* param.h: a setting is declared once, in a table beside the code that uses it. */
 #pragma once
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -7,7 +8,7 @@
 enum param_type {
     PARAM_END,
     PARAM_TEXT,         /* const char *, owned by the scenario */
-    PARAM_FILE,         /* const char *, made absolute */
+    PARAM_FILE,         /* const char *, made absolute; or what `read_file` returned */
     PARAM_NAMES,        /* const char *const *, NULL-terminated: a list, or one name */
     PARAM_FLAG,         /* bool */
     PARAM_CHOICE,       /* int: the index in `choices` */
@@ -28,6 +29,14 @@ struct param_entries {
     size_t count;
 };
 
+/* A file that a setting names. */
+struct param_file {
+    const char *name; /* Absolute. */
+    GPtrArray *pool;  /* For all that is made of it; see pool.h. */
+    /* Out, optionally: a map of values for settings in the same section. The scenario's own win. */
+    struct tree *supplied;
+};
+
 struct param {
     const char *name;
     enum param_type type;
@@ -42,6 +51,7 @@ struct param {
     const char *const *choices;  /* NULL-terminated. In a section: words that stand for {}. */
     const struct param *members; /* Ends with {0}. */
     size_t entry_bytes;
+    const void *(*read_file)(struct param_file *file, GError **error); /* NULL on bad input. */
 };
 
 static inline bool param_is_quantity(enum param_type type)

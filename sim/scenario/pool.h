@@ -19,4 +19,11 @@ static inline void *pool_allocate(GPtrArray *pool, size_t count, size_t item_byt
     return pool_keep(pool, g_malloc0_n(count, item_bytes));
 }
 
+/* Takes an array's items, leaving it empty, and ends them with NULL. */
+static inline void *pool_keep_list(GPtrArray *pool, GPtrArray *items)
+{
+    g_ptr_array_add(items, NULL);
+    return pool_keep(pool, g_ptr_array_steal(items, NULL));
+}
+
 #define pool_printf(pool, ...) ((char *)pool_keep(pool, g_strdup_printf(__VA_ARGS__)))

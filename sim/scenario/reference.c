@@ -5,7 +5,6 @@
 
 static const char *const type_names[] = {
     [PARAM_TEXT] = "text",
-    [PARAM_FILE] = "file",
     [PARAM_NAMES] = "name or list",
     [PARAM_FLAG] = "`yes`, `no`",
     [PARAM_CHOICE] = "",
@@ -16,6 +15,7 @@ static const char *const type_names[] = {
     [PARAM_RATE] = "rate",
     [PARAM_SIZE] = "size",
     [PARAM_DISTRIBUTION] = "[distribution](#distributions)",
+    [PARAM_FILE] = "file",
     [PARAM_SECTION] = "section",
     [PARAM_ENTRIES] = "named sections",
 };

@@ -181,6 +181,7 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
 {
     struct scenario *scenario = &loaded->scenario;
     struct binder *binder = &loaded->binder;
+    binder->measurement_forms = scenario->model->measurement_forms;
     g_autoptr(GArray) axes = g_array_new(FALSE, FALSE, sizeof(struct axis));
     struct sweep sweep = {binder, join_tables(binder->pool, scenario->model), root, axes};
     if (!sweep_read(&sweep, tree_child(root, "sweep"), error))

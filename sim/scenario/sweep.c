@@ -72,11 +72,8 @@ bool sweep_read(struct sweep *sweep, const struct tree *section, GError **error)
 
 static struct tree *list_of(GPtrArray *pool, struct tree *value)
 {
-    struct tree *list = tree_renamed(pool, value, NULL);
-    list->kind = TREE_LIST;
-    list->children = pool_keep(pool, g_memdup2(&value, sizeof(struct tree *)));
-    list->count = 1;
-    return list;
+    struct tree empty = {TREE_LIST, .text = "", .origin = value->origin, .line = value->line};
+    return tree_with(pool, &empty, value);
 }
 
 bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *value,

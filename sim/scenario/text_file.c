@@ -11,8 +11,12 @@ char *text_file_read(const char *file, size_t limit_megabytes, size_t *length, G
         return NULL;
     }
     size_t limit_bytes = limit_megabytes << 20;
-    g_autofree char *text = g_malloc(limit_bytes + 1);
-    *length = fread(text, 1, limit_bytes + 1, stream);
+    g_autoptr(GString) text = g_string_new("");
+    while (text->len <= limit_bytes && !feof(stream) && !ferror(stream)) {
+        char block[1 << 16];
+        g_string_append_len(text, block, (gssize)fread(block, 1, sizeof block, stream));
+    }
+    *length = text->len;
     int failure = ferror(stream) ? errno : 0;
     (void)fclose(stream);
     if (failure) {
@@ -23,6 +27,5 @@ char *text_file_read(const char *file, size_t limit_megabytes, size_t *length, G
         fail_with(error, ERROR_INPUT, "%s: larger than the limit of %zu MB", file, limit_megabytes);
         return NULL;
     }
-    text[*length] = '\0';
-    return g_steal_pointer(&text);
+    return g_string_free(g_steal_pointer(&text), FALSE);
 }

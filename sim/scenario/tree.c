@@ -30,6 +30,18 @@ struct tree *tree_renamed(GPtrArray *pool, const struct tree *tree, const char *
     return copy;
 }
 
+struct tree *tree_with(GPtrArray *pool, const struct tree *parent, struct tree *child)
+{
+    const struct tree empty = {TREE_MAP, .text = "", .origin = child->origin, .line = child->line};
+    parent = parent ? parent : &empty;
+    struct tree *copy = tree_renamed(pool, parent, parent->key);
+    copy->children = pool_allocate(pool, parent->count + 1, sizeof(struct tree *));
+    for (size_t i = 0; i < parent->count; i++)
+        copy->children[i] = parent->children[i];
+    copy->children[copy->count++] = child;
+    return copy;
+}
+
 bool tree_refuse(const struct tree *at, const char *path, GError **error, const char *format, ...)
 {
     va_list arguments;

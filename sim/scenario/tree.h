@@ -35,6 +35,8 @@ struct tree *tree_child(const struct tree *map, const char *key);
 struct tree *tree_descend(struct tree *tree, const char *path, bool *complete);
 /* A copy under another key, sharing the children. */
 struct tree *tree_renamed(GPtrArray *pool, const struct tree *tree, const char *key);
+/* A copy of a map or list with one more child. NULL stands for an empty map. */
+struct tree *tree_with(GPtrArray *pool, const struct tree *parent, struct tree *child);
 
 /* Sets the input error "file:line: path: message", leaving out an empty path. Returns false. */
 bool tree_refuse(const struct tree *at, const char *path, GError **error, const char *format, ...)

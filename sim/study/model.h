@@ -6,8 +6,9 @@
 #include "sim/scenario/param.h"
 #include "sim/stats/tally.h"
 
-struct point;   /* sim/scenario/scenario.h */
-struct results; /* sim/study/results.h */
+struct measurement_form; /* sim/measured/measurements.h */
+struct point;            /* sim/scenario/scenario.h */
+struct results;          /* sim/study/results.h */
 
 struct metric {
     const char *name;
@@ -75,4 +76,6 @@ struct model {
     /* Appends the model's own `struct figure *`s. If it adds none, the headline metrics are drawn.
      */
     void (*draw)(const struct results *results, GPtrArray *figures);
+    /* The output of its own tools that `{file: ...}` may name. Ends with {0}; may be NULL. */
+    const struct measurement_form *measurement_forms;
 };

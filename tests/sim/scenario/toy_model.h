@@ -2,7 +2,7 @@
 #pragma once
 #include "sim/kernel/distribution.h"
 #include "sim/scenario/scenario.h"
-#include "tests/sim/scenario/input_error.h"
+#include "tests/support/input_error.h"
 
 struct toy_fault {
     const char *name;

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "sim/scenario/measurements.h"
-#include "tests/sim/scenario/input_error.h"
+#include "sim/measured/measurements.h"
+#include "tests/support/input_error.h"
 
 struct sample {
     const char *text, *column, *unit;
@@ -12,7 +12,12 @@ static double *read_sample(const struct sample *sample, size_t *count, GError **
     g_autofree char *file = NULL;
     close(g_file_open_tmp("measurements-XXXXXX", &file, NULL));
     assert_true(g_file_set_contents(file, sample->text, -1, NULL));
-    double *samples_ns = measurements_read(file, sample->column, sample->unit, count, error);
+    struct measurements measurements;
+    struct measurement_request request = {file, sample->column, .unit = sample->unit};
+    double *samples_ns = measurements_read(request, &measurements, error)
+                             ? g_array_steal(measurements.samples_ns, count)
+                             : NULL;
+    measurements_clear(&measurements);
     unlink(file);
     return samples_ns;
 }

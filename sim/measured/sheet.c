@@ -1,11 +1,9 @@
-#include "sim/scenario/sheet.h"
+#include "sim/measured/sheet.h"
 
 #include <csv.h>
 #include <string.h>
 
-#include "sim/scenario/text_file.h"
-
-enum { MOST_MEGABYTES = 32 };
+#include "sim/measured/lines.h"
 
 struct reading {
     struct sheet *sheet;
@@ -31,16 +29,11 @@ static void end_row(G_GNUC_UNUSED int terminator, void *context)
     reading->row.width = 0;
 }
 
-static const char *next_line(const char *line)
-{
-    line += strcspn(line, "\r\n");
-    line += *line == '\r';
-    return line + (*line == '\n');
-}
-
 /* A spreadsheet's errors, such as #N/A and #REF!, are cells. */
 static bool is_comment(const char *line)
 {
+    if (g_str_has_prefix(line, "```"))
+        return true;
     if (*line != '#')
         return false;
     size_t capitals = strspn(line + 1, G_CSET_A_2_Z);
@@ -52,14 +45,14 @@ static char find_separator(const char *text)
 {
     static const char separators[] = "\t;,";
     size_t lines[3] = {0};
-    for (const char *line = text; *line; line = next_line(line))
+    for (const char *line = text; *line; line = line_after(line))
         for (size_t i = 0; i < G_N_ELEMENTS(lines) && !is_comment(line); i++)
             lines[i] += memchr(line, separators[i], strcspn(line, "\r\n")) != NULL;
     size_t best = lines[1] > lines[0];
     return separators[2 * lines[best] > lines[2] ? best : 2];
 }
 
-static struct sheet *parse(const char *text)
+struct sheet *sheet_parse(const char *text)
 {
     struct sheet *sheet = g_new(struct sheet, 1);
     *sheet = (struct sheet){g_array_new(FALSE, FALSE, sizeof(struct sheet_row)), g_ptr_array_new(),
@@ -68,28 +61,15 @@ static struct sheet *parse(const char *text)
     struct csv_parser parser;
     csv_init(&parser, CSV_APPEND_NULL);
     csv_set_delim(&parser, (unsigned char)find_separator(text));
-    for (const char *line = text; *line; line = next_line(line)) {
+    for (const char *line = text; *line; line = line_after(line)) {
         reading.row.line++;
         if (!is_comment(line))
-            csv_parse(&parser, line, (size_t)(next_line(line) - line), add_cell, end_row, &reading);
+            csv_parse(&parser, line, (size_t)(line_after(line) - line), add_cell, end_row,
+                      &reading);
     }
     csv_fini(&parser, add_cell, end_row, &reading);
     csv_free(&parser);
     return sheet;
-}
-
-struct sheet *sheet_read(const char *file, GError **error)
-{
-    static const char byte_order_mark[] = "\ufeff";
-    size_t length;
-    g_autofree char *text = text_file_read(file, MOST_MEGABYTES, &length, error);
-    if (!text)
-        return NULL;
-    if (!g_utf8_validate_len(text, length, NULL)) {
-        fail_with(error, ERROR_INPUT, "%s: not UTF-8 text; save it as CSV in UTF-8", file);
-        return NULL;
-    }
-    return parse(g_str_has_prefix(text, byte_order_mark) ? text + strlen(byte_order_mark) : text);
 }
 
 void sheet_free(struct sheet *sheet)

@@ -13,7 +13,7 @@ struct sheet {
     GStringChunk *texts;
 };
 
-struct sheet *sheet_read(const char *file, GError **error);
+struct sheet *sheet_parse(const char *text);
 void sheet_free(struct sheet *sheet);
 
 static inline const struct sheet_row *sheet_row(const struct sheet *sheet, size_t row)

@@ -1,17 +1,19 @@
-#include "sim/scenario/measurements.h"
+#include "sim/measured/column.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <string.h>
 
+#include "sim/measured/sheet.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/quantity.h"
-#include "sim/scenario/sheet.h"
+
+enum { MOST_MEGABYTES = 32 };
 
 struct table {
     const char *file;
     const struct sheet *sheet;
     size_t first_row; /* Of data. The row above it, if any, has the headings. */
     size_t width, column;
+    size_t time_column; /* `width` if there is none. */
     const char *unit;
     bool decimal_comma;
 };
@@ -67,8 +69,42 @@ static bool is_summary(const struct sheet *sheet, size_t row)
     return names_find(labels, g_strchomp(label)) >= 0;
 }
 
+/* An ISO 8601 date and time, or Unix seconds or milliseconds; 0 for anything else. */
+static double read_time_s(const char *cell)
+{
+    double number;
+    if (quantity_parse(PARAM_NUMBER, cell, NULL, &number))
+        return is_unix_time(number) ? number : is_unix_time(number / 1000) ? number / 1000 : 0;
+    g_autofree char *text = g_strdelimit(g_strdup(cell), "/", '-');
+    g_autofree char *with_seconds = g_strconcat(text, ":00", NULL);
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, utc);
+    if (!time)
+        time = g_date_time_new_from_iso8601(with_seconds, utc);
+    return time ? (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6 : 0;
+}
+
+static size_t find_time_column(const struct table *table)
+{
+    for (size_t column = 0; table->width > 1 && column < table->width; column++) {
+        const char *cell = sheet_cell(table->sheet, table->first_row, column);
+        bool is_date = line_matches("^\\d+([-/.])\\d+\\g1\\d+\\b|^\\d+:\\d\\d", cell);
+        /* A long duration in a short unit may look like Unix time, so the heading must agree. */
+        bool named = line_matches("(?i)^(time|date|ts|unix|epoch|at$|$)", heading(table, column));
+        if (is_date || (named && read_time_s(cell) > 0))
+            return column;
+    }
+    return table->width;
+}
+
 static bool holds_durations(const struct table *table, size_t column)
 {
+    if (table->time_column == column)
+        return false;
+    if (table->width == (table->time_column < table->width ? 2U : 1U))
+        return true;
+    if (table->first_row == 0)
+        return false;
     g_autofree char *unit = heading_unit(heading(table, column));
     g_autofree char *cell = g_strdup(sheet_cell(table->sheet, table->first_row, column));
     double value;
@@ -99,9 +135,7 @@ static bool choose_column(struct table *table, const char *wanted, GError **erro
     }
     size_t matches = 0;
     for (size_t column = 0; column < table->width; column++)
-        if (wanted
-                ? names_match(wanted, heading(table, column))
-                : table->width == 1 || (table->first_row > 0 && holds_durations(table, column))) {
+        if (wanted ? names_match(wanted, heading(table, column)) : holds_durations(table, column)) {
             table->column = column;
             matches++;
         }
@@ -119,24 +153,44 @@ static bool shows_decimal_comma(const struct table *table)
     return false;
 }
 
-/* What is wrong with a cell, or NULL. */
-static const char *read_cell(const struct table *table, const char *cell, double *value_ns)
+/* Adds a cell's duration, or says what is wrong with it. */
+static const char *read_cell(const struct table *table, const char *cell,
+                             struct measurements *measurements)
 {
     if (strchr(cell, table->decimal_comma ? '.' : ','))
         return "leaves the decimal mark in doubt; use points throughout, and no thousands marks";
     g_autofree char *text = g_strdelimit(g_strdup(cell), ",", '.');
-    if (quantity_parse(PARAM_DURATION, text, table->unit, value_ns)) {
-        static const struct param duration = {.type = PARAM_DURATION};
-        return *value_ns >= 0 && *value_ns <= param_max(&duration) ? NULL
-                                                                   : "is negative or too long";
-    }
-    return quantity_parse(PARAM_NUMBER, text, NULL, value_ns)
-               ? "has no unit; give one in the value, in a heading such as rtt_ms, or as 'unit: ms'"
+    if (measurements_add(measurements, text, table->unit))
+        return NULL;
+    double value;
+    if (quantity_parse(PARAM_DURATION, text, table->unit, &value))
+        return "is negative or too long";
+    if (strstr(cell, "\ufffd"))
+        return "is not UTF-8; save the file as CSV in UTF-8";
+    return quantity_parse(PARAM_NUMBER, text, NULL, &value)
+               ? "has no unit; give one in the value, in a heading such as rtt_ms, or with 'unit'"
                : "is not a duration such as 1.5ms; correct or remove the line";
 }
 
-static bool read_column(const struct table *table, GArray *samples_ns, GError **error)
+/* Times that cannot all be read, such as 01/02/2027, give no span at all. */
+static void read_span(const struct table *table, struct measurements *measurements)
 {
+    for (size_t row = table->first_row; row < table->sheet->rows->len; row++) {
+        if (is_summary(table->sheet, row))
+            continue;
+        double at_s = read_time_s(sheet_cell(table->sheet, row, table->time_column));
+        if (at_s == 0) {
+            measurements->first_s = measurements->last_s = 0;
+            return;
+        }
+        measurements_stamp(measurements, at_s);
+    }
+}
+
+static bool read_column(const struct table *table, struct measurements *measurements,
+                        GError **error)
+{
+    size_t skipped = 0, first_skipped = 0;
     for (size_t row = table->first_row; row < table->sheet->rows->len; row++) {
         const struct sheet_row *place = sheet_row(table->sheet, row);
         if (place->width > table->width)
@@ -145,25 +199,33 @@ static bool read_column(const struct table *table, GArray *samples_ns, GError **
                              "the decimal mark, write a point",
                              table->file, place->line, place->width, table->width);
         const char *cell = sheet_cell(table->sheet, row, table->column);
-        if (!*cell || (table->column > 0 && is_summary(table->sheet, row)))
+        if (!*cell || (table->column > 0 && is_summary(table->sheet, row))) {
+            if (skipped++ == 0)
+                first_skipped = place->line;
             continue;
-        double value_ns = 0;
-        const char *problem = read_cell(table, cell, &value_ns);
+        }
+        const char *problem = read_cell(table, cell, measurements);
         if (problem)
             return fail_with(error, ERROR_INPUT, "%s:%zu: '%s' %s", table->file, place->line, cell,
                              problem);
-        g_array_append_val(samples_ns, value_ns);
     }
+    if (skipped > 0)
+        measurements_remark(measurements,
+                            "rows left out as empty or as summaries: %zu, from line %zu on",
+                            skipped, first_skipped);
     return true;
 }
 
-static bool read_table(struct table *table, const char *column, GArray *samples_ns, GError **error)
+static bool read_table(struct table *table, const char *column, struct measurements *measurements,
+                       GError **error)
 {
     const struct sheet *sheet = table->sheet;
     table->first_row = find_first_row(sheet);
     if (table->first_row == sheet->rows->len)
         return true;
     table->width = sheet_row(sheet, table->first_row > 0 ? table->first_row - 1 : 0)->width;
+    table->time_column = find_time_column(table);
+    read_span(table, measurements);
     if (!choose_column(table, column, error))
         return false;
     g_autofree char *unit = heading_unit(heading(table, table->column));
@@ -173,24 +235,19 @@ static bool read_table(struct table *table, const char *column, GArray *samples_
     struct table chosen = *table;
     chosen.unit = unit ? unit : table->unit;
     chosen.decimal_comma = shows_decimal_comma(table);
-    return read_column(&chosen, samples_ns, error);
+    return read_column(&chosen, measurements, error);
 }
 
-double *measurements_read(const char *file, const char *column, const char *unit, size_t *count,
-                          GError **error)
+bool column_read(const struct measurement_request *request, const char *text,
+                 struct measurements *measurements, GError **error)
 {
-    struct sheet *sheet = sheet_read(file, error);
-    if (!sheet)
-        return NULL;
-    struct table table = {.file = file, .sheet = sheet, .unit = unit};
-    g_autoptr(GArray) samples_ns = g_array_new(FALSE, FALSE, sizeof(double));
-    bool read = read_table(&table, column, samples_ns, error) &&
-                (samples_ns->len > 0 ||
-                 fail_with(error, ERROR_INPUT, "%s: holds no durations, such as 1.5ms", file));
+    if (strlen(text) > (size_t)MOST_MEGABYTES << 20)
+        return fail_with(error, ERROR_INPUT, "%s: larger than the limit of %d MB for a table",
+                         request->file, MOST_MEGABYTES);
+    struct sheet *sheet = sheet_parse(text);
+    struct table table = {.file = request->file, .sheet = sheet, .unit = request->unit};
+    measurements->form = "a table";
+    bool read = read_table(&table, request->column, measurements, error);
     sheet_free(sheet);
-    if (!read)
-        return NULL;
-    double *sorted = g_array_steal(samples_ns, count);
-    gsl_sort(sorted, 1, *count);
-    return sorted;
+    return read;
 }

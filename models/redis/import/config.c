@@ -1,0 +1,161 @@
+#include "models/redis/import/config.h"
+
+#include <glob.h>
+
+#include "models/redis/import/reply.h"
+#include "models/redis/settings.h"
+#include "sim/measured/lines.h"
+#include "sim/scenario/names.h"
+#include "sim/scenario/tree.h"
+
+enum { MOST_FILES = 64 };
+
+/* Names that first appear in a version, oldest first. */
+static const struct {
+    const char *name, *version;
+} version_marks[] = {
+    {"cluster-announce-human-nodename", "redis-7.2"},
+    {"cluster-compatibility-sample-ratio", "redis-8"},
+    {"cluster-blacklist-ttl", "valkey-8"},
+    {"cluster-databases", "valkey-9"},
+    {"cluster-message-gossip-perc", "valkey-9"},
+};
+
+struct reading {
+    struct param_file *file;
+    GTree *unmodelled; /* Its keys are the names. */
+    GPtrArray *remarks;
+    size_t version_marks_met, files;
+    GError **error;
+};
+
+static bool read_file(struct reading *reading, const char *name);
+
+static bool is_name(const char *word)
+{
+    return line_matches("^(?i)(?!yes$|no$)[a-z][-a-z0-9._]*$", word);
+}
+
+static char *unquoted(GPtrArray *pool, const char *text)
+{
+    size_t length = strlen(text);
+    bool quoted = length > 1 && strchr("\"'", *text) && text[length - 1] == *text;
+    return pool_keep(pool, quoted ? g_strndup(text + 1, length - 2) : g_strdup(text));
+}
+
+static void supply(struct param_file *file, const struct lines *lines, const char *name,
+                   const char *value)
+{
+    struct tree_origin *origin = pool_allocate(file->pool, 1, sizeof *origin);
+    *origin = (struct tree_origin){pool_keep(file->pool, g_strdup(lines->file)), .is_file = true};
+    struct tree setting = {TREE_SCALAR, name, value, .origin = origin, .line = lines->number};
+    struct tree *earlier = tree_child(file->supplied, name);
+    if (earlier)
+        *earlier = setting;
+    else
+        file->supplied =
+            tree_with(file->pool, file->supplied, tree_renamed(file->pool, &setting, name));
+}
+
+static void take(struct reading *reading, const struct lines *lines, const char *name,
+                 const char *value)
+{
+    GPtrArray *pool = reading->file->pool;
+    for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
+        if (names_match(name, version_marks[i].name))
+            reading->version_marks_met = i + 1;
+    const struct param *param = param_find(redis_params, name);
+    if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG))
+        supply(reading->file, lines, param->name, unquoted(pool, value));
+    else
+        g_tree_insert(reading->unmodelled, pool_keep(pool, g_ascii_strdown(name, -1)), NULL);
+}
+
+/* The file may be a copy, away from the server and from what it includes. */
+static bool include(struct reading *reading, const struct lines *lines, const char *pattern)
+{
+    g_autofree char *folder = g_path_get_dirname(lines->file);
+    g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
+    g_autofree char *whole = g_canonicalize_filename(pattern, absolute_folder);
+    glob_t found = {0};
+    if (glob(whole, 0, NULL, &found) != 0)
+        g_ptr_array_add(reading->remarks,
+                        pool_printf(reading->file->pool,
+                                    "line %zu includes %s, which is not here, so its settings are "
+                                    "missed; CONFIG GET '*' shows them all",
+                                    lines->number, pattern));
+    bool read = true;
+    for (size_t i = 0; read && i < found.gl_pathc; i++)
+        read = reading->files < MOST_FILES
+                   ? read_file(reading, found.gl_pathv[i])
+                   : lines_refuse(lines, reading->error,
+                                  "more than %d files are included; does one include itself?",
+                                  MOST_FILES);
+    globfree(&found);
+    return read;
+}
+
+/* A line of redis.conf, or of a RESP3 map. */
+static bool read_pair(struct reading *reading, const struct lines *lines, const char *line)
+{
+    g_auto(GStrv) pair = line_match("^(?|\\d+# \"(.*?)\" => (.*)|(\\S+)\\s+(.*))$", line);
+    if (!pair || !is_name(pair[1]))
+        return lines_refuse(lines, reading->error,
+                            "expected a setting's name and its value, as in redis.conf; remove "
+                            "the line, or start it with #");
+    if (names_match(pair[1], "include"))
+        return include(reading, lines, unquoted(reading->file->pool, pair[2]));
+    take(reading, lines, pair[1], pair[2]);
+    return true;
+}
+
+/* CONFIG GET's name, with the value on the very next line, which may be empty or start with #. */
+static bool read_two_lines(struct reading *reading, struct lines *lines, const char *line)
+{
+    const char *name = unquoted(reading->file->pool, reply_item(line));
+    if (!is_name(name))
+        return lines_refuse(lines, reading->error,
+                            "expected a setting's name; CONFIG GET gives names and values on "
+                            "alternate lines, so keep its empty lines and add none");
+    take(reading, lines, name, reply_item(lines_next_verbatim(lines)));
+    return true;
+}
+
+static bool read_lines(struct reading *reading, struct lines *lines)
+{
+    const char *line = lines_next_filled(lines);
+    if (!line && reading->files == 1)
+        return fail_with(reading->error, ERROR_INPUT, "%s: holds no settings", lines->file);
+    bool alternates = line && !strpbrk(reply_item(line), " \t");
+    for (; line; line = lines_next_filled(lines))
+        if (!(alternates ? read_two_lines(reading, lines, line) : read_pair(reading, lines, line)))
+            return false;
+    return true;
+}
+
+static bool read_file(struct reading *reading, const char *name)
+{
+    reading->files++;
+    struct lines lines;
+    bool read = lines_open(&lines, name, reading->error) && read_lines(reading, &lines);
+    lines_close(&lines);
+    return read;
+}
+
+const void *config_import(struct param_file *file, GError **error)
+{
+    g_autoptr(GTree) unmodelled = g_tree_new((GCompareFunc)strcmp);
+    g_autoptr(GPtrArray) remarks = g_ptr_array_new();
+    struct reading reading = {file, unmodelled, remarks, .error = error};
+    if (!read_file(&reading, file->name))
+        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
+        g_ptr_array_add(names, g_tree_node_key(node));
+    struct imported_config *config = pool_allocate(file->pool, 1, sizeof *config);
+    config->unmodelled = pool_keep_list(file->pool, names);
+    config->remarks = pool_keep_list(file->pool, remarks);
+    if (reading.version_marks_met > 0)
+        config->version = version_marks[reading.version_marks_met - 1].version;
+    return config;
+}

@@ -1,0 +1,189 @@
+#include "models/redis/import/nodes.h"
+
+#include <string.h>
+
+#include "sim/measured/lines.h"
+#include "sim/scenario/tree.h"
+
+enum { NO_SHARD = -1 };
+
+struct member {
+    struct imported_node node;
+    const char *id, *primary_id;
+    const char *flags; /* With a comma before and after each. */
+};
+
+struct reading {
+    GPtrArray *pool;
+    GPtrArray *members, *remarks;
+    GHashTable *by_id;
+    struct member **owner_of_slot;
+};
+
+#define remark(reading, ...)                                                                       \
+    g_ptr_array_add((reading)->remarks, pool_printf((reading)->pool, __VA_ARGS__))
+
+static bool has_flag(const struct member *member, const char *flag)
+{
+    g_autofree char *enclosed = g_strconcat(",", flag, ",", NULL);
+    return strstr(member->flags, enclosed);
+}
+
+static bool is_replica(const struct member *member)
+{
+    return !g_str_equal(member->primary_id, "-");
+}
+
+static bool read_slots(struct reading *reading, const struct lines *lines, struct member *member,
+                       const char *text, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, " \t", -1);
+    for (char **word = words; *word; word++) {
+        /* A slot on the move belongs to its old owner, who also lists it plainly. */
+        if (!**word || line_matches("^\\[\\d+-[<>]-\\w+\\]$", *word))
+            continue;
+        g_auto(GStrv) range = line_match("^(\\d{1,5})(?:-(\\d{1,5}))?$", *word);
+        gint64 first = range ? g_ascii_strtoll(range[1], NULL, 10) : SLOT_COUNT;
+        gint64 last = range && range[2] ? g_ascii_strtoll(range[2], NULL, 10) : first;
+        if (first > last || last >= SLOT_COUNT || is_replica(member))
+            return lines_refuse(lines, error,
+                                "expected a primary's slots, such as 0-5460, up to %d",
+                                SLOT_COUNT - 1);
+        for (gint64 slot = first; slot <= last; slot++) {
+            if (reading->owner_of_slot[slot])
+                return lines_refuse(lines, error, "slot %d already belongs to %s", (int)slot,
+                                    reading->owner_of_slot[slot]->node.name);
+            reading->owner_of_slot[slot] = member;
+        }
+    }
+    return true;
+}
+
+static bool read_member(struct reading *reading, const struct lines *lines, const char *line,
+                        GError **error)
+{
+    enum { ID = 1, ADDRESS, PORT, HOSTNAME, FLAGS, PRIMARY, SLOTS };
+    g_auto(GStrv) fields = line_match(
+        "^([[:xdigit:]]{40})\\s+([^\\s@,]*):(\\d+)(?:@\\d+)?(?:,([^\\s,=]*)(?=[\\s,]))?\\S*\\s+"
+        "([a-z,?]+)\\s+(-|[[:xdigit:]]{40})(?:\\s+\\d+){3}\\s+(?:dis)?connected(.*)$",
+        line);
+    if (!fields)
+        return lines_refuse(lines, error,
+                            "expected a line of CLUSTER NODES (ID, address, flags, primary, ping, "
+                            "pong, epoch, link, slots); remove it, or start it with #");
+    GPtrArray *pool = reading->pool;
+    struct member *member = pool_allocate(pool, 1, sizeof *member);
+    *member = (struct member){
+        .node = {*fields[ADDRESS] ? pool_printf(pool, "%s:%s", fields[ADDRESS], fields[PORT])
+                                  : pool_printf(pool, "%.8s", fields[ID]),
+                 pool_printf(pool, "%s", fields[*fields[ADDRESS] ? ADDRESS : ID]),
+                 pool_printf(pool, "%s", fields[HOSTNAME]), NO_SHARD},
+        .id = pool_printf(pool, "%s", fields[ID]),
+        .primary_id = pool_printf(pool, "%s", fields[PRIMARY]),
+        .flags = pool_printf(pool, ",%s,", fields[FLAGS])};
+    if (!g_hash_table_insert(reading->by_id, (void *)member->id, member))
+        return lines_refuse(lines, error, "%s is listed twice; keep the output of one node",
+                            member->node.name);
+    g_ptr_array_add(reading->members, member);
+    return read_slots(reading, lines, member, fields[SLOTS], error);
+}
+
+static bool read_members(struct reading *reading, const char *file, GError **error)
+{
+    struct lines lines;
+    bool read = lines_open(&lines, file, error);
+    for (const char *line; read && (line = lines_next_filled(&lines));)
+        read = g_str_has_prefix(line, "vars ") || read_member(reading, &lines, line, error);
+    lines_close(&lines);
+    return read;
+}
+
+static void add_primaries(struct reading *reading, struct imported_nodes *cluster, GArray *nodes)
+{
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        struct member *owner = reading->owner_of_slot[slot];
+        if (owner && owner->node.shard == NO_SHARD) {
+            owner->node.shard = cluster->shards++;
+            g_array_append_val(nodes, owner->node);
+            if (has_flag(owner, "fail") || has_flag(owner, "fail?"))
+                remark(reading, "%s is flagged as failing but still owns slots; it starts healthy",
+                       owner->node.name);
+        }
+        cluster->shard_of_slot[slot] = (int16_t)(owner ? owner->node.shard : NO_SHARD);
+    }
+}
+
+/* The primary at the top of a chain of replicas; NULL if the file lacks it. */
+static const struct member *primary_of(const struct reading *reading, const struct member *member)
+{
+    enum { LONGEST_CHAIN = 16 };
+    for (int step = 0; member && is_replica(member) && step < LONGEST_CHAIN; step++)
+        member = g_hash_table_lookup(reading->by_id, member->primary_id);
+    return member && !is_replica(member) ? member : NULL;
+}
+
+/* Of a node without slots; NULL for a replica that could take over. */
+static const char *reason_to_leave_out(const struct member *member, const struct member *primary)
+{
+    if (has_flag(member, "handshake"))
+        return "it is still in its handshake";
+    if (has_flag(member, "fail") || has_flag(member, "noaddr"))
+        return "it has failed";
+    if (!is_replica(member))
+        return "it owns no slots, and so has no vote";
+    if (!primary || primary->node.shard == NO_SHARD)
+        return "its primary is not listed, or owns no slots";
+    return has_flag(member, "nofailover") ? "it is flagged nofailover, so never takes over" : NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp((*(const struct member *const *)a)->node.name,
+                      (*(const struct member *const *)b)->node.name);
+}
+
+static void add_replicas(struct reading *reading, GArray *nodes)
+{
+    g_ptr_array_sort(reading->members, compare_names); /* The order of the lines means nothing. */
+    for (size_t i = 0; i < reading->members->len; i++) {
+        const struct member *member = reading->members->pdata[i];
+        if (member->node.shard != NO_SHARD)
+            continue;
+        const struct member *primary = primary_of(reading, member);
+        const char *reason = reason_to_leave_out(member, primary);
+        if (reason) {
+            remark(reading, "%s is left out: %s", member->node.name, reason);
+            continue;
+        }
+        struct imported_node replica = member->node;
+        replica.shard = primary->node.shard;
+        g_array_append_val(nodes, replica);
+    }
+}
+
+const void *nodes_import(struct param_file *file, GError **error)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    g_autoptr(GPtrArray) remarks = g_ptr_array_new();
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree struct member **owner_of_slot = g_new0(struct member *, SLOT_COUNT);
+    struct reading reading = {file->pool, members, remarks, by_id, owner_of_slot};
+    if (!read_members(&reading, file->name, error))
+        return NULL;
+    struct imported_nodes *cluster = pool_allocate(file->pool, 1, sizeof *cluster);
+    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(struct imported_node));
+    add_primaries(&reading, cluster, nodes);
+    add_replicas(&reading, nodes);
+    if (cluster->shards == 0) {
+        fail_with(error, ERROR_INPUT, "%s: no node owns a slot; give the output of CLUSTER NODES",
+                  file->name);
+        return NULL;
+    }
+    cluster->count = (int)nodes->len;
+    cluster->nodes = pool_keep(file->pool, g_array_steal(nodes, NULL));
+    cluster->remarks = pool_keep_list(file->pool, remarks);
+    const char *supplied = pool_printf(file->pool, "{shards: %d, replicas: 0}", cluster->shards);
+    file->supplied = tree_parse(file->pool, supplied, strlen(supplied),
+                                (struct tree_origin){.name = file->name}, NULL);
+    return cluster;
+}

@@ -1,0 +1,25 @@
+/* nodes.h: a cluster's members, from CLUSTER NODES or nodes.conf. */
+#pragma once
+#include <stdint.h>
+
+#include "models/keys/slots.h"
+#include "sim/scenario/param.h"
+
+struct imported_node {
+    const char *name;     /* "192.0.2.11:6379" */
+    const char *address;  /* Without the port. */
+    const char *hostname; /* "" if it announces none. */
+    int shard;
+};
+
+/* The primaries that own slots, in the order of their first slots, and then the replicas that could
+ * take over from them. A remark names each node that is left out. */
+struct imported_nodes {
+    const struct imported_node *nodes;
+    int count, shards;
+    int16_t shard_of_slot[SLOT_COUNT]; /* -1 if no node serves it. */
+    const char *const *remarks;        /* NULL-terminated. */
+};
+
+/* Returns a struct imported_nodes, and supplies `shards`, and a `replicas` that means nothing. */
+const void *nodes_import(struct param_file *file, GError **error);

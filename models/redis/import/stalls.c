@@ -1,0 +1,148 @@
+#include "models/redis/import/stalls.h"
+
+#include "models/redis/import/reply.h"
+#include "sim/kernel/time.h"
+
+/* A window's running totals: the least, the greatest, the mean and the count. */
+static const char totals_pattern[] =
+    "^(?|min: \\d+, max: (\\d{1,10}), avg: [\\d.]+ \\(\\d+ samples\\)|"
+    "\\d+[ ,](\\d{1,10})[ ,]\\d+\\.\\d\\d[ ,]\\d+)(?: *-- .*)?(?:\\^C)?$";
+static const char range_pattern[] = "-- (\\d{1,9}\\.\\d+) seconds range$";
+
+static bool is_probe_log(struct lines *lines)
+{
+    const char *line = lines_next_filled(lines);
+    if (strstr(lines->text, " seconds range"))
+        return true;
+    /* Without windows, a table of four columns could look the same, but for its first count. */
+    return line && line_matches(totals_pattern, line) &&
+           (g_str_has_suffix(line, " 1") || g_str_has_suffix(line, ",1") ||
+            !lines_next_filled(lines));
+}
+
+/* A window's slowest probe is its one stall; with none over 0 ms it had none. */
+static bool add_window(struct measurements *measurements, GString *totals)
+{
+    g_auto(GStrv) groups = line_match(totals_pattern, totals->str);
+    g_string_truncate(totals, 0);
+    return groups &&
+           (g_str_equal(groups[1], "0") || measurements_add(measurements, groups[1], "ms"));
+}
+
+static bool read_probe_log(struct lines *lines, struct measurements *measurements, GError **error)
+{
+    static const char problem[] = "not a line of redis-cli --latency-history; remove it";
+    measurements->form = "redis-cli --latency-history";
+    g_autoptr(GString) totals = g_string_new("");
+    for (const char *line; (line = lines_next_filled(lines));) {
+        /* All but one in a thousand lines are soon replaced, so they get only a glance. */
+        if (!line[strspn(line, "0123456789., ")] || line_matches(totals_pattern, line))
+            g_string_assign(totals, line);
+        else if (!g_str_has_prefix(line, "-- ") && !g_str_equal(line, "^C"))
+            return lines_refuse(lines, error, problem);
+        g_auto(GStrv) range = strstr(line, "--") ? line_match(range_pattern, line) : NULL;
+        if (range && !add_window(measurements, totals))
+            return lines_refuse(lines, error, problem);
+        if (range)
+            measurements->watched_ns += g_ascii_strtod(range[1], NULL) * NS_PER_S;
+    }
+    g_auto(GStrv) unfinished = line_match(totals_pattern, totals->str);
+    if (measurements->watched_ns == 0)
+        add_window(measurements, totals);
+    else if (unfinished)
+        measurements_remark(measurements,
+                            "the last window is unfinished, and is left out; its "
+                            "slowest probe took %s ms",
+                            unfinished[1]);
+    measurements_remark(measurements, "only the longest stall of each window is seen");
+    return true;
+}
+
+/* A reply's next item if it is a whole number, else -1. False at the end. */
+static bool next_integer(struct lines *lines, gint64 *number, const char **item)
+{
+    const char *line = lines_next_filled(lines);
+    *item = line ? reply_item(line) : "";
+    if (!g_ascii_string_to_signed(*item, 10, 0, G_MAXINT64, number, NULL))
+        *number = -1;
+    return line;
+}
+
+static void first_integers(struct lines *lines, gint64 numbers[4])
+{
+    const char *item;
+    for (int i = 0; i < 4; i++)
+        next_integer(lines, &numbers[i], &item);
+}
+
+static bool is_event_history(struct lines *lines)
+{
+    gint64 numbers[4];
+    first_integers(lines, numbers);
+    return is_unix_time((double)numbers[0]) && numbers[1] >= 0 && !is_unix_time((double)numbers[1]);
+}
+
+static bool read_event_history(struct lines *lines, struct measurements *measurements,
+                               GError **error)
+{
+    measurements->form = "LATENCY HISTORY";
+    const char *item;
+    for (gint64 at_s, milliseconds; next_integer(lines, &at_s, &item);) {
+        if (!is_unix_time((double)at_s) || !next_integer(lines, &milliseconds, &item) ||
+            milliseconds < 0 || !measurements_add(measurements, item, "ms"))
+            return lines_refuse(lines, error,
+                                "expected LATENCY HISTORY's pairs of a Unix time and milliseconds");
+        measurements_stamp(measurements, (double)at_s);
+    }
+    measurements_remark(measurements,
+                        "LATENCY HISTORY keeps one kind of event, and only its last 160; it misses "
+                        "host pauses, which redis-cli --latency-history from another host sees");
+    return true;
+}
+
+/* An entry's ID, Unix time and microseconds. */
+static bool starts_entry(const gint64 numbers[3])
+{
+    return numbers[0] >= 0 && is_unix_time((double)numbers[1]) && numbers[2] >= 0;
+}
+
+static bool is_slow_log(struct lines *lines)
+{
+    gint64 numbers[4];
+    first_integers(lines, numbers);
+    return starts_entry(numbers) && numbers[3] < 0;
+}
+
+/* In a pipe nothing parts the entries, and a command's arguments may be any lines at all. So three
+ * numbers start an entry only if its ID is the next, or if a client's address came just before. */
+static bool read_slow_log(struct lines *lines, struct measurements *measurements, GError **error)
+{
+    enum { ADDRESS_TO_DURATION = 4 }; /* The client's name, the ID, the time, the duration. */
+    measurements->form = "SLOWLOG";
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    gint64 last[3] = {-1, -1, -1}, next_id = -1;
+    size_t since_address = 0;
+    const char *item;
+    for (; next_integer(lines, &last[2], &item); last[0] = last[1], last[1] = last[2]) {
+        since_address = line_matches("(\\.\\d+|\\]):\\d+\"?$", item) ? 0 : since_address + 1;
+        if (!starts_entry(last) || (last[0] != next_id && since_address > ADDRESS_TO_DURATION))
+            continue;
+        next_id = last[0] - 1;
+        /* Dumps that were appended to one file overlap. */
+        char *entry = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, last[0], last[1]);
+        if (g_hash_table_add(seen, entry) && !measurements_add(measurements, item, "us"))
+            return lines_refuse(lines, error, "too long for a command's microseconds");
+        measurements_stamp(measurements, (double)last[1]);
+    }
+    measurements_remark(measurements,
+                        "SLOWLOG times only commands: it misses host pauses, forks and swapping, "
+                        "which redis-cli --latency-history from another host sees");
+    return true;
+}
+
+const struct measurement_form redis_stall_forms[] = {
+    {is_probe_log, read_probe_log},
+    {is_event_history, read_event_history},
+    {is_slow_log, read_slow_log},
+    {0},
+};

@@ -1,0 +1,146 @@
+#include "models/redis/import/zones.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/measured/lines.h"
+#include "sim/measured/sheet.h"
+#include "sim/scenario/names.h"
+#include "sim/scenario/pool.h"
+
+struct listing {
+    const char *host, *zone;
+    size_t line;
+};
+
+struct imported_zones {
+    const char *file;
+    const struct listing *listings;
+    size_t count;
+};
+
+/* The text with commas in place of blanks, colons or equals signs, if those are what part it. */
+static char *as_table(const char *text)
+{
+    if (line_matches("(?m)^[^#\\s][^\\r\\n]*[,;\\t]", text))
+        return g_strdup(text);
+    g_autoptr(GRegex) gap = g_regex_new("(?<=\\S)(?: *= *|:? +)", 0, 0, NULL);
+    return g_regex_replace_literal(gap, text, -1, 0, ",", 0, NULL);
+}
+
+/* The column under a zone's heading, or the row's width if it has none. */
+static size_t find_heading(const struct sheet *sheet, size_t row)
+{
+    size_t column = 0;
+    while (column < sheet_row(sheet, row)->width &&
+           !line_matches("(?i)^(.*/|availability.?)?(zone|az|rack)(.?(id|name))?$",
+                         sheet_cell(sheet, row, column)))
+        column++;
+    return column;
+}
+
+/* The last row that has a zone's heading, since a title may speak of zones too; else the count. */
+static size_t find_headings(const struct sheet *sheet)
+{
+    for (size_t row = sheet->rows->len; row-- > 0;)
+        if (sheet_row(sheet, row)->width > MAX(1, find_heading(sheet, row)))
+            return row;
+    return sheet->rows->len;
+}
+
+/* Every other cell of a row may be what the cluster calls that host. */
+static bool read_listings(struct param_file *file, const struct sheet *sheet, GArray *listings,
+                          GError **error)
+{
+    size_t headings = find_headings(sheet);
+    bool has_headings = headings < sheet->rows->len;
+    size_t first_row = has_headings ? headings + 1 : 0;
+    size_t zone_column = has_headings ? find_heading(sheet, headings) : 1;
+    for (size_t row = first_row; row < sheet->rows->len; row++) {
+        const struct sheet_row *place = sheet_row(sheet, row);
+        const char *zone = pool_printf(file->pool, "%s", sheet_cell(sheet, row, zone_column));
+        if (!*zone || (!has_headings && place->width != 2))
+            return fail_with(error, ERROR_INPUT,
+                             "%s:%zu: expected a host and then its zone, or "
+                             "headings above that include 'zone'",
+                             file->name, place->line);
+        for (size_t column = 0; column < place->width; column++) {
+            struct listing listing = {pool_printf(file->pool, "%s", sheet_cell(sheet, row, column)),
+                                      zone, place->line};
+            if (column != zone_column && *listing.host)
+                g_array_append_val(listings, listing);
+        }
+    }
+    return true;
+}
+
+const void *zones_import(struct param_file *file, GError **error)
+{
+    struct lines lines;
+    if (!lines_open(&lines, file->name, error))
+        return NULL;
+    g_autofree char *table = as_table(lines.text);
+    lines_close(&lines);
+    struct sheet *sheet = sheet_parse(table);
+    g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(struct listing));
+    bool read = read_listings(file, sheet, listings, error);
+    sheet_free(sheet);
+    struct imported_zones *zones = pool_allocate(file->pool, 1, sizeof *zones);
+    zones->file = file->name;
+    zones->listings = pool_keep(file->pool, g_array_steal(listings, &zones->count));
+    return read ? zones : NULL;
+}
+
+static bool lists(const struct listing *listing, const struct imported_node *node)
+{
+    size_t length = strlen(listing->host);
+    bool is_hostname = g_ascii_strncasecmp(listing->host, node->hostname, length) == 0 &&
+                       (node->hostname[length] == '\0' || node->hostname[length] == '.');
+    return is_hostname || names_match(listing->host, node->name) ||
+           names_match(listing->host, node->address);
+}
+
+static const char *zone_of(const struct imported_zones *zones, const struct imported_node *node,
+                           GError **error)
+{
+    const struct listing *found = NULL;
+    for (size_t i = 0; i < zones->count; i++) {
+        const struct listing *listing = &zones->listings[i];
+        if (!lists(listing, node))
+            continue;
+        if (found && !names_match(found->zone, listing->zone)) {
+            fail_with(error, ERROR_INPUT, "%s:%zu: %s already has another zone, on line %zu",
+                      zones->file, listing->line, node->name, found->line);
+            return NULL;
+        }
+        found = listing;
+    }
+    if (!found)
+        fail_with(error, ERROR_INPUT, "%s: %s has no zone; add a line such as '%s zone-a'",
+                  zones->file, node->name, node->address);
+    return found ? found->zone : NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+char **zones_assign(const struct imported_zones *zones, const struct imported_nodes *cluster,
+                    int *zone_of_node, GError **error)
+{
+    g_autofree const char **name_of_node = g_new(const char *, cluster->count);
+    g_autofree const char **names = g_new0(const char *, cluster->count + 1);
+    size_t count = 0;
+    for (int node = 0; node < cluster->count; node++) {
+        name_of_node[node] = zone_of(zones, &cluster->nodes[node], error);
+        if (!name_of_node[node])
+            return NULL;
+        if (names_find(names, name_of_node[node]) < 0)
+            names[count++] = name_of_node[node];
+    }
+    qsort(names, count, sizeof *names, compare_names);
+    for (int node = 0; node < cluster->count; node++)
+        zone_of_node[node] = names_find(names, name_of_node[node]);
+    return g_strdupv((char **)names);
+}

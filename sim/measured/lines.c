@@ -1,0 +1,110 @@
+#include "sim/measured/lines.h"
+
+#include <string.h>
+
+#include "sim/scenario/text_file.h"
+
+enum { MOST_MEGABYTES = 512 }; /* A log of 100 probes a second grows by over 100 MB a day. */
+
+bool lines_open(struct lines *lines, const char *file, GError **error)
+{
+    static const char byte_order_mark[] = "\ufeff";
+    *lines = (struct lines){0};
+    size_t length;
+    g_autofree char *bytes = text_file_read(file, MOST_MEGABYTES, &length, error);
+    if (!bytes)
+        return false;
+    if (memchr(bytes, '\0', MIN(length, 16)))
+        return fail_with(error, ERROR_INPUT, "%s: not UTF-8 text; save it as plain text in UTF-8",
+                         file);
+    size_t mark = g_str_has_prefix(bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    lines->file = g_strdup(file);
+    lines->text = g_utf8_make_valid(bytes + mark, (gssize)(length - mark));
+    lines->line = g_string_new("");
+    lines_rewind(lines);
+    return true;
+}
+
+void lines_close(struct lines *lines)
+{
+    g_free(lines->file);
+    g_free(lines->text);
+    if (lines->line)
+        g_string_free(lines->line, TRUE);
+}
+
+void lines_rewind(struct lines *lines)
+{
+    lines->next = lines->text;
+    lines->number = 0;
+}
+
+const char *line_after(const char *line)
+{
+    line += strcspn(line, "\r\n");
+    line += *line == '\r';
+    return line + (*line == '\n');
+}
+
+static bool is_prompt(const char *line)
+{
+    if (*line == '#' || g_str_has_prefix(line, "```"))
+        return true;
+    /* What the client says on standard error, a shell's prompt, or the client's own. */
+    return strpbrk(line, "$#>'") &&
+           line_matches(
+               "^(Warning: Using a password|(\\S+@\\S+[$#]|\\$)( |$)|\\S+:\\d+(\\[\\d+\\])?>( |$))",
+               line);
+}
+
+const char *lines_next_verbatim(struct lines *lines)
+{
+    static const char erase_line[] = "\033[2K";
+    g_string_truncate(lines->line, 0);
+    g_string_append_len(lines->line, lines->next, (gssize)strcspn(lines->next, "\r\n"));
+    lines->next = line_after(lines->next);
+    lines->number++;
+    g_string_replace(lines->line, "\u00a0", " ", 0);
+    char *erased = g_strrstr(lines->line->str, erase_line);
+    return g_strstrip(erased ? erased + strlen(erase_line) : lines->line->str);
+}
+
+const char *lines_next_filled(struct lines *lines)
+{
+    while (*lines->next) {
+        const char *line = lines_next_verbatim(lines);
+        if (*line && !is_prompt(line))
+            return line;
+    }
+    return NULL;
+}
+
+bool lines_refuse(const struct lines *lines, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fail_with(error, ERROR_INPUT, "%s:%zu: %s", lines->file, lines->number, message);
+}
+
+static const GRegex *compiled(const char *pattern)
+{
+    static GHashTable *known;
+    if (!known)
+        known = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(known, pattern))
+        g_hash_table_insert(known, (void *)pattern, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+    return g_hash_table_lookup(known, pattern);
+}
+
+char **line_match(const char *pattern, const char *line)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(compiled(pattern), line, 0, &match) ? g_match_info_fetch_all(match) : NULL;
+}
+
+bool line_matches(const char *pattern, const char *line)
+{
+    return g_regex_match(compiled(pattern), line, 0, NULL);
+}

@@ -1,0 +1,70 @@
+#include "sim/measured/measurements.h"
+
+#include <gsl/gsl_sort_double.h>
+
+#include "sim/measured/column.h"
+#include "sim/measured/ping.h"
+#include "sim/scenario/quantity.h"
+
+bool measurements_add(struct measurements *measurements, const char *number, const char *unit)
+{
+    static const struct param duration = {.type = PARAM_DURATION};
+    double value_ns;
+    if (!quantity_parse(PARAM_DURATION, number, unit, &value_ns) || value_ns < 0 ||
+        value_ns > param_max(&duration))
+        return false;
+    g_array_append_val(measurements->samples_ns, value_ns);
+    return true;
+}
+
+void measurements_stamp(struct measurements *measurements, double at_s)
+{
+    if (measurements->first_s == 0 || at_s < measurements->first_s)
+        measurements->first_s = at_s;
+    measurements->last_s = MAX(measurements->last_s, at_s);
+}
+
+static const struct measurement_form *recognise(const struct measurement_form *forms,
+                                                struct lines *lines)
+{
+    for (const struct measurement_form *form = forms; form && form->read; form++) {
+        bool recognised = form->recognises(lines);
+        lines_rewind(lines);
+        if (recognised)
+            return form;
+    }
+    return NULL;
+}
+
+static bool read_any_form(const struct measurement_request *request, struct lines *lines,
+                          struct measurements *measurements, GError **error)
+{
+    const struct measurement_form *form = recognise(ping_forms, lines);
+    if (!form)
+        form = recognise(request->forms, lines);
+    if (form && !request->column && !request->unit)
+        return form->read(lines, measurements, error);
+    return column_read(request, lines->text, measurements, error);
+}
+
+bool measurements_read(struct measurement_request request, struct measurements *measurements,
+                       GError **error)
+{
+    *measurements = (struct measurements){.samples_ns = g_array_new(FALSE, FALSE, sizeof(double)),
+                                          .remarks = g_ptr_array_new_with_free_func(g_free)};
+    struct lines lines;
+    bool read = lines_open(&lines, request.file, error) &&
+                read_any_form(&request, &lines, measurements, error);
+    lines_close(&lines);
+    GArray *samples_ns = measurements->samples_ns;
+    if (read && samples_ns->len == 0)
+        return fail_with(error, ERROR_INPUT, "%s: holds no durations, such as 1.5ms", request.file);
+    gsl_sort((double *)samples_ns->data, 1, samples_ns->len);
+    return read;
+}
+
+void measurements_clear(struct measurements *measurements)
+{
+    g_clear_pointer(&measurements->samples_ns, g_array_unref);
+    g_clear_pointer(&measurements->remarks, g_ptr_array_unref);
+}

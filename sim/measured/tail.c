@@ -1,0 +1,163 @@
+#include "sim/measured/tail.h"
+
+#include <glib.h>
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_roots.h>
+#include <math.h>
+
+#include "sim/scenario/quantity.h"
+
+enum {
+    FEWEST_IN_TAIL = 10,
+    FEWEST_SEEN = 5, /* Samples past a length that show its chance without any fit. */
+    SHAPE_STEPS = 200,
+};
+#define HEAVIEST_SHAPE 2.0
+
+/* The longest samples, and a shape on trial. Lengths are in units of the threshold below them. */
+struct excesses {
+    const double *samples_ns;
+    size_t count;
+    double threshold_ns, shape;
+};
+
+struct fit {
+    double shape, scale, log_likelihood;
+};
+
+static struct excesses excesses_of(const struct distribution *samples, size_t count)
+{
+    const double *first = samples->samples_ns + samples->sample_count - count;
+    return (struct excesses){first, count, .threshold_ns = first[-1]};
+}
+
+static double excess(const struct excesses *excesses, size_t index)
+{
+    return excesses->samples_ns[index] / excesses->threshold_ns - 1;
+}
+
+/* Minus the logarithm of the chance of an excess greater than `over`. */
+static double hazard(double shape, double scale, double over)
+{
+    return shape > 0 ? log1p(shape * over / scale) / shape : over / scale;
+}
+
+/* Has the sign of the likelihood's slope in the scale, and falls as the scale grows. */
+static double scale_score(double scale, void *context)
+{
+    const struct excesses *excesses = context;
+    double sum = 0;
+    for (size_t i = 0; i < excesses->count; i++)
+        sum += excess(excesses, i) / (scale + excesses->shape * excess(excesses, i));
+    return (1 + excesses->shape) * sum - (double)excesses->count;
+}
+
+static double best_scale(struct excesses *excesses)
+{
+    gsl_function score = {scale_score, excesses};
+    gsl_root_fsolver *solver = gsl_root_fsolver_alloc(gsl_root_fsolver_brent);
+    gsl_root_fsolver_set(solver, &score, excess(excesses, 0) / 2,
+                         excess(excesses, excesses->count - 1) * 2);
+    while (gsl_root_test_interval(gsl_root_fsolver_x_lower(solver),
+                                  gsl_root_fsolver_x_upper(solver), 0, 1e-9) == GSL_CONTINUE)
+        gsl_root_fsolver_iterate(solver);
+    double scale = gsl_root_fsolver_root(solver);
+    gsl_root_fsolver_free(solver);
+    return scale;
+}
+
+/* Fills in the best fit of each shape, and returns the best of all. */
+static struct fit profile(struct excesses excesses, struct fit fits[SHAPE_STEPS + 1])
+{
+    struct fit best = {.log_likelihood = -INFINITY};
+    for (int step = 0; step <= SHAPE_STEPS; step++) {
+        excesses.shape = HEAVIEST_SHAPE * step / SHAPE_STEPS;
+        struct fit fit = {excesses.shape, best_scale(&excesses), 0};
+        for (size_t i = 0; i < excesses.count; i++)
+            fit.log_likelihood -= log(fit.scale) + (1 + fit.shape) * hazard(fit.shape, fit.scale,
+                                                                            excess(&excesses, i));
+        fits[step] = fit;
+        best = fit.log_likelihood > best.log_likelihood ? fit : best;
+    }
+    return best;
+}
+
+bool tail_fit(struct distribution *samples)
+{
+    size_t total = samples->sample_count;
+    if (total < TAIL_FEWEST_SAMPLES)
+        return false;
+    /* A falling share, so that more data moves the threshold out to where the tail's law holds. */
+    size_t count = MAX(FEWEST_IN_TAIL, MIN(total / 5, (size_t)(3 * sqrt((double)total))));
+    const double *end = samples->samples_ns + total;
+    while (count < total && *(end - count) == *(end - count - 1))
+        count++;
+    if (count == total || *(end - count - 1) == 0 || *(end - count) == end[-1])
+        return false;
+    struct fit fits[SHAPE_STEPS + 1];
+    struct fit best = profile(excesses_of(samples, count), fits);
+    samples->tail_count = count;
+    samples->tail_scale = best.scale;
+    samples->shape = best.shape;
+    return true;
+}
+
+static double chance_past(const struct distribution *samples, struct fit fit, double length_ns)
+{
+    double over = length_ns / excesses_of(samples, samples->tail_count).threshold_ns - 1;
+    return (double)samples->tail_count / (double)samples->sample_count *
+           exp(-hazard(fit.shape, fit.scale, over));
+}
+
+/* For a length within the fitted tail. */
+static char *describe_fit(const struct distribution *samples, double length_ns)
+{
+    struct fit fits[SHAPE_STEPS + 1];
+    struct fit best = profile(excesses_of(samples, samples->tail_count), fits);
+    double chance = chance_past(samples, best, length_ns), low = chance, high = chance;
+    double leeway = gsl_cdf_chisq_Pinv(0.95, 1) / 2;
+    for (int step = 0; step <= SHAPE_STEPS; step++)
+        if (fits[step].log_likelihood >= best.log_likelihood - leeway) {
+            low = fmin(low, chance_past(samples, fits[step], length_ns));
+            high = fmax(high, chance_past(samples, fits[step], length_ns));
+        }
+    double longest_ns = samples->samples_ns[samples->sample_count - 1];
+    double unseen = length_ns < longest_ns ? chance_past(samples, best, longest_ns) / chance : 1;
+    return g_strdup_printf("a tail fitted to the longest %zu gives that a chance of %.2g (%.2g to "
+                           "%.2g over the shapes that fit), and %.0f%% of it rests on "
+                           "extrapolation past the longest",
+                           samples->tail_count, chance, low, high, 100 * unseen);
+}
+
+static char *describe_basis(const struct distribution *samples, double length_ns, size_t seen)
+{
+    if (samples->tail_count > 0 && seen <= samples->tail_count)
+        return describe_fit(
+            samples, fmax(length_ns, excesses_of(samples, samples->tail_count).threshold_ns));
+    if (seen >= FEWEST_SEEN)
+        return g_strdup("how often that happens is measured, not extrapolated");
+    struct distribution trial = *samples;
+    if (tail_fit(&trial))
+        return g_strdup("too little to go on, as nothing longer than was measured is ever drawn; "
+                        "add 'tail: fitted' beside 'file'");
+    return g_strdup_printf("too little data, since fitting a tail takes at least %d that vary; "
+                           "watch for longer",
+                           TAIL_FEWEST_SAMPLES);
+}
+
+struct tail_verdict tail_judge(const struct distribution *distribution, double length_ns)
+{
+    if (distribution->kind != DISTRIBUTION_SAMPLES)
+        return (struct tail_verdict){0};
+    size_t total = distribution->sample_count, seen = 0;
+    while (seen < total && distribution->samples_ns[total - 1 - seen] > length_ns)
+        seen++;
+    g_autofree char *length = quantity_format(PARAM_DURATION, length_ns);
+    g_autofree char *longest = quantity_format(PARAM_DURATION, distribution->samples_ns[total - 1]);
+    g_autofree char *basis = describe_basis(distribution, length_ns, seen);
+    return (struct tail_verdict){
+        .too_little = distribution->tail_count == 0 && seen < FEWEST_SEEN,
+        .text = g_strdup_printf(
+            "%zu of the %zu measured durations passed %s, and the longest was %s: %s", seen, total,
+            length, longest, basis)};
+}
