@@ -49,7 +49,11 @@ set_source_files_properties(sim/kernel/event_queue.c PROPERTIES
 add_library(protocol STATIC ${PROTOCOL_SOURCES})
 add_library(simulator STATIC ${SIMULATOR_SOURCES})
 target_link_libraries(simulator PUBLIC protocol PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
-add_executable(cachequake ${CLI_SOURCES})
+file(GLOB EXAMPLES CONFIGURE_DEPENDS scenarios/*.yaml)
+add_custom_command(OUTPUT examples.c DEPENDS ${EXAMPLES} scenarios cmake/examples.cmake
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/scenarios -DOUTPUT=examples.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/examples.cmake VERBATIM)
+add_executable(cachequake ${CLI_SOURCES} examples.c)
 target_link_libraries(cachequake simulator)
 
 add_subdirectory(benchmarks)

@@ -14,7 +14,7 @@ struct command {
 };
 
 extern const struct command run_command, check_command, plot_command, explain_command, slot_command,
-    reference_command;
+    reference_command, init_command;
 
 /* Reads the options, and exits after --help. Returns the operands, to free with g_strfreev; or
  * NULL. Text options should be of the FILENAME kinds, which pass any bytes in any locale. */

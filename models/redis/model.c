@@ -1,5 +1,6 @@
 #include "models/redis/model.h"
 
+#include "models/redis/import/stalls.h"
 #include "models/redis/study/batch.h"
 #include "models/redis/study/figures.h"
 #include "models/redis/study/metrics.h"
@@ -48,4 +49,5 @@ const struct model redis_cluster_model = {
     .run_batch = run_batch,
     .release = release,
     .draw = draw,
+    .measurement_forms = redis_stall_forms,
 };

@@ -25,18 +25,18 @@ void measurements_stamp(struct measurements *measurements, double at_s)
 }
 
 static const struct measurement_form *recognise(const struct measurement_form *forms,
-                                                struct lines *lines)
+                                                struct transcript *lines)
 {
     for (const struct measurement_form *form = forms; form && form->read; form++) {
         bool recognised = form->recognises(lines);
-        lines_rewind(lines);
+        transcript_rewind(lines);
         if (recognised)
             return form;
     }
     return NULL;
 }
 
-static bool read_any_form(const struct measurement_request *request, struct lines *lines,
+static bool read_any_form(const struct measurement_request *request, struct transcript *lines,
                           struct measurements *measurements, GError **error)
 {
     const struct measurement_form *form = recognise(ping_forms, lines);
@@ -52,10 +52,10 @@ bool measurements_read(struct measurement_request request, struct measurements *
 {
     *measurements = (struct measurements){.samples_ns = g_array_new(FALSE, FALSE, sizeof(double)),
                                           .remarks = g_ptr_array_new_with_free_func(g_free)};
-    struct lines lines;
-    bool read = lines_open(&lines, request.file, error) &&
+    struct transcript lines;
+    bool read = transcript_open(&lines, request.file, error) &&
                 read_any_form(&request, &lines, measurements, error);
-    lines_close(&lines);
+    transcript_close(&lines);
     GArray *samples_ns = measurements->samples_ns;
     if (read && samples_ns->len == 0)
         return fail_with(error, ERROR_INPUT, "%s: holds no durations, such as 1.5ms", request.file);

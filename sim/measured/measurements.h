@@ -1,6 +1,6 @@
 /* measurements.h: measured durations, from a tool's output, a CSV column, or one a line. */
 #pragma once
-#include "sim/measured/lines.h"
+#include "sim/measured/transcript.h"
 
 struct measurements {
     GArray *samples_ns;     /* double; once read there is at least one, and they ascend */
@@ -13,8 +13,8 @@ struct measurements {
 
 /* One tool's output. Both functions get the lines rewound. */
 struct measurement_form {
-    bool (*recognises)(struct lines *lines);
-    bool (*read)(struct lines *lines, struct measurements *measurements, GError **error);
+    bool (*recognises)(struct transcript *lines);
+    bool (*read)(struct transcript *lines, struct measurements *measurements, GError **error);
 };
 
 struct measurement_request {

@@ -192,11 +192,11 @@ static const struct line_kind *kind_of(const char *line, char ***groups)
     return NULL;
 }
 
-static bool recognises(struct lines *lines)
+static bool recognises(struct transcript *lines)
 {
     enum { LINES_TRIED = 5 }; /* Past a title, which is then refused by its line. */
     const char *line;
-    for (int i = 0; i < LINES_TRIED && (line = lines_next_filled(lines)); i++) {
+    for (int i = 0; i < LINES_TRIED && (line = transcript_next_filled(lines)); i++) {
         g_auto(GStrv) groups = NULL;
         const struct line_kind *kind = kind_of(line, &groups);
         if (kind && kind->read)
@@ -205,22 +205,22 @@ static bool recognises(struct lines *lines)
     return false;
 }
 
-static bool read_probes(struct lines *lines, struct measurements *measurements, GError **error)
+static bool read_probes(struct transcript *lines, struct measurements *measurements, GError **error)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(run_free);
     g_autoptr(GHashTable) by_host = g_hash_table_new(g_str_hash, g_str_equal);
     struct reading reading = {measurements, runs, by_host, .host = "the host"};
     measurements->form = strstr(lines->text, " : ") ? "fping" : "ping";
-    for (const char *line; (line = lines_next_filled(lines));) {
+    for (const char *line; (line = transcript_next_filled(lines));) {
         g_auto(GStrv) groups = NULL;
         const struct line_kind *kind = kind_of(line, &groups);
         if (!kind)
-            return lines_refuse(lines, error,
-                                "not a line of %s's output; remove it, or start it with #",
-                                measurements->form);
+            return transcript_refuse(lines, error,
+                                     "not a line of %s's output; remove it, or start it with #",
+                                     measurements->form);
         if (kind->read && !kind->read(&reading, groups))
-            return lines_refuse(lines, error, "a time that is no number, or over %d replies",
-                                MOST_REPLIES);
+            return transcript_refuse(lines, error, "a time that is no number, or over %d replies",
+                                     MOST_REPLIES);
     }
     for (size_t i = 0; i < runs->len; i++)
         close_run(&reading, runs->pdata[i]);

@@ -3,7 +3,7 @@
 #include <csv.h>
 #include <string.h>
 
-#include "sim/measured/lines.h"
+#include "sim/measured/transcript.h"
 
 struct reading {
     struct sheet *sheet;

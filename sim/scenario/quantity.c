@@ -82,6 +82,14 @@ static double probability_factor(const char *unit)
     return take_number(&unit, &denominator) && !*unit ? 1 / denominator : 0;
 }
 
+static double size_factor(const char *unit)
+{
+    /* Without the B, redis.conf counts in thousands. */
+    static const struct unit thousands[] = {
+        {1, {""}}, {1e3, {"k"}}, {1e6, {"m"}}, {1e9, {"g"}}, {0, {NULL}}};
+    return unit_factor(size_units, unit) + unit_factor(thousands, unit);
+}
+
 static double rate_factor(const char *unit)
 {
     if (*unit != '/')
@@ -102,7 +110,7 @@ static double factor_of(enum param_type type, const char *unit)
     case PARAM_RATE:
         return rate_factor(unit);
     case PARAM_SIZE:
-        return *unit ? unit_factor(size_units, unit) : 1;
+        return size_factor(unit);
     default:
         return !*unit;
     }

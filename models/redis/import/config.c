@@ -4,7 +4,7 @@
 
 #include "models/redis/import/reply.h"
 #include "models/redis/settings.h"
-#include "sim/measured/lines.h"
+#include "sim/measured/transcript.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/tree.h"
 
@@ -43,7 +43,7 @@ static char *unquoted(GPtrArray *pool, const char *text)
     return pool_keep(pool, quoted ? g_strndup(text + 1, length - 2) : g_strdup(text));
 }
 
-static void supply(struct param_file *file, const struct lines *lines, const char *name,
+static void supply(struct param_file *file, const struct transcript *lines, const char *name,
                    const char *value)
 {
     struct tree_origin *origin = pool_allocate(file->pool, 1, sizeof *origin);
@@ -57,7 +57,7 @@ static void supply(struct param_file *file, const struct lines *lines, const cha
             tree_with(file->pool, file->supplied, tree_renamed(file->pool, &setting, name));
 }
 
-static void take(struct reading *reading, const struct lines *lines, const char *name,
+static void take(struct reading *reading, const struct transcript *lines, const char *name,
                  const char *value)
 {
     GPtrArray *pool = reading->file->pool;
@@ -72,7 +72,7 @@ static void take(struct reading *reading, const struct lines *lines, const char 
 }
 
 /* The file may be a copy, away from the server and from what it includes. */
-static bool include(struct reading *reading, const struct lines *lines, const char *pattern)
+static bool include(struct reading *reading, const struct transcript *lines, const char *pattern)
 {
     g_autofree char *folder = g_path_get_dirname(lines->file);
     g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
@@ -88,21 +88,22 @@ static bool include(struct reading *reading, const struct lines *lines, const ch
     for (size_t i = 0; read && i < found.gl_pathc; i++)
         read = reading->files < MOST_FILES
                    ? read_file(reading, found.gl_pathv[i])
-                   : lines_refuse(lines, reading->error,
-                                  "more than %d files are included; does one include itself?",
-                                  MOST_FILES);
+                   : transcript_refuse(lines, reading->error,
+                                       "more than %d files are included; does one include itself?",
+                                       MOST_FILES);
     globfree(&found);
     return read;
 }
 
 /* A line of redis.conf, or of a RESP3 map. */
-static bool read_pair(struct reading *reading, const struct lines *lines, const char *line)
+static bool read_pair(struct reading *reading, const struct transcript *lines, const char *line)
 {
     g_auto(GStrv) pair = line_match("^(?|\\d+# \"(.*?)\" => (.*)|(\\S+)\\s+(.*))$", line);
     if (!pair || !is_name(pair[1]))
-        return lines_refuse(lines, reading->error,
-                            "expected a setting's name and its value, as in redis.conf; remove "
-                            "the line, or start it with #");
+        return transcript_refuse(
+            lines, reading->error,
+            "expected a setting's name and its value, as in redis.conf; remove "
+            "the line, or start it with #");
     if (names_match(pair[1], "include"))
         return include(reading, lines, unquoted(reading->file->pool, pair[2]));
     take(reading, lines, pair[1], pair[2]);
@@ -110,24 +111,24 @@ static bool read_pair(struct reading *reading, const struct lines *lines, const 
 }
 
 /* CONFIG GET's name, with the value on the very next line, which may be empty or start with #. */
-static bool read_two_lines(struct reading *reading, struct lines *lines, const char *line)
+static bool read_two_lines(struct reading *reading, struct transcript *lines, const char *line)
 {
     const char *name = unquoted(reading->file->pool, reply_item(line));
     if (!is_name(name))
-        return lines_refuse(lines, reading->error,
-                            "expected a setting's name; CONFIG GET gives names and values on "
-                            "alternate lines, so keep its empty lines and add none");
-    take(reading, lines, name, reply_item(lines_next_verbatim(lines)));
+        return transcript_refuse(lines, reading->error,
+                                 "expected a setting's name; CONFIG GET gives names and values on "
+                                 "alternate lines, so keep its empty lines and add none");
+    take(reading, lines, name, reply_item(transcript_next_verbatim(lines)));
     return true;
 }
 
-static bool read_lines(struct reading *reading, struct lines *lines)
+static bool read_lines(struct reading *reading, struct transcript *lines)
 {
-    const char *line = lines_next_filled(lines);
+    const char *line = transcript_next_filled(lines);
     if (!line && reading->files == 1)
         return fail_with(reading->error, ERROR_INPUT, "%s: holds no settings", lines->file);
     bool alternates = line && !strpbrk(reply_item(line), " \t");
-    for (; line; line = lines_next_filled(lines))
+    for (; line; line = transcript_next_filled(lines))
         if (!(alternates ? read_two_lines(reading, lines, line) : read_pair(reading, lines, line)))
             return false;
     return true;
@@ -136,9 +137,9 @@ static bool read_lines(struct reading *reading, struct lines *lines)
 static bool read_file(struct reading *reading, const char *name)
 {
     reading->files++;
-    struct lines lines;
-    bool read = lines_open(&lines, name, reading->error) && read_lines(reading, &lines);
-    lines_close(&lines);
+    struct transcript lines;
+    bool read = transcript_open(&lines, name, reading->error) && read_lines(reading, &lines);
+    transcript_close(&lines);
     return read;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/measured/lines.h"
+#include "sim/measured/transcript.h"
 #include "sim/scenario/tree.h"
 
 enum { NO_SHARD = -1 };
@@ -34,8 +34,8 @@ static bool is_replica(const struct member *member)
     return !g_str_equal(member->primary_id, "-");
 }
 
-static bool read_slots(struct reading *reading, const struct lines *lines, struct member *member,
-                       const char *text, GError **error)
+static bool read_slots(struct reading *reading, const struct transcript *lines,
+                       struct member *member, const char *text, GError **error)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " \t", -1);
     for (char **word = words; *word; word++) {
@@ -46,20 +46,20 @@ static bool read_slots(struct reading *reading, const struct lines *lines, struc
         gint64 first = range ? g_ascii_strtoll(range[1], NULL, 10) : SLOT_COUNT;
         gint64 last = range && range[2] ? g_ascii_strtoll(range[2], NULL, 10) : first;
         if (first > last || last >= SLOT_COUNT || is_replica(member))
-            return lines_refuse(lines, error,
-                                "expected a primary's slots, such as 0-5460, up to %d",
-                                SLOT_COUNT - 1);
+            return transcript_refuse(lines, error,
+                                     "expected a primary's slots, such as 0-5460, up to %d",
+                                     SLOT_COUNT - 1);
         for (gint64 slot = first; slot <= last; slot++) {
             if (reading->owner_of_slot[slot])
-                return lines_refuse(lines, error, "slot %d already belongs to %s", (int)slot,
-                                    reading->owner_of_slot[slot]->node.name);
+                return transcript_refuse(lines, error, "slot %d already belongs to %s", (int)slot,
+                                         reading->owner_of_slot[slot]->node.name);
             reading->owner_of_slot[slot] = member;
         }
     }
     return true;
 }
 
-static bool read_member(struct reading *reading, const struct lines *lines, const char *line,
+static bool read_member(struct reading *reading, const struct transcript *lines, const char *line,
                         GError **error)
 {
     enum { ID = 1, ADDRESS, PORT, HOSTNAME, FLAGS, PRIMARY, SLOTS };
@@ -68,9 +68,10 @@ static bool read_member(struct reading *reading, const struct lines *lines, cons
         "([a-z,?]+)\\s+(-|[[:xdigit:]]{40})(?:\\s+\\d+){3}\\s+(?:dis)?connected(.*)$",
         line);
     if (!fields)
-        return lines_refuse(lines, error,
-                            "expected a line of CLUSTER NODES (ID, address, flags, primary, ping, "
-                            "pong, epoch, link, slots); remove it, or start it with #");
+        return transcript_refuse(
+            lines, error,
+            "expected a line of CLUSTER NODES (ID, address, flags, primary, ping, "
+            "pong, epoch, link, slots); remove it, or start it with #");
     GPtrArray *pool = reading->pool;
     struct member *member = pool_allocate(pool, 1, sizeof *member);
     *member = (struct member){
@@ -82,24 +83,25 @@ static bool read_member(struct reading *reading, const struct lines *lines, cons
         .primary_id = pool_printf(pool, "%s", fields[PRIMARY]),
         .flags = pool_printf(pool, ",%s,", fields[FLAGS])};
     if (!g_hash_table_insert(reading->by_id, (void *)member->id, member))
-        return lines_refuse(lines, error, "%s is listed twice; keep the output of one node",
-                            member->node.name);
+        return transcript_refuse(lines, error, "%s is listed twice; keep the output of one node",
+                                 member->node.name);
     g_ptr_array_add(reading->members, member);
     return read_slots(reading, lines, member, fields[SLOTS], error);
 }
 
 static bool read_members(struct reading *reading, const char *file, GError **error)
 {
-    struct lines lines;
-    bool read = lines_open(&lines, file, error);
-    for (const char *line; read && (line = lines_next_filled(&lines));)
+    struct transcript lines;
+    bool read = transcript_open(&lines, file, error);
+    for (const char *line; read && (line = transcript_next_filled(&lines));)
         read = g_str_has_prefix(line, "vars ") || read_member(reading, &lines, line, error);
-    lines_close(&lines);
+    transcript_close(&lines);
     return read;
 }
 
 static void add_primaries(struct reading *reading, struct imported_nodes *cluster, GArray *nodes)
 {
+    int unowned = 0;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         struct member *owner = reading->owner_of_slot[slot];
         if (owner && owner->node.shard == NO_SHARD) {
@@ -110,7 +112,11 @@ static void add_primaries(struct reading *reading, struct imported_nodes *cluste
                        owner->node.name);
         }
         cluster->shard_of_slot[slot] = (int16_t)(owner ? owner->node.shard : NO_SHARD);
+        unowned += !owner;
     }
+    if (unowned > 0)
+        remark(reading, "the simulation counts no downtime for the %d slots without an owner",
+               unowned);
 }
 
 /* The primary at the top of a chain of replicas; NULL if the file lacks it. */

@@ -9,15 +9,15 @@ static const char totals_pattern[] =
     "\\d+[ ,](\\d{1,10})[ ,]\\d+\\.\\d\\d[ ,]\\d+)(?: *-- .*)?(?:\\^C)?$";
 static const char range_pattern[] = "-- (\\d{1,9}\\.\\d+) seconds range$";
 
-static bool is_probe_log(struct lines *lines)
+static bool is_probe_log(struct transcript *lines)
 {
-    const char *line = lines_next_filled(lines);
+    const char *line = transcript_next_filled(lines);
     if (strstr(lines->text, " seconds range"))
         return true;
     /* Without windows, a table of four columns could look the same, but for its first count. */
     return line && line_matches(totals_pattern, line) &&
            (g_str_has_suffix(line, " 1") || g_str_has_suffix(line, ",1") ||
-            !lines_next_filled(lines));
+            !transcript_next_filled(lines));
 }
 
 /* A window's slowest probe is its one stall; with none over 0 ms it had none. */
@@ -29,20 +29,21 @@ static bool add_window(struct measurements *measurements, GString *totals)
            (g_str_equal(groups[1], "0") || measurements_add(measurements, groups[1], "ms"));
 }
 
-static bool read_probe_log(struct lines *lines, struct measurements *measurements, GError **error)
+static bool read_probe_log(struct transcript *lines, struct measurements *measurements,
+                           GError **error)
 {
     static const char problem[] = "not a line of redis-cli --latency-history; remove it";
     measurements->form = "redis-cli --latency-history";
     g_autoptr(GString) totals = g_string_new("");
-    for (const char *line; (line = lines_next_filled(lines));) {
+    for (const char *line; (line = transcript_next_filled(lines));) {
         /* All but one in a thousand lines are soon replaced, so they get only a glance. */
         if (!line[strspn(line, "0123456789., ")] || line_matches(totals_pattern, line))
             g_string_assign(totals, line);
         else if (!g_str_has_prefix(line, "-- ") && !g_str_equal(line, "^C"))
-            return lines_refuse(lines, error, problem);
+            return transcript_refuse(lines, error, problem);
         g_auto(GStrv) range = strstr(line, "--") ? line_match(range_pattern, line) : NULL;
         if (range && !add_window(measurements, totals))
-            return lines_refuse(lines, error, problem);
+            return transcript_refuse(lines, error, problem);
         if (range)
             measurements->watched_ns += g_ascii_strtod(range[1], NULL) * NS_PER_S;
     }
@@ -59,30 +60,30 @@ static bool read_probe_log(struct lines *lines, struct measurements *measurement
 }
 
 /* A reply's next item if it is a whole number, else -1. False at the end. */
-static bool next_integer(struct lines *lines, gint64 *number, const char **item)
+static bool next_integer(struct transcript *lines, gint64 *number, const char **item)
 {
-    const char *line = lines_next_filled(lines);
+    const char *line = transcript_next_filled(lines);
     *item = line ? reply_item(line) : "";
     if (!g_ascii_string_to_signed(*item, 10, 0, G_MAXINT64, number, NULL))
         *number = -1;
     return line;
 }
 
-static void first_integers(struct lines *lines, gint64 numbers[4])
+static void first_integers(struct transcript *lines, gint64 numbers[4])
 {
     const char *item;
     for (int i = 0; i < 4; i++)
         next_integer(lines, &numbers[i], &item);
 }
 
-static bool is_event_history(struct lines *lines)
+static bool is_event_history(struct transcript *lines)
 {
     gint64 numbers[4];
     first_integers(lines, numbers);
     return is_unix_time((double)numbers[0]) && numbers[1] >= 0 && !is_unix_time((double)numbers[1]);
 }
 
-static bool read_event_history(struct lines *lines, struct measurements *measurements,
+static bool read_event_history(struct transcript *lines, struct measurements *measurements,
                                GError **error)
 {
     measurements->form = "LATENCY HISTORY";
@@ -90,8 +91,8 @@ static bool read_event_history(struct lines *lines, struct measurements *measure
     for (gint64 at_s, milliseconds; next_integer(lines, &at_s, &item);) {
         if (!is_unix_time((double)at_s) || !next_integer(lines, &milliseconds, &item) ||
             milliseconds < 0 || !measurements_add(measurements, item, "ms"))
-            return lines_refuse(lines, error,
-                                "expected LATENCY HISTORY's pairs of a Unix time and milliseconds");
+            return transcript_refuse(
+                lines, error, "expected LATENCY HISTORY's pairs of a Unix time and milliseconds");
         measurements_stamp(measurements, (double)at_s);
     }
     measurements_remark(measurements,
@@ -106,7 +107,7 @@ static bool starts_entry(const gint64 numbers[3])
     return numbers[0] >= 0 && is_unix_time((double)numbers[1]) && numbers[2] >= 0;
 }
 
-static bool is_slow_log(struct lines *lines)
+static bool is_slow_log(struct transcript *lines)
 {
     gint64 numbers[4];
     first_integers(lines, numbers);
@@ -115,7 +116,8 @@ static bool is_slow_log(struct lines *lines)
 
 /* In a pipe nothing parts the entries, and a command's arguments may be any lines at all. So three
  * numbers start an entry only if its ID is the next, or if a client's address came just before. */
-static bool read_slow_log(struct lines *lines, struct measurements *measurements, GError **error)
+static bool read_slow_log(struct transcript *lines, struct measurements *measurements,
+                          GError **error)
 {
     enum { ADDRESS_TO_DURATION = 4 }; /* The client's name, the ID, the time, the duration. */
     measurements->form = "SLOWLOG";
@@ -131,7 +133,7 @@ static bool read_slow_log(struct lines *lines, struct measurements *measurements
         /* Dumps that were appended to one file overlap. */
         char *entry = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, last[0], last[1]);
         if (g_hash_table_add(seen, entry) && !measurements_add(measurements, item, "us"))
-            return lines_refuse(lines, error, "too long for a command's microseconds");
+            return transcript_refuse(lines, error, "too long for a command's microseconds");
         measurements_stamp(measurements, (double)last[1]);
     }
     measurements_remark(measurements,

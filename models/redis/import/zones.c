@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/measured/lines.h"
 #include "sim/measured/sheet.h"
+#include "sim/measured/transcript.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/pool.h"
 
@@ -76,11 +76,11 @@ static bool read_listings(struct param_file *file, const struct sheet *sheet, GA
 
 const void *zones_import(struct param_file *file, GError **error)
 {
-    struct lines lines;
-    if (!lines_open(&lines, file->name, error))
+    struct transcript lines;
+    if (!transcript_open(&lines, file->name, error))
         return NULL;
     g_autofree char *table = as_table(lines.text);
-    lines_close(&lines);
+    transcript_close(&lines);
     struct sheet *sheet = sheet_parse(table);
     g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(struct listing));
     bool read = read_listings(file, sheet, listings, error);

@@ -1,42 +1,76 @@
 #include "models/redis/study/layout.h"
 
 #include "models/keys/slots.h"
+#include "models/redis/import/nodes.h"
 #include "models/redis/notice.h"
 
-static int zone_of(const struct layout *layout, int host)
+/* `rank` counts a shard's hosts, from 0 for its primary. */
+static int zone_of(const struct layout *layout, int shard, int rank)
 {
-    int shard = host % layout->shards;
-    int replica = host / layout->shards - 1;
-    if (replica < 0 || layout->zones == 1)
+    if (rank == 0 || layout->zones == 1)
         return shard % layout->zones;
-    return (shard + 1 + replica % (layout->zones - 1)) % layout->zones;
+    return (shard + 1 + (rank - 1) % (layout->zones - 1)) % layout->zones;
+}
+
+static void arrange_evenly(struct layout *layout)
+{
+    for (int host = 0; host < layout->hosts; host++) {
+        layout->shard_of_host[host] = host % layout->shards;
+        layout->machine_of_host[host] = host;
+        layout->host_names[host] = g_strdup_printf("node-%d", host);
+    }
+    g_autofree struct slot_range *ranges = g_new(struct slot_range, layout->shards);
+    slot_ranges(layout->shards, ranges);
+    for (int shard = 0; shard < layout->shards; shard++) {
+        layout->slots_of_shard[shard] = ranges[shard].last - ranges[shard].first + 1;
+        for (int slot = ranges[shard].first; slot <= ranges[shard].last; slot++)
+            layout->slots->shard_of_slot[slot] = shard;
+    }
+}
+
+static void arrange_as_imported(struct layout *layout, const struct imported_nodes *cluster)
+{
+    for (int host = 0; host < layout->hosts; host++) {
+        const struct imported_node *node = &cluster->nodes[host];
+        int machine = 0;
+        while (!g_str_equal(cluster->nodes[machine].address, node->address))
+            machine++;
+        layout->shard_of_host[host] = node->shard;
+        layout->machine_of_host[host] = machine;
+        layout->host_names[host] = g_strdup(node->name);
+    }
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        int shard = cluster->shard_of_slot[slot];
+        if (shard < 0)
+            continue; /* The map leaves it with shard 0. */
+        layout->slots->shard_of_slot[slot] = shard;
+        layout->slots_of_shard[shard]++;
+    }
 }
 
 struct layout layout_new(const struct redis_settings *settings, int zones)
 {
     int shards = (int)settings->shards;
-    int hosts = shards * (1 + (int)settings->replicas);
+    int hosts = settings->nodes ? settings->nodes->count : shards * (1 + (int)settings->replicas);
     struct layout layout = {
         .hosts = hosts,
         .shards = shards,
         .zones = zones,
         .shard_of_host = g_new(int, hosts),
         .zone_of_host = g_new(int, hosts),
-        .slots_of_shard = g_new(int, shards),
+        .machine_of_host = g_new(int, hosts),
+        .slots_of_shard = g_new0(int, shards),
         .slots = g_new0(struct slot_map, 1),
         .host_names = g_new0(char *, hosts + 1),
     };
+    if (settings->nodes)
+        arrange_as_imported(&layout, settings->nodes);
+    else
+        arrange_evenly(&layout);
+    g_autofree int *placed = g_new0(int, shards);
     for (int host = 0; host < hosts; host++) {
-        layout.shard_of_host[host] = host % shards;
-        layout.zone_of_host[host] = zone_of(&layout, host);
-        layout.host_names[host] = g_strdup_printf("node-%d", host);
-    }
-    g_autofree struct slot_range *ranges = g_new(struct slot_range, shards);
-    slot_ranges(shards, ranges);
-    for (int shard = 0; shard < shards; shard++) {
-        layout.slots_of_shard[shard] = ranges[shard].last - ranges[shard].first + 1;
-        for (int slot = ranges[shard].first; slot <= ranges[shard].last; slot++)
-            layout.slots->shard_of_slot[slot] = shard;
+        int shard = layout.shard_of_host[host];
+        layout.zone_of_host[host] = zone_of(&layout, shard, placed[shard]++);
     }
     return layout;
 }
@@ -49,10 +83,12 @@ void layout_add_shard(struct layout *layout, int hosts)
     layout->slots_of_shard[shard] = 0;
     layout->shard_of_host = g_renew(int, layout->shard_of_host, layout->hosts);
     layout->zone_of_host = g_renew(int, layout->zone_of_host, layout->hosts);
+    layout->machine_of_host = g_renew(int, layout->machine_of_host, layout->hosts);
     layout->host_names = g_renew(char *, layout->host_names, layout->hosts + 1);
     for (int host = first; host < layout->hosts; host++) {
         layout->shard_of_host[host] = NOBODY;
         layout->zone_of_host[host] = (shard + host - first) % layout->zones;
+        layout->machine_of_host[host] = host;
         layout->host_names[host] = g_strdup_printf("node-%d", host);
     }
     layout->host_names[layout->hosts] = NULL;
@@ -62,6 +98,7 @@ void layout_clear(struct layout *layout)
 {
     g_free(layout->shard_of_host);
     g_free(layout->zone_of_host);
+    g_free(layout->machine_of_host);
     g_free(layout->slots_of_shard);
     g_free(layout->slots);
     g_strfreev(layout->host_names);
@@ -87,7 +124,10 @@ void layout_survey(const struct layout *layout, struct survey *survey)
     survey_fact(survey, "nodes", layout->hosts);
     survey_fact(survey, "primaries", layout->shards);
     survey_fact(survey, "replicas", layout->hosts - layout->shards);
-    survey_fact(survey, "slots_assigned", SLOT_COUNT);
+    int assigned = 0;
+    for (int shard = 0; shard < layout->shards; shard++)
+        assigned += layout->slots_of_shard[shard];
+    survey_fact(survey, "slots_assigned", assigned);
     survey_fact(survey, "zones", layout->zones);
     if (layout->hosts == layout->shards)
         survey_finding(survey,

@@ -1,6 +1,7 @@
 /* layout.h: where a cluster's nodes stand at time 0. The primaries come first, in shard order, then
  * each shard's first replica, and so on. Primaries go round the zones, and a shard's replicas go
- * round the zones that its primary is not in. */
+ * round the zones that its primary is not in. A nodes-file gives the shards and names instead,
+ * still with the primaries first. */
 #pragma once
 #include "models/redis/settings.h"
 #include "models/redis/slot_map.h"
@@ -9,7 +10,8 @@
 struct layout {
     int hosts, shards, zones;
     int *shard_of_host, *zone_of_host;
-    int *slots_of_shard;
+    int *machine_of_host; /* The first host that has the same address. */
+    int *slots_of_shard;  /* A nodes-file may leave some slots to no shard. */
     struct slot_map *slots;
     char **host_names; /* "node-0" and so on, NULL-terminated. */
 };

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "models/redis/cluster.h"
+#include "models/redis/import/nodes.h"
 #include "models/redis/study/admin.h"
+#include "models/redis/study/imported.h"
 #include "models/redis/study/pace.h"
 #include "models/redis/study/resharding.h"
 #include "sim/scenario/quantity.h"
@@ -40,7 +42,8 @@ static bool check_version(const struct redis_settings *settings, const struct po
 static bool check_settings(const struct redis_settings *settings, const struct point *point,
                            GError **error)
 {
-    int64_t nodes = settings->shards * (1 + settings->replicas);
+    int64_t nodes =
+        settings->nodes ? settings->nodes->count : settings->shards * (1 + settings->replicas);
     if (nodes > MOST_NODES)
         return point_refuse(point, "redis.shards", error,
                             "with their replicas these are %d nodes; at most %d can be simulated",
@@ -49,7 +52,7 @@ static bool check_settings(const struct redis_settings *settings, const struct p
         return point_refuse(point, "redis.repl-timeout", error,
                             "an idle replica would time out between pings; make it longer than "
                             "repl-ping-replica-period");
-    return check_version(settings, point, error);
+    return imported_check(settings, point, error) && check_version(settings, point, error);
 }
 
 /* What is wrong with a fault in this study, or NULL. */
@@ -135,8 +138,10 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
     setup->steady = !point->run.duration_ns;
+    bool imported = imported_apply(setup, point, survey, error);
     layout_survey(&setup->layout, survey);
-    if (!resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
+    if (!imported || !resharding_prepare(setup, point, survey, error) ||
+        !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }

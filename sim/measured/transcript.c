@@ -1,4 +1,4 @@
-#include "sim/measured/lines.h"
+#include "sim/measured/transcript.h"
 
 #include <string.h>
 
@@ -6,10 +6,10 @@
 
 enum { MOST_MEGABYTES = 512 }; /* A log of 100 probes a second grows by over 100 MB a day. */
 
-bool lines_open(struct lines *lines, const char *file, GError **error)
+bool transcript_open(struct transcript *lines, const char *file, GError **error)
 {
     static const char byte_order_mark[] = "\ufeff";
-    *lines = (struct lines){0};
+    *lines = (struct transcript){0};
     size_t length;
     g_autofree char *bytes = text_file_read(file, MOST_MEGABYTES, &length, error);
     if (!bytes)
@@ -21,11 +21,11 @@ bool lines_open(struct lines *lines, const char *file, GError **error)
     lines->file = g_strdup(file);
     lines->text = g_utf8_make_valid(bytes + mark, (gssize)(length - mark));
     lines->line = g_string_new("");
-    lines_rewind(lines);
+    transcript_rewind(lines);
     return true;
 }
 
-void lines_close(struct lines *lines)
+void transcript_close(struct transcript *lines)
 {
     g_free(lines->file);
     g_free(lines->text);
@@ -33,7 +33,7 @@ void lines_close(struct lines *lines)
         g_string_free(lines->line, TRUE);
 }
 
-void lines_rewind(struct lines *lines)
+void transcript_rewind(struct transcript *lines)
 {
     lines->next = lines->text;
     lines->number = 0;
@@ -57,7 +57,7 @@ static bool is_prompt(const char *line)
                line);
 }
 
-const char *lines_next_verbatim(struct lines *lines)
+const char *transcript_next_verbatim(struct transcript *lines)
 {
     static const char erase_line[] = "\033[2K";
     g_string_truncate(lines->line, 0);
@@ -69,17 +69,17 @@ const char *lines_next_verbatim(struct lines *lines)
     return g_strstrip(erased ? erased + strlen(erase_line) : lines->line->str);
 }
 
-const char *lines_next_filled(struct lines *lines)
+const char *transcript_next_filled(struct transcript *lines)
 {
     while (*lines->next) {
-        const char *line = lines_next_verbatim(lines);
+        const char *line = transcript_next_verbatim(lines);
         if (*line && !is_prompt(line))
             return line;
     }
     return NULL;
 }
 
-bool lines_refuse(const struct lines *lines, GError **error, const char *format, ...)
+bool transcript_refuse(const struct transcript *lines, GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

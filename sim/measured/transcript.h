@@ -1,8 +1,8 @@
-/* lines.h: a tool's output, line by line, however it was saved or pasted. */
+/* transcript.h: a tool's output, line by line, however it was saved or pasted. */
 #pragma once
 #include "sim/base/error.h"
 
-struct lines {
+struct transcript {
     char *file;
     char *text; /* All of it, as valid UTF-8 without a byte-order mark. */
     const char *next;
@@ -10,16 +10,16 @@ struct lines {
     GString *line;
 };
 
-bool lines_open(struct lines *lines, const char *file, GError **error);
-void lines_close(struct lines *lines); /* Accepts a zeroed one. */
-void lines_rewind(struct lines *lines);
+bool transcript_open(struct transcript *lines, const char *file, GError **error);
+void transcript_close(struct transcript *lines); /* Accepts a zeroed one. */
+void transcript_rewind(struct transcript *lines);
 /* The next line as a terminal would show it, without the space around it; "" past the end. It
  * lasts until the next call. */
-const char *lines_next_verbatim(struct lines *lines);
+const char *transcript_next_verbatim(struct transcript *lines);
 /* The same, but passing over empty lines, prompts, code fences and # comments; NULL at the end. */
-const char *lines_next_filled(struct lines *lines);
+const char *transcript_next_filled(struct transcript *lines);
 /* An input error at the line last given. The line is never quoted, since it may hold a password. */
-bool lines_refuse(const struct lines *lines, GError **error, const char *format, ...)
+bool transcript_refuse(const struct transcript *lines, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* The start of the line after this one, which may end in LF, CRLF or CR. */

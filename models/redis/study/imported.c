@@ -1,0 +1,96 @@
+#include "models/redis/study/imported.h"
+
+#include "models/redis/import/config.h"
+#include "models/redis/import/zones.h"
+#include "sim/measured/tail.h"
+#include "sim/scenario/scenario.h"
+
+bool imported_check(const struct redis_settings *settings, const struct point *point,
+                    GError **error)
+{
+    static const char *const counts[] = {"redis.shards", "redis.replicas"};
+    for (size_t i = 0; settings->nodes && i < G_N_ELEMENTS(counts); i++)
+        if (point_gives(point, counts[i]))
+            return point_refuse(point, counts[i], error,
+                                "nodes-file already gives the cluster; keep one of the two");
+    return settings->nodes || !settings->zones ||
+           point_refuse(point, "redis.zones-file", error, "needs nodes-file, whose hosts it lists");
+}
+
+static bool assign_zones(struct setup *setup, const struct point *point, struct survey *survey,
+                         GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_auto(GStrv) names = zones_assign(setup->settings->zones, setup->settings->nodes,
+                                       setup->layout.zone_of_host, &cause);
+    if (!names)
+        return point_refuse(point, "redis.zones-file", error, "%s", cause->message);
+    int count = (int)g_strv_length(names);
+    if (count != setup->layout.zones)
+        return point_refuse(point, "network.zones", error,
+                            "set it to %d, the number of zones that zones-file puts nodes in",
+                            count);
+    for (int zone = 0; zone < count; zone++) {
+        g_autofree char *fact = g_strdup_printf("zone-%d", zone);
+        survey_text(survey, fact, names[zone]);
+    }
+    return true;
+}
+
+static void survey_remarks(struct survey *survey, const char *file, const char *const *remarks)
+{
+    for (const char *const *remark = remarks; *remark; remark++)
+        survey_finding(survey, "%s: %s", file, *remark);
+}
+
+static void survey_nodes(const struct setup *setup, struct survey *survey)
+{
+    const struct layout *layout = &setup->layout;
+    survey_remarks(survey, "nodes-file", setup->settings->nodes->remarks);
+    if (!setup->settings->zones && layout->zones > 1)
+        survey_finding(survey, "without zones-file, the nodes are assumed to be spread evenly, "
+                               "with each replica outside its primary's zone");
+    for (int host = 0; host < layout->hosts; host++)
+        if (layout->machine_of_host[host] != host) {
+            survey_finding(survey, "some nodes share a host, but a fault drawn at random hits one "
+                                   "node; name them together in a fault's target to lose the host");
+            break;
+        }
+}
+
+static void survey_config(const struct imported_config *config, struct survey *survey)
+{
+    survey_remarks(survey, "config-file", config->remarks);
+    g_autofree char *names = g_strjoinv(", ", (char **)config->unmodelled);
+    if (*names)
+        survey_finding(survey, "config-file: not modelled: %s", names);
+}
+
+/* A stall begins to matter when it outlasts the timeout. */
+static void survey_stalls(const struct setup *setup, const struct point *point,
+                          struct survey *survey)
+{
+    const struct param_entries *entries = &((const struct redis_config *)point->config)->faults;
+    const struct fault_config *faults = entries->items;
+    for (size_t i = 0; i < entries->count; i++) {
+        struct tail_verdict verdict =
+            tail_judge(&faults[i].duration, (double)setup->settings->node_timeout_ns);
+        if (verdict.text)
+            survey_finding(survey, "faults.%s: %s", faults[i].name, verdict.text);
+        g_free(verdict.text);
+    }
+}
+
+bool imported_apply(struct setup *setup, const struct point *point, struct survey *survey,
+                    GError **error)
+{
+    const struct redis_settings *settings = setup->settings;
+    if (settings->zones && !assign_zones(setup, point, survey, error))
+        return false;
+    if (settings->nodes)
+        survey_nodes(setup, survey);
+    if (settings->config)
+        survey_config(settings->config, survey);
+    survey_stalls(setup, point, survey);
+    return true;
+}
