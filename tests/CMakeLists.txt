@@ -24,3 +24,5 @@ foreach(source ${TEST_SOURCES})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 add_test(NAME scripts_setup_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup_test.sh)
+add_test(NAME scripts_validate_test
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/validate_test.sh ${PROJECT_BINARY_DIR}/cachequake)

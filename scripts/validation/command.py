@@ -27,16 +27,37 @@ def layout(text: str) -> tuple[int, int]:
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
     add = parser.add_argument
     add("--server", default="redis-server", help="a Redis 7 or later, or Valkey, binary")
-    add("--layouts", nargs="+", type=layout, default=[(3, 1)], metavar="SxR", help="shards x replicas of each")
-    add("--timeouts", nargs="+", type=int, default=[1000, 4000], metavar="MS", help="cluster-node-timeout")
+    add(
+        "--layouts",
+        nargs="+",
+        type=layout,
+        default=[(3, 1)],
+        metavar="SxR",
+        help="shards x replicas of each",
+    )
+    add(
+        "--timeouts",
+        nargs="+",
+        type=int,
+        default=[1000, 4000],
+        metavar="MS",
+        help="cluster-node-timeout",
+    )
     add("--trials", type=int, default=12, help="for each layout, timeout and fault")
     add("--clusters", type=int, default=8, help="running side by side")
     add("--replot", type=Path, metavar="CSV", help="use these trials, and start no server")
     add("--simulator", type=Path, default=ROOT / "build/cachequake", help="the cachequake binary")
-    add("--output", type=Path, default=ROOT / "results/validation", help="folder for the trials and the figure")
+    add(
+        "--output",
+        type=Path,
+        default=ROOT / "results/validation",
+        help="folder for the trials and the figure",
+    )
     options = parser.parse_args()
     largest = max(shards * (1 + replicas) for shards, replicas in options.layouts)
     if options.trials < FEWEST_TRIALS:
@@ -50,7 +71,10 @@ def parse_options() -> argparse.Namespace:
 
 def check_programs(options: argparse.Namespace) -> None:
     """Fails now, not after minutes of trials."""
-    remedies = {options.simulator.resolve(): "build it, or give --simulator", "gnuplot": "install it"}
+    remedies = {
+        options.simulator.resolve(): "build it, or give --simulator",
+        "gnuplot": "install it",
+    }
     if not options.replot:
         remedies[options.server] = "install it, or give --server"
     for program, remedy in remedies.items():
@@ -77,10 +101,18 @@ def validate(options: argparse.Namespace) -> int:
     path = options.replot or measure(options)
     try:
         experiment, groups = read_trials(path)
-        comparisons = [each for rows in groups for each in compare(options.simulator.resolve(), experiment, rows)]
+        comparisons = [
+            each
+            for rows in groups
+            for each in compare(options.simulator.resolve(), experiment, rows)
+        ]
         if not comparisons:
             raise ValueError(f"no {FEWEST_TRIALS} trials share their settings; gather more")
-    except (ValueError, csv.Error, FileNotFoundError) as error:
+    except FileNotFoundError:
+        return complain(
+            BAD_INPUT, f"{path}: no such file; --replot takes the trials.csv of an earlier run"
+        )
+    except (ValueError, csv.Error) as error:
         return complain(BAD_INPUT, f"{path}: {error}")
     print(*table(comparisons), "", *summary(comparisons), sep="\n")
     draw(comparisons, options.output / "validation.svg")

@@ -3,6 +3,7 @@
 import csv
 import json
 import subprocess
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ class Comparison:
     sample: list[float]
     measured: Estimate
     simulated: Estimate
-    deciles: tuple[float, float] | None  # The simulated p10 and p90 of a time.
+    deciles: tuple[float, float] | None  # The simulated p10 and p90, if trials are single times.
 
     def is_relative(self) -> bool:
         """A ratio says nothing near zero, so there the error is a difference."""
@@ -49,7 +50,10 @@ def read_trials(path: Path) -> tuple[Experiment, list[list[Row]]]:
     groups = defaultdict(list)
     for row in rows:
         # Padding sorts numbers by value.
-        key = [row["server"], *(row[name].rjust(12) for name in CLUSTER_COLUMNS[1:] + matching[0].varied)]
+        key = [
+            row["server"],
+            *(row[name].rjust(12) for name in CLUSTER_COLUMNS[1:] + matching[0].varied),
+        ]
         groups[tuple(key)].append(row)
     return matching[0], [groups[key] for key in sorted(groups)]
 
@@ -61,17 +65,31 @@ def simulate(binary: Path, scenario: Scenario) -> dict[str, Any]:
         path.write_text(json.dumps(scenario))
         options = ["--format", "json", "--no-plot", "--db", str(path.with_suffix(".sqlite"))]
         done = subprocess.run(
-            [binary, "run", path, *options], capture_output=True, check=True, text=True, timeout=SIMULATION_LIMIT_S
+            [binary, "run", path, *options],
+            capture_output=True,
+            check=True,
+            text=True,
+            timeout=SIMULATION_LIMIT_S,
         )
     return {estimate["metric"]: estimate for estimate in json.loads(done.stdout)["estimates"]}
 
 
 def group_name(experiment: Experiment, row: Row) -> str:
     varied = [row[name] if name == "fault" else f"{name}={row[name]}" for name in experiment.varied]
-    return " ".join([row["server"], f"{row['shards']}x{row['replicas']}", f"T={row['node_timeout_ms']}", *varied])
+    return " ".join(
+        [
+            row["server"],
+            f"{row['shards']}x{row['replicas']}",
+            f"T={row['node_timeout_ms']}",
+            *varied,
+        ]
+    )
 
 
 def compare(binary: Path, experiment: Experiment, rows: list[Row]) -> Iterator[Comparison]:
+    if len(rows) < FEWEST_TRIALS:
+        print(f"Left out, with too few trials: {group_name(experiment, rows[0])}", file=sys.stderr)
+        return
     estimates = simulate(binary, experiment.scenario(rows[0]))
     for measure in experiment.measures:
         sample = measure.sample(rows)
@@ -83,5 +101,7 @@ def compare(binary: Path, experiment: Experiment, rows: list[Row]) -> Iterator[C
                 sample,
                 share_of(sample) if measure.is_share else mean_of(sample),
                 Estimate(found["value"], found["ci_low"], found["ci_high"]),
-                (found["p10"], found["p90"]) if "p10" in found else None,
+                (found["p10"], found["p90"])
+                if "p10" in found and len(measure.columns) == 1
+                else None,
             )

@@ -67,12 +67,12 @@ def outage(row: Row, fault: Scenario) -> Scenario:
     }
 
 
-def watch(row: Row) -> Scenario:
-    return {"run": {"duration": f"{row['window_s']}s", "replications": 100}}
+def watch(duration_s: float) -> Scenario:
+    return {"run": {"duration": f"{duration_s}s", "replications": 200}}
 
 
 def packet_loss(row: Row) -> Scenario:
-    return watch(row) | {"network": LOOPBACK | {"loss": f"{row['loss_pct']}%"}}
+    return watch(float(row["window_s"])) | {"network": LOOPBACK | {"loss": f"{row['loss_pct']}%"}}
 
 
 FAILOVER = Experiment(
@@ -95,13 +95,17 @@ STALL = Experiment(
     lambda row: outage(row, {"kind": "pause", "for": f"{row['pause_ms']}ms"}),
 )
 IDLE_BUS = Experiment(
-    ("window_s",),
+    (),
     (
-        Measure("bus_messages_per_node_s", ("pings_sent_per_node_per_s", "pongs_sent_per_node_per_s")),
+        Measure(
+            "bus_messages_per_node_s", ("pings_sent_per_node_per_s", "pongs_sent_per_node_per_s")
+        ),
         Measure("bus_bytes_per_node_s", ("bytes_sent_per_node_per_s",)),
     ),
-    watch,
+    lambda _: watch(60),
 )
-PACKET_LOSS = Experiment(("loss_pct", "window_s"), (Measure("pfails", ("pfail_count",)),), packet_loss)
+PACKET_LOSS = Experiment(
+    ("loss_pct", "window_s"), (Measure("pfails", ("pfail_count",)),), packet_loss
+)
 
 EXPERIMENTS = (FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)

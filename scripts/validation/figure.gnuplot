@@ -31,7 +31,7 @@ unset ytics
 set border 1
 set lmargin at screen 0.78
 set rmargin at screen 0.97
-set xlabel "error of the mean (%), 95% interval"
+set xlabel "error of mean (%), 95% CI"
 set xrange [*<-10:10<*]
 set xtics 5
 set yzeroaxis linetype 1 linecolor "#666666"

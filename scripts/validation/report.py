@@ -30,7 +30,12 @@ def summary(comparisons: list[Comparison]) -> Iterator[str]:
         if all(each.is_relative() for each in alike):
             sizes = [abs(error.value) for error in errors]
             line += f"; mean size of error {statistics.fmean(sizes):.1%}, worst {max(sizes):.1%}"
-        inside = [each.deciles[0] <= time <= each.deciles[1] for each in alike if each.deciles for time in each.sample]
+        inside = [
+            each.deciles[0] <= time <= each.deciles[1]
+            for each in alike
+            if each.deciles
+            for time in each.sample
+        ]
         if inside:
             line += f"; {statistics.fmean(inside):.0%} of trials within the simulated p10 to p90"
         yield line
@@ -39,14 +44,30 @@ def summary(comparisons: list[Comparison]) -> Iterator[str]:
 def draw(comparisons: list[Comparison], path: Path) -> None:
     """One row for each group of trials that timed a promotion. Draws nothing if there is none."""
     trials, groups = [], []
-    for row, each in enumerate(each for each in comparisons if each.metric == FIGURE_METRIC):
+    shown = [each for each in comparisons if each.metric == FIGURE_METRIC and each.deciles]
+    for row, each in enumerate(shown):
         error = each.error()
         trials += [f"{row} {time}" for time in each.sample]
         numbers = [each.simulated.value, *(each.deciles or ()), error.value, error.low, error.high]
         label = "".join(letter for letter in each.group if letter.isalnum() or letter in " .=-")
         groups.append(" ".join(map(str, [row, f'"{label}"', *numbers])))
     if groups:
-        lines = ["$trials << END", *trials, "END", "$groups << END", *groups, "END", FIGURE_SCRIPT.read_text()]
-        done = subprocess.run(["gnuplot"], input="\n".join(lines), capture_output=True, check=True, text=True, timeout=60)
+        lines = [
+            "$trials << END",
+            *trials,
+            "END",
+            "$groups << END",
+            *groups,
+            "END",
+            FIGURE_SCRIPT.read_text(),
+        ]
+        done = subprocess.run(
+            ["gnuplot"],
+            input="\n".join(lines),
+            capture_output=True,
+            check=True,
+            text=True,
+            timeout=60,
+        )
         path.write_text(done.stdout)
         print(f"\nFigure: {path}")

@@ -36,7 +36,9 @@ class Server:
 
     def is_listening(self) -> bool:
         if self.process.poll() is not None:
-            raise ServerError(f"the server exited: {self.log.read_text().strip()[-300:]}")
+            raise ServerError(
+                f"the server exited; is it Redis 7 or later? {self.log.read_text().strip()[-300:]}"
+            )
         with socket.socket() as probe:
             return probe.connect_ex((HOST, self.port)) == 0
 

@@ -98,7 +98,9 @@ class Trial:
         self.wait_until("all to learn the roles", partial(self.is_healthy, len(replicas)))
         self.wait_until(
             "the replicas to sync",
-            lambda: all("link_status:up" in replica.call("INFO replication") for replica in replicas),
+            lambda: all(
+                "link_status:up" in replica.call("INFO replication") for replica in replicas
+            ),
         )
         for primary in primaries:
             primary.call("PUBLISH offset advance")  # Valkey delays a replica whose offset is 0.
@@ -116,13 +118,17 @@ class Trial:
     def settle(self) -> None:
         """Lets the pings lose the rhythm of the start, then waits for a random moment."""
         self.sleep(max(5, 2 * self.timeout_s))
-        self.wait_until("a healthy cluster", partial(self.is_healthy, self.setup.shards * self.setup.replicas))
+        self.wait_until(
+            "a healthy cluster", partial(self.is_healthy, self.setup.shards * self.setup.replicas)
+        )
         for server in self.servers:
             server.call("CONFIG SET loglevel debug")  # PFAIL is logged at no other level.
         self.sleep(random.uniform(0, max(2, self.timeout_s / 2)))
 
     def fail_primary(self) -> Row:
-        victim = random.choice([s for s in self.servers if "role:master" in s.call("INFO replication")])
+        victim = random.choice(
+            [s for s in self.servers if "role:master" in s.call("INFO replication")]
+        )
         name = victim.call("CLUSTER MYID")
         self.worst_lag_s = 0
         victim.process.send_signal(FAULT_SIGNALS[self.setup.fault])

@@ -54,6 +54,8 @@ int rig_set_up(void **state)
         .repl_ping_period_ns = 10 * NS_PER_S,
         .repl_timeout_ns = 60 * NS_PER_S,
         .diskless_sync_delay_ns = 5 * NS_PER_S,
+        .backlog_ttl_ns = 3600 * NS_PER_S,
+        .dataset_bytes = 1000000000, /* So that a cost for each GB is the whole cost. */
     };
     rig->network = (struct network_config){
         .zones = 1, .rtt = {DISTRIBUTION_CONSTANT, 200 * NS_PER_US}, .mtu_bytes = 1500};

@@ -64,8 +64,7 @@ static void a_replica_stands_only_while_its_data_is_fresh(void **state)
     struct rig *rig = *state;
     for_each_seed (rig) {
         lose_primary_while_cut_off(rig, 26000);
-        rig_converge(rig);
-        assert_int_equal(cluster_node(rig->cluster, 3).shard, 0);
+        assert_between(rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0), 26000, 32000);
     }
     for_each_seed (rig) {
         lose_primary_while_cut_off(rig, 34000);
@@ -136,10 +135,11 @@ static void shards_that_pick_one_epoch_split_the_vote_and_retry(void **state)
     struct rig *rig = *state;
     rig->settings.shards = 5;
     rig->network.rtt = (struct distribution){DISTRIBUTION_UNIFORM, 0, 600 * NS_PER_MS};
+    rig->settings.replica_validity_factor = 0; /* Repeated splits would outlast the data. */
     int splits = 0;
     for_each_seed (rig) {
         rig_strike(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
-        rig_converge(rig);
+        rig_settle(rig);
         if (rig_await(rig, NOTICE_ELECTION_STARTED, 5, 0).epoch !=
             rig_await(rig, NOTICE_ELECTION_STARTED, 6, 1).epoch)
             continue;
@@ -207,7 +207,7 @@ static void a_primary_that_was_cut_off_needs_a_full_sync(void **state)
 {
     struct rig *rig = *state;
     rig->settings.repl_ping_period_ns = NS_PER_S;
-    rig->settings.full_sync_ns = 3 * NS_PER_S;
+    rig->settings.transfer_ns_per_gb = 3 * NS_PER_S;
     for_each_seed (rig) {
         rig_strike(rig, CUT_OFF, HOST(0), 4 * T);
         rig_await(rig, NOTICE_PROMOTED, 3, 0);

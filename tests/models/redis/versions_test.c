@@ -97,20 +97,21 @@ static void ids_break_a_tie_in_rank(void **state)
     }
 }
 
-/* R48, V8 */
+/* R41, V8, V11: shard 0 stays failed, so shard 1 is second in line. */
 static void failed_shards_take_turns(void **state)
 {
     struct rig *rig = *state;
-    rig->settings.shards = 9;
-    rig->network.rtt.scale_ns = 20 * NS_PER_MS;
-    int refusals[REDIS_VERSION_COUNT] = {0};
+    rig->settings.shards = 5;
+    rig->settings.node_timeout_ns = 15 * NS_PER_S;
     for_each_version (rig)
         for_each_seed (rig) {
-            rig_strike(rig, CRASH, HOST(0) | HOST(1) | HOST(2) | HOST(3), FOR_GOOD);
-            rig_converge(rig);
-            refusals[rig->settings.version] += rig_count(rig, NOTICE_VOTE_REFUSED, ANYONE, ANYONE);
+            rig_strike(rig, CRASH, HOST(0) | HOST(5), FOR_GOOD);
+            rig_run(rig, 15000);
+            rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
+            int64_t turn_ms = since(rig, VALKEY_8) ? 500 : 0;
+            assert_in_range(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 1).value, turn_ms + 500,
+                            turn_ms + 999);
         }
-    assert_true(2 * refusals[VALKEY_8] < refusals[REDIS_8]);
 }
 
 /* R45, V10: on the third swap, a Redis 7.0.15 replica really does win on its old votes, asks for no
@@ -123,7 +124,8 @@ static void manual_failovers_can_follow_one_another(void **state)
         rig_start(rig, 1);
         for (int swap = 0; swap < 3; swap++) {
             assert_true(cluster_failover(rig->cluster, swap % 2 ? 0 : 3, FAILOVER_DEFAULT));
-            rig_run(rig, 7000);
+            rig_run(rig, 500);
+            rig_settle(rig);
         }
         assert_int_equal(rig_count(rig, NOTICE_PROMOTED, 3, 0), 2);
         assert_int_equal(rig_count(rig, NOTICE_ELECTION_STARTED, 3, 0),

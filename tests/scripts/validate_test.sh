@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# scripts/validate on saved trials and on bad input. The argument is the simulator.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/../..")
+simulator=$1
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+expect() {
+    local wanted=$1 pattern=$2 status=0
+    shift 2
+    "$root/scripts/validate" --simulator "$simulator" --output "$work" "$@" >"$work/said" 2>&1 ||
+        status=$?
+    if ((status != wanted)) || ! grep -qE -- "$pattern" "$work/said"; then
+        echo "validate $*: expected status $wanted and /$pattern/, got $status:"
+        cat "$work/said"
+        exit 1
+    fi
+}
+
+grep -E '^server|,3,1,1000,crash,' "$root/tests/data/redis/validate.csv" >"$work/some.csv"
+expect 0 '\| 40 \| promotion_ms \| 2383 \(2302 to 2464\) \| 2[34].* \| [-+][0-3]\.[0-9]%' \
+    --replot "$work/some.csv"
+grep -q 'redis-7.0.15 3x1 T=1000 crash' "$work/validation.svg"
+
+head -n 3 "$work/some.csv" >"$work/few.csv"
+expect 2 'gather more' --replot "$work/few.csv"
+expect 2 'line 1: not the columns' --replot "$root/CMakeLists.txt"
+expect 2 'at least 3 shards' --layouts 2x1
+expect 3 'give --server' --server "$work/absent"
+expect 3 'the server exited' --server false --clusters 1
