@@ -190,6 +190,9 @@ static bool refuse_section(struct binder *binder, const struct param *param,
 static bool bind_section(struct binder *binder, const struct param *param, struct tree *tree,
                          const char *path, void *field, GError **error)
 {
+    if (tree->kind == TREE_SCALAR && param_word_member(param))
+        tree = tree_with(binder->pool, NULL,
+                         tree_renamed(binder->pool, tree, param_word_member(param)));
     if (tree->kind != TREE_MAP && !(param->choices && names_find(param->choices, tree->text) >= 0))
         return refuse_section(binder, param, tree, path, error);
     if (!respell_keys(param->members, tree, path, error))

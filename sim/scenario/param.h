@@ -59,6 +59,14 @@ static inline bool param_is_quantity(enum param_type type)
     return type >= PARAM_COUNT && type <= PARAM_SIZE;
 }
 
+/* In a section whose first member shares its choices, a bare word is that member's value:
+ * `client: jedis` is `client: {preset: jedis}`. Returns the member's name, or NULL. */
+static inline const char *param_word_member(const struct param *param)
+{
+    bool has_words = param->type == PARAM_SECTION && param->choices && param->members;
+    return has_words && param->members->choices == param->choices ? param->members->name : NULL;
+}
+
 /* The row with a matching name or alias, or NULL. */
 const struct param *param_find(const struct param *table, const char *name);
 /* NULL-terminated. Free the array alone. */

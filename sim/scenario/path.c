@@ -17,7 +17,8 @@ static bool take_step(struct path *path, const struct param **table, const char 
     path->param = bind_find(*table, name, at, path->text, error);
     if (!path->param)
         return false;
-    *step = (struct path_step){path->param->name, path->param->alias};
+    *step = (struct path_step){path->param->name, path->param->alias,
+                               parent ? param_word_member(parent) : NULL};
     *table = path->param->type == PARAM_DISTRIBUTION ? distribution_params : path->param->members;
     return true;
 }
@@ -65,6 +66,8 @@ static struct tree *replace(GPtrArray *pool, struct tree *old, const char *key,
 {
     if (length == 0)
         return value->kind == TREE_NULL ? NULL : tree_renamed(pool, value, key);
+    if (old && old->kind == TREE_SCALAR && steps->word_member)
+        old = tree_with(pool, NULL, tree_renamed(pool, old, steps->word_member));
     struct tree *old_child = step_into(old, steps);
     struct tree *child = replace(pool, old_child, old_child ? old_child->key : steps->name,
                                  steps + 1, length - 1, value);

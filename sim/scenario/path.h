@@ -9,6 +9,7 @@ struct path {
     size_t length;
     struct path_step {
         const char *name, *alias;
+        const char *word_member; /* What a bare word in place of the parent stands for; or NULL. */
     } steps[PATH_MOST_STEPS];
     const struct param *param; /* NULL for a whole entry, and within a section without members. */
 };

@@ -22,15 +22,55 @@ static guint find_axis(const struct sweep *sweep, const struct path *path)
     return index;
 }
 
-static bool check_axis(const struct axis *axis, GError **error)
+static bool has_cases(const struct axis *axis)
+{
+    return names_match(axis->path.text, SWEEP_CASES);
+}
+
+static bool check_sweepable(const struct path *path, const struct tree *at, GError **error)
 {
     static const char *const fixed[] = {"model", "name",     "description",  "sweep", "expect",
                                         "run",   "run.seed", "run.max-time", NULL};
-    const struct path *path = &axis->path;
     if (names_find(fixed, path->text) >= 0 || names_match(path->steps[0].name, "expect") ||
         names_match(path->steps[0].name, "sweep"))
-        return tree_refuse(axis->values, "sweep", error,
+        return tree_refuse(at, "sweep", error,
                            "'%s' belongs to the whole study, and cannot be swept", path->text);
+    return true;
+}
+
+/* Checks each path that a case sets, and that none overlaps `other`, which may be NULL. */
+static bool check_cases(const struct sweep *sweep, const struct tree *cases,
+                        const struct path *other, GError **error)
+{
+    static const char example[] = "named cases, such as small: {network.zones: 1}";
+    if (cases->kind != TREE_MAP || cases->count == 0)
+        return tree_expected(cases, "sweep." SWEEP_CASES, error, example);
+    for (size_t i = 0; i < cases->count; i++) {
+        const struct tree *settings = cases->children[i];
+        if (settings->kind != TREE_MAP && settings->kind != TREE_NULL)
+            return tree_expected(settings, "sweep." SWEEP_CASES, error, example);
+        for (size_t j = 0; j < settings->count; j++) {
+            const struct tree *value = settings->children[j];
+            struct path path;
+            if (!path_resolve(sweep->binder, sweep->table, value->key, value, &path, error) ||
+                !check_sweepable(&path, value, error))
+                return false;
+            if (other && path_holds(&path, other))
+                return tree_refuse(
+                    value, "sweep", error,
+                    "the case '%s' sets %s, which would undo the value given for %s; keep one",
+                    settings->key, path.text, other->text);
+        }
+    }
+    return true;
+}
+
+static bool check_axis(const struct sweep *sweep, const struct axis *axis, GError **error)
+{
+    if (has_cases(axis))
+        return check_cases(sweep, axis->values, NULL, error);
+    if (!check_sweepable(&axis->path, axis->values, error))
+        return false;
     return (axis->values->kind == TREE_LIST && axis->values->count > 0) ||
            tree_expected(axis->values, "sweep", error,
                          "a dotted path with a list of values, such as network.zones: [1, 2]");
@@ -39,8 +79,9 @@ static bool check_axis(const struct axis *axis, GError **error)
 bool sweep_set_axis(struct sweep *sweep, const char *path, const struct tree *values,
                     GError **error)
 {
-    struct axis axis = {.values = values};
-    if (!path_resolve(sweep->binder, sweep->table, path, values, &axis.path, error))
+    struct axis axis = {{SWEEP_CASES, 1, {{.name = SWEEP_CASES}}, NULL}, values};
+    if (!names_match(path, SWEEP_CASES) &&
+        !path_resolve(sweep->binder, sweep->table, path, values, &axis.path, error))
         return false;
     guint index = find_axis(sweep, &axis.path);
     if (index < sweep->axes->len) {
@@ -49,7 +90,7 @@ bool sweep_set_axis(struct sweep *sweep, const char *path, const struct tree *va
             return true;
     }
     g_array_insert_val(sweep->axes, index, axis);
-    return check_axis(&axis, error);
+    return check_axis(sweep, &axis, error);
 }
 
 bool sweep_read(struct sweep *sweep, const struct tree *section, GError **error)
@@ -81,7 +122,10 @@ bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *
 {
     for (guint i = sweep->axes->len; i-- > 0;) {
         struct axis *axis = axis_at(sweep, i);
-        if (path_holds(path, &axis->path)) {
+        if (has_cases(axis)) {
+            if (!check_cases(sweep, axis->values, path, error))
+                return false;
+        } else if (path_holds(path, &axis->path)) {
             struct tree *given = path_get(value, &axis->path, path->length);
             if (value->kind == TREE_NULL)
                 g_array_remove_index(sweep->axes, i);
@@ -152,6 +196,9 @@ static bool check_apart(const struct sweep *sweep, const struct axis *axis, GErr
 {
     for (size_t i = 0; i < sweep->axes->len; i++) {
         const struct axis *other = axis_at(sweep, i);
+        if (other != axis && has_cases(other) &&
+            !check_cases(sweep, other->values, &axis->path, error))
+            return false;
         if (other != axis && path_holds(&other->path, &axis->path))
             return tree_refuse(axis->values, "sweep", error, "%s lies within %s; sweep only one",
                                axis->path.text, other->path.text);
@@ -170,7 +217,8 @@ size_t sweep_count(const struct sweep *sweep, GError **error)
                         SWEEP_MOST_POINTS);
             return 0;
         }
-        if (!check_apart(sweep, axis, error) || !check_distinct(sweep->binder, axis, error))
+        if (!check_apart(sweep, axis, error) ||
+            (!has_cases(axis) && !check_distinct(sweep->binder, axis, error)))
             return 0;
     }
     return points;
@@ -187,9 +235,21 @@ static struct tree *value_at(const struct sweep *sweep, size_t axis, size_t poin
 struct tree *sweep_tree(const struct sweep *sweep, size_t point)
 {
     struct tree *tree = sweep->root;
-    for (size_t i = 0; i < sweep->axes->len; i++)
-        tree = path_set(sweep->binder->pool, tree, &axis_at(sweep, i)->path,
-                        value_at(sweep, i, point));
+    GPtrArray *pool = sweep->binder->pool;
+    /* A case comes last, so that it can set something within a swept value. */
+    const struct tree *settings = NULL;
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        if (has_cases(axis_at(sweep, i)))
+            settings = value_at(sweep, i, point);
+        else
+            tree = path_set(pool, tree, &axis_at(sweep, i)->path, value_at(sweep, i, point));
+    }
+    for (size_t i = 0; settings && i < settings->count; i++) {
+        const struct tree *value = settings->children[i];
+        struct path path;
+        if (path_resolve(sweep->binder, sweep->table, value->key, value, &path, NULL))
+            tree = path_set(pool, tree, &path, value);
+    }
     return tree;
 }
 
@@ -198,8 +258,11 @@ const char *sweep_coordinates(const struct sweep *sweep, size_t point)
     json_t *object = json_object();
     for (size_t i = 0; i < sweep->axes->len; i++) {
         const struct path *path = &axis_at(sweep, i)->path;
+        struct tree *value = value_at(sweep, i, point);
         json_object_set_new(object, path->text,
-                            coordinate(sweep->binder, path->param, value_at(sweep, i, point)));
+                            has_cases(axis_at(sweep, i))
+                                ? json_string(value->key)
+                                : coordinate(sweep->binder, path->param, value));
     }
     return dump(sweep->binder->pool, object);
 }

@@ -4,9 +4,12 @@
 
 enum { SWEEP_MOST_POINTS = 10000 };
 
+/* The name of the axis whose values are named groups of settings. */
+#define SWEEP_CASES "case"
+
 struct axis {
     struct path path;
-    const struct tree *values; /* A list. */
+    const struct tree *values; /* A list; or for SWEEP_CASES, a map of maps from path to value. */
 };
 
 /* A scenario's tree, with its `sweep` taken apart. */
