@@ -3,6 +3,7 @@
 #pragma once
 #include <stdint.h>
 
+#include "models/redis/application/settings.h"
 #include "models/redis/reshard/settings.h"
 #include "models/redis/versions.h"
 #include "sim/scenario/param.h"
@@ -19,6 +20,8 @@ struct redis_settings {
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
 
     struct reshard_settings reshard;
+    struct client_settings client;
+    struct request_settings requests;
 
     int64_t node_timeout_ns;
     int64_t ping_interval_ns; /* 0: half the node timeout. */

@@ -1,6 +1,7 @@
 #include "models/redis/study/batch.h"
 
 #include "models/redis/serving.h"
+#include "models/redis/study/experience.h"
 #include "models/redis/study/pace.h"
 #include "models/redis/study/trial.h"
 #include "sim/world/world.h"
@@ -158,6 +159,7 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
     }
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
         episode_add(&episode, metric, 0, quiet_s * NS_PER_S / NS_PER_YEAR);
+    experience_add_quiet(setup, &episode, quiet_s);
     episode_finish(&episode);
     episode_part_clear(&sampler.part);
     cluster_free(sampler.twin);

@@ -57,6 +57,29 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
     [REDIS_BUS_BYTES] =
         {"bus_bytes_per_node_s", METRIC_MEAN,
          "Bytes that a node sends on the cluster bus each second, without TCP's headers", true},
+    [REDIS_CLIENT_OUTAGE_MS] =
+        {"client_outage_ms", METRIC_DURATION,
+         "From a fault until new requests succeed again, or until the replication ends", true},
+    [REDIS_CLIENT_UNRECOVERED_SHARE] =
+        {"client_unrecovered_share", METRIC_SHARE,
+         "Share of replications that end with requests still failing", true},
+    [REDIS_LOST_WRITES] =
+        {"lost_writes", METRIC_COUNT,
+         "Acknowledged writes that a failover or a resync discarded, per replication", true},
+    [REDIS_CLIENT_OUTAGE_S_PER_YEAR] = {"client_outage_s_per_year", METRIC_MEAN,
+                                        "The client outages of a year, added up", true},
+    [REDIS_LOST_WRITES_PER_YEAR] = {"lost_writes_per_year", METRIC_COUNT,
+                                    "Acknowledged writes that are discarded in a year", true},
+    [REDIS_REQUEST_ERROR_RATE] = {"request_error_rate", METRIC_SHARE,
+                                  "Share of requests that fail, after all their retries", true},
+    [REDIS_LATENCY_MS] = {"latency_ms", METRIC_DURATION,
+                          "From a request's start until it succeeds or the client gives up", true},
+    [REDIS_HOPS_PER_REQUEST] =
+        {"hops_per_request", METRIC_MEAN,
+         "Times that a request is sent to a node, redirects and retries included", false},
+    [REDIS_HOTTEST_NODE_SHARE] = {"hottest_node_share", METRIC_MEAN,
+                                  "Share of the served requests that the busiest node served",
+                                  false},
 };
 
 struct held_duration {

@@ -14,6 +14,7 @@ enum {
     MOST_SNAPSHOTS = 8,
     FEWEST_EPISODES = 100, /* Snapshots are not worth an interval that rests on fewer. */
 };
+#define LONGEST_WATCHED_NS (3600 * NS_PER_S)
 #define BATCH_COST_S 0.01
 #define YEAR_S ((double)NS_PER_YEAR / NS_PER_S)
 
@@ -68,6 +69,7 @@ static uint64_t metrics_of_quiet(struct quiet_risk risk)
 {
     uint64_t pfails = UINT64_C(1) << REDIS_PFAILS | UINT64_C(1) << REDIS_PFAILS_PER_YEAR;
     return metric_range(REDIS_BUS_MESSAGES, REDIS_BUS_BYTES) |
+           metric_range(REDIS_LATENCY_MS, REDIS_HOTTEST_NODE_SHARE) |
            (risk.pfails_per_year > NEGLIGIBLE_PER_YEAR ? pfails : 0);
 }
 
@@ -83,6 +85,10 @@ static bool can_skip(const struct setup *setup, const struct point *point, struc
                      struct survey *survey)
 {
     if (!setup->plan->count || setup->reshard || asks_for_any(point, metrics_of_quiet(risk)))
+        return false;
+    /* A short run with requests is watched whole, for its latencies and its time series. */
+    if (setup->demand && (setup->demand->may_fail_in_quiet ||
+                          (!setup->steady && point->run.duration_ns <= LONGEST_WATCHED_NS)))
         return false;
     if (risk.failovers_per_year > NEGLIGIBLE_PER_YEAR) {
         survey_finding(survey, "quiet time is simulated in full, which is slow: at this timeout, "
@@ -113,7 +119,9 @@ static double cost_s(const struct setup *setup, double simulated_ns)
 {
     double pings =
         fmax(1, 5.0 * NS_PER_S / (double)MAX(setup->settings->node_timeout_ns, NS_PER_S));
-    return simulated_ns / NS_PER_S * 3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7);
+    double requests_s = setup->demand ? 1e-7 * setup->demand->traffic.rate_per_s : 0;
+    return simulated_ns / NS_PER_S *
+           (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
 }
 
 /* Excursions must end: the cluster has to be able to settle, and mostly get the time to. */
@@ -214,6 +222,12 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
                                 setup->steady ? REDIS_UNRECOVERED_SHARE : REDIS_DOWNTIME_S);
     if (recurs)
         metrics |= metric_range(REDIS_PFAILS_PER_YEAR, REDIS_DOWNTIME_S_PER_YEAR);
+    if (setup->demand)
+        metrics |= metric_range(REDIS_REQUEST_ERROR_RATE, REDIS_HOTTEST_NODE_SHARE);
+    if (setup->demand && !setup->steady && metrics >> REDIS_FAILOVERS & 1)
+        metrics |= metric_range(REDIS_CLIENT_OUTAGE_MS, REDIS_LOST_WRITES);
+    if (setup->demand && recurs)
+        metrics |= metric_range(REDIS_CLIENT_OUTAGE_S_PER_YEAR, REDIS_LOST_WRITES_PER_YEAR);
     return setup->skips_quiet ? metrics & ~metrics_of_quiet(risk) : metrics;
 }
 

@@ -28,7 +28,10 @@ bool resharding_prepare(struct setup *setup, const struct point *point, struct s
         return true;
     if (settings->reshard.add_node)
         layout_add_shard(&setup->layout, 1 + settings->replicas);
-    setup->reshard = reshard_plan_new(settings, setup->layout.slots, NULL, 0);
+    const struct demand *demand = setup->demand;
+    setup->reshard =
+        reshard_plan_new(settings, setup->layout.slots, demand ? demand->slot_of_key : NULL,
+                         demand ? demand->traffic.key_count : 0);
     survey_plan(setup, survey);
     return true;
 }

@@ -61,7 +61,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
 {
     const struct fault_config *config = fault->config;
     if (fault->target == TARGET_CLIENT)
-        return "this model has no client processes; target a primary, replica, node or zone";
+        return "faults on clients are not modelled; target a primary, replica, node or zone";
     if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
         return "it would strike over 1000 times a second; lengthen `every`";
     if (!setup->steady)
@@ -124,6 +124,16 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
             survey, "cluster-replica-no-failover is on: only a manual failover replaces a primary");
 }
 
+static bool plan_demand(struct setup *setup, const struct point *point, bool exact,
+                        struct survey *survey, GError **error)
+{
+    const struct redis_config *config = point->config;
+    if (!point_gives(point, "workload"))
+        return demand_check_absent(point, error);
+    setup->demand = demand_new(&config->redis, &config->workload, exact, point, survey, error);
+    return setup->demand;
+}
+
 struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
                         GError **error)
 {
@@ -140,8 +150,8 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     setup->steady = !point->run.duration_ns;
     bool imported = imported_apply(setup, point, survey, error);
     layout_survey(&setup->layout, survey);
-    if (!imported || !resharding_prepare(setup, point, survey, error) ||
-        !plan_faults(setup, point, error)) {
+    if (!imported || !plan_demand(setup, point, exact, survey, error) ||
+        !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }
@@ -152,6 +162,7 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
 
 void setup_free(struct setup *setup)
 {
+    demand_free(setup->demand);
     layout_clear(&setup->layout);
     reshard_plan_free(setup->reshard);
     bands_free(setup->bands);

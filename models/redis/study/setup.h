@@ -1,5 +1,6 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
+#include "models/redis/application/demand.h"
 #include "models/redis/reshard/plan.h"
 #include "models/redis/study/bands.h"
 #include "models/redis/study/layout.h"
@@ -9,6 +10,7 @@
 struct redis_config {
     struct redis_settings redis;
     struct network_config network;
+    struct workload_config workload;
     struct param_entries faults;
     struct what_if what_if;
     struct tune_settings tune;
@@ -22,6 +24,7 @@ struct setup {
     struct fault_plan *plan;
     GPtrArray *plan_memory;
     struct reshard_plan *reshard; /* NULL without `redis.reshard`. */
+    struct demand *demand;        /* NULL without a workload. */
     bool steady;                  /* Without run.duration: the long run. */
 
     /* The pace: see pace.h. */
@@ -37,7 +40,7 @@ struct setup {
 };
 
 /* The study's own random streams, numbered clear of the protocol's and the world's. */
-enum { PURPOSE_SKIPS = 1 << 30, PURPOSE_SNAPSHOTS, PURPOSE_STRIKES };
+enum { PURPOSE_SKIPS = 1 << 30, PURPOSE_SNAPSHOTS, PURPOSE_STRIKES, PURPOSE_REQUESTS };
 
 static inline bool fault_is_for_good(const struct fault *fault)
 {

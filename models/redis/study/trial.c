@@ -4,6 +4,7 @@
 
 #include "models/redis/reshard/tool.h"
 #include "models/redis/study/admin.h"
+#include "models/redis/study/experience.h"
 #include "models/redis/study/oracle.h"
 #include "models/redis/study/resharding.h"
 #include "sim/world/faults.h"
@@ -15,6 +16,7 @@ struct trial {
     struct batch *batch;
     int64_t replication;
     struct oracle *oracle;
+    struct experience *experience;
     struct story *story;
     struct admin *admin;
     struct random random;
@@ -41,6 +43,7 @@ static void begin_incident(struct trial *trial)
     if (trial->settled)
         cluster_stop(trial->cluster);
     trial->settled = false;
+    experience_disturb(trial->experience);
     if (trial->in_incident)
         return;
     trial->in_incident = true;
@@ -59,6 +62,7 @@ static bool is_worse(struct ending ending, const struct incident *than)
 static void end_incident(struct trial *trial)
 {
     trial->in_incident = false;
+    experience_end_incident(trial->experience);
     struct ending ending = oracle_end_incident(trial->oracle);
     GPtrArray *kept = trial->batch->incidents;
     if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
@@ -112,7 +116,7 @@ static void settle(struct trial *trial)
 static bool has_settled(const struct trial *trial)
 {
     return !trial->impairments && admin_next_ns(trial->admin) == TIME_NEVER &&
-           cluster_is_settled(trial->cluster);
+           experience_is_settled(trial->experience) && cluster_is_settled(trial->cluster);
 }
 
 /* A steady-state stretch may span years, so it gives up on a cluster that has had time for twenty
@@ -131,6 +135,7 @@ static void skip(struct trial *trial, int64_t duration_ns)
 {
     trial->calendar_offset_ns += duration_ns;
     oracle_skip(trial->oracle, duration_ns);
+    experience_skip(trial->experience, duration_ns);
     story_skip(trial->story, duration_ns);
 }
 
@@ -174,7 +179,8 @@ static void step(struct trial *trial, int64_t until_ns)
         skip_quiet(trial, until_ns);
     int64_t length_ns = MIN(stride_ns(trial), until_ns - calendar_ns(trial));
     length_ns = MIN(length_ns, MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));
-    cluster_run(trial->cluster, MIN(trial->world->now_ns + length_ns, admin_next_ns(trial->admin)));
+    experience_run(trial->experience, trial->cluster,
+                   MIN(trial->world->now_ns + length_ns, admin_next_ns(trial->admin)));
     admin_act(trial->admin);
     if (!trial->settled && has_settled(trial))
         settle(trial);
@@ -203,6 +209,8 @@ static void open_trial(struct trial *trial, const struct setup *setup, struct cl
         .batch = batch,
         .replication = replication,
         .oracle = oracle_new(setup, cluster),
+        .experience =
+            experience_new(setup, cluster, random_stream(batch->seed, stream, PURPOSE_REQUESTS)),
         .story = story_new(setup, cluster),
         .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
         .calendar_offset_ns = -cluster_now_ns(cluster),
@@ -217,6 +225,7 @@ static void close_trial(struct trial *trial)
     cluster_observe(trial->cluster, (struct cluster_observer){0});
     admin_free(trial->admin);
     story_free(trial->story);
+    experience_free(trial->experience);
     oracle_free(trial->oracle);
 }
 
@@ -230,6 +239,7 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
         reshard_start(cluster, setup->reshard);
     advance(&trial, setup->unmeasured_ns);
     oracle_measure(trial.oracle, episode);
+    experience_measure(trial.experience, episode);
     int64_t end_ns = calendar_ns(&trial) + setup->measured_ns;
     advance(&trial, end_ns);
     bool stuck = is_stuck(&trial);
@@ -239,6 +249,7 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
         (!setup->steady || stuck || end_ns - trial.incident_start_ns > setup->measured_ns / 2))
         end_incident(&trial);
     oracle_finish(trial.oracle, setup->measured_ns);
+    experience_finish(trial.experience, setup->measured_ns);
     if (setup->reshard)
         resharding_report(cluster, episode);
     close_trial(&trial);
@@ -252,6 +263,7 @@ bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
     open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
     trial.excursion = excursion;
     oracle_measure(trial.oracle, part);
+    experience_measure(trial.experience, part);
     excursion_start(excursion, trial.world);
     while (may_go_on(&trial)) {
         bool quiet = !trial.in_incident && faults_are_over(&trial);
@@ -263,6 +275,7 @@ bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
     if (!settled)
         end_incident(&trial);
     oracle_finish(trial.oracle, calendar_ns(&trial));
+    experience_finish(trial.experience, calendar_ns(&trial));
     close_trial(&trial);
     return settled;
 }

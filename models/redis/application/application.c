@@ -1,0 +1,206 @@
+#include "models/redis/application/application.h"
+
+#include "models/redis/application/state.h"
+
+/* A shard that is still in trouble goes this many mean gaps unasked with a chance of e^-20. */
+enum { GAPS_TO_RECOVER = 20 };
+#define LONGEST_WATCH_NS (5.0 * NS_PER_S) /* For one stale client among many. */
+#define PAST_ANY_BACKLOG_BYTES 1e12
+
+/* The node with the newest claim to each shard, dead or alive; or NOBODY. Free it. */
+static int *true_owners(const struct cluster *cluster)
+{
+    int *owners = g_new(int, cluster->shard_count);
+    for (int shard = 0; shard < cluster->shard_count; shard++)
+        owners[shard] = NOBODY;
+    for (int host = 0; host < cluster->host_count; host++) {
+        int node = cluster->node_on_host[host];
+        struct node_status status = cluster_node(cluster, node);
+        if (status.shard != NOBODY &&
+            (owners[status.shard] == NOBODY ||
+             status.config_epoch > cluster_node(cluster, owners[status.shard]).config_epoch))
+            owners[status.shard] = node;
+    }
+    return owners;
+}
+
+/* A shard whose owner lost its ID still has its writes, if a replica does. */
+static int64_t kept_by_replicas(const struct cluster *cluster, int shard)
+{
+    int64_t kept = 0;
+    for (int host = 0; host < cluster->host_count; host++) {
+        int node = cluster->node_on_host[host];
+        int primary = cluster_node(cluster, node).primary;
+        if (primary != NOBODY && cluster_owner(cluster, node, shard) == primary)
+            kept = MAX(kept, cluster->nodes[node].replication.promised);
+    }
+    return kept;
+}
+
+static int64_t kept_writes(const struct cluster *cluster)
+{
+    g_autofree int *owners = true_owners(cluster);
+    int64_t kept = 0;
+    for (int shard = 0; shard < cluster->shard_count; shard++)
+        kept += owners[shard] == NOBODY ? kept_by_replicas(cluster, shard)
+                                        : cluster->nodes[owners[shard]].replication.promised;
+    return kept;
+}
+
+struct application *application_new(const struct demand *demand, struct cluster *cluster,
+                                    struct random random, struct application_observer observer)
+{
+    struct application *application = g_new(struct application, 1);
+    *application = (struct application){
+        .demand = demand,
+        .settings = &demand->client,
+        .cluster = cluster,
+        .world = cluster->world,
+        .observer = observer,
+        .random = random_stream(random_bits(&random), 0, 0),
+        .origin_ns = cluster->world->now_ns,
+        .steps = event_queue_new(),
+        .calls = POOL_OF(struct call),
+        .clients = g_new(struct client, demand->clients),
+        .last_trouble_ns = -TIME_NEVER,
+        .served_on_host = g_new0(int64_t, cluster->host_count),
+        .promised = kept_writes(cluster),
+    };
+    for (uint32_t client = 0; client < demand->clients; client++)
+        topology_init(application, client);
+    arrivals_open(&application->arrivals, &demand->traffic, random);
+    application->next = arrivals_next(&application->arrivals);
+    return application;
+}
+
+void application_free(struct application *application)
+{
+    if (!application)
+        return;
+    for (uint32_t client = 0; client < application->demand->clients; client++) {
+        g_free(application->clients[client].host_of_shard);
+        g_free(application->clients[client].patches);
+        g_free(application->clients[client].redials);
+    }
+    arrivals_close(&application->arrivals);
+    event_queue_free(application->steps);
+    pool_free(&application->calls);
+    g_free(application->clients);
+    g_free(application->served_on_host);
+    g_free(application);
+}
+
+static void take_step(struct application *application, struct event step)
+{
+    uint32_t hosts = (uint32_t)application->cluster->host_count;
+    if (step.kind == STEP_REFRESHED) {
+        topology_on_refreshed(application, step.subject);
+    } else if (step.kind == STEP_REDIAL) {
+        topology_on_redial(application, step.subject / hosts, (int)(step.subject % hosts));
+    } else {
+        struct call *kept = POOL_AT(&application->calls, struct call, step.subject);
+        struct call call = *kept;
+        kept->waiting = false;
+        pool_give_back(&application->calls, step.subject);
+        call_resume(application, step.kind, &call);
+    }
+}
+
+/* The cluster goes first at any instant. Its stops are passed on only between the application's
+ * steps, since a step that has left the queue cannot go back. */
+bool application_run(struct application *application, int64_t until_ns)
+{
+    for (;;) {
+        int64_t arrival_ns = application->origin_ns + application->next.at_ns;
+        int64_t horizon_ns = MIN(arrival_ns, until_ns);
+        struct event step;
+        if (application->pending_steps && event_queue_pop(application->steps, horizon_ns, &step)) {
+            bool stopped = false;
+            while (!cluster_run(application->cluster, step.at_ns))
+                stopped = true;
+            application->pending_steps--;
+            take_step(application, step);
+            if (stopped)
+                return false;
+            continue;
+        }
+        if (!cluster_run(application->cluster, horizon_ns))
+            return false;
+        if (arrival_ns > until_ns)
+            return true;
+        /* Drawn early, so that the next key's slot is on its way from memory meanwhile. */
+        struct arrival arrival = application->next;
+        application->next = arrivals_next(&application->arrivals);
+        __builtin_prefetch(application->demand->slot_of_key + application->next.key);
+        call_begin(application, &arrival);
+    }
+}
+
+void application_skip(struct application *application, int64_t duration_ns)
+{
+    const struct demand *demand = application->demand;
+    struct cluster *cluster = application->cluster;
+    double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
+    application->skipped_requests += requests;
+    /* A replica that is down falls behind by its shard's part of the writes. */
+    double bytes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) *
+                   (double)demand->requests->write_bytes / cluster->shard_count;
+    g_autofree int *owners = true_owners(cluster);
+    for (int shard = 0; shard < cluster->shard_count; shard++)
+        if (owners[shard] != NOBODY)
+            replication_write(cluster, owners[shard], (int64_t)MIN(bytes, PAST_ANY_BACKLOG_BYTES),
+                              0);
+    for (uint32_t number = 0; number < demand->clients; number++) {
+        struct client *client = &application->clients[number];
+        client->refreshed_ns = MAX(client->refreshed_ns - duration_ns, -NS_PER_YEAR);
+    }
+}
+
+void application_abandon(struct application *application)
+{
+    for (uint32_t index = 1; index < application->calls.used; index++) {
+        const struct call *call = POOL_AT(&application->calls, struct call, index);
+        if (call->waiting && call->troubled)
+            call_finish(application, call, application->world->now_ns, true);
+    }
+}
+
+int64_t application_last_trouble_ns(const struct application *application)
+{
+    return application->last_trouble_ns;
+}
+
+int64_t application_watch_ns(const struct application *application)
+{
+    const struct demand *demand = application->demand;
+    double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S * application->cluster->shard_count /
+                      demand->traffic.rate_per_s;
+    return (int64_t)MAX(watch_ns, MIN(watch_ns * demand->clients, LONGEST_WATCH_NS));
+}
+
+bool application_has_troubled_requests(const struct application *application)
+{
+    return application->troubled_calls;
+}
+
+struct application_counts application_take_counts(struct application *application)
+{
+    double weight = (double)application->demand->weight;
+    int64_t kept = kept_writes(application->cluster);
+    struct application_counts counts = {
+        .requests = weight * ((double)application->requests + application->skipped_requests),
+        .errors = weight * (double)application->errors,
+        .hops = weight * (double)application->hops,
+        .lost_writes = (double)MAX(application->promised - kept, 0),
+    };
+    for (int host = 0; host < application->cluster->host_count; host++) {
+        double served = weight * (double)application->served_on_host[host];
+        counts.served += served;
+        counts.served_by_busiest = MAX(counts.served_by_busiest, served);
+        application->served_on_host[host] = 0;
+    }
+    application->promised = MIN(application->promised, kept);
+    application->requests = application->errors = application->hops = 0;
+    application->skipped_requests = 0;
+    return counts;
+}

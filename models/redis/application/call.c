@@ -1,0 +1,251 @@
+/* call.c: a request as its client handles it: routed, sent, redirected, retried. */
+#include "models/redis/application/state.h"
+#include "models/traffic/request_path.h"
+
+/* A request that will be served this soon is served at once, which saves its only event. */
+#define FUSE_NS NS_PER_MS
+
+void call_defer(struct application *application, const struct call *call, enum step step,
+                int64_t at_ns)
+{
+    uint32_t index = pool_take(&application->calls);
+    struct call *kept = POOL_AT(&application->calls, struct call, index);
+    *kept = *call;
+    kept->waiting = true;
+    application_plan(application, MAX(at_ns, application->world->now_ns), step, index);
+}
+
+void call_note_trouble(struct application *application, struct call *call)
+{
+    application->troubled_calls += !call->troubled;
+    call->troubled = true;
+    application->last_trouble_ns = MAX(application->last_trouble_ns, call->began_ns);
+}
+
+void call_finish(struct application *application, const struct call *call, int64_t ended_ns,
+                 bool failed)
+{
+    application->troubled_calls -= call->troubled;
+    application->requests++;
+    application->errors += failed;
+    application->observer.request(application->observer.context, call->began_ns, ended_ns, failed);
+}
+
+void call_fail(struct application *application, struct call *call, int64_t at_ns)
+{
+    call_note_trouble(application, call);
+    call_finish(application, call, at_ns, true);
+}
+
+void call_set_back(struct application *application, struct call *call, enum setback setback,
+                   int64_t at_ns)
+{
+    if (setback > SETBACK_ASK)
+        call_note_trouble(application, call);
+    call->setback = setback;
+    call_defer(application, call, STEP_SETBACK, at_ns);
+}
+
+static int64_t deadline_of(const struct application *application, const struct call *call)
+{
+    int64_t deadline_ns = application->settings->deadline_ns;
+    return deadline_ns ? call->began_ns + deadline_ns : TIME_NEVER;
+}
+
+static struct trip travel(struct application *application, struct call *call)
+{
+    const struct client_settings *settings = application->settings;
+    const struct demand *demand = application->demand;
+    struct world *world = application->world;
+    int64_t limit_ns = settings->timeout_ns ? world->now_ns + settings->timeout_ns : TIME_NEVER;
+    limit_ns = MIN(limit_ns, deadline_of(application, call));
+    call->expires_ns = MIN(limit_ns, world->now_ns + LONGEST_HOLD_NS);
+    call->held_ns = TIME_NEVER;
+    struct request request = {
+        .client = application_host(application, call->client),
+        .server = (uint32_t)call->host,
+        .sent_ns = world->now_ns,
+        .timeout_ns = settings->routing == ROUTING_IDEAL ? TIMEOUT_IDEAL : TIME_NEVER,
+        .busy_until_ns = &world->hosts[call->host].busy_until_ns,
+    };
+    if (limit_ns < TIME_NEVER)
+        request.timeout_ns = MAX(limit_ns - world->now_ns, 1);
+    if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT)
+        request.work_ns =
+            MIN(distribution_draw_ns(&demand->requests->service_time, &application->random),
+                LONGEST_HOLD_NS);
+    if (world_backlog_ns(world, request.server) > 0) /* Even an instant request waits its turn. */
+        request.work_ns =
+            server_is_starting_up(application, application->cluster->node_on_host[call->host])
+                ? 0
+                : MAX(request.work_ns, 1);
+    return request_send(world, &request);
+}
+
+/* Returns whether the client keeps the request back until it has reconnected. */
+static bool queues(struct application *application, struct call *call)
+{
+    const struct redial *redials = application->clients[call->client].redials;
+    if (!redials || !redials[call->host].failures)
+        return false;
+    call_note_trouble(application, call);
+    int64_t timeout_ns = application->settings->timeout_ns;
+    int64_t limit_ns = MIN(call->began_ns + (timeout_ns ? timeout_ns : LONGEST_HOLD_NS),
+                           deadline_of(application, call));
+    if (redials[call->host].next_ns < limit_ns)
+        call_defer(application, call, STEP_SEND, redials[call->host].next_ns);
+    else
+        call_set_back(application, call, SETBACK_TIMEOUT, limit_ns);
+    return true;
+}
+
+static void attempt(struct application *application, struct call *call)
+{
+    int64_t now_ns = application->world->now_ns;
+    if (call->host == NOBODY)
+        call->host = topology_route(application, call->client, call->slot);
+    if (call->host == NOBODY) {
+        call_set_back(application, call, SETBACK_CLUSTERDOWN, now_ns);
+        return;
+    }
+    if (queues(application, call))
+        return;
+    application->hops++;
+    struct trip trip = travel(application, call);
+    if (trip.end == TRIP_ANSWERED) {
+        call->return_ns = trip.ended_ns - trip.served_ns;
+        if (!topology_is_reachable(application, call->host))
+            call_note_trouble(application, call);
+        if (trip.served_ns - now_ns <= FUSE_NS && world_running(application->world, call->host))
+            server_answer(application, call, trip.served_ns);
+        else
+            call_defer(application, call, STEP_SERVE, trip.served_ns);
+        return;
+    }
+    if (call->route.writes && trip.served_ns < TIME_NEVER) {
+        struct call orphan = *call;
+        orphan.orphaned = true;
+        orphan.troubled = false;
+        call_defer(application, &orphan, STEP_SERVE, trip.served_ns);
+    }
+    if (trip.end == TRIP_REFUSED)
+        call_set_back(application, call, SETBACK_DISCONNECT,
+                      trip.ended_ns + application->settings->redial_ns);
+    else
+        call_set_back(application, call, SETBACK_TIMEOUT, trip.ended_ns);
+}
+
+static bool calls_for_refresh(struct application *application, struct call *call)
+{
+    const struct client_settings *settings = application->settings;
+    if (!(settings->refresh_on & SETBACK_BIT(call->setback)))
+        return false;
+    if (call->setback == SETBACK_MOVED)
+        return ++application->clients[call->client].moves % settings->moves_per_refresh == 0;
+    if (call->setback >= SETBACK_DISCONNECT)
+        return ++call->connection_errors % settings->errors_per_refresh == 0;
+    return true;
+}
+
+/* Spends one of the request's attempts or redirects, if it has any left. */
+static bool may_go_on(const struct client_settings *settings, struct call *call)
+{
+    if (call->setback <= SETBACK_ASK) {
+        call->attempts += settings->redirects_use_attempts;
+        return ++call->redirects <= settings->redirects && call->attempts < settings->attempts;
+    }
+    call->redirects = 0;
+    return settings->retry_on & SETBACK_BIT(call->setback) && ++call->attempts < settings->attempts;
+}
+
+static int64_t retry_wait_ns(struct application *application, const struct call *call,
+                             bool refreshes)
+{
+    const struct client_settings *settings = application->settings;
+    int64_t wait_ns = call->setback == SETBACK_CLUSTERDOWN ? settings->clusterdown_backoff_ns
+                      : call->setback == SETBACK_TRYAGAIN  ? settings->tryagain_backoff_ns
+                                                           : settings->backoff_ns;
+    int64_t spread_ns = 0;
+    if (settings->jitter == JITTER_DOUBLING) {
+        spread_ns = backoff_ns(wait_ns, 16 * settings->longest_backoff_ns, call->attempts);
+    } else if (settings->jitter == JITTER_DEADLINE && refreshes && settings->deadline_ns) {
+        int64_t left = settings->attempts - call->attempts;
+        spread_ns = (deadline_of(application, call) - application->world->now_ns) / (left * left);
+    }
+    wait_ns += (int64_t)(random_unit(&application->random) * (double)spread_ns);
+    return MAX(MIN(wait_ns, settings->longest_backoff_ns), SHORTEST_WAIT_NS);
+}
+
+static void on_setback(struct application *application, struct call *call)
+{
+    const struct client_settings *settings = application->settings;
+    int64_t now_ns = application->world->now_ns;
+    if (call->setback == SETBACK_MOVED && settings->moved_patches_map)
+        topology_patch(&application->clients[call->client], call->slot, call->host);
+    bool refreshes = calls_for_refresh(application, call);
+    int64_t refreshed_ns = refreshes ? topology_refresh(application, call->client) : now_ns;
+    int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
+    call->route.asking = call->setback == SETBACK_ASK;
+    if (call->setback == SETBACK_DISCONNECT && settings->queues_while_disconnected) {
+        topology_disconnect(application, call->client, call->host);
+        attempt(application, call);
+        return;
+    }
+    if (now_ns >= deadline_of(application, call) || !may_go_on(settings, call)) {
+        call_fail(application, call, now_ns);
+        return;
+    }
+    if (call->setback > SETBACK_ASK) {
+        next_ns += retry_wait_ns(application, call, refreshes);
+        call->host = settings->retries_at_random
+                         ? (int)random_below(&application->random, application->cluster->host_count)
+                         : NOBODY;
+    }
+    if (next_ns == now_ns)
+        attempt(application, call);
+    else if (next_ns < deadline_of(application, call))
+        call_defer(application, call, STEP_SEND, next_ns);
+    else
+        call_fail(application, call, deadline_of(application, call));
+}
+
+/* Several keys are the aligned run that holds the one drawn, as one user's records would be. */
+static void name_several_keys(const struct demand *demand, struct call *call)
+{
+    uint32_t count = (uint32_t)demand->requests->keys_per_request;
+    call->key = MIN(call->key - call->key % count, demand->traffic.key_count - count);
+    call->key_count = (uint16_t)count;
+    call->slot = demand->slot_of_key[call->key];
+    for (uint32_t i = 1; i < count; i++)
+        call->route.crosses_slots |= demand->slot_of_key[call->key + i] != call->slot;
+}
+
+void call_begin(struct application *application, const struct arrival *arrival)
+{
+    const struct demand *demand = application->demand;
+    struct call call = {
+        .key = arrival->key,
+        .client = arrival->client % demand->clients,
+        .began_ns = application->world->now_ns,
+        .host = NOBODY,
+        .slot = demand->slot_of_key[arrival->key],
+        .key_count = 1,
+        .route.writes = arrival->kind != REQUEST_GET,
+    };
+    double multi_key_share = demand->requests->multi_key_share;
+    if (multi_key_share > 0 && random_chance(&application->random, multi_key_share))
+        name_several_keys(demand, &call);
+    attempt(application, &call);
+}
+
+void call_resume(struct application *application, enum step step, struct call *call)
+{
+    if (step == STEP_SEND)
+        attempt(application, call);
+    else if (step == STEP_SERVE)
+        server_answer_late(application, call);
+    else if (step == STEP_COUNT_COPIES)
+        server_count_copies(application, call);
+    else
+        on_setback(application, call);
+}

@@ -1,0 +1,114 @@
+#include "models/redis/application/demand.h"
+
+#include <math.h>
+
+#include "models/keys/slots.h"
+
+enum {
+    MOST_CLIENTS = 5000,
+    /* A sample times an outage to within one gap between a shard's requests. */
+    SAMPLE_PER_SHARD_S = 100,
+    STEADY_SAMPLE_PER_SHARD_S = 10,
+};
+
+bool demand_check_absent(const struct point *point, GError **error)
+{
+    static const char *const paths[] = {"redis.client", "redis.requests"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (point_gives(point, paths[i]))
+            return point_refuse(
+                point, paths[i], error,
+                "no requests are made; add a workload section, such as {rate: 1000/s}");
+    return true;
+}
+
+/* Hashes the key's real name. A tag goes in front of it, as in {7}key:70. */
+static uint16_t hash_key(const struct demand *demand, uint32_t key)
+{
+    char name[KEY_NAME_BYTES + 32];
+    int64_t keys_per_tag = demand->requests->keys_per_tag;
+    size_t length = 0;
+    if (keys_per_tag)
+        length = (size_t)g_snprintf(name, sizeof name, "{%u}", (uint32_t)(key / keys_per_tag));
+    return slot_of_key(name, length + traffic_key_name(&demand->traffic, key, name + length));
+}
+
+static bool check_requests(const struct redis_settings *settings, const struct demand *demand,
+                           const struct point *point, GError **error)
+{
+    const struct request_settings *requests = demand->requests;
+    if (point_gives(point, "redis.requests.keys-per-request") &&
+        !point_gives(point, "redis.requests.multi-key-share"))
+        return point_refuse(point, "redis.requests.keys-per-request", error,
+                            "every request names one key; set multi-key-share too");
+    if (point_gives(point, "redis.requests.wait-timeout") &&
+        !point_gives(point, "redis.requests.wait-replicas"))
+        return point_refuse(point, "redis.requests.wait-timeout", error,
+                            "no write waits; set wait-replicas too");
+    if (requests->multi_key_share > 0 && requests->keys_per_request > demand->traffic.key_count)
+        return point_refuse(point, "redis.requests.keys-per-request", error,
+                            "the workload has fewer keys than that; lower it");
+    if (requests->wait_replicas > settings->replicas)
+        return point_refuse(point, "redis.requests.wait-replicas", error,
+                            "a shard has fewer replicas, so every write would fail; lower it");
+    if (demand->clients > MOST_CLIENTS)
+        return point_refuse(point, "workload.clients", error,
+                            "at most %d can be simulated one by one; lower it", MOST_CLIENTS);
+    return true;
+}
+
+/* Requests that take no service time do not disturb each other, so a sample can stand for them.
+ * It comes from as few clients as can send it, each then as busy as a real one, or less. */
+static void choose_sample(struct demand *demand, const struct redis_settings *settings,
+                          const struct point *point, struct survey *survey)
+{
+    double wanted_per_s = (double)settings->shards *
+                          (point->run.duration_ns ? SAMPLE_PER_SHARD_S : STEADY_SAMPLE_PER_SHARD_S);
+    int64_t weight = (int64_t)(demand->traffic.rate_per_s / wanted_per_s);
+    if (weight < 2)
+        return;
+    if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT) {
+        survey_finding(
+            survey,
+            "every request is simulated, since with a service time they queue behind each other");
+        return;
+    }
+    demand->weight = weight;
+    demand->traffic.rate_per_s /= (double)weight;
+    demand->clients = (uint32_t)ceil((double)demand->clients / (double)weight);
+}
+
+struct demand *demand_new(const struct redis_settings *settings,
+                          const struct workload_config *workload, bool exact,
+                          const struct point *point, struct survey *survey, GError **error)
+{
+    struct demand *demand = g_new(struct demand, 1);
+    *demand = (struct demand){
+        .requests = &settings->requests, .weight = 1, .clients = (uint32_t)workload->clients};
+    bool valid = traffic_init(&demand->traffic, workload, point, error) &&
+                 client_resolve(&demand->client, &settings->client, point, error);
+    if (valid && !exact && !demand->traffic.trace)
+        choose_sample(demand, settings, point, survey);
+    if (!valid || !check_requests(settings, demand, point, error)) {
+        demand_free(demand);
+        return NULL;
+    }
+    demand->slot_of_key = g_new(uint16_t, demand->traffic.key_count);
+    for (uint32_t key = 0; key < demand->traffic.key_count; key++)
+        demand->slot_of_key[key] = hash_key(demand, key);
+    demand->may_fail_in_quiet = demand->traffic.trace || settings->requests.multi_key_share > 0 ||
+                                settings->requests.service_time.kind != DISTRIBUTION_ABSENT;
+    traffic_survey(&demand->traffic, point, survey);
+    survey_text(survey, "client", client_presets[demand->client.preset]);
+    survey_fact(survey, "requests_per_sample", (double)demand->weight);
+    return demand;
+}
+
+void demand_free(struct demand *demand)
+{
+    if (!demand)
+        return;
+    traffic_clear(&demand->traffic);
+    g_free(demand->slot_of_key);
+    g_free(demand);
+}

@@ -1,0 +1,23 @@
+/* demand.h: what the application asks of a cluster, checked and worked out once for a point. */
+#pragma once
+#include "models/redis/settings.h"
+#include "models/traffic/arrivals.h"
+#include "sim/study/model.h"
+
+struct demand {
+    struct traffic traffic; /* At the rate of the sample. */
+    struct client_settings client;
+    const struct request_settings *requests;
+    int64_t weight;   /* The real requests that each simulated one stands for. */
+    uint32_t clients; /* Those that are simulated. */
+    uint16_t *slot_of_key;
+    bool may_fail_in_quiet; /* Or may otherwise vary, so that quiet time cannot be skipped. */
+};
+
+/* Refuses the settings that mean nothing without a workload. */
+bool demand_check_absent(const struct point *point, GError **error);
+/* NULL on bad input. Borrows the settings and the workload. */
+struct demand *demand_new(const struct redis_settings *settings,
+                          const struct workload_config *workload, bool exact,
+                          const struct point *point, struct survey *survey, GError **error);
+void demand_free(struct demand *demand); /* Accepts NULL. */

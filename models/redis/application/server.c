@@ -1,0 +1,160 @@
+/* server.c: a request as a node handles it. */
+#include "models/redis/application/state.h"
+
+/* Looks again after an eighth of the time waited so far, which bounds both the error and the cost.
+ */
+static void hold(struct application *application, struct call *call, enum step step, int64_t now_ns)
+{
+    call->held_ns = MIN(call->held_ns, now_ns);
+    int64_t next_ns = now_ns + MAX((now_ns - call->held_ns) / 8, SHORTEST_WAIT_NS);
+    if (next_ns < call->expires_ns)
+        call_defer(application, call, step, next_ns);
+    else
+        call_set_back(application, call, SETBACK_TIMEOUT, call->expires_ns);
+}
+
+/* R66 */
+void server_count_copies(struct application *application, struct call *call)
+{
+    struct cluster *cluster = application->cluster;
+    const struct request_settings *requests = application->demand->requests;
+    int64_t now_ns = application->world->now_ns;
+    struct node_status status = cluster_node(cluster, call->node);
+    bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
+    if (!status.alive || cluster->nodes[call->node].replication.offset < call->offset) {
+        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
+    } else if (!topology_is_reachable(application, call->host)) {
+        hold(application, call, STEP_COUNT_COPIES, now_ns);
+    } else if (status.primary == NOBODY &&
+               replication_copies(cluster, call->node, call->offset) >= requests->wait_replicas) {
+        replication_promise(cluster, call->node, call->offset, application->demand->weight);
+        application->promised += application->demand->weight;
+        call_finish(application, call, now_ns + call->return_ns, false);
+    } else if (status.primary != NOBODY || gave_up) { /* R53: demotion unblocks it with an error. */
+        call_fail(application, call, now_ns + call->return_ns);
+    } else {
+        hold(application, call, STEP_COUNT_COPIES, now_ns);
+    }
+}
+
+/* The first look comes after a round trip to the nearest replica. */
+static void begin_wait(struct application *application, struct call *call, int node, int64_t at_ns)
+{
+    const struct cluster *cluster = application->cluster;
+    struct world *world = application->world;
+    const struct replication *primary = &cluster->nodes[node].replication;
+    int64_t nearest_ns = primary->followers ? TIME_NEVER : 0;
+    for (uint32_t record = primary->followers; record;) {
+        const struct follower *follower = POOL_AT(&cluster->followers, struct follower, record);
+        uint32_t zone = world->hosts[cluster->nodes[follower->node].host].zone;
+        int64_t trip_ns = network_round_trip_ns(world->network, world->hosts[call->host].zone, zone,
+                                                &application->random);
+        nearest_ns = MIN(nearest_ns, trip_ns);
+        record = follower->next;
+    }
+    call->node = node;
+    call->offset = primary->offset;
+    call->held_ns = at_ns;
+    call_defer(application, call, STEP_COUNT_COPIES, MIN(at_ns + nearest_ns, call->expires_ns));
+}
+
+static void apply_write(struct application *application, const struct call *call, int node,
+                        int64_t promised)
+{
+    const struct demand *demand = application->demand;
+    int64_t bytes = demand->requests->write_bytes * call->key_count * demand->weight;
+    replication_write(application->cluster, node, bytes, promised);
+    application->promised += promised;
+}
+
+static bool holds_writes(const struct cluster *cluster, int node)
+{
+    return cluster->nodes[node].process.manual.ends_ms;
+}
+
+static void execute(struct application *application, struct call *call, int node, int64_t at_ns)
+{
+    const struct demand *demand = application->demand;
+    bool writes = call->route.writes;
+    if (writes && holds_writes(application->cluster, node)) { /* R58 */
+        hold(application, call, STEP_SERVE, at_ns);
+        return;
+    }
+    application->served_on_host[call->host]++;
+    if (writes && !replication_allows_write(application->cluster, node)) {
+        call_fail(application, call, at_ns + call->return_ns);
+    } else if (writes && demand->requests->wait_replicas) {
+        apply_write(application, call, node, 0);
+        begin_wait(application, call, node, at_ns);
+    } else {
+        if (writes)
+            apply_write(application, call, node, demand->weight);
+        call_finish(application, call, at_ns + call->return_ns, false);
+    }
+}
+
+/* R71. A replica that loads a full sync, by contrast, redirects as usual. */
+bool server_is_starting_up(const struct application *application, int node)
+{
+    const struct replication *replication = &application->cluster->nodes[node].replication;
+    return replication->loaded_ns > application->world->now_ns && replication->link != LINK_LOADING;
+}
+
+static struct route route_on(const struct application *application, const struct call *call,
+                             int node)
+{
+    if (server_is_starting_up(application, node))
+        return (struct route){ROUTE_CLUSTERDOWN, NOBODY};
+    uint32_t keys[MOST_KEYS_PER_REQUEST];
+    for (uint32_t i = 0; i < call->key_count; i++)
+        keys[i] = call->key + i;
+    return serving_route(application->cluster, node, call->slot, keys, call->key_count,
+                         call->route);
+}
+
+void server_answer(struct application *application, struct call *call, int64_t at_ns)
+{
+    const struct cluster *cluster = application->cluster;
+    int node = cluster->node_on_host[call->host];
+    struct route route = route_on(application, call, node);
+    int64_t replied_ns = at_ns + call->return_ns;
+    switch (route.reply) {
+    case ROUTE_SERVED:
+        execute(application, call, node, at_ns);
+        break;
+    case ROUTE_MOVED:
+    case ROUTE_ASK:
+        call->host = cluster->nodes[route.node].host;
+        call_set_back(application, call, route.reply == ROUTE_ASK ? SETBACK_ASK : SETBACK_MOVED,
+                      replied_ns);
+        break;
+    case ROUTE_CROSSSLOT:
+        call_finish(application, call, replied_ns, true);
+        break;
+    default:
+        call_set_back(application, call,
+                      route.reply == ROUTE_TRYAGAIN ? SETBACK_TRYAGAIN : SETBACK_CLUSTERDOWN,
+                      replied_ns);
+    }
+}
+
+/* A fault may have begun since the request was sent. */
+void server_answer_late(struct application *application, struct call *call)
+{
+    const struct cluster *cluster = application->cluster;
+    int64_t now_ns = application->world->now_ns;
+    int node = cluster->node_on_host[call->host];
+    enum process_state process = application->world->hosts[call->host].process;
+    if (call->orphaned) {
+        if (process == PROCESS_RUNNING && route_on(application, call, node).reply == ROUTE_SERVED &&
+            !holds_writes(cluster, node) && replication_allows_write(cluster, node))
+            apply_write(application, call, node, 0);
+    } else if (process == PROCESS_CRASHED) {
+        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
+    } else if (process == PROCESS_PAUSED) {
+        call_note_trouble(application, call);
+        hold(application, call, STEP_SERVE, now_ns);
+    } else {
+        server_answer(application, call, now_ns);
+    }
+}

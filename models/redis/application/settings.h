@@ -1,0 +1,56 @@
+/* settings.h: the `redis.client` and `redis.requests` sections. */
+#pragma once
+#include "sim/base/error.h"
+#include "sim/kernel/distribution.h"
+#include "sim/scenario/param.h"
+
+struct point;
+
+/* What can come between a request and its answer. */
+enum setback {
+    SETBACK_MOVED,
+    SETBACK_ASK,
+    SETBACK_TRYAGAIN,
+    SETBACK_CLUSTERDOWN,
+    SETBACK_DISCONNECT,
+    SETBACK_TIMEOUT,
+    SETBACK_RECONNECT, /* The fifth or a later failure in a row to reconnect in the background. */
+};
+#define SETBACK_BIT(setback) (1U << (setback))
+
+enum client_routing { ROUTING_IDEAL, ROUTING_RANDOM, ROUTING_MAP };
+enum client_jitter { JITTER_NONE, JITTER_DOUBLING, JITTER_DEADLINE };
+
+/* A duration of 0 means none. */
+struct client_settings {
+    int preset;
+    int routing; /* enum client_routing */
+    int64_t timeout_ns, deadline_ns;
+    int64_t attempts, redirects;
+    bool redirects_use_attempts, retries_at_random, queues_while_disconnected, moved_patches_map;
+    int64_t redial_ns;
+    int64_t backoff_ns, clusterdown_backoff_ns, tryagain_backoff_ns, longest_backoff_ns;
+    int jitter; /* enum client_jitter */
+    int64_t errors_per_refresh, moves_per_refresh;
+    int64_t refresh_every_ns, refresh_gap_ns, refresh_timeout_ns;
+    bool waits_for_refresh;
+    const char *const *retry_names, *const *refresh_names;
+    unsigned retry_on, refresh_on; /* Those lists, as SETBACK_BITs. */
+};
+
+struct request_settings {
+    struct distribution service_time;
+    int64_t write_bytes;
+    double multi_key_share;
+    int64_t keys_per_request, keys_per_tag;
+    int64_t wait_replicas, wait_timeout_ns;
+};
+
+enum { MOST_KEYS_PER_REQUEST = 100 };
+
+extern const char *const client_presets[];
+extern const struct param client_params[], request_params[];
+
+/* The preset, with whatever the user gave on top of it. */
+bool client_resolve(struct client_settings *client, const struct client_settings *given,
+                    const struct point *point, GError **error);

@@ -1,0 +1,131 @@
+/* state.h: what an application is made of; private to this folder. */
+#pragma once
+#include "models/redis/application/application.h"
+#include "models/redis/serving.h"
+
+/* Keeps a client with no back-off on a network with no delay from standing still in time. */
+#define SHORTEST_WAIT_NS (10 * NS_PER_US)
+#define LONGEST_HOLD_NS (3600 * NS_PER_S)
+
+/* Events of the application's own queue. The subject is a call, unless noted. */
+enum step {
+    STEP_SEND,
+    STEP_SERVE,
+    STEP_COUNT_COPIES,
+    STEP_SETBACK,
+    STEP_REFRESHED, /* A client. */
+    STEP_REDIAL,    /* A client times the hosts, plus a host. */
+};
+
+/* One request, over all its attempts. It lives on the stack until it has to wait for something. */
+struct call {
+    uint32_t key, client;
+    int64_t began_ns;
+    int64_t expires_ns; /* When the client gives up on this attempt. */
+    int64_t return_ns;  /* The length of the reply's way back. */
+    int64_t held_ns;    /* When the server began to hold it. */
+    int64_t offset;     /* What its WAIT waits for. */
+    int host;           /* Where it is, or is to go next; NOBODY to go by the map. */
+    int node;           /* The process that applied it, during a WAIT. */
+    uint16_t slot, key_count;
+    uint16_t attempts, redirects, connection_errors;
+    uint8_t setback; /* enum setback */
+    struct route_request route;
+    bool troubled;
+    bool orphaned; /* A write that the client has given up on, but the server will still read. */
+    bool waiting;  /* This record of the pool is in use. */
+};
+
+/* A slot that the map knows better than by its first shard, until the next refresh. */
+struct patch {
+    uint32_t refresh;
+    int32_t host;
+};
+
+struct redial {
+    int64_t next_ns;
+    uint32_t failures; /* 0 while connected. */
+};
+
+struct client {
+    int32_t *host_of_shard;
+    struct patch *patches;  /* For each slot; NULL until one is needed. */
+    struct redial *redials; /* For each host; likewise. */
+    uint32_t refreshes;     /* Counted from 1. */
+    int64_t refreshed_ns;   /* When the last refresh began. */
+    bool refreshing;
+    int source; /* The host that answers that refresh, or NOBODY. */
+    uint32_t moves;
+};
+
+struct application {
+    const struct demand *demand;
+    const struct client_settings *settings;
+    struct cluster *cluster;
+    struct world *world;
+    struct application_observer observer;
+    struct random random;
+
+    struct arrivals arrivals;
+    struct arrival next;
+    int64_t origin_ns; /* The cluster's time at the stream's time 0. */
+    struct event_queue *steps;
+    uint32_t pending_steps;
+    struct pool calls;
+    struct client *clients;
+
+    int64_t last_trouble_ns;
+    uint32_t troubled_calls;
+    int64_t requests, errors, hops; /* Simulated ones. */
+    int64_t *served_on_host;
+    double skipped_requests;
+    int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
+};
+
+static inline void application_plan(struct application *application, int64_t at_ns, enum step step,
+                                    uint32_t subject)
+{
+    application->pending_steps++;
+    event_queue_push(application->steps, (struct event){at_ns, step, subject});
+}
+
+/* The host that clients send from, moved to the zone of the one that is about to. */
+static inline uint32_t application_host(const struct application *application, uint32_t client)
+{
+    struct world *world = application->world;
+    if (world->network->zones > 1)
+        world->hosts[world->host_count - 1].zone = (uint16_t)(client % world->network->zones);
+    return world->host_count - 1;
+}
+
+/* call.c */
+void call_begin(struct application *application, const struct arrival *arrival);
+void call_resume(struct application *application, enum step step, struct call *call);
+void call_finish(struct application *application, const struct call *call, int64_t ended_ns,
+                 bool failed);
+void call_fail(struct application *application, struct call *call, int64_t at_ns);
+void call_note_trouble(struct application *application, struct call *call);
+/* Both keep a copy of the call for later, so the caller's is done with. */
+void call_defer(struct application *application, const struct call *call, enum step step,
+                int64_t at_ns);
+void call_set_back(struct application *application, struct call *call, enum setback setback,
+                   int64_t at_ns);
+
+/* server.c */
+bool server_is_starting_up(const struct application *application, int node);
+void server_answer(struct application *application, struct call *call, int64_t at_ns);
+void server_answer_late(struct application *application, struct call *call);
+void server_count_copies(struct application *application, struct call *call);
+
+/* topology.c */
+void topology_init(struct application *application, uint32_t client);
+bool topology_is_reachable(const struct application *application, int host);
+/* Where a request for the slot goes first, or NOBODY. */
+int topology_route(struct application *application, uint32_t client, int slot);
+void topology_patch(struct client *client, int slot, int host);
+/* Starts a refresh unless one is running or too recent. Returns when it will end, else now. */
+int64_t topology_refresh(struct application *application, uint32_t client);
+void topology_on_refreshed(struct application *application, uint32_t client);
+/* Begins to reconnect in the background, unless that is under way. */
+void topology_disconnect(struct application *application, uint32_t client, int host);
+void topology_on_redial(struct application *application, uint32_t client, int host);

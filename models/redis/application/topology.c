@@ -1,0 +1,185 @@
+/* topology.c: what a client believes about the cluster, and how it finds out better. */
+#include "models/redis/application/state.h"
+#include "models/traffic/request_path.h"
+#include "sim/world/faults.h"
+
+enum { RECONNECTS_BEFORE_REFRESH = 5 };
+#define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
+
+static int host_of(const struct cluster *cluster, int node)
+{
+    return node == NOBODY ? NOBODY : cluster->nodes[node].host;
+}
+
+void topology_patch(struct client *client, int slot, int host)
+{
+    if (!client->patches)
+        client->patches = g_new0(struct patch, SLOT_COUNT);
+    client->patches[slot] = (struct patch){client->refreshes, host};
+}
+
+static void copy_map(const struct application *application, struct client *client, int host)
+{
+    const struct cluster *cluster = application->cluster;
+    int node = cluster->node_on_host[host];
+    client->refreshes++;
+    for (int shard = 0; shard < cluster->shard_count; shard++)
+        client->host_of_shard[shard] =
+            host_of(cluster, serving_owner_of_shard(cluster, node, shard));
+    const struct reshard_plan *plan = cluster->reshard_plan;
+    for (int move = 0; plan && move < plan->move_count; move++) {
+        int slot = plan->moves[move].slot;
+        if (serving_shard_of(cluster, node, slot) != plan->moves[move].source)
+            topology_patch(client, slot, host_of(cluster, serving_owner_of(cluster, node, slot)));
+    }
+}
+
+void topology_init(struct application *application, uint32_t number)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int64_t age_ns =
+        settings->refresh_every_ns
+            ? (int64_t)(random_unit(&application->random) * (double)settings->refresh_every_ns)
+            : settings->refresh_gap_ns;
+    *client = (struct client){.host_of_shard = g_new(int32_t, application->cluster->shard_count),
+                              .refreshed_ns = application->world->now_ns - age_ns};
+    copy_map(application, client, 0);
+}
+
+bool topology_is_reachable(const struct application *application, int host)
+{
+    const struct world *world = application->world;
+    uint32_t clients = world->host_count - 1;
+    if (!(world->hosts[host].effects | world->hosts[clients].effects))
+        return true;
+    return world_running(world, host) && faults_passage(world, clients, host) > 0 &&
+           faults_passage(world, host, clients) > 0;
+}
+
+static bool serves(const struct application *application, int host, int slot)
+{
+    int node = application->cluster->node_on_host[host];
+    return serving_owner_of(application->cluster, node, slot) == node &&
+           topology_is_reachable(application, host);
+}
+
+/* The ideal client stays with a node for as long as that one claims the slot and can be reached. */
+static int route_ideally(const struct application *application, int32_t *last_host, int slot)
+{
+    if (*last_host != NOBODY && serves(application, *last_host, slot))
+        return *last_host;
+    for (int host = 0; host < application->cluster->host_count; host++)
+        if (serves(application, host, slot))
+            return *last_host = host;
+    return *last_host;
+}
+
+static int route_at_random(struct application *application, const struct client *client)
+{
+    int shards = application->cluster->shard_count;
+    int first = (int)random_below(&application->random, shards);
+    int host = NOBODY;
+    for (int i = 0; i < shards && host == NOBODY; i++)
+        host = client->host_of_shard[(first + i) % shards];
+    return host;
+}
+
+int topology_route(struct application *application, uint32_t number, int slot)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int shard = application->cluster->slots->shard_of_slot[slot];
+    if (shard == NOBODY)
+        return NOBODY;
+    if (settings->routing == ROUTING_IDEAL)
+        return route_ideally(application, &client->host_of_shard[shard], slot);
+    if (settings->refresh_every_ns &&
+        application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
+        topology_refresh(application, number);
+    if (client->patches && client->patches[slot].refresh == client->refreshes)
+        return client->patches[slot].host;
+    return settings->routing == ROUTING_RANDOM ? route_at_random(application, client)
+                                               : client->host_of_shard[shard];
+}
+
+static struct trip ask(struct application *application, uint32_t client, int host, int64_t at_ns,
+                       int64_t timeout_ns)
+{
+    struct world *world = application->world;
+    struct request request = {.client = application_host(application, client),
+                              .server = (uint32_t)host,
+                              .sent_ns = at_ns,
+                              .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
+    return request_send(world, &request);
+}
+
+/* Asks one node after another, from a random one on, until one answers. */
+int64_t topology_refresh(struct application *application, uint32_t number)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int64_t at_ns = application->world->now_ns;
+    if (client->refreshing || at_ns - client->refreshed_ns < settings->refresh_gap_ns)
+        return at_ns;
+    client->refreshing = true;
+    client->refreshed_ns = at_ns;
+    client->source = NOBODY;
+    int hosts = application->cluster->host_count;
+    int first = (int)random_below(&application->random, hosts);
+    int64_t timeout_ns =
+        settings->refresh_timeout_ns ? settings->refresh_timeout_ns : settings->timeout_ns;
+    for (int i = 0; i < hosts && client->source == NOBODY; i++) {
+        int host = (first + i) % hosts;
+        if (!application->cluster->nodes[application->cluster->node_on_host[host]].voter_count)
+            continue; /* It has not joined, so no client knows of it. */
+        struct trip trip = ask(application, number, host, at_ns, timeout_ns);
+        at_ns = trip.ended_ns;
+        if (trip.end == TRIP_ANSWERED)
+            client->source = host;
+    }
+    application_plan(application, at_ns, STEP_REFRESHED, number);
+    return at_ns;
+}
+
+void topology_on_refreshed(struct application *application, uint32_t number)
+{
+    struct client *client = &application->clients[number];
+    client->refreshing = false;
+    if (client->source != NOBODY)
+        copy_map(application, client, client->source);
+}
+
+static void redial_later(struct application *application, uint32_t client, int host,
+                         int64_t from_ns)
+{
+    const struct client_settings *settings = application->settings;
+    struct redial *redial = &application->clients[client].redials[host];
+    redial->next_ns = from_ns + backoff_ns(MAX(settings->backoff_ns, NS_PER_MS),
+                                           settings->longest_backoff_ns, redial->failures++);
+    application_plan(application, redial->next_ns, STEP_REDIAL,
+                     client * application->cluster->host_count + host);
+}
+
+void topology_disconnect(struct application *application, uint32_t number, int host)
+{
+    struct client *client = &application->clients[number];
+    if (!client->redials)
+        client->redials = g_new0(struct redial, application->cluster->host_count);
+    if (!client->redials[host].failures)
+        redial_later(application, number, host, application->world->now_ns);
+}
+
+void topology_on_redial(struct application *application, uint32_t client, int host)
+{
+    struct redial *redial = &application->clients[client].redials[host];
+    struct trip trip = ask(application, client, host, application->world->now_ns, 0);
+    if (trip.end == TRIP_ANSWERED) {
+        redial->failures = 0;
+        return;
+    }
+    if (redial->failures >= RECONNECTS_BEFORE_REFRESH &&
+        application->settings->refresh_on & SETBACK_BIT(SETBACK_RECONNECT))
+        topology_refresh(application, client);
+    redial_later(application, client, host, trip.ended_ns);
+}

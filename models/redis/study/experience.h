@@ -1,0 +1,28 @@
+/* experience.h: one replication as the application saw it, turned into metrics.
+ * Without a workload there is none, and NULL may be passed for it everywhere. */
+#pragma once
+#include "models/redis/cluster.h"
+#include "models/redis/study/metrics.h"
+#include "models/redis/study/setup.h"
+
+struct experience;
+
+/* Borrows the setup and the cluster. Nothing is measured before experience_measure. */
+struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
+                                  struct random random);
+void experience_free(struct experience *experience);
+
+/* Takes the place of cluster_run. */
+void experience_run(struct experience *experience, struct cluster *cluster, int64_t until_ns);
+void experience_skip(struct experience *experience, int64_t duration_ns);
+/* Whether requests have all succeeded for long enough that they will go on doing so. */
+bool experience_is_settled(const struct experience *experience);
+
+/* Something begins or ends that could trouble requests. The first time opens an incident. */
+void experience_disturb(struct experience *experience);
+void experience_end_incident(struct experience *experience);
+
+void experience_measure(struct experience *experience, struct episode *episode);
+void experience_finish(struct experience *experience, int64_t duration_ns);
+/* Adds time in which no replication ran and every request succeeded. */
+void experience_add_quiet(const struct setup *setup, struct episode *episode, double quiet_s);
