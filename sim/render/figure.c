@@ -8,6 +8,11 @@ static void series_free(void *data)
     g_free(series);
 }
 
+static void clear_mark(void *element)
+{
+    g_free(((struct figure_mark *)element)->label);
+}
+
 struct figure *figure_new(const char *name, const char *title)
 {
     struct figure *figure = g_new0(struct figure, 1);
@@ -15,6 +20,8 @@ struct figure *figure_new(const char *name, const char *title)
     figure->title = g_strdup(title);
     figure->categories = g_ptr_array_new_with_free_func(g_free);
     figure->series = g_ptr_array_new_with_free_func(series_free);
+    figure->marks = g_array_new(false, false, sizeof(struct figure_mark));
+    g_array_set_clear_func(figure->marks, clear_mark);
     return figure;
 }
 
@@ -27,6 +34,7 @@ void figure_free(struct figure *figure)
     g_free(figure->y.label);
     g_ptr_array_unref(figure->categories);
     g_ptr_array_unref(figure->series);
+    g_array_unref(figure->marks);
     g_free(figure);
 }
 
@@ -72,6 +80,20 @@ void series_add(struct series *series, struct figure_point point)
 void series_add_exact(struct series *series, double x, double y)
 {
     series_add(series, (struct figure_point){.x = x, .y = y, .low = y, .high = y});
+}
+
+void figure_add_mark(struct figure *figure, double x, const char *label,
+                     const struct series *series)
+{
+    for (guint i = 0; i < figure->marks->len; i++) {
+        struct figure_mark *mark = &g_array_index(figure->marks, struct figure_mark, i);
+        if (mark->x == x && g_str_equal(mark->label, label)) {
+            mark->series = NULL;
+            return;
+        }
+    }
+    struct figure_mark mark = {x, g_strdup(label), series};
+    g_array_append_val(figure->marks, mark);
 }
 
 bool figure_point_is_bound(const struct figure_point *point)

@@ -19,6 +19,7 @@ struct figure_point {
 enum series_style {
     SERIES_LINE,      /* Markers with intervals, joined in order of x unless x is categorical. */
     SERIES_MARKERS,   /* The same, never joined. */
+    SERIES_BAND,      /* A line in its shaded interval, for many points. */
     SERIES_REFERENCE, /* A dashed line alone: a formula or a limit. */
 };
 
@@ -28,6 +29,13 @@ struct series {
     GArray *points; /* struct figure_point, in any order */
 };
 
+/* A labelled upright line. */
+struct figure_mark {
+    double x;
+    char *label;
+    const struct series *series; /* Whose colour it takes; NULL if it belongs to all. */
+};
+
 struct figure {
     char *name; /* For its files: lower-case letters, digits, `-` and `_`. */
     char *title;
@@ -35,6 +43,7 @@ struct figure {
     struct figure_axis x, y;
     GPtrArray *categories; /* char *. If there are any, x is an index among them. */
     GPtrArray *series;     /* struct series * */
+    GArray *marks;         /* struct figure_mark */
 };
 
 struct figure *figure_new(const char *name, const char *title);
@@ -50,6 +59,10 @@ struct series *figure_series(struct figure *figure, const char *label, enum seri
 void series_add(struct series *series, struct figure_point point);
 /* A point without an interval. */
 void series_add_exact(struct series *series, double x, double y);
+
+/* The same label at the same x is kept once, and then belongs to all. */
+void figure_add_mark(struct figure *figure, double x, const char *label,
+                     const struct series *series);
 
 /* An event that was never seen: it is drawn at `high`, as an upper bound. */
 bool figure_point_is_bound(const struct figure_point *point);

@@ -162,6 +162,17 @@ static struct series *series_of(struct figure *figure, const struct sweep_view *
     return figure_series(figure, full, style);
 }
 
+static struct figure_point estimate_at(double x, const struct estimate *estimate,
+                                       const struct sweep_view *view,
+                                       const struct result_point *point)
+{
+    return (struct figure_point){.x = x,
+                                 .y = scaled(estimate->value, view->y_scale),
+                                 .low = scaled(estimate->ci_low, view->y_scale),
+                                 .high = scaled(estimate->ci_high, view->y_scale),
+                                 .partial = point->partial};
+}
+
 void figure_add_metric(struct figure *figure, const struct sweep_view *view, const char *metric,
                        const char *label)
 {
@@ -172,11 +183,7 @@ void figure_add_metric(struct figure *figure, const struct sweep_view *view, con
         if (!estimate)
             continue;
         series_add(series_of(figure, view, point, label, SERIES_LINE),
-                   (struct figure_point){.x = x_of(figure, view, point),
-                                         .y = scaled(estimate->value, view->y_scale),
-                                         .low = scaled(estimate->ci_low, view->y_scale),
-                                         .high = scaled(estimate->ci_high, view->y_scale),
-                                         .partial = point->partial});
+                   estimate_at(x_of(figure, view, point), estimate, view, point));
     }
 }
 
@@ -213,6 +220,48 @@ void figure_add_fact(struct figure *figure, const struct sweep_view *view, const
         struct series *series = shared ? figure_series(figure, label, SERIES_REFERENCE)
                                        : series_of(figure, view, point, label, SERIES_REFERENCE);
         series_add_exact(series, x_of(figure, view, point), scaled(number, view->y_scale));
+    }
+}
+
+/* The line that a bin belongs on, or NULL if it is not of the series or family `name`. */
+static struct series *line_of(struct figure *figure, const struct sweep_view *view,
+                              const struct result_point *point, const char *bin_name,
+                              const char *name, const char *label)
+{
+    if (!g_str_has_prefix(bin_name, name))
+        return NULL;
+    const char *member = bin_name + strlen(name);
+    if (*member && !g_str_has_prefix(member, ": "))
+        return NULL;
+    g_autofree char *start = g_strconcat(label, *member && !*label ? member + 2 : member, NULL);
+    g_autofree char *full = describe_others(
+        &(struct sweep_view){.results = view->results, .params = view->params}, point, start);
+    return figure_series(figure, full, SERIES_BAND);
+}
+
+void figure_add_time_series(struct figure *figure, const struct sweep_view *view, const char *name,
+                            const char *label)
+{
+    if (!figure->x.label)
+        figure_set_axis(&figure->x, "Time (s)", false);
+    for (guint i = 0; i < view->results->points->len; i++) {
+        const struct result_point *point = point_at(view->results, i);
+        const struct series *drawn = NULL;
+        for (guint j = 0; j < point->series->len; j++) {
+            const struct result_moment *bin =
+                &g_array_index(point->series, struct result_moment, j);
+            struct series *line = line_of(figure, view, point, bin->name, name, label);
+            if (!line)
+                continue;
+            series_add(line, estimate_at(bin->at_ms / 1000, &bin->estimate, view, point));
+            drawn = line;
+        }
+        for (guint j = 0; drawn && j < point->marks->len; j++) {
+            const struct result_moment *mark =
+                &g_array_index(point->marks, struct result_moment, j);
+            figure_add_mark(figure, mark->at_ms / 1000, mark->name,
+                            view->results->points->len > 1 ? drawn : NULL);
+        }
     }
 }
 

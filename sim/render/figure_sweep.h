@@ -34,6 +34,11 @@ void figure_add_metric(struct figure *figure, const struct sweep_view *view, con
 void figure_add_fact(struct figure *figure, const struct sweep_view *view, const char *fact,
                      const char *label);
 
+/* A time series, or its family ("load" takes "load: node 1"), against seconds: a line for each
+ * point of the study, with the points' marks. The view's path and x_scale are not used. */
+void figure_add_time_series(struct figure *figure, const struct sweep_view *view, const char *name,
+                            const char *label);
+
 /* Appends the figure if it has an estimate to show, and frees it otherwise. */
 void figure_keep(GPtrArray *figures, struct figure *figure);
 

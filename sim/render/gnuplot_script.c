@@ -13,7 +13,8 @@ static const char *const COLOURS[] = {"#0072B2", "#D55E00", "#009E73", "#CC79A7"
 static const char INK[] = "#333333";
 /* gnuplot's filled shapes; the number before each is its outline. */
 static const int SHAPES[] = {7, 5, 13, 9, 15};
-enum { SHAPE_BOUND = 11, DASH_TYPES = 4 };
+enum { SHAPE_BOUND = 11, DASH_TYPES = 4, MARK_LABEL_COLUMNS = 40 };
+static const double MARK_LABEL_WIDTH = 0.018; /* Of the x axis. */
 
 /* The fifth column of a data row. */
 enum mark { MARK_ESTIMATE, MARK_PARTIAL, MARK_BOUND, MARK_PARTIAL_BOUND, MARK_COUNT };
@@ -68,7 +69,7 @@ static unsigned write_data(const struct drawing *drawing, guint index, double x_
             g_string_append(drawing->script, "\n"); /* A gap in the line. */
             continue;
         }
-        const bool bound = figure_point_is_bound(point);
+        const bool bound = series->style != SERIES_BAND && figure_point_is_bound(point);
         const int mark = (bound ? MARK_BOUND : MARK_ESTIMATE) + point->partial;
         marks |= 1U << mark;
         g_string_append_printf(drawing->script, "%.17g %.17g %.17g %.17g %d\n", point->x + x_shift,
@@ -108,6 +109,58 @@ static void plot_reference(struct drawing *drawing, guint index, guint ordinal)
     g_string_append_printf(drawing->plots, " linecolor '%s' linewidth 1.5 dashtype %u", INK,
                            2 + ordinal % DASH_TYPES);
     append_title(drawing, series->label);
+}
+
+/* A label is left out where it would overprint an earlier one. */
+static bool has_room_for_label(const struct drawing *drawing, guint index)
+{
+    const struct figure_mark *marks = &g_array_index(drawing->figure->marks, struct figure_mark, 0);
+    for (guint i = 0; i < index; i++)
+        if (fabs(marks[i].x - marks[index].x) <
+            MARK_LABEL_WIDTH * (drawing->x.max - drawing->x.min))
+            return false;
+    return true;
+}
+
+static void write_marks(struct drawing *drawing, const struct series *series, const char *colour)
+{
+    for (guint i = 0; i < drawing->figure->marks->len; i++) {
+        const struct figure_mark *mark =
+            &g_array_index(drawing->figure->marks, struct figure_mark, i);
+        if (mark->series != series || !(mark->x >= drawing->x.min && mark->x <= drawing->x.max))
+            continue;
+        g_string_append_printf(drawing->script,
+                               "set arrow from %.17g, graph 0 to %.17g, graph 1 nohead dashtype 3"
+                               " linewidth 1.5 linecolor '%s'\n",
+                               mark->x, mark->x, colour);
+        if (!has_room_for_label(drawing, i))
+            continue;
+        g_string_append(drawing->script, "set label ");
+        gnuplot_append_text(drawing->script, mark->label, MARK_LABEL_COLUMNS, 1);
+        g_string_append_printf(drawing->script,
+                               " at %.17g, graph 0.99 right rotate by 90 offset -1, 0 front"
+                               " noenhanced textcolor '%s'\n",
+                               mark->x, colour);
+    }
+}
+
+static void plot_band(struct drawing *drawing, guint index, guint ordinal)
+{
+    const struct series *series = drawing->figure->series->pdata[index];
+    const char *colour = COLOURS[ordinal % G_N_ELEMENTS(COLOURS)];
+    const unsigned marks = write_data(drawing, index, 0);
+    if (!marks)
+        return;
+    write_marks(drawing, series, colour);
+    g_string_append_printf(
+        drawing->plots,
+        " $series%u using 1:3:4 with filledcurves fillcolor '%s' fillstyle"
+        " transparent solid 0.18 noborder,"
+        " $series%u using 1:2 with lines linewidth 2 dashtype %zu linecolor '%s'",
+        index, colour, index, 1 + ordinal / G_N_ELEMENTS(COLOURS), colour);
+    g_autofree char *title =
+        g_strconcat(series->label, marks & 1U << MARK_PARTIAL ? " (run cut short)" : "", NULL);
+    append_title(drawing, title);
 }
 
 static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, guint count)
@@ -161,9 +214,14 @@ static void plot_series(struct drawing *drawing)
     guint count = 0, estimates = 0, references = 0;
     for (guint i = 0; i < all->len; i++)
         count += ((const struct series *)all->pdata[i])->style != SERIES_REFERENCE;
-    for (guint i = 0; i < all->len; i++)
-        if (((const struct series *)all->pdata[i])->style != SERIES_REFERENCE)
+    for (guint i = 0; i < all->len; i++) {
+        const enum series_style style = ((const struct series *)all->pdata[i])->style;
+        if (style == SERIES_BAND)
+            plot_band(drawing, i, estimates++);
+        else if (style != SERIES_REFERENCE)
             plot_estimates(drawing, i, estimates++, count);
+    }
+    write_marks(drawing, NULL, INK);
     /* References go on top: estimates that agree with one would hide it. */
     for (guint i = 0; i < all->len; i++)
         if (((const struct series *)all->pdata[i])->style == SERIES_REFERENCE)

@@ -6,6 +6,8 @@
 
 static char *outcome_of(const struct incident *incident)
 {
+    if (incident->outcome)
+        return g_strdup(incident->outcome);
     return g_strdup_printf("%s after %.3f s", incident->recovered ? "recovered" : "not recovered",
                            incident->duration_ms / 1000);
 }

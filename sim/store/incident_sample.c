@@ -7,6 +7,7 @@ static struct incident *bounded_copy(const struct incident *incident)
     struct incident *copy = incident_new(incident->number);
     copy->duration_ms = incident->duration_ms;
     copy->recovered = incident->recovered;
+    copy->outcome = g_strdup(incident->outcome);
     guint count = incident->steps->len;
     for (guint i = 0; i < count; i++) {
         const struct incident_step *step = &g_array_index(incident->steps, struct incident_step, i);

@@ -96,6 +96,23 @@ static void read_survey(struct store *store, const struct sql_value *key,
         g_ptr_array_add(point->findings, g_strdup(sql_column_text(row, 0)));
 }
 
+static void read_series(struct store *store, const struct sql_value *key,
+                        struct result_point *point)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT name, at_ms, value, ci_low, ci_high, samples, mark FROM "
+                                  "time_series WHERE study = ? AND point_number = ? ORDER BY rowid",
+                                  key);
+    while (sql_next(store, row)) {
+        struct result_moment moment = {g_strdup(sql_column_text(row, 0)),
+                                       sql_column_real(row, 1),
+                                       {sql_column_real(row, 2), sql_column_real(row, 3),
+                                        sql_column_real(row, 4),
+                                        .samples = sqlite3_column_int64(row, 5)}};
+        g_array_append_val(sqlite3_column_int(row, 6) ? point->marks : point->series, moment);
+    }
+}
+
 static void read_points(struct store *store, struct results *results)
 {
     sqlite3_stmt *row = sql_query(
@@ -109,6 +126,7 @@ static void read_points(struct store *store, struct results *results)
         point->partial = sqlite3_column_int(row, 2);
         read_rows(store, key, point);
         read_survey(store, key, point);
+        read_series(store, key, point);
     }
 }
 
@@ -148,16 +166,18 @@ GArray *store_read_incidents(struct store *store, int64_t study, GError **error)
     g_autoptr(GArray) incidents = g_array_new(false, false, sizeof(struct stored_incident));
     g_array_set_clear_func(incidents, clear_stored_incident);
     sql_script(store, "BEGIN");
-    sqlite3_stmt *row = sql_query(store,
-                                  "SELECT point_number - 1, incident, duration_ms, recovered "
-                                  "FROM incidents JOIN points USING (study, point_number) "
-                                  "WHERE study = ? ORDER BY point_number, incident",
-                                  SQL_VALUES(SQL_INTEGER(study)));
+    sqlite3_stmt *row =
+        sql_query(store,
+                  "SELECT point_number - 1, incident, duration_ms, recovered, outcome "
+                  "FROM incidents JOIN points USING (study, point_number) "
+                  "WHERE study = ? ORDER BY point_number, incident",
+                  SQL_VALUES(SQL_INTEGER(study)));
     while (sql_next(store, row)) {
         struct stored_incident stored = {sqlite3_column_int64(row, 0),
                                          incident_new(sqlite3_column_int64(row, 1))};
         stored.incident->duration_ms = sql_column_real(row, 2);
         stored.incident->recovered = sqlite3_column_int(row, 3);
+        stored.incident->outcome = g_strdup(sql_column_text(row, 4));
         read_steps(store, study, &stored);
         g_array_append_val(incidents, stored);
     }

@@ -113,9 +113,10 @@ static void write_batch(struct recorder *recorder, size_t point, const struct ba
 
 static void write_incident(struct recorder *recorder, size_t point, const struct incident *incident)
 {
-    sql_run(recorder->store, "INSERT INTO incidents VALUES (?, ?, ?, ?, ?)",
+    sql_run(recorder->store, "INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(incident->number),
-                       SQL_REAL(incident->duration_ms), SQL_INTEGER(incident->recovered)));
+                       SQL_REAL(incident->duration_ms), SQL_INTEGER(incident->recovered),
+                       SQL_TEXT(incident->outcome)));
     for (guint i = 0; i < incident->steps->len; i++) {
         const struct incident_step *step = &g_array_index(incident->steps, struct incident_step, i);
         sql_run(recorder->store, "INSERT INTO incident_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -181,6 +182,19 @@ static void write_estimates(struct recorder *recorder, size_t point)
                            SQL_REAL(estimate.p10), SQL_REAL(estimate.p50), SQL_REAL(estimate.p90),
                            SQL_REAL(estimate.p99), SQL_INTEGER(has_metric(chosen, i)),
                            SQL_INTEGER(has_metric(outcome->imprecise, i))));
+    }
+}
+
+static void write_series(struct recorder *recorder, size_t point, const struct time_series *series)
+{
+    bool mark = series->kind == TIME_MARK;
+    for (size_t bin = 0; bin < series->bin_count; bin++) {
+        struct estimate estimate = time_series_estimate(series, bin);
+        sql_run(recorder->store, "INSERT INTO time_series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                SQL_VALUES(POINT_KEY(recorder, point), SQL_TEXT(series->name), SQL_INTEGER(mark),
+                           SQL_REAL(mark ? estimate.value : time_series_middle_ms(series, bin)),
+                           SQL_REAL(estimate.value), SQL_REAL(estimate.ci_low),
+                           SQL_REAL(estimate.ci_high), SQL_INTEGER(estimate.samples)));
     }
 }
 
@@ -250,6 +264,9 @@ bool recorder_finish(struct recorder *recorder, GError **error)
     for (size_t point = 0; point < recorder->scenario->point_count; point++) {
         write_backlog(recorder, point);
         write_estimates(recorder, point);
+        const GPtrArray *series = study_outcome(recorder->study, point)->series;
+        for (guint i = 0; i < series->len; i++)
+            write_series(recorder, point, series->pdata[i]);
     }
     sql_run(recorder->store,
             "UPDATE points SET partial = batches_done < batches_planned WHERE study = ?", key);

@@ -61,7 +61,9 @@ void incident_step(struct incident *incident, int64_t at_ns, const char *kind, c
 
 void incident_free(struct incident *incident)
 {
-    if (incident)
-        g_array_unref(incident->steps);
+    if (!incident)
+        return;
+    g_array_unref(incident->steps);
+    g_free(incident->outcome);
     g_free(incident);
 }

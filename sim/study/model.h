@@ -4,7 +4,7 @@
 
 #include "sim/base/error.h"
 #include "sim/scenario/param.h"
-#include "sim/stats/tally.h"
+#include "sim/stats/time_series.h"
 
 struct measurement_form; /* sim/measured/measurements.h */
 struct point;            /* sim/scenario/scenario.h */
@@ -48,12 +48,16 @@ struct incident {
     int64_t number;     /* Its replication; rises with the batch index. */
     double duration_ms; /* Until recovery, or until the replication ended. */
     bool recovered;
+    char *outcome; /* Owned; may be NULL. Told in place of "recovered after ...". */
     GArray *steps; /* struct incident_step */
 };
 struct incident *incident_new(int64_t number);
 void incident_step(struct incident *incident, int64_t at_ns, const char *kind, const char *actor,
                    const char *text);
 void incident_free(struct incident *incident);
+
+/* Time series come from this many batches at most, which bounds what is stored of them. */
+enum { TIME_SERIES_BATCHES = 100 };
 
 /* A numbered piece of work, whose outcome depends on the point, seed and index alone. */
 struct batch {
@@ -62,6 +66,7 @@ struct batch {
     const atomic_bool *abandon; /* Once true the batch is thrown away, so return soon. */
     struct tally *tallies;      /* Out: one for each metric. */
     GPtrArray *incidents; /* Out: struct incident; the batch's first and its slowest suffice. */
+    GPtrArray *series;    /* Out: see time_series.h. NULL after the first TIME_SERIES_BATCHES. */
 };
 
 struct model {

@@ -12,6 +12,11 @@ static void clear_row(void *element)
     g_free(((struct result_row *)element)->metric);
 }
 
+static void clear_moment(void *element)
+{
+    g_free(((struct result_moment *)element)->name);
+}
+
 static void clear_default(void *element)
 {
     struct result_default *setting = element;
@@ -25,6 +30,8 @@ static void clear_point(void *element)
     struct result_point *point = element;
     json_decref(point->coordinates);
     g_array_unref(point->rows);
+    g_array_unref(point->series);
+    g_array_unref(point->marks);
     g_array_unref(point->facts);
     g_ptr_array_unref(point->findings);
 }
@@ -42,6 +49,8 @@ struct result_point *results_add_point(struct results *results, json_t *coordina
     struct result_point point = {
         .coordinates = coordinates,
         .rows = owning_array(sizeof(struct result_row), clear_row),
+        .series = owning_array(sizeof(struct result_moment), clear_moment),
+        .marks = owning_array(sizeof(struct result_moment), clear_moment),
         .facts = facts_new(),
         .findings = g_ptr_array_new_with_free_func(g_free),
     };

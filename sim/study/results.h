@@ -11,12 +11,20 @@ struct result_row {
     bool imprecise; /* It has not reached `run.precision`. */
 };
 
+/* One bin of a time series; or a mark, whose estimate is of its time. */
+struct result_moment {
+    char *name;
+    double at_ms;
+    struct estimate estimate;
+};
+
 struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
     bool partial;
-    GArray *rows;        /* struct result_row */
-    GArray *facts;       /* struct fact */
-    GPtrArray *findings; /* char * */
+    GArray *rows;           /* struct result_row */
+    GArray *facts;          /* struct fact */
+    GPtrArray *findings;    /* char * */
+    GArray *series, *marks; /* struct result_moment; each series is together, in time order. */
 };
 
 /* A setting that the scenario left to its default. */

@@ -63,6 +63,7 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     struct point_work *work = &study->points[index];
     work->survey = (struct survey){facts_new(), g_ptr_array_new_with_free_func(g_free), 0, 1};
     work->outcome.tallies = g_new0(struct tally, study->metric_count);
+    work->outcome.series = time_series_set_new();
     work->prepared = model->prepare(point, exact, &work->survey, error);
     if (!work->prepared)
         return false;
@@ -100,6 +101,7 @@ static void free_task(const struct study *study, struct task *task)
 {
     free_tallies(study, task->batch.tallies);
     g_ptr_array_unref(task->batch.incidents);
+    g_clear_pointer(&task->batch.series, g_ptr_array_unref);
     g_free(task);
 }
 
@@ -116,6 +118,7 @@ void study_free(struct study *study)
         if (work->prepared)
             study->scenario->model->release(work->prepared);
         free_tallies(study, work->outcome.tallies);
+        g_ptr_array_unref(work->outcome.series);
         g_array_unref(work->survey.facts);
         g_ptr_array_unref(work->survey.findings);
     }
@@ -147,6 +150,8 @@ static struct task *new_task(struct study *study, size_t point)
         .tallies = g_new0(struct tally, study->metric_count),
         .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free),
     };
+    if (task->batch.index < TIME_SERIES_BATCHES)
+        task->batch.series = time_series_set_new();
     if (run->duration_ns) {
         int64_t size = work->goal.replications_per_batch;
         int64_t first = (int64_t)task->batch.index * size;
@@ -184,6 +189,7 @@ static bool fold_in(struct study *study, size_t point, const struct study_observ
             return false;
         for (size_t metric = 0; metric < study->metric_count; metric++)
             tally_merge(&work->outcome.tallies[metric], &task->batch.tallies[metric]);
+        time_series_merge(work->outcome.series, task->batch.series);
         work->spent_s += task->spent_s;
         free_task(study, g_queue_pop_head(&work->underway));
         study->underway_count--;

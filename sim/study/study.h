@@ -20,6 +20,7 @@ struct study_observer {
 
 struct point_outcome {
     struct tally *tallies;                  /* One for each metric, reduced in index order. */
+    GPtrArray *series;                      /* Likewise; see time_series.h. */
     uint64_t batches_done, batches_planned; /* Partial if fewer are done. */
     /* The metrics that are asked for and have not reached `run.precision`, as in survey.metrics. */
     uint64_t imprecise;

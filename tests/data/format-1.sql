@@ -41,15 +41,16 @@ INSERT INTO "incident_steps" VALUES(1,1,2998,1,0,'kind','actor','text');
 INSERT INTO "incident_steps" VALUES(1,1,2999,1,0,'kind','actor','text');
 CREATE TABLE incidents (
   study INTEGER, point_number INTEGER, incident INTEGER, duration_ms REAL,
-  recovered INTEGER NOT NULL, PRIMARY KEY (study, point_number, incident)) WITHOUT ROWID;
-INSERT INTO "incidents" VALUES(1,1,0,1.0,1);
-INSERT INTO "incidents" VALUES(1,1,1,2.0,1);
-INSERT INTO "incidents" VALUES(1,1,2,3.0,1);
-INSERT INTO "incidents" VALUES(1,1,1500,1501.0,0);
-INSERT INTO "incidents" VALUES(1,1,2996,2997.0,1);
-INSERT INTO "incidents" VALUES(1,1,2997,2998.0,1);
-INSERT INTO "incidents" VALUES(1,1,2998,2999.0,1);
-INSERT INTO "incidents" VALUES(1,1,2999,3000.0,1);
+  recovered INTEGER NOT NULL, outcome TEXT,
+  PRIMARY KEY (study, point_number, incident)) WITHOUT ROWID;
+INSERT INTO "incidents" VALUES(1,1,0,1.0,1,NULL);
+INSERT INTO "incidents" VALUES(1,1,1,2.0,1,NULL);
+INSERT INTO "incidents" VALUES(1,1,2,3.0,1,NULL);
+INSERT INTO "incidents" VALUES(1,1,1500,1501.0,0,NULL);
+INSERT INTO "incidents" VALUES(1,1,2996,2997.0,1,NULL);
+INSERT INTO "incidents" VALUES(1,1,2997,2998.0,1,NULL);
+INSERT INTO "incidents" VALUES(1,1,2998,2999.0,1,NULL);
+INSERT INTO "incidents" VALUES(1,1,2999,3000.0,1,NULL);
 CREATE TABLE metrics (
   study INTEGER REFERENCES studies, metric TEXT, position INTEGER NOT NULL,
   kind TEXT NOT NULL, help TEXT, PRIMARY KEY (study, metric)) WITHOUT ROWID;
@@ -77,6 +78,11 @@ INSERT INTO "studies" VALUES(1,'toy',NULL,'toy','model: toy
 ',9,'exact','0.1.0','complete','2027-01-02T08:54:03Z','2027-01-02T08:54:03Z');
 CREATE INDEX facts_by_point ON facts (study, point_number);
 CREATE INDEX findings_by_point ON findings (study, point_number);
+CREATE TABLE time_series (
+  study INTEGER NOT NULL, point_number INTEGER NOT NULL, name TEXT NOT NULL,
+  mark INTEGER NOT NULL, at_ms REAL, value REAL, ci_low REAL, ci_high REAL,
+  samples INTEGER NOT NULL);
+CREATE INDEX time_series_by_point ON time_series (study, point_number);
 CREATE VIEW estimates AS
   SELECT study, point, metric, value, ci_low, ci_high, samples, p10, p50, p90, p99,
          partial, point_number, name
