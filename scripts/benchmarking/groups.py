@@ -8,6 +8,7 @@ from .measure import Bench, Figure, cost_of
 MIRRORED = "benchmarks/scenarios/mirrored.yaml"
 GOSSIP = "benchmarks/scenarios/gossip.yaml"
 FAILOVERS = "benchmarks/scenarios/failovers.yaml"
+REQUESTS = "benchmarks/scenarios/requests.yaml"
 RANDOM_ROUND_TRIP = "network.rtt={dist: lognormal, median: 200us, p99: 1ms}"
 
 
@@ -48,6 +49,13 @@ def redis(bench: Bench) -> Iterator[Figure]:
     yield Figure("1,000 failovers of 6 nodes", bench.study(FAILOVERS).cpu_s, " CPU s", at_most=0.3)
 
 
+def requests(bench: Bench) -> Iterator[Figure]:
+    short, long = (bench.study(REQUESTS, f"run.duration={duration_s}s", exact=True) for duration_s in (2, 20))
+    what = "Redis Cluster, `--exact`, 6 nodes"
+    yield Figure(f"{what}, requests", 20 / long.cpu_s, " million/CPU s", at_least=10)
+    yield Figure(f"{what}, memory for ten times as long", long.peak_mb / short.peak_mb, "×", at_most=1.1)
+
+
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (queue, memcached, redis)
+    group.__name__: group for group in (queue, memcached, redis, requests)
 }

@@ -22,6 +22,7 @@ static const struct {
     {"node_timeout_ms", "redis.cluster-node-timeout", "ms"},
     {"fault", "faults.it.kind", ""},
     {"pause_ms", "faults.it.for", "ms"},
+    {"partition_ms", "faults.it.for", "ms"},
     {"loss_pct", "network.loss", "%"},
     {"window_s", "run.duration", "s"},
 };
@@ -172,6 +173,33 @@ static void an_idle_bus_carries_as_much_as_a_real_one(void **state)
     compare("bus.csv", MEASURED_SETUP(20), check_bus);
 }
 
+static void check_loss(const struct trials *trials)
+{
+    double real = measured(trials, "pfail_count").mean;
+    assert_between(value_of(trials, "pfails"), real / 3, real * 3);
+}
+
+static void packet_loss_raises_suspicions_within_a_factor_of_three(void **state)
+{
+    (void)state;
+    compare("loss.csv", MEASURED_SETUP(100), check_loss);
+}
+
+static void check_partition(const struct trials *trials)
+{
+    assert_matches(trials, "lost_writes", "lost_writes");
+}
+
+static void a_cut_off_primary_loses_as_many_writes_as_a_real_one(void **state)
+{
+    (void)state;
+    compare("partition.csv",
+            MEASURED_SETUP(
+                60) "workload: {rate: 300/s, mix: {set: 100%}}\n"
+                    "faults: {it: {kind: partition, target: primary, clients: inside, at: 1s}}",
+            check_partition);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +207,8 @@ int main(void)
         cmocka_unit_test(two_failovers_at_once_are_within_five_percent),
         cmocka_unit_test(a_stall_causes_a_failover_as_often_as_on_real_servers),
         cmocka_unit_test(an_idle_bus_carries_as_much_as_a_real_one),
+        cmocka_unit_test(packet_loss_raises_suspicions_within_a_factor_of_three),
+        cmocka_unit_test(a_cut_off_primary_loses_as_many_writes_as_a_real_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -157,7 +157,8 @@ static void loss_delays_the_share_that_it_hits(void **state G_GNUC_UNUSED) /* L1
     struct world *world = stage.world;
     for (int i = 0; i < MESSAGES; i++)
         tcp_send(world, tcp_establish(world, HOST_A, HOST_B, 0), 0, 1);
-    int read = 0, late = 0, later = 0;
+    int read = 0;
+    double late = 0, later = 0;
     for (struct world_event event; world_next(world, TIME_NEVER, &event); read++) {
         late += world->now_ns > 200 * NS_PER_MS;
         later += world->now_ns > 800 * NS_PER_MS;

@@ -1,0 +1,183 @@
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+static const char scenario[] = "model: redis-cluster\n"
+                               "redis: {cluster-node-timeout: 2000}\n"
+                               "workload: {rate: 300/s, keys: 10000}\n"
+                               "run: {duration: 20s, replications: 10}\n";
+
+#define CRASH "faults.f={kind: crash, target: primary, at: 1s}"
+#define CUT "faults.f={kind: partition, target: primary, clients: inside, at: 1s, for: 7s}"
+#define WRITES "workload.mix={set: 100%}"
+#define CLIENT(preset) "redis.client.preset=" preset
+
+static struct estimate estimate_of(const char *metric, bool exact, const char *const *overrides)
+{
+    struct simulation simulation = simulate(scenario, overrides, exact);
+    struct estimate estimate = simulated(&simulation, metric);
+    simulation_free(&simulation);
+    return estimate;
+}
+
+#define VALUE(metric, ...) estimate_of(metric, false, OVERRIDES(__VA_ARGS__)).value
+
+static void a_naive_client_makes_two_hops_less_one_nth(void **state G_GNUC_UNUSED)
+{
+    assert_near(VALUE("hops_per_request", CLIENT("naive")), 2 - 1.0 / 3, 0.005);
+    assert_near(VALUE("hops_per_request", CLIENT("naive"), "redis.shards=10"), 2 - 1.0 / 10, 0.005);
+    assert_near(VALUE("hops_per_request", CLIENT("jedis")), 1, 1e-12);
+    assert_near(VALUE("latency_ms", CLIENT("jedis")), 0.2, 1e-9);
+}
+
+static void lettuce_6_fails_on_after_the_cluster_has_recovered(void **state G_GNUC_UNUSED)
+{
+    assert_near(VALUE("unrecovered_share", CRASH, CLIENT("lettuce-6")), 0, 0);
+    assert_near(VALUE("client_unrecovered_share", CRASH, CLIENT("lettuce-6")), 1, 0);
+    assert_near(VALUE("client_unrecovered_share", CRASH, CLIENT("lettuce-7")), 0, 0);
+    assert_between(VALUE("client_outage_ms", CRASH, CLIENT("lettuce-6"),
+                         "redis.client.refresh-every=5s", "redis.client.refresh-gap=0s"),
+                   3500, 9500);
+}
+
+static void clients_that_refresh_on_errors_recover_with_the_cluster(void **state G_GNUC_UNUSED)
+{
+    static const char *const clients[] = {CLIENT("ideal"), CLIENT("jedis"), CLIENT("ioredis"),
+                                          CLIENT("redis-py")};
+    for (size_t i = 0; i < G_N_ELEMENTS(clients); i++)
+        assert_near(VALUE("client_outage_ms", CRASH, clients[i]),
+                    VALUE("recovery_ms", CRASH, clients[i]), 0.02);
+    assert_between(VALUE("client_outage_ms", CRASH, CLIENT("go-redis"), "run.duration=90s"), 15000,
+                   50000);
+}
+
+static void enough_retries_ride_out_a_failover(void **state G_GNUC_UNUSED)
+{
+    assert_between(VALUE("request_error_rate", CRASH, CLIENT("ioredis")), 0.01, 0.06);
+    assert_near(VALUE("request_error_rate", CRASH, CLIENT("ioredis"), "redis.client.attempts=200"),
+                0, 0);
+}
+
+static void an_empty_restart_before_fail_loses_the_shard(void **state G_GNUC_UNUSED) /* R64 */
+{
+#define RESTART(how)                                                                               \
+    "faults.f={kind: crash, target: primary, at: 10s, for: 100ms, returns: " how "}"
+    assert_near(VALUE("lost_writes", WRITES, RESTART("empty")), 10 * 100, 0.04);
+    assert_near(VALUE("lost_writes", WRITES, RESTART("with-data")), 0, 0);
+    assert_near(VALUE("lost_writes", WRITES, CRASH), 0, 0);
+}
+
+static void a_manual_failover_loses_no_write(void **state G_GNUC_UNUSED) /* R58 */
+{
+    struct simulation simulation =
+        simulate(scenario,
+                 OVERRIDES(WRITES, CLIENT("jedis"), "workload.rate=20000/s", "run.duration=2s",
+                           "network.rtt=4ms", "faults.f={kind: failover, target: replica, at: 1s}"),
+                 true);
+    assert_near(simulated(&simulation, "failovers").value, 1, 0);
+    assert_near(simulated(&simulation, "lost_writes").value, 0, 0);
+    assert_near(simulated(&simulation, "request_error_rate").value, 0, 0);
+    simulation_free(&simulation);
+}
+
+static void wait_and_min_replicas_limit_lost_writes(void **state G_GNUC_UNUSED) /* R66, R67 */
+{
+    assert_near(VALUE("lost_writes", WRITES, CUT, "redis.requests.wait-replicas=1"), 0, 0);
+    assert_near(VALUE("latency_ms", WRITES, "redis.requests.wait-replicas=1"), 0.4, 1e-9);
+#define LONG_CUT                                                                                   \
+    WRITES, CUT, "redis.cluster-node-timeout=8000", "faults.f.for=16s", "run.duration=40s"
+    assert_between(VALUE("lost_writes", LONG_CUT), 900, 1300);
+    assert_between(VALUE("lost_writes", LONG_CUT, "redis.min-replicas-to-write=1",
+                         "redis.min-replicas-max-lag=2"),
+                   150, 350);
+}
+
+static void hash_tags_join_keys_and_can_make_a_hot_spot(void **state G_GNUC_UNUSED)
+{
+#define MULTI_KEY "redis.requests.multi-key-share=50%"
+    assert_near(VALUE("request_error_rate", MULTI_KEY), 0.5, 0.02);
+    assert_near(VALUE("request_error_rate", MULTI_KEY, "redis.requests.keys-per-tag=2"), 0, 0);
+    assert_near(VALUE("hottest_node_share", "redis.requests.keys-per-tag=2"), 1.0 / 3, 0.05);
+    assert_near(VALUE("hottest_node_share", "redis.requests.keys-per-tag=10000"), 1, 0);
+}
+
+static void a_node_queues_like_one_thread(void **state G_GNUC_UNUSED)
+{
+    /* M/M/1 at half load takes twice the service time. */
+    assert_near(VALUE("latency_ms", "redis.shards=1", "workload.rate=500/s",
+                      "redis.requests.service-time={dist: exponential, mean: 1ms}"),
+                2 + 0.2, 0.04);
+    assert_between(VALUE("pfails", "workload.rate=0.3/s", "redis.requests.service-time=5s",
+                         "faults.f={kind: clock-step, by: 1ms, target: node, at: 0s}"),
+                   5, 200);
+}
+
+static void resharding_redirects_but_loses_nothing(void **state G_GNUC_UNUSED)
+{
+    struct simulation simulation = simulate(
+        scenario, OVERRIDES(WRITES, CLIENT("redis-py"), "redis.reshard={at: 1s, slots: 2000}"),
+        false);
+    assert_near(simulated(&simulation, "reshard_unfinished_share").value, 0, 0);
+    assert_between(simulated(&simulation, "hops_per_request").value, 1.0001, 1.05);
+    assert_near(simulated(&simulation, "request_error_rate").value, 0, 0);
+    assert_near(simulated(&simulation, "lost_writes").value, 0, 0);
+    simulation_free(&simulation);
+}
+
+static void a_sample_agrees_with_the_whole_stream(void **state G_GNUC_UNUSED)
+{
+    static const char *const metrics[] = {"lost_writes", "client_outage_ms", "request_error_rate"};
+    const char *const *overrides =
+        OVERRIDES(CUT, "workload.rate=3000/s", "run.duration=12s", "run.replications=30");
+    struct simulation sampled = simulate(scenario, overrides, false);
+    struct simulation exact = simulate(scenario, overrides, true);
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        assert_agree(simulated(&sampled, metrics[i]), simulated(&exact, metrics[i]));
+    simulation_free(&sampled);
+    simulation_free(&exact);
+}
+
+static void a_year_of_short_stalls_adds_up(void **state G_GNUC_UNUSED)
+{
+    struct simulation simulation =
+        simulate(scenario,
+                 OVERRIDES("workload.rate=1000000/s",
+                           "run={precision: 4%, metrics: [client_outage_s_per_year]}",
+                           "faults.f={kind: pause, target: primary, every: 1d, for: 300ms}"),
+                 false);
+    assert_near(simulated(&simulation, "client_outage_s_per_year").value, 3 * 365.25 * 0.3, 0.08);
+    assert_near(simulated(&simulation, "request_error_rate").value, 0.3 / 86400, 0.12);
+    simulation_free(&simulation);
+}
+
+static void settings_that_would_do_nothing_are_refused(void **state G_GNUC_UNUSED)
+{
+    assert_refused(scenario, OVERRIDES("workload=null", CLIENT("jedis")), "add a workload");
+    assert_refused(scenario, OVERRIDES("redis.client.refresh-every=1s"), "keeps no map");
+    assert_refused(scenario, OVERRIDES("redis.client.attempts=3"), "add retry-on");
+    assert_refused(scenario, OVERRIDES("redis.client.retry-on=timeout"), "raise attempts");
+    assert_refused(scenario, OVERRIDES("redis.client.retry-on=timout"), "did you mean 'timeout'");
+    assert_refused(scenario, OVERRIDES("redis.client.retry-on=moved"), "can be retried");
+    assert_refused(scenario, OVERRIDES("redis.requests.wait-replicas=2"), "fewer replicas");
+    assert_refused(scenario, OVERRIDES("redis.requests.wait-timeout=2s"), "set wait-replicas");
+    assert_refused(scenario, OVERRIDES("redis.requests.keys-per-request=3"), "multi-key-share");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_naive_client_makes_two_hops_less_one_nth),
+        cmocka_unit_test(lettuce_6_fails_on_after_the_cluster_has_recovered),
+        cmocka_unit_test(clients_that_refresh_on_errors_recover_with_the_cluster),
+        cmocka_unit_test(enough_retries_ride_out_a_failover),
+        cmocka_unit_test(an_empty_restart_before_fail_loses_the_shard),
+        cmocka_unit_test(a_manual_failover_loses_no_write),
+        cmocka_unit_test(wait_and_min_replicas_limit_lost_writes),
+        cmocka_unit_test(hash_tags_join_keys_and_can_make_a_hot_spot),
+        cmocka_unit_test(a_node_queues_like_one_thread),
+        cmocka_unit_test(resharding_redirects_but_loses_nothing),
+        cmocka_unit_test(a_sample_agrees_with_the_whole_stream),
+        cmocka_unit_test(a_year_of_short_stalls_adds_up),
+        cmocka_unit_test(settings_that_would_do_nothing_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
