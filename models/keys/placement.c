@@ -1,0 +1,136 @@
+#include "models/keys/placement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "models/keys/ejection.h"
+#include "models/keys/key_hash.h"
+#include "models/keys/rendezvous.h"
+#include "models/keys/ring.h"
+#include "models/keys/slots.h"
+
+enum { SPYMEMCACHED_TRIES = 6 };
+
+const char *const placement_scheme_names[] = {
+    "slots", "modula", "ketama", "spymemcached", "twemproxy", "rendezvous", NULL,
+};
+
+struct placement {
+    enum placement_scheme scheme;
+    size_t count;
+    /* At most one of these is set. */
+    uint16_t *server_of_slot;
+    struct ring *ring;
+    struct rendezvous *rendezvous;
+};
+
+static uint16_t *assign_slots(size_t count)
+{
+    struct slot_range *ranges = calloc(count, sizeof *ranges);
+    uint16_t *server_of_slot = ranges ? calloc(SLOT_COUNT, sizeof *server_of_slot) : NULL;
+    if (server_of_slot) {
+        slot_ranges(count, ranges);
+        for (size_t server = 0; server < count; server++)
+            for (size_t slot = ranges[server].first; slot <= ranges[server].last; slot++)
+                server_of_slot[slot] = (uint16_t)server;
+    }
+    free(ranges);
+    return server_of_slot;
+}
+
+static bool build_table(struct placement *placement, const char *const *servers)
+{
+    const size_t count = placement->count;
+    switch (placement->scheme) {
+    case PLACEMENT_SLOTS:
+        return (placement->server_of_slot = assign_slots(count));
+    case PLACEMENT_MODULA:
+        return true;
+    case PLACEMENT_KETAMA:
+    case PLACEMENT_TWEMPROXY:
+        return (placement->ring = ring_new(RING_LIBMEMCACHED, servers, count));
+    case PLACEMENT_SPYMEMCACHED:
+        return (placement->ring = ring_new(RING_SPYMEMCACHED, servers, count));
+    case PLACEMENT_RENDEZVOUS:
+        return (placement->rendezvous = rendezvous_new(servers, count));
+    }
+    return false;
+}
+
+struct placement *placement_new(enum placement_scheme scheme, const char *const *servers,
+                                size_t count)
+{
+    if (count < 1 || count > PLACEMENT_MAX_SERVERS)
+        return NULL;
+    struct placement *placement = malloc(sizeof *placement);
+    if (!placement)
+        return NULL;
+    *placement = (struct placement){.scheme = scheme, .count = count};
+    if (build_table(placement, servers))
+        return placement;
+    free(placement);
+    return NULL;
+}
+
+void placement_free(struct placement *placement)
+{
+    if (!placement)
+        return;
+    free(placement->server_of_slot);
+    free(placement->ring);
+    free(placement->rendezvous);
+    free(placement);
+}
+
+/* The slots of an ejected server are dealt out to the live ones in turn. */
+static size_t slot_owner(const struct placement *placement, uint16_t slot, const bool *ejected)
+{
+    const size_t home = placement->server_of_slot[slot];
+    if (!is_ejected(ejected, home))
+        return home;
+    size_t to_pass = slot % count_live(ejected, placement->count);
+    for (size_t server = 0;; server++)
+        if (!ejected[server] && to_pass-- == 0)
+            return server;
+}
+
+/* spymemcached keeps its ring, and jumps round it looking for a live server. */
+static size_t spymemcached_owner(const struct ring *ring, const char *key, size_t length,
+                                 const bool *ejected)
+{
+    uint32_t hash = key_hash_md5("", key, length);
+    const size_t home = ring_owner(ring, hash, NULL);
+    size_t server = home;
+    for (int attempt = 0; attempt < SPYMEMCACHED_TRIES && is_ejected(ejected, server); attempt++) {
+        hash += key_hash_md5((char[]){(char)('0' + attempt), '\0'}, key, length);
+        server = ring_owner(ring, hash, NULL);
+    }
+    return is_ejected(ejected, server) ? home : server;
+}
+
+size_t placement_locate_without(const struct placement *placement, const char *key, size_t length,
+                                const bool *ejected)
+{
+    if (ejected && !memchr(ejected, false, placement->count))
+        return placement->count;
+    switch (placement->scheme) {
+    case PLACEMENT_SLOTS:
+        return slot_owner(placement, slot_of_key(key, length), ejected);
+    case PLACEMENT_MODULA:
+        return key_hash_one_at_a_time(key, length) % (uint32_t)placement->count;
+    case PLACEMENT_KETAMA:
+        return ring_owner(placement->ring, key_hash_md5("", key, length), ejected);
+    case PLACEMENT_SPYMEMCACHED:
+        return spymemcached_owner(placement->ring, key, length, ejected);
+    case PLACEMENT_TWEMPROXY:
+        return ring_owner(placement->ring, key_hash_truncated_fnv(key, length), ejected);
+    case PLACEMENT_RENDEZVOUS:
+        return rendezvous_winner(placement->rendezvous, key, length, ejected);
+    }
+    return placement->count;
+}
+
+size_t placement_locate(const struct placement *placement, const char *key, size_t length)
+{
+    return placement_locate_without(placement, key, length, NULL);
+}
