@@ -11,6 +11,7 @@
 void binder_init(struct binder *binder)
 {
     *binder = (struct binder){.pool = pool_new(),
+                              .file_notes = g_string_new(""),
                               .assumptions = g_array_new(FALSE, FALSE, sizeof(struct assumption)),
                               .assumed = g_hash_table_new(g_str_hash, g_str_equal),
                               .files = g_hash_table_new(g_str_hash, g_str_equal)};
@@ -18,6 +19,7 @@ void binder_init(struct binder *binder)
 
 void binder_clear(struct binder *binder)
 {
+    g_string_free(binder->file_notes, TRUE);
     g_hash_table_unref(binder->files);
     g_hash_table_unref(binder->assumed);
     g_array_unref(binder->assumptions);
@@ -216,8 +218,9 @@ static bool bind_entries(struct binder *binder, const struct param *param, struc
     for (size_t i = 0; i < tree->count; i++) {
         struct tree *entry = tree->children[i];
         void *item = items + i * param->entry_bytes;
-        if (!*entry->key || strchr(entry->key, '.'))
-            return tree_refuse(entry, path, error, "'%s' needs a name without dots", entry->key);
+        if (!g_regex_match_simple("^[^.\\v\\p{Cc}]+\\z", entry->key, 0, 0))
+            return tree_refuse(entry, path, error, "'%s' needs a name on one line, without dots",
+                               entry->key);
         if (entry->kind == TREE_SCALAR && param_find(param->members, entry->key))
             return tree_refuse(entry, path, error, "put '%s' under a name, as 'my-name: {%s: ...}'",
                                entry->key, entry->key);

@@ -8,6 +8,7 @@ struct binder {
     GArray *assumptions; /* struct assumption: each default that was used, once */
     GHashTable *assumed; /* Their paths. */
     GHashTable *files;   /* What each gave: it is read once, however many points name it. */
+    GString *file_notes; /* YAML comments that record what the files gave. */
     const struct measurement_form *measurement_forms;
 };
 

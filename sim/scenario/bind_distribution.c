@@ -102,6 +102,12 @@ static bool bind_measured(struct binder *binder, const struct written *written, 
                                "remove 'tail'",
                                TAIL_FEWEST_SAMPLES);
         g_hash_table_insert(binder->files, key, known);
+        g_autofree char *digest =
+            g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)known->samples_ns,
+                                        known->sample_count * sizeof(double));
+        g_string_append_printf(binder->file_notes,
+                               "# %s read %zu durations, with the digest %.12s\n", path,
+                               known->sample_count, digest);
     }
     *field = *known;
     return true;

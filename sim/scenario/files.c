@@ -30,6 +30,10 @@ const struct known_file *files_read(struct binder *binder, const struct param *p
         return NULL;
     }
     g_hash_table_insert(binder->files, key, known);
+    if (known->file.supplied) {
+        g_autofree char *values = tree_write(known->file.supplied, true);
+        g_string_append_printf(binder->file_notes, "# %s gave %s\n", path, values);
+    }
     return known;
 }
 

@@ -162,7 +162,7 @@ static void list_assumptions(struct scenario *scenario, GArray *assumptions)
 static char *write_resolved(const struct scenario *scenario, const struct sweep *sweep)
 {
     g_autofree char *yaml = tree_write(sweep_whole(sweep), false);
-    GString *text = g_string_new(yaml);
+    GString *text = g_string_append(g_string_new(yaml), sweep->binder->file_notes->str);
     for (size_t i = 0; i < scenario->assumption_count; i++)
         g_string_append_printf(text, "%s#   %s: %s\n", i == 0 ? "# Defaults:\n" : "",
                                scenario->assumptions[i].path, scenario->assumptions[i].value);

@@ -1,0 +1,175 @@
+/* The readers, on the recorded output of real servers and tools. */
+#include <gsl/gsl_statistics_double.h>
+
+#include "models/redis/import/config.h"
+#include "models/redis/import/stalls.h"
+#include "models/redis/import/zones.h"
+#include "sim/scenario/tree.h"
+#include "tests/support/input_error.h"
+#include "tests/support/program.h"
+
+#define SAMPLE(name) SOURCE_DIR "/tests/data/samples/" name
+#define ID(digit) "000000000000000000000000000000000000000" #digit
+#define PRIMARY(digit, slots)                                                                      \
+    ID(digit) " 10.0.0." #digit ":1@2 master - 0 0 1 connected " slots "\n"
+
+static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *file;
+        unsigned count;
+        double mean_ms, sent, period_s;
+    } cases[] = {
+        {SAMPLE("ping-clean.txt"), 20, 0.055, 20, 0},
+        {SAMPLE("ping-loss.txt"), 16, 0.063, 20, 0},
+        {SAMPLE("ping-loss-timestamps.txt"), 16, 0.034, 20, 0},
+        {SAMPLE("ping-quiet.txt"), 16, 0.029, 20, 0},
+        {SAMPLE("fping-count.txt"), 18, 0.032, 20, 0},
+        {SAMPLE("fping-table.txt"), 18, 0.0323, 20, 0},
+        {SAMPLE("fping-summary.txt"), 18, 0.0337, 20, 0},
+        {SAMPLE("latency-history-raw.txt"), 3, (45 + 245 + 20) / 3.0, 0, 6},
+        {SAMPLE("latency-history-csv.txt"), 3, (46 + 242 + 19) / 3.0, 0, 6},
+        {SAMPLE("latency-history-tty.txt"), 3, (46 + 251 + 18) / 3.0, 0, 6},
+        {SAMPLE("latency-once.txt"), 1, 3, 0, 0},
+        {SAMPLE("latency-history-command.txt"), 5, 126.8, 0, 8},
+        {SAMPLE("latency-history-command-tty.txt"), 5, 126.8, 0, 8},
+        {SAMPLE("slowlog-get.txt"), 7, 90.875, 0, 8},
+        {SAMPLE("slowlog-get-tty.txt"), 7, 90.875, 0, 8},
+        {"interrupted.txt", 2, 1.5, 4, 0},
+        {"grafana.csv", 2, 725, 0, 3600},
+        {"unix.csv", 2, 2, 0, 60},
+        {"local-dates.csv", 2, 2, 0, 0},
+    };
+    write_file("interrupted.txt", "$ ping a\n64 bytes from a: icmp_seq=65535 ttl=64 time=1 ms\n"
+                                  "64 bytes from a: icmp_seq=2 ttl=64 time=2 ms\n"
+                                  "64 bytes from a: icmp_seq=2 ttl=64 time=9 ms (DUP!)\n");
+    write_file("grafana.csv", "\"Time\",\"max(latency)\"\n2027-01-02 10:00:00,250 ms\n"
+                              "2027-01-02 11:00:00,1.2 s\n");
+    write_file("unix.csv", "timestamp_ms,stall_ms\n1798873800000,1\n1798873860000,3\n");
+    write_file("local-dates.csv", "When;ms\n01/02/2027;1\n02/02/2027;3\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct measurements read;
+        struct measurement_request request = {cases[i].file, .forms = redis_stall_forms};
+        assert_true(measurements_read(request, &read, NULL));
+        assert_int_equal(read.samples_ns->len, cases[i].count);
+        assert_near(gsl_stats_mean((double *)read.samples_ns->data, 1, cases[i].count),
+                    cases[i].mean_ms * 1e6, 0.015);
+        assert_true(read.sent == cases[i].sent);
+        assert_near(read.watched_ns / 1e9 + (read.last_s - read.first_s), cases[i].period_s, 0.01);
+        measurements_clear(&read);
+    }
+}
+
+static void reads_clusters(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *file, *owner_of_3300;
+        int shards, count, slots_of_first;
+        bool has_remark;
+    } cases[] = {
+        {SAMPLE("nodes-redis7-tty.txt"), "192.0.2.11:6379", 3, 6, 5461, false},
+        {SAMPLE("nodes-valkey9-on-disk.conf"), "192.0.2.11:6379", 3, 6, 5461, false},
+        {SAMPLE("nodes-redis7-importing.txt"), "192.0.2.11:6379", 3, 6, 5461, false},
+        {SAMPLE("nodes-redis7-handshake.txt"), "192.0.2.11:6379", 3, 6, 5461, true},
+        {SAMPLE("nodes-redis7-pfail.txt"), "192.0.2.11:6379", 3, 6, 5461, true},
+        {SAMPLE("nodes-redis7-noaddr.txt"), "192.0.2.11:6379", 3, 5, 5461, true},
+        {SAMPLE("nodes-redis7-fragmented.txt"), "192.0.2.24:6379", 4, 4, 301, false},
+        {SAMPLE("nodes-redis7-ipv6.txt"), "2001:db8::31:6379", 3, 3, 5461, false},
+    };
+    g_autoptr(GPtrArray) pool = pool_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const struct imported_nodes *cluster =
+            nodes_import(&(struct param_file){cases[i].file, .pool = pool}, NULL);
+        int slots_of_first = 0;
+        for (int slot = 0; slot < SLOT_COUNT; slot++)
+            slots_of_first += cluster->shard_of_slot[slot] == 0;
+        assert_int_equal(slots_of_first, cases[i].slots_of_first);
+        assert_int_equal(cluster->shards, cases[i].shards);
+        assert_int_equal(cluster->count, cases[i].count);
+        assert_int_equal(cluster->remarks[0] != NULL, cases[i].has_remark);
+        assert_string_equal(cluster->nodes[cluster->shard_of_slot[3300]].name,
+                            cases[i].owner_of_3300);
+    }
+}
+
+static void reads_settings(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {SAMPLE("config-get-redis7.txt"), "10", "none"},
+        {SAMPLE("config-get-redis7-tty.txt"), "10", "none"},
+        {SAMPLE("config-get-redis8-resp3.txt"), "10", "redis-8"},
+        {SAMPLE("config-get-valkey9.txt"), "10", "valkey-9"},
+        {"redis.conf", "3", "none"},
+    };
+    write_file("redis.conf", "cluster-replica-validity-factor 7\ncluster-node-timeout 1\n"
+                             "include more.conf\n  CLUSTER-SLAVE-VALIDITY-FACTOR\t\"3\"\n");
+    write_file("more.conf", "cluster-node-timeout 5000\n# cluster-node-timeout 15000\n");
+    g_autoptr(GPtrArray) pool = pool_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct param_file file = {cases[i][0], .pool = pool};
+        const struct imported_config *config = config_import(&file, NULL);
+        assert_string_equal(tree_child(file.supplied, "cluster-node-timeout")->text, "5000");
+        assert_string_equal(tree_child(file.supplied, "cluster-replica-validity-factor")->text,
+                            cases[i][1]);
+        assert_string_equal(config->version ? config->version : "none", cases[i][2]);
+    }
+}
+
+static void reads_zones(G_GNUC_UNUSED void **state)
+{
+    static const char *const texts[] = {
+        "2001:db8::31  b\n# spare\n2001:db8::32:6379: a\n2001:db8::33 = b\n192.0.2.9 c\n",
+        "Hosts by zone\nAZ;Name;IP\nb;x;2001:db8::31\na;y;2001:db8::32\nB;z;2001:db8::33\n",
+    };
+    g_autoptr(GPtrArray) pool = pool_new();
+    const struct imported_nodes *cluster =
+        nodes_import(&(struct param_file){SAMPLE("nodes-redis7-ipv6.txt"), .pool = pool}, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        write_file("zones.txt", texts[i]);
+        int zone_of_node[3];
+        g_auto(GStrv) names =
+            zones_assign(zones_import(&(struct param_file){"zones.txt", .pool = pool}, NULL),
+                         cluster, zone_of_node, NULL);
+        assert_true(g_strv_equal((const char *const *)names, ARGUMENTS("a", "b")));
+        assert_memory_equal(zone_of_node, ((int[]){1, 0, 1}), sizeof zone_of_node);
+    }
+}
+
+static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const void *(*read)(struct param_file *file, GError **error);
+        const char *text, *message;
+    } cases[] = {
+        {nodes_import, PRIMARY(1, "0-9") "\nwhat?\n", "input:3: expected a line of CLUSTER NODES"},
+        {nodes_import, PRIMARY(1, "0-9") PRIMARY(2, "9"),
+         ":2: slot 9 already belongs to 10.0.0.1:1"},
+        {nodes_import, PRIMARY(1, "0") PRIMARY(1, "1"), ":2: 10.0.0.1:1 is listed twice"},
+        {nodes_import, PRIMARY(1, "0-16384"), ":1: expected a primary's slots"},
+        {nodes_import, PRIMARY(1, ""), "no node owns a slot"},
+        {config_import, "port 1\nappendonly\n", ":2: expected a setting's name and its value"},
+        {config_import, "cluster-announce-ip\nport\n6379\n", ":3: expected a setting's name;"},
+        {config_import, "include input\n", "does one include itself?"},
+        {config_import, "", "holds no settings"},
+        {zones_import, "a b\nc\n", ":2: expected a host and then its zone"},
+    };
+    g_autoptr(GPtrArray) pool = pool_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        write_file("input", cases[i].text);
+        assert_null(cases[i].read(&(struct param_file){"input", .pool = pool}, &error));
+        assert_input_error(error, cases[i].message);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(reads_probes_and_stalls),
+        scratch_test(reads_clusters),
+        scratch_test(reads_settings),
+        scratch_test(reads_zones),
+        scratch_test(names_the_line_that_it_cannot_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,93 @@
+#include <glib.h>
+#include <gsl/gsl_sort_double.h>
+#include <string.h>
+
+#include "sim/measured/tail.h"
+#include "tests/support/check.h"
+
+enum { MOST_SAMPLES = 5000 };
+
+static const struct distribution pareto = {DISTRIBUTION_PARETO, .scale_ns = 1e8, .shape = 2};
+
+/* Valid until the next call. */
+static struct distribution measure(const struct distribution *truth, size_t count, uint64_t seed)
+{
+    static double samples_ns[MOST_SAMPLES];
+    struct random random = random_stream(seed, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        samples_ns[i] = (double)distribution_draw_ns(truth, &random);
+    gsl_sort(samples_ns, 1, count);
+    return (struct distribution){DISTRIBUTION_SAMPLES, .samples_ns = samples_ns,
+                                 .sample_count = count};
+}
+
+static void predicts_past_the_longest_sample(G_GNUC_UNUSED void **state)
+{
+    const struct distribution truths[] = {
+        pareto,
+        {DISTRIBUTION_EXPONENTIAL, .scale_ns = 1e8},
+        {DISTRIBUTION_LOGNORMAL, .scale_ns = 3e8, .shape = 1.1},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(truths); i++) {
+        double ratios[11];
+        for (size_t seed = 0; seed < G_N_ELEMENTS(ratios); seed++) {
+            struct distribution samples = measure(&truths[i], MOST_SAMPLES, seed);
+            assert_true(tail_fit(&samples));
+            assert_near(distribution_mean_ns(&samples), distribution_mean_ns(&truths[i]), 0.1);
+            ratios[seed] = distribution_quantile_ns(&samples, 1 - 2e-5) /
+                           distribution_quantile_ns(&truths[i], 1 - 2e-5);
+        }
+        gsl_sort(ratios, 1, G_N_ELEMENTS(ratios));
+        assert_near(ratios[5], 1, 0.3);
+    }
+}
+
+static void keeps_the_samples_below_the_tail(G_GNUC_UNUSED void **state)
+{
+    struct distribution samples = measure(&pareto, 100, 1);
+    assert_true(tail_fit(&samples));
+    assert_int_equal(samples.tail_count, 20);
+    assert_true(distribution_quantile_ns(&samples, 0.505) == samples.samples_ns[50]);
+    assert_near(distribution_quantile_ns(&samples, 0.8 + 1e-9), samples.samples_ns[79], 1e-6);
+}
+
+static void declines_few_or_equal_samples(G_GNUC_UNUSED void **state)
+{
+    struct distribution samples = measure(&pareto, TAIL_FEWEST_SAMPLES - 1, 1);
+    assert_false(tail_fit(&samples));
+    samples = measure(&(struct distribution){DISTRIBUTION_CONSTANT, .scale_ns = 5}, 100, 1);
+    assert_false(tail_fit(&samples));
+}
+
+static void assert_verdict(const struct distribution *samples, double length_ns, bool too_little,
+                           const char *words)
+{
+    struct tail_verdict verdict = tail_judge(samples, length_ns);
+    if (verdict.too_little != too_little || !strstr(verdict.text, words))
+        fail_msg("%s", verdict.text);
+    g_free(verdict.text);
+}
+
+static void says_what_rests_on_extrapolation(G_GNUC_UNUSED void **state)
+{
+    assert_null(tail_judge(&pareto, 1e9).text);
+    struct distribution samples = measure(&pareto, 7, 1);
+    assert_verdict(&samples, 15e9, true, "too little data");
+    samples = measure(&pareto, 200, 1);
+    assert_verdict(&samples, 15e9, true, "add 'tail: fitted'");
+    assert_true(tail_fit(&samples));
+    assert_verdict(&samples, 15e9, false, "100% of it rests on extrapolation");
+    assert_verdict(&samples, samples.samples_ns[99], false, "100 of the 200");
+    assert_verdict(&samples, samples.samples_ns[99], false, "not extrapolated");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(predicts_past_the_longest_sample),
+        cmocka_unit_test(keeps_the_samples_below_the_tail),
+        cmocka_unit_test(declines_few_or_equal_samples),
+        cmocka_unit_test(says_what_rests_on_extrapolation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
