@@ -16,11 +16,15 @@ enum { NODES, CONFIG, ZONES, RTT, CROSS_ZONE_RTT, STALLS, WATCHED, COLUMN, UNIT,
 #define VALUE_OPTION(index, name, help, placeholder)                                               \
     [index] = {name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &lists[index], help, placeholder}
 
+/* Each opens with a comment that asks its question. */
 static void list_examples(void)
 {
     for (size_t i = 0; example_names[i]; i++) {
-        const char *question = example_texts[i] + strspn(example_texts[i], "# ");
-        printf("%-24s %.*s\n", example_names[i], (int)strcspn(question, "\n"), question);
+        const char *text = example_texts[i];
+        g_autoptr(GString) question = g_string_new_len(text, (gssize)strcspn(text, "?"));
+        g_string_replace(question, "\n#", "", 0);
+        const char *start = question->str + strspn(question->str, "# ");
+        printf("%-20s %.*s?\n", example_names[i], (int)strcspn(start, "\n"), start);
     }
 }
 

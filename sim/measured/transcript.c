@@ -6,6 +6,16 @@
 
 enum { MOST_MEGABYTES = 512 }; /* A log of 100 probes a second grows by over 100 MB a day. */
 
+static const GRegex *compiled(const char *pattern)
+{
+    static GHashTable *known;
+    if (!known)
+        known = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(known, pattern))
+        g_hash_table_insert(known, (void *)pattern, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+    return g_hash_table_lookup(known, pattern);
+}
+
 bool transcript_open(struct transcript *lines, const char *file, GError **error)
 {
     static const char byte_order_mark[] = "\ufeff";
@@ -57,6 +67,13 @@ static bool is_prompt(const char *line)
                line);
 }
 
+static void remove_colours(GString *line)
+{
+    g_autofree char *plain =
+        g_regex_replace_literal(compiled("\033\\[[\\d;]*m"), line->str, -1, 0, "", 0, NULL);
+    g_string_assign(line, plain);
+}
+
 const char *transcript_next_verbatim(struct transcript *lines)
 {
     static const char erase_line[] = "\033[2K";
@@ -65,6 +82,8 @@ const char *transcript_next_verbatim(struct transcript *lines)
     lines->next = line_after(lines->next);
     lines->number++;
     g_string_replace(lines->line, "\u00a0", " ", 0);
+    if (strchr(lines->line->str, '\033'))
+        remove_colours(lines->line);
     char *erased = g_strrstr(lines->line->str, erase_line);
     return g_strstrip(erased ? erased + strlen(erase_line) : lines->line->str);
 }
@@ -86,16 +105,6 @@ bool transcript_refuse(const struct transcript *lines, GError **error, const cha
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return fail_with(error, ERROR_INPUT, "%s:%zu: %s", lines->file, lines->number, message);
-}
-
-static const GRegex *compiled(const char *pattern)
-{
-    static GHashTable *known;
-    if (!known)
-        known = g_hash_table_new(NULL, NULL);
-    if (!g_hash_table_contains(known, pattern))
-        g_hash_table_insert(known, (void *)pattern, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
-    return g_hash_table_lookup(known, pattern);
 }
 
 char **line_match(const char *pattern, const char *line)

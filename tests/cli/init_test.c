@@ -53,8 +53,8 @@ static void simulates_the_imported_pairing(G_GNUC_UNUSED void **state)
     assert_status(cachequake("run", "kill.yaml", "--no-plot", "--db=kill.sqlite",
                              "--set=redis.nodes-file=" SAMPLES "nodes-redis7-healthy.txt"),
                   0);
-    const char *story = cachequake("explain", "kill.sqlite").out;
-    assert_true(g_regex_match_simple("192.0.2.15:6379.*(wins|won)", story, G_REGEX_CASELESS, 0));
+    assert_contains(cachequake("explain", "kill.sqlite").out,
+                    "192.0.2.15:6379  replaces 192.0.2.11:6379");
 }
 
 static void keeps_passwords_to_itself(G_GNUC_UNUSED void **state)

@@ -60,7 +60,8 @@ struct outcome program_finish(GSubprocess *process, const char *input)
 
 void write_file(const char *path, const char *text)
 {
-    assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+    assert_true(
+        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL));
 }
 
 static int append_row(void *context, int count, char **values, G_GNUC_UNUSED char **names)

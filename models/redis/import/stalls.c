@@ -3,19 +3,23 @@
 #include "models/redis/import/reply.h"
 #include "sim/kernel/time.h"
 
-/* A window's running totals: the least, the greatest, the mean and the count. */
+/* A window's running totals are the least, the greatest, the mean and the count. The --csv form may
+ * have passed through a spreadsheet. */
+#define GAP "[ \t,;\"]"
+#define NUMBER "\\d[\\d.eE+-]*"
 static const char totals_pattern[] =
-    "^(?|min: \\d+, max: (\\d{1,10}), avg: [\\d.]+ \\(\\d+ samples\\)|"
-    "\\d+[ ,](\\d{1,10})[ ,]\\d+\\.\\d\\d[ ,]\\d+)(?: *-- .*)?(?:\\^C)?$";
-static const char range_pattern[] = "-- (\\d{1,9}\\.\\d+) seconds range$";
+    "^(?|min: \\d+, max: (\\d+), avg: [\\d.]+ \\(\\d+ samples\\)|"
+    "\"?" NUMBER GAP "+(" NUMBER ")(?:" GAP "+" NUMBER "){2,3}" GAP "*)(?: *-- .*)?(?:\\^C)?$";
+static const char range_pattern[] = "-- (\\d{1,9}\\.\\d+) seconds range" GAP "*$";
+/* Without windows, only the exact form of a first or only line tells it from any other table. */
+static const char sole_pattern[] = "^(min: .* samples\\)|\\d+[ ,]\\d+[ ,]\\d+\\.\\d\\d[ ,]\\d+)$";
 
 static bool is_probe_log(struct transcript *lines)
 {
     const char *line = transcript_next_filled(lines);
     if (strstr(lines->text, " seconds range"))
         return true;
-    /* Without windows, a table of four columns could look the same, but for its first count. */
-    return line && line_matches(totals_pattern, line) &&
+    return line && line_matches(sole_pattern, line) &&
            (g_str_has_suffix(line, " 1") || g_str_has_suffix(line, ",1") ||
             !transcript_next_filled(lines));
 }
@@ -36,12 +40,12 @@ static bool read_probe_log(struct transcript *lines, struct measurements *measur
     measurements->form = "redis-cli --latency-history";
     g_autoptr(GString) totals = g_string_new("");
     for (const char *line; (line = transcript_next_filled(lines));) {
+        g_auto(GStrv) range = strstr(line, "--") ? line_match(range_pattern, line) : NULL;
         /* All but one in a thousand lines are soon replaced, so they get only a glance. */
         if (!line[strspn(line, "0123456789., ")] || line_matches(totals_pattern, line))
             g_string_assign(totals, line);
-        else if (!g_str_has_prefix(line, "-- ") && !g_str_equal(line, "^C"))
+        else if (!range && !line_matches("^(\\^C|sep=.|" GAP "+)$", line))
             return transcript_refuse(lines, error, problem);
-        g_auto(GStrv) range = strstr(line, "--") ? line_match(range_pattern, line) : NULL;
         if (range && !add_window(measurements, totals))
             return transcript_refuse(lines, error, problem);
         if (range)

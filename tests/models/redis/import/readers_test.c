@@ -37,6 +37,7 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
         {SAMPLE("slowlog-get-tty.txt"), 7, 90.875, 0, 8},
         {"interrupted.txt", 2, 1.5, 4, 0},
         {"grafana.csv", 2, 725, 0, 3600},
+        {"resaved.csv", 1, 46, 0, 2},
         {"unix.csv", 2, 2, 0, 60},
         {"local-dates.csv", 2, 2, 0, 0},
     };
@@ -45,6 +46,8 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
                                   "64 bytes from a: icmp_seq=2 ttl=64 time=9 ms (DUP!)\n");
     write_file("grafana.csv", "\"Time\",\"max(latency)\"\n2027-01-02 10:00:00,250 ms\n"
                               "2027-01-02 11:00:00,1.2 s\n");
+    write_file("resaved.csv",
+               "0;1;0,5;2\n\033[1m0;46;0,58;3\033[0m\n\" -- 2.00 seconds range\";;;\n");
     write_file("unix.csv", "timestamp_ms,stall_ms\n1798873800000,1\n1798873860000,3\n");
     write_file("local-dates.csv", "When;ms\n01/02/2027;1\n02/02/2027;3\n");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
