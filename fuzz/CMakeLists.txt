@@ -1,0 +1,13 @@
+# Every *_fuzzer.c is one program. Other builds only compile them, so that they cannot rot.
+file(GLOB FUZZER_SOURCES CONFIGURE_DEPENDS *_fuzzer.c)
+if(NOT CACHEQUAKE_FUZZ)
+  add_library(fuzzers OBJECT harness.c ${FUZZER_SOURCES})
+  target_link_libraries(fuzzers simulator)
+  return()
+endif()
+foreach(source ${FUZZER_SOURCES})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} harness.c ${source})
+  target_link_libraries(${name} simulator)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=fopen)
+endforeach()

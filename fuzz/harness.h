@@ -1,0 +1,12 @@
+/* harness.h: what each fuzzer defines. While it runs, every file that the program opens holds the
+ * input, whatever its name, so no input can reach a real file. */
+#pragma once
+#include "sim/base/error.h"
+
+/* `text` is the input with a NUL added. */
+void fuzz(const char *text);
+
+/* Aborts unless there is a result or else an input error, which it clears. */
+void require_result_or_refusal(const void *result, GError **error);
+/* Parses a scenario, which may be refused, and frees it. */
+void try_scenario(const char *text);
