@@ -10,10 +10,8 @@
 static char *input;
 static size_t input_bytes;
 
-/* The linker sends the simulator's calls to fopen here. */
-FILE *open_input(const char *name, const char *mode) __asm__("__wrap_fopen");
-
-FILE *open_input(const char *name G_GNUC_UNUSED, const char *mode G_GNUC_UNUSED)
+/* The simulator is compiled to call this in place of fopen. */
+FILE *open_fuzzed_input(const char *name G_GNUC_UNUSED, const char *mode G_GNUC_UNUSED)
 {
     return fmemopen(input, input_bytes, "rb");
 }

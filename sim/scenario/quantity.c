@@ -147,9 +147,9 @@ static char *format_rate(double per_s)
 {
     const struct unit *unit = time_units;
     while (unit->factor < NS_PER_S ||
-           (unit[1].factor > 0 && per_s > 0 && per_s * unit->factor / NS_PER_S < 0.9999995))
+           (unit[1].factor > 0 && per_s > 0 && per_s * (unit->factor / NS_PER_S) < 0.9999995))
         unit++;
-    return format_number("%.6g", per_s * unit->factor / NS_PER_S, "/", unit->names[0]);
+    return format_number("%.6g", per_s * (unit->factor / NS_PER_S), "/", unit->names[0]);
 }
 
 char *quantity_format(enum param_type type, double value)

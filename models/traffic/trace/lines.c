@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
-/* MONITOR prints whole values, so its lines can be long. Pages never reached cost nothing. */
-enum { CHUNK_BYTES = 128 << 10, LONGEST_LINE_MB = 64, BUFFER_BYTES = LONGEST_LINE_MB << 20 };
+/* MONITOR prints whole values, so its lines can be long. */
+enum { CHUNK_BYTES = 128 << 10, LONGEST_LINE_MB = 64 };
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct lines lines_open(FILE *stream)
 {
-    return (struct lines){.stream = stream, .buffer = g_malloc(BUFFER_BYTES + 1)};
+    return (struct lines){.stream = stream, .buffer = g_malloc(1)};
 }
 
 void lines_close(struct lines *lines)
@@ -26,10 +26,11 @@ static bool read_more(struct lines *lines, GError **error)
     lines->end -= lines->start;
     memmove(lines->buffer, lines->buffer + lines->start, lines->end);
     lines->start = 0;
-    if (lines->end == BUFFER_BYTES)
+    if (lines->end >= LONGEST_LINE_MB << 20)
         return fail_with(error, ERROR_INPUT, "the line is longer than %d MB", LONGEST_LINE_MB);
+    size_t wanted = MAX(CHUNK_BYTES, lines->end);
+    lines->buffer = g_realloc(lines->buffer, 2 * wanted + 1);
     char *fresh = lines->buffer + lines->end;
-    size_t wanted = MIN(MAX(CHUNK_BYTES, lines->end), BUFFER_BYTES - lines->end);
     size_t count = fread(fresh, 1, wanted, lines->stream);
     if (ferror(lines->stream))
         return fail_with(error, ERROR_INPUT, "%s", g_strerror(errno));
