@@ -6,6 +6,11 @@ void fuzz(const char *text G_GNUC_UNUSED)
     static const char *const importers[] = {
         "redis: {shards: 3}, network: {rtt: {file: input}}",
         "redis: {shards: 3}, network: {rtt: {file: input, column: 2, unit: ms}}",
+        "redis: {shards: 3}, faults: {a: {kind: pause, target: node, every: 1d, for: {file: input, "
+        "tail: fitted}}}",
+        "redis: {nodes-file: input}",
+        "redis: {shards: 3, config-file: input}",
+        "redis: {shards: 3, zones-file: input}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++) {
         g_autofree char *scenario = g_strdup_printf("{model: redis-cluster, %s}", importers[i]);

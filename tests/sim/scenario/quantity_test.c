@@ -65,6 +65,7 @@ static void writes_what_it_reads(G_GNUC_UNUSED void **state)
         {PARAM_DURATION, "100.6ms"}, {PARAM_DURATION, "-5min"}, {PARAM_DURATION, "0s"},
         {PARAM_RATE, "2/y"},         {PARAM_RATE, "1/h"},       {PARAM_RATE, "1000/s"},
         {PARAM_SIZE, "4GB"},         {PARAM_COUNT, "12345678"}, {PARAM_PROBABILITY, "0.001"},
+        {PARAM_RATE, "1e+300/s"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double value;
