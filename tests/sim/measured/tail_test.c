@@ -1,5 +1,6 @@
 #include <glib.h>
 #include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 #include "sim/measured/tail.h"
@@ -29,17 +30,19 @@ static void predicts_past_the_longest_sample(G_GNUC_UNUSED void **state)
         {DISTRIBUTION_LOGNORMAL, .scale_ns = 3e8, .shape = 1.1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(truths); i++) {
-        double ratios[61];
+        double ratios[61], means_ns[61];
         for (size_t seed = 0; seed < G_N_ELEMENTS(ratios); seed++) {
             struct distribution samples = measure(&truths[i], MOST_SAMPLES, seed);
             assert_true(tail_fit(&samples));
-            assert_near(distribution_mean_ns(&samples), distribution_mean_ns(&truths[i]), 0.15);
+            means_ns[seed] = distribution_mean_ns(&samples);
             ratios[seed] = distribution_quantile_ns(&samples, 1 - 2e-5) /
                            distribution_quantile_ns(&truths[i], 1 - 2e-5);
         }
-        gsl_sort(ratios, 1, G_N_ELEMENTS(ratios));
+        assert_near(gsl_stats_median(means_ns, 1, G_N_ELEMENTS(means_ns)),
+                    distribution_mean_ns(&truths[i]), 0.02);
         /* A lognormal keeps thinning where the fit does not, so it errs on the long side. */
-        assert_between(ratios[30], 0.8, truths[i].kind == DISTRIBUTION_LOGNORMAL ? 1.6 : 1.25);
+        assert_between(gsl_stats_median(ratios, 1, G_N_ELEMENTS(ratios)), 0.8,
+                       truths[i].kind == DISTRIBUTION_LOGNORMAL ? 1.6 : 1.25);
     }
 }
 
