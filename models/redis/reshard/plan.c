@@ -1,5 +1,7 @@
 #include "models/redis/reshard/plan.h"
 
+#include <stdlib.h>
+
 #include "models/redis/notice.h"
 
 static int target_of(const struct redis_settings *settings)
@@ -108,6 +110,22 @@ static int move_of_key(const struct reshard_plan *plan, const uint16_t *slot_of_
     return plan->move_of_slot[slot_of_key ? slot_of_key[key] : key % SLOT_COUNT];
 }
 
+/* A server lists a slot's keys in an order that has nothing to do with their names, so keys that
+ * are used together seldom move together. No two keys have the same place. */
+static uint32_t place_in_slot(uint32_t key)
+{
+    for (int round = 0; round < 3; round++)
+        key = (key ^ key >> 16) * UINT32_C(0x9e3779b1);
+    return key;
+}
+
+static int compare_places(const void *one, const void *other)
+{
+    uint32_t first = place_in_slot(*(const uint32_t *)one);
+    uint32_t second = place_in_slot(*(const uint32_t *)other);
+    return (first > second) - (first < second);
+}
+
 /* A counting sort: each first_key starts at its slot's end, and is walked back. */
 static void sort_keys(struct reshard_plan *plan, const uint16_t *slot_of_key, uint32_t key_count)
 {
@@ -124,6 +142,10 @@ static void sort_keys(struct reshard_plan *plan, const uint16_t *slot_of_key, ui
         if (move != NOBODY)
             plan->keys[--plan->moves[move].first_key] = key;
     }
+    for (const struct slot_move *move = plan->moves; move < plan->moves + plan->move_count; move++)
+        if (move[1].first_key > move->first_key)
+            qsort(plan->keys + move->first_key, move[1].first_key - move->first_key,
+                  sizeof *plan->keys, compare_places);
 }
 
 struct reshard_plan *reshard_plan_new(const struct redis_settings *settings,
@@ -153,7 +175,7 @@ uint32_t reshard_plan_position(const struct reshard_plan *plan, int move, uint32
     uint32_t low = plan->moves[move].first_key, high = plan->moves[move + 1].first_key;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (plan->keys[middle] < key)
+        if (place_in_slot(plan->keys[middle]) < place_in_slot(key))
             low = middle + 1;
         else
             high = middle;

@@ -12,7 +12,7 @@ struct slot_move {
 struct reshard_plan {
     int target, move_count;
     struct slot_move *moves; /* One more than move_count. A source's moves are together. */
-    uint32_t *keys;          /* In the order of moving, which within a slot is ascending. */
+    uint32_t *keys;          /* In the order of moving, which within a slot is arbitrary. */
     int16_t move_of_slot[SLOT_COUNT]; /* Or NOBODY. */
 };
 

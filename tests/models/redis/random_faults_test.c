@@ -27,8 +27,10 @@ static void draw_cluster(struct rig *rig, struct random *random)
     rig->settings.transfer_ns_per_gb = random_below(random, 2000) * NS_PER_MS;
     rig->settings.flush_ns_per_gb = random_below(random, 300) * NS_PER_MS;
     rig->settings.load_ns_per_gb = random_below(random, 1000) * NS_PER_MS;
-    rig->network.rtt = (struct distribution){DISTRIBUTION_UNIFORM, 100 * NS_PER_US,
-                                             random_chance(random, 0.5) ? 100 * NS_PER_MS : 0};
+    rig->network.rtt =
+        (struct distribution){.kind = DISTRIBUTION_UNIFORM,
+                              .scale_ns = 100 * NS_PER_US,
+                              .shape = random_chance(random, 0.5) ? 100 * NS_PER_MS : 0};
     rig->network.clock_skew_ns = random_below(random, 300) * NS_PER_MS;
 }
 

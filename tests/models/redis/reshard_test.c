@@ -59,7 +59,7 @@ static void run_into_first_slot(struct rig *rig)
 /* The keys are the first slot's, by their order in it; -1 ends a list of one. */
 static struct route ask(const struct rig *rig, int node, int first, int second, bool asking)
 {
-    uint32_t keys[] = {first * SLOT_COUNT, second * SLOT_COUNT};
+    uint32_t keys[] = {plan->keys[first], plan->keys[MAX(second, 0)]};
     return serving_route(rig->cluster, node, 0, keys, second < 0 ? 1 : 2,
                          (struct route_request){.asking = asking});
 }

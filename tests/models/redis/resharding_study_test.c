@@ -60,6 +60,29 @@ static void downtime_is_weighted_by_the_slots_that_have_moved(void **state)
     simulation_free(&run);
 }
 
+static double error_rate_under_load(const char *method)
+{
+    struct simulation run = simulate(
+        scenario,
+        OVERRIDES("redis.version=redis-8", "redis.reshard={at: 1s, value-size: 1MB}", method,
+                  "redis.client.preset=jedis",
+                  "redis.requests={keys-per-tag: 100, multi-key-share: 50%}",
+                  "workload={rate: 5000/s, keys: 2000}", "run={duration: 20s, replications: 2}"),
+        true);
+    double rate = simulated(&run, "request_error_rate").value;
+    assert_between(simulated(&run, "lost_writes").value, 0, 0);
+    assert_between(simulated(&run, "reshard_unfinished_share").value, 0, 0);
+    simulation_free(&run);
+    return rate;
+}
+
+static void multi_key_requests_meet_tryagain_only_when_keys_move_one_by_one(void **state)
+{
+    (void)state;
+    assert_between(error_rate_under_load("redis.reshard.method=by-key"), 1e-4, 0.02);
+    assert_between(error_rate_under_load("redis.reshard.method=atomic"), 0, 0);
+}
+
 static void impossible_or_idle_settings_are_refused(void **state)
 {
     (void)state;
@@ -80,6 +103,7 @@ int main(void)
         cmocka_unit_test(a_three_million_field_hash_causes_a_failover_unless_it_moves_atomically),
         cmocka_unit_test(a_long_migrate_is_downtime_for_its_source),
         cmocka_unit_test(downtime_is_weighted_by_the_slots_that_have_moved),
+        cmocka_unit_test(multi_key_requests_meet_tryagain_only_when_keys_move_one_by_one),
         cmocka_unit_test(impossible_or_idle_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
