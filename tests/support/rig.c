@@ -10,19 +10,19 @@ static const struct {
     enum fault_kind kind;
     struct fault_config config;
 } mishaps[MISHAP_COUNT] = {
-    [CRASH] = {FAULT_CRASH, {"crash", .comeback = COMEBACK_WITH_DATA}},
-    [CRASH_LOSING_DATA] = {FAULT_CRASH, {"crash losing data", .comeback = COMEBACK_EMPTY}},
-    [CRASH_LOSING_ID] = {FAULT_CRASH, {"crash losing ID", .comeback = COMEBACK_NEW_IDENTITY}},
-    [FREEZE] = {FAULT_PAUSE, {"freeze"}},
-    [BLACKHOLE] = {FAULT_BLACKHOLE, {"blackhole"}},
-    [CUT_OFF] = {FAULT_PARTITION, {"cut off"}},
-    [CUT_INBOUND] = {FAULT_PARTITION, {"cut inbound", .direction = DIRECTION_INBOUND}},
-    [CUT_OUTBOUND] = {FAULT_PARTITION, {"cut outbound", .direction = DIRECTION_OUTBOUND}},
-    [HEAVY_LOSS] = {FAULT_LOSS, {"heavy loss", .loss = 0.4}},
+    [CRASH] = {FAULT_CRASH, {.name = "crash", .comeback = COMEBACK_WITH_DATA}},
+    [CRASH_LOSING_DATA] = {FAULT_CRASH, {.name = "crash losing data", .comeback = COMEBACK_EMPTY}},
+    [CRASH_LOSING_ID] = {FAULT_CRASH, {.name = "crash losing ID", .comeback = COMEBACK_NEW_IDENTITY}},
+    [FREEZE] = {FAULT_PAUSE, {.name = "freeze"}},
+    [BLACKHOLE] = {FAULT_BLACKHOLE, {.name = "blackhole"}},
+    [CUT_OFF] = {FAULT_PARTITION, {.name = "cut off"}},
+    [CUT_INBOUND] = {FAULT_PARTITION, {.name = "cut inbound", .direction = DIRECTION_INBOUND}},
+    [CUT_OUTBOUND] = {FAULT_PARTITION, {.name = "cut outbound", .direction = DIRECTION_OUTBOUND}},
+    [HEAVY_LOSS] = {FAULT_LOSS, {.name = "heavy loss", .loss = 0.4}},
     [LONG_DELAY] = {FAULT_DELAY,
-                    {"long delay", .delay = {DISTRIBUTION_EXPONENTIAL, 400 * NS_PER_MS}}},
-    [CLOCK_FORWARD] = {FAULT_CLOCK_STEP, {"clock forward", .step_ns = 3 * NS_PER_S}},
-    [CLOCK_BACK] = {FAULT_CLOCK_STEP, {"clock back", .step_ns = -3 * NS_PER_S}},
+                    {"long delay", .delay = {DISTRIBUTION_EXPONENTIAL, .scale_ns = 400 * NS_PER_MS}}},
+    [CLOCK_FORWARD] = {FAULT_CLOCK_STEP, {.name = "clock forward", .step_ns = 3 * NS_PER_S}},
+    [CLOCK_BACK] = {FAULT_CLOCK_STEP, {.name = "clock back", .step_ns = -3 * NS_PER_S}},
 };
 
 /* One fault for each mishap. rig_strike names its hosts. */
@@ -58,7 +58,7 @@ int rig_set_up(void **state)
         .dataset_bytes = 1000000000, /* So that a cost for each GB is the whole cost. */
     };
     rig->network = (struct network_config){
-        .zones = 1, .rtt = {DISTRIBUTION_CONSTANT, 200 * NS_PER_US}, .mtu_bytes = 1500};
+        .zones = 1, .rtt = {DISTRIBUTION_CONSTANT, .scale_ns = 200 * NS_PER_US}, .mtu_bytes = 1500};
     rig->plan = plan_mishaps();
     rig->notices = g_array_new(FALSE, FALSE, sizeof(struct notice));
     *state = rig;

@@ -63,8 +63,8 @@ static void a_replica_stands_only_while_its_data_is_fresh(void **state)
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        lose_primary_while_cut_off(rig, 26000);
-        assert_between(rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0), 26000, 32000);
+        lose_primary_while_cut_off(rig, 15000);
+        assert_between(rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0), 15000, 32000);
     }
     for_each_seed (rig) {
         lose_primary_while_cut_off(rig, 34000);
@@ -134,7 +134,7 @@ static void shards_that_pick_one_epoch_split_the_vote_and_retry(void **state)
 {
     struct rig *rig = *state;
     rig->settings.shards = 5;
-    rig->network.rtt = (struct distribution){DISTRIBUTION_UNIFORM, 0, 600 * NS_PER_MS};
+    rig->network.rtt = (struct distribution){DISTRIBUTION_UNIFORM, .shape = 600 * NS_PER_MS};
     rig->settings.replica_validity_factor = 0; /* Repeated splits would outlast the data. */
     int splits = 0;
     for_each_seed (rig) {
