@@ -12,7 +12,8 @@ static const struct {
 } mishaps[MISHAP_COUNT] = {
     [CRASH] = {FAULT_CRASH, {.name = "crash", .comeback = COMEBACK_WITH_DATA}},
     [CRASH_LOSING_DATA] = {FAULT_CRASH, {.name = "crash losing data", .comeback = COMEBACK_EMPTY}},
-    [CRASH_LOSING_ID] = {FAULT_CRASH, {.name = "crash losing ID", .comeback = COMEBACK_NEW_IDENTITY}},
+    [CRASH_LOSING_ID] = {FAULT_CRASH,
+                         {.name = "crash losing ID", .comeback = COMEBACK_NEW_IDENTITY}},
     [FREEZE] = {FAULT_PAUSE, {.name = "freeze"}},
     [BLACKHOLE] = {FAULT_BLACKHOLE, {.name = "blackhole"}},
     [CUT_OFF] = {FAULT_PARTITION, {.name = "cut off"}},
@@ -20,7 +21,8 @@ static const struct {
     [CUT_OUTBOUND] = {FAULT_PARTITION, {.name = "cut outbound", .direction = DIRECTION_OUTBOUND}},
     [HEAVY_LOSS] = {FAULT_LOSS, {.name = "heavy loss", .loss = 0.4}},
     [LONG_DELAY] = {FAULT_DELAY,
-                    {"long delay", .delay = {DISTRIBUTION_EXPONENTIAL, .scale_ns = 400 * NS_PER_MS}}},
+                    {"long delay",
+                     .delay = {DISTRIBUTION_EXPONENTIAL, .scale_ns = 400 * NS_PER_MS}}},
     [CLOCK_FORWARD] = {FAULT_CLOCK_STEP, {.name = "clock forward", .step_ns = 3 * NS_PER_S}},
     [CLOCK_BACK] = {FAULT_CLOCK_STEP, {.name = "clock back", .step_ns = -3 * NS_PER_S}},
 };
