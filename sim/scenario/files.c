@@ -25,7 +25,7 @@ const struct known_file *files_read(struct binder *binder, const struct param *p
     known = pool_allocate(binder->pool, 1, sizeof *known);
     known->file = (struct param_file){name->text, .pool = binder->pool};
     known->contents = param->read_file ? param->read_file(&known->file, &cause) : name->text;
-    if (!known->contents) {
+    if (cause) {
         tree_refuse(name, path, error, "%s", cause->message);
         return NULL;
     }

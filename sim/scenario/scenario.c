@@ -223,7 +223,7 @@ static struct scenario *parse(const char *text, size_t length, const char *file,
     g_autoptr(GPtrArray) overrides = g_ptr_array_new();
     if (root && parse_overrides(pool, override_texts, overrides, error))
         loaded->scenario.model = choose_model(&loaded->binder, root, overrides, models, error);
-    if (loaded->scenario.model && read_scenario(loaded, root, overrides, error))
+    if (root && loaded->scenario.model && read_scenario(loaded, root, overrides, error))
         return &loaded->scenario;
     scenario_free(&loaded->scenario);
     return NULL;

@@ -47,12 +47,11 @@ static void carries_the_files_into_the_facts(G_GNUC_UNUSED void **state)
 
 static void simulates_the_imported_pairing(G_GNUC_UNUSED void **state)
 {
+    static const char nodes_file[] = "--set=redis.nodes-file=" SAMPLES "nodes-redis7-healthy.txt";
     write_file("kill.yaml", "model: redis-cluster\n"
                             "faults: {kill: {kind: crash, target: '192.0.2.11:6379', at: 1s}}\n"
                             "run: {duration: 60s, replications: 2}\n");
-    assert_status(cachequake("run", "kill.yaml", "--no-plot", "--db=kill.sqlite",
-                             "--set=redis.nodes-file=" SAMPLES "nodes-redis7-healthy.txt"),
-                  0);
+    assert_status(cachequake("run", "kill.yaml", "--no-plot", "--db=kill.sqlite", nodes_file), 0);
     assert_contains(cachequake("explain", "kill.sqlite").out,
                     "192.0.2.15:6379  replaces 192.0.2.11:6379");
 }

@@ -131,6 +131,7 @@ static bool draft_zones(struct draft *draft)
         setting(draft, "  zones: 1", "assumed; --zones reads a list of hosts and zones");
         return true;
     }
+    g_assert(draft->cluster);
     const struct imported_zones *zones =
         zones_import(&(struct param_file){name, .pool = draft->pool}, draft->error);
     g_autofree int *zone_of_node = g_new(int, draft->cluster->count);

@@ -3,7 +3,7 @@
 #pragma once
 #include "sim/base/error.h"
 
-/* Any may be NULL. */
+/* Any may be NULL, but `zones` needs `nodes`. */
 struct draft_sources {
     const char *nodes, *config, *zones, *rtt, *cross_zone_rtt, *stalls; /* Files. */
     const char *column, *unit; /* Of the stalls, if they are a table. */
