@@ -13,7 +13,7 @@ struct command {
     int (*run)(char **argv, GError **error);
 };
 
-extern const struct command run_command, check_command, plot_command, explain_command, slot_command,
+extern const struct command run_command, tune_command, check_command, plot_command, explain_command, slot_command,
     reference_command, init_command;
 
 /* Reads the options, and exits after --help. Returns the operands, to free with g_strfreev; or

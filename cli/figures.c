@@ -21,11 +21,10 @@ static char *figure_folder(const char *database, int64_t study)
     return g_strdup_printf("%.*s-study-%" G_GINT64_FORMAT, (int)stem_length, database, study);
 }
 
-bool draw_figures(const char *database, const struct results *results, GString *report,
-                  GError **error)
+bool draw_given_figures(const char *database, int64_t study, const GPtrArray *figures,
+                        GString *report, GError **error)
 {
-    g_autoptr(GPtrArray) figures = results_figures(results, model_named(results->model));
-    g_autofree char *folder = figure_folder(database, results->study);
+    g_autofree char *folder = figure_folder(database, study);
     if (!figures->len)
         g_string_append(report, "Figures:   none; the study has no estimate to draw\n");
     for (guint i = 0; i < figures->len; i++) {
@@ -36,4 +35,11 @@ bool draw_figures(const char *database, const struct results *results, GString *
         g_string_append_printf(report, "%-11s%s.png and .svg\n", i ? "" : "Figures:", stem);
     }
     return true;
+}
+
+bool draw_figures(const char *database, const struct results *results, GString *report,
+                  GError **error)
+{
+    g_autoptr(GPtrArray) figures = results_figures(results, model_named(results->model));
+    return draw_given_figures(database, results->study, figures, report, error);
 }

@@ -6,3 +6,6 @@
  * figures. Appends a line for each figure to `report`. */
 bool draw_figures(const char *database, const struct results *results, GString *report,
                   GError **error);
+/* The same for figures (struct figure *) other than the study's own. */
+bool draw_given_figures(const char *database, int64_t study, const GPtrArray *figures,
+                        GString *report, GError **error);

@@ -6,7 +6,7 @@
 #include "sim/scenario/names.h"
 
 static const struct command *const commands[] = {
-    &init_command,    &run_command,  &check_command,     &plot_command,
+    &init_command,    &run_command, &tune_command,  &check_command,     &plot_command,
     &explain_command, &slot_command, &reference_command,
 };
 

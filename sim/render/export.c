@@ -60,10 +60,17 @@ static void append_document(GString *out, json_t *document)
     json_decref(document);
 }
 
+void export_estimates_json_with(GString *out, const struct results *results, json_t *members)
+{
+    json_t *document = json_pack("{so sb}", "estimates", estimates_json(results), "partial",
+                                 results_partial(results));
+    json_object_update_new(document, members);
+    append_document(out, document);
+}
+
 void export_estimates_json(GString *out, const struct results *results)
 {
-    append_document(out, json_pack("{so sb}", "estimates", estimates_json(results), "partial",
-                                   results_partial(results)));
+    export_estimates_json_with(out, results, json_object());
 }
 
 static json_t *survey_json(const struct result_point *point)

@@ -3,6 +3,8 @@
 #include "sim/study/results.h"
 
 void export_estimates_json(GString *out, const struct results *results);
+/* The same with further members, which it takes over. */
+void export_estimates_json_with(GString *out, const struct results *results, json_t *members);
 /* A column for each swept path, then the estimate. Text that a spreadsheet would run as a formula
  * gets a leading apostrophe. */
 void export_estimates_csv(GString *out, const struct results *results);

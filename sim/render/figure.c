@@ -29,6 +29,7 @@ void figure_free(struct figure *figure)
 {
     g_free(figure->name);
     g_free(figure->title);
+    g_free(figure->span.label);
     g_free(figure->subtitle);
     g_free(figure->x.label);
     g_free(figure->y.label);

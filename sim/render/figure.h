@@ -36,11 +36,18 @@ struct figure_mark {
     const struct series *series; /* Whose colour it takes; NULL if it belongs to all. */
 };
 
+/* A shaded range of x. */
+struct figure_span {
+    char *label; /* NULL: there is none. */
+    double from, to;
+};
+
 struct figure {
     char *name; /* For its files: lower-case letters, digits, `-` and `_`. */
     char *title;
     char *subtitle; /* May be NULL. */
     struct figure_axis x, y;
+    struct figure_span span;
     GPtrArray *categories; /* char *. If there are any, x is an index among them. */
     GPtrArray *series;     /* struct series * */
     GArray *marks;         /* struct figure_mark */

@@ -10,7 +10,7 @@
  * Shapes differ too, for print. */
 static const char *const COLOURS[] = {"#0072B2", "#D55E00", "#009E73", "#CC79A7",
                                       "#E69F00", "#56B4E9", "#000000"};
-static const char INK[] = "#333333";
+static const char INK[] = "#333333", SHADE[] = "#F6EFD9";
 /* gnuplot's filled shapes; the number before each is its outline. */
 static const int SHAPES[] = {7, 5, 13, 9, 15};
 enum { SHAPE_BOUND = 11, DASH_TYPES = 4, MARK_LABEL_COLUMNS = 40 };
@@ -208,6 +208,22 @@ static void explain_shape(struct drawing *drawing, int shape, const char *meanin
     append_title(drawing, meaning);
 }
 
+static void shade_span(struct drawing *drawing)
+{
+    const struct figure_span *span = &drawing->figure->span;
+    const double from = fmax(span->from, drawing->x.min), to = fmin(span->to, drawing->x.max);
+    if (!span->label || from >= to)
+        return;
+    g_string_append_printf(
+        drawing->script,
+        "set object rectangle from first %.17g, graph 0 to first %.17g, graph 1 behind"
+        " fillcolor '%s' fillstyle solid noborder\n",
+        from, to, SHADE);
+    g_string_append_printf(drawing->plots,
+                           " keyentry with boxes fillcolor '%s' fillstyle solid noborder", SHADE);
+    append_title(drawing, span->label);
+}
+
 static void plot_series(struct drawing *drawing)
 {
     const GPtrArray *all = drawing->figure->series;
@@ -226,6 +242,7 @@ static void plot_series(struct drawing *drawing)
     for (guint i = 0; i < all->len; i++)
         if (((const struct series *)all->pdata[i])->style == SERIES_REFERENCE)
             plot_reference(drawing, i, references++);
+    shade_span(drawing);
     if (drawing->any_bound)
         explain_shape(drawing, SHAPE_BOUND, "Never seen: upper bound");
     if (drawing->any_partial)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    FIRST_PILOT_BATCHES = 4,
+    FIRST_PILOT_BATCHES = 8,
     FIRST_PILOT_REPLICATIONS = 20,
     /* An event unseen in this many batches, some seconds of work, is reported as a bound. */
     LONGEST_PILOT_BATCHES = 512,
@@ -28,13 +28,19 @@ static double roughness(const struct goal *goal, const struct tally *tallies, si
     return estimate.value > 0 && half_width > 0 ? half_width / estimate.value : INFINITY;
 }
 
+static struct plan capped(const struct goal *goal, struct plan plan)
+{
+    uint64_t most = (uint64_t)goal->run->max_batches;
+    return most && plan.batches >= most ? (struct plan){most, true} : plan;
+}
+
 struct plan plan_first(const struct goal *goal)
 {
     if (goal->run->replications)
         return (struct plan){batches_for(goal, goal->run->replications), true};
     if (goal->run->duration_ns)
-        return (struct plan){batches_for(goal, FIRST_PILOT_REPLICATIONS), false};
-    return (struct plan){FIRST_PILOT_BATCHES, false};
+        return capped(goal, (struct plan){batches_for(goal, FIRST_PILOT_REPLICATIONS), false});
+    return capped(goal, (struct plan){FIRST_PILOT_BATCHES, false});
 }
 
 static struct plan plan_for_precision(const struct goal *goal, struct plan pilot,
@@ -60,9 +66,7 @@ static struct plan plan_for_precision(const struct goal *goal, struct plan pilot
 
 struct plan plan_revise(const struct goal *goal, struct plan pilot, const struct tally *tallies)
 {
-    struct plan plan = plan_for_precision(goal, pilot, tallies);
-    uint64_t most = (uint64_t)goal->run->max_batches;
-    return most && plan.batches >= most ? (struct plan){MAX(most, pilot.batches), true} : plan;
+    return capped(goal, plan_for_precision(goal, pilot, tallies));
 }
 
 uint64_t plan_imprecise(const struct goal *goal, const struct tally *tallies)

@@ -2,9 +2,16 @@
 
 #include <math.h>
 
-/* In timeouts. They crowd where the chance of a failover climbs from 0 to 1. */
-static const double edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1, 1.15, 1.3, 1.5, 2.2, INFINITY};
+/* In timeouts. They crowd where the chance of a failover climbs from 0 to 1, which in a large
+ * cluster is later, since gossip spares more of its pings (R25). */
+static const double small_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1, 1.15, 1.3, 1.5, 2.2, INFINITY};
+static const double large_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1, 1.35, 1.5, 1.65, 1.85, 2.15, INFINITY};
 #define NOTICEABLE_TIMEOUTS 0.5
+
+static bool is_large(const struct bands *bands)
+{
+    return bands->plan->cast.servers > 40;
+}
 
 static void add_band(struct bands *bands, struct band band)
 {
@@ -22,7 +29,8 @@ static void split_fault(struct bands *bands, uint32_t number)
     /* A crash or a step of the clock leaves its mark however brief it is. */
     bool always_noticed = fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP;
     double share_low = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {
+    const double *edges = is_large(bands) ? large_edges : small_edges;
+    for (size_t i = 0; share_low < 1; i++) {
         if (always_noticed && edges[i] < 1)
             continue;
         double longest_ns = edges[i] * (double)bands->timeout_ns;
@@ -66,15 +74,15 @@ static enum reach reach_of(const struct bands *bands, const struct band *band)
 
 void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
 {
-    static const int shared_samples[REACHES] = {4, 0, 1, 4};
+    /* Shared by rate. In a large cluster only the unnoticeable strikes are cheap enough. */
+    static const int extra[2][REACHES] = {{4, 0, 1, 4}, {12, 0, 0, 0}};
+    const int *shared_samples = extra[is_large(bands)];
     double rate_per_s[REACHES] = {0};
     for (guint i = 0; i < bands->all->len; i++)
         rate_per_s[reach_of(bands, band_at(bands, i))] += band_at(bands, i)->rate_per_s;
     for (guint i = 0; i < bands->all->len; i++) {
         struct band *band = band_at(bands, i);
         enum reach reach = reach_of(bands, band);
-        band->samples = llround((double)rounds *
-                                (1 + shared_samples[reach] * band->rate_per_s / rate_per_s[reach]));
         if (band->noticeable)
             band->samples += (int64_t)ceil(band->rate_per_s * stretch_s);
     }

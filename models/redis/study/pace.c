@@ -158,7 +158,9 @@ static void pace_excursions(struct setup *setup, struct survey *survey)
     double rounds = BATCH_COST_S / cost_s(setup, round_ns);
     if (roles_matter(setup->plan))
         setup->carry_over_s = stretch_s(setup->plan, bands->rate_per_s[true]);
-    bands_allot(setup->bands, (int64_t)CLAMP(rounds, 1, 16), setup->carry_over_s);
+    bands_allot(setup->bands,
+                (int64_t)CLAMP(rounds, 1, 16),
+                setup->carry_over_s);
     survey_text(survey, "method", "weighted incidents");
 }
 

@@ -1,0 +1,114 @@
+#include "cli/request.h"
+
+#include <stdio.h>
+
+#include "cli/expect.h"
+#include "cli/figures.h"
+#include "sim/render/summary.h"
+
+enum { MOST_JOBS = 1024, LONGEST_FILE_STEM = 50 };
+
+static void add_seed_override(struct request *request, const char *seed)
+{
+    guint count = request->overrides ? g_strv_length(request->overrides) : 0;
+    request->overrides = g_renew(char *, request->overrides, count + 2);
+    request->overrides[count] = g_strconcat("run.seed=", seed, NULL);
+    request->overrides[count + 1] = NULL;
+}
+
+static bool read_options(struct request *request, const struct command *command,
+                         const GOptionEntry *own, char **argv, GError **error)
+{
+    g_autofree char *seed = NULL;
+    g_autofree char *jobs = NULL;
+    g_autofree char *format = NULL;
+    const GOptionEntry shared[] = {
+        SET_OPTION(&request->overrides),
+        TEXT_OPTION("db", &request->database, "Database (default: results/NAME.sqlite)", "FILE"),
+        TEXT_OPTION("seed", &seed, "Short for --set run.seed=N", "N"),
+        TEXT_OPTION("jobs", &jobs, "Threads (default: all cores); the numbers stay the same", "N"),
+        FLAG_OPTION("exact", &request->exact, "Draw every event with its true probability"),
+        FLAG_OPTION("no-plot", &request->no_plot, "Draw no figures"),
+        FORMAT_OPTION(&format),
+    };
+    g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+    g_array_append_vals(options, shared, G_N_ELEMENTS(shared));
+    for (; own->long_name; own++)
+        g_array_append_vals(options, own, 1);
+    request->file = command_parse_one(command, (GOptionEntry *)options->data, argv, error);
+    if (!request->file)
+        return false;
+    if (seed)
+        add_seed_override(request, seed);
+    request->jobs = g_get_num_processors();
+    return command_number("--jobs", jobs, 1, MOST_JOBS, &request->jobs, error) &&
+           command_format(format, &request->format, error);
+}
+
+/* Keeps the name's letters and digits, of any script, so that the path needs no quoting. */
+static char *default_database(const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autoptr(GString) stem = g_string_new(NULL);
+    bool gap = false;
+    const char *next = valid;
+    for (int i = 0; *next && i < LONGEST_FILE_STEM; i++, next = g_utf8_next_char(next)) {
+        gunichar character = g_utf8_get_char(next);
+        bool kept = g_unichar_isalnum(character) || character == '_';
+        if (kept && gap && stem->len)
+            g_string_append_c(stem, '-');
+        if (kept)
+            g_string_append_unichar(stem, character);
+        gap = !kept;
+    }
+    return g_strdup_printf("results/%s.sqlite", stem->len ? stem->str : "study");
+}
+
+bool request_open(struct request *request, struct scenario_input *input,
+                  const struct command *command, const GOptionEntry *own, char **argv,
+                  GError **error)
+{
+    if (!read_options(request, command, own, argv, error) ||
+        !scenario_input_open(input, request->file, request->overrides, request->exact, error))
+        return false;
+    if (!request->database)
+        request->database = default_database(input->scenario->name);
+    return true;
+}
+
+void request_clear(struct request *request)
+{
+    g_strfreev(request->overrides);
+    g_free(request->database);
+    g_free(request->file);
+}
+
+/* A failure to draw only sets the exit status if nothing worse has. */
+static int draw_and_note(const struct request *request, const struct results *results,
+                         GPtrArray *figures, GString *notes)
+{
+    g_autoptr(GError) failure = NULL;
+    if (figures ? draw_given_figures(request->database, results->study, figures, notes, &failure)
+                : draw_figures(request->database, results, notes, &failure))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "cachequake: %s\n", failure->message);
+    g_string_append_printf(notes, "Figures:   could not be drawn%s\n",
+                           figures ? "" : "; `cachequake plot` draws them later");
+    return ERROR_ENVIRONMENT;
+}
+
+int request_conclude(const struct request *request, const struct scenario *scenario,
+                     const struct results *results, GPtrArray *figures, bool interrupted)
+{
+    g_autoptr(GString) notes = g_string_new(NULL);
+    bool expected = expectations_hold(scenario, results, notes);
+    summary_notes(notes, results);
+    g_string_append_printf(notes, "Database:  %s, study %" G_GINT64_FORMAT "\n", request->database,
+                           results->study);
+    int status = request->no_plot || interrupted ? EXIT_SUCCESS
+                                                 : draw_and_note(request, results, figures, notes);
+    fputs(notes->str, request->format == FORMAT_TABLE ? stdout : stderr);
+    if (interrupted)
+        return EXIT_INTERRUPTED;
+    return expected ? status : EXIT_EXPECTATION_FAILED;
+}

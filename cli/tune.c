@@ -1,0 +1,77 @@
+#include <stdio.h>
+
+#include "cli/request.h"
+#include "cli/simulate.h"
+#include "models/redis/tune/advice.h"
+#include "sim/render/export.h"
+
+struct rounds {
+    const struct request *request;
+    bool interrupted;
+};
+
+static struct results *run_round(void *context, const char *const *further, GError **error)
+{
+    struct rounds *rounds = context;
+    const struct request *request = rounds->request;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (request->overrides)
+        g_strv_builder_addv(builder, (const char **)request->overrides);
+    g_strv_builder_addv(builder, (const char **)further);
+    g_auto(GStrv) overrides = g_strv_builder_end(builder);
+    struct scenario_input input = {0};
+    struct results *results = NULL;
+    if (scenario_input_open(&input, request->file, overrides, request->exact, error))
+        results = simulate(&input, request->database, request->exact, request->jobs,
+                           &rounds->interrupted, error);
+    scenario_input_close(&input);
+    if (rounds->interrupted)
+        g_clear_pointer(&results, results_free);
+    return results;
+}
+
+static void print_advice(enum format format, const struct tuning *tuning)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (format == FORMAT_JSON)
+        export_estimates_json_with(text, &tuning->curve, advice_json(tuning));
+    else if (format == FORMAT_CSV)
+        export_estimates_csv(text, &tuning->curve);
+    else
+        advice_text(text, tuning);
+    fputs(text->str, stdout);
+    fflush(stdout);
+    if (format != FORMAT_TABLE) {
+        advice_verdict(g_string_truncate(text, 0), tuning);
+        fputs(text->str, stderr);
+    }
+}
+
+static int tune(char **argv, GError **error)
+{
+    struct request request = {0};
+    struct scenario_input input = {0};
+    struct rounds rounds = {&request, false};
+    struct tuning *tuning = NULL;
+    if (request_open(&request, &input, &tune_command, (GOptionEntry[]){{0}}, argv, error))
+        tuning = tune_timeout(input.scenario,
+                              (struct round_runner){run_round, &rounds, request.exact}, error);
+    int status = ERROR_INPUT;
+    if (tuning) {
+        print_advice(request.format, tuning);
+        g_autoptr(GPtrArray) figures = advice_figures(tuning);
+        status = request_conclude(&request, input.scenario, tuning->chosen, figures, false);
+    } else if (rounds.interrupted) {
+        fprintf(stderr,
+                "cachequake: interrupted before any advice; the estimates so far are in %s\n",
+                request.database);
+        status = EXIT_INTERRUPTED;
+    }
+    tuning_free(tuning);
+    scenario_input_close(&input);
+    request_clear(&request);
+    return status;
+}
+
+const struct command tune_command = {
+    "tune", "SCENARIO", "Recommend cluster-node-timeout, with the trade-off curve", tune};
