@@ -13,8 +13,8 @@ struct command {
     int (*run)(char **argv, GError **error);
 };
 
-extern const struct command run_command, tune_command, check_command, plot_command, explain_command, slot_command,
-    reference_command, init_command;
+extern const struct command run_command, tune_command, check_command, plot_command, explain_command,
+    slot_command, reference_command, init_command;
 
 /* Reads the options, and exits after --help. Returns the operands, to free with g_strfreev; or
  * NULL. Text options should be of the FILENAME kinds, which pass any bytes in any locale. */

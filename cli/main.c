@@ -6,8 +6,8 @@
 #include "sim/scenario/names.h"
 
 static const struct command *const commands[] = {
-    &init_command,    &run_command, &tune_command,  &check_command,     &plot_command,
-    &explain_command, &slot_command, &reference_command,
+    &init_command, &run_command,     &tune_command, &check_command,
+    &plot_command, &explain_command, &slot_command, &reference_command,
 };
 
 static void print_usage(FILE *stream)

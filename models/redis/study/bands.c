@@ -83,6 +83,8 @@ void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
     for (guint i = 0; i < bands->all->len; i++) {
         struct band *band = band_at(bands, i);
         enum reach reach = reach_of(bands, band);
+        double share = 1 + shared_samples[reach] * band->rate_per_s / rate_per_s[reach];
+        band->samples = llround((double)rounds * share);
         if (band->noticeable)
             band->samples += (int64_t)ceil(band->rate_per_s * stretch_s);
     }

@@ -12,8 +12,6 @@
     CLUSTER "faults: {it: {kind: pause, target: primary, every: 15min, for: 3s}}\n"                \
             "run: {precision: 10%, metrics: [false_failovers_per_year]}\n"
 
-#define YEAR_S 31557600.0
-
 static double value_after(const char *scenario, const char *const *overrides, const char *metric)
 {
     struct simulation simulation = simulate(scenario, overrides, false);
@@ -111,6 +109,12 @@ static void a_zone_with_most_primaries_takes_the_cluster_down(void **state)
                 0, 0);
 }
 
+static void a_host_that_is_silent_for_good_is_replaced(void **state)
+{
+    (void)state;
+    assert_near(value_after(CRASH, OVERRIDES("faults.it.kind=blackhole"), "failovers"), 1, 0);
+}
+
 static void a_node_with_a_new_id_stands_in_again_only_once_it_has_rejoined(void **state)
 {
     (void)state;
@@ -138,35 +142,6 @@ static void snapshots_and_skipping_agree_with_exact(void **state)
     assert_modes_agree(
         CRASH, OVERRIDES("run.replications=800", "faults.it.at=30s", "faults.it.for=8s"),
         OVERRIDES("pfail_ms", "fail_ms", "promotion_ms", "recovery_ms", "pfails", "downtime_s"));
-}
-
-static void the_steady_state_agrees_with_exact(void **state)
-{
-    (void)state;
-    assert_modes_agree(STALLS, NULL,
-                       OVERRIDES("false_failovers_per_year", "pfails_per_year",
-                                 "downtime_s_per_year", "promotion_ms"));
-}
-
-static void skipped_time_counts_towards_yearly_rates(void **state)
-{
-    (void)state;
-    const char *const *monthly =
-        OVERRIDES("faults.it.every=30d", "faults.it.for=9s", "run.precision=4%");
-    assert_near(value_after(STALLS, monthly, "false_failovers_per_year"), 3 * YEAR_S / (30 * 86400),
-                0.08);
-}
-
-static void a_steady_state_that_breaks_for_good_ends_and_says_so(void **state)
-{
-    (void)state;
-    const char *const *pods = OVERRIDES(
-        "faults.it={kind: crash, target: primary, every: 30d, for: 1s, returns: new-identity}",
-        "redis.rejoin-after=1s", "run.metrics=[downtime_s_per_year]");
-    struct simulation run = simulate(STALLS, pods, false);
-    assert_between(simulated(&run, "unrecovered_share").value, 0.5, 1);
-    assert_between(simulated(&run, "downtime_s_per_year").value, YEAR_S / 4, YEAR_S);
-    simulation_free(&run);
 }
 
 static void intervals_from_snapshots_cover_the_long_run_mean(void **state)
@@ -219,11 +194,9 @@ int main(void)
         cmocka_unit_test(a_manual_failover_is_neither_false_nor_an_outage),
         cmocka_unit_test(a_cluster_that_cannot_recover_is_reported_as_such),
         cmocka_unit_test(a_zone_with_most_primaries_takes_the_cluster_down),
+        cmocka_unit_test(a_host_that_is_silent_for_good_is_replaced),
         cmocka_unit_test(a_node_with_a_new_id_stands_in_again_only_once_it_has_rejoined),
         cmocka_unit_test(snapshots_and_skipping_agree_with_exact),
-        cmocka_unit_test(the_steady_state_agrees_with_exact),
-        cmocka_unit_test(skipped_time_counts_towards_yearly_rates),
-        cmocka_unit_test(a_steady_state_that_breaks_for_good_ends_and_says_so),
         cmocka_unit_test(intervals_from_snapshots_cover_the_long_run_mean),
         cmocka_unit_test(impossible_studies_are_refused_with_a_remedy),
     };

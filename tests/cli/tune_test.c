@@ -1,0 +1,101 @@
+#include <jansson.h>
+
+#include "tests/support/program.h"
+
+/* Stalls of exactly 3 s, 365 a year: a timeout that lets FAIL come within 3 s is far too short. */
+#define FIXED_STALLS                                                                               \
+    "model: redis-cluster\n"                                                                       \
+    "faults:\n"                                                                                    \
+    "  stall: {kind: pause, target: primary, every: 3d, for: 3s}\n"                                \
+    "  crash: {kind: crash, target: primary, every: 90d, for: 1min}\n"                             \
+    "tune: {range: [1s, 8s]}\n"                                                                    \
+    "run: {precision: 20%, max-batches: 32}\n"
+#define TUNE(...) cachequake("tune", "s.yaml", "--db", "s.sqlite", __VA_ARGS__)
+#define SPREAD_STALLS "--set=faults.stall.for={dist: exponential, mean: 500ms}"
+
+static json_t *advice(struct outcome outcome)
+{
+    assert_status(outcome, 0);
+    json_t *document = json_loads(outcome.out, 0, NULL);
+    assert_non_null(document);
+    return document;
+}
+
+static double member(const json_t *document, const char *object, const char *name)
+{
+    return json_number_value(json_object_get(json_object_get(document, object), name));
+}
+
+static void it_advises_the_shortest_timeout_within_the_limit(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    /* One stall in 365 outlasts 2.95 s, which is about the time to FAIL at a timeout of 2.1 s. */
+    struct outcome outcome = TUNE(SPREAD_STALLS, "--no-plot", "--format=json");
+    json_auto_t *document = advice(outcome);
+    double timeout_ms = member(document, "recommendation", "redis.cluster-node-timeout");
+    assert_between(timeout_ms, 2000, 2400);
+    assert_between(member(document, "tuning", "stalls_twice_as_long_ms") / timeout_ms, 1.8, 2.4);
+    assert_between(member(document, "tuning", "stalls_twice_as_frequent_ms") / timeout_ms, 1.03,
+                   1.3);
+    assert_contains(outcome.err, "CONFIG SET cluster-node-timeout 2");
+    assert_contains(outcome.err, "(the default;");
+    assert_contains(outcome.err, "Today:     15000 ms gives");
+}
+
+static void it_finds_the_cliff_of_stalls_that_are_all_alike(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    json_auto_t *document =
+        advice(TUNE("--no-plot", "--format=json", "--set=tune.max-false-failovers=20/y"));
+    assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2300, 3200);
+}
+
+static void limits_that_cannot_be_met_get_the_nearest_and_figures(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    struct outcome outcome = TUNE(
+        SPREAD_STALLS, "--set=tune={range: [1s, 3s], max-false-failovers: 1/y, max-recovery: 3s}");
+    assert_status(outcome, 0);
+    assert_contains(outcome.out, "no timeout meets the limits");
+    assert_contains(outcome.out, "Nearest:   1");
+    assert_contains(outcome.out, "tune-downtime.png");
+}
+
+static void a_handful_of_measured_stalls_is_no_basis_for_advice(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    write_file("stalls.csv", "duration\n120ms\n340ms\n200ms\n");
+    struct outcome outcome = TUNE("--no-plot", "--set=faults.stall.for={file: stalls.csv}");
+    assert_status(outcome, 0);
+    assert_contains(outcome.out, "too few stalls were measured");
+}
+
+static void it_refuses_what_it_cannot_tune(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    assert_refused(TUNE("--set=run.duration=1h"), "measures the long run");
+    assert_refused(TUNE("--set=sweep.redis.shards=[3, 4]"), "makes its own sweep");
+    assert_refused(TUNE("--set=faults=null"), "nothing going wrong");
+    assert_refused(TUNE("--set=tune.range=[5s, 2s]"), "the shorter first");
+    assert_refused(TUNE("--set=tune.range=5s"), "two timeouts");
+    assert_refused(TUNE("--set=tune.max-false-failovers=0/y"), "give a small rate");
+    assert_refused(TUNE("--set=network.loss=30%"), "at every timeout in tune.range");
+    assert_false(file_exists("s.sqlite"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(it_advises_the_shortest_timeout_within_the_limit),
+        scratch_test(it_finds_the_cliff_of_stalls_that_are_all_alike),
+        scratch_test(limits_that_cannot_be_met_get_the_nearest_and_figures),
+        scratch_test(a_handful_of_measured_stalls_is_no_basis_for_advice),
+        scratch_test(it_refuses_what_it_cannot_tune),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,153 @@
+/* The long run: weighted excursions against closed forms, and against simulating everything. */
+#include <math.h>
+
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+#define YEAR_S 31557600.0
+#define CLUSTER "model: redis-cluster\nredis: {cluster-node-timeout: 2s}\n"
+#define RARE                                                                                       \
+    CLUSTER "faults: {stall: {kind: pause, target: primary, every: 30d, for: 9s}}\n"               \
+            "run: {precision: 5%, max-batches: 16, metrics: [downtime_s_per_year]}\n"
+/* A node is down or resyncing a tenth of the time, so most of the downtime comes from overlaps. */
+#define CROWDED                                                                                    \
+    CLUSTER "network: {zones: 3}\n"                                                                \
+            "faults:\n"                                                                            \
+            "  stall: {kind: pause, target: primary, every: 5min, for: {dist: exponential, mean: " \
+            "1500ms}}\n"                                                                           \
+            "  crash: {kind: crash, target: node, every: 20min, for: 15s}\n"                       \
+            "run: {precision: 1%, max-batches: 16, metrics: [downtime_s_per_year]}\n"
+
+static struct estimate estimate_after(const char *scenario, const char *const *overrides,
+                                      const char *metric)
+{
+    struct simulation simulation = simulate(scenario, overrides, false);
+    struct estimate estimate = simulated(&simulation, metric);
+    simulation_free(&simulation);
+    return estimate;
+}
+
+static double false_failovers_after(const char *const *overrides)
+{
+    return estimate_after(RARE, overrides, "false_failovers_per_year").value;
+}
+
+static void every_long_stall_is_a_false_failover(void **state)
+{
+    (void)state;
+    double stalls_per_year = 3 * YEAR_S / (30 * 86400);
+    assert_near(false_failovers_after(NULL), stalls_per_year, 0.001);
+    assert_near(false_failovers_after(OVERRIDES("what-if.stall-rate=2")), 2 * stalls_per_year,
+                0.001);
+    assert_near(false_failovers_after(OVERRIDES("what-if.stall-length=0.1")), 0, 0);
+}
+
+static void a_tail_of_one_in_a_million_is_measured(void **state)
+{
+    (void)state;
+    const char *const *thin =
+        OVERRIDES("faults.stall.for={dist: pareto, min: 30ms, alpha: 3}",
+                  "run.metrics=[false_failovers_per_year]", "run.max-batches=64");
+    /* Real servers' times to FAIL at this timeout, in tests/data/redis, make 1 / t^3 average 0.041.
+     */
+    assert_near(false_failovers_after(thin), 36.525 * pow(0.03, 3) * 0.041, 0.15);
+}
+
+static void stalls_too_short_to_notice_are_still_downtime(void **state)
+{
+    (void)state;
+    const char *const *brief = OVERRIDES("faults.stall.for={dist: exponential, mean: 50ms}");
+    assert_near(estimate_after(RARE, brief, "downtime_s_per_year").value, 36.525 * 0.05 / 3, 0.03);
+}
+
+/* Without replicas or full coverage each slot is down while its node is, and two seconds more
+ * (R35). */
+static void time_that_is_skipped_while_a_node_is_down_still_counts(void **state)
+{
+    (void)state;
+    const char *const *bare =
+        OVERRIDES("faults.stall.kind=crash", "faults.stall.for=1h", "redis.replicas=0",
+                  "redis.cluster-require-full-coverage=no");
+    assert_near(estimate_after(RARE, bare, "downtime_s_per_year").value, 36.525 * 3602 / 3, 0.01);
+}
+
+/* Its stall moves the primary away, and only a crash of the other node brings it back. */
+static void a_stalling_host_stays_demoted(void **state)
+{
+    (void)state;
+    const char *const *prone =
+        OVERRIDES("faults.stall.target=node-0", "faults.stall.every=10d",
+                  "faults.crash={kind: crash, target: node-3, every: 30d, for: 9s}");
+    assert_near(false_failovers_after(prone), YEAR_S / (40 * 86400), 0.2);
+}
+
+static void light_loss_is_skipped_and_heavy_loss_is_not(void **state)
+{
+    (void)state;
+    const char *const *light =
+        OVERRIDES("network.loss=0.1%", "network.rtt={dist: lognormal, median: 300us, p99: 2ms}");
+    assert_near(false_failovers_after(light), 36.525, 0.01);
+    const char *const *heavy =
+        OVERRIDES("network.loss=40%", "faults.stall.every=1min", "run.max-batches=4");
+    assert_true(estimate_after(RARE, heavy, "bus_bytes_per_node_s").value > 0);
+}
+
+static void assert_agrees_with_exact(const char *const *overrides)
+{
+    struct simulation quick = simulate(CROWDED, overrides, false);
+    struct simulation exact = simulate(CROWDED, overrides, true);
+    const char *const metrics[] = {"false_failovers_per_year", "failovers_per_year",
+                                   "pfails_per_year", "downtime_s_per_year", "promotion_ms"};
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        assert_agree(simulated(&quick, metrics[i]), simulated(&exact, metrics[i]));
+    simulation_free(&quick);
+    simulation_free(&exact);
+}
+
+static void overlapping_incidents_agree_with_exact(void **state)
+{
+    (void)state;
+    assert_agrees_with_exact(NULL);
+}
+
+static void primaries_that_drift_between_zones_agree_with_exact(void **state)
+{
+    (void)state;
+    assert_agrees_with_exact(OVERRIDES("faults.crash.target=zone"));
+}
+
+static void a_cluster_that_breaks_for_good_ends_and_says_so(void **state)
+{
+    (void)state;
+    const char *const *pods = OVERRIDES(
+        "faults.stall={kind: crash, target: primary, every: 30d, for: 1s, returns: new-identity}",
+        "redis.rejoin-after=1s");
+    struct simulation run = simulate(RARE, pods, false);
+    assert_between(simulated(&run, "unrecovered_share").value, 0.5, 1);
+    assert_between(simulated(&run, "downtime_s_per_year").value, YEAR_S / 4, YEAR_S);
+    simulation_free(&run);
+}
+
+static void what_if_needs_a_stall_to_scale(void **state)
+{
+    (void)state;
+    assert_refused(RARE, OVERRIDES("faults.stall.kind=crash", "what-if.stall-length=2"),
+                   "no such pause");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_long_stall_is_a_false_failover),
+        cmocka_unit_test(a_tail_of_one_in_a_million_is_measured),
+        cmocka_unit_test(stalls_too_short_to_notice_are_still_downtime),
+        cmocka_unit_test(time_that_is_skipped_while_a_node_is_down_still_counts),
+        cmocka_unit_test(a_stalling_host_stays_demoted),
+        cmocka_unit_test(light_loss_is_skipped_and_heavy_loss_is_not),
+        cmocka_unit_test(overlapping_incidents_agree_with_exact),
+        cmocka_unit_test(primaries_that_drift_between_zones_agree_with_exact),
+        cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
+        cmocka_unit_test(what_if_needs_a_stall_to_scale),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
