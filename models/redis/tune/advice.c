@@ -171,22 +171,6 @@ json_t *advice_json(const struct tuning *tuning)
     return json_pack("{so so}", "recommendation", recommendation, "tuning", details);
 }
 
-/* A line of that label from the bottom of the figure's curve to its top. */
-static void mark_timeout(struct figure *figure, const char *label, double timeout_s)
-{
-    const GArray *points = ((const struct series *)figure->series->pdata[0])->points;
-    double bottom = INFINITY;
-    double top = 0;
-    for (guint i = 0; i < points->len; i++) {
-        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
-        bottom = fmin(bottom, figure_point_is_bound(point) ? point->high : point->y);
-        top = fmax(top, point->high);
-    }
-    struct series *line = figure_series(figure, label, SERIES_REFERENCE);
-    series_add_exact(line, timeout_s, bottom);
-    series_add_exact(line, timeout_s, top);
-}
-
 static struct figure *trade_off_figure(const struct tuning *tuning, const char *name,
                                        const char *title, enum redis_metric metric,
                                        const char *label)
@@ -199,7 +183,7 @@ static struct figure *trade_off_figure(const struct tuning *tuning, const char *
     figure->span = (struct figure_span){g_strdup("Customary: 15 to 30 s"), 15, 30};
     double choice_s = tuning->choice.setting / 1000;
     g_autofree char *choice = g_strdup_printf("%s: %g s", choice_name(tuning), choice_s);
-    mark_timeout(figure, choice, choice_s);
+    figure_add_mark(figure, choice_s, choice, NULL);
     return figure;
 }
 
