@@ -1,33 +1,264 @@
 #include "models/memcached/deployment.h"
 
-void deployment_init(struct deployment *deployment, const struct memcached_config *config)
+#include "models/keys/slots.h"
+#include "sim/scenario/names.h"
+
+/* Each client keeps a record of each server. */
+#define MOST_HEALTH_RECORDS 1e7
+
+static bool count_nodes(const struct memcached_settings *settings, const struct point *point,
+                        uint32_t *nodes, GError **error)
 {
-    const struct workload_config *workload = &config->workload;
-    size_t nodes = (size_t)config->memcached.nodes;
-    deployment->config = config;
-    deployment->popularity = popularity_of((uint32_t)workload->keys, workload->popularity.zipf);
+    const char *const *counts = settings->mirror_nodes;
+    if (counts && g_strv_length((char **)counts) != settings->mirrors)
+        return point_refuse(point, "memcached.mirror-nodes", error,
+                            "give one count for each of the %d mirrors", (int)settings->mirrors);
+    for (int mirror = 0; mirror < settings->mirrors; mirror++) {
+        guint64 count = (guint64)settings->nodes;
+        if (counts && !g_ascii_string_to_unsigned(counts[mirror], 10, 1, SLOT_COUNT, &count, NULL))
+            return point_refuse(point, "memcached.mirror-nodes", error,
+                                "expected a count from 1 to %d, found '%s'", SLOT_COUNT,
+                                counts[mirror]);
+        nodes[mirror] = (uint32_t)count;
+    }
+    return true;
+}
 
-    struct slot_range *ranges = g_new(struct slot_range, nodes);
-    slot_ranges(nodes, ranges);
-    for (size_t node = 0; node < nodes; node++)
-        for (size_t slot = ranges[node].first; slot <= ranges[node].last; slot++)
-            deployment->node_of_slot[slot] = (uint16_t)node;
-    g_free(ranges);
+static bool size_lists(struct deployment *deployment, const struct point *point, GError **error)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    const struct resize *resizes = settings->resizes.items;
+    uint32_t nodes[MOST_MIRRORS] = {0};
+    if (!count_nodes(settings, point, nodes, error))
+        return false;
+    deployment->era_count = (uint32_t)settings->resizes.count + 1;
+    deployment->lists =
+        g_new0(struct server_list, (size_t)deployment->era_count * deployment->mirrors);
+    for (uint32_t era = 0; era < deployment->era_count; era++) {
+        const struct resize *resize = era ? &resizes[era - 1] : NULL;
+        g_autofree char *path =
+            resize ? g_strconcat("memcached.resize.", resize->name, NULL) : NULL;
+        if (resize && resize->mirror > settings->mirrors)
+            return point_refuse(point, path, error, "there are only %u mirrors",
+                                deployment->mirrors);
+        if (era > 1 && resize->at_ns < resize[-1].at_ns + resize[-1].rollout_ns)
+            return point_refuse(
+                point, path, error,
+                "this begins before '%s' is rolled out; list resizes in order of time",
+                resize[-1].name);
+        for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
+            if (resize && (!resize->mirror || resize->mirror == mirror + 1))
+                nodes[mirror] = (uint32_t)resize->nodes;
+            deployment->lists[era * deployment->mirrors + mirror].nodes = nodes[mirror];
+        }
+    }
+    return true;
+}
 
-    deployment->load_shares = g_new0(double, nodes);
-    for (uint32_t key = 0; key < workload->keys; key++)
-        deployment->load_shares[deployment_node_of(deployment, key)] +=
-            popularity_share(&deployment->popularity, key);
+static void add_hosts(struct deployment *deployment, GArray *zones, const char *prefix,
+                      uint32_t count, uint32_t zone)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        g_ptr_array_add(deployment->host_names, g_strdup_printf("%s%u", prefix, i + 1));
+        uint16_t wrapped =
+            (uint16_t)((zone == UINT32_MAX ? i : zone) % deployment->config->network.zones);
+        g_array_append_val(zones, wrapped);
+    }
+}
+
+static void lay_out_hosts(struct deployment *deployment)
+{
+    GArray *zones = g_array_new(FALSE, FALSE, sizeof(uint16_t));
+    for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
+        uint32_t most = 0;
+        for (uint32_t era = 0; era < deployment->era_count; era++) {
+            struct server_list *list = &deployment->lists[era * deployment->mirrors + mirror];
+            list->first_server = zones->len;
+            most = MAX(most, list->nodes);
+        }
+        g_autofree char *prefix = g_strdup_printf("m%u-n", mirror + 1);
+        add_hosts(deployment, zones, prefix, most, mirror);
+    }
+    deployment->first_gutter = zones->len;
+    for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
+        g_autofree char *prefix = g_strdup_printf("m%u-gutter", mirror + 1);
+        add_hosts(deployment, zones, prefix, deployment->gutter_nodes, mirror);
+    }
+    deployment->server_count = zones->len;
+    add_hosts(deployment, zones, "client", deployment->clients, UINT32_MAX);
+    deployment->zones = (uint16_t *)g_array_free(zones, FALSE);
+}
+
+static bool name_hosts(struct deployment *deployment, const struct point *point, GError **error)
+{
+    const char *const *servers = deployment->config->memcached.servers;
+    if (deployment->host_names->len > WORLD_MAX_HOSTS)
+        return point_refuse(point, "workload.clients", error,
+                            "servers and clients come to %u hosts, and the limit is %d; use fewer",
+                            deployment->host_names->len, WORLD_MAX_HOSTS);
+    if ((double)deployment->clients * deployment->server_count > MOST_HEALTH_RECORDS)
+        return point_refuse(point, "workload.clients", error,
+                            "clients times servers may be at most %.0f; use fewer",
+                            MOST_HEALTH_RECORDS);
+    if (servers && g_strv_length((char **)servers) != deployment->first_gutter)
+        return point_refuse(point, "memcached.servers", error,
+                            "give %u names, mirror after mirror, counting any that a resize adds",
+                            deployment->first_gutter);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t server = 0; servers && servers[server]; server++) {
+        if (!g_hash_table_add(seen, (void *)servers[server]))
+            return point_refuse(point, "memcached.servers", error, "'%s' is listed twice",
+                                servers[server]);
+        g_free(deployment->host_names->pdata[server]);
+        deployment->host_names->pdata[server] = g_strdup(servers[server]);
+    }
+    return true;
+}
+
+/* The scheme with which the clients of one kind use a mirror; -1 on bad input. */
+static int find_scheme(const struct deployment *deployment, uint32_t mirror, uint32_t kind,
+                       const struct point *point, GError **error)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    const char *const *names =
+        settings->client_placements ? settings->client_placements : settings->placement;
+    if (!names)
+        return (int)deployment->client.placement;
+    const char *path =
+        settings->client_placements ? "memcached.client-placements" : "memcached.placement";
+    uint32_t count = g_strv_length((char **)names);
+    if (!settings->client_placements && count != 1 && count != deployment->mirrors)
+        return point_refuse(point, path, error,
+                            "give one scheme, or one for each of the %u mirrors",
+                            deployment->mirrors) -
+               1;
+    const char *name = names[settings->client_placements ? kind : mirror % count];
+    int scheme = names_find(placement_scheme_names, name);
+    if (scheme < 0) {
+        g_autofree char *hint = names_hint(placement_scheme_names, name);
+        point_refuse(point, path, error, "unknown scheme '%s'; %s", name, hint);
+    }
+    return scheme;
+}
+
+static void weigh_nodes(const struct deployment *deployment, struct server_list *list)
+{
+    list->load_shares = g_new0(double, list->nodes);
+    for (uint32_t key = 0; key < deployment->traffic.key_count; key++) {
+        char name[KEY_NAME_BYTES];
+        size_t length = traffic_key_name(&deployment->traffic, key, name);
+        double share = traffic_key_share(&deployment->traffic, key) / deployment->clients;
+        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
+            uint32_t users = (deployment->clients - kind - 1) / deployment->scheme_count + 1;
+            list->load_shares[placement_locate(list->placements[kind], name, length)] +=
+                share * users;
+        }
+    }
+}
+
+static bool place_keys(struct deployment *deployment, const struct point *point, GError **error)
+{
+    const char *const *kinds = deployment->config->memcached.client_placements;
+    deployment->scheme_count = kinds ? g_strv_length((char **)kinds) : 1;
+    if (!deployment->scheme_count ||
+        deployment->scheme_count > MIN(MOST_SCHEMES, deployment->clients))
+        return point_refuse(point, "memcached.client-placements", error,
+                            "give from 1 to %d schemes, and at least as many workload.clients",
+                            MOST_SCHEMES);
+    for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
+        struct server_list *list = &deployment->lists[i];
+        const char *const *names =
+            (const char *const *)deployment->host_names->pdata + list->first_server;
+        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
+            int scheme = find_scheme(deployment, i % deployment->mirrors, kind, point, error);
+            if (scheme < 0)
+                return false;
+            deployment->rehashes_by_modula |=
+                scheme == PLACEMENT_MODULA && deployment->client.on_failure == ON_FAILURE_REHASH;
+            list->placements[kind] = placement_new(scheme, names, list->nodes);
+            g_assert(list->placements[kind]);
+        }
+        weigh_nodes(deployment, list);
+    }
+    return true;
+}
+
+static bool plan_faults(struct deployment *deployment, const struct point *point, GError **error)
+{
+    const struct memcached_config *config = deployment->config;
+    if (!config->faults.count)
+        return true;
+    struct fault_cast cast = {.servers = deployment->server_count,
+                              .clients = deployment->clients,
+                              .host_names = (const char *const *)deployment->host_names->pdata};
+    deployment->plan = fault_plan_new(&config->faults, &cast, &config->network, point, error);
+    deployment->empties = g_new0(bool, config->faults.count);
+    for (uint32_t i = 0; deployment->plan && i < deployment->plan->count; i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        g_autofree char *returns = g_strdup_printf("faults.%s.returns", fault->config->name);
+        bool keeps_data =
+            point_gives(point, returns) && fault->config->comeback == COMEBACK_WITH_DATA;
+        deployment->empties[i] = fault->kind == FAULT_CRASH && !keeps_data;
+    }
+    return deployment->plan != NULL;
+}
+
+bool deployment_init(struct deployment *deployment, const struct point *point, GError **error)
+{
+    const struct memcached_config *config = point->config;
+    const struct memcached_settings *settings = &config->memcached;
+    *deployment = (struct deployment){
+        .config = config,
+        .mirrors = (uint32_t)settings->mirrors,
+        .clients = (uint32_t)config->workload.clients,
+        .host_names = g_ptr_array_new_null_terminated(0, g_free, TRUE),
+    };
+    if (!memcached_check(config, point, error) ||
+        !client_policy_resolve(&deployment->client, &settings->client, settings->on_failure, point,
+                               error) ||
+        !traffic_init(&deployment->traffic, &config->workload, point, error) ||
+        !size_lists(deployment, point, error))
+        return false;
+    if (deployment->client.on_failure == ON_FAILURE_GUTTER)
+        deployment->gutter_nodes = (uint32_t)MAX(1, settings->gutter_nodes);
+    lay_out_hosts(deployment);
+    return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
+           place_keys(deployment, point, error);
 }
 
 void deployment_clear(struct deployment *deployment)
 {
-    g_free(deployment->load_shares);
+    for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
+        for (uint32_t kind = 0; kind < MOST_SCHEMES; kind++)
+            placement_free(deployment->lists[i].placements[kind]);
+        g_free(deployment->lists[i].load_shares);
+    }
+    g_free(deployment->lists);
+    g_free(deployment->zones);
+    g_free(deployment->empties);
+    g_ptr_array_unref(deployment->host_names);
+    fault_plan_free(deployment->plan);
+    traffic_clear(&deployment->traffic);
 }
 
-uint16_t deployment_node_of(const struct deployment *deployment, uint32_t key)
+uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns)
+{
+    const struct resize *resizes = deployment->config->memcached.resizes.items;
+    double turn = deployment->clients > 1 ? (double)client / (deployment->clients - 1) : 0;
+    uint32_t era = 0;
+    while (era + 1 < deployment->era_count &&
+           now_ns >= resizes[era].at_ns + (int64_t)(turn * (double)resizes[era].rollout_ns))
+        era++;
+    return era;
+}
+
+void deployment_homes(const struct deployment *deployment, uint32_t key, uint16_t *servers)
 {
     char name[KEY_NAME_BYTES];
-    size_t length = workload_key_name(&deployment->config->workload, key, name);
-    return deployment->node_of_slot[slot_of_key(name, length)];
+    size_t length = traffic_key_name(&deployment->traffic, key, name);
+    for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
+        const struct server_list *list = deployment_list(deployment, 0, mirror);
+        servers[mirror] =
+            (uint16_t)(list->first_server + placement_locate(list->placements[0], name, length));
+    }
 }

@@ -1,22 +1,56 @@
-/* deployment.h: what is fixed for a whole point: where each key lives, and how often nodes fail. */
+/* deployment.h: what is fixed for a whole point: the servers, where each key lives, and the faults
+ * that may strike. Servers are hosts from 0, mirror after mirror; gutters and clients follow. */
 #pragma once
-#include "models/keys/slots.h"
 #include "models/memcached/settings.h"
-#include "models/traffic/popularity.h"
+#include "models/traffic/arrivals.h"
+#include "sim/world/fault_plan.h"
+
+enum { MOST_SCHEMES = 6 };
+
+/* One mirror's servers while its clients hold one list. */
+struct server_list {
+    uint32_t first_server, nodes;
+    struct placement *placements[MOST_SCHEMES]; /* One for each of the clients' schemes. */
+    double *load_shares;                        /* For each node, of the mirror's requests. */
+};
 
 struct deployment {
     const struct memcached_config *config;
-    struct popularity popularity;
-    uint16_t node_of_slot[SLOT_COUNT]; /* The same in every mirror. */
-    double *load_shares;               /* For each node, of its mirror's requests. */
+    struct client_policy client;
+    struct traffic traffic;
+    uint32_t mirrors, clients, scheme_count;
+    uint32_t first_gutter, gutter_nodes; /* The second is for each mirror, and may be 0. */
+    uint32_t server_count;
+    bool rehashes_by_modula;
+    GPtrArray *host_names;
+    uint16_t *zones; /* For each host. */
+    /* An era is the time between two resizes. The list for era e and mirror m is at e * mirrors +
+     * m. */
+    uint32_t era_count;
+    struct server_list *lists;
+    struct fault_plan *plan; /* NULL without faults. */
+    bool *empties;           /* For each fault: whether it loses a server's data. */
 };
 
-/* Places every key once. */
-void deployment_init(struct deployment *deployment, const struct memcached_config *config);
+/* Places every key once. Clear the deployment even if this fails. */
+bool deployment_init(struct deployment *deployment, const struct point *point, GError **error);
 void deployment_clear(struct deployment *deployment);
-uint16_t deployment_node_of(const struct deployment *deployment, uint32_t key);
 
-static inline double deployment_error_chance(const struct deployment *deployment, uint32_t node)
+static inline const struct server_list *deployment_list(const struct deployment *deployment,
+                                                        uint32_t era, uint32_t mirror)
 {
-    return deployment->config->memcached.error_rate * deployment->load_shares[node];
+    return &deployment->lists[era * deployment->mirrors + mirror];
+}
+
+/* The era whose lists a client holds at a time. */
+uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);
+/* A key's server in each mirror at the start, by the first client's scheme. */
+void deployment_homes(const struct deployment *deployment, uint32_t key, uint16_t *servers);
+
+static inline double deployment_error_chance(const struct deployment *deployment,
+                                             const struct server_list *list, uint32_t server)
+{
+    uint32_t node = server - list->first_server;
+    return node < list->nodes ? deployment->config->memcached.error_rate * list->load_shares[node]
+                              : 0;
 }

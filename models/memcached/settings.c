@@ -3,58 +3,177 @@
 #include <math.h>
 
 #include "models/keys/slots.h"
+#include "sim/world/fault_plan.h"
+
+#define HOUR_NS (3600.0 * NS_PER_S)
+#define WORDS(...)                                                                                 \
+    (const char *const[])                                                                          \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+
+static const struct param resize_params[] = {
+    {"at", PARAM_DURATION, offsetof(struct resize, at_ns), .required = true,
+     .help = "When the first client gets the new server list"},
+    {"nodes", PARAM_COUNT, offsetof(struct resize, nodes), .required = true, .min = 1,
+     .max = SLOT_COUNT, .help = "Servers in the new list; they are added to or taken from its end"},
+    {"mirror", PARAM_COUNT, offsetof(struct resize, mirror), .min = 1, .max = MOST_MIRRORS,
+     .help = "The mirror, from 1; all of them if absent"},
+    {"rollout", PARAM_DURATION, offsetof(struct resize, rollout_ns),
+     .help = "The time over which the clients get it, one by one"},
+    {0},
+};
 
 #define FIELD(member) .offset = offsetof(struct memcached_settings, member)
-#define ONLY(word)                                                                                 \
-    .fallback = (word), .choices = (const char *const[])                                           \
-    {                                                                                              \
-        (word), NULL                                                                               \
-    }
 
 static const struct param memcached_params[] = {
     {"mirrors", PARAM_COUNT, FIELD(mirrors), .fallback = "2", .min = 1, .max = MOST_MIRRORS,
-     .help = "Separate clusters that each hold every key; mirror i is in zone i mod `zones`"},
+     .help = "Separate clusters that each hold every key; they go round the zones"},
     {"nodes", PARAM_COUNT, FIELD(nodes), .fallback = "1", .min = 1, .max = SLOT_COUNT,
      .help = "Servers in each mirror"},
-    {"placement", PARAM_CHOICE, FIELD(placement), ONLY("slots"),
-     .help = "How a key finds its node: each owns a contiguous range of hash slots"},
-    {"error-rate", PARAM_PROBABILITY, FIELD(error_rate), .fallback = "0",
-     .ideal = "no request errors",
+    {"mirror-nodes", PARAM_NAMES, FIELD(mirror_nodes),
+     .help = "Instead of nodes: a count for each mirror"},
+    {"servers", PARAM_NAMES, FIELD(servers),
+     .help = "The servers' names as the clients list them, mirror after mirror; `m1-n1` and so on "
+             "if absent"},
+    {"placement", PARAM_NAMES, FIELD(placement),
+     .help = "slots, modula, ketama, spymemcached, twemproxy or rendezvous; or one for each "
+             "mirror. The client's own if absent"},
+    {"client-placements", PARAM_NAMES, FIELD(client_placements),
+     .help = "Instead of placement: schemes that go round the clients"},
+    {"resize", PARAM_ENTRIES, FIELD(resizes), .members = resize_params,
+     .entry_bytes = sizeof(struct resize),
+     .help = "Changes to the number of servers, in order of time"},
+    {"error-rate", PARAM_PROBABILITY, FIELD(error_rate),
      .help = "Chance that a request fails on one node under the whole load; a node's own chance is "
              "this times its share of the load"},
+    {"service-time", PARAM_DISTRIBUTION, FIELD(service_time), .ideal = "no service time",
+     .help = "What a request costs a node, which serves one at a time"},
+    {"memory", PARAM_SIZE, FIELD(memory_bytes), .min = 1, .ideal = "no eviction",
+     .help = "Of each node, beyond which it evicts the least recently used item"},
+    {"item-size", PARAM_SIZE, FIELD(item_bytes), .min = 1,
+     .help = "What an item takes of that memory"},
+    {"ttl", PARAM_DURATION, FIELD(ttl_ns), .min = NS_PER_MS, .ideal = "no expiry",
+     .help = "How long an item lasts once it is stored"},
+    {"client", PARAM_SECTION, FIELD(client), .choices = client_policy_presets,
+     .members = client_policy_params,
+     .help = "The client library: a preset's name, or its settings"},
+    {"on-failure", PARAM_CHOICE, FIELD(on_failure), .choices = WORDS("fail", "rehash", "gutter"),
+     .help = "Where requests for an ejected node go: nowhere, to the other nodes, or to a gutter "
+             "pool. The client's own if absent"},
+    {"gutter-nodes", PARAM_COUNT, FIELD(gutter_nodes), .min = 1, .max = 1000,
+     .help = "Servers in each mirror's gutter pool; 1 if absent"},
+    {"gutter-ttl", PARAM_DURATION, FIELD(gutter_ttl_ns), .min = NS_PER_MS,
+     .help = "How long an item lasts in the gutter; 10s if absent"},
     {"timestamp-resolution", PARAM_DURATION, FIELD(timestamp_resolution_ns), .fallback = "1ns",
-     .min = 1, .max = 3600.0 * NS_PER_S, .ideal = "nanosecond timestamps",
+     .min = 1, .max = HOUR_NS, .ideal = "nanosecond timestamps",
      .help = "The tick of the timestamps written beside values"},
-    {"client", PARAM_CHOICE, FIELD(client), ONLY("ideal"),
-     .ideal = "a client that tries every request and never remaps",
-     .help = "The client library: it tries every request, on all mirrors at once"},
-    {"on-failure", PARAM_CHOICE, FIELD(on_failure), ONLY("fail"),
-     .help = "What becomes of a failed request: it is not sent elsewhere"},
+    {"clock-drift", PARAM_PROBABILITY, FIELD(clock_drift), .max = 0.5,
+     .help = "Each client's clock runs fast or slow by up to this share, from time 0"},
+    {"reads", PARAM_CHOICE, FIELD(reads), .fallback = "parallel",
+     .choices = WORDS("parallel", "in-turn"),
+     .help = "Whether the mirrors are asked at once or one after another"},
+    {"read-repair", PARAM_FLAG, FIELD(read_repair),
+     .help = "A read writes the winning copy over older ones"},
+    {"tombstones", PARAM_FLAG, FIELD(tombstones),
+     .help =
+         "A delete writes a stamped marker, so a mirror that lacks a key no longer forces a miss"},
+    {"leases", PARAM_FLAG, FIELD(leases),
+     .help = "One client at a time may fill a missing key, and a write voids its lease"},
+    {"flush-on-rejoin", PARAM_FLAG, FIELD(flush_on_rejoin),
+     .help = "A client empties a node that has failed it before using it again"},
+    {"replication-lag", PARAM_DISTRIBUTION, FIELD(replication_lag),
+     .help = "If given, a client uses one mirror, and the servers pass writes to each other after "
+             "this delay"},
     {0},
 };
 
-const struct param memcached_sections[] = {
-    {"memcached", PARAM_SECTION, offsetof(struct memcached_config, memcached),
-     .members = memcached_params, .help = "The mirrors and their client"},
-    {"network", PARAM_SECTION, offsetof(struct memcached_config, network),
-     .members = network_params, .help = "Zones, links and clocks"},
-    {"workload", PARAM_SECTION, offsetof(struct memcached_config, workload),
-     .members = workload_params, .help = "The application's operations"},
+static const struct param origin_params[] = {
+    {"latency", PARAM_DISTRIBUTION, offsetof(struct origin_settings, latency),
+     .ideal = "an instant origin", .help = "From reading a value to the application having it"},
+    {"capacity", PARAM_RATE, offsetof(struct origin_settings, capacity_per_s), .min = 1e-3,
+     .ideal = "an origin of unlimited capacity", .help = "Loads that it can serve; the rest queue"},
+    {"timeout", PARAM_DURATION, offsetof(struct origin_settings, timeout_ns), .min = 1,
+     .max = HOUR_NS,
+     .help = "When the application gives up on a queued load, which the origin still serves; 1s if "
+             "absent"},
     {0},
 };
+
+#define SECTION(member) .offset = offsetof(struct memcached_config, member)
+
+const struct param memcached_sections[] = {
+    {"memcached", PARAM_SECTION, SECTION(memcached), .members = memcached_params,
+     .help = "The mirrors and their clients"},
+    {"origin", PARAM_SECTION, SECTION(origin), .members = origin_params,
+     .help = "The database behind the cache"},
+    {"network", PARAM_SECTION, SECTION(network), .members = network_params,
+     .help = "Zones, links and clocks"},
+    {"workload", PARAM_SECTION, SECTION(workload), .members = workload_params,
+     .help = "The application's operations"},
+    {"faults", PARAM_ENTRIES, SECTION(faults), .members = fault_params,
+     .entry_bytes = sizeof(struct fault_config), .help = "What goes wrong"},
+    {0},
+};
+
+/* A setting that makes sense only with, or only without, another. */
+static const struct {
+    const char *path, *other;
+    bool needs_it;
+} relations[] = {
+    {"memcached.mirror-nodes", "memcached.nodes", false},
+    {"memcached.client-placements", "memcached.placement", false},
+    {"memcached.memory", "memcached.item-size", true},
+    {"memcached.item-size", "memcached.memory", true},
+    {"memcached.gutter-nodes", "memcached.on-failure", true},
+    {"memcached.gutter-ttl", "memcached.on-failure", true},
+    {"memcached.replication-lag", "memcached.reads", false},
+    {"memcached.replication-lag", "memcached.read-repair", false},
+    {"memcached.replication-lag", "memcached.leases", false},
+    {"origin.timeout", "origin.capacity", true},
+    {"memcached.resize", "run.duration", true},
+    {"memcached.clock-drift", "run.duration", true},
+};
+
+static bool check_faults(const struct memcached_config *config, const struct point *point,
+                         GError **error)
+{
+    const struct fault_config *faults = config->faults.items;
+    for (size_t i = 0; i < config->faults.count; i++) {
+        g_autofree char *path = g_strconcat("faults.", faults[i].name, NULL);
+        g_autofree char *returns = g_strconcat(path, ".returns", NULL);
+        if (point_gives(point, returns) && faults[i].comeback == COMEBACK_NEW_IDENTITY)
+            return point_refuse(
+                point, returns, error,
+                "a memcached node has no identity but its name; expected empty or with-data");
+        if (!point->run.duration_ns && (!faults[i].every_ns || !is_given(&faults[i].duration)))
+            return point_refuse(point, path, error,
+                                "a steady state needs faults that recur and end; give both `every` "
+                                "and `for`, or give run.duration");
+    }
+    return true;
+}
 
 bool memcached_check(const struct memcached_config *config, const struct point *point,
                      GError **error)
 {
-    static const char *const packet_settings[] = {"network.loss", "network.mtu",
-                                                  "network.syn-backoff"};
-    for (size_t i = 0; i < G_N_ELEMENTS(packet_settings); i++)
-        if (point_gives(point, packet_settings[i]))
-            return point_refuse(point, packet_settings[i], error,
-                                "the memcached model does not follow packets; remove this, and "
-                                "give failed requests as memcached.error-rate");
-    return network_check(&config->network, point, error) &&
-           workload_check(&config->workload, point, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(relations); i++)
+        if (point_gives(point, relations[i].path) &&
+            point_gives(point, relations[i].other) != relations[i].needs_it)
+            return point_refuse(point, relations[i].path, error,
+                                relations[i].needs_it ? "give %s too"
+                                                      : "this cannot be combined with %s; keep one",
+                                relations[i].other);
+    static const char *const unused[] = {"network.mtu", "network.syn-backoff"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
+        if (point_gives(point, unused[i]))
+            return point_refuse(
+                point, unused[i], error,
+                "a memcached request is one packet on an open connection; remove this");
+    if (config->memcached.memory_bytes < config->memcached.item_bytes)
+        return point_refuse(point, "memcached.memory", error,
+                            "not one item fits; raise it, or lower memcached.item-size");
+    return network_check(&config->network, point, error) && check_faults(config, point, error);
 }
 
 double slowest_round_trip_ns(const struct network_config *network, double share)

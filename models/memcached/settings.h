@@ -1,25 +1,61 @@
-/* settings.h: a memcached scenario's sections. */
+/* settings.h: a memcached scenario's sections, as the user wrote them. */
 #pragma once
+#include "models/memcached/client.h"
 #include "models/traffic/workload.h"
 #include "sim/world/network.h"
 
 enum { MOST_MIRRORS = 8 };
 
+enum read_order { READS_PARALLEL, READS_IN_TURN };
+
+struct resize {
+    const char *name;
+    int64_t at_ns, rollout_ns, nodes, mirror;
+};
+
 struct memcached_settings {
     int64_t mirrors, nodes;
-    int placement, client, on_failure;
+    const char *const *mirror_nodes, *const *servers;
+    const char *const *placement, *const *client_placements;
+    struct param_entries resizes;
+
     double error_rate;
+    struct distribution service_time;
+    int64_t memory_bytes, item_bytes, ttl_ns;
+
+    struct client_policy client;
+    int on_failure;
+    int64_t gutter_nodes, gutter_ttl_ns;
     int64_t timestamp_resolution_ns;
+    double clock_drift;
+
+    int reads; /* enum read_order */
+    bool read_repair, tombstones, leases, flush_on_rejoin;
+    struct distribution replication_lag;
+};
+
+struct origin_settings {
+    struct distribution latency;
+    double capacity_per_s;
+    int64_t timeout_ns;
 };
 
 struct memcached_config {
     struct memcached_settings memcached;
+    struct origin_settings origin;
     struct network_config network;
     struct workload_config workload;
+    struct param_entries faults;
 };
 
 extern const struct param memcached_sections[];
 
+static inline bool is_given(const struct distribution *distribution)
+{
+    return distribution->kind != DISTRIBUTION_ABSENT;
+}
+
+/* Refuses settings that contradict each other or could have no effect. */
 bool memcached_check(const struct memcached_config *config, const struct point *point,
                      GError **error);
 /* A quantile of the round trip, within a zone or between two, whichever is longer. */

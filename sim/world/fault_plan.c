@@ -30,7 +30,7 @@ const struct param fault_params[] = {
     {"stagger", PARAM_DURATION, FIELD(stagger_ns),
      .help = "From one target's start to the next one's; all at once if absent"},
     {"returns", PARAM_CHOICE, FIELD(comeback), .choices = comebacks,
-     .help = "How a crashed process comes back; with-data if absent"},
+     .help = "How a crashed process comes back; if absent, Redis with-data and memcached empty"},
     {"direction", PARAM_CHOICE, FIELD(direction), .choices = directions,
      .help = "Which of the targets' packets a network fault hits; both if absent"},
     {"clients", PARAM_CHOICE, FIELD(clients), .choices = client_sides,

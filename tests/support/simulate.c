@@ -52,6 +52,7 @@ void assert_refused(const char *text, const char *const *overrides, const char *
 
 void assert_agree(struct estimate one, struct estimate other)
 {
-    double allowed = hypot(one.ci_high - one.ci_low, other.ci_high - other.ci_low);
+    double allowed =
+        hypot(one.ci_high - one.ci_low, other.ci_high - other.ci_low) + 1e-9 * other.value;
     assert_between(one.value, other.value - allowed, other.value + allowed);
 }

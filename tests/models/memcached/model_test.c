@@ -1,4 +1,4 @@
-/* The simulated rates against closed forms, and the default mode against --exact. */
+/* The simulated rates against closed forms. */
 #include <math.h>
 
 #include "tests/support/check.h"
@@ -28,7 +28,11 @@ static void rates_follow_the_law_for_any_number_of_mirrors(void **state)
     (void)state;
     for (int mirrors = 1; mirrors <= 4; mirrors++) {
         g_autofree char *count = g_strdup_printf("memcached.mirrors=%d", mirrors);
-        struct simulation run = simulate(base, OVERRIDES(count, "memcached.nodes=8"), false);
+        struct simulation run =
+            simulate(base,
+                     OVERRIDES(count, "memcached.nodes=8",
+                               "run.metrics=[key_error_rate, stale_read_rate, miss_rate]"),
+                     false);
         assert_holds(&run, "key_error_rate", pow(1e-3 / 8, mirrors));
         assert_holds(&run, "stale_read_rate", stale_share(1e-3 / 8, mirrors));
         assert_holds(&run, "miss_rate", pow(1e-3 / 8, mirrors));
@@ -109,47 +113,97 @@ static void deletes_cost_one_miss_each(void **state)
     simulation_free(&run);
 }
 
-/* Errors, deletes, hot keys, overtaking, zones, skew and coarse timestamps, each common enough to
- * be seen. */
-static const char *const tangles[][4] = {
-    {"memcached.error-rate=30%", "workload.mix={get: 60%, set: 20%, delete: 20%}"},
-    {"network.rtt={dist: lognormal, median: 1ms, p99: 20ms}", "workload.popularity={zipf: 1.1}"},
-    {"network={zones: 2, rtt: 1ms, cross-zone-rtt: 50ms}",
-     "workload={rate: 20/s, keys: 4, clients: 4, mix: {get: 70%, set: 10%, delete: 20%}}"},
-    {"memcached={error-rate: 10%, timestamp-resolution: 1s}", "network.clock-skew=2s",
-     "workload.clients=3"},
-};
-
-static void compare(const char *text, const char *const *overrides, const char *other_text)
-{
-    struct simulation fast = simulate(text, overrides, false);
-    struct simulation exact = simulate(other_text, overrides, true);
-    const char *const metrics[] = {"key_error_rate", "stale_read_rate", "miss_rate",
-                                   "node_error_rate"};
-    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
-        assert_agree(simulated(&fast, metrics[i]), simulated(&exact, metrics[i]));
-    assert_true(simulated(&exact, "stale_read_rate").value > 0);
-    simulation_free(&fast);
-    simulation_free(&exact);
-}
-
-#define TANGLED                                                                                    \
-    "model: memcached\nmemcached: {error-rate: 5%}\nnetwork: {rtt: 200us}\nworkload: {rate: "      \
-    "100/s, keys: 40}\n"
-
-static void oversampling_agrees_with_exact(void **state)
+static void outages_in_two_zones_overlap_by_chance(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < G_N_ELEMENTS(tangles); i++)
-        compare(TANGLED "run: {precision: 3%}", tangles[i], TANGLED "run: {precision: 3%}");
+    const double down = 60.0 / (30 * 86400);
+    const char *fault = "faults.out={kind: blackhole, target: zone, every: 30d, for: {dist: "
+                        "exponential, mean: 1min}}";
+    struct simulation run = simulate(base,
+                                     OVERRIDES(fault, "memcached.error-rate=0", "network.zones=2",
+                                               "run={precision: 7%, metrics: [key_error_rate]}"),
+                                     false);
+    assert_holds(&run, "key_error_rate", down * down);
+    assert_holds(&run, "node_error_rate", down);
+    simulation_free(&run);
 }
 
-static void one_key_at_a_time_agrees_with_all_together(void **state)
+/* A node that is busy a share u of the time keeps a request longer than t with chance
+ * exp(-(1 - u) t / service), so errors rise far faster than load. */
+static void timeouts_emerge_from_a_queue(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < G_N_ELEMENTS(tangles); i++)
-        compare(TANGLED "run: {precision: 3%}", tangles[i],
-                TANGLED "run: {duration: 500s, replications: 60}");
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, service-time: {dist: exponential, mean: 500us}, "
+                           "client: {timeout: 3200us}}",
+                           "workload.mix={set: 100%}", "run={duration: 20s, replications: 20}"),
+                 false);
+    assert_holds(&run, "key_error_rate", exp(-3));
+    simulation_free(&run);
+}
+
+static void expiry_and_eviction_cost_misses(void **state)
+{
+    (void)state;
+    const char *reads = "workload={rate: 1000/s, keys: 1000, mix: {get: 100%}}";
+    const char *run_for = "run={duration: 40s, replications: 5}";
+    struct simulation run = simulate(
+        base, OVERRIDES("memcached={memory: 300kB, item-size: 1kB}", reads, run_for), false);
+    assert_holds(&run, "miss_rate", 0.7);
+    simulation_free(&run);
+    /* Each miss buys one TTL of hits. */
+    run = simulate(base, OVERRIDES("memcached={ttl: 1s}", reads, run_for), false);
+    assert_near(simulated(&run, "miss_rate").value, 0.5, 0.03);
+    simulation_free(&run);
+}
+
+static void reading_in_turn_adds_the_round_trips(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(
+        base, OVERRIDES("memcached={reads: in-turn}", "run={duration: 10s, replications: 5}"),
+        false);
+    assert_near(simulated(&run, "latency_ms").value, 0.8 * 0.4 + 0.2 * 0.2, 0.01);
+    assert_near(simulated(&run, "latency_ms").p50, 0.4, 0.002);
+    assert_near(simulated(&run, "requests_per_operation").value, 2, 1e-9);
+    simulation_free(&run);
+}
+
+static void a_cold_node_overloads_the_origin_unless_leases_hold_readers_back(void **state)
+{
+    (void)state;
+    const char *herd = "model: memcached\nmemcached: {mirrors: 1}\nnetwork: {rtt: 200us}\n"
+                       "origin: {capacity: 100/s, latency: 100ms}\n"
+                       "workload: {rate: 5000/s, keys: 10, mix: {get: 100%}}\n"
+                       "faults: {restart: {kind: crash, target: node, at: 1s, for: 0s}}\n"
+                       "run: {duration: 3s, replications: 5}";
+    struct simulation run = simulate(herd, NULL, false);
+    assert_true(simulated(&run, "origin_peak_per_s").value > 500);
+    assert_true(simulated(&run, "request_error_rate").value > 0.02);
+    simulation_free(&run);
+    run = simulate(herd, OVERRIDES("memcached.leases=yes"), false);
+    assert_near(simulated(&run, "origin_peak_per_s").value, 10, 0);
+    assert_true(simulated(&run, "request_error_rate").value == 0);
+    simulation_free(&run);
+}
+
+/* Going from four nodes to five moves four fifths of the keys by modula, and a fifth by a hash of
+ * each. */
+static void adding_a_node_moves_what_the_scheme_moves(void **state)
+{
+    (void)state;
+    const char *growth =
+        "model: memcached\nmemcached: {nodes: 4, resize: {grow: {at: 0s, nodes: 5}}}\n"
+        "workload: {rate: 2000/s, keys: 2000, mix: {get: 100%}}\n"
+        "run: {duration: 10s, replications: 2}";
+    struct simulation run = simulate(growth, OVERRIDES("memcached.placement=modula"), false);
+    assert_near(simulated(&run, "miss_rate").value, 0.8 / 10, 0.05);
+    simulation_free(&run);
+    run =
+        simulate(growth, OVERRIDES("memcached.placement=rendezvous", "memcached.mirrors=1"), false);
+    assert_near(simulated(&run, "miss_rate").value, 0.2 / 10, 0.15);
+    simulation_free(&run);
 }
 
 static void a_fixed_duration_oversamples_errors(void **state)
@@ -172,6 +226,19 @@ static void impossible_settings_are_refused(void **state)
     assert_refused(base, OVERRIDES("workload.key-pattern=user"), "<n>");
     assert_refused(base, OVERRIDES("run.metrics=[origin_peak_per_s]"), "origin_peak_per_s");
     assert_refused(base, OVERRIDES("workload.rate=1e9/s", "network.rtt=1s"), "in flight");
+    assert_refused(base, OVERRIDES("faults.once={kind: crash, target: node, at: 1s}"),
+                   "run.duration");
+    assert_refused(base, OVERRIDES("memcached.client.eject-for=1s"), "no effect");
+    assert_refused(base, OVERRIDES("memcached.placement=ketema"), "ketama");
+    assert_refused(base, OVERRIDES("memcached.mirror-nodes=[1, 2, 3]"), "each of the 2 mirrors");
+    assert_refused(base, OVERRIDES("memcached.servers=[a, a]"), "twice");
+    assert_refused(base, OVERRIDES("memcached.memory=1GB"), "item-size");
+    assert_refused(base,
+                   OVERRIDES("memcached.client=pymemcache",
+                             "faults.rare={kind: crash, target: node, every: 1y, for: 1s}"),
+                   "too rare");
+    assert_refused(base, OVERRIDES("sweep.case={a: {memcached.nodes: 2}}", "memcached.nodes=3"),
+                   "the case 'a'");
 }
 
 int main(void)
@@ -183,8 +250,12 @@ int main(void)
         cmocka_unit_test(overtaking_writes_are_found_however_rare),
         cmocka_unit_test(skewed_clocks_need_only_one_failure),
         cmocka_unit_test(deletes_cost_one_miss_each),
-        cmocka_unit_test(oversampling_agrees_with_exact),
-        cmocka_unit_test(one_key_at_a_time_agrees_with_all_together),
+        cmocka_unit_test(outages_in_two_zones_overlap_by_chance),
+        cmocka_unit_test(timeouts_emerge_from_a_queue),
+        cmocka_unit_test(expiry_and_eviction_cost_misses),
+        cmocka_unit_test(reading_in_turn_adds_the_round_trips),
+        cmocka_unit_test(a_cold_node_overloads_the_origin_unless_leases_hold_readers_back),
+        cmocka_unit_test(adding_a_node_moves_what_the_scheme_moves),
         cmocka_unit_test(a_fixed_duration_oversamples_errors),
         cmocka_unit_test(impossible_settings_are_refused),
     };

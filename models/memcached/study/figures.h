@@ -1,4 +1,5 @@
-/* figures.h: the error curve. */
+/* figures.h: the error curve, the chosen metrics, the causes of stale reads, and courses in time.
+ */
 #pragma once
 #include "models/memcached/settings.h"
 #include "sim/study/results.h"

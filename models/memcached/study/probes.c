@@ -1,4 +1,4 @@
-#include "models/memcached/sampler.h"
+#include "models/memcached/study/sampler.h"
 #include "sim/stats/oversample.h"
 
 enum { BATCH_REQUESTS = BATCH_OPERATIONS, LEAST_PROBES = 64 };
@@ -6,16 +6,16 @@ enum { BATCH_REQUESTS = BATCH_OPERATIONS, LEAST_PROBES = 64 };
 void probes_run(const struct sampler *sampler, struct batch *batch, struct random *random)
 {
     const struct deployment *deployment = &sampler->deployment;
-    uint32_t nodes = (uint32_t)deployment->config->memcached.nodes;
-    uint32_t probes = MAX(LEAST_PROBES, BATCH_REQUESTS / (nodes + 8));
+    const struct server_list *list = deployment_list(deployment, 0, 0);
+    uint32_t probes = MAX(LEAST_PROBES, BATCH_REQUESTS / (list->nodes + 8));
     /* Boosted in proportion to load, a probe fails somewhere about half the time. */
     double boost = sampler->exact ? 0 : 0.7;
     for (uint32_t probe = 0; probe < probes; probe++) {
         double weight = 1;
         bool failed = false;
-        for (uint32_t node = 0; node < nodes && !failed; node++)
-            failed = oversample_chance(random, deployment_error_chance(deployment, node),
-                                       boost * deployment->load_shares[node], &weight);
+        for (uint32_t node = 0; node < list->nodes && !failed; node++)
+            failed = oversample_chance(random, deployment_error_chance(deployment, list, node),
+                                       boost * list->load_shares[node], &weight);
         tally_episode(&batch->tallies[CLUSTER_ERROR_RATE], failed ? weight : 0, 1);
     }
 }

@@ -1,0 +1,303 @@
+/* The cache's life and its event loop. */
+#include <string.h>
+
+#include "models/memcached/cache/state.h"
+
+/* Only the first batches keep a history, since a study keeps only a few incidents. */
+enum { BATCHES_WITH_HISTORY = 2 };
+/* More than one step can start, so that no exchange moves while a step holds it. */
+enum { SPARE_EXCHANGES = 8 * MOST_MIRRORS };
+
+static struct world *new_world(const struct deployment *deployment)
+{
+    struct world *world = world_new(&deployment->config->network, deployment->plan,
+                                    deployment->host_names->len, NULL);
+    for (uint32_t host = 0; host < world->host_count; host++)
+        world->hosts[host].zone = deployment->zones[host];
+    return world;
+}
+
+static size_t pair_count(const struct cache *cache)
+{
+    return (size_t)cache->deployment->clients * cache->deployment->server_count;
+}
+
+struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
+                        struct random *random)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    uint32_t key_count = all_keys ? deployment->traffic.key_count : 1;
+    struct cache *cache = g_new(struct cache, 1);
+    *cache = (struct cache){
+        .deployment = deployment,
+        .settings = settings,
+        .mirrors = deployment->mirrors,
+        .all_mirrors = (1U << deployment->mirrors) - 1,
+        .all_keys = all_keys,
+        .replicates = is_given(&settings->replication_lag),
+        .key_count = key_count,
+        .random = random,
+        .world = new_world(deployment),
+        .pristine_world = new_world(deployment),
+        .versions = g_new(struct key_versions, key_count),
+        .exchanges = POOL_OF(struct exchange),
+        .oracle.tallies = batch->tallies,
+        .history = batch->index < BATCHES_WITH_HISTORY ? history_new(deployment, batch) : NULL,
+    };
+    size_t legs_bytes = deployment->mirrors * sizeof(struct leg);
+    cache->exchanges.item_bytes += (uint32_t)(legs_bytes + 7) / 8 * 8;
+    world_seed(cache->world, batch->seed, batch->index);
+    contents_init(&cache->contents, deployment, key_count);
+    if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin ||
+        deployment->client.connect_timeout_ns != deployment->client.timeout_ns) {
+        cache->health = g_new(struct node_health, pair_count(cache));
+        cache->ejected = g_new(bool, pair_count(cache));
+        cache->views = g_new(struct view, deployment->clients);
+    }
+    return cache;
+}
+
+void cache_free(struct cache *cache)
+{
+    history_free(cache->history);
+    pool_free(&cache->exchanges);
+    g_free(cache->views);
+    g_free(cache->ejected);
+    g_free(cache->health);
+    contents_clear(&cache->contents);
+    g_free(cache->versions);
+    world_free(cache->pristine_world);
+    world_free(cache->world);
+    g_free(cache);
+}
+
+static void reset_world(struct cache *cache)
+{
+    struct world *world = cache->world;
+    /* Copying costs more than a whole episode of one key, so it is kept for a world that changed.
+     */
+    if (world->strikes || cache->all_keys) {
+        cache->pristine_world->network_random = world->network_random;
+        cache->pristine_world->fault_random = world->fault_random;
+        world_copy(world, cache->pristine_world);
+    } else {
+        event_queue_clear(world->queue);
+        world->now_ns = 0;
+    }
+}
+
+static void warm(struct cache *cache, uint32_t key)
+{
+    uint16_t homes[MOST_MIRRORS];
+    deployment_homes(cache->deployment, cache->all_keys ? key : cache->only_key, homes);
+    contents_warm(&cache->contents, key, homes, cache->random);
+}
+
+void cache_reset(struct cache *cache, uint32_t only_key)
+{
+    reset_world(cache);
+    cache->only_key = only_key;
+    cache->clock_seed = random_bits(cache->random);
+    cache->origin_busy_until_ns = 0;
+    cache->pending_events = cache->incomplete = 0;
+    pool_clear(&cache->exchanges);
+    memset(cache->versions, 0, cache->key_count * sizeof *cache->versions);
+    contents_reset(&cache->contents);
+    /* Keys are warmed when first used, unless they compete for memory: then the most popular stay.
+     */
+    for (uint32_t key = cache->key_count; cache->contents.capacity && key > 0; key--)
+        warm(cache, key - 1);
+    if (cache->health) {
+        memset(cache->health, 0, pair_count(cache) * sizeof *cache->health);
+        memset(cache->ejected, 0, pair_count(cache) * sizeof *cache->ejected);
+        memset(cache->views, 0, cache->deployment->clients * sizeof *cache->views);
+    }
+    oracle_reset(&cache->oracle);
+    if (cache->history)
+        history_forget(cache->history);
+}
+
+static struct exchange *exchange_at(const struct cache *cache, uint32_t index)
+{
+    return (struct exchange *)((char *)cache->exchanges.items +
+                               (size_t)index * cache->exchanges.item_bytes);
+}
+
+static void release_if_idle(struct cache *cache, const struct exchange *exchange)
+{
+    if (!exchange->events)
+        pool_give_back(&cache->exchanges, exchange->index);
+}
+
+struct exchange *exchange_new(struct cache *cache, const struct exchange *cause, enum errand errand,
+                              uint32_t mirrors)
+{
+    uint32_t index = pool_take(&cache->exchanges);
+    struct exchange *exchange = exchange_at(cache, index);
+    *exchange = (struct exchange){
+        .key = cause->key,
+        .index = index,
+        .client = cause->client,
+        .errand = errand,
+        .counted = cause->counted,
+        .unsent = (uint8_t)mirrors,
+        .began_ns = cause->began_ns,
+        .now_ns = cause->now_ns,
+        .errors_weight = 1,
+    };
+    return exchange;
+}
+
+static void take_step(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns)
+{
+    exchange->now_ns = at_ns;
+    if (step < STEP_SEND)
+        node_serve(cache, exchange, step);
+    else if (step == STEP_REPLIES)
+        transport_replies(cache, exchange);
+    else if (step == STEP_SEND)
+        transport_send(cache, exchange);
+    else if (step == STEP_ORIGIN_READ)
+        application_read_origin(cache, exchange);
+    else
+        application_loaded(cache, exchange, step == STEP_LOADED);
+}
+
+void exchange_step(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns)
+{
+    if (at_ns < cache->quiet_until_ns) {
+        take_step(cache, exchange, step, at_ns);
+        return;
+    }
+    cache->quiet_until_ns = 0;
+    cache->pending_events++;
+    exchange->events++;
+    event_queue_push(cache->world->queue, (struct event){at_ns, step, exchange->index});
+}
+
+void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_ns)
+{
+    if (at_ns == exchange->now_ns)
+        transport_send(cache, exchange);
+    else
+        exchange_step(cache, exchange, STEP_SEND, at_ns);
+    release_if_idle(cache, exchange);
+}
+
+static void make_room(struct cache *cache)
+{
+    if (cache->exchanges.used + SPARE_EXCHANGES > cache->exchanges.capacity)
+        pool_reserve(&cache->exchanges, 2 * (cache->exchanges.used + SPARE_EXCHANGES));
+}
+
+static void note_fault(struct cache *cache, const struct world_event *event)
+{
+    struct record record = {cache->world->now_ns,
+                            event->kind == WORLD_FAULT_BEGAN ? HAPPENED_FAULT_BEGAN
+                                                             : HAPPENED_FAULT_ENDED,
+                            .version = event->subject, .server = (uint16_t)event->host};
+    if (cache->history)
+        history_add(cache->history, record);
+    bool on_server = event->host < cache->deployment->server_count;
+    if (on_server && event->kind == WORLD_FAULT_BEGAN && cache->deployment->empties[event->subject])
+        contents_flush(&cache->contents, event->host);
+    if (!on_server && event->change == CHANGE_CRASHED)
+        route_forget(cache, event->host);
+}
+
+static bool run_event(struct cache *cache, int64_t until_ns)
+{
+    struct world_event event;
+    if (!world_next(cache->world, until_ns, &event))
+        return false;
+    if (event.kind >= WORLD_MESSAGE) {
+        note_fault(cache, &event);
+        return true;
+    }
+    make_room(cache);
+    struct exchange *exchange = exchange_at(cache, event.subject);
+    cache->pending_events--;
+    exchange->events--;
+    take_step(cache, exchange, event.kind, cache->world->now_ns);
+    release_if_idle(cache, exchange);
+    return true;
+}
+
+static bool faults_pending(const struct cache *cache)
+{
+    return cache->deployment->plan && (cache->all_keys || cache->world->live_effects);
+}
+
+void cache_advance(struct cache *cache, int64_t until_ns)
+{
+    cache->quiet_until_ns = 0;
+    while ((cache->pending_events || faults_pending(cache)) && run_event(cache, until_ns))
+        ;
+    cache->world->now_ns = until_ns;
+}
+
+void cache_drain(struct cache *cache)
+{
+    cache->quiet_until_ns = 0;
+    while (cache->incomplete && run_event(cache, TIME_NEVER))
+        ;
+}
+
+bool cache_is_drained(const struct cache *cache)
+{
+    return !cache->incomplete;
+}
+
+void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns)
+{
+    const struct arrival *arrival = &operation->arrival;
+    cache_advance(cache, arrival->at_ns);
+    struct exchange cause = {
+        .key = cache->all_keys ? arrival->key : 0,
+        .client = cache->deployment->server_count + arrival->client,
+        .counted = operation->scoring != SCORING_NONE,
+        .began_ns = arrival->at_ns,
+        .now_ns = arrival->at_ns,
+    };
+    if (cache->world->hosts[cause.client].process == PROCESS_CRASHED)
+        return; /* A dead application asks for nothing. */
+    if (!contents_copy(&cache->contents, contents_home(&cache->contents, cause.key, 0))
+             ->server_plus_one)
+        warm(cache, cause.key);
+    if (!cache->pending_events && !faults_pending(cache) && !cache->replicates)
+        cache->quiet_until_ns = next_ns;
+    make_room(cache);
+    struct exchange *exchange = exchange_new(cache, &cause, ERRAND_READ, cache->all_mirrors);
+    exchange->scoring = operation->scoring;
+    exchange->error_boost = operation->error_boost;
+    cache->incomplete += exchange->counted;
+    application_begin(cache, exchange, arrival->kind);
+    exchange_start(cache, exchange, arrival->at_ns);
+}
+
+void cache_prefetch(const struct cache *cache, uint32_t key)
+{
+    const struct copy *home =
+        contents_copy(&cache->contents, contents_home(&cache->contents, key, 0));
+    __builtin_prefetch(&cache->versions[key]);
+    __builtin_prefetch(home);
+    __builtin_prefetch((const char *)(home + cache->mirrors) - 1);
+}
+
+struct oracle *cache_oracle(struct cache *cache)
+{
+    return &cache->oracle;
+}
+
+struct world *cache_world(const struct cache *cache)
+{
+    return cache->world;
+}
+
+double cache_ejected_share(const struct cache *cache)
+{
+    double ejected = 0;
+    for (uint32_t client = 0; cache->views && client < cache->deployment->clients; client++)
+        ejected += cache->views[client].ejected;
+    return ejected / ((double)cache->deployment->clients * cache->deployment->first_gutter);
+}

@@ -1,0 +1,50 @@
+/* cache.h: the application, its mirrored cache and the origin database, request by request. A cache
+ * holds all of the workload's keys or, where keys do not affect each other, a single one. */
+#pragma once
+#include "models/memcached/cache/oracle.h"
+#include "sim/world/world.h"
+
+enum scoring {
+    SCORING_NONE,   /* It only sets the scene. */
+    SCORING_ACTUAL, /* Everything as it happens. */
+    /* These judge the operation under a second, oversampled draw of the errors of
+     * `memcached.error-rate`. That draw changes nothing in the cache, so its weight ends with it.
+     */
+    SCORING_ERRORS_REDRAWN, /* Only whether it fails. */
+    SCORING_REDRAWN,        /* Also what a read returns. */
+};
+
+struct operation {
+    struct arrival arrival;
+    enum scoring scoring;
+    /* For a write: the chance, if above the true one, with which each request really fails. The
+     * likelihood ratio goes into the oracle's history weight. */
+    double error_boost;
+};
+
+struct cache;
+
+/* The oracle adds to the batch's tallies, and early batches get incidents. Keeps `random`. */
+struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
+                        struct random *random);
+void cache_free(struct cache *cache);
+/* Begins anew at time 0: warm, with new clock offsets and a blank oracle. A cache of one key now
+ * holds only_key, and takes no other. */
+void cache_reset(struct cache *cache, uint32_t only_key);
+
+/* Operations come in time order. The promise that none comes before next_ns lets the hops that
+ * end by then run at once, without events. */
+void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns);
+/* A hint that the key's operation comes next. */
+void cache_prefetch(const struct cache *cache, uint32_t key);
+/* Runs what is in flight, and the faults, up to a time. */
+void cache_advance(struct cache *cache, int64_t until_ns);
+/* Runs until every scored operation has completed. */
+void cache_drain(struct cache *cache);
+bool cache_is_drained(const struct cache *cache);
+
+struct oracle *cache_oracle(struct cache *cache);
+/* For striking faults. */
+struct world *cache_world(const struct cache *cache);
+/* The share of all pairs of a client and a server in which the server is ejected. */
+double cache_ejected_share(const struct cache *cache);

@@ -1,0 +1,169 @@
+#include "models/memcached/cache/history.h"
+
+enum { KEPT_RECORDS = 1 << 18, MOST_TOLD_RECORDS = 60 };
+
+struct history {
+    const struct deployment *deployment;
+    struct batch *batch;
+    bool told[CAUSE_COUNT];
+    uint64_t count;
+    struct record records[KEPT_RECORDS]; /* A ring. */
+};
+
+static const char *const cause_names[] = {NULL,     "a missed write", "a missed delete",
+                                          "a flap", "a slow clock",   "a race"};
+static const char *const cause_reasons[] = {
+    NULL,
+    "This copy missed the write, and no mirror with the new one answered.",
+    "This copy missed the delete, and no mirror that took it answered.",
+    "The key has moved between nodes, and this copy is left from an earlier stay.",
+    "Another mirror answered with a newer version, but its writer's clock gave it an older "
+    "timestamp.",
+    "This version was stored after a newer one.",
+};
+
+struct history *history_new(const struct deployment *deployment, struct batch *batch)
+{
+    struct history *history = g_new0(struct history, 1);
+    history->deployment = deployment;
+    history->batch = batch;
+    return history;
+}
+
+void history_free(struct history *history)
+{
+    g_free(history);
+}
+
+void history_forget(struct history *history)
+{
+    history->count = 0;
+}
+
+void history_add(struct history *history, struct record record)
+{
+    history->records[history->count++ % KEPT_RECORDS] = record;
+}
+
+static const char *host_name(const struct history *history, uint32_t host)
+{
+    return history->deployment->host_names->pdata[host];
+}
+
+static char *describe(const struct history *history, const struct record *record)
+{
+    const char *server = host_name(history, record->server);
+    switch (record->what) {
+    case HAPPENED_SET:
+        return g_strdup_printf("Sets the key to version %u.", record->version);
+    case HAPPENED_DELETE:
+        return g_strdup_printf("Updates the origin to version %u, and deletes the key.",
+                               record->version);
+    case HAPPENED_LOAD:
+        return g_strdup_printf("Loads version %u from the origin, to fill the cache.",
+                               record->version);
+    case HAPPENED_STORE:
+        return g_strdup_printf("Stores version %u.", record->version);
+    case HAPPENED_REMOVAL:
+        return g_strdup("Drops the key.");
+    case HAPPENED_FAILURE:
+        return g_strdup_printf("Its request to %s, for version %u, has failed.", server,
+                               record->version);
+    case HAPPENED_DETOUR:
+        return g_strdup_printf("Sends version %u to %s, which is not the key's first home.",
+                               record->version, server);
+    case HAPPENED_EJECTION:
+        return g_strdup_printf("Ejects %s.", server);
+    case HAPPENED_RETURN:
+        return g_strdup_printf("Takes %s back.", server);
+    case HAPPENED_FLUSH:
+        return g_strdup("Is empty.");
+    default: {
+        const struct fault_config *fault =
+            history->deployment->plan->faults[record->version].config;
+        return g_strdup_printf("The fault '%s' (%s) %s.", fault->name, fault->kind,
+                               record->what == HAPPENED_FAULT_BEGAN ? "begins" : "ends");
+    }
+    }
+}
+
+static void add_step(const struct history *history, struct incident *incident,
+                     const struct record *record, int64_t start_ns)
+{
+    static const char *const kinds[] = {"set",       "delete",   "load",   "store",
+                                        "drop",      "failure",  "detour", "fault",
+                                        "fault-end", "ejection", "return", "flush"};
+    bool by_server = record->what == HAPPENED_STORE || record->what == HAPPENED_REMOVAL ||
+                     record->what == HAPPENED_FAULT_BEGAN || record->what == HAPPENED_FAULT_ENDED ||
+                     record->what == HAPPENED_FLUSH;
+    g_autofree char *text = describe(history, record);
+    incident_step(incident, record->at_ns - start_ns, kinds[record->what],
+                  host_name(history, by_server ? record->server : record->client), text);
+}
+
+/* The records of the key since the stale version was made, newest first, with what befell the
+ * servers that it has been on and the reader's view of them. */
+static GPtrArray *gather(const struct history *history, const struct stale_read *stale)
+{
+    uint64_t first = history->count > KEPT_RECORDS ? history->count - KEPT_RECORDS : 0;
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    uint16_t homes[MOST_MIRRORS];
+    deployment_homes(history->deployment, stale->key_number, homes);
+    for (uint32_t mirror = 0; mirror < history->deployment->mirrors; mirror++)
+        g_hash_table_add(hosts, history->deployment->host_names->pdata[homes[mirror]]);
+    g_hash_table_add(hosts, history->deployment->host_names->pdata[stale->read.server]);
+
+    GPtrArray *records = g_ptr_array_new();
+    for (uint64_t i = history->count; i > first && records->len < MOST_TOLD_RECORDS; i--) {
+        const struct record *record = &history->records[(i - 1) % KEPT_RECORDS];
+        bool of_key = record->what < HAPPENED_FAULT_BEGAN;
+        bool of_view = record->what == HAPPENED_EJECTION || record->what == HAPPENED_RETURN;
+        if (of_key ? record->key != stale->read.key
+                   : !g_hash_table_contains(hosts, host_name(history, record->server)) ||
+                         (of_view && record->client != stale->read.client))
+            continue;
+        g_ptr_array_add(records, (void *)record);
+        if (record->what <= HAPPENED_DELETE && record->version <= stale->read.version)
+            break;
+    }
+    return records;
+}
+
+static char *describe_read(const struct history *history, const struct stale_read *stale)
+{
+    char name[KEY_NAME_BYTES];
+    size_t length = traffic_key_name(&history->deployment->traffic, stale->key_number, name);
+    g_autofree char *key = g_utf8_make_valid(name, (gssize)length);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "Reads %s and gets version %u from %s, though version %u is due.", key,
+                    stale->read.version, host_name(history, stale->read.server),
+                    stale->due_version);
+    for (uint32_t mirror = 0; mirror < history->deployment->mirrors; mirror++)
+        if (stale->failed_mirrors >> mirror & 1)
+            g_string_append_printf(text, " Mirror %u did not answer.", mirror + 1);
+    g_string_append_printf(text, " %s", cause_reasons[stale->cause]);
+    return g_string_free(text, FALSE);
+}
+
+void history_tell(struct history *history, const struct stale_read *stale)
+{
+    if (history->told[stale->cause])
+        return;
+    history->told[stale->cause] = true;
+    struct batch *batch = history->batch;
+    struct incident *incident =
+        incident_new((int64_t)batch->index * (CAUSE_COUNT - 1) + batch->incidents->len + 1);
+    incident->duration_ms = stale->age_ms;
+    incident->recovered = true;
+    incident->outcome = g_strdup_printf("a read %.3f s out of date, caused by %s",
+                                        stale->age_ms / 1000, cause_names[stale->cause]);
+
+    g_autoptr(GPtrArray) records = gather(history, stale);
+    const struct record *oldest = records->len ? records->pdata[records->len - 1] : &stale->read;
+    for (guint i = records->len; i > 0; i--)
+        add_step(history, incident, records->pdata[i - 1], oldest->at_ns);
+    g_autofree char *text = describe_read(history, stale);
+    incident_step(incident, stale->read.at_ns - oldest->at_ns, "stale-read",
+                  host_name(history, stale->read.client), text);
+    g_ptr_array_add(batch->incidents, incident);
+}

@@ -1,0 +1,126 @@
+/* The oracle's look at concluded exchanges: whether a read is stale, and why. */
+#include "models/memcached/cache/state.h"
+
+struct verdict read_verdict(const struct cache *cache, const struct exchange *read, uint32_t errors)
+{
+    struct mirror_reply replies[MOST_MIRRORS];
+    uint32_t reached = read->answered & ~errors;
+    /* Where a delete leaves a tombstone, a mirror that lacks the key has nothing to say of it. */
+    enum reply_status lacking = cache->settings->tombstones ? REPLY_UNREACHABLE : REPLY_MISSING;
+    for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++) {
+        const struct copy *seen = &read->legs[mirror].seen;
+        replies[mirror].status = REPLY_UNREACHABLE;
+        if (reached >> mirror & 1) {
+            bool found = seen->state == COPY_VALUE || seen->state == COPY_TOMBSTONE;
+            replies[mirror] = (struct mirror_reply){
+                found ? REPLY_FOUND : lacking, seen->timestamp,
+                (const char *)seen + offsetof(struct copy, version), sizeof seen->version};
+        }
+    }
+    struct verdict verdict = arbitrate(replies, cache->mirrors);
+    if (verdict.kind == VERDICT_ERROR ? reached != 0
+                                      : verdict.kind == VERDICT_HIT &&
+                                            read->legs[verdict.mirror].seen.state == COPY_TOMBSTONE)
+        verdict.kind = VERDICT_MISS;
+    return verdict;
+}
+
+static void score_attempts(struct cache *cache, const struct exchange *exchange, bool all_failed)
+{
+    uint32_t failed = exchange->attempted & ~(exchange->answered & ~exchange->redrawn_errors);
+    oracle_score_attempts(&cache->oracle, (uint32_t)__builtin_popcount(exchange->attempted),
+                          (uint32_t)__builtin_popcount(failed), all_failed,
+                          exchange->errors_weight);
+    if (cache->oracle.courses.errors)
+        time_series_add(cache->oracle.courses.errors, exchange->began_ns,
+                        all_failed * exchange->errors_weight, 1);
+}
+
+static enum stale_cause cause_of(const struct exchange *read, uint32_t reached,
+                                 const struct copy *served)
+{
+    enum stale_cause cause = served->cause ? served->cause : CAUSE_RACE;
+    FOR_EACH_MIRROR(mirror, reached)
+    {
+        const struct copy *seen = &read->legs[mirror].seen;
+        bool outvoted = seen->state != COPY_ABSENT && seen->state != COPY_LEASE &&
+                        seen->version >= read->due_version;
+        if (outvoted && cause != CAUSE_RACE)
+            return CAUSE_CLOCK;
+    }
+    return cause;
+}
+
+static void score_stale(struct cache *cache, const struct exchange *read, uint32_t errors,
+                        uint32_t mirror, double weight)
+{
+    const struct leg *leg = &read->legs[mirror];
+    uint32_t reached = read->answered & ~errors;
+    struct stale_read stale = {
+        .read = {read->now_ns, .key = read->key, .version = leg->seen.version,
+                 .client = (uint16_t)read->client, .server = leg->server},
+        .key_number = key_number(cache, read),
+        .due_version = read->due_version,
+        .failed_mirrors = read->attempted & ~reached,
+        .cause = cause_of(read, reached, &leg->seen),
+        .age_ms = leg->seen.cause ? oracle_age_ms(&leg->seen, read->now_ns) : 0,
+    };
+    oracle_score_stale(&cache->oracle, stale.cause, stale.age_ms, weight);
+    if (cache->history)
+        history_tell(cache->history, &stale);
+}
+
+void judge_read(struct cache *cache, const struct exchange *read, struct verdict actual)
+{
+    struct verdict verdict = read->redrawn_errors == read->errors
+                                 ? actual
+                                 : read_verdict(cache, read, read->redrawn_errors);
+    score_attempts(cache, read, verdict.kind == VERDICT_ERROR);
+    bool redrawn = read->scoring == SCORING_REDRAWN;
+    double weight = redrawn ? read->errors_weight : 1;
+    if (!redrawn)
+        verdict = actual;
+    bool missed = verdict.kind != VERDICT_HIT;
+    bool stale = !missed && read->legs[verdict.mirror].seen.version < read->due_version;
+    cache->oracle.reads++;
+    if (cache->oracle.courses.misses) {
+        time_series_add(cache->oracle.courses.misses, read->began_ns, missed, 1);
+        time_series_add(cache->oracle.courses.stale_reads, read->began_ns, stale, 1);
+    }
+    if (missed)
+        cache->oracle.misses += weight * cache->oracle.history_weight;
+    else if (stale)
+        score_stale(cache, read, redrawn ? read->redrawn_errors : read->errors, verdict.mirror,
+                    weight);
+}
+
+/* Marks every copy that the finished write has left behind. */
+static void outdate_copies(struct cache *cache, const struct exchange *write, uint32_t mirror)
+{
+    uint32_t home = contents_home(&cache->contents, write->key, mirror);
+    const struct leg *leg = &write->legs[mirror];
+    bool sent = write->attempted >> mirror & 1 && leg->server != NO_SERVER;
+    bool applied = (write->answered & ~write->errors) >> mirror & 1;
+    enum stale_cause missed =
+        write->item.state == COPY_VALUE ? CAUSE_MISSED_WRITE : CAUSE_MISSED_DELETE;
+    for (uint32_t index = home; index; index = contents_next(&cache->contents, index)) {
+        struct copy *copy = contents_copy(&cache->contents, index);
+        if (copy->version >= write->item.version)
+            continue;
+        bool aimed_at = sent && index == leg->index;
+        if (aimed_at && applied)
+            oracle_outdate(copy, CAUSE_RACE, write->now_ns);
+        else
+            oracle_outdate(copy, aimed_at || index == home ? missed : CAUSE_FLAP, write->now_ns);
+    }
+}
+
+void judge_write(struct cache *cache, const struct exchange *write)
+{
+    struct key_versions *versions = &cache->versions[write->key];
+    versions->finished = MAX(versions->finished, write->item.version);
+    for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++)
+        outdate_copies(cache, write, mirror);
+    if (write->scoring != SCORING_NONE)
+        score_attempts(cache, write, !(write->answered & ~write->redrawn_errors));
+}

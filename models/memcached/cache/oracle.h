@@ -1,0 +1,69 @@
+/* oracle.h: what was counted in one episode, judged against each key's true latest version. */
+#pragma once
+#include "models/memcached/cache/contents.h"
+#include "sim/stats/time_series.h"
+
+enum memcached_metric {
+    KEY_ERROR_RATE,
+    STALE_READ_RATE,
+    STALE_BY_CAUSE, /* One for each enum stale_cause but CAUSE_NONE. */
+    STALE_AGE_MS = STALE_BY_CAUSE + CAUSE_COUNT - 1,
+    NODE_ERROR_RATE,
+    CLUSTER_ERROR_RATE,
+    MISS_RATE,
+    REQUEST_ERROR_RATE,
+    LATENCY_MS,
+    REQUESTS_PER_OPERATION,
+    ORIGIN_PEAK_PER_S,
+};
+
+/* A replication's course through time. Any may be NULL. */
+struct courses {
+    struct time_series *errors, *misses, *stale_reads, *origin_loads;
+};
+
+struct oracle {
+    struct tally *tallies; /* Durations go straight to their histograms. */
+    struct courses courses;
+    /* Likelihood ratios, which must be final before anything that they bear on is scored: of the
+     * faults; and of those together with every draw that shaped what the mirrors hold. */
+    double fault_weight, history_weight;
+    double multiplicity; /* How many operations each scored one stands for. */
+
+    /* How many there are does not depend on what was oversampled, so these carry no weight. */
+    uint64_t operations, reads, attempts;
+    /* Sums of weights. */
+    double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT], stale_age_ms;
+    double completions, latency_ms, requests, origin_errors;
+
+    int64_t origin_second;
+    uint64_t origin_loads, origin_peak; /* In that second; in the busiest so far. */
+    uint32_t latencies_passed;
+};
+
+/* Begins an episode, at weight 1. */
+void oracle_reset(struct oracle *oracle);
+/* `weight` is that of the operation's own failures. */
+void oracle_score_attempts(struct oracle *oracle, uint32_t attempted, uint32_t failed,
+                           bool all_failed, double weight);
+void oracle_score_stale(struct oracle *oracle, enum stale_cause cause, double age_ms,
+                        double weight);
+void oracle_score_latency(struct oracle *oracle, int64_t latency_ns);
+/* Loads come in time order. */
+void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns);
+/* Adds the episode to the tallies, but for the origin's peak. */
+void oracle_tally(const struct oracle *oracle);
+
+/* Marks a copy as out of date from now on, unless it already is. */
+static inline void oracle_outdate(struct copy *copy, enum stale_cause cause, int64_t now_ns)
+{
+    if (copy->cause == CAUSE_NONE) {
+        copy->cause = cause;
+        copy->outdated_ms = (uint32_t)(now_ns / NS_PER_MS);
+    }
+}
+
+static inline double oracle_age_ms(const struct copy *copy, int64_t now_ns)
+{
+    return (uint32_t)(now_ns / NS_PER_MS) - copy->outdated_ms;
+}

@@ -1,0 +1,133 @@
+/* Each client's choice of a server, by its own view of which are alive. */
+#include <string.h>
+
+#include "models/memcached/cache/state.h"
+#include "sim/world/faults.h"
+
+static size_t first_pair(const struct cache *cache, uint32_t client_host)
+{
+    return (size_t)(client_host - cache->deployment->server_count) *
+           cache->deployment->server_count;
+}
+
+static struct view *view_of(const struct cache *cache, uint32_t client_host)
+{
+    return &cache->views[client_host - cache->deployment->server_count];
+}
+
+struct node_health *route_health(const struct cache *cache, const struct exchange *exchange,
+                                 uint32_t server)
+{
+    bool has_view = cache->health && exchange->errand != ERRAND_FORWARD;
+    return has_view ? &cache->health[first_pair(cache, exchange->client) + server] : NULL;
+}
+
+static bool would_connect(const struct world *world, uint32_t client, uint32_t server)
+{
+    return world->hosts[server].process != PROCESS_CRASHED &&
+           faults_passage(world, client, server) > 0 && faults_passage(world, server, client) > 0;
+}
+
+/* Takes back the servers whose time is up. */
+static void review(struct cache *cache, const struct exchange *exchange)
+{
+    const struct client_policy *policy = &cache->deployment->client;
+    struct view *view = view_of(cache, exchange->client);
+    bool *ejected = &cache->ejected[first_pair(cache, exchange->client)];
+    view->review_ns = TIME_NEVER;
+    for (uint32_t server = 0; server < cache->deployment->server_count; server++) {
+        struct node_health *health = route_health(cache, exchange, server);
+        bool due = ejected[server] && exchange->now_ns >= health->avoid_until_ns;
+        if (due && policy->reconnects_unseen &&
+            !would_connect(cache->world, exchange->client, server)) {
+            health_eject(health, policy, exchange->now_ns, cache->random);
+        } else if (due) {
+            ejected[server] = false;
+            view->ejected--;
+            remember(cache, exchange, HAPPENED_RETURN, server);
+        }
+        if (ejected[server])
+            view->review_ns = MIN(view->review_ns, health->avoid_until_ns);
+    }
+}
+
+/* `ejected` is NULL to place the key as if all were well. */
+static uint32_t locate(const struct cache *cache, const struct exchange *exchange, uint32_t mirror,
+                       uint32_t era, const bool *ejected)
+{
+    const struct deployment *deployment = cache->deployment;
+    uint32_t kind = deployment->scheme_count > 1 && exchange->errand != ERRAND_FORWARD
+                        ? (exchange->client - deployment->server_count) % deployment->scheme_count
+                        : 0;
+    if (!era && !kind && !ejected)
+        return contents_copy(&cache->contents,
+                             contents_home(&cache->contents, exchange->key, mirror))
+                   ->server_plus_one -
+               1U;
+    const struct server_list *list = deployment_list(deployment, era, mirror);
+    char name[KEY_NAME_BYTES];
+    size_t length = traffic_key_name(&deployment->traffic, key_number(cache, exchange), name);
+    size_t node = ejected ? placement_locate_without(list->placements[kind], name, length,
+                                                     ejected + list->first_server)
+                          : placement_locate(list->placements[kind], name, length);
+    return node < list->nodes ? list->first_server + (uint32_t)node : NO_SERVER;
+}
+
+static bool is_avoided(const struct cache *cache, const struct exchange *exchange, uint32_t server)
+{
+    return exchange->now_ns < route_health(cache, exchange, server)->avoid_until_ns;
+}
+
+uint32_t route(struct cache *cache, const struct exchange *exchange, uint32_t mirror, uint32_t era)
+{
+    const struct deployment *deployment = cache->deployment;
+    if (!route_health(cache, exchange, 0))
+        return locate(cache, exchange, mirror, era, NULL);
+    const struct view *view = view_of(cache, exchange->client);
+    if (view->ejected && exchange->now_ns >= view->review_ns)
+        review(cache, exchange);
+    bool rehashes = view->ejected && deployment->client.on_failure == ON_FAILURE_REHASH;
+    uint32_t server =
+        locate(cache, exchange, mirror, era,
+               rehashes ? &cache->ejected[first_pair(cache, exchange->client)] : NULL);
+    if (server != NO_SERVER && deployment->gutter_nodes && is_avoided(cache, exchange, server))
+        server = deployment->first_gutter + mirror * deployment->gutter_nodes +
+                 key_number(cache, exchange) % deployment->gutter_nodes;
+    return server == NO_SERVER || is_avoided(cache, exchange, server) ? NO_SERVER : server;
+}
+
+void route_learn(struct cache *cache, const struct exchange *exchange)
+{
+    FOR_EACH_MIRROR(mirror, exchange->round)
+    {
+        uint32_t server = exchange->legs[mirror].server;
+        struct node_health *health =
+            server == NO_SERVER ? NULL : route_health(cache, exchange, server);
+        if (!health)
+            continue;
+        if ((exchange->answered & ~exchange->errors) >> mirror & 1) {
+            health_on_success(health);
+            continue;
+        }
+        bool *ejected = &cache->ejected[first_pair(cache, exchange->client) + server];
+        if (!*ejected &&
+            health_on_failure(health, &cache->deployment->client, exchange->timed_out >> mirror & 1,
+                              exchange->now_ns, cache->random)) {
+            struct view *view = view_of(cache, exchange->client);
+            *ejected = true;
+            view->review_ns = view->ejected++ ? MIN(view->review_ns, health->avoid_until_ns)
+                                              : health->avoid_until_ns;
+            remember(cache, exchange, HAPPENED_EJECTION, server);
+        }
+    }
+}
+
+void route_forget(struct cache *cache, uint32_t client_host)
+{
+    if (!cache->health)
+        return;
+    size_t servers = cache->deployment->server_count;
+    memset(&cache->health[first_pair(cache, client_host)], 0, servers * sizeof *cache->health);
+    memset(&cache->ejected[first_pair(cache, client_host)], 0, servers * sizeof *cache->ejected);
+    *view_of(cache, client_host) = (struct view){0};
+}

@@ -1,0 +1,144 @@
+/* state.h: what the files of this folder share. */
+#pragma once
+#include "models/memcached/arbitration.h"
+#include "models/memcached/cache/cache.h"
+#include "models/memcached/cache/history.h"
+
+struct key_versions {
+    uint32_t origin;
+    uint32_t finished; /* The oracle's: of the latest write that has finished. */
+};
+
+enum errand {
+    ERRAND_READ,
+    ERRAND_WRITE,
+    ERRAND_DISCARD, /* Of copies that conflict. */
+    ERRAND_FILL,
+    ERRAND_REPAIR,  /* This and the next store only over an older timestamp. */
+    ERRAND_FORWARD, /* From one server of a replicating pair to the other. */
+};
+
+/* The request to one mirror. */
+struct leg {
+    uint32_t index;  /* Of the copy on that server. */
+    uint16_t server; /* NO_SERVER if it was not sent. */
+    uint32_t token;  /* Of the lease that it was given, or fills with. */
+    struct copy seen;
+};
+
+/* The requests that one errand sends, at once or in turn. Masks have a bit for each mirror. */
+struct exchange {
+    uint32_t key;    /* Its place in this cache. */
+    uint32_t index;  /* Its own, in the pool. */
+    uint32_t client; /* The host that sends. */
+    enum errand errand;
+    enum scoring scoring;
+    bool counted; /* It serves a scored operation. */
+    uint8_t lease_waits;
+    uint8_t unsent, round, attempted; /* Yet to be asked; being asked; asked so far. */
+    uint8_t answered;                 /* Even if with an error. */
+    uint8_t timed_out, errors, redrawn_errors, flushes, leased;
+    uint32_t due_version; /* For a read, the oldest that is not stale. */
+    uint32_t events;      /* Pending; it is freed when none is left. */
+    int64_t began_ns, now_ns;
+    double error_boost, errors_weight;
+    struct copy item; /* What it stores. */
+    struct leg legs[];
+};
+
+/* An event's subject is an exchange. A kind below these is the mask of the mirrors that it reaches.
+ */
+enum step {
+    STEP_SEND = 1 << MOST_MIRRORS,
+    STEP_REPLIES,
+    STEP_ORIGIN_READ,
+    STEP_LOADED,
+    STEP_LOAD_FAILED
+};
+
+/* One client's ejections. */
+struct view {
+    uint32_t ejected;
+    int64_t review_ns; /* When the first of them ends. */
+};
+
+struct cache {
+    const struct deployment *deployment;
+    const struct memcached_settings *settings;
+    uint32_t mirrors, all_mirrors;
+    bool all_keys, replicates;
+    uint32_t key_count, only_key;
+    struct random *random;
+    struct world *world, *pristine_world;
+    uint64_t clock_seed;
+
+    struct key_versions *versions;
+    struct contents contents;
+    uint32_t lease_tokens;
+    int64_t origin_busy_until_ns;
+
+    /* For each client and server; NULL if clients remember nothing. */
+    struct node_health *health;
+    bool *ejected;
+    struct view *views;
+
+    struct pool exchanges;
+    uint32_t pending_events, incomplete; /* The second counts scored operations. */
+    int64_t quiet_until_ns;              /* Steps before this need no event. */
+
+    struct oracle oracle;
+    struct history *history; /* May be NULL. */
+};
+
+static inline uint32_t key_number(const struct cache *cache, const struct exchange *exchange)
+{
+    return cache->all_keys ? exchange->key : cache->only_key;
+}
+
+static inline void remember(struct cache *cache, const struct exchange *exchange,
+                            enum happening what, uint32_t server)
+{
+    if (cache->history)
+        history_add(cache->history,
+                    (struct record){exchange->now_ns, what, exchange->key, exchange->item.version,
+                                    (uint16_t)exchange->client, (uint16_t)server});
+}
+
+#define FOR_EACH_MIRROR(mirror, mask)                                                              \
+    for (uint32_t left = (mask), mirror = 0;                                                       \
+         left && (mirror = (uint32_t)__builtin_ctz(left), true); left &= left - 1)
+
+/* cache.c. An exchange lasts until the end of the step that leaves it without events. */
+struct exchange *exchange_new(struct cache *cache, const struct exchange *cause, enum errand errand,
+                              uint32_t mirrors);
+void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_ns);
+/* Takes a step at a time: at once if nothing can come between, or else by an event. */
+void exchange_step(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns);
+
+/* routing.c: each client's choice of a server, and what it learns. */
+enum { NO_SERVER = UINT16_MAX };
+uint32_t route(struct cache *cache, const struct exchange *exchange, uint32_t mirror, uint32_t era);
+struct node_health *route_health(const struct cache *cache, const struct exchange *exchange,
+                                 uint32_t server);
+void route_learn(struct cache *cache, const struct exchange *exchange);
+/* A client has restarted, and believes every server well. */
+void route_forget(struct cache *cache, uint32_t client_host);
+
+/* transport.c: requests there and replies back. */
+void transport_send(struct cache *cache, struct exchange *exchange);
+void transport_replies(struct cache *cache, struct exchange *exchange);
+
+/* node.c: what a server does with a request. */
+void node_serve(struct cache *cache, struct exchange *exchange, uint32_t mirrors);
+
+/* application.c: the mirroring wrapper, and reading through to the origin. */
+void application_begin(struct cache *cache, struct exchange *exchange, enum request_kind kind);
+void application_conclude(struct cache *cache, struct exchange *exchange);
+void application_read_origin(struct cache *cache, struct exchange *read);
+void application_loaded(struct cache *cache, struct exchange *read, bool succeeded);
+
+/* judge.c: the oracle's look at a concluded exchange. */
+struct verdict read_verdict(const struct cache *cache, const struct exchange *read,
+                            uint32_t errors);
+void judge_read(struct cache *cache, const struct exchange *read, struct verdict actual);
+void judge_write(struct cache *cache, const struct exchange *write);

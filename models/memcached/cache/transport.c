@@ -1,0 +1,168 @@
+/* An exchange's requests there and its replies back, in rounds: all mirrors at once, or one by one.
+ */
+#include "models/memcached/cache/state.h"
+#include "sim/stats/oversample.h"
+#include "sim/world/faults.h"
+
+/* A server that cannot reach its pair keeps its log, and tries again. */
+#define FORWARD_RETRY_NS NS_PER_S
+
+static uint32_t next_round(const struct cache *cache, const struct exchange *exchange)
+{
+    uint32_t unsent = exchange->unsent;
+    if (cache->replicates && exchange->errand != ERRAND_FORWARD) {
+        /* A client prefers one server of the pair, the one in its zone if they go round together.
+         */
+        uint32_t preferred =
+            1U << (exchange->client - cache->deployment->server_count) % cache->mirrors;
+        return unsent & preferred ? preferred : unsent & -unsent;
+    }
+    bool in_turn = exchange->errand == ERRAND_READ && cache->settings->reads == READS_IN_TURN;
+    return in_turn ? unsent & -unsent : unsent;
+}
+
+static void draw_errors(struct cache *cache, struct exchange *exchange, uint32_t mirror,
+                        double chance)
+{
+    uint32_t error =
+        oversample_chance(cache->random, chance, exchange->error_boost, &exchange->errors_weight);
+    exchange->errors |= error << mirror;
+    /* Aims at about one mirror that answers, which is what exposes a stale copy. */
+    double boost = cache->mirrors > 2 ? 1 - 1.0 / cache->mirrors : 0.5;
+    if (exchange->scoring >= SCORING_ERRORS_REDRAWN && exchange->error_boost == 0)
+        error = oversample_chance(cache->random, chance, boost, &exchange->errors_weight);
+    exchange->redrawn_errors |= error << mirror;
+}
+
+static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint32_t mirror,
+                            uint32_t era)
+{
+    const struct deployment *deployment = cache->deployment;
+    struct leg *leg = &exchange->legs[mirror];
+    uint32_t server = route(cache, exchange, mirror, era);
+    leg->server = (uint16_t)server;
+    if (server == NO_SERVER)
+        return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
+    uint32_t home = contents_home(&cache->contents, exchange->key, mirror);
+    leg->index = contents_find(&cache->contents, home, server);
+    if (leg->index != home && exchange->errand == ERRAND_WRITE)
+        remember(cache, exchange, HAPPENED_DETOUR, server);
+    if (cache->settings->error_rate > 0)
+        draw_errors(
+            cache, exchange, mirror,
+            deployment_error_chance(deployment, deployment_list(deployment, era, mirror), server));
+
+    struct request request = {exchange->client,
+                              server,
+                              exchange->now_ns,
+                              exchange->errand == ERRAND_FORWARD ? TIMEOUT_IDEAL
+                                                                 : deployment->client.timeout_ns,
+                              0,
+                              &cache->world->hosts[server].busy_until_ns};
+    if (is_given(&cache->settings->service_time))
+        request.work_ns = MIN(distribution_draw_ns(&cache->settings->service_time, cache->random),
+                              NS_PER_YEAR / 12);
+    const struct node_health *health = route_health(cache, exchange, server);
+    if (health && (health->failures || health->timeouts || health->ejections))
+        request.timeout_ns = deployment->client.connect_timeout_ns;
+    if (health && health->failed_since_flush && cache->settings->flush_on_rejoin)
+        exchange->flushes |= 1U << mirror;
+    return request_send(cache->world, &request);
+}
+
+/* A frozen client does nothing until it thaws. Returns whether it has to wait. */
+static bool waits_for_client(struct cache *cache, struct exchange *exchange, enum step step)
+{
+    if (cache->world->hosts[exchange->client].process != PROCESS_PAUSED)
+        return false;
+    int64_t thaw_ns = faults_kind_end_ns(cache->world, exchange->client, FAULT_PAUSE);
+    if (thaw_ns < TIME_NEVER)
+        exchange_step(cache, exchange, step, thaw_ns);
+    else if (exchange->counted && exchange->errand <= ERRAND_DISCARD)
+        cache->incomplete--;
+    return true;
+}
+
+void transport_send(struct cache *cache, struct exchange *exchange)
+{
+    if (waits_for_client(cache, exchange, STEP_SEND))
+        return;
+    const struct deployment *deployment = cache->deployment;
+    uint32_t client =
+        exchange->errand == ERRAND_FORWARD ? 0 : exchange->client - deployment->server_count;
+    uint32_t era =
+        deployment->era_count > 1 ? deployment_era(deployment, client, exchange->now_ns) : 0;
+    uint32_t round = next_round(cache, exchange);
+    exchange->round = (uint8_t)round;
+    exchange->attempted |= round;
+    exchange->unsent &= ~round;
+
+    int64_t served_ns[MOST_MIRRORS];
+    int64_t ended_ns = exchange->now_ns;
+    uint32_t served = 0;
+    uint32_t sent = 0;
+    FOR_EACH_MIRROR(mirror, round)
+    {
+        struct trip trip = send_leg(cache, exchange, mirror, era);
+        exchange->answered |= (trip.end == TRIP_ANSWERED) << mirror;
+        exchange->timed_out |= (trip.end == TRIP_TIMED_OUT) << mirror;
+        /* A write that the client has given up on may still land. */
+        if (trip.end == TRIP_ANSWERED ||
+            (trip.served_ns < TIME_NEVER && exchange->errand != ERRAND_READ))
+            served |= 1U << mirror;
+        sent += exchange->legs[mirror].server != NO_SERVER;
+        served_ns[mirror] = trip.served_ns;
+        ended_ns = MAX(ended_ns, trip.ended_ns);
+    }
+    if (exchange->error_boost > 0)
+        cache->oracle.history_weight *= exchange->errors_weight;
+    if (exchange->counted && exchange->errand != ERRAND_FORWARD)
+        cache->oracle.requests += cache->oracle.history_weight * sent;
+    if (exchange->timed_out) /* What lands late may come after the steps that follow. */
+        cache->quiet_until_ns = 0;
+    while (served) { /* Requests that are served at the same instant share a step. */
+        int64_t at_ns = served_ns[__builtin_ctz(served)];
+        uint32_t together = 0;
+        FOR_EACH_MIRROR(mirror, served)
+        together |= (uint32_t)(served_ns[mirror] == at_ns) << mirror;
+        served &= ~together;
+        exchange_step(cache, exchange, together, at_ns);
+    }
+    exchange_step(cache, exchange, STEP_REPLIES, ended_ns);
+}
+
+static void retry_forward(struct cache *cache, const struct exchange *failed)
+{
+    if (failed->item.version < cache->versions[failed->key].origin)
+        return; /* A later write takes its place. */
+    struct exchange *retry = exchange_new(cache, failed, ERRAND_FORWARD, failed->round);
+    retry->item = failed->item;
+    exchange_start(cache, retry, failed->now_ns + FORWARD_RETRY_NS);
+}
+
+void transport_replies(struct cache *cache, struct exchange *exchange)
+{
+    if (waits_for_client(cache, exchange, STEP_REPLIES))
+        return;
+    if (cache->health)
+        route_learn(cache, exchange);
+    uint32_t failed = exchange->round & ~(exchange->answered & ~exchange->errors);
+    if (cache->history && exchange->errand != ERRAND_READ)
+        FOR_EACH_MIRROR(mirror, failed)
+        {
+            uint32_t home = contents_home(&cache->contents, exchange->key, mirror);
+            uint32_t server = exchange->legs[mirror].server;
+            remember(cache, exchange, HAPPENED_FAILURE,
+                     server != NO_SERVER
+                         ? server
+                         : contents_copy(&cache->contents, home)->server_plus_one - 1U);
+        }
+    if (exchange->errand == ERRAND_FORWARD) {
+        if (failed && cache->world->hosts[exchange->client].process != PROCESS_CRASHED)
+            retry_forward(cache, exchange);
+    } else if (exchange->unsent && (failed || !cache->replicates)) {
+        transport_send(cache, exchange);
+    } else {
+        application_conclude(cache, exchange);
+    }
+}

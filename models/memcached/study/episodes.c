@@ -1,0 +1,136 @@
+/* The steady state, one key at a time. Where nothing couples keys, episodes are independent, and
+ * their ratio of sums is the whole cache's long-run rate. */
+#include <math.h>
+
+#include "models/memcached/study/outages.h"
+#include "models/memcached/study/script.h"
+
+/* Of a fault that began before the script, so many cycles' time is shown before its start. */
+enum { PROLOGUE_CYCLES = 6 };
+
+struct episode {
+    struct script script;
+    struct cache *cache;
+    GArray *strikes; /* struct strike */
+    guint struck;
+};
+
+static const struct strike *next_strike(const struct episode *episode)
+{
+    return episode->struck < episode->strikes->len
+               ? &g_array_index(episode->strikes, struct strike, episode->struck)
+               : NULL;
+}
+
+static void play(struct episode *episode, const struct operation *operation, int64_t next_ns)
+{
+    const struct strike *strike;
+    for (; (strike = next_strike(episode)) && strike->at_ns <= operation->arrival.at_ns;
+         episode->struck++)
+        outage_strike(episode->cache, strike);
+    cache_issue(episode->cache, operation, strike ? MIN(next_ns, strike->at_ns) : next_ns);
+}
+
+/* Extra strikes must aim at one operation, so that one alone is scored, and stands for its cycle.
+ */
+static void draw_outages(struct episode *episode)
+{
+    struct script *script = &episode->script;
+    const struct sampler *sampler = script->sampler;
+    struct oracle *oracle = cache_oracle(episode->cache);
+    size_t scored = script->count - script->scored_cycle;
+    size_t chosen = script->scored_cycle + random_below(script->random, (uint32_t)scored);
+    for (size_t i = script->scored_cycle; i < script->count && !sampler->exact; i++)
+        script->operations[i].scoring = i == chosen ? SCORING_REDRAWN : SCORING_NONE;
+
+    int64_t previous_ns = script->operations[script->previous_cycle].arrival.at_ns;
+    int64_t write_ns = script->operations[script->scored_cycle].arrival.at_ns;
+    int64_t chosen_ns = script->operations[chosen].arrival.at_ns;
+    /* A fault matters at the operation, at the writes before it, or by emptying a node between. */
+    struct interval spans[] = {{chosen_ns, chosen_ns},
+                               {chosen_ns, chosen_ns},
+                               {write_ns, write_ns},
+                               {previous_ns, previous_ns},
+                               {previous_ns, chosen_ns}};
+    uint16_t homes[MOST_MIRRORS];
+    deployment_homes(&sampler->deployment, script->key, homes);
+    struct outage_draw draw = {
+        &sampler->deployment,
+        homes,
+        {script->operations[0].arrival.at_ns - (int64_t)sampler->fault_memory_ns, script->next_ns},
+        spans,
+        sampler->exact ? 0 : G_N_ELEMENTS(spans)};
+    oracle->fault_weight = outages_draw(&draw, script->random, episode->strikes);
+    oracle->multiplicity = sampler->exact ? 1 : (double)scored;
+}
+
+/* A busy key's whole script may lie within an outage, or a chain of them. What its node then holds,
+ * and since when it is out of date, is set by the operations around each outage's start, so those
+ * are played too. */
+static void play_prologues(struct episode *episode)
+{
+    struct script *script = &episode->script;
+    const struct request_mix *mix = &script->sampler->deployment.traffic.mix;
+    int64_t script_ns = script->operations[0].arrival.at_ns;
+    double lead_ns =
+        fmin(PROLOGUE_CYCLES * cycle_operations(mix) * script->mean_gap_ns, (double)NS_PER_YEAR);
+    int64_t at_ns = 0;
+    for (guint i = 0; i < episode->strikes->len; i++) {
+        struct strike strike = g_array_index(episode->strikes, struct strike, i);
+        if (strike.at_ns >= script_ns)
+            break;
+        at_ns = MAX(at_ns, strike.at_ns - (int64_t)lead_ns);
+        for (bool written = false;
+             !written && at_ns < MIN(script_ns, strike.at_ns + (int64_t)lead_ns);) {
+            struct operation operation =
+                script_extra(script, mix_draw(mix, script->random), &at_ns);
+            written =
+                operation.arrival.kind != REQUEST_GET && operation.arrival.at_ns > strike.at_ns;
+            play(episode, &operation, MIN(at_ns, script_ns));
+        }
+    }
+}
+
+static void run_episode(struct episode *episode)
+{
+    struct script *script = &episode->script;
+    script_draw(script);
+    cache_reset(episode->cache, script->key);
+    episode->struck = 0;
+    if (script->sampler->deployment.plan) {
+        draw_outages(episode);
+        play_prologues(episode);
+    }
+    struct oracle *oracle = cache_oracle(episode->cache);
+    oracle->history_weight = script->weight * oracle->fault_weight;
+    for (size_t i = 0; i < script->count; i++)
+        play(episode, &script->operations[i],
+             i + 1 < script->count ? script->operations[i + 1].arrival.at_ns : script->next_ns);
+
+    /* Later operations, beginning with the write that ended the cycle, may yet overtake. */
+    int64_t at_ns = script->next_ns;
+    for (enum request_kind kind = script_draw_cycle_start(script);
+         !cache_is_drained(episode->cache);
+         kind = mix_draw(&script->sampler->deployment.traffic.mix, script->random)) {
+        struct operation operation = script_extra(script, kind, &at_ns);
+        play(episode, &operation, at_ns);
+    }
+    oracle_tally(oracle);
+}
+
+void episodes_run(const struct sampler *sampler, struct batch *batch, struct random *random)
+{
+    struct episode episode = {
+        .script = {.sampler = sampler, .random = random},
+        .cache = cache_new(&sampler->deployment, false, batch, random),
+        .strikes = g_array_new(FALSE, FALSE, sizeof(struct strike)),
+    };
+    double cycles = (double)(sampler->forgetting_cycles + sampler->scored_cycles);
+    double operations = cycles * cycle_operations(&sampler->deployment.traffic.mix);
+    for (int64_t left = (int64_t)ceil(BATCH_OPERATIONS / operations); left > 0 && !*batch->abandon;
+         left--)
+        run_episode(&episode);
+    g_array_unref(episode.strikes);
+    script_clear(&episode.script);
+    cache_free(episode.cache);
+}

@@ -1,0 +1,173 @@
+#include "models/memcached/study/figures.h"
+
+#include <math.h>
+
+#include "sim/render/figure_scale.h"
+#include "sim/render/figure_sweep.h"
+
+#define NODES "memcached.nodes"
+
+static void append_superscript(GString *text, int number)
+{
+    static const char *const digits[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+    g_autofree char *plain = g_strdup_printf("%d", number);
+    for (const char *digit = plain; *digit && number != 1; digit++)
+        g_string_append(text, digits[*digit - '0']);
+}
+
+/* "1/(10⁶n²)" where the error rate is a power of ten, and otherwise "(0.04/n)²". */
+static char *law_formula(const struct memcached_settings *settings)
+{
+    int mirrors = (int)settings->mirrors;
+    double decades = -log10(settings->error_rate);
+    bool round_rate = decades > 0.5 && fabs(decades - round(decades)) < 1e-9;
+    GString *formula = g_string_new(NULL);
+    if (round_rate) {
+        g_string_append(formula, "1/(10");
+        append_superscript(formula, (int)round(decades) * mirrors);
+        g_string_append(formula, "·n");
+    } else {
+        g_string_printf(formula, "(%g/n)", settings->error_rate);
+    }
+    append_superscript(formula, mirrors);
+    return g_string_free(g_string_append(formula, round_rate ? ")" : ""), FALSE);
+}
+
+void memcached_survey_law(const struct memcached_settings *settings, struct survey *survey)
+{
+    if (settings->error_rate <= 0)
+        return;
+    g_autofree char *formula = law_formula(settings);
+    survey_text(survey, "even_load_formula", formula);
+    survey_fact(survey, "even_load_key_error_rate",
+                pow(settings->error_rate / (double)settings->nodes, (double)settings->mirrors));
+}
+
+/* The formula, if every point shares one. */
+static const char *shared_formula(const struct results *results)
+{
+    const char *shared = NULL;
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct fact *formula = result_fact(
+            &g_array_index(results->points, struct result_point, i), "even_load_formula");
+        if (!formula || (shared && !g_str_equal(shared, formula->text)))
+            return NULL;
+        shared = formula->text;
+    }
+    return shared;
+}
+
+static void draw_error_curve(const struct sweep_view *view, GPtrArray *figures)
+{
+    struct figure *figure = figure_new("errors", "How often a mirrored cache fails");
+    figure_set_axis(&figure->x, "Nodes per mirror (n)", true);
+    figure_set_axis(&figure->y, "Share of requests", true);
+    /* With a second swept setting, each metric is several lines already. */
+    if (json_object_size(results_point(view->results, 0)->coordinates) == 1) {
+        figure_add_metric(figure, view, "node_error_rate", "Errors without a mirror");
+        figure_add_metric(figure, view, "stale_read_rate", "Stale reads");
+    }
+    figure_add_metric(figure, view, "key_error_rate", "Errors on every mirror");
+    const char *formula = shared_formula(view->results);
+    figure_add_fact(figure, view, "even_load_key_error_rate",
+                    formula ? formula : "Theory for even load");
+    figure_keep(figures, figure);
+}
+
+/* A metric or a time series, and how to present it. */
+struct plot {
+    const char *subject, *name, *title, *axis;
+};
+
+static const struct plot metric_plots[] = {
+    {"key_error_rate", "errors", "Operations that fail on every mirror", "Share of operations"},
+    {"stale_read_rate", "stale-reads", "Stale reads", "Share of reads"},
+    {"stale_age_ms", "stale-age", "How old stale data is", "Mean time out of date (ms)"},
+    {"node_error_rate", "node-errors", "Requests that fail", "Share of requests"},
+    {"miss_rate", "misses", "Reads sent on to the origin", "Share of reads"},
+    {"request_error_rate", "application-errors", "Operations that the origin fails too",
+     "Share of operations"},
+    {"latency_ms", "latency", "Latency", "Mean time of an operation (ms)"},
+    {"requests_per_operation", "requests", "Requests sent to the cache", "Requests per operation"},
+    {"origin_peak_per_s", "origin-peak", "The origin's busiest second", "Loads per second"},
+};
+
+static const struct plot course_plots[] = {
+    {"errors", "errors-over-time", "Operations that fail on every mirror", "Share of operations"},
+    {"misses", "misses-over-time", "Reads sent on to the origin", "Share of reads"},
+    {"stale reads", "stale-reads-over-time", "Stale reads", "Share of reads"},
+    {"origin loads", "origin-over-time", "Load on the origin", "Loads per second"},
+    {"ejected", "ejected-over-time", "Nodes that clients have ejected", "Share of nodes"},
+};
+
+static struct figure *figure_of(const struct plot *plot)
+{
+    struct figure *figure = figure_new(plot->name, plot->title);
+    figure_set_axis(&figure->y, plot->axis, false);
+    return figure;
+}
+
+static bool any_point(const struct results *results, const char *metric,
+                      bool (*holds)(const struct result_row *))
+{
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_row *row = result_row(results_point(results, i), metric);
+        if (row && holds(row))
+            return true;
+    }
+    return false;
+}
+
+static bool is_chosen(const struct result_row *row)
+{
+    return row->chosen;
+}
+
+static bool was_seen(const struct result_row *row)
+{
+    return row->estimate.value > 0;
+}
+
+static void draw_causes(const struct sweep_view *view, GPtrArray *figures)
+{
+    static const char *const causes[][2] = {
+        {"stale_missed_write_rate", "Missed write"},
+        {"stale_missed_delete_rate", "Missed delete"},
+        {"stale_flap_rate", "Flap"},
+        {"stale_clock_rate", "Clock"},
+        {"stale_race_rate", "Race"},
+    };
+    struct figure *figure =
+        figure_of(&(struct plot){NULL, "stale-causes", "Why reads are stale", "Share of reads"});
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (any_point(view->results, causes[i][0], was_seen))
+            figure_add_metric(figure, view, causes[i][0], causes[i][1]);
+    figure_choose_scales(figure);
+    figure_keep(figures, figure);
+}
+
+void memcached_draw(const struct results *results, GPtrArray *figures)
+{
+    struct sweep_view view = {
+        .results = results, .path = results_x_path(results, NODES), .params = memcached_sections};
+    if (results_sweeps(results, NODES) &&
+        result_fact(results_point(results, 0), "even_load_formula")) {
+        draw_error_curve(&view, figures);
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(metric_plots); i++) {
+        if (!any_point(results, metric_plots[i].subject, is_chosen))
+            continue;
+        struct figure *figure = figure_of(&metric_plots[i]);
+        figure_add_metric(figure, &view, metric_plots[i].subject, "");
+        figure_choose_scales(figure);
+        figure_keep(figures, figure);
+    }
+    if (any_point(results, "stale_read_rate", is_chosen))
+        draw_causes(&view, figures);
+    for (size_t i = 0; i < G_N_ELEMENTS(course_plots); i++) {
+        struct figure *figure = figure_of(&course_plots[i]);
+        figure_add_time_series(figure, &view, course_plots[i].subject, "");
+        figure_keep(figures, figure);
+    }
+}

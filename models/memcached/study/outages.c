@@ -1,0 +1,102 @@
+#include "models/memcached/study/outages.h"
+
+#include <math.h>
+
+#include "sim/world/faults.h"
+
+static bool is_local(const struct fault *fault)
+{
+    return fault->target == TARGET_NODE && fault->count == 1 &&
+           fault->config->clients == CLIENTS_OUTSIDE;
+}
+
+static double rate_per_ns(const struct outage_draw *draw, const struct fault *fault)
+{
+    return is_local(fault) ? draw->deployment->mirrors / (double)fault->config->every_ns
+                           : fault_rate_per_s(fault) / NS_PER_S;
+}
+
+static struct strike draw_strike(const struct outage_draw *draw, uint32_t number,
+                                 struct random *random)
+{
+    const struct fault *fault = &draw->deployment->plan->faults[number];
+    int64_t duration_ns = distribution_draw_ns(&fault->config->duration, random);
+    return (struct strike){
+        .duration_ns = CLAMP(duration_ns, 1, NS_PER_YEAR),
+        .fault = number,
+        .host = is_local(fault) ? draw->homes[random_below(random, draw->deployment->mirrors)]
+                                : ANY_HOST,
+    };
+}
+
+/* The starts from which a strike overlaps a span reach back by its duration. */
+static double reach_ns(struct interval span, const struct strike *strike)
+{
+    return (double)(span.to_ns - span.from_ns + strike->duration_ns);
+}
+
+/* About one for each mirror, since that is what it takes to defeat them all. */
+static double extra_strikes(const struct outage_draw *draw)
+{
+    return draw->span_count ? draw->deployment->mirrors : 0;
+}
+
+/* The extra strikes' intensity over the natural one's, at a strike. */
+static double boost_at(const struct outage_draw *draw, const struct strike *strike)
+{
+    const struct fault_plan *plan = draw->deployment->plan;
+    double density = 0;
+    for (size_t i = 0; i < draw->span_count; i++)
+        if (strike->at_ns <= draw->spans[i].to_ns &&
+            strike->at_ns + strike->duration_ns >= draw->spans[i].from_ns)
+            density += 1 / (reach_ns(draw->spans[i], strike) * (double)draw->span_count);
+    return extra_strikes(draw) * density /
+           (plan->count * rate_per_ns(draw, &plan->faults[strike->fault]));
+}
+
+static int by_time(const void *one, const void *other)
+{
+    int64_t one_ns = ((const struct strike *)one)->at_ns;
+    int64_t other_ns = ((const struct strike *)other)->at_ns;
+    return (one_ns > other_ns) - (one_ns < other_ns);
+}
+
+double outages_draw(const struct outage_draw *draw, struct random *random, GArray *strikes)
+{
+    const struct fault_plan *plan = draw->deployment->plan;
+    g_array_set_size(strikes, 0);
+    for (uint32_t fault = 0; fault < plan->count; fault++) {
+        double mean_gap_ns = 1 / rate_per_ns(draw, &plan->faults[fault]);
+        double at_ns = (double)draw->natural.from_ns;
+        while ((at_ns += mean_gap_ns * random_exponential(random)) <= (double)draw->natural.to_ns) {
+            struct strike strike = draw_strike(draw, fault, random);
+            strike.at_ns = (int64_t)at_ns;
+            g_array_append_val(strikes, strike);
+        }
+    }
+    /* Unit gaps that fit in the mean are a Poisson number. */
+    double left = extra_strikes(draw);
+    while (left > 0 && (left -= random_exponential(random)) > 0) {
+        struct strike strike = draw_strike(draw, random_below(random, plan->count), random);
+        struct interval span = draw->spans[random_below(random, (uint32_t)draw->span_count)];
+        strike.at_ns = span.to_ns - (int64_t)(random_unit(random) * reach_ns(span, &strike));
+        g_array_append_val(strikes, strike);
+    }
+    g_array_sort(strikes, by_time);
+
+    double weight = exp(extra_strikes(draw));
+    for (guint i = 0; i < strikes->len; i++)
+        weight /= 1 + boost_at(draw, &g_array_index(strikes, struct strike, i));
+    return weight;
+}
+
+void outage_strike(struct cache *cache, const struct strike *strike)
+{
+    int64_t at_ns = MAX(strike->at_ns, 0);
+    int64_t duration_ns = MAX(0, strike->duration_ns - (at_ns - strike->at_ns));
+    cache_advance(cache, at_ns);
+    if (strike->host == ANY_HOST)
+        faults_strike(cache_world(cache), strike->fault, duration_ns);
+    else
+        faults_strike_host(cache_world(cache), strike->fault, strike->host, duration_ns);
+}

@@ -1,0 +1,73 @@
+/* A replication starts warm and runs every key side by side, at true chances. */
+#include "models/memcached/study/sampler.h"
+#include "sim/world/faults.h"
+
+/* Operations between two looks at the clients' views. */
+enum { VIEW_STRIDE = 64 };
+
+/* Returns the series of ejected nodes, which may be NULL. */
+static struct time_series *open_courses(const struct sampler *sampler, struct oracle *oracle,
+                                        GPtrArray *set)
+{
+    const struct deployment *deployment = &sampler->deployment;
+    const struct param_entries *resizes = &deployment->config->memcached.resizes;
+    /* Without faults or resizes, one moment is like another. */
+    if (sampler->warm_up_ns || !(deployment->plan || resizes->count))
+        return NULL;
+    int64_t span_ns = sampler->scored_ns;
+    oracle->courses = (struct courses){
+        time_series_open(set, "errors", TIME_SHARE, span_ns),
+        time_series_open(set, "misses", TIME_SHARE, span_ns),
+        time_series_open(set, "stale reads", TIME_SHARE, span_ns),
+        time_series_open(set, "origin loads", TIME_RATE, span_ns),
+    };
+    for (size_t i = 0; i < resizes->count; i++) {
+        const struct resize *resize = (const struct resize *)resizes->items + i;
+        time_series_mark(set, resize->name, resize->at_ns);
+    }
+    for (uint32_t i = 0; deployment->plan && i < deployment->plan->count; i++) {
+        const struct fault_config *fault = deployment->plan->faults[i].config;
+        if (!fault->every_ns)
+            time_series_mark(set, fault->name, fault->at_ns);
+    }
+    return deployment->client.failure_limit ? time_series_open(set, "ejected", TIME_SHARE, span_ns)
+                                            : NULL;
+}
+
+static void replicate(const struct sampler *sampler, struct cache *cache, struct batch *batch,
+                      struct random random)
+{
+    struct arrivals arrivals;
+    arrivals_open(&arrivals, &sampler->deployment.traffic, random);
+    cache_reset(cache, 0);
+    faults_start(cache_world(cache));
+    struct time_series *ejected = open_courses(sampler, cache_oracle(cache), batch->series);
+    uint64_t issued = 0;
+    int64_t end_ns = sampler->warm_up_ns + sampler->scored_ns;
+    for (struct arrival next = arrivals_next(&arrivals); next.at_ns < end_ns && !*batch->abandon;) {
+        struct operation operation = {
+            next, next.at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring, 0};
+        next = arrivals_next(&arrivals);
+        cache_prefetch(cache, next.key);
+        cache_issue(cache, &operation, next.at_ns);
+        if (ejected && issued++ % VIEW_STRIDE == 0)
+            time_series_add(ejected, operation.arrival.at_ns, cache_ejected_share(cache), 1);
+    }
+    cache_drain(cache);
+    time_series_end_replication(batch->series);
+    arrivals_close(&arrivals);
+}
+
+void replications_run(const struct sampler *sampler, struct batch *batch, struct random *random)
+{
+    struct cache *cache = cache_new(&sampler->deployment, true, batch, random);
+    for (int64_t i = 0; i < MAX(1, batch->replications); i++) {
+        /* Arrivals have their own stream, so that the points of a sweep face the same ones. */
+        replicate(sampler, cache, batch,
+                  random_stream(batch->seed, batch->index, STREAM_ARRIVALS + (uint64_t)i));
+        const struct oracle *oracle = cache_oracle(cache);
+        oracle_tally(oracle);
+        tally_episode(&batch->tallies[ORIGIN_PEAK_PER_S], (double)oracle->origin_peak, 1);
+    }
+    cache_free(cache);
+}

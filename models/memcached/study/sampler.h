@@ -1,0 +1,44 @@
+/* sampler.h: the ways in which a batch drives the cache. */
+#pragma once
+#include "models/memcached/cache/cache.h"
+
+enum {
+    BATCH_OPERATIONS = 1 << 17,
+    RAREST_WRITE = 1000000, /* One key at a time: one operation in so many, if any. */
+};
+
+enum { STREAM_OPERATIONS, STREAM_PROBES, STREAM_ARRIVALS /* and up, one for each replication */ };
+
+struct sampler {
+    struct deployment deployment;
+    bool exact;
+    bool key_by_key;
+
+    /* All keys together. */
+    int64_t warm_up_ns, scored_ns;
+    enum scoring scoring;
+
+    /* One key at a time; see episodes.c. */
+    double race_window_ns; /* Operations further apart than this cannot get out of order. */
+    double settling_ns;    /* How long a key is watched before what is in flight is typical. */
+    double longest_gap_ns;
+    double fault_memory_ns; /* Almost no chain of overlapping faults lasts longer. */
+    int64_t forgetting_cycles, scored_cycles;
+};
+
+/* Chooses the way, and fills in its fields. Says in findings what it chose and why. */
+bool sampler_plan(struct sampler *sampler, const struct point *point, struct survey *survey,
+                  GError **error);
+
+/* The mean length of a write and the reads up to the next. Reads alone are cut into cycles too. */
+static inline double cycle_operations(const struct request_mix *mix)
+{
+    return mix_write_share(mix) > 0 ? 1 / mix_write_share(mix) : 16;
+}
+
+/* The steady state, one key at a time. */
+void episodes_run(const struct sampler *sampler, struct batch *batch, struct random *random);
+/* Stretches of time, all keys together. */
+void replications_run(const struct sampler *sampler, struct batch *batch, struct random *random);
+/* Asks every node of the first mirror at once, for the cluster error rate. */
+void probes_run(const struct sampler *sampler, struct batch *batch, struct random *random);

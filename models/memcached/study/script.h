@@ -1,0 +1,28 @@
+/* script.h: the operations of one key's episode. A cycle is a write and the reads up to the next.
+ * Unscored cycles come first, at true chances, until the warm start is forgotten. Then many are
+ * scored if exact, or else one, whose write is oversampled to miss mirrors and to follow hard on
+ * the operation before it. */
+#pragma once
+#include "models/memcached/study/sampler.h"
+
+struct script {
+    const struct sampler *sampler;
+    struct random *random;
+    uint32_t key;
+    double mean_gap_ns;
+
+    struct operation *operations;
+    size_t count, capacity;
+    size_t previous_cycle, scored_cycle; /* Where they begin. */
+    int64_t next_ns;                     /* When the operation after the last arrives. */
+    double weight;                       /* The likelihood ratio of its gaps and kinds. */
+};
+
+/* Draws a key by popularity, and its operations. Start from a script with a sampler and a stream.
+ */
+void script_draw(struct script *script);
+void script_clear(struct script *script);
+/* An unscored operation at *at_ns, which then moves on to the next one's time. */
+struct operation script_extra(struct script *script, enum request_kind kind, int64_t *at_ns);
+/* The kind of the operation that follows the script. */
+enum request_kind script_draw_cycle_start(struct script *script);

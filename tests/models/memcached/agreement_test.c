@@ -1,0 +1,70 @@
+/* For each feature, the default mode's steady state against --exact with all keys side by side,
+ * in worlds where everything is common enough to be seen. */
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+#define WORLD                                                                                      \
+    "model: memcached\nmemcached: {error-rate: 5%}\nnetwork: {rtt: 200us}\nworkload: {rate: "      \
+    "20/s, keys: 8, clients: 3, mix: {get: 75%, set: 15%, delete: 10%}}\n"
+#define FAULT(kind, target) "faults.out={kind: " kind ", target: " target ", every: 40s, for: 2s}"
+
+static const struct {
+    const char *name;
+    const char *overrides[5];
+} features[] = {
+    {"frequent errors", {"memcached.error-rate=30%"}},
+    {"overtaking",
+     {"network.rtt={dist: lognormal, median: 10ms, p99: 200ms}",
+      "workload.popularity={zipf: 1.1}"}},
+    {"zones", {"network={zones: 2, rtt: 1ms, cross-zone-rtt: 200ms}"}},
+    {"clocks", {"memcached.timestamp-resolution=1s", "network.clock-skew=2s"}},
+    {"clock steps",
+     {"faults.step={kind: clock-step, target: client, every: 30s, for: 5s, by: -4s}"}},
+    {"slow refill", {"origin.latency={dist: exponential, mean: 100ms}"}},
+    {"expiry", {"memcached.ttl=1s"}},
+    {"unlike mirrors", {"memcached.mirror-nodes=[1, 3]", "memcached.placement=[modula, ketama]"}},
+    {"three mirrors in turn", {"memcached={mirrors: 3, error-rate: 20%, reads: in-turn}"}},
+    {"repair", {"memcached={error-rate: 15%, read-repair: yes, tombstones: yes}"}},
+    {"crashes", {FAULT("crash", "node"), "memcached.nodes=2"}},
+    {"silent zones", {FAULT("blackhole", "zone"), "network.zones=2", "memcached.error-rate=0"}},
+    {"a busy key in long outages",
+     {"faults.out={kind: pause, target: node, every: 30s, for: 8s}", "workload.keys=1",
+      "memcached.error-rate=0"}},
+    {"cut-off clients", {FAULT("partition", "client")}},
+    {"late writes", {FAULT("blackhole", "node"), "memcached.client={timeout: 300ms}"}},
+    {"rehashing", {"memcached={mirrors: 1, nodes: 3, error-rate: 5%, on-failure: rehash}"}},
+    {"a gutter", {"memcached={mirrors: 1, error-rate: 5%, on-failure: gutter}"}},
+    {"leases", {"memcached.leases=yes", "origin.latency=50ms"}},
+    {"flush on rejoin", {"memcached={error-rate: 15%, flush-on-rejoin: yes}"}},
+    {"a replicating pair", {"memcached.replication-lag=100ms"}},
+    {"eviction", {"memcached.memory=5kB", "memcached.item-size=1kB"}},
+    {"queues", {"memcached.service-time={dist: exponential, mean: 20ms}", "origin.capacity=10/s"}},
+    {"unlike clients", {"memcached={nodes: 3, client-placements: [ketama, modula]}"}},
+    {"packet loss", {"network.loss=10%"}},
+};
+
+static void agrees_with_exact(void **state)
+{
+    const char *const *overrides = *state;
+    const char *const metrics[] = {"key_error_rate",        "stale_read_rate", "miss_rate",
+                                   "node_error_rate",       "stale_age_ms",    "latency_ms",
+                                   "requests_per_operation"};
+    struct simulation fast =
+        simulate(WORLD "run: {precision: 10%, metrics: [stale_read_rate]}", overrides, false);
+    struct simulation exact =
+        simulate(WORLD "run: {duration: 1500s, replications: 10}", overrides, true);
+    assert_true(simulated(&exact, "stale_read_rate").value > 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        assert_agree(simulated(&fast, metrics[i]), simulated(&exact, metrics[i]));
+    simulation_free(&fast);
+    simulation_free(&exact);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[G_N_ELEMENTS(features)];
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        tests[i] = (struct CMUnitTest){features[i].name, agrees_with_exact,
+                                       .initial_state = (void *)features[i].overrides};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
