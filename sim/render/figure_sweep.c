@@ -302,8 +302,8 @@ static struct figure *default_figure(const struct results *results, const struct
     return figure;
 }
 
-static void add_default_figures(const struct results *results, const struct model *model,
-                                GPtrArray *figures)
+void figures_add_defaults(const struct results *results, const struct model *model,
+                          GPtrArray *figures)
 {
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < results->points->len; i++) {
@@ -322,6 +322,6 @@ GPtrArray *results_figures(const struct results *results, const struct model *mo
     if (model && model->draw)
         model->draw(results, figures);
     if (figures->len == 0)
-        add_default_figures(results, model, figures);
+        figures_add_defaults(results, model, figures);
     return figures;
 }

@@ -42,6 +42,10 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
 /* Appends the figure if it has an estimate to show, and frees it otherwise. */
 void figure_keep(GPtrArray *figures, struct figure *figure);
 
+/* One figure for each chosen metric. */
+void figures_add_defaults(const struct results *results, const struct model *model,
+                          GPtrArray *figures);
+
 /* A study's figures (struct figure *): the model's own, or else one for each chosen metric.
  * `model` may be NULL. Free with g_ptr_array_unref. */
 GPtrArray *results_figures(const struct results *results, const struct model *model);

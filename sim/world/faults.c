@@ -245,11 +245,3 @@ void faults_skip(struct world *world, int64_t skipped_ns)
             set_timer(world, i, effect->due_ns - skipped_ns - world->now_ns);
     }
 }
-
-int64_t faults_end_ns(const struct world *world, uint32_t host)
-{
-    int64_t end_ns = world->now_ns;
-    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)
-        end_ns = MAX(end_ns, effect_at(world, i)->due_ns);
-    return end_ns;
-}

@@ -41,5 +41,3 @@ static inline double faults_passage(const struct world *world, uint32_t from, ui
 int64_t faults_delay_ns(struct world *world, uint32_t from, uint32_t to);
 /* When the last fault of a kind now in force on a host ends; 0 if there is none. */
 int64_t faults_kind_end_ns(const struct world *world, uint32_t host, enum fault_kind kind);
-/* When the last fault now in force on a host ends: TIME_NEVER if one is for good. */
-int64_t faults_end_ns(const struct world *world, uint32_t host);

@@ -20,7 +20,6 @@ static struct recovery *recovery_of(struct world *world, uint32_t socket)
         sender->recovery = pool_take(&world->recoveries);
         *POOL_AT(&world->recoveries, struct recovery, sender->recovery) =
             (struct recovery){.unacknowledged_ns = TIME_NEVER};
-        world->unsettled_sockets++;
     }
     return POOL_AT(&world->recoveries, struct recovery, sender->recovery);
 }
@@ -33,7 +32,6 @@ void recovery_end(struct world *world, uint32_t socket)
     event_queue_cancel(world->queue, recovery_of(world, socket)->timer);
     pool_give_back(&world->recoveries, sender->recovery);
     sender->recovery = 0;
-    world->unsettled_sockets--;
 }
 
 static void await(struct world *world, uint32_t socket, enum recovery_timer timer, int64_t delay_ns)

@@ -239,8 +239,3 @@ bool tcp_is_idle(const struct world *world, uint32_t socket)
            socket_is_calm(near) && socket_is_calm(far) &&
            path_is_clean(world, near->host, far->host);
 }
-
-bool tcp_all_settled(const struct world *world)
-{
-    return world->unsettled_sockets == 0;
-}

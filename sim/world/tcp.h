@@ -40,5 +40,3 @@ bool tcp_would_refuse(const struct world *world, uint32_t host, uint32_t peer);
 /* Whether the connection is up and empty both ways, loses nothing, and has no fault at either
  * end. */
 bool tcp_is_idle(const struct world *world, uint32_t socket);
-/* Whether no connection at all is retransmitting or connecting. */
-bool tcp_all_settled(const struct world *world);

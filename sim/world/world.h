@@ -65,10 +65,9 @@ struct world {
     const void *model; /* Handed to the plan's `has_role`. */
     struct random network_random, fault_random;
     struct pool connections, packets, recoveries, effects;
-    uint32_t strikes;           /* So far; numbers the groups of hosts that were hit together. */
-    uint32_t live_effects;      /* Begun or waiting their turn, and not yet ended. */
-    uint32_t unsettled_sockets; /* Connecting or retransmitting. */
-    bool socket_review_due;     /* A process stopped or started, and its sockets do not know yet. */
+    uint32_t strikes;       /* So far; numbers the groups of hosts that were hit together. */
+    uint32_t live_effects;  /* Begun or waiting their turn, and not yet ended. */
+    bool socket_review_due; /* A process stopped or started, and its sockets do not know yet. */
 };
 
 /* `network`, `plan` (NULL for no faults) and `model` are borrowed. */

@@ -8,9 +8,10 @@
 
 struct application;
 
-/* Hears of each simulated request when its end is known. Times are the cluster's. */
+/* Hears of each simulated request when its end is known. Times are the cluster's.
+ * `served_on` is a host, or NOBODY if the request failed. */
 struct application_observer {
-    void (*request)(void *context, int64_t began_ns, int64_t ended_ns, bool failed);
+    void (*request)(void *context, int64_t began_ns, int64_t ended_ns, int served_on);
     void *context;
 };
 

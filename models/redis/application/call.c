@@ -28,7 +28,8 @@ void call_finish(struct application *application, const struct call *call, int64
     application->troubled_calls -= call->troubled;
     application->requests++;
     application->errors += failed;
-    application->observer.request(application->observer.context, call->began_ns, ended_ns, failed);
+    application->observer.request(application->observer.context, call->began_ns, ended_ns,
+                                  failed ? NOBODY : call->host);
 }
 
 void call_fail(struct application *application, struct call *call, int64_t at_ns)

@@ -2,6 +2,16 @@
 
 #include "models/redis/application/application.h"
 
+enum { MOST_CHARTED_HOSTS = 12 }; /* More lines than this cannot be told apart. */
+#define LONGEST_STREAK_NS (100 * NS_PER_US)
+
+/* Like requests in a row, the rule on a steady network, are recorded together. */
+struct streak {
+    int64_t at_ns, latency_ns;
+    bool failed;
+    double count;
+};
+
 struct experience {
     const struct setup *setup;
     const struct cluster *cluster;
@@ -10,31 +20,43 @@ struct experience {
     int64_t incident_ns;     /* Its start, or TIME_NEVER. */
     int64_t disturbed_ns;
     double outage_s;
-    /* Equal latencies in a row, the rule on a steady network, enter the histogram together. */
-    int64_t latency_ns, latency_count;
+    int64_t start_ns;
+    GPtrArray *series; /* NULL if none are kept. */
+    struct time_series *errors, *latencies, *loads[MOST_CHARTED_HOSTS];
+    struct streak streak;
 };
 
-static void flush_latencies(struct experience *experience)
+static void flush_streak(struct experience *experience)
 {
-    struct episode *episode = experience->episode;
-    double latency_ms = (double)experience->latency_ns / NS_PER_MS;
-    double count = (double)experience->latency_count;
-    if (count > 0) {
-        episode_add(episode, REDIS_LATENCY_MS, latency_ms * count, count);
-        tally_duration(&episode->tallies[REDIS_LATENCY_MS], latency_ms, count);
-    }
-    experience->latency_count = 0;
+    struct streak *streak = &experience->streak;
+    if (streak->count == 0)
+        return;
+    double latency_ms = (double)streak->latency_ns / NS_PER_MS;
+    episode_add(experience->episode, REDIS_LATENCY_MS, latency_ms * streak->count, streak->count);
+    tally_duration(&experience->episode->tallies[REDIS_LATENCY_MS], latency_ms, streak->count);
+    time_series_add(experience->errors, streak->at_ns, streak->failed * streak->count,
+                    streak->count);
+    time_series_add(experience->latencies, streak->at_ns, latency_ms, streak->count);
+    streak->count = 0;
 }
 
-static void on_request(void *context, int64_t began_ns, int64_t ended_ns, bool failed G_GNUC_UNUSED)
+static void on_request(void *context, int64_t began_ns, int64_t ended_ns, int served_on)
 {
     struct experience *experience = context;
     if (!experience->episode || experience->setup->skips_quiet)
         return;
-    if (ended_ns - began_ns != experience->latency_ns)
-        flush_latencies(experience);
-    experience->latency_ns = ended_ns - began_ns;
-    experience->latency_count++;
+    struct streak *streak = &experience->streak;
+    struct streak next = {began_ns - experience->start_ns, ended_ns - began_ns, served_on == NOBODY,
+                          0};
+    if (next.latency_ns != streak->latency_ns || next.failed != streak->failed ||
+        ABS(next.at_ns - streak->at_ns) > LONGEST_STREAK_NS) {
+        flush_streak(experience);
+        *streak = next;
+    }
+    streak->count++;
+    if (!next.failed && experience->loads[0])
+        time_series_add(experience->loads[served_on], next.at_ns,
+                        (double)experience->setup->demand->weight, 0);
 }
 
 struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
@@ -126,6 +148,42 @@ void experience_measure(struct experience *experience, struct episode *episode)
     experience->episode = episode;
 }
 
+void experience_chart(struct experience *experience, GPtrArray *series)
+{
+    if (!experience || experience->setup->steady || experience->setup->skips_quiet)
+        return;
+    const struct layout *layout = &experience->setup->layout;
+    int64_t span_ns = experience->setup->measured_ns;
+    experience->series = series;
+    experience->start_ns = cluster_now_ns(experience->cluster);
+    experience->errors = time_series_open(series, SERIES_ERRORS, TIME_SHARE, span_ns);
+    experience->latencies = time_series_open(series, SERIES_LATENCY, TIME_P99, span_ns);
+    for (int host = 0; host < layout->hosts && layout->hosts <= MOST_CHARTED_HOSTS; host++) {
+        g_autofree char *name = g_strconcat(SERIES_LOAD ": ", layout->host_names[host], NULL);
+        experience->loads[host] = time_series_open(series, name, TIME_RATE, span_ns);
+    }
+}
+
+void experience_mark(struct experience *experience, const char *name)
+{
+    if (experience)
+        time_series_mark(experience->series, name,
+                         cluster_now_ns(experience->cluster) - experience->start_ns);
+}
+
+void experience_notice(struct experience *experience, const struct notice *notice)
+{
+    static const char *const marks[] = {
+        [NOTICE_FAIL_DECLARED] = "FAIL",
+        [NOTICE_PROMOTED] = "promotion",
+        [NOTICE_RESHARD_STARTED] = "reshard begins",
+        [NOTICE_RESHARD_FINISHED] = "reshard ends",
+        [NOTICE_RESHARD_STOPPED] = "reshard stops",
+    };
+    if (notice->kind < G_N_ELEMENTS(marks) && marks[notice->kind])
+        experience_mark(experience, marks[notice->kind]);
+}
+
 void experience_finish(struct experience *experience, int64_t duration_ns)
 {
     if (!experience)
@@ -133,11 +191,12 @@ void experience_finish(struct experience *experience, int64_t duration_ns)
     struct episode *episode = experience->episode;
     if (!experience->setup->steady)
         application_abandon(experience->application);
-    flush_latencies(experience);
+    flush_streak(experience);
+    time_series_end_replication(experience->series);
     struct application_counts counts = application_take_counts(experience->application);
     double years = (double)duration_ns / NS_PER_YEAR;
     double weight = (double)experience->setup->demand->weight;
-    /* In simulated requests, so that an error that is never seen gets an honest bound. */
+    /* Sums are in simulated requests, which is what the bound on an unseen event rests on. */
     episode_add(episode, REDIS_REQUEST_ERROR_RATE, counts.errors / weight,
                 counts.requests / weight);
     episode_add(episode, REDIS_HOPS_PER_REQUEST, counts.hops, counts.requests);

@@ -7,6 +7,11 @@
 
 struct experience;
 
+/* The time series, by when each request began. */
+#define SERIES_ERRORS "request_error_rate"
+#define SERIES_LATENCY "p99_latency_ms"
+#define SERIES_LOAD "requests_per_s"
+
 /* Borrows the setup and the cluster. Nothing is measured before experience_measure. */
 struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
                                   struct random random);
@@ -23,6 +28,10 @@ void experience_disturb(struct experience *experience);
 void experience_end_incident(struct experience *experience);
 
 void experience_measure(struct experience *experience, struct episode *episode);
+/* Keeps time series from now on, if the replication is simulated whole. */
+void experience_chart(struct experience *experience, GPtrArray *series);
+void experience_mark(struct experience *experience, const char *name);
+void experience_notice(struct experience *experience, const struct notice *notice);
 void experience_finish(struct experience *experience, int64_t duration_ns);
 /* Adds time in which no replication ran and every request succeeded. */
 void experience_add_quiet(const struct setup *setup, struct episode *episode, double quiet_s);

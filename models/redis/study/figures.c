@@ -1,11 +1,13 @@
 #include "models/redis/study/figures.h"
 
-#include "models/redis/study/metrics.h"
+#include "models/redis/model.h"
+#include "models/redis/study/experience.h"
 #include "sim/render/figure_sweep.h"
 
 #define TIMEOUT_PATH "redis.cluster-node-timeout"
 #define SHARDS_PATH "redis.shards"
 #define S_PER_MS 1e-3
+enum { MOST_TIMED_POINTS = 8 };
 
 static void add_metric(struct figure *figure, const struct sweep_view *view,
                        enum redis_metric metric, const char *label)
@@ -79,6 +81,31 @@ static struct figure *bus_figure(struct sweep_view view)
     return figure;
 }
 
+static void keep_time_figure(GPtrArray *figures, struct sweep_view view, const char *name,
+                             const char *title, const char *series, const char *axis)
+{
+    struct figure *figure = figure_new(name, title);
+    figure_set_axis(&figure->x, "When the request began (s)", false);
+    figure_set_axis(&figure->y, axis, g_str_equal(series, SERIES_LATENCY));
+    figure_add_time_series(figure, &view, series, view.results->points->len > 1 ? NULL : axis);
+    figure_keep(figures, figure);
+}
+
+static void keep_application_figures(GPtrArray *figures, struct sweep_view view)
+{
+    const GArray *points = view.results->points;
+    const struct result_point *first = &g_array_index(points, struct result_point, 0);
+    if (first->marks->len && points->len <= MOST_TIMED_POINTS) {
+        keep_time_figure(figures, view, "errors", "Errors as the application sees them",
+                         SERIES_ERRORS, "Share of requests that fail");
+        keep_time_figure(figures, view, "latency", "Latency as the application sees it",
+                         SERIES_LATENCY, "99th percentile (ms)");
+    }
+    if (points->len == 1)
+        keep_time_figure(figures, view, "load", "Load on each node", SERIES_LOAD,
+                         "Requests served a second");
+}
+
 void redis_figures(const struct results *results, const struct param *params, GPtrArray *figures)
 {
     if (!results->points->len)
@@ -92,4 +119,7 @@ void redis_figures(const struct results *results, const struct param *params, GP
         figure_keep(figures, phases_figure(view));
     if (results_sweeps(results, SHARDS_PATH) && asks_about(results, REDIS_BUS_BYTES))
         figure_keep(figures, bus_figure(view));
+    if (figures->len == 0)
+        figures_add_defaults(results, &redis_cluster_model, figures);
+    keep_application_figures(figures, view);
 }

@@ -77,6 +77,7 @@ static void on_notice(void *context, const struct notice *notice)
     if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_RESHARD_STARTED)
         begin_incident(trial);
     oracle_notice(trial->oracle, notice);
+    experience_notice(trial->experience, notice);
     story_notice(trial->story, notice);
     admin_notice(trial->admin, notice);
 }
@@ -91,6 +92,7 @@ static void on_fault(void *context, const struct world_event *event)
     if (fault->kind != FAULT_CRASH && fault->kind < FAULT_CLOCK_STEP)
         trial->impairments += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
     oracle_fault(trial->oracle, event);
+    experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
     story_fault(trial->story, event);
     admin_fault(trial->admin, event);
 }
@@ -240,6 +242,7 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
     advance(&trial, setup->unmeasured_ns);
     oracle_measure(trial.oracle, episode);
     experience_measure(trial.experience, episode);
+    experience_chart(trial.experience, batch->series);
     int64_t end_ns = calendar_ns(&trial) + setup->measured_ns;
     advance(&trial, end_ns);
     bool stuck = is_stuck(&trial);

@@ -1,3 +1,4 @@
+#include "models/redis/application/settings.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
@@ -149,6 +150,24 @@ static void a_year_of_short_stalls_adds_up(void **state G_GNUC_UNUSED)
     simulation_free(&simulation);
 }
 
+static void any_client_survives_any_mix_of_faults(void **state G_GNUC_UNUSED)
+{
+    for (const char *const *preset = client_presets; *preset; preset++) {
+        g_autofree char *client = g_strconcat("redis.client.preset=", *preset, NULL);
+        const char *const *overrides = OVERRIDES(
+            client, WRITES, "workload.rate=30/s", "workload.clients=3",
+            "run={duration: 5min, replications: 2}", "redis.dataset=100MB", "redis.rejoin-after=5s",
+            "redis.requests={wait-replicas: 1, service-time: 1ms}",
+            "network={zones: 3, loss: 1%, rtt: {dist: exponential, mean: 1ms}}",
+            "faults.a={kind: crash, target: node, every: 20min, for: 3s, returns: new-identity}",
+            "faults.b={kind: crash, target: node, every: 10min, for: 3s}",
+            "faults.c={kind: pause, target: primary, every: 3min, for: 4s}",
+            "faults.d={kind: partition, target: zone, direction: outbound, every: 5min, for: 6s}",
+            "faults.e={kind: failover, target: replica, every: 5min}");
+        assert_between(estimate_of("request_error_rate", false, overrides).value, 0.02, 0.95);
+    }
+}
+
 static void settings_that_would_do_nothing_are_refused(void **state G_GNUC_UNUSED)
 {
     assert_refused(scenario, OVERRIDES("workload=null", CLIENT("jedis")), "add a workload");
@@ -177,6 +196,7 @@ int main(void)
         cmocka_unit_test(resharding_redirects_but_loses_nothing),
         cmocka_unit_test(a_sample_agrees_with_the_whole_stream),
         cmocka_unit_test(a_year_of_short_stalls_adds_up),
+        cmocka_unit_test(any_client_survives_any_mix_of_faults),
         cmocka_unit_test(settings_that_would_do_nothing_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

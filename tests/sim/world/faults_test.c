@@ -38,7 +38,6 @@ static void a_rolling_restart_takes_turns(void **state G_GNUC_UNUSED)
         FAULT("kind: crash, target: [c, a], at: 1s, for: 2s, stagger: 5s, returns: new-identity"));
     struct world *world = stage.world;
     assert_int_equal(stage_expect(world, WORLD_FAULT_BEGAN, 1000).host, HOST_C);
-    assert_int_equal(faults_end_ns(world, HOST_C), 3 * NS_PER_S);
     expect_change(world, WORLD_FAULT_ENDED, 3000, CHANGE_RESTARTED_NEW_IDENTITY);
     assert_true(faults_in_force(world));
     assert_int_equal(stage_expect(world, WORLD_FAULT_BEGAN, 6000).host, HOST_A);

@@ -10,14 +10,13 @@ static void messages_wait_for_the_handshake(void **state G_GNUC_UNUSED)
     struct world *world = stage.world;
     uint32_t socket = tcp_connect(world, HOST_A, HOST_B, 7);
     tcp_send(world, socket, 41, 100);
-    assert_false(tcp_all_settled(world));
     assert_int_equal(stage_expect(world, WORLD_CONNECTED, 2).socket, socket);
     struct world_event read = stage_expect(world, WORLD_MESSAGE, 3);
     assert_int_equal(read.subject, 41);
     assert_int_equal(read.host, HOST_B);
     assert_int_equal(read.peer, HOST_A);
     assert_int_equal(read.channel, 7);
-    assert_true(tcp_is_idle(world, socket) && tcp_all_settled(world));
+    assert_true(tcp_is_idle(world, socket));
 
     tcp_send(world, read.socket, 42, 100);
     tcp_close(world, read.socket);
@@ -62,7 +61,6 @@ static void a_paused_process_reads_on_waking(void **state G_GNUC_UNUSED) /* R68,
     stage_expect(world, WORLD_CONNECTED, 12);
     tcp_send(world, socket, 1, 1);
     tcp_send(world, socket, 2, 1);
-    assert_true(tcp_all_settled(world));
     assert_int_equal(stage_expect(world, WORLD_FAULT_ENDED, 3600e3).change, CHANGE_RESUMED);
     assert_int_equal(stage_expect(world, WORLD_MESSAGE, 3600e3).subject, 1);
     assert_int_equal(stage_expect(world, WORLD_MESSAGE, 3600e3).subject, 2);
