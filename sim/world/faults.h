@@ -11,7 +11,7 @@ void faults_start(struct world *world);
 /* For a model that samples incidents itself, instead of or beside faults_start. */
 
 /* Strikes now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION. */
-void faults_strike(struct world *world, uint32_t fault, int64_t duration_ns);
+void faults_strike(struct world *world, uint32_t number, int64_t duration_ns);
 /* Likewise, on one host of the caller's choice. */
 void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int64_t duration_ns);
 #define FAULT_DRAW_DURATION INT64_C(-1)

@@ -21,17 +21,16 @@ void server_count_copies(struct application *application, struct call *call)
     int64_t now_ns = application->world->now_ns;
     struct node_status status = cluster_node(cluster, call->node);
     bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
+    bool reachable = topology_is_reachable(application, call->host);
     if (!status.alive || cluster->nodes[call->node].replication.offset < call->offset) {
         call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
-    } else if (!topology_is_reachable(application, call->host)) {
-        hold(application, call, STEP_COUNT_COPIES, now_ns);
-    } else if (status.primary == NOBODY &&
+    } else if (reachable && status.primary == NOBODY &&
                replication_copies(cluster, call->node, call->offset) >= requests->wait_replicas) {
         replication_promise(cluster, call->node, call->offset, application->demand->weight);
         application->promised += application->demand->weight;
         call_finish(application, call, now_ns + call->return_ns, false);
-    } else if (status.primary != NOBODY || gave_up) { /* R53: demotion unblocks it with an error. */
-        call_fail(application, call, now_ns + call->return_ns);
+    } else if (reachable && (status.primary != NOBODY || gave_up)) {
+        call_fail(application, call, now_ns + call->return_ns); /* R53: demotion unblocks it. */
     } else {
         hold(application, call, STEP_COUNT_COPIES, now_ns);
     }

@@ -8,7 +8,7 @@
 #define MS(count) ((count)*NS_PER_MS)
 #define SECONDS(count) ((count)*NS_PER_S)
 #define ON(name) SETBACK_BIT(SETBACK_##name)
-#define LONGEST .max = 3600.0 * NS_PER_S
+#define HOUR_NS (3600.0 * NS_PER_S)
 
 const char *const client_presets[] = {"ideal",   "naive",    "lettuce-6", "lettuce-7", "jedis",
                                       "ioredis", "go-redis", "redis-py",  NULL};
@@ -92,9 +92,9 @@ const struct param client_params[] = {
      .help = "The library whose defaults the other settings override"},
     {"routing", PARAM_CHOICE, FIELD(routing), .choices = routings,
      .help = "Where a request goes first: to its true owner, to any primary, or by a cached map"},
-    {"timeout", PARAM_DURATION, FIELD(timeout_ns), LONGEST,
+    {"timeout", PARAM_DURATION, FIELD(timeout_ns), .max = HOUR_NS,
      .help = "For each attempt; 0s for none"},
-    {"deadline", PARAM_DURATION, FIELD(deadline_ns), LONGEST,
+    {"deadline", PARAM_DURATION, FIELD(deadline_ns), .max = HOUR_NS,
      .help = "For all attempts together; 0s for none"},
     {"attempts", PARAM_COUNT, FIELD(attempts), .min = 1, .max = 10000,
      .help = "Tries of a request, the first included"},
@@ -108,15 +108,15 @@ const struct param client_params[] = {
      .help = "Whether a retry goes to a random node"},
     {"queues-while-disconnected", PARAM_FLAG, FIELD(queues_while_disconnected),
      .help = "Whether requests wait for a node to be reconnected, instead of failing"},
-    {"redial", PARAM_DURATION, FIELD(redial_ns), LONGEST,
+    {"redial", PARAM_DURATION, FIELD(redial_ns), .max = HOUR_NS,
      .help = "How long an attempt keeps dialling a node that refuses"},
-    {"backoff", PARAM_DURATION, FIELD(backoff_ns), LONGEST,
+    {"backoff", PARAM_DURATION, FIELD(backoff_ns), .max = HOUR_NS,
      .help = "The wait after a disconnect or a timeout, and before the first reconnect"},
-    {"clusterdown-backoff", PARAM_DURATION, FIELD(clusterdown_backoff_ns), LONGEST,
+    {"clusterdown-backoff", PARAM_DURATION, FIELD(clusterdown_backoff_ns), .max = HOUR_NS,
      .help = "The wait after CLUSTERDOWN"},
-    {"tryagain-backoff", PARAM_DURATION, FIELD(tryagain_backoff_ns), LONGEST,
+    {"tryagain-backoff", PARAM_DURATION, FIELD(tryagain_backoff_ns), .max = HOUR_NS,
      .help = "The wait after TRYAGAIN"},
-    {"longest-backoff", PARAM_DURATION, FIELD(longest_backoff_ns), LONGEST,
+    {"longest-backoff", PARAM_DURATION, FIELD(longest_backoff_ns), .max = HOUR_NS,
      .help = "The limit of any wait; 0s for an hour"},
     {"jitter", PARAM_CHOICE, FIELD(jitter), .choices = jitters,
      .help = "A random extra wait: up to the back-off doubled for each retry, or, before a "
@@ -130,11 +130,11 @@ const struct param client_params[] = {
      .help = "A request's disconnects and timeouts that make one refresh"},
     {"moves-per-refresh", PARAM_COUNT, FIELD(moves_per_refresh), .min = 1, .max = 10000,
      .help = "MOVED replies that make one refresh"},
-    {"refresh-every", PARAM_DURATION, FIELD(refresh_every_ns), LONGEST,
+    {"refresh-every", PARAM_DURATION, FIELD(refresh_every_ns), .max = HOUR_NS,
      .help = "The age at which a map in use is refreshed; 0s for never"},
-    {"refresh-gap", PARAM_DURATION, FIELD(refresh_gap_ns), LONGEST,
+    {"refresh-gap", PARAM_DURATION, FIELD(refresh_gap_ns), .max = HOUR_NS,
      .help = "The least time between refreshes"},
-    {"refresh-timeout", PARAM_DURATION, FIELD(refresh_timeout_ns), LONGEST,
+    {"refresh-timeout", PARAM_DURATION, FIELD(refresh_timeout_ns), .max = HOUR_NS,
      .help = "For each node that a refresh asks; 0s to use timeout"},
     {"waits-for-refresh", PARAM_FLAG, FIELD(waits_for_refresh),
      .help = "Whether the request that starts a refresh waits for it"},
@@ -157,7 +157,7 @@ const struct param request_params[] = {
      .help = "Consecutive keys that share a hash tag; no tags if absent"},
     {"wait-replicas", PARAM_COUNT, FIELD(wait_replicas), .max = 15,
      .help = "Each write is followed by WAIT for this many replicas, and fails with fewer"},
-    {"wait-timeout", PARAM_DURATION, FIELD(wait_timeout_ns), .fallback = "1s", LONGEST,
+    {"wait-timeout", PARAM_DURATION, FIELD(wait_timeout_ns), .fallback = "1s", .max = HOUR_NS,
      .help = "WAIT's timeout; 0s for none"},
     {0},
 };
@@ -231,6 +231,8 @@ bool client_resolve(struct client_settings *client, const struct client_settings
                    field_bytes(param->type));
     if (!client->longest_backoff_ns)
         client->longest_backoff_ns = SECONDS(3600);
+    if (client->refresh_every_ns)
+        client->refresh_gap_ns = MIN(client->refresh_gap_ns, client->refresh_every_ns);
     unsigned errors = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT);
     if (!read_setbacks(client->retry_names, errors, &client->retry_on, point,
                        "redis.client.retry-on", error) ||

@@ -117,15 +117,15 @@ void server_answer(struct application *application, struct call *call, int64_t a
 void server_answer_late(struct application *application, struct call *call);
 void server_count_copies(struct application *application, struct call *call);
 
-/* topology.c */
-void topology_init(struct application *application, uint32_t client);
+/* topology.c. `number` is a client's. */
+void topology_init(struct application *application, uint32_t number);
 bool topology_is_reachable(const struct application *application, int host);
 /* Where a request for the slot goes first, or NOBODY. */
-int topology_route(struct application *application, uint32_t client, int slot);
+int topology_route(struct application *application, uint32_t number, int slot);
 void topology_patch(struct client *client, int slot, int host);
 /* Starts a refresh unless one is running or too recent. Returns when it will end, else now. */
-int64_t topology_refresh(struct application *application, uint32_t client);
-void topology_on_refreshed(struct application *application, uint32_t client);
+int64_t topology_refresh(struct application *application, uint32_t number);
+void topology_on_refreshed(struct application *application, uint32_t number);
 /* Begins to reconnect in the background, unless that is under way. */
-void topology_disconnect(struct application *application, uint32_t client, int host);
+void topology_disconnect(struct application *application, uint32_t number, int host);
 void topology_on_redial(struct application *application, uint32_t client, int host);

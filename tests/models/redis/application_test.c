@@ -10,7 +10,7 @@ static const char scenario[] = "model: redis-cluster\n"
 #define CRASH "faults.f={kind: crash, target: primary, at: 1s}"
 #define CUT "faults.f={kind: partition, target: primary, clients: inside, at: 1s, for: 7s}"
 #define WRITES "workload.mix={set: 100%}"
-#define CLIENT(preset) "redis.client.preset=" preset
+#define CLIENT(preset) ("redis.client=" preset)
 
 static struct estimate estimate_of(const char *metric, bool exact, const char *const *overrides)
 {
@@ -35,9 +35,9 @@ static void lettuce_6_fails_on_after_the_cluster_has_recovered(void **state G_GN
     assert_near(VALUE("unrecovered_share", CRASH, CLIENT("lettuce-6")), 0, 0);
     assert_near(VALUE("client_unrecovered_share", CRASH, CLIENT("lettuce-6")), 1, 0);
     assert_near(VALUE("client_unrecovered_share", CRASH, CLIENT("lettuce-7")), 0, 0);
-    assert_between(VALUE("client_outage_ms", CRASH, CLIENT("lettuce-6"),
-                         "redis.client.refresh-every=5s", "redis.client.refresh-gap=0s"),
-                   3500, 9500);
+    assert_between(
+        VALUE("client_outage_ms", CRASH, CLIENT("{preset: lettuce-6, refresh-every: 5s}")), 3500,
+        9500);
 }
 
 static void clients_that_refresh_on_errors_recover_with_the_cluster(void **state G_GNUC_UNUSED)
@@ -54,14 +54,14 @@ static void clients_that_refresh_on_errors_recover_with_the_cluster(void **state
 static void enough_retries_ride_out_a_failover(void **state G_GNUC_UNUSED)
 {
     assert_between(VALUE("request_error_rate", CRASH, CLIENT("ioredis")), 0.01, 0.06);
-    assert_near(VALUE("request_error_rate", CRASH, CLIENT("ioredis"), "redis.client.attempts=200"),
-                0, 0);
+    assert_near(VALUE("request_error_rate", CRASH, CLIENT("{preset: ioredis, attempts: 200}")), 0,
+                0);
 }
 
 static void an_empty_restart_before_fail_loses_the_shard(void **state G_GNUC_UNUSED) /* R64 */
 {
 #define RESTART(how)                                                                               \
-    "faults.f={kind: crash, target: primary, at: 10s, for: 100ms, returns: " how "}"
+    ("faults.f={kind: crash, target: primary, at: 10s, for: 100ms, returns: " how "}")
     assert_near(VALUE("lost_writes", WRITES, RESTART("empty")), 10 * 100, 0.04);
     assert_near(VALUE("lost_writes", WRITES, RESTART("with-data")), 0, 0);
     assert_near(VALUE("lost_writes", WRITES, CRASH), 0, 0);

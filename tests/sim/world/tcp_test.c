@@ -230,7 +230,7 @@ static void churn_act(struct churn *churn)
 static void churn_run(struct churn *churn, int64_t duration_ns)
 {
     int64_t until_ns = churn->world->now_ns + duration_ns;
-    for (struct world_event event; world_next(churn->world, until_ns, &event);)
+    for (struct world_event event = {0}; world_next(churn->world, until_ns, &event);)
         churn_observe(churn, &event);
 }
 
