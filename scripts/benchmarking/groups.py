@@ -1,7 +1,10 @@
 """The benchmarks and their targets."""
 
 import csv
+import json
+import random
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from .measure import Bench, Figure, cost_of
 
@@ -9,6 +12,7 @@ MIRRORED = "benchmarks/scenarios/mirrored.yaml"
 GOSSIP = "benchmarks/scenarios/gossip.yaml"
 FAILOVERS = "benchmarks/scenarios/failovers.yaml"
 REQUESTS = "benchmarks/scenarios/requests.yaml"
+TRACE = "benchmarks/scenarios/trace.yaml"
 RANDOM_ROUND_TRIP = "network.rtt={dist: lognormal, median: 200us, p99: 1ms}"
 
 
@@ -56,6 +60,37 @@ def requests(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"{what}, memory for ten times as long", long.peak_mb / short.peak_mb, "×", at_most=1.1)
 
 
+def write_trace(path: Path, seconds: int, rate_per_s: int) -> None:
+    """Twitter's format. A million keys, with popularity falling as 1/n, repeat every ten seconds."""
+    draw = random.Random(1).random
+    period = [
+        "".join(
+            f"@,user:profile:{int(1e6 ** draw()):08},21,300,{row % 40},{'get' if draw() < 0.8 else 'set'},0\n"
+            for row in range(rate_per_s)
+        )
+        for _ in range(10)
+    ]
+    with path.open("w") as trace:
+        for second in range(seconds):
+            trace.write(period[second % len(period)].replace("@", str(second)))
+
+
+def trace(bench: Bench) -> Iterator[Figure]:
+    seconds, rate_per_s, path = 100, 100_000, bench.scratch / "trace.csv"
+    write_trace(path, seconds, rate_per_s)
+    settings = f"workload.trace={json.dumps(str(path))}", f"run.duration={seconds}s"
+    speed = bench.facts(TRACE, *settings).get("trace_requests", 0) / 1e6 / bench.study(TRACE, *settings).cpu_s
+    yield Figure("A trace read and replayed on mirrored memcached", speed, " million/s", at_least=5)
+
+
+def scale(bench: Bench) -> Iterator[Figure]:
+    size = ["workload.keys=10000000", "memcached.nodes=64", "workload.rate=1000000/s", "run.duration=20s"]
+    cost = bench.study(MIRRORED, *size, "run.replications=1")
+    yield Figure("10 million keys on 2 × 64 nodes, memory", cost.peak_mb, " MB", at_most=1000)
+    one, two = (bench.study(FAILOVERS, "run.replications=40000", jobs=jobs) for jobs in (1, 2))
+    yield Figure("Two cores against one, by the wall clock", one.wall_s / two.wall_s, "×", at_least=1.8)
+
+
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (queue, memcached, redis, requests)
+    group.__name__: group for group in (queue, memcached, redis, requests, trace, scale)
 }

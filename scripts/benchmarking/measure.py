@@ -1,5 +1,6 @@
 """What a run of the program costs, and how a figure compares with its target."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -73,3 +74,7 @@ class Bench:
         options = [f"--db={self.database}", "--no-plot", "--format=json", f"--jobs={jobs}", *["--exact"] * exact]
         options += [f"--set={setting}" for setting in settings]
         return cost_of(self.build / "cachequake", command, scenario, *options)
+
+    def facts(self, scenario: str, *settings: str) -> dict[str, float]:
+        options = [f"--set={setting}" for setting in settings]
+        return dict(json.loads(cost_of(self.build / "cachequake", "check", scenario, "--format=json", *options).output)["facts"])
