@@ -25,5 +25,5 @@ sweep:
   redis.cluster-node-timeout: [2s, 5s, 15s, 30s]
 run:
   precision: 10%
-  max-batches: 32
+  max-batches: 128
   metrics: [false_failovers_per_year, downtime_s_per_year]

@@ -24,5 +24,5 @@ sweep:
   redis.cluster-node-timeout: [2s, 5s, 15s, 30s]
 run:
   precision: 15%
-  max-batches: 12
+  max-batches: 24
   metrics: [false_failovers_per_year, downtime_s_per_year]

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { SEARCH_LIMITS = 2 };
+enum { SEARCH_LIMITS = 3 };
 /* Costs within this factor of the choice's are as good as it. */
 #define SEARCH_AS_GOOD 1.05
 

@@ -8,7 +8,7 @@
     "faults:\n"                                                                                    \
     "  stall: {kind: pause, target: primary, every: 3d, for: 3s}\n"                                \
     "  crash: {kind: crash, target: primary, every: 90d, for: 1min}\n"                             \
-    "tune: {range: [1s, 8s]}\n"                                                                    \
+    "tune: {range: [1500ms, 6s]}\n"                                                                \
     "run: {precision: 20%, max-batches: 32}\n"
 #define TUNE(...) cachequake("tune", "s.yaml", "--db", "s.sqlite", __VA_ARGS__)
 #define SPREAD_STALLS "--set=faults.stall.for={dist: exponential, mean: 500ms}"
@@ -74,6 +74,19 @@ static void a_handful_of_measured_stalls_is_no_basis_for_advice(void **state)
     assert_contains(outcome.out, "too few stalls were measured");
 }
 
+static void with_a_workload_it_counts_what_clients_see_and_may_blame_them(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    struct outcome outcome = TUNE("--no-plot", "--set=workload={rate: 1000000/s, mix: {set: 100%}}",
+                                  "--set=redis.client=lettuce-6", "--set=faults.stall=null",
+                                  "--set=tune.range=[2s, 3s]");
+    assert_status(outcome, 0);
+    assert_contains(outcome.out, "client outage (s/y)");
+    assert_contains(outcome.out, "lost writes");
+    assert_contains(outcome.out, "The client's settings matter more than the timeout");
+}
+
 static void it_refuses_what_it_cannot_tune(void **state)
 {
     (void)state;
@@ -85,6 +98,7 @@ static void it_refuses_what_it_cannot_tune(void **state)
     assert_refused(TUNE("--set=tune.range=5s"), "two timeouts");
     assert_refused(TUNE("--set=tune.max-false-failovers=0/y"), "give a small rate");
     assert_refused(TUNE("--set=network.loss=30%"), "at every timeout in tune.range");
+    assert_refused(TUNE("--set=tune.max-lost-writes=1/y"), "add a `workload`");
     assert_false(file_exists("s.sqlite"));
 }
 
@@ -95,6 +109,7 @@ int main(void)
         scratch_test(it_finds_the_cliff_of_stalls_that_are_all_alike),
         scratch_test(limits_that_cannot_be_met_get_the_nearest_and_figures),
         scratch_test(a_handful_of_measured_stalls_is_no_basis_for_advice),
+        scratch_test(with_a_workload_it_counts_what_clients_see_and_may_blame_them),
         scratch_test(it_refuses_what_it_cannot_tune),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

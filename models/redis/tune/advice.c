@@ -2,16 +2,9 @@
 
 #include <math.h>
 
-#include "models/redis/study/metrics.h"
 #include "sim/render/figure_sweep.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
-
-static const struct estimate *estimate_of(const struct result_point *point,
-                                          enum redis_metric metric)
-{
-    return result_estimate(point, redis_metrics[metric].name);
-}
 
 /* "0.43", or "under 0.01" for what was never seen. Free it. */
 static char *amount(const struct estimate *estimate)
@@ -34,6 +27,9 @@ static void append_limits(GString *out, const struct tune_goals *goals)
     if (isfinite(goals->false_failovers_per_year))
         g_string_append_printf(text_list_item(limits), "false failovers at most %.3g a year",
                                goals->false_failovers_per_year);
+    if (isfinite(goals->lost_writes_per_year))
+        g_string_append_printf(text_list_item(limits), "lost writes at most %.3g a year",
+                               goals->lost_writes_per_year);
     if (isfinite(goals->recovery_ms))
         g_string_append_printf(text_list_item(limits), "recovery within %.3g s at p99",
                                goals->recovery_ms / 1000);
@@ -48,13 +44,25 @@ static void append_outlook(GString *out, const char *lead, const struct result_p
         return;
     g_autofree char *mistakes = amount(estimate_of(point, REDIS_FALSE_FAILOVERS_PER_YEAR));
     g_autofree char *downtime = amount(estimate_of(point, REDIS_DOWNTIME_S_PER_YEAR));
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%.0f ms gives %s false failovers and %s s of downtime a year",
+                    tuning_timeout_ms(point), mistakes, downtime);
+    if (estimate_of(point, REDIS_CLIENT_OUTAGE_S_PER_YEAR)) {
+        g_autofree char *outage = amount(estimate_of(point, REDIS_CLIENT_OUTAGE_S_PER_YEAR));
+        g_autofree char *lost = amount(estimate_of(point, REDIS_LOST_WRITES_PER_YEAR));
+        g_string_append_printf(text, ", with %s s of client outage and %s lost writes", outage,
+                               lost);
+    }
     const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
-    g_autofree char *recovers = recovery->has_percentiles
-                                    ? g_strdup_printf("; recovery takes %.1f s, or %.1f s at p99",
-                                                      recovery->value / 1000, recovery->p99 / 1000)
-                                    : g_strdup("");
-    text_paragraph(out, lead, "%.0f ms gives %s false failovers and %s s of downtime a year%s",
-                   tuning_timeout_ms(point), mistakes, downtime, recovers);
+    if (recovery->has_percentiles)
+        g_string_append_printf(text, "; recovery takes %.1f s, or %.1f s at p99",
+                               recovery->value / 1000, recovery->p99 / 1000);
+    text_paragraph(out, lead, "%s", text->str);
+}
+
+static const char *cost_name(const struct tuning *tuning)
+{
+    return tuning_has_workload(tuning) ? "client outage" : "downtime";
 }
 
 static void append_worse(GString *out, const struct tuning *tuning)
@@ -88,10 +96,9 @@ void advice_verdict(GString *out, const struct tuning *tuning)
     append_outlook(out, "Today:     ", tuning_point(tuning, tuning->today_ms));
     if (recommends)
         text_paragraph(
-            out,
-            "As good:   ", "%.0f to %.0f ms: within the limits, and within %.0f%% of that downtime",
+            out, "As good:   ", "%.0f to %.0f ms: within the limits, and within %.0f%% of that %s",
             choice->setting, fmax(choice->setting, 100 * floor(choice->as_good_up_to / 100)),
-            100 * (SEARCH_AS_GOOD - 1));
+            100 * (SEARCH_AS_GOOD - 1), cost_name(tuning));
     append_limits(out, &tuning->goals);
     if (recommends && tuning->has_stalls)
         append_worse(out, tuning);
@@ -109,9 +116,9 @@ static void add_estimate_cells(struct text_table *table, const struct estimate *
 
 static void append_curve(GString *out, const struct tuning *tuning)
 {
-    static const char *const headings[] = {"timeout (ms)", "false failovers/y",
-                                           "(95%)",        "downtime (s/y)",
-                                           "(95%)",        "p99 recovery (s)"};
+    g_autofree char *cost = g_strconcat(cost_name(tuning), " (s/y)", NULL);
+    const char *const headings[] = {"timeout (ms)", "false failovers/y", "(95%)", cost,
+                                    "(95%)",        "p99 recovery"};
     struct text_table *table = text_table_new();
     text_table_row(table);
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
@@ -126,10 +133,10 @@ static void append_curve(GString *out, const struct tuning *tuning)
                         : timeout_ms == tuning->today_ms ? " today"
                                                          : "");
         add_estimate_cells(table, estimate_of(point, REDIS_FALSE_FAILOVERS_PER_YEAR));
-        add_estimate_cells(table, estimate_of(point, REDIS_DOWNTIME_S_PER_YEAR));
+        add_estimate_cells(table, estimate_of(point, tuning->cost));
         const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
         if (recovery->has_percentiles)
-            text_table_cell(table, "%.1f", recovery->p99 / 1000);
+            text_table_cell(table, "%.1f s", recovery->p99 / 1000);
     }
     text_table_finish(table, out);
 }
@@ -204,5 +211,14 @@ GPtrArray *advice_figures(const struct tuning *tuning)
     figure_keep(figures,
                 trade_off_figure(tuning, "tune-downtime", "What each timeout costs in downtime",
                                  REDIS_DOWNTIME_S_PER_YEAR, "Downtime (s a year)"));
+    if (tuning_has_workload(tuning)) {
+        figure_keep(figures,
+                    trade_off_figure(tuning, "tune-client-outage",
+                                     "What each timeout costs the application",
+                                     REDIS_CLIENT_OUTAGE_S_PER_YEAR, "Client outage (s a year)"));
+        figure_keep(figures, trade_off_figure(tuning, "tune-lost-writes",
+                                              "What each timeout costs in writes",
+                                              REDIS_LOST_WRITES_PER_YEAR, "Lost writes a year"));
+    }
     return figures;
 }

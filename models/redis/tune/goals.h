@@ -8,6 +8,7 @@ struct point;
 struct tune_settings {
     const char *const *range;
     double max_false_failovers_per_s; /* 0 if not given. */
+    double max_lost_writes_per_s;     /* 0 if not given. */
     int64_t max_recovery_ns;          /* 0 if not given. */
 };
 
@@ -15,8 +16,9 @@ extern const struct param tune_params[];
 
 struct tune_goals {
     double low_ms, high_ms;
-    double false_failovers_per_year, recovery_ms; /* Infinite where there is no limit. */
-    bool by_default;                              /* The user gave no limit. */
+    double false_failovers_per_year, lost_writes_per_year,
+        recovery_ms; /* Infinite where there is no limit. */
+    bool by_default; /* The user gave no limit. */
 };
 
 bool tune_goals_read(const struct tune_settings *settings, const struct point *point,

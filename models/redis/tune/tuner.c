@@ -3,176 +3,16 @@
 #include <math.h>
 
 #include "models/redis/model.h"
-#include "models/redis/study/metrics.h"
 #include "models/redis/study/pace.h"
+#include "models/redis/tune/rounds.h"
 #include "sim/measured/tail.h"
 
-enum { LIMIT_FALSE_FAILOVERS, LIMIT_RECOVERY };
-enum { MOST_PRECISE_ROUNDS = 5, ROUGH_BATCHES = 16, MANY_NODES = 40 };
-#define ROUGH_PRECISION 0.05
-#define GRID_RATIO 1.7
+enum { MOST_PRECISE_ROUNDS = 5 };
 /* A precise probe this close above the interpolated answer is the answer. */
 #define CLOSE_ENOUGH 1.04
 /* A limit strained less than this is met whatever the noise. */
 #define SLACK_STRAIN 0.3
 #define HOPELESS_STRAIN 2
-
-struct tuner {
-    const struct point *point;
-    const struct redis_config *config;
-    struct round_runner runner;
-    struct tuning *tuning;
-    GError **error;
-};
-
-double tuning_timeout_ms(const struct result_point *point)
-{
-    return json_number_value(json_object_get(point->coordinates, TUNE_PATH));
-}
-
-const struct result_point *tuning_point(const struct tuning *tuning, double timeout_ms)
-{
-    for (guint i = 0; i < tuning->curve.points->len; i++)
-        if (tuning_timeout_ms(results_point(&tuning->curve, i)) == timeout_ms)
-            return results_point(&tuning->curve, i);
-    return NULL;
-}
-
-static int count_nodes(const struct redis_config *config)
-{
-    return (int)(config->redis.shards * (1 + config->redis.replicas));
-}
-
-/* Up to a number that a person would type: within 2%. */
-static double rounded_up_ms(double timeout_ms)
-{
-    double unit_ms = pow(10, floor(log10(timeout_ms / 5)) - 1);
-    return ceil(timeout_ms / unit_ms - 1e-9) * unit_ms;
-}
-
-static const struct estimate *estimate_of(const struct result_point *point,
-                                          enum redis_metric metric)
-{
-    return result_estimate(point, redis_metrics[metric].name);
-}
-
-/* A precise round is judged by its interval's high end. A rough one foretells where that will be.
- */
-static struct probe probe_of(const struct tuner *tuner, const struct result_point *point,
-                             bool precise)
-{
-    const struct tune_goals *goals = &tuner->tuning->goals;
-    const struct estimate *downtime = estimate_of(point, REDIS_DOWNTIME_S_PER_YEAR);
-    const struct estimate *mistakes = estimate_of(point, REDIS_FALSE_FAILOVERS_PER_YEAR);
-    const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
-    struct probe probe = {tuning_timeout_ms(point), downtime->value, downtime->ci_low,
-                          downtime->ci_high, .precise = precise};
-    double rate = precise ? mistakes->ci_high : mistakes->value * (1 + tuner->point->run.precision);
-    probe.strains[LIMIT_FALSE_FAILOVERS] = rate / goals->false_failovers_per_year;
-    if (isfinite(goals->recovery_ms) && recovery->has_percentiles)
-        probe.strains[LIMIT_RECOVERY] = recovery->p99 / goals->recovery_ms;
-    /* recovery_ms lacks the incidents that never recover, and they would be its slowest. */
-    if (isfinite(goals->recovery_ms) && estimate_of(point, REDIS_UNRECOVERED_SHARE)->value > 0.01)
-        probe.strains[LIMIT_RECOVERY] = G_MAXFLOAT;
-    return probe;
-}
-
-/* Takes over `overrides`, and adds a probe for each timeout. */
-static const struct results *run_round(const struct tuner *tuner, GPtrArray *overrides,
-                                       const GArray *timeouts_ms, bool precise, GArray *probes)
-{
-    GString *sweep = g_string_new("sweep." TUNE_PATH "=[");
-    for (guint i = 0; i < timeouts_ms->len; i++)
-        g_string_append_printf(sweep, "%s%.0f", i ? ", " : "",
-                               g_array_index(timeouts_ms, double, i));
-    g_ptr_array_add(overrides, g_string_free(g_string_append_c(sweep, ']'), FALSE));
-    g_ptr_array_add(overrides, NULL);
-    struct results *results = tuner->runner.run(
-        tuner->runner.context, (const char *const *)overrides->pdata, tuner->error);
-    g_ptr_array_unref(overrides);
-    if (!results)
-        return NULL;
-    g_ptr_array_add(tuner->tuning->rounds, results);
-    for (guint i = 0; i < results->points->len; i++) {
-        const struct result_point *point = results_point(results, i);
-        const struct estimate *downtime = estimate_of(point, REDIS_DOWNTIME_S_PER_YEAR);
-        if (!downtime || !isfinite(downtime->ci_high)) {
-            point_refuse(tuner->point, "run.max-time", tuner->error,
-                         "it ran out before every timeout had an estimate; lengthen it");
-            return NULL;
-        }
-        search_add(probes, probe_of(tuner, point, precise));
-    }
-    return results;
-}
-
-static char *metrics_override(bool mistakes, bool recovery)
-{
-    return g_strdup_printf(
-        "run.metrics=[%s%s%s%s%s]", redis_metrics[REDIS_DOWNTIME_S_PER_YEAR].name,
-        mistakes ? ", " : "", mistakes ? redis_metrics[REDIS_FALSE_FAILOVERS_PER_YEAR].name : "",
-        recovery ? ", " : "", recovery ? redis_metrics[REDIS_RECOVERY_MS].name : "");
-}
-
-static bool is_costly(const struct tuner *tuner)
-{
-    return count_nodes(tuner->config) > MANY_NODES;
-}
-
-static GPtrArray *rough_overrides(const struct tuner *tuner)
-{
-    GPtrArray *overrides = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(overrides, metrics_override(true, false));
-    g_ptr_array_add(overrides, g_strdup_printf("run.precision=%g", ROUGH_PRECISION));
-    g_ptr_array_add(overrides,
-                    g_strdup_printf("run.max-batches=%d",
-                                    is_costly(tuner) ? ROUGH_BATCHES / 4 : ROUGH_BATCHES));
-    return overrides;
-}
-
-/* Both ends, and steps of about GRID_RATIO between them. */
-static GArray *grid(double low_ms, double high_ms)
-{
-    GArray *timeouts_ms = g_array_new(FALSE, FALSE, sizeof(double));
-    double steps = fmax(1, round(log(high_ms / low_ms) / log(GRID_RATIO)));
-    for (int step = 0; step < steps && low_ms < high_ms; step++) {
-        double timeout_ms =
-            step ? rounded_up_ms(low_ms * pow(high_ms / low_ms, step / steps)) : low_ms;
-        g_array_append_val(timeouts_ms, timeout_ms);
-    }
-    return g_array_append_val(timeouts_ms, high_ms);
-}
-
-static int compare_timeouts(const void *one, const void *other)
-{
-    return (tuning_timeout_ms(one) > tuning_timeout_ms(other)) -
-           (tuning_timeout_ms(one) < tuning_timeout_ms(other));
-}
-
-static void extend_curve(struct tuning *tuning, const struct results *round)
-{
-    GArray *points = tuning->curve.points;
-    for (guint i = 0; i < round->points->len; i++) {
-        const struct result_point *point = results_point(round, i);
-        const struct result_point *rougher = tuning_point(tuning, tuning_timeout_ms(point));
-        if (rougher)
-            g_array_remove_index(points, rougher - results_point(&tuning->curve, 0));
-        g_array_append_vals(points, point, 1);
-    }
-    g_array_sort(points, compare_timeouts);
-    tuning->curve = *round;
-    tuning->curve.points = points;
-}
-
-static const struct results *run_one(const struct tuner *tuner, GPtrArray *overrides,
-                                     double timeout_ms, bool precise, GArray *probes)
-{
-    g_autoptr(GArray) timeouts_ms = grid(timeout_ms, timeout_ms);
-    const struct results *round = run_round(tuner, overrides, timeouts_ms, precise, probes);
-    if (round)
-        extend_curve(tuner->tuning, round);
-    return round;
-}
 
 static const struct results *run_precisely(const struct tuner *tuner, double timeout_ms,
                                            GArray *probes)
@@ -181,12 +21,11 @@ static const struct results *run_precisely(const struct tuner *tuner, double tim
     const struct result_point *rough = tuning_point(tuner->tuning, timeout_ms);
     double strain = search_at(probes, timeout_ms).strains[LIMIT_FALSE_FAILOVERS];
     if (rough)
-        strain = probe_of(tuner, rough, true).strains[LIMIT_FALSE_FAILOVERS];
+        strain = round_probe(tuner, rough, true).strains[LIMIT_FALSE_FAILOVERS];
     bool unseen = strain == 0 && isfinite(goals->false_failovers_per_year);
     GPtrArray *overrides = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(
-        overrides, metrics_override(unseen || strain > SLACK_STRAIN, isfinite(goals->recovery_ms)));
-    return run_one(tuner, overrides, timeout_ms, true, probes);
+    g_ptr_array_add(overrides, round_metrics(tuner, unseen || strain > SLACK_STRAIN));
+    return round_run_one(tuner, overrides, timeout_ms, true, probes);
 }
 
 /* Simulates the interpolated answer precisely, until it is one that has been. */
@@ -202,7 +41,7 @@ static bool close_in(const struct tuner *tuner, GArray *probes)
             break;
         /* Each miss aims a little further inside the limits, lest noise keep the search going. */
         double timeout_ms =
-            rounded_up_ms(fmin(guess.setting * (1 + 0.01 * round), guess.as_good_up_to));
+            timeout_rounded_up_ms(fmin(guess.setting * (1 + 0.01 * round), guess.as_good_up_to));
         timeout_ms = fmin(timeout_ms, tuning->goals.high_ms);
         const struct results *results = run_precisely(tuner, timeout_ms, probes);
         if (!results)
@@ -215,7 +54,7 @@ static bool close_in(const struct tuner *tuner, GArray *probes)
     }
     tuning->choice.as_good_up_to =
         fmax(tuning->choice.setting, search_choose(probes).as_good_up_to);
-    extend_curve(tuning, tuning->chosen);
+    round_extend_curve(tuning, tuning->chosen);
     return true;
 }
 
@@ -225,18 +64,44 @@ static bool try_worse_stalls(const struct tuner *tuner, int kind)
     const struct what_if *given = &tuner->config->what_if;
     bool longer = kind == WORSE_LONGER;
     double factor = longer ? given->stall_length : given->stall_rate;
-    GPtrArray *overrides = rough_overrides(tuner);
+    GPtrArray *overrides = round_rough_overrides(tuner);
     g_ptr_array_add(overrides, g_strdup_printf("what-if.stall-%s=%g", longer ? "length" : "rate",
                                                factor > 0 ? 2 * factor : 2));
     double low_ms = tuning->choice.setting;
-    double high_ms = fmin(rounded_up_ms(low_ms * (longer ? 2.8 : 2)), tuning->goals.high_ms);
-    g_autoptr(GArray) timeouts_ms = grid(low_ms, high_ms);
+    double high_ms =
+        fmin(timeout_rounded_up_ms(low_ms * (longer ? 2.8 : 2)), tuning->goals.high_ms);
+    g_autoptr(GArray) timeouts_ms = timeout_grid(low_ms, high_ms);
     g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(struct probe));
-    if (!run_round(tuner, overrides, timeouts_ms, false, probes))
+    if (!round_run(tuner, overrides, timeouts_ms, false, probes))
         return false;
     struct choice choice = search_choose(probes);
-    choice.setting = choice.feasible ? rounded_up_ms(choice.setting) : high_ms;
+    choice.setting = choice.feasible ? timeout_rounded_up_ms(choice.setting) : high_ms;
     tuning->worse[kind] = choice;
+    return true;
+}
+
+/* Compares the most that any timeout could save with what a client without faults of its own would.
+ */
+static bool weigh_client(const struct tuner *tuner, const GArray *probes)
+{
+    double timeout_ms = tuner->tuning->choice.setting;
+    GPtrArray *overrides = round_rough_overrides(tuner);
+    g_ptr_array_add(overrides, g_strdup("redis.client=ideal"));
+    g_autoptr(GArray) timeouts_ms = timeout_grid(timeout_ms, timeout_ms);
+    g_autoptr(GArray) ideal = g_array_new(FALSE, FALSE, sizeof(struct probe));
+    if (!round_run(tuner, overrides, timeouts_ms, false, ideal))
+        return false;
+    struct probe given = search_at(probes, timeout_ms), best = search_at(ideal, timeout_ms);
+    double least = given.cost;
+    for (guint i = 0; i < probes->len; i++)
+        least = fmin(least, g_array_index(probes, struct probe, i).cost);
+    if (best.cost_high < given.cost_low && best.cost < least)
+        g_ptr_array_add(
+            tuner->tuning->caveats,
+            g_strdup_printf("The client's settings matter more than the timeout: an ideal client "
+                            "would see %.0f s of outage a year instead of %.0f s, and with this "
+                            "client no timeout gets under %.0f s.",
+                            best.cost, given.cost, least));
     return true;
 }
 
@@ -246,7 +111,7 @@ static bool is_practical(const struct tuner *tuner, double timeout_ms)
     struct redis_settings settings = tuner->config->redis;
     settings.node_timeout_ns = (int64_t)timeout_ms * NS_PER_MS;
     struct quiet_risk risk =
-        quiet_risk(&settings, &tuner->config->network, count_nodes(tuner->config));
+        quiet_risk(&settings, &tuner->config->network, tuner_nodes(tuner->config));
     return tuner->runner.exact || risk.failovers_per_year <= NEGLIGIBLE_PER_YEAR;
 }
 
@@ -255,7 +120,7 @@ static bool narrow_range(const struct tuner *tuner)
     struct tune_goals *goals = &tuner->tuning->goals;
     double asked_ms = goals->low_ms;
     while (goals->low_ms <= goals->high_ms && !is_practical(tuner, goals->low_ms))
-        goals->low_ms = rounded_up_ms(goals->low_ms * 1.05);
+        goals->low_ms = timeout_rounded_up_ms(goals->low_ms * 1.05);
     if (goals->low_ms > goals->high_ms)
         return point_refuse(tuner->point, "network", tuner->error,
                             "loss or slow round trips alone could cause failovers at every timeout "
@@ -292,17 +157,17 @@ static void review_faults(const struct tuner *tuner)
 static bool survey_range(const struct tuner *tuner, GArray *probes)
 {
     struct tuning *tuning = tuner->tuning;
-    g_autoptr(GArray) timeouts_ms = grid(tuning->goals.low_ms, tuning->goals.high_ms);
-    if (!is_costly(tuner)) {
+    g_autoptr(GArray) timeouts_ms = timeout_grid(tuning->goals.low_ms, tuning->goals.high_ms);
+    if (!tuner_is_costly(tuner)) {
         const struct results *round =
-            run_round(tuner, rough_overrides(tuner), timeouts_ms, false, probes);
+            round_run(tuner, round_rough_overrides(tuner), timeouts_ms, false, probes);
         if (round)
-            extend_curve(tuning, round);
+            round_extend_curve(tuning, round);
         return round;
     }
     for (guint i = timeouts_ms->len; i-- > 0;) {
         double timeout_ms = g_array_index(timeouts_ms, double, i);
-        if (!run_one(tuner, rough_overrides(tuner), timeout_ms, false, probes))
+        if (!round_run_one(tuner, round_rough_overrides(tuner), timeout_ms, false, probes))
             return false;
         if (search_at(probes, timeout_ms).strains[LIMIT_FALSE_FAILOVERS] > HOPELESS_STRAIN)
             break;
@@ -320,9 +185,12 @@ static bool search(const struct tuner *tuner)
         return false;
     /* Today's value may lie outside the range, so its probe comes too late to be chosen. */
     if (!tuning_point(tuning, tuning->today_ms) && is_practical(tuner, tuning->today_ms) &&
-        !run_one(tuner, rough_overrides(tuner), tuning->today_ms, false, probes))
+        !round_run_one(tuner, round_rough_overrides(tuner), tuning->today_ms, false, probes))
         return false;
     review_faults(tuner);
+    if (tuning_has_workload(tuning) && point_gives(tuner->point, "redis.client") &&
+        !weigh_client(tuner, probes))
+        return false;
     if (!tuning->has_stalls || !tuning_recommends(tuning))
         return true;
     return try_worse_stalls(tuner, WORSE_LONGER) && try_worse_stalls(tuner, WORSE_MORE_FREQUENT);
@@ -356,6 +224,8 @@ struct tuning *tune_timeout(const struct scenario *scenario, struct round_runner
     struct tuning *tuning = g_new(struct tuning, 1);
     *tuning = (struct tuning){
         .today_ms = round((double)config->redis.node_timeout_ns / NS_PER_MS),
+        .cost = point_gives(scenario->points, "workload") ? REDIS_CLIENT_OUTAGE_S_PER_YEAR
+                                                          : REDIS_DOWNTIME_S_PER_YEAR,
         .caveats = g_ptr_array_new_with_free_func(g_free),
         .curve.points = g_array_new(FALSE, FALSE, sizeof(struct result_point)),
         .rounds = g_ptr_array_new_with_free_func((GDestroyNotify)results_free),

@@ -2,6 +2,7 @@
  * It works in rounds, each an ordinary study that sweeps the timeout: a rough one over the whole
  * range, precise ones at the likely answer, and rough ones with worse stalls. */
 #pragma once
+#include "models/redis/study/metrics.h"
 #include "models/redis/tune/goals.h"
 #include "sim/scenario/scenario.h"
 #include "sim/study/results.h"
@@ -21,6 +22,7 @@ enum { WORSE_LONGER, WORSE_MORE_FREQUENT, WORSE_KINDS };
 struct tuning {
     struct tune_goals goals; /* With the range that was really searched. */
     double today_ms;
+    enum redis_metric cost; /* Downtime; with a workload, the outage that the clients see. */
     /* Its setting is a timeout that was simulated. Unless `feasible`, that is only the nearest. */
     struct choice choice;
     bool lacks_data; /* The stalls measured are too few to recommend anything. */
@@ -42,6 +44,18 @@ void tuning_free(struct tuning *tuning); /* Accepts NULL. */
 double tuning_timeout_ms(const struct result_point *point);
 const struct result_point *tuning_point(const struct tuning *tuning,
                                         double timeout_ms); /* Or NULL. */
+
+static inline const struct estimate *estimate_of(const struct result_point *point,
+                                                 enum redis_metric metric)
+{
+    return result_estimate(point, redis_metrics[metric].name);
+}
+
+static inline bool tuning_has_workload(const struct tuning *tuning)
+{
+    return tuning->cost == REDIS_CLIENT_OUTAGE_S_PER_YEAR;
+}
+
 static inline bool tuning_recommends(const struct tuning *tuning)
 {
     return tuning->choice.feasible && !tuning->lacks_data;
