@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .groups import GROUPS
+from .groups import GROUPS, QUICK_GROUPS
 from .measure import ROOT, Bench
 
 MISSED, ENVIRONMENT_FAILED, INTERRUPTED = 1, 3, 130
@@ -15,7 +15,8 @@ MISSED, ENVIRONMENT_FAILED, INTERRUPTED = 1, 3, 130
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS), help="run these groups alone")
+    quick = [group.__name__ for group in QUICK_GROUPS]
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=quick, help=f"default: {' '.join(quick)}")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     return parser.parse_args()
 

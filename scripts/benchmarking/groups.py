@@ -6,13 +6,14 @@ import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .measure import Bench, Figure, cost_of
+from .measure import ROOT, Bench, Figure, cost_of
 
 MIRRORED = "benchmarks/scenarios/mirrored.yaml"
 GOSSIP = "benchmarks/scenarios/gossip.yaml"
 FAILOVERS = "benchmarks/scenarios/failovers.yaml"
 REQUESTS = "benchmarks/scenarios/requests.yaml"
 TRACE = "benchmarks/scenarios/trace.yaml"
+YEAR = "benchmarks/scenarios/year.yaml"
 RANDOM_ROUND_TRIP = "network.rtt={dist: lognormal, median: 200us, p99: 1ms}"
 
 
@@ -91,6 +92,23 @@ def scale(bench: Bench) -> Iterator[Figure]:
     yield Figure("Two cores against one, by the wall clock", one.wall_s / two.wall_s, "×", at_least=1.8)
 
 
+def tune(bench: Bench) -> Iterator[Figure]:
+    yield Figure("`tune`, 6 nodes", bench.study(YEAR, command="tune").cpu_s, " CPU s", at_most=5)
+
+
+def large_tune(bench: Bench) -> Iterator[Figure]:
+    yield Figure("`tune`, 100 nodes", bench.study(YEAR, "redis.shards=50", command="tune").cpu_s, " CPU s", at_most=60)
+    cost = bench.study(YEAR, "redis.shards=500", "run.precision=20%", command="tune", jobs=2)
+    yield Figure("`tune`, 1,000 nodes to ±20%, on two cores", cost.wall_s, " s", at_most=600)
+
+
+def examples(bench: Bench) -> Iterator[Figure]:
+    for path in sorted((ROOT / "scenarios").glob("*.yaml")):
+        target_s = 10 if "model: memcached" in path.read_text() else None
+        yield Figure(f"`run {path.name}` on two cores", bench.study(path, jobs=2).wall_s, " s", at_most=target_s)
+
+
+QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (queue, memcached, redis, requests, trace, scale)
+    group.__name__: group for group in (*QUICK_GROUPS, large_tune, examples)
 }
