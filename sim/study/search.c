@@ -4,6 +4,8 @@
 
 #define STEP 1.002
 #define CLOSE_BY 1.15
+/* Stands in for a strain of 0, so that a cliff between two probes is looked for between them. */
+#define UNSEEN_STRAIN 0.01
 
 static const struct probe *probe_at(const GArray *probes, guint index)
 {
@@ -47,9 +49,9 @@ struct probe search_at(const GArray *probes, double setting)
                           between(from->cost_high, to->cost_high, share), .precise = false};
     for (int limit = 0; limit < SEARCH_LIMITS; limit++) {
         double near = from->strains[limit], far = to->strains[limit];
-        probe.strains[limit] = near > 0 && far > 0 ? between(near, far, share)
-                               : share < 1         ? fmax(near, far)
-                                                   : far;
+        if (near > 0 || far > 0)
+            probe.strains[limit] =
+                between(fmax(near, UNSEEN_STRAIN), fmax(far, UNSEEN_STRAIN), share);
     }
     return probe;
 }

@@ -21,6 +21,9 @@ struct probe round_probe(const struct tuner *tuner, const struct result_point *p
 /* Takes over `overrides`, and adds a probe for each timeout. */
 const struct results *round_run(const struct tuner *tuner, GPtrArray *overrides,
                                 const GArray *timeouts_ms, bool precise, GArray *probes);
+/* The same at one timeout, which joins the curve. */
+const struct results *round_run_one(const struct tuner *tuner, GPtrArray *overrides,
+                                    double timeout_ms, bool precise, GArray *probes);
 /* The metrics that are held to the precision: those that decide the answer. */
 char *round_metrics(const struct tuner *tuner, bool mistakes);
 /* Whether the cluster is so large that rounds must be few and short. */
@@ -30,6 +33,3 @@ GPtrArray *round_rough_overrides(const struct tuner *tuner);
 GArray *timeout_grid(double low_ms, double high_ms);
 /* A timeout that is already on the curve is replaced. */
 void round_extend_curve(struct tuning *tuning, const struct results *round);
-/* The same at one timeout, which joins the curve. */
-const struct results *round_run_one(const struct tuner *tuner, GPtrArray *overrides,
-                                    double timeout_ms, bool precise, GArray *probes);
