@@ -13,6 +13,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds round differently, which would make a seed's numbers depend on the processor.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=) # Assertions name no checkout.
 add_compile_definitions(_GNU_SOURCE CACHEQUAKE_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 if(CACHEQUAKE_WERROR)
@@ -62,6 +63,7 @@ add_custom_command(OUTPUT examples.c DEPENDS ${EXAMPLES} scenarios cmake/example
 add_executable(cachequake ${CLI_SOURCES} examples.c)
 target_link_libraries(cachequake simulator)
 
+add_subdirectory(packaging)
 add_subdirectory(benchmarks)
 if(CACHEQUAKE_TESTS OR CACHEQUAKE_FUZZ)
   add_subdirectory(fuzz)

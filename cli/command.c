@@ -27,9 +27,23 @@ static void refuse_options(const GOptionEntry *options, const GError *refusal, G
     }
 }
 
+static GArray *listed_options; /* Set while command_options runs. */
+
+GOptionEntry *command_options(const struct command *command)
+{
+    listed_options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+    command->run((char *[]){(char *)command->name, NULL}, NULL);
+    return (GOptionEntry *)g_array_free(g_steal_pointer(&listed_options), FALSE);
+}
+
 char **command_parse(const struct command *command, const GOptionEntry *options, char **argv,
                      GError **error)
 {
+    if (listed_options) {
+        for (const GOptionEntry *option = options; option->long_name; option++)
+            g_array_append_vals(listed_options, option, 1);
+        return NULL;
+    }
     g_auto(GStrv) operands = NULL;
     const GOptionEntry remaining[] = {
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, command->operands},
@@ -73,14 +87,23 @@ bool command_number(const char *option, const char *text, int64_t min, int64_t m
                      option, min, max, text);
 }
 
+bool command_choice(const char *option, const char *text, const char *const *names, int *index,
+                    GError **error)
+{
+    if (!text)
+        return true;
+    *index = names_find(names, text);
+    g_autofree char *hint = names_hint(names, text);
+    return *index >= 0 ||
+           fail_with(error, ERROR_INPUT, "%s: unknown value '%s'; %s", option, text, hint);
+}
+
+const char *const format_names[] = {"table", "csv", "json", NULL};
+
 bool command_format(const char *text, enum format *format, GError **error)
 {
-    static const char *const names[] = {"table", "csv", "json", NULL};
-    int index = text ? names_find(names, text) : FORMAT_TABLE;
-    if (index >= 0) {
-        *format = index;
-        return true;
-    }
-    g_autofree char *hint = names_hint(names, text);
-    return fail_with(error, ERROR_INPUT, "--format: unknown format '%s'; %s", text, hint);
+    int index = FORMAT_TABLE;
+    bool known = command_choice("--format", text, format_names, &index, error);
+    *format = index;
+    return known;
 }

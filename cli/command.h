@@ -5,6 +5,10 @@
 /* Statuses 2 and 3 are the codes of errors. */
 enum { EXIT_EXPECTATION_FAILED = 1, EXIT_INTERRUPTED = 130 };
 
+#define PROGRAM_PURPOSE "Simulates how mirrored memcached and Redis Cluster fail"
+#define EXIT_STATUSES                                                                              \
+    "0 done, 1 an expectation failed, 2 bad input, 3 the environment failed,\n130 interrupted"
+
 struct command {
     const char *name;
     const char *operands; /* As the usage line shows them. */
@@ -14,7 +18,13 @@ struct command {
 };
 
 extern const struct command run_command, tune_command, check_command, plot_command, explain_command,
-    slot_command, reference_command, init_command;
+    slot_command, place_command, complete_command, reference_command, init_command;
+
+extern const struct command *const all_commands[]; /* Ends with NULL. */
+
+/* A command's options, ending with {0}, for their names and help. Free the array alone. It starts
+ * the command, so each must call command_parse first, and return if that gives NULL. */
+GOptionEntry *command_options(const struct command *command);
 
 /* Reads the options, and exits after --help. Returns the operands, to free with g_strfreev; or
  * NULL. Text options should be of the FILENAME kinds, which pass any bytes in any locale. */
@@ -26,8 +36,12 @@ char *command_parse_one(const struct command *command, const GOptionEntry *optio
 /* Reads an option's whole number. Leaves *number alone if `text` is NULL. */
 bool command_number(const char *option, const char *text, int64_t min, int64_t max, int64_t *number,
                     GError **error);
+/* Reads an option's word as its index in `names`. Leaves *index alone if `text` is NULL. */
+bool command_choice(const char *option, const char *text, const char *const *names, int *index,
+                    GError **error);
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+extern const char *const format_names[];
 
 /* NULL is the table. */
 bool command_format(const char *text, enum format *format, GError **error);

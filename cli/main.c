@@ -5,34 +5,33 @@
 #include "cli/command.h"
 #include "sim/scenario/names.h"
 
-static const struct command *const commands[] = {
-    &init_command, &run_command,     &tune_command, &check_command,
-    &plot_command, &explain_command, &slot_command, &reference_command,
+const struct command *const all_commands[] = {
+    &init_command,      &run_command,      &tune_command, &check_command,
+    &plot_command,      &explain_command,  &slot_command, &place_command,
+    &reference_command, &complete_command, NULL,
 };
 
 static void print_usage(FILE *stream)
 {
-    fputs("Usage: cachequake COMMAND [OPTION...]\n\n"
-          "Simulates how mirrored memcached and Redis Cluster fail.\n\n",
-          stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        g_autofree char *call = g_strjoin(" ", commands[i]->name, commands[i]->operands, NULL);
-        fprintf(stream, "  %-18s %s\n", call, commands[i]->summary);
+    fputs("Usage: cachequake COMMAND [OPTION...]\n\n" PROGRAM_PURPOSE ".\n\n", stream);
+    for (size_t i = 0; all_commands[i]; i++) {
+        g_autofree char *call =
+            g_strjoin(" ", all_commands[i]->name, all_commands[i]->operands, NULL);
+        fprintf(stream, "  %-18s %s\n", call, all_commands[i]->summary);
     }
     fputs("\n`cachequake COMMAND --help` lists its options; `cachequake --version` the version.\n"
-          "Exit status: 0 done, 1 an expectation failed, 2 bad input, 3 the environment failed,\n"
-          "130 interrupted.\n",
+          "Exit status: " EXIT_STATUSES ".\n",
           stream);
 }
 
 static int run_named_command(char **argv, GError **error)
 {
-    const char *names[G_N_ELEMENTS(commands) + 1] = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        names[i] = commands[i]->name;
+    const char *names[G_N_ELEMENTS(all_commands)] = {0};
+    for (size_t i = 0; all_commands[i]; i++)
+        names[i] = all_commands[i]->name;
     int index = names_find(names, argv[0]);
     if (index >= 0)
-        return commands[index]->run(argv, error);
+        return all_commands[index]->run(argv, error);
     g_autofree char *hint = names_hint(names, argv[0]);
     fail_with(error, ERROR_INPUT, "unknown command '%s'; %s", argv[0], hint);
     return ERROR_INPUT;

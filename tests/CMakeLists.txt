@@ -26,3 +26,12 @@ endforeach()
 add_test(NAME scripts_setup_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup_test.sh)
 add_test(NAME scripts_validate_test
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/validate_test.sh ${PROJECT_BINARY_DIR}/cachequake)
+
+# A sanitized library would not link into an ordinary program.
+if(NOT CACHEQUAKE_SANITIZE)
+  set(INSTALL_TEST ${CMAKE_CURRENT_SOURCE_DIR}/packaging/install_test.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME packaging_prefix_test COMMAND ${INSTALL_TEST} prefix)
+  if(EXISTS /etc/debian_version)
+    add_test(NAME packaging_deb_test COMMAND ${INSTALL_TEST} deb)
+  endif()
+endif()

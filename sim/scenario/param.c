@@ -24,6 +24,23 @@ const char **param_names(const struct param *table)
     return (const char **)g_ptr_array_free(names, FALSE);
 }
 
+static void walk_under(const struct param *table, const char *prefix, param_visitor *visit,
+                       void *context)
+{
+    for (const struct param *param = table; param && param->name; param++) {
+        g_autofree char *path = g_strconcat(prefix, param->name, NULL);
+        g_autofree char *inner =
+            g_strconcat(path, param->type == PARAM_ENTRIES ? ".NAME." : ".", NULL);
+        visit(param, path, context);
+        walk_under(param->members, inner, visit, context);
+    }
+}
+
+void param_walk(const struct param *table, param_visitor *visit, void *context)
+{
+    walk_under(table, "", visit, context);
+}
+
 double param_max(const struct param *param)
 {
     if (param->max != 0)

@@ -71,6 +71,9 @@ static inline const char *param_word_member(const struct param *param)
 const struct param *param_find(const struct param *table, const char *name);
 /* NULL-terminated. Free the array alone. */
 const char **param_names(const struct param *table);
+/* Visits each row, then its members. A path is dotted, with NAME for a name that the user picks. */
+typedef void param_visitor(const struct param *param, const char *path, void *context);
+void param_walk(const struct param *table, param_visitor *visit, void *context);
 /* `max`, or the type's own limit. */
 double param_max(const struct param *param);
 /* "1ms to 1d", for a quantity. Free it. */

@@ -44,9 +44,9 @@ static void write_help(GString *page, const char *help)
     }
 }
 
-static void write_row(GString *page, const struct param *param, const char *prefix)
+static void write_row(const struct param *param, const char *path, void *page)
 {
-    g_string_append_printf(page, "| `%s%s` | ", prefix, param->name);
+    g_string_append_printf(page, "| `%s` | ", path);
     write_values(page, param);
     g_string_append(page, param->required ? " | required" : " | ");
     if (param->fallback)
@@ -60,21 +60,10 @@ static void write_row(GString *page, const struct param *param, const char *pref
     g_string_append(page, " |\n");
 }
 
-static void write_rows(GString *page, const struct param *table, const char *prefix)
-{
-    for (const struct param *param = table; param->name; param++) {
-        write_row(page, param, prefix);
-        g_autofree char *inner =
-            g_strconcat(prefix, param->name, param->type == PARAM_ENTRIES ? ".NAME." : ".", NULL);
-        if (param->members)
-            write_rows(page, param->members, inner);
-    }
-}
-
 static void write_table(GString *page, const struct param *table)
 {
     g_string_append(page, "\n| Setting | Values | Default | Meaning |\n|---|---|---|---|\n");
-    write_rows(page, table, "");
+    param_walk(table, write_row, page);
 }
 
 static bool model_has(const struct model *model, const struct param *section)
