@@ -4,6 +4,7 @@
 
 #define STEP 1.002
 #define CLOSE_BY 1.15
+#define WORTH_SAVING 1.01
 /* Stands in for a strain of 0, so that a cliff between two probes is looked for between them. */
 #define UNSEEN_STRAIN 0.01
 
@@ -100,7 +101,7 @@ struct choice search_choose(const GArray *probes)
     if (!is_allowed(nearest))
         return (struct choice){false, nearest->setting, nearest->setting};
     const struct probe *chosen = probe_at(curve, 0);
-    while (!is_allowed(chosen) || chosen->cost_low > least_cost_high)
+    while (!is_allowed(chosen) || chosen->cost_low > WORTH_SAVING * least_cost_high)
         chosen++;
     const struct probe *last = chosen;
     while (last < probe_at(curve, curve->len - 1) && is_allowed(last + 1) &&

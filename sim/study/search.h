@@ -25,8 +25,8 @@ double probe_strain(const struct probe *probe); /* The worst. */
 
 struct choice {
     bool feasible;
-    /* The lowest setting within the limits whose cost is not clearly above another's there; or, if
-     * none is within them, the one that strains them least. */
+    /* The lowest setting within the limits whose cost is not clearly 1% above another's there; or,
+     * if none is within them, the one that strains them least. */
     double setting;
     double as_good_up_to;
 };

@@ -36,7 +36,7 @@ static void a_clearly_cheaper_setting_wins_but_noise_does_not(void **state)
     (void)state;
     const double dipping[] = {130, 120, 110, 100, 110};
     g_autoptr(GArray) clear = probes_of(dipping, 0, 0.5, 0);
-    assert_near(search_choose(clear).setting, 8, 0);
+    assert_near(search_choose(clear).setting, 7.44, 0.005);
     g_autoptr(GArray) noisy = probes_of(dipping, 20, 0.5, 0);
     assert_near(search_choose(noisy).setting, 1, 0);
 }
