@@ -14,6 +14,7 @@ static struct results *survey_results(const struct scenario *scenario, const str
         const struct survey *survey = study_survey(study, i);
         struct result_point *point =
             results_add_point(results, json_loads(scenario->points[i].coordinates, 0, NULL));
+        point->units = json_loads(scenario->units, 0, NULL);
         g_array_unref(point->facts);
         point->facts = g_array_ref(survey->facts);
         g_ptr_array_unref(point->findings);
@@ -21,7 +22,7 @@ static struct results *survey_results(const struct scenario *scenario, const str
     }
     for (size_t i = 0; i < scenario->assumption_count; i++) {
         const struct assumption *assumption = &scenario->assumptions[i];
-        if (assumption->ideal)
+        if (assumption->ideal && study_depends_on(study, assumption->path))
             results_add_default(results, assumption->path, assumption->value, assumption->ideal);
     }
     return results;

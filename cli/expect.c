@@ -20,13 +20,14 @@ bool expectations_measurable(const struct scenario *scenario, const struct study
 }
 
 /* A bound that is NAN satisfies no limit. */
-static bool interval_within(const struct estimate *estimate, const struct expectation *expectation)
+static bool interval_within(const struct estimate *estimate,
+                            const struct result_expectation *expectation)
 {
     return (isinf(expectation->min) || estimate->ci_low >= expectation->min) &&
            (isinf(expectation->max) || estimate->ci_high <= expectation->max);
 }
 
-static char *limits_text(const struct expectation *expectation)
+static char *limits_text(const struct result_expectation *expectation)
 {
     if (isinf(expectation->min))
         return g_strdup_printf("at most %g", expectation->max);
@@ -35,9 +36,10 @@ static char *limits_text(const struct expectation *expectation)
     return g_strdup_printf("between %g and %g", expectation->min, expectation->max);
 }
 
-static bool expectation_holds(const struct expectation *expectation, const char *metric,
+static bool expectation_holds(const struct result_expectation *expectation,
                               const struct results *results, GString *report)
 {
+    const char *metric = expectation->metric;
     g_autofree char *limits = limits_text(expectation);
     bool holds = true;
     for (guint i = 0; i < results->points->len; i++) {
@@ -55,14 +57,11 @@ static bool expectation_holds(const struct expectation *expectation, const char 
     return holds;
 }
 
-bool expectations_hold(const struct scenario *scenario, const struct results *results,
-                       GString *report)
+bool expectations_hold(const struct results *results, GString *report)
 {
     bool hold = true;
-    for (size_t i = 0; i < scenario->expectation_count; i++) {
-        const struct expectation *expectation = &scenario->expectations[i];
-        const char *metric = scenario->model->metrics[expectation->metric].name;
-        hold &= expectation_holds(expectation, metric, results, report);
-    }
+    for (guint i = 0; i < results->expectations->len; i++)
+        hold &= expectation_holds(
+            &g_array_index(results->expectations, struct result_expectation, i), results, report);
     return hold;
 }

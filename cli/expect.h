@@ -7,5 +7,4 @@
 bool expectations_measurable(const struct scenario *scenario, const struct study *study,
                              GError **error);
 /* Whether every interval lies within its limits. Appends a line for each verdict to `report`. */
-bool expectations_hold(const struct scenario *scenario, const struct results *results,
-                       GString *report);
+bool expectations_hold(const struct results *results, GString *report);

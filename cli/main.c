@@ -1,14 +1,15 @@
 #include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "cli/command.h"
 #include "sim/scenario/names.h"
 
 const struct command *const all_commands[] = {
-    &init_command,      &run_command,      &tune_command, &check_command,
-    &plot_command,      &explain_command,  &slot_command, &place_command,
-    &reference_command, &complete_command, NULL,
+    &init_command,  &run_command,       &tune_command,     &check_command,
+    &plot_command,  &explain_command,   &merge_command,    &slot_command,
+    &place_command, &reference_command, &complete_command, NULL,
 };
 
 static void print_usage(FILE *stream)
@@ -58,6 +59,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* All output is UTF-8, and numbers keep the C locale's decimal point. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGXFSZ, SIG_IGN); /* A limit on file size is then reported like a full disk. */
     g_autoptr(GError) error = NULL;
     int status = dispatch(argv + 1, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error)

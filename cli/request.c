@@ -1,9 +1,12 @@
 #include "cli/request.h"
 
+#include <sched.h>
 #include <stdio.h>
 
 #include "cli/expect.h"
 #include "cli/figures.h"
+#include "cli/shard_option.h"
+#include "sim/render/export.h"
 #include "sim/render/summary.h"
 
 enum { MOST_JOBS = 1024, LONGEST_FILE_STEM = 50 };
@@ -14,6 +17,13 @@ static void add_seed_override(struct request *request, const char *seed)
     request->overrides = g_renew(char *, request->overrides, count + 2);
     request->overrides[count] = g_strconcat("run.seed=", seed, NULL);
     request->overrides[count + 1] = NULL;
+}
+
+/* A scheduler may have confined the process to a few of the machine's cores. */
+static int allowed_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 static bool read_options(struct request *request, const struct command *command,
@@ -28,7 +38,7 @@ static bool read_options(struct request *request, const struct command *command,
         TEXT_OPTION("seed", &seed, "Short for --set run.seed=N", "N"),
         TEXT_OPTION("jobs", &jobs, "Threads (default: all cores); the numbers stay the same", "N"),
         FLAG_OPTION("exact", &request->exact, "Draw every event with its true probability"),
-        FLAG_OPTION("no-plot", &request->no_plot, "Draw no figures"),
+        NO_PLOT_OPTION(&request->no_plot),
         FORMAT_OPTION(&format),
     };
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
@@ -40,13 +50,13 @@ static bool read_options(struct request *request, const struct command *command,
         return false;
     if (seed)
         add_seed_override(request, seed);
-    request->jobs = g_get_num_processors();
+    request->jobs = allowed_cores();
     return command_number("--jobs", jobs, 1, MOST_JOBS, &request->jobs, error) &&
            command_format(format, &request->format, error);
 }
 
 /* Keeps the name's letters and digits, of any script, so that the path needs no quoting. */
-static char *default_database(const char *name)
+static char *default_database(const char *name, bool sharded)
 {
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     g_autoptr(GString) stem = g_string_new(NULL);
@@ -61,18 +71,26 @@ static char *default_database(const char *name)
             g_string_append_unichar(stem, character);
         gap = !kept;
     }
-    return g_strdup_printf("results/%s.sqlite", stem->len ? stem->str : "study");
+    return g_strdup_printf("results/%s%s.sqlite", stem->len ? stem->str : "study",
+                           sharded ? "-shard-{shard}" : "");
 }
 
 bool request_open(struct request *request, struct scenario_input *input,
                   const struct command *command, const GOptionEntry *own, char **argv,
                   GError **error)
 {
+    struct shard shard;
     if (!read_options(request, command, own, argv, error) ||
+        !shard_option_read(request->shard, &shard, error) ||
         !scenario_input_open(input, request->file, request->overrides, request->exact, error))
         return false;
     if (!request->database)
-        request->database = default_database(input->scenario->name);
+        request->database = default_database(input->scenario->name, request->shard);
+    if (request->shard) {
+        g_autofree char *pattern = request->database;
+        request->database = shard_database(pattern, shard);
+        study_set_shard(input->study, shard);
+    }
     return true;
 }
 
@@ -80,7 +98,22 @@ void request_clear(struct request *request)
 {
     g_strfreev(request->overrides);
     g_free(request->database);
+    g_free(request->shard);
     g_free(request->file);
+}
+
+void request_print_estimates(const struct request *request, const struct results *results,
+                             bool every_metric)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (request->format == FORMAT_JSON)
+        export_estimates_json(text, results);
+    else if (request->format == FORMAT_CSV)
+        export_estimates_csv(text, results);
+    else
+        summary_estimates(text, results, every_metric);
+    fputs(text->str, stdout);
+    fflush(stdout);
 }
 
 /* A failure to draw only sets the exit status if nothing worse has. */
@@ -97,16 +130,18 @@ static int draw_and_note(const struct request *request, const struct results *re
     return ERROR_ENVIRONMENT;
 }
 
-int request_conclude(const struct request *request, const struct scenario *scenario,
-                     const struct results *results, GPtrArray *figures, bool interrupted)
+int request_conclude(const struct request *request, const struct results *results,
+                     GPtrArray *figures, bool interrupted)
 {
     g_autoptr(GString) notes = g_string_new(NULL);
-    bool expected = expectations_hold(scenario, results, notes);
+    bool whole = results->shard.count == 1; /* Otherwise verdicts and figures wait for `merge`. */
+    bool expected = !whole || expectations_hold(results, notes);
     summary_notes(notes, results);
     g_string_append_printf(notes, "Database:  %s, study %" G_GINT64_FORMAT "\n", request->database,
                            results->study);
-    int status = request->no_plot || interrupted ? EXIT_SUCCESS
-                                                 : draw_and_note(request, results, figures, notes);
+    int status = request->no_plot || interrupted || !whole
+                     ? EXIT_SUCCESS
+                     : draw_and_note(request, results, figures, notes);
     fputs(notes->str, request->format == FORMAT_TABLE ? stdout : stderr);
     if (interrupted)
         return EXIT_INTERRUPTED;

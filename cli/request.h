@@ -1,15 +1,20 @@
-/* request.h: what `run` and `tune` share: their options, and all that follows their results. */
+/* request.h: what `run`, `tune` and `merge` share: their options, and all that follows their
+ * results. */
 #pragma once
 #include "cli/command.h"
 #include "cli/inputs.h"
 
 struct request {
-    char *file, *database;
+    char *file, *database, *shard;
     char **overrides;
     int64_t jobs;
-    gboolean exact, no_plot;
+    gboolean exact, no_plot, resume;
     enum format format;
 };
+
+#define NO_PLOT_OPTION(target) FLAG_OPTION("no-plot", target, "Draw no figures")
+#define ALL_METRICS_OPTION(target)                                                                 \
+    FLAG_OPTION("all-metrics", target, "Show every metric in the table")
 
 /* Reads the command line into a zeroed request, and opens its scenario. `own` are the command's
  * further options, ending with {0}. Clear both whether or not this succeeds. */
@@ -18,7 +23,9 @@ bool request_open(struct request *request, struct scenario_input *input,
                   GError **error);
 void request_clear(struct request *request);
 
+void request_print_estimates(const struct request *request, const struct results *results,
+                             bool every_metric);
 /* Prints the verdicts of `expect`, the notes and where the files went, and draws `figures` (NULL
  * for the study's own). Returns the exit status. */
-int request_conclude(const struct request *request, const struct scenario *scenario,
-                     const struct results *results, GPtrArray *figures, bool interrupted);
+int request_conclude(const struct request *request, const struct results *results,
+                     GPtrArray *figures, bool interrupted);

@@ -1,23 +1,5 @@
-#include <stdio.h>
-
 #include "cli/request.h"
 #include "cli/simulate.h"
-#include "sim/render/export.h"
-#include "sim/render/summary.h"
-
-static void print_estimates(const struct request *request, const struct results *results,
-                            bool every_metric)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (request->format == FORMAT_JSON)
-        export_estimates_json(text, results);
-    else if (request->format == FORMAT_CSV)
-        export_estimates_csv(text, results);
-    else
-        summary_estimates(text, results, every_metric);
-    fputs(text->str, stdout);
-    fflush(stdout);
-}
 
 static int run(char **argv, GError **error)
 {
@@ -27,16 +9,18 @@ static int run(char **argv, GError **error)
     bool interrupted = false;
     gboolean every_metric = false;
     const GOptionEntry own[] = {
-        FLAG_OPTION("all-metrics", &every_metric, "Show every metric in the table"),
+        ALL_METRICS_OPTION(&every_metric),
+        TEXT_OPTION("shard", &request.shard,
+                    "Run part K of N, or auto under mpirun or a Slurm array", "K/N"),
+        FLAG_OPTION("resume", &request.resume, "Finish the study that this same command began"),
         {0},
     };
     if (request_open(&request, &input, &run_command, own, argv, error))
-        results =
-            simulate(&input, request.database, request.exact, request.jobs, &interrupted, error);
+        results = simulate(&input, &request, &interrupted, error);
     int status = ERROR_INPUT;
     if (results) {
-        print_estimates(&request, results, every_metric);
-        status = request_conclude(&request, input.scenario, results, NULL, interrupted);
+        request_print_estimates(&request, results, every_metric);
+        status = request_conclude(&request, results, NULL, interrupted);
     }
     results_free(results);
     scenario_input_close(&input);

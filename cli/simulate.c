@@ -1,13 +1,15 @@
 #include "cli/simulate.h"
 
-#include <math.h>
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
+#include "cli/progress.h"
 #include "sim/store/recorder.h"
 
-#define CLEAR_TO_END_OF_LINE "\033[K"
+struct watchers {
+    struct recorder *recorder;
+    struct progress progress;
+};
 
 static atomic_bool signalled;
 
@@ -23,51 +25,55 @@ static void handle_interruptions(void (*handler)(int))
     sigaction(SIGTERM, &action, NULL);
 }
 
-static char *time_left_text(double seconds)
+static void show_progress(void *watchers, double share_done, double seconds_left)
 {
-    if (!isfinite(seconds))
-        return g_strdup("sizing the study");
-    if (seconds < 120)
-        return g_strdup_printf("%.0f s left", ceil(seconds));
-    if (seconds < 7200)
-        return g_strdup_printf("%.0f min left", seconds / 60);
-    return g_strdup_printf("%.1f h left", seconds / 3600);
+    progress_show(&((struct watchers *)watchers)->progress, share_done, seconds_left);
 }
 
-static void show_progress(G_GNUC_UNUSED void *recorder, double share_done, double seconds_left)
+static bool record_batch(void *watchers, size_t point, const struct batch *batch, GError **error)
 {
-    static const char full[] = "##############################";
-    const int width = sizeof full - 1;
-    g_autofree char *left = time_left_text(seconds_left);
-    fprintf(stderr, "\r[%-*.*s] %3.0f%%  %s" CLEAR_TO_END_OF_LINE, width, (int)(share_done * width),
-            full, floor(100 * share_done), left);
-}
-
-static bool record_batch(void *recorder, size_t point, const struct batch *batch, GError **error)
-{
-    return recorder_add_batch(recorder, point, batch, error);
+    return recorder_add_batch(((struct watchers *)watchers)->recorder, point, batch, error);
 }
 
 static bool run_recorded(struct study *study, struct recorder *recorder, int jobs, GError **error)
 {
-    bool terminal = isatty(STDERR_FILENO);
-    struct study_observer observer = {record_batch, terminal ? show_progress : NULL, recorder};
-    bool ran = study_run(study, jobs, &signalled, &observer, error);
-    if (terminal)
-        fputs("\r" CLEAR_TO_END_OF_LINE, stderr);
-    return ran && recorder_finish(recorder, error);
+    if (recorder_how_started(recorder) == RECORDER_COMPLETE)
+        return true;
+    struct watchers watchers = {recorder, progress_start()};
+    struct study_observer observer = {record_batch, show_progress, &watchers};
+    g_autoptr(GError) failure = NULL;
+    bool ran = study_run(study, jobs, &signalled, &observer, &failure);
+    progress_erase(&watchers.progress);
+    return (ran && recorder_finish(recorder, &failure)) ||
+           fail_with(error, failure->code, "%s%s", failure->message,
+                     failure->code == ERROR_ENVIRONMENT
+                         ? "; what was stored is sound, and `run --resume` goes on from it"
+                         : "");
 }
 
-struct results *simulate(const struct scenario_input *input, const char *database, bool exact,
-                         int jobs, bool *interrupted, GError **error)
+static void tell_of_resuming(const struct recorder *recorder, const char *database)
 {
-    struct store *store = store_open(database, STORE_WRITE, error);
+    static const char *const news[] = {
+        [RECORDER_NEW] = "is new: no earlier one has this scenario, seed, mode and shard",
+        [RECORDER_RESUMED] = "goes on from its stored batches",
+        [RECORDER_COMPLETE] = "is already complete"};
+    fprintf(stderr, "cachequake: %s: study %" G_GINT64_FORMAT " %s\n", database,
+            recorder_study(recorder), news[recorder_how_started(recorder)]);
+}
+
+struct results *simulate(const struct scenario_input *input, const struct request *request,
+                         bool *interrupted, GError **error)
+{
+    struct store *store = store_open(request->database, STORE_WRITE, error);
     if (!store)
         return NULL;
     handle_interruptions(note_signal);
     struct results *results = NULL;
-    struct recorder *recorder = recorder_start(store, input->scenario, input->study, exact, error);
-    if (recorder && run_recorded(input->study, recorder, jobs, error))
+    struct recorder *recorder =
+        recorder_start(store, input->scenario, input->study, request->resume, error);
+    if (recorder && request->resume)
+        tell_of_resuming(recorder, request->database);
+    if (recorder && run_recorded(input->study, recorder, (int)request->jobs, error))
         results = store_read_results(store, recorder_study(recorder), error);
     recorder_free(recorder);
     store_close(store);

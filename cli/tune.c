@@ -22,8 +22,7 @@ static struct results *run_round(void *context, const char *const *further, GErr
     struct scenario_input input = {0};
     struct results *results = NULL;
     if (scenario_input_open(&input, request->file, overrides, request->exact, error))
-        results = simulate(&input, request->database, request->exact, request->jobs,
-                           &rounds->interrupted, error);
+        results = simulate(&input, request, &rounds->interrupted, error);
     scenario_input_close(&input);
     if (rounds->interrupted)
         g_clear_pointer(&results, results_free);
@@ -60,7 +59,7 @@ static int tune(char **argv, GError **error)
     if (tuning) {
         print_advice(request.format, tuning);
         g_autoptr(GPtrArray) figures = advice_figures(tuning);
-        status = request_conclude(&request, input.scenario, tuning->chosen, figures, false);
+        status = request_conclude(&request, tuning->chosen, figures, false);
     } else if (rounds.interrupted) {
         fprintf(stderr,
                 "cachequake: interrupted before any advice; the estimates so far are in %s\n",

@@ -60,32 +60,9 @@ const char *results_x_path(const struct results *results, const char *preferred)
     return best;
 }
 
-/* The unit of a swept number, given the names along its path; NULL if it has none. */
-static const char *unit_at(const struct param *params, char **names)
-{
-    const struct param *param = params && names[0] ? param_find(params, names[0]) : NULL;
-    switch (param ? param->type : PARAM_END) {
-    case PARAM_SECTION:
-        return unit_at(param->members, names + 1);
-    case PARAM_ENTRIES:
-        return names[1] ? unit_at(param->members, names + 2) : NULL;
-    case PARAM_DISTRIBUTION:
-        return g_strcmp0(names[1], "alpha") == 0 ? NULL : "ms";
-    case PARAM_DURATION:
-        return "ms";
-    case PARAM_RATE:
-        return "per s";
-    case PARAM_SIZE:
-        return "bytes";
-    default:
-        return NULL;
-    }
-}
-
 static const char *unit_of(const struct sweep_view *view, const char *path)
 {
-    g_auto(GStrv) names = g_strsplit(path, ".", -1);
-    return g_str_equal(path, "run.duration") ? "ms" : unit_at(view->params, names);
+    return g_str_equal(path, "run.duration") ? "ms" : param_unit(view->params, path);
 }
 
 static void append_value(GString *text, const struct sweep_view *view, const char *path,

@@ -21,7 +21,7 @@ static void start_row(struct text_table *table, const char *label, const struct 
     const char *path;
     json_t *coordinate;
     json_object_foreach (point->coordinates, path, coordinate)
-        owned_cell(table, heading ? g_strdup(path) : words_value(coordinate));
+        owned_cell(table, heading ? g_strdup(path) : words_value(point, path));
 }
 
 /* The distinct metrics whose row passes the test at some point. The names are borrowed. */
@@ -167,9 +167,16 @@ static void append_defaults(GString *out, const struct results *results)
 
 void summary_notes(GString *out, const struct results *results)
 {
+    if (results->shard.count > 1)
+        text_paragraph(
+            out, "Shard:     ",
+            "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+            ", so these estimates use a share of the batches; `cachequake merge` joins the parts",
+            results->shard.number, results->shard.count);
     if (results_partial(results))
         text_paragraph(out, "Partial:   ",
-                       "the run was cut short; the estimates use the batches that had finished");
+                       "the run was cut short; the estimates use the batches that had finished, "
+                       "and --resume does the rest");
     g_autoptr(GPtrArray) imprecise = metrics_where(results, is_imprecise);
     for (guint i = 0; i < imprecise->len; i++) {
         const char *metric = imprecise->pdata[i];

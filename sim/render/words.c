@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "sim/kernel/time.h"
 #include "sim/render/text_table.h"
+#include "sim/scenario/quantity.h"
 
 char *words_number(double number)
 {
@@ -17,8 +19,19 @@ char *words_number(double number)
     return g_string_free(text, false);
 }
 
-char *words_value(const json_t *coordinate)
+static char *with_unit(double number, const char *unit)
 {
+    if (g_str_equal(unit, "ms"))
+        return quantity_format(PARAM_DURATION, round(number * NS_PER_MS));
+    return quantity_format(g_str_equal(unit, "bytes") ? PARAM_SIZE : PARAM_RATE, number);
+}
+
+char *words_value(const struct result_point *point, const char *path)
+{
+    const json_t *coordinate = json_object_get(point->coordinates, path);
+    const char *unit = json_string_value(json_object_get(point->units, path));
+    if (unit && json_is_number(coordinate))
+        return with_unit(json_number_value(coordinate), unit);
     if (json_is_string(coordinate))
         return g_strdup(json_string_value(coordinate));
     char *dumped = json_dumps(coordinate, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
@@ -34,7 +47,7 @@ char *words_point(const struct result_point *point)
     const char *path;
     json_t *coordinate;
     json_object_foreach (point->coordinates, path, coordinate) {
-        g_autofree char *value = words_value(coordinate);
+        g_autofree char *value = words_value(point, path);
         g_string_append_printf(text_list_item(text), "%s=%s", path, value);
     }
     return g_string_free(text, false);

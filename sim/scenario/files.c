@@ -17,6 +17,7 @@ const struct known_file *files_read(struct binder *binder, const struct param *p
         return NULL;
     }
     name->text = absolute_name(binder, name);
+    name->names_file = true;
     char *key = pool_printf(binder->pool, "%s=%s", param->name, name->text);
     struct known_file *known = g_hash_table_lookup(binder->files, key);
     if (known)

@@ -66,3 +66,30 @@ char *param_range(const struct param *param)
     return param_max(param) == DBL_MAX ? g_strdup_printf("%s or more", min)
                                        : g_strdup_printf("%s to %s", min, max);
 }
+
+static const char *unit_at(const struct param *params, char **names)
+{
+    const struct param *param = params && names[0] ? param_find(params, names[0]) : NULL;
+    switch (param ? param->type : PARAM_END) {
+    case PARAM_SECTION:
+        return unit_at(param->members, names + 1);
+    case PARAM_ENTRIES:
+        return names[1] ? unit_at(param->members, names + 2) : NULL;
+    case PARAM_DISTRIBUTION:
+        return g_strcmp0(names[1], "alpha") == 0 ? NULL : "ms";
+    case PARAM_DURATION:
+        return "ms";
+    case PARAM_RATE:
+        return "per s";
+    case PARAM_SIZE:
+        return "bytes";
+    default:
+        return NULL;
+    }
+}
+
+const char *param_unit(const struct param *table, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, ".", -1);
+    return unit_at(table, names);
+}

@@ -78,3 +78,6 @@ void param_walk(const struct param *table, param_visitor *visit, void *context);
 double param_max(const struct param *param);
 /* "1ms to 1d", for a quantity. Free it. */
 char *param_range(const struct param *param);
+/* The unit in which a sweep's coordinates give the number at a dotted path: "ms", "per s", "bytes"
+ * or NULL. `table` may be NULL. */
+const char *param_unit(const struct param *table, const char *path);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/scenario/expect.h"
+#include "sim/scenario/fingerprint.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/override.h"
 #include "sim/scenario/text_file.h"
@@ -196,6 +197,8 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
         scenario->name = pool_keep(binder->pool, file_stem(root->origin->name));
     list_assumptions(scenario, binder->assumptions);
     scenario->resolved_yaml = pool_keep(binder->pool, write_resolved(scenario, &sweep));
+    scenario->fingerprint = pool_keep(binder->pool, fingerprint_of(sweep_whole(&sweep)));
+    scenario->units = sweep_units(&sweep);
     return true;
 }
 

@@ -267,6 +267,18 @@ const char *sweep_coordinates(const struct sweep *sweep, size_t point)
     return dump(sweep->binder->pool, object);
 }
 
+const char *sweep_units(const struct sweep *sweep)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const char *path = axis_at(sweep, i)->path.text;
+        const char *unit = param_unit(sweep->table, path);
+        if (unit)
+            json_object_set_new(object, path, json_string(unit));
+    }
+    return dump(sweep->binder->pool, object);
+}
+
 struct tree *sweep_whole(const struct sweep *sweep)
 {
     GPtrArray *pool = sweep->binder->pool;

@@ -33,5 +33,7 @@ size_t sweep_count(const struct sweep *sweep, GError **error);
 struct tree *sweep_tree(const struct sweep *sweep, size_t point);
 /* A JSON object of the swept values, with durations in milliseconds. */
 const char *sweep_coordinates(const struct sweep *sweep, size_t point);
+/* A JSON object of the units of the swept paths that have one. */
+const char *sweep_units(const struct sweep *sweep);
 /* The root, with a `sweep` section that gives the axes. */
 struct tree *sweep_whole(const struct sweep *sweep);

@@ -17,6 +17,7 @@ struct tree {
     enum tree_kind kind;
     const char *key;  /* Its name in the map that holds it. */
     const char *text; /* Scalars and nulls only. */
+    bool names_file;  /* Set by binding. */
     struct tree **children;
     size_t count;
     const struct tree_origin *origin;

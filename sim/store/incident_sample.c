@@ -23,7 +23,7 @@ static struct incident *bounded_copy(const struct incident *incident)
     return copy;
 }
 
-bool incident_sample_offer(GPtrArray *kept, const struct incident *incident)
+static bool offer_one(GPtrArray *kept, const struct incident *incident)
 {
     for (guint i = 0; i < kept->len; i++)
         if (((const struct incident *)kept->pdata[i])->number == incident->number)
@@ -38,4 +38,12 @@ bool incident_sample_offer(GPtrArray *kept, const struct incident *incident)
         g_ptr_array_remove_index(kept, kept->len - 1);
     g_ptr_array_insert(kept, (int)place, bounded_copy(incident));
     return true;
+}
+
+bool incident_sample_offer(GPtrArray *kept, const GPtrArray *incidents)
+{
+    bool changed = false;
+    for (guint i = 0; i < incidents->len; i++)
+        changed |= offer_one(kept, incidents->pdata[i]);
+    return changed;
 }

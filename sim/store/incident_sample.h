@@ -5,5 +5,6 @@
 enum { INCIDENTS_FIRST = 3, INCIDENTS_SLOWEST = 5, INCIDENT_MAX_STEPS = 2000 };
 
 /* `kept` owns its incidents: the first few offered, then the slowest few of the rest. Adds a copy
- * of `incident` if it belongs there, less the middle of an overlong timeline, and says whether. */
-bool incident_sample_offer(GPtrArray *kept, const struct incident *incident);
+ * of each of `incidents` that belongs there, less the middle of an overlong timeline, and says
+ * whether any did. */
+bool incident_sample_offer(GPtrArray *kept, const GPtrArray *incidents);

@@ -1,15 +1,15 @@
 #include <math.h>
 
-#include "sim/store/sql.h"
+#include "sim/store/point_rows.h"
 #include "sim/store/store.h"
 
 static void read_heading(struct store *store, int64_t study, struct results *results)
 {
-    sqlite3_stmt *row =
-        sql_query(store,
-                  "SELECT study, name, description, model, seed, mode = 'exact' FROM studies "
-                  "WHERE status != 'running' AND ?1 IN (0, study) ORDER BY study DESC LIMIT 1",
-                  SQL_VALUES(SQL_INTEGER(study)));
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT study, name, description, model, seed, mode = 'exact', shard, shards FROM studies "
+        "WHERE status != 'running' AND ?1 IN (0, study) ORDER BY study DESC LIMIT 1",
+        SQL_VALUES(SQL_INTEGER(study)));
     while (sql_next(store, row)) {
         results->study = sqlite3_column_int64(row, 0);
         results->name = g_strdup(sql_column_text(row, 1));
@@ -17,6 +17,7 @@ static void read_heading(struct store *store, int64_t study, struct results *res
         results->model = g_strdup(sql_column_text(row, 3));
         results->seed = sqlite3_column_int64(row, 4);
         results->exact = sqlite3_column_int(row, 5);
+        results->shard = (struct shard){sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7)};
     }
 }
 
@@ -30,7 +31,8 @@ static void refuse_missing_study(struct store *store, int64_t study)
     if (unfinished)
         fail_with(&store->failure, ERROR_INPUT,
                   "%s: study %" G_GINT64_FORMAT
-                  " has no estimates: it is still running, or was killed",
+                  " has no estimates: it is still running, or was killed; repeat its `run` with "
+                  "--resume to finish it",
                   store->path, study ? study : latest);
     else if (latest)
         fail_with(&store->failure, ERROR_INPUT,
@@ -48,6 +50,18 @@ static void read_defaults(struct store *store, struct results *results)
     while (sql_next(store, row))
         results_add_default(results, sql_column_text(row, 0), sql_column_text(row, 1),
                             sql_column_text(row, 2));
+}
+
+static void read_expectations(struct store *store, struct results *results)
+{
+    sqlite3_stmt *row =
+        sql_query(store, "SELECT metric, min, max FROM expectations WHERE study = ? ORDER BY rowid",
+                  SQL_VALUES(SQL_INTEGER(results->study)));
+    while (sql_next(store, row)) {
+        struct result_expectation expectation = {g_strdup(sql_column_text(row, 0)),
+                                                 sql_column_real(row, 1), sql_column_real(row, 2)};
+        g_array_append_val(results->expectations, expectation);
+    }
 }
 
 static void read_rows(struct store *store, const struct sql_value *key, struct result_point *point)
@@ -115,14 +129,16 @@ static void read_series(struct store *store, const struct sql_value *key,
 
 static void read_points(struct store *store, struct results *results)
 {
-    sqlite3_stmt *row = sql_query(
-        store, "SELECT point_number, point, partial FROM points WHERE study = ? ORDER BY 1",
-        SQL_VALUES(SQL_INTEGER(results->study)));
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT point_number, point, partial, units FROM points JOIN "
+                                  "studies USING (study) WHERE study = ? ORDER BY 1",
+                                  SQL_VALUES(SQL_INTEGER(results->study)));
     while (sql_next(store, row)) {
         const struct sql_value *key =
             SQL_VALUES(SQL_INTEGER(results->study), SQL_INTEGER(sqlite3_column_int64(row, 0)));
         struct result_point *point =
             results_add_point(results, json_loads(sql_column_text(row, 1), 0, NULL));
+        point->units = json_loads(sql_column_text(row, 3), 0, NULL);
         point->partial = sqlite3_column_int(row, 2);
         read_rows(store, key, point);
         read_survey(store, key, point);
@@ -138,22 +154,11 @@ struct results *store_read_results(struct store *store, int64_t study, GError **
     if (!results->study)
         refuse_missing_study(store, study);
     read_defaults(store, results);
+    read_expectations(store, results);
     read_points(store, results);
     if (!sql_end(store, error))
         g_clear_pointer(&results, results_free);
     return results;
-}
-
-static void read_steps(struct store *store, int64_t study, const struct stored_incident *stored)
-{
-    sqlite3_stmt *row = sql_query(store,
-                                  "SELECT at_ns, kind, actor, text FROM incident_steps WHERE "
-                                  "study = ? AND point_number = ? AND incident = ? ORDER BY step",
-                                  SQL_VALUES(SQL_INTEGER(study), SQL_INTEGER(stored->point + 1),
-                                             SQL_INTEGER(stored->incident->number)));
-    while (sql_next(store, row))
-        incident_step(stored->incident, sqlite3_column_int64(row, 0), sql_column_text(row, 1),
-                      sql_column_text(row, 2), sql_column_text(row, 3));
 }
 
 static void clear_stored_incident(void *element)
@@ -166,20 +171,12 @@ GArray *store_read_incidents(struct store *store, int64_t study, GError **error)
     g_autoptr(GArray) incidents = g_array_new(false, false, sizeof(struct stored_incident));
     g_array_set_clear_func(incidents, clear_stored_incident);
     sql_script(store, "BEGIN");
-    sqlite3_stmt *row =
-        sql_query(store,
-                  "SELECT point_number - 1, incident, duration_ms, recovered, outcome "
-                  "FROM incidents JOIN points USING (study, point_number) "
-                  "WHERE study = ? ORDER BY point_number, incident",
-                  SQL_VALUES(SQL_INTEGER(study)));
-    while (sql_next(store, row)) {
-        struct stored_incident stored = {sqlite3_column_int64(row, 0),
-                                         incident_new(sqlite3_column_int64(row, 1))};
-        stored.incident->duration_ms = sql_column_real(row, 2);
-        stored.incident->recovered = sqlite3_column_int(row, 3);
-        stored.incident->outcome = g_strdup(sql_column_text(row, 4));
-        read_steps(store, study, &stored);
-        g_array_append_val(incidents, stored);
+    size_t point_count = rows_count_points(store, study);
+    for (size_t point = 0; point < point_count; point++) {
+        g_autoptr(GPtrArray) found = g_ptr_array_new();
+        rows_read_incidents(&(struct point_rows){store, study, .point = point}, found);
+        for (guint i = 0; i < found->len; i++)
+            g_array_append_vals(incidents, &(struct stored_incident){point, found->pdata[i]}, 1);
     }
     return sql_end(store, error) ? g_steal_pointer(&incidents) : NULL;
 }

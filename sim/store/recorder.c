@@ -3,16 +3,14 @@
 #include <math.h>
 
 #include "sim/store/incident_sample.h"
-#include "sim/store/sql.h"
+#include "sim/store/point_rows.h"
 
 #define WRITE_INTERVAL_US G_USEC_PER_SEC
-#define NOW "strftime('%Y-%m-%dT%H:%M:%SZ')"
-/* The first two columns of most tables. Points are numbered from 1, as users see them. */
-#define POINT_KEY(recorder, point) SQL_INTEGER((recorder)->number), SQL_INTEGER((point) + 1)
 
 /* What one point has yet to write. */
 struct backlog {
-    GArray *batches; /* struct batch, with tallies of its own and no incidents */
+    struct point_rows rows;
+    GPtrArray *batches; /* struct batch, without incidents */
     GPtrArray *incidents;
     bool incidents_changed;
 };
@@ -20,182 +18,124 @@ struct backlog {
 struct recorder {
     struct store *store;
     const struct scenario *scenario;
-    const struct study *study;
-    int64_t number, written_at_us;
-    size_t metric_count;
+    struct study *study;
+    enum recorder_start start;
+    int64_t number, attempt, written_at_us;
     struct backlog *backlogs;
 };
 
-static const char *const kind_names[] = {[METRIC_SHARE] = "share",
-                                         [METRIC_COUNT] = "count",
-                                         [METRIC_MEAN] = "mean",
-                                         [METRIC_DURATION] = "duration"};
+/* What a resumed study must share with the stored one. */
+#define IDENTITY(recorder)                                                                         \
+    SQL_TEXT((recorder)->scenario->fingerprint),                                                   \
+        SQL_INTEGER((recorder)->scenario->points[0].run.seed),                                     \
+        SQL_TEXT(study_is_exact((recorder)->study) ? "exact" : "default"),                         \
+        SQL_TEXT(CACHEQUAKE_VERSION), SQL_INTEGER(study_shard((recorder)->study).number),          \
+        SQL_INTEGER(study_shard((recorder)->study).count)
+#define IDENTITY_COLUMNS "fingerprint, seed, mode, program_version, shard, shards"
 
-static bool has_metric(uint64_t metrics, size_t metric)
-{
-    return metrics >> metric & 1;
-}
-
-static void write_heading(struct recorder *recorder, bool exact)
+static void write_heading(struct recorder *recorder)
 {
     const struct scenario *scenario = recorder->scenario;
     recorder->number = sql_integer(
         recorder->store,
-        "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 'running', " NOW ", NULL) "
-        "RETURNING study",
-        SQL_VALUES(SQL_TEXT(scenario->name), SQL_TEXT(scenario->description),
+        "INSERT INTO studies (" IDENTITY_COLUMNS ", name, description, model, scenario, units) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING study",
+        SQL_VALUES(IDENTITY(recorder), SQL_TEXT(scenario->name), SQL_TEXT(scenario->description),
                    SQL_TEXT(scenario->model->name), SQL_TEXT(scenario->resolved_yaml),
-                   SQL_INTEGER(scenario->points[0].run.seed), SQL_TEXT(exact ? "exact" : "default"),
-                   SQL_TEXT(CACHEQUAKE_VERSION)));
+                   SQL_TEXT(scenario->units)));
+    const struct sql_value study = SQL_INTEGER(recorder->number);
     for (size_t i = 0; i < scenario->assumption_count; i++) {
         const struct assumption *assumption = &scenario->assumptions[i];
-        sql_run(recorder->store, "INSERT INTO assumptions VALUES (?, ?, ?, ?)",
-                SQL_VALUES(SQL_INTEGER(recorder->number), SQL_TEXT(assumption->path),
-                           SQL_TEXT(assumption->value), SQL_TEXT(assumption->ideal)));
+        if (study_depends_on(recorder->study, assumption->path))
+            sql_run(recorder->store, "INSERT INTO assumptions VALUES (?, ?, ?, ?)",
+                    SQL_VALUES(study, SQL_TEXT(assumption->path), SQL_TEXT(assumption->value),
+                               SQL_TEXT(assumption->ideal)));
     }
-    for (size_t i = 0; i < recorder->metric_count; i++) {
-        const struct metric *metric = &scenario->model->metrics[i];
+    const struct metric *metrics = scenario->model->metrics;
+    for (size_t i = 0; metrics[i].name; i++)
         sql_run(recorder->store, "INSERT INTO metrics VALUES (?, ?, ?, ?, ?)",
-                SQL_VALUES(SQL_INTEGER(recorder->number), SQL_TEXT(metric->name), SQL_INTEGER(i),
-                           SQL_TEXT(kind_names[metric->kind]), SQL_TEXT(metric->help)));
+                SQL_VALUES(study, SQL_TEXT(metrics[i].name), SQL_INTEGER(i),
+                           SQL_TEXT(metric_kind_names[metrics[i].kind]),
+                           SQL_TEXT(metrics[i].help)));
+    for (size_t i = 0; i < scenario->expectation_count; i++) {
+        const struct expectation *expectation = &scenario->expectations[i];
+        sql_run(recorder->store, "INSERT INTO expectations VALUES (?, ?, ?, ?)",
+                SQL_VALUES(study, SQL_TEXT(metrics[expectation->metric].name),
+                           SQL_REAL(expectation->min), SQL_REAL(expectation->max)));
     }
 }
 
-static void write_point(struct recorder *recorder, size_t point)
+static void write_point(const struct recorder *recorder, const struct point_rows *rows)
 {
-    const struct survey *survey = study_survey(recorder->study, point);
-    sql_run(recorder->store, "INSERT INTO points (study, point_number, point) VALUES (?, ?, ?)",
-            SQL_VALUES(POINT_KEY(recorder, point),
-                       SQL_TEXT(recorder->scenario->points[point].coordinates)));
+    const struct survey *survey = study_survey(recorder->study, rows->point);
+    const struct point *point = &recorder->scenario->points[rows->point];
+    sql_run(
+        rows->store,
+        "INSERT INTO points (study, point_number, point, precision) VALUES (?, ?, ?, ?)",
+        SQL_VALUES(POINT_KEY(rows), SQL_TEXT(point->coordinates), SQL_REAL(point->run.precision)));
     for (guint i = 0; i < survey->facts->len; i++) {
         const struct fact *fact = &g_array_index(survey->facts, struct fact, i);
-        sql_run(recorder->store, "INSERT INTO facts VALUES (?, ?, ?, ?, ?)",
-                SQL_VALUES(POINT_KEY(recorder, point), SQL_TEXT(fact->name),
+        sql_run(rows->store, "INSERT INTO facts VALUES (?, ?, ?, ?, ?)",
+                SQL_VALUES(POINT_KEY(rows), SQL_TEXT(fact->name),
                            SQL_REAL(fact->text ? NAN : fact->number), SQL_TEXT(fact->text)));
     }
     for (guint i = 0; i < survey->findings->len; i++)
-        sql_run(recorder->store, "INSERT INTO findings VALUES (?, ?, ?)",
-                SQL_VALUES(POINT_KEY(recorder, point), SQL_TEXT(survey->findings->pdata[i])));
+        sql_run(rows->store, "INSERT INTO findings VALUES (?, ?, ?)",
+                SQL_VALUES(POINT_KEY(rows), SQL_TEXT(survey->findings->pdata[i])));
 }
 
-/* Each bucket's value and weight as little-endian doubles, so that sums can be redone exactly. */
-static char *pack_histogram(const struct histogram *histogram, size_t *bytes)
+static void find_earlier_run(struct recorder *recorder)
 {
-    g_autoptr(GArray) buckets = histogram_buckets(histogram);
-    *bytes = buckets->len * sizeof(struct histogram_bucket);
-    uint64_t *words = g_memdup2(buckets->data, *bytes);
-    for (size_t i = 0; i < *bytes / sizeof *words; i++)
-        words[i] = GUINT64_TO_LE(words[i]);
-    return (char *)words;
-}
-
-static void write_batch(struct recorder *recorder, size_t point, const struct batch *batch)
-{
-    sql_run(recorder->store, "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?)",
-            SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(batch->index),
-                       SQL_INTEGER(batch->seed), SQL_INTEGER(batch->first_replication),
-                       SQL_INTEGER(batch->replications)));
-    for (size_t i = 0; i < recorder->metric_count; i++) {
-        const struct tally *tally = &batch->tallies[i];
-        if (!has_metric(study_survey(recorder->study, point)->metrics, i))
-            continue;
-        size_t bytes = 0;
-        g_autofree char *packed =
-            tally->histogram ? pack_histogram(tally->histogram, &bytes) : NULL;
-        sql_run(recorder->store, "INSERT INTO batch_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(batch->index),
-                           SQL_TEXT(recorder->scenario->model->metrics[i].name),
-                           SQL_INTEGER(tally->episodes), SQL_REAL(tally->x), SQL_REAL(tally->y),
-                           SQL_REAL(tally->xx), SQL_REAL(tally->xy), SQL_REAL(tally->yy),
-                           SQL_BLOB(packed, bytes)));
+    sqlite3_stmt *row = sql_query(recorder->store,
+                                  "SELECT study, status = 'complete' FROM studies "
+                                  "WHERE (" IDENTITY_COLUMNS ") = (?, ?, ?, ?, ?, ?) "
+                                  "ORDER BY study DESC LIMIT 1",
+                                  SQL_VALUES(IDENTITY(recorder)));
+    while (sql_next(recorder->store, row)) {
+        recorder->number = sqlite3_column_int64(row, 0);
+        recorder->start = sqlite3_column_int(row, 1) ? RECORDER_COMPLETE : RECORDER_RESUMED;
     }
 }
 
-static void write_incident(struct recorder *recorder, size_t point, const struct incident *incident)
+/* A killed run cannot be told from a live one, so the study changes hands by its attempt. */
+static void take_over(struct recorder *recorder)
 {
-    sql_run(recorder->store, "INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?)",
-            SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(incident->number),
-                       SQL_REAL(incident->duration_ms), SQL_INTEGER(incident->recovered),
-                       SQL_TEXT(incident->outcome)));
-    for (guint i = 0; i < incident->steps->len; i++) {
-        const struct incident_step *step = &g_array_index(incident->steps, struct incident_step, i);
-        sql_run(recorder->store, "INSERT INTO incident_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(incident->number),
-                           SQL_INTEGER(i + 1), SQL_INTEGER(step->at_ns), SQL_TEXT(step->kind),
-                           SQL_TEXT(step->actor), SQL_TEXT(step->text)));
-    }
+    const struct sql_value *key = SQL_VALUES(SQL_INTEGER(recorder->number));
+    recorder->attempt = sql_integer(recorder->store,
+                                    "UPDATE studies SET attempt = attempt + 1, status = 'running', "
+                                    "ended_at = NULL WHERE study = ? RETURNING attempt",
+                                    key);
+    sql_run(recorder->store, "DELETE FROM point_estimates WHERE study = ?", key);
+    sql_run(recorder->store, "DELETE FROM time_series WHERE study = ?", key);
 }
 
-static void replace_incidents(struct recorder *recorder, size_t point, const GPtrArray *incidents)
+static void restore_batch(void *study, size_t point, const struct batch *batch)
 {
-    const struct sql_value *key = SQL_VALUES(POINT_KEY(recorder, point));
-    sql_run(recorder->store, "DELETE FROM incident_steps WHERE study = ? AND point_number = ?",
-            key);
-    sql_run(recorder->store, "DELETE FROM incidents WHERE study = ? AND point_number = ?", key);
-    for (guint i = 0; i < incidents->len; i++)
-        write_incident(recorder, point, incidents->pdata[i]);
+    study_restore(study, point, batch);
 }
 
-static void drop_batches(const struct recorder *recorder, GArray *batches)
+static void restore_point(const struct recorder *recorder, struct backlog *backlog)
 {
-    for (guint i = 0; i < batches->len; i++) {
-        struct tally *tallies = g_array_index(batches, struct batch, i).tallies;
-        for (size_t metric = 0; metric < recorder->metric_count; metric++)
-            tally_clear(&tallies[metric]);
-        g_free(tallies);
-    }
-    g_array_set_size(batches, 0);
+    rows_read_batches(&backlog->rows, restore_batch, recorder->study);
+    g_autoptr(GPtrArray) stored = incident_list_new();
+    rows_read_incidents(&backlog->rows, stored);
+    incident_sample_offer(backlog->incidents, stored);
 }
 
-static void write_backlog(struct recorder *recorder, size_t point)
+static void start_point(struct recorder *recorder, size_t point)
 {
     struct backlog *backlog = &recorder->backlogs[point];
-    for (guint i = 0; i < backlog->batches->len; i++)
-        write_batch(recorder, point, &g_array_index(backlog->batches, struct batch, i));
-    sql_run(recorder->store,
-            "UPDATE points SET batches_done = batches_done + ?3, batches_planned = nullif(?4, 0) "
-            "WHERE study = ?1 AND point_number = ?2",
-            SQL_VALUES(POINT_KEY(recorder, point), SQL_INTEGER(backlog->batches->len),
-                       SQL_INTEGER(study_outcome(recorder->study, point)->batches_planned)));
-    drop_batches(recorder, backlog->batches);
-    if (backlog->incidents_changed)
-        replace_incidents(recorder, point, backlog->incidents);
-    backlog->incidents_changed = false;
-}
-
-static void write_estimates(struct recorder *recorder, size_t point)
-{
-    const struct point_outcome *outcome = study_outcome(recorder->study, point);
-    uint64_t chosen = study_chosen_metrics(recorder->study, point);
-    for (size_t i = 0; i < recorder->metric_count; i++) {
-        if (!has_metric(study_survey(recorder->study, point)->metrics, i))
-            continue;
-        const struct metric *metric = &recorder->scenario->model->metrics[i];
-        struct estimate estimate = tally_estimate(&outcome->tallies[i], metric->kind);
-        if (!estimate.has_percentiles)
-            estimate.p10 = estimate.p50 = estimate.p90 = estimate.p99 = NAN;
-        sql_run(recorder->store,
-                "INSERT INTO point_estimates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_VALUES(POINT_KEY(recorder, point), SQL_TEXT(metric->name),
-                           SQL_REAL(estimate.value), SQL_REAL(estimate.ci_low),
-                           SQL_REAL(estimate.ci_high), SQL_INTEGER(estimate.samples),
-                           SQL_REAL(estimate.p10), SQL_REAL(estimate.p50), SQL_REAL(estimate.p90),
-                           SQL_REAL(estimate.p99), SQL_INTEGER(has_metric(chosen, i)),
-                           SQL_INTEGER(has_metric(outcome->imprecise, i))));
-    }
-}
-
-static void write_series(struct recorder *recorder, size_t point, const struct time_series *series)
-{
-    bool mark = series->kind == TIME_MARK;
-    for (size_t bin = 0; bin < series->bin_count; bin++) {
-        struct estimate estimate = time_series_estimate(series, bin);
-        sql_run(recorder->store, "INSERT INTO time_series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_VALUES(POINT_KEY(recorder, point), SQL_TEXT(series->name), SQL_INTEGER(mark),
-                           SQL_REAL(mark ? estimate.value : time_series_middle_ms(series, bin)),
-                           SQL_REAL(estimate.value), SQL_REAL(estimate.ci_low),
-                           SQL_REAL(estimate.ci_high), SQL_INTEGER(estimate.samples)));
-    }
+    *backlog = (struct backlog){
+        .rows = {recorder->store, recorder->number, point, recorder->scenario->model->metrics,
+                 study_survey(recorder->study, point)->metrics,
+                 study_chosen_metrics(recorder->study, point)},
+        .batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free),
+        .incidents = incident_list_new(),
+    };
+    if (recorder->start == RECORDER_NEW)
+        write_point(recorder, &backlog->rows);
+    else if (recorder->start == RECORDER_RESUMED)
+        restore_point(recorder, backlog);
 }
 
 static bool commit(struct recorder *recorder, GError **error)
@@ -206,27 +146,31 @@ static bool commit(struct recorder *recorder, GError **error)
 }
 
 struct recorder *recorder_start(struct store *store, const struct scenario *scenario,
-                                const struct study *study, bool exact, GError **error)
+                                struct study *study, bool resume, GError **error)
 {
     struct recorder *recorder = g_new(struct recorder, 1);
     *recorder = (struct recorder){.store = store,
                                   .scenario = scenario,
                                   .study = study,
-                                  .backlogs = g_new0(struct backlog, scenario->point_count)};
-    while (scenario->model->metrics[recorder->metric_count].name)
-        recorder->metric_count++;
-
+                                  .attempt = 1,
+                                  .backlogs = g_new(struct backlog, scenario->point_count)};
     sql_script(store, "BEGIN IMMEDIATE");
-    write_heading(recorder, exact);
-    for (size_t point = 0; point < scenario->point_count; point++) {
-        struct backlog *backlog = &recorder->backlogs[point];
-        backlog->batches = g_array_new(false, false, sizeof(struct batch));
-        backlog->incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
-        write_point(recorder, point);
-    }
+    if (resume)
+        find_earlier_run(recorder);
+    if (recorder->start == RECORDER_NEW)
+        write_heading(recorder);
+    else if (recorder->start == RECORDER_RESUMED)
+        take_over(recorder);
+    for (size_t point = 0; point < scenario->point_count; point++)
+        start_point(recorder, point);
     if (!commit(recorder, error))
         g_clear_pointer(&recorder, recorder_free);
     return recorder;
+}
+
+enum recorder_start recorder_how_started(const struct recorder *recorder)
+{
+    return recorder->start;
 }
 
 int64_t recorder_study(const struct recorder *recorder)
@@ -234,46 +178,68 @@ int64_t recorder_study(const struct recorder *recorder)
     return recorder->number;
 }
 
+static void write_backlog(const struct recorder *recorder, struct backlog *backlog)
+{
+    const struct point_rows *rows = &backlog->rows;
+    for (guint i = 0; i < backlog->batches->len; i++)
+        rows_write_batch(rows, backlog->batches->pdata[i]);
+    g_ptr_array_set_size(backlog->batches, 0);
+    sql_run(rows->store,
+            "UPDATE points SET batches_done = ?3 WHERE study = ?1 AND point_number = ?2",
+            SQL_VALUES(POINT_KEY(rows),
+                       SQL_INTEGER(study_outcome(recorder->study, rows->point)->batches_done)));
+    if (backlog->incidents_changed)
+        rows_write_incidents(rows, backlog->incidents);
+    backlog->incidents_changed = false;
+}
+
+/* Leaves the transaction open. */
+static void write_backlogs(const struct recorder *recorder)
+{
+    struct store *store = recorder->store;
+    sql_script(store, "BEGIN IMMEDIATE");
+    int64_t attempt = sql_integer(store, "SELECT attempt FROM studies WHERE study = ?",
+                                  SQL_VALUES(SQL_INTEGER(recorder->number)));
+    if (!store->failure && attempt != recorder->attempt)
+        fail_with(&store->failure, ERROR_INPUT,
+                  "%s: another run has resumed study %" G_GINT64_FORMAT " and will finish it",
+                  store->path, recorder->number);
+    for (size_t point = 0; point < recorder->scenario->point_count; point++)
+        if (recorder->backlogs[point].batches->len)
+            write_backlog(recorder, &recorder->backlogs[point]);
+}
+
+static struct batch *copy_without_incidents(const struct metric *metrics, const struct batch *batch)
+{
+    struct batch *copy = batch_new(metrics, batch->index);
+    copy->seed = batch->seed;
+    copy->first_replication = batch->first_replication;
+    copy->replications = batch->replications;
+    copy->pilot = batch->pilot;
+    for (size_t i = 0; i < copy->metric_count; i++)
+        tally_merge(&copy->tallies[i], &batch->tallies[i]);
+    time_series_merge(copy->series, batch->series);
+    return copy;
+}
+
 bool recorder_add_batch(struct recorder *recorder, size_t point, const struct batch *batch,
                         GError **error)
 {
     struct backlog *backlog = &recorder->backlogs[point];
-    struct batch copy = *batch;
-    copy.incidents = NULL;
-    copy.tallies = g_new0(struct tally, recorder->metric_count);
-    for (size_t i = 0; i < recorder->metric_count; i++)
-        tally_merge(&copy.tallies[i], &batch->tallies[i]);
-    g_array_append_val(backlog->batches, copy);
-    for (guint i = 0; i < batch->incidents->len; i++)
-        backlog->incidents_changed |=
-            incident_sample_offer(backlog->incidents, batch->incidents->pdata[i]);
-
+    g_ptr_array_add(backlog->batches, copy_without_incidents(backlog->rows.metrics, batch));
+    backlog->incidents_changed |= incident_sample_offer(backlog->incidents, batch->incidents);
     if (g_get_monotonic_time() - recorder->written_at_us < WRITE_INTERVAL_US)
         return true;
-    sql_script(recorder->store, "BEGIN IMMEDIATE");
-    for (size_t i = 0; i < recorder->scenario->point_count; i++)
-        if (recorder->backlogs[i].batches->len)
-            write_backlog(recorder, i);
+    write_backlogs(recorder);
     return commit(recorder, error);
 }
 
 bool recorder_finish(struct recorder *recorder, GError **error)
 {
-    const struct sql_value *key = SQL_VALUES(SQL_INTEGER(recorder->number));
-    sql_script(recorder->store, "BEGIN IMMEDIATE");
-    for (size_t point = 0; point < recorder->scenario->point_count; point++) {
-        write_backlog(recorder, point);
-        write_estimates(recorder, point);
-        const GPtrArray *series = study_outcome(recorder->study, point)->series;
-        for (guint i = 0; i < series->len; i++)
-            write_series(recorder, point, series->pdata[i]);
-    }
-    sql_run(recorder->store,
-            "UPDATE points SET partial = batches_done < batches_planned WHERE study = ?", key);
-    sql_run(recorder->store,
-            "UPDATE studies SET ended_at = " NOW ", status = (SELECT iif(max(partial), "
-            "'partial', 'complete') FROM points WHERE study = ?1) WHERE study = ?1",
-            key);
+    write_backlogs(recorder);
+    for (size_t point = 0; point < recorder->scenario->point_count; point++)
+        rows_write_outcome(&recorder->backlogs[point].rows, study_outcome(recorder->study, point));
+    rows_end_study(recorder->store, recorder->number);
     return commit(recorder, error);
 }
 
@@ -282,10 +248,8 @@ void recorder_free(struct recorder *recorder)
     if (!recorder)
         return;
     for (size_t point = 0; point < recorder->scenario->point_count; point++) {
-        struct backlog *backlog = &recorder->backlogs[point];
-        drop_batches(recorder, backlog->batches);
-        g_array_unref(backlog->batches);
-        g_ptr_array_unref(backlog->incidents);
+        g_ptr_array_unref(recorder->backlogs[point].batches);
+        g_ptr_array_unref(recorder->backlogs[point].incidents);
     }
     g_free(recorder->backlogs);
     g_free(recorder);

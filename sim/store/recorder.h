@@ -6,9 +6,18 @@
 
 struct recorder;
 
-/* Stores all that is known before simulating. The arguments must outlive the recorder. */
+enum recorder_start {
+    RECORDER_NEW,
+    RECORDER_RESUMED,  /* The study has been given its stored batches, and goes on from them. */
+    RECORDER_COMPLETE, /* There is nothing to run, add or finish. */
+};
+
+/* Stores all that is known before simulating. With `resume`, it instead takes over the latest study
+ * of the same scenario, seed, mode, shard and program version, if there is one. The arguments must
+ * outlive the recorder. */
 struct recorder *recorder_start(struct store *store, const struct scenario *scenario,
-                                const struct study *study, bool exact, GError **error);
+                                struct study *study, bool resume, GError **error);
+enum recorder_start recorder_how_started(const struct recorder *recorder);
 int64_t recorder_study(const struct recorder *recorder); /* Its number in the store. */
 /* Copies what it needs. A point's batches must come in index order. */
 bool recorder_add_batch(struct recorder *recorder, size_t point, const struct batch *batch,

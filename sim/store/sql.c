@@ -96,7 +96,8 @@ bool sql_end(struct store *store, GError **error)
     sql_script(store, "COMMIT");
     if (!store->failure)
         return true;
-    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    if (store->database)
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     g_propagate_error(error, g_steal_pointer(&store->failure));
     return false;
 }

@@ -5,6 +5,8 @@
 
 #include "sim/base/error.h"
 
+#define SQL_NOW "strftime('%Y-%m-%dT%H:%M:%SZ')"
+
 struct store {
     sqlite3 *database;
     char *path;

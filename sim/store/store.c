@@ -8,6 +8,7 @@
 #include "sim/store/sql.h"
 
 #define APPLICATION_ID 0x43514B45 /* "CQKE" */
+#define APPLICATION_ID_WORD 17    /* Its place in the file. */
 #define SCHEMA_VERSION 1
 #define LOCK_WAIT_MS 60000
 
@@ -15,8 +16,10 @@ static const char schema[] =
     "CREATE TABLE studies (\n"
     "  study INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, description TEXT,\n"
     "  model TEXT NOT NULL, scenario TEXT NOT NULL, seed INTEGER NOT NULL, mode TEXT NOT NULL,\n"
-    "  program_version TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL,\n"
-    "  ended_at TEXT);\n"
+    "  program_version TEXT NOT NULL, status TEXT NOT NULL DEFAULT 'running',\n"
+    "  started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), ended_at TEXT,\n"
+    "  units TEXT, fingerprint TEXT NOT NULL, shard INTEGER NOT NULL DEFAULT 1,\n"
+    "  shards INTEGER NOT NULL DEFAULT 1, attempt INTEGER NOT NULL DEFAULT 1);\n"
     "CREATE TABLE assumptions (\n"
     "  study INTEGER NOT NULL REFERENCES studies, path TEXT NOT NULL, value TEXT, ideal TEXT);\n"
     "CREATE TABLE metrics (\n"
@@ -25,7 +28,8 @@ static const char schema[] =
     "CREATE TABLE points (\n"
     "  study INTEGER REFERENCES studies, point_number INTEGER, point TEXT NOT NULL,\n"
     "  batches_planned INTEGER, batches_done INTEGER NOT NULL DEFAULT 0,\n"
-    "  partial INTEGER NOT NULL DEFAULT 1, PRIMARY KEY (study, point_number)) WITHOUT ROWID;\n"
+    "  partial INTEGER NOT NULL DEFAULT 1, precision REAL,\n"
+    "  PRIMARY KEY (study, point_number)) WITHOUT ROWID;\n"
     "CREATE TABLE facts (\n"
     "  study INTEGER NOT NULL, point_number INTEGER NOT NULL, name TEXT NOT NULL, number REAL,\n"
     "  text TEXT);\n"
@@ -35,12 +39,18 @@ static const char schema[] =
     "CREATE INDEX findings_by_point ON findings (study, point_number);\n"
     "CREATE TABLE batches (\n"
     "  study INTEGER, point_number INTEGER, batch INTEGER, seed INTEGER NOT NULL,\n"
-    "  first_replication INTEGER NOT NULL, replications INTEGER NOT NULL,\n"
+    "  first_replication INTEGER NOT NULL, replications INTEGER NOT NULL, pilot INTEGER NOT NULL,\n"
     "  PRIMARY KEY (study, point_number, batch)) WITHOUT ROWID;\n"
     "CREATE TABLE batch_sums (\n"
     "  study INTEGER, point_number INTEGER, batch INTEGER, metric TEXT,\n"
     "  episodes INTEGER NOT NULL, x REAL, y REAL, xx REAL, xy REAL, yy REAL, histogram BLOB,\n"
     "  PRIMARY KEY (study, point_number, batch, metric)) WITHOUT ROWID;\n"
+    "CREATE TABLE expectations (\n"
+    "  study INTEGER NOT NULL REFERENCES studies, metric TEXT NOT NULL, min REAL, max REAL);\n"
+    "CREATE TABLE batch_series (\n"
+    "  study INTEGER, point_number INTEGER, batch INTEGER, position INTEGER, name TEXT NOT NULL,\n"
+    "  kind INTEGER NOT NULL, span_ns INTEGER NOT NULL CHECK (span_ns > 0), bins BLOB NOT NULL,\n"
+    "  PRIMARY KEY (study, point_number, batch, position));\n"
     "CREATE TABLE point_estimates (\n"
     "  study INTEGER, point_number INTEGER, metric TEXT NOT NULL, value REAL, ci_low REAL,\n"
     "  ci_high REAL, samples INTEGER NOT NULL, p10 REAL, p50 REAL, p90 REAL, p99 REAL,\n"
@@ -61,7 +71,7 @@ static const char schema[] =
     "CREATE INDEX time_series_by_point ON time_series (study, point_number);\n"
     "CREATE VIEW estimates AS\n"
     "  SELECT study, point, metric, value, ci_low, ci_high, samples, p10, p50, p90, p99,\n"
-    "         partial, point_number, name\n"
+    "         partial, point_number, name, shard, shards\n"
     "  FROM point_estimates JOIN points USING (study, point_number) JOIN studies USING (study);\n"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";\n"
                                                            "PRAGMA user_version = " G_STRINGIFY(
@@ -98,6 +108,18 @@ static bool check_or_create_schema(struct store *store, enum store_access access
     return sql_end(store, error);
 }
 
+/* Merely opening another program's database could fold its journal into it. */
+static bool looks_foreign(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return false;
+    uint32_t header[APPLICATION_ID_WORD + 1] = {0};
+    size_t bytes = fread(header, 1, sizeof header, file);
+    fclose(file);
+    return bytes > 0 && GUINT32_FROM_BE(header[APPLICATION_ID_WORD]) != APPLICATION_ID;
+}
+
 static bool prepare_path(const char *path, enum store_access access, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -125,8 +147,10 @@ struct store *store_open(const char *path, enum store_access access, GError **er
     g_autofree char *plain_path = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
     /* Even a reader may have to roll back what a killed run left half written. */
     int flags = SQLITE_OPEN_READWRITE | (access == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
-    sql_check(store, sqlite3_open_v2(plain_path, &store->database, flags, NULL));
-    sqlite3_busy_timeout(store->database, LOCK_WAIT_MS);
+    if (looks_foreign(path))
+        sql_refuse_foreign(store);
+    else if (sql_check(store, sqlite3_open_v2(plain_path, &store->database, flags, NULL)))
+        sqlite3_busy_timeout(store->database, LOCK_WAIT_MS);
     if (!check_or_create_schema(store, access, error))
         g_clear_pointer(&store, store_close);
     return store;

@@ -21,6 +21,15 @@ void survey_finding(struct survey *survey, const char *format, ...)
     va_end(arguments);
 }
 
+void survey_unused(struct survey *survey, ...)
+{
+    va_list patterns;
+    va_start(patterns, survey);
+    for (char *pattern; (pattern = va_arg(patterns, char *));)
+        g_ptr_array_add(survey->unused, pattern);
+    va_end(patterns);
+}
+
 static void clear_fact(void *element)
 {
     struct fact *fact = element;
@@ -66,4 +75,9 @@ void incident_free(struct incident *incident)
     g_array_unref(incident->steps);
     g_free(incident->outcome);
     g_free(incident);
+}
+
+GPtrArray *incident_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
 }

@@ -32,11 +32,15 @@ struct survey {
     uint64_t metrics;    /* Bit i: this point measures metrics[i]. */
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
+    GPtrArray *unused; /* See survey_unused. */
 };
 GArray *facts_new(void); /* An empty array of struct fact that frees its elements. */
 void survey_fact(struct survey *survey, const char *name, double number);
 void survey_text(struct survey *survey, const char *name, const char *text);
 void survey_finding(struct survey *survey, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Says that settings cannot matter at this point, so that their defaults go unmentioned. The
+ * patterns are paths with `*` for any text; they must be literals, and end with NULL. */
+void survey_unused(struct survey *survey, ...) G_GNUC_NULL_TERMINATED;
 
 struct incident_step {
     int64_t at_ns; /* Since the incident began. */
@@ -55,6 +59,7 @@ struct incident *incident_new(int64_t number);
 void incident_step(struct incident *incident, int64_t at_ns, const char *kind, const char *actor,
                    const char *text);
 void incident_free(struct incident *incident);
+GPtrArray *incident_list_new(void); /* An empty array that frees its incidents. */
 
 /* Time series come from this many batches at most, which bounds what is stored of them. */
 enum { TIME_SERIES_BATCHES = 100 };
@@ -63,6 +68,8 @@ enum { TIME_SERIES_BATCHES = 100 };
 struct batch {
     uint64_t seed, index;
     int64_t first_replication, replications; /* Both 0 in a steady-state study. */
+    bool pilot; /* It helps to size the study, so every shard runs it. */
+    size_t metric_count;
     const atomic_bool *abandon; /* Once true the batch is thrown away, so return soon. */
     struct tally *tallies;      /* Out: one for each metric. */
     GPtrArray *incidents; /* Out: struct incident; the batch's first and its slowest suffice. */

@@ -17,6 +17,11 @@ static void clear_moment(void *element)
     g_free(((struct result_moment *)element)->name);
 }
 
+static void clear_expectation(void *element)
+{
+    g_free(((struct result_expectation *)element)->metric);
+}
+
 static void clear_default(void *element)
 {
     struct result_default *setting = element;
@@ -29,6 +34,7 @@ static void clear_point(void *element)
 {
     struct result_point *point = element;
     json_decref(point->coordinates);
+    json_decref(point->units);
     g_array_unref(point->rows);
     g_array_unref(point->series);
     g_array_unref(point->marks);
@@ -41,6 +47,8 @@ struct results *results_new(void)
     struct results *results = g_new0(struct results, 1);
     results->points = owning_array(sizeof(struct result_point), clear_point);
     results->defaults = owning_array(sizeof(struct result_default), clear_default);
+    results->expectations = owning_array(sizeof(struct result_expectation), clear_expectation);
+    results->shard = UNSHARDED;
     return results;
 }
 
@@ -132,5 +140,6 @@ void results_free(struct results *results)
     g_free(results->model);
     g_array_unref(results->points);
     g_array_unref(results->defaults);
+    g_array_unref(results->expectations);
     g_free(results);
 }

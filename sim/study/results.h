@@ -2,7 +2,7 @@
 #pragma once
 #include <jansson.h>
 
-#include "sim/study/model.h"
+#include "sim/study/outcome.h"
 
 struct result_row {
     char *metric;
@@ -20,6 +20,7 @@ struct result_moment {
 
 struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
+    json_t *units; /* Swept path to "ms", "bytes" or "per s", if it has a unit. Owned; or NULL. */
     bool partial;
     GArray *rows;           /* struct result_row */
     GArray *facts;          /* struct fact */
@@ -32,11 +33,19 @@ struct result_default {
     char *path, *value, *ideal; /* `ideal` may be NULL. */
 };
 
+/* Limits that a metric's interval must meet at every point; infinite where there is none. */
+struct result_expectation {
+    char *metric;
+    double min, max;
+};
+
 struct results {
     int64_t study;
     char *name, *description, *model;
-    GArray *points;   /* struct result_point */
-    GArray *defaults; /* struct result_default */
+    GArray *points;       /* struct result_point */
+    GArray *defaults;     /* struct result_default */
+    GArray *expectations; /* struct result_expectation */
+    struct shard shard;
     int64_t seed;
     bool exact;
 };

@@ -13,14 +13,17 @@ struct point_work {
     struct goal goal;
     struct plan plan;
     struct point_outcome outcome;
-    uint64_t batches_dealt;
-    GQueue underway; /* struct task, in index order */
-    double spent_s;  /* On the batches that are done. */
+    struct point_outcome pilot; /* Has other shards' batches too. */
+    uint64_t next_batch;        /* The first that has not been dealt, or left to another shard. */
+    GQueue underway;            /* struct task, in index order */
+    uint64_t batches_timed;     /* Those that this run has done, which took spent_s. */
+    double spent_s;
 };
 
 struct study {
     const struct scenario *scenario;
-    size_t metric_count;
+    bool exact;
+    struct shard shard;
     struct point_work *points;
     GAsyncQueue *finished; /* struct task */
     size_t underway_count;
@@ -30,7 +33,7 @@ struct study {
 
 struct task {
     size_t point;
-    struct batch batch;
+    struct batch *batch;
     double spent_s;
     bool returned;
 };
@@ -61,9 +64,11 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     const struct model *model = study->scenario->model;
     const struct point *point = &study->scenario->points[index];
     struct point_work *work = &study->points[index];
-    work->survey = (struct survey){facts_new(), g_ptr_array_new_with_free_func(g_free), 0, 1};
-    work->outcome.tallies = g_new0(struct tally, study->metric_count);
-    work->outcome.series = time_series_set_new();
+    work->survey = (struct survey){.facts = facts_new(),
+                                   .findings = g_ptr_array_new_with_free_func(g_free),
+                                   .unused = g_ptr_array_new()};
+    work->outcome = outcome_new(model->metrics);
+    work->pilot = outcome_new(model->metrics);
     work->prepared = model->prepare(point, exact, &work->survey, error);
     if (!work->prepared)
         return false;
@@ -77,8 +82,8 @@ struct study *study_new(const struct scenario *scenario, bool exact, GError **er
 {
     struct study *study = g_new0(struct study, 1);
     study->scenario = scenario;
-    while (scenario->model->metrics[study->metric_count].name)
-        study->metric_count++;
+    study->exact = exact;
+    study->shard = UNSHARDED;
     study->points = g_new0(struct point_work, scenario->point_count);
     study->finished = g_async_queue_new();
     for (size_t point = 0; point < scenario->point_count; point++) {
@@ -90,18 +95,9 @@ struct study *study_new(const struct scenario *scenario, bool exact, GError **er
     return study;
 }
 
-static void free_tallies(const struct study *study, struct tally *tallies)
+static void free_task(struct task *task)
 {
-    for (size_t metric = 0; metric < study->metric_count; metric++)
-        tally_clear(&tallies[metric]);
-    g_free(tallies);
-}
-
-static void free_task(const struct study *study, struct task *task)
-{
-    free_tallies(study, task->batch.tallies);
-    g_ptr_array_unref(task->batch.incidents);
-    g_clear_pointer(&task->batch.series, g_ptr_array_unref);
+    batch_free(task->batch);
     g_free(task);
 }
 
@@ -114,11 +110,12 @@ void study_free(struct study *study)
         if (!work->survey.facts)
             break;
         while (work->underway.length)
-            free_task(study, g_queue_pop_head(&work->underway));
+            free_task(g_queue_pop_head(&work->underway));
         if (work->prepared)
             study->scenario->model->release(work->prepared);
-        free_tallies(study, work->outcome.tallies);
-        g_ptr_array_unref(work->outcome.series);
+        outcome_clear(&work->outcome);
+        outcome_clear(&work->pilot);
+        g_ptr_array_unref(work->survey.unused);
         g_array_unref(work->survey.facts);
         g_ptr_array_unref(work->survey.findings);
     }
@@ -132,7 +129,7 @@ static void run_task(void *item, void *context)
     struct task *task = item;
     struct study *study = context;
     double start_s = now_s();
-    study->scenario->model->run_batch(study->points[task->point].prepared, &task->batch);
+    study->scenario->model->run_batch(study->points[task->point].prepared, task->batch);
     task->spent_s = now_s() - start_s;
     g_async_queue_push(study->finished, task);
 }
@@ -141,26 +138,31 @@ static struct task *new_task(struct study *study, size_t point)
 {
     struct point_work *work = &study->points[point];
     const struct run_settings *run = work->goal.run;
-    struct task *task = g_new0(struct task, 1);
-    task->point = point;
-    task->batch = (struct batch){
-        .seed = (uint64_t)run->seed,
-        .index = work->batches_dealt++,
-        .abandon = &study->abandon,
-        .tallies = g_new0(struct tally, study->metric_count),
-        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free),
-    };
-    if (task->batch.index < TIME_SERIES_BATCHES)
-        task->batch.series = time_series_set_new();
+    struct batch *batch = batch_new(work->goal.metrics, work->next_batch++);
+    batch->seed = (uint64_t)run->seed;
+    batch->pilot = !work->plan.final;
+    batch->abandon = &study->abandon;
     if (run->duration_ns) {
         int64_t size = work->goal.replications_per_batch;
-        int64_t first = (int64_t)task->batch.index * size;
-        task->batch.first_replication = first;
-        task->batch.replications = run->replications ? MIN(size, run->replications - first) : size;
+        int64_t first = (int64_t)batch->index * size;
+        batch->first_replication = first;
+        batch->replications = run->replications ? MIN(size, run->replications - first) : size;
     }
+    struct task *task = g_new(struct task, 1);
+    *task = (struct task){.point = point, .batch = batch};
     g_queue_push_tail(&work->underway, task);
     study->underway_count++;
     return task;
+}
+
+/* Passes over the batches of other shards. */
+static bool has_batch_to_deal(struct study *study, size_t point)
+{
+    struct point_work *work = &study->points[point];
+    while (work->plan.final && work->next_batch < work->plan.batches &&
+           !shard_owns(study->shard, point, work->next_batch))
+        work->next_batch++;
+    return work->next_batch < work->plan.batches;
 }
 
 /* Goes round the points, so that a study cut short has something to say of each. */
@@ -170,7 +172,7 @@ static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_under
     for (size_t passed = 0; passed < count && study->underway_count < most_underway;) {
         size_t point = study->next_point;
         study->next_point = (point + 1) % count;
-        if (study->points[point].batches_dealt < study->points[point].plan.batches) {
+        if (has_batch_to_deal(study, point)) {
             g_thread_pool_push(pool, new_task(study, point), NULL);
             passed = 0;
         } else {
@@ -179,22 +181,37 @@ static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_under
     }
 }
 
+static void count_batch(struct study *study, size_t point, const struct batch *batch)
+{
+    struct point_work *work = &study->points[point];
+    if (shard_owns(study->shard, point, batch->index))
+        outcome_add(&work->outcome, batch);
+    if (work->plan.final)
+        return;
+    outcome_add(&work->pilot, batch);
+    if (work->pilot.batches_done == work->plan.batches)
+        work->plan = plan_revise(&work->goal, work->plan, work->pilot.tallies);
+}
+
+void study_restore(struct study *study, size_t point, const struct batch *batch)
+{
+    study->points[point].next_batch = batch->index + 1;
+    count_batch(study, point, batch);
+}
+
 static bool fold_in(struct study *study, size_t point, const struct study_observer *observer,
                     GError **error)
 {
     struct point_work *work = &study->points[point];
     struct task *task;
     while ((task = g_queue_peek_head(&work->underway)) && task->returned) {
-        if (observer->batch && !observer->batch(observer->context, point, &task->batch, error))
+        count_batch(study, point, task->batch);
+        if (observer->batch && !observer->batch(observer->context, point, task->batch, error))
             return false;
-        for (size_t metric = 0; metric < study->metric_count; metric++)
-            tally_merge(&work->outcome.tallies[metric], &task->batch.tallies[metric]);
-        time_series_merge(work->outcome.series, task->batch.series);
+        work->batches_timed++;
         work->spent_s += task->spent_s;
-        free_task(study, g_queue_pop_head(&work->underway));
+        free_task(g_queue_pop_head(&work->underway));
         study->underway_count--;
-        if (++work->outcome.batches_done == work->plan.batches && !work->plan.final)
-            work->plan = plan_revise(&work->goal, work->plan, work->outcome.tallies);
     }
     return true;
 }
@@ -202,24 +219,30 @@ static bool fold_in(struct study *study, size_t point, const struct study_observ
 static void report_progress(const struct study *study, int jobs,
                             const struct study_observer *observer)
 {
-    double spent_s = 0;
+    double done_s = 0;
     double left_s = 0;
     bool known = true;
     for (size_t point = 0; point < study->scenario->point_count; point++) {
         const struct point_work *work = &study->points[point];
-        double done = (double)work->outcome.batches_done;
-        known = known && work->plan.final && done > 0;
-        spent_s += work->spent_s;
-        left_s += done > 0 ? work->spent_s * ((double)work->plan.batches / done - 1) : 0;
+        double left = work->underway.length +
+                      (double)(work->plan.batches - work->next_batch) / (double)study->shard.count;
+        known = known && work->plan.final && (work->batches_timed || left == 0);
+        double batch_s = work->spent_s / (double)MAX(1, work->batches_timed);
+        done_s += batch_s * (double)work->outcome.batches_done;
+        left_s += batch_s * left;
     }
-    observer->progress(observer->context, known ? spent_s / (spent_s + left_s) : 0,
+    observer->progress(observer->context, known && done_s > 0 ? done_s / (done_s + left_s) : 0,
                        known ? left_s / jobs : NAN);
 }
 
-static void conclude_point(struct point_work *work)
+static void conclude_point(struct study *study, size_t point)
 {
+    struct point_work *work = &study->points[point];
     work->outcome.batches_planned = work->plan.batches;
-    work->outcome.imprecise = plan_imprecise(&work->goal, work->outcome.tallies);
+    work->outcome.partial = work->underway.length || has_batch_to_deal(study, point);
+    /* A shard is not meant to be precise by itself. */
+    if (study->shard.count == 1)
+        work->outcome.imprecise = plan_imprecise(&work->goal, work->outcome.tallies);
 }
 
 bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
@@ -249,7 +272,7 @@ bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
     study->abandon = true;
     g_thread_pool_free(pool, TRUE, TRUE);
     for (size_t point = 0; point < study->scenario->point_count; point++)
-        conclude_point(&study->points[point]);
+        conclude_point(study, point);
     return sound;
 }
 
@@ -266,4 +289,28 @@ const struct point_outcome *study_outcome(const struct study *study, size_t poin
 uint64_t study_chosen_metrics(const struct study *study, size_t point)
 {
     return study->points[point].goal.chosen;
+}
+
+bool study_is_exact(const struct study *study)
+{
+    return study->exact;
+}
+
+bool study_depends_on(const struct study *study, const char *path)
+{
+    for (size_t point = 0; point < study->scenario->point_count; point++)
+        if (!g_ptr_array_find_with_equal_func(study->points[point].survey.unused, path,
+                                              (GEqualFunc)g_pattern_match_simple, NULL))
+            return true;
+    return false;
+}
+
+void study_set_shard(struct study *study, struct shard shard)
+{
+    study->shard = shard;
+}
+
+struct shard study_shard(const struct study *study)
+{
+    return study->shard;
 }

@@ -1,6 +1,7 @@
 /* study.h: runs a scenario's batches on threads. The numbers do not depend on how many. */
 #pragma once
 #include "sim/scenario/scenario.h"
+#include "sim/study/outcome.h"
 
 struct study;
 
@@ -8,6 +9,15 @@ struct study;
 struct study *study_new(const struct scenario *scenario, bool exact, GError **error);
 void study_free(struct study *study);
 const struct survey *study_survey(const struct study *study, size_t point);
+bool study_is_exact(const struct study *study);
+/* False if every point's survey calls the setting unused. */
+bool study_depends_on(const struct study *study, const char *path);
+
+/* Limits the study to the pilot and one shard's batches. Only the latter count in its outcome. */
+void study_set_shard(struct study *study, struct shard shard);
+struct shard study_shard(const struct study *study);
+/* Before study_run: takes, in index order, a batch that an earlier run gave to its observer. */
+void study_restore(struct study *study, size_t point, const struct batch *batch);
 
 /* Callbacks come one at a time, on the caller's thread. Either may be NULL. */
 struct study_observer {
@@ -16,14 +26,6 @@ struct study_observer {
     /* About ten times a second. seconds_left is NAN until it can be told. */
     void (*progress)(void *context, double share_done, double seconds_left);
     void *context;
-};
-
-struct point_outcome {
-    struct tally *tallies;                  /* One for each metric, reduced in index order. */
-    GPtrArray *series;                      /* Likewise; see time_series.h. */
-    uint64_t batches_done, batches_planned; /* Partial if fewer are done. */
-    /* The metrics that are asked for and have not reached `run.precision`, as in survey.metrics. */
-    uint64_t imprecise;
 };
 
 /* Returns early, and true, once *interrupted is set or `run.max-time` is over. */

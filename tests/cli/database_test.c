@@ -7,8 +7,8 @@
 #define BATCHES_MATCH_POINTS                                                                       \
     "SELECT (SELECT sum(batches_done) FROM points) = (SELECT count(*) FROM batches)"
 
-/* Adds a whole study, then sends a second one a signal once it has stored some batches. */
-static struct outcome signal_second_study(int signal_number)
+/* Adds a whole study, then starts a second and waits until it has stored some batches. */
+static GSubprocess *start_second_study(void)
 {
     assert_status(cachequake(RUN_MIRROR), 0);
     GSubprocess *process = program_start(ARGUMENTS(RUN_MIRROR, ENDLESS, "--jobs", "1"));
@@ -17,6 +17,12 @@ static struct outcome signal_second_study(int signal_number)
             break;
         g_usleep(G_USEC_PER_SEC / 20);
     }
+    return process;
+}
+
+static struct outcome signal_second_study(int signal_number)
+{
+    GSubprocess *process = start_second_study();
     g_subprocess_send_signal(process, signal_number);
     return program_finish(process, "");
 }
@@ -26,6 +32,7 @@ static void an_interrupted_run_keeps_what_was_finished(G_GNUC_UNUSED void **stat
     struct outcome run = signal_second_study(SIGINT);
     assert_status(run, 130);
     assert_contains(run.out, "Partial:");
+    assert_contains(run.err, "this study needs about");
     assert_string_equal(query("a.sqlite", "SELECT status FROM studies"), "complete\npartial");
     assert_string_equal(query("a.sqlite",
                               "SELECT partial, value > 0 FROM estimates WHERE study = 2 "
@@ -37,11 +44,44 @@ static void an_interrupted_run_keeps_what_was_finished(G_GNUC_UNUSED void **stat
 static void a_killed_run_leaves_a_sound_file(G_GNUC_UNUSED void **state)
 {
     assert_status(signal_second_study(SIGKILL), -SIGKILL);
-    assert_contains(cachequake("explain", "a.sqlite").out, "Study 1 ");
+    assert_contains(cachequake("explain", "a.sqlite").out, "study 1,");
     assert_refused(cachequake("plot", "a.sqlite", "--study", "2"), "was killed");
     assert_string_equal(query("a.sqlite", "PRAGMA integrity_check"), "ok");
     assert_string_equal(query("a.sqlite", BATCHES_MATCH_POINTS), "1");
     assert_contains(cachequake(RUN_MIRROR).out, "study 3");
+}
+
+static void resuming_a_live_run_takes_it_over(G_GNUC_UNUSED void **state)
+{
+    GSubprocess *first = start_second_study();
+    assert_contains(cachequake(RUN_MIRROR, ENDLESS, "--set", "run.max-time=100ms", "--resume").err,
+                    "study 2 goes on");
+    assert_refused(program_finish(first, ""), "another run has resumed study 2");
+    assert_string_equal(query("a.sqlite", "SELECT status FROM studies"), "complete\npartial");
+    assert_string_equal(query("a.sqlite", BATCHES_MATCH_POINTS), "1");
+}
+
+#define RUN_LONGER RUN_MIRROR, "--format=csv", "--set=run.precision=1%"
+
+static void a_full_disk_leaves_a_sound_file_to_resume(G_GNUC_UNUSED void **state)
+{
+    assert_status(cachequake(RUN_MIRROR), 0);
+    const char *earlier = query("a.sqlite", "SELECT * FROM estimates");
+    g_autofree char *limit = g_strconcat(
+        "--fsize=",
+        query("a.sqlite",
+              "SELECT (page_count + 4) * page_size FROM pragma_page_count, pragma_page_size"),
+        NULL);
+    struct outcome full = run_tool("prlimit", limit, CACHEQUAKE_BINARY, RUN_LONGER);
+    assert_status(full, 3);
+    assert_contains(full.err, "--resume");
+    assert_string_equal(query("a.sqlite", "PRAGMA integrity_check"), "ok");
+    assert_string_equal(query("a.sqlite", "SELECT * FROM estimates"), earlier);
+
+    struct outcome resumed = cachequake(RUN_LONGER, "--resume");
+    assert_contains(resumed.err, "study 2 goes on");
+    assert_contains(cachequake(RUN_LONGER, "--resume").err, "study 2 is already complete");
+    assert_string_equal(resumed.out, cachequake(RUN_LONGER).out);
 }
 
 static void max_time_ends_a_run_as_partial(G_GNUC_UNUSED void **state)
@@ -95,6 +135,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scenario_test(an_interrupted_run_keeps_what_was_finished),
         scenario_test(a_killed_run_leaves_a_sound_file),
+        scenario_test(resuming_a_live_run_takes_it_over),
+        scenario_test(a_full_disk_leaves_a_sound_file_to_resume),
         scenario_test(max_time_ends_a_run_as_partial),
         scenario_test(runs_can_share_a_new_file),
         scenario_test(foreign_and_newer_files_are_left_alone),

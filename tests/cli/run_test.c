@@ -106,11 +106,11 @@ static void explain_tells_a_kept_incident(G_GNUC_UNUSED void **state)
     assert_status(cachequake("run", "failover.yaml", "--no-plot", "--db", "a.sqlite", "--set",
                              "sweep.redis.cluster-node-timeout=[2000, 4000]"),
                   0);
-    assert_contains(cachequake("explain", "a.sqlite").out, "timeout=2000\nIncident 0: recovered");
+    assert_contains(cachequake("explain", "a.sqlite").out, "timeout=2s\nIncident 0: recovered");
     const char *slowest = cachequake("explain", "a.sqlite", "--slowest").out;
     const char *number = query("a.sqlite", "SELECT incident FROM incidents "
                                            "ORDER BY duration_ms DESC LIMIT 1");
-    assert_contains(slowest, "timeout=4000");
+    assert_contains(slowest, "timeout=4s");
     assert_string_equal(
         slowest, cachequake("explain", "a.sqlite", "--point", "2", "--incident", number).out);
     assert_contains(cachequake("explain", "a.sqlite", "--list").out, "\n2  ");

@@ -15,10 +15,10 @@ INSERT INTO "batch_sums" VALUES(1,1,1,'empty',0,0.0,0.0,0.0,0.0,0.0,NULL);
 INSERT INTO "batch_sums" VALUES(1,1,1,'wait_ms',1,2.0,1.0,4.0,2.0,1.0,X'0000000000040040000000000000F03F');
 CREATE TABLE batches (
   study INTEGER, point_number INTEGER, batch INTEGER, seed INTEGER NOT NULL,
-  first_replication INTEGER NOT NULL, replications INTEGER NOT NULL,
+  first_replication INTEGER NOT NULL, replications INTEGER NOT NULL, pilot INTEGER NOT NULL,
   PRIMARY KEY (study, point_number, batch)) WITHOUT ROWID;
-INSERT INTO "batches" VALUES(1,1,0,9,0,1);
-INSERT INTO "batches" VALUES(1,1,1,9,1,1);
+INSERT INTO "batches" VALUES(1,1,0,9,0,1,0);
+INSERT INTO "batches" VALUES(1,1,1,9,1,1,0);
 CREATE TABLE facts (
   study INTEGER NOT NULL, point_number INTEGER NOT NULL, name TEXT NOT NULL, number REAL,
   text TEXT);
@@ -67,15 +67,18 @@ INSERT INTO "point_estimates" VALUES(1,1,'wait_ms',1500.5,1.46949256967166616049
 CREATE TABLE points (
   study INTEGER REFERENCES studies, point_number INTEGER, point TEXT NOT NULL,
   batches_planned INTEGER, batches_done INTEGER NOT NULL DEFAULT 0,
-  partial INTEGER NOT NULL DEFAULT 1, PRIMARY KEY (study, point_number)) WITHOUT ROWID;
-INSERT INTO "points" VALUES(1,1,'{"a": 2}',3000,3000,0);
+  partial INTEGER NOT NULL DEFAULT 1, precision REAL,
+  PRIMARY KEY (study, point_number)) WITHOUT ROWID;
+INSERT INTO "points" VALUES(1,1,'{"a": 2}',3000,3000,0,0.0);
 CREATE TABLE studies (
   study INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, description TEXT,
   model TEXT NOT NULL, scenario TEXT NOT NULL, seed INTEGER NOT NULL, mode TEXT NOT NULL,
-  program_version TEXT NOT NULL, status TEXT NOT NULL, started_at TEXT NOT NULL,
-  ended_at TEXT);
+  program_version TEXT NOT NULL, status TEXT NOT NULL DEFAULT 'running',
+  started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')), ended_at TEXT,
+  units TEXT, fingerprint TEXT NOT NULL, shard INTEGER NOT NULL DEFAULT 1,
+  shards INTEGER NOT NULL DEFAULT 1, attempt INTEGER NOT NULL DEFAULT 1);
 INSERT INTO "studies" VALUES(1,'toy',NULL,'toy','model: toy
-',9,'exact','0.1.0','complete','2027-01-02T08:54:03Z','2027-01-02T08:54:03Z');
+',9,'exact','0.1.0','complete','2027-01-02T08:54:03Z','2027-01-02T08:54:03Z','{}','toy',1,1,1);
 CREATE INDEX facts_by_point ON facts (study, point_number);
 CREATE INDEX findings_by_point ON findings (study, point_number);
 CREATE TABLE time_series (
@@ -83,9 +86,15 @@ CREATE TABLE time_series (
   mark INTEGER NOT NULL, at_ms REAL, value REAL, ci_low REAL, ci_high REAL,
   samples INTEGER NOT NULL);
 CREATE INDEX time_series_by_point ON time_series (study, point_number);
+CREATE TABLE expectations (
+  study INTEGER NOT NULL REFERENCES studies, metric TEXT NOT NULL, min REAL, max REAL);
+CREATE TABLE batch_series (
+  study INTEGER, point_number INTEGER, batch INTEGER, position INTEGER, name TEXT NOT NULL,
+  kind INTEGER NOT NULL, span_ns INTEGER NOT NULL CHECK (span_ns > 0), bins BLOB NOT NULL,
+  PRIMARY KEY (study, point_number, batch, position));
 CREATE VIEW estimates AS
   SELECT study, point, metric, value, ci_low, ci_high, samples, p10, p50, p90, p99,
-         partial, point_number, name
+         partial, point_number, name, shard, shards
   FROM point_estimates JOIN points USING (study, point_number) JOIN studies USING (study);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('studies',1);

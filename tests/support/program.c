@@ -32,19 +32,24 @@ int scratch_leave(void **state)
     return g_chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+GSubprocess *tool_start(const char *const *words)
+{
+    GSubprocess *process =
+        g_subprocess_newv(words,
+                          G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
+                              G_SUBPROCESS_FLAGS_STDERR_PIPE,
+                          NULL);
+    assert_non_null(process);
+    return process;
+}
+
 GSubprocess *program_start(const char *const *arguments)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, CACHEQUAKE_BINARY);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    GSubprocess *process =
-        g_subprocess_newv((const char *const *)words,
-                          G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                              G_SUBPROCESS_FLAGS_STDERR_PIPE,
-                          NULL);
-    assert_non_null(process);
-    return process;
+    return tool_start((const char *const *)words);
 }
 
 struct outcome program_finish(GSubprocess *process, const char *input)

@@ -18,7 +18,10 @@ struct outcome {
 
 #define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define cachequake(...) program_finish(program_start(ARGUMENTS(__VA_ARGS__)), "")
+/* The same for any program on PATH, such as one that starts CACHEQUAKE_BINARY. */
+#define run_tool(...) program_finish(tool_start(ARGUMENTS(__VA_ARGS__)), "")
 
+GSubprocess *tool_start(const char *const *words);
 GSubprocess *program_start(const char *const *arguments);
 struct outcome program_finish(GSubprocess *process, const char *input);
 

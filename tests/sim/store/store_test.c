@@ -54,13 +54,14 @@ static struct store *record_toy_study(void)
     struct scenario scenario = {.model = &toy,
                                 .name = "toy",
                                 .resolved_yaml = "model: toy\n",
+                                .fingerprint = "toy",
                                 .points = &point,
                                 .point_count = 1,
                                 .assumptions = &(struct assumption){"loss", "0", "no loss"},
                                 .assumption_count = 1};
     struct study *study = study_new(&scenario, true, NULL);
     struct store *store = store_open("a.sqlite", STORE_WRITE, NULL);
-    struct recorder *recorder = recorder_start(store, &scenario, study, true, NULL);
+    struct recorder *recorder = recorder_start(store, &scenario, study, false, NULL);
     struct study_observer observer = {.batch = record_batch, .context = recorder};
     atomic_bool interrupted = false;
     assert_true(study_run(study, 1, &interrupted, &observer, NULL));
