@@ -2,13 +2,15 @@
 
 #include <math.h>
 
-double oversample_short_delay(struct random *random, double mean, double window, double *weight)
+double oversample_short_delay(struct random *random, double mean, double finest, double window, double *weight)
 {
     double within = -expm1(-window / mean);
     if (!oversample_chance(random, within, 0.5, weight))
         return window + mean * random_exponential(random);
-    /* Cubing a uniform crowds the delay's quantile towards 0; the weight is that map's slope. */
-    double unit = random_unit(random);
-    *weight *= 3 * unit * unit;
-    return -mean * log1p(-within * unit * unit * unit);
+    /* The delay's quantile is drawn with density 1 / (quantile + floor); the weight undoes that. */
+    double floor = -expm1(-finest / mean);
+    double scales = log1p(within / floor);
+    double quantile = floor * expm1(scales * random_unit(random));
+    *weight *= (quantile + floor) * scales / within;
+    return -mean * log1p(-quantile);
 }

@@ -15,6 +15,6 @@ static inline bool oversample_chance(struct random *random, double probability, 
     return happens;
 }
 
-/* An exponential delay that at least half the time is within `window`, and then is spread over
- * the scales below it, since the window is only a bound on what matters. */
-double oversample_short_delay(struct random *random, double mean, double window, double *weight);
+/* An exponential delay that at least half the time is within `window`, and then falls as often in
+ * each scale from there down to `finest`, which must be above 0. */
+double oversample_short_delay(struct random *random, double mean, double finest, double window, double *weight);

@@ -55,23 +55,16 @@ struct bounds {
     double low, high;
 };
 
-/* Bounds on a sum of weighted events, after Fay and Feuer (1997): skewed while events are few,
- * normal once they are many, and never closed up by a run in which every episode was alike. */
-static struct bounds event_bounds(double sum, double variance, double event, double student)
+/* Bounds on a sum of weighted events, after Fay and Feuer (1997): skewed while events are few, and
+ * normal once they are many. `whole_event` is what one unweighted event would add. */
+static struct bounds event_bounds(double sum, double variance, double whole_event, double student)
 {
-    double unseen = UNSEEN_EVENTS * event;
-    if (sum <= 0)
-        return (struct bounds){0, unseen};
-    double low = gamma_quantile(sum, variance, -student);
-    double high = gamma_quantile(sum + event, variance + event * event, student);
-    return (struct bounds){fmax(0, fmin(low, sum - unseen)), fmax(high, sum + unseen)};
-}
-
-/* What one more event would add to the sum. Events may be weighted or come in clusters, so take
- * the size that the spread implies; with no spread to go by, take one whole unweighted event. */
-static double event_size(double sum, double variance, double unweighted)
-{
-    return sum > 0 && variance > 1e-12 * sum * sum / fmax(1, sum) ? variance / sum : unweighted;
+    /* Where every episode was alike, a few unlike ones may yet have gone unseen. */
+    if (sum <= 0 || variance <= 1e-12 * sum * sum / fmax(1, sum))
+        return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * whole_event), sum + UNSEEN_EVENTS * whole_event};
+    /* Events may be weighted or come in clusters, so one more has the size that the spread implies. */
+    double event = variance / sum;
+    return (struct bounds){gamma_quantile(sum, variance, -student), gamma_quantile(sum + event, variance + event * event, student)};
 }
 
 static struct bounds share_bounds(const struct tally *tally, double variance, double student)
@@ -80,8 +73,7 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
     bool mirrored = tally->x > tally->y / 2;
     double sum = mirrored ? fmax(0, tally->y - tally->x) : tally->x;
     /* An unseen event may spoil the whole of an episode, as a missed write does its reads. */
-    double event = event_size(sum, variance, tally->yy / tally->y);
-    struct bounds bounds = event_bounds(sum, variance, event, student);
+    struct bounds bounds = event_bounds(sum, variance, tally->yy / tally->y, student);
     bounds.high = fmin(bounds.high, tally->y);
     return mirrored ? (struct bounds){tally->y - bounds.high, tally->y - bounds.low} : bounds;
 }
@@ -95,7 +87,7 @@ static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind
     if (kind == METRIC_SHARE)
         return share_bounds(tally, variance, student);
     if (kind == METRIC_COUNT)
-        return event_bounds(tally->x, variance, event_size(tally->x, variance, 1), student);
+        return event_bounds(tally->x, variance, 1, student);
     double half_width = student * sqrt(variance);
     return (struct bounds){fmax(0, tally->x - half_width), tally->x + half_width};
 }

@@ -77,8 +77,9 @@ static const char *coupling(const struct deployment *deployment)
     return NULL;
 }
 
-static double race_window_ns(const struct memcached_config *config)
+static void plan_races(struct sampler *sampler)
 {
+    const struct memcached_config *config = sampler->deployment.config;
     const struct network_config *network = &config->network;
     bool several_clients = config->workload.clients > 1;
     bool crosses = network->zones > 1 && is_given(&network->cross_zone_rtt);
@@ -91,8 +92,20 @@ static double race_window_ns(const struct memcached_config *config)
         config->memcached.reads == READS_IN_TURN ? (double)config->memcached.mirrors : 1;
     double fill_ns = (rounds + 0.5) * slowest_round_trip_ns(network, 1 - 1e-6) +
                      quantile_or_zero_ns(&config->origin.latency, 1 - 1e-6);
-    return (overtakes ? fill_ns : 0) + (several_clients ? 2 * (double)network->clock_skew_ns : 0) +
-           (resolution_ns > 1 ? (double)resolution_ns : 0);
+    /* Each cause of a race reaches so far, and does most of its harm so near. */
+    const struct {
+        bool applies;
+        double far_ns, near_ns;
+    } causes[] = {
+        {overtakes, fill_ns, fmax(slowest_round_trip_ns(network, 0.5) / 4, fill_ns / 1e4)},
+        {several_clients && network->clock_skew_ns, 2 * (double)network->clock_skew_ns, (double)network->clock_skew_ns},
+        {resolution_ns > 1, (double)resolution_ns, (double)resolution_ns},
+    };
+    sampler->finest_race_ns = INFINITY;
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        sampler->race_window_ns += causes[i].applies ? causes[i].far_ns : 0;
+        sampler->finest_race_ns = fmin(sampler->finest_race_ns, causes[i].applies ? causes[i].near_ns : INFINITY);
+    }
 }
 
 /* A mirror forgets its past with the first write that reaches it. */
@@ -138,7 +151,7 @@ static bool plan_episodes(struct sampler *sampler, const struct point *point, GE
                             "give run.duration, or more writes",
                             RAREST_WRITE);
     sampler->key_by_key = true;
-    sampler->race_window_ns = race_window_ns(config);
+    plan_races(sampler);
     sampler->settling_ns = 2 * slowest_round_trip_ns(&config->network, 0.99) +
                            quantile_or_zero_ns(&config->origin.latency, 0.99);
     sampler->forgetting_cycles = forgetting_cycles(&sampler->deployment);

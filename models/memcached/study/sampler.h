@@ -20,6 +20,7 @@ struct sampler {
 
     /* One key at a time; see episodes.c. */
     double race_window_ns; /* Operations further apart than this cannot get out of order. */
+    double finest_race_ns; /* The shortest time scale on which they do. */
     double settling_ns;    /* How long a key is watched before what is in flight is typical. */
     double longest_gap_ns;
     double fault_memory_ns; /* Almost no chain of overlapping faults lasts longer. */

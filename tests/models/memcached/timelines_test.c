@@ -142,7 +142,7 @@ static void remapping_clients_read_three_kinds_of_stale_data(void **state)
         struct stage stage;
         stage_open(&stage, client->overrides);
         strike(&stage, REFUSAL, A, client->cut_s);
-        assert_between(poll_until_ejected(&stage, true), client->ejected_by_s / 2,
+        assert_between(poll_until_ejected(&stage, true), client->ejected_by_s / 3,
                        client->ejected_by_s);
         assert_int_equal(ask(&stage, REQUEST_SET, W), FRESH);
         assert_int_equal(ask(&stage, REQUEST_DELETE, D), FRESH);

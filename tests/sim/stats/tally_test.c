@@ -38,6 +38,7 @@ static void few_events_get_the_poisson_interval(void **state)
     struct estimate estimate = estimate_of(10, 100000, METRIC_COUNT);
     assert_near(estimate.ci_low, 4.795e-5, 0.01);
     assert_near(estimate.ci_high, 18.39e-5, 0.01);
+    assert_between(estimate_of(1, 100000, METRIC_SHARE).ci_low, 0.01e-5, 0.0253e-5);
 }
 
 static void a_mean_gets_students_interval_and_percentiles(void **state)
@@ -78,7 +79,7 @@ static void oversampled_draws_keep_their_true_chances(void **state)
         double weight = 1.0 / DRAWS;
         rare += oversample_chance(&random, 1e-12, 0.5, &weight) ? weight : 0;
         weight = 1.0 / DRAWS;
-        double gap = oversample_short_delay(&random, 2, 1e-6, &weight);
+        double gap = oversample_short_delay(&random, 2, 1e-8, 1e-6, &weight);
         tiny_gaps += gap < 1e-8 ? weight : 0;
         mean_gap += weight * gap;
     }
