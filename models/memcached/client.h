@@ -29,7 +29,8 @@ bool client_policy_resolve(struct client_policy *policy, const struct client_pol
 
 static inline bool client_policy_remembers(const struct client_policy *policy)
 {
-    return policy->failure_limit || policy->retry_interval.kind != DISTRIBUTION_ABSENT;
+    return policy->failure_limit || policy->retry_interval.kind != DISTRIBUTION_ABSENT ||
+           policy->connect_timeout_ns != policy->timeout_ns;
 }
 
 /* What one client believes of one node. Zeroed, the node is well. */

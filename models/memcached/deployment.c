@@ -203,6 +203,16 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     return deployment->plan != NULL;
 }
 
+static const char *find_shared(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin)
+        return "clients remember failed nodes";
+    if (is_given(&settings->service_time) || deployment->config->origin.capacity_per_s > 0)
+        return "they share queues";
+    return settings->memory_bytes ? "they compete for memory" : NULL;
+}
+
 bool deployment_init(struct deployment *deployment, const struct point *point, GError **error)
 {
     const struct memcached_config *config = point->config;
@@ -221,6 +231,7 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
         return false;
     if (deployment->client.on_failure == ON_FAILURE_GUTTER)
         deployment->gutter_nodes = (uint32_t)MAX(1, settings->gutter_nodes);
+    deployment->shared = find_shared(deployment);
     lay_out_hosts(deployment);
     return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
            place_keys(deployment, point, error);

@@ -22,6 +22,8 @@ struct deployment {
     uint32_t first_gutter, gutter_nodes; /* The second is for each mirror, and may be 0. */
     uint32_t server_count;
     bool rehashes_by_modula;
+    /* What makes one key's fate depend on the others', as a clause; NULL if nothing does. */
+    const char *shared;
     GPtrArray *host_names;
     uint16_t *zones; /* For each host. */
     /* An era is the time between two resizes. The list for era e and mirror m is at e * mirrors +

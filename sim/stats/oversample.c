@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-double oversample_short_delay(struct random *random, double mean, double finest, double window, double *weight)
+double oversample_short_delay(struct random *random, double mean, double finest, double window,
+                              double *weight)
 {
     double within = -expm1(-window / mean);
     if (!oversample_chance(random, within, 0.5, weight))

@@ -17,4 +17,5 @@ static inline bool oversample_chance(struct random *random, double probability, 
 
 /* An exponential delay that at least half the time is within `window`, and then falls as often in
  * each scale from there down to `finest`, which must be above 0. */
-double oversample_short_delay(struct random *random, double mean, double finest, double window, double *weight);
+double oversample_short_delay(struct random *random, double mean, double finest, double window,
+                              double *weight);

@@ -61,10 +61,13 @@ static struct bounds event_bounds(double sum, double variance, double whole_even
 {
     /* Where every episode was alike, a few unlike ones may yet have gone unseen. */
     if (sum <= 0 || variance <= 1e-12 * sum * sum / fmax(1, sum))
-        return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * whole_event), sum + UNSEEN_EVENTS * whole_event};
-    /* Events may be weighted or come in clusters, so one more has the size that the spread implies. */
+        return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * whole_event),
+                               sum + UNSEEN_EVENTS * whole_event};
+    /* Events may be weighted or come in clusters, so one more has the size that the spread implies.
+     */
     double event = variance / sum;
-    return (struct bounds){gamma_quantile(sum, variance, -student), gamma_quantile(sum + event, variance + event * event, student)};
+    return (struct bounds){gamma_quantile(sum, variance, -student),
+                           gamma_quantile(sum + event, variance + event * event, student)};
 }
 
 static struct bounds share_bounds(const struct tally *tally, double variance, double student)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "models/memcached/cache/state.h"
+#include "sim/world/faults.h"
 
 /* Only the first batches keep a history, since a study keeps only a few incidents. */
 enum { BATCHES_WITH_HISTORY = 2 };
@@ -40,6 +41,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
         .world = new_world(deployment),
         .pristine_world = new_world(deployment),
         .versions = g_new(struct key_versions, key_count),
+        .expected = all_keys ? g_new(uint32_t, KEY_GROUPS) : NULL,
         .exchanges = POOL_OF(struct exchange),
         .oracle.tallies = batch->tallies,
         .history = batch->index < BATCHES_WITH_HISTORY ? history_new(deployment, batch) : NULL,
@@ -48,8 +50,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
     cache->exchanges.item_bytes += (uint32_t)(legs_bytes + 7) / 8 * 8;
     world_seed(cache->world, batch->seed, batch->index);
     contents_init(&cache->contents, deployment, key_count);
-    if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin ||
-        deployment->client.connect_timeout_ns != deployment->client.timeout_ns) {
+    if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin) {
         cache->health = g_new(struct node_health, pair_count(cache));
         cache->ejected = g_new(bool, pair_count(cache));
         cache->views = g_new(struct view, deployment->clients);
@@ -61,6 +62,7 @@ void cache_free(struct cache *cache)
 {
     history_free(cache->history);
     pool_free(&cache->exchanges);
+    g_free(cache->expected);
     g_free(cache->views);
     g_free(cache->ejected);
     g_free(cache->health);
@@ -100,6 +102,9 @@ void cache_reset(struct cache *cache, uint32_t only_key)
     cache->clock_seed = random_bits(cache->random);
     cache->origin_busy_until_ns = 0;
     cache->pending_events = cache->incomplete = 0;
+    cache->next_fault_ns = 0;
+    if (cache->expected)
+        memset(cache->expected, 0, KEY_GROUPS * sizeof *cache->expected);
     pool_clear(&cache->exchanges);
     memset(cache->versions, 0, cache->key_count * sizeof *cache->versions);
     contents_reset(&cache->contents);
@@ -115,6 +120,12 @@ void cache_reset(struct cache *cache, uint32_t only_key)
     oracle_reset(&cache->oracle);
     if (cache->history)
         history_forget(cache->history);
+}
+
+static void expect(struct cache *cache, uint32_t key, int change)
+{
+    if (cache->expected)
+        cache->expected[key % KEY_GROUPS] += (uint32_t)change;
 }
 
 static struct exchange *exchange_at(const struct cache *cache, uint32_t index)
@@ -172,6 +183,7 @@ void exchange_step(struct cache *cache, struct exchange *exchange, uint32_t step
     cache->quiet_until_ns = 0;
     cache->pending_events++;
     exchange->events++;
+    expect(cache, exchange->key, 1);
     event_queue_push(cache->world->queue, (struct event){at_ns, step, exchange->index});
 }
 
@@ -218,20 +230,36 @@ static bool run_event(struct cache *cache, int64_t until_ns)
     struct exchange *exchange = exchange_at(cache, event.subject);
     cache->pending_events--;
     exchange->events--;
+    expect(cache, exchange->key, -1);
     take_step(cache, exchange, event.kind, cache->world->now_ns);
     release_if_idle(cache, exchange);
     return true;
 }
 
-static bool faults_pending(const struct cache *cache)
+/* When a fault next begins or ends. Strikes from outside come only to a cache of one key. */
+static int64_t next_fault_ns(struct cache *cache)
 {
-    return cache->deployment->plan && (cache->all_keys || cache->world->live_effects);
+    if (!cache->deployment->plan)
+        return TIME_NEVER;
+    if (!cache->all_keys || cache->next_fault_ns <= cache->world->now_ns)
+        cache->next_fault_ns = faults_next_change_ns(cache->world);
+    return cache->next_fault_ns;
+}
+
+/* Whether an operation's steps, if taken early, could change or miss nothing else. */
+static bool is_alone(const struct cache *cache, uint32_t key)
+{
+    if (cache->replicates)
+        return false;
+    return cache->all_keys && !cache->deployment->shared ? !cache->expected[key % KEY_GROUPS]
+                                                         : !cache->pending_events;
 }
 
 void cache_advance(struct cache *cache, int64_t until_ns)
 {
     cache->quiet_until_ns = 0;
-    while ((cache->pending_events || faults_pending(cache)) && run_event(cache, until_ns))
+    while ((cache->pending_events || next_fault_ns(cache) <= until_ns) &&
+           run_event(cache, until_ns))
         ;
     cache->world->now_ns = until_ns;
 }
@@ -259,13 +287,16 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
         .began_ns = arrival->at_ns,
         .now_ns = arrival->at_ns,
     };
+    expect(cache, cause.key, -1);
     if (cache->world->hosts[cause.client].process == PROCESS_CRASHED)
         return; /* A dead application asks for nothing. */
     if (!contents_copy(&cache->contents, contents_home(&cache->contents, cause.key, 0))
              ->server_plus_one)
         warm(cache, cause.key);
-    if (!cache->pending_events && !faults_pending(cache) && !cache->replicates)
-        cache->quiet_until_ns = next_ns;
+    if (is_alone(cache, cause.key)) {
+        int64_t fault_ns = next_fault_ns(cache);
+        cache->quiet_until_ns = MIN(next_ns, fault_ns);
+    }
     make_room(cache);
     struct exchange *exchange = exchange_new(cache, &cause, ERRAND_READ, cache->all_mirrors);
     exchange->scoring = operation->scoring;
@@ -275,8 +306,9 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
     exchange_start(cache, exchange, arrival->at_ns);
 }
 
-void cache_prefetch(const struct cache *cache, uint32_t key)
+void cache_announce(struct cache *cache, uint32_t key)
 {
+    expect(cache, key, 1);
     const struct copy *home =
         contents_copy(&cache->contents, contents_home(&cache->contents, key, 0));
     __builtin_prefetch(&cache->versions[key]);

@@ -25,12 +25,20 @@ struct verdict read_verdict(const struct cache *cache, const struct exchange *re
     return verdict;
 }
 
+/* Quicker than the library call that a portable build makes of a popcount. */
+static uint32_t count_mirrors(uint32_t mask)
+{
+    uint32_t count = 0;
+    for (; mask; mask &= mask - 1)
+        count++;
+    return count;
+}
+
 static void score_attempts(struct cache *cache, const struct exchange *exchange, bool all_failed)
 {
     uint32_t failed = exchange->attempted & ~(exchange->answered & ~exchange->redrawn_errors);
-    oracle_score_attempts(&cache->oracle, (uint32_t)__builtin_popcount(exchange->attempted),
-                          (uint32_t)__builtin_popcount(failed), all_failed,
-                          exchange->errors_weight);
+    oracle_score_attempts(&cache->oracle, count_mirrors(exchange->attempted), count_mirrors(failed),
+                          all_failed, exchange->errors_weight);
     if (cache->oracle.courses.errors)
         time_series_add(cache->oracle.courses.errors, exchange->began_ns,
                         all_failed * exchange->errors_weight, 1);

@@ -39,13 +39,15 @@ void oracle_score_latency(struct oracle *oracle, int64_t latency_ns)
 
 void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns)
 {
-    if (at_ns / NS_PER_S != oracle->origin_second) {
-        oracle->origin_second = at_ns / NS_PER_S;
-        oracle->origin_loads = 0;
+    int64_t second = at_ns / NS_PER_S;
+    size_t place = (size_t)second % ORIGIN_SECONDS;
+    if (oracle->origin[place].second != second) {
+        oracle->origin[place].second = second;
+        oracle->origin[place].loads = 0;
     }
+    oracle->origin[place].loads++;
+    oracle->origin_peak = MAX(oracle->origin_peak, oracle->origin[place].loads);
     time_series_add(oracle->courses.origin_loads, at_ns, 1, 1);
-    oracle->origin_loads++;
-    oracle->origin_peak = MAX(oracle->origin_peak, oracle->origin_loads);
 }
 
 static void add(const struct oracle *oracle, int metric, double x, double y)

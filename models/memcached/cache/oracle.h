@@ -22,6 +22,8 @@ struct courses {
     struct time_series *errors, *misses, *stale_reads, *origin_loads;
 };
 
+enum { ORIGIN_SECONDS = 2 };
+
 struct oracle {
     struct tally *tallies; /* Durations go straight to their histograms. */
     struct courses courses;
@@ -36,8 +38,12 @@ struct oracle {
     double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT], stale_age_ms;
     double completions, latency_ms, requests, origin_errors;
 
-    int64_t origin_second;
-    uint64_t origin_loads, origin_peak; /* In that second; in the busiest so far. */
+    /* Loads in the last few seconds, each at its number modulo ORIGIN_SECONDS. */
+    struct {
+        int64_t second;
+        uint64_t loads;
+    } origin[ORIGIN_SECONDS];
+    uint64_t origin_peak;
     uint32_t latencies_passed;
 };
 
@@ -49,7 +55,7 @@ void oracle_score_attempts(struct oracle *oracle, uint32_t attempted, uint32_t f
 void oracle_score_stale(struct oracle *oracle, enum stale_cause cause, double age_ms,
                         double weight);
 void oracle_score_latency(struct oracle *oracle, int64_t latency_ns);
-/* Loads come in time order. */
+/* Loads come in time order, to within a second. */
 void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns);
 /* Adds the episode to the tallies, but for the origin's peak. */
 void oracle_tally(const struct oracle *oracle);

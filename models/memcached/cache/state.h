@@ -62,6 +62,8 @@ struct view {
     int64_t review_ns; /* When the first of them ends. */
 };
 
+enum { KEY_GROUPS = 1 << 14 };
+
 struct cache {
     const struct deployment *deployment;
     const struct memcached_settings *settings;
@@ -84,7 +86,10 @@ struct cache {
 
     struct pool exchanges;
     uint32_t pending_events, incomplete; /* The second counts scored operations. */
-    int64_t quiet_until_ns;              /* Steps before this need no event. */
+    int64_t next_fault_ns;
+    /* Announced operations and pending events, by the low bits of their key; NULL for one key. */
+    uint32_t *expected;
+    int64_t quiet_until_ns; /* Steps before this need no event. */
 
     struct oracle oracle;
     struct history *history; /* May be NULL. */

@@ -4,6 +4,7 @@
 
 /* Operations between two looks at the clients' views. */
 enum { VIEW_STRIDE = 64 };
+enum { LOOKAHEAD = 256 };
 
 /* Returns the series of ejected nodes, which may be NULL. */
 static struct time_series *open_courses(const struct sampler *sampler, struct oracle *oracle,
@@ -34,28 +35,49 @@ static struct time_series *open_courses(const struct sampler *sampler, struct or
                                             : NULL;
 }
 
+/* The next operations. Knowing them lets the cache fetch their keys early, and run each operation
+ * to its end at once if its key is not among them. */
+struct lookahead {
+    struct arrivals arrivals;
+    struct arrival ring[LOOKAHEAD];
+    int64_t latest_ns;
+};
+
+static void look_ahead(struct lookahead *lookahead, size_t place, struct cache *cache)
+{
+    lookahead->ring[place] = arrivals_next(&lookahead->arrivals);
+    lookahead->latest_ns = lookahead->ring[place].at_ns;
+    if (lookahead->latest_ns < TIME_NEVER)
+        cache_announce(cache, lookahead->ring[place].key);
+}
+
 static void replicate(const struct sampler *sampler, struct cache *cache, struct batch *batch,
                       struct random random)
 {
-    struct arrivals arrivals;
-    arrivals_open(&arrivals, &sampler->deployment.traffic, random);
     cache_reset(cache, 0);
     faults_start(cache_world(cache));
     struct time_series *ejected = open_courses(sampler, cache_oracle(cache), batch->series);
-    uint64_t issued = 0;
+    struct lookahead next;
+    arrivals_open(&next.arrivals, &sampler->deployment.traffic, random);
+    for (size_t place = 0; place < LOOKAHEAD; place++)
+        look_ahead(&next, place, cache);
+
     int64_t end_ns = sampler->warm_up_ns + sampler->scored_ns;
-    for (struct arrival next = arrivals_next(&arrivals); next.at_ns < end_ns && !*batch->abandon;) {
+    for (size_t place = 0; next.ring[place].at_ns < end_ns && !*batch->abandon;) {
+        int64_t at_ns = next.ring[place].at_ns;
         struct operation operation = {
-            next, next.at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring, 0};
-        next = arrivals_next(&arrivals);
-        cache_prefetch(cache, next.key);
-        cache_issue(cache, &operation, next.at_ns);
-        if (ejected && issued++ % VIEW_STRIDE == 0)
-            time_series_add(ejected, operation.arrival.at_ns, cache_ejected_share(cache), 1);
+            next.ring[place], at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring, 0};
+        look_ahead(&next, place, cache);
+        place = (place + 1) % LOOKAHEAD;
+        int64_t unannounced_ns = MIN(next.latest_ns, at_ns + NS_PER_S);
+        cache_issue(cache, &operation,
+                    sampler->deployment.shared ? next.ring[place].at_ns : unannounced_ns);
+        if (ejected && place % VIEW_STRIDE == 0)
+            time_series_add(ejected, at_ns, cache_ejected_share(cache), 1);
     }
     cache_drain(cache);
     time_series_end_replication(batch->series);
-    arrivals_close(&arrivals);
+    arrivals_close(&next.arrivals);
 }
 
 void replications_run(const struct sampler *sampler, struct batch *batch, struct random *random)

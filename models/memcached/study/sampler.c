@@ -57,24 +57,14 @@ static bool has_late_requests(const struct deployment *deployment)
 static const char *coupling(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    const struct {
-        bool applies;
-        const char *reason;
-    } reasons[] = {
-        {client_policy_remembers(&deployment->client) || settings->flush_on_rejoin,
-         "clients remember failed nodes"},
-        {is_given(&settings->service_time) || deployment->config->origin.capacity_per_s > 0,
-         "they share queues"},
-        {settings->memory_bytes > 0, "they compete for memory"},
-        {has_late_requests(deployment), "requests can land late"},
-        {settings->leases || is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
-             (settings->ttl_ns && mix_write_share(&deployment->traffic.mix) == 0),
-         "a write does not wipe out a key's past"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
-        if (reasons[i].applies)
-            return reasons[i].reason;
-    return NULL;
+    if (deployment->shared)
+        return deployment->shared;
+    if (has_late_requests(deployment))
+        return "requests can land late";
+    bool only_expiry = settings->ttl_ns && mix_write_share(&deployment->traffic.mix) == 0;
+    bool has_long_past = settings->leases || is_given(&settings->replication_lag) ||
+                         deployment->scheme_count > 1 || only_expiry;
+    return has_long_past ? "a write does not wipe out a key's past" : NULL;
 }
 
 static void plan_races(struct sampler *sampler)
@@ -98,13 +88,15 @@ static void plan_races(struct sampler *sampler)
         double far_ns, near_ns;
     } causes[] = {
         {overtakes, fill_ns, fmax(slowest_round_trip_ns(network, 0.5) / 4, fill_ns / 1e4)},
-        {several_clients && network->clock_skew_ns, 2 * (double)network->clock_skew_ns, (double)network->clock_skew_ns},
+        {several_clients && network->clock_skew_ns, 2 * (double)network->clock_skew_ns,
+         (double)network->clock_skew_ns},
         {resolution_ns > 1, (double)resolution_ns, (double)resolution_ns},
     };
     sampler->finest_race_ns = INFINITY;
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         sampler->race_window_ns += causes[i].applies ? causes[i].far_ns : 0;
-        sampler->finest_race_ns = fmin(sampler->finest_race_ns, causes[i].applies ? causes[i].near_ns : INFINITY);
+        sampler->finest_race_ns =
+            fmin(sampler->finest_race_ns, causes[i].applies ? causes[i].near_ns : INFINITY);
     }
 }
 

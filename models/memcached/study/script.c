@@ -84,7 +84,9 @@ static void append_cycles(struct script *script, int64_t cycles, enum scoring sc
 static void append_oversampled_cycles(struct script *script)
 {
     double window_ns = script->sampler->race_window_ns;
-    double gap_ns = window_ns > 0 ? oversample_short_delay(script->random, script->mean_gap_ns, script->sampler->finest_race_ns, window_ns, &script->weight)
+    double gap_ns = window_ns > 0 ? oversample_short_delay(script->random, script->mean_gap_ns,
+                                                           script->sampler->finest_race_ns,
+                                                           window_ns, &script->weight)
                                   : draw_gap_ns(script);
     bool racing = gap_ns < window_ns && window_ns < script->mean_gap_ns;
     append_cycle(script, SCORING_NONE, racing ? LONE_WRITE_BOOST : 0, gap_ns);
