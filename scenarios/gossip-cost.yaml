@@ -14,6 +14,6 @@ sweep:
   redis.shards: [3, 10, 30, 100, 250, 500]
   redis.cluster-node-timeout: [15s, 30s]
 run:
-  duration: 30s
-  replications: 3
+  duration: 32s   # Large clusters gossip in waves, a little over half a timeout apart.
+  replications: 4
   metrics: [bus_bytes_per_node_s, bus_messages_per_node_s]

@@ -9,7 +9,7 @@
     "  stall: {kind: pause, target: primary, every: 3d, for: 3s}\n"                                \
     "  crash: {kind: crash, target: primary, every: 90d, for: 1min}\n"                             \
     "tune: {range: [1500ms, 6s]}\n"                                                                \
-    "run: {precision: 20%, max-batches: 16}\n"
+    "run: {precision: 20%, max-batches: 6}\n"
 #define TUNE(...) cachequake("tune", "s.yaml", "--db", "s.sqlite", __VA_ARGS__)
 #define SPREAD_STALLS "--set=faults.stall.for={dist: exponential, mean: 500ms}"
 

@@ -117,9 +117,10 @@ GPtrArray *round_rough_overrides(const struct tuner *tuner)
     GPtrArray *overrides = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(overrides, round_metrics(tuner, true));
     g_ptr_array_add(overrides, g_strdup_printf("run.precision=%g", ROUGH_PRECISION));
-    g_ptr_array_add(overrides,
-                    g_strdup_printf("run.max-batches=%d",
-                                    tuner_is_costly(tuner) ? ROUGH_BATCHES / 4 : ROUGH_BATCHES));
+    int64_t batches = tuner_is_costly(tuner) ? ROUGH_BATCHES / 4 : ROUGH_BATCHES;
+    if (tuner->point->run.max_batches)
+        batches = MIN(batches, tuner->point->run.max_batches);
+    g_ptr_array_add(overrides, g_strdup_printf("run.max-batches=%d", (int)batches));
     return overrides;
 }
 
