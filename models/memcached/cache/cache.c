@@ -236,13 +236,16 @@ static bool run_event(struct cache *cache, int64_t until_ns)
     return true;
 }
 
-/* When a fault next begins or ends. Strikes from outside come only to a cache of one key. */
+/* When a fault next begins or ends.  */
 static int64_t next_fault_ns(struct cache *cache)
 {
     if (!cache->deployment->plan)
         return TIME_NEVER;
-    if (!cache->all_keys || cache->next_fault_ns <= cache->world->now_ns)
+    if (cache->next_fault_ns <= cache->world->now_ns ||
+        cache->strikes_seen != cache->world->strikes) {
         cache->next_fault_ns = faults_next_change_ns(cache->world);
+        cache->strikes_seen = cache->world->strikes;
+    }
     return cache->next_fault_ns;
 }
 

@@ -86,7 +86,8 @@ struct cache {
 
     struct pool exchanges;
     uint32_t pending_events, incomplete; /* The second counts scored operations. */
-    int64_t next_fault_ns;
+    int64_t next_fault_ns;               /* As of so many strikes. */
+    uint32_t strikes_seen;
     /* Announced operations and pending events, by the low bits of their key; NULL for one key. */
     uint32_t *expected;
     int64_t quiet_until_ns; /* Steps before this need no event. */

@@ -51,7 +51,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
     int covered[] = {0, 0};
     for (int seed = 1; seed <= SEEDS; seed++) {
         g_autofree char *setting = g_strdup_printf("run.seed=%d", seed);
-        struct simulation run = simulate(base, OVERRIDES(setting, "run.precision=2%"), false);
+        struct simulation run = simulate(base, OVERRIDES(setting, "run.max-batches=1"), false);
         for (int i = 0; i < 2; i++) {
             struct estimate estimate = simulated(&run, metrics[i]);
             covered[i] += estimate.ci_low <= truths[i] && truths[i] <= estimate.ci_high;
