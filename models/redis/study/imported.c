@@ -30,10 +30,10 @@ static bool assign_zones(struct setup *setup, const struct point *point, struct 
         return point_refuse(point, "network.zones", error,
                             "set it to %d, the number of zones that zones-file puts nodes in",
                             count);
-    for (int zone = 0; zone < count; zone++) {
-        g_autofree char *fact = g_strdup_printf("zone-%d", zone);
-        survey_text(survey, fact, names[zone]);
-    }
+    for (int zone = 0; zone < count; zone++)
+        survey_text(survey, setup->layout.zone_names[zone], names[zone]);
+    g_strfreev(setup->layout.zone_names);
+    setup->layout.zone_names = g_steal_pointer(&names);
     return true;
 }
 

@@ -62,7 +62,10 @@ struct layout layout_new(const struct redis_settings *settings, int zones)
         .slots_of_shard = g_new0(int, shards),
         .slots = g_new0(struct slot_map, 1),
         .host_names = g_new0(char *, hosts + 1),
+        .zone_names = g_new0(char *, zones + 1),
     };
+    for (int zone = 0; zone < zones; zone++)
+        layout.zone_names[zone] = g_strdup_printf("zone-%d", zone);
     if (settings->nodes)
         arrange_as_imported(&layout, settings->nodes);
     else
@@ -102,21 +105,15 @@ void layout_clear(struct layout *layout)
     g_free(layout->slots_of_shard);
     g_free(layout->slots);
     g_strfreev(layout->host_names);
+    g_strfreev(layout->zone_names);
 }
 
-static void survey_zones(const struct layout *layout, struct survey *survey)
+int layout_assigned_slots(const struct layout *layout)
 {
-    int quorum = layout->shards / 2 + 1;
-    int in_first_zone = (layout->shards + layout->zones - 1) / layout->zones;
-    if (layout->shards - in_first_zone < quorum)
-        survey_finding(survey,
-                       "zone-0 holds %d of the %d primaries, and a failover needs the votes of %d: "
-                       "the cluster cannot recover while that zone is down",
-                       in_first_zone, layout->shards, quorum);
-    else if (layout->hosts > layout->shards)
-        survey_finding(survey,
-                       "a majority of the primaries survives any zone's loss at the start, but "
-                       "failovers move primaries between zones and nothing moves them back");
+    int assigned = 0;
+    for (int shard = 0; shard < layout->shards; shard++)
+        assigned += layout->slots_of_shard[shard];
+    return assigned;
 }
 
 void layout_survey(const struct layout *layout, struct survey *survey)
@@ -124,17 +121,6 @@ void layout_survey(const struct layout *layout, struct survey *survey)
     survey_fact(survey, "nodes", layout->hosts);
     survey_fact(survey, "primaries", layout->shards);
     survey_fact(survey, "replicas", layout->hosts - layout->shards);
-    int assigned = 0;
-    for (int shard = 0; shard < layout->shards; shard++)
-        assigned += layout->slots_of_shard[shard];
-    survey_fact(survey, "slots_assigned", assigned);
+    survey_fact(survey, "slots_assigned", layout_assigned_slots(layout));
     survey_fact(survey, "zones", layout->zones);
-    if (layout->hosts == layout->shards)
-        survey_finding(survey,
-                       "there are no replicas: a primary's slots are down for as long as it is");
-    else if (layout->shards < 3)
-        survey_finding(survey, "with fewer than 3 primaries, those that survive one's failure are "
-                               "no majority: there is no automatic failover");
-    if (layout->zones > 1)
-        survey_zones(layout, survey);
 }

@@ -14,11 +14,13 @@ struct layout {
     int *slots_of_shard;  /* A nodes-file may leave some slots to no shard. */
     struct slot_map *slots;
     char **host_names; /* "node-0" and so on, NULL-terminated. */
+    char **zone_names; /* Likewise "zone-0", or the names in a zones-file. */
 };
 
 struct layout layout_new(const struct redis_settings *settings, int zones);
 /* Appends a shard with no slots, whose hosts are strangers until a resharding brings them in. */
 void layout_add_shard(struct layout *layout, int hosts);
 void layout_clear(struct layout *layout);
-/* Adds the layout's facts, and the risks that can be seen in it without simulating. */
+int layout_assigned_slots(const struct layout *layout);
+/* Adds the layout's facts. */
 void layout_survey(const struct layout *layout, struct survey *survey);

@@ -8,6 +8,7 @@
 #include "models/redis/study/imported.h"
 #include "models/redis/study/pace.h"
 #include "models/redis/study/resharding.h"
+#include "models/redis/study/risks.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
 
@@ -150,6 +151,8 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     setup->steady = !point->run.duration_ns;
     bool imported = imported_apply(setup, point, survey, error);
     layout_survey(&setup->layout, survey);
+    if (imported)
+        risks_survey(&setup->layout, setup->settings, survey);
     if (!imported || !plan_demand(setup, point, exact, survey, error) ||
         !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);

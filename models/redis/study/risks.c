@@ -1,0 +1,177 @@
+#include "models/redis/study/risks.h"
+
+#include "models/redis/import/nodes.h"
+
+enum { MOST_NAMED = 4 };
+#define UNEVEN_SHARE 0.1
+
+/* Names for a sentence. Those past the first few are only counted. */
+struct roll {
+    const char *names[MOST_NAMED + 1];
+    int count;
+};
+
+static void roll_add(struct roll *roll, const char *name)
+{
+    if (roll->count < MOST_NAMED)
+        roll->names[roll->count] = name;
+    roll->count++;
+}
+
+static char *roll_text(const struct roll *roll)
+{
+    g_autofree char *names = g_strjoinv(", ", (char **)roll->names);
+    return roll->count > MOST_NAMED
+               ? g_strdup_printf("%s and %d more", names, roll->count - MOST_NAMED)
+               : g_steal_pointer(&names);
+}
+
+static void survey_replicas(const struct layout *layout, struct survey *survey)
+{
+    if (layout->hosts == layout->shards) {
+        survey_finding(survey,
+                       "there are no replicas: a primary's slots are down for as long as it is");
+        return;
+    }
+    if (layout->shards < 3)
+        survey_finding(survey, "with fewer than 3 primaries, those that survive one's failure are "
+                               "no majority: there is no automatic failover");
+    g_autofree bool *replicated = g_new0(bool, layout->shards);
+    for (int host = layout->shards; host < layout->hosts; host++)
+        replicated[layout->shard_of_host[host]] = true;
+    struct roll alone = {0};
+    for (int shard = 0; shard < layout->shards; shard++)
+        if (!replicated[shard])
+            roll_add(&alone, layout->host_names[shard]);
+    g_autofree char *names = roll_text(&alone);
+    if (alone.count)
+        survey_finding(survey,
+                       "no usable replica for %s: such a primary's slots are down for as long as "
+                       "it is",
+                       names);
+}
+
+static void survey_slots(const struct layout *layout, const struct redis_settings *settings,
+                         struct survey *survey)
+{
+    const int *slots = layout->slots_of_shard;
+    int assigned = layout_assigned_slots(layout), least = 0, most = 0;
+    if (assigned < SLOT_COUNT)
+        survey_finding(survey, "%d of the %d slots are uncovered: %s", SLOT_COUNT - assigned,
+                       SLOT_COUNT,
+                       settings->require_full_coverage
+                           ? "with cluster-require-full-coverage, the real cluster serves no key"
+                           : "their keys cannot be served");
+    for (int shard = 0; shard < layout->shards; shard++) {
+        least = slots[shard] < slots[least] ? shard : least;
+        most = slots[shard] > slots[most] ? shard : most;
+    }
+    double even = (double)assigned / layout->shards;
+    if (MAX(slots[most] - even, even - slots[least]) > MAX(1, UNEVEN_SHARE * even))
+        survey_finding(
+            survey, "the slots are uneven: %s has %d and %s has %d, where an even share is %.0f",
+            layout->host_names[most], slots[most], layout->host_names[least], slots[least], even);
+}
+
+/* Hosts or zones: the things whose loss takes several nodes at once. */
+struct places {
+    const char *noun;
+    int count;
+    const int *of_host;
+    const char *const *names;
+};
+
+static void survey_neighbours(const struct layout *layout, const struct places *places,
+                              struct survey *survey)
+{
+    g_autofree int *beside = g_new0(int, layout->shards);
+    g_autofree int *apart = g_new0(int, layout->shards);
+    for (int host = layout->shards; host < layout->hosts; host++) {
+        int shard = layout->shard_of_host[host];
+        (places->of_host[host] == places->of_host[shard] ? beside : apart)[shard]++;
+    }
+    struct roll exposed = {0}, covered = {0};
+    for (int shard = 0; shard < layout->shards; shard++)
+        if (beside[shard])
+            roll_add(apart[shard] ? &covered : &exposed, layout->host_names[shard]);
+    g_autofree char *exposed_names = roll_text(&exposed);
+    g_autofree char *covered_names = roll_text(&covered);
+    if (exposed.count)
+        survey_finding(survey,
+                       "every replica of %s shares its primary's %s, whose loss takes the whole "
+                       "shard",
+                       exposed_names, places->noun);
+    if (covered.count)
+        survey_finding(survey, "a replica of %s shares its primary's %s, though another does not",
+                       covered_names, places->noun);
+}
+
+static void survey_majority(const struct layout *layout, const struct places *places,
+                            struct survey *survey)
+{
+    int quorum = layout->shards / 2 + 1;
+    int fatal = layout->shards - quorum + 1; /* The fewest primaries whose loss leaves no quorum. */
+    g_autofree int *primaries = g_new0(int, places->count);
+    for (int shard = 0; shard < layout->shards; shard++)
+        primaries[places->of_host[shard]]++;
+    for (int place = 0; place < places->count; place++)
+        if (primaries[place] >= fatal)
+            survey_finding(survey,
+                           "%s holds %d of the %d primaries, and a failover needs a majority of "
+                           "%d: the cluster cannot recover while that %s is down",
+                           places->names[place], primaries[place], layout->shards, quorum,
+                           places->noun);
+
+    g_autofree bool *named = g_new0(bool, places->count);
+    struct roll close = {0};
+    int example = 0;
+    for (int host = layout->shards; host < layout->hosts; host++) {
+        int place = places->of_host[host];
+        if (named[place] || primaries[place] != fatal - 1 ||
+            place == places->of_host[layout->shard_of_host[host]])
+            continue;
+        example = close.count ? example : host;
+        named[place] = true;
+        roll_add(&close, places->names[place]);
+    }
+    g_autofree char *names = roll_text(&close);
+    if (close.count)
+        survey_finding(survey,
+                       "after one failover, as from %s to %s, a %s can hold %d of the %d "
+                       "primaries, and its loss would leave no majority (%s); nothing moves a "
+                       "primary back but CLUSTER FAILOVER",
+                       layout->host_names[layout->shard_of_host[example]],
+                       layout->host_names[example], places->noun, fatal, layout->shards, names);
+}
+
+static void survey_places(const struct layout *layout, struct places places, struct survey *survey)
+{
+    survey_neighbours(layout, &places, survey);
+    if (layout->shards >= 3) /* With fewer, one node's loss is already too much. */
+        survey_majority(layout, &places, survey);
+}
+
+static void survey_machines(const struct layout *layout, const struct imported_nodes *cluster,
+                            struct survey *survey)
+{
+    g_autofree const char **addresses = g_new(const char *, layout->hosts);
+    for (int host = 0; host < layout->hosts; host++)
+        addresses[host] = cluster->nodes[host].address;
+    survey_places(
+        layout, (struct places){"host", layout->hosts, layout->machine_of_host, addresses}, survey);
+}
+
+void risks_survey(const struct layout *layout, const struct redis_settings *settings,
+                  struct survey *survey)
+{
+    survey_replicas(layout, survey);
+    survey_slots(layout, settings, survey);
+    if (settings->nodes)
+        survey_machines(layout, settings->nodes, survey);
+    /* One zone is the default, which says nothing of the user's own unless a file does. */
+    if (layout->zones > 1 || settings->zones)
+        survey_places(layout,
+                      (struct places){"zone", layout->zones, layout->zone_of_host,
+                                      (const char *const *)layout->zone_names},
+                      survey);
+}

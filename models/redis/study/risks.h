@@ -1,0 +1,7 @@
+/* risks.h: what is wrong with a layout that can be seen without simulating it. */
+#pragma once
+#include "models/redis/study/layout.h"
+
+/* Adds a finding for each kind of risk. The layout is as at time 0, with no shard added. */
+void risks_survey(const struct layout *layout, const struct redis_settings *settings,
+                  struct survey *survey);

@@ -1,0 +1,114 @@
+/* The risks that `check` finds in a layout. */
+#include <jansson.h>
+
+#include "tests/support/program.h"
+
+#define SAMPLES SOURCE_DIR "/tests/data/samples/"
+#define THREE_SHARDS "1 0-5460", "2 5461-10922", "3 10923-16383"
+
+/* Each node is "HOST SLOTS", or "HOST of N" for a replica of the Nth node, from 1. */
+static void write_nodes(const char *const *nodes)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; nodes[i]; i++) {
+        g_string_append_printf(text, "%040d 10.0.0.%c:%d@1 ", i + 1, nodes[i][0], 7001 + i);
+        if (nodes[i][2] == 'o')
+            g_string_append_printf(text, "slave %039d%c 0 0 1 connected\n", 0, nodes[i][5]);
+        else
+            g_string_append_printf(text, "master - 0 0 1 connected %s\n", nodes[i] + 2);
+    }
+    write_file("nodes.txt", text->str);
+}
+
+/* Asserts one finding for each of the `expected` phrases, in order, leaving aside the remarks on
+ * how files were read. */
+static void assert_findings(const char *sections, const char *const *expected)
+{
+    g_autofree char *scenario = g_strdup_printf("{model: redis-cluster, %s}", sections);
+    write_file("cluster.yaml", scenario);
+    struct outcome check = cachequake("check", "cluster.yaml", "--format=json");
+    assert_status(check, 0);
+    json_auto_t *json = json_loads(check.out, 0, NULL);
+    const json_t *findings = json_object_get(json, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const char *finding = json_string_value(json_array_get(findings, i));
+        if (!g_str_has_prefix(finding, "nodes-file:") && !g_str_has_prefix(finding, "some nodes"))
+            assert_contains(finding, *expected ? *expected++ : "no further finding");
+    }
+    assert_null(*expected);
+}
+
+#define NONE ((const char *const[]){NULL})
+#define IMPORTED "redis: {nodes-file: nodes.txt}"
+
+static void a_sound_layout_has_none(void **state G_GNUC_UNUSED)
+{
+    assert_findings("redis: {nodes-file: " SAMPLES "nodes-redis7-healthy.txt}", NONE);
+    assert_findings("redis: {shards: 1000}", NONE); /* 16 or 17 slots each. */
+    assert_findings("redis: {shards: 5}, network: {zones: 5}", NONE);
+    assert_findings("redis: {shards: 9}, network: {zones: 3}", NONE);
+}
+
+static void names_primaries_without_a_usable_replica(void **state G_GNUC_UNUSED)
+{
+    assert_findings("redis: {nodes-file: " SAMPLES "nodes-redis7-fail.txt}",
+                    ARGUMENTS("no usable replica for 192.0.2.14:6379:"));
+    write_nodes(ARGUMENTS("1 0-2339", "2 2340-4679", "3 4680-7019", "4 7020-9359", "5 9360-11699",
+                          "6 11700-14039", "7 14040-16383", "8 of 2"));
+    assert_findings(IMPORTED, ARGUMENTS("for 10.0.0.1:7001, 10.0.0.3:7003, 10.0.0.4:7004, "
+                                        "10.0.0.5:7005 and 2 more:"));
+    assert_findings("redis: {shards: 3, replicas: 0}", ARGUMENTS("there are no replicas"));
+    assert_findings("redis: {shards: 2}", ARGUMENTS("fewer than 3 primaries"));
+}
+
+static void finds_uncovered_and_uneven_slots(void **state G_GNUC_UNUSED)
+{
+    assert_findings("redis: {nodes-file: " SAMPLES "nodes-redis7-fragmented.txt}",
+                    ARGUMENTS("no replicas", "192.0.2.21:6379 has 5362 and 192.0.2.24:6379 has "
+                                             "301, where an even share is 4096"));
+    write_nodes(ARGUMENTS("1 0-5460", "2 5461-10922", "3 10923-16283"));
+    assert_findings(IMPORTED, ARGUMENTS("no replicas", "100 of the 16384 slots are uncovered: with "
+                                                       "cluster-require-full-coverage"));
+    assert_findings("redis: {nodes-file: nodes.txt, cluster-require-full-coverage: no}",
+                    ARGUMENTS("no replicas", "their keys cannot be served"));
+}
+
+static void finds_what_one_host_takes_with_it(void **state G_GNUC_UNUSED)
+{
+    write_nodes(ARGUMENTS(THREE_SHARDS, "1 of 1", "2 of 2", "4 of 2", "5 of 3"));
+    assert_findings(IMPORTED, ARGUMENTS("every replica of 10.0.0.1:7001 shares its primary's host",
+                                        "a replica of 10.0.0.2:7002 shares its primary's host"));
+    write_nodes(ARGUMENTS(THREE_SHARDS, "4 of 1", "3 of 2", "5 of 3"));
+    assert_findings(IMPORTED, ARGUMENTS("as from 10.0.0.2:7002 to 10.0.0.3:7005, a host can hold 2 "
+                                        "of the 3 primaries, and its loss would leave no majority "
+                                        "(10.0.0.3)"));
+    write_nodes(
+        ARGUMENTS("1 0-5460", "1 5461-10922", "3 10923-16383", "4 of 1", "5 of 2", "6 of 3"));
+    assert_findings(IMPORTED, ARGUMENTS("10.0.0.1 holds 2 of the 3 primaries"));
+}
+
+static void finds_what_one_zone_takes_with_it(void **state G_GNUC_UNUSED)
+{
+    assert_findings("redis: {shards: 3}, network: {zones: 3}",
+                    ARGUMENTS("a zone can hold 2 of the 3 primaries"));
+    assert_findings("redis: {shards: 4}, network: {zones: 2}", /* Half is too many. */
+                    ARGUMENTS("zone-0 holds 2 of the 4", "zone-1 holds 2 of the 4"));
+    write_nodes(ARGUMENTS(THREE_SHARDS, "4 of 1", "5 of 2", "6 of 3"));
+    write_file("zones.txt", "10.0.0.1 west\n10.0.0.2 west\n10.0.0.3 east\n"
+                            "10.0.0.4 north\n10.0.0.5 north\n10.0.0.6 east\n");
+    assert_findings("redis: {nodes-file: nodes.txt, zones-file: zones.txt}, network: {zones: 3}",
+                    ARGUMENTS("every replica of 10.0.0.3:7003 shares its primary's zone",
+                              "west holds 2 of the 3 primaries"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(a_sound_layout_has_none),
+        scratch_test(names_primaries_without_a_usable_replica),
+        scratch_test(finds_uncovered_and_uneven_slots),
+        scratch_test(finds_what_one_host_takes_with_it),
+        scratch_test(finds_what_one_zone_takes_with_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
