@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/inputs.h"
+#include "models/redis/backtest/backtest.h"
 #include "sim/render/story.h"
 
 #define ANY (-1)
@@ -57,11 +58,23 @@ static bool print_incidents(const struct stored_input *input, const struct selec
     return true;
 }
 
+static void print_backtest(const char *file, char **overrides, const char *log, GError **error)
+{
+    struct scenario_input input = {0};
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (scenario_input_open(&input, file, overrides, false, error) &&
+        backtest_text(text, input.scenario, log, error))
+        fputs(text->str, stdout);
+    scenario_input_close(&input);
+}
+
 static int explain(char **argv, GError **error)
 {
     g_autofree char *study = NULL;
     g_autofree char *point = NULL;
     g_autofree char *incident = NULL;
+    g_autofree char *log = NULL;
+    g_auto(GStrv) overrides = NULL;
     struct selection selection = {.point = ANY, .incident = ANY};
     const GOptionEntry options[] = {
         FLAG_OPTION("slowest", &selection.slowest, "The slowest incident, instead of the first"),
@@ -69,17 +82,29 @@ static int explain(char **argv, GError **error)
         STUDY_OPTION(&study),
         TEXT_OPTION("point", &point, "Only this point of the sweep, from 1", "N"),
         TEXT_OPTION("incident", &incident, "The incident with this number in --list", "N"),
+        TEXT_OPTION("log", &log, "Compare a Redis server's log with what SCENARIO predicts",
+                    "FILE"),
+        SET_OPTION(&overrides),
         {0},
     };
-    g_autofree char *database = command_parse_one(&explain_command, options, argv, error);
+    g_autofree char *file = command_parse_one(&explain_command, options, argv, error);
+    if (!file)
+        return ERROR_INPUT;
     struct stored_input input = {0};
-    if (database && stored_input_open(&input, database, study, error) &&
-        command_number("--point", point, 1, input.results->points->len, &selection.point, error) &&
-        command_number("--incident", incident, 0, G_MAXINT64, &selection.incident, error))
+    if (log && (study || point || incident || selection.slowest || selection.list))
+        fail_with(error, ERROR_INPUT, "--log takes a scenario, and no other option but --set");
+    else if (log)
+        print_backtest(file, overrides, log, error);
+    else if (overrides)
+        fail_with(error, ERROR_INPUT, "--set needs --log; a stored study cannot be changed");
+    else if (stored_input_open(&input, file, study, error) &&
+             command_number("--point", point, 1, input.results->points->len, &selection.point,
+                            error) &&
+             command_number("--incident", incident, 0, G_MAXINT64, &selection.incident, error))
         print_incidents(&input, &selection, error);
     stored_input_close(&input);
     return EXIT_SUCCESS;
 }
 
-const struct command explain_command = {"explain", "DB", "Tell the timeline of one stored incident",
-                                        explain};
+const struct command explain_command = {
+    "explain", "DB|SCENARIO", "Tell a stored incident, or test a real failover's log", explain};

@@ -8,7 +8,7 @@
 
 enum { STREAM_BITS_PER_BATCH = 24 };
 
-static struct cluster *build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
+struct cluster *batch_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
 {
     const struct layout *layout = &setup->layout;
     struct world *world = world_new(setup->network, setup->plan, layout->hosts + 1, NULL);
@@ -39,8 +39,8 @@ static void run_episode(const struct setup *setup, struct batch *batch, int64_t 
     struct episode episode = {.tallies = batch->tallies};
     struct random random = random_stream(batch->seed, first, PURPOSE_SNAPSHOTS);
     int64_t last = first + count - 1;
-    struct cluster *quiet = build_cluster(setup, batch->seed, last);
-    struct cluster *twin = count > 1 ? build_cluster(setup, batch->seed, last) : NULL;
+    struct cluster *quiet = batch_build_cluster(setup, batch->seed, last);
+    struct cluster *twin = count > 1 ? batch_build_cluster(setup, batch->seed, last) : NULL;
     int64_t snapshot_ns = cluster_warm_up_ns(setup->settings);
     for (int64_t replication = first; replication <= last; replication++) {
         snapshot_ns +=
@@ -142,8 +142,8 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
         .batch = batch,
         .random = random_stream(batch->seed, batch->index, PURPOSE_SNAPSHOTS),
         .stream = stream,
-        .quiet = build_cluster(setup, batch->seed, stream),
-        .twin = build_cluster(setup, batch->seed, stream),
+        .quiet = batch_build_cluster(setup, batch->seed, stream),
+        .twin = batch_build_cluster(setup, batch->seed, stream),
         .part = episode_part(),
     };
     cluster_run(sampler.quiet, cluster_warm_up_ns(setup->settings));

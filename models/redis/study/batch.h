@@ -1,5 +1,8 @@
 /* batch.h: the replications, the stretch or the weighted excursions that make up one batch. */
 #pragma once
+#include "models/redis/cluster.h"
 #include "models/redis/study/setup.h"
 
 void batch_run(const struct setup *setup, struct batch *batch);
+/* The setup's cluster and its world, before any warm-up or fault. */
+struct cluster *batch_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream);

@@ -1,0 +1,6 @@
+/* backtest.h: places the timings of real failovers among those that a scenario predicts. */
+#pragma once
+#include "sim/scenario/scenario.h"
+
+/* Appends the comparison for the failovers in a server's log. False on bad input. */
+bool backtest_text(GString *out, const struct scenario *scenario, const char *log, GError **error);

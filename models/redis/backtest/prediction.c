@@ -1,0 +1,113 @@
+#include "models/redis/backtest/prediction.h"
+
+#include <gsl/gsl_sort.h>
+
+#include "models/redis/study/batch.h"
+#include "sim/world/faults.h"
+
+enum { MOST_CRASHES = 2000, FEWEST_CRASHES = 50, NODES_IN_ALL = 12000 };
+
+struct watch {
+    struct stopwatch *of_node;
+    GArray *timings;
+};
+
+static void on_notice(void *context, const struct notice *notice)
+{
+    static const struct {
+        enum notice_kind kind;
+        enum sighting sighting;
+    } meanings[] = {
+        {NOTICE_REPLICATION_LOST, SAW_LINK_LOST},
+        {NOTICE_PARTIAL_SYNC, SAW_SYNC},
+        {NOTICE_FULL_SYNC_STARTED, SAW_SYNC},
+        {NOTICE_FAIL_DECLARED, SAW_FAIL},
+        {NOTICE_FAIL_LEARNT, SAW_FAIL},
+        {NOTICE_STATE_FAIL, SAW_DOWN},
+        {NOTICE_STATE_OK, SAW_OK},
+        {NOTICE_VOTE_GRANTED, SAW_VOTE},
+        {NOTICE_PROMOTED, SAW_VICTORY},
+        {NOTICE_FAIL_CLEARED, SAW_RESET},
+    };
+    struct watch *watch = context;
+    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
+        if (meanings[i].kind == notice->kind)
+            stopwatch_see(&watch->of_node[notice->node], meanings[i].sighting, notice->at_ns, 0,
+                          watch->timings);
+}
+
+static void watch_crash(const struct setup *setup, uint64_t seed, uint64_t stream, GArray *timings)
+{
+    int64_t timeout_ns = setup->settings->node_timeout_ns;
+    struct cluster *cluster = batch_build_cluster(setup, seed, stream);
+    struct random random = random_stream(seed, stream, PURPOSE_SNAPSHOTS);
+    int64_t phase_ns = (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
+    cluster_run(cluster, cluster_warm_up_ns(setup->settings) + phase_ns);
+
+    struct watch watch = {g_new0(struct stopwatch, cluster_node_count(cluster)), timings};
+    cluster_observe(cluster, (struct cluster_observer){.notice = on_notice, .context = &watch});
+    faults_strike(cluster_world(cluster), 0, TIME_NEVER);
+    /* Room for two lost elections. */
+    int64_t end_ns = cluster_now_ns(cluster) + 30 * NS_PER_S + 12 * timeout_ns;
+    do
+        cluster_run(cluster, cluster_now_ns(cluster) + MAX(timeout_ns / 2, NS_PER_S));
+    while (cluster_now_ns(cluster) < end_ns && !cluster_is_settled(cluster));
+    cluster_free(cluster);
+    g_free(watch.of_node);
+}
+
+static struct prediction *predict(const struct setup *setup, uint64_t seed)
+{
+    struct prediction *prediction = g_new(struct prediction, 1);
+    prediction->crashes = CLAMP(NODES_IN_ALL / setup->layout.hosts, FEWEST_CRASHES, MOST_CRASHES);
+    g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));
+    for (int crash = 0; crash < prediction->crashes; crash++)
+        watch_crash(setup, seed, crash, timings);
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+        GArray *durations_s = g_array_new(FALSE, FALSE, sizeof(double));
+        for (guint i = 0; i < timings->len; i++) {
+            const struct timing *timing = &g_array_index(timings, struct timing, i);
+            double duration_s = (double)timing->duration_ns / NS_PER_S;
+            if (timing->phase == phase)
+                g_array_append_val(durations_s, duration_s);
+        }
+        gsl_sort((double *)durations_s->data, 1, durations_s->len);
+        prediction->durations_s[phase] = durations_s;
+    }
+    return prediction;
+}
+
+/* A plan for the same hosts whose one fault is the crash of any primary. */
+static struct fault_plan *plan_crash(const struct fault_plan *like)
+{
+    static const struct fault_config config = {.name = "crash"};
+    struct fault_plan *plan = g_malloc(sizeof *plan + sizeof(struct fault));
+    *plan = *like;
+    plan->count = 1;
+    plan->faults[0] = (struct fault){&config, FAULT_CRASH, TARGET_PRIMARY, .count = 1,
+                                     .possible = like->cast.primaries};
+    return plan;
+}
+
+struct prediction *prediction_new(const struct point *point, GError **error)
+{
+    g_autoptr(GArray) facts = facts_new();
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(g_free);
+    struct survey survey = {.facts = facts, .findings = findings};
+    struct setup *setup = setup_new(point, false, &survey, error);
+    if (!setup)
+        return NULL;
+    struct setup crashing = *setup;
+    crashing.plan = plan_crash(setup->plan);
+    struct prediction *prediction = predict(&crashing, point->run.seed);
+    fault_plan_free(crashing.plan);
+    setup_free(setup);
+    return prediction;
+}
+
+void prediction_free(struct prediction *prediction)
+{
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        g_array_unref(prediction->durations_s[phase]);
+    g_free(prediction);
+}
