@@ -50,7 +50,7 @@ static void agrees_with_exact(void **state)
                                    "node_error_rate",       "stale_age_ms",    "latency_ms",
                                    "requests_per_operation"};
     struct simulation fast =
-        simulate(WORLD "run: {precision: 10%, max-batches: 3, metrics: [stale_read_rate]}",
+        simulate(WORLD "run: {precision: 10%, max-batches: 4, metrics: [stale_read_rate]}",
                  overrides, false);
     struct simulation exact =
         simulate(WORLD "run: {duration: 1500s, replications: 10}", overrides, true);

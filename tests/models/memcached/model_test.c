@@ -1,6 +1,8 @@
 /* The simulated rates against closed forms. */
 #include <math.h>
 
+#include "models/memcached/cache/oracle.h"
+#include "models/registry.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
@@ -46,18 +48,29 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
 {
     (void)state;
     enum { SEEDS = 200 };
-    const char *const metrics[] = {"key_error_rate", "stale_read_rate"};
-    const double truths[] = {1e-6, stale_share(1e-3, 2)};
+    const double truths[] = {[KEY_ERROR_RATE] = 1e-6, [STALE_READ_RATE] = stale_share(1e-3, 2)};
     int covered[] = {0, 0};
-    for (int seed = 1; seed <= SEEDS; seed++) {
-        g_autofree char *setting = g_strdup_printf("run.seed=%d", seed);
-        struct simulation run = simulate(base, OVERRIDES(setting, "run.max-batches=1"), false);
-        for (int i = 0; i < 2; i++) {
-            struct estimate estimate = simulated(&run, metrics[i]);
+    struct scenario *scenario = scenario_parse(base, "law.yaml", NULL, all_models, NULL);
+    struct survey survey = {.facts = facts_new(),
+                            .findings = g_ptr_array_new_with_free_func(g_free)};
+    void *prepared = scenario->model->prepare(scenario->points, false, &survey, NULL);
+    /* One batch from each seed, since a whole study of each would take eight times as long. */
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        struct tally tallies[ORIGIN_PEAK_PER_S + 1] = {0};
+        atomic_bool abandon = false;
+        scenario->model->run_batch(
+            prepared, &(struct batch){seed, .index = 100, .abandon = &abandon, .tallies = tallies});
+        for (size_t i = 0; i < G_N_ELEMENTS(truths); i++) {
+            struct estimate estimate = tally_estimate(&tallies[i], METRIC_SHARE);
             covered[i] += estimate.ci_low <= truths[i] && truths[i] <= estimate.ci_high;
         }
-        simulation_free(&run);
+        for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
+            tally_clear(&tallies[i]);
     }
+    scenario->model->release(prepared);
+    g_array_unref(survey.facts);
+    g_ptr_array_unref(survey.findings);
+    scenario_free(scenario);
     print_message("covered %d and %d of %d\n", covered[0], covered[1], SEEDS);
     assert_in_range(covered[0], 181, 198);
     assert_in_range(covered[1], 181, 198);
