@@ -1,5 +1,6 @@
-/* The input as each kind of file that a scenario can import. */
+/* The input as each kind of file that a scenario can import, and as a server's log. */
 #include "fuzz/harness.h"
+#include "models/redis/backtest/server_log.h"
 
 void fuzz(const char *text G_GNUC_UNUSED)
 {
@@ -16,4 +17,7 @@ void fuzz(const char *text G_GNUC_UNUSED)
         g_autofree char *scenario = g_strdup_printf("{model: redis-cluster, %s}", importers[i]);
         try_scenario(scenario);
     }
+    GError *error = NULL;
+    g_autoptr(GArray) timings = server_log_read("input", &error);
+    require_result_or_refusal(timings, &error);
 }
