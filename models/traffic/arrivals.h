@@ -2,10 +2,12 @@
 #pragma once
 #include "models/traffic/traffic.h"
 
+/* 16 bytes, so that it travels in registers. */
 struct arrival {
     int64_t at_ns;
-    uint32_t key, client;
-    enum request_kind kind;
+    uint32_t key;
+    uint32_t client : 24;
+    enum request_kind kind : 8;
 };
 
 /* One replication's stream, from time 0. Each replays a trace from its start. */

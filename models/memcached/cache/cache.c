@@ -140,8 +140,11 @@ static void release_if_idle(struct cache *cache, const struct exchange *exchange
         pool_give_back(&cache->exchanges, exchange->index);
 }
 
-struct exchange *exchange_new(struct cache *cache, const struct exchange *cause, enum errand errand,
-                              uint32_t mirrors)
+/* Inlined, so that cache_issue need not build its `cause` in memory. */
+inline __attribute__((always_inline)) struct exchange *exchange_new(struct cache *cache,
+                                                                    const struct exchange *cause,
+                                                                    enum errand errand,
+                                                                    uint32_t mirrors)
 {
     uint32_t index = pool_take(&cache->exchanges);
     struct exchange *exchange = exchange_at(cache, index);
