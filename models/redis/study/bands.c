@@ -2,15 +2,20 @@
 
 #include <math.h>
 
-/* In timeouts. They crowd where the chance of a failover climbs from 0 to 1, which in a large
- * cluster is later, since gossip spares more of its pings (R25). */
-static const double small_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1, 1.15, 1.3, 1.5, 2.2, INFINITY};
-static const double large_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1, 1.35, 1.5, 1.65, 1.85, 2.15, INFINITY};
+/* Bands end at these many timeouts, and then at these shares of the time to FAIL, around which the
+ * chance of a failover climbs from 0 to 1: more steeply in a large cluster. */
+static const double early_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1};
+static const double small_edges[] = {0.88, 1, 1.15, 1.7, INFINITY};
+static const double large_edges[] = {0.8, 0.92, 1, 1.1, INFINITY};
 #define NOTICEABLE_TIMEOUTS 0.5
 
-static bool is_large(const struct bands *bands)
+static double edge_ns(const struct bands *bands, size_t index)
 {
-    return bands->plan->cast.servers > 40;
+    double timeout_ns = (double)bands->timeout_ns;
+    if (index < G_N_ELEMENTS(early_edges))
+        return early_edges[index] * timeout_ns;
+    const double *edges = bands_are_large(bands) ? large_edges : small_edges;
+    return fmax(timeout_ns, edges[index - G_N_ELEMENTS(early_edges)] * (double)bands->fail_ns);
 }
 
 static void add_band(struct bands *bands, struct band band)
@@ -29,24 +34,24 @@ static void split_fault(struct bands *bands, uint32_t number)
     /* A crash or a step of the clock leaves its mark however brief it is. */
     bool always_noticed = fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP;
     double share_low = 0;
-    const double *edges = is_large(bands) ? large_edges : small_edges;
+    double noticed_ns = NOTICEABLE_TIMEOUTS * (double)bands->timeout_ns;
     for (size_t i = 0; share_low < 1; i++) {
-        if (always_noticed && edges[i] < 1)
+        double longest_ns = edge_ns(bands, i);
+        if (always_noticed && longest_ns <= noticed_ns)
             continue;
-        double longest_ns = edges[i] * (double)bands->timeout_ns;
         double share_high =
             isinf(longest_ns) ? 1 : distribution_share_up_to(&fault->config->duration, longest_ns);
-        add_band(bands,
-                 (struct band){number, share_low, share_high, longest_ns,
-                               .noticeable = always_noticed || edges[i] > NOTICEABLE_TIMEOUTS});
+        add_band(bands, (struct band){number, share_low, share_high, longest_ns,
+                                      .noticeable = always_noticed || longest_ns > noticed_ns});
         share_low = share_high;
     }
 }
 
-struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns)
+struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns, int64_t fail_ns)
 {
     struct bands *bands = g_new(struct bands, 1);
-    *bands = (struct bands){plan, timeout_ns, g_array_new(FALSE, FALSE, sizeof(struct band)), {0}};
+    *bands = (struct bands){
+        plan, timeout_ns, fail_ns, g_array_new(FALSE, FALSE, sizeof(struct band)), {0}, 0};
     for (uint32_t fault = 0; fault < plan->count; fault++)
         split_fault(bands, fault);
     return bands;
@@ -74,9 +79,10 @@ static enum reach reach_of(const struct bands *bands, const struct band *band)
 
 void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
 {
+    bands->rounds = rounds;
     /* Shared by rate. In a large cluster only the unnoticeable strikes are cheap enough. */
     static const int extra[2][REACHES] = {{4, 0, 1, 4}, {12, 0, 0, 0}};
-    const int *shared_samples = extra[is_large(bands)];
+    const int *shared_samples = extra[bands_are_large(bands)];
     double rate_per_s[REACHES] = {0};
     for (guint i = 0; i < bands->all->len; i++)
         rate_per_s[reach_of(bands, band_at(bands, i))] += band_at(bands, i)->rate_per_s;

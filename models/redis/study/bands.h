@@ -18,14 +18,25 @@ struct band {
 
 struct bands {
     const struct fault_plan *plan;
-    int64_t timeout_ns;
+    int64_t timeout_ns, fail_ns;
     GArray *all;          /* struct band */
     double rate_per_s[2]; /* In all, by `noticeable`. */
+    int64_t rounds;       /* As given to bands_allot. */
 };
 
-/* Every fault of the plan must recur. The plan is borrowed. */
-struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns);
+/* Every fault of the plan must recur. The plan is borrowed. `fail_ns` is a guess at the time from a
+ * fault to FAIL. */
+struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns, int64_t fail_ns);
 void bands_free(struct bands *bands); /* Accepts NULL. */
+
+/* In a small cluster FAIL comes after about this many timeouts. In a large one it may take from 1.3
+ * to 3, since gossip spares more pings (R25) and the quorum is larger. */
+#define USUAL_TIMEOUTS_TO_FAIL 1.3
+
+static inline bool bands_are_large(const struct bands *bands)
+{
+    return bands->plan->cast.servers > 40;
+}
 
 static inline struct band *band_at(const struct bands *bands, guint index)
 {

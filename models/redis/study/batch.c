@@ -4,7 +4,7 @@
 #include "models/redis/study/experience.h"
 #include "models/redis/study/pace.h"
 #include "models/redis/study/trial.h"
-#include "sim/world/world.h"
+#include "sim/world/faults.h"
 
 enum { STREAM_BITS_PER_BATCH = 24 };
 
@@ -94,6 +94,7 @@ struct sampler {
     struct random random;
     uint64_t stream;
     struct cluster *quiet, *twin;
+    struct bands *bands;
     struct episode part;
 };
 
@@ -119,7 +120,7 @@ static double run_ticket(struct sampler *sampler, const struct ticket *ticket)
         cluster_run(sampler->quiet, cluster_now_ns(sampler->quiet) + (int64_t)gap_ns);
     }
     take_snapshot(sampler->twin, sampler->quiet, seed, stream);
-    struct excursion excursion = excursion_new(setup->bands, ticket->band, ticket->position,
+    struct excursion excursion = excursion_new(sampler->bands, ticket->band, ticket->position,
                                                ticket->crowded, pace_aftermath_ns(setup->settings),
                                                random_stream(seed, stream, PURPOSE_STRIKES));
     bool settled = trial_run_excursion(setup, sampler->twin, &excursion, stream, &sampler->part,
@@ -130,6 +131,32 @@ static double run_ticket(struct sampler *sampler, const struct ticket *ticket)
         random_chance(&sampler->random, weight_per_s * setup->carry_over_s))
         carry_over(sampler);
     return weight_per_s;
+}
+
+static void stop_at_fail(void *cluster, const struct notice *notice)
+{
+    if (notice->kind == NOTICE_FAIL_DECLARED)
+        cluster_stop(cluster);
+}
+
+/* Silences a primary of a snapshot once, to learn which lengths of stall deserve the samples. */
+static int64_t try_time_to_fail_ns(struct sampler *sampler)
+{
+    const struct bands *guess = sampler->setup->bands;
+    for (uint32_t fault = 0; bands_are_large(guess) && fault < guess->plan->count; fault++) {
+        int kind = guess->plan->faults[fault].kind;
+        if (kind != FAULT_PAUSE && kind != FAULT_BLACKHOLE)
+            continue;
+        struct cluster *twin = sampler->twin;
+        take_snapshot(twin, sampler->quiet, sampler->batch->seed, ++sampler->stream);
+        int64_t start_ns = cluster_now_ns(twin);
+        faults_strike_host(cluster_world(twin), fault, 0, TIME_NEVER);
+        cluster_observe(twin, (struct cluster_observer){.notice = stop_at_fail, .context = twin});
+        cluster_run(twin, start_ns + 4 * guess->fail_ns);
+        cluster_observe(twin, (struct cluster_observer){0});
+        return cluster_now_ns(twin) - start_ns;
+    }
+    return guess->fail_ns;
 }
 
 /* Life alternates between quiet and excursions. A yearly rate is what the excursions of some quiet
@@ -149,12 +176,14 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
     cluster_run(sampler.quiet, cluster_warm_up_ns(setup->settings));
     struct episode episode = {.tallies = batch->tallies};
     double quiet_s = bands_quiet_s(setup->bands);
-    g_autoptr(GArray) tickets = deal_tickets(setup->bands, &sampler.random);
+    sampler.bands = bands_new(setup->plan, setup->bands->timeout_ns, try_time_to_fail_ns(&sampler));
+    bands_allot(sampler.bands, setup->bands->rounds, setup->carry_over_s);
+    g_autoptr(GArray) tickets = deal_tickets(sampler.bands, &sampler.random);
     /* Where roles matter, a quarter as many go first, unmeasured, to let them drift. */
     guint unmeasured = setup->carry_over_s > 0 ? tickets->len / 4 : 0;
     for (guint i = 0; i < unmeasured + tickets->len && !*batch->abandon; i++) {
-        double weight_per_s =
-            run_ticket(&sampler, &g_array_index(tickets, struct ticket, i % tickets->len));
+        double weight_per_s = run_ticket(
+            &sampler, &g_array_index(tickets, struct ticket, i < unmeasured ? i : i - unmeasured));
         episode_fold(&episode, &sampler.part, i < unmeasured ? 0 : weight_per_s * quiet_s);
     }
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
@@ -162,6 +191,7 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
     experience_add_quiet(setup, &episode, quiet_s);
     episode_finish(&episode);
     episode_part_clear(&sampler.part);
+    bands_free(sampler.bands);
     cluster_free(sampler.twin);
     cluster_free(sampler.quiet);
 }

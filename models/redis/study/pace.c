@@ -158,9 +158,7 @@ static void pace_excursions(struct setup *setup, struct survey *survey)
     double rounds = BATCH_COST_S / cost_s(setup, round_ns);
     if (roles_matter(setup->plan))
         setup->carry_over_s = stretch_s(setup->plan, bands->rate_per_s[true]);
-    bands_allot(setup->bands,
-                (int64_t)CLAMP(rounds, 1, 16),
-                setup->carry_over_s);
+    bands_allot(setup->bands, (int64_t)CLAMP(rounds, 1, 16), setup->carry_over_s);
     survey_text(survey, "method", "weighted incidents");
 }
 
@@ -177,7 +175,9 @@ static void pace_stretches(struct setup *setup, double strikes_per_s, struct sur
 
 static void pace_steady_state(struct setup *setup, struct survey *survey)
 {
-    struct bands *bands = bands_new(setup->plan, setup->settings->node_timeout_ns);
+    int64_t timeout_ns = setup->settings->node_timeout_ns;
+    struct bands *bands =
+        bands_new(setup->plan, timeout_ns, (int64_t)(USUAL_TIMEOUTS_TO_FAIL * (double)timeout_ns));
     if (setup->skips_quiet && returns_to_quiet(setup, bands)) {
         setup->bands = bands;
         pace_excursions(setup, survey);

@@ -8,8 +8,8 @@
 #include "sim/measured/tail.h"
 
 enum { MOST_PRECISE_ROUNDS = 5 };
-/* A precise probe this close above the interpolated answer is the answer. */
-#define CLOSE_ENOUGH 1.04
+/* A precise probe this close to the interpolated answer, or within half the precision, is it. */
+#define CLOSE_ENOUGH 0.04
 /* A limit strained less than this is met whatever the noise. */
 #define SLACK_STRAIN 0.3
 #define HOPELESS_STRAIN 2
@@ -35,8 +35,8 @@ static bool close_in(const struct tuner *tuner, GArray *probes)
     for (int round = 0; round < MOST_PRECISE_ROUNDS; round++) {
         struct choice guess = search_choose(probes);
         const struct choice *held = &tuning->choice;
-        bool close = held->setting <= guess.setting * CLOSE_ENOUGH &&
-                     guess.setting <= held->setting * CLOSE_ENOUGH;
+        bool close = fabs(held->setting / guess.setting - 1) <=
+                     fmax(CLOSE_ENOUGH, tuner->point->run.precision / 2);
         if (tuning->chosen && close && held->feasible == guess.feasible)
             break;
         /* Each miss aims a little further inside the limits, lest noise keep the search going. */
