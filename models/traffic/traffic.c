@@ -79,6 +79,9 @@ void traffic_survey(const struct traffic *traffic, const struct point *point, st
     const struct trace *trace = traffic->trace;
     if (!trace)
         return;
+    survey_unused(survey, "workload.keys", "workload.key-pattern", "workload.popularity", NULL);
+    if (trace->format != TRACE_KEYS)
+        survey_unused(survey, "workload.rate", "workload.mix", NULL);
     survey_fact(survey, "trace_requests", (double)trace->requests);
     survey_fact(survey, "trace_keys", traffic->key_count);
     survey_fact(survey, "trace_span_ms", (double)traffic->span_ns / NS_PER_MS);

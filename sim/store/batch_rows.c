@@ -1,65 +1,104 @@
-/* Batches in their tables. Blobs are little-endian 64-bit words, so that sums can be redone exactly
- * on any machine. */
+/* Batches in their tables. Blobs are little-endian doubles, so that sums can be redone exactly on
+ * any machine. They are compressed, since one batch's latencies can fill thousands of buckets. */
+#include <gio/gio.h>
 #include <string.h>
 
 #include "sim/store/point_rows.h"
 
-enum { SUMS_PER_BIN = 6 };
+enum { SUMS_PER_BIN = 6, FASTEST_COMPRESSION = 1 };
 
-static void pack(GByteArray *blob, const double *numbers, size_t count)
+/* Takes over the converter. NULL, with the store's failure set, if the input is damaged. */
+static GBytes *convert(struct store *store, void *converter, const void *input, size_t size)
 {
-    for (size_t i = 0; i < count; i++) {
+    g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
+    g_autoptr(GOutputStream) stream = g_converter_output_stream_new(memory, converter);
+    g_object_unref(converter);
+    if (g_output_stream_write_all(stream, input, size, NULL, NULL, NULL) &&
+        g_output_stream_close(stream, NULL, NULL))
+        return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(memory));
+    if (!store->failure)
+        fail_with(&store->failure, ERROR_INPUT, "%s: a batch is damaged; run the study again",
+                  store->path);
+    return NULL;
+}
+
+/* To little-endian, or back. */
+static void order_bytes(GArray *numbers)
+{
+    for (guint i = 0; i < numbers->len; i++) {
         uint64_t word;
-        memcpy(&word, &numbers[i], sizeof word);
+        memcpy(&word, &g_array_index(numbers, double, i), sizeof word);
         word = GUINT64_TO_LE(word);
-        g_byte_array_append(blob, (const guint8 *)&word, sizeof word);
+        memcpy(&g_array_index(numbers, double, i), &word, sizeof word);
     }
 }
 
-/* Reads the record at `index` of a blob of records of `count` numbers. False past its end. */
-static bool unpack(sqlite3_stmt *row, int column, size_t index, double *numbers, size_t count)
+static GArray *numbers_new(void)
 {
-    const char *blob = sqlite3_column_blob(row, column);
-    if ((size_t)sqlite3_column_bytes(row, column) < (index + 1) * count * sizeof(double))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t word;
-        memcpy(&word, blob + (index * count + i) * sizeof word, sizeof word);
-        word = GUINT64_FROM_LE(word);
-        memcpy(&numbers[i], &word, sizeof word);
-    }
-    return true;
+    return g_array_new(false, false, sizeof(double));
+}
+
+/* NULL if there are no numbers. It may reorder their bytes. */
+static GBytes *pack(struct store *store, GArray *numbers)
+{
+    if (!numbers->len)
+        return NULL;
+    order_bytes(numbers);
+    return convert(store, g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, FASTEST_COMPRESSION),
+                   numbers->data, numbers->len * sizeof(double));
+}
+
+static struct sql_value blob_value(GBytes *blob)
+{
+    return (struct sql_value)SQL_BLOB(blob ? g_bytes_get_data(blob, NULL) : NULL,
+                                      blob ? g_bytes_get_size(blob) : 0);
+}
+
+static GArray *unpack(struct store *store, sqlite3_stmt *row, int column)
+{
+    GArray *numbers = numbers_new();
+    const void *blob = sqlite3_column_blob(row, column);
+    g_autoptr(GBytes) bytes =
+        blob ? convert(store, g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB), blob,
+                       sqlite3_column_bytes(row, column))
+             : NULL;
+    if (bytes)
+        g_array_append_vals(numbers, g_bytes_get_data(bytes, NULL),
+                            g_bytes_get_size(bytes) / sizeof(double));
+    order_bytes(numbers);
+    return numbers;
 }
 
 static void write_sums(const struct point_rows *rows, const struct batch *batch, size_t metric)
 {
     const struct tally *tally = &batch->tallies[metric];
-    g_autoptr(GByteArray) blob = g_byte_array_new();
+    g_autoptr(GArray) numbers = numbers_new();
     g_autoptr(GArray) buckets = tally->histogram ? histogram_buckets(tally->histogram) : NULL;
     for (guint i = 0; buckets && i < buckets->len; i++) {
         const struct histogram_bucket *bucket = &g_array_index(buckets, struct histogram_bucket, i);
-        pack(blob, (double[]){bucket->value, bucket->weight}, 2);
+        g_array_append_vals(numbers, (double[]){bucket->value, bucket->weight}, 2);
     }
+    g_autoptr(GBytes) blob = pack(rows->store, numbers);
     sql_run(rows->store, "INSERT INTO batch_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index),
                        SQL_TEXT(rows->metrics[metric].name), SQL_INTEGER(tally->episodes),
                        SQL_REAL(tally->x), SQL_REAL(tally->y), SQL_REAL(tally->xx),
-                       SQL_REAL(tally->xy), SQL_REAL(tally->yy),
-                       SQL_BLOB((const char *)blob->data, blob->len)));
+                       SQL_REAL(tally->xy), SQL_REAL(tally->yy), blob_value(blob)));
 }
 
 static void write_series(const struct point_rows *rows, const struct batch *batch, guint position)
 {
     const struct time_series *series = batch->series->pdata[position];
-    g_autoptr(GByteArray) blob = g_byte_array_new();
+    g_autoptr(GArray) numbers = numbers_new();
     for (const struct tally *bin = series->bins; bin < series->bins + series->bin_count; bin++)
-        pack(blob, (double[]){(double)bin->episodes, bin->x, bin->y, bin->xx, bin->xy, bin->yy},
-             SUMS_PER_BIN);
+        g_array_append_vals(
+            numbers, (double[]){(double)bin->episodes, bin->x, bin->y, bin->xx, bin->xy, bin->yy},
+            SUMS_PER_BIN);
+    g_autoptr(GBytes) blob = pack(rows->store, numbers);
     sql_run(rows->store, "INSERT INTO batch_series VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index), SQL_INTEGER(position),
                        SQL_TEXT(series->name), SQL_INTEGER(series->kind),
-                       SQL_INTEGER(series->span_ns),
-                       SQL_BLOB((const char *)blob->data, blob->len)));
+                       SQL_INTEGER(series->span_ns), blob_value(blob)));
 }
 
 void rows_write_batch(const struct point_rows *rows, const struct batch *batch)
@@ -92,9 +131,10 @@ static void read_sums(const struct point_rows *rows, struct batch *batch, size_t
                                 sql_column_real(row, 4),
                                 sql_column_real(row, 5),
                                 NULL};
-        double bucket[2];
-        for (size_t i = 0; unpack(row, 6, i, bucket, G_N_ELEMENTS(bucket)); i++)
-            tally_duration(tally, bucket[0], bucket[1]);
+        g_autoptr(GArray) buckets = unpack(rows->store, row, 6);
+        for (guint i = 0; i + 1 < buckets->len; i += 2)
+            tally_duration(tally, g_array_index(buckets, double, i),
+                           g_array_index(buckets, double, i + 1));
     }
 }
 
@@ -108,10 +148,12 @@ static void read_series(const struct point_rows *rows, struct batch *batch)
         struct time_series *series =
             time_series_open(batch->series, sql_column_text(row, 0), sqlite3_column_int(row, 1),
                              sqlite3_column_int64(row, 2));
-        double sums[SUMS_PER_BIN];
-        for (size_t i = 0; i < series->bin_count && unpack(row, 3, i, sums, SUMS_PER_BIN); i++)
+        g_autoptr(GArray) bins = unpack(rows->store, row, 3);
+        for (size_t i = 0; i < MIN(series->bin_count, bins->len / SUMS_PER_BIN); i++) {
+            const double *sums = &g_array_index(bins, double, i *SUMS_PER_BIN);
             series->bins[i] = (struct tally){(uint64_t)sums[0], sums[1], sums[2], sums[3],
                                              sums[4],           sums[5], NULL};
+        }
     }
 }
 

@@ -1,6 +1,20 @@
 /* What models hand to the engine: facts and incident timelines. */
 #include "sim/study/model.h"
 
+struct survey survey_new(void)
+{
+    return (struct survey){.facts = facts_new(),
+                           .findings = g_ptr_array_new_with_free_func(g_free),
+                           .unused = g_ptr_array_new()};
+}
+
+void survey_clear(struct survey *survey)
+{
+    g_array_unref(survey->facts);
+    g_ptr_array_unref(survey->findings);
+    g_ptr_array_unref(survey->unused);
+}
+
 void survey_fact(struct survey *survey, const char *name, double number)
 {
     struct fact fact = {g_strdup(name), number, NULL};

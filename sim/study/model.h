@@ -34,6 +34,8 @@ struct survey {
     int64_t replications_per_batch;
     GPtrArray *unused; /* See survey_unused. */
 };
+struct survey survey_new(void);
+void survey_clear(struct survey *survey);
 GArray *facts_new(void); /* An empty array of struct fact that frees its elements. */
 void survey_fact(struct survey *survey, const char *name, double number);
 void survey_text(struct survey *survey, const char *name, const char *text);

@@ -64,9 +64,7 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     const struct model *model = study->scenario->model;
     const struct point *point = &study->scenario->points[index];
     struct point_work *work = &study->points[index];
-    work->survey = (struct survey){.facts = facts_new(),
-                                   .findings = g_ptr_array_new_with_free_func(g_free),
-                                   .unused = g_ptr_array_new()};
+    work->survey = survey_new();
     work->outcome = outcome_new(model->metrics);
     work->pilot = outcome_new(model->metrics);
     work->prepared = model->prepare(point, exact, &work->survey, error);
@@ -115,9 +113,7 @@ void study_free(struct study *study)
             study->scenario->model->release(work->prepared);
         outcome_clear(&work->outcome);
         outcome_clear(&work->pilot);
-        g_ptr_array_unref(work->survey.unused);
-        g_array_unref(work->survey.facts);
-        g_ptr_array_unref(work->survey.findings);
+        survey_clear(&work->survey);
     }
     g_async_queue_unref(study->finished);
     g_free(study->points);

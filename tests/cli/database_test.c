@@ -61,7 +61,7 @@ static void resuming_a_live_run_takes_it_over(G_GNUC_UNUSED void **state)
     assert_string_equal(query("a.sqlite", BATCHES_MATCH_POINTS), "1");
 }
 
-#define RUN_LONGER RUN_MIRROR, "--format=csv", "--set=run.precision=1%"
+#define RUN_LONGER RUN_MIRROR, "--format=csv", "--set=run.precision=2%"
 
 static void a_full_disk_leaves_a_sound_file_to_resume(G_GNUC_UNUSED void **state)
 {
@@ -70,7 +70,7 @@ static void a_full_disk_leaves_a_sound_file_to_resume(G_GNUC_UNUSED void **state
     g_autofree char *limit = g_strconcat(
         "--fsize=",
         query("a.sqlite",
-              "SELECT (page_count + 4) * page_size FROM pragma_page_count, pragma_page_size"),
+              "SELECT (page_count + 1) * page_size FROM pragma_page_count, pragma_page_size"),
         NULL);
     struct outcome full = run_tool("prlimit", limit, CACHEQUAKE_BINARY, RUN_LONGER);
     assert_status(full, 3);

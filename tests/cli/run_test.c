@@ -42,7 +42,9 @@ static void the_table_shows_the_chosen_metrics(G_GNUC_UNUSED void **state)
 {
     const char *table = cachequake(RUN_MIRROR).out;
     assert_contains(table, "key_error_rate");
-    assert_contains(table, "perfect clocks");
+    assert_contains(table, "no packet loss");
+    assert_null(strstr(table, "perfect clocks")); /* There is one client. */
+    assert_null(strstr(cachequake("run", "failover.yaml", "--no-plot").out, "workload."));
     assert_null(strstr(table, "node_error_rate"));
     assert_contains(cachequake(RUN_MIRROR, "--all-metrics").out, "node_error_rate");
 }

@@ -3,7 +3,8 @@
 
 #include "tests/cli/scenarios.h"
 
-#define RUN_CSV "run", "mirror.yaml", "--no-plot", "--format=csv"
+#define ROUGHLY "--set=run.precision=20%"
+#define RUN_CSV "run", "mirror.yaml", "--no-plot", "--format=csv", ROUGHLY
 #define RUN_PART(shard) RUN_CSV, "--db", "{shard}.sqlite", "--shard", shard
 #define MERGE "merge", "--no-plot", "--format=csv", "all.sqlite"
 
@@ -52,6 +53,9 @@ static void mismatched_parts_are_refused(G_GNUC_UNUSED void **state)
         assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"), cases[i][1]);
     }
     assert_status(cachequake(RUN_PART("2/2")), 0);
+    query("1.sqlite", "UPDATE batch_sums SET histogram = 'damaged'");
+    assert_refused(cachequake("merge", "damaged.sqlite", "1.sqlite", "2.sqlite"), "is damaged");
+    assert_string_equal(query("damaged.sqlite", "SELECT count(*) FROM studies"), "0");
     query("2.sqlite", "UPDATE batch_sums SET xx = xx + 1 WHERE batch = 0");
     assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"), "other numbers from the same pilot");
     assert_false(file_exists("all.sqlite"));
@@ -98,7 +102,7 @@ static void real_mpi_ranks_share_one_file(G_GNUC_UNUSED void **state)
 {
     assert_status(run_tool("mpirun", geteuid() == 0 ? "--allow-run-as-root" : "--quiet",
                            "--oversubscribe", "--host", "localhost", "-n", "3", CACHEQUAKE_BINARY,
-                           RUN_MIRROR, "--shard", "auto"),
+                           RUN_MIRROR, ROUGHLY, "--shard", "auto"),
                   0);
     assert_string_equal(query("a.sqlite", "SELECT shard, shards FROM studies ORDER BY 1"),
                         "1|3\n2|3\n3|3");

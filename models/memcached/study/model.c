@@ -118,6 +118,15 @@ static void survey_layout(const struct deployment *deployment, struct survey *su
                 "The gutter's settings have no effect unless memcached.on-failure is gutter.");
 }
 
+static void survey_unused_settings(const struct deployment *deployment, struct survey *survey)
+{
+    survey_unused(survey, "network.mtu", "network.syn-backoff", NULL);
+    if (deployment->mirrors == 1)
+        survey_unused(survey, "memcached.reads", NULL);
+    if (deployment->clients == 1) /* One clock stamps every write. */
+        survey_unused(survey, "network.clock-skew", NULL);
+}
+
 static void survey_work(const struct sampler *sampler, const struct point *point,
                         struct survey *survey)
 {
@@ -156,6 +165,7 @@ static void *prepare(const struct point *point, bool exact, struct survey *surve
     }
     survey_layout(&sampler->deployment, survey);
     traffic_survey(&sampler->deployment.traffic, point, survey);
+    survey_unused_settings(&sampler->deployment, survey);
     survey_work(sampler, point, survey);
     return sampler;
 }

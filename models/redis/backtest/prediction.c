@@ -91,10 +91,9 @@ static struct fault_plan *plan_crash(const struct fault_plan *like)
 
 struct prediction *prediction_new(const struct point *point, GError **error)
 {
-    g_autoptr(GArray) facts = facts_new();
-    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(g_free);
-    struct survey survey = {.facts = facts, .findings = findings};
+    struct survey survey = survey_new();
     struct setup *setup = setup_new(point, false, &survey, error);
+    survey_clear(&survey);
     if (!setup)
         return NULL;
     struct setup crashing = *setup;

@@ -9,6 +9,7 @@
 #include "models/redis/study/pace.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
+#include "models/redis/study/unused.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
 
@@ -159,6 +160,7 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
         return NULL;
     }
     survey_settings(setup, survey);
+    survey_unused_settings(setup, survey);
     pace_choose(setup, point, exact, survey);
     return setup;
 }

@@ -19,8 +19,7 @@
 static GPtrArray *incidents_after(const char *const *overrides, int64_t replications)
 {
     struct scenario *scenario = scenario_parse(CRASH, "test.yaml", overrides, all_models, NULL);
-    struct survey survey = {.facts = facts_new(),
-                            .findings = g_ptr_array_new_with_free_func(g_free)};
+    struct survey survey = survey_new();
     void *setup = redis_cluster_model.prepare(scenario->points, false, &survey, NULL);
     atomic_bool abandon = false;
     struct tally tallies[REDIS_METRIC_COUNT] = {0};
@@ -34,8 +33,7 @@ static GPtrArray *incidents_after(const char *const *overrides, int64_t replicat
     for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
         tally_clear(&tallies[i]);
     redis_cluster_model.release(setup);
-    g_array_unref(survey.facts);
-    g_ptr_array_unref(survey.findings);
+    survey_clear(&survey);
     scenario_free(scenario);
     return batch.incidents;
 }

@@ -109,7 +109,7 @@ static void the_first_format_still_opens(G_GNUC_UNUSED void **state)
     assert_string_equal(query("a.sqlite", "SELECT count(*) FROM studies"), "2");
 }
 
-static void batches_keep_their_sums_and_histograms(G_GNUC_UNUSED void **state)
+static void batches_keep_their_sums(G_GNUC_UNUSED void **state)
 {
     store_close(record_toy_study());
     assert_string_equal(query("a.sqlite", "SELECT batches_done, batches_planned FROM points"),
@@ -117,10 +117,6 @@ static void batches_keep_their_sums_and_histograms(G_GNUC_UNUSED void **state)
     assert_string_equal(query("a.sqlite", "SELECT sum(x) / sum(y), sum(episodes) FROM batch_sums "
                                           "WHERE metric = 'wait_ms'"),
                         "1500.5|3000");
-    /* One bucket, whose weight is the double 1. */
-    assert_string_equal(query("a.sqlite", "SELECT DISTINCT hex(substr(histogram, 9)) "
-                                          "FROM batch_sums WHERE metric = 'wait_ms'"),
-                        "000000000000F03F");
 }
 
 static void only_the_first_and_the_slowest_timelines_are_kept(G_GNUC_UNUSED void **state)
@@ -145,7 +141,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_study_reads_back),
         scratch_test(the_first_format_still_opens),
-        scratch_test(batches_keep_their_sums_and_histograms),
+        scratch_test(batches_keep_their_sums),
         scratch_test(only_the_first_and_the_slowest_timelines_are_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,40 @@
+#include "models/redis/study/unused.h"
+
+static void of_the_servers(const struct setup *setup, struct survey *survey)
+{
+    const struct redis_settings *settings = setup->settings;
+    const struct version_rules *rules = &redis_version_rules[settings->version];
+    if (!rules->has_ping_interval)
+        survey_unused(survey, "redis.cluster-ping-interval", NULL);
+    if (!rules->gossips_in_one_batch)
+        survey_unused(survey, "redis.cluster-message-gossip-perc", NULL);
+    if (!rules->has_manual_timeout)
+        survey_unused(survey, "redis.cluster-manual-failover-timeout", NULL);
+    if (!settings->dataset_bytes)
+        survey_unused(survey, "redis.*-per-gb", "redis.replica-lazy-flush", NULL);
+    if (!settings->min_replicas_to_write)
+        survey_unused(survey, "redis.min-replicas-max-lag", NULL);
+}
+
+static void of_resharding(const struct reshard_settings *reshard, struct survey *survey)
+{
+    if (!reshard->at_ns)
+        survey_unused(survey, "redis.reshard.*", NULL);
+    if (reshard->method == RESHARD_ATOMIC)
+        survey_unused(survey, "redis.reshard.pipeline", NULL);
+    if (!reshard->big_key.elements && !reshard->big_key.bytes)
+        survey_unused(survey, "redis.reshard.big-key.*", NULL);
+}
+
+void survey_unused_settings(const struct setup *setup, struct survey *survey)
+{
+    const struct request_settings *requests = &setup->settings->requests;
+    of_the_servers(setup, survey);
+    of_resharding(&setup->settings->reshard, survey);
+    if (!setup->demand)
+        survey_unused(survey, "workload.*", "redis.client.*", "redis.requests.*", NULL);
+    if (requests->multi_key_share == 0)
+        survey_unused(survey, "redis.requests.keys-per-request", NULL);
+    if (!requests->wait_replicas)
+        survey_unused(survey, "redis.requests.wait-timeout", NULL);
+}
