@@ -87,7 +87,8 @@ static void keep_time_figure(GPtrArray *figures, struct sweep_view view, const c
     struct figure *figure = figure_new(name, title);
     figure_set_axis(&figure->x, "When the request began (s)", false);
     figure_set_axis(&figure->y, axis, g_str_equal(series, SERIES_LATENCY));
-    figure_add_time_series(figure, &view, series, view.results->points->len > 1 ? NULL : axis);
+    bool one_line = view.results->points->len == 1 && !g_str_equal(series, SERIES_LOAD);
+    figure_add_time_series(figure, &view, series, one_line ? axis : "");
     figure_keep(figures, figure);
 }
 

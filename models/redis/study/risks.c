@@ -122,18 +122,20 @@ static void survey_majority(const struct layout *layout, const struct places *pl
                            places->names[place], primaries[place], layout->shards, quorum,
                            places->noun);
 
-    g_autofree bool *named = g_new0(bool, places->count);
-    struct roll close = {0};
+    g_autofree bool *one_short = g_new0(bool, places->count);
     int example = 0;
-    for (int host = layout->shards; host < layout->hosts; host++) {
+    for (int host = layout->hosts - 1; host >= layout->shards; host--) {
         int place = places->of_host[host];
-        if (named[place] || primaries[place] != fatal - 1 ||
-            place == places->of_host[layout->shard_of_host[host]])
-            continue;
-        example = close.count ? example : host;
-        named[place] = true;
-        roll_add(&close, places->names[place]);
+        if (primaries[place] == fatal - 1 &&
+            place != places->of_host[layout->shard_of_host[host]]) {
+            one_short[place] = true;
+            example = host;
+        }
     }
+    struct roll close = {0};
+    for (int place = 0; place < places->count; place++)
+        if (one_short[place])
+            roll_add(&close, places->names[place]);
     g_autofree char *names = roll_text(&close);
     if (close.count)
         survey_finding(survey,
