@@ -7,12 +7,14 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+from .clients import ClientTrial
 from .comparison import FEWEST_TRIALS, compare, read_trials
 from .report import draw, summary, table
 from .servers import ServerError
-from .trials import FAULT_SIGNALS, Setup, gather
+from .trials import FAULT_SIGNALS, Setup, Trial, gather
 
 ROOT = Path(__file__).resolve().parents[2]
 MOST_SERVERS = 200
@@ -50,6 +52,11 @@ def parse_options() -> argparse.Namespace:
     )
     add("--trials", type=int, default=12, help="for each layout, timeout and fault")
     add("--clusters", type=int, default=8, help="running side by side")
+    add(
+        "--redis-py",
+        metavar="PYTHON",
+        help="check the redis-py preset, with a Python that has redis-py 6 or later",
+    )
     add("--replot", type=Path, metavar="CSV", help="use these trials, and start no server")
     add("--simulator", type=Path, default=ROOT / "build/cachequake", help="the cachequake binary")
     add(
@@ -60,6 +67,8 @@ def parse_options() -> argparse.Namespace:
     )
     options = parser.parse_args()
     largest = max(shards * (1 + replicas) for shards, replicas in options.layouts)
+    if options.replot and options.redis_py:
+        parser.error("--replot starts no client; leave out --redis-py")
     if options.trials < FEWEST_TRIALS:
         parser.error(f"an interval needs --trials of at least {FEWEST_TRIALS}")
     if not all(500 <= timeout <= 120000 for timeout in options.timeouts):
@@ -77,9 +86,15 @@ def check_programs(options: argparse.Namespace) -> None:
     }
     if not options.replot:
         remedies[options.server] = "install it, or give --server"
+    if options.redis_py:
+        remedies[options.redis_py] = "give --redis-py the path of a Python"
     for program, remedy in remedies.items():
         if not shutil.which(program):
             raise OSError(f"cannot run {program}: {remedy}")
+    if options.redis_py:
+        test = [options.redis_py, "-c", "import redis; assert redis.VERSION >= (6,)"]
+        if subprocess.run(test, capture_output=True, check=False, timeout=60).returncode:
+            raise OSError(f"{options.redis_py} lacks redis-py 6 or later: install it there")
 
 
 def measure(options: argparse.Namespace) -> Path:
@@ -91,7 +106,13 @@ def measure(options: argparse.Namespace) -> Path:
     ]
     path = Path(options.output, "trials.csv")
     print(f"Saving trials to {path}", file=sys.stderr)
-    gather(options.server, setups * options.trials, options.clusters, path)
+
+    def new_trial(setup: Setup, stop: threading.Event) -> Trial:
+        if options.redis_py:
+            return ClientTrial(options.redis_py, options.server, setup, stop)
+        return Trial(options.server, setup, stop)
+
+    gather(new_trial, setups * options.trials, options.clusters, path)
     return path
 
 

@@ -75,7 +75,10 @@ def simulate(binary: Path, scenario: Scenario) -> dict[str, Any]:
 
 
 def group_name(experiment: Experiment, row: Row) -> str:
-    varied = [row[name] if name == "fault" else f"{name}={row[name]}" for name in experiment.varied]
+    varied = [
+        f"{name}={row[name]}" if row[name][:1].isdigit() else row[name]
+        for name in experiment.varied
+    ]
     return " ".join(
         [
             row["server"],
@@ -101,7 +104,5 @@ def compare(binary: Path, experiment: Experiment, rows: list[Row]) -> Iterator[C
                 sample,
                 share_of(sample) if measure.is_share else mean_of(sample),
                 Estimate(found["value"], found["ci_low"], found["ci_high"]),
-                (found["p10"], found["p90"])
-                if "p10" in found and len(measure.columns) == 1
-                else None,
+                (found["p10"], found["p90"]) if "p10" in found and measure.is_one_time() else None,
             )

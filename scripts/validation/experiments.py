@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .clients import FAULT_AT_S
 from .trials import Row
 
 Scenario = dict[str, object]
@@ -19,6 +20,10 @@ class Measure:
     columns: tuple[str, ...]
     scale: float = 1
     is_share: bool = False
+
+    def is_one_time(self) -> bool:
+        """Whether a trial gives one duration, as opposed to a mean of several."""
+        return len(self.columns) == 1 and self.metric != "latency_ms"
 
     def sample(self, rows: list[Row]) -> list[float]:
         known = [row for row in rows if all(row[column] for column in self.columns)]
@@ -44,6 +49,8 @@ class Experiment:
             "cluster-node-timeout": int(row["node_timeout_ms"]),
             "repl-diskless-sync-delay": 0,
         }
+        if "client" in self.varied:
+            redis["client"] = "redis-py"
         common = {"name": "validate", "model": "redis-cluster", "redis": redis, "network": LOOPBACK}
         return common | self.sections(row)
 
@@ -75,6 +82,22 @@ def packet_loss(row: Row) -> Scenario:
     return watch(float(row["window_s"])) | {"network": LOOPBACK | {"loss": f"{row['loss_pct']}%"}}
 
 
+def client_outage(row: Row) -> Scenario:
+    return outage(row, {"kind": row["fault"], "at": f"{FAULT_AT_S}s"}) | {
+        "workload": {"rate": f"{row['rate_per_s']}/s", "clients": 1},
+        "run": {"duration": f"{row['window_s']}s", "replications": REPLICATIONS},
+    }
+
+
+CLIENT = Experiment(
+    ("fault", "client", "rate_per_s", "window_s"),
+    (
+        Measure("client_outage_ms", ("client_outage_ms",)),
+        Measure("request_error_rate", ("error_rate",)),
+        Measure("latency_ms", ("latency_ms",)),
+    ),
+    client_outage,
+)
 FAILOVER = Experiment(
     ("fault",),
     (
@@ -108,4 +131,5 @@ PACKET_LOSS = Experiment(
     ("loss_pct", "window_s"), (Measure("pfails", ("pfail_count",)),), packet_loss
 )
 
-EXPERIMENTS = (FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)
+# A file is of the first kind whose columns it has.
+EXPERIMENTS = (CLIENT, FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)

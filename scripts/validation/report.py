@@ -15,9 +15,9 @@ def table(comparisons: list[Comparison]) -> Iterator[str]:
     yield "| Trials | n | Metric | Measured | Simulated | Error |"
     yield "|---|---|---|---|---|---|"
     for each in comparisons:
-        number = ".0f" if each.measured.value >= 100 else ".2f"
+        number = ".0f" if each.measured.value >= 100 else ".3g"
         means = f"{each.measured.text(number)} | {each.simulated.text(number)}"
-        error = each.error().text("+.1%" if each.is_relative() else "+.2f")
+        error = each.error().text("+.1%" if each.is_relative() else "+" + number)
         yield f"| {each.group} | {len(each.sample)} | {each.metric} | {means} | {error} |"
 
 

@@ -46,6 +46,7 @@ class Trial:
         self.timeout_s = setup.node_timeout_ms / 1000
         self.servers: list[Server] = []
         self.worst_lag_s = 0.0
+        self.fault_time = 0.0
 
     def run(self) -> Row:
         with tempfile.TemporaryDirectory(prefix="cachequake-") as folder, ExitStack() as started:
@@ -132,11 +133,11 @@ class Trial:
         name = victim.call("CLUSTER MYID")
         self.worst_lag_s = 0
         victim.process.send_signal(FAULT_SIGNALS[self.setup.fault])
-        fault_time = time.time()
+        self.fault_time = time.time()
 
         def first_ms(phrase: str) -> str:
             times = [at for server in self.servers for at in server.logged_at(phrase)]
-            later = [at - fault_time for at in times if at >= fault_time]
+            later = [at - self.fault_time for at in times if at >= self.fault_time]
             return f"{1000 * min(later):.0f}" if later else ""
 
         self.wait_until("a promotion", lambda: bool(first_ms("Failover election won")))
@@ -148,13 +149,18 @@ class Trial:
         }
 
 
-def gather(binary: str, setups: list[Setup], clusters: int, path: Path) -> None:
+def gather(
+    new_trial: Callable[[Setup, threading.Event], Trial],
+    setups: list[Setup],
+    clusters: int,
+    path: Path,
+) -> None:
     """Runs a trial of each setup, `clusters` at a time, saving each row as soon as it is known."""
     stop = threading.Event()
     with ThreadPoolExecutor(clusters) as pool, path.open("w", newline="", buffering=1) as file:
         try:
             writer = csv.writer(file, lineterminator="\n")
-            trials = [pool.submit(Trial(binary, setup, stop).run) for setup in setups]
+            trials = [pool.submit(new_trial(setup, stop).run) for setup in setups]
             for done, trial in enumerate(as_completed(trials), 1):
                 row = trial.result()
                 if done == 1:

@@ -23,9 +23,14 @@ expect 0 '\| 40 \| promotion_ms \| 2383 \(2302 to 2464\) \| 2[34].* \| [-+][0-3]
     --replot "$work/some.csv"
 grep -q 'redis-7.0.15 3x1 T=1000 crash' "$work/validation.svg"
 
+grep -E '^server|,5000,pause,' "$root/tests/data/redis/redis_py.csv" >"$work/client.csv"
+expect 0 '\| 20 \| client_outage_ms \| 9196 \(8280 to 10112\) \| 9[0-5].* \| [-+][0-3]\.[0-9]%' \
+    --replot "$work/client.csv"
+
 head -n 3 "$work/some.csv" >"$work/few.csv"
 expect 2 'gather more' --replot "$work/few.csv"
 expect 2 'line 1: not the columns' --replot "$root/CMakeLists.txt"
 expect 2 'at least 3 shards' --layouts 2x1
 expect 3 'give --server' --server "$work/absent"
 expect 3 'the server exited' --server false --clusters 1
+expect 3 'lacks redis-py' --redis-py false

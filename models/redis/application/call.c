@@ -184,7 +184,8 @@ static void on_setback(struct application *application, struct call *call)
     if (call->setback == SETBACK_MOVED && settings->moved_patches_map)
         topology_patch(&application->clients[call->client], call->slot, call->host);
     bool refreshes = calls_for_refresh(application, call);
-    int64_t refreshed_ns = refreshes ? topology_refresh(application, call->client) : now_ns;
+    int failed = call->setback >= SETBACK_DISCONNECT ? call->host : NOBODY;
+    int64_t refreshed_ns = refreshes ? topology_refresh(application, call->client, failed) : now_ns;
     int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
     call->route.asking = call->setback == SETBACK_ASK;
     if (call->setback == SETBACK_DISCONNECT && settings->queues_while_disconnected) {

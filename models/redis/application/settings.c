@@ -76,6 +76,7 @@ static const struct client_settings presets[] = {
      .moved_patches_map = true,
      .refresh_on = ON(MOVED) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT),
      .moves_per_refresh = 5,
+     .refreshes_in_order = true,
      .waits_for_refresh = true},
 };
 _Static_assert(G_N_ELEMENTS(presets) + 1 == G_N_ELEMENTS(client_presets), "a name for each preset");
@@ -136,6 +137,9 @@ const struct param client_params[] = {
      .help = "The least time between refreshes"},
     {"refresh-timeout", PARAM_DURATION, FIELD(refresh_timeout_ns), .max = HOUR_NS,
      .help = "For each node that a refresh asks; 0s to use timeout"},
+    {"refreshes-in-order", PARAM_FLAG, FIELD(refreshes_in_order),
+     .help = "Whether a refresh starts at the first slot's primary, unless that has just failed, "
+             "and not at a random node"},
     {"waits-for-refresh", PARAM_FLAG, FIELD(waits_for_refresh),
      .help = "Whether the request that starts a refresh waits for it"},
     {0},

@@ -33,7 +33,7 @@ struct client_settings {
     int jitter; /* enum client_jitter */
     int64_t errors_per_refresh, moves_per_refresh;
     int64_t refresh_every_ns, refresh_gap_ns, refresh_timeout_ns;
-    bool waits_for_refresh;
+    bool waits_for_refresh, refreshes_in_order;
     const char *const *retry_names, *const *refresh_names;
     unsigned retry_on, refresh_on; /* Those lists, as SETBACK_BITs. */
 };

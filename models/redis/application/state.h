@@ -123,8 +123,9 @@ bool topology_is_reachable(const struct application *application, int host);
 /* Where a request for the slot goes first, or NOBODY. */
 int topology_route(struct application *application, uint32_t number, int slot);
 void topology_patch(struct client *client, int slot, int host);
-/* Starts a refresh unless one is running or too recent. Returns when it will end, else now. */
-int64_t topology_refresh(struct application *application, uint32_t number);
+/* Starts a refresh unless one is running or too recent. Returns when it will end, else now.
+ * `failed` is the host whose silence or refusal prompted it, or NOBODY. */
+int64_t topology_refresh(struct application *application, uint32_t number, int failed);
 void topology_on_refreshed(struct application *application, uint32_t number);
 /* Begins to reconnect in the background, unless that is under way. */
 void topology_disconnect(struct application *application, uint32_t number, int host);

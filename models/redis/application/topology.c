@@ -96,7 +96,7 @@ int topology_route(struct application *application, uint32_t number, int slot)
         return route_ideally(application, &client->host_of_shard[shard], slot);
     if (settings->refresh_every_ns &&
         application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
-        topology_refresh(application, number);
+        topology_refresh(application, number, NOBODY);
     if (client->patches && client->patches[slot].refresh == client->refreshes)
         return client->patches[slot].host;
     return settings->routing == ROUTING_RANDOM ? route_at_random(application, client)
@@ -114,8 +114,17 @@ static struct trip ask(struct application *application, uint32_t client, int hos
     return request_send(world, &request);
 }
 
-/* Asks one node after another, from a random one on, until one answers. */
-int64_t topology_refresh(struct application *application, uint32_t number)
+static int first_to_ask(struct application *application, const struct client *client, int failed)
+{
+    int hosts = application->cluster->host_count;
+    if (!application->settings->refreshes_in_order)
+        return (int)random_below(&application->random, hosts);
+    int first = MAX(client->host_of_shard[0], 0);
+    return first == failed ? (first + 1) % hosts : first;
+}
+
+/* Asks one node after another until one answers. */
+int64_t topology_refresh(struct application *application, uint32_t number, int failed)
 {
     const struct client_settings *settings = application->settings;
     struct client *client = &application->clients[number];
@@ -126,7 +135,7 @@ int64_t topology_refresh(struct application *application, uint32_t number)
     client->refreshed_ns = at_ns;
     client->source = NOBODY;
     int hosts = application->cluster->host_count;
-    int first = (int)random_below(&application->random, hosts);
+    int first = first_to_ask(application, client, failed);
     int64_t timeout_ns =
         settings->refresh_timeout_ns ? settings->refresh_timeout_ns : settings->timeout_ns;
     for (int i = 0; i < hosts && client->source == NOBODY; i++) {
@@ -180,6 +189,6 @@ void topology_on_redial(struct application *application, uint32_t client, int ho
     }
     if (redial->failures >= RECONNECTS_BEFORE_REFRESH &&
         application->settings->refresh_on & SETBACK_BIT(SETBACK_RECONNECT))
-        topology_refresh(application, client);
+        topology_refresh(application, client, host);
     redial_later(application, client, host, trip.ended_ns);
 }
