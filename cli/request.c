@@ -38,6 +38,7 @@ static bool read_options(struct request *request, const struct command *command,
         TEXT_OPTION("seed", &seed, "Short for --set run.seed=N", "N"),
         TEXT_OPTION("jobs", &jobs, "Threads (default: all cores); the numbers stay the same", "N"),
         FLAG_OPTION("exact", &request->exact, "Draw every event with its true probability"),
+        FLAG_OPTION("resume", &request->resume, "Finish what this same command began"),
         NO_PLOT_OPTION(&request->no_plot),
         FORMAT_OPTION(&format),
     };

@@ -12,7 +12,6 @@ static int run(char **argv, GError **error)
         ALL_METRICS_OPTION(&every_metric),
         TEXT_OPTION("shard", &request.shard,
                     "Run part K of N, or auto under mpirun or a Slurm array", "K/N"),
-        FLAG_OPTION("resume", &request.resume, "Finish the study that this same command began"),
         {0},
     };
     if (request_open(&request, &input, &run_command, own, argv, error))

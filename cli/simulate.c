@@ -47,7 +47,7 @@ static bool run_recorded(struct study *study, struct recorder *recorder, int job
     return (ran && recorder_finish(recorder, &failure)) ||
            fail_with(error, failure->code, "%s%s", failure->message,
                      failure->code == ERROR_ENVIRONMENT
-                         ? "; what was stored is sound, and `run --resume` goes on from it"
+                         ? "; what was stored is sound, and --resume goes on from it"
                          : "");
 }
 

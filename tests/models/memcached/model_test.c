@@ -51,8 +51,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
     const double truths[] = {[KEY_ERROR_RATE] = 1e-6, [STALE_READ_RATE] = stale_share(1e-3, 2)};
     int covered[] = {0, 0};
     struct scenario *scenario = scenario_parse(base, "law.yaml", NULL, all_models, NULL);
-    struct survey survey = {.facts = facts_new(),
-                            .findings = g_ptr_array_new_with_free_func(g_free)};
+    struct survey survey = survey_new();
     void *prepared = scenario->model->prepare(scenario->points, false, &survey, NULL);
     /* One batch from each seed, since a whole study of each would take eight times as long. */
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
@@ -68,8 +67,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
             tally_clear(&tallies[i]);
     }
     scenario->model->release(prepared);
-    g_array_unref(survey.facts);
-    g_ptr_array_unref(survey.findings);
+    survey_clear(&survey);
     scenario_free(scenario);
     print_message("covered %d and %d of %d\n", covered[0], covered[1], SEEDS);
     assert_in_range(covered[0], 181, 198);
