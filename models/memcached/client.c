@@ -1,7 +1,6 @@
 #include "models/memcached/client.h"
 
-#include <string.h>
-
+#define SECTION "memcached.client"
 #define SECONDS(s)                                                                                 \
     {                                                                                              \
         DISTRIBUTION_CONSTANT, .scale_ns = (s)*1e9                                                 \
@@ -81,28 +80,16 @@ const struct param client_policy_params[] = {
     {0},
 };
 
-static bool gives(const struct point *point, const char *name)
-{
-    g_autofree char *path = g_strconcat("memcached.client.", name, NULL);
-    return point_gives(point, path);
-}
-
-static size_t field_bytes(enum param_type type)
-{
-    if (type == PARAM_DISTRIBUTION)
-        return sizeof(struct distribution);
-    return type == PARAM_FLAG ? sizeof(bool) : sizeof(int64_t);
-}
-
 static bool check_ejection(const struct client_policy *policy, const struct point *point,
                            GError **error)
 {
     static const char *const settings[] = {"timeout-limit", "eject-for", "longest-ejection",
                                            "takes-back", "reconnects-unseen"};
     for (size_t i = 0; !policy->failure_limit && i < G_N_ELEMENTS(settings); i++)
-        if (gives(point, settings[i]) && !gives(point, "failure-limit") &&
+        if (point_gives_in(point, SECTION, settings[i]) &&
+            !point_gives_in(point, SECTION, "failure-limit") &&
             !point_gives(point, "memcached.on-failure"))
-            return point_refuse(point, "memcached.client", error,
+            return point_refuse(point, SECTION, error,
                                 "%s has no effect, since this client ejects no node; give "
                                 "failure-limit, or memcached.on-failure",
                                 settings[i]);
@@ -121,13 +108,10 @@ bool client_policy_resolve(struct client_policy *policy, const struct client_pol
         policy->on_failure = written_on_failure;
     if (policy->on_failure == ON_FAILURE_FAIL)
         policy->failure_limit = 0;
-    if (gives(point, "timeout"))
+    if (point_gives_in(point, SECTION, "timeout"))
         policy->connect_timeout_ns = written->timeout_ns;
-    policy->takes_back |= gives(point, "eject-for");
-    for (const struct param *param = &client_policy_params[1]; param->name; param++)
-        if (gives(point, param->name))
-            memcpy((char *)policy + param->offset, (const char *)written + param->offset,
-                   field_bytes(param->type));
+    policy->takes_back |= point_gives_in(point, SECTION, "eject-for");
+    point_overlay(point, SECTION, client_policy_params, policy, written);
     return check_ejection(policy, point, error);
 }
 

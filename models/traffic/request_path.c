@@ -32,12 +32,12 @@ static struct trip patient_trip(struct world *world, const struct request *reque
 {
     uint32_t client = request->client;
     uint32_t server = request->server;
+    int64_t *busy_until_ns = &world->hosts[server].busy_until_ns;
     int64_t start_ns = passing_ns(world, client, server, request->sent_ns);
     int64_t thaw_ns = faults_kind_end_ns(world, server, FAULT_PAUSE);
     int64_t way_in_ns = round_trip_ns / 2 + faults_delay_ns(world, client, server);
     int64_t way_out_ns = round_trip_ns - round_trip_ns / 2 + faults_delay_ns(world, server, client);
-    bool full =
-        request->work_ns && *request->busy_until_ns - MAX(start_ns, thaw_ns) > LONGEST_BACKLOG_NS;
+    bool full = request->work_ns && *busy_until_ns - MAX(start_ns, thaw_ns) > LONGEST_BACKLOG_NS;
     bool refused = start_ns < faults_kind_end_ns(world, server, FAULT_CRASH) || full;
     int64_t done_ns = refused ? start_ns : MAX(start_ns, thaw_ns);
     if (done_ns >= TIME_NEVER)
@@ -45,9 +45,9 @@ static struct trip patient_trip(struct world *world, const struct request *reque
     /* The queue is kept in the order of sending, which leaves its waits as they would be in the
      * order of arrival. A resent request waits for the backlog of today but holds no place. */
     if (!refused && request->work_ns && start_ns == request->sent_ns)
-        done_ns = backlog_join(request->busy_until_ns, done_ns, request->work_ns);
+        done_ns = backlog_join(busy_until_ns, done_ns, request->work_ns);
     else if (!refused && request->work_ns)
-        done_ns = MAX(done_ns, *request->busy_until_ns) + request->work_ns;
+        done_ns = MAX(done_ns, *busy_until_ns) + request->work_ns;
     int64_t served_ns = done_ns + way_in_ns;
     int64_t ended_ns = passing_ns(world, server, client, served_ns) + way_out_ns;
     return refused ? (struct trip){TIME_NEVER, ended_ns, TRIP_REFUSED}

@@ -25,15 +25,7 @@ struct request {
     int64_t sent_ns;         /* The world's present, or later within a fused exchange. */
     int64_t timeout_ns;      /* TIME_NEVER for none, or TIMEOUT_IDEAL. */
     int64_t work_ns;         /* How long it keeps the server's one thread busy. */
-    int64_t *busy_until_ns;  /* That thread's backlog; unused if work_ns is 0. */
 };
-
-/* Joins a first-come queue at now_ns, and returns when the work is done. */
-static inline int64_t backlog_join(int64_t *busy_until_ns, int64_t now_ns, int64_t work_ns)
-{
-    *busy_until_ns = MAX(*busy_until_ns, now_ns) + work_ns;
-    return *busy_until_ns;
-}
 
 /* For request_send alone. */
 struct trip request_send_disturbed(struct world *world, const struct request *request,

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <glib.h>
 
-#include "sim/kernel/time.h"
+#include "sim/kernel/distribution.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/quantity.h"
 
@@ -92,4 +92,16 @@ const char *param_unit(const struct param *table, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, ".", -1);
     return unit_at(table, names);
+}
+
+size_t param_bytes(enum param_type type)
+{
+    g_assert(type != PARAM_SECTION && type != PARAM_ENTRIES);
+    if (type == PARAM_DISTRIBUTION)
+        return sizeof(struct distribution);
+    if (type == PARAM_FLAG)
+        return sizeof(bool);
+    if (type == PARAM_CHOICE)
+        return sizeof(int);
+    return param_is_quantity(type) ? sizeof(int64_t) : sizeof(void *);
 }

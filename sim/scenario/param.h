@@ -67,6 +67,8 @@ static inline const char *param_word_member(const struct param *param)
     return has_words && param->members->choices == param->choices ? param->members->name : NULL;
 }
 
+/* The size of a field, of any type but a section or entries. */
+size_t param_bytes(enum param_type type);
 /* The row with a matching name or alias, or NULL. */
 const struct param *param_find(const struct param *table, const char *name);
 /* NULL-terminated. Free the array alone. */

@@ -260,6 +260,21 @@ bool point_gives(const struct point *point, const char *path)
     return tree_descend(point->source, path, &complete)->kind != TREE_NULL && complete;
 }
 
+bool point_gives_in(const struct point *point, const char *section, const char *name)
+{
+    g_autofree char *path = g_strjoin(".", section, name, NULL);
+    return point_gives(point, path);
+}
+
+void point_overlay(const struct point *point, const char *section, const struct param *members,
+                   void *preset, const void *written)
+{
+    for (const struct param *member = members; member->name; member++)
+        if (point_gives_in(point, section, member->name))
+            memcpy((char *)preset + member->offset, (const char *)written + member->offset,
+                   param_bytes(member->type));
+}
+
 bool point_refuse(const struct point *point, const char *path, GError **error, const char *format,
                   ...)
 {

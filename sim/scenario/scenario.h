@@ -56,6 +56,11 @@ void scenario_free(struct scenario *scenario);
 
 /* Whether the user wrote or swept the setting at a dotted path. */
 bool point_gives(const struct point *point, const char *path);
+/* The same, for a member of the section at a dotted path. */
+bool point_gives_in(const struct point *point, const char *section, const char *name);
+/* Lays a section over a preset: copies just those of its members that the user gave. */
+void point_overlay(const struct point *point, const char *section, const struct param *members,
+                   void *preset, const void *written);
 /* An input error that names the file and line of `path`, or of its nearest parent. Returns false.
  */
 bool point_refuse(const struct point *point, const char *path, GError **error, const char *format,

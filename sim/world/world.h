@@ -91,13 +91,18 @@ static inline bool world_running(const struct world *world, uint32_t host)
     return world->hosts[host].process == PROCESS_RUNNING;
 }
 
+/* Joins a first-come queue at now_ns, and returns when the work is done. */
+static inline int64_t backlog_join(int64_t *busy_until_ns, int64_t now_ns, int64_t work_ns)
+{
+    *busy_until_ns = MAX(*busy_until_ns, now_ns) + work_ns;
+    return *busy_until_ns;
+}
+
 /* Queues work for a host's only thread, and returns when it will be done. What arrives on the
  * host's sockets waits for the work that was queued before it. A crash empties the queue. */
 static inline int64_t world_occupy(struct world *world, uint32_t host, int64_t work_ns)
 {
-    int64_t *until_ns = &world->hosts[host].busy_until_ns;
-    *until_ns = (*until_ns > world->now_ns ? *until_ns : world->now_ns) + work_ns;
-    return *until_ns;
+    return backlog_join(&world->hosts[host].busy_until_ns, world->now_ns, work_ns);
 }
 
 /* How long something that reaches the host now has to wait; not above 0 if it is idle. */

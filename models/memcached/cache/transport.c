@@ -52,13 +52,13 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
             cache, exchange, mirror,
             deployment_error_chance(deployment, deployment_list(deployment, era, mirror), server));
 
-    struct request request = {exchange->client,
-                              server,
-                              exchange->now_ns,
-                              exchange->errand == ERRAND_FORWARD ? TIMEOUT_IDEAL
-                                                                 : deployment->client.timeout_ns,
-                              0,
-                              &cache->world->hosts[server].busy_until_ns};
+    bool forwards = exchange->errand == ERRAND_FORWARD;
+    struct request request = {
+        .client = exchange->client,
+        .server = server,
+        .sent_ns = exchange->now_ns,
+        .timeout_ns = forwards ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
+    };
     if (is_given(&cache->settings->service_time))
         request.work_ns = MIN(distribution_draw_ns(&cache->settings->service_time, cache->random),
                               NS_PER_YEAR / 12);

@@ -67,7 +67,7 @@ static struct trip travel(struct application *application, struct call *call)
         .server = (uint32_t)call->host,
         .sent_ns = world->now_ns,
         .timeout_ns = settings->routing == ROUTING_IDEAL ? TIMEOUT_IDEAL : TIME_NEVER,
-        .busy_until_ns = &world->hosts[call->host].busy_until_ns,
+
     };
     if (limit_ns < TIME_NEVER)
         request.timeout_ns = MAX(limit_ns - world->now_ns, 1);

@@ -166,20 +166,6 @@ const struct param request_params[] = {
     {0},
 };
 
-static size_t field_bytes(enum param_type type)
-{
-    switch (type) {
-    case PARAM_FLAG:
-        return sizeof(bool);
-    case PARAM_CHOICE:
-        return sizeof(int);
-    case PARAM_NAMES:
-        return sizeof(const char *const *);
-    default:
-        return sizeof(int64_t);
-    }
-}
-
 /* Leaves *bits alone if no list was given. */
 static bool read_setbacks(const char *const *names, unsigned allowed, unsigned *bits,
                           const struct point *point, const char *path, GError **error)
@@ -216,12 +202,6 @@ static const char *idle_because(const struct client_settings *client, const char
     return NULL;
 }
 
-static bool is_given(const struct point *point, const struct param *param)
-{
-    g_autofree char *path = g_strconcat("redis.client.", param->name, NULL);
-    return point_gives(point, path);
-}
-
 bool client_resolve(struct client_settings *client, const struct client_settings *given,
                     const struct point *point, GError **error)
 {
@@ -229,10 +209,7 @@ bool client_resolve(struct client_settings *client, const struct client_settings
     client->preset = given->preset;
     client->errors_per_refresh = MAX(client->errors_per_refresh, 1);
     client->moves_per_refresh = MAX(client->moves_per_refresh, 1);
-    for (const struct param *param = client_params; param->name; param++)
-        if (is_given(point, param))
-            memcpy((char *)client + param->offset, (const char *)given + param->offset,
-                   field_bytes(param->type));
+    point_overlay(point, "redis.client", client_params, client, given);
     if (!client->longest_backoff_ns)
         client->longest_backoff_ns = SECONDS(3600);
     if (client->refresh_every_ns)
@@ -245,7 +222,7 @@ bool client_resolve(struct client_settings *client, const struct client_settings
         return false;
     for (const struct param *param = client_params; param->name; param++) {
         const char *reason = idle_because(client, param->name);
-        if (reason && is_given(point, param)) {
+        if (reason && point_gives_in(point, "redis.client", param->name)) {
             g_autofree char *path = g_strconcat("redis.client.", param->name, NULL);
             return point_refuse(point, path, error, "%s", reason);
         }

@@ -35,8 +35,7 @@ struct trip command_exchange(struct cluster *cluster, int from_host, int node, i
                               .server = host,
                               .sent_ns = sent_ns,
                               .timeout_ns = timeout_ns,
-                              .work_ns = work_ns,
-                              .busy_until_ns = &cluster->world->hosts[host].busy_until_ns};
+                              .work_ns = work_ns};
     return request_send(cluster->world, &request);
 }
 
