@@ -18,7 +18,8 @@ struct command {
 };
 
 extern const struct command run_command, tune_command, check_command, plot_command, explain_command,
-    merge_command, slot_command, place_command, complete_command, reference_command, init_command;
+    report_command, merge_command, slot_command, place_command, complete_command, reference_command,
+    init_command;
 
 extern const struct command *const all_commands[]; /* Ends with NULL. */
 
@@ -51,6 +52,10 @@ bool command_format(const char *text, enum format *format, GError **error);
     {                                                                                              \
         name, 0, 0, G_OPTION_ARG_FILENAME, target, help, placeholder                               \
     }
+#define LIST_OPTION(name, target, help, placeholder)                                               \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, placeholder                         \
+    }
 #define FLAG_OPTION(name, target, help)                                                            \
     {                                                                                              \
         name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL                                          \
@@ -59,7 +64,4 @@ bool command_format(const char *text, enum format *format, GError **error);
     TEXT_OPTION("format", target, "table (default), csv or json", "FORMAT")
 #define STUDY_OPTION(target) TEXT_OPTION("study", target, "Which study (default: the latest)", "N")
 #define SET_OPTION(target)                                                                         \
-    {                                                                                              \
-        "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, "Replace or add a setting; repeatable",  \
-            "PATH=VALUE"                                                                           \
-    }
+    LIST_OPTION("set", target, "Replace or add a setting; repeatable", "PATH=VALUE")

@@ -1,11 +1,25 @@
-/* figures.h: where a study's figures go. */
+/* figures.h: a study's figures, and where they go. */
 #pragma once
-#include "sim/study/results.h"
+#include "cli/inputs.h"
 
-/* Draws study 3 of runs/a.sqlite into the folder runs/a-study-3, so that no study touches another's
- * figures. Appends a line for each figure to `report`. */
-bool draw_figures(const char *database, const struct results *results, GString *report,
-                  GError **error);
-/* The same for figures (struct figure *) other than the study's own. */
-bool draw_given_figures(const char *database, int64_t study, const GPtrArray *figures,
-                        GString *report, GError **error);
+const struct model *model_named(const char *name); /* Or NULL. */
+/* `struct figure *`s: those of the tuning, or else of the study. */
+GPtrArray *stored_figures(const struct stored_input *input);
+
+/* "runs/a" for runs/a.sqlite. Free it. */
+char *database_stem(const char *database);
+/* runs/a-study-3 for study 3 of runs/a.sqlite, so that no study touches another's figures. */
+char *figure_folder(const char *database, int64_t study);
+
+struct figure_files {
+    const char *folder;
+    int pixels; /* The width of the PNGs. */
+    bool keep_scripts;
+};
+
+/* Each of these appends a line for each figure to `report`. */
+bool write_figures(const GPtrArray *figures, struct figure_files files, GString *report,
+                   GError **error);
+/* Into the study's folder, at the size of a slide. NULL stands for the study's own figures. */
+bool draw_figures(const char *database, const struct results *results, const GPtrArray *figures,
+                  GString *report, GError **error);

@@ -1,7 +1,8 @@
 /* inputs.h: the two things that commands start from: a scenario file and a stored study. Open a
  * zeroed struct, and close it whether or not that succeeded. */
 #pragma once
-#include "sim/store/store.h"
+#include "models/redis/tune/tuner.h"
+#include "sim/store/catalogue.h"
 #include "sim/study/study.h"
 
 struct scenario_input {
@@ -17,9 +18,14 @@ void scenario_input_close(struct scenario_input *input);
 struct stored_input {
     struct store *store;
     struct results *results;
+    GArray *catalogue;
+    const struct catalogue_entry *entry; /* That of the results. */
+    struct tuning *tuning;               /* If they are those of a tuning's choice. */
 };
 
 /* `study` is the text of --study, or NULL for the latest. */
 bool stored_input_open(struct stored_input *input, const char *database, const char *study,
                        GError **error);
 void stored_input_close(struct stored_input *input);
+/* The estimates to show: of a tuning, those of every timeout that it tried. */
+const struct results *stored_input_estimates(const struct stored_input *input);

@@ -122,12 +122,10 @@ static int draw_and_note(const struct request *request, const struct results *re
                          GPtrArray *figures, GString *notes)
 {
     g_autoptr(GError) failure = NULL;
-    if (figures ? draw_given_figures(request->database, results->study, figures, notes, &failure)
-                : draw_figures(request->database, results, notes, &failure))
+    if (draw_figures(request->database, results, figures, notes, &failure))
         return EXIT_SUCCESS;
     fprintf(stderr, "cachequake: %s\n", failure->message);
-    g_string_append_printf(notes, "Figures:   could not be drawn%s\n",
-                           figures ? "" : "; `cachequake plot` draws them later");
+    g_string_append(notes, "Figures:   could not be drawn; `cachequake plot` draws them later\n");
     return ERROR_ENVIRONMENT;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/request.h"
 #include "cli/simulate.h"
 #include "models/redis/tune/advice.h"
+#include "models/redis/tune/saved.h"
 #include "sim/render/export.h"
 
 struct rounds {
@@ -46,6 +47,15 @@ static void print_advice(enum format format, const struct tuning *tuning)
     }
 }
 
+static void save(const struct request *request, const struct scenario *scenario,
+                 const struct tuning *tuning, GError **error)
+{
+    struct store *store = store_open(request->database, STORE_WRITE, error);
+    if (store)
+        tuning_save(store, tuning, scenario->resolved_yaml, error);
+    store_close(store);
+}
+
 static int tune(char **argv, GError **error)
 {
     struct request request = {0};
@@ -58,6 +68,7 @@ static int tune(char **argv, GError **error)
     int status = ERROR_INPUT;
     if (tuning) {
         print_advice(request.format, tuning);
+        save(&request, input.scenario, tuning, error);
         g_autoptr(GPtrArray) figures = advice_figures(tuning);
         status = request_conclude(&request, tuning->chosen, figures, false);
     } else if (rounds.interrupted) {

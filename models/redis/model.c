@@ -37,11 +37,6 @@ static void release(void *prepared)
     setup_free(prepared);
 }
 
-static void draw(const struct results *results, GPtrArray *figures)
-{
-    redis_figures(results, sections, figures);
-}
-
 const struct model redis_cluster_model = {
     .name = "redis-cluster",
     .params = sections,
@@ -50,6 +45,6 @@ const struct model redis_cluster_model = {
     .prepare = prepare,
     .run_batch = run_batch,
     .release = release,
-    .draw = draw,
+    .draw = redis_figures,
     .measurement_forms = redis_stall_forms,
 };

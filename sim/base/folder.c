@@ -9,3 +9,10 @@ bool make_folder_for(const char *file, GError **error)
            fail_with(error, ERROR_ENVIRONMENT, "cannot make the folder %s: %s", folder,
                      g_strerror(errno));
 }
+
+bool write_whole_file(const char *path, const void *bytes, size_t length, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return g_file_set_contents(path, bytes, (gssize)length, &cause) ||
+           fail_with(error, ERROR_ENVIRONMENT, "cannot write %s: %s", path, cause->message);
+}

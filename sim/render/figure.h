@@ -48,9 +48,10 @@ struct figure {
     char *subtitle; /* May be NULL. */
     struct figure_axis x, y;
     struct figure_span span;
-    GPtrArray *categories; /* char *. If there are any, x is an index among them. */
-    GPtrArray *series;     /* struct series * */
-    GArray *marks;         /* struct figure_mark */
+    GPtrArray
+        *categories;   /* char *. If there are any, x is an index among them, drawn downwards. */
+    GPtrArray *series; /* struct series * */
+    GArray *marks;     /* struct figure_mark */
 };
 
 struct figure *figure_new(const char *name, const char *title);

@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "sim/render/figure_scale.h"
+#include "sim/render/words.h"
 
-static const struct result_point *point_at(const struct results *results, guint index)
-{
-    return &g_array_index(results->points, struct result_point, index);
-}
+#define S_PER_MS 1e-3
 
 static json_t *coordinate(const struct result_point *point, const char *path)
 {
@@ -17,13 +15,13 @@ static json_t *coordinate(const struct result_point *point, const char *path)
 
 bool results_sweeps(const struct results *results, const char *path)
 {
-    return results->points->len > 0 && coordinate(point_at(results, 0), path);
+    return results->points->len > 0 && coordinate(results_point(results, 0), path);
 }
 
-static bool is_numeric(const struct results *results, const char *path)
+bool results_sweeps_numbers(const struct results *results, const char *path)
 {
     for (guint i = 0; i < results->points->len; i++)
-        if (!json_is_number(coordinate(point_at(results, i), path)))
+        if (!json_is_number(coordinate(results_point(results, i), path)))
             return false;
     return true;
 }
@@ -32,7 +30,7 @@ static guint count_values(const struct results *results, const char *path)
 {
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
     for (guint i = 0; i < results->points->len; i++) {
-        json_t *value = coordinate(point_at(results, i), path);
+        json_t *value = coordinate(results_point(results, i), path);
         if (!g_ptr_array_find_with_equal_func(seen, value, (GEqualFunc)json_equal, NULL))
             g_ptr_array_add(seen, value);
     }
@@ -48,9 +46,9 @@ const char *results_x_path(const struct results *results, const char *preferred)
     const char *best = NULL, *path;
     guint best_score = 0;
     json_t *value;
-    json_object_foreach (point_at(results, 0)->coordinates, path, value) {
+    json_object_foreach (results_point(results, 0)->coordinates, path, value) {
         guint score = count_values(results, path);
-        if (score > 1 && is_numeric(results, path))
+        if (score > 1 && results_sweeps_numbers(results, path))
             score += results->points->len;
         if (score > best_score) {
             best = path;
@@ -60,42 +58,27 @@ const char *results_x_path(const struct results *results, const char *preferred)
     return best;
 }
 
-static const char *unit_of(const struct sweep_view *view, const char *path)
+/* "Errors, zones = 2": a label, and what is swept besides `except`. */
+static char *with_place(const char *label, const struct result_point *point, const char *except)
 {
-    return g_str_equal(path, "run.duration") ? "ms" : param_unit(view->params, path);
+    g_autofree char *place = words_place(point, except);
+    return g_strconcat(label, *label && *place ? ", " : "", place, NULL);
 }
 
-static void append_value(GString *text, const struct sweep_view *view, const char *path,
-                         const json_t *value)
+static const char *x_unit(const struct sweep_view *view)
 {
-    if (json_is_string(value)) {
-        g_string_append(text, json_string_value(value));
-    } else if (json_is_number(value)) {
-        const char *unit = unit_of(view, path);
-        g_string_append_printf(text, "%.12g", json_number_value(value));
-        if (unit)
-            g_string_append_printf(text, " %s", unit);
-    } else {
-        g_autofree char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
-        g_string_append(text, dumped);
-    }
+    return json_string_value(json_object_get(results_point(view->results, 0)->units, view->path));
 }
 
-/* Adds what is swept besides the x axis, each path without its section: "Errors, zones 2". */
-static char *describe_others(const struct sweep_view *view, const struct result_point *point,
-                             const char *start)
+/* Milliseconds are shown as seconds once they reach one, unless the view has its own scale. */
+static bool x_becomes_seconds(const struct sweep_view *view)
 {
-    GString *text = g_string_new(start);
-    const char *path;
-    json_t *value;
-    json_object_foreach (point->coordinates, path, value) {
-        if (g_strcmp0(path, view->path) == 0)
-            continue;
-        const char *dot = strchr(path, '.');
-        g_string_append_printf(text, "%s%s = ", text->len ? ", " : "", dot ? dot + 1 : path);
-        append_value(text, view, path, value);
-    }
-    return g_string_free(text, false);
+    if (view->x_scale != 0 || g_strcmp0(x_unit(view), "ms") != 0)
+        return false;
+    for (guint i = 0; i < view->results->points->len; i++)
+        if (json_number_value(coordinate(results_point(view->results, i), view->path)) >= 1000)
+            return true;
+    return false;
 }
 
 static double scaled(double value, double scale)
@@ -107,24 +90,21 @@ static double x_of(struct figure *figure, const struct sweep_view *view,
                    const struct result_point *point)
 {
     const json_t *value = coordinate(point, view->path);
-    if (!value) {
-        g_autofree char *name = describe_others(view, point, "");
-        return figure_category(figure, name);
-    }
-    if (is_numeric(view->results, view->path))
-        return scaled(json_number_value(value), view->x_scale);
-    g_autoptr(GString) name = g_string_new("");
-    append_value(name, view, view->path, value);
-    return figure_category(figure, name->str);
+    if (results_sweeps_numbers(view->results, view->path))
+        return scaled(json_number_value(value), x_becomes_seconds(view) ? S_PER_MS : view->x_scale);
+    g_autofree char *name = value ? words_value(point, view->path) : words_place(point, NULL);
+    return figure_category(figure, name);
 }
 
 static void label_x_axis(struct figure *figure, const struct sweep_view *view)
 {
-    if (!results_sweeps(view->results, view->path)) {
+    if (!results_sweeps(view->results, view->path) || !*words_path(view->path)) {
         /* The categories name themselves, and a label meant for the path would mislead. */
         figure_set_axis(&figure->x, NULL, false);
+    } else if (!results_sweeps_numbers(view->results, view->path)) {
+        figure_set_axis(&figure->x, view->path, false);
     } else if (!figure->x.label) {
-        const char *unit = is_numeric(view->results, view->path) ? unit_of(view, view->path) : NULL;
+        const char *unit = x_becomes_seconds(view) ? "s" : x_unit(view);
         figure->x.label =
             unit ? g_strdup_printf("%s (%s)", view->path, unit) : g_strdup(view->path);
     }
@@ -135,7 +115,7 @@ static struct series *series_of(struct figure *figure, const struct sweep_view *
                                 enum series_style style)
 {
     g_autofree char *full =
-        coordinate(point, view->path) ? describe_others(view, point, label) : g_strdup(label);
+        coordinate(point, view->path) ? with_place(label, point, view->path) : g_strdup(label);
     return figure_series(figure, full, style);
 }
 
@@ -155,7 +135,7 @@ void figure_add_metric(struct figure *figure, const struct sweep_view *view, con
 {
     label_x_axis(figure, view);
     for (guint i = 0; i < view->results->points->len; i++) {
-        const struct result_point *point = point_at(view->results, i);
+        const struct result_point *point = results_point(view->results, i);
         const struct estimate *estimate = result_estimate(point, metric);
         if (!estimate)
             continue;
@@ -173,9 +153,9 @@ static double fact_number(const struct result_point *point, const char *name)
 static bool fact_depends_on_x_alone(const struct sweep_view *view, const char *fact)
 {
     for (guint i = 0; i < view->results->points->len; i++) {
-        const struct result_point *a = point_at(view->results, i);
+        const struct result_point *a = results_point(view->results, i);
         for (guint j = 0; j < i; j++) {
-            const struct result_point *b = point_at(view->results, j);
+            const struct result_point *b = results_point(view->results, j);
             if (json_equal(coordinate(a, view->path), coordinate(b, view->path)) &&
                 islessgreater(fact_number(a, fact), fact_number(b, fact)))
                 return false;
@@ -190,7 +170,7 @@ void figure_add_fact(struct figure *figure, const struct sweep_view *view, const
     label_x_axis(figure, view);
     const bool shared = fact_depends_on_x_alone(view, fact);
     for (guint i = 0; i < view->results->points->len; i++) {
-        const struct result_point *point = point_at(view->results, i);
+        const struct result_point *point = results_point(view->results, i);
         const double number = fact_number(point, fact);
         if (isnan(number))
             continue;
@@ -201,9 +181,8 @@ void figure_add_fact(struct figure *figure, const struct sweep_view *view, const
 }
 
 /* The line that a bin belongs on, or NULL if it is not of the series or family `name`. */
-static struct series *line_of(struct figure *figure, const struct sweep_view *view,
-                              const struct result_point *point, const char *bin_name,
-                              const char *name, const char *label)
+static struct series *line_of(struct figure *figure, const struct result_point *point,
+                              const char *bin_name, const char *name, const char *label)
 {
     if (!g_str_has_prefix(bin_name, name))
         return NULL;
@@ -211,8 +190,7 @@ static struct series *line_of(struct figure *figure, const struct sweep_view *vi
     if (*member && !g_str_has_prefix(member, ": "))
         return NULL;
     g_autofree char *start = g_strconcat(label, *member && !*label ? member + 2 : member, NULL);
-    g_autofree char *full = describe_others(
-        &(struct sweep_view){.results = view->results, .params = view->params}, point, start);
+    g_autofree char *full = with_place(start, point, NULL);
     return figure_series(figure, full, SERIES_BAND);
 }
 
@@ -222,12 +200,12 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
     if (!figure->x.label)
         figure_set_axis(&figure->x, "Time (s)", false);
     for (guint i = 0; i < view->results->points->len; i++) {
-        const struct result_point *point = point_at(view->results, i);
+        const struct result_point *point = results_point(view->results, i);
         const struct series *drawn = NULL;
         for (guint j = 0; j < point->series->len; j++) {
             const struct result_moment *bin =
                 &g_array_index(point->series, struct result_moment, j);
-            struct series *line = line_of(figure, view, point, bin->name, name, label);
+            struct series *line = line_of(figure, point, bin->name, name, label);
             if (!line)
                 continue;
             series_add(line, estimate_at(bin->at_ms / 1000, &bin->estimate, view, point));
@@ -255,26 +233,49 @@ void figure_keep(GPtrArray *figures, struct figure *figure)
     figure_free(figure);
 }
 
-static const char *help_of(const struct model *model, const char *name)
+static double largest_estimate(const struct results *results, const char *metric)
 {
-    for (const struct metric *metric = model ? model->metrics : NULL; metric && metric->name;
-         metric++)
-        if (g_str_equal(metric->name, name))
-            return metric->help;
-    return NULL;
+    double largest = 0;
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct estimate *estimate = result_estimate(results_point(results, i), metric);
+        largest = fmax(largest, estimate ? estimate->value : 0);
+    }
+    return largest;
 }
 
-/* A metric's name ends in its unit, and is its label. */
-static struct figure *default_figure(const struct results *results, const struct model *model,
-                                     const char *metric)
+/* With nothing swept, a duration's spread is all there is to compare its mean with. */
+static void add_percentiles(struct figure *figure, const struct sweep_view *view,
+                            const struct estimate *estimate)
 {
-    const struct sweep_view view = {.results = results,
-                                    .path = results_x_path(results, NULL),
-                                    .params = model ? model->params : NULL};
-    struct figure *figure = figure_new(metric, results->name);
-    figure->subtitle = g_strdup(help_of(model, metric));
-    figure_set_axis(&figure->y, metric, false);
-    figure_add_metric(figure, &view, metric, "");
+    const char *const names[] = {"10th percentile", "Median", "90th percentile", "99th percentile"};
+    const double values[] = {estimate->p10, estimate->p50, estimate->p90, estimate->p99};
+    struct series *series = figure_series(figure, "", SERIES_MARKERS);
+    series_add(series, estimate_at(figure_category(figure, "Mean"), estimate, view,
+                                   results_point(view->results, 0)));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        series_add_exact(series, figure_category(figure, names[i]),
+                         scaled(values[i], view->y_scale));
+}
+
+struct figure *figure_of_metric(const struct results *results, const struct metric *metric,
+                                const char *path)
+{
+    const bool duration = metric->kind == METRIC_DURATION;
+    const bool seconds = duration && largest_estimate(results, metric->name) >= 1000;
+    const struct sweep_view view = {results, path, .y_scale = seconds ? S_PER_MS : 1};
+    const struct result_point *first = results_point(results, 0);
+    const struct estimate *estimate = result_estimate(first, metric->name);
+    const bool spread = duration && estimate && json_object_size(first->coordinates) == 0;
+    const bool says_mean = g_str_has_prefix(metric->label, "mean ");
+    g_autofree char *title =
+        words_capitalised(metric->label + (spread && says_mean ? strlen("mean ") : 0));
+    struct figure *figure = figure_new(metric->name, title);
+    const char *unit = seconds ? "s" : metric_unit(metric);
+    figure->y.label = unit ? g_strdup_printf("%s (%s)", title, unit) : g_strdup(title);
+    if (spread)
+        add_percentiles(figure, &view, estimate);
+    else
+        figure_add_metric(figure, &view, metric->name, "");
     figure_choose_scales(figure);
     return figure;
 }
@@ -282,14 +283,21 @@ static struct figure *default_figure(const struct results *results, const struct
 void figures_add_defaults(const struct results *results, const struct model *model,
                           GPtrArray *figures)
 {
-    g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < results->points->len; i++) {
-        const GArray *rows = point_at(results, i)->rows;
-        for (guint j = 0; j < rows->len; j++) {
-            const struct result_row *row = &g_array_index(rows, struct result_row, j);
-            if (row->chosen && g_hash_table_add(drawn, row->metric))
-                figure_keep(figures, default_figure(results, model, row->metric));
-        }
+    g_autoptr(GPtrArray) chosen = results_metrics(results, row_is_chosen);
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct metric metric = metric_named(model, chosen->pdata[i]);
+        figure_keep(figures, figure_of_metric(results, &metric, results_x_path(results, NULL)));
+    }
+}
+
+void figures_name_study(GPtrArray *figures, const struct results *results)
+{
+    const bool described = results->description && *results->description;
+    for (guint i = 0; i < figures->len; i++) {
+        struct figure *figure = figures->pdata[i];
+        if (!figure->subtitle)
+            figure->subtitle =
+                g_strconcat(results->name, described ? ": " : NULL, results->description, NULL);
     }
 }
 
@@ -300,5 +308,6 @@ GPtrArray *results_figures(const struct results *results, const struct model *mo
         model->draw(results, figures);
     if (figures->len == 0)
         figures_add_defaults(results, model, figures);
+    figures_name_study(figures, results);
     return figures;
 }

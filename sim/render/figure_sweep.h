@@ -4,7 +4,7 @@
  *     figure_set_axis(&figure->x, "cluster-node-timeout (s)", false);
  *     figure_set_axis(&figure->y, "Time since the fault (s)", false);
  *     struct sweep_view view = {.results = results, .path = "redis.cluster-node-timeout",
- *                               .x_scale = 1e-3, .y_scale = 1e-3, .params = params};
+ *                               .x_scale = 1e-3, .y_scale = 1e-3};
  *     figure_add_metric(figure, &view, "recovery_ms", "Recovered");
  *     figure_keep(figures, figure);
  */
@@ -17,11 +17,11 @@ struct sweep_view {
     /* The swept path along x. If its values are not all numbers they become categories. With NULL,
      * or a path that was not swept, each point of the study is a category. */
     const char *path;
-    double x_scale, y_scale;    /* Factors for the numbers, as from ms to s; 0 stands for 1. */
-    const struct param *params; /* The model's, which give the swept values' units; or NULL. */
+    double x_scale, y_scale; /* Factors for the numbers, as from ms to s; 0 stands for 1. */
 };
 
 bool results_sweeps(const struct results *results, const char *path);
+bool results_sweeps_numbers(const struct results *results, const char *path);
 /* `preferred` (may be NULL) if it was swept; else the path that makes the best x axis, a numeric
  * one with the most values; else NULL. */
 const char *results_x_path(const struct results *results, const char *preferred);
@@ -42,6 +42,11 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
 /* Appends the figure if it has an estimate to show, and frees it otherwise. */
 void figure_keep(GPtrArray *figures, struct figure *figure);
 
+/* One metric against a swept path, which may be NULL, with its labels, units and scales. */
+struct figure *figure_of_metric(const struct results *results, const struct metric *metric,
+                                const char *path);
+/* Gives the figures that have no subtitle the study's name and description as one. */
+void figures_name_study(GPtrArray *figures, const struct results *results);
 /* One figure for each chosen metric. */
 void figures_add_defaults(const struct results *results, const struct model *model,
                           GPtrArray *figures);

@@ -4,7 +4,7 @@
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 
-static char *outcome_of(const struct incident *incident)
+char *story_outcome(const struct incident *incident)
 {
     if (incident->outcome)
         return g_strdup(incident->outcome);
@@ -16,7 +16,7 @@ void story_tell(GString *out, const struct results *results, const struct stored
 {
     const struct incident *incident = stored->incident;
     g_autofree char *place = words_point(results_point(results, stored->point));
-    g_autofree char *outcome = outcome_of(incident);
+    g_autofree char *outcome = story_outcome(incident);
     text_paragraph(out, "", "%s, study %" G_GINT64_FORMAT "%s%s", results->name, results->study,
                    *place ? ", at " : "", place);
     g_string_append_printf(out, "Incident %" G_GINT64_FORMAT ": %s\n\n", incident->number, outcome);
@@ -42,7 +42,7 @@ void story_list(GString *out, const struct results *results, const GPtrArray *in
     for (guint i = 0; i < incidents->len; i++) {
         const struct stored_incident *stored = incidents->pdata[i];
         g_autofree char *place = words_point(results_point(results, stored->point));
-        g_autofree char *outcome = outcome_of(stored->incident);
+        g_autofree char *outcome = story_outcome(stored->incident);
         text_table_row(table);
         text_table_cell(table, "%zu", stored->point + 1);
         text_table_cell(table, "%" G_GINT64_FORMAT, stored->incident->number);

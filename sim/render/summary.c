@@ -24,28 +24,6 @@ static void start_row(struct text_table *table, const char *label, const struct 
         owned_cell(table, heading ? g_strdup(path) : words_value(point, path));
 }
 
-/* The distinct metrics whose row passes the test at some point. The names are borrowed. */
-static GPtrArray *metrics_where(const struct results *results,
-                                bool (*passes)(const struct result_row *row))
-{
-    GPtrArray *metrics = g_ptr_array_new();
-    for (guint i = 0; i < results->points->len; i++) {
-        const GArray *rows = results_point(results, i)->rows;
-        for (guint j = 0; j < rows->len; j++) {
-            const struct result_row *row = &g_array_index(rows, struct result_row, j);
-            if ((!passes || passes(row)) &&
-                !g_ptr_array_find_with_equal_func(metrics, row->metric, g_str_equal, NULL))
-                g_ptr_array_add(metrics, row->metric);
-        }
-    }
-    return metrics;
-}
-
-static bool is_chosen(const struct result_row *row)
-{
-    return row->chosen;
-}
-
 static bool is_imprecise(const struct result_row *row)
 {
     return row->imprecise;
@@ -96,7 +74,7 @@ void summary_estimates(GString *out, const struct results *results, bool every_m
     start_row(table, "metric", results_point(results, 0), true);
     text_table_cell(table, "estimate");
     text_table_cell(table, "95%% interval");
-    g_autoptr(GPtrArray) metrics = metrics_where(results, every_metric ? NULL : is_chosen);
+    g_autoptr(GPtrArray) metrics = results_metrics(results, every_metric ? NULL : row_is_chosen);
     for (guint i = 0; i < metrics->len; i++) {
         if (i > 0 && results->points->len > 1)
             text_table_row(table);
@@ -165,7 +143,7 @@ static void append_defaults(GString *out, const struct results *results)
         text_paragraph(out, "Defaults:  ", "%s", others->str);
 }
 
-void summary_notes(GString *out, const struct results *results)
+void summary_caveats(GString *out, const struct results *results)
 {
     if (results->shard.count > 1)
         text_paragraph(
@@ -177,13 +155,18 @@ void summary_notes(GString *out, const struct results *results)
         text_paragraph(out, "Partial:   ",
                        "the run was cut short; the estimates use the batches that had finished, "
                        "and --resume does the rest");
-    g_autoptr(GPtrArray) imprecise = metrics_where(results, is_imprecise);
+    g_autoptr(GPtrArray) imprecise = results_metrics(results, is_imprecise);
     for (guint i = 0; i < imprecise->len; i++) {
         const char *metric = imprecise->pdata[i];
         g_autofree char *where = where_it_holds(results, metric, lacks_precision);
         text_paragraph(out, "Precision: ", "%s has not reached run.precision%s", metric, where);
     }
     append_findings(out, results, FINDINGS_AFTER_A_RUN);
+}
+
+void summary_notes(GString *out, const struct results *results)
+{
+    summary_caveats(out, results);
     append_defaults(out, results);
 }
 

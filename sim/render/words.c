@@ -63,3 +63,87 @@ char *words_interval(const struct estimate *estimate)
     g_autofree char *high = words_number(estimate->ci_high);
     return g_strdup_printf("%s to %s", low, high);
 }
+
+const char *words_path(const char *path)
+{
+    const char *dot = strchr(path, '.');
+    return dot ? dot + 1 : "";
+}
+
+char *words_place(const struct result_point *point, const char *except)
+{
+    GString *text = g_string_new(NULL);
+    const char *path;
+    json_t *coordinate;
+    json_object_foreach (point->coordinates, path, coordinate) {
+        if (g_strcmp0(path, except) == 0)
+            continue;
+        g_autofree char *value = words_value(point, path);
+        const char *name = words_path(path);
+        g_string_append_printf(text_list_item(text), "%s%s%s", name, *name ? " = " : "", value);
+    }
+    return g_string_free(text, false);
+}
+
+char *words_capitalised(const char *text)
+{
+    char *copy = g_strdup(text);
+    *copy = g_ascii_toupper(*copy);
+    return copy;
+}
+
+struct metric metric_named(const struct model *model, const char *name)
+{
+    for (const struct metric *metric = model ? model->metrics : NULL; metric && metric->name;
+         metric++)
+        if (g_str_equal(metric->name, name))
+            return *metric;
+    return (struct metric){name, METRIC_MEAN, .help = "", .label = name};
+}
+
+const char *metric_unit(const struct metric *metric)
+{
+    return metric->kind == METRIC_DURATION ? "ms" : metric->unit;
+}
+
+struct multiple {
+    double from, size;
+    const char *suffix;
+};
+
+/* Each list is in falling order, and its last row takes all that is left. */
+static const struct multiple SECONDS[] = {{7200, 3600, " h"},  {300, 60, " min"},   {1, 1, " s"},
+                                          {1e-3, 1e-3, " ms"}, {1e-9, 1e-6, " µs"}, {0, 1, " s"}};
+static const struct multiple BYTES[] = {{1e6, 1e6, " MB"}, {1e3, 1e3, " kB"}, {0, 1, " B"}};
+static const struct multiple COUNTS[] = {
+    {1e12, 1e12, " trillion"}, {1e9, 1e9, " billion"}, {1e6, 1e6, " million"}, {0, 1, ""}};
+
+static char *in_multiples(const char *prefix, double number, const struct multiple *multiple)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    number = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.3g", number), NULL);
+    while (fabs(number) < multiple->from)
+        multiple++;
+    GString *text = g_string_new(NULL);
+    number /= multiple->size;
+    g_string_printf(text, number < 1000 ? "%.3g" : "%.0f", number);
+    for (gssize at = (gssize)text->len - 3; number >= 1000 && at > 0; at -= 3)
+        g_string_insert_c(text, at, ',');
+    g_string_append(g_string_prepend(text, prefix), multiple->suffix);
+    return g_string_free(text, false);
+}
+
+char *words_amount(const struct metric *metric, double number)
+{
+    const char *unit = metric_unit(metric);
+    if (!isfinite(number))
+        return g_strdup("-");
+    if (metric->kind == METRIC_SHARE)
+        return number > 0 && number < 1e-3 ? in_multiples("1 in ", 1 / number, COUNTS)
+                                           : g_strdup_printf("%.3g%%", 100 * number);
+    if (!unit)
+        return in_multiples("", number, COUNTS);
+    if (g_str_equal(unit, "B"))
+        return in_multiples("", number, BYTES);
+    return in_multiples("", g_str_equal(unit, "ms") ? number / 1000 : number, SECONDS);
+}

@@ -10,3 +10,16 @@ char *words_value(const struct result_point *point, const char *path);
 char *words_point(const struct result_point *point);
 /* "2.49e-7 to 2.53e-7", or why there is no such interval. */
 char *words_interval(const struct estimate *estimate);
+
+/* A swept path without its section; empty for one whose values name themselves, such as `case`. */
+const char *words_path(const char *path);
+/* "nodes = 2, zones = 1", leaving out the path `except`, which may be NULL. */
+char *words_place(const struct result_point *point, const char *except);
+char *words_capitalised(const char *text);
+
+/* The model's metric of this name. If either is unknown, one that is labelled with the name. */
+struct metric metric_named(const struct model *model, const char *name);
+/* "ms", "s", "B" or NULL. */
+const char *metric_unit(const struct metric *metric);
+/* Three digits in a handy unit, for a sentence: "17.4 s", "2.5%", "1 in 3.98 million". */
+char *words_amount(const struct metric *metric, double number);

@@ -14,8 +14,10 @@ struct metric {
     const char *name;
     enum metric_kind kind;
     const char *help;
-    bool headline; /* Shown in the summary, and held to `run.precision`, unless `run.metrics`
-                      chooses. */
+    bool headline;     /* Shown in the summary, and held to `run.precision`, unless `run.metrics`
+                          chooses. */
+    const char *label; /* In plain words, to follow "the" and precede "is". */
+    const char *unit;  /* "s" or "B", if it has one. A duration is always in milliseconds. */
 };
 
 /* Something known without simulating. It is a number unless it has text. */
@@ -90,6 +92,8 @@ struct model {
     /* Appends the model's own `struct figure *`s. If it adds none, the headline metrics are drawn.
      */
     void (*draw)(const struct results *results, GPtrArray *figures);
+    /* Appends sentences (char *) that only the model can add to a report's answer. May be NULL. */
+    void (*conclude)(const struct results *results, GPtrArray *sentences);
     /* The output of its own tools that `{file: ...}` may name. Ends with {0}; may be NULL. */
     const struct measurement_form *measurement_forms;
 };

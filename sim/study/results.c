@@ -92,6 +92,27 @@ bool results_share_fact(const struct results *results, const struct fact *fact)
     return true;
 }
 
+GPtrArray *results_metrics(const struct results *results,
+                           bool (*passes)(const struct result_row *row))
+{
+    GPtrArray *metrics = g_ptr_array_new();
+    for (guint i = 0; i < results->points->len; i++) {
+        const GArray *rows = results_point(results, i)->rows;
+        for (guint j = 0; j < rows->len; j++) {
+            const struct result_row *row = &g_array_index(rows, struct result_row, j);
+            if ((!passes || passes(row)) &&
+                !g_ptr_array_find_with_equal_func(metrics, row->metric, g_str_equal, NULL))
+                g_ptr_array_add(metrics, row->metric);
+        }
+    }
+    return metrics;
+}
+
+bool row_is_chosen(const struct result_row *row)
+{
+    return row->chosen;
+}
+
 GPtrArray *results_findings(const struct results *results)
 {
     GPtrArray *distinct = g_ptr_array_new();

@@ -65,6 +65,11 @@ static inline const struct result_point *results_point(const struct results *res
 bool results_partial(const struct results *results);
 /* Whether every point has this fact, with this value. */
 bool results_share_fact(const struct results *results, const struct fact *fact);
+/* The distinct metrics whose row passes the test (NULL passes all) at some point. Free the array;
+ * its strings are borrowed. */
+GPtrArray *results_metrics(const struct results *results,
+                           bool (*passes)(const struct result_row *row));
+bool row_is_chosen(const struct result_row *row);
 /* Each distinct finding once. Free the array; its strings are borrowed. */
 GPtrArray *results_findings(const struct results *results);
 

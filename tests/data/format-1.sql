@@ -92,6 +92,9 @@ CREATE TABLE batch_series (
   study INTEGER, point_number INTEGER, batch INTEGER, position INTEGER, name TEXT NOT NULL,
   kind INTEGER NOT NULL, span_ns INTEGER NOT NULL CHECK (span_ns > 0), bins BLOB NOT NULL,
   PRIMARY KEY (study, point_number, batch, position));
+CREATE TABLE tunings (
+  study INTEGER PRIMARY KEY REFERENCES studies, rounds TEXT NOT NULL, scenario TEXT NOT NULL,
+  advice TEXT NOT NULL);
 CREATE VIEW estimates AS
   SELECT study, point, metric, value, ci_low, ci_high, samples, p10, p50, p90, p99,
          partial, point_number, name, shard, shards

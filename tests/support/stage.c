@@ -13,7 +13,7 @@ static const struct param params[] = {
      .entry_bytes = sizeof(struct fault_config)},
     {0},
 };
-static const struct metric metrics[] = {{"nothing", METRIC_MEAN, "", true}, {0}};
+static const struct metric metrics[] = {{"nothing", METRIC_MEAN, "", .headline = true}, {0}};
 static const struct model model = {
     .name = "stage", .params = params, .config_bytes = sizeof(struct config), .metrics = metrics};
 

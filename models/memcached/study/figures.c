@@ -118,11 +118,6 @@ static bool any_point(const struct results *results, const char *metric,
     return false;
 }
 
-static bool is_chosen(const struct result_row *row)
-{
-    return row->chosen;
-}
-
 static bool was_seen(const struct result_row *row)
 {
     return row->estimate.value > 0;
@@ -148,26 +143,49 @@ static void draw_causes(const struct sweep_view *view, GPtrArray *figures)
 
 void memcached_draw(const struct results *results, GPtrArray *figures)
 {
-    struct sweep_view view = {
-        .results = results, .path = results_x_path(results, NODES), .params = memcached_sections};
+    struct sweep_view view = {.results = results, .path = results_x_path(results, NODES)};
     if (results_sweeps(results, NODES) &&
         result_fact(results_point(results, 0), "even_load_formula")) {
         draw_error_curve(&view, figures);
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(metric_plots); i++) {
-        if (!any_point(results, metric_plots[i].subject, is_chosen))
+        if (!any_point(results, metric_plots[i].subject, row_is_chosen))
             continue;
         struct figure *figure = figure_of(&metric_plots[i]);
         figure_add_metric(figure, &view, metric_plots[i].subject, "");
         figure_choose_scales(figure);
         figure_keep(figures, figure);
     }
-    if (any_point(results, "stale_read_rate", is_chosen))
+    if (any_point(results, "stale_read_rate", row_is_chosen))
         draw_causes(&view, figures);
     for (size_t i = 0; i < G_N_ELEMENTS(course_plots); i++) {
         struct figure *figure = figure_of(&course_plots[i]);
         figure_add_time_series(figure, &view, course_plots[i].subject, "");
         figure_keep(figures, figure);
     }
+}
+
+void memcached_conclude(const struct results *results, GPtrArray *sentences)
+{
+    const char *formula = shared_formula(results);
+    double lowest = INFINITY, highest = 0;
+    for (guint i = 0; formula && i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        const struct result_row *row = result_row(point, "key_error_rate");
+        const struct fact *law = result_fact(point, "even_load_key_error_rate");
+        if (!row || !law || !row_is_chosen(row) || !was_seen(row))
+            return;
+        lowest = fmin(lowest, row->estimate.value / law->number);
+        highest = fmax(highest, row->estimate.value / law->number);
+    }
+    if (!formula)
+        return;
+    g_autofree char *times = highest - lowest < 0.01
+                                 ? g_strdup_printf("%.2f", highest)
+                                 : g_strdup_printf("%.2f to %.2f", lowest, highest);
+    g_ptr_array_add(sentences,
+                    g_strdup_printf("The cache fails %s times as often as %s, the theory "
+                                    "for independent errors and even load on n nodes.",
+                                    times, formula));
 }

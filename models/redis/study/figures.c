@@ -107,11 +107,11 @@ static void keep_application_figures(GPtrArray *figures, struct sweep_view view)
                          "Requests served a second");
 }
 
-void redis_figures(const struct results *results, const struct param *params, GPtrArray *figures)
+void redis_figures(const struct results *results, GPtrArray *figures)
 {
     if (!results->points->len)
         return;
-    struct sweep_view view = {.results = results, .params = params};
+    struct sweep_view view = {.results = results};
     const char *length_path = swept_fault_length(results);
     if (length_path &&
         (asks_about(results, REDIS_FAILOVERS) || asks_about(results, REDIS_FALSE_FAILOVERS)))

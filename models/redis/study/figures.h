@@ -3,4 +3,4 @@
 #include "sim/study/results.h"
 
 /* Appends `struct figure *`s: none if the study swept nothing that they show. */
-void redis_figures(const struct results *results, const struct param *params, GPtrArray *figures);
+void redis_figures(const struct results *results, GPtrArray *figures);

@@ -78,19 +78,29 @@ static void append_worse(GString *out, const struct tuning *tuning)
     text_paragraph(out, "What if:   ", "with stalls %s", list->str);
 }
 
-void advice_verdict(GString *out, const struct tuning *tuning)
+char *advice_headline(const struct tuning *tuning)
+{
+    if (!tuning_recommends(tuning))
+        return g_strdup(tuning->lacks_data ? "No recommendation: too few stalls were measured."
+                                           : "No recommendation: no timeout meets the limits.");
+    const double timeout_ms = tuning->choice.setting;
+    if (timeout_ms == tuning->today_ms)
+        return g_strdup_printf("Keep cluster-node-timeout at %g s.", timeout_ms / 1000);
+    return g_strdup_printf("Set cluster-node-timeout to %g s, from %g s today.", timeout_ms / 1000,
+                           tuning->today_ms / 1000);
+}
+
+char *advice_command(const struct tuning *tuning)
+{
+    return tuning_recommends(tuning)
+               ? g_strdup_printf("CONFIG SET cluster-node-timeout %.0f", tuning->choice.setting)
+               : NULL;
+}
+
+void advice_notes(GString *out, const struct tuning *tuning)
 {
     const struct choice *choice = &tuning->choice;
     bool recommends = tuning_recommends(tuning);
-    if (recommends)
-        g_string_append_printf(
-            out,
-            "On every node, and in redis.conf:\n\n    CONFIG SET cluster-node-timeout %.0f\n\n",
-            choice->setting);
-    else
-        g_string_append(out, tuning->lacks_data
-                                 ? "No recommendation: too few stalls were measured.\n\n"
-                                 : "No recommendation: no timeout meets the limits.\n\n");
     g_autofree char *lead = g_strdup_printf("%s:   ", choice_name(tuning));
     append_outlook(out, lead, tuning_point(tuning, choice->setting));
     append_outlook(out, "Today:     ", tuning_point(tuning, tuning->today_ms));
@@ -104,6 +114,17 @@ void advice_verdict(GString *out, const struct tuning *tuning)
         append_worse(out, tuning);
     for (guint i = 0; i < tuning->caveats->len; i++)
         text_paragraph(out, "Caveat:    ", "%s", (const char *)tuning->caveats->pdata[i]);
+}
+
+void advice_verdict(GString *out, const struct tuning *tuning)
+{
+    g_autofree char *headline = advice_headline(tuning);
+    g_autofree char *command = advice_command(tuning);
+    if (command)
+        g_string_append_printf(out, "On every node, and in redis.conf:\n\n    %s\n\n", command);
+    else
+        g_string_append_printf(out, "%s\n\n", headline);
+    advice_notes(out, tuning);
 }
 
 static void add_estimate_cells(struct text_table *table, const struct estimate *estimate)
@@ -220,5 +241,6 @@ GPtrArray *advice_figures(const struct tuning *tuning)
                                               "What each timeout costs in writes",
                                               REDIS_LOST_WRITES_PER_YEAR, "Lost writes a year"));
     }
+    figures_name_study(figures, &tuning->curve);
     return figures;
 }

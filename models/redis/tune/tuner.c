@@ -215,21 +215,26 @@ static bool check_tunable(const struct scenario *scenario, GError **error)
     return true;
 }
 
+struct tuning *tuning_new(bool has_workload)
+{
+    struct tuning *tuning = g_new(struct tuning, 1);
+    *tuning = (struct tuning){
+        .cost = has_workload ? REDIS_CLIENT_OUTAGE_S_PER_YEAR : REDIS_DOWNTIME_S_PER_YEAR,
+        .caveats = g_ptr_array_new_with_free_func(g_free),
+        .curve.points = g_array_new(FALSE, FALSE, sizeof(struct result_point)),
+        .rounds = g_ptr_array_new_with_free_func((GDestroyNotify)results_free),
+    };
+    return tuning;
+}
+
 struct tuning *tune_timeout(const struct scenario *scenario, struct round_runner runner,
                             GError **error)
 {
     if (!check_tunable(scenario, error))
         return NULL;
     const struct redis_config *config = scenario->points->config;
-    struct tuning *tuning = g_new(struct tuning, 1);
-    *tuning = (struct tuning){
-        .today_ms = round((double)config->redis.node_timeout_ns / NS_PER_MS),
-        .cost = point_gives(scenario->points, "workload") ? REDIS_CLIENT_OUTAGE_S_PER_YEAR
-                                                          : REDIS_DOWNTIME_S_PER_YEAR,
-        .caveats = g_ptr_array_new_with_free_func(g_free),
-        .curve.points = g_array_new(FALSE, FALSE, sizeof(struct result_point)),
-        .rounds = g_ptr_array_new_with_free_func((GDestroyNotify)results_free),
-    };
+    struct tuning *tuning = tuning_new(point_gives(scenario->points, "workload"));
+    tuning->today_ms = round((double)config->redis.node_timeout_ns / NS_PER_MS);
     struct tuner tuner = {scenario->points, config, runner, tuning, error};
     if (tune_goals_read(&config->tune, tuner.point, &tuning->goals, error) &&
         narrow_range(&tuner) && search(&tuner))

@@ -19,6 +19,7 @@ struct round_runner {
 
 enum { WORSE_LONGER, WORSE_MORE_FREQUENT, WORSE_KINDS };
 
+/* saved.c stores these members. */
 struct tuning {
     struct tune_goals goals; /* With the range that was really searched. */
     double today_ms;
@@ -39,7 +40,8 @@ struct tuning {
 /* NULL on failure, with *error unset if the runner stopped without one. */
 struct tuning *tune_timeout(const struct scenario *scenario, struct round_runner runner,
                             GError **error);
-void tuning_free(struct tuning *tuning); /* Accepts NULL. */
+struct tuning *tuning_new(bool has_workload); /* With no rounds yet. */
+void tuning_free(struct tuning *tuning);      /* Accepts NULL. */
 
 double tuning_timeout_ms(const struct result_point *point);
 const struct result_point *tuning_point(const struct tuning *tuning,

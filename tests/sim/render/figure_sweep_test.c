@@ -4,12 +4,8 @@
 #include "sim/render/figure_sweep.h"
 #include "tests/support/check.h"
 
-static const struct param SECTION[] = {
-    {.name = "timeout", .type = PARAM_DURATION}, {.name = "zones", .type = PARAM_COUNT}, {0}};
-static const struct param PARAMS[] = {{.name = "net", .type = PARAM_SECTION, .members = SECTION},
-                                      {0}};
-static const struct metric METRICS[] = {{.name = "errors", .help = "Share that fail"}, {0}};
-static const struct model MODEL = {.name = "toy", .params = PARAMS, .metrics = METRICS};
+static const struct metric METRICS[] = {{.name = "errors", .label = "share that fails"}, {0}};
+static const struct model MODEL = {.name = "toy", .metrics = METRICS};
 
 /* Point i estimates `errors` at 10^i, and has the facts `same` (7) and `own` (i). */
 static struct results *results_of(const char *coordinates)
@@ -20,6 +16,7 @@ static struct results *results_of(const char *coordinates)
     for (size_t i = 0; i < json_array_size(list); i++) {
         struct result_point *point =
             results_add_point(results, json_incref(json_array_get(list, i)));
+        point->units = json_pack("{ss}", "net.timeout", "ms");
         const double value = pow(10, i);
         const struct result_row rows[] = {
             {.metric = g_strdup("errors"),
@@ -88,9 +85,10 @@ static void default_figures_show_chosen_metrics_with_units(void **state G_GNUC_U
     g_autoptr(GPtrArray) figures = default_figures(GRID);
     const struct figure *figure = figures->pdata[0];
     assert_string_equal(figure->name, "errors");
-    assert_string_equal(figure->subtitle, "Share that fail");
+    assert_string_equal(figure->title, "Share that fails");
+    assert_string_equal(figure->subtitle, "A study");
     assert_string_equal(figure->x.label, "net.zones");
-    assert_string_equal(series_at(figure, 1)->label, "timeout = 1500 ms");
+    assert_string_equal(series_at(figure, 1)->label, "timeout = 1.5s");
     assert_true(figure->y.logarithmic && !figure->x.logarithmic);
 }
 
@@ -109,7 +107,7 @@ static void other_values_become_categories(void **state G_GNUC_UNUSED)
     const struct figure *figure = figures->pdata[0];
     assert_int_equal(figure->categories->len, 3);
     assert_string_equal(figure->categories->pdata[0], "uniform");
-    assert_string_equal(figure->categories->pdata[1], "{\"zipf\": 0.99}");
+    assert_string_equal(figure->categories->pdata[1], "{zipf: 0.99}");
     assert_string_equal(figure->categories->pdata[2], "3");
 }
 

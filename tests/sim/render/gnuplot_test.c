@@ -43,7 +43,7 @@ static void collect_text(GMarkupParseContext *context, const char *text, gsize l
 static char *text_drawn(struct figure *figure)
 {
     g_autoptr(GError) error = NULL;
-    if (!gnuplot_draw(figure, stem, &error))
+    if (!gnuplot_draw(figure, stem, SLIDE_PIXELS, &error))
         fail_msg("%s", error->message);
     figure_free(figure);
     gsize length;
@@ -96,6 +96,7 @@ static void text_is_shown_as_written_everywhere(void **state G_GNUC_UNUSED)
 {
     const char *const texts[][2] = {
         {"'a' \"b\" `echo c` @d \\n #;", "'a' \"b\" `echo c` @d \\n #;"},
+        {"$1 '23 `echo 4`5 a@b", "$1 '23 `echo 4`5 a@b"},
         {"e_f^g {/h} 5%s <i>&amp;", "e_f^g {/h} 5%s <i>&amp;"},
         {"本当は怖い\nprint 1\x01\xff", "本当は怖い print 1 \uFFFD"},
     };
@@ -140,7 +141,7 @@ static void assert_refused(const char *to_stem, const char *words)
 {
     struct figure *figure = figure_new("empty", "Empty");
     g_autoptr(GError) error = NULL;
-    assert_false(gnuplot_draw(figure, to_stem, &error));
+    assert_false(gnuplot_draw(figure, to_stem, SLIDE_PIXELS, &error));
     assert_int_equal(error->code, ERROR_ENVIRONMENT);
     assert_non_null(strstr(error->message, words));
     figure_free(figure);

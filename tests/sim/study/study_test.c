@@ -25,7 +25,7 @@ static const struct model coin = {
     .params =
         (const struct param[]){{"chance", PARAM_PROBABILITY, .fallback = "10%", .help = ""}, {0}},
     .config_bytes = sizeof(double),
-    .metrics = (const struct metric[]){{"heads", METRIC_SHARE, "", true}, {0}},
+    .metrics = (const struct metric[]){{"heads", METRIC_SHARE, "", .headline = true}, {0}},
     .prepare = prepare,
     .run_batch = toss,
     .release = g_free,

@@ -1,10 +1,10 @@
-#include "sim/render/gnuplot_script.h"
+#include "sim/render/gnuplot/script.h"
 
 #include <math.h>
 
-#include "sim/render/figure_scale.h"
-#include "sim/render/gnuplot_layout.h"
-#include "sim/render/gnuplot_text.h"
+#include "sim/render/gnuplot/data.h"
+#include "sim/render/gnuplot/layout.h"
+#include "sim/render/gnuplot/text.h"
 
 /* Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
  * Shapes differ too, for print. */
@@ -16,9 +16,6 @@ static const int SHAPES[] = {7, 5, 13, 9, 15};
 enum { SHAPE_BOUND = 11, DASH_TYPES = 4, MARK_LABEL_COLUMNS = 40 };
 static const double MARK_LABEL_WIDTH = 0.018; /* Of the x axis. */
 
-/* The fifth column of a data row. */
-enum mark { MARK_ESTIMATE, MARK_PARTIAL, MARK_BOUND, MARK_PARTIAL_BOUND, MARK_COUNT };
-
 struct drawing {
     const struct figure *figure;
     struct scale x, y;
@@ -28,58 +25,9 @@ struct drawing {
     bool any_bound, any_partial;
 };
 
-static void write_axis(GString *script, char axis, const struct scale *scale)
-{
-    g_string_append_printf(script, "set %crange [%.17g:%.17g]\n", axis, scale->min, scale->max);
-    if (scale->logarithmic)
-        g_string_append_printf(script, "set logscale %c\n", axis);
-    const bool whole = scale->max >= 1e5 && scale->max < 1e7 && !scale->logarithmic;
-    g_string_append_printf(script, "set format %c '%s'\n", axis,
-                           scale->powers_of_ten ? "10^{%T}"
-                           : whole              ? "%.0f"
-                                                : "%h");
-    if (scale->ticks->len == 0)
-        return;
-    g_string_append_printf(script, "set %ctics (", axis);
-    for (guint i = 0; i < scale->ticks->len; i++)
-        g_string_append_printf(script, "%s%.17g", i ? ", " : "",
-                               g_array_index(scale->ticks, double, i));
-    g_string_append(script, ")\n");
-}
-
-static int compare_x(const void *a, const void *b)
-{
-    const double left = ((const struct figure_point *)a)->x;
-    const double right = ((const struct figure_point *)b)->x;
-    return (left > right) - (left < right);
-}
-
-/* Writes the block $series<index>, rows of x, y, low, high and mark. Returns the marks as bits. */
 static unsigned write_data(const struct drawing *drawing, guint index, double x_shift)
 {
-    const struct series *series = drawing->figure->series->pdata[index];
-    g_autoptr(GArray) points = g_array_copy(series->points);
-    g_array_sort(points, compare_x);
-    unsigned marks = 0;
-    g_string_append_printf(drawing->script, "$series%u << END\n", index);
-    for (guint i = 0; i < points->len; i++) {
-        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
-        if (!isfinite(point->y) ||
-            (drawing->y.logarithmic && point->y <= 0 && !(point->high > 0))) {
-            g_string_append(drawing->script, "\n"); /* A gap in the line. */
-            continue;
-        }
-        const bool bound = series->style != SERIES_BAND && figure_point_is_bound(point);
-        const int mark = (bound ? MARK_BOUND : MARK_ESTIMATE) + point->partial;
-        marks |= 1U << mark;
-        g_string_append_printf(drawing->script, "%.17g %.17g %.17g %.17g %d\n", point->x + x_shift,
-                               bound ? point->high : point->y,
-                               isnan(point->low) ? point->y : fmax(point->low, drawing->y.min),
-                               isnan(point->high) ? point->y : fmin(point->high, drawing->y.max),
-                               mark);
-    }
-    g_string_append(drawing->script, "END\n");
-    return marks;
+    return gnuplot_write_data(drawing->script, drawing->figure, index, &drawing->y, x_shift);
 }
 
 /* Ends a plot clause. An empty label gets no legend entry. */
@@ -87,7 +35,7 @@ static void append_title(struct drawing *drawing, const char *label)
 {
     g_string_append(drawing->plots, " title ");
     gnuplot_append_text(drawing->plots, label, LEGEND_COLUMNS, 1);
-    g_string_append_c(drawing->plots, ',');
+    g_string_append(drawing->plots, ", \\\n");
     drawing->legend.entries += *label != '\0';
     drawing->legend.widest_columns = MAX(drawing->legend.widest_columns, text_columns(label));
 }
@@ -100,9 +48,9 @@ static void plot_reference(struct drawing *drawing, guint index, guint ordinal)
     g_string_append_printf(drawing->plots, " $series%u using ", index);
     /* Where there is nothing to join, a value is a level stroke. */
     if (drawing->figure->categories->len > 0)
-        g_string_append(drawing->plots, "($1-0.45):2:(0.9):(0) with vectors nohead");
+        g_string_append(drawing->plots, "2:($1-0.45):(0):(0.9) with vectors nohead");
     else if (series->points->len == 1)
-        g_string_append_printf(drawing->plots, "(%.17g):2:(%.17g):(0) with vectors nohead",
+        g_string_append_printf(drawing->plots, "(%.10g):2:(%.10g):(0) with vectors nohead",
                                drawing->x.min, drawing->x.max - drawing->x.min);
     else
         g_string_append(drawing->plots, "1:2 with lines");
@@ -130,7 +78,7 @@ static void write_marks(struct drawing *drawing, const struct series *series, co
         if (mark->series != series || !(mark->x >= drawing->x.min && mark->x <= drawing->x.max))
             continue;
         g_string_append_printf(drawing->script,
-                               "set arrow from %.17g, graph 0 to %.17g, graph 1 nohead dashtype 3"
+                               "set arrow from %.10g, graph 0 to %.10g, graph 1 nohead dashtype 3"
                                " linewidth 1.5 linecolor '%s'\n",
                                mark->x, mark->x, colour);
         if (!has_room_for_label(drawing, i))
@@ -138,7 +86,7 @@ static void write_marks(struct drawing *drawing, const struct series *series, co
         g_string_append(drawing->script, "set label ");
         gnuplot_append_text(drawing->script, mark->label, MARK_LABEL_COLUMNS, 1);
         g_string_append_printf(drawing->script,
-                               " at %.17g, graph 0.99 right rotate by 90 offset -1, 0 front"
+                               " at %.10g, graph 0.99 right rotate by 90 offset -1, 0 front"
                                " noenhanced textcolor '%s'\n",
                                mark->x, colour);
     }
@@ -172,7 +120,7 @@ static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, 
     const unsigned marks = write_data(drawing, index, shift);
     if (!marks)
         return;
-    drawing->any_bound |= marks & (1U << MARK_BOUND | 1U << MARK_PARTIAL_BOUND);
+    drawing->any_bound |= marks & ANY_BOUND;
     drawing->any_partial |= marks & (1U << MARK_PARTIAL | 1U << MARK_PARTIAL_BOUND);
 
     GString *plots = drawing->plots;
@@ -181,19 +129,22 @@ static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, 
     const bool joined = series->style == SERIES_LINE && !categorical;
     if (joined)
         g_string_append_printf(
-            plots, " $series%u using 1:($5<%d ? $2 : NaN) with lines linewidth 2.5 linecolor '%s',",
+            plots,
+            " $series%u using 1:($5<%d ? $2 : NaN) with lines linewidth 2.5 linecolor '%s', \\\n",
             index, MARK_BOUND, colour);
+    const char *before = categorical ? "" : "1:", *after = categorical ? ":1" : "";
     g_string_append_printf(plots,
-                           " $series%u using 1:($5<%d && $3<$4 ? $2 : NaN):3:4 with yerrorbars"
-                           " pointsize 0 pointtype 0 linewidth 1.5 linecolor '%s',",
-                           index, MARK_BOUND, colour);
+                           " $series%u using %s($5<%d && $3<$4 ? $2 : NaN)%s:3:4 with %cerrorbars"
+                           " pointsize 0 pointtype 0 linewidth 1.5 linecolor '%s', \\\n",
+                           index, before, MARK_BOUND, after, categorical ? 'x' : 'y', colour);
     const int shapes[MARK_COUNT] = {shape, shape - 1, SHAPE_BOUND, SHAPE_BOUND - 1};
     for (int mark = 0; mark < MARK_COUNT; mark++)
         if (marks & 1U << mark)
-            g_string_append_printf(plots,
-                                   " $series%u using 1:($5==%d ? $2 : NaN) with points pointtype %d"
-                                   " pointsize %g linewidth 1.5 linecolor '%s',",
-                                   index, mark, shapes[mark], mark ? 1.5 : 1.1, colour);
+            g_string_append_printf(
+                plots,
+                " $series%u using %s($5==%d ? $2 : NaN)%s with points pointtype %d"
+                " pointsize %g linewidth 1.5 linecolor '%s', \\\n",
+                index, before, mark, after, shapes[mark], mark ? 1.5 : 1.1, colour);
     g_string_append_printf(
         plots, " keyentry with %s pointtype %d pointsize 1.1 linewidth 2.5 linecolor '%s'",
         joined ? "linespoints" : "points", shape, colour);
@@ -216,7 +167,7 @@ static void shade_span(struct drawing *drawing)
         return;
     g_string_append_printf(
         drawing->script,
-        "set object rectangle from first %.17g, graph 0 to first %.17g, graph 1 behind"
+        "set object rectangle from first %.10g, graph 0 to first %.10g, graph 1 behind"
         " fillcolor '%s' fillstyle solid noborder\n",
         from, to, SHADE);
     g_string_append_printf(drawing->plots,
@@ -263,12 +214,19 @@ char *gnuplot_script(const struct figure *figure)
                            "set grid linetype 1 linecolor '#E4E4E4'\n"
                            "set clip two\n",
                            INK);
-    write_axis(drawing.script, 'x', &drawing.x);
-    write_axis(drawing.script, 'y', &drawing.y);
+    if (figure->categories->len > 0) {
+        g_string_append_printf(drawing.script,
+                               "set yrange [%g:%g]\nset ytics 1 format '' scale 0\n", drawing.x.max,
+                               drawing.x.min);
+        gnuplot_write_axis(drawing.script, 'x', &drawing.y);
+    } else {
+        gnuplot_write_axis(drawing.script, 'x', &drawing.x);
+        gnuplot_write_axis(drawing.script, 'y', &drawing.y);
+    }
     plot_series(&drawing);
     gnuplot_lay_out(drawing.script, figure, drawing.legend);
     /* The last clause draws nothing, and keeps the command valid when there is no data. */
-    g_string_append_printf(drawing.script, "plot%s NaN\n", plots->str);
+    g_string_append_printf(drawing.script, "\nplot%s NaN\n", plots->str);
     g_array_unref(drawing.x.ticks);
     g_array_unref(drawing.y.ticks);
     return g_string_free(drawing.script, false);

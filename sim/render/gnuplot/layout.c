@@ -1,11 +1,11 @@
-#include "sim/render/gnuplot_layout.h"
+#include "sim/render/gnuplot/layout.h"
 
-#include "sim/render/gnuplot_text.h"
+#include "sim/render/gnuplot/text.h"
 
 /* Lengths are shares of the picture's height or width. */
 static const double LINE_HEIGHT = 0.037; /* Of type at TEXT_POINTS. */
 static const double GAP = 0.018, LEFT = 0.025, RIGHT = 0.965, Y_TICKS_WIDTH = 0.085;
-static const double ASPECT = 9.0 / 16;
+static const double ASPECT = 9.0 / 16, COLUMN_WIDTH = 0.0098; /* Of type at TEXT_POINTS. */
 
 enum { TEXT_POINTS = 16, TITLE_POINTS = 21, SMALLEST_POINTS = 6 };
 enum { TITLE_COLUMNS = 64, LINE_COLUMNS = 96, Y_LABEL_COLUMNS = 36, PLOT_COLUMNS = 80 };
@@ -13,7 +13,7 @@ enum {
     LEGEND_LINE_COLUMNS = 90,
     LEGEND_ROWS = 5,
     LEGEND_SAMPLE_COLUMNS = 8,
-    MOST_LEVEL_CATEGORIES = 10
+    CATEGORY_COLUMNS = 34
 };
 
 static double height_of(int lines, int points)
@@ -82,22 +82,24 @@ static double place_legend(GString *script, double bottom, struct legend legend)
     return bottom + height + GAP;
 }
 
-/* Labels, not ticks: gnuplot reads a tick's text as a format, and cuts it at 50 bytes. */
-static double place_categories(GString *script, double bottom, const GPtrArray *categories)
+/* Labels, not ticks: gnuplot reads a tick's text as a format, and cuts it at 50 bytes. They wrap
+ * where their rows are tall enough, and shrink where one line is too tall. */
+static double place_categories(GString *script, double left, double height,
+                               const GPtrArray *categories)
 {
-    const bool level = categories->len <= MOST_LEVEL_CATEGORIES;
-    int most_lines = 0;
-    g_string_append(script, "unset xtics\n");
+    const double lines_in_row = height / categories->len / LINE_HEIGHT;
+    const int points = CLAMP((int)(TEXT_POINTS * lines_in_row), SMALLEST_POINTS, TEXT_POINTS - 1);
+    const int columns = CATEGORY_COLUMNS * TEXT_POINTS / points;
+    int widest = 0;
     for (guint i = 0; i < categories->len; i++) {
-        const int lines = level ? start_label(script, categories->pdata[i],
-                                              PLOT_COLUMNS / (int)categories->len - 1, 4)
-                                : start_label(script, categories->pdata[i], 30, 1);
-        most_lines = MAX(most_lines, lines);
-        g_string_append_printf(script, "at first %u, graph 0 %s\n", i,
-                               level ? "center offset 0,-0.8 font ',15'"
-                                     : "right offset 0,-0.4 rotate by 60 font ',10'");
+        const int lines =
+            start_label(script, categories->pdata[i], columns, CLAMP((int)lines_in_row, 1, 3));
+        g_string_append_printf(script,
+                               "at graph 0, first %u right offset -1, screen %g font ',%d'\n", i,
+                               height_of(lines - 1, points) / 2, points);
+        widest = MAX(widest, text_columns(categories->pdata[i]));
     }
-    return bottom + 2 * GAP + height_of(level ? most_lines : 8, TEXT_POINTS);
+    return left + (MIN(widest, columns) + 3) * COLUMN_WIDTH * points / TEXT_POINTS;
 }
 
 void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend)
@@ -106,10 +108,12 @@ void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend
     top = place_heading(script, top, figure->title, TITLE_COLUMNS, TITLE_POINTS, "sans-serif Bold");
     top = place_heading(script, top, figure->subtitle, LINE_COLUMNS, TEXT_POINTS - 1, "sans-serif");
     double bottom = place_legend(script, GAP, legend);
-    bottom = place_x_label(script, bottom, figure->x.label);
-    bottom = figure->categories->len > 0 ? place_categories(script, bottom, figure->categories)
-                                         : bottom + LINE_HEIGHT + 2 * GAP;
-    const double left = place_y_label(script, LEFT, figure->y.label) + Y_TICKS_WIDTH;
+    const bool sideways = figure->categories->len > 0;
+    bottom = place_x_label(script, bottom, sideways ? figure->y.label : figure->x.label);
+    bottom += LINE_HEIGHT + 2 * GAP;
+    double left = place_y_label(script, LEFT, sideways ? figure->x.label : figure->y.label);
+    left = sideways ? place_categories(script, left, top - GAP - bottom, figure->categories)
+                    : left + Y_TICKS_WIDTH;
     g_string_append_printf(script,
                            "set lmargin at screen %g\nset rmargin at screen %g\n"
                            "set bmargin at screen %g\nset tmargin at screen %g\n",

@@ -1,4 +1,4 @@
-/* gnuplot_layout.h: places a figure's text and legend, and gives the plot the room that is left.
+/* layout.h: places a figure's text and legend, and gives the plot the room that is left.
  * gnuplot's own margins do not allow for wrapped text. */
 #pragma once
 #include "sim/render/figure.h"

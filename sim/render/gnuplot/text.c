@@ -1,4 +1,4 @@
-#include "sim/render/gnuplot_text.h"
+#include "sim/render/gnuplot/text.h"
 
 #include <stdbool.h>
 
@@ -57,11 +57,21 @@ int gnuplot_append_text(GString *script, const char *text, int columns, int line
         if (*start)
             g_string_append(wrapped, used + 1 < lines ? "\n" : "…");
     }
-    /* gnuplot runs `commands` and expands @macros before it reads escapes, so it is given nothing
-     * but escapes. */
+    /* gnuplot runs `commands` and expands @macros before it reads escapes, so all that is not
+     * plainly harmless is escaped. The rest stays readable for those who edit the script. */
     g_string_append_c(script, '"');
-    for (gsize i = 0; i < wrapped->len; i++)
-        g_string_append_printf(script, "\\%03o", (unsigned char)wrapped->str[i]);
+    bool escaped = false;
+    for (const char *byte = wrapped->str; *byte; byte++) {
+        /* gnuplot would read a digit as more of the escape before it. */
+        const bool plain = g_ascii_isdigit(*byte) ? !escaped
+                                                  : g_ascii_isalpha(*byte) || *byte & 0x80 ||
+                                                        strchr(" .,:=()/?%+-_", *byte);
+        escaped = !plain;
+        if (plain)
+            g_string_append_c(script, *byte);
+        else
+            g_string_append_printf(script, "\\%03o", *byte);
+    }
     g_string_append_c(script, '"');
     return used;
 }

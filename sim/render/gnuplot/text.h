@@ -1,4 +1,4 @@
-/* gnuplot_text.h: any text as a gnuplot string that is only ever shown. */
+/* text.h: any text as a gnuplot string that is only ever shown. */
 #pragma once
 #include <glib.h>
 

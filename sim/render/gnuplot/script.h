@@ -1,4 +1,4 @@
-/* gnuplot_script.h: a figure as gnuplot commands, data included, for any 16:9 terminal. */
+/* script.h: a figure as gnuplot commands, data included, for any 16:9 terminal. */
 #pragma once
 #include "sim/render/figure.h"
 

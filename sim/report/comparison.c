@@ -1,0 +1,265 @@
+#include "sim/report/comparison.h"
+
+#include <math.h>
+
+#include "sim/render/figure_sweep.h"
+#include "sim/render/words.h"
+#include "sim/report/answer.h"
+#include "sim/report/html.h"
+#include "sim/report/sections.h"
+#include "sim/report/settings.h"
+
+#define STUDY_PATH "study"
+
+struct comparison {
+    const struct report_study *studies;
+    size_t count;
+    struct results *joined; /* The points of all, with the study as a further coordinate. */
+    bool aligned; /* All sweep the same paths. If not, the study is the only coordinate. */
+};
+
+static bool sweep_alike(const struct results *one, const struct results *other)
+{
+    json_t *coordinates = results_point(one, 0)->coordinates, *value;
+    const char *path;
+    json_object_foreach (coordinates, path, value)
+        if (!results_sweeps(other, path))
+            return false;
+    return json_object_size(coordinates) == json_object_size(results_point(other, 0)->coordinates);
+}
+
+static void join_point(struct comparison *comparison, const char *label,
+                       const struct result_point *point)
+{
+    g_autofree char *place = comparison->aligned ? g_strdup("") : words_place(point, NULL);
+    g_autofree char *name = g_strconcat(label, *place ? ", " : "", place, NULL);
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    json_t *coordinates = json_object();
+    if (comparison->aligned) /* In the order of the first study's. */
+        json_object_update(coordinates,
+                           results_point(comparison->studies->estimates, 0)->coordinates);
+    json_object_update_existing(coordinates, point->coordinates);
+    json_object_set_new(coordinates, STUDY_PATH, json_string(valid));
+    struct result_point *copy = results_add_point(comparison->joined, coordinates);
+    copy->units = json_incref(point->units);
+    copy->partial = point->partial;
+    for (guint i = 0; i < point->rows->len; i++) {
+        struct result_row row = g_array_index(point->rows, struct result_row, i);
+        row.metric = g_strdup(row.metric);
+        g_array_append_val(copy->rows, row);
+    }
+}
+
+static struct comparison comparison_of(const struct report_study *studies, size_t count)
+{
+    struct comparison comparison = {studies, count, results_new(), true};
+    for (size_t i = 1; i < count; i++)
+        comparison.aligned &= sweep_alike(studies->estimates, studies[i].estimates);
+    for (size_t i = 0; i < count; i++)
+        for (guint j = 0; j < studies[i].estimates->points->len; j++)
+            join_point(&comparison, studies[i].label, results_point(studies[i].estimates, j));
+    return comparison;
+}
+
+/* The metrics (struct metric) that some study asked about and that two or more measured. */
+static GArray *shared_metrics(const struct comparison *comparison)
+{
+    GArray *metrics = g_array_new(false, false, sizeof(struct metric));
+    g_autoptr(GPtrArray) chosen = results_metrics(comparison->joined, row_is_chosen);
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct model *model = NULL;
+        int measuring = 0;
+        for (size_t j = 0; j < comparison->count; j++) {
+            const struct report_study *study = &comparison->studies[j];
+            g_autoptr(GPtrArray) own = results_metrics(study->estimates, NULL);
+            if (g_ptr_array_find_with_equal_func(own, chosen->pdata[i], g_str_equal, NULL)) {
+                measuring++;
+                model = study->model;
+            }
+        }
+        const struct metric metric = metric_named(model, chosen->pdata[i]);
+        if (measuring > 1)
+            g_array_append_val(metrics, metric);
+    }
+    return metrics;
+}
+
+/* How one study stands to the baseline, at the points that they share. */
+struct standing {
+    guint shared, lower, higher;
+    /* Of the clear differences, the largest; else the first shared point. */
+    const struct result_point *point;
+    const struct estimate *own, *baseline;
+    double gap;
+};
+
+static const struct estimate *counterpart(const struct results *results,
+                                          const struct result_point *point, const char *metric)
+{
+    for (guint i = 0; i < results->points->len; i++)
+        if (json_equal(results_point(results, i)->coordinates, point->coordinates))
+            return result_estimate(results_point(results, i), metric);
+    return NULL;
+}
+
+static struct standing standing_of(const struct results *results, const struct results *baseline,
+                                   const char *metric)
+{
+    struct standing standing = {.gap = -1};
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        const struct estimate *own = result_estimate(point, metric);
+        const struct estimate *base = counterpart(baseline, point, metric);
+        if (!own || !base || isnan(own->value - base->value))
+            continue;
+        const bool lower = clearly_below(own, base), higher = clearly_below(base, own);
+        standing.shared++;
+        standing.lower += lower;
+        standing.higher += higher;
+        const double gap = lower || higher ? fabs(own->value - base->value) : 0;
+        if (gap > standing.gap)
+            standing = (struct standing){
+                standing.shared, standing.lower, standing.higher, point, own, base, gap};
+    }
+    return standing;
+}
+
+static char *standing_sentence(const struct standing *standing, const struct metric *metric,
+                               const char *label, const char *baseline_label)
+{
+    GString *text = g_string_new(NULL);
+    const guint most = MAX(standing->lower, standing->higher);
+    const guint fewest = MIN(standing->lower, standing->higher);
+    const bool lower = standing->lower >= standing->higher;
+    if (most == 0)
+        g_string_printf(text, "The %s does not clearly differ between %s and %s", metric->label,
+                        label, baseline_label);
+    else
+        g_string_printf(text, "The %s is %s in %s than in %s", metric->label,
+                        lower ? "lower" : "higher", label, baseline_label);
+    if (standing->shared > 1 && most > 0) {
+        g_string_append_printf(text, " at %u of their %u shared points", most, standing->shared);
+        if (fewest)
+            g_string_append_printf(text, ", and %s at %u", lower ? "higher" : "lower", fewest);
+        g_string_append(text, ". The gap is widest");
+    }
+    if (standing->shared == 1 || most > 0) {
+        g_autofree char *place = words_place(standing->point, NULL);
+        g_autofree char *own = answer_amount(metric, standing->own);
+        g_autofree char *base = answer_amount(metric, standing->baseline);
+        g_string_append_printf(text, "%s%s: %s against %s", *place ? " with " : "", place, own,
+                               base);
+    }
+    return g_string_free(g_string_append_c(text, '.'), false);
+}
+
+/* Studies of one point each are ranked. Sweeps are set against the baseline, point by point. */
+static void compare_metric(GPtrArray *sentences, const struct comparison *comparison,
+                           const struct metric *metric)
+{
+    const struct report_study *studies = comparison->studies;
+    const bool ranked =
+        comparison->count > 2 && comparison->joined->points->len == comparison->count;
+    const guint before = sentences->len;
+    for (size_t i = 1; !ranked && i < comparison->count; i++) {
+        const struct standing standing =
+            standing_of(studies[i].estimates, studies->estimates, metric->name);
+        if (standing.shared)
+            g_ptr_array_add(sentences,
+                            standing_sentence(&standing, metric, studies[i].label, studies->label));
+    }
+    if (sentences->len == before)
+        answer_extremes(sentences, comparison->joined, metric);
+}
+
+static void add_answer(GString *page, const struct comparison *comparison, const GArray *metrics)
+{
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) advice = g_string_new(NULL);
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct report_study *study = &comparison->studies[i];
+        if (study->entry->advice)
+            g_string_append_printf(advice, "In %s: %s ", study->label,
+                                   (char *)study->answer->pdata[0]);
+    }
+    if (advice->len)
+        g_ptr_array_add(sentences, g_strdup(advice->str));
+    for (guint i = 0; i < metrics->len; i++)
+        compare_metric(sentences, comparison, &g_array_index(metrics, struct metric, i));
+    if (metrics->len == 0)
+        g_ptr_array_add(sentences, g_strdup("These studies share none of the metrics that they ask "
+                                            "about, so each stands alone below."));
+    section_answer(page, sentences, NULL,
+                   results_partial(comparison->joined) ? "Partial: a run was cut short\n" : "");
+}
+
+static const char *value_in(const GArray *settings, const char *path)
+{
+    const struct setting *setting = settings_find(settings, path);
+    return setting ? setting->value : "–";
+}
+
+static void add_difference(GString *rows, const GPtrArray *all_settings, const char *path)
+{
+    bool differs = false;
+    for (guint i = 1; i < all_settings->len; i++)
+        differs |= !g_str_equal(value_in(all_settings->pdata[i], path),
+                                value_in(all_settings->pdata[0], path));
+    if (!differs)
+        return;
+    html_add(rows, "\n<tr><td class=\"long\">%s", path);
+    for (guint i = 0; i < all_settings->len; i++)
+        html_add(rows, "<td class=\"long\">%s", value_in(all_settings->pdata[i], path));
+}
+
+static void add_differences(GString *page, const struct comparison *comparison)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_string_append(page, "<h2>What differs</h2>\n" TABLE_START "<tr><th>Setting");
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct report_study *study = &comparison->studies[i];
+        g_ptr_array_add(all, settings_of(study));
+        html_add(page,
+                 "<th class=\"long\"><a href=\"#study-%zu\">%s</a><div class=\"aside\">%s%s</div>",
+                 i + 1, study->label, study->results->name, study->results->exact ? ", exact" : "");
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < all->len; i++) {
+        const GArray *settings = all->pdata[i];
+        for (guint j = 0; j < settings->len; j++) {
+            char *path = g_array_index(settings, struct setting, j).path;
+            if (g_hash_table_add(seen, path))
+                add_difference(page, all, path);
+        }
+    }
+    g_string_append(page, TABLE_END);
+}
+
+static bool add_metrics(GString *page, const struct comparison *comparison, const GArray *metrics,
+                        GError **error)
+{
+    const char *own_path =
+        comparison->aligned ? results_x_path(comparison->studies->estimates, NULL) : NULL;
+    g_autoptr(GPtrArray) figures = figure_list_new();
+    for (guint i = 0; i < metrics->len; i++)
+        figure_keep(figures,
+                    figure_of_metric(comparison->joined, &g_array_index(metrics, struct metric, i),
+                                     own_path ? own_path : STUDY_PATH));
+    g_string_append(page, "<h2>Side by side</h2>\n");
+    if (!section_figures(page, figures, error))
+        return false;
+    for (guint i = 0; i < metrics->len; i++)
+        section_metric(page, comparison->joined, &g_array_index(metrics, struct metric, i));
+    return true;
+}
+
+bool comparison_add(GString *page, const struct report_study *studies, size_t count, GError **error)
+{
+    const struct comparison comparison = comparison_of(studies, count);
+    g_autoptr(GArray) metrics = shared_metrics(&comparison);
+    add_answer(page, &comparison, metrics);
+    add_differences(page, &comparison);
+    const bool drawn = metrics->len == 0 || add_metrics(page, &comparison, metrics, error);
+    results_free(comparison.joined);
+    return drawn;
+}

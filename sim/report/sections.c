@@ -1,0 +1,199 @@
+#include "sim/report/sections.h"
+
+#include "sim/kernel/time.h"
+#include "sim/render/gnuplot.h"
+#include "sim/render/story.h"
+#include "sim/render/words.h"
+#include "sim/report/html.h"
+#include "sim/report/settings.h"
+
+enum { STEPS_SHOWN = 30 };
+
+void section_answer(GString *page, const GPtrArray *sentences, const char *action,
+                    const char *notes)
+{
+    html_add(page, "<div class=\"answer\">\n<p class=\"lead\">%s</p>\n",
+             (char *)sentences->pdata[0]);
+    for (guint i = 1; i < sentences->len; i++)
+        html_add(page, "<p>%s</p>\n", (char *)sentences->pdata[i]);
+    if (action)
+        html_add(page, "<p>On every node, and in its configuration file:</p><pre>%s</pre>\n",
+                 action);
+    g_string_append(page, "</div>\n");
+    html_notes(page, notes);
+}
+
+/* As images, in which a browser runs nothing. */
+bool section_figures(GString *page, const GPtrArray *figures, GError **error)
+{
+    if (figures->len == 0)
+        g_string_append(page, "<p>There is no estimate to draw.</p>\n");
+    for (guint i = 0; i < figures->len; i++) {
+        const struct figure *figure = figures->pdata[i];
+        g_autoptr(GBytes) svg = gnuplot_svg(figure, error);
+        if (!svg)
+            return false;
+        g_autofree char *encoded =
+            g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+        html_add(page, "<figure><img alt=\"%s\" src=\"data:image/svg+xml;base64,%s\"></figure>\n",
+                 figure->title, encoded);
+    }
+    return true;
+}
+
+static void add_coordinates(GString *page, const struct result_point *point, bool heading)
+{
+    const char *path;
+    json_t *value;
+    json_object_foreach (point->coordinates, path, value)
+        if (heading)
+            html_element(page, "th", "", g_strdup(*words_path(path) ? words_path(path) : path));
+        else
+            html_element(page, "td", "", words_value(point, path));
+}
+
+static void add_estimate(GString *page, const struct result_point *point,
+                         const struct result_row *row, bool percentiles)
+{
+    const struct estimate *estimate = &row->estimate;
+    const bool unseen = estimate->value == 0 && estimate->ci_high > 0;
+    html_element(page, "td", NUMERIC,
+                 unseen ? g_strdup("none seen") : words_number(estimate->value));
+    html_element(page, "td", NUMERIC, words_interval(estimate));
+    if (percentiles) {
+        html_element(page, "td", NUMERIC, words_number(estimate->p50));
+        html_element(page, "td", NUMERIC, words_number(estimate->p99));
+    }
+    html_element(page, "td", NUMERIC, words_number((double)estimate->samples));
+    if (point->partial || row->imprecise)
+        html_add(page, "<td><span class=\"tag default\">%s</span></td>",
+                 point->partial ? "cut short" : "rough");
+}
+
+void section_metric(GString *page, const struct results *results, const struct metric *metric)
+{
+    const bool percentiles = metric->kind == METRIC_DURATION;
+    const char *unit = metric_unit(metric);
+    g_autofree char *title = words_capitalised(metric->label);
+    html_element(page, "h3", "", unit ? g_strdup_printf("%s (%s)", title, unit) : g_strdup(title));
+    html_add(page, "\n<p class=\"aside\"><code>%s</code>: %s</p>\n" TABLE_START "<tr>",
+             metric->name, metric->help);
+    add_coordinates(page, results_point(results, 0), true);
+    const char *const headings[] = {"Estimate", "95% interval", percentiles ? "Median" : NULL,
+                                    percentiles ? "p99" : NULL, "Samples"};
+    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
+        if (headings[i])
+            html_element(page, "th", NUMERIC, g_strdup(headings[i]));
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        const struct result_row *row = result_row(point, metric->name);
+        if (!row)
+            continue;
+        add_coordinates(g_string_append(page, "\n<tr>"), point, false);
+        add_estimate(page, point, row, percentiles);
+    }
+    g_string_append(page, TABLE_END);
+}
+
+void section_estimates(GString *page, const struct report_study *study)
+{
+    g_autoptr(GPtrArray) all = results_metrics(study->estimates, NULL);
+    g_autoptr(GPtrArray) chosen = results_metrics(study->estimates, row_is_chosen);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint i = 0; i < all->len; i++) {
+        const struct metric metric = metric_named(study->model, all->pdata[i]);
+        const bool asked = g_ptr_array_find_with_equal_func(chosen, metric.name, g_str_equal, NULL);
+        section_metric(asked ? page : others, study->estimates, &metric);
+    }
+    if (others->len)
+        g_string_append_printf(page,
+                               "<details><summary>Other metrics (%u)</summary>\n%s</details>\n",
+                               all->len - chosen->len, others->str);
+}
+
+static void add_steps(GString *page, const GArray *steps, guint from, guint to)
+{
+    g_string_append(page, TABLE_START "<tr><th" NUMERIC ">Time (s)<th>Who<th>What happens\n");
+    for (guint i = from; i < to; i++) {
+        const struct incident_step *step = &g_array_index(steps, struct incident_step, i);
+        html_add(page, "<tr><td" NUMERIC ">%.4f<td class=\"tight\">%s<td class=\"long\">%s\n",
+                 (double)step->at_ns / NS_PER_S, step->actor ? step->actor : "",
+                 step->text ? step->text : "");
+    }
+    g_string_append(page, TABLE_END);
+}
+
+void section_incident(GString *page, const struct report_study *study)
+{
+    const struct stored_incident *worst = NULL;
+    for (guint i = 0; i < study->incidents->len; i++) {
+        const struct stored_incident *one =
+            &g_array_index(study->incidents, struct stored_incident, i);
+        if (!worst || incident_is_slower(one->incident, worst->incident))
+            worst = one;
+    }
+    if (!worst) {
+        g_string_append(page, "<p>The study recorded no incident.</p>\n");
+        return;
+    }
+    g_autofree char *place = words_place(results_point(study->results, worst->point), NULL);
+    g_autofree char *outcome = story_outcome(worst->incident);
+    html_add(page, "<p>The worst of those that were kept%s%s: <b>%s</b>.</p>\n",
+             *place ? ", with " : "", place, outcome);
+    const GArray *steps = worst->incident->steps;
+    const guint shown = steps->len > STEPS_SHOWN * 3 / 2 ? STEPS_SHOWN : steps->len;
+    add_steps(page, steps, 0, shown);
+    if (shown < steps->len) {
+        html_add(page, "<details><summary>The other %u steps</summary>\n", steps->len - shown);
+        add_steps(page, steps, shown, steps->len);
+        g_string_append(page, "</details>\n");
+    }
+}
+
+void section_assumptions(GString *page, const struct report_study *study)
+{
+    static const char *const names[SOURCE_COUNT] = {"measured", "given", "swept", "default"};
+    g_autoptr(GArray) settings = settings_of(study);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    guint measured = 0;
+    for (enum setting_source source = 0; source < SOURCE_COUNT; source++)
+        for (guint i = 0; i < settings->len; i++) {
+            const struct setting *setting = &g_array_index(settings, struct setting, i);
+            if (setting->source != source || g_str_has_prefix(setting->path, "run."))
+                continue;
+            measured += source == SOURCE_MEASURED;
+            html_add(rows,
+                     "<tr><td class=\"long\">%s<td class=\"long\">%s<div class=\"aside\">%s</div>"
+                     "<td><span class=\"tag %s\">%s</span>\n",
+                     setting->path, setting->value, setting->remark ? setting->remark : "",
+                     names[source], names[source]);
+        }
+    g_string_append_printf(page,
+                           "<p>%sA <i>measured</i> setting was read from a file, a <i>given</i> "
+                           "one was written in the "
+                           "scenario, and a <i>default</i> was left to cachequake. The intervals "
+                           "cover the simulation's "
+                           "randomness, and not any error in these.</p>\n" TABLE_START
+                           "<tr><th>Setting<th>Value<th>Source\n%s" TABLE_END,
+                           measured ? "" : "<b>Nothing here was read from a measurement.</b> ",
+                           rows->str);
+}
+
+void section_reproduction(GString *page, const struct report_study *study)
+{
+    const struct results *results = study->results;
+    const char *scenario = study->entry->scenario;
+    g_autofree char *encoded = g_base64_encode((const guchar *)scenario, strlen(scenario));
+    html_add(page,
+             "<p>Save the scenario below as <a download=\"scenario.yaml\" "
+             "href=\"data:application/yaml;base64,%s\">scenario.yaml</a>. With cachequake %s and "
+             "any files that it names, this gives the same numbers%s:</p>\n<pre>cachequake %s "
+             "scenario.yaml%s",
+             encoded, study->entry->program_version,
+             results_partial(results) ? " as the run would have had it finished" : "",
+             study->entry->advice ? "tune" : "run", results->exact ? " --exact" : "");
+    if (results->shard.count > 1)
+        html_add(page, " --shard %" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, results->shard.number,
+                 results->shard.count);
+    html_add(page, "</pre>\n<pre>%s</pre>\n", scenario);
+}
