@@ -270,6 +270,12 @@ void cache_advance(struct cache *cache, int64_t until_ns)
     cache->world->now_ns = until_ns;
 }
 
+void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns)
+{
+    faults_skip(cache->world, skipped_ns);
+    cache->next_fault_ns = 0;
+}
+
 void cache_drain(struct cache *cache)
 {
     cache->quiet_until_ns = 0;

@@ -39,6 +39,8 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
 void cache_announce(struct cache *cache, uint32_t key);
 /* Runs what is in flight, and the faults, up to a time. */
 void cache_advance(struct cache *cache, int64_t until_ns);
+/* Brings the faults to come that much nearer, but not past the next. */
+void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns);
 /* Runs until every scored operation has completed. */
 void cache_drain(struct cache *cache);
 bool cache_is_drained(const struct cache *cache);

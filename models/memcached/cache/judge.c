@@ -90,7 +90,7 @@ void judge_read(struct cache *cache, const struct exchange *read, struct verdict
         verdict = actual;
     bool missed = verdict.kind != VERDICT_HIT;
     bool stale = !missed && read->legs[verdict.mirror].seen.version < read->due_version;
-    cache->oracle.reads++;
+    cache->oracle.reads += cache->oracle.multiplicity;
     if (cache->oracle.courses.misses) {
         time_series_add(cache->oracle.courses.misses, read->began_ns, missed, 1);
         time_series_add(cache->oracle.courses.stale_reads, read->began_ns, stale, 1);

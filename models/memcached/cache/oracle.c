@@ -9,12 +9,20 @@ void oracle_reset(struct oracle *oracle)
         oracle->tallies, oracle->courses, 1, 1, 1, .latencies_passed = oracle->latencies_passed};
 }
 
+void oracle_weigh(struct oracle *oracle, double multiplicity, double fault_ratio,
+                  double history_ratio)
+{
+    oracle->multiplicity = multiplicity;
+    oracle->fault_weight = multiplicity * fault_ratio;
+    oracle->history_weight = oracle->fault_weight * history_ratio;
+}
+
 void oracle_score_attempts(struct oracle *oracle, uint32_t attempted, uint32_t failed,
                            bool all_failed, double weight)
 {
     weight *= oracle->fault_weight;
-    oracle->operations++;
-    oracle->attempts += attempted;
+    oracle->operations += oracle->multiplicity;
+    oracle->attempts += oracle->multiplicity * attempted;
     oracle->failed_attempts += weight * failed;
     oracle->key_errors += weight * all_failed;
 }
@@ -24,7 +32,7 @@ void oracle_score_stale(struct oracle *oracle, enum stale_cause cause, double ag
     weight *= oracle->history_weight;
     oracle->stale_reads[cause] += weight;
     oracle->stale_age_ms += weight * age_ms;
-    tally_duration(&oracle->tallies[STALE_AGE_MS], age_ms, weight * oracle->multiplicity);
+    tally_duration(&oracle->tallies[STALE_AGE_MS], age_ms, weight);
 }
 
 void oracle_score_latency(struct oracle *oracle, int64_t latency_ns)
@@ -33,8 +41,7 @@ void oracle_score_latency(struct oracle *oracle, int64_t latency_ns)
     oracle->completions += oracle->history_weight;
     oracle->latency_ms += oracle->history_weight * latency_ms;
     if (oracle->latencies_passed++ % LATENCY_STRIDE == 0)
-        tally_duration(&oracle->tallies[LATENCY_MS], latency_ms,
-                       oracle->history_weight * oracle->multiplicity);
+        tally_duration(&oracle->tallies[LATENCY_MS], latency_ms, oracle->history_weight);
 }
 
 void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns)
@@ -52,12 +59,12 @@ void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns)
 
 static void add(const struct oracle *oracle, int metric, double x, double y)
 {
-    tally_episode(&oracle->tallies[metric], oracle->multiplicity * x, oracle->multiplicity * y);
+    tally_episode(&oracle->tallies[metric], x, y);
 }
 
 void oracle_tally(const struct oracle *oracle)
 {
-    double reads = (double)oracle->reads;
+    double reads = oracle->reads;
     double stale = 0;
     for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         add(oracle, STALE_BY_CAUSE + cause - 1, oracle->stale_reads[cause], reads);
@@ -66,10 +73,10 @@ void oracle_tally(const struct oracle *oracle)
     add(oracle, STALE_READ_RATE, stale, reads);
     if (stale > 0) /* Ages are known only from the episodes that had any. */
         add(oracle, STALE_AGE_MS, oracle->stale_age_ms, stale);
-    add(oracle, KEY_ERROR_RATE, oracle->key_errors, (double)oracle->operations);
-    add(oracle, NODE_ERROR_RATE, oracle->failed_attempts, (double)oracle->attempts);
+    add(oracle, KEY_ERROR_RATE, oracle->key_errors, oracle->operations);
+    add(oracle, NODE_ERROR_RATE, oracle->failed_attempts, oracle->attempts);
     add(oracle, MISS_RATE, oracle->misses, reads);
-    add(oracle, REQUEST_ERROR_RATE, oracle->origin_errors, (double)oracle->operations);
+    add(oracle, REQUEST_ERROR_RATE, oracle->origin_errors, oracle->operations);
     add(oracle, LATENCY_MS, oracle->latency_ms, oracle->completions);
     add(oracle, REQUESTS_PER_OPERATION, oracle->requests, oracle->completions);
 }

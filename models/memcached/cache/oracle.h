@@ -27,13 +27,12 @@ enum { ORIGIN_SECONDS = 2 };
 struct oracle {
     struct tally *tallies; /* Durations go straight to their histograms. */
     struct courses courses;
-    /* Likelihood ratios, which must be final before anything that they bear on is scored: of the
-     * faults; and of those together with every draw that shaped what the mirrors hold. */
-    double fault_weight, history_weight;
-    double multiplicity; /* How many operations each scored one stands for. */
+    double fault_weight, history_weight,
+        multiplicity; /* See oracle_weigh. The first two include the third. */
 
-    /* How many there are does not depend on what was oversampled, so these carry no weight. */
-    uint64_t operations, reads, attempts;
+    /* How many there are does not depend on what was oversampled, so these carry the multiplicity
+     * alone. */
+    double operations, reads, attempts;
     /* Sums of weights. */
     double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT], stale_age_ms;
     double completions, latency_ms, requests, origin_errors;
@@ -49,6 +48,10 @@ struct oracle {
 
 /* Begins an episode, at weight 1. */
 void oracle_reset(struct oracle *oracle);
+/* For what is scored from now on: how many operations each stands for; the likelihood ratio of the
+ * faults; and that of the other draws that shaped what the mirrors hold. */
+void oracle_weigh(struct oracle *oracle, double multiplicity, double fault_ratio,
+                  double history_ratio);
 /* `weight` is that of the operation's own failures. */
 void oracle_score_attempts(struct oracle *oracle, uint32_t attempted, uint32_t failed,
                            bool all_failed, double weight);

@@ -37,7 +37,6 @@ static void draw_outages(struct episode *episode)
 {
     struct script *script = &episode->script;
     const struct sampler *sampler = script->sampler;
-    struct oracle *oracle = cache_oracle(episode->cache);
     size_t scored = script->count - script->scored_cycle;
     size_t chosen = script->scored_cycle + random_below(script->random, (uint32_t)scored);
     for (size_t i = script->scored_cycle; i < script->count && !sampler->exact; i++)
@@ -60,8 +59,10 @@ static void draw_outages(struct episode *episode)
         {script->operations[0].arrival.at_ns - (int64_t)sampler->fault_memory_ns, script->next_ns},
         spans,
         sampler->exact ? 0 : G_N_ELEMENTS(spans)};
-    oracle->fault_weight = outages_draw(&draw, script->random, episode->strikes);
-    oracle->multiplicity = sampler->exact ? 1 : (double)scored;
+    double ratio = outages_draw(&draw, script->random, episode->strikes);
+    oracle_weigh(cache_oracle(episode->cache),
+                 script->multiplicity * (sampler->exact ? 1 : (double)scored), ratio,
+                 script->weight);
 }
 
 /* A busy key's whole script may lie within an outage, or a chain of them. What its node then holds,
@@ -97,12 +98,13 @@ static void run_episode(struct episode *episode)
     script_draw(script);
     cache_reset(episode->cache, script->key);
     episode->struck = 0;
+    struct oracle *oracle = cache_oracle(episode->cache);
+    oracle_weigh(oracle, script->multiplicity, 1, script->weight);
     if (script->sampler->deployment.plan) {
         draw_outages(episode);
         play_prologues(episode);
     }
-    struct oracle *oracle = cache_oracle(episode->cache);
-    oracle->history_weight = script->weight * oracle->fault_weight;
+
     for (size_t i = 0; i < script->count; i++)
         play(episode, &script->operations[i],
              i + 1 < script->count ? script->operations[i + 1].arrival.at_ns : script->next_ns);
@@ -125,7 +127,8 @@ void episodes_run(const struct sampler *sampler, struct batch *batch, struct ran
         .cache = cache_new(&sampler->deployment, false, batch, random),
         .strikes = g_array_new(FALSE, FALSE, sizeof(struct strike)),
     };
-    double cycles = (double)(sampler->forgetting_cycles + sampler->scored_cycles);
+    double cycles = (double)(sampler->forgetting_cycles + sampler->scored_cycles) +
+                    sampler->mean_settling_cycles;
     double operations = cycles * cycle_operations(&sampler->deployment.traffic.mix);
     for (int64_t left = (int64_t)ceil(BATCH_OPERATIONS / operations); left > 0 && !*batch->abandon;
          left--)

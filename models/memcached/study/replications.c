@@ -1,5 +1,5 @@
 /* A replication starts warm and runs every key side by side, at true chances. */
-#include "models/memcached/study/sampler.h"
+#include "models/memcached/study/calm.h"
 #include "sim/world/faults.h"
 
 /* Operations between two looks at the clients' views. */
@@ -51,6 +51,14 @@ static void look_ahead(struct lookahead *lookahead, size_t place, struct cache *
         cache_announce(cache, lookahead->ring[place].key);
 }
 
+static void postpone(struct lookahead *lookahead, int64_t delay_ns)
+{
+    for (size_t place = 0; delay_ns && place < LOOKAHEAD; place++)
+        lookahead->ring[place].at_ns += delay_ns;
+    lookahead->latest_ns += delay_ns;
+    lookahead->arrivals.now_ns += delay_ns;
+}
+
 static void replicate(const struct sampler *sampler, struct cache *cache, struct batch *batch,
                       struct random random)
 {
@@ -62,9 +70,13 @@ static void replicate(const struct sampler *sampler, struct cache *cache, struct
     for (size_t place = 0; place < LOOKAHEAD; place++)
         look_ahead(&next, place, cache);
 
-    int64_t end_ns = sampler->warm_up_ns + sampler->scored_ns;
-    for (size_t place = 0; next.ring[place].at_ns < end_ns && !*batch->abandon;) {
+    struct calm calm = calm_begin(sampler, cache);
+    for (size_t place = 0; next.ring[place].at_ns < calm.end_ns && !*batch->abandon;) {
         int64_t at_ns = next.ring[place].at_ns;
+        if (at_ns > calm.due_ns) {
+            postpone(&next, calm_step(&calm));
+            continue;
+        }
         struct operation operation = {
             next.ring[place], at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring, 0};
         look_ahead(&next, place, cache);

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "models/memcached/study/calm.h"
 #include "sim/scenario/quantity.h"
+#include "sim/world/tcp.h"
 
 /* The chance, at most, that a key still shows its warm start when scoring begins. */
 #define REMEMBERED 1e-4
@@ -13,8 +15,10 @@
 #define SHORTEST_STRETCH 2e5
 #define LONGEST_WARM_UP 5e6
 #define LONGEST_STRETCH 2e8
+#define LEAST_CALM 2e3
 enum {
     EXACT_OPERATIONS = 512,
+    BUSY_KEYS = 1000,
     MOST_FORGETTING_CYCLES = 10000,
     LONGEST_CHAIN = 10,
     STRIKES_PER_STRETCH = 5
@@ -92,6 +96,7 @@ static void plan_races(struct sampler *sampler)
          (double)network->clock_skew_ns},
         {resolution_ns > 1, (double)resolution_ns, (double)resolution_ns},
     };
+    sampler->overtakes = overtakes;
     sampler->finest_race_ns = INFINITY;
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         sampler->race_window_ns += causes[i].applies ? causes[i].far_ns : 0;
@@ -146,6 +151,12 @@ static bool plan_episodes(struct sampler *sampler, const struct point *point, GE
     plan_races(sampler);
     sampler->settling_ns = 2 * slowest_round_trip_ns(&config->network, 0.99) +
                            quantile_or_zero_ns(&config->origin.latency, 0.99);
+    /* Only the most popular keys can be busy. */
+    const struct traffic *traffic = &sampler->deployment.traffic;
+    for (uint32_t key = 0; key < MIN(traffic->key_count, BUSY_KEYS); key++)
+        sampler->mean_settling_cycles += pow(traffic_key_share(traffic, key), 2) *
+                                         traffic->rate_per_s * sampler->settling_ns / NS_PER_S /
+                                         per_cycle;
     sampler->forgetting_cycles = forgetting_cycles(&sampler->deployment);
     sampler->scored_cycles = sampler->exact ? (int64_t)ceil(EXACT_OPERATIONS / per_cycle) : 1;
     sampler->fault_memory_ns = fmin(longest_fault_ns(&sampler->deployment, 1 - REMEMBERED) *
@@ -172,6 +183,41 @@ static double warm_up_ns(const struct deployment *deployment)
     return fmin(wanted_ns, LONGEST_WARM_UP * gap_ns);
 }
 
+/* By then the least popular key has been written, and so mended, but for a chance of e^-7. */
+static double aftermath_ns(const struct deployment *deployment)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    const struct client_policy *client = &deployment->client;
+    double rarest_per_s = traffic->rate_per_s * traffic_key_share(traffic, traffic->key_count - 1);
+    double mending_ns = 7 * cycle_operations(&traffic->mix) / rarest_per_s * NS_PER_S;
+    double ejection_ns = client->failure_limit
+                             ? fmax(quantile_or_zero_ns(&client->eject_for, 1 - REMEMBERED),
+                                    (double)client->longest_ejection_ns)
+                             : 0;
+    /* TCP's last resend comes at most as long after a fault as the fault lasted. */
+    double resend_ns = fmin(longest_fault_ns(deployment, 1 - REMEMBERED), TCP_MAX_TIMEOUT_NS);
+    double sampling_ns = LEAST_CALM * NS_PER_S / traffic->rate_per_s;
+    return fmax(sampling_ns, resend_ns +
+                                 quantile_or_zero_ns(&client->retry_interval, 1 - REMEMBERED) +
+                                 ejection_ns + mending_ns);
+}
+
+/* The share of a stretch that is simulated, at most. */
+static double plan_calm(struct sampler *sampler)
+{
+    const struct deployment *deployment = &sampler->deployment;
+    uint32_t count;
+    const struct fault *faults = faults_of(deployment, &count);
+    if (sampler->exact || !count)
+        return 1;
+    sampler->aftermath_ns = (int64_t)fmin(aftermath_ns(deployment), (double)NS_PER_YEAR);
+    double share = 0;
+    for (uint32_t i = 0; i < count; i++)
+        share += fault_rate_per_s(&faults[i]) / NS_PER_S *
+                 (distribution_mean_ns(&faults[i].config->duration) + calm_cost_ns(sampler));
+    return fmin(share, 1);
+}
+
 static bool plan_stretches(struct sampler *sampler, const char *reason, const struct point *point,
                            struct survey *survey, GError **error)
 {
@@ -184,7 +230,8 @@ static bool plan_stretches(struct sampler *sampler, const char *reason, const st
     for (uint32_t i = 0; i < count; i++)
         scored_ns =
             fmax(scored_ns, STRIKES_PER_STRETCH * (double)NS_PER_S / fault_rate_per_s(&faults[i]));
-    if (scored_ns > LONGEST_STRETCH * gap_ns || scored_ns > 100.0 * NS_PER_YEAR)
+    double simulated_share = plan_calm(sampler);
+    if (scored_ns * simulated_share > LONGEST_STRETCH * gap_ns || scored_ns > 100.0 * NS_PER_YEAR)
         return point_refuse(
             point, "faults", error,
             "keys must be simulated together, since %s, and at that pace these faults are too rare "
@@ -203,6 +250,13 @@ static bool plan_stretches(struct sampler *sampler, const char *reason, const st
                    "%s, each after %s of warming up; keys that are written more rarely than that "
                    "still show their warm start.",
                    reason, scored, warming);
+    g_autofree char *aftermath = quantity_format(PARAM_DURATION, (double)sampler->aftermath_ns);
+    if (simulated_share < 1)
+        survey_finding(
+            survey,
+            "From %s after a fault, when all but 0.1%% of the keys that it touched are mended, a "
+            "sample stands for the calm until the next. Faults overlap only by chance.",
+            aftermath);
     return true;
 }
 

@@ -16,12 +16,16 @@ struct sampler {
 
     /* All keys together. */
     int64_t warm_up_ns, scored_ns;
+    int64_t
+        aftermath_ns; /* After which a fault is forgotten, and calm is skipped; 0 to skip none. */
     enum scoring scoring;
 
     /* One key at a time; see episodes.c. */
+    bool overtakes;        /* Whether requests can pass each other on the way. */
     double race_window_ns; /* Operations further apart than this cannot get out of order. */
     double finest_race_ns; /* The shortest time scale on which they do. */
     double settling_ns;    /* How long a key is watched before what is in flight is typical. */
+    double mean_settling_cycles;
     double longest_gap_ns;
     double fault_memory_ns; /* Almost no chain of overlapping faults lasts longer. */
     int64_t forgetting_cycles, scored_cycles;

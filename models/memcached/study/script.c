@@ -9,6 +9,8 @@
 #define RACING_WRITE_BOOST 0.25
 /* In a race, the cycle before is this often a lone write, since two writes make the commonest. */
 #define LONE_WRITE_BOOST 0.6
+/* A key with more writes than this in its settling time needs no help to race. */
+#define RACING_CYCLES 4
 
 static const struct request_mix *mix_of(const struct script *script)
 {
@@ -105,7 +107,7 @@ void script_draw(struct script *script)
     script->mean_gap_ns =
         (double)NS_PER_S / (traffic->rate_per_s * traffic_key_share(traffic, script->key));
     script->count = 0;
-    script->weight = 1;
+    script->weight = script->multiplicity = 1;
     /* Any moment within a tick of the timestamps is as likely as another. Time before it is left
      * for the faults that are already in force. */
     script->next_ns =
@@ -119,13 +121,18 @@ void script_draw(struct script *script)
     append_cycles(script, sampler->forgetting_cycles + (int64_t)(settling_cycles + 0.99) - 1,
                   SCORING_NONE);
     script->previous_cycle = script->count;
-    if (!sampler->exact) {
+    /* Requests for so busy a key overtake each other all the time, which drowns anything rarer, and
+     * its long lead-in is worth more than one cycle. */
+    bool always_races = sampler->overtakes && settling_cycles > RACING_CYCLES;
+    if (!sampler->exact && !always_races) {
         append_oversampled_cycles(script);
         return;
     }
     append_cycles(script, 1, SCORING_NONE);
     script->scored_cycle = script->count;
-    append_cycles(script, sampler->scored_cycles, SCORING_ACTUAL);
+    int64_t cycles = sampler->scored_cycles + (always_races ? (int64_t)settling_cycles : 0);
+    script->multiplicity = (double)sampler->scored_cycles / (double)cycles;
+    append_cycles(script, cycles, sampler->exact ? SCORING_ACTUAL : SCORING_REDRAWN);
 }
 
 void script_clear(struct script *script)

@@ -15,6 +15,7 @@ struct script {
     size_t count, capacity;
     size_t previous_cycle, scored_cycle; /* Where they begin. */
     int64_t next_ns;                     /* When the operation after the last arrives. */
+    double multiplicity;                 /* How many operations each scored one stands for. */
     double weight;                       /* The likelihood ratio of its gaps and kinds. */
 };
 

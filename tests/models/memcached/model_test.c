@@ -139,6 +139,20 @@ static void outages_in_two_zones_overlap_by_chance(void **state)
     simulation_free(&run);
 }
 
+static void a_real_client_meets_yearly_faults(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, client: {timeout: 100ms}}",
+                           "workload={rate: 100/s, keys: 20}",
+                           "faults.out={kind: crash, target: node, every: 1y, for: 10s}",
+                           "run={precision: 7%, metrics: [key_error_rate]}"),
+                 false);
+    assert_holds(&run, "key_error_rate", 10 / (365.25 * 86400));
+    simulation_free(&run);
+}
+
 /* A node that is busy a share u of the time keeps a request longer than t with chance
  * exp(-(1 - u) t / service), so errors rise far faster than load. */
 static void timeouts_emerge_from_a_queue(void **state)
@@ -246,7 +260,8 @@ static void impossible_settings_are_refused(void **state)
     assert_refused(base, OVERRIDES("memcached.memory=1GB"), "item-size");
     assert_refused(base,
                    OVERRIDES("memcached.client=pymemcache",
-                             "faults.rare={kind: crash, target: node, every: 1y, for: 1s}"),
+                             "faults.rare={kind: crash, target: node, every: 1y, for: 1s}",
+                             "workload.keys=10000000"),
                    "too rare");
     assert_refused(base, OVERRIDES("sweep.case={a: {memcached.nodes: 2}}", "memcached.nodes=3"),
                    "the case 'a'");
@@ -262,6 +277,7 @@ int main(void)
         cmocka_unit_test(skewed_clocks_need_only_one_failure),
         cmocka_unit_test(deletes_cost_one_miss_each),
         cmocka_unit_test(outages_in_two_zones_overlap_by_chance),
+        cmocka_unit_test(a_real_client_meets_yearly_faults),
         cmocka_unit_test(timeouts_emerge_from_a_queue),
         cmocka_unit_test(expiry_and_eviction_cost_misses),
         cmocka_unit_test(reading_in_turn_adds_the_round_trips),
