@@ -7,6 +7,7 @@ redis:
   shards: 30
   replicas: 1
   cluster-node-timeout: 15s
+  fsync: 1ms   # Assumed. The slower the disk, the likelier that two replicas pick one epoch.
 network:
   zones: 3
   rtt: {dist: lognormal, median: 200us, p99: 1ms}            # Assumed; measure yours with ping.

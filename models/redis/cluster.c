@@ -9,6 +9,7 @@
 #include "models/redis/node/membership.h"
 #include "models/redis/node/receive.h"
 #include "models/redis/node/roles.h"
+#include "models/redis/node/saving.h"
 #include "models/redis/node/slot_claims.h"
 #include "models/redis/node/tick.h"
 #include "sim/base/aligned.h"
@@ -163,11 +164,11 @@ static void handle_node_event(struct cluster *cluster, const struct world_event 
     tick_before_sleep(&view);
 }
 
-static void handle_replication_timer(struct cluster *cluster, uint32_t host)
+static void handle_host_timer(struct cluster *cluster, uint32_t host, void (*act)(struct view *))
 {
     struct view view = view_of(cluster, cluster->node_on_host[host]);
     if (world_running(cluster->world, host))
-        replication_on_timer(&view);
+        act(&view);
 }
 
 bool cluster_run(struct cluster *cluster, int64_t until_ns)
@@ -176,8 +177,11 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
     cluster->stopped = false;
     while (!cluster->stopped && world_next(cluster->world, until_ns, &event)) {
         switch (event.kind) {
+        case TIMER_SAVED:
+            handle_host_timer(cluster, event.subject, saving_release);
+            break;
         case TIMER_REPLICATION:
-            handle_replication_timer(cluster, event.subject);
+            handle_host_timer(cluster, event.subject, replication_on_timer);
             break;
         case TIMER_RESHARD:
             reshard_on_timer(cluster);

@@ -24,6 +24,9 @@ const struct param redis_params[] = {
     {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = 100 * NS_PER_MS,
      .max = 200 * NS_PER_MS,
      .help = "The real period of the server's 100 ms timer, which is re-armed after its work"},
+    {"fsync", PARAM_DURATION, FIELD(fsync_ns), .fallback = "1ms", .max = 60 * NS_PER_S,
+     .help = "Time to sync nodes.conf, which each step of an election waits for; the default is "
+             "assumed"},
     {"dataset", PARAM_SIZE, FIELD(dataset_bytes), .fallback = "0", .max = 1e13,
      .ideal = "instant full syncs", .help = "Memory that each shard's data takes"},
     {"fork-per-gb", PARAM_DURATION, FIELD(fork_ns_per_gb), .fallback = "12ms", .max = HOUR_NS,
@@ -78,8 +81,9 @@ const struct param redis_params[] = {
              "and 10 MiB on Valkey"},
     {"repl-backlog-ttl", PARAM_DURATION, FIELD(backlog_ttl_ns), .fallback = "3600",
      .bare_unit = "s", .help = "How long a primary with no replica keeps its backlog; 0 for ever"},
-    {"replica-lazy-flush", PARAM_FLAG, FIELD(replica_lazy_flush), .fallback = "no",
-     .alias = "slave-lazy-flush", .help = "Whether a replica frees its old data in the background"},
+    {"replica-lazy-flush", PARAM_FLAG, FIELD(replica_lazy_flush), .alias = "slave-lazy-flush",
+     .help = "Whether a replica frees its old data in the background; if absent, no on Redis and "
+             "yes on Valkey"},
     {"min-replicas-to-write", PARAM_COUNT, FIELD(min_replicas_to_write), .fallback = "0",
      .alias = "min-slaves-to-write", .help = "Replicas in good standing that a write needs"},
     {"min-replicas-max-lag", PARAM_DURATION, FIELD(min_replicas_max_lag_ns), .fallback = "10",

@@ -14,7 +14,8 @@ struct redis_settings {
     const struct imported_nodes *nodes; /* Each NULL without its file. */
     const struct imported_zones *zones;
     const struct imported_config *config;
-    int64_t tick_ns;       /* The real period of the 100 ms timer. */
+    int64_t tick_ns; /* The real period of the 100 ms timer. */
+    int64_t fsync_ns;
     int64_t dataset_bytes; /* Of each shard. */
     int64_t fork_ns_per_gb, transfer_ns_per_gb, flush_ns_per_gb, load_ns_per_gb;
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */

@@ -13,7 +13,7 @@
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
-enum timer_kind { TIMER_TICK, TIMER_REPLICATION, TIMER_RESHARD };
+enum timer_kind { TIMER_TICK, TIMER_SAVED, TIMER_REPLICATION, TIMER_RESHARD };
 enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
 
 enum peer_flag {
@@ -75,6 +75,13 @@ struct manual_failover {
     bool heard_offset, can_start;
 };
 
+/* See saving.h. */
+struct held_message {
+    bool waiting;
+    enum message_type type;
+    int recipient;
+};
+
 /* See node_table.h. */
 struct table_place {
     int row;
@@ -96,6 +103,8 @@ struct process {
     int64_t first_evaluation_ms, minority_ms;
     struct election election;
     struct manual_failover manual;
+    int64_t saved_ns; /* When its last save of nodes.conf ends. */
+    struct held_message held;
 };
 
 struct node {

@@ -7,7 +7,7 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 
 #define SINCE_REDIS_7_2                                                                            \
     .shard_id_bytes = 48, .has_ping_interval = true, .forget_spreads = true,                       \
-    .sole_voter_fails_at_once = true
+    .syncs_directory = true, .sole_voter_fails_at_once = true
 
 #define SINCE_REDIS_7_4                                                                            \
     SINCE_REDIS_7_2, .gossip_skips_recipient = true, .demotion_keeps_slots = true
@@ -16,10 +16,10 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
     SINCE_REDIS_7_4,                                                                               \
         .only_voters_report = true, .replicates_open_slots = true, .rank_ties_by_id = true,        \
         .start_moves_both_ways = true, .new_primary_clears_start = true, .repeats_meet = true,     \
-        .larger_backlog = true, .fails_over_slotless = true, .tests_quorum_on_pfail = true,        \
-        .changed_id_fails = true, .ranks_shards = true, .no_vote_hold = true,                      \
-        .abandons_overtaken = true, .broadcasts_changes = true, .prompt_manual_failover = true,    \
-        .has_manual_timeout = true
+        .larger_backlog = true, .flushes_lazily = true, .fails_over_slotless = true,               \
+        .tests_quorum_on_pfail = true, .changed_id_fails = true, .ranks_shards = true,             \
+        .no_vote_hold = true, .abandons_overtaken = true, .broadcasts_changes = true,              \
+        .prompt_manual_failover = true, .has_manual_timeout = true
 
 #define SINCE_VALKEY_9_1                                                                           \
     SINCE_VALKEY_8_1, .scales_election_delay = true, .throttles_reconnects = true,                 \

@@ -8,6 +8,7 @@ enum redis_version { REDIS_7_0, REDIS_7_2, REDIS_8, VALKEY_8, VALKEY_9, REDIS_VE
 struct version_rules {
     int shard_id_bytes;            /* V1: added to every PING, PONG and MEET. */
     bool has_ping_interval;        /* V1: cluster-ping-interval exists. */
+    bool syncs_directory;          /* V1: a save of nodes.conf takes a second fsync. */
     bool forget_spreads;           /* V1: by gossip. */
     bool sole_voter_fails_at_once; /* V2 */
     bool gossip_skips_recipient;   /* V3 */
@@ -18,6 +19,7 @@ struct version_rules {
     bool new_primary_clears_start; /* V5 */
     bool repeats_meet;             /* V6 */
     bool larger_backlog;           /* V6: 10 MiB by default. */
+    bool flushes_lazily;           /* V6: replica-lazy-flush is on by default. */
     bool fails_over_slotless;      /* V6 */
     bool tests_quorum_on_pfail;    /* V7 */
     bool changed_id_fails;         /* V7: an address that answers with another ID is FAIL. */
@@ -33,7 +35,7 @@ struct version_rules {
     bool no_votes_while_starting;  /* V13 */
     bool best_replica_skips_delay; /* V14 */
     bool gossips_in_one_batch;     /* V15: and cluster-message-gossip-perc exists. */
-    bool replicates_open_slots;    /* MIGRATING and IMPORTING reach the replicas. */
+    bool replicates_open_slots;    /* V6: MIGRATING and IMPORTING reach the replicas. */
     bool moves_atomically;         /* Atomic slot migration exists. */
 };
 

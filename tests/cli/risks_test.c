@@ -101,6 +101,13 @@ static void finds_what_one_zone_takes_with_it(void **state G_GNUC_UNUSED)
                               "west holds 2 of the 3 primaries"));
 }
 
+static void points_out_settings_that_need_a_workload(void **state G_GNUC_UNUSED)
+{
+    assert_findings(
+        "redis: {min-replicas-to-write: 1, cluster-allow-reads-when-down: yes}",
+        ARGUMENTS("min-replicas-to-write has no effect", "reads-when-down has no effect"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +116,7 @@ int main(void)
         scratch_test(finds_uncovered_and_uneven_slots),
         scratch_test(finds_what_one_host_takes_with_it),
         scratch_test(finds_what_one_zone_takes_with_it),
+        scratch_test(points_out_settings_that_need_a_workload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

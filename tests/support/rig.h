@@ -61,6 +61,15 @@ void rig_start(struct rig *rig, uint64_t seed);
 /* Runs the statement that follows on each of RIG_SEEDS new clusters. */
 #define for_each_seed(rig)                                                                         \
     for (rig_start(rig, 0); (rig)->seed < RIG_SEEDS; rig_start(rig, (rig)->seed + 1))
+#define for_each_version(rig)                                                                      \
+    for ((rig)->settings.version = 0; (rig)->settings.version < REDIS_VERSION_COUNT;               \
+         (rig)->settings.version++)
+
+static inline bool rig_since(const struct rig *rig, enum redis_version version)
+{
+    return rig->settings.version >= (int)version;
+}
+
 /* Makes the present time 0, and forgets the notices so far. */
 void rig_mark(struct rig *rig);
 

@@ -154,6 +154,7 @@ const void *config_import(struct param_file *file, GError **error)
     for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
         g_ptr_array_add(names, g_tree_node_key(node));
     struct imported_config *config = pool_allocate(file->pool, 1, sizeof *config);
+    config->modelled = file->supplied;
     config->unmodelled = pool_keep_list(file->pool, names);
     config->remarks = pool_keep_list(file->pool, remarks);
     if (reading.version_marks_met > 0)

@@ -4,6 +4,7 @@
 #include "sim/scenario/param.h"
 
 struct imported_config {
+    struct tree *modelled;         /* NULL if it has none. */
     const char *const *unmodelled; /* Names, sorted; NULL-terminated. */
     const char *const *remarks;    /* NULL-terminated. */
     const char *version; /* The oldest `redis.version` that has all its settings, or NULL. */

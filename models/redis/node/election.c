@@ -3,6 +3,7 @@
 #include "models/redis/node/bus.h"
 #include "models/redis/node/detection.h"
 #include "models/redis/node/roles.h"
+#include "models/redis/node/saving.h"
 #include "models/redis/node/slot_claims.h"
 
 enum {
@@ -139,7 +140,7 @@ static void request_votes(struct view *view)
     election->epoch = ++view->node->current_epoch;
     election->requested = true;
     notify_of_attempt(view, NOTICE_ELECTION_STARTED);
-    bus_broadcast(view, MESSAGE_VOTE_REQUEST, NOBODY);
+    saving_then_send(view, MESSAGE_VOTE_REQUEST, NOBODY);
 }
 
 /* R47 */
@@ -271,7 +272,7 @@ void election_hear_request(struct view *view, const struct message *request)
     view->node->vote_epoch = view->node->current_epoch;
     view->peers[view->peers[request->sender].primary].voted_ms = view->now_ms;
     remember_for(view, 2 * view->cluster->timeout_ms);
-    bus_send(view, request->sender, MESSAGE_VOTE, NOBODY);
+    saving_then_send(view, MESSAGE_VOTE, request->sender);
 }
 
 void election_hear_vote(struct view *view, const struct message *vote)

@@ -3,6 +3,7 @@
 #include "models/redis/node/bus.h"
 #include "models/redis/node/detection.h"
 #include "models/redis/node/membership.h"
+#include "models/redis/node/saving.h"
 #include "models/redis/node/tick.h"
 #include "sim/world/tcp.h"
 
@@ -136,7 +137,6 @@ static void restart(struct cluster *cluster, int host, enum process_change chang
     replication_restart(&view, change == CHANGE_RESTARTED_WITH_DATA);
     view_notify(&view, (struct notice){.kind = NOTICE_RESTARTED, .peer = former, .value = change});
     tick_start(&view);
-    tick_before_sleep(&view);
 }
 
 void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *event)
@@ -146,6 +146,7 @@ void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *e
         if (event->change == CHANGE_PAUSED) {
             tick_suspend(&view);
         } else if (event->change == CHANGE_RESUMED) {
+            saving_release(&view);
             tick_resume(&view);
             tick_before_sleep(&view);
         } else if (event->change == CHANGE_CRASHED) {

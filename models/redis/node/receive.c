@@ -9,6 +9,7 @@
 #include "models/redis/node/manual_failover.h"
 #include "models/redis/node/membership.h"
 #include "models/redis/node/roles.h"
+#include "models/redis/node/saving.h"
 #include "models/redis/node/tick.h"
 #include "sim/world/tcp.h"
 
@@ -24,6 +25,7 @@ static void hear_any_header(struct view *view, const struct message *message)
     view->node->current_epoch = MAX(view->node->current_epoch, message->current_epoch);
     if (message->config_epoch > sender->config_epoch) {
         sender->config_epoch = message->config_epoch;
+        saving_start(view);
         election_hear_epoch(view, message->config_epoch);
     }
     if (view->node->process.manual.ends_ms)

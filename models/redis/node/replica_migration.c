@@ -39,7 +39,7 @@ static bool is_first_in_line(const struct view *view, const struct cover *covers
     int most = covers[view_primary(view)].not_failed;
     for (int peer = 0; peer < view->cluster->node_count; peer++) {
         int primary = view->peers[peer].primary;
-        if (primary != NOBODY && covers[primary].not_suspected == most &&
+        if (primary != NOBODY && covers[primary].not_failed == most &&
             view->cluster->nodes[peer].id < view->node->id)
             return false;
     }

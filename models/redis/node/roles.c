@@ -1,6 +1,7 @@
 #include "models/redis/node/roles.h"
 
 #include "models/redis/node/bus.h"
+#include "models/redis/node/saving.h"
 #include "models/redis/node/slot_claims.h"
 
 bool roles_has_replica(const struct view *view, int primary)
@@ -118,7 +119,7 @@ void roles_promote(struct view *view, enum notice_reason reason, int votes)
                                       .shard = shard,
                                       .epoch = view->peers[view->self].config_epoch,
                                       .value = votes});
-    bus_broadcast(view, MESSAGE_PONG, NOBODY);
+    saving_then_send(view, MESSAGE_PONG, NOBODY);
 }
 
 void roles_claim_highest_epoch(struct view *view)

@@ -86,7 +86,7 @@ void tick_start(struct view *view)
     draw_period(view);
     process->tick_ns = view->cluster->world->now_ns - process->tick_period_ns;
     process->tick_number = -1; /* R63: the first tick starts replication. */
-    run(view);
+    arm(view, view->cluster->world->now_ns);
 }
 
 void tick_start_at_random_phase(struct view *view)

@@ -6,8 +6,9 @@
 #pragma once
 #include "models/redis/state.h"
 
-/* For a process that starts now, or for one that is caught at a random moment of its life. */
+/* For a process that starts now. Its first tick waits until its data is loaded (R35, R71). */
 void tick_start(struct view *view);
+/* For one that is caught at a random moment of its life. */
 void tick_start_at_random_phase(struct view *view);
 /* The process freezes or dies. */
 void tick_suspend(struct view *view);

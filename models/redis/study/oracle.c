@@ -113,12 +113,20 @@ static void review_all_service(struct oracle *oracle)
         review_service(oracle, host);
 }
 
+/* A host with a bad enough network is as lost as one that is cut off. */
+static bool survives(const struct oracle *oracle, int host, int judge)
+{
+    struct peer_status peer =
+        cluster_peer(oracle->cluster, judge, cluster_node_on(oracle->cluster, host));
+    return !oracle->hosts[host].cuts && !(oracle->hosts[host].faults && (peer.pfail || peer.fail));
+}
+
 static bool lags(const struct oracle *oracle, int host, const struct handover *handover)
 {
     int node = cluster_node_on(oracle->cluster, host);
     struct node_status status = cluster_node(oracle->cluster, node);
     bool member = status.shard != NOBODY || status.primary != NOBODY;
-    return member && !oracle->hosts[host].cuts &&
+    return member && survives(oracle, host, handover->owner) &&
            (!status.ok || cluster_owner(oracle->cluster, node, handover->shard) != handover->owner);
 }
 
@@ -213,7 +221,7 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
     case NOTICE_PFAIL:
     case NOTICE_FAIL_DECLARED:
         note_accusation(oracle, notice);
-        return;
+        break;
     case NOTICE_PROMOTED:
         note_promotion(oracle, notice);
         break;
@@ -271,6 +279,52 @@ void oracle_begin_incident(struct oracle *oracle)
     oracle->first_promotion_ns = oracle->last_promotion_ns = TIME_NEVER;
 }
 
+/* The shard that a host's node owns or replicates, or NOBODY. */
+static int shard_on(const struct oracle *oracle, int host)
+{
+    struct node_status status = status_on(oracle, host);
+    int node = cluster_node_on(oracle->cluster, host);
+    return status.primary == NOBODY ? status.shard
+                                    : cluster_peer(oracle->cluster, node, status.primary).shard;
+}
+
+/* Whether a host replicates an ID that is gone, and does not hold it as failed. */
+static bool follows_lost_id(const struct oracle *oracle, int host)
+{
+    int primary = status_on(oracle, host).primary;
+    if (primary == NOBODY)
+        return false;
+    struct peer_status peer =
+        cluster_peer(oracle->cluster, cluster_node_on(oracle->cluster, host), primary);
+    return peer.no_address && !peer.fail;
+}
+
+/* What keeps the cluster down where no node's own steps would say. */
+static enum hindrance find_hindrance(const struct oracle *oracle)
+{
+    const struct layout *layout = oracle->layout;
+    g_autofree bool *manned = g_new0(bool, layout->shards);
+    int voters = 0, shards = 0;
+    bool lost_id = false, empty_shard = false;
+    for (int host = 0; host < layout->hosts; host++) {
+        int shard = shard_on(oracle, host);
+        if (oracle->hosts[host].cuts || shard == NOBODY)
+            continue;
+        manned[shard] = true;
+        voters += status_on(oracle, host).shard != NOBODY;
+        lost_id |= follows_lost_id(oracle, host);
+    }
+    for (int shard = 0; shard < layout->shards; shard++) {
+        shards += oracle->slots_of_shard[shard] > 0;
+        empty_shard |= oracle->slots_of_shard[shard] && !manned[shard];
+    }
+    if (empty_shard)
+        return HINDRANCE_EMPTY_SHARD;
+    if (lost_id)
+        return HINDRANCE_LOST_ID;
+    return voters <= shards / 2 ? HINDRANCE_NO_QUORUM : HINDRANCE_NONE;
+}
+
 struct ending oracle_end_incident(struct oracle *oracle)
 {
     bool recovered = !oracle->impaired;
@@ -286,7 +340,8 @@ struct ending oracle_end_incident(struct oracle *oracle)
     for (int host = 0; host < oracle->layout->hosts; host++)
         oracle->hosts[host].outage.open &= oracle->hosts[host].faults > 0;
     int64_t end_ns = recovered ? oracle->restored_ns : now_ns(oracle);
-    return (struct ending){recovered, end_ns - oracle->start_ns, unserved_share(oracle)};
+    return (struct ending){recovered, end_ns - oracle->start_ns, unserved_share(oracle),
+                           recovered ? HINDRANCE_NONE : find_hindrance(oracle)};
 }
 
 void oracle_measure(struct oracle *oracle, struct episode *episode)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "models/redis/cluster.h"
+#include "models/redis/import/config.h"
 #include "models/redis/import/nodes.h"
 #include "models/redis/study/admin.h"
 #include "models/redis/study/imported.h"
@@ -12,6 +13,7 @@
 #include "models/redis/study/unused.h"
 #include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
+#include "sim/scenario/tree.h"
 
 enum {
     MOST_NODES = 3000, /* Memory grows as the square. */
@@ -41,6 +43,20 @@ static bool check_version(const struct redis_settings *settings, const struct po
     return true;
 }
 
+/* The server counts these in whole seconds, and would not start with anything else. */
+static bool check_whole_seconds(const struct redis_settings *settings, const struct point *point,
+                                GError **error)
+{
+    for (const struct param *param = redis_params; param->name; param++) {
+        if (g_strcmp0(param->bare_unit, "s") != 0 ||
+            G_STRUCT_MEMBER(const int64_t, settings, param->offset) % NS_PER_S == 0)
+            continue;
+        g_autofree char *path = g_strconcat("redis.", param->name, NULL);
+        return point_refuse(point, path, error, "the server takes whole seconds only; round it");
+    }
+    return true;
+}
+
 static bool check_settings(const struct redis_settings *settings, const struct point *point,
                            GError **error)
 {
@@ -54,7 +70,8 @@ static bool check_settings(const struct redis_settings *settings, const struct p
         return point_refuse(point, "redis.repl-timeout", error,
                             "an idle replica would time out between pings; make it longer than "
                             "repl-ping-replica-period");
-    return imported_check(settings, point, error) && check_version(settings, point, error);
+    return check_whole_seconds(settings, point, error) && imported_check(settings, point, error) &&
+           check_version(settings, point, error);
 }
 
 /* What is wrong with a fault in this study, or NULL. */
@@ -64,6 +81,10 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
     const struct fault_config *config = fault->config;
     if (fault->target == TARGET_CLIENT)
         return "faults on clients are not modelled; target a primary, replica, node or zone";
+    if (fault->kind >= FAULT_ACTION && setup->layout.hosts == setup->layout.shards)
+        return "a manual failover needs a replica; raise redis.replicas";
+    if (fault->target == TARGET_ZONE && setup->network->zones > setup->layout.hosts)
+        return "some zones hold no node, so it would often hit nothing; lower network.zones";
     if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
         return "it would strike over 1000 times a second; lengthen `every`";
     if (!setup->steady)
@@ -136,6 +157,16 @@ static bool plan_demand(struct setup *setup, const struct point *point, bool exa
     return setup->demand;
 }
 
+static struct redis_settings *with_version_defaults(const struct redis_settings *given,
+                                                    const struct point *point)
+{
+    struct redis_settings *settings = g_memdup2(given, sizeof *given);
+    bool in_file = given->config && tree_child(given->config->modelled, "replica-lazy-flush");
+    if (!in_file && !point_gives(point, "redis.replica-lazy-flush"))
+        settings->replica_lazy_flush = redis_version_rules[given->version].flushes_lazily;
+    return settings;
+}
+
 struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
                         GError **error)
 {
@@ -146,7 +177,7 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     if (!tune_goals_read(&config->tune, point, &(struct tune_goals){0}, error))
         return NULL;
     struct setup *setup = g_new0(struct setup, 1);
-    setup->settings = &config->redis;
+    setup->settings = with_version_defaults(&config->redis, point);
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
     setup->steady = !point->run.duration_ns;
@@ -173,5 +204,6 @@ void setup_free(struct setup *setup)
     bands_free(setup->bands);
     fault_plan_free(setup->plan);
     g_clear_pointer(&setup->plan_memory, g_ptr_array_unref);
+    g_free(setup->settings);
     g_free(setup);
 }

@@ -17,7 +17,7 @@ struct redis_config {
 };
 
 struct setup {
-    const struct redis_settings *settings;
+    struct redis_settings *settings; /* The scenario's, with its version's defaults. */
     const struct network_config *network;
     struct layout layout;
     /* Its world has the layout's hosts and then one more, from where service is judged. */

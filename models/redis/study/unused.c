@@ -26,9 +26,22 @@ static void of_resharding(const struct reshard_settings *reshard, struct survey 
         survey_unused(survey, "redis.reshard.big-key.*", NULL);
 }
 
+/* These are not refused, since a sweep or a redis.conf may well give them to every point. */
+static void point_out_idle_settings(const struct setup *setup, struct survey *survey)
+{
+    const struct redis_settings *settings = setup->settings;
+    if (!setup->demand && settings->min_replicas_to_write)
+        survey_finding(survey, "min-replicas-to-write has no effect without a workload: downtime "
+                               "does not count the writes that it refuses");
+    if (!setup->demand && settings->allow_reads_when_down)
+        survey_finding(survey, "cluster-allow-reads-when-down has no effect without a workload: "
+                               "a shard that serves only reads counts as down");
+}
+
 void survey_unused_settings(const struct setup *setup, struct survey *survey)
 {
     const struct request_settings *requests = &setup->settings->requests;
+    point_out_idle_settings(setup, survey);
     of_the_servers(setup, survey);
     of_resharding(&setup->settings->reshard, survey);
     if (!setup->demand)

@@ -131,6 +131,19 @@ static void a_forgotten_node_returns_by_gossip_after_a_minute(void **state)
     }
 }
 
+/* R35, R63, R71 */
+static void a_restarted_primary_starts_its_timers_once_it_has_loaded_its_data(void **state)
+{
+    struct rig *rig = *state;
+    rig->settings.replicas = 0;
+    rig->settings.load_ns_per_gb = 5 * NS_PER_S;
+    for_each_seed (rig) {
+        rig_strike(rig, CRASH, HOST(0), 100);
+        assert_between(rig_await_ms(rig, NOTICE_STATE_OK, 0, ANYONE), 7100, 7100 + 2 * RIG_TICK_MS);
+        assert_int_equal(rig_count(rig, NOTICE_PFAIL, 0, ANYONE), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +156,7 @@ int main(void)
         rig_test(meet_joins_two_nodes_and_gossip_tells_the_rest),
         rig_test(an_unanswered_handshake_is_dropped),
         rig_test(a_forgotten_node_returns_by_gossip_after_a_minute),
+        rig_test(a_restarted_primary_starts_its_timers_once_it_has_loaded_its_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

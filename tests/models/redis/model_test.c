@@ -183,6 +183,64 @@ static void impossible_studies_are_refused_with_a_remedy(void **state)
                    "redis.rejoin-after");
 }
 
+static void a_primary_with_a_hopeless_network_is_no_survivor(void **state)
+{
+    (void)state;
+    const char *const *const faults[] = {
+        OVERRIDES("faults.it.kind=loss", "faults.it.loss=100%"),
+        OVERRIDES("faults.it.kind=delay", "faults.it.delay=5s"),
+        OVERRIDES("faults.it.kind=loss", "faults.it.loss=100%", "faults.it.target=zone",
+                  "network.zones=3"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        assert_near(value_after(CRASH, faults[i], "unrecovered_share"), 0, 0);
+        assert_between(value_after(CRASH, faults[i], "recovery_ms"), 3500, 5000);
+    }
+}
+
+static void valkey_flushes_lazily_unless_told_otherwise(void **state)
+{
+    (void)state;
+    /* The old primary comes back, and stalls for 10 s if it frees its data in the foreground. */
+    const char *scenario =
+        "model: redis-cluster\n"
+        "redis: {cluster-node-timeout: 2s, dataset: 1GB, flush-per-gb: 10s, load-per-gb: 0s}\n"
+        "faults: {it: {kind: partition, target: primary, at: 1s, for: 15s}}\n"
+        "run: {duration: 61s, replications: 20}\n";
+    double lazy = value_after(scenario, OVERRIDES("redis.version=valkey-8"), "pfails");
+    const char *const *const stalling[] = {
+        OVERRIDES("redis.version=redis-8"),
+        OVERRIDES("redis.version=valkey-8", "redis.replica-lazy-flush=no"),
+        OVERRIDES("redis.version=valkey-8", "redis.slave-lazy-flush=no"),
+        OVERRIDES("redis.version=valkey-8",
+                  "redis.config-file=" SOURCE_DIR "/tests/data/redis/eager_flush.conf"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(stalling); i++)
+        assert_between(value_after(scenario, stalling[i], "pfails") - lazy, 2, 6);
+}
+
+static void what_would_do_nothing_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(CRASH, OVERRIDES("redis.repl-ping-replica-period=1500ms"), "whole seconds");
+    assert_refused(CRASH, OVERRIDES("faults.it.kind=failover", "redis.replicas=0"),
+                   "needs a replica");
+    assert_refused(CRASH, OVERRIDES("faults.it.target=zone", "network.zones=7"), "hold no node");
+}
+
+/* R6, V14: with instant saves, the vote request often wins the race. */
+static void saving_gives_fail_a_head_start_on_an_immediate_election(void **state)
+{
+    (void)state;
+    const char *scenario = "model: redis-cluster\n"
+                           "redis: {version: valkey-9, cluster-node-timeout: 2s}\n"
+                           "network: {rtt: {dist: lognormal, median: 500us, p99: 1500us}}\n"
+                           "faults: {it: {kind: crash, target: primary, at: 11s}}\n"
+                           "run: {duration: 61s, replications: 200}\n";
+    assert_near(value_after(scenario, NULL, "elections"), 1, 0);
+    assert_between(value_after(scenario, OVERRIDES("redis.fsync=0s"), "elections"), 1.02, 1.5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +257,10 @@ int main(void)
         cmocka_unit_test(snapshots_and_skipping_agree_with_exact),
         cmocka_unit_test(intervals_from_snapshots_cover_the_long_run_mean),
         cmocka_unit_test(impossible_studies_are_refused_with_a_remedy),
+        cmocka_unit_test(a_primary_with_a_hopeless_network_is_no_survivor),
+        cmocka_unit_test(valkey_flushes_lazily_unless_told_otherwise),
+        cmocka_unit_test(what_would_do_nothing_is_refused),
+        cmocka_unit_test(saving_gives_fail_a_head_start_on_an_immediate_election),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

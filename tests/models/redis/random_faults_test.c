@@ -25,6 +25,7 @@ static void draw_cluster(struct rig *rig, struct random *random)
     rig->settings.diskless_sync_delay_ns = random_below(random, 6) * NS_PER_S;
     rig->settings.fork_ns_per_gb = random_below(random, 100) * NS_PER_MS;
     rig->settings.transfer_ns_per_gb = random_below(random, 2000) * NS_PER_MS;
+    rig->settings.fsync_ns = random_below(random, 3) * 10 * NS_PER_MS;
     rig->settings.flush_ns_per_gb = random_below(random, 300) * NS_PER_MS;
     rig->settings.load_ns_per_gb = random_below(random, 1000) * NS_PER_MS;
     rig->network.rtt =

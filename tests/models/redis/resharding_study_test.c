@@ -12,7 +12,7 @@ static const char scenario[] = "model: redis-cluster\n"
 static void an_undisturbed_resharding_costs_no_service(void **state)
 {
     (void)state;
-    struct simulation run = simulate(scenario, NULL, false);
+    struct simulation run = simulate(scenario, OVERRIDES("redis.fsync=0s"), false);
     assert_between(simulated(&run, "reshard_unfinished_share").value, 0, 0);
     assert_between(simulated(&run, "reshard_ms").value, 2000, 8000); /* Mostly the joining. */
     assert_between(simulated(&run, "reshard_block_ms").value, 0.2, 0.3);

@@ -101,13 +101,53 @@ static void it_says_why_a_vote_was_refused(void **state)
                         "refuses node-3 its vote in epoch 7: it has already voted in that epoch");
 }
 
+static void it_says_why_a_cluster_stays_down(void **state)
+{
+    (void)state;
+    const struct {
+        const char *const *overrides, *words;
+    } cases[] = {
+        {OVERRIDES("redis.replicas=0"), "neither its primary nor a replica"},
+        {OVERRIDES("redis.shards=2"), "no majority"},
+        {OVERRIDES("faults.outage.for=500ms", "faults.outage.returns=new-identity"),
+         "a new ID before it was declared failed"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GPtrArray) kept = incidents_after(cases[i].overrides, 1);
+        assert_tells(kept->pdata[0], OVERRIDES(cases[i].words));
+    }
+}
+
+static void a_restart_is_told_before_what_follows_from_it(void **state)
+{
+    (void)state;
+    g_autoptr(GPtrArray) kept =
+        incidents_after(OVERRIDES("faults.outage.target=node-4", "faults.outage.for=1s",
+                                  "redis.dataset=1GB", "redis.load-per-gb=8s"),
+                        1);
+    assert_tells(kept->pdata[0],
+                 OVERRIDES("node-4 restarts with its data, which takes 8.590 s to load",
+                           "node-4 accepts requests again"));
+}
+
+static void a_step_that_many_nodes_take_is_told_once(void **state)
+{
+    (void)state;
+    g_autoptr(GPtrArray) kept = incidents_after(OVERRIDES("redis.shards=30"), 1);
+    const struct incident *incident = kept->pdata[0];
+    assert_between(incident->steps->len, 10, 15);
+    assert_tells(incident,
+                 OVERRIDES("suspects node-1", "votes for node-31 in epoch 31 [and 28 more like it",
+                           "accepts requests again [and 58 more like it"));
+}
+
 static void a_large_incident_is_cut_short_and_says_so(void **state)
 {
     (void)state;
     g_autoptr(GPtrArray) kept = incidents_after(
-        OVERRIDES("redis.shards=30", "faults.outage.target=primary", "faults.outage.count=10"), 1);
+        OVERRIDES("redis.shards=100", "faults.outage.target=primary", "faults.outage.count=40"), 1);
     const struct incident *incident = kept->pdata[0];
-    assert_between(incident->steps->len, 50, 300);
+    assert_between(incident->steps->len, 100, 500);
     assert_tells(incident,
                  OVERRIDES("later steps of this kind are left out", "as primary of shard"));
 }
@@ -119,6 +159,9 @@ int main(void)
         cmocka_unit_test(the_first_and_the_slowest_are_kept),
         cmocka_unit_test(it_says_why_a_replica_did_not_stand),
         cmocka_unit_test(it_says_why_a_vote_was_refused),
+        cmocka_unit_test(it_says_why_a_cluster_stays_down),
+        cmocka_unit_test(a_restart_is_told_before_what_follows_from_it),
+        cmocka_unit_test(a_step_that_many_nodes_take_is_told_once),
         cmocka_unit_test(a_large_incident_is_cut_short_and_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,15 +3,6 @@
 
 enum { T = RIG_TIMEOUT_MS, TICK = RIG_TICK_MS };
 
-#define for_each_version(rig)                                                                      \
-    for ((rig)->settings.version = 0; (rig)->settings.version < REDIS_VERSION_COUNT;               \
-         (rig)->settings.version++)
-
-static bool since(const struct rig *rig, enum redis_version version)
-{
-    return rig->settings.version >= (int)version;
-}
-
 /* R21, R73, V1: two nodes have nobody to gossip about. */
 static void pings_grow_by_the_shard_id(void **state)
 {
@@ -22,7 +13,7 @@ static void pings_grow_by_the_shard_id(void **state)
         rig_start(rig, 1);
         struct bus_counters sent = cluster_bus_counters(rig->cluster);
         assert_true(sent.messages > 0);
-        assert_int_equal(sent.bytes, sent.messages * (since(rig, REDIS_7_2) ? 2304 : 2256));
+        assert_int_equal(sent.bytes, sent.messages * (rig_since(rig, REDIS_7_2) ? 2304 : 2256));
     }
 }
 
@@ -35,7 +26,8 @@ static void forget_spreads(void **state)
         rig_strike(rig, CRASH, HOST(3), FOR_GOOD);
         assert_true(cluster_forget(rig->cluster, 1, 3));
         rig_run(rig, 5 * T);
-        assert_int_equal(rig_count(rig, NOTICE_FORGOT, ANYONE, 3), since(rig, REDIS_7_2) ? 5 : 1);
+        assert_int_equal(rig_count(rig, NOTICE_FORGOT, ANYONE, 3),
+                         rig_since(rig, REDIS_7_2) ? 5 : 1);
     }
 }
 
@@ -48,7 +40,7 @@ static void a_sole_voter_fails_its_replica(void **state)
         rig_start(rig, 1);
         rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
         rig_run(rig, 5 * T);
-        assert_int_equal(cluster_peer(rig->cluster, 0, 1).fail, since(rig, REDIS_7_2));
+        assert_int_equal(cluster_peer(rig->cluster, 0, 1).fail, rig_since(rig, REDIS_7_2));
     }
 }
 
@@ -63,7 +55,7 @@ static void the_last_voter_declares_fail_without_waiting_for_gossip(void **state
             struct notice declared = rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
             at_once += rig_await(rig, NOTICE_PFAIL, declared.node, 0).at_ns == declared.at_ns;
         }
-        assert_int_equal(at_once > 0, since(rig, VALKEY_8));
+        assert_int_equal(at_once > 0, rig_since(rig, VALKEY_8));
     }
 }
 
@@ -75,7 +67,7 @@ static void a_primary_back_with_a_new_id_is_failed_over(void **state)
         rig_start(rig, 1);
         rig_strike(rig, CRASH_LOSING_ID, HOST(0), 500);
         rig_run(rig, 10 * T);
-        assert_int_equal(cluster_owner(rig->cluster, 1, 0), since(rig, VALKEY_8) ? 3 : 0);
+        assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8) ? 3 : 0);
     }
 }
 
@@ -93,7 +85,7 @@ static void ids_break_a_tie_in_rank(void **state)
                 if (rig_count(rig, NOTICE_ELECTION_SCHEDULED, replica, 0))
                     ranks += rig_await(rig, NOTICE_ELECTION_SCHEDULED, replica, 0).rank;
         }
-        assert_int_equal(ranks, since(rig, VALKEY_8) ? RIG_SEEDS : 0);
+        assert_int_equal(ranks, rig_since(rig, VALKEY_8) ? RIG_SEEDS : 0);
     }
 }
 
@@ -108,7 +100,7 @@ static void failed_shards_take_turns(void **state)
             rig_strike(rig, CRASH, HOST(0) | HOST(5), FOR_GOOD);
             rig_run(rig, 15000);
             rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
-            int64_t turn_ms = since(rig, VALKEY_8) ? 500 : 0;
+            int64_t turn_ms = rig_since(rig, VALKEY_8) ? 500 : 0;
             assert_in_range(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 1).value, turn_ms + 500,
                             turn_ms + 999);
         }
@@ -129,8 +121,8 @@ static void manual_failovers_can_follow_one_another(void **state)
         }
         assert_int_equal(rig_count(rig, NOTICE_PROMOTED, 3, 0), 2);
         assert_int_equal(rig_count(rig, NOTICE_ELECTION_STARTED, 3, 0),
-                         since(rig, VALKEY_8) ? 2 : 1);
-        assert_int_equal(cluster_owner(rig->cluster, 1, 0), since(rig, VALKEY_8) ? 3 : 0);
+                         rig_since(rig, VALKEY_8) ? 2 : 1);
+        assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8) ? 3 : 0);
     }
 }
 
@@ -144,7 +136,7 @@ static void a_sole_replica_asks_at_once(void **state)
             rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
             double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
             double waited_ms = rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0) - failed_ms;
-            if (since(rig, VALKEY_9))
+            if (rig_since(rig, VALKEY_9))
                 assert_between(waited_ms, 0, 1);
             else
                 assert_between(waited_ms, 499, 1050 + 2 * TICK);
@@ -165,7 +157,7 @@ static void throttled_reconnects_delay_the_suspicion_of_a_crash(void **state)
             rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
             later_ms -= rig_await_ms(rig, NOTICE_PFAIL, ANYONE, 0);
         }
-        assert_int_equal(later_ms / RIG_SEEDS > 500, since(rig, VALKEY_9));
+        assert_int_equal(later_ms / RIG_SEEDS > 500, rig_since(rig, VALKEY_9));
     }
 }
 
@@ -179,7 +171,23 @@ static void a_voter_that_has_just_started_abstains(void **state)
         rig_run(rig, 500);
         assert_true(cluster_failover(rig->cluster, 3, FAILOVER_FORCE));
         rig_run(rig, 500);
-        assert_int_equal(rig_count(rig, NOTICE_VOTE_GRANTED, 1, 3), !since(rig, VALKEY_9));
+        assert_int_equal(rig_count(rig, NOTICE_VOTE_GRANTED, 1, 3), !rig_since(rig, VALKEY_9));
+    }
+}
+
+/* R6, R47, V1: the candidate, the voters and the winner each save before they send. */
+static void an_election_waits_for_three_saves(void **state)
+{
+    struct rig *rig = *state;
+    rig->settings.fsync_ns = 10 * NS_PER_MS;
+    for_each_version (rig) {
+        rig_start(rig, 1);
+        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        double save_ms = rig_since(rig, REDIS_7_2) ? 20 : 10;
+        double asked_ms = rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0);
+        assert_near(rig_await_ms(rig, NOTICE_VOTE_GRANTED, 1, 3) - asked_ms, save_ms, 1);
+        assert_near(rig_await_ms(rig, NOTICE_PROMOTED, 3, 0) - asked_ms, 2 * save_ms, 1);
+        assert_near(rig_await_ms(rig, NOTICE_OWNER_LEARNT, 1, 3) - asked_ms, 3 * save_ms, 1);
     }
 }
 
@@ -197,6 +205,7 @@ int main(void)
         rig_test(a_sole_replica_asks_at_once),
         rig_test(throttled_reconnects_delay_the_suspicion_of_a_crash),
         rig_test(a_voter_that_has_just_started_abstains),
+        rig_test(an_election_waits_for_three_saves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
