@@ -7,8 +7,7 @@ void fuzz(const char *text G_GNUC_UNUSED)
     static const char *const importers[] = {
         "redis: {shards: 3}, network: {rtt: {file: input}}",
         "redis: {shards: 3}, network: {rtt: {file: input, column: 2, unit: ms}}",
-        "redis: {shards: 3}, faults: {a: {kind: pause, target: node, every: 1d, for: {file: input, "
-        "tail: fitted}}}",
+        "faults: {a: {kind: pause, target: node, every: 1d, for: {file: input, tail: fitted}}}",
         "redis: {nodes-file: input}",
         "redis: {shards: 3, config-file: input}",
         "redis: {shards: 3, zones-file: input}",

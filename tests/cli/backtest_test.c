@@ -8,7 +8,8 @@
 #define WON "Failover election won: I'm the new master."
 
 #define explain(...)                                                                               \
-    (write_file("cluster.yaml", "{model: redis-cluster, redis: {cluster-node-timeout: 5000}}"),    \
+    (write_file("cluster.yaml", "{model: redis-cluster, redis: {cluster-node-timeout: 5000}, "     \
+                                "run: {duration: 1s, replications: 200}}"),                        \
      cachequake("explain", "cluster.yaml", __VA_ARGS__))
 
 static void assert_matches(struct outcome outcome, const char *pattern)
@@ -28,7 +29,7 @@ static void real_failovers_are_as_predicted(void **state G_GNUC_UNUSED)
 {
     assert_matches(explain(LOG("redis7-replica")),
                    "28-56 +Link lost to FAIL +7.236 .* within\n"
-                   "56-63 +FAIL to election won +0.959 +0.8.. +0.6.. to 1.1.. +[67]. +within\n"
+                   "56-63 +FAIL to election won +0.959 +0.8.. +0.6.. to 1.1.. +[5-7]. +within\n"
                    "28-63 +Link lost to election won +8.195 .* within\n\nVerdict: +3 of 3");
     assert_matches(explain(LOG("redis7-voter")),
                    "vote given +0.958 .*\n.*cluster ok +1.002 .*\n\nVerdict: +2 of 2");

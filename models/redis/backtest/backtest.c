@@ -71,11 +71,11 @@ static void compare(GString *out, const struct redis_settings *settings, const G
                     const struct prediction *prediction)
 {
     g_autofree char *timeout = quantity_format(PARAM_DURATION, (double)settings->node_timeout_ns);
-    text_paragraph(out, "",
-                   "The log against %d simulated crashes of one primary in %d, on %s with "
-                   "cluster-node-timeout %s",
-                   prediction->crashes, (int)settings->shards,
-                   redis_version_names[settings->version], timeout);
+    text_paragraph(
+        out, "",
+        "The log against %d simulated crashes of a primary (%d shards, %s, node timeout %s)",
+        prediction->crashes, (int)settings->shards, redis_version_names[settings->version],
+        timeout);
     guint within = add_table(out, timings, prediction);
     text_paragraph(out, "Verdict:   ",
                    "%u of %u timings are within the predicted p1 to p99, give or take %.0f ms",

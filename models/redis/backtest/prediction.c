@@ -56,13 +56,15 @@ static void watch_crash(const struct setup *setup, uint64_t seed, uint64_t strea
     g_free(watch.of_node);
 }
 
-static struct prediction *predict(const struct setup *setup, uint64_t seed)
+static struct prediction *predict(const struct setup *setup, const struct run_settings *run)
 {
     struct prediction *prediction = g_new(struct prediction, 1);
-    prediction->crashes = CLAMP(NODES_IN_ALL / setup->layout.hosts, FEWEST_CRASHES, MOST_CRASHES);
+    int affordable = CLAMP(NODES_IN_ALL / setup->layout.hosts, FEWEST_CRASHES, MOST_CRASHES);
+    prediction->crashes =
+        run->replications ? (int)CLAMP(run->replications, FEWEST_CRASHES, affordable) : affordable;
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));
     for (int crash = 0; crash < prediction->crashes; crash++)
-        watch_crash(setup, seed, crash, timings);
+        watch_crash(setup, run->seed, crash, timings);
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         GArray *durations_s = g_array_new(FALSE, FALSE, sizeof(double));
         for (guint i = 0; i < timings->len; i++) {
@@ -98,7 +100,7 @@ struct prediction *prediction_new(const struct point *point, GError **error)
         return NULL;
     struct setup crashing = *setup;
     crashing.plan = plan_crash(setup->plan);
-    struct prediction *prediction = predict(&crashing, point->run.seed);
+    struct prediction *prediction = predict(&crashing, &point->run);
     fault_plan_free(crashing.plan);
     setup_free(setup);
     return prediction;
