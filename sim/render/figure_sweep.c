@@ -208,7 +208,11 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
             struct series *line = line_of(figure, point, bin->name, name, label);
             if (!line)
                 continue;
-            series_add(line, estimate_at(bin->at_ms / 1000, &bin->estimate, view, point));
+            struct figure_point moment =
+                estimate_at(bin->at_ms / 1000, &bin->estimate, view, point);
+            if (moment.y == 0) /* The bound on what was never seen would hide all that was. */
+                moment.high = 0;
+            series_add(line, moment);
             drawn = line;
         }
         for (guint j = 0; drawn && j < point->marks->len; j++) {
