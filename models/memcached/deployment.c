@@ -41,7 +41,7 @@ static bool size_lists(struct deployment *deployment, const struct point *point,
         if (resize && resize->mirror > settings->mirrors)
             return point_refuse(point, path, error, "there are only %u mirrors",
                                 deployment->mirrors);
-        if (era > 1 && resize->at_ns < resize[-1].at_ns + resize[-1].rollout_ns)
+        if (resize && era > 1 && resize->at_ns < resize[-1].at_ns + resize[-1].rollout_ns)
             return point_refuse(
                 point, path, error,
                 "this begins before '%s' is rolled out; list resizes in order of time",
@@ -165,6 +165,7 @@ static bool place_keys(struct deployment *deployment, const struct point *point,
         return point_refuse(point, "memcached.client-placements", error,
                             "give from 1 to %d schemes, and at least as many workload.clients",
                             MOST_SCHEMES);
+    g_assert(deployment->mirrors > 0);
     for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
         struct server_list *list = &deployment->lists[i];
         const char *const *names =

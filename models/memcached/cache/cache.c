@@ -222,7 +222,7 @@ static void note_fault(struct cache *cache, const struct world_event *event)
 
 static bool run_event(struct cache *cache, int64_t until_ns)
 {
-    struct world_event event;
+    struct world_event event = {0};
     if (!world_next(cache->world, until_ns, &event))
         return false;
     if (event.kind >= WORLD_MESSAGE) {

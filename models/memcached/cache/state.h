@@ -111,8 +111,8 @@ static inline void remember(struct cache *cache, const struct exchange *exchange
 }
 
 #define FOR_EACH_MIRROR(mirror, mask)                                                              \
-    for (uint32_t left = (mask), mirror = 0;                                                       \
-         left && (mirror = (uint32_t)__builtin_ctz(left), true); left &= left - 1)
+    for (uint32_t left = (mask), (mirror) = 0;                                                     \
+         left && ((mirror) = (uint32_t)__builtin_ctz(left), true); left &= left - 1)
 
 /* cache.c. An exchange lasts until the end of the step that leaves it without events. */
 struct exchange *exchange_new(struct cache *cache, const struct exchange *cause, enum errand errand,
