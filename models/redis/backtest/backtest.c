@@ -10,7 +10,7 @@
 #include "sim/scenario/quantity.h"
 
 #define TAIL_SHARE 0.01
-/* Real servers also write nodes.conf and wait for delayed ACKs, and the model does neither. */
+/* Real servers also wait for delayed ACKs and for a core, and the model does neither. */
 #define SLACK_S 0.05
 
 static double quantile_s(const GArray *sorted_s, double share)
