@@ -27,3 +27,4 @@ static inline int enter_with_scenarios(void **state)
 #define scenario_test(test)                                                                        \
     cmocka_unit_test_setup_teardown(test, enter_with_scenarios, scratch_leave)
 #define RUN_MIRROR "run", "mirror.yaml", "--no-plot", "--db", "a.sqlite"
+#define RUN_FAILOVER "run", "failover.yaml", "--no-plot", "--db", "a.sqlite" /* The quicker. */

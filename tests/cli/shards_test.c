@@ -3,40 +3,41 @@
 
 #include "tests/cli/scenarios.h"
 
-#define ROUGHLY "--set=run.precision=20%"
-#define RUN_CSV "run", "mirror.yaml", "--no-plot", "--format=csv", ROUGHLY
+#define SWEEP "--set=sweep.redis.replicas=[1, 2]", "--set=run.replications=4"
+#define RUN_CSV "run", "failover.yaml", "--no-plot", "--format=csv", SWEEP
 #define RUN_PART(shard) RUN_CSV, "--db", "{shard}.sqlite", "--shard", shard
 #define MERGE "merge", "--no-plot", "--format=csv", "all.sqlite"
 
 static void parts_merge_in_any_order_and_count_once(G_GNUC_UNUSED void **state)
 {
     assert_contains(cachequake(RUN_PART("1/2")).err, "Shard:     1 of 2");
-    assert_contains(cachequake(RUN_CSV, "--shard", "2/2").err, "results/mirror-shard-2.sqlite");
+    assert_contains(cachequake(RUN_CSV, "--shard", "2/2").err, "results/failover-shard-2.sqlite");
     const char *whole = cachequake(RUN_CSV).out;
-    assert_int_equal(g_remove("mirror.yaml"), 0);
+    assert_int_equal(g_remove("failover.yaml"), 0);
     struct outcome merged =
-        cachequake(MERGE, "results/mirror-shard-2.sqlite", "1.sqlite", "1.sqlite");
+        cachequake(MERGE, "results/failover-shard-2.sqlite", "1.sqlite", "1.sqlite");
     assert_status(merged, 0);
     assert_string_equal(merged.out, whole);
 }
 
 static void expectations_wait_for_the_merge(G_GNUC_UNUSED void **state)
 {
-    assert_status(cachequake(RUN_PART("1/2"), "--set", "expect.key_error_rate={max: 0.005}"), 0);
-    assert_status(cachequake(RUN_PART("2/2"), "--set", "expect.key_error_rate={max: 0.005}"), 0);
+    assert_status(cachequake(RUN_PART("1/2"), "--set", "expect.promotion_ms={max: 5ms}"), 0);
+    assert_status(cachequake(RUN_PART("2/2"), "--set", "expect.promotion_ms={max: 5ms}"), 0);
     struct outcome merged = cachequake(MERGE, "1.sqlite", "2.sqlite");
     assert_status(merged, 1);
-    assert_contains(merged.err, "at most 0.005 at memcached.nodes=1");
+    assert_contains(merged.err, "at most 5 at redis.replicas=1");
 }
 
 static void missing_and_unfinished_parts_are_named(G_GNUC_UNUSED void **state)
 {
+    assert_status(cachequake(RUN_PART("3/3")), 0);
     assert_status(cachequake(RUN_PART("2/3")), 0);
-    assert_status(cachequake(RUN_PART("3/3"), "--set", "run.max-time=1ns"), 0);
+    query("2.sqlite", "UPDATE studies SET status = 'running'");
     assert_refused(cachequake(MERGE, "2.sqlite", "3.sqlite"),
-                   "missing shard 1/3, shard 3/3 (unfinished in 3.sqlite)");
+                   "missing shard 1/3, shard 2/3 (unfinished in 2.sqlite)");
     assert_refused(cachequake("merge", "2.sqlite", "./2.sqlite"), "both the output and a part");
-    assert_refused(cachequake(MERGE, "mirror.yaml"), "not a cachequake database");
+    assert_refused(cachequake(MERGE, "failover.yaml"), "not a cachequake database");
     assert_refused(cachequake(MERGE), "then the parts");
     assert_false(file_exists("all.sqlite"));
 }
@@ -45,14 +46,23 @@ static void mismatched_parts_are_refused(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {{"--seed=2", "seed (1 and 2)"},
                                            {"--exact", "mode (default and exact)"},
-                                           {"--set=memcached.mirrors=3", "in the scenario"},
+                                           {"--set=redis.shards=4", "in the scenario"},
                                            {"--shard=2/3", "number of shards (2 and 3)"}};
     assert_status(cachequake(RUN_PART("1/2")), 0);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        assert_status(cachequake(RUN_PART("2/2"), "--set=run.max-time=1ns", cases[i][0]), 0);
+        assert_status(cachequake(RUN_PART("2/2"), cases[i][0]), 0);
         assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"), cases[i][1]);
     }
-    assert_status(cachequake(RUN_PART("2/2")), 0);
+    assert_false(file_exists("all.sqlite"));
+}
+
+#define WITH_PILOT                                                                                 \
+    "--set=sweep=null", "--set=run={duration: 20s, precision: 50%, metrics: [promotion_ms]}"
+
+static void parts_with_other_numbers_are_refused(G_GNUC_UNUSED void **state)
+{
+    assert_status(cachequake(RUN_PART("1/2"), WITH_PILOT), 0);
+    assert_status(cachequake(RUN_PART("2/2"), WITH_PILOT), 0);
     query("1.sqlite", "UPDATE batch_sums SET histogram = 'damaged'");
     assert_refused(cachequake("merge", "damaged.sqlite", "1.sqlite", "2.sqlite"), "is damaged");
     assert_string_equal(query("damaged.sqlite", "SELECT count(*) FROM studies"), "0");
@@ -102,7 +112,7 @@ static void real_mpi_ranks_share_one_file(G_GNUC_UNUSED void **state)
 {
     assert_status(run_tool("mpirun", geteuid() == 0 ? "--allow-run-as-root" : "--quiet",
                            "--oversubscribe", "--host", "localhost", "-n", "3", CACHEQUAKE_BINARY,
-                           RUN_MIRROR, ROUGHLY, "--shard", "auto"),
+                           RUN_FAILOVER, SWEEP, "--shard", "auto"),
                   0);
     assert_string_equal(query("a.sqlite", "SELECT shard, shards FROM studies ORDER BY 1"),
                         "1|3\n2|3\n3|3");
@@ -116,6 +126,7 @@ int main(void)
         scenario_test(expectations_wait_for_the_merge),
         scenario_test(missing_and_unfinished_parts_are_named),
         scenario_test(mismatched_parts_are_refused),
+        scenario_test(parts_with_other_numbers_are_refused),
         scenario_test(files_count_by_content_and_not_by_place),
         scenario_test(a_bad_shard_is_refused),
         scenario_test(the_shard_follows_from_a_slurm_array),
