@@ -1,18 +1,17 @@
 /* Batches in their tables. Blobs are little-endian doubles, so that sums can be redone exactly on
  * any machine. They are compressed, since one batch's latencies can fill thousands of buckets. */
-#include <gio/gio.h>
 #include <string.h>
 
 #include "sim/store/point_rows.h"
 
-enum { SUMS_PER_BIN = 6, FASTEST_COMPRESSION = 1 };
+enum { SUMS_PER_BIN = 6 };
 
-/* Takes over the converter. NULL, with the store's failure set, if the input is damaged. */
+/* NULL, with the store's failure set, if the input is damaged. */
 static GBytes *convert(struct store *store, void *converter, const void *input, size_t size)
 {
     g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
     g_autoptr(GOutputStream) stream = g_converter_output_stream_new(memory, converter);
-    g_object_unref(converter);
+    g_converter_reset(converter);
     if (g_output_stream_write_all(stream, input, size, NULL, NULL, NULL) &&
         g_output_stream_close(stream, NULL, NULL))
         return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(memory));
@@ -44,8 +43,7 @@ static GBytes *pack(struct store *store, GArray *numbers)
     if (!numbers->len)
         return NULL;
     order_bytes(numbers);
-    return convert(store, g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, FASTEST_COMPRESSION),
-                   numbers->data, numbers->len * sizeof(double));
+    return convert(store, store->compressor, numbers->data, numbers->len * sizeof(double));
 }
 
 static struct sql_value blob_value(GBytes *blob)
@@ -59,9 +57,7 @@ static GArray *unpack(struct store *store, sqlite3_stmt *row, int column)
     GArray *numbers = numbers_new();
     const void *blob = sqlite3_column_blob(row, column);
     g_autoptr(GBytes) bytes =
-        blob ? convert(store, g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB), blob,
-                       sqlite3_column_bytes(row, column))
-             : NULL;
+        blob ? convert(store, store->decompressor, blob, sqlite3_column_bytes(row, column)) : NULL;
     if (bytes)
         g_array_append_vals(numbers, g_bytes_get_data(bytes, NULL),
                             g_bytes_get_size(bytes) / sizeof(double));

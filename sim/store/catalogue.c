@@ -8,7 +8,7 @@ bool catalogue_add_tuning(struct store *store, int64_t study, const json_t *roun
     g_autofree char *rounds_text = json_dumps(rounds, 0);
     g_autofree char *advice_text = json_dumps(advice, 0);
     sql_script(store, "BEGIN IMMEDIATE");
-    sql_run(store, "INSERT INTO tunings VALUES (?, ?, ?, ?)",
+    sql_run(store, "REPLACE INTO tunings VALUES (?, ?, ?, ?)",
             SQL_VALUES(SQL_INTEGER(study), SQL_TEXT(rounds_text), SQL_TEXT(scenario),
                        SQL_TEXT(advice_text)));
     return sql_end(store, error);

@@ -1,6 +1,7 @@
 /* sql.h: statements with bound values, private to the store. After a failure every call does
  * nothing, so a transaction is checked once, by sql_end. */
 #pragma once
+#include <gio/gio.h>
 #include <sqlite3.h>
 
 #include "sim/base/error.h"
@@ -11,6 +12,9 @@ struct store {
     sqlite3 *database;
     char *path;
     GHashTable *statements; /* By the address of their text, which must be a literal. */
+    /* Kept for reuse: making one costs far more than a small blob does. */
+    GZlibCompressor *compressor;
+    GZlibDecompressor *decompressor;
     GError *failure;
 };
 

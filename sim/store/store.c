@@ -10,6 +10,7 @@
 #define APPLICATION_ID 0x43514B45 /* "CQKE" */
 #define APPLICATION_ID_WORD 17    /* Its place in the file. */
 #define SCHEMA_VERSION 1
+#define FASTEST_COMPRESSION 1
 #define LOCK_WAIT_MS 60000
 
 static const char schema[] =
@@ -147,6 +148,8 @@ struct store *store_open(const char *path, enum store_access access, GError **er
     struct store *store = g_new0(struct store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);
+    store->compressor = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, FASTEST_COMPRESSION);
+    store->decompressor = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB);
     /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
     g_autofree char *plain_path = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
     /* Even a reader may have to roll back what a killed run left half written. */
@@ -166,6 +169,8 @@ void store_close(struct store *store)
         return;
     g_hash_table_unref(store->statements);
     sqlite3_close(store->database);
+    g_object_unref(store->compressor);
+    g_object_unref(store->decompressor);
     g_free(store->path);
     g_free(store);
 }
