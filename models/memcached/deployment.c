@@ -165,13 +165,13 @@ static bool place_keys(struct deployment *deployment, const struct point *point,
         return point_refuse(point, "memcached.client-placements", error,
                             "give from 1 to %d schemes, and at least as many workload.clients",
                             MOST_SCHEMES);
-    g_assert(deployment->mirrors > 0);
-    for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
+    const uint32_t mirrors = deployment->mirrors;
+    for (uint32_t i = 0; i < deployment->era_count * mirrors; i++) {
         struct server_list *list = &deployment->lists[i];
         const char *const *names =
             (const char *const *)deployment->host_names->pdata + list->first_server;
         for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
-            int scheme = find_scheme(deployment, i % deployment->mirrors, kind, point, error);
+            int scheme = find_scheme(deployment, i % mirrors, kind, point, error);
             if (scheme < 0)
                 return false;
             deployment->rehashes_by_modula |=
