@@ -105,7 +105,8 @@ def large_tune(bench: Bench) -> Iterator[Figure]:
 def examples(bench: Bench) -> Iterator[Figure]:
     for path in sorted((ROOT / "scenarios").glob("*.yaml")):
         target_s = 10 if "model: memcached" in path.read_text() else None
-        yield Figure(f"`run {path.name}` on two cores", bench.study(path, jobs=2).wall_s, " s", at_most=target_s)
+        cost = bench.study(path, jobs=2)
+        yield Figure(f"`run {path.name}` on two cores ({cost.cpu_s:.1f} CPU s)", cost.wall_s, " s", at_most=target_s)
 
 
 QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune

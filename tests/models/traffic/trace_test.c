@@ -6,6 +6,7 @@
 #include "models/traffic/arrivals.h"
 #include "sim/kernel/time.h"
 #include "tests/support/check.h"
+#include "tests/support/simulate.h"
 
 #define TWO_ROWS "7,a,1,5,9,get,0\n7,b,1,5,4,set,60\n"
 #define STAMP "1700000000.250000 [0 192.0.2.1:5000] "
@@ -209,6 +210,24 @@ static void settings_that_a_trace_overrules_are_refused(void **state G_GNUC_UNUS
     unload(loaded);
 }
 
+/* Of its three requests, one is a read of a warm key, which hits. */
+static void both_models_replay_a_trace(void **state G_GNUC_UNUSED)
+{
+#define REPLAY                                                                                     \
+    "\nworkload: {trace: " SOURCE_DIR                                                              \
+    "/tests/data/traffic/twitter.csv}\nrun: {duration: 3s, replications: 2}"
+    struct simulation memcached =
+        simulate("model: memcached\nmemcached: {error-rate: 0}" REPLAY, NULL, true);
+    assert_near(simulated(&memcached, "requests_per_operation").value, 2, 1e-12);
+    assert_near(simulated(&memcached, "miss_rate").value, 0, 0);
+    simulation_free(&memcached);
+    /* Two of the three name the same key, and the other key is on another shard. */
+    struct simulation redis =
+        simulate("model: redis-cluster\nredis: {shards: 6}" REPLAY, NULL, true);
+    assert_near(simulated(&redis, "hottest_node_share").value, 2.0 / 3, 1e-9);
+    simulation_free(&redis);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +238,7 @@ int main(void)
         cmocka_unit_test(a_real_capture_is_counted_and_read_once),
         cmocka_unit_test(bad_traces_get_a_line_and_a_remedy),
         cmocka_unit_test(settings_that_a_trace_overrules_are_refused),
+        cmocka_unit_test(both_models_replay_a_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
