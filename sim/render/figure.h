@@ -72,5 +72,5 @@ void series_add_exact(struct series *series, double x, double y);
 void figure_add_mark(struct figure *figure, double x, const char *label,
                      const struct series *series);
 
-/* An event that was never seen: it is drawn at `high`, as an upper bound. */
+/* An event that was never seen: a logarithmic axis shows it at `high`, as an upper bound. */
 bool figure_point_is_bound(const struct figure_point *point);

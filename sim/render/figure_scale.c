@@ -5,6 +5,7 @@
 
 static const double MARGIN = 0.05;           /* Of the data's span, left free at each end. */
 static const double WIDE_RATIO = 30;         /* Beyond it, small values crowd a linear axis. */
+static const double WIDE_Y_RATIO = 100;      /* Estimates may crowd more than ticks. */
 static const double CLOSEST_TICKS = 0.06;    /* Of the axis; nearer labels would touch. */
 static const double MOST_FINE_DECADES = 2.5; /* Longer axes get a tick only at each decade. */
 
@@ -163,13 +164,29 @@ struct scale figure_y_scale(const struct figure *figure)
     return scale;
 }
 
-static bool is_wide(struct extent extent)
+static bool is_wide(struct extent extent, double ratio)
 {
-    return is_positive(extent) && extent.max > WIDE_RATIO * extent.min;
+    return is_positive(extent) && extent.max > ratio * extent.min;
+}
+
+/* An upper bound that stands among the estimates would be taken for one. */
+static bool suits_logarithmic_y(const struct figure *figure)
+{
+    g_autoptr(GArray) points = all_points(figure, false);
+    struct extent seen = {INFINITY, -INFINITY};
+    double highest_bound = 0;
+    for (guint i = 0; i < points->len; i++) {
+        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
+        if (figure_point_is_bound(point))
+            highest_bound = fmax(highest_bound, point->high);
+        else
+            include(&seen, point->y);
+    }
+    return is_wide(seen, WIDE_Y_RATIO) && highest_bound * WIDE_Y_RATIO < seen.max;
 }
 
 void figure_choose_scales(struct figure *figure)
 {
-    figure->x.logarithmic = is_wide(x_extent(figure));
-    figure->y.logarithmic = is_wide(estimates_extent(figure));
+    figure->x.logarithmic = is_wide(x_extent(figure), WIDE_RATIO);
+    figure->y.logarithmic = suits_logarithmic_y(figure);
 }

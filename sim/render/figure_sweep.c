@@ -7,6 +7,7 @@
 #include "sim/render/words.h"
 
 #define S_PER_MS 1e-3
+enum { MOST_BANDS = 5, MOST_ROWS = 8 };
 
 static json_t *coordinate(const struct result_point *point, const char *path)
 {
@@ -194,6 +195,37 @@ static struct series *line_of(struct figure *figure, const struct result_point *
     return figure_series(figure, full, SERIES_BAND);
 }
 
+static bool stays_at_zero(const struct series *series)
+{
+    for (guint i = 0; i < series->points->len; i++)
+        if (g_array_index(series->points, struct figure_point, i).y > 0)
+            return false;
+    return true;
+}
+
+/* Intervals are left out where they would hide the lines: those of bins in which nothing was seen,
+ * and all if the lines are many. So are lines at 0, unless they are one point's beside another's.
+ */
+static void thin_out(struct figure *figure, bool compares_points)
+{
+    bool any_seen = false;
+    for (guint i = 0; i < figure->series->len; i++)
+        any_seen |= !stays_at_zero(figure->series->pdata[i]);
+    for (guint i = figure->series->len; !(any_seen && compares_points) && i-- > 0;)
+        if (stays_at_zero(figure->series->pdata[i]))
+            g_ptr_array_remove_index(figure->series, i);
+    if (!any_seen)
+        g_array_set_size(figure->marks, 0);
+    for (guint i = 0; i < figure->series->len; i++) {
+        GArray *points = ((struct series *)figure->series->pdata[i])->points;
+        for (guint j = 0; j < points->len; j++) {
+            struct figure_point *point = &g_array_index(points, struct figure_point, j);
+            if (point->y == 0 || figure->series->len > MOST_BANDS)
+                point->low = point->high = point->y;
+        }
+    }
+}
+
 void figure_add_time_series(struct figure *figure, const struct sweep_view *view, const char *name,
                             const char *label)
 {
@@ -202,17 +234,15 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
     for (guint i = 0; i < view->results->points->len; i++) {
         const struct result_point *point = results_point(view->results, i);
         const struct series *drawn = NULL;
+        if (view->results->points->len > 1) /* So that a point has one colour in every figure. */
+            line_of(figure, point, name, name, label);
         for (guint j = 0; j < point->series->len; j++) {
             const struct result_moment *bin =
                 &g_array_index(point->series, struct result_moment, j);
             struct series *line = line_of(figure, point, bin->name, name, label);
             if (!line)
                 continue;
-            struct figure_point moment =
-                estimate_at(bin->at_ms / 1000, &bin->estimate, view, point);
-            if (moment.y == 0) /* The bound on what was never seen would hide all that was. */
-                moment.high = 0;
-            series_add(line, moment);
+            series_add(line, estimate_at(bin->at_ms / 1000, &bin->estimate, view, point));
             drawn = line;
         }
         for (guint j = 0; drawn && j < point->marks->len; j++) {
@@ -222,6 +252,7 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
                             view->results->points->len > 1 ? drawn : NULL);
         }
     }
+    thin_out(figure, view->results->points->len > 1);
 }
 
 void figure_keep(GPtrArray *figures, struct figure *figure)
@@ -288,9 +319,13 @@ void figures_add_defaults(const struct results *results, const struct model *mod
                           GPtrArray *figures)
 {
     g_autoptr(GPtrArray) chosen = results_metrics(results, row_is_chosen);
+    const char *path = results_x_path(results, NULL);
+    /* Two values make no curve, so a small grid is shown as a row for each point. */
+    if (path && count_values(results, path) <= 2 && results->points->len <= MOST_ROWS)
+        path = NULL;
     for (guint i = 0; i < chosen->len; i++) {
         const struct metric metric = metric_named(model, chosen->pdata[i]);
-        figure_keep(figures, figure_of_metric(results, &metric, results_x_path(results, NULL)));
+        figure_keep(figures, figure_of_metric(results, &metric, path));
     }
 }
 
@@ -305,6 +340,23 @@ void figures_name_study(GPtrArray *figures, const struct results *results)
     }
 }
 
+static bool is_lone_number(const struct figure *figure)
+{
+    return figure->series->len == 1 &&
+           ((const struct series *)figure->series->pdata[0])->points->len == 1;
+}
+
+/* One number needs no picture, as long as the study has another. */
+static void drop_lone_numbers(GPtrArray *figures)
+{
+    guint others = 0;
+    for (guint i = 0; i < figures->len; i++)
+        others += !is_lone_number(figures->pdata[i]);
+    for (guint i = figures->len; others > 0 && i-- > 0;)
+        if (is_lone_number(figures->pdata[i]))
+            g_ptr_array_remove_index(figures, i);
+}
+
 GPtrArray *results_figures(const struct results *results, const struct model *model)
 {
     GPtrArray *figures = figure_list_new();
@@ -312,6 +364,7 @@ GPtrArray *results_figures(const struct results *results, const struct model *mo
         model->draw(results, figures);
     if (figures->len == 0)
         figures_add_defaults(results, model, figures);
+    drop_lone_numbers(figures);
     figures_name_study(figures, results);
     return figures;
 }

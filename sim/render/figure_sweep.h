@@ -35,7 +35,8 @@ void figure_add_fact(struct figure *figure, const struct sweep_view *view, const
                      const char *label);
 
 /* A time series, or its family ("load" takes "load: node 1"), against seconds: a line for each
- * point of the study, with the points' marks. The view's path and x_scale are not used. */
+ * point of the study, with the points' marks. The view's path and x_scale are not used.
+ * The figure is for this series alone, and stays empty if that never leaves 0. */
 void figure_add_time_series(struct figure *figure, const struct sweep_view *view, const char *name,
                             const char *label);
 

@@ -25,7 +25,7 @@ static const char STYLE[] =
     "th,td{padding:.25rem 1.1rem .25rem 0;text-align:left;vertical-align:top}\n"
     "th{border-bottom:2px solid #1d2329;vertical-align:bottom}\n"
     "td{border-bottom:1px solid #e3e7eb}\n"
-    ".number{text-align:right;font-variant-numeric:tabular-nums}\n"
+    ".number{text-align:right;padding-left:.4rem;font-variant-numeric:tabular-nums}\n"
     "td.number,.tight{white-space:nowrap}\n"
     ".long{overflow-wrap:anywhere;min-width:7rem}\n"
     ".tag{padding:0 .45rem;border-radius:.3rem;background:#e9ecef;white-space:nowrap}\n"

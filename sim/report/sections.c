@@ -67,7 +67,7 @@ static void add_estimate(GString *page, const struct result_point *point,
     html_element(page, "td", NUMERIC, words_number((double)estimate->samples));
     if (point->partial || row->imprecise)
         html_add(page, "<td><span class=\"tag default\">%s</span></td>",
-                 point->partial ? "cut short" : "rough");
+                 point->partial ? "cut short" : "wider than asked");
 }
 
 void section_metric(GString *page, const struct results *results, const struct metric *metric)

@@ -6,6 +6,7 @@
 #include "sim/render/figure_sweep.h"
 
 #define NODES "memcached.nodes"
+enum { MOST_TIMED_POINTS = 8 };
 
 static void append_superscript(GString *text, int number)
 {
@@ -61,13 +62,15 @@ static void draw_error_curve(const struct sweep_view *view, GPtrArray *figures)
 {
     struct figure *figure = figure_new("errors", "How often a mirrored cache fails");
     figure_set_axis(&figure->x, "Nodes per mirror (n)", true);
-    figure_set_axis(&figure->y, "Share of requests", true);
     /* With a second swept setting, each metric is several lines already. */
-    if (json_object_size(results_point(view->results, 0)->coordinates) == 1) {
+    const bool alone = json_object_size(results_point(view->results, 0)->coordinates) == 1;
+    figure_set_axis(&figure->y, alone ? "Share of requests" : "Share that fail on every mirror",
+                    true);
+    if (alone) {
         figure_add_metric(figure, view, "node_error_rate", "Errors without a mirror");
         figure_add_metric(figure, view, "stale_read_rate", "Stale reads");
     }
-    figure_add_metric(figure, view, "key_error_rate", "Errors on every mirror");
+    figure_add_metric(figure, view, "key_error_rate", alone ? "Errors on every mirror" : "");
     const char *formula = shared_formula(view->results);
     figure_add_fact(figure, view, "even_load_key_error_rate",
                     formula ? formula : "Theory for even load");
@@ -82,7 +85,7 @@ struct plot {
 static const struct plot metric_plots[] = {
     {"key_error_rate", "errors", "Operations that fail on every mirror", "Share of operations"},
     {"stale_read_rate", "stale-reads", "Stale reads", "Share of reads"},
-    {"stale_age_ms", "stale-age", "How old stale data is", "Mean time out of date (ms)"},
+    {"stale_age_ms", "stale-age", "How old stale data is", "Mean time out of date (s)"},
     {"node_error_rate", "node-errors", "Requests that fail", "Share of requests"},
     {"miss_rate", "misses", "Reads sent on to the origin", "Share of reads"},
     {"request_error_rate", "application-errors", "Operations that the origin fails too",
@@ -123,6 +126,16 @@ static bool was_seen(const struct result_row *row)
     return row->estimate.value > 0;
 }
 
+/* A cause that cannot occur in a case would otherwise stand out, by its upper bound. */
+static void hide_unseen(struct series *series)
+{
+    for (guint i = 0; i < series->points->len; i++) {
+        struct figure_point *point = &g_array_index(series->points, struct figure_point, i);
+        if (point->y == 0)
+            *point = (struct figure_point){.x = point->x, .y = NAN};
+    }
+}
+
 static void draw_causes(const struct sweep_view *view, GPtrArray *figures)
 {
     static const char *const causes[][2] = {
@@ -132,11 +145,13 @@ static void draw_causes(const struct sweep_view *view, GPtrArray *figures)
         {"stale_clock_rate", "Clock"},
         {"stale_race_rate", "Race"},
     };
-    struct figure *figure =
-        figure_of(&(struct plot){NULL, "stale-causes", "Why reads are stale", "Share of reads"});
+    struct figure *figure = figure_of(&(struct plot){
+        NULL, "stale-causes", "Why reads are stale: the causes that were seen", "Share of reads"});
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
         if (any_point(view->results, causes[i][0], was_seen))
             figure_add_metric(figure, view, causes[i][0], causes[i][1]);
+    for (guint i = 0; i < figure->series->len; i++)
+        hide_unseen(figure->series->pdata[i]);
     figure_choose_scales(figure);
     figure_keep(figures, figure);
 }
@@ -153,13 +168,16 @@ void memcached_draw(const struct results *results, GPtrArray *figures)
         if (!any_point(results, metric_plots[i].subject, row_is_chosen))
             continue;
         struct figure *figure = figure_of(&metric_plots[i]);
-        figure_add_metric(figure, &view, metric_plots[i].subject, "");
+        struct sweep_view scaled = view;
+        scaled.y_scale = g_str_has_suffix(metric_plots[i].axis, "(s)") ? 1e-3 : 1;
+        figure_add_metric(figure, &scaled, metric_plots[i].subject, "");
         figure_choose_scales(figure);
         figure_keep(figures, figure);
     }
     if (any_point(results, "stale_read_rate", row_is_chosen))
         draw_causes(&view, figures);
-    for (size_t i = 0; i < G_N_ELEMENTS(course_plots); i++) {
+    for (size_t i = 0; results->points->len <= MOST_TIMED_POINTS && i < G_N_ELEMENTS(course_plots);
+         i++) {
         struct figure *figure = figure_of(&course_plots[i]);
         figure_add_time_series(figure, &view, course_plots[i].subject, "");
         figure_keep(figures, figure);

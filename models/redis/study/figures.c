@@ -66,7 +66,7 @@ static struct figure *stall_figure(struct sweep_view view, const char *length_pa
     figure_set_axis(&figure->y, "Failovers per stall", false);
     view.path = length_path;
     view.x_scale = S_PER_MS;
-    add_metric(figure, &view, REDIS_FAILOVERS, "Failover");
+    add_metric(figure, &view, REDIS_FAILOVERS, "");
     return figure;
 }
 
@@ -77,7 +77,7 @@ static struct figure *bus_figure(struct sweep_view view)
     figure_set_axis(&figure->y, "Sent by each node (kB/s)", true);
     view.path = SHARDS_PATH;
     view.y_scale = 1e-3;
-    add_metric(figure, &view, REDIS_BUS_BYTES, "Bus traffic");
+    add_metric(figure, &view, REDIS_BUS_BYTES, "");
     return figure;
 }
 
@@ -87,8 +87,7 @@ static void keep_time_figure(GPtrArray *figures, struct sweep_view view, const c
     struct figure *figure = figure_new(name, title);
     figure_set_axis(&figure->x, "When the request began (s)", false);
     figure_set_axis(&figure->y, axis, g_str_equal(series, SERIES_LATENCY));
-    bool one_line = view.results->points->len == 1 && !g_str_equal(series, SERIES_LOAD);
-    figure_add_time_series(figure, &view, series, one_line ? axis : "");
+    figure_add_time_series(figure, &view, series, "");
     figure_keep(figures, figure);
 }
 
@@ -100,7 +99,7 @@ static void keep_application_figures(GPtrArray *figures, struct sweep_view view)
         keep_time_figure(figures, view, "errors", "Errors as the application sees them",
                          SERIES_ERRORS, "Share of requests that fail");
         keep_time_figure(figures, view, "latency", "Latency as the application sees it",
-                         SERIES_LATENCY, "99th percentile (ms)");
+                         SERIES_LATENCY, "Latency, 99th percentile (ms)");
     }
     if (points->len == 1)
         keep_time_figure(figures, view, "load", "Load on each node", SERIES_LOAD,

@@ -207,7 +207,7 @@ static struct figure *trade_off_figure(const struct tuning *tuning, const char *
     figure_set_axis(&figure->x, "cluster-node-timeout (s)", true);
     figure_set_axis(&figure->y, label, metric == REDIS_FALSE_FAILOVERS_PER_YEAR);
     struct sweep_view view = {.results = &tuning->curve, .path = TUNE_PATH, .x_scale = 1e-3};
-    figure_add_metric(figure, &view, redis_metrics[metric].name, label);
+    figure_add_metric(figure, &view, redis_metrics[metric].name, "");
     figure->span = (struct figure_span){g_strdup("Customary: 15 to 30 s"), 15, 30};
     double choice_s = tuning->choice.setting / 1000;
     g_autofree char *choice = g_strdup_printf("%s: %g s", choice_name(tuning), choice_s);

@@ -10,10 +10,11 @@ void gnuplot_write_axis(GString *script, char axis, const struct scale *scale)
     if (scale->logarithmic)
         g_string_append_printf(script, "set logscale %c\n", axis);
     const bool whole = scale->max >= 1e5 && scale->max < 1e7 && !scale->logarithmic;
+    const bool far_from_one = scale->min < 1e-4 || scale->max > 1e6;
     g_string_append_printf(script, "set format %c '%s'\n", axis,
-                           scale->powers_of_ten ? "10^{%T}"
-                           : whole              ? "%.0f"
-                                                : "%h");
+                           scale->powers_of_ten && far_from_one ? "10^{%T}"
+                           : whole                              ? "%.0f"
+                                                                : "%h");
     if (scale->ticks->len == 0)
         return;
     g_string_append_printf(script, "set %ctics (", axis);
@@ -46,7 +47,8 @@ unsigned gnuplot_write_data(GString *script, const struct figure *figure, guint 
             g_string_append(script, "\n"); /* A gap in the line. */
             continue;
         }
-        const bool bound = series->style != SERIES_BAND && figure_point_is_bound(point);
+        const bool bound =
+            y->logarithmic && series->style != SERIES_BAND && figure_point_is_bound(point);
         const int mark = (bound ? MARK_BOUND : MARK_ESTIMATE) + point->partial;
         marks |= 1U << mark;
         g_string_append_printf(script, "%.10g %.10g %.10g %.10g %d\n", point->x + x_shift,

@@ -8,12 +8,12 @@ static const double GAP = 0.018, LEFT = 0.025, RIGHT = 0.965, Y_TICKS_WIDTH = 0.
 static const double ASPECT = 9.0 / 16, COLUMN_WIDTH = 0.0098; /* Of type at TEXT_POINTS. */
 
 enum { TEXT_POINTS = 16, TITLE_POINTS = 21, SMALLEST_POINTS = 6 };
-enum { TITLE_COLUMNS = 64, LINE_COLUMNS = 96, Y_LABEL_COLUMNS = 36, PLOT_COLUMNS = 80 };
+enum { TITLE_COLUMNS = 64, LINE_COLUMNS = 108, Y_LABEL_COLUMNS = 36, PLOT_COLUMNS = 80 };
 enum {
     LEGEND_LINE_COLUMNS = 90,
     LEGEND_ROWS = 5,
     LEGEND_SAMPLE_COLUMNS = 8,
-    CATEGORY_COLUMNS = 34
+    CATEGORY_COLUMNS = 38
 };
 
 static double height_of(int lines, int points)
@@ -102,11 +102,13 @@ static double place_categories(GString *script, double left, double height,
     return left + (MIN(widest, columns) + 3) * COLUMN_WIDTH * points / TEXT_POINTS;
 }
 
-void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend)
+void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend,
+                     int mark_rows)
 {
     double top = 1 - GAP;
     top = place_heading(script, top, figure->title, TITLE_COLUMNS, TITLE_POINTS, "sans-serif Bold");
     top = place_heading(script, top, figure->subtitle, LINE_COLUMNS, TEXT_POINTS - 1, "sans-serif");
+    top -= mark_rows * MARK_ROW_HEIGHT;
     double bottom = place_legend(script, GAP, legend);
     const bool sideways = figure->categories->len > 0;
     bottom = place_x_label(script, bottom, sideways ? figure->y.label : figure->x.label);

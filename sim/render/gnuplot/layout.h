@@ -4,9 +4,11 @@
 #include "sim/render/figure.h"
 
 enum { LEGEND_COLUMNS = 150 }; /* A longer entry is cut. */
+#define MARK_ROW_HEIGHT 0.034  /* Of the picture. */
 
 struct legend {
     int entries, widest_columns;
 };
 
-void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend);
+void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend legend,
+                     int mark_rows);

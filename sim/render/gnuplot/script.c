@@ -4,17 +4,14 @@
 
 #include "sim/render/gnuplot/data.h"
 #include "sim/render/gnuplot/layout.h"
+#include "sim/render/gnuplot/marks.h"
+#include "sim/render/gnuplot/palette.h"
 #include "sim/render/gnuplot/text.h"
 
-/* Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
- * Shapes differ too, for print. */
-static const char *const COLOURS[] = {"#0072B2", "#D55E00", "#009E73", "#CC79A7",
-                                      "#E69F00", "#56B4E9", "#000000"};
-static const char INK[] = "#333333", SHADE[] = "#F6EFD9";
+static const char SHADE[] = "#F6EFD9";
 /* gnuplot's filled shapes; the number before each is its outline. */
 static const int SHAPES[] = {7, 5, 13, 9, 15};
-enum { SHAPE_BOUND = 11, DASH_TYPES = 4, MARK_LABEL_COLUMNS = 40 };
-static const double MARK_LABEL_WIDTH = 0.018; /* Of the x axis. */
+enum { SHAPE_BOUND = 11, DASH_TYPES = 4, MOST_NUMBERED_ROWS = 10 };
 
 struct drawing {
     const struct figure *figure;
@@ -54,58 +51,24 @@ static void plot_reference(struct drawing *drawing, guint index, guint ordinal)
                                drawing->x.min, drawing->x.max - drawing->x.min);
     else
         g_string_append(drawing->plots, "1:2 with lines");
-    g_string_append_printf(drawing->plots, " linecolor '%s' linewidth 1.5 dashtype %u", INK,
+    g_string_append_printf(drawing->plots, " linecolor '%s' linewidth 2.2 dashtype %u", INK,
                            2 + ordinal % DASH_TYPES);
     append_title(drawing, series->label);
-}
-
-/* A label is left out where it would overprint an earlier one. */
-static bool has_room_for_label(const struct drawing *drawing, guint index)
-{
-    const struct figure_mark *marks = &g_array_index(drawing->figure->marks, struct figure_mark, 0);
-    for (guint i = 0; i < index; i++)
-        if (fabs(marks[i].x - marks[index].x) <
-            MARK_LABEL_WIDTH * (drawing->x.max - drawing->x.min))
-            return false;
-    return true;
-}
-
-static void write_marks(struct drawing *drawing, const struct series *series, const char *colour)
-{
-    for (guint i = 0; i < drawing->figure->marks->len; i++) {
-        const struct figure_mark *mark =
-            &g_array_index(drawing->figure->marks, struct figure_mark, i);
-        if (mark->series != series || !(mark->x >= drawing->x.min && mark->x <= drawing->x.max))
-            continue;
-        g_string_append_printf(drawing->script,
-                               "set arrow from %.10g, graph 0 to %.10g, graph 1 nohead dashtype 3"
-                               " linewidth 1.5 linecolor '%s'\n",
-                               mark->x, mark->x, colour);
-        if (!has_room_for_label(drawing, i))
-            continue;
-        g_string_append(drawing->script, "set label ");
-        gnuplot_append_text(drawing->script, mark->label, MARK_LABEL_COLUMNS, 1);
-        g_string_append_printf(drawing->script,
-                               " at %.10g, graph 0.99 right rotate by 90 offset -1, 0 front"
-                               " noenhanced textcolor '%s'\n",
-                               mark->x, colour);
-    }
 }
 
 static void plot_band(struct drawing *drawing, guint index, guint ordinal)
 {
     const struct series *series = drawing->figure->series->pdata[index];
-    const char *colour = COLOURS[ordinal % G_N_ELEMENTS(COLOURS)];
+    const char *colour = palette_colour(ordinal);
     const unsigned marks = write_data(drawing, index, 0);
     if (!marks)
         return;
-    write_marks(drawing, series, colour);
     g_string_append_printf(
         drawing->plots,
         " $series%u using 1:3:4 with filledcurves fillcolor '%s' fillstyle"
         " transparent solid 0.18 noborder,"
         " $series%u using 1:2 with lines linewidth 2 dashtype %zu linecolor '%s'",
-        index, colour, index, 1 + ordinal / G_N_ELEMENTS(COLOURS), colour);
+        index, colour, index, 1 + ordinal / G_N_ELEMENTS(PALETTE), colour);
     g_autofree char *title =
         g_strconcat(series->label, marks & 1U << MARK_PARTIAL ? " (run cut short)" : "", NULL);
     append_title(drawing, title);
@@ -124,7 +87,7 @@ static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, 
     drawing->any_partial |= marks & (1U << MARK_PARTIAL | 1U << MARK_PARTIAL_BOUND);
 
     GString *plots = drawing->plots;
-    const char *colour = COLOURS[ordinal % G_N_ELEMENTS(COLOURS)];
+    const char *colour = palette_colour(ordinal);
     const int shape = SHAPES[ordinal % G_N_ELEMENTS(SHAPES)];
     const bool joined = series->style == SERIES_LINE && !categorical;
     if (joined)
@@ -145,6 +108,12 @@ static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, 
                 " $series%u using %s($5==%d ? $2 : NaN)%s with points pointtype %d"
                 " pointsize %g linewidth 1.5 linecolor '%s', \\\n",
                 index, before, mark, after, shapes[mark], mark ? 1.5 : 1.1, colour);
+    if (categorical && count == 1 && series->points->len <= MOST_NUMBERED_ROWS)
+        g_string_append_printf(plots,
+                               " $series%u using 2:1:($5>=%d || ($2==0 && $4>0) ? 'none seen' :"
+                               " gprintf($2<1e3 ? '%%.3h' : '%%.0f', $2)) with labels left"
+                               " offset 0.3,0.75 font ',13' textcolor '" INK "', \\\n",
+                               index, MARK_BOUND);
     g_string_append_printf(
         plots, " keyentry with %s pointtype %d pointsize 1.1 linewidth 2.5 linecolor '%s'",
         joined ? "linespoints" : "points", shape, colour);
@@ -188,7 +157,6 @@ static void plot_series(struct drawing *drawing)
         else if (style != SERIES_REFERENCE)
             plot_estimates(drawing, i, estimates++, count);
     }
-    write_marks(drawing, NULL, INK);
     /* References go on top: estimates that agree with one would hide it. */
     for (guint i = 0; i < all->len; i++)
         if (((const struct series *)all->pdata[i])->style == SERIES_REFERENCE)
@@ -215,16 +183,18 @@ char *gnuplot_script(const struct figure *figure)
                            "set clip two\n",
                            INK);
     if (figure->categories->len > 0) {
+        /* Rules go between the rows where each holds several series. */
         g_string_append_printf(drawing.script,
-                               "set yrange [%g:%g]\nset ytics 1 format '' scale 0\n", drawing.x.max,
-                               drawing.x.min);
+                               "set yrange [%g:%g]\nset ytics %g,1 format '' scale 0\n",
+                               drawing.x.max, drawing.x.min, figure->series->len > 1 ? 0.5 : 0);
         gnuplot_write_axis(drawing.script, 'x', &drawing.y);
     } else {
         gnuplot_write_axis(drawing.script, 'x', &drawing.x);
         gnuplot_write_axis(drawing.script, 'y', &drawing.y);
     }
     plot_series(&drawing);
-    gnuplot_lay_out(drawing.script, figure, drawing.legend);
+    gnuplot_lay_out(drawing.script, figure, drawing.legend,
+                    gnuplot_write_marks(drawing.script, figure, &drawing.x));
     /* The last clause draws nothing, and keeps the command valid when there is no data. */
     g_string_append_printf(drawing.script, "\nplot%s NaN\n", plots->str);
     g_array_unref(drawing.x.ticks);

@@ -30,12 +30,12 @@ static char *printable(const char *text)
     return g_strstrip(g_string_free(line, false));
 }
 
-/* After the last word that fits, or within a word that is too long. */
+/* After the last word that fits ("a = 1" is one), or within a word that is too long. */
 static const char *end_of_line(const char *start, int columns)
 {
     const char *space = NULL, *next = start;
     for (; *next; next = g_utf8_next_char(next)) {
-        if (*next == ' ')
+        if (*next == ' ' && next[1] != '=' && next[-1] != '=')
             space = next;
         columns -= columns_of(g_utf8_get_char(next));
         if (columns < 0 && next > start)

@@ -82,7 +82,13 @@ static void each_combination_of_other_paths_is_a_series(void **state G_GNUC_UNUS
 
 static void default_figures_show_chosen_metrics_with_units(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) figures = default_figures(GRID);
+    g_autoptr(GPtrArray) rows = default_figures(GRID);
+    assert_string_equal(((struct figure *)rows->pdata[0])->categories->pdata[3],
+                        "zones = 2, timeout = 1.5s");
+    g_autoptr(GPtrArray) figures = default_figures("[{\"net.zones\": 1, \"net.timeout\": 500},"
+                                                   " {\"net.zones\": 2, \"net.timeout\": 500},"
+                                                   " {\"net.zones\": 2, \"net.timeout\": 1500},"
+                                                   " {\"net.zones\": 3, \"net.timeout\": 1500}]");
     const struct figure *figure = figures->pdata[0];
     assert_string_equal(figure->name, "errors");
     assert_string_equal(figure->title, "Share that fails");
@@ -96,7 +102,7 @@ static void numbers_make_a_better_axis_than_text(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) figures = default_figures("[{\"v\": \"a\", \"net.timeout\": 1},"
                                                    " {\"v\": \"b\", \"net.timeout\": 2},"
-                                                   " {\"v\": \"c\", \"net.timeout\": 2}]");
+                                                   " {\"v\": \"c\", \"net.timeout\": 3}]");
     assert_string_equal(((struct figure *)figures->pdata[0])->x.label, "net.timeout (ms)");
 }
 
