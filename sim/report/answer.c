@@ -14,9 +14,15 @@ struct reading {
 };
 
 struct range {
-    const struct reading *lowest, *highest;
-    double bound; /* The highest end of any interval. */
+    const struct reading *lowest, *highest; /* Those that are most surely so. */
+    double least, most;                     /* Of the estimates. */
+    double bound;                           /* The highest end of any interval. */
 };
+
+static bool is_unseen(const struct estimate *estimate)
+{
+    return estimate->value == 0 && estimate->ci_high > 0;
+}
 
 static const struct reading *reading_at(const GArray *readings, guint index)
 {
@@ -50,21 +56,39 @@ static GArray *readings_of(const struct results *results, const char *metric, co
 
 static struct range range_of(const GArray *readings)
 {
-    struct range range = {reading_at(readings, 0), reading_at(readings, 0), 0};
+    struct range range = {reading_at(readings, 0), reading_at(readings, 0), INFINITY, -INFINITY, 0};
     for (guint i = 0; i < readings->len; i++) {
         const struct reading *reading = reading_at(readings, i);
-        if (reading->estimate->value < range.lowest->estimate->value)
+        const struct estimate *estimate = reading->estimate;
+        if (estimate->ci_high < range.lowest->estimate->ci_high ||
+            isnan(range.lowest->estimate->ci_high))
             range.lowest = reading;
-        if (reading->estimate->value > range.highest->estimate->value)
+        if (estimate->ci_low > range.highest->estimate->ci_low ||
+            isnan(range.highest->estimate->ci_low))
             range.highest = reading;
-        range.bound = fmax(range.bound, reading->estimate->ci_high);
+        range.least = fmin(range.least, estimate->value);
+        range.most = fmax(range.most, estimate->value);
+        range.bound = fmax(range.bound, estimate->ci_high);
+    }
+    /* Of those that are still clearly apart, the estimates decide. */
+    for (guint i = 0; i < readings->len; i++) {
+        const struct reading *reading = reading_at(readings, i);
+        if (reading->estimate->value < range.lowest->estimate->value &&
+            clearly_below(reading->estimate, range.highest->estimate))
+            range.lowest = reading;
+    }
+    for (guint i = 0; i < readings->len; i++) {
+        const struct reading *reading = reading_at(readings, i);
+        if (reading->estimate->value > range.highest->estimate->value &&
+            clearly_below(range.lowest->estimate, reading->estimate))
+            range.highest = reading;
     }
     return range;
 }
 
 char *answer_amount(const struct metric *metric, const struct estimate *estimate)
 {
-    const bool unseen = estimate->value == 0 && estimate->ci_high > 0;
+    const bool unseen = is_unseen(estimate);
     g_autofree char *amount = words_amount(metric, unseen ? estimate->ci_high : estimate->value);
     return g_strconcat(unseen ? "under " : "", amount, NULL);
 }
@@ -80,10 +104,12 @@ static G_GNUC_PRINTF(2, 0) void add_amount(GString *text, const char *format,
 static void add_single(GString *text, const struct metric *metric, const struct estimate *estimate)
 {
     add_amount(text, "is %s", metric, estimate->value);
-    if (estimate->ci_low < estimate->ci_high) {
-        add_amount(text, " (95%% interval: %s", metric, estimate->ci_low);
-        add_amount(text, " to %s)", metric, estimate->ci_high);
-    }
+    g_autofree char *low = words_amount(metric, estimate->ci_low);
+    g_autofree char *high = words_amount(metric, estimate->ci_high);
+    if (isnan(estimate->ci_high))
+        g_string_append(text, ", from too few samples for an interval");
+    else if (!g_str_equal(low, high))
+        g_string_append_printf(text, " (95%% interval: %s to %s)", low, high);
     if (estimate->has_percentiles && isfinite(estimate->p99))
         add_amount(text, "; 99 in 100 are within %s", metric, estimate->p99);
 }
@@ -93,9 +119,9 @@ static bool add_level(GString *text, const struct metric *metric, const GArray *
 {
     const struct range range = range_of(readings);
     const struct estimate *low = range.lowest->estimate, *high = range.highest->estimate;
-    g_autofree char *least = answer_amount(metric, low);
-    g_autofree char *most = answer_amount(metric, high);
-    if (high->value == 0 && range.bound > 0)
+    g_autofree char *least = words_amount(metric, range.least);
+    g_autofree char *most = words_amount(metric, range.most);
+    if (range.most == 0 && range.bound > 0)
         add_amount(text, "is under %s (no case was seen)", metric, range.bound);
     else if (readings->len == 1)
         add_single(text, metric, low);
@@ -119,6 +145,25 @@ static bool moves_one_way(const GArray *readings, bool rising)
     return true;
 }
 
+/* Where a trend ends in points at which nothing was seen, says how far those reach. */
+static char *trend_end(const struct metric *metric, const GArray *readings, const char *path,
+                       bool last)
+{
+    const int step = last ? -1 : 1;
+    const struct reading *end = reading_at(readings, last ? readings->len - 1 : 0), *edge = end;
+    g_autofree char *amount = answer_amount(metric, end->estimate);
+    if (!is_unseen(end->estimate))
+        return g_steal_pointer(&amount);
+    while (is_unseen(edge[step].estimate)) /* A trend has a point that was seen. */
+        edge += step;
+    g_autofree char *value = words_value(edge->point, path);
+    return g_strdup_printf("%s (none seen %s %s)", amount,
+                           edge == end ? "at"
+                           : last      ? "from"
+                                       : "up to",
+                           value);
+}
+
 static void add_trend(GString *text, const struct metric *metric, const GArray *readings,
                       const char *path)
 {
@@ -126,9 +171,8 @@ static void add_trend(GString *text, const struct metric *metric, const GArray *
         return;
     const bool rises = moves_one_way(readings, true);
     if (rises || moves_one_way(readings, false)) {
-        g_autofree char *first = answer_amount(metric, reading_at(readings, 0)->estimate);
-        g_autofree char *last =
-            answer_amount(metric, reading_at(readings, readings->len - 1)->estimate);
+        g_autofree char *first = trend_end(metric, readings, path, false);
+        g_autofree char *last = trend_end(metric, readings, path, true);
         g_string_append_printf(text, "%s from %s to %s", rises ? "rises" : "falls", first, last);
         return;
     }
@@ -148,11 +192,13 @@ static void add_extreme(GString *text, const struct metric *metric, const GArray
 {
     g_autofree char *amount = answer_amount(metric, extreme->estimate);
     g_autofree char *place = words_place(extreme->point, NULL);
-    g_string_append_printf(text, " with “%s” (%s", place, amount);
+    g_string_append_printf(text, " with “%s” (%s%s", place,
+                           is_unseen(extreme->estimate) ? "none seen, so " : "", amount);
     g_autoptr(GPtrArray) alike = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < readings->len; i++) {
         const struct reading *other = reading_at(readings, i);
-        if (other != extreme && !clearly_below(other->estimate, extreme->estimate) &&
+        if (other != extreme && (is_unseen(extreme->estimate) || !is_unseen(other->estimate)) &&
+            !clearly_below(other->estimate, extreme->estimate) &&
             !clearly_below(extreme->estimate, other->estimate))
             g_ptr_array_add(alike, words_place(other->point, NULL));
     }
@@ -162,6 +208,27 @@ static void add_extreme(GString *text, const struct metric *metric, const GArray
         g_string_append_printf(text, "%s “%s”", i ? " and" : "; much the same with",
                                (char *)alike->pdata[i]);
     g_string_append_c(text, ')');
+}
+
+/* For when their wide intervals have kept them from being called lowest. */
+static void add_unseen(GString *text, const struct metric *metric, const GArray *readings)
+{
+    const struct reading *loosest = NULL;
+    guint count = 0;
+    for (guint i = 0; i < readings->len; i++) {
+        const struct reading *reading = reading_at(readings, i);
+        if (is_unseen(reading->estimate) &&
+            (!count++ || reading->estimate->ci_high > loosest->estimate->ci_high))
+            loosest = reading;
+    }
+    if (!loosest)
+        return;
+    g_autofree char *place = words_place(loosest->point, NULL);
+    g_string_append_printf(text, ". No case was seen with “%s”", place);
+    if (count > 1)
+        g_string_append_printf(text, " and %u more", count - 1);
+    add_amount(text, ", which shows only that it is under %s there", metric,
+               loosest->estimate->ci_high);
 }
 
 void answer_extremes(GPtrArray *sentences, const struct results *results,
@@ -176,6 +243,8 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
         const struct range range = range_of(readings);
         add_extreme(g_string_append(text, "is lowest"), metric, readings, range.lowest);
         add_extreme(g_string_append(text, " and highest"), metric, readings, range.highest);
+        if (!is_unseen(range.lowest->estimate))
+            add_unseen(text, metric, readings);
     }
     if (readings->len > 0 && readings->len < results->points->len)
         g_string_append_printf(text, ". At %u of the %u points there was nothing to measure",
@@ -195,43 +264,74 @@ static GPtrArray *places_besides(const struct results *results, const char *path
     return places;
 }
 
-/* A clause for each line of the figure. NULL if the lines are many, short or have gaps. */
-static char *trends(const struct results *results, const struct metric *metric, const char *path)
+/* A clause for each line of the figure. NULL if the lines are many, short or have gaps. The range
+ * is left out if it has just been told. */
+static char *trends(const struct results *results, const struct metric *metric, const char *path,
+                    bool range_told)
 {
     g_autoptr(GPtrArray) places = places_besides(results, path);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new("Over that range");
     for (guint i = 0; i < places->len; i++) {
         const char *place = places->pdata[i];
         g_autoptr(GArray) readings = readings_of(results, metric->name, path, place);
-        if (places->len > MOST_TRENDS || readings->len < 2 ||
+        if (places->len > MOST_TRENDS || readings->len < MAX(2, MIN(places->len, 3)) ||
             readings->len * places->len != results->points->len)
             return NULL;
-        if (i == 0) {
+        if (i == 0 && !range_told) {
             g_autofree char *from = words_value(reading_at(readings, 0)->point, path);
             g_autofree char *to = words_value(reading_at(readings, readings->len - 1)->point, path);
-            g_string_printf(text, "As %s goes from %s to %s, the %s ", path, from, to,
-                            metric->label);
+            g_string_printf(text, "As %s goes from %s to %s", path, from, to);
         }
-        add_trend(g_string_append(text, i ? "; it " : ""), metric, readings, path);
-        if (*place)
-            g_string_append_printf(text, " with %s", place);
+        if (i == 0)
+            g_string_append_printf(text, ", the %s ", metric->label);
+        else
+            g_string_append_printf(text, ". With “%s” it ", place);
+        add_trend(text, metric, readings, path);
+        if (i == 0 && *place)
+            g_string_append_printf(text, " with “%s”", place);
     }
     return g_strconcat(text->str, ".", NULL);
+}
+
+/* The chosen metrics (struct metric), with the model's headline ones first. */
+static GArray *leading_metrics(const struct results *results, const struct model *model)
+{
+    g_autoptr(GPtrArray) chosen = results_metrics(results, row_is_chosen);
+    GArray *metrics = g_array_new(false, false, sizeof(struct metric));
+    guint headlines = 0;
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct metric metric = metric_named(model, chosen->pdata[i]);
+        g_array_insert_val(metrics, metric.headline ? headlines++ : i, metric);
+    }
+    return metrics;
+}
+
+static bool varies(const struct results *results, const struct metric *metric)
+{
+    g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, NULL);
+    g_autoptr(GString) unused = g_string_new(NULL);
+    return readings->len > 0 && !add_level(unused, metric, readings);
 }
 
 void answer_study(GPtrArray *sentences, const struct results *results, const struct model *model)
 {
     const char *path = results_x_path(results, NULL);
-    g_autoptr(GPtrArray) chosen = results_metrics(results, row_is_chosen);
-    for (guint i = 0; i < chosen->len; i++) {
-        const struct metric metric = metric_named(model, chosen->pdata[i]);
-        char *sentence =
-            results_sweeps_numbers(results, path) ? trends(results, &metric, path) : NULL;
-        if (sentence)
-            g_ptr_array_add(sentences, sentence);
-        else
-            answer_extremes(sentences, results, &metric);
-    }
+    g_autoptr(GArray) metrics = leading_metrics(results, model);
+    bool range_told = false;
+    for (int wanted = true; wanted >= false; wanted--) /* What the sweep changes comes first. */
+        for (guint i = 0; i < metrics->len; i++) {
+            const struct metric *metric = &g_array_index(metrics, struct metric, i);
+            if (varies(results, metric) != wanted)
+                continue;
+            char *sentence = results_sweeps_numbers(results, path)
+                                 ? trends(results, metric, path, range_told)
+                                 : NULL;
+            range_told = sentence;
+            if (sentence)
+                g_ptr_array_add(sentences, sentence);
+            else
+                answer_extremes(sentences, results, metric);
+        }
     if (model && model->conclude)
         model->conclude(results, sentences);
     if (sentences->len == 0)

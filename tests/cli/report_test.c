@@ -58,7 +58,7 @@ static void its_scenario_and_command_give_the_same_numbers(void **state G_GNUC_U
     assert_contains(
         page,
         "As memcached.nodes goes from 1 to 2, the share of operations that the cache fails falls");
-    assert_contains(page, "times as often as 1/(10²·n²)");
+    assert_contains(page, "% of 1/(10²·n²)");
     assert_contains(page, "<pre>cachequake run scenario.yaml --exact</pre>");
     g_autofree char *scenario = embedded(page, "data:application/yaml");
     write_file("scenario.yaml", scenario);

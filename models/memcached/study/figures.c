@@ -199,11 +199,13 @@ void memcached_conclude(const struct results *results, GPtrArray *sentences)
     }
     if (!formula)
         return;
-    g_autofree char *times = highest - lowest < 0.01
-                                 ? g_strdup_printf("%.2f", highest)
-                                 : g_strdup_printf("%.2f to %.2f", lowest, highest);
+    const double furthest = fmax(highest - 1, 1 - lowest);
+    g_autofree char *how =
+        furthest < 0.1              ? g_strdup_printf("within %.0f%% of", ceil(100 * furthest))
+        : results->points->len == 1 ? g_strdup_printf("%.3g times", highest)
+                                    : g_strdup_printf("%.3g to %.3g times", lowest, highest);
     g_ptr_array_add(sentences,
-                    g_strdup_printf("The cache fails %s times as often as %s, the theory "
+                    g_strdup_printf("The share that the cache fails is %s %s, the theory "
                                     "for independent errors and even load on n nodes.",
-                                    times, formula));
+                                    how, formula));
 }

@@ -41,7 +41,8 @@ static void a_trend_is_claimed_only_where_the_intervals_show_it(void **state G_G
 {
 #define START "As a.size goes from 1 to 4, the mean wait "
     assert_answer(SIZES, (double[]){400, 100, 95}, START "rises from 100 ms to 400 ms.");
-    assert_answer(SIZES, (double[]){0, 100, 50}, START "falls from 100 ms to under 5 ms.");
+    assert_answer(SIZES, (double[]){0, 100, 50},
+                  START "falls from 100 ms to under 5 ms (none seen at 4).");
     assert_answer(SIZES, (double[]){110, 100, 105},
                   START "does not clearly change (100 ms to 110 ms).");
     assert_answer(SIZES, (double[]){300, 100, 20},
@@ -49,7 +50,7 @@ static void a_trend_is_claimed_only_where_the_intervals_show_it(void **state G_G
     assert_answer("[{\"a.size\": 1, \"a.v\": \"x\"}, {\"a.size\": 4, \"a.v\": \"x\"},"
                   " {\"a.size\": 1, \"a.v\": \"y\"}, {\"a.size\": 4, \"a.v\": \"y\"}]",
                   (double[]){10, 20, 30, 30},
-                  START "rises from 10 ms to 20 ms with v = x; it stays at 30 ms with v = y.");
+                  START "rises from 10 ms to 20 ms with “v = x”. With “v = y” it stays at 30 ms.");
 }
 
 static void cases_are_ranked_with_their_ties_and_gaps(void **state G_GNUC_UNUSED)
@@ -57,6 +58,10 @@ static void cases_are_ranked_with_their_ties_and_gaps(void **state G_GNUC_UNUSED
     assert_answer(CASES, (double[]){105, 900, 100},
                   "The mean wait is lowest with “three” (100 ms; much the same with “one”) and "
                   "highest with “two” (900 ms).");
+    assert_answer(
+        CASES, (double[]){0, 1, 4},
+        "The mean wait is lowest with “two” (1 ms) and highest with “three” (4 ms). No case "
+        "was seen with “one”, which shows only that it is under 5 ms there.");
     assert_answer(SIZES, (double[]){NAN, 100, 200},
                   "The mean wait is lowest with “size = 1” (100 ms) and highest with “size = 2” "
                   "(200 ms). At 1 of the 3 points there was nothing to measure.");
