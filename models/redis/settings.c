@@ -13,7 +13,7 @@ const struct param redis_params[] = {
      .choices = redis_version_names, .help = "The server whose rules the nodes follow"},
     {"shards", PARAM_COUNT, FIELD(shards), .fallback = "3", .min = 1, .max = 4000,
      .help = "Primaries, which share the slots evenly"},
-    {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = 15,
+    {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = MOST_REPLICAS,
      .help = "Replicas of each primary"},
     {"nodes-file", PARAM_FILE, FIELD(nodes), .read_file = nodes_import,
      .help = "CLUSTER NODES or nodes.conf, in place of `shards` and `replicas`"},

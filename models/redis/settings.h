@@ -8,6 +8,8 @@
 #include "models/redis/versions.h"
 #include "sim/scenario/param.h"
 
+enum { MOST_REPLICAS = 15 }; /* Of one primary. */
+
 struct redis_settings {
     int version;                        /* enum redis_version; indexes redis_version_rules. */
     int64_t shards, replicas;           /* Replicas for each shard. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "sim/render/figure_sweep.h"
+#include "sim/render/text_table.h"
 #include "sim/render/words.h"
 #include "sim/report/answer.h"
 #include "sim/report/html.h"
@@ -10,10 +11,14 @@
 #include "sim/report/settings.h"
 
 #define STUDY_PATH "study"
+enum { MOST_LABEL_BYTES = 60 };
 
 struct comparison {
     const struct report_study *studies;
     size_t count;
+    GPtrArray *settings;    /* Each study's; see settings.h. */
+    GPtrArray *differing;   /* The paths of those that differ, borrowed. */
+    GPtrArray *labels;      /* Each study's, with what sets it apart. */
     struct results *joined; /* The points of all, with the study as a further coordinate. */
     bool aligned; /* All sweep the same paths. If not, the study is the only coordinate. */
 };
@@ -50,14 +55,78 @@ static void join_point(struct comparison *comparison, const char *label,
     }
 }
 
+static const char *value_in(const GArray *settings, const char *path)
+{
+    const struct setting *setting = settings_find(settings, path);
+    return setting ? setting->value : "–";
+}
+
+/* A default that only some studies have follows from another setting, so it is no difference. */
+static bool differs(const GPtrArray *all_settings, const struct setting *setting)
+{
+    for (guint i = 0; i < all_settings->len; i++) {
+        const struct setting *other = settings_find(all_settings->pdata[i], setting->path);
+        if (other ? !g_str_equal(other->value, setting->value) : setting->source != SOURCE_DEFAULT)
+            return true;
+    }
+    return false;
+}
+
+static GPtrArray *differing_paths(const GPtrArray *all_settings)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    for (guint i = 0; i < all_settings->len; i++) {
+        const GArray *settings = all_settings->pdata[i];
+        for (guint j = 0; j < settings->len; j++) {
+            const struct setting *setting = &g_array_index(settings, struct setting, j);
+            if (differs(all_settings, setting) &&
+                !g_ptr_array_find_with_equal_func(paths, setting->path, g_str_equal, NULL))
+                g_ptr_array_add(paths, setting->path);
+        }
+    }
+    return paths;
+}
+
+/* "study 2 (mirrors = 3)" if that is short enough to say; else with its name, if that helps. */
+static char *label_of(const struct comparison *comparison, size_t index)
+{
+    const struct report_study *study = &comparison->studies[index];
+    g_autoptr(GString) apart = g_string_new(NULL);
+    for (guint i = 0; i < comparison->differing->len; i++) {
+        const char *path = comparison->differing->pdata[i];
+        const struct setting *own = settings_find(comparison->settings->pdata[index], path);
+        if (own)
+            g_string_append_printf(text_list_item(apart), "%s = %s",
+                                   *words_path(path) ? words_path(path) : path, own->value);
+    }
+    if (apart->len > MOST_LABEL_BYTES) {
+        const char *name = study->results->name;
+        const bool shared = g_str_equal(name, comparison->studies[index == 0].results->name);
+        g_string_assign(apart, shared ? "" : name);
+    }
+    return apart->len ? g_strdup_printf("%s (%s)", study->label, apart->str)
+                      : g_strdup(study->label);
+}
+
 static struct comparison comparison_of(const struct report_study *studies, size_t count)
 {
-    struct comparison comparison = {studies, count, results_new(), true};
-    for (size_t i = 1; i < count; i++)
+    struct comparison comparison = {studies,
+                                    count,
+                                    g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                                    .labels = g_ptr_array_new_with_free_func(g_free),
+                                    .joined = results_new(),
+                                    .aligned = true};
+    for (size_t i = 0; i < count; i++) {
         comparison.aligned &= sweep_alike(studies->estimates, studies[i].estimates);
-    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(comparison.settings, settings_of(&studies[i]));
+    }
+    comparison.differing = differing_paths(comparison.settings);
+    for (size_t i = 0; i < count; i++) {
+        g_ptr_array_add(comparison.labels, label_of(&comparison, i));
         for (guint j = 0; j < studies[i].estimates->points->len; j++)
-            join_point(&comparison, studies[i].label, results_point(studies[i].estimates, j));
+            join_point(&comparison, comparison.labels->pdata[i],
+                       results_point(studies[i].estimates, j));
+    }
     return comparison;
 }
 
@@ -166,7 +235,8 @@ static void compare_metric(GPtrArray *sentences, const struct comparison *compar
             standing_of(studies[i].estimates, studies->estimates, metric->name);
         if (standing.shared)
             g_ptr_array_add(sentences,
-                            standing_sentence(&standing, metric, studies[i].label, studies->label));
+                            standing_sentence(&standing, metric, comparison->labels->pdata[i],
+                                              comparison->labels->pdata[0]));
     }
     if (sentences->len == before)
         answer_extremes(sentences, comparison->joined, metric);
@@ -193,44 +263,20 @@ static void add_answer(GString *page, const struct comparison *comparison, const
                    results_partial(comparison->joined) ? "Partial: a run was cut short\n" : "");
 }
 
-static const char *value_in(const GArray *settings, const char *path)
-{
-    const struct setting *setting = settings_find(settings, path);
-    return setting ? setting->value : "–";
-}
-
-static void add_difference(GString *rows, const GPtrArray *all_settings, const char *path)
-{
-    bool differs = false;
-    for (guint i = 1; i < all_settings->len; i++)
-        differs |= !g_str_equal(value_in(all_settings->pdata[i], path),
-                                value_in(all_settings->pdata[0], path));
-    if (!differs)
-        return;
-    html_add(rows, "\n<tr><td class=\"long\">%s", path);
-    for (guint i = 0; i < all_settings->len; i++)
-        html_add(rows, "<td class=\"long\">%s", value_in(all_settings->pdata[i], path));
-}
-
 static void add_differences(GString *page, const struct comparison *comparison)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_string_append(page, "<h2>What differs</h2>\n" TABLE_START "<tr><th>Setting");
     for (size_t i = 0; i < comparison->count; i++) {
         const struct report_study *study = &comparison->studies[i];
-        g_ptr_array_add(all, settings_of(study));
         html_add(page,
                  "<th class=\"long\"><a href=\"#study-%zu\">%s</a><div class=\"aside\">%s%s</div>",
                  i + 1, study->label, study->results->name, study->results->exact ? ", exact" : "");
     }
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < all->len; i++) {
-        const GArray *settings = all->pdata[i];
-        for (guint j = 0; j < settings->len; j++) {
-            char *path = g_array_index(settings, struct setting, j).path;
-            if (g_hash_table_add(seen, path))
-                add_difference(page, all, path);
-        }
+    for (guint row = 0; row < comparison->differing->len; row++) {
+        const char *path = comparison->differing->pdata[row];
+        html_add(page, "\n<tr><td class=\"long\">%s", path);
+        for (size_t i = 0; i < comparison->count; i++)
+            html_add(page, "<td class=\"long\">%s", value_in(comparison->settings->pdata[i], path));
     }
     g_string_append(page, TABLE_END);
 }
@@ -261,5 +307,8 @@ bool comparison_add(GString *page, const struct report_study *studies, size_t co
     add_differences(page, &comparison);
     const bool drawn = metrics->len == 0 || add_metrics(page, &comparison, metrics, error);
     results_free(comparison.joined);
+    g_ptr_array_unref(comparison.labels);
+    g_ptr_array_unref(comparison.differing);
+    g_ptr_array_unref(comparison.settings);
     return drawn;
 }

@@ -11,7 +11,7 @@ static const char STYLE[] =
     "a{color:#005a8e}\n"
     "article+article{margin-top:4rem;padding-top:2rem;border-top:4px solid #1d2329}\n"
     "nav{display:flex;flex-wrap:wrap;gap:.2rem 1.2rem;margin-top:1rem}\n"
-    ".aside{color:#56606a;margin:.3rem 0;font-size:.9rem}\n"
+    ".aside{color:#56606a;margin:.3rem 0;font-size:.9em}\n"
     ".answer{margin-top:1.2rem;padding:.3rem 1.1rem;background:#eef5fa;border-left:5px solid "
     "#0072b2}\n"
     ".lead{font-size:1.25rem;line-height:1.4;font-weight:600}\n"
@@ -36,6 +36,9 @@ static const char STYLE[] =
     "details{margin:1rem 0}\n"
     "summary{cursor:pointer;color:#005a8e}\n"
     "@media(max-width:36rem){dl{display:block}dd{margin-bottom:.5rem}.lead{font-size:1.1rem}\n"
+    ".stack{display:flex;flex-wrap:wrap;border-bottom:1px solid #e3e7eb;padding:.25rem 0}\n"
+    ".stack>*{border:0;padding:0 .6rem 0 0;font-weight:600}.stack:has(th){display:none}\n"
+    ".stack .wide{order:1;flex-basis:100%;font-weight:400}\n"
     "th,td{padding-right:.6rem}table{font-size:.8rem}figure{margin:1rem -1rem}}\n"
     "@media print{nav{display:none}figure,tr{break-inside:avoid}h2,h3{break-after:avoid}\n"
     "pre{white-space:pre-wrap}}\n";

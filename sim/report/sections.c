@@ -113,10 +113,13 @@ void section_estimates(GString *page, const struct report_study *study)
 
 static void add_steps(GString *page, const GArray *steps, guint from, guint to)
 {
-    g_string_append(page, TABLE_START "<tr><th" NUMERIC ">Time (s)<th>Who<th>What happens\n");
+    g_string_append(page, TABLE_START "<tr class=\"stack\"><th" NUMERIC
+                                      ">Time (s)<th>Who<th>What happens\n");
     for (guint i = from; i < to; i++) {
         const struct incident_step *step = &g_array_index(steps, struct incident_step, i);
-        html_add(page, "<tr><td" NUMERIC ">%.4f<td class=\"tight\">%s<td class=\"long\">%s\n",
+        html_add(page,
+                 "<tr class=\"stack\"><td" NUMERIC
+                 ">%.4f<td class=\"tight\">%s<td class=\"long wide\">%s\n",
                  (double)step->at_ns / NS_PER_S, step->actor ? step->actor : "",
                  step->text ? step->text : "");
     }
@@ -163,7 +166,8 @@ void section_assumptions(GString *page, const struct report_study *study)
                 continue;
             measured += source == SOURCE_MEASURED;
             html_add(rows,
-                     "<tr><td class=\"long\">%s<td class=\"long\">%s<div class=\"aside\">%s</div>"
+                     "<tr class=\"stack\"><td class=\"long\">%s<td class=\"long wide\">%s<div "
+                     "class=\"aside\">%s</div>"
                      "<td><span class=\"tag %s\">%s</span>\n",
                      setting->path, setting->value, setting->remark ? setting->remark : "",
                      names[source], names[source]);
@@ -174,7 +178,7 @@ void section_assumptions(GString *page, const struct report_study *study)
                            "scenario, and a <i>default</i> was left to cachequake. The intervals "
                            "cover the simulation's "
                            "randomness, and not any error in these.</p>\n" TABLE_START
-                           "<tr><th>Setting<th>Value<th>Source\n%s" TABLE_END,
+                           "<tr class=\"stack\"><th>Setting<th>Value<th>Source\n%s" TABLE_END,
                            measured ? "" : "<b>Nothing here was read from a measurement.</b> ",
                            rows->str);
 }

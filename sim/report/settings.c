@@ -2,6 +2,8 @@
 
 #include "sim/scenario/tree.h"
 
+#define STORED ((struct tree_origin){.name = "the stored scenario"})
+
 struct listing {
     const char *scenario;
     GArray *settings;
@@ -33,6 +35,10 @@ static void add_setting(struct listing *listing, const char *path, const struct 
                               value->kind == TREE_SCALAR ? g_strdup(value->text)
                                                          : tree_write(value, true),
                               source, file_remark(listing->scenario, path)};
+    const struct setting *replaced = settings_find(listing->settings, path); /* By the sweep. */
+    if (replaced)
+        g_array_remove_index(listing->settings,
+                             replaced - (struct setting *)listing->settings->data);
     g_array_append_val(listing->settings, setting);
 }
 
@@ -84,11 +90,47 @@ static void add_sweep(struct listing *listing, const struct tree *sweep)
     }
 }
 
+/* What a file gave for its section's other settings, in a remark "gave {name: value}", becomes
+ * settings of their own, unless the scenario overrides them. */
+static void add_supplied(struct listing *listing, guint index, GPtrArray *pool)
+{
+    struct setting *file = &g_array_index(listing->settings, struct setting, index);
+    if (!file->remark || !g_str_has_prefix(file->remark, "gave "))
+        return;
+    g_autofree char *remark = g_steal_pointer(&file->remark);
+    const char *map = strchr(remark, ' '), *file_path = file->path;
+    const int section_length = (int)strcspn(file_path, ".");
+    const struct tree *gave = tree_parse(pool, map, strlen(map), STORED, NULL);
+    for (size_t i = 0; gave && gave->kind == TREE_MAP && i < gave->count; i++) {
+        g_autofree char *path =
+            g_strdup_printf("%.*s.%s", section_length, file_path, gave->children[i]->key);
+        if (settings_find(listing->settings, path))
+            continue;
+        add_setting(listing, path, gave->children[i], SOURCE_MEASURED);
+        g_array_index(listing->settings, struct setting, listing->settings->len - 1).remark =
+            g_strconcat("from ", file_path, NULL);
+    }
+}
+
+/* A redis.conf setting may be a bare number in a unit of its own. */
+static void add_unit(struct setting *setting, const struct param *table)
+{
+    g_auto(GStrv) names = g_strsplit(setting->path, ".", -1);
+    const struct param *param = NULL;
+    for (char **name = names; *name; name++) {
+        param = table ? param_find(table, *name) : NULL;
+        table = param ? param->members : NULL;
+    }
+    g_autofree char *value = g_steal_pointer(&setting->value);
+    const bool bare = param && param->bare_unit && !value[strspn(value, "0123456789")];
+    setting->value = g_strconcat(value, bare ? param->bare_unit : "", NULL);
+}
+
 static void add_scenario(struct listing *listing, const struct param *params)
 {
     g_autoptr(GPtrArray) pool = pool_new();
-    const struct tree *root = tree_parse(pool, listing->scenario, strlen(listing->scenario),
-                                         (struct tree_origin){.name = "scenario"}, NULL);
+    const struct tree *root =
+        tree_parse(pool, listing->scenario, strlen(listing->scenario), STORED, NULL);
     if (!root || root->kind != TREE_MAP)
         return;
     const struct tree *sweep = tree_child(root, "sweep");
@@ -96,12 +138,14 @@ static void add_scenario(struct listing *listing, const struct param *params)
     for (size_t i = 0; i < root->count; i++) {
         struct tree *child = root->children[i];
         if (child != sweep && child != tree_child(root, "name") &&
-            child != tree_child(root, "description"))
+            child != tree_child(root, "description") && child != tree_child(root, "expect"))
             rest.children[rest.count++] = child;
     }
     add_members(listing, &rest, "", params);
     if (sweep)
         add_sweep(listing, sweep);
+    for (guint i = 0; i < listing->settings->len; i++)
+        add_supplied(listing, i, pool);
 }
 
 GArray *settings_of(const struct report_study *study)
@@ -118,6 +162,8 @@ GArray *settings_of(const struct report_study *study)
                                   left->ideal ? g_strconcat("ideal: ", left->ideal, NULL) : NULL};
         g_array_append_val(listing.settings, setting);
     }
+    for (guint i = 0; study->model && i < listing.settings->len; i++)
+        add_unit(&g_array_index(listing.settings, struct setting, i), study->model->params);
     return listing.settings;
 }
 

@@ -36,7 +36,9 @@ static void assert_in_order(const char *page, const char *const *parts)
 static void the_page_leads_with_the_answer_and_needs_nothing_else(void **state G_GNUC_UNUSED)
 {
     write_file("rtt.csv", "rtt_ms\n0.2\n0.3\n0.4\n");
-    assert_status(cachequake(RUN_FAILOVER, "--set=network.rtt={file: rtt.csv}",
+    write_file("redis.conf", "cluster-node-timeout 9000\nrepl-timeout 70\n");
+    assert_status(cachequake(RUN_FAILOVER, "--set=redis.config-file=redis.conf",
+                             "--set=network.rtt={file: rtt.csv}",
                              "--set=expect.failovers={max: 0.5}"),
                   1);
     g_unlink("rtt.csv");
@@ -45,7 +47,8 @@ static void the_page_leads_with_the_answer_and_needs_nothing_else(void **state G
     const char *page = PAGE("a.sqlite");
     assert_in_order(page, ARGUMENTS("<h1>failover", "The mean time to a replica", "promotion is 3.",
                                     "FAILED", "image/svg+xml", "95% interval", "recovered after",
-                                    "network.rtt", "read 3 durations", ">measured<", "redis.shards",
+                                    "network.rtt", "read 3 durations", ">measured<",
+                                    "redis.repl-timeout", "70s", "from redis.config-file", "2000ms",
                                     ">given<", "ideal: perfect clocks", ">default<",
                                     "cachequake run scenario.yaml</pre>"));
     assert_false(g_regex_match_simple("(src|href)=\"(?!data:|#)|url\\(|<link|<script", page, 0, 0));
@@ -74,7 +77,8 @@ static void several_studies_are_compared(void **state G_GNUC_UNUSED)
     cachequake(RUN_MIRROR, "--set=memcached.mirrors=3");
     assert_in_order(
         PAGE("a.sqlite"),
-        ARGUMENTS("2 studies compared", "is lower in study 3 than in study 2 at 2 of their 2",
+        ARGUMENTS("2 studies compared",
+                  "lower in study 3 (mirrors = 3) than in study 2 (mirrors = 2) at 2 of their 2",
                   "widest with nodes = 1", "What differs", "memcached.mirrors", "Side by side"));
     assert_contains(PAGE("a.sqlite", "--study=1", "--study=2"), "does not clearly differ");
     cachequake("run", "failover.yaml", "--no-plot", "--db=b.sqlite");

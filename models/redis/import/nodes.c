@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "models/redis/settings.h"
 #include "sim/measured/transcript.h"
 #include "sim/scenario/tree.h"
 
@@ -188,7 +189,9 @@ const void *nodes_import(struct param_file *file, GError **error)
     cluster->count = (int)nodes->len;
     cluster->nodes = pool_keep(file->pool, g_array_steal(nodes, NULL));
     cluster->remarks = pool_keep_list(file->pool, remarks);
-    const char *supplied = pool_printf(file->pool, "{shards: %d, replicas: 0}", cluster->shards);
+    /* Shards may differ; `replicas` is their mean, rounded down. */
+    const char *supplied = pool_printf(file->pool, "{shards: %d, replicas: %d}", cluster->shards,
+                                       MIN(cluster->count / cluster->shards - 1, MOST_REPLICAS));
     file->supplied = tree_parse(file->pool, supplied, strlen(supplied),
                                 (struct tree_origin){.name = file->name}, NULL);
     return cluster;
