@@ -156,6 +156,25 @@ static void weigh_nodes(const struct deployment *deployment, struct server_list 
     }
 }
 
+static bool place_on_list(struct deployment *deployment, uint32_t era, uint32_t mirror,
+                          const struct point *point, GError **error)
+{
+    struct server_list *list = &deployment->lists[era * deployment->mirrors + mirror];
+    const char *const *names =
+        (const char *const *)deployment->host_names->pdata + list->first_server;
+    for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
+        int scheme = find_scheme(deployment, mirror, kind, point, error);
+        if (scheme < 0)
+            return false;
+        deployment->rehashes_by_modula |=
+            scheme == PLACEMENT_MODULA && deployment->client.on_failure == ON_FAILURE_REHASH;
+        list->placements[kind] = placement_new(scheme, names, list->nodes);
+        g_assert(list->placements[kind]);
+    }
+    weigh_nodes(deployment, list);
+    return true;
+}
+
 static bool place_keys(struct deployment *deployment, const struct point *point, GError **error)
 {
     const char *const *kinds = deployment->config->memcached.client_placements;
@@ -165,22 +184,10 @@ static bool place_keys(struct deployment *deployment, const struct point *point,
         return point_refuse(point, "memcached.client-placements", error,
                             "give from 1 to %d schemes, and at least as many workload.clients",
                             MOST_SCHEMES);
-    const uint32_t mirrors = deployment->mirrors;
-    for (uint32_t i = 0; i < deployment->era_count * mirrors; i++) {
-        struct server_list *list = &deployment->lists[i];
-        const char *const *names =
-            (const char *const *)deployment->host_names->pdata + list->first_server;
-        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
-            int scheme = find_scheme(deployment, i % mirrors, kind, point, error);
-            if (scheme < 0)
+    for (uint32_t era = 0; era < deployment->era_count; era++)
+        for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++)
+            if (!place_on_list(deployment, era, mirror, point, error))
                 return false;
-            deployment->rehashes_by_modula |=
-                scheme == PLACEMENT_MODULA && deployment->client.on_failure == ON_FAILURE_REHASH;
-            list->placements[kind] = placement_new(scheme, names, list->nodes);
-            g_assert(list->placements[kind]);
-        }
-        weigh_nodes(deployment, list);
-    }
     return true;
 }
 
