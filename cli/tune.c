@@ -56,6 +56,16 @@ static void save(const struct request *request, const struct scenario *scenario,
     store_close(store);
 }
 
+/* The advice has just said them. */
+static void drop_repeated_findings(const struct tuning *tuning)
+{
+    GPtrArray *findings = results_point(tuning->chosen, 0)->findings;
+    for (guint i = findings->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(tuning->caveats, findings->pdata[i], g_str_equal,
+                                             NULL))
+            g_ptr_array_remove_index(findings, i);
+}
+
 static int tune(char **argv, GError **error)
 {
     struct request request = {0};
@@ -70,6 +80,7 @@ static int tune(char **argv, GError **error)
         print_advice(request.format, tuning);
         save(&request, input.scenario, tuning, error);
         g_autoptr(GPtrArray) figures = advice_figures(tuning);
+        drop_repeated_findings(tuning);
         status = request_conclude(&request, tuning->chosen, figures, false);
     } else if (rounds.interrupted) {
         fprintf(stderr,

@@ -28,6 +28,12 @@ int64_t distribution_draw_ns(const struct distribution *distribution, struct ran
     return drawn_ns < (double)TIME_NEVER ? (int64_t)drawn_ns : TIME_NEVER;
 }
 
+/* A heavy fit would draw stalls of years, and have no mean. Somebody ends one long before. */
+static double tail_end_ns(const struct distribution *distribution)
+{
+    return fmax(3600e9, distribution->samples_ns[distribution->sample_count - 1]);
+}
+
 static double samples_quantile_ns(const struct distribution *distribution, double share)
 {
     size_t count = distribution->sample_count, kept = count - distribution->tail_count;
@@ -38,7 +44,8 @@ static double samples_quantile_ns(const struct distribution *distribution, doubl
     double hazard = -log((1 - share) * (double)count / (double)distribution->tail_count);
     double shape = distribution->shape;
     double excess = shape > 0 ? expm1(shape * hazard) / shape : hazard;
-    return distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess);
+    return fmin(distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess),
+                tail_end_ns(distribution));
 }
 
 static double samples_mean_ns(const struct distribution *distribution)
@@ -47,7 +54,11 @@ static double samples_mean_ns(const struct distribution *distribution)
     double mean_ns = gsl_stats_mean(distribution->samples_ns, 1, kept);
     if (distribution->tail_count == 0)
         return mean_ns;
-    double excess = distribution->shape < 1 ? 1 / (1 - distribution->shape) : INFINITY;
+    double shape = distribution->shape;
+    double most = (tail_end_ns(distribution) / distribution->samples_ns[kept - 1] - 1) /
+                  distribution->tail_scale;
+    double hazard = shape > 0 ? log1p(shape * most) / shape : most;
+    double excess = shape == 1 ? hazard : expm1((shape - 1) * hazard) / (shape - 1);
     double tail_ns = distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess);
     return mean_ns + (tail_ns - mean_ns) * (double)distribution->tail_count /
                          (double)distribution->sample_count;

@@ -28,9 +28,8 @@ static const struct measurement_form *recognise(const struct measurement_form *f
                                                 struct transcript *lines)
 {
     for (const struct measurement_form *form = forms; form && form->read; form++) {
-        bool recognised = form->recognises(lines);
-        transcript_rewind(lines);
-        if (recognised)
+        g_free(transcript_pass_title(lines, form->looks_own));
+        if (form->recognises(lines))
             return form;
     }
     return NULL;
@@ -42,9 +41,12 @@ static bool read_any_form(const struct measurement_request *request, struct tran
     const struct measurement_form *form = recognise(ping_forms, lines);
     if (!form)
         form = recognise(request->forms, lines);
-    if (form && !request->column && !request->unit)
-        return form->read(lines, measurements, error);
-    return column_read(request, lines->text, measurements, error);
+    if (!form || request->column || request->unit)
+        return column_read(request, lines->text, measurements, error);
+    char *title = transcript_pass_title(lines, form->looks_own);
+    if (title)
+        g_ptr_array_add(measurements->remarks, title);
+    return form->read(lines, measurements, error);
 }
 
 bool measurements_read(struct measurement_request request, struct measurements *measurements,

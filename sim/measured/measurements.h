@@ -11,8 +11,9 @@ struct measurements {
     GPtrArray *remarks;     /* char *: what was left out, and what such a file cannot show */
 };
 
-/* One tool's output. Both functions get the lines rewound. */
+/* One tool's output. The last two functions get the lines from below any title. */
 struct measurement_form {
+    bool (*looks_own)(const char *line);
     bool (*recognises)(struct transcript *lines);
     bool (*read)(struct transcript *lines, struct measurements *measurements, GError **error);
 };

@@ -192,17 +192,17 @@ static const struct line_kind *kind_of(const char *line, char ***groups)
     return NULL;
 }
 
+static bool looks_own(const char *line)
+{
+    g_auto(GStrv) groups = NULL;
+    const struct line_kind *kind = kind_of(line, &groups);
+    return kind && kind->read;
+}
+
 static bool recognises(struct transcript *lines)
 {
-    enum { LINES_TRIED = 5 }; /* Past a title, which is then refused by its line. */
-    const char *line;
-    for (int i = 0; i < LINES_TRIED && (line = transcript_next_filled(lines)); i++) {
-        g_auto(GStrv) groups = NULL;
-        const struct line_kind *kind = kind_of(line, &groups);
-        if (kind && kind->read)
-            return true;
-    }
-    return false;
+    const char *line = transcript_next_filled(lines);
+    return line && looks_own(line);
 }
 
 static bool read_probes(struct transcript *lines, struct measurements *measurements, GError **error)
@@ -210,7 +210,7 @@ static bool read_probes(struct transcript *lines, struct measurements *measureme
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(run_free);
     g_autoptr(GHashTable) by_host = g_hash_table_new(g_str_hash, g_str_equal);
     struct reading reading = {measurements, runs, by_host, .host = "the host"};
-    measurements->form = strstr(lines->text, " : ") ? "fping" : "ping";
+    measurements->form = strstr(lines->next, " : ") ? "fping" : "ping";
     for (const char *line; (line = transcript_next_filled(lines));) {
         g_auto(GStrv) groups = NULL;
         const struct line_kind *kind = kind_of(line, &groups);
@@ -232,4 +232,4 @@ static bool read_probes(struct transcript *lines, struct measurements *measureme
                      lines->file);
 }
 
-const struct measurement_form ping_forms[] = {{recognises, read_probes}, {0}};
+const struct measurement_form ping_forms[] = {{looks_own, recognises, read_probes}, {0}};

@@ -14,6 +14,8 @@ enum {
     SHAPE_STEPS = 200,
 };
 #define HEAVIEST_SHAPE 2.0
+#define WORST_MISFIT 1.5 /* A true law seldom passes it. */
+#define LEAST_CREDIBLE 1e-3
 
 /* The longest samples, and a shape on trial. Lengths are in units of the threshold below them. */
 struct excesses {
@@ -83,24 +85,57 @@ static struct fit profile(struct excesses excesses, struct fit fits[SHAPE_STEPS 
     return best;
 }
 
+/* Anderson and Darling's distance between the samples and a fit, which stresses both ends. */
+static double misfit(struct excesses excesses, struct fit fit)
+{
+    double count = (double)excesses.count, sum = 0;
+    for (size_t i = 0; i < excesses.count; i++) {
+        double rank = 2 * (double)i + 1, past = hazard(fit.shape, fit.scale, excess(&excesses, i));
+        sum += rank * log(-expm1(-past)) - (2 * count - rank) * past;
+    }
+    return -count - sum / count;
+}
+
+/* The tail may not part equal samples. It gives them up if it can, and else takes them in. */
+static size_t count_at_a_gap(const struct distribution *samples, size_t wanted)
+{
+    const double *end = samples->samples_ns + samples->sample_count;
+    for (size_t count = wanted; count >= FEWEST_IN_TAIL; count--)
+        if (*(end - count) != *(end - count - 1))
+            return count;
+    while (wanted < samples->sample_count && *(end - wanted) == *(end - wanted - 1))
+        wanted++;
+    return wanted;
+}
+
+/* Everyday delays and real stalls follow different laws, so a tail that fits badly is halved until
+ * it holds only the latter. The last is kept unless it makes the longest sample incredible. */
 bool tail_fit(struct distribution *samples)
 {
     size_t total = samples->sample_count;
     if (total < TAIL_FEWEST_SAMPLES)
         return false;
-    /* A falling share, so that more data moves the threshold out to where the tail's law holds. */
-    size_t count = MAX(FEWEST_IN_TAIL, MIN(total / 5, (size_t)(3 * sqrt((double)total))));
     const double *end = samples->samples_ns + total;
-    while (count < total && *(end - count) == *(end - count - 1))
-        count++;
-    if (count == total || *(end - count - 1) == 0 || *(end - count) == end[-1])
-        return false;
-    struct fit fits[SHAPE_STEPS + 1];
-    struct fit best = profile(excesses_of(samples, count), fits);
-    samples->tail_count = count;
-    samples->tail_scale = best.scale;
-    samples->shape = best.shape;
-    return true;
+    /* A falling share, so that more data moves the threshold out to where the tail's law holds. */
+    for (size_t wanted = MIN(total / 5, (size_t)(3 * sqrt((double)total)));; wanted /= 2) {
+        size_t count = count_at_a_gap(samples, MAX(FEWEST_IN_TAIL, wanted));
+        if (count == total || *(end - count - 1) == 0 || *(end - count) == end[-1])
+            return false;
+        struct excesses excesses = excesses_of(samples, count);
+        struct fit fits[SHAPE_STEPS + 1];
+        struct fit best = profile(excesses, fits);
+        bool credible =
+            (double)count * exp(-hazard(best.shape, best.scale, excess(&excesses, count - 1))) >
+            LEAST_CREDIBLE;
+        if (wanted > FEWEST_IN_TAIL && (!credible || misfit(excesses, best) > WORST_MISFIT))
+            continue;
+        if (credible) {
+            samples->tail_count = count;
+            samples->tail_scale = best.scale;
+            samples->shape = best.shape;
+        }
+        return credible;
+    }
 }
 
 static double chance_past(const struct distribution *samples, struct fit fit, double length_ns)

@@ -98,6 +98,26 @@ const char *transcript_next_filled(struct transcript *lines)
     return NULL;
 }
 
+char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const char *line))
+{
+    enum { LONGEST_TITLE = 4 };
+    transcript_rewind(lines);
+    struct transcript title = *lines;
+    const char *line;
+    for (int i = 0; i <= LONGEST_TITLE && (line = transcript_next_filled(lines)); i++) {
+        if (looks_own(line)) {
+            *lines = title;
+            return i ? g_strdup_printf(
+                           "the text down to line %zu is taken for a title, and left out",
+                           title.number)
+                     : NULL;
+        }
+        title = *lines;
+    }
+    transcript_rewind(lines);
+    return NULL;
+}
+
 bool transcript_refuse(const struct transcript *lines, GError **error, const char *format, ...)
 {
     va_list arguments;

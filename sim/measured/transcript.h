@@ -13,6 +13,9 @@ struct transcript {
 bool transcript_open(struct transcript *lines, const char *file, GError **error);
 void transcript_close(struct transcript *lines); /* Accepts a zeroed one. */
 void transcript_rewind(struct transcript *lines);
+/* Rewinds, and passes over a title: the few lines above the first that looks like the tool's own,
+ * even damaged. Returns a remark that names them, or NULL if there are none. Free it. */
+char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const char *line));
 /* The next line as a terminal would show it, without the space around it; "" past the end. It
  * lasts until the next call. */
 const char *transcript_next_verbatim(struct transcript *lines);

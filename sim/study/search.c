@@ -99,13 +99,13 @@ struct choice search_choose(const GArray *probes)
             least_cost_high = fmin(least_cost_high, probe->cost_high);
     }
     if (!is_allowed(nearest))
-        return (struct choice){false, nearest->setting, nearest->setting};
+        return (struct choice){false, nearest->setting, nearest->setting, nearest->cost_high};
     const struct probe *chosen = probe_at(curve, 0);
     while (!is_allowed(chosen) || chosen->cost_low > WORTH_SAVING * least_cost_high)
         chosen++;
     const struct probe *last = chosen;
     while (last < probe_at(curve, curve->len - 1) && is_allowed(last + 1) &&
-           last[1].cost <= SEARCH_AS_GOOD * chosen->cost)
+           last[1].cost_low <= SEARCH_AS_GOOD * chosen->cost_high)
         last++;
-    return (struct choice){true, chosen->setting, last->setting};
+    return (struct choice){true, chosen->setting, last->setting, last->cost_high};
 }

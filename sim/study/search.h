@@ -28,7 +28,9 @@ struct choice {
     /* The lowest setting within the limits whose cost is not clearly 1% above another's there; or,
      * if none is within them, the one that strains them least. */
     double setting;
+    /* How far up the limits hold, and the cost is not clearly over SEARCH_AS_GOOD times that. */
     double as_good_up_to;
+    double as_good_cost_high; /* The most that the cost may be there. */
 };
 
 struct choice search_choose(const GArray *probes);

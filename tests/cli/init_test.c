@@ -56,6 +56,15 @@ static void simulates_the_imported_pairing(G_GNUC_UNUSED void **state)
                     "192.0.2.15:6379  replaces 192.0.2.11:6379");
 }
 
+static void counts_the_imported_replicas(G_GNUC_UNUSED void **state)
+{
+    save(cachequake("init", "--nodes", healthy));
+    assert_status(check_saved("--set=workload.rate=9/s", "--set=redis.requests.wait-replicas=1"),
+                  0);
+    assert_refused(check_saved("--set=workload.rate=9/s", "--set=redis.requests.wait-replicas=2"),
+                   "fewer replicas");
+}
+
 static void keeps_passwords_to_itself(G_GNUC_UNUSED void **state)
 {
     static const char *const texts[] = {
@@ -152,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(carries_the_files_into_the_facts),
         scratch_test(simulates_the_imported_pairing),
+        scratch_test(counts_the_imported_replicas),
         scratch_test(keeps_passwords_to_itself),
         scratch_test(asks_for_the_period_and_fits_a_tail),
         scratch_test(places_hosts_in_zones),

@@ -1,4 +1,5 @@
 #include <jansson.h>
+#include <string.h>
 
 #include "tests/support/program.h"
 
@@ -72,6 +73,8 @@ static void a_handful_of_measured_stalls_is_no_basis_for_advice(void **state)
     struct outcome outcome = TUNE("--no-plot", "--set=faults.stall.for={file: stalls.csv}");
     assert_status(outcome, 0);
     assert_contains(outcome.out, "too few stalls were measured");
+    assert_contains(outcome.out, "study 1\n"); /* It did not search. */
+    assert_null(strstr(outcome.out, "Finding:   faults.stall"));
 }
 
 static void with_a_workload_it_counts_what_clients_see_and_may_blame_them(void **state)
@@ -99,6 +102,10 @@ static void it_refuses_what_it_cannot_tune(void **state)
     assert_refused(TUNE("--set=tune.max-false-failovers=0/y"), "give a small rate");
     assert_refused(TUNE("--set=network.loss=30%"), "at every timeout in tune.range");
     assert_refused(TUNE("--set=tune.max-lost-writes=1/y"), "add a `workload`");
+    assert_refused(TUNE("--set=workload.rate=1000000/s", "--set=redis.requests.service-time=4us"),
+                   "queue alone");
+    assert_refused(TUNE("--set=workload.rate=9/s", "--set=redis.requests.multi-key-share=1%"),
+                   "CROSSSLOT");
     assert_false(file_exists("s.sqlite"));
 }
 

@@ -71,7 +71,9 @@ static struct trip travel(struct application *application, struct call *call)
     };
     if (limit_ns < TIME_NEVER)
         request.timeout_ns = MAX(limit_ns - world->now_ns, 1);
-    if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT)
+    if (demand->work_ns)
+        request.work_ns = demand->work_ns;
+    else if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT)
         request.work_ns =
             MIN(distribution_draw_ns(&demand->requests->service_time, &application->random),
                 LONGEST_HOLD_NS);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "models/keys/slots.h"
+#include "models/redis/application/queueing.h"
 
 enum {
     MOST_CLIENTS = 5000,
@@ -57,9 +58,44 @@ static bool check_requests(const struct redis_settings *settings, const struct d
     return true;
 }
 
+static bool takes_time(const struct demand *demand)
+{
+    return demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
+}
+
+static bool crosses_slots(const struct demand *demand)
+{
+    uint32_t run = (uint32_t)demand->requests->keys_per_request, keys = demand->traffic.key_count;
+    for (uint32_t key = 0; demand->requests->multi_key_share > 0 && key < keys; key++)
+        if (demand->slot_of_key[key] != demand->slot_of_key[MIN(key - key % run, keys - run)])
+            return true;
+    return false;
+}
+
+/* Finds whether quiet time can be skipped. Returns how many requests may be served as one. */
+static double judge_quiet(struct demand *demand, const struct redis_settings *settings,
+                          const struct slot_map *slots)
+{
+    double lump = INFINITY;
+    if (demand->traffic.trace)
+        demand->unrest =
+            "a trace varies from moment to moment; give a rate and a popularity instead";
+    else if (crosses_slots(demand))
+        demand->unrest =
+            "some requests get CROSSSLOT; make keys-per-tag a multiple of keys-per-request";
+    else if (takes_time(demand))
+        lump = queueing_largest_lump(demand, settings, slots);
+    if (lump < 1)
+        demand->unrest =
+            "the busiest node's queue alone could outlast a timeout; lower the rate or the "
+            "service-time, give slow commands as a pause fault, or lengthen the shortest timeout";
+    return lump;
+}
+
 /* Requests that take no service time do not disturb each other, so a sample can stand for them.
- * It comes from as few clients as can send it, each then as busy as a real one, or less. */
-static void choose_sample(struct demand *demand, const struct redis_settings *settings,
+ * It comes from as few clients as can send it, each then as busy as a real one, or less. Those that
+ * do are served in lumps, which keeps each node's load and backlog but not the latencies. */
+static void choose_sample(struct demand *demand, const struct redis_settings *settings, double lump,
                           const struct point *point, struct survey *survey)
 {
     double wanted_per_s = (double)settings->shards *
@@ -67,19 +103,22 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
     int64_t weight = (int64_t)(demand->traffic.rate_per_s / wanted_per_s);
     if (weight < 2)
         return;
-    if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT) {
+    if (takes_time(demand) && (demand->unrest || lump < 2)) {
         survey_finding(
             survey,
             "every request is simulated, since with a service time they queue behind each other");
         return;
     }
-    demand->weight = weight;
-    demand->traffic.rate_per_s /= (double)weight;
-    demand->clients = (uint32_t)ceil((double)demand->clients / (double)weight);
+    demand->weight = (int64_t)fmin((double)weight, lump);
+    demand->traffic.rate_per_s /= (double)demand->weight;
+    demand->clients = (uint32_t)ceil((double)demand->clients / (double)demand->weight);
+    if (takes_time(demand))
+        demand->work_ns =
+            llround((double)demand->weight * distribution_mean_ns(&demand->requests->service_time));
 }
 
-struct demand *demand_new(const struct redis_settings *settings,
-                          const struct workload_config *workload, bool exact,
+struct demand *demand_new(const struct redis_settings *settings, const struct slot_map *slots,
+                          const struct workload_config *workload, bool exact, bool rates_only,
                           const struct point *point, struct survey *survey, GError **error)
 {
     struct demand *demand = g_new(struct demand, 1);
@@ -87,8 +126,6 @@ struct demand *demand_new(const struct redis_settings *settings,
         .requests = &settings->requests, .weight = 1, .clients = (uint32_t)workload->clients};
     bool valid = traffic_init(&demand->traffic, workload, point, error) &&
                  client_resolve(&demand->client, &settings->client, point, error);
-    if (valid && !exact && !demand->traffic.trace)
-        choose_sample(demand, settings, point, survey);
     if (!valid || !check_requests(settings, demand, point, error)) {
         demand_free(demand);
         return NULL;
@@ -96,8 +133,10 @@ struct demand *demand_new(const struct redis_settings *settings,
     demand->slot_of_key = g_new(uint16_t, demand->traffic.key_count);
     for (uint32_t key = 0; key < demand->traffic.key_count; key++)
         demand->slot_of_key[key] = hash_key(demand, key);
-    demand->may_fail_in_quiet = demand->traffic.trace || settings->requests.multi_key_share > 0 ||
-                                settings->requests.service_time.kind != DISTRIBUTION_ABSENT;
+    double lump = judge_quiet(demand, settings, slots);
+    if (!exact && !demand->traffic.trace)
+        choose_sample(demand, settings, takes_time(demand) && !rates_only ? 1 : lump, point,
+                      survey);
     traffic_survey(&demand->traffic, point, survey);
     survey_text(survey, "client", client_presets[demand->client.preset]);
     survey_fact(survey, "requests_per_sample", (double)demand->weight);

@@ -1,6 +1,7 @@
 /* demand.h: what the application asks of a cluster, checked and worked out once for a point. */
 #pragma once
 #include "models/redis/settings.h"
+#include "models/redis/slot_map.h"
 #include "models/traffic/arrivals.h"
 #include "sim/study/model.h"
 
@@ -10,14 +11,16 @@ struct demand {
     const struct request_settings *requests;
     int64_t weight;   /* The real requests that each simulated one stands for. */
     uint32_t clients; /* Those that are simulated. */
+    int64_t work_ns;  /* The service time of all those together; 0 to draw a single one's. */
     uint16_t *slot_of_key;
-    bool may_fail_in_quiet; /* Or may otherwise vary, so that quiet time cannot be skipped. */
+    const char *unrest; /* Why quiet time cannot be skipped, and the remedy; or NULL. */
 };
 
 /* Refuses the settings that mean nothing without a workload. */
 bool demand_check_absent(const struct point *point, GError **error);
-/* NULL on bad input. Borrows the settings and the workload. */
-struct demand *demand_new(const struct redis_settings *settings,
-                          const struct workload_config *workload, bool exact,
+/* NULL on bad input. Borrows the settings and the workload. With `rates_only`, no latency will be
+ * reported. */
+struct demand *demand_new(const struct redis_settings *settings, const struct slot_map *slots,
+                          const struct workload_config *workload, bool exact, bool rates_only,
                           const struct point *point, struct survey *survey, GError **error);
 void demand_free(struct demand *demand); /* Accepts NULL. */

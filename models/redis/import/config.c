@@ -122,8 +122,19 @@ static bool read_two_lines(struct reading *reading, struct transcript *lines, co
     return true;
 }
 
+/* A name may be in capitals, but a plain word in them that names nothing starts a title. */
+static bool looks_own(const char *line)
+{
+    g_autofree char *word = g_strndup(line, strcspn(line, " \t"));
+    return line_matches("^(\\d+[)#]|[a-z][-a-z0-9._]*|(?i)include|[a-z]+(-[a-z]+)+)$", word) ||
+           param_find(redis_params, word);
+}
+
 static bool read_lines(struct reading *reading, struct transcript *lines)
 {
+    char *title = transcript_pass_title(lines, looks_own);
+    if (title)
+        g_ptr_array_add(reading->remarks, pool_keep(reading->file->pool, title));
     const char *line = transcript_next_filled(lines);
     if (!line && reading->files == 1)
         return fail_with(reading->error, ERROR_INPUT, "%s: holds no settings", lines->file);

@@ -90,10 +90,18 @@ static bool read_member(struct reading *reading, const struct transcript *lines,
     return read_slots(reading, lines, member, fields[SLOTS], error);
 }
 
+static bool looks_own(const char *line)
+{
+    return line_matches("[[:xdigit:]]{20}|:\\d+@\\d|\\d (dis)?connected|^vars ", line);
+}
+
 static bool read_members(struct reading *reading, const char *file, GError **error)
 {
     struct transcript lines;
     bool read = transcript_open(&lines, file, error);
+    g_autofree char *title = read ? transcript_pass_title(&lines, looks_own) : NULL;
+    if (title)
+        remark(reading, "%s", title);
     for (const char *line; read && (line = transcript_next_filled(&lines));)
         read = g_str_has_prefix(line, "vars ") || read_member(reading, &lines, line, error);
     transcript_close(&lines);
@@ -168,6 +176,17 @@ static void add_replicas(struct reading *reading, GArray *nodes)
     }
 }
 
+static int most_replicas(const struct imported_nodes *cluster)
+{
+    g_autofree int *replicas = g_new0(int, cluster->shards);
+    int most = 0;
+    for (int node = cluster->shards; node < cluster->count; node++) {
+        int count = ++replicas[cluster->nodes[node].shard];
+        most = MAX(most, count);
+    }
+    return MIN(most, MOST_REPLICAS);
+}
+
 const void *nodes_import(struct param_file *file, GError **error)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
@@ -189,9 +208,8 @@ const void *nodes_import(struct param_file *file, GError **error)
     cluster->count = (int)nodes->len;
     cluster->nodes = pool_keep(file->pool, g_array_steal(nodes, NULL));
     cluster->remarks = pool_keep_list(file->pool, remarks);
-    /* Shards may differ; `replicas` is their mean, rounded down. */
     const char *supplied = pool_printf(file->pool, "{shards: %d, replicas: %d}", cluster->shards,
-                                       MIN(cluster->count / cluster->shards - 1, MOST_REPLICAS));
+                                       most_replicas(cluster));
     file->supplied = tree_parse(file->pool, supplied, strlen(supplied),
                                 (struct tree_origin){.name = file->name}, NULL);
     return cluster;

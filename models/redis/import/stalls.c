@@ -14,23 +14,32 @@ static const char range_pattern[] = "-- (\\d{1,9}\\.\\d+) seconds range" GAP "*$
 /* Without windows, only the exact form of a first or only line tells it from any other table. */
 static const char sole_pattern[] = "^(min: .* samples\\)|\\d+[ ,]\\d+[ ,]\\d+\\.\\d\\d[ ,]\\d+)$";
 
+/* Faster probes are the jitter of a round trip. As stalls they would swamp the real ones. */
+enum { SHORTEST_STALL_MS = 10 };
+
+static bool looks_own(const char *line)
+{
+    return line_matches("^(\"?\\d[\\d.eE+ \t,;\"]*$|\\d+\\) |min: |sep=)|seconds range", line);
+}
+
 static bool is_probe_log(struct transcript *lines)
 {
+    bool has_title = lines->number > 0; /* It may be a table's headings. */
     const char *line = transcript_next_filled(lines);
     if (strstr(lines->text, " seconds range"))
         return true;
     return line && line_matches(sole_pattern, line) &&
-           (g_str_has_suffix(line, " 1") || g_str_has_suffix(line, ",1") ||
+           ((!has_title && (g_str_has_suffix(line, " 1") || g_str_has_suffix(line, ",1"))) ||
             !transcript_next_filled(lines));
 }
 
-/* A window's slowest probe is its one stall; with none over 0 ms it had none. */
-static bool add_window(struct measurements *measurements, GString *totals)
+/* A window's slowest probe is its one stall, if it is slow enough. */
+static bool add_window(struct measurements *measurements, GString *totals, int shortest_ms)
 {
     g_auto(GStrv) groups = line_match(totals_pattern, totals->str);
     g_string_truncate(totals, 0);
-    return groups &&
-           (g_str_equal(groups[1], "0") || measurements_add(measurements, groups[1], "ms"));
+    return groups && (g_ascii_strtod(groups[1], NULL) < shortest_ms ||
+                      measurements_add(measurements, groups[1], "ms"));
 }
 
 static bool read_probe_log(struct transcript *lines, struct measurements *measurements,
@@ -46,21 +55,28 @@ static bool read_probe_log(struct transcript *lines, struct measurements *measur
             g_string_assign(totals, line);
         else if (!range && !line_matches("^(\\^C|sep=.|" GAP "+)$", line))
             return transcript_refuse(lines, error, problem);
-        if (range && !add_window(measurements, totals))
+        if (range && !add_window(measurements, totals, SHORTEST_STALL_MS))
             return transcript_refuse(lines, error, problem);
         if (range)
             measurements->watched_ns += g_ascii_strtod(range[1], NULL) * NS_PER_S;
     }
     g_auto(GStrv) unfinished = line_match(totals_pattern, totals->str);
     if (measurements->watched_ns == 0)
-        add_window(measurements, totals);
+        add_window(measurements, totals, 1);
     else if (unfinished)
         measurements_remark(measurements,
                             "the last window is unfinished, and is left out; its "
                             "slowest probe took %s ms",
                             unfinished[1]);
-    measurements_remark(measurements, "only the longest stall of each window is seen");
-    return true;
+    measurements_remark(
+        measurements,
+        "only the longest stall of each window is seen, and one under %d ms is taken for jitter",
+        SHORTEST_STALL_MS);
+    return measurements->samples_ns->len > 0 ||
+           fail_with(error, ERROR_INPUT,
+                     "%s: shows no stall of %d ms or more; watch for longer, or assume some in the "
+                     "scenario",
+                     lines->file, SHORTEST_STALL_MS);
 }
 
 /* A reply's next item if it is a whole number, else -1. False at the end. */
@@ -147,8 +163,8 @@ static bool read_slow_log(struct transcript *lines, struct measurements *measure
 }
 
 const struct measurement_form redis_stall_forms[] = {
-    {is_probe_log, read_probe_log},
-    {is_event_history, read_event_history},
-    {is_slow_log, read_slow_log},
+    {looks_own, is_probe_log, read_probe_log},
+    {looks_own, is_event_history, read_event_history},
+    {looks_own, is_slow_log, read_slow_log},
     {0},
 };

@@ -18,6 +18,7 @@ struct experience {
     struct application *application;
     struct episode *episode; /* NULL while nothing is measured. */
     int64_t incident_ns;     /* Its start, or TIME_NEVER. */
+    int64_t spell_ns;        /* Likewise for its part since requests last went well. */
     int64_t disturbed_ns;
     double outage_s;
     int64_t start_ns;
@@ -71,6 +72,7 @@ struct experience *experience_new(const struct setup *setup, struct cluster *clu
         .application = application_new(setup->demand, cluster, random,
                                        (struct application_observer){on_request, experience}),
         .incident_ns = TIME_NEVER,
+        .spell_ns = TIME_NEVER,
     };
     return experience;
 }
@@ -100,22 +102,14 @@ void experience_skip(struct experience *experience, int64_t duration_ns)
 static bool calm_since(const struct experience *experience, int64_t since_ns)
 {
     since_ns = MAX(since_ns, application_last_trouble_ns(experience->application));
-    return cluster_now_ns(experience->cluster) - since_ns >
-           application_watch_ns(experience->application);
+    return since_ns <
+           cluster_now_ns(experience->cluster) - application_watch_ns(experience->application);
 }
 
 bool experience_is_settled(const struct experience *experience)
 {
     return !experience || (calm_since(experience, experience->disturbed_ns) &&
                            !application_has_troubled_requests(experience->application));
-}
-
-void experience_disturb(struct experience *experience)
-{
-    if (!experience)
-        return;
-    experience->disturbed_ns = cluster_now_ns(experience->cluster);
-    experience->incident_ns = MIN(experience->incident_ns, experience->disturbed_ns);
 }
 
 /* A sample's last troubled request comes, on average, one of its gaps before the trouble ends. */
@@ -126,17 +120,42 @@ static int64_t sampling_lag_ns(const struct setup *setup)
     return (int64_t)(gap_ns * (1 - 1 / (double)demand->weight));
 }
 
+/* From a time to the last trouble; negative if there has been none since. */
+static int64_t outage_since_ns(const struct experience *experience, int64_t since_ns)
+{
+    int64_t last_ns = application_last_trouble_ns(experience->application);
+    return last_ns >= since_ns && experience->episode
+               ? last_ns + sampling_lag_ns(experience->setup) - since_ns
+               : -1;
+}
+
+static void end_spell(struct experience *experience)
+{
+    int64_t outage_ns = outage_since_ns(experience, experience->spell_ns);
+    experience->outage_s += (double)MAX(outage_ns, 0) / NS_PER_S;
+    experience->spell_ns = TIME_NEVER;
+}
+
+void experience_disturb(struct experience *experience)
+{
+    if (!experience)
+        return;
+    if (calm_since(experience, -TIME_NEVER) &&
+        !application_has_troubled_requests(experience->application))
+        end_spell(experience);
+    experience->disturbed_ns = cluster_now_ns(experience->cluster);
+    experience->incident_ns = MIN(experience->incident_ns, experience->disturbed_ns);
+    experience->spell_ns = MIN(experience->spell_ns, experience->disturbed_ns);
+}
+
 void experience_end_incident(struct experience *experience)
 {
     if (!experience)
         return;
-    int64_t outage_ns = application_last_trouble_ns(experience->application);
-    bool troubled = outage_ns >= experience->incident_ns;
-    if (troubled && experience->episode) {
-        outage_ns += sampling_lag_ns(experience->setup) - experience->incident_ns;
-        experience->outage_s += (double)outage_ns / NS_PER_S;
+    end_spell(experience);
+    int64_t outage_ns = outage_since_ns(experience, experience->incident_ns);
+    if (outage_ns >= 0)
         episode_add_duration(experience->episode, REDIS_CLIENT_OUTAGE_MS, outage_ns);
-    }
     experience->incident_ns = TIME_NEVER;
 }
 

@@ -48,10 +48,15 @@ static void arrange_as_imported(struct layout *layout, const struct imported_nod
     }
 }
 
+int64_t layout_hosts(const struct redis_settings *settings)
+{
+    return settings->nodes ? settings->nodes->count : settings->shards * (1 + settings->replicas);
+}
+
 struct layout layout_new(const struct redis_settings *settings, int zones)
 {
     int shards = (int)settings->shards;
-    int hosts = settings->nodes ? settings->nodes->count : shards * (1 + (int)settings->replicas);
+    int hosts = (int)layout_hosts(settings);
     struct layout layout = {
         .hosts = hosts,
         .shards = shards,

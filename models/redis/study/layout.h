@@ -17,6 +17,7 @@ struct layout {
     char **zone_names; /* Likewise "zone-0", or the names in a zones-file. */
 };
 
+int64_t layout_hosts(const struct redis_settings *settings); /* Before any resharding. */
 struct layout layout_new(const struct redis_settings *settings, int zones);
 /* Appends a shard with no slots, whose hosts are strangers until a resharding brings them in. */
 void layout_add_shard(struct layout *layout, int hosts);

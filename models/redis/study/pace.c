@@ -81,15 +81,26 @@ static bool asks_for_any(const struct point *point, uint64_t metrics)
     return false;
 }
 
+bool pace_wants_only_rates(const struct point *point)
+{
+    const struct redis_config *config = point->config;
+    return !point->run.duration_ns && config->faults.count &&
+           !asks_for_any(point, metrics_of_quiet((struct quiet_risk){0}));
+}
+
 static bool can_skip(const struct setup *setup, const struct point *point, struct quiet_risk risk,
                      struct survey *survey)
 {
     if (!setup->plan->count || setup->reshard || asks_for_any(point, metrics_of_quiet(risk)))
         return false;
     /* A short run with requests is watched whole, for its latencies and its time series. */
-    if (setup->demand && (setup->demand->may_fail_in_quiet ||
-                          (!setup->steady && point->run.duration_ns <= LONGEST_WATCHED_NS)))
+    if (setup->demand && !setup->steady && point->run.duration_ns <= LONGEST_WATCHED_NS)
         return false;
+    if (setup->demand && setup->demand->unrest) {
+        survey_finding(survey, "quiet time is simulated in full, which is slow: %s",
+                       setup->demand->unrest);
+        return false;
+    }
     if (risk.failovers_per_year > NEGLIGIBLE_PER_YEAR) {
         survey_finding(survey, "quiet time is simulated in full, which is slow: at this timeout, "
                                "loss or slow round trips alone could cause a failover");
@@ -230,6 +241,8 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
         metrics |= metric_range(REDIS_CLIENT_OUTAGE_MS, REDIS_LOST_WRITES);
     if (setup->demand && recurs)
         metrics |= metric_range(REDIS_CLIENT_OUTAGE_S_PER_YEAR, REDIS_LOST_WRITES_PER_YEAR);
+    if (setup->demand && setup->demand->work_ns)
+        metrics &= ~(UINT64_C(1) << REDIS_LATENCY_MS);
     return setup->skips_quiet ? metrics & ~metrics_of_quiet(risk) : metrics;
 }
 

@@ -15,3 +15,5 @@ struct quiet_risk quiet_risk(const struct redis_settings *settings,
 void pace_choose(struct setup *setup, const struct point *point, bool exact, struct survey *survey);
 /* Roughly how long after a fault has ended the cluster is still resyncing, or holding its votes. */
 int64_t pace_aftermath_ns(const struct redis_settings *settings);
+/* Whether a point asks only what its faults cost in the long run, and nothing about quiet time. */
+bool pace_wants_only_rates(const struct point *point);

@@ -60,8 +60,7 @@ static bool check_whole_seconds(const struct redis_settings *settings, const str
 static bool check_settings(const struct redis_settings *settings, const struct point *point,
                            GError **error)
 {
-    int64_t nodes =
-        settings->nodes ? settings->nodes->count : settings->shards * (1 + settings->replicas);
+    int64_t nodes = layout_hosts(settings);
     if (nodes > MOST_NODES)
         return point_refuse(point, "redis.shards", error,
                             "with their replicas these are %d nodes; at most %d can be simulated",
@@ -153,7 +152,8 @@ static bool plan_demand(struct setup *setup, const struct point *point, bool exa
     const struct redis_config *config = point->config;
     if (!point_gives(point, "workload"))
         return demand_check_absent(point, error);
-    setup->demand = demand_new(&config->redis, &config->workload, exact, point, survey, error);
+    setup->demand = demand_new(&config->redis, setup->layout.slots, &config->workload, exact,
+                               pace_wants_only_rates(point), point, survey, error);
     return setup->demand;
 }
 

@@ -18,7 +18,9 @@ static const char *choice_name(const struct tuning *tuning)
 {
     if (tuning_recommends(tuning))
         return "Advised";
-    return tuning->choice.feasible ? "A guess" : "Nearest";
+    if (tuning->choice.feasible)
+        return "A guess";
+    return tuning->lacks_data ? "Tried" : "Nearest";
 }
 
 static void append_limits(GString *out, const struct tune_goals *goals)
@@ -102,13 +104,16 @@ void advice_notes(GString *out, const struct tuning *tuning)
     const struct choice *choice = &tuning->choice;
     bool recommends = tuning_recommends(tuning);
     g_autofree char *lead = g_strdup_printf("%s:   ", choice_name(tuning));
-    append_outlook(out, lead, tuning_point(tuning, choice->setting));
+    if (choice->feasible || !tuning->lacks_data)
+        append_outlook(out, lead, tuning_point(tuning, choice->setting));
     append_outlook(out, "Today:     ", tuning_point(tuning, tuning->today_ms));
     if (recommends)
         text_paragraph(
-            out, "As good:   ", "%.0f to %.0f ms: within the limits, and within %.0f%% of that %s",
+            out, "As good:   ",
+            "%.0f to %.0f ms: within the limits, and not clearly over %.0f%% more %s; at the top "
+            "it is at most %.0f s",
             choice->setting, fmax(choice->setting, 100 * floor(choice->as_good_up_to / 100)),
-            100 * (SEARCH_AS_GOOD - 1), cost_name(tuning));
+            100 * (SEARCH_AS_GOOD - 1), cost_name(tuning), ceil(choice->as_good_cost_high));
     append_limits(out, &tuning->goals);
     if (recommends && tuning->has_stalls)
         append_worse(out, tuning);

@@ -21,7 +21,7 @@ const struct result_point *tuning_point(const struct tuning *tuning, double time
 
 int tuner_nodes(const struct redis_config *config)
 {
-    return (int)(config->redis.shards * (1 + config->redis.replicas));
+    return (int)layout_hosts(&config->redis);
 }
 
 double timeout_rounded_up_ms(double timeout_ms)

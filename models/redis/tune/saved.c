@@ -20,6 +20,7 @@ static const struct field {
     {"feasible", offsetof(struct tuning, choice.feasible), true},
     {"timeout_ms", offsetof(struct tuning, choice.setting), false},
     {"as_good_up_to_ms", offsetof(struct tuning, choice.as_good_up_to), false},
+    {"as_good_cost_high", offsetof(struct tuning, choice.as_good_cost_high), false},
     {"lacks_data", offsetof(struct tuning, lacks_data), true},
     {"has_stalls", offsetof(struct tuning, has_stalls), true},
     {"longer_feasible", offsetof(struct tuning, worse[WORSE_LONGER].feasible), true},

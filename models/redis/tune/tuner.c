@@ -48,12 +48,16 @@ static bool close_in(const struct tuner *tuner, GArray *probes)
             return false;
         struct probe probe = search_at(probes, timeout_ms);
         if (probe_strain(&probe) <= 1 || !held->feasible) {
-            tuning->choice = (struct choice){probe_strain(&probe) <= 1, timeout_ms, timeout_ms};
+            tuning->choice =
+                (struct choice){probe_strain(&probe) <= 1, timeout_ms, timeout_ms, probe.cost_high};
             tuning->chosen = results;
         }
     }
-    tuning->choice.as_good_up_to =
-        fmax(tuning->choice.setting, search_choose(probes).as_good_up_to);
+    struct choice last = search_choose(probes);
+    if (last.as_good_up_to > tuning->choice.setting) {
+        tuning->choice.as_good_up_to = last.as_good_up_to;
+        tuning->choice.as_good_cost_high = last.as_good_cost_high;
+    }
     round_extend_curve(tuning, tuning->chosen);
     return true;
 }
@@ -133,7 +137,8 @@ static bool narrow_range(const struct tuner *tuner)
     return true;
 }
 
-static void review_faults(const struct tuner *tuner)
+/* Judges the measured stalls as a basis for a timeout, and adds to `caveats` unless it is NULL. */
+static void review_faults(const struct tuner *tuner, double timeout_ms, GPtrArray *caveats)
 {
     struct tuning *tuning = tuner->tuning;
     const struct fault_config *faults = tuner->config->faults.items;
@@ -142,12 +147,12 @@ static void review_faults(const struct tuner *tuner)
             continue;
         tuning->has_stalls = true;
         double length = tuner->config->what_if.stall_length;
-        double timeout_ns = tuning->choice.setting * NS_PER_MS / (length > 0 ? length : 1);
+        double timeout_ns = timeout_ms * NS_PER_MS / (length > 0 ? length : 1);
         struct tail_verdict verdict = tail_judge(&faults[i].duration, timeout_ns);
         tuning->lacks_data |= verdict.too_little;
-        if (verdict.text)
-            g_ptr_array_add(tuning->caveats,
-                            g_strdup_printf("%s: %s", faults[i].name, verdict.text));
+        if (verdict.text && caveats)
+            g_ptr_array_add(caveats,
+                            g_strdup_printf("faults.%s: %s", faults[i].name, verdict.text));
         g_free(verdict.text);
     }
 }
@@ -175,10 +180,24 @@ static bool survey_range(const struct tuner *tuner, GArray *probes)
     return true;
 }
 
+/* With too few stalls for any timeout, a search could only waste time. */
+static bool try_only_today(const struct tuner *tuner, GArray *probes)
+{
+    struct tuning *tuning = tuner->tuning;
+    double timeout_ms = CLAMP(tuning->today_ms, tuning->goals.low_ms, tuning->goals.high_ms);
+    tuning->choice = (struct choice){.setting = timeout_ms};
+    tuning->chosen = round_run_one(tuner, round_rough_overrides(tuner), timeout_ms, false, probes);
+    review_faults(tuner, timeout_ms, tuning->caveats);
+    return tuning->chosen;
+}
+
 static bool search(const struct tuner *tuner)
 {
     struct tuning *tuning = tuner->tuning;
     g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(struct probe));
+    review_faults(tuner, tuning->goals.low_ms, NULL);
+    if (tuning->lacks_data)
+        return try_only_today(tuner, probes);
     if (!survey_range(tuner, probes))
         return false;
     if (!close_in(tuner, probes))
@@ -187,13 +206,33 @@ static bool search(const struct tuner *tuner)
     if (!tuning_point(tuning, tuning->today_ms) && is_practical(tuner, tuning->today_ms) &&
         !round_run_one(tuner, round_rough_overrides(tuner), tuning->today_ms, false, probes))
         return false;
-    review_faults(tuner);
+    review_faults(tuner, tuning->choice.setting, tuning->caveats);
     if (tuning_has_workload(tuning) && point_gives(tuner->point, "redis.client") &&
         !weigh_client(tuner, probes))
         return false;
     if (!tuning->has_stalls || !tuning_recommends(tuning))
         return true;
     return try_worse_stalls(tuner, WORSE_LONGER) && try_worse_stalls(tuner, WORSE_MORE_FREQUENT);
+}
+
+/* Years cannot be simulated request by request. */
+static bool check_skippable(const struct tuner *tuner)
+{
+    if (tuner->runner.exact)
+        return true;
+    struct redis_config config = *tuner->config;
+    config.redis.node_timeout_ns = (int64_t)tuner->tuning->goals.low_ms * NS_PER_MS;
+    struct point point = *tuner->point;
+    point.config = &config;
+    struct survey survey = survey_new();
+    struct setup *setup = setup_new(&point, false, &survey, tuner->error);
+    survey_clear(&survey);
+    if (!setup)
+        return false;
+    const char *unrest = setup->demand ? setup->demand->unrest : NULL;
+    setup_free(setup);
+    return !unrest || point_refuse(&point, "workload", tuner->error,
+                                   "`tune` must skip quiet time, and cannot: %s", unrest);
 }
 
 static bool check_tunable(const struct scenario *scenario, GError **error)
@@ -237,7 +276,7 @@ struct tuning *tune_timeout(const struct scenario *scenario, struct round_runner
     tuning->today_ms = round((double)config->redis.node_timeout_ns / NS_PER_MS);
     struct tuner tuner = {scenario->points, config, runner, tuning, error};
     if (tune_goals_read(&config->tune, tuner.point, &tuning->goals, error) &&
-        narrow_range(&tuner) && search(&tuner))
+        narrow_range(&tuner) && check_skippable(&tuner) && search(&tuner))
         return tuning;
     tuning_free(tuning);
     return NULL;

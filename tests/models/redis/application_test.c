@@ -150,6 +150,27 @@ static void a_year_of_short_stalls_adds_up(void **state G_GNUC_UNUSED)
     simulation_free(&simulation);
 }
 
+/* Half-loaded, a node takes as long again to clear what piled up while it was frozen. */
+static void lumps_of_requests_keep_the_backlog(void **state G_GNUC_UNUSED)
+{
+#define STALLS                                                                                     \
+    "run={max-batches: 4, precision: 20%}",                                                        \
+        "faults.f={kind: pause, target: primary, every: 1d, for: 500ms}",                          \
+        CLIENT("{preset: jedis, timeout: 400ms, attempts: 1}")
+    double instant = VALUE("request_error_rate", STALLS, "workload.rate=1500000/s");
+    double lumped = VALUE("request_error_rate", STALLS, "workload.rate=1500000/s",
+                          "redis.requests.service-time=1us");
+    assert_between(lumped / instant, 1.7, 2.3);
+}
+
+static void a_dead_replica_does_not_join_stalls_into_one_outage(void **state G_GNUC_UNUSED)
+{
+    double outage_s = VALUE("client_outage_s_per_year", "run={duration: 10min, replications: 4}",
+                            "faults.f={kind: pause, target: primary, every: 3min, for: 500ms}",
+                            "faults.g={kind: crash, target: replica, at: 1s, for: 9min}");
+    assert_between(outage_s / (365 * 86400.0), 0.004, 0.03); /* The stalls take 0.8% of the time. */
+}
+
 static void any_client_survives_any_mix_of_faults(void **state G_GNUC_UNUSED)
 {
     for (const char *const *preset = client_presets; *preset; preset++) {
@@ -196,6 +217,8 @@ int main(void)
         cmocka_unit_test(resharding_redirects_but_loses_nothing),
         cmocka_unit_test(a_sample_agrees_with_the_whole_stream),
         cmocka_unit_test(a_year_of_short_stalls_adds_up),
+        cmocka_unit_test(lumps_of_requests_keep_the_backlog),
+        cmocka_unit_test(a_dead_replica_does_not_join_stalls_into_one_outage),
         cmocka_unit_test(any_client_survives_any_mix_of_faults),
         cmocka_unit_test(settings_that_would_do_nothing_are_refused),
     };

@@ -55,6 +55,36 @@ static void keeps_the_samples_below_the_tail(G_GNUC_UNUSED void **state)
     assert_near(distribution_quantile_ns(&samples, 0.8 + 1e-9), samples.samples_ns[79], 1e-6);
 }
 
+static void everyday_delays_do_not_hide_the_stalls(G_GNUC_UNUSED void **state)
+{
+    struct distribution samples = measure(&pareto, MOST_SAMPLES, 1);
+    double *samples_ns = (double *)samples.samples_ns;
+    struct distribution stalls = {DISTRIBUTION_EXPONENTIAL, .scale_ns = 1e9};
+    for (size_t i = 0; i < MOST_SAMPLES; i++) {
+        double rank = (double)i - (MOST_SAMPLES - 40);
+        samples_ns[i] = rank < 0 ? (double)(1 + i / 2000) * 1e6
+                                 : distribution_quantile_ns(&stalls, (rank + 0.5) / 40);
+    }
+    assert_true(tail_fit(&samples));
+    assert_near(distribution_quantile_ns(&samples, 1 - 0.01 * 40 / MOST_SAMPLES), 4.6e9, 0.15);
+    for (size_t i = MOST_SAMPLES - 40; i < MOST_SAMPLES - 3; i++)
+        samples_ns[i] = 3e6;
+    assert_false(tail_fit(&samples));
+}
+
+static void a_heavy_tail_ends_at_an_hour(G_GNUC_UNUSED void **state)
+{
+    enum { STEPS = 200000 };
+    struct distribution samples =
+        measure(&(struct distribution){DISTRIBUTION_PARETO, .scale_ns = 1e8, .shape = 0.7}, 100, 1);
+    assert_true(tail_fit(&samples) && samples.shape > 1);
+    assert_near(distribution_quantile_ns(&samples, 1 - 1e-9), 3600e9, 0);
+    double sum_ns = 0;
+    for (int step = 0; step < STEPS; step++)
+        sum_ns += distribution_quantile_ns(&samples, (step + 0.5) / STEPS);
+    assert_near(distribution_mean_ns(&samples), sum_ns / STEPS, 0.001);
+}
+
 static void declines_few_or_equal_samples(G_GNUC_UNUSED void **state)
 {
     struct distribution samples = measure(&pareto, TAIL_FEWEST_SAMPLES - 1, 1);
@@ -90,6 +120,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(predicts_past_the_longest_sample),
         cmocka_unit_test(keeps_the_samples_below_the_tail),
+        cmocka_unit_test(everyday_delays_do_not_hide_the_stalls),
+        cmocka_unit_test(a_heavy_tail_ends_at_an_hour),
         cmocka_unit_test(declines_few_or_equal_samples),
         cmocka_unit_test(says_what_rests_on_extrapolation),
     };

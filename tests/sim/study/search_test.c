@@ -28,7 +28,7 @@ static void with_rising_costs_the_lowest_allowed_setting_wins(void **state)
     struct choice choice = search_choose(probes);
     assert_true(choice.feasible);
     assert_between(choice.setting, 3, 3.01);
-    assert_between(choice.as_good_up_to, 8, 8.1);
+    assert_between(choice.as_good_up_to, 8.2, 8.3);
 }
 
 static void a_clearly_cheaper_setting_wins_but_noise_does_not(void **state)
@@ -39,6 +39,14 @@ static void a_clearly_cheaper_setting_wins_but_noise_does_not(void **state)
     assert_near(search_choose(clear).setting, 7.44, 0.005);
     g_autoptr(GArray) noisy = probes_of(dipping, 20, 0.5, 0);
     assert_near(search_choose(noisy).setting, 1, 0);
+}
+
+static void noise_does_not_cut_the_good_range_short(void **state)
+{
+    (void)state;
+    g_autoptr(GArray) probes = probes_of((const double[]){100, 112, 95, 110, 100}, 15, 0.5, 0);
+    assert_near(search_choose(probes).as_good_up_to, 16, 0);
+    assert_near(search_choose(probes).as_good_cost_high, 115, 0);
 }
 
 static void the_second_limit_ends_the_good_range(void **state)
@@ -71,6 +79,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(with_rising_costs_the_lowest_allowed_setting_wins),
         cmocka_unit_test(a_clearly_cheaper_setting_wins_but_noise_does_not),
+        cmocka_unit_test(noise_does_not_cut_the_good_range_short),
         cmocka_unit_test(the_second_limit_ends_the_good_range),
         cmocka_unit_test(limits_that_conflict_give_the_nearest),
         cmocka_unit_test(a_precise_probe_displaces_a_rough_one_close_by),

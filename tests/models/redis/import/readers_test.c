@@ -38,6 +38,7 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
         {"interrupted.txt", 2, 1.5, 4, 0},
         {"grafana.csv", 2, 725, 0, 3600},
         {"resaved.csv", 1, 46, 0, 2},
+        {"jitter.txt", 1, 80, 0, 45},
         {"unix.csv", 2, 2, 0, 60},
         {"local-dates.csv", 2, 2, 0, 0},
     };
@@ -48,6 +49,9 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
                               "2027-01-02 11:00:00,1.2 s\n");
     write_file("resaved.csv",
                "0;1;0,5;2\n\033[1m0;46;0,58;3\033[0m\n\" -- 2.00 seconds range\";;;\n");
+    write_file("jitter.txt",
+               "0 3 0.20 9 -- 15.00 seconds range\n0 80 0.20 9 -- 15.00 seconds range\n"
+               "0 1 0.20 9 -- 15.00 seconds range\n");
     write_file("unix.csv", "timestamp_ms,stall_ms\n1798873800000,1\n1798873860000,3\n");
     write_file("local-dates.csv", "When;ms\n01/02/2027;1\n02/02/2027;3\n");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -138,6 +142,50 @@ static void reads_zones(G_GNUC_UNUSED void **state)
     }
 }
 
+static const char *titled(const char *file)
+{
+    g_autofree char *text = NULL;
+    assert_true(g_file_get_contents(file, &text, NULL, NULL));
+    g_autofree char *whole = g_strconcat("Production, 2 Jan 2027\r\n=====\r\n\r\n", text, NULL);
+    write_file("titled", whole);
+    return "titled";
+}
+
+static void passes_over_a_title_and_says_so(G_GNUC_UNUSED void **state)
+{
+    static const char remark[] = "the text down to line 2 is taken for a title, and left out";
+    static const char *const logs[] = {
+        SAMPLE("ping-loss.txt"),           SAMPLE("fping-table.txt"),
+        SAMPLE("latency-once.txt"),        SAMPLE("latency-history-csv.txt"),
+        SAMPLE("latency-history-tty.txt"), SAMPLE("latency-history-command.txt"),
+        SAMPLE("slowlog-get.txt"),         SAMPLE("slowlog-get-tty.txt")};
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        struct measurements plain, read;
+        struct measurement_request request = {logs[i], .forms = redis_stall_forms};
+        assert_true(measurements_read(request, &plain, NULL));
+        request.file = titled(logs[i]);
+        assert_true(measurements_read(request, &read, NULL));
+        assert_int_equal(read.samples_ns->len, plain.samples_ns->len);
+        assert_string_equal(read.remarks->pdata[0], remark);
+        measurements_clear(&plain);
+        measurements_clear(&read);
+    }
+    g_autoptr(GPtrArray) pool = pool_new();
+    const struct imported_nodes *cluster = nodes_import(
+        &(struct param_file){titled(SAMPLE("nodes-redis7-tty.txt")), .pool = pool}, NULL);
+    assert_int_equal(cluster->count, 6);
+    assert_string_equal(cluster->remarks[0], remark);
+    static const char *const configs[] = {SAMPLE("config-get-redis7.txt"),
+                                          SAMPLE("config-get-redis7-tty.txt"),
+                                          SAMPLE("config-get-redis8-resp3.txt")};
+    for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
+        struct param_file file = {titled(configs[i]), .pool = pool};
+        const struct imported_config *config = config_import(&file, NULL);
+        assert_string_equal(config->remarks[0], remark);
+        assert_string_equal(tree_child(file.supplied, "cluster-node-timeout")->text, "5000");
+    }
+}
+
 static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
 {
     static const struct {
@@ -148,6 +196,8 @@ static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
         {nodes_import, PRIMARY(1, "0-9") PRIMARY(2, "9"),
          ":2: slot 9 already belongs to 10.0.0.1:1"},
         {nodes_import, PRIMARY(1, "0") PRIMARY(1, "1"), ":2: 10.0.0.1:1 is listed twice"},
+        {nodes_import, "01 a:1@2 master - 0 0 1 connected 0\n" PRIMARY(2, "9"),
+         ":1: expected a line"},
         {nodes_import, PRIMARY(1, "0-16384"), ":1: expected a primary's slots"},
         {nodes_import, PRIMARY(1, ""), "no node owns a slot"},
         {config_import, "port 1\nappendonly\n", ":2: expected a setting's name and its value"},
@@ -172,6 +222,7 @@ int main(void)
         scratch_test(reads_clusters),
         scratch_test(reads_settings),
         scratch_test(reads_zones),
+        scratch_test(passes_over_a_title_and_says_so),
         scratch_test(names_the_line_that_it_cannot_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
