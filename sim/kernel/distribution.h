@@ -23,7 +23,8 @@ struct distribution {
     const double *samples_ns; /* Ascending, and borrowed from the scenario. */
     size_t sample_count;
     /* In place of the longest `tail_count` samples, the excess over the one below them follows a
-     * generalized Pareto distribution with `shape`, and `tail_scale` times that sample as scale. */
+     * generalized Pareto distribution with `shape`, and `tail_scale` times that sample as scale.
+     * It ends at an hour, or at the longest sample. */
     size_t tail_count;
     double tail_scale;
 };

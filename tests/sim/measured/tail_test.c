@@ -76,7 +76,7 @@ static void a_heavy_tail_ends_at_an_hour(G_GNUC_UNUSED void **state)
 {
     enum { STEPS = 200000 };
     struct distribution samples =
-        measure(&(struct distribution){DISTRIBUTION_PARETO, .scale_ns = 1e8, .shape = 0.7}, 100, 1);
+        measure(&(struct distribution){DISTRIBUTION_PARETO, .scale_ns = 1e8, .shape = 0.6}, 900, 1);
     assert_true(tail_fit(&samples) && samples.shape > 1);
     assert_near(distribution_quantile_ns(&samples, 1 - 1e-9), 3600e9, 0);
     double sum_ns = 0;
