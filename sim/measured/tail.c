@@ -15,6 +15,7 @@ enum {
 };
 #define HEAVIEST_SHAPE 2.0
 #define WORST_MISFIT 1.5 /* A true law seldom passes it. */
+#define VAGUE_RATIO 1000
 #define LEAST_CREDIBLE 1e-3
 
 /* The longest samples, and a shape on trial. Lengths are in units of the threshold below them. */
@@ -159,10 +160,12 @@ static char *describe_fit(const struct distribution *samples, double length_ns)
         }
     double longest_ns = samples->samples_ns[samples->sample_count - 1];
     double unseen = length_ns < longest_ns ? chance_past(samples, best, longest_ns) / chance : 1;
-    return g_strdup_printf("a tail fitted to the longest %zu gives that a chance of %.2g (%.2g to "
-                           "%.2g over the shapes that fit), and %.0f%% of it rests on "
-                           "extrapolation past the longest",
-                           samples->tail_count, chance, low, high, 100 * unseen);
+    return g_strdup_printf(
+        "a tail fitted to the longest %zu gives that a chance of %.2g (%.2g to "
+        "%.2g over the shapes that fit), and %.0f%% of it rests on "
+        "extrapolation past the longest%s",
+        samples->tail_count, chance, low, high, 100 * unseen,
+        high > VAGUE_RATIO * low ? "; that is little more than a guess, so watch for longer" : "");
 }
 
 static char *describe_basis(const struct distribution *samples, double length_ns, size_t seen)

@@ -186,6 +186,40 @@ static bool read_setbacks(const char *const *names, unsigned allowed, unsigned *
     return true;
 }
 
+/* Settings that act only on certain setbacks. */
+static const char *lacks_its_cause(const struct client_settings *client, const char *name)
+{
+    unsigned connection = ON(DISCONNECT) | ON(TIMEOUT);
+    bool refreshes = client->refresh_on || client->refresh_every_ns;
+    bool reconnects = client->queues_while_disconnected;
+    static const char not_retried[] =
+        "this client does not retry the errors that it is for; add them to retry-on";
+    static const char not_refreshed[] =
+        "nothing that it is for refreshes this client's map; add that to refresh-on";
+    const struct {
+        const char *name;
+        bool acts;
+        const char *otherwise;
+    } needs[] = {
+        {"backoff", reconnects || client->retry_on & connection, not_retried},
+        {"longest-backoff", reconnects || client->retry_on, not_retried},
+        {"clusterdown-backoff", client->retry_on & ON(CLUSTERDOWN), not_retried},
+        {"tryagain-backoff", client->retry_on & ON(TRYAGAIN), not_retried},
+        {"jitter", client->retry_on || client->jitter == JITTER_NONE, not_retried},
+        {"retries-at-random", client->retry_on || !client->retries_at_random, not_retried},
+        {"errors-per-refresh", client->refresh_on & connection, not_refreshed},
+        {"moves-per-refresh", client->refresh_on & ON(MOVED), not_refreshed},
+        {"refresh-gap", refreshes, not_refreshed},
+        {"refresh-timeout", refreshes, not_refreshed},
+        {"refreshes-in-order", refreshes || !client->refreshes_in_order, not_refreshed},
+        {"waits-for-refresh", client->refresh_on || !client->waits_for_refresh, not_refreshed},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
+        if (!needs[i].acts && g_str_equal(name, needs[i].name))
+            return needs[i].otherwise;
+    return NULL;
+}
+
 /* Why a setting that the user gave could have no effect on this client, or NULL. */
 static const char *idle_because(const struct client_settings *client, const char *name)
 {
@@ -199,7 +233,7 @@ static const char *idle_because(const struct client_settings *client, const char
         return "this client makes one attempt; raise attempts";
     if (g_str_equal(name, "jitter") && client->jitter == JITTER_DEADLINE && !client->deadline_ns)
         return "this client has no deadline to share out; set one";
-    return NULL;
+    return lacks_its_cause(client, name);
 }
 
 bool client_resolve(struct client_settings *client, const struct client_settings *given,

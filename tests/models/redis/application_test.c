@@ -197,6 +197,10 @@ static void settings_that_would_do_nothing_are_refused(void **state G_GNUC_UNUSE
     assert_refused(scenario, OVERRIDES("redis.client.retry-on=timeout"), "raise attempts");
     assert_refused(scenario, OVERRIDES("redis.client.retry-on=timout"), "did you mean 'timeout'");
     assert_refused(scenario, OVERRIDES("redis.client.retry-on=moved"), "can be retried");
+    assert_refused(scenario, OVERRIDES(CLIENT("{preset: jedis, clusterdown-backoff: 1s}")),
+                   "add them to retry-on");
+    assert_refused(scenario, OVERRIDES(CLIENT("{preset: lettuce-6, refresh-gap: 1s}")),
+                   "add that to refresh-on");
     assert_refused(scenario, OVERRIDES("redis.requests.wait-replicas=2"), "fewer replicas");
     assert_refused(scenario, OVERRIDES("redis.requests.wait-timeout=2s"), "set wait-replicas");
     assert_refused(scenario, OVERRIDES("redis.requests.keys-per-request=3"), "multi-key-share");
