@@ -80,19 +80,26 @@ const struct param client_policy_params[] = {
     {0},
 };
 
-static bool check_ejection(const struct client_policy *policy, const struct point *point,
-                           GError **error)
+const char *client_ejection_setting(const struct point *point)
 {
     static const char *const settings[] = {"timeout-limit", "eject-for", "longest-ejection",
                                            "takes-back", "reconnects-unseen"};
-    for (size_t i = 0; !policy->failure_limit && i < G_N_ELEMENTS(settings); i++)
-        if (point_gives_in(point, SECTION, settings[i]) &&
-            !point_gives_in(point, SECTION, "failure-limit") &&
-            !point_gives(point, "memcached.on-failure"))
-            return point_refuse(point, SECTION, error,
-                                "%s has no effect, since this client ejects no node; give "
-                                "failure-limit, or memcached.on-failure",
-                                settings[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (point_gives_in(point, SECTION, settings[i]))
+            return settings[i];
+    return NULL;
+}
+
+static bool check_ejection(const struct client_policy *policy, const struct point *point,
+                           GError **error)
+{
+    const char *setting = client_ejection_setting(point);
+    if (setting && !policy->failure_limit && !point_gives_in(point, SECTION, "failure-limit") &&
+        !point_gives(point, "memcached.on-failure"))
+        return point_refuse(point, SECTION, error,
+                            "%s has no effect, since this client ejects no node; give "
+                            "failure-limit, or memcached.on-failure",
+                            setting);
     if (policy->failure_limit && policy->takes_back &&
         policy->eject_for.kind == DISTRIBUTION_ABSENT)
         return point_refuse(point, "memcached.client.takes-back", error,

@@ -26,6 +26,8 @@ extern const char *const client_policy_presets[];
 /* The preset that `written` names, with whatever else the point gives laid over it. */
 bool client_policy_resolve(struct client_policy *policy, const struct client_policy *written,
                            int written_on_failure, const struct point *point, GError **error);
+/* The first that the point gives of the settings that matter only to ejection; NULL if none. */
+const char *client_ejection_setting(const struct point *point);
 
 static inline bool client_policy_remembers(const struct client_policy *policy)
 {

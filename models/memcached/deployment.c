@@ -191,6 +191,20 @@ static bool place_keys(struct deployment *deployment, const struct point *point,
     return true;
 }
 
+static bool check_fault(const struct deployment *deployment, const struct fault *fault,
+                        const struct point *point, GError **error)
+{
+    g_autofree char *path = g_strconcat("faults.", fault->config->name, NULL);
+    bool hits_clients = deployment_hits_clients(deployment, fault);
+    if (fault->kind == FAULT_CLOCK_STEP && !hits_clients)
+        return point_refuse(point, path, error,
+                            "only the clients' clocks stamp writes; give `target: client`");
+    if (fault->kind == FAULT_CRASH && hits_clients && point_gives_in(point, path, "returns"))
+        return point_refuse(point, path, error,
+                            "a client always comes back knowing nothing; remove `returns`");
+    return true;
+}
+
 static bool plan_faults(struct deployment *deployment, const struct point *point, GError **error)
 {
     const struct memcached_config *config = deployment->config;
@@ -203,6 +217,8 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     deployment->empties = g_new0(bool, config->faults.count);
     for (uint32_t i = 0; deployment->plan && i < deployment->plan->count; i++) {
         const struct fault *fault = &deployment->plan->faults[i];
+        if (!check_fault(deployment, fault, point, error))
+            return false;
         g_autofree char *returns = g_strdup_printf("faults.%s.returns", fault->config->name);
         bool keeps_data =
             point_gives(point, returns) && fault->config->comeback == COMEBACK_WITH_DATA;
@@ -258,6 +274,14 @@ void deployment_clear(struct deployment *deployment)
     g_ptr_array_unref(deployment->host_names);
     fault_plan_free(deployment->plan);
     traffic_clear(&deployment->traffic);
+}
+
+bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault)
+{
+    for (uint32_t i = 0; fault->target == TARGET_NAMED_HOSTS && i < fault->count; i++)
+        if (fault->named[i] >= deployment->server_count)
+            return true;
+    return fault->target == TARGET_CLIENT;
 }
 
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns)

@@ -31,7 +31,7 @@ struct deployment {
     uint32_t era_count;
     struct server_list *lists;
     struct fault_plan *plan; /* NULL without faults. */
-    bool *empties;           /* For each fault: whether it loses a server's data. */
+    bool *empties;           /* For each fault: whether its host loses what it held in memory. */
 };
 
 /* Places every key once. Clear the deployment even if this fails. */
@@ -44,6 +44,7 @@ static inline const struct server_list *deployment_list(const struct deployment 
     return &deployment->lists[era * deployment->mirrors + mirror];
 }
 
+bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault);
 /* The era whose lists a client holds at a time. */
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);
 /* A key's server in each mirror at the start, by the first client's scheme. */

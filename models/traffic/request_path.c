@@ -19,11 +19,10 @@ static int64_t passing_ns(struct world *world, uint32_t from, uint32_t to, int64
     return TIME_NEVER;
 }
 
-static bool is_silent(const struct world *world, const struct request *request)
+bool request_can_pass(const struct world *world, uint32_t client, uint32_t server)
 {
-    return world->hosts[request->server].process == PROCESS_PAUSED ||
-           faults_passage(world, request->client, request->server) == 0 ||
-           faults_passage(world, request->server, request->client) == 0;
+    return world->hosts[server].process != PROCESS_PAUSED &&
+           faults_passage(world, client, server) > 0 && faults_passage(world, server, client) > 0;
 }
 
 /* The trip of a client that waits for ever. */
@@ -58,7 +57,7 @@ struct trip request_send_disturbed(struct world *world, const struct request *re
                                    int64_t round_trip_ns)
 {
     bool ideal = request->timeout_ns == TIMEOUT_IDEAL;
-    if (ideal && is_silent(world, request))
+    if (ideal && !request_can_pass(world, request->client, request->server))
         return (struct trip){TIME_NEVER, request->sent_ns + round_trip_ns, TRIP_TIMED_OUT};
     struct trip trip = patient_trip(world, request, round_trip_ns);
     bool unbounded = ideal || request->timeout_ns >= TIME_NEVER;

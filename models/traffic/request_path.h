@@ -27,6 +27,9 @@ struct request {
     int64_t work_ns;         /* How long it keeps the server's one thread busy. */
 };
 
+/* False if the server is frozen, or cut off from the client in either direction. */
+bool request_can_pass(const struct world *world, uint32_t client, uint32_t server);
+
 /* For request_send alone. */
 struct trip request_send_disturbed(struct world *world, const struct request *request,
                                    int64_t round_trip_ns);

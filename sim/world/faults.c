@@ -46,6 +46,16 @@ void faults_start(struct world *world)
         schedule_strike(world, fault);
 }
 
+void faults_stop(struct world *world)
+{
+    for (uint32_t i = 1; i < world->effects.used; i++) {
+        if (effect_at(world, i)->phase != EFFECT_NEXT_STRIKE)
+            continue;
+        event_queue_cancel(world->queue, effect_at(world, i)->timer);
+        discard(world, i);
+    }
+}
+
 /* Fills `chosen` with the hosts or zones to hit, and returns how many there are. */
 static uint32_t choose_targets(struct world *world, const struct fault *fault, uint32_t *chosen)
 {

@@ -7,6 +7,8 @@
 
 /* Schedules every fault of the plan, taking the present as the scenario's time 0. */
 void faults_start(struct world *world);
+/* No fault strikes any more. Those that have struck run their course. */
+void faults_stop(struct world *world);
 
 /* For a model that samples incidents itself, instead of or beside faults_start. */
 

@@ -79,6 +79,8 @@ void application_read_origin(struct cache *cache, struct exchange *read)
 
 void application_loaded(struct cache *cache, struct exchange *read, bool succeeded)
 {
+    if (!sender_can_take(cache, read, succeeded ? STEP_LOADED : STEP_LOAD_FAILED))
+        return;
     if (read->counted && !succeeded)
         cache->oracle.origin_errors += cache->oracle.history_weight;
     complete(cache, read);
@@ -99,8 +101,7 @@ static void repair(struct cache *cache, const struct exchange *read, const struc
     FOR_EACH_MIRROR(mirror, read->answered & ~read->errors)
     {
         const struct copy *seen = &read->legs[mirror].seen;
-        behind |= (uint32_t)(seen->state == COPY_ABSENT || seen->timestamp < winner->timestamp)
-                  << mirror;
+        behind |= (uint32_t)(copy_is_blank(seen) || seen->timestamp < winner->timestamp) << mirror;
     }
     if (!behind)
         return;

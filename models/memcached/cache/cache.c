@@ -40,6 +40,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
         .random = random,
         .world = new_world(deployment),
         .pristine_world = new_world(deployment),
+        .wiped_ns = g_new0(int64_t, deployment->host_names->len),
         .versions = g_new(struct key_versions, key_count),
         .expected = all_keys ? g_new(uint32_t, KEY_GROUPS) : NULL,
         .exchanges = POOL_OF(struct exchange),
@@ -68,6 +69,7 @@ void cache_free(struct cache *cache)
     g_free(cache->health);
     contents_clear(&cache->contents);
     g_free(cache->versions);
+    g_free(cache->wiped_ns);
     world_free(cache->pristine_world);
     world_free(cache->world);
     g_free(cache);
@@ -82,6 +84,7 @@ static void reset_world(struct cache *cache)
         cache->pristine_world->network_random = world->network_random;
         cache->pristine_world->fault_random = world->fault_random;
         world_copy(world, cache->pristine_world);
+        memset(cache->wiped_ns, 0, world->host_count * sizeof *cache->wiped_ns);
     } else {
         event_queue_clear(world->queue);
         world->now_ns = 0;
@@ -199,6 +202,22 @@ void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_n
     release_if_idle(cache, exchange);
 }
 
+bool sender_is_running(struct cache *cache, struct exchange *exchange, enum step step)
+{
+    uint32_t sender = exchange->client;
+    enum process_state process = cache->world->hosts[sender].process;
+    bool forgotten = cache->wiped_ns[sender] > exchange->began_ns;
+    if (process == PROCESS_RUNNING && !forgotten)
+        return true;
+    int64_t resumes_ns = faults_kind_end_ns(cache->world, sender,
+                                            process == PROCESS_PAUSED ? FAULT_PAUSE : FAULT_CRASH);
+    if (!forgotten && resumes_ns < TIME_NEVER)
+        exchange_step(cache, exchange, step, resumes_ns);
+    else if (exchange->counted && exchange->errand <= ERRAND_DISCARD)
+        cache->incomplete--;
+    return false;
+}
+
 static void make_room(struct cache *cache)
 {
     if (cache->exchanges.used + SPARE_EXCHANGES > cache->exchanges.capacity)
@@ -213,10 +232,12 @@ static void note_fault(struct cache *cache, const struct world_event *event)
                             .version = event->subject, .server = (uint16_t)event->host};
     if (cache->history)
         history_add(cache->history, record);
-    bool on_server = event->host < cache->deployment->server_count;
-    if (on_server && event->kind == WORLD_FAULT_BEGAN && cache->deployment->empties[event->subject])
+    if (event->kind != WORLD_FAULT_BEGAN || !cache->deployment->empties[event->subject])
+        return;
+    cache->wiped_ns[event->host] = cache->world->now_ns;
+    if (event->host < cache->deployment->server_count)
         contents_flush(&cache->contents, event->host);
-    if (!on_server && event->change == CHANGE_CRASHED)
+    else
         route_forget(cache, event->host);
 }
 
@@ -239,8 +260,7 @@ static bool run_event(struct cache *cache, int64_t until_ns)
     return true;
 }
 
-/* When a fault next begins or ends.  */
-static int64_t next_fault_ns(struct cache *cache)
+int64_t cache_next_fault_ns(struct cache *cache)
 {
     if (!cache->deployment->plan)
         return TIME_NEVER;
@@ -264,7 +284,7 @@ static bool is_alone(const struct cache *cache, uint32_t key)
 void cache_advance(struct cache *cache, int64_t until_ns)
 {
     cache->quiet_until_ns = 0;
-    while ((cache->pending_events || next_fault_ns(cache) <= until_ns) &&
+    while ((cache->pending_events || cache_next_fault_ns(cache) <= until_ns) &&
            run_event(cache, until_ns))
         ;
     cache->world->now_ns = until_ns;
@@ -300,13 +320,13 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
         .now_ns = arrival->at_ns,
     };
     expect(cache, cause.key, -1);
-    if (cache->world->hosts[cause.client].process == PROCESS_CRASHED)
-        return; /* A dead application asks for nothing. */
+    if (cache->world->hosts[cause.client].process != PROCESS_RUNNING)
+        return; /* A dead or frozen application asks for nothing, and cannot change the origin. */
     if (!contents_copy(&cache->contents, contents_home(&cache->contents, cause.key, 0))
              ->server_plus_one)
         warm(cache, cause.key);
     if (is_alone(cache, cause.key)) {
-        int64_t fault_ns = next_fault_ns(cache);
+        int64_t fault_ns = cache_next_fault_ns(cache);
         cache->quiet_until_ns = MIN(next_ns, fault_ns);
     }
     make_room(cache);
@@ -343,5 +363,5 @@ double cache_ejected_share(const struct cache *cache)
     double ejected = 0;
     for (uint32_t client = 0; cache->views && client < cache->deployment->clients; client++)
         ejected += cache->views[client].ejected;
-    return ejected / ((double)cache->deployment->clients * cache->deployment->first_gutter);
+    return ejected / (double)pair_count(cache);
 }

@@ -164,11 +164,23 @@ static struct copy *catch_up(struct contents *contents, uint32_t index)
     return copy;
 }
 
+static void expire(const struct contents *contents, struct copy *copy, struct note *note,
+                   int64_t now_ns)
+{
+    if (now_ns >= note->expires_ns && copy->state == COPY_LEASE && copy_marks_delete(copy)) {
+        copy->state = COPY_TOMBSTONE;
+        copy->version = 0; /* It was the token. */
+        note->expires_ns += lifetime_ns(contents, copy) - LEASE_NS;
+    }
+    if (now_ns >= note->expires_ns)
+        copy->state = COPY_ABSENT;
+}
+
 struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
-    if (contents->annotated && now_ns >= note_at(contents, index)->expires_ns)
-        copy->state = COPY_ABSENT;
+    if (contents->annotated)
+        expire(contents, copy, note_at(contents, index), now_ns);
     if (contents->capacity)
         relist(contents, index);
     return copy;

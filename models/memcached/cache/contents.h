@@ -29,6 +29,18 @@ struct __attribute__((packed, aligned(4))) copy {
     uint8_t state : 4, cause : 4;
 };
 
+/* A lease on a tombstone keeps its timestamp, and goes on saying that the key was deleted. */
+static inline bool copy_marks_delete(const struct copy *copy)
+{
+    return copy->state == COPY_TOMBSTONE || (copy->state == COPY_LEASE && copy->timestamp);
+}
+
+/* Neither a value nor word of a delete. */
+static inline bool copy_is_blank(const struct copy *copy)
+{
+    return copy->state != COPY_VALUE && !copy_marks_delete(copy);
+}
+
 struct shelf;
 
 struct contents {
@@ -56,6 +68,12 @@ static inline uint32_t contents_home(const struct contents *contents, uint32_t k
 static inline struct copy *contents_copy(const struct contents *contents, uint32_t index)
 {
     return POOL_AT(&contents->copies, struct copy, index);
+}
+
+static inline uint32_t contents_home_server(const struct contents *contents, uint32_t key,
+                                            uint32_t mirror)
+{
+    return contents_copy(contents, contents_home(contents, key, mirror))->server_plus_one - 1U;
 }
 
 /* Gives a key its homes, holding it warm as of time 0: at a random age if items expire. */

@@ -101,30 +101,58 @@ static void add_step(const struct history *history, struct incident *incident,
                   host_name(history, by_server ? record->server : record->client), text);
 }
 
-/* The records of the key since the stale version was made, newest first, with what befell the
- * servers that it has been on and the reader's view of them. */
+static const struct record *record_at(const struct history *history, uint64_t number)
+{
+    return &history->records[number % KEPT_RECORDS];
+}
+
+static bool is_of_key(const struct record *record)
+{
+    return record->what < HAPPENED_FAULT_BEGAN;
+}
+
+/* Goes back to the making of the stale version, marks the hosts that have handled the key since,
+ * and returns the number of that first record. */
+static uint64_t trace_back(const struct history *history, const struct stale_read *stale,
+                           bool *involved)
+{
+    uint64_t oldest = history->count > KEPT_RECORDS ? history->count - KEPT_RECORDS : 0;
+    uint64_t number = history->count;
+    for (uint32_t told = 0; number > oldest && told < MOST_TOLD_RECORDS;) {
+        const struct record *record = record_at(history, --number);
+        if (!is_of_key(record) || record->key != stale->read.key)
+            continue;
+        told++;
+        involved[record->client] = true;
+        if (record->what > HAPPENED_LOAD)
+            involved[record->server] = true;
+        if (record->what <= HAPPENED_DELETE && record->version <= stale->read.version)
+            break;
+    }
+    return number;
+}
+
+/* The records of the key, newest first, with what befell its servers and clients, and those
+ * clients' views of those servers. */
 static GPtrArray *gather(const struct history *history, const struct stale_read *stale)
 {
-    uint64_t first = history->count > KEPT_RECORDS ? history->count - KEPT_RECORDS : 0;
-    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    g_autofree bool *involved = g_new0(bool, history->deployment->host_names->len);
     uint16_t homes[MOST_MIRRORS];
     deployment_homes(history->deployment, stale->key_number, homes);
     for (uint32_t mirror = 0; mirror < history->deployment->mirrors; mirror++)
-        g_hash_table_add(hosts, history->deployment->host_names->pdata[homes[mirror]]);
-    g_hash_table_add(hosts, history->deployment->host_names->pdata[stale->read.server]);
+        involved[homes[mirror]] = true;
+    involved[stale->read.server] = involved[stale->read.client] = true;
+    uint64_t first = trace_back(history, stale, involved);
 
     GPtrArray *records = g_ptr_array_new();
-    for (uint64_t i = history->count; i > first && records->len < MOST_TOLD_RECORDS; i--) {
-        const struct record *record = &history->records[(i - 1) % KEPT_RECORDS];
-        bool of_key = record->what < HAPPENED_FAULT_BEGAN;
+    uint32_t others = 0; /* Counted apart, so that they cannot crowd out the key's own. */
+    for (uint64_t number = history->count; number > first; number--) {
+        const struct record *record = record_at(history, number - 1);
         bool of_view = record->what == HAPPENED_EJECTION || record->what == HAPPENED_RETURN;
-        if (of_key ? record->key != stale->read.key
-                   : !g_hash_table_contains(hosts, host_name(history, record->server)) ||
-                         (of_view && record->client != stale->read.client))
-            continue;
-        g_ptr_array_add(records, (void *)record);
-        if (record->what <= HAPPENED_DELETE && record->version <= stale->read.version)
-            break;
+        bool bears = involved[record->server] && (!of_view || involved[record->client]);
+        if (is_of_key(record) ? record->key == stale->read.key
+                              : bears && others++ < MOST_TOLD_RECORDS)
+            g_ptr_array_add(records, (void *)record);
     }
     return records;
 }

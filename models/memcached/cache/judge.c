@@ -10,17 +10,17 @@ struct verdict read_verdict(const struct cache *cache, const struct exchange *re
     for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++) {
         const struct copy *seen = &read->legs[mirror].seen;
         replies[mirror].status = REPLY_UNREACHABLE;
-        if (reached >> mirror & 1) {
-            bool found = seen->state == COPY_VALUE || seen->state == COPY_TOMBSTONE;
-            replies[mirror] = (struct mirror_reply){
-                found ? REPLY_FOUND : lacking, seen->timestamp,
-                (const char *)seen + offsetof(struct copy, version), sizeof seen->version};
-        }
+        if (reached >> mirror & 1)
+            replies[mirror] =
+                (struct mirror_reply){copy_is_blank(seen) ? lacking : REPLY_FOUND, seen->timestamp,
+                                      (const char *)seen + offsetof(struct copy, version),
+                                      seen->state == COPY_VALUE ? sizeof seen->version : 0};
     }
     struct verdict verdict = arbitrate(replies, cache->mirrors);
-    if (verdict.kind == VERDICT_ERROR ? reached != 0
-                                      : verdict.kind == VERDICT_HIT &&
-                                            read->legs[verdict.mirror].seen.state == COPY_TOMBSTONE)
+    bool all_blank = verdict.kind == VERDICT_ERROR && reached;
+    bool deleted =
+        verdict.kind == VERDICT_HIT && read->legs[verdict.mirror].seen.state != COPY_VALUE;
+    if (all_blank || deleted)
         verdict.kind = VERDICT_MISS;
     return verdict;
 }

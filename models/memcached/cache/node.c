@@ -9,6 +9,8 @@ static void serve_read(struct cache *cache, struct exchange *read, uint32_t mirr
     bool lacks = leg->seen.state == COPY_ABSENT || leg->seen.state == COPY_TOMBSTONE;
     if (cache->settings->leases && lacks && !fails) {
         struct copy lease = {.version = ++cache->lease_tokens, .state = COPY_LEASE};
+        if (leg->seen.state == COPY_TOMBSTONE)
+            lease.timestamp = leg->seen.timestamp;
         contents_store(&cache->contents, leg->index, lease, read->now_ns);
         leg->token = lease.version;
         read->leased |= 1U << mirror;
@@ -25,7 +27,7 @@ static bool accepts(struct cache *cache, const struct exchange *exchange, uint32
     if (by_lease)
         return held->state == COPY_LEASE && held->version == leg->token;
     return held->timestamp < exchange->item.timestamp ||
-           (held->state == COPY_ABSENT && exchange->errand == ERRAND_REPAIR);
+           (copy_is_blank(held) && exchange->errand == ERRAND_REPAIR);
 }
 
 static void forward(struct cache *cache, const struct exchange *exchange, uint32_t from_mirror)
@@ -34,6 +36,7 @@ static void forward(struct cache *cache, const struct exchange *exchange, uint32
     {
         struct exchange *copy = exchange_new(cache, exchange, ERRAND_FORWARD, 1U << mirror);
         copy->client = exchange->legs[from_mirror].server;
+        copy->began_ns = exchange->now_ns;
         copy->item = exchange->item;
         int64_t lag_ns = distribution_draw_ns(&cache->settings->replication_lag, cache->random);
         exchange_start(cache, copy, exchange->now_ns + MIN(lag_ns, NS_PER_YEAR));

@@ -60,10 +60,7 @@ static uint32_t locate(const struct cache *cache, const struct exchange *exchang
                         ? (exchange->client - deployment->server_count) % deployment->scheme_count
                         : 0;
     if (!era && !kind && !ejected)
-        return contents_copy(&cache->contents,
-                             contents_home(&cache->contents, exchange->key, mirror))
-                   ->server_plus_one -
-               1U;
+        return contents_home_server(&cache->contents, exchange->key, mirror);
     const struct server_list *list = deployment_list(deployment, era, mirror);
     char name[KEY_NAME_BYTES];
     size_t length = traffic_key_name(&deployment->traffic, key_number(cache, exchange), name);

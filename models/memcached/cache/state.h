@@ -73,6 +73,7 @@ struct cache {
     struct random *random;
     struct world *world, *pristine_world;
     uint64_t clock_seed;
+    int64_t *wiped_ns; /* For each host, when a crash last cost it its memory. */
 
     struct key_versions *versions;
     struct contents contents;
@@ -120,6 +121,16 @@ struct exchange *exchange_new(struct cache *cache, const struct exchange *cause,
 void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_ns);
 /* Takes a step at a time: at once if nothing can come between, or else by an event. */
 void exchange_step(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns);
+/* When a fault next begins or ends. */
+int64_t cache_next_fault_ns(struct cache *cache);
+/* For sender_can_take alone. */
+bool sender_is_running(struct cache *cache, struct exchange *exchange, enum step step);
+
+/* A step waits while its sender is frozen or restarting, and is lost with the sender's memory. */
+static inline bool sender_can_take(struct cache *cache, struct exchange *exchange, enum step step)
+{
+    return !cache->world->strikes || sender_is_running(cache, exchange, step);
+}
 
 /* routing.c: each client's choice of a server, and what it learns. */
 enum { NO_SERVER = UINT16_MAX };

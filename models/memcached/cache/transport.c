@@ -2,10 +2,12 @@
  */
 #include "models/memcached/cache/state.h"
 #include "sim/stats/oversample.h"
-#include "sim/world/faults.h"
 
 /* A server that cannot reach its pair keeps its log, and tries again. */
 #define FORWARD_RETRY_NS NS_PER_S
+/* With so many requests and replies waiting, the clients have run out of connections and buffers.
+ */
+enum { MOST_WAITING = 1000000 };
 
 static uint32_t next_round(const struct cache *cache, const struct exchange *exchange)
 {
@@ -67,25 +69,15 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
         request.timeout_ns = deployment->client.connect_timeout_ns;
     if (health && health->failed_since_flush && cache->settings->flush_on_rejoin)
         exchange->flushes |= 1U << mirror;
+    if (cache->pending_events >= MOST_WAITING && !forwards &&
+        !request_can_pass(cache->world, exchange->client, server))
+        request.timeout_ns = TIMEOUT_IDEAL;
     return request_send(cache->world, &request);
-}
-
-/* A frozen client does nothing until it thaws. Returns whether it has to wait. */
-static bool waits_for_client(struct cache *cache, struct exchange *exchange, enum step step)
-{
-    if (cache->world->hosts[exchange->client].process != PROCESS_PAUSED)
-        return false;
-    int64_t thaw_ns = faults_kind_end_ns(cache->world, exchange->client, FAULT_PAUSE);
-    if (thaw_ns < TIME_NEVER)
-        exchange_step(cache, exchange, step, thaw_ns);
-    else if (exchange->counted && exchange->errand <= ERRAND_DISCARD)
-        cache->incomplete--;
-    return true;
 }
 
 void transport_send(struct cache *cache, struct exchange *exchange)
 {
-    if (waits_for_client(cache, exchange, STEP_SEND))
+    if (!sender_can_take(cache, exchange, STEP_SEND))
         return;
     const struct deployment *deployment = cache->deployment;
     uint32_t client =
@@ -131,34 +123,52 @@ void transport_send(struct cache *cache, struct exchange *exchange)
     exchange_step(cache, exchange, STEP_REPLIES, ended_ns);
 }
 
+/* Leaves out the tries that are sure to fail, since nothing changes until some fault does. */
+static int64_t next_try_ns(struct cache *cache, const struct exchange *failed)
+{
+    uint32_t peer = failed->legs[__builtin_ctz(failed->round)].server;
+    bool out_of_reach = cache->world->hosts[peer].process == PROCESS_CRASHED ||
+                        !request_can_pass(cache->world, failed->client, peer);
+    int64_t change_ns = out_of_reach ? cache_next_fault_ns(cache) : failed->now_ns;
+    return failed->now_ns +
+           ((change_ns - failed->now_ns) / FORWARD_RETRY_NS + 1) * FORWARD_RETRY_NS;
+}
+
 static void retry_forward(struct cache *cache, const struct exchange *failed)
 {
     if (failed->item.version < cache->versions[failed->key].origin)
         return; /* A later write takes its place. */
+    int64_t at_ns = next_try_ns(cache, failed);
+    if (at_ns >= TIME_NEVER)
+        return;
     struct exchange *retry = exchange_new(cache, failed, ERRAND_FORWARD, failed->round);
     retry->item = failed->item;
-    exchange_start(cache, retry, failed->now_ns + FORWARD_RETRY_NS);
+    exchange_start(cache, retry, at_ns);
+}
+
+static void remember_failures(struct cache *cache, const struct exchange *exchange, uint32_t failed)
+{
+    FOR_EACH_MIRROR(mirror, failed)
+    {
+        uint32_t server = exchange->legs[mirror].server;
+        remember(cache, exchange, HAPPENED_FAILURE,
+                 server != NO_SERVER
+                     ? server
+                     : contents_home_server(&cache->contents, exchange->key, mirror));
+    }
 }
 
 void transport_replies(struct cache *cache, struct exchange *exchange)
 {
-    if (waits_for_client(cache, exchange, STEP_REPLIES))
+    if (!sender_can_take(cache, exchange, STEP_REPLIES))
         return;
     if (cache->health)
         route_learn(cache, exchange);
     uint32_t failed = exchange->round & ~(exchange->answered & ~exchange->errors);
     if (cache->history && exchange->errand != ERRAND_READ)
-        FOR_EACH_MIRROR(mirror, failed)
-        {
-            uint32_t home = contents_home(&cache->contents, exchange->key, mirror);
-            uint32_t server = exchange->legs[mirror].server;
-            remember(cache, exchange, HAPPENED_FAILURE,
-                     server != NO_SERVER
-                         ? server
-                         : contents_copy(&cache->contents, home)->server_plus_one - 1U);
-        }
+        remember_failures(cache, exchange, failed);
     if (exchange->errand == ERRAND_FORWARD) {
-        if (failed && cache->world->hosts[exchange->client].process != PROCESS_CRASHED)
+        if (failed)
             retry_forward(cache, exchange);
     } else if (exchange->unsent && (failed || !cache->replicates)) {
         transport_send(cache, exchange);

@@ -97,17 +97,51 @@ static void survey_layout(const struct deployment *deployment, struct survey *su
         survey_fact(survey, "hottest_node_utilisation", busy);
         add_finding(survey, busy >= 1, "The hottest node gets more requests than it can serve.");
     }
-    bool mirrored = deployment->mirrors > 1;
     add_finding(survey, uneven,
                 "Load is uneven: a node carries over 1.5 times its share, so adding nodes helps "
                 "less than the even-load formula says.");
-    add_finding(survey, mirrored && deployment->mirrors > config->network.zones,
+    add_finding(survey, deployment->mirrors > config->network.zones,
                 "Mirrors share a zone, so one outage can take them together.");
+    add_finding(survey, deployment->scheme_count > 1,
+                "Clients place keys differently, so they do not see each other's writes.");
+}
+
+static void survey_too_late(struct survey *survey, const struct point *point, const char *name,
+                            int64_t at_ns)
+{
+    if (point->run.duration_ns && at_ns >= point->run.duration_ns)
+        survey_finding(survey, "'%s' has no effect, since the run is over by then.", name);
+}
+
+/* These are not refused, so that a sweep can share settings that only some of its points use. */
+static void survey_idle_settings(const struct deployment *deployment, const struct point *point,
+                                 struct survey *survey)
+{
+    const struct memcached_config *config = deployment->config;
+    const struct memcached_settings *settings = &config->memcached;
+    const struct client_policy *client = &deployment->client;
+    const struct fault_config *faults = config->faults.items;
+    const struct resize *resizes = settings->resizes.items;
+    bool mirrored = deployment->mirrors > 1;
+    bool sets_clocks = config->network.clock_skew_ns > 0 || settings->clock_drift > 0 ||
+                       settings->timestamp_resolution_ns > 1;
+    for (size_t i = 0; i < config->faults.count; i++) {
+        survey_too_late(survey, point, faults[i].name, faults[i].at_ns);
+        sets_clocks |= faults[i].step_ns != 0;
+    }
+    for (size_t i = 0; i < settings->resizes.count; i++)
+        survey_too_late(survey, point, resizes[i].name, resizes[i].at_ns);
     add_finding(
         survey, deployment->rehashes_by_modula,
         "modula never moves a key off an ejected node, so rehashing has no effect with it.");
-    add_finding(survey, deployment->scheme_count > 1,
-                "Clients place keys differently, so they do not see each other's writes.");
+    add_finding(survey,
+                !client->failure_limit &&
+                    (client->on_failure == ON_FAILURE_REHASH || client_ejection_setting(point)),
+                "This client ejects no node, so rehashing and the settings for ejection have no "
+                "effect; give memcached.client.failure-limit.");
+    add_finding(survey, !mirrored && (sets_clocks || settings->tombstones),
+                "Clocks and tombstones decide nothing with one mirror, which has no timestamps to "
+                "compare.");
     add_finding(survey,
                 (config->network.clock_skew_ns > 0 || settings->clock_drift > 0) &&
                     deployment->clients == 1,
@@ -127,6 +161,8 @@ static void survey_unused_settings(const struct deployment *deployment, struct s
     survey_unused(survey, "network.mtu", "network.syn-backoff", NULL);
     if (deployment->mirrors == 1)
         survey_unused(survey, "memcached.reads", NULL);
+    if (deployment->client.timeout_ns != TIMEOUT_IDEAL) /* It is no longer the ideal one. */
+        survey_unused(survey, "memcached.client.preset", NULL);
     if (deployment->clients == 1) /* One clock stamps every write. */
         survey_unused(survey, "network.clock-skew", NULL);
 }
@@ -168,6 +204,7 @@ static void *prepare(const struct point *point, bool exact, struct survey *surve
         return NULL;
     }
     survey_layout(&sampler->deployment, survey);
+    survey_idle_settings(&sampler->deployment, point, survey);
     traffic_survey(&sampler->deployment.traffic, point, survey);
     survey_unused_settings(&sampler->deployment, survey);
     survey_work(sampler, point, survey);

@@ -87,6 +87,7 @@ static void replicate(const struct sampler *sampler, struct cache *cache, struct
         if (ejected && place % VIEW_STRIDE == 0)
             time_series_add(ejected, at_ns, cache_ejected_share(cache), 1);
     }
+    faults_stop(cache_world(cache)); /* Or overlapping pauses could hold an operation for ever. */
     cache_drain(cache);
     time_series_end_replication(batch->series);
     arrivals_close(&next.arrivals);

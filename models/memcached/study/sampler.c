@@ -35,14 +35,6 @@ static const struct fault *faults_of(const struct deployment *deployment, uint32
     return deployment->plan ? deployment->plan->faults : NULL;
 }
 
-static bool hits_clients(const struct deployment *deployment, const struct fault *fault)
-{
-    for (uint32_t i = 0; fault->target == TARGET_NAMED_HOSTS && i < fault->count; i++)
-        if (fault->named[i] >= deployment->server_count)
-            return true;
-    return fault->target == TARGET_CLIENT;
-}
-
 /* Whether any request can be held up, and so land among a later cycle's. */
 static bool has_late_requests(const struct deployment *deployment)
 {
@@ -51,7 +43,8 @@ static bool has_late_requests(const struct deployment *deployment)
     for (uint32_t i = 0; i < count; i++) {
         bool stops = faults[i].kind == FAULT_PAUSE || faults[i].kind == FAULT_CRASH;
         if (faults[i].kind == FAULT_LOSS || faults[i].kind == FAULT_DELAY ||
-            faults[i].config->stagger_ns || (stops && hits_clients(deployment, &faults[i])))
+            faults[i].config->stagger_ns ||
+            (stops && deployment_hits_clients(deployment, &faults[i])))
             return true;
     }
     return deployment->config->network.loss > 0 || deployment->client.timeout_ns != TIMEOUT_IDEAL;

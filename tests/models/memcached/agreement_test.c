@@ -31,6 +31,8 @@ static const struct {
      {"faults.out={kind: pause, target: node, every: 30s, for: 8s}", "workload.keys=1",
       "memcached.error-rate=0"}},
     {"cut-off clients", {FAULT("partition", "client")}},
+    {"frozen clients", {FAULT("pause", "client"), "origin.latency=100ms"}},
+    {"crashing clients", {FAULT("crash", "client"), "origin.latency=100ms"}},
     {"late writes", {FAULT("blackhole", "node"), "memcached.client={timeout: 300ms}"}},
     {"skipped calm",
      {"faults.out={kind: blackhole, target: node, every: 10min, for: 20s}",

@@ -1,5 +1,6 @@
 /* The simulated rates against closed forms. */
 #include <math.h>
+#include <string.h>
 
 #include "models/memcached/cache/oracle.h"
 #include "models/registry.h"
@@ -244,6 +245,58 @@ static void a_fixed_duration_oversamples_errors(void **state)
     simulation_free(&run);
 }
 
+/* Two clocks that start true and drift by up to a tenth are seconds apart within a minute. */
+static void drifting_clocks_let_old_copies_win(void **state)
+{
+    (void)state;
+    const char *world = "model: memcached\nmemcached: {error-rate: 5%}\n"
+                        "workload: {rate: 200/s, keys: 10, clients: 4}\n"
+                        "run: {duration: 60s, replications: 4}";
+    struct simulation run = simulate(world, NULL, true);
+    assert_near(simulated(&run, "stale_clock_rate").value, 0, 0);
+    simulation_free(&run);
+    /* One mirror misses the write (2 x 0.05 x 0.95), both answer the read (0.9), and the writer's
+     * clock is behind the last writer's (3/8). */
+    run = simulate(world, OVERRIDES("memcached.clock-drift=10%"), true);
+    assert_near(simulated(&run, "stale_clock_rate").value, 0.095 * 0.9 * 3 / 8, 0.3);
+    simulation_free(&run);
+}
+
+static void a_run_ends_though_its_client_is_always_frozen(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate("model: memcached\nnetwork: {rtt: 100ms}\nrun: {duration: 10s, replications: 2}\n"
+                 "faults: {freeze: {kind: pause, target: client, every: 1s, for: 1h}}",
+                 NULL, false);
+    assert_true(simulated(&run, "latency_ms").value > 10000);
+    simulation_free(&run);
+}
+
+static void assert_found(const char *const *overrides, const char *words)
+{
+    struct simulation run =
+        simulate("model: memcached\nrun: {duration: 1s, replications: 2}", overrides, false);
+    const GPtrArray *findings = study_survey(run.study, 0)->findings;
+    bool found = false;
+    for (guint i = 0; i < findings->len; i++)
+        found |= strstr(findings->pdata[i], words) != NULL;
+    assert_true(found);
+    simulation_free(&run);
+}
+
+static void settings_without_effect_are_named(void **state)
+{
+    (void)state;
+    assert_found(OVERRIDES("memcached.resize.grow={at: 2s, nodes: 2}"), "'grow' has no effect");
+    assert_found(OVERRIDES("faults.late={kind: crash, target: node, at: 1s}"), "'late' has no");
+    assert_found(OVERRIDES("memcached={on-failure: rehash, client: {failure-limit: 0}}"),
+                 "ejects no node");
+    assert_found(OVERRIDES("memcached={on-failure: fail, client: {eject-for: 1s}}"),
+                 "ejects no node");
+    assert_found(OVERRIDES("memcached={mirrors: 1, timestamp-resolution: 1s}"), "one mirror");
+}
+
 static void impossible_settings_are_refused(void **state)
 {
     (void)state;
@@ -257,6 +310,14 @@ static void impossible_settings_are_refused(void **state)
     assert_refused(base, OVERRIDES("memcached.placement=ketema"), "ketama");
     assert_refused(base, OVERRIDES("memcached.mirror-nodes=[1, 2, 3]"), "each of the 2 mirrors");
     assert_refused(base, OVERRIDES("memcached.servers=[a, a]"), "twice");
+    assert_refused(
+        base, OVERRIDES("faults.step={kind: clock-step, target: node, every: 1h, for: 1s, by: 1s}"),
+        "target: client");
+    assert_refused(
+        base,
+        OVERRIDES(
+            "faults.down={kind: crash, target: client, every: 1h, for: 1s, returns: with-data}"),
+        "remove `returns`");
     assert_refused(base, OVERRIDES("memcached.memory=1GB"), "item-size");
     assert_refused(base,
                    OVERRIDES("memcached.client=pymemcache",
@@ -284,6 +345,9 @@ int main(void)
         cmocka_unit_test(a_cold_node_overloads_the_origin_unless_leases_hold_readers_back),
         cmocka_unit_test(adding_a_node_moves_what_the_scheme_moves),
         cmocka_unit_test(a_fixed_duration_oversamples_errors),
+        cmocka_unit_test(drifting_clocks_let_old_copies_win),
+        cmocka_unit_test(settings_without_effect_are_named),
+        cmocka_unit_test(a_run_ends_though_its_client_is_always_frozen),
         cmocka_unit_test(impossible_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
