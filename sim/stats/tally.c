@@ -35,12 +35,19 @@ void tally_clear(struct tally *tally)
     *tally = (struct tally){0};
 }
 
-/* The variance of the sum of x about ratio * y, to first order. */
-static double residual_variance(const struct tally *tally, double ratio)
+/* Episodes tell of a ratio in proportion to their denominators, so one with none does not count.
+ * This is how many equal ones would tell as much (Kish). */
+static double effective_episodes(const struct tally *tally)
 {
-    double episodes = (double)tally->episodes;
+    return tally->y * tally->y / tally->yy;
+}
+
+/* The variance of the sum of x about ratio * y, to first order. */
+static double residual_variance(const struct tally *tally, double episodes)
+{
+    double ratio = tally->x / tally->y;
     double squares = tally->xx - 2 * ratio * tally->xy + ratio * ratio * tally->yy;
-    return episodes > 1 ? fmax(0, squares) * episodes / (episodes - 1) : 0;
+    return fmax(0, squares) * episodes / (episodes - 1);
 }
 
 /* Wilson and Hilferty's cube: within 1% of the gamma quantile from one event up on the high side,
@@ -60,7 +67,7 @@ struct bounds {
 static struct bounds event_bounds(double sum, double variance, double whole_event, double student)
 {
     /* Where every episode was alike, a few unlike ones may yet have gone unseen. */
-    if (sum <= 0 || variance <= 1e-12 * sum * sum / fmax(1, sum))
+    if (sum <= 0 || variance <= 1e-12 * sum * fmin(whole_event, sum))
         return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * whole_event),
                                sum + UNSEEN_EVENTS * whole_event};
     /* Events may be weighted or come in clusters, so one more has the size that the spread implies.
@@ -83,16 +90,15 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
 
 static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind)
 {
-    double variance = residual_variance(tally, tally->x / tally->y);
-    if (tally->episodes < 2) /* One episode says nothing of the spread. */
+    double episodes = effective_episodes(tally);
+    if (episodes < 1.5) /* One episode says nothing of the spread. */
         return (struct bounds){0, kind == METRIC_SHARE ? tally->y : NAN};
-    double student = gsl_cdf_tdist_Qinv(TAIL, (double)tally->episodes - 1);
+    double variance = residual_variance(tally, episodes);
+    double student = gsl_cdf_tdist_Qinv(TAIL, fmax(1, episodes - 1));
     if (kind == METRIC_SHARE)
         return share_bounds(tally, variance, student);
-    if (kind == METRIC_COUNT)
-        return event_bounds(tally->x, variance, 1, student);
-    double half_width = student * sqrt(variance);
-    return (struct bounds){fmax(0, tally->x - half_width), tally->x + half_width};
+    /* No quantity here is negative, so a mean too leans upward while it is rough. */
+    return event_bounds(tally->x, variance, kind == METRIC_COUNT ? 1 : 0, student);
 }
 
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)

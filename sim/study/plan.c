@@ -5,6 +5,8 @@
 enum {
     FIRST_PILOT_BATCHES = 8,
     FIRST_PILOT_REPLICATIONS = 20,
+    /* Fewer episodes than this tell the variance too roughly to plan much more work by. */
+    AMPLE_PILOT_EPISODES = 64,
     /* An event unseen in this many batches, some seconds of work, is reported as a bound. */
     LONGEST_PILOT_BATCHES = 512,
     /* Hours of work. A point that needs more gets this much and is reported as imprecise. */
@@ -38,30 +40,38 @@ struct plan plan_first(const struct goal *goal)
 {
     if (goal->run->replications)
         return (struct plan){batches_for(goal, goal->run->replications), true};
-    if (goal->run->duration_ns)
-        return capped(goal, (struct plan){batches_for(goal, FIRST_PILOT_REPLICATIONS), false});
-    return capped(goal, (struct plan){FIRST_PILOT_BATCHES, false});
+    uint64_t batches = goal->run->duration_ns ? batches_for(goal, FIRST_PILOT_REPLICATIONS) : 0;
+    return capped(goal, (struct plan){MAX(batches, FIRST_PILOT_BATCHES), false});
+}
+
+/* How many times the pilot's work the precision needs. The pilot's own variance is uncertain, and
+ * more so the fewer its events and its episodes. */
+static double needed_growth(double rough, double precision, double episodes)
+{
+    double margin = 1.05 + 4 * fmin(rough, ROUGHEST_PILOT) + 2 / sqrt(episodes);
+    return pow(rough / precision, 2) * margin;
 }
 
 static struct plan plan_for_precision(const struct goal *goal, struct plan pilot,
                                       const struct tally *tallies)
 {
     double precision = goal->run->precision;
-    bool may_grow = pilot.batches < LONGEST_PILOT_BATCHES;
-    double worst = 0;
+    double most_growth = 1;
     for (size_t metric = 0; goal->metrics[metric].name; metric++) {
-        double rough = goal->chosen >> metric & 1 ? roughness(goal, tallies, metric) : 0;
-        if (may_grow && rough > fmax(precision, fmin(4 * precision, ROUGHEST_PILOT)))
+        if (!(goal->chosen >> metric & 1))
+            continue;
+        double rough = roughness(goal, tallies, metric);
+        double episodes = (double)tallies[metric].episodes;
+        double growth = needed_growth(rough, precision, episodes);
+        bool too_rough = rough > fmax(precision, fmin(4 * precision, ROUGHEST_PILOT));
+        bool too_few = episodes < AMPLE_PILOT_EPISODES && growth > 2;
+        if ((too_rough || too_few) && pilot.batches < LONGEST_PILOT_BATCHES)
             return (struct plan){2 * pilot.batches, false};
-        if (isfinite(rough))
-            worst = fmax(worst, rough);
+        if (isfinite(growth))
+            most_growth = fmax(most_growth, growth);
     }
-    if (worst <= precision)
-        return (struct plan){pilot.batches, true};
-    /* The pilot's own variance is uncertain, and more so the rougher the pilot. */
-    double margin = 1.05 + 4 * fmin(worst, ROUGHEST_PILOT);
-    double needed = ceil((double)pilot.batches * pow(worst / precision, 2) * margin);
-    return (struct plan){(uint64_t)fmin(needed, MOST_BATCHES), true};
+    return (struct plan){(uint64_t)fmin(ceil((double)pilot.batches * most_growth), MOST_BATCHES),
+                         true};
 }
 
 struct plan plan_revise(const struct goal *goal, struct plan pilot, const struct tally *tallies)

@@ -52,7 +52,8 @@ static void a_mean_gets_students_interval_and_percentiles(void **state)
     tally_merge(&halves[0], &halves[1]);
     struct estimate estimate = tally_estimate(&halves[0], METRIC_DURATION);
     assert_near(estimate.value, 50.5, 1e-12);
-    assert_near(estimate.ci_high - estimate.value, 1.9842 * 2.9011, 1e-3);
+    assert_near(estimate.ci_high - estimate.ci_low, 2 * 1.9842 * 2.9011, 0.02);
+    assert_true(estimate.ci_high - estimate.value > estimate.value - estimate.ci_low);
     assert_near(estimate.p10, 10, 0.002);
     assert_near(estimate.p50, 50, 0.002);
     assert_near(estimate.p99, 99, 0.002);
@@ -65,6 +66,11 @@ static void too_little_data_gives_no_false_interval(void **state)
     (void)state;
     assert_true(isnan(estimate_of(0, 0, METRIC_SHARE).value));
     assert_true(isnan(estimate_of(1, 1, METRIC_MEAN).ci_high));
+    /* One failover in many replications gives one duration. */
+    struct tally lone = {0};
+    for (int i = 0; i < 1000; i++)
+        tally_episode(&lone, i == 0 ? 5000 : 0, i == 0);
+    assert_true(isnan(tally_estimate(&lone, METRIC_DURATION).ci_high));
 }
 
 static void oversampled_draws_keep_their_true_chances(void **state)

@@ -147,8 +147,8 @@ static void resumed_shards_merge_to_one_run(G_GNUC_UNUSED void **state)
 
 static void shards_may_outnumber_a_points_batches(G_GNUC_UNUSED void **state)
 {
-    for (int64_t number = 1; number <= 23; number++)
-        run_toy((struct run){"parts.sqlite", {number, 23}, .batches_allowed = 0});
+    for (int64_t number = 1; number <= 61; number++)
+        run_toy((struct run){"parts.sqlite", {number, 61}, .batches_allowed = 0});
     assert_string_equal(query("parts.sqlite", "SELECT min(batches_done) FROM points"), "0");
     merge_parts();
     assert_same_as_one_run("merged.sqlite");
