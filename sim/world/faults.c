@@ -56,8 +56,7 @@ void faults_stop(struct world *world)
     }
 }
 
-/* Fills `chosen` with the hosts or zones to hit, and returns how many there are. */
-static uint32_t choose_targets(struct world *world, const struct fault *fault, uint32_t *chosen)
+uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets)
 {
     const struct fault_cast *cast = &world->plan->cast;
     bool by_role = fault->target == TARGET_PRIMARY || fault->target == TARGET_REPLICA;
@@ -65,7 +64,14 @@ static uint32_t choose_targets(struct world *world, const struct fault *fault, u
     uint32_t candidates = 0;
     for (uint32_t i = 0; i < (by_role ? cast->servers : fault->possible); i++)
         if (!by_role || cast->has_role(world->model, i, fault->target))
-            chosen[candidates++] = fault->named ? fault->named[i] : first + i;
+            targets[candidates++] = fault->named ? fault->named[i] : first + i;
+    return candidates;
+}
+
+/* Fills `chosen` with the hosts or zones to hit, and returns how many there are. */
+static uint32_t choose_targets(struct world *world, const struct fault *fault, uint32_t *chosen)
+{
+    uint32_t candidates = faults_candidates(world, fault, chosen);
     uint32_t count = MIN(fault->count, candidates);
     for (uint32_t i = 0; i < count && !fault->named; i++) {
         uint32_t pick = i + random_below(&world->fault_random, candidates - i);
@@ -124,7 +130,7 @@ void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
     for (uint32_t i = 0; i < count; i++) {
         int64_t delay_ns = saturated_ns((double)fault->config->stagger_ns * i);
         if (i == 0 || delay_ns > 0) {
-            strike = new_strike(world, number, duration_ns);
+            strike = new_strike(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
             hit_clients_inside(world, strike, delay_ns);
         }
         hit_target(world, strike, targets[i], delay_ns);

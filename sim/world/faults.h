@@ -12,11 +12,14 @@ void faults_stop(struct world *world);
 
 /* For a model that samples incidents itself, instead of or beside faults_start. */
 
-/* Strikes now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION. */
+/* Strikes now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION.
+ * Staggered targets after the first draw their own. */
 void faults_strike(struct world *world, uint32_t number, int64_t duration_ns);
 /* Likewise, on one host of the caller's choice. */
 void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int64_t duration_ns);
 #define FAULT_DRAW_DURATION INT64_C(-1)
+/* Lists the hosts or zones that a strike would now choose among, and returns how many there are. */
+uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets);
 
 /* Whether any fault is in force, or has struck and is waiting its turn. */
 static inline bool faults_in_force(const struct world *world)

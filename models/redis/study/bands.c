@@ -5,9 +5,12 @@
 /* Bands end at these many timeouts, and then at these shares of the time to FAIL, around which the
  * chance of a failover climbs from 0 to 1: more steeply in a large cluster. */
 static const double early_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1};
-static const double small_edges[] = {0.88, 1, 1.15, 1.7, INFINITY};
-static const double large_edges[] = {0.8, 0.92, 1, 1.1, INFINITY};
+static const double small_edges[] = {0.88, 1, 1.15, 1.7};
+static const double large_edges[G_N_ELEMENTS(small_edges)] = {0.8, 0.92, 1, 1.1};
 #define NOTICEABLE_TIMEOUTS 0.5
+/* Past those, a crash's bands grow by this factor while few other strikes fit in one. */
+enum { CRASH_EDGE_RATIO = 8, MOST_STRIKES_IN_A_CRASH = 100 };
+#define LONGEST_EDGE_NS (NS_PER_YEAR / 12.0)
 
 static double edge_ns(const struct bands *bands, size_t index)
 {
@@ -28,22 +31,55 @@ static void add_band(struct bands *bands, struct band band)
     g_array_append_val(bands->all, band);
 }
 
+/* The harm of two overlapping crashes grows with the square of their length, so it lies far out in
+ * the tail. Unlike a long stall, a long crash is cheap: time is skipped while it lasts. */
+static double tail_edge_ns(const struct bands *bands, const struct fault *fault, double previous_ns)
+{
+    double strikes_per_ns = 0;
+    for (uint32_t i = 0; i < bands->plan->count; i++)
+        strikes_per_ns += fault_rate_per_s(&bands->plan->faults[i]) / NS_PER_S;
+    double edge_ns = CRASH_EDGE_RATIO * previous_ns;
+    bool cheap = fault->kind == FAULT_CRASH && edge_ns * strikes_per_ns < MOST_STRIKES_IN_A_CRASH;
+    return cheap && edge_ns < LONGEST_EDGE_NS ? edge_ns : INFINITY;
+}
+
 static void split_fault(struct bands *bands, uint32_t number)
 {
     const struct fault *fault = &bands->plan->faults[number];
-    /* A crash or a step of the clock leaves its mark however brief it is. */
-    bool always_noticed = fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP;
-    double share_low = 0;
+    /* A crash or a step of the clock leaves its mark however brief it is, and a brief first strike
+     * says nothing of the staggered ones after it. */
+    bool always_noticed = fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP ||
+                          fault->config->stagger_ns > 0;
     double noticed_ns = NOTICEABLE_TIMEOUTS * (double)bands->timeout_ns;
-    for (size_t i = 0; share_low < 1; i++) {
-        double longest_ns = edge_ns(bands, i);
-        if (always_noticed && longest_ns <= noticed_ns)
+    struct band band = {.fault = number};
+    for (size_t i = 0; band.share_high < 1; i++) {
+        bool in_tail = i >= G_N_ELEMENTS(early_edges) + G_N_ELEMENTS(small_edges);
+        band.longest_ns = in_tail ? tail_edge_ns(bands, fault, band.longest_ns) : edge_ns(bands, i);
+        if (always_noticed && band.longest_ns <= noticed_ns)
             continue;
-        double share_high =
-            isinf(longest_ns) ? 1 : distribution_share_up_to(&fault->config->duration, longest_ns);
-        add_band(bands, (struct band){number, share_low, share_high, longest_ns,
-                                      .noticeable = always_noticed || longest_ns > noticed_ns});
-        share_low = share_high;
+        band.noticeable = band.longest_ns > noticed_ns;
+        band.share_low = band.share_high;
+        band.share_high = isinf(band.longest_ns)
+                              ? 1
+                              : distribution_share_up_to(&fault->config->duration, band.longest_ns);
+        add_band(bands, band);
+    }
+}
+
+/* Half go by rate. The rest go evenly to the faults and within each to its bands, or else common
+ * stalls would keep two rare crashes from ever meeting. */
+static void share_extra_strikes(struct bands *bands)
+{
+    g_autofree int *bands_of_fault = g_new0(int, bands->plan->count);
+    int faults = 0;
+    for (guint i = 0; i < bands->all->len; i++)
+        if (band_at(bands, i)->noticeable)
+            faults += bands_of_fault[band_at(bands, i)->fault]++ == 0;
+    for (guint i = 0; i < bands->all->len; i++) {
+        struct band *band = band_at(bands, i);
+        if (band->noticeable)
+            band->extra_chance = 0.5 * band->rate_per_s / bands->rate_per_s[true] +
+                                 0.5 / (faults * bands_of_fault[band->fault]);
     }
 }
 
@@ -54,6 +90,7 @@ struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns, int64
         plan, timeout_ns, fail_ns, g_array_new(FALSE, FALSE, sizeof(struct band)), {0}, 0};
     for (uint32_t fault = 0; fault < plan->count; fault++)
         split_fault(bands, fault);
+    share_extra_strikes(bands);
     return bands;
 }
 
@@ -126,6 +163,19 @@ const struct band *bands_draw(const struct bands *bands, bool noticeable, struct
         if (band_at(bands, i)->noticeable == noticeable) {
             band = band_at(bands, i);
             left -= band->rate_per_s;
+        }
+    }
+    return band;
+}
+
+const struct band *bands_draw_extra(const struct bands *bands, struct random *random)
+{
+    double left = random_unit(random);
+    const struct band *band = NULL;
+    for (guint i = 0; i < bands->all->len && left > 0; i++) {
+        if (band_at(bands, i)->noticeable) {
+            band = band_at(bands, i);
+            left -= band->extra_chance;
         }
     }
     return band;

@@ -13,7 +13,8 @@ struct band {
     double rate_per_s;
     /* False if a strike is too short to be noticed even back to back with another (R74). */
     bool noticeable;
-    int64_t samples; /* In each batch. */
+    int64_t samples;     /* In each batch. */
+    double extra_chance; /* That a crowded excursion's extra strike is from this band. */
 };
 
 struct bands {
@@ -54,3 +55,5 @@ double bands_quiet_s(const struct bands *bands);
 int64_t band_duration_ns(const struct bands *bands, const struct band *band, double position);
 /* A noticeable band, or an unnoticeable one, in proportion to its rate. There must be one. */
 const struct band *bands_draw(const struct bands *bands, bool noticeable, struct random *random);
+/* A noticeable band by its extra_chance. There must be one. */
+const struct band *bands_draw_extra(const struct bands *bands, struct random *random);

@@ -72,7 +72,7 @@ static GArray *deal_tickets(const struct bands *bands, struct random *random)
             struct ticket ticket = {band, ((double)i + random_unit(random)) / (double)band->samples,
                                     false};
             g_array_append_val(tickets, ticket);
-            ticket.crowded = band->noticeable && random_chance(random, CROWDED_SHARE);
+            ticket.crowded = random_chance(random, excursion_crowded_share(bands, band));
             if (ticket.crowded)
                 g_array_append_val(tickets, ticket);
         }

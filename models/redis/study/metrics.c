@@ -85,7 +85,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
         {"lost_writes", METRIC_COUNT,
          "Acknowledged writes that a failover or a resync discarded, per replication", true,
          .label = "number of lost writes"},
-    [REDIS_CLIENT_OUTAGE_S_PER_YEAR] = {"client_outage_s_per_year", METRIC_MEAN,
+    [REDIS_CLIENT_OUTAGE_S_PER_YEAR] = {"client_outage_s_per_year", METRIC_COUNT,
                                         "The client outages of a year, added up", true,
                                         .label = "yearly outage that clients see", .unit = "s"},
     [REDIS_LOST_WRITES_PER_YEAR] = {"lost_writes_per_year", METRIC_COUNT,

@@ -187,7 +187,7 @@ static void step(struct trial *trial, int64_t until_ns)
     if (!trial->settled && has_settled(trial))
         settle(trial);
     if (trial->excursion)
-        excursion_strike(trial->excursion, trial->world, calendar_ns(trial));
+        excursion_strike(trial->excursion, trial->world, &trial->setup->layout, calendar_ns(trial));
 }
 
 static bool may_go_on(const struct trial *trial)
