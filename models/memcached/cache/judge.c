@@ -71,7 +71,7 @@ static void score_stale(struct cache *cache, const struct exchange *read, uint32
         .due_version = read->due_version,
         .failed_mirrors = read->attempted & ~reached,
         .cause = cause_of(read, reached, &leg->seen),
-        .age_ms = leg->seen.cause ? oracle_age_ms(&leg->seen, read->now_ns) : 0,
+        .age_ms = leg->seen.cause ? oracle_age_ms(&cache->oracle, &leg->seen, read->now_ns) : 0,
     };
     oracle_score_stale(&cache->oracle, stale.cause, stale.age_ms, weight);
     if (cache->history)

@@ -43,6 +43,11 @@ struct oracle {
         uint64_t loads;
     } origin[ORIGIN_SECONDS];
     uint64_t origin_peak;
+    /* The clock's last jump over a calm. A copy that went out of date within mending_ms before it
+     * would have been mended meanwhile. It stands for a later one, and so does not age by it. */
+    struct jump {
+        uint32_t from_ms, length_ms, mending_ms;
+    } jump;
     uint32_t latencies_passed;
 };
 
@@ -72,7 +77,10 @@ static inline void oracle_outdate(struct copy *copy, enum stale_cause cause, int
     }
 }
 
-static inline double oracle_age_ms(const struct copy *copy, int64_t now_ns)
+static inline double oracle_age_ms(const struct oracle *oracle, const struct copy *copy,
+                                   int64_t now_ns)
 {
-    return (uint32_t)(now_ns / NS_PER_MS) - copy->outdated_ms;
+    bool stands_in = oracle->jump.from_ms - copy->outdated_ms < oracle->jump.mending_ms;
+    return (uint32_t)(now_ns / NS_PER_MS) - copy->outdated_ms -
+           (stands_in ? oracle->jump.length_ms : 0);
 }

@@ -61,6 +61,9 @@ int64_t calm_step(struct calm *calm)
     calm->due_ns += run_up_ns(calm->sampler);
     /* Moving the clock keeps the ages of stale copies true, but would expire every item. */
     if (!calm->sampler->deployment.config->memcached.ttl_ns) {
+        oracle->jump = (struct jump){(uint32_t)(world->now_ns / NS_PER_MS),
+                                     (uint32_t)(calm->skipped_ns / NS_PER_MS),
+                                     (uint32_t)(calm->sampler->aftermath_ns / NS_PER_MS)};
         calm->due_ns += calm->skipped_ns;
         return calm->skipped_ns;
     }

@@ -11,7 +11,8 @@ enum { PROLOGUE_CYCLES = 6 };
 struct episode {
     struct script script;
     struct cache *cache;
-    GArray *strikes; /* struct strike */
+    struct outage_tail *tails; /* NULL without faults. */
+    GArray *strikes;           /* struct strike */
     guint struck;
 };
 
@@ -53,12 +54,12 @@ static void draw_outages(struct episode *episode)
                                {previous_ns, chosen_ns}};
     uint16_t homes[MOST_MIRRORS];
     deployment_homes(&sampler->deployment, script->key, homes);
-    struct outage_draw draw = {
-        &sampler->deployment,
-        homes,
-        {script->operations[0].arrival.at_ns - (int64_t)sampler->fault_memory_ns, script->next_ns},
-        spans,
-        sampler->exact ? 0 : G_N_ELEMENTS(spans)};
+    struct outage_draw draw = {&sampler->deployment,
+                               episode->tails,
+                               homes,
+                               {script->operations[0].arrival.at_ns, script->next_ns},
+                               spans,
+                               sampler->exact ? 0 : G_N_ELEMENTS(spans)};
     double ratio = outages_draw(&draw, script->random, episode->strikes);
     oracle_weigh(cache_oracle(episode->cache),
                  script->multiplicity * (sampler->exact ? 1 : (double)scored), ratio,
@@ -125,6 +126,7 @@ void episodes_run(const struct sampler *sampler, struct batch *batch, struct ran
     struct episode episode = {
         .script = {.sampler = sampler, .random = random},
         .cache = cache_new(&sampler->deployment, false, batch, random),
+        .tails = sampler->deployment.plan ? outage_tails_new(sampler) : NULL,
         .strikes = g_array_new(FALSE, FALSE, sizeof(struct strike)),
     };
     double cycles = (double)(sampler->forgetting_cycles + sampler->scored_cycles) +
@@ -134,6 +136,7 @@ void episodes_run(const struct sampler *sampler, struct batch *batch, struct ran
          left--)
         run_episode(&episode);
     g_array_unref(episode.strikes);
+    g_free(episode.tails);
     script_clear(&episode.script);
     cache_free(episode.cache);
 }

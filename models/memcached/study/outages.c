@@ -4,6 +4,32 @@
 
 #include "sim/world/faults.h"
 
+/* Most of the time lost to a heavy tail is in strikes that are very rare, and began long ago. */
+static const double rarities[RARITY_CLASSES + 1] = {1, 1e-4, 1e-7, 1e-10, 0};
+#define MOST_TILT 0.85
+
+static double duration_ns_at(const struct fault *fault, double rarity)
+{
+    return fmax(1,
+                fmin(distribution_quantile_ns(&fault->config->duration, 1 - rarity), NS_PER_YEAR));
+}
+
+struct outage_tail *outage_tails_new(const struct sampler *sampler)
+{
+    const struct fault_plan *plan = sampler->deployment.plan;
+    struct outage_tail *tails = g_new(struct outage_tail, plan->count);
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const struct fault *fault = &plan->faults[i];
+        /* A strike harms in proportion to its length, so it is drawn about so too. */
+        double growth = duration_ns_at(fault, rarities[1]) / duration_ns_at(fault, 0.5);
+        tails[i].tilt = fmin(log(growth) / log(0.5 / rarities[1]), MOST_TILT);
+        for (int rank = 0; rank < RARITY_CLASSES; rank++)
+            tails[i].lookback_ns[rank] =
+                fmax(sampler->fault_memory_ns, duration_ns_at(fault, rarities[rank + 1]));
+    }
+    return tails;
+}
+
 static bool is_local(const struct fault *fault)
 {
     return fault->target == TARGET_NODE && fault->count == 1 &&
@@ -16,13 +42,13 @@ static double rate_per_ns(const struct outage_draw *draw, const struct fault *fa
                            : fault_rate_per_s(fault) / NS_PER_S;
 }
 
-static struct strike draw_strike(const struct outage_draw *draw, uint32_t number,
+static struct strike draw_strike(const struct outage_draw *draw, uint32_t number, double rarity,
                                  struct random *random)
 {
     const struct fault *fault = &draw->deployment->plan->faults[number];
-    int64_t duration_ns = distribution_draw_ns(&fault->config->duration, random);
     return (struct strike){
-        .duration_ns = CLAMP(duration_ns, 1, NS_PER_YEAR),
+        .duration_ns = (int64_t)duration_ns_at(fault, rarity),
+        .rarity = rarity,
         .fault = number,
         .host = is_local(fault) ? draw->homes[random_below(random, draw->deployment->mirrors)]
                                 : ANY_HOST,
@@ -50,6 +76,9 @@ static double boost_at(const struct outage_draw *draw, const struct strike *stri
         if (strike->at_ns <= draw->spans[i].to_ns &&
             strike->at_ns + strike->duration_ns >= draw->spans[i].from_ns)
             density += 1 / (reach_ns(draw->spans[i], strike) * (double)draw->span_count);
+    double tilt = draw->tails[strike->fault].tilt;
+    if (density > 0 && tilt > 0)
+        density *= (1 - tilt) * pow(strike->rarity, -tilt);
     return extra_strikes(draw) * density /
            (plan->count * rate_per_ns(draw, &plan->faults[strike->fault]));
 }
@@ -61,23 +90,33 @@ static int by_time(const void *one, const void *other)
     return (one_ns > other_ns) - (one_ns < other_ns);
 }
 
+static void draw_natural(const struct outage_draw *draw, uint32_t fault, int rank,
+                         struct random *random, GArray *strikes)
+{
+    double share = rarities[rank] - rarities[rank + 1];
+    double mean_gap_ns = 1 / (share * rate_per_ns(draw, &draw->deployment->plan->faults[fault]));
+    double at_ns = (double)draw->script.from_ns - draw->tails[fault].lookback_ns[rank];
+    while ((at_ns += mean_gap_ns * random_exponential(random)) <= (double)draw->script.to_ns) {
+        struct strike strike =
+            draw_strike(draw, fault, rarities[rank + 1] + share * random_unit(random), random);
+        strike.at_ns = (int64_t)at_ns;
+        g_array_append_val(strikes, strike);
+    }
+}
+
 double outages_draw(const struct outage_draw *draw, struct random *random, GArray *strikes)
 {
     const struct fault_plan *plan = draw->deployment->plan;
     g_array_set_size(strikes, 0);
-    for (uint32_t fault = 0; fault < plan->count; fault++) {
-        double mean_gap_ns = 1 / rate_per_ns(draw, &plan->faults[fault]);
-        double at_ns = (double)draw->natural.from_ns;
-        while ((at_ns += mean_gap_ns * random_exponential(random)) <= (double)draw->natural.to_ns) {
-            struct strike strike = draw_strike(draw, fault, random);
-            strike.at_ns = (int64_t)at_ns;
-            g_array_append_val(strikes, strike);
-        }
-    }
+    for (uint32_t fault = 0; fault < plan->count; fault++)
+        for (int rank = 0; rank < RARITY_CLASSES; rank++)
+            draw_natural(draw, fault, rank, random, strikes);
     /* Unit gaps that fit in the mean are a Poisson number. */
     double left = extra_strikes(draw);
     while (left > 0 && (left -= random_exponential(random)) > 0) {
-        struct strike strike = draw_strike(draw, random_below(random, plan->count), random);
+        uint32_t fault = random_below(random, plan->count);
+        double rarity = pow(random_unit(random), 1 / (1 - draw->tails[fault].tilt));
+        struct strike strike = draw_strike(draw, fault, rarity, random);
         struct interval span = draw->spans[random_below(random, (uint32_t)draw->span_count)];
         strike.at_ns = span.to_ns - (int64_t)(random_unit(random) * reach_ns(span, &strike));
         g_array_append_val(strikes, strike);

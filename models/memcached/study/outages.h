@@ -11,15 +11,27 @@ struct interval {
 
 struct strike {
     int64_t at_ns, duration_ns;
+    double rarity; /* The share of its fault's strikes that last longer. */
     uint32_t fault;
     uint32_t host; /* ANY_HOST where the world draws the targets. */
 };
 #define ANY_HOST UINT32_MAX
 
+enum { RARITY_CLASSES = 4 };
+
+/* What follows from the spread of a fault's durations. */
+struct outage_tail {
+    double tilt; /* Extra strikes are drawn with a density that goes as rarity^-tilt. */
+    double lookback_ns[RARITY_CLASSES]; /* How long before the script a class's strikes matter. */
+};
+/* One for each fault. The caller frees them. */
+struct outage_tail *outage_tails_new(const struct sampler *sampler);
+
 struct outage_draw {
     const struct deployment *deployment;
-    const uint16_t *homes;   /* The key's servers. Faults on single other servers are left out. */
-    struct interval natural; /* When natural strikes are drawn. */
+    const struct outage_tail *tails;
+    const uint16_t *homes;  /* The key's servers. Faults on single other servers are left out. */
+    struct interval script; /* From its first operation to its end. */
     const struct interval *spans; /* What the extra ones overlap. */
     size_t span_count;            /* 0 for none. */
 };
