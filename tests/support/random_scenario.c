@@ -1,0 +1,157 @@
+#include "tests/support/random_scenario.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "sim/kernel/random.h"
+
+struct draft {
+    GString *text;
+    struct random random;
+    bool steady;
+};
+
+/* Appends a template, in which each <a|b|c> stands for one of its choices. They do not nest. */
+static void add(struct draft *draft, const char *template)
+{
+    g_auto(GStrv) parts = g_strsplit_set(template, "<>", -1);
+    for (size_t i = 0; parts[i]; i++) {
+        g_auto(GStrv) choices = g_strsplit(parts[i], "|", -1);
+        if (choices[0])
+            g_string_append(draft->text,
+                            choices[random_below(&draft->random, g_strv_length(choices))]);
+    }
+}
+
+static void add_maybe(struct draft *draft, double chance, const char *template)
+{
+    if (random_chance(&draft->random, chance))
+        add(draft, template);
+}
+
+/* Appends one of a NULL-terminated list of templates. */
+static void add_one(struct draft *draft, const char *const *templates)
+{
+    add(draft, templates[random_below(&draft->random, g_strv_length((char **)templates))]);
+}
+#define ONE_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#define LASTING                                                                                    \
+    ", for: <400ms|3s|9s|{dist: exponential, mean: 2s}|{dist: uniform, min: 1s, max: 6s}|"         \
+    "{dist: lognormal, median: 1s, p99: 15s}|{dist: pareto, min: 700ms, alpha: 2.2}>"
+#define DIRECTED "<|||, direction: inbound|, direction: outbound>"
+#define ANY_MODELS_FAULTS                                                                          \
+    "crash, returns: <empty|with-data>" LASTING, "crash" LASTING, "pause" LASTING,                 \
+        "pause" LASTING, "blackhole" DIRECTED LASTING, "partition" DIRECTED LASTING,               \
+        "loss, loss: <20|60>%" DIRECTED LASTING, "delay, delay: <30ms|1500ms>" DIRECTED LASTING,   \
+        "clock-step, by: <-3s|3s>" LASTING
+#define SEVERAL_TARGETS "zone|node, count: 2|node, count: 2, stagger: 2s"
+
+static void add_faults(struct draft *draft, uint32_t count, const char *const *kinds,
+                       const char *targets, const char *recurrence)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        g_string_append_printf(draft->text, "%s  fault-%u: {kind: ", i ? "" : "faults:\n", i);
+        add_one(draft, kinds);
+        add(draft, targets);
+        bool recurs = draft->steady || random_chance(&draft->random, 0.4);
+        add(draft, recurs ? recurrence : ", at: <1|5|12>s}\n");
+    }
+}
+
+/* Each of these makes the keys of a steady state run together. */
+static const char *const couplings[] = {
+    "  client: {preset: <libmemcached|pymemcache|spymemcached|twemproxy>, timeout: 500ms}\n",
+    "  client: {timeout: <100|700>ms}\n",
+    "  on-failure: <rehash|gutter>\n",
+    "  service-time: {dist: exponential, mean: 15ms}\n",
+    "  memory: 2kB\n  item-size: 1kB\n",
+    "  leases: yes\n",
+    "  flush-on-rejoin: yes\n",
+    "  replication-lag: <5|200>ms\n",
+    "  client-placements: [ketama, modula]\n",
+    NULL,
+};
+
+static void add_mirrors(struct draft *draft)
+{
+    add(draft, "model: memcached\nmemcached:\n  mirrors: <1|2|2|2|3>\n  nodes: <2|2|3>\n"
+               "  error-rate: <0|2|10|30>%\n");
+    add_maybe(draft, 0.25, "  ttl: <1|5>s\n");
+    add_maybe(draft, 0.25, "  timestamp-resolution: <10ms|1s>\n");
+    if (random_chance(&draft->random, draft->steady ? 0.2 : 0.6))
+        add_one(draft, couplings);
+    else
+        add(draft, "  placement: <slots|modula|ketama|spymemcached|twemproxy|rendezvous>\n");
+    if (!strstr(draft->text->str, "replication-lag"))
+        add(draft, "<|||  reads: in-turn\n><|||  read-repair: yes\n><|||  tombstones: yes\n>");
+    if (draft->steady)
+        return;
+    add_maybe(draft, 0.2, "  resize: {grow: {at: 8s, nodes: 4, rollout: <0|5>s}}\n");
+    add_maybe(draft, 0.2, "  clock-drift: 1%\n");
+}
+
+static void add_memcached(struct draft *draft)
+{
+    add_mirrors(draft);
+    add(draft, "network: {zones: <2|3>, rtt: <200us|5ms|{dist: lognormal, median: 5ms, p99: 100ms}>"
+               "<||, cross-zone-rtt: 40ms><||, clock-skew: 1s>");
+    add_maybe(draft, 0.08, ", loss: 5%");
+    add(draft, "}\nworkload: {rate: <5|20|50>/s, keys: <1|6|40>, clients: <2|4>, "
+               "popularity: <uniform|{zipf: 1.1}>, mix: <{get: 80%, set: 20%}|"
+               "{get: 50%, set: 30%, delete: 20%}|{get: 94%, set: 3%, delete: 3%}>}\n");
+    add_maybe(draft, 0.3,
+              "origin: {latency: <20ms|{dist: exponential, mean: 100ms}>"
+              "<|||, capacity: 10/s>}\n");
+    add_faults(
+        draft, random_below(&draft->random, draft->steady ? 3 : 2), ONE_OF(ANY_MODELS_FAULTS),
+        ", target: <node|node|node|client|m1-n1|" SEVERAL_TARGETS ">", ", every: <40|150>s}\n");
+    add(draft, draft->steady ? "run: {" : "run: {duration: <20|90>s, ");
+    add(draft, "max-batches: 8");
+}
+
+static void add_cluster(struct draft *draft)
+{
+    add(draft, "model: redis-cluster\nredis:\n"
+               "  version: <redis-7.0|redis-7.2|redis-8|valkey-8|valkey-9>\n"
+               "  shards: <3|3|4>\n  replicas: <1|1|1|2>\n  cluster-node-timeout: <2|3|5>s\n");
+    add_maybe(draft, 0.3, "  cluster-require-full-coverage: no\n");
+    add_maybe(draft, 0.2, "  cluster-replica-validity-factor: <0|1>\n");
+    add_maybe(draft, 0.2, "  dataset: <100|500>MB\n");
+    add_maybe(draft, 0.1, "  min-replicas-to-write: 1\n");
+    add_maybe(draft, 0.3, "  rejoin-after: 10s\n");
+    if (!draft->steady)
+        add_maybe(draft, 0.15, "  reshard: {at: 3s, slots: 20, add-node: <yes|no, to-shard: 1>}\n");
+    add_maybe(draft, 0.3,
+              "  client: <ideal|naive|lettuce-6|lettuce-7|jedis|ioredis|go-redis|redis-py>\n"
+              "  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB>}\n"
+              "workload: {rate: 10/s, keys: 200, clients: 2}\n");
+}
+
+static void add_redis(struct draft *draft)
+{
+    add_cluster(draft);
+    add(draft, "network: {zones: <2|3|3>, rtt: <200us|{dist: lognormal, median: 1ms, p99: 10ms}>"
+               "<||, cross-zone-rtt: 20ms><||, clock-skew: 1s><||||, loss: 0.01%|, loss: 3%>}\n");
+    const char *const *kinds =
+        ONE_OF(ANY_MODELS_FAULTS, "partition, clients: inside" LASTING,
+               "<failover|failover-force|failover-takeover>",
+               draft->steady ? "crash, for: 40s" : "crash<|, for: 2s, returns: new-identity>");
+    add_faults(draft, 1 + random_below(&draft->random, 2), kinds,
+               ", target: <primary|primary|node|replica|node-0|" SEVERAL_TARGETS ">",
+               draft->steady ? ", every: <4|8|16>min}\n" : ", every: <3|10>min}\n");
+    add(draft, draft->steady ? "run: {" : "run: {duration: <40|150|400>s, ");
+    bool costly =
+        g_regex_match_simple("workload|loss: 3%|replicas: 2|node-0", draft->text->str, 0, 0);
+    add(draft, costly ? "max-batches: 8" : "max-batches: 16");
+}
+
+char *random_scenario(uint64_t number)
+{
+    enum family family = number % FAMILIES;
+    struct draft draft = {g_string_new(NULL), random_stream(number, 0, 0),
+                          family == MEMCACHED_STEADY || family == REDIS_STEADY};
+    (family == MEMCACHED_STEADY || family == MEMCACHED_TIMED ? add_memcached : add_redis)(&draft);
+    add(&draft, ", precision: 0.1%}\n");
+    return g_string_free(draft.text, FALSE);
+}
