@@ -2,6 +2,8 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "sim/scenario/names.h"
@@ -55,11 +57,24 @@ static int dispatch(char **argv, GError **error)
     return EXIT_SUCCESS;
 }
 
+/* GLib would dump core, and a scheduler's limit on memory is no bug. */
+static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, const char *message,
+                                  void *context)
+{
+    if (strstr(message, "failed to allocate")) {
+        fputs("cachequake: out of memory; lower --jobs, or use fewer keys, nodes or points\n",
+              stderr);
+        _exit(ERROR_ENVIRONMENT);
+    }
+    g_log_default_handler(domain, level, message, context);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* All output is UTF-8, and numbers keep the C locale's decimal point. */
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGXFSZ, SIG_IGN); /* A limit on file size is then reported like a full disk. */
+    g_log_set_default_handler(exit_if_out_of_memory, NULL);
     g_autoptr(GError) error = NULL;
     int status = dispatch(argv + 1, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error)

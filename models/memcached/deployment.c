@@ -5,6 +5,7 @@
 
 /* Each client keeps a record of each server. */
 #define MOST_HEALTH_RECORDS 1e7
+enum { BYTES_PER_NODE = 48, RING_BYTES_PER_NODE = 2000 }; /* Roughly. */
 
 static bool count_nodes(const struct memcached_settings *settings, const struct point *point,
                         uint32_t *nodes, GError **error)
@@ -156,26 +157,22 @@ static void weigh_nodes(const struct deployment *deployment, struct server_list 
     }
 }
 
-static bool place_on_list(struct deployment *deployment, uint32_t era, uint32_t mirror,
-                          const struct point *point, GError **error)
+static bool choose_for_list(struct deployment *deployment, uint32_t era, uint32_t mirror,
+                            const struct point *point, GError **error)
 {
     struct server_list *list = &deployment->lists[era * deployment->mirrors + mirror];
-    const char *const *names =
-        (const char *const *)deployment->host_names->pdata + list->first_server;
     for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
         int scheme = find_scheme(deployment, mirror, kind, point, error);
         if (scheme < 0)
             return false;
         deployment->rehashes_by_modula |=
             scheme == PLACEMENT_MODULA && deployment->client.on_failure == ON_FAILURE_REHASH;
-        list->placements[kind] = placement_new(scheme, names, list->nodes);
-        g_assert(list->placements[kind]);
+        list->schemes[kind] = scheme;
     }
-    weigh_nodes(deployment, list);
     return true;
 }
 
-static bool place_keys(struct deployment *deployment, const struct point *point, GError **error)
+static bool choose_schemes(struct deployment *deployment, const struct point *point, GError **error)
 {
     const char *const *kinds = deployment->config->memcached.client_placements;
     deployment->scheme_count = kinds ? g_strv_length((char **)kinds) : 1;
@@ -186,7 +183,7 @@ static bool place_keys(struct deployment *deployment, const struct point *point,
                             MOST_SCHEMES);
     for (uint32_t era = 0; era < deployment->era_count; era++)
         for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++)
-            if (!place_on_list(deployment, era, mirror, point, error))
+            if (!choose_for_list(deployment, era, mirror, point, error))
                 return false;
     return true;
 }
@@ -203,6 +200,37 @@ static bool check_fault(const struct deployment *deployment, const struct fault 
         return point_refuse(point, path, error,
                             "a client always comes back knowing nothing; remove `returns`");
     return true;
+}
+
+static double table_bytes(enum placement_scheme scheme, uint32_t nodes)
+{
+    if (scheme == PLACEMENT_SLOTS)
+        return SLOT_COUNT * sizeof(uint16_t);
+    bool has_ring = scheme != PLACEMENT_MODULA && scheme != PLACEMENT_RENDEZVOUS;
+    return (double)nodes * (has_ring ? RING_BYTES_PER_NODE : BYTES_PER_NODE);
+}
+
+double deployment_bytes(const struct deployment *deployment)
+{
+    double bytes = (double)deployment->host_names->len * BYTES_PER_NODE;
+    for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++)
+        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++)
+            bytes += table_bytes(deployment->lists[i].schemes[kind], deployment->lists[i].nodes);
+    return bytes;
+}
+
+void deployment_place_keys(struct deployment *deployment)
+{
+    for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
+        struct server_list *list = &deployment->lists[i];
+        const char *const *names =
+            (const char *const *)deployment->host_names->pdata + list->first_server;
+        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
+            list->placements[kind] = placement_new(list->schemes[kind], names, list->nodes);
+            g_assert(list->placements[kind]);
+        }
+        weigh_nodes(deployment, list);
+    }
 }
 
 static bool plan_faults(struct deployment *deployment, const struct point *point, GError **error)
@@ -258,7 +286,7 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
     deployment->shared = find_shared(deployment);
     lay_out_hosts(deployment);
     return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
-           place_keys(deployment, point, error);
+           choose_schemes(deployment, point, error);
 }
 
 void deployment_clear(struct deployment *deployment)

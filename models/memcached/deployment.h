@@ -10,8 +10,9 @@ enum { MOST_SCHEMES = 6 };
 /* One mirror's servers while its clients hold one list. */
 struct server_list {
     uint32_t first_server, nodes;
-    struct placement *placements[MOST_SCHEMES]; /* One for each of the clients' schemes. */
-    double *load_shares;                        /* For each node, of the mirror's requests. */
+    enum placement_scheme schemes[MOST_SCHEMES]; /* One for each kind of client. */
+    struct placement *placements[MOST_SCHEMES];
+    double *load_shares; /* For each node, of the mirror's requests. */
 };
 
 struct deployment {
@@ -34,8 +35,12 @@ struct deployment {
     bool *empties;           /* For each fault: whether its host loses what it held in memory. */
 };
 
-/* Places every key once. Clear the deployment even if this fails. */
+/* Checks a point, and is quick but for reading a trace. Clear the deployment even if this fails. */
 bool deployment_init(struct deployment *deployment, const struct point *point, GError **error);
+/* About what it holds once its keys are placed. */
+double deployment_bytes(const struct deployment *deployment);
+/* Completes it, by placing every key once. */
+void deployment_place_keys(struct deployment *deployment);
 void deployment_clear(struct deployment *deployment);
 
 static inline const struct server_list *deployment_list(const struct deployment *deployment,

@@ -79,6 +79,7 @@ void traffic_survey(const struct traffic *traffic, const struct point *point, st
     const struct trace *trace = traffic->trace;
     if (!trace)
         return;
+    survey->input_checksum = trace->checksum;
     survey_unused(survey, "workload.keys", "workload.key-pattern", "workload.popularity", NULL);
     if (trace->format != TRACE_KEYS)
         survey_unused(survey, "workload.rate", "workload.mix", NULL);

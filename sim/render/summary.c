@@ -171,14 +171,14 @@ void summary_notes(GString *out, const struct results *results)
 }
 
 /* Those facts of a point that all points share, or else those that they do not. */
-static void append_facts(GString *out, const struct results *results,
-                         const struct result_point *point, bool shared)
+static void append_facts(GString *out, GHashTable *shared_names, const struct result_point *point,
+                         bool shared)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     struct text_table *table = text_table_new();
     for (guint i = 0; i < point->facts->len; i++) {
         const struct fact *fact = &g_array_index(point->facts, struct fact, i);
-        if (results_share_fact(results, fact) != shared)
+        if ((bool)g_hash_table_contains(shared_names, fact->name) != shared)
             continue;
         text_table_row(table);
         text_table_cell(table, "  %s", fact->name);
@@ -194,9 +194,16 @@ static void append_facts(GString *out, const struct results *results,
 
 void summary_survey(GString *out, const struct results *results)
 {
-    append_facts(out, results, results_point(results, 0), true);
+    g_autoptr(GHashTable) shared_names = g_hash_table_new(g_str_hash, g_str_equal);
+    const GArray *facts = results_point(results, 0)->facts;
+    for (guint i = 0; i < facts->len; i++) {
+        const struct fact *fact = &g_array_index(facts, struct fact, i);
+        if (results_share_fact(results, fact))
+            g_hash_table_add(shared_names, fact->name);
+    }
+    append_facts(out, shared_names, results_point(results, 0), true);
     for (guint i = 0; i < results->points->len; i++)
-        append_facts(out, results, results_point(results, i), false);
+        append_facts(out, shared_names, results_point(results, i), false);
     append_findings(out, results, G_MAXUINT);
     append_defaults(out, results);
 }

@@ -14,12 +14,16 @@ void binder_init(struct binder *binder)
                               .file_notes = g_string_new(""),
                               .assumptions = g_array_new(FALSE, FALSE, sizeof(struct assumption)),
                               .assumed = g_hash_table_new(g_str_hash, g_str_equal),
+                              .defaults = g_hash_table_new(NULL, NULL),
+                              .paths = g_string_chunk_new(4096),
                               .files = g_hash_table_new(g_str_hash, g_str_equal)};
 }
 
 void binder_clear(struct binder *binder)
 {
     g_string_free(binder->file_notes, TRUE);
+    g_string_chunk_free(binder->paths);
+    g_hash_table_unref(binder->defaults);
     g_hash_table_unref(binder->files);
     g_hash_table_unref(binder->assumed);
     g_array_unref(binder->assumptions);
@@ -28,7 +32,8 @@ void binder_clear(struct binder *binder)
 
 const char *bind_path(struct binder *binder, const char *parent, const char *name)
 {
-    return pool_printf(binder->pool, "%s%s%s", parent, *parent ? "." : "", name);
+    g_autofree char *path = g_strconcat(parent, *parent ? "." : "", name, NULL);
+    return g_string_chunk_insert_const(binder->paths, path);
 }
 
 const struct param *bind_find(const struct param *table, const char *name, const struct tree *at,
@@ -129,13 +134,23 @@ static void assume(struct binder *binder, const struct param *param, const char 
     g_array_append_val(binder->assumptions, assumption);
 }
 
+static struct tree *default_tree(struct binder *binder, const char *text, GError **error)
+{
+    struct tree *tree = g_hash_table_lookup(binder->defaults, text);
+    if (!tree) {
+        tree = tree_parse(binder->pool, text, strlen(text), (struct tree_origin){.name = "default"},
+                          error);
+        g_hash_table_insert(binder->defaults, (void *)text, tree);
+    }
+    return tree;
+}
+
 static bool bind_default(struct binder *binder, const struct param *param, const char *path,
                          void *field, GError **error)
 {
     assume(binder, param, path);
     if (param->fallback) {
-        struct tree *tree = tree_parse(binder->pool, param->fallback, strlen(param->fallback),
-                                       (struct tree_origin){.name = "default"}, error);
+        struct tree *tree = default_tree(binder, param->fallback, error);
         return tree && bind_value(binder, param, tree, path, field, error);
     }
     if (param->type != PARAM_SECTION)

@@ -4,11 +4,13 @@
 #include "sim/scenario/tree.h"
 
 struct binder {
-    GPtrArray *pool;     /* Owns all that the fields point to. */
-    GArray *assumptions; /* struct assumption: each default that was used, once */
-    GHashTable *assumed; /* Their paths. */
-    GHashTable *files;   /* What each gave: it is read once, however many points name it. */
-    GString *file_notes; /* YAML comments that record what the files gave. */
+    GPtrArray *pool;      /* Owns all that the fields point to. */
+    GArray *assumptions;  /* struct assumption: each default that was used, once */
+    GHashTable *assumed;  /* Their paths. */
+    GHashTable *files;    /* What each gave: it is read once, however many points name it. */
+    GHashTable *defaults; /* The tree of each `fallback`, and */
+    GStringChunk *paths;  /* each path, which all points share. */
+    GString *file_notes;  /* YAML comments that record what the files gave. */
     const struct measurement_form *measurement_forms;
 };
 

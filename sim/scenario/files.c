@@ -9,6 +9,12 @@ static const char *absolute_name(struct binder *binder, const struct tree *name)
     return pool_keep(binder->pool, g_build_filename(absolute_folder, name->text, NULL));
 }
 
+void files_anchor(struct binder *binder, struct tree *name)
+{
+    name->text = absolute_name(binder, name);
+    name->names_file = true;
+}
+
 const struct known_file *files_read(struct binder *binder, const struct param *param,
                                     struct tree *name, const char *path, GError **error)
 {
@@ -16,8 +22,7 @@ const struct known_file *files_read(struct binder *binder, const struct param *p
         tree_expected(name, path, error, "the name of a file");
         return NULL;
     }
-    name->text = absolute_name(binder, name);
-    name->names_file = true;
+    files_anchor(binder, name);
     char *key = pool_printf(binder->pool, "%s=%s", param->name, name->text);
     struct known_file *known = g_hash_table_lookup(binder->files, key);
     if (known)

@@ -7,6 +7,8 @@ struct known_file {
     const void *contents;
 };
 
+/* Makes a scalar the absolute name of a file. */
+void files_anchor(struct binder *binder, struct tree *name);
 /* Reads a PARAM_FILE, unless it was read before, and makes its name in the tree absolute. NULL on
  * bad input. */
 const struct known_file *files_read(struct binder *binder, const struct param *param,

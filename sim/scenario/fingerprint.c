@@ -2,47 +2,42 @@
 
 #include <string.h>
 
-enum { FILE_BYTES_READ = 4 << 20 }; /* A trace may have gigabytes. */
-
 static void add_text(GChecksum *checksum, const char *text)
 {
     g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-static bool add_file(GChecksum *checksum, const char *name)
+/* A file stands as its number, which tells the settings that share one. */
+static void add_file(GChecksum *checksum, GHashTable *numbers, const char *name)
 {
-    g_autoptr(GMappedFile) file =
-        g_file_test(name, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(name, false, NULL) : NULL;
-    if (!file)
-        return false;
-    size_t bytes = g_mapped_file_get_length(file);
-    g_autofree char *size = g_strdup_printf("%zu", bytes);
-    add_text(checksum, size);
-    g_checksum_update(checksum, (const guchar *)g_mapped_file_get_contents(file),
-                      (gssize)MIN(bytes, FILE_BYTES_READ));
-    return true;
+    if (!g_hash_table_contains(numbers, name))
+        g_hash_table_insert(numbers, (void *)name,
+                            g_strdup_printf("%u", g_hash_table_size(numbers)));
+    add_text(checksum, g_hash_table_lookup(numbers, name));
 }
 
-static void add_tree(GChecksum *checksum, const struct tree *tree, const char *path)
+static void add_tree(GChecksum *checksum, GHashTable *files, const struct tree *tree,
+                     const char *path)
 {
-    if (tree->kind == TREE_NULL || g_str_equal(path, ".run.max-time") ||
-        g_str_equal(path, ".run.seed"))
+    if (g_str_equal(path, ".run.max-time") || g_str_equal(path, ".run.seed") ||
+        (tree->kind == TREE_NULL && !g_str_has_prefix(path, ".sweep.")))
         return;
     if (!g_str_equal(path, ".run")) /* It may be there for those two alone. */
         add_text(checksum, path);
-    if (tree->kind == TREE_SCALAR && !(tree->names_file && add_file(checksum, tree->text)))
+    if (tree->names_file)
+        add_file(checksum, files, tree->text);
+    else if (tree->kind == TREE_SCALAR)
         add_text(checksum, tree->text);
     for (size_t i = 0; i < tree->count; i++) {
         const struct tree *child = tree->children[i];
         g_autofree char *longer =
             g_strjoin(".", path, tree->kind == TREE_MAP ? child->key : "", NULL);
-        add_tree(checksum, child, longer);
+        add_tree(checksum, files, child, longer);
     }
 }
 
-char *fingerprint_of(const struct tree *scenario)
+void fingerprint_add(GChecksum *checksum, const struct tree *scenario)
 {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    add_tree(checksum, scenario, "");
-    return g_strdup(g_checksum_get_string(checksum));
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    add_tree(checksum, files, scenario, "");
 }

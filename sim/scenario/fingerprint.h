@@ -2,6 +2,6 @@
 #pragma once
 #include "sim/scenario/tree.h"
 
-/* A checksum of a bound scenario. Files count by their size and first megabytes, wherever they lie.
- * `run.max-time` and `run.seed` do not count. Free it. */
-char *fingerprint_of(const struct tree *scenario);
+/* Adds a bound scenario to the checksum of the files that it read. Where those lie does not count,
+ * nor do `run.max-time` and `run.seed`. */
+void fingerprint_add(GChecksum *checksum, const struct tree *scenario);

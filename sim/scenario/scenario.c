@@ -8,8 +8,6 @@
 #include "sim/scenario/override.h"
 #include "sim/scenario/text_file.h"
 
-enum { MOST_MEGABYTES = 1 };
-
 /* What one point's tree is bound to. */
 struct settings {
     const char *model, *name, *description;
@@ -139,9 +137,10 @@ static bool read_points(struct scenario *scenario, const struct sweep *sweep, GE
     scenario->point_count = sweep_count(sweep, error);
     scenario->points =
         pool_allocate(sweep->binder->pool, scenario->point_count, sizeof(struct point));
-    /* All of these come first, because binding makes the names of files absolute. */
+    /* All of these come first, so that they name files as the user did. */
     for (size_t i = 0; i < scenario->point_count; i++)
         scenario->points[i].coordinates = sweep_coordinates(sweep, i);
+    sweep_anchor_files(sweep);
     for (size_t i = 0; i < scenario->point_count; i++)
         if (!read_point(scenario, sweep, i, error))
             return false;
@@ -190,14 +189,18 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
     for (size_t i = 0; i < overrides->len; i++)
         if (!override_apply(&sweep, overrides->pdata[i], error))
             return false;
-    if (!read_points(scenario, &sweep, error) ||
-        !expect_read(binder, tree_child(sweep.root, "expect"), scenario, error))
+    g_autoptr(GChecksum) fingerprint = g_checksum_new(G_CHECKSUM_SHA256);
+    text_file_watch(fingerprint);
+    bool read = read_points(scenario, &sweep, error);
+    text_file_watch(NULL);
+    if (!read || !expect_read(binder, tree_child(sweep.root, "expect"), scenario, error))
         return false;
     if (!scenario->name)
         scenario->name = pool_keep(binder->pool, file_stem(root->origin->name));
     list_assumptions(scenario, binder->assumptions);
     scenario->resolved_yaml = pool_keep(binder->pool, write_resolved(scenario, &sweep));
-    scenario->fingerprint = pool_keep(binder->pool, fingerprint_of(sweep_whole(&sweep)));
+    fingerprint_add(fingerprint, sweep_whole(&sweep));
+    scenario->fingerprint = pool_keep(binder->pool, g_strdup(g_checksum_get_string(fingerprint)));
     scenario->units = sweep_units(&sweep);
     return true;
 }
@@ -242,7 +245,7 @@ struct scenario *scenario_load(const char *file, const char *const *overrides,
                                const struct model *const *models, GError **error)
 {
     size_t length;
-    g_autofree char *text = text_file_read(file, MOST_MEGABYTES, &length, error);
+    g_autofree char *text = text_file_read(file, TREE_MOST_MEGABYTES, &length, error);
     return text ? parse(text, length, file, overrides, models, error) : NULL;
 }
 

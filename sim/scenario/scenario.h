@@ -33,7 +33,7 @@ struct scenario {
     const struct model *model;
     const char *name, *description;
     const char *resolved_yaml; /* With overrides, and defaults as comments; it loads as it is. */
-    const char *fingerprint;   /* See fingerprint.h. */
+    const char *fingerprint;   /* See fingerprint.h, and study_fingerprint. */
     const char *units;         /* A JSON object: the unit of each swept path that has one. */
     struct point *points;
     size_t point_count;

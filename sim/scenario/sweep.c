@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "sim/kernel/time.h"
+#include "sim/scenario/files.h"
 #include "sim/scenario/names.h"
 #include "sim/scenario/quantity.h"
 
@@ -206,6 +207,22 @@ static bool check_apart(const struct sweep *sweep, const struct axis *axis, GErr
     return true;
 }
 
+/* Binding takes time and memory in proportion to this. */
+static bool check_size(const struct sweep *sweep, size_t points, GError **error)
+{
+    const struct tree *section = tree_child(sweep->root, "sweep");
+    size_t bytes = points * (tree_bytes(sweep->root) - (section ? tree_bytes(section) : 0));
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const struct tree *values = axis_at(sweep, i)->values;
+        bytes += points / values->count * tree_bytes(values);
+    }
+    return bytes <= (size_t)SWEEP_MOST_MEGABYTES << 20 ||
+           tree_refuse(sweep->axes->len ? axis_at(sweep, 0)->values : sweep->root, "sweep", error,
+                       "written out, these %zu points are larger than the limit of %d MB; sweep "
+                       "fewer at a time",
+                       points, SWEEP_MOST_MEGABYTES);
+}
+
 size_t sweep_count(const struct sweep *sweep, GError **error)
 {
     size_t points = 1;
@@ -221,7 +238,36 @@ size_t sweep_count(const struct sweep *sweep, GError **error)
             (!has_cases(axis) && !check_distinct(sweep->binder, axis, error)))
             return 0;
     }
-    return points;
+    return check_size(sweep, points, error) ? points : 0;
+}
+
+static void anchor_if_file(const struct sweep *sweep, const struct path *path, struct tree *value)
+{
+    if (path->param && path->param->type == PARAM_FILE && value->kind == TREE_SCALAR)
+        files_anchor(sweep->binder, value);
+}
+
+static void anchor_case(const struct sweep *sweep, const struct tree *settings)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        struct tree *value = settings->children[i];
+        struct path path;
+        if (path_resolve(sweep->binder, sweep->table, value->key, value, &path, NULL))
+            anchor_if_file(sweep, &path, value);
+    }
+}
+
+void sweep_anchor_files(const struct sweep *sweep)
+{
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const struct axis *axis = axis_at(sweep, i);
+        for (size_t j = 0; j < axis->values->count; j++) {
+            if (has_cases(axis))
+                anchor_case(sweep, axis->values->children[j]);
+            else
+                anchor_if_file(sweep, &axis->path, axis->values->children[j]);
+        }
+    }
 }
 
 static struct tree *value_at(const struct sweep *sweep, size_t axis, size_t point)

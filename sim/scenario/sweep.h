@@ -2,7 +2,8 @@
 #pragma once
 #include "sim/scenario/path.h"
 
-enum { SWEEP_MOST_POINTS = 10000 };
+/* The second is of the scenario written out for each point. */
+enum { SWEEP_MOST_POINTS = 10000, SWEEP_MOST_MEGABYTES = 20 };
 
 /* The name of the axis whose values are named groups of settings. */
 #define SWEEP_CASES "case"
@@ -28,8 +29,10 @@ bool sweep_set_axis(struct sweep *sweep, const char *path, const struct tree *va
 /* Sets a value at every point. An axis whose setting it gives shrinks to that one value. */
 bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *value,
                      GError **error);
-/* The number of points; 0 if the axes overlap or give too many. */
+/* The number of points; 0 if the axes overlap or pass a limit. */
 size_t sweep_count(const struct sweep *sweep, GError **error);
+/* Makes the swept names of files absolute. Binding does that only to the points' copies. */
+void sweep_anchor_files(const struct sweep *sweep);
 struct tree *sweep_tree(const struct sweep *sweep, size_t point);
 /* A JSON object of the swept values, with durations in milliseconds. */
 const char *sweep_coordinates(const struct sweep *sweep, size_t point);

@@ -4,3 +4,6 @@
 
 /* The contents with a NUL added, or NULL and an input error. Free it. */
 char *text_file_read(const char *file, size_t limit_megabytes, size_t *length, GError **error);
+/* From now on, adds each file that this thread reads to the checksum; NULL stops that. It sees what
+ * opening the names again could not: pipes, and files that other files include. */
+void text_file_watch(GChecksum *checksum);

@@ -1,6 +1,18 @@
 #include "sim/scenario/tree.h"
 
+#include <string.h>
+
 #include "sim/scenario/names.h"
+
+size_t tree_bytes(const struct tree *tree)
+{
+    size_t bytes = 1 + (tree->kind == TREE_SCALAR ? strlen(tree->text) : 0);
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct tree *child = tree->children[i];
+        bytes += tree_bytes(child) + (tree->kind == TREE_MAP ? strlen(child->key) : 0);
+    }
+    return bytes;
+}
 
 struct tree *tree_child(const struct tree *map, const char *key)
 {

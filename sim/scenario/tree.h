@@ -4,7 +4,7 @@
 #include "sim/base/error.h"
 #include "sim/scenario/pool.h"
 
-enum { TREE_MOST_DEPTH = 32, TREE_MOST_VALUES = 100000 };
+enum { TREE_MOST_DEPTH = 32, TREE_MOST_VALUES = 100000, TREE_MOST_MEGABYTES = 1 };
 
 enum tree_kind { TREE_NULL, TREE_SCALAR, TREE_LIST, TREE_MAP };
 
@@ -29,6 +29,8 @@ struct tree *tree_parse(GPtrArray *pool, const char *text, size_t length, struct
                         GError **error);
 /* YAML, on one line or as a document. Free it. */
 char *tree_write(const struct tree *tree, bool one_line);
+/* About the length of that text. */
+size_t tree_bytes(const struct tree *tree);
 
 /* The child of a map with a matching name. NULL if there is none, or `map` is NULL or no map. */
 struct tree *tree_child(const struct tree *map, const char *key);

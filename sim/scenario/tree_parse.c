@@ -18,6 +18,7 @@ struct reader {
     const struct tree_origin *origin;
     GHashTable *anchors;    /* name -> struct anchor */
     size_t values, deepest; /* So far, as if each alias were written out. */
+    size_t aliased_bytes;
     GError **error;
 };
 
@@ -85,6 +86,10 @@ static bool read_alias(struct reader *reader, struct tree *tree, size_t depth)
     size_t line = tree->line;
     *tree = *anchor->tree;
     tree->line = line;
+    reader->aliased_bytes += tree_bytes(tree);
+    if (reader->aliased_bytes > (size_t)TREE_MOST_MEGABYTES << 20)
+        return tree_refuse(tree, "", reader->error,
+                           "aliases stand for more than the limit of %d MB", TREE_MOST_MEGABYTES);
     return count_values(reader, tree, anchor->values, depth + anchor->height);
 }
 

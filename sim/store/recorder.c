@@ -26,7 +26,7 @@ struct recorder {
 
 /* What a resumed study must share with the stored one. */
 #define IDENTITY(recorder)                                                                         \
-    SQL_TEXT((recorder)->scenario->fingerprint),                                                   \
+    SQL_TEXT(study_fingerprint((recorder)->study)),                                                \
         SQL_INTEGER((recorder)->scenario->points[0].run.seed),                                     \
         SQL_TEXT(study_is_exact((recorder)->study) ? "exact" : "default"),                         \
         SQL_TEXT(CACHEQUAKE_VERSION), SQL_INTEGER(study_shard((recorder)->study).number),          \

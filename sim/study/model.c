@@ -1,11 +1,16 @@
 /* What models hand to the engine: facts and incident timelines. */
 #include "sim/study/model.h"
 
+#include "sim/scenario/scenario.h"
+
+enum { MOST_PREPARED_MEGABYTES = 4000 };
+
 struct survey survey_new(void)
 {
     return (struct survey){.facts = facts_new(),
                            .findings = g_ptr_array_new_with_free_func(g_free),
-                           .unused = g_ptr_array_new()};
+                           .unused = g_ptr_array_new(),
+                           .point_count = 1};
 }
 
 void survey_clear(struct survey *survey)
@@ -42,6 +47,18 @@ void survey_unused(struct survey *survey, ...)
     for (char *pattern; (pattern = va_arg(patterns, char *));)
         g_ptr_array_add(survey->unused, pattern);
     va_end(patterns);
+}
+
+bool survey_reserve(struct survey *survey, double bytes, const struct point *point,
+                    const char *path, GError **error)
+{
+    survey->reserved_bytes += bytes;
+    double megabytes = survey->reserved_bytes / 1e6;
+    return megabytes * (double)survey->point_count <= MOST_PREPARED_MEGABYTES ||
+           point_refuse(point, path, error,
+                        "this needs %.4g MB of tables for a point, and the limit is %d MB for all "
+                        "%zu; lower it, or sweep fewer at a time",
+                        megabytes, MOST_PREPARED_MEGABYTES, survey->point_count);
 }
 
 static void clear_fact(void *element)

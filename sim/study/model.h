@@ -34,7 +34,10 @@ struct survey {
     uint64_t metrics;    /* Bit i: this point measures metrics[i]. */
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
-    GPtrArray *unused; /* See survey_unused. */
+    GPtrArray *unused;       /* See survey_unused. */
+    uint64_t input_checksum; /* Of any file that `prepare` itself read. */
+    double reserved_bytes;   /* See survey_reserve. */
+    size_t point_count;      /* In: of the whole study. */
 };
 struct survey survey_new(void);
 void survey_clear(struct survey *survey);
@@ -45,6 +48,11 @@ void survey_finding(struct survey *survey, const char *format, ...) G_GNUC_PRINT
 /* Says that settings cannot matter at this point, so that their defaults go unmentioned. The
  * patterns are paths with `*` for any text; they must be literals, and end with NULL. */
 void survey_unused(struct survey *survey, ...) G_GNUC_NULL_TERMINATED;
+/* All points of a study are prepared at once, and each has an equal share of the memory for that.
+ * Call this before building any large table. It refuses the setting at `path` if the share is used
+ * up. */
+bool survey_reserve(struct survey *survey, double bytes, const struct point *point,
+                    const char *path, GError **error);
 
 struct incident_step {
     int64_t at_ns; /* Since the incident began. */

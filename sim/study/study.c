@@ -22,6 +22,7 @@ struct point_work {
 
 struct study {
     const struct scenario *scenario;
+    char *fingerprint;
     bool exact;
     struct shard shard;
     struct point_work *points;
@@ -65,6 +66,7 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     const struct point *point = &study->scenario->points[index];
     struct point_work *work = &study->points[index];
     work->survey = survey_new();
+    work->survey.point_count = study->scenario->point_count;
     work->outcome = outcome_new(model->metrics);
     work->pilot = outcome_new(model->metrics);
     work->prepared = model->prepare(point, exact, &work->survey, error);
@@ -74,6 +76,15 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
         (struct goal){&point->run, model->metrics, 0, MAX(1, work->survey.replications_per_batch)};
     work->plan = plan_first(&work->goal);
     return choose_metrics(point, work, error);
+}
+
+static char *fingerprint_of(const struct study *study)
+{
+    g_autoptr(GString) text = g_string_new(study->scenario->fingerprint);
+    for (size_t point = 0; point < study->scenario->point_count; point++)
+        g_string_append_printf(text, " %" G_GUINT64_FORMAT,
+                               study->points[point].survey.input_checksum);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
 }
 
 struct study *study_new(const struct scenario *scenario, bool exact, GError **error)
@@ -90,6 +101,7 @@ struct study *study_new(const struct scenario *scenario, bool exact, GError **er
             return NULL;
         }
     }
+    study->fingerprint = fingerprint_of(study);
     return study;
 }
 
@@ -116,6 +128,7 @@ void study_free(struct study *study)
         survey_clear(&work->survey);
     }
     g_async_queue_unref(study->finished);
+    g_free(study->fingerprint);
     g_free(study->points);
     g_free(study);
 }
@@ -285,6 +298,11 @@ const struct point_outcome *study_outcome(const struct study *study, size_t poin
 uint64_t study_chosen_metrics(const struct study *study, size_t point)
 {
     return study->points[point].goal.chosen;
+}
+
+const char *study_fingerprint(const struct study *study)
+{
+    return study->fingerprint;
 }
 
 bool study_is_exact(const struct study *study)

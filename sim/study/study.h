@@ -9,6 +9,8 @@ struct study;
 struct study *study_new(const struct scenario *scenario, bool exact, GError **error);
 void study_free(struct study *study);
 const struct survey *study_survey(const struct study *study, size_t point);
+/* The scenario's, together with the files that the model read, such as traces. */
+const char *study_fingerprint(const struct study *study);
 bool study_is_exact(const struct study *study);
 /* False if every point's survey calls the setting unused. */
 bool study_depends_on(const struct study *study, const char *path);

@@ -1,4 +1,5 @@
 #include <glib/gstdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tests/cli/scenarios.h"
@@ -85,6 +86,48 @@ static void files_count_by_content_and_not_by_place(G_GNUC_UNUSED void **state)
     assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"), "a file that it names");
 }
 
+#define IS_NEW(...) (strstr(cachequake(__VA_ARGS__, "--resume").err, "is new") != NULL)
+
+static void included_and_swept_files_count_too(G_GNUC_UNUSED void **state)
+{
+    write_file("redis.conf", "include more.conf\n");
+    static const char *const ways[] = {"--set=redis.config-file=redis.conf",
+                                       "--set=sweep.redis.config-file=[more.conf]",
+                                       "--set=sweep.case={a: {redis.config-file: more.conf}}"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        write_file("more.conf", "repl-timeout 60\n");
+        assert_true(IS_NEW(RUN_FAILOVER, ways[i]));
+        assert_false(IS_NEW(RUN_FAILOVER, ways[i]));
+        write_file("more.conf", "repl-timeout 61\n");
+        assert_true(IS_NEW(RUN_FAILOVER, ways[i]));
+    }
+    /* A stored scenario runs from any folder. */
+    assert_string_equal(
+        query("a.sqlite", "SELECT count(*) FROM studies WHERE scenario LIKE '%/%.conf%'"), "6");
+}
+
+static struct outcome run_on_pipe(const char *setting, const char *shard, const char *input)
+{
+    return program_finish(program_start(ARGUMENTS(RUN_PART(shard), setting)), input);
+}
+
+static void pipes_count_to_their_last_line(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"--set=workload={trace: /dev/stdin, rate: 10/s}", "a\nb\n", "a\nc\n"},
+        {"--set=network.rtt={file: /dev/stdin}", "1ms\n2ms\n", "1ms\n3ms\n"}};
+    g_autofree char *blank = g_strnfill(5 << 20, ' ');
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *one = g_strconcat(blank, "\n", cases[i][1], NULL);
+        g_autofree char *other = g_strconcat(blank, "\n", cases[i][2], NULL);
+        assert_status(run_on_pipe(cases[i][0], "1/2", one), 0);
+        assert_status(run_on_pipe(cases[i][0], "2/2", other), 0);
+        assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"), "a file that it names");
+        assert_status(run_on_pipe(cases[i][0], "2/2", one), 0);
+        assert_status(cachequake(MERGE, "1.sqlite", "2.sqlite"), 0);
+    }
+}
+
 static void a_bad_shard_is_refused(G_GNUC_UNUSED void **state)
 {
     static const char *const shards[] = {"0/2", "3/2", "2", "1/0", "1/2/3", "", "1/9999999"};
@@ -128,6 +171,8 @@ int main(void)
         scenario_test(mismatched_parts_are_refused),
         scenario_test(parts_with_other_numbers_are_refused),
         scenario_test(files_count_by_content_and_not_by_place),
+        scenario_test(included_and_swept_files_count_too),
+        scenario_test(pipes_count_to_their_last_line),
         scenario_test(a_bad_shard_is_refused),
         scenario_test(the_shard_follows_from_a_slurm_array),
         scenario_test(real_mpi_ranks_share_one_file),

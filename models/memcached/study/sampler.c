@@ -253,26 +253,36 @@ static bool plan_stretches(struct sampler *sampler, const char *reason, const st
     return true;
 }
 
-bool sampler_plan(struct sampler *sampler, const struct point *point, struct survey *survey,
-                  GError **error)
+static bool check_size(const struct deployment *deployment, const struct point *point,
+                       struct survey *survey, GError **error)
 {
-    const struct deployment *deployment = &sampler->deployment;
-    const struct memcached_config *config = deployment->config;
-    double in_flight =
-        deployment->traffic.rate_per_s * slowest_round_trip_ns(&config->network, 0.99) / NS_PER_S;
+    double in_flight = deployment->traffic.rate_per_s *
+                       slowest_round_trip_ns(&deployment->config->network, 0.99) / NS_PER_S;
     if (in_flight > MOST_IN_FLIGHT)
         return point_refuse(point, "workload.rate", error,
                             "this rate keeps %.3g operations in flight, and the limit is %.0f; "
                             "lower the rate or the round trip",
                             in_flight, MOST_IN_FLIGHT);
-    const char *reason = coupling(deployment);
-    if (!point->run.duration_ns && !reason)
-        return plan_episodes(sampler, point, error);
-    if ((double)deployment->traffic.key_count * deployment->mirrors > MOST_COPIES)
+    bool together = point->run.duration_ns || coupling(deployment);
+    if (together && (double)deployment->traffic.key_count * deployment->mirrors > MOST_COPIES)
         return point_refuse(point, "workload.keys", error,
                             "keys that run together may number at most %.0f, counting each "
                             "mirror's copy; use fewer",
                             MOST_COPIES);
+    return survey_reserve(survey, deployment_bytes(deployment), point, "memcached.nodes", error);
+}
+
+bool sampler_plan(struct sampler *sampler, const struct point *point, struct survey *survey,
+                  GError **error)
+{
+    const struct deployment *deployment = &sampler->deployment;
+    const struct memcached_config *config = deployment->config;
+    if (!check_size(deployment, point, survey, error))
+        return false;
+    deployment_place_keys(&sampler->deployment);
+    const char *reason = coupling(deployment);
+    if (!point->run.duration_ns && !reason)
+        return plan_episodes(sampler, point, error);
 
     /* Well-measured errors beside unseen faults would make an interval too narrow. A pair asks its
      * second server only after a real failure, and a lease is waited for after a real miss. */

@@ -31,7 +31,8 @@ struct sampler {
     int64_t forgetting_cycles, scored_cycles;
 };
 
-/* Chooses the way, and fills in its fields. Says in findings what it chose and why. */
+/* Places the deployment's keys, chooses the way, and fills in its fields. Says in findings what it
+ * chose and why. */
 bool sampler_plan(struct sampler *sampler, const struct point *point, struct survey *survey,
                   GError **error);
 

@@ -126,7 +126,9 @@ struct demand *demand_new(const struct redis_settings *settings, const struct sl
         .requests = &settings->requests, .weight = 1, .clients = (uint32_t)workload->clients};
     bool valid = traffic_init(&demand->traffic, workload, point, error) &&
                  client_resolve(&demand->client, &settings->client, point, error);
-    if (!valid || !check_requests(settings, demand, point, error)) {
+    if (!valid || !check_requests(settings, demand, point, error) ||
+        !survey_reserve(survey, (double)demand->traffic.key_count * sizeof *demand->slot_of_key,
+                        point, "workload.keys", error)) {
         demand_free(demand);
         return NULL;
     }

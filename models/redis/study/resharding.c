@@ -29,6 +29,12 @@ bool resharding_prepare(struct setup *setup, const struct point *point, struct s
     if (settings->reshard.add_node)
         layout_add_shard(&setup->layout, 1 + settings->replicas);
     const struct demand *demand = setup->demand;
+    double keys = demand ? demand->traffic.key_count : (double)settings->reshard.keys;
+    double bytes = sizeof(struct reshard_plan) +
+                   reshard_slot_count(settings) *
+                       (sizeof(struct slot_move) + keys / SLOT_COUNT * sizeof(uint32_t));
+    if (!survey_reserve(survey, bytes, point, "redis.reshard", error))
+        return false;
     setup->reshard =
         reshard_plan_new(settings, setup->layout.slots, demand ? demand->slot_of_key : NULL,
                          demand ? demand->traffic.key_count : 0);

@@ -17,6 +17,7 @@
 
 enum {
     MOST_NODES = 3000, /* Memory grows as the square. */
+    LAYOUT_BYTES_PER_NODE = 64,
     MOST_STRIKES_PER_S = 1000,
 };
 
@@ -172,7 +173,11 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
 {
     const struct redis_config *config = point->config;
     if (!check_settings(&config->redis, point, error) ||
-        !network_check(&config->network, point, error))
+        !network_check(&config->network, point, error) ||
+        !survey_reserve(survey,
+                        sizeof(struct slot_map) +
+                            (double)layout_hosts(&config->redis) * LAYOUT_BYTES_PER_NODE,
+                        point, "redis.shards", error))
         return NULL;
     if (!tune_goals_read(&config->tune, point, &(struct tune_goals){0}, error))
         return NULL;

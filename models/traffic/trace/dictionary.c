@@ -30,7 +30,7 @@ static uint64_t fold(uint64_t bits)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static uint64_t hash_of(struct span name)
+uint64_t span_hash(struct span name)
 {
     uint64_t hash = name.length, word = 0;
     if (name.length < sizeof word) {
@@ -77,7 +77,7 @@ static void rebuild_cells(struct dictionary *dictionary, size_t cell_count)
         uint64_t hashes[DICTIONARY_BATCH];
         uint32_t count = MIN(DICTIONARY_BATCH, dictionary->places->len - first);
         for (uint32_t i = 0; i < count; i++) {
-            hashes[i] = hash_of(dictionary_name(dictionary, first + i));
+            hashes[i] = span_hash(dictionary_name(dictionary, first + i));
             __builtin_prefetch(&dictionary->cells[hashes[i] & dictionary->cell_mask]);
         }
         for (uint32_t i = 0; i < count; i++)
@@ -149,7 +149,7 @@ struct span dictionary_name(const struct dictionary *dictionary, uint32_t number
 
 uint32_t dictionary_number(struct dictionary *dictionary, struct span name)
 {
-    return find_or_add(dictionary, name, hash_of(name));
+    return find_or_add(dictionary, name, span_hash(name));
 }
 
 void dictionary_numbers(struct dictionary *dictionary, const struct span *names, size_t count,
@@ -157,7 +157,7 @@ void dictionary_numbers(struct dictionary *dictionary, const struct span *names,
 {
     uint64_t hashes[DICTIONARY_BATCH];
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_of(names[i]);
+        hashes[i] = span_hash(names[i]);
         __builtin_prefetch(&dictionary->cells[hashes[i] & dictionary->cell_mask]);
     }
     for (size_t i = 0; i < count; i++) {

@@ -9,6 +9,9 @@ struct span {
     size_t length;
 };
 
+/* Quick, and no defence against collisions made on purpose. */
+uint64_t span_hash(struct span name);
+
 enum { DICTIONARY_LONGEST = 255 };
 
 struct dictionary;

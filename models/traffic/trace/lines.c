@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "models/traffic/trace/dictionary.h"
+
 /* MONITOR prints whole values, so its lines can be long. */
 enum { CHUNK_BYTES = 128 << 10, LONGEST_LINE_MB = 64 };
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -37,6 +39,9 @@ static bool read_more(struct lines *lines, GError **error)
     if (memchr(fresh, '\0', count))
         return fail_with(error, ERROR_INPUT,
                          "this is not plain text; decompress the file, or save it as UTF-8");
+    /* SHA-256 would take as long as the parsing. */
+    uint64_t chain[] = {lines->checksum, span_hash((struct span){fresh, count})};
+    lines->checksum = span_hash((struct span){(const char *)chain, sizeof chain});
     lines->end += count;
     if (feof(lines->stream))
         lines->buffer[lines->end++] = '\n';

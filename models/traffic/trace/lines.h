@@ -9,7 +9,8 @@ struct lines {
     FILE *stream;
     char *buffer;
     size_t start, end;
-    uint64_t number; /* Of the latest line, from 1. */
+    uint64_t number;   /* Of the latest line, from 1. */
+    uint64_t checksum; /* Of all that was read. */
 };
 
 /* Without the space around it, and followed by a NUL. The caller may write over it. */

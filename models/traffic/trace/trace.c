@@ -37,6 +37,7 @@ static bool read_file(struct trace *trace, const char *file, GError **error)
     bool read = formats_read(&lines, recording, error) && recording_finish(recording, error);
     if (!read)
         g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", file, lines.number);
+    trace->checksum = lines.checksum;
     recording_free(recording);
     lines_close(&lines);
     if (read && !trace->requests)

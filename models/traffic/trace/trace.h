@@ -26,6 +26,7 @@ struct trace {
     int64_t span_ns;   /* Every request is earlier. */
     uint64_t left_out; /* Commands that are not known, and so may have named a key. */
     char *first_left_out;
+    uint64_t checksum; /* Of the whole file. */
     FILE *spool;
 };
 

@@ -44,6 +44,7 @@ static void stage_open(struct stage *stage, const char *const *overrides)
                        .random = random_stream(1, 0, 0)};
     assert_non_null(stage->scenario);
     assert_true(deployment_init(&stage->deployment, stage->scenario->points, NULL));
+    deployment_place_keys(&stage->deployment);
     stage->batch =
         (struct batch){.tallies = stage->tallies,
                        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};

@@ -1,0 +1,113 @@
+/* docs/limits.md: what is past a limit is refused before it takes memory or time. */
+#include <unistd.h>
+
+#include "tests/cli/scenarios.h"
+
+#ifdef __SANITIZE_ADDRESS__ /* It reserves terabytes of addresses. */
+#define CONFINED "prlimit"
+#else
+#define CONFINED "prlimit", "--as=300000000", "--cpu=1"
+#endif
+#define confined(...) run_tool(CONFINED, CACHEQUAKE_BINARY, __VA_ARGS__)
+
+/* `item` is a format that gets each number from 1 to `count`. Free it. */
+static char *repeated(const char *before, const char *item, int count, const char *after)
+{
+    GString *text = g_string_new(before);
+    for (int i = 1; i <= count; i++)
+        g_string_append_printf(text, item, i);
+    return g_string_free(g_string_append(text, after), FALSE);
+}
+
+static void too_many_nodes_keys_and_jobs(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][4] = {
+        {"failover.yaml", "--set=redis.shards=1501", "--exact", "at most 3000"},
+        {"failover.yaml", "--set=workload={rate: 1/s, keys: 1e8, clients: 5001}", "--exact",
+         "at most 5000"},
+        {"failover.yaml", "--jobs=1025", "--exact", "1 to 1024"},
+        {"failover.yaml", "--shard=1/100001", "--exact", "100000"},
+        {"mirror.yaml", "--set=memcached.nodes=16385", "--exact", "1 to 16384"},
+        {"mirror.yaml", "--set=memcached.mirrors=9", "--exact", "1 to 8"},
+        {"mirror.yaml", "--set=workload.clients=1e6", "--exact", "the limit is 65535"},
+        {"mirror.yaml", "--set=workload.clients=1000", "--set=memcached.nodes=5001",
+         "at most 10000000"},
+        {"mirror.yaml", "--set=workload.keys=100000001", "--exact", "1 to 100000000"},
+        {"mirror.yaml", "--set=workload.keys=1e8", "--set=run.duration=1s", "at most 50000000"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(confined("run", cases[i][0], cases[i][1], cases[i][2]), cases[i][3]);
+    assert_false(file_exists("results"));
+}
+
+static void assert_text_refused(char *text, const char *part)
+{
+    write_file("large.yaml", text);
+    g_free(text);
+    assert_refused(confined("check", "large.yaml"), part);
+}
+
+static void too_much_yaml(G_GNUC_UNUSED void **state)
+{
+    assert_text_refused(g_strnfill(100000, '['), "limit of 32 levels");
+    assert_text_refused(repeated("[", "%d,", 100001, "]"), "limit of 100000 values");
+    assert_text_refused(repeated("", "# %80d\n", 20000, ""), "larger than the limit of 1 MB");
+    g_autofree char *list = repeated("a: &a [", "%d,", 1000, "]\nb: &b {");
+    assert_text_refused(repeated(list, "%d: *a,", 1000, "}"), "limit of 100000 values");
+    g_autofree char *word = repeated("model: memcached\nname: &a a", "%09d", 50000, "\nsweep: {");
+    assert_text_refused(repeated(word, "%d: *a,", 20000, "}"), "aliases stand for more than");
+    assert_refused(confined("check", "/dev/zero"), "limit of 1 MB");
+}
+
+static void too_large_a_file(G_GNUC_UNUSED void **state)
+{
+    write_file("huge.txt", "1ms\n");
+    assert_int_equal(truncate("huge.txt", (512 << 20) + 1), 0);
+    static const char *const settings[] = {"--set=network.rtt={file: huge.txt}",
+                                           "--set=redis.nodes-file=huge.txt",
+                                           "--set=redis.config-file=huge.txt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        assert_refused(confined("check", "failover.yaml", settings[i]), "limit of 512 MB");
+    assert_refused(confined("init", "--stalls", "huge.txt"), "limit of 512 MB");
+}
+
+static void too_large_a_sweep(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *many = repeated("--set=sweep.workload.clients=[", "%d,", 5001, "]");
+    assert_refused(confined("check", "mirror.yaml", many), "limit of 10000 combinations");
+
+    g_autofree char *sweep = repeated("--set=sweep.network.zones=[", "%d,", 1000, "]");
+    g_autofree char *faults =
+        repeated("--set=faults={", "f%d: {kind: crash, target: node, at: 1s},", 1000, "}");
+    assert_refused(confined("check", "failover.yaml", sweep, faults), "limit of 20 MB");
+    static const char *const cases[][3] = {
+        {"failover.yaml", "--set=workload={rate: 1/s, keys: 1e8}", "--exact"},
+        {"failover.yaml", "--set=redis.reshard={at: 1s, keys: 1e8}", "--exact"},
+        {"mirror.yaml", "--set=memcached.nodes=16384", "--set=memcached.placement=ketama"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(confined("check", cases[i][0], sweep, cases[i][1], cases[i][2]),
+                       "the limit is 4000 MB for all 1000");
+}
+
+static void running_out_of_memory_is_no_crash(G_GNUC_UNUSED void **state)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+    struct outcome outcome = run_tool("prlimit", "--as=200000000", CACHEQUAKE_BINARY, "check",
+                                      "failover.yaml", "--set=workload={rate: 1/s, keys: 1e8}");
+    assert_status(outcome, 3);
+    assert_contains(outcome.err, "out of memory");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scenario_test(too_many_nodes_keys_and_jobs),
+        scenario_test(too_much_yaml),
+        scenario_test(too_large_a_file),
+        scenario_test(too_large_a_sweep),
+        scenario_test(running_out_of_memory_is_no_crash),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
