@@ -11,7 +11,7 @@
 const struct param redis_params[] = {
     {"version", PARAM_CHOICE, FIELD(version), .fallback = "redis-7.0",
      .choices = redis_version_names, .help = "The server whose rules the nodes follow"},
-    {"shards", PARAM_COUNT, FIELD(shards), .fallback = "3", .min = 1, .max = 4000,
+    {"shards", PARAM_COUNT, FIELD(shards), .fallback = "3", .min = 1, .max = 3000,
      .help = "Primaries, which share the slots evenly"},
     {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = MOST_REPLICAS,
      .help = "Replicas of each primary"},

@@ -12,6 +12,7 @@
 
 enum { TIME_SERIES_MOST_BINS = 250 };
 
+/* Databases store these by number, so add any new one at the end. */
 enum time_series_kind {
     TIME_SHARE, /* x out of y: between 0 and 1. */
     TIME_MEAN,  /* The sum of x over the sum of y. */

@@ -1,0 +1,99 @@
+/* The links, scenarios and queries in the manual work. */
+#include <glob.h>
+#include <string.h>
+
+#include "tests/cli/scenarios.h"
+
+static char *read_page(const char *page)
+{
+    char *text = NULL;
+    assert_true(g_file_get_contents(page, &text, NULL, NULL));
+    return text;
+}
+
+/* The first group of each match. */
+static GPtrArray *find_all(const char *pattern, const char *page)
+{
+    g_autofree char *text = read_page(page);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_ptr_array_add(found, g_match_info_fetch(match, 1));
+    return found;
+}
+
+static void check_all(const char *pattern, void (*check)(const char *page, const char *found))
+{
+    glob_t pages;
+    assert_int_equal(glob(SOURCE_DIR "/{.,docs}/*.md", GLOB_BRACE, NULL, &pages), 0);
+    guint count = 0;
+    for (char **page = pages.gl_pathv; *page; page++) {
+        g_autoptr(GPtrArray) found = find_all(pattern, *page);
+        for (guint i = 0; i < found->len; i++, count++)
+            check(*page, found->pdata[i]);
+    }
+    globfree(&pages);
+    assert_true(count > 0);
+}
+
+static bool has_anchor(const char *page, const char *anchor)
+{
+    g_autoptr(GPtrArray) headings = find_all("^#+ (.*)$", page);
+    g_autoptr(GRegex) punctuation = g_regex_new("[^\\w -]", 0, 0, NULL);
+    for (guint i = 0; i < headings->len; i++) {
+        g_autofree char *words =
+            g_regex_replace_literal(punctuation, headings->pdata[i], -1, 0, "", 0, NULL);
+        if (g_ascii_strcasecmp(g_strdelimit(words, " ", '-'), anchor) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void check_link(const char *page, const char *link)
+{
+    g_auto(GStrv) parts = g_strsplit(link, "#", 2);
+    g_autofree char *folder = g_path_get_dirname(page);
+    g_autofree char *target = *parts[0] ? g_build_filename(folder, parts[0], NULL) : g_strdup(page);
+    if (!file_exists(target) || (parts[1] && !has_anchor(target, parts[1])))
+        fail_msg("%s: the link to %s is broken", page, link);
+}
+
+static void links_lead_somewhere(G_GNUC_UNUSED void **state)
+{
+    check_all("\\]\\(([^):]+)\\)", check_link);
+}
+
+static void check_scenario(G_GNUC_UNUSED const char *page, const char *text)
+{
+    write_file("sample.yaml", text);
+    assert_status(cachequake("check", "sample.yaml"), 0);
+}
+
+static void whole_scenarios_are_valid(G_GNUC_UNUSED void **state)
+{
+    check_all("^```yaml\\n(model:(?s).*?)^```", check_scenario);
+}
+
+static void check_query(G_GNUC_UNUSED const char *page, const char *statement)
+{
+    g_autofree char *then = g_strconcat(statement, "SELECT 'no error'", NULL);
+    assert_contains(query("a.sqlite", then), "no error");
+}
+
+static void queries_run(G_GNUC_UNUSED void **state)
+{
+    assert_status(cachequake(RUN_FAILOVER), 0);
+    check_all("^```sql\\n((?s).*?)^```", check_query);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(links_lead_somewhere),
+        scenario_test(whole_scenarios_are_valid),
+        scenario_test(queries_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
