@@ -1,6 +1,7 @@
 #include "sim/report/comparison.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "sim/render/figure_sweep.h"
 #include "sim/render/text_table.h"
@@ -53,6 +54,19 @@ static void join_point(struct comparison *comparison, const char *label,
         row.metric = g_strdup(row.metric);
         g_array_append_val(copy->rows, row);
     }
+}
+
+/* The studies take turns, so that the rows to compare are neighbours. */
+static void join_points(struct comparison *comparison)
+{
+    guint most = 0;
+    for (size_t i = 0; i < comparison->count; i++)
+        most = MAX(most, comparison->studies[i].estimates->points->len);
+    for (guint point = 0; point < most; point++)
+        for (size_t i = 0; i < comparison->count; i++)
+            if (point < comparison->studies[i].estimates->points->len)
+                join_point(comparison, comparison->labels->pdata[i],
+                           results_point(comparison->studies[i].estimates, point));
 }
 
 static const char *value_in(const GArray *settings, const char *path)
@@ -121,12 +135,9 @@ static struct comparison comparison_of(const struct report_study *studies, size_
         g_ptr_array_add(comparison.settings, settings_of(&studies[i]));
     }
     comparison.differing = differing_paths(comparison.settings);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         g_ptr_array_add(comparison.labels, label_of(&comparison, i));
-        for (guint j = 0; j < studies[i].estimates->points->len; j++)
-            join_point(&comparison, comparison.labels->pdata[i],
-                       results_point(studies[i].estimates, j));
-    }
+    join_points(&comparison);
     return comparison;
 }
 
@@ -191,6 +202,23 @@ static struct standing standing_of(const struct results *results, const struct r
                 standing.shared, standing.lower, standing.higher, point, own, base, gap};
     }
     return standing;
+}
+
+/* The points at which a study clearly differs, less those at which it does so the other way. */
+static int clarity_of(const struct comparison *comparison, const struct metric *metric)
+{
+    int clarity = 0;
+    for (size_t i = 1; i < comparison->count; i++) {
+        const struct standing standing = standing_of(comparison->studies[i].estimates,
+                                                     comparison->studies->estimates, metric->name);
+        clarity += abs((int)standing.lower - (int)standing.higher);
+    }
+    return clarity;
+}
+
+static int clearest_first(const void *one, const void *other, void *comparison)
+{
+    return clarity_of(comparison, other) - clarity_of(comparison, one);
 }
 
 static char *standing_sentence(const struct standing *standing, const struct metric *metric,
@@ -303,6 +331,7 @@ bool comparison_add(GString *page, const struct report_study *studies, size_t co
 {
     const struct comparison comparison = comparison_of(studies, count);
     g_autoptr(GArray) metrics = shared_metrics(&comparison);
+    g_array_sort_with_data(metrics, clearest_first, (void *)&comparison);
     add_answer(page, &comparison, metrics);
     add_differences(page, &comparison);
     const bool drawn = metrics->len == 0 || add_metrics(page, &comparison, metrics, error);

@@ -86,6 +86,18 @@ static void several_studies_are_compared(void **state G_GNUC_UNUSED)
                     ARGUMENTS("share none", "study 3 of a.sqlite", "study 1 of b.sqlite"));
 }
 
+static void a_comparison_leads_with_what_differs_and_pairs_its_rows(void **state G_GNUC_UNUSED)
+{
+#define TWO_METRICS "--set=run.metrics=[pfail_ms, promotion_ms]", "--set=sweep.redis.shards=[3, 4]"
+    cachequake(RUN_FAILOVER, TWO_METRICS);
+    cachequake(RUN_FAILOVER, TWO_METRICS, "--set=redis.fsync=300ms");
+    const char *page = PAGE("a.sqlite");
+    assert_contains(page, "promotion is higher");
+    assert_true(strstr(page, "promotion is higher") < strstr(page, "first suspicion"));
+    const char *rows = strstr(page, "<td>3<");
+    assert_true(strstr(rows, "study 2") < strstr(rows, "<td>4<"));
+}
+
 static void a_tuning_is_one_study_with_its_advice(void **state G_GNUC_UNUSED)
 {
     write_file("s.yaml", "model: redis-cluster\n"
@@ -170,6 +182,7 @@ int main(void)
         scenario_test(the_page_leads_with_the_answer_and_needs_nothing_else),
         scenario_test(its_scenario_and_command_give_the_same_numbers),
         scenario_test(several_studies_are_compared),
+        scenario_test(a_comparison_leads_with_what_differs_and_pairs_its_rows),
         scenario_test(a_tuning_is_one_study_with_its_advice),
         scenario_test(hostile_names_stay_text),
         scenario_test(plot_takes_a_metric_and_an_axis),
