@@ -111,6 +111,8 @@ static struct trip ask(struct application *application, uint32_t client, int hos
                               .server = (uint32_t)host,
                               .sent_ns = at_ns,
                               .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
+    /* It waits in the node's queue too, and is refused while that is full. */
+    request.work_ns = application->demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
     return request_send(world, &request);
 }
 

@@ -171,6 +171,15 @@ static void a_dead_replica_does_not_join_stalls_into_one_outage(void **state G_G
     assert_between(outage_s / (365 * 86400.0), 0.004, 0.03); /* The stalls take 0.8% of the time. */
 }
 
+/* Otherwise its queued requests would all be sent again every millisecond. */
+static void a_full_node_refuses_reconnects_too(void **state G_GNUC_UNUSED)
+{
+    assert_between(VALUE("hops_per_request", CLIENT("lettuce-6"), "redis.cluster-node-timeout=60s",
+                         "redis.requests.service-time=8ms", "run={duration: 30s, replications: 2}",
+                         "faults.f={kind: pause, target: primary, at: 1s, for: 20s}"),
+                   1, 3);
+}
+
 static void any_client_survives_any_mix_of_faults(void **state G_GNUC_UNUSED)
 {
     for (const char *const *preset = client_presets; *preset; preset++) {
@@ -223,6 +232,7 @@ int main(void)
         cmocka_unit_test(a_year_of_short_stalls_adds_up),
         cmocka_unit_test(lumps_of_requests_keep_the_backlog),
         cmocka_unit_test(a_dead_replica_does_not_join_stalls_into_one_outage),
+        cmocka_unit_test(a_full_node_refuses_reconnects_too),
         cmocka_unit_test(any_client_survives_any_mix_of_faults),
         cmocka_unit_test(settings_that_would_do_nothing_are_refused),
     };
