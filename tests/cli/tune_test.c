@@ -40,6 +40,7 @@ static void it_advises_the_shortest_timeout_within_the_limit(void **state)
     assert_between(member(document, "tuning", "stalls_twice_as_frequent_ms") / timeout_ms, 1.03,
                    1.3);
     assert_contains(outcome.err, "CONFIG SET cluster-node-timeout 2");
+    assert_contains(outcome.err, "the advice turns on these stalls");
     assert_contains(outcome.err, "(the default;");
     assert_contains(outcome.err, "Today:     15000 ms gives");
 }

@@ -150,9 +150,12 @@ static void review_faults(const struct tuner *tuner, double timeout_ms, GPtrArra
         double timeout_ns = timeout_ms * NS_PER_MS / (length > 0 ? length : 1);
         struct tail_verdict verdict = tail_judge(&faults[i].duration, timeout_ns);
         tuning->lacks_data |= verdict.too_little;
-        if (verdict.text && caveats)
-            g_ptr_array_add(caveats,
-                            g_strdup_printf("faults.%s: %s", faults[i].name, verdict.text));
+        const char *basis = verdict.text
+                                ? verdict.text
+                                : "the advice turns on these stalls, whose lengths are assumed, "
+                                  "not read from measurements; `init --stalls` reads a latency log";
+        if (caveats)
+            g_ptr_array_add(caveats, g_strdup_printf("faults.%s: %s", faults[i].name, basis));
         g_free(verdict.text);
     }
 }
