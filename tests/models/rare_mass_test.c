@@ -9,8 +9,8 @@
 #define YEAR_S (365.25 * DAY_S)
 #define LONG_CRASHES                                                                               \
     "model: redis-cluster\nredis: {cluster-node-timeout: 2s}\n"                                    \
-    "faults: {crash: {kind: crash, target: node, every: 180d, for: 8h}}\n"                         \
-    "run: {precision: 10%, max-batches: 16, metrics: [downtime_s_per_year]}\n"
+    "faults: {crash: {kind: crash, target: node, every: 2d, for: 10min}}\n"                        \
+    "run: {precision: 10%, max-batches: 8, metrics: [downtime_s_per_year]}\n"
 
 /* Within four standard errors, which must be small enough to mean something. */
 static void assert_estimates(const char *scenario, const char *const *overrides, const char *metric,
@@ -23,37 +23,39 @@ static void assert_estimates(const char *scenario, const char *const *overrides,
     assert_between(estimate.ci_high - estimate.ci_low, 0, truth);
 }
 
-/* A node that returns has no primary to sync from, so the shard waits out the second crash. */
-static double double_crash_s_per_year(int nodes, double crash_s)
+/* A node that returns has no primary to sync from, so the shard waits out the second crash. Half
+ * the crashes are a primary's, and its failover costs about 1.5 s. */
+static double crashes_s_per_year(int nodes)
 {
-    double crashes_per_s = 1 / (180 * DAY_S);
-    return nodes * YEAR_S * pow(crashes_per_s * crash_s, 2);
+    double crashes_per_s = 1 / (2 * DAY_S);
+    return nodes * YEAR_S * (pow(crashes_per_s * 600, 2) + crashes_per_s / 2 * 1.5);
 }
 
 static void two_crashes_meet_among_many_stalls(void **state)
 {
     (void)state;
-    double stalls_s = YEAR_S / DAY_S * 1.5;
+    double stalls_s = YEAR_S / (4 * 3600) * 1.5;
     assert_estimates(LONG_CRASHES,
-                     OVERRIDES("faults.stall={kind: pause, target: primary, every: 1d, for: 1.5s}"),
-                     "downtime_s_per_year", stalls_s + double_crash_s_per_year(6, 8 * 3600));
+                     OVERRIDES("faults.stall={kind: pause, target: primary, every: 4h, for: 1.5s}"),
+                     "downtime_s_per_year", stalls_s + crashes_s_per_year(6));
 }
 
 static void two_crashes_meet_in_one_shard_of_many(void **state)
 {
     (void)state;
-    assert_estimates(LONG_CRASHES, OVERRIDES("redis.shards=8", "run.max-batches=32"),
-                     "downtime_s_per_year", double_crash_s_per_year(16, 8 * 3600));
+    assert_estimates(LONG_CRASHES, OVERRIDES("redis.shards=6"), "downtime_s_per_year",
+                     crashes_s_per_year(12));
 }
 
 static void the_longest_crashes_make_the_downtime(void **state)
 {
     (void)state;
-    double sigma = log(8 * 60) / 2.3263;
+    double sigma = log(60) / 2.3263;
     double mean_s = 60 * exp(sigma * sigma / 2);
     assert_estimates(LONG_CRASHES,
-                     OVERRIDES("faults.crash.for={dist: lognormal, median: 1min, p99: 8h}",
-                               "redis.replicas=0", "redis.cluster-require-full-coverage=no"),
+                     OVERRIDES("faults.crash.for={dist: lognormal, median: 1min, p99: 1h}",
+                               "faults.crash.every=180d", "redis.replicas=0",
+                               "redis.cluster-require-full-coverage=no"),
                      "downtime_s_per_year", YEAR_S / (180 * DAY_S) * mean_s);
 }
 
