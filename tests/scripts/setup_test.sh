@@ -29,7 +29,7 @@ expect() {
 expect run 3 'Please install*CMake*libgsl-dev*gnuplot*'
 stand_in true cc make cmake pkg-config
 expect run 0 '*gnuplot*Going on*'
-stand_in 'echo present' gnuplot fc-list python3 jsonschema mandoc dpkg-shlibdeps file
+stand_in 'echo present' gnuplot fc-list python3 jsonschema mandoc dpkg-shlibdeps file mpirun
 expect run 0 ''
 expect test 3 '*memcached*redis-server*'
 
