@@ -1,101 +1,101 @@
 #include "tests/support/stage.h"
 
-#include "models/registry.h"
-#include "sim/world/faults.h"
-#include "tests/support/check.h"
+#include <string.h>
 
-static const char pool[] =
-    "model: memcached\n"
-    "memcached: {mirrors: 1, nodes: 2}\n"
-    "network: {rtt: 200us}\n"
-    "workload: {keys: 1000, clients: 2}\n"
-    "faults:\n"
-    "  refusal: {kind: crash, target: node, at: 0s, for: 1s, returns: with-data}\n"
-    "  silence: {kind: blackhole, target: node, at: 0s}\n"
-    "  restart: {kind: crash, target: node, at: 0s}\n"
-    "  slow-clock: {kind: clock-step, target: client, at: 0s, by: -1h}\n"
-    "  freeze: {kind: pause, target: node, at: 0s}\n"
-    "run: {duration: 1h}\n";
+struct config {
+    struct network_config network;
+    struct param_entries faults;
+};
 
-void stage_open(struct stage *stage, const char *const *overrides)
+static const struct param params[] = {
+    {"network", PARAM_SECTION, offsetof(struct config, network), .members = network_params},
+    {"faults", PARAM_ENTRIES, offsetof(struct config, faults), .members = fault_params,
+     .entry_bytes = sizeof(struct fault_config)},
+    {0},
+};
+static const struct metric metrics[] = {{"nothing", METRIC_MEAN, "", .headline = true}, {0}};
+static const struct model model = {
+    .name = "stage", .params = params, .config_bytes = sizeof(struct config), .metrics = metrics};
+
+static bool has_role(const void *unused G_GNUC_UNUSED, uint32_t host, enum fault_target role)
 {
-    *stage =
-        (struct stage){.scenario = scenario_parse(pool, "pool.yaml", overrides, all_models, NULL),
-                       .random = random_stream(1, 0, 0)};
-    assert_non_null(stage->scenario);
-    assert_true(deployment_init(&stage->deployment, stage->scenario->points, NULL));
-    deployment_place_keys(&stage->deployment);
-    stage->batch =
-        (struct batch){.tallies = stage->tallies,
-                       .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
-    stage->cache = cache_new(&stage->deployment, true, &stage->batch, &stage->random);
-    cache_reset(stage->cache, 0);
-    for (uint32_t key = 0, found = 0; found < G_N_ELEMENTS(stage->keys); key++) {
-        uint16_t homes[MOST_MIRRORS];
-        deployment_homes(&stage->deployment, key, homes);
-        char name[KEY_NAME_BYTES];
-        size_t length = traffic_key_name(&stage->deployment.traffic, key, name);
-        /* spymemcached leaves one key in 64 on a dead server. */
-        bool stays = stage->deployment.client.placement == PLACEMENT_SPYMEMCACHED &&
-                     placement_locate_without(stage->deployment.lists->placements[0], name, length,
-                                              (const bool[]){true, false}) == A;
-        if (homes[0] == A && !stays)
-            stage->keys[found++] = key;
-    }
+    return (host <= HOST_C) == (role == TARGET_PRIMARY);
 }
 
-void stage_close(struct stage *stage)
+static const struct fault_cast cast = {
+    .servers = HOST_CLIENT,
+    .clients = 1,
+    .primaries = 3,
+    .replicas = 3,
+    .host_names = (const char *const[]){"a", "b", "c", "d", "e", "f", NULL},
+    .actions = (const char *const[]){"nudge", NULL},
+    .has_role = has_role,
+};
+
+static struct stage try_open(const char *yaml, GError **error)
 {
-    cache_free(stage->cache);
-    for (size_t i = 0; i < G_N_ELEMENTS(stage->tallies); i++)
-        tally_clear(&stage->tallies[i]);
-    g_ptr_array_unref(stage->batch.incidents);
-    deployment_clear(&stage->deployment);
-    scenario_free(stage->scenario);
+    g_autofree char *text = g_strconcat("model: stage\n", yaml, NULL);
+    const struct model *const models[] = {&model, NULL};
+    struct stage stage = {.scenario = scenario_parse(text, "stage.yaml", NULL, models, error)};
+    if (!stage.scenario)
+        return stage;
+    const struct point *point = &stage.scenario->points[0];
+    const struct config *config = point->config;
+    if (network_check(&config->network, point, error))
+        stage.plan = fault_plan_new(&config->faults, &cast, &config->network, point, error);
+    if (!stage.plan)
+        return stage;
+    stage.world = world_new(&config->network, stage.plan, STAGE_HOSTS, NULL);
+    for (int host = 0; host < STAGE_HOSTS; host++)
+        stage.world->hosts[host].zone = host % config->network.zones;
+    faults_start(stage.world);
+    return stage;
 }
 
-double stage_now_s(const struct stage *stage)
+struct stage stage_open(const char *yaml)
 {
-    return (double)cache_world(stage->cache)->now_ns / NS_PER_S;
+    GError *error = NULL;
+    struct stage stage = try_open(yaml, &error);
+    g_assert_no_error(error);
+    return stage;
 }
 
-void stage_wait_s(struct stage *stage, double seconds)
+void stage_close(struct stage stage)
 {
-    cache_advance(stage->cache, cache_world(stage->cache)->now_ns + (int64_t)(seconds * NS_PER_S));
+    world_free(stage.world);
+    fault_plan_free(stage.plan);
+    if (stage.scenario)
+        scenario_free(stage.scenario);
 }
 
-void stage_strike(struct stage *stage, uint32_t fault, uint32_t host, double for_s)
+void assert_stage_refused(const char *yaml, const char *complaint)
 {
-    faults_strike_host(cache_world(stage->cache), fault, host, (int64_t)(for_s * NS_PER_S));
+    g_autoptr(GError) error = NULL;
+    stage_close(try_open(yaml, &error));
+    const char *message = error ? error->message : "accepted";
+    if (!strstr(message, complaint))
+        fail_msg("expected \"%s\" in \"%s\"", complaint, message);
 }
 
-void stage_begin(struct stage *stage, enum request_kind kind, int key)
+static bool announces_fault(uint32_t kind)
 {
-    struct arrival arrival = {cache_world(stage->cache)->now_ns, stage->keys[key], stage->client,
-                              kind};
-    cache_issue(stage->cache, &(struct operation){arrival, SCORING_ACTUAL, 0}, 0);
+    return kind == WORLD_FAULT_BEGAN || kind == WORLD_FAULT_ENDED;
 }
 
-int stage_ask(struct stage *stage, enum request_kind kind, int key)
+struct world_event stage_expect(struct world *world, enum world_event_kind kind, double at_ms)
 {
-    const struct oracle *oracle = cache_oracle(stage->cache);
-    struct oracle before = *oracle;
-    stage_begin(stage, kind, key);
-    cache_drain(stage->cache);
-    stage_wait_s(stage, 0.001); /* For the fill. */
-    for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
-        if (oracle->stale_reads[cause] > before.stale_reads[cause])
-            return cause;
-    if (oracle->key_errors > before.key_errors)
-        return FAILED;
-    return oracle->misses > before.misses ? MISS : FRESH;
+    struct world_event event = {0};
+    do
+        assert_true(world_next(world, TIME_NEVER, &event));
+    while (announces_fault(event.kind) && !announces_fault(kind));
+    assert_between((double)world->now_ns / NS_PER_MS, at_ms - 1e-6, at_ms + 1e-6);
+    assert_int_equal(event.kind, kind);
+    return event;
 }
 
-double stage_poll_until_ejected(struct stage *stage, bool ejected)
+void stage_wait(struct world *world, double until_ms)
 {
-    do {
-        stage_wait_s(stage, 0.25);
-        stage_ask(stage, REQUEST_GET, 3);
-    } while ((cache_ejected_share(stage->cache) > 0) != ejected && stage_now_s(stage) < 1000);
-    return stage_now_s(stage);
+    struct world_event event;
+    while (world_next(world, (int64_t)(until_ms * NS_PER_MS), &event))
+        assert_true(announces_fault(event.kind));
 }

@@ -1,32 +1,27 @@
-/* stage.h: a memcached cache, played operation by operation. There are two servers, A and B. A
- * refusing cut is a crash that keeps its data. */
+/* stage.h: a world with no model in it, built from scenario text.
+ *
+ * Its servers are a to f, in zones taken in turn; a to c are primaries. Host 6 is a client. */
 #pragma once
-#include "models/memcached/cache/cache.h"
+#include "sim/scenario/scenario.h"
+#include "sim/world/faults.h"
+#include "sim/world/tcp.h"
+#include "tests/support/check.h"
 
-enum outcome { FRESH = CAUSE_NONE, MISS = CAUSE_COUNT, FAILED };
-enum { REFUSAL, SILENCE, RESTART, SLOW_CLOCK, FREEZE };
-enum { A, B };
-
-#define MIRRORED "memcached.mirrors=2", "memcached.nodes=1"
+enum { HOST_A, HOST_B, HOST_C, HOST_D, HOST_E, HOST_F, HOST_CLIENT, STAGE_HOSTS };
 
 struct stage {
     struct scenario *scenario;
-    struct deployment deployment;
-    struct random random;
-    struct tally tallies[ORIGIN_PEAK_PER_S + 1];
-    struct batch batch;
-    struct cache *cache;
-    uint32_t client;
-    uint32_t keys[4]; /* All at home on A. */
+    struct fault_plan *plan;
+    struct world *world; /* With its faults started. */
 };
 
-void stage_open(struct stage *stage, const char *const *overrides);
-void stage_close(struct stage *stage);
-double stage_now_s(const struct stage *stage);
-void stage_wait_s(struct stage *stage, double seconds);
-void stage_strike(struct stage *stage, uint32_t fault, uint32_t host, double for_s);
-void stage_begin(struct stage *stage, enum request_kind kind, int key);
-/* An enum outcome, or the enum stale_cause of a stale read. */
-int stage_ask(struct stage *stage, enum request_kind kind, int key);
-/* Asks four times a second until the client is using no substitute, or is using one. */
-double stage_poll_until_ejected(struct stage *stage, bool ejected);
+struct stage stage_open(const char *yaml);
+void stage_close(struct stage stage);
+/* The message must contain `complaint`. */
+void assert_stage_refused(const char *yaml, const char *complaint);
+
+/* Asserts the kind and time of the next event, faults' announcements aside unless one is asked
+ * for, and returns it. */
+struct world_event stage_expect(struct world *world, enum world_event_kind kind, double at_ms);
+/* Runs on to a time, and asserts that nothing but faults happened. */
+void stage_wait(struct world *world, double until_ms);

@@ -1,7 +1,7 @@
 /* Histories that were observed on real memcached servers and clients, and their remedies. */
+#include "tests/support/cache_stage.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
-#include "tests/support/stage.h"
 
 #define PHP_TUNED                                                                                  \
     "memcached.client={preset: libmemcached, failure-limit: 2, eject-for: 10s}",                   \
@@ -24,71 +24,71 @@ static void remapping_clients_read_three_kinds_of_stale_data(void **state)
     enum { W, D, F };
     for (const struct remapping *client = remappings;
          client < remappings + G_N_ELEMENTS(remappings); client++) {
-        struct stage stage;
-        stage_open(&stage, client->overrides);
-        stage_strike(&stage, REFUSAL, A, client->cut_s);
-        assert_between(stage_poll_until_ejected(&stage, true), client->ejected_by_s / 3,
+        struct cache_stage stage;
+        cache_stage_open(&stage, client->overrides);
+        cache_stage_strike(&stage, REFUSAL, A, client->cut_s);
+        assert_between(cache_stage_poll_until_ejected(&stage, true), client->ejected_by_s / 3,
                        client->ejected_by_s);
-        assert_int_equal(stage_ask(&stage, REQUEST_SET, W), FRESH);
-        assert_int_equal(stage_ask(&stage, REQUEST_DELETE, D), FRESH);
-        assert_int_equal(stage_ask(&stage, REQUEST_SET, F), FRESH);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, W), FRESH);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, D), MISS);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, W), FRESH);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_DELETE, D), FRESH);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, F), FRESH);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, W), FRESH);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, D), MISS);
 
-        assert_between(stage_poll_until_ejected(&stage, false), client->back_from_s,
+        assert_between(cache_stage_poll_until_ejected(&stage, false), client->back_from_s,
                        client->back_by_s);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, W), CAUSE_MISSED_WRITE);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, D), CAUSE_MISSED_DELETE);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, W), CAUSE_MISSED_WRITE);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, D), CAUSE_MISSED_DELETE);
 
-        assert_int_equal(stage_ask(&stage, REQUEST_SET, F), FRESH);
-        stage_strike(&stage, REFUSAL, A, 100);
-        stage_poll_until_ejected(&stage, true);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, F), CAUSE_FLAP);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, F), FRESH);
+        cache_stage_strike(&stage, REFUSAL, A, 100);
+        cache_stage_poll_until_ejected(&stage, true);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, F), CAUSE_FLAP);
         assert_int_equal(stage.batch.incidents->len, 3);
-        stage_close(&stage);
+        cache_stage_close(&stage);
     }
 }
 
 static void not_remapping_prevents_only_the_second_flap(void **state)
 {
     (void)state;
-    struct stage stage;
-    stage_open(&stage, OVERRIDES("memcached.client=libmemcached"));
-    stage_strike(&stage, REFUSAL, A, 1.2);
-    assert_int_equal(stage_ask(&stage, REQUEST_SET, 0), FAILED);
-    assert_int_equal(stage_ask(&stage, REQUEST_DELETE, 1), FAILED);
-    stage_wait_s(&stage, 1.5);
-    assert_int_equal(stage_ask(&stage, REQUEST_GET, 0),
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES("memcached.client=libmemcached"));
+    cache_stage_strike(&stage, REFUSAL, A, 1.2);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FAILED);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_DELETE, 1), FAILED);
+    cache_stage_wait_s(&stage, 1.5);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0),
                      FAILED); /* Still within the retry interval. */
-    stage_wait_s(&stage, 1.7);
-    assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
-    assert_int_equal(stage_ask(&stage, REQUEST_GET, 1), CAUSE_MISSED_DELETE);
-    assert_int_equal(stage_ask(&stage, REQUEST_SET, 2), FRESH);
-    stage_strike(&stage, REFUSAL, A, 100);
-    assert_int_equal(stage_ask(&stage, REQUEST_GET, 2), FAILED);
-    stage_close(&stage);
+    cache_stage_wait_s(&stage, 1.7);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 1), CAUSE_MISSED_DELETE);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 2), FRESH);
+    cache_stage_strike(&stage, REFUSAL, A, 100);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 2), FAILED);
+    cache_stage_close(&stage);
 }
 
 static void spymemcached_reconnects_at_doubling_intervals(void **state)
 {
     (void)state;
-    struct stage stage;
-    stage_open(&stage, OVERRIDES("memcached.client=spymemcached"));
-    stage_strike(&stage, REFUSAL, A, 17);
-    stage_poll_until_ejected(&stage, true);
-    assert_between(stage_poll_until_ejected(&stage, false), 30, 31); /* Observed: 30.2 s. */
-    stage_close(&stage);
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES("memcached.client=spymemcached"));
+    cache_stage_strike(&stage, REFUSAL, A, 17);
+    cache_stage_poll_until_ejected(&stage, true);
+    assert_between(cache_stage_poll_until_ejected(&stage, false), 30, 31); /* Observed: 30.2 s. */
+    cache_stage_close(&stage);
 }
 
 static void a_client_without_a_timeout_hangs_until_tcp_resends(void **state)
 {
     (void)state;
-    struct stage stage;
-    stage_open(&stage, OVERRIDES("memcached.client=pymemcache"));
-    stage_strike(&stage, SILENCE, A, 30);
-    assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), FRESH);
-    assert_near(stage_now_s(&stage), 53.4, 0.05);
-    stage_close(&stage);
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES("memcached.client=pymemcache"));
+    cache_stage_strike(&stage, SILENCE, A, 30);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
+    assert_near(cache_stage_now_s(&stage), 53.4, 0.05);
+    cache_stage_close(&stage);
 }
 
 static void a_timed_out_write_lands_later(void **state)
@@ -97,19 +97,19 @@ static void a_timed_out_write_lands_later(void **state)
     const char *const clients[] = {"memcached.client=libmemcached",
                                    "memcached.client={preset: twemproxy, timeout: 400ms}"};
     for (size_t i = 0; i < G_N_ELEMENTS(clients); i++) {
-        struct stage stage;
-        stage_open(&stage, OVERRIDES(clients[i]));
-        stage_strike(&stage, SILENCE, A, 8);
-        assert_int_equal(stage_ask(&stage, REQUEST_SET, 0), FAILED);
-        assert_near(stage_now_s(&stage), i ? 0.4 : 5, 0.01);
-        stage_wait_s(&stage, 8.1 - stage_now_s(&stage));
+        struct cache_stage stage;
+        cache_stage_open(&stage, OVERRIDES(clients[i]));
+        cache_stage_strike(&stage, SILENCE, A, 8);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FAILED);
+        assert_near(cache_stage_now_s(&stage), i ? 0.4 : 5, 0.01);
+        cache_stage_wait_s(&stage, 8.1 - cache_stage_now_s(&stage));
         stage.client = 1;
-        assert_int_equal(stage_ask(&stage, REQUEST_SET, 0), FRESH);
-        stage_wait_s(&stage, 4);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), FRESH);
-        stage_wait_s(&stage, 1.3); /* Observed: overwritten by 13.4 s. */
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), CAUSE_RACE);
-        stage_close(&stage);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FRESH);
+        cache_stage_wait_s(&stage, 4);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
+        cache_stage_wait_s(&stage, 1.3); /* Observed: overwritten by 13.4 s. */
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_RACE);
+        cache_stage_close(&stage);
     }
 }
 
@@ -117,22 +117,22 @@ static void a_timed_out_write_lands_later(void **state)
 static int after_missing(const char *remedy, enum request_kind kind, bool both_miss,
                          bool slow_clock, bool cut_at_read)
 {
-    struct stage stage;
-    stage_open(&stage, OVERRIDES(MIRRORED, remedy));
-    stage_ask(&stage, REQUEST_SET, 0);
-    stage_strike(&stage, REFUSAL, B, 1);
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES(MIRRORED, remedy));
+    cache_stage_ask(&stage, REQUEST_SET, 0);
+    cache_stage_strike(&stage, REFUSAL, B, 1);
     if (both_miss)
-        stage_strike(&stage, REFUSAL, A, 1);
+        cache_stage_strike(&stage, REFUSAL, A, 1);
     if (slow_clock)
-        stage_strike(&stage, SLOW_CLOCK, stage.deployment.server_count, 1);
-    stage_ask(&stage, kind, 0);
-    stage_wait_s(&stage, 2);
+        cache_stage_strike(&stage, SLOW_CLOCK, stage.deployment.server_count, 1);
+    cache_stage_ask(&stage, kind, 0);
+    cache_stage_wait_s(&stage, 2);
     if (cut_at_read && kind == REQUEST_SET) /* A correct read in between. */
-        assert_int_not_equal(stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
+        assert_int_not_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
     if (cut_at_read)
-        stage_strike(&stage, REFUSAL, A, 1);
-    int outcome = stage_ask(&stage, REQUEST_GET, 0);
-    stage_close(&stage);
+        cache_stage_strike(&stage, REFUSAL, A, 1);
+    int outcome = cache_stage_ask(&stage, REQUEST_GET, 0);
+    cache_stage_close(&stage);
     return outcome;
 }
 
@@ -163,14 +163,15 @@ static void a_cold_mirror_forces_a_miss_unless_there_are_tombstones(void **state
 {
     (void)state;
     for (int tombstones = 0; tombstones <= 1; tombstones++) {
-        struct stage stage;
-        stage_open(&stage, OVERRIDES(MIRRORED, tombstones ? "memcached.tombstones=yes" : NULL));
-        stage_strike(&stage, RESTART, B, 1);
-        stage_wait_s(&stage, 2);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), tombstones ? FRESH : MISS);
-        stage_ask(&stage, REQUEST_DELETE, 0);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), MISS);
-        stage_close(&stage);
+        struct cache_stage stage;
+        cache_stage_open(&stage,
+                         OVERRIDES(MIRRORED, tombstones ? "memcached.tombstones=yes" : NULL));
+        cache_stage_strike(&stage, RESTART, B, 1);
+        cache_stage_wait_s(&stage, 2);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), tombstones ? FRESH : MISS);
+        cache_stage_ask(&stage, REQUEST_DELETE, 0);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), MISS);
+        cache_stage_close(&stage);
     }
 }
 
@@ -178,30 +179,30 @@ static void a_slow_refill_stamps_old_data_as_new_unless_it_needs_a_lease(void **
 {
     (void)state;
     for (int leases = 0; leases <= 1; leases++) {
-        struct stage stage;
-        stage_open(&stage, OVERRIDES(MIRRORED, "origin.latency=1s",
-                                     leases ? "memcached.leases=yes" : NULL));
-        stage_ask(&stage, REQUEST_DELETE, 0);
-        stage_begin(&stage, REQUEST_GET, 0);
-        stage_wait_s(&stage, 0.5);
-        stage_ask(&stage, REQUEST_SET, 0);
-        assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), leases ? FRESH : CAUSE_RACE);
-        stage_close(&stage);
+        struct cache_stage stage;
+        cache_stage_open(&stage, OVERRIDES(MIRRORED, "origin.latency=1s",
+                                           leases ? "memcached.leases=yes" : NULL));
+        cache_stage_ask(&stage, REQUEST_DELETE, 0);
+        cache_stage_begin(&stage, REQUEST_GET, 0);
+        cache_stage_wait_s(&stage, 0.5);
+        cache_stage_ask(&stage, REQUEST_SET, 0);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), leases ? FRESH : CAUSE_RACE);
+        cache_stage_close(&stage);
     }
 }
 
 static void a_node_stays_empty_however_often_it_restarts(void **state)
 {
     (void)state;
-    struct stage stage;
-    stage_open(&stage, NULL);
+    struct cache_stage stage;
+    cache_stage_open(&stage, NULL);
     for (int restart = 1; restart <= 600; restart++) {
-        stage_strike(&stage, RESTART, A, 0.1);
-        stage_wait_s(&stage, 1);
+        cache_stage_strike(&stage, RESTART, A, 0.1);
+        cache_stage_wait_s(&stage, 1);
         if (restart % 255 == 1)
-            assert_int_equal(stage_ask(&stage, REQUEST_GET, 0), MISS);
+            assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), MISS);
     }
-    stage_close(&stage);
+    cache_stage_close(&stage);
 }
 
 int main(void)

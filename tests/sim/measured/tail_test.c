@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include <glib.h>
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
@@ -62,7 +64,7 @@ static void everyday_delays_do_not_hide_the_stalls(G_GNUC_UNUSED void **state)
     struct distribution stalls = {DISTRIBUTION_EXPONENTIAL, .scale_ns = 1e9};
     for (size_t i = 0; i < MOST_SAMPLES; i++) {
         double rank = (double)i - (MOST_SAMPLES - 40);
-        samples_ns[i] = rank < 0 ? (double)(1 + i / 2000) * 1e6
+        samples_ns[i] = rank < 0 ? (1 + floor((double)i / 2000)) * 1e6
                                  : distribution_quantile_ns(&stalls, (rank + 0.5) / 40);
     }
     assert_true(tail_fit(&samples));

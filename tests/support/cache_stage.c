@@ -1,0 +1,101 @@
+#include "tests/support/cache_stage.h"
+
+#include "models/registry.h"
+#include "sim/world/faults.h"
+#include "tests/support/check.h"
+
+static const char pool[] =
+    "model: memcached\n"
+    "memcached: {mirrors: 1, nodes: 2}\n"
+    "network: {rtt: 200us}\n"
+    "workload: {keys: 1000, clients: 2}\n"
+    "faults:\n"
+    "  refusal: {kind: crash, target: node, at: 0s, for: 1s, returns: with-data}\n"
+    "  silence: {kind: blackhole, target: node, at: 0s}\n"
+    "  restart: {kind: crash, target: node, at: 0s}\n"
+    "  slow-clock: {kind: clock-step, target: client, at: 0s, by: -1h}\n"
+    "  freeze: {kind: pause, target: node, at: 0s}\n"
+    "run: {duration: 1h}\n";
+
+void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
+{
+    *stage = (struct cache_stage){
+        .scenario = scenario_parse(pool, "pool.yaml", overrides, all_models, NULL),
+        .random = random_stream(1, 0, 0)};
+    assert_non_null(stage->scenario);
+    assert_true(deployment_init(&stage->deployment, stage->scenario->points, NULL));
+    deployment_place_keys(&stage->deployment);
+    stage->batch =
+        (struct batch){.tallies = stage->tallies,
+                       .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
+    stage->cache = cache_new(&stage->deployment, true, &stage->batch, &stage->random);
+    cache_reset(stage->cache, 0);
+    for (uint32_t key = 0, found = 0; found < G_N_ELEMENTS(stage->keys); key++) {
+        uint16_t homes[MOST_MIRRORS];
+        deployment_homes(&stage->deployment, key, homes);
+        char name[KEY_NAME_BYTES];
+        size_t length = traffic_key_name(&stage->deployment.traffic, key, name);
+        /* spymemcached leaves one key in 64 on a dead server. */
+        bool stays = stage->deployment.client.placement == PLACEMENT_SPYMEMCACHED &&
+                     placement_locate_without(stage->deployment.lists->placements[0], name, length,
+                                              (const bool[]){true, false}) == A;
+        if (homes[0] == A && !stays)
+            stage->keys[found++] = key;
+    }
+}
+
+void cache_stage_close(struct cache_stage *stage)
+{
+    cache_free(stage->cache);
+    for (size_t i = 0; i < G_N_ELEMENTS(stage->tallies); i++)
+        tally_clear(&stage->tallies[i]);
+    g_ptr_array_unref(stage->batch.incidents);
+    deployment_clear(&stage->deployment);
+    scenario_free(stage->scenario);
+}
+
+double cache_stage_now_s(const struct cache_stage *stage)
+{
+    return (double)cache_world(stage->cache)->now_ns / NS_PER_S;
+}
+
+void cache_stage_wait_s(struct cache_stage *stage, double seconds)
+{
+    cache_advance(stage->cache, cache_world(stage->cache)->now_ns + (int64_t)(seconds * NS_PER_S));
+}
+
+void cache_stage_strike(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s)
+{
+    faults_strike_host(cache_world(stage->cache), fault, host, (int64_t)(for_s * NS_PER_S));
+}
+
+void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int key)
+{
+    struct arrival arrival = {cache_world(stage->cache)->now_ns, stage->keys[key], stage->client,
+                              kind};
+    cache_issue(stage->cache, &(struct operation){arrival, SCORING_ACTUAL, 0}, 0);
+}
+
+int cache_stage_ask(struct cache_stage *stage, enum request_kind kind, int key)
+{
+    const struct oracle *oracle = cache_oracle(stage->cache);
+    struct oracle before = *oracle;
+    cache_stage_begin(stage, kind, key);
+    cache_drain(stage->cache);
+    cache_stage_wait_s(stage, 0.001); /* For the fill. */
+    for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+        if (oracle->stale_reads[cause] > before.stale_reads[cause])
+            return cause;
+    if (oracle->key_errors > before.key_errors)
+        return FAILED;
+    return oracle->misses > before.misses ? MISS : FRESH;
+}
+
+double cache_stage_poll_until_ejected(struct cache_stage *stage, bool ejected)
+{
+    do {
+        cache_stage_wait_s(stage, 0.25);
+        cache_stage_ask(stage, REQUEST_GET, 3);
+    } while ((cache_ejected_share(stage->cache) > 0) != ejected && cache_stage_now_s(stage) < 1000);
+    return cache_stage_now_s(stage);
+}
