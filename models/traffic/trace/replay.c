@@ -31,7 +31,9 @@ struct replay *replay_new(const struct traffic *traffic)
 /* The earliest of the remaining uniform times: Poisson arrivals, given how many there are. */
 static int64_t draw_time_ns(struct stretch *stretch, struct random *random)
 {
-    stretch->share_left *= exp(-random_exponential(random) / (double)stretch->requests_left--);
+    double step = random_exponential(random) / (double)stretch->requests_left--;
+    /* The series is good to twelve digits there, and spares a busy trace the call. */
+    stretch->share_left *= step < 1e-4 ? 1 - step * (1 - step / 2) : exp(-step);
     int64_t elapsed_ns = (int64_t)((1 - stretch->share_left) * (double)stretch->width_ns);
     return stretch->start_ns + MIN(elapsed_ns, stretch->width_ns - 1);
 }
