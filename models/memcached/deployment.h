@@ -49,6 +49,13 @@ static inline const struct server_list *deployment_list(const struct deployment 
     return &deployment->lists[era * deployment->mirrors + mirror];
 }
 
+/* No faults, and a client that neither times out nor remembers failures. */
+static inline bool deployment_is_undisturbed(const struct deployment *deployment)
+{
+    return !deployment->plan && deployment->client.timeout_ns == TIMEOUT_IDEAL &&
+           !client_policy_remembers(&deployment->client);
+}
+
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault);
 /* The era whose lists a client holds at a time. */
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);

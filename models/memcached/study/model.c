@@ -67,8 +67,7 @@ static void add_finding(struct survey *survey, bool applies, const char *text)
 /* Every request to a node fails by `error-rate` alone. */
 static bool only_errors_fail(const struct deployment *deployment)
 {
-    return !deployment->plan && deployment->client.timeout_ns == TIMEOUT_IDEAL &&
-           !client_policy_remembers(&deployment->client) &&
+    return deployment_is_undisturbed(deployment) &&
            !is_given(&deployment->config->memcached.service_time);
 }
 

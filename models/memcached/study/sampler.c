@@ -286,10 +286,9 @@ bool sampler_plan(struct sampler *sampler, const struct point *point, struct sur
 
     /* Well-measured errors beside unseen faults would make an interval too narrow. A pair asks its
      * second server only after a real failure, and a lease is waited for after a real miss. */
-    bool redraws = !sampler->exact && config->memcached.error_rate > 0 && !deployment->plan &&
-                   !is_given(&config->memcached.replication_lag) && !config->memcached.leases &&
-                   deployment->client.timeout_ns == TIMEOUT_IDEAL &&
-                   !client_policy_remembers(&deployment->client);
+    bool redraws = !sampler->exact && config->memcached.error_rate > 0 &&
+                   deployment_is_undisturbed(deployment) &&
+                   !is_given(&config->memcached.replication_lag) && !config->memcached.leases;
     sampler->scoring = redraws ? SCORING_ERRORS_REDRAWN : SCORING_ACTUAL;
     sampler->scored_ns = point->run.duration_ns;
     if (redraws)
