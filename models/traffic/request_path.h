@@ -30,6 +30,13 @@ struct request {
 /* False if the server is frozen, or cut off from the client in either direction. */
 bool request_can_pass(const struct world *world, uint32_t client, uint32_t server);
 
+/* Cuts short a drawn delay, since a Pareto tail could outrun the clock. A function, because MIN
+ * would evaluate a draw twice. */
+static inline int64_t bounded_delay_ns(int64_t delay_ns)
+{
+    return MIN(delay_ns, NS_PER_YEAR / 12);
+}
+
 /* For request_send alone. */
 struct trip request_send_disturbed(struct world *world, const struct request *request,
                                    int64_t round_trip_ns);
@@ -40,8 +47,7 @@ static inline struct trip request_send(struct world *world, const struct request
     const struct host *server = &world->hosts[request->server];
     int64_t round_trip_ns =
         network_round_trip_ns(world->network, client->zone, server->zone, &world->network_random);
-    round_trip_ns =
-        MIN(round_trip_ns, NS_PER_YEAR / 12); /* A Pareto tail could outrun the clock. */
+    round_trip_ns = bounded_delay_ns(round_trip_ns);
     bool late = request->timeout_ns != TIMEOUT_IDEAL && round_trip_ns > request->timeout_ns;
     if (client->effects || server->effects || world->network->loss > 0 || request->work_ns || late)
         return request_send_disturbed(world, request, round_trip_ns);

@@ -72,7 +72,7 @@ void application_read_origin(struct cache *cache, struct exchange *read)
     if (is_given(latency))
         exchange_step(cache, read, STEP_LOADED,
                       read->now_ns +
-                          MIN(distribution_draw_ns(latency, cache->random), NS_PER_YEAR / 12));
+                          bounded_delay_ns(distribution_draw_ns(latency, cache->random)));
     else
         application_loaded(cache, read, true);
 }

@@ -62,8 +62,8 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
         .timeout_ns = forwards ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
     };
     if (is_given(&cache->settings->service_time))
-        request.work_ns = MIN(distribution_draw_ns(&cache->settings->service_time, cache->random),
-                              NS_PER_YEAR / 12);
+        request.work_ns =
+            bounded_delay_ns(distribution_draw_ns(&cache->settings->service_time, cache->random));
     const struct node_health *health = route_health(cache, exchange, server);
     if (health && (health->failures || health->timeouts || health->ejections))
         request.timeout_ns = deployment->client.connect_timeout_ns;

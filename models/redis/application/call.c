@@ -53,6 +53,13 @@ static int64_t deadline_of(const struct application *application, const struct c
     return deadline_ns ? call->began_ns + deadline_ns : TIME_NEVER;
 }
 
+static int64_t draw_work_ns(struct application *application)
+{
+    int64_t work_ns =
+        distribution_draw_ns(&application->demand->requests->service_time, &application->random);
+    return MIN(work_ns, LONGEST_HOLD_NS);
+}
+
 static struct trip travel(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
@@ -74,9 +81,7 @@ static struct trip travel(struct application *application, struct call *call)
     if (demand->work_ns)
         request.work_ns = demand->work_ns;
     else if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT)
-        request.work_ns =
-            MIN(distribution_draw_ns(&demand->requests->service_time, &application->random),
-                LONGEST_HOLD_NS);
+        request.work_ns = draw_work_ns(application);
     if (world_backlog_ns(world, request.server) > 0) /* Even an instant request waits its turn. */
         request.work_ns =
             server_is_starting_up(application, application->cluster->node_on_host[call->host])

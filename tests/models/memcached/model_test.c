@@ -297,6 +297,18 @@ static void settings_without_effect_are_named(void **state)
     assert_found(OVERRIDES("memcached={mirrors: 1, timestamp-resolution: 1s}"), "one mirror");
 }
 
+static void an_endless_tail_is_cut_at_a_month(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(
+        base,
+        OVERRIDES("origin.latency={dist: pareto, min: 1s, alpha: 0.01}",
+                  "workload.mix={get: 50%, delete: 50%}", "run={duration: 20s, replications: 2}"),
+        false);
+    assert_near(simulated(&run, "latency_ms").p99, 365.25 / 12 * 86400e3, 0.002);
+    simulation_free(&run);
+}
+
 static void impossible_settings_are_refused(void **state)
 {
     (void)state;
@@ -348,6 +360,7 @@ int main(void)
         cmocka_unit_test(drifting_clocks_let_old_copies_win),
         cmocka_unit_test(settings_without_effect_are_named),
         cmocka_unit_test(a_run_ends_though_its_client_is_always_frozen),
+        cmocka_unit_test(an_endless_tail_is_cut_at_a_month),
         cmocka_unit_test(impossible_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
