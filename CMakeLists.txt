@@ -46,7 +46,7 @@ pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
 file(GLOB PROTOCOL_SOURCES CONFIGURE_DEPENDS models/keys/*.c models/memcached/arbitration*.c)
 file(GLOB_RECURSE SIMULATOR_SOURCES CONFIGURE_DEPENDS sim/*.c models/*.c)
 list(REMOVE_ITEM SIMULATOR_SOURCES ${PROTOCOL_SOURCES})
-file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 
 # Pairing scalars in vector registers lengthens the queue's chain of dependent loads.
 set_source_files_properties(sim/kernel/event_queue.c PROPERTIES

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/common/command.h"
+#include "cli/common/inputs.h"
 #include "sim/render/export.h"
 #include "sim/render/summary.h"
 

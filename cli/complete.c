@@ -1,8 +1,8 @@
 /* The scripts in packaging/completion/ ask this command, so they hold no names of their own. */
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/examples.h"
+#include "cli/common/command.h"
+#include "cli/common/examples.h"
 #include "models/keys/placement.h"
 #include "models/registry.h"
 #include "sim/scenario/scenario.h"

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/inputs.h"
+#include "cli/common/command.h"
+#include "cli/common/inputs.h"
 #include "models/redis/backtest/backtest.h"
 #include "sim/render/story.h"
 

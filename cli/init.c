@@ -1,13 +1,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
-#include "cli/examples.h"
+#include "cli/common/command.h"
+#include "cli/common/examples.h"
 #include "models/redis/import/draft.h"
 #include "models/registry.h"
-#include "sim/scenario/names.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 #include "sim/study/study.h"
+#include "sim/yaml/names.h"
 
 /* The options that take a value. The files come first. */
 enum { NODES, CONFIG, ZONES, RTT, CROSS_ZONE_RTT, STALLS, WATCHED, COLUMN, UNIT, VALUE_OPTIONS };

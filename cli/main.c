@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "sim/scenario/names.h"
+#include "cli/common/command.h"
+#include "sim/yaml/names.h"
 
 const struct command *const all_commands[] = {
     &init_command,      &run_command,      &tune_command,  &check_command, &plot_command,

@@ -1,6 +1,6 @@
 #include <glib/gstdio.h>
 
-#include "cli/request.h"
+#include "cli/common/request.h"
 #include "sim/store/merge.h"
 
 static bool is_same_file(const char *one, const char *other)

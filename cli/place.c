@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/keys.h"
+#include "cli/common/command.h"
+#include "cli/common/keys.h"
 #include "models/keys/placement.h"
 
 struct server_list {

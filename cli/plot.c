@@ -2,8 +2,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "cli/figures.h"
+#include "cli/common/command.h"
+#include "cli/common/figures.h"
 #include "sim/render/figure_scale.h"
 #include "sim/render/figure_sweep.h"
 #include "sim/render/gnuplot.h"

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/man_page.h"
+#include "cli/common/command.h"
+#include "cli/common/man_page.h"
 #include "models/registry.h"
 #include "sim/scenario/reference.h"
 #include "sim/scenario/schema.h"

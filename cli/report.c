@@ -1,9 +1,9 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/expect.h"
-#include "cli/figures.h"
+#include "cli/common/command.h"
+#include "cli/common/expect.h"
+#include "cli/common/figures.h"
 #include "models/redis/tune/advice.h"
 #include "sim/base/folder.h"
 #include "sim/render/summary.h"

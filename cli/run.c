@@ -1,5 +1,5 @@
-#include "cli/request.h"
-#include "cli/simulate.h"
+#include "cli/common/request.h"
+#include "cli/common/simulate.h"
 
 static int run(char **argv, GError **error)
 {

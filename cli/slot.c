@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
-#include "cli/keys.h"
+#include "cli/common/command.h"
+#include "cli/common/keys.h"
 #include "models/keys/slots.h"
 
 static void print_slot(const char *key, size_t length, G_GNUC_UNUSED void *context)

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/request.h"
-#include "cli/simulate.h"
+#include "cli/common/request.h"
+#include "cli/common/simulate.h"
 #include "models/redis/tune/advice.h"
 #include "models/redis/tune/saved.h"
 #include "sim/render/export.h"

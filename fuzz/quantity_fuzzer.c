@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "fuzz/harness.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 
 void fuzz(const char *text)
 {

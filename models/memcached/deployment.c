@@ -1,7 +1,7 @@
 #include "models/memcached/deployment.h"
 
 #include "models/keys/slots.h"
-#include "sim/scenario/names.h"
+#include "sim/yaml/names.h"
 
 /* Each client keeps a record of each server. */
 #define MOST_HEALTH_RECORDS 1e7

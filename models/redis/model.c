@@ -1,7 +1,7 @@
 #include "models/redis/model.h"
 
 #include "models/redis/import/stalls.h"
-#include "models/redis/study/batch.h"
+#include "models/redis/sampling/batch.h"
 #include "models/redis/study/figures.h"
 #include "models/redis/study/metrics.h"
 

@@ -6,7 +6,7 @@
 #include "models/redis/application/settings.h"
 #include "models/redis/reshard/settings.h"
 #include "models/redis/versions.h"
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 
 enum { MOST_REPLICAS = 15 }; /* Of one primary. */
 

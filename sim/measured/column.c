@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "sim/measured/sheet.h"
-#include "sim/scenario/names.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/names.h"
 
 enum { MOST_MEGABYTES = 32 };
 

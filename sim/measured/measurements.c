@@ -4,7 +4,7 @@
 
 #include "sim/measured/column.h"
 #include "sim/measured/ping.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 
 bool measurements_add(struct measurements *measurements, const char *number, const char *unit)
 {

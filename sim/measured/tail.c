@@ -6,7 +6,7 @@
 #include <gsl/gsl_roots.h>
 #include <math.h>
 
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 
 enum {
     FEWEST_IN_TAIL = 10,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/scenario/text_file.h"
+#include "sim/base/text_file.h"
 
 enum { MOST_MEGABYTES = 512 }; /* A log of 100 probes a second grows by over 100 MB a day. */
 

@@ -4,7 +4,7 @@
 
 #include "sim/kernel/time.h"
 #include "sim/render/text_table.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 
 char *words_number(double number)
 {

@@ -1,6 +1,6 @@
 #include "sim/report/settings.h"
 
-#include "sim/scenario/tree.h"
+#include "sim/yaml/tree.h"
 
 #define STORED ((struct tree_origin){.name = "the stored scenario"})
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "sim/scenario/names.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/names.h"
 
 /* A metric's name ends in its unit. A limit may be a bare number of those, or carry another. */
 static const struct {

@@ -1,7 +1,7 @@
 /* expect.h: the metrics that a scenario names, and its limits on them. */
 #pragma once
-#include "sim/scenario/bind.h"
 #include "sim/scenario/scenario.h"
+#include "sim/settings/bind.h"
 
 /* The model's metric called `name`; or NULL, and an error at `at` that suggests another. */
 const struct metric *metric_find(const struct model *model, const char *name, const struct tree *at,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/scenario/names.h"
+#include "sim/yaml/names.h"
 
 struct tree *override_parse(GPtrArray *pool, const char *text, GError **error)
 {

@@ -1,7 +1,7 @@
 #include "sim/scenario/reference.h"
 
-#include "sim/scenario/bind_distribution.h"
 #include "sim/scenario/scenario.h"
+#include "sim/settings/bind_distribution.h"
 
 static const char *const type_names[] = {
     [PARAM_TEXT] = "text",

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "sim/base/text_file.h"
 #include "sim/scenario/expect.h"
-#include "sim/scenario/fingerprint.h"
-#include "sim/scenario/names.h"
 #include "sim/scenario/override.h"
-#include "sim/scenario/text_file.h"
+#include "sim/yaml/fingerprint.h"
+#include "sim/yaml/names.h"
 
 /* What one point's tree is bound to. */
 struct settings {

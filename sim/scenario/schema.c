@@ -3,10 +3,10 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "sim/scenario/bind_distribution.h"
-#include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
 #include "sim/scenario/sweep.h"
+#include "sim/settings/bind_distribution.h"
+#include "sim/settings/quantity.h"
 
 #define NUMBER "^\\s*[-+]?[0-9.][0-9._eE+-]*\\s*"
 

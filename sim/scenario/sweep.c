@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "sim/kernel/time.h"
-#include "sim/scenario/files.h"
-#include "sim/scenario/names.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/files.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/names.h"
 
 static struct axis *axis_at(const struct sweep *sweep, size_t index)
 {

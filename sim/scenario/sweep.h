@@ -1,6 +1,6 @@
 /* sweep.h: every combination of the values of some settings. The last axis turns fastest. */
 #pragma once
-#include "sim/scenario/path.h"
+#include "sim/settings/path.h"
 
 /* The second is of the scenario written out for each point. */
 enum { SWEEP_MOST_POINTS = 10000, SWEEP_MOST_MEGABYTES = 20 };

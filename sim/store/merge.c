@@ -1,9 +1,9 @@
 #include "sim/store/merge.h"
 
-#include "sim/scenario/names.h"
 #include "sim/store/incident_sample.h"
 #include "sim/store/point_rows.h"
 #include "sim/study/plan.h"
+#include "sim/yaml/names.h"
 
 struct merger {
     struct store *store;

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "sim/base/error.h"
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 #include "sim/stats/time_series.h"
 
 struct measurement_form; /* sim/measured/measurements.h */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "sim/scenario/names.h"
 #include "sim/scenario/scenario.h"
+#include "sim/yaml/names.h"
 
 #define FIELD(member) .offset = offsetof(struct fault_config, member)
 #define MAX_STEP_NS (86400.0 * NS_PER_S)

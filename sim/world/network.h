@@ -2,7 +2,7 @@
 #pragma once
 #include "sim/base/error.h"
 #include "sim/kernel/distribution.h"
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 
 struct point;
 

@@ -1,7 +1,7 @@
 /* The judge is python-jsonschema's command, which reads JSON only. */
 #include <jansson.h>
 
-#include "sim/scenario/tree.h"
+#include "sim/yaml/tree.h"
 #include "tests/support/program.h"
 
 static json_t *as_json(const struct tree *tree)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "models/memcached/study/calm.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 #include "sim/world/tcp.h"
 
 /* The chance, at most, that a key still shows its warm start when scoring begins. */

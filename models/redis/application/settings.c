@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "sim/scenario/names.h"
 #include "sim/scenario/scenario.h"
+#include "sim/yaml/names.h"
 
 #define MS(count) ((count)*NS_PER_MS)
 #define SECONDS(count) ((count)*NS_PER_S)

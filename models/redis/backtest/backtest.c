@@ -7,7 +7,7 @@
 #include "models/redis/model.h"
 #include "models/redis/study/setup.h"
 #include "sim/render/text_table.h"
-#include "sim/scenario/quantity.h"
+#include "sim/settings/quantity.h"
 
 #define TAIL_SHARE 0.01
 /* Real servers also wait for delayed ACKs and for a core, and the model does neither. */

@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_sort.h>
 
-#include "models/redis/study/batch.h"
+#include "models/redis/sampling/batch.h"
 #include "sim/world/faults.h"
 
 enum { MOST_CRASHES = 2000, FEWEST_CRASHES = 50, NODES_IN_ALL = 12000 };

@@ -5,8 +5,8 @@
 #include "models/redis/import/reply.h"
 #include "models/redis/settings.h"
 #include "sim/measured/transcript.h"
-#include "sim/scenario/names.h"
-#include "sim/scenario/tree.h"
+#include "sim/yaml/names.h"
+#include "sim/yaml/tree.h"
 
 enum { MOST_FILES = 64 };
 

@@ -1,7 +1,7 @@
 /* config.h: a server's settings, from redis.conf or from the reply to CONFIG GET. Only the values
  * of modelled settings are kept, so that no password can travel any further. */
 #pragma once
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 
 struct imported_config {
     struct tree *modelled;         /* NULL if it has none. */

@@ -7,8 +7,8 @@
 #include "models/redis/import/stalls.h"
 #include "models/redis/import/zones.h"
 #include "sim/measured/tail.h"
-#include "sim/scenario/quantity.h"
-#include "sim/scenario/tree.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/tree.h"
 
 enum { PAGE_COLUMNS = 100, COMMENT_COLUMN = 36 };
 

@@ -4,7 +4,7 @@
 
 #include "models/redis/settings.h"
 #include "sim/measured/transcript.h"
-#include "sim/scenario/tree.h"
+#include "sim/yaml/tree.h"
 
 enum { NO_SHARD = -1 };
 

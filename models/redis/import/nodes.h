@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 #include "models/keys/slots.h"
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 
 struct imported_node {
     const char *name;     /* "192.0.2.11:6379" */

@@ -5,8 +5,8 @@
 
 #include "sim/measured/sheet.h"
 #include "sim/measured/transcript.h"
-#include "sim/scenario/names.h"
-#include "sim/scenario/pool.h"
+#include "sim/yaml/names.h"
+#include "sim/yaml/pool.h"
 
 struct listing {
     const char *host, *zone;

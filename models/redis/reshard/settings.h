@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 
 enum reshard_method { RESHARD_BY_KEY, RESHARD_ATOMIC };
 enum big_key_type { BIG_KEY_HASH, BIG_KEY_SORTED_SET, BIG_KEY_STRING, BIG_KEY_TYPES };

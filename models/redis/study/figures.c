@@ -1,7 +1,7 @@
 #include "models/redis/study/figures.h"
 
 #include "models/redis/model.h"
-#include "models/redis/study/experience.h"
+#include "models/redis/trial/experience.h"
 #include "sim/render/figure_sweep.h"
 
 #define TIMEOUT_PATH "redis.cluster-node-timeout"

@@ -5,15 +5,15 @@
 #include "models/redis/cluster.h"
 #include "models/redis/import/config.h"
 #include "models/redis/import/nodes.h"
-#include "models/redis/study/admin.h"
+#include "models/redis/sampling/pace.h"
 #include "models/redis/study/imported.h"
-#include "models/redis/study/pace.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
 #include "models/redis/study/unused.h"
-#include "sim/scenario/quantity.h"
+#include "models/redis/trial/admin.h"
 #include "sim/scenario/scenario.h"
-#include "sim/scenario/tree.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/tree.h"
 
 enum {
     MOST_NODES = 3000, /* Memory grows as the square. */

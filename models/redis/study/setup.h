@@ -2,7 +2,7 @@
 #pragma once
 #include "models/redis/application/demand.h"
 #include "models/redis/reshard/plan.h"
-#include "models/redis/study/bands.h"
+#include "models/redis/sampling/bands.h"
 #include "models/redis/study/layout.h"
 #include "models/redis/study/what_if.h"
 #include "models/redis/tune/goals.h"

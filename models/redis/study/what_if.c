@@ -1,7 +1,7 @@
 #include "models/redis/study/what_if.h"
 
-#include "sim/scenario/names.h"
 #include "sim/scenario/scenario.h"
+#include "sim/yaml/names.h"
 
 const struct param what_if_params[] = {
     {"stall-length", PARAM_NUMBER, offsetof(struct what_if, stall_length), .min = 0.01, .max = 100,

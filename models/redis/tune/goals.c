@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "sim/kernel/time.h"
-#include "sim/scenario/quantity.h"
 #include "sim/scenario/scenario.h"
+#include "sim/settings/quantity.h"
 
 #define FIELD(member) .offset = offsetof(struct tune_settings, member)
 #define DEFAULT_FALSE_FAILOVERS_PER_YEAR 1

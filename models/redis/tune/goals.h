@@ -1,7 +1,7 @@
 /* goals.h: the `tune` section: where to look for a timeout, and what it must achieve. */
 #pragma once
 #include "sim/base/error.h"
-#include "sim/scenario/param.h"
+#include "sim/settings/param.h"
 
 struct point;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "models/keys/placement.h"
-#include "sim/scenario/names.h"
+#include "sim/yaml/names.h"
 #include "tests/support/check.h"
 #include "tests/support/vectors.h"
 

@@ -3,7 +3,7 @@
 
 #include "models/redis/model.h"
 #include "models/redis/study/metrics.h"
-#include "models/redis/study/wording.h"
+#include "models/redis/trial/wording.h"
 #include "models/registry.h"
 #include "sim/study/study.h"
 #include "tests/support/check.h"

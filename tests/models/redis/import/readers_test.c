@@ -4,7 +4,7 @@
 #include "models/redis/import/config.h"
 #include "models/redis/import/stalls.h"
 #include "models/redis/import/zones.h"
-#include "sim/scenario/tree.h"
+#include "sim/yaml/tree.h"
 #include "tests/support/input_error.h"
 #include "tests/support/program.h"
 

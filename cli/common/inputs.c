@@ -1,0 +1,67 @@
+#include "cli/common/inputs.h"
+
+#include "cli/common/command.h"
+#include "cli/common/expect.h"
+#include "models/redis/tune/saved.h"
+#include "models/registry.h"
+
+bool scenario_input_open(struct scenario_input *input, const char *file, char **overrides,
+                         bool exact, GError **error)
+{
+    input->scenario = scenario_load(file, (const char *const *)overrides, all_models, error);
+    if (input->scenario)
+        input->study = study_new(input->scenario, exact, error);
+    return input->study && expectations_measurable(input->scenario, input->study, error);
+}
+
+void scenario_input_close(struct scenario_input *input)
+{
+    g_clear_pointer(&input->study, study_free);
+    g_clear_pointer(&input->scenario, scenario_free);
+}
+
+static const struct catalogue_entry *find_entry(const GArray *catalogue, int64_t study)
+{
+    for (guint i = catalogue->len; i-- > 0;) {
+        const struct catalogue_entry *entry = &g_array_index(catalogue, struct catalogue_entry, i);
+        if (study == STORE_LATEST_STUDY ? !entry->is_round : entry->study == study)
+            return entry;
+    }
+    return NULL;
+}
+
+bool stored_input_open(struct stored_input *input, const char *database, const char *study,
+                       GError **error)
+{
+    int64_t number = STORE_LATEST_STUDY;
+    if (command_number("--study", study, 1, G_MAXINT32, &number, error))
+        input->store = store_open(database, STORE_READ, error);
+    if (input->store)
+        input->catalogue = catalogue_read(input->store, error);
+    if (!input->catalogue)
+        return false;
+    input->entry = find_entry(input->catalogue, number);
+    input->results =
+        store_read_results(input->store, input->entry ? input->entry->study : number, error);
+    if (!input->results)
+        return false;
+    if (!input->entry)
+        return fail_with(error, ERROR_INPUT, "%s: the study has only just ended; try again",
+                         database);
+    if (input->entry->advice)
+        input->tuning = tuning_restore(input->store, input->entry, error);
+    return !input->entry->advice || input->tuning;
+}
+
+void stored_input_close(struct stored_input *input)
+{
+    tuning_free(input->tuning);
+    g_clear_pointer(&input->catalogue, g_array_unref);
+    results_free(input->results);
+    store_close(input->store);
+}
+
+const struct results *stored_input_estimates(const struct stored_input *input)
+{
+    return input->tuning ? &input->tuning->curve : input->results;
+}

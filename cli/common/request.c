@@ -1,0 +1,148 @@
+#include "cli/common/request.h"
+
+#include <sched.h>
+#include <stdio.h>
+
+#include "cli/common/expect.h"
+#include "cli/common/figures.h"
+#include "cli/common/shard_option.h"
+#include "sim/render/export.h"
+#include "sim/render/summary.h"
+
+enum { MOST_JOBS = 1024, LONGEST_FILE_STEM = 50 };
+
+static void add_seed_override(struct request *request, const char *seed)
+{
+    guint count = request->overrides ? g_strv_length(request->overrides) : 0;
+    request->overrides = g_renew(char *, request->overrides, count + 2);
+    request->overrides[count] = g_strconcat("run.seed=", seed, NULL);
+    request->overrides[count + 1] = NULL;
+}
+
+/* A scheduler may have confined the process to a few of the machine's cores. */
+static int allowed_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
+
+static bool read_options(struct request *request, const struct command *command,
+                         const GOptionEntry *own, char **argv, GError **error)
+{
+    g_autofree char *seed = NULL;
+    g_autofree char *jobs = NULL;
+    g_autofree char *format = NULL;
+    const GOptionEntry shared[] = {
+        SET_OPTION(&request->overrides),
+        TEXT_OPTION("db", &request->database, "Database (default: results/NAME.sqlite)", "FILE"),
+        TEXT_OPTION("seed", &seed, "Short for --set run.seed=N", "N"),
+        TEXT_OPTION("jobs", &jobs, "Threads (default: all cores); the numbers stay the same", "N"),
+        FLAG_OPTION("exact", &request->exact, "Draw every event with its true probability"),
+        FLAG_OPTION("resume", &request->resume, "Finish what this same command began"),
+        NO_PLOT_OPTION(&request->no_plot),
+        FORMAT_OPTION(&format),
+    };
+    g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+    g_array_append_vals(options, shared, G_N_ELEMENTS(shared));
+    for (; own->long_name; own++)
+        g_array_append_vals(options, own, 1);
+    request->file = command_parse_one(command, (GOptionEntry *)options->data, argv, error);
+    if (!request->file)
+        return false;
+    if (seed)
+        add_seed_override(request, seed);
+    request->jobs = allowed_cores();
+    return command_number("--jobs", jobs, 1, MOST_JOBS, &request->jobs, error) &&
+           command_format(format, &request->format, error);
+}
+
+/* Keeps the name's letters and digits, of any script, so that the path needs no quoting. */
+static char *default_database(const char *name, bool sharded)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autoptr(GString) stem = g_string_new(NULL);
+    bool gap = false;
+    const char *next = valid;
+    for (int i = 0; *next && i < LONGEST_FILE_STEM; i++, next = g_utf8_next_char(next)) {
+        gunichar character = g_utf8_get_char(next);
+        bool kept = g_unichar_isalnum(character) || character == '_';
+        if (kept && gap && stem->len)
+            g_string_append_c(stem, '-');
+        if (kept)
+            g_string_append_unichar(stem, character);
+        gap = !kept;
+    }
+    return g_strdup_printf("results/%s%s.sqlite", stem->len ? stem->str : "study",
+                           sharded ? "-shard-{shard}" : "");
+}
+
+bool request_open(struct request *request, struct scenario_input *input,
+                  const struct command *command, const GOptionEntry *own, char **argv,
+                  GError **error)
+{
+    struct shard shard;
+    if (!read_options(request, command, own, argv, error) ||
+        !shard_option_read(request->shard, &shard, error) ||
+        !scenario_input_open(input, request->file, request->overrides, request->exact, error))
+        return false;
+    if (!request->database)
+        request->database = default_database(input->scenario->name, request->shard);
+    if (request->shard) {
+        g_autofree char *pattern = request->database;
+        request->database = shard_database(pattern, shard);
+        study_set_shard(input->study, shard);
+    }
+    return true;
+}
+
+void request_clear(struct request *request)
+{
+    g_strfreev(request->overrides);
+    g_free(request->database);
+    g_free(request->shard);
+    g_free(request->file);
+}
+
+void request_print_estimates(const struct request *request, const struct results *results,
+                             bool every_metric)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (request->format == FORMAT_JSON)
+        export_estimates_json(text, results);
+    else if (request->format == FORMAT_CSV)
+        export_estimates_csv(text, results);
+    else
+        summary_estimates(text, results, every_metric);
+    fputs(text->str, stdout);
+    fflush(stdout);
+}
+
+/* A failure to draw only sets the exit status if nothing worse has. */
+static int draw_and_note(const struct request *request, const struct results *results,
+                         GPtrArray *figures, GString *notes)
+{
+    g_autoptr(GError) failure = NULL;
+    if (draw_figures(request->database, results, figures, notes, &failure))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "cachequake: %s\n", failure->message);
+    g_string_append(notes, "Figures:   could not be drawn; `cachequake plot` draws them later\n");
+    return ERROR_ENVIRONMENT;
+}
+
+int request_conclude(const struct request *request, const struct results *results,
+                     GPtrArray *figures, bool interrupted)
+{
+    g_autoptr(GString) notes = g_string_new(NULL);
+    bool whole = results->shard.count == 1; /* Otherwise verdicts and figures wait for `merge`. */
+    bool expected = !whole || expectations_hold(results, notes);
+    summary_notes(notes, results);
+    g_string_append_printf(notes, "Database:  %s, study %" G_GINT64_FORMAT "\n", request->database,
+                           results->study);
+    int status = request->no_plot || interrupted || !whole
+                     ? EXIT_SUCCESS
+                     : draw_and_note(request, results, figures, notes);
+    fputs(notes->str, request->format == FORMAT_TABLE ? stdout : stderr);
+    if (interrupted)
+        return EXIT_INTERRUPTED;
+    return expected ? status : EXIT_EXPECTATION_FAILED;
+}

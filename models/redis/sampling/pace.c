@@ -1,0 +1,259 @@
+#include "models/redis/sampling/pace.h"
+
+#include <math.h>
+
+#include "models/redis/cluster.h"
+#include "models/redis/study/metrics.h"
+#include "sim/scenario/scenario.h"
+#include "sim/settings/quantity.h"
+
+enum {
+    MOST_NODES_TO_SHARE = 500, /* Beyond it, snapshots cost more memory than they save time. */
+    STRETCH_RAREST_STRIKES = 16,
+    STRETCH_MOST_STRIKES = 2000,
+    MOST_SNAPSHOTS = 8,
+    FEWEST_EPISODES = 100, /* Snapshots are not worth an interval that rests on fewer. */
+};
+#define LONGEST_WATCHED_NS (3600 * NS_PER_S)
+#define BATCH_COST_S 0.01
+#define YEAR_S ((double)NS_PER_YEAR / NS_PER_S)
+
+/* A suspicion needs a ping to go unanswered for a whole timeout. So the ping or its pong takes half
+ * of it: by a slow round trip, or by losing the first sending and every retry that fits (L3). */
+static double unanswered_chance(const struct redis_settings *settings,
+                                const struct network_config *network, int hosts)
+{
+    double half_ns = (double)settings->node_timeout_ns / 2 - 2.0 * (double)settings->tick_ns;
+    if (half_ns <= 0)
+        return 1;
+    double slow = 0;
+    double retry_ns = 0;
+    for (uint32_t zone = 0; zone < 2; zone++) {
+        const struct distribution *rtt = network_rtt(network, 0, zone);
+        slow = fmax(slow, 1 - distribution_share_up_to(rtt, half_ns));
+        retry_ns = fmax(retry_ns, 200.0 * NS_PER_MS + distribution_quantile_ns(rtt, 0.99));
+    }
+    double attempts = 1 + floor(log2(1 + (double)settings->node_timeout_ns / 2 / retry_ns));
+    double segments = ceil((2400 + 104 * fmax(3, hosts / 10.0)) / (double)network->mtu_bytes);
+    /* A retry fails if it or its acknowledgement is lost. */
+    return fmin(1, 2 * (slow + segments * network->loss * pow(2 * network->loss, attempts - 1)));
+}
+
+struct quiet_risk quiet_risk(const struct redis_settings *settings,
+                             const struct network_config *network, int hosts)
+{
+    double timeout_s = (double)settings->node_timeout_ns / NS_PER_S;
+    double ping_interval_s =
+        settings->ping_interval_ns ? (double)settings->ping_interval_ns / NS_PER_S : timeout_s / 2;
+    double pings_per_s = 1 / ping_interval_s + 1.0 / fmax(1, hosts - 1); /* R11 and R9 */
+    double pair_per_s = pings_per_s * unanswered_chance(settings, network, hosts);
+    /* The smallest quorum is the likeliest: two primaries, within a report's life (R26). */
+    double quorum_per_s =
+        (double)settings->shards * 2 * pair_per_s * fmin(1, pair_per_s * 2 * timeout_s);
+    return (struct quiet_risk){YEAR_S * hosts * (hosts - 1) * pair_per_s, YEAR_S * quorum_per_s};
+}
+
+int64_t pace_aftermath_ns(const struct redis_settings *settings)
+{
+    return 4 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->diskless_sync_delay_ns +
+           dataset_sync_ns(settings);
+}
+
+static uint64_t metric_range(enum redis_metric first, enum redis_metric last)
+{
+    return (UINT64_C(2) << last) - (UINT64_C(1) << first);
+}
+
+/* The metrics that would come out too low if quiet time were skipped. */
+static uint64_t metrics_of_quiet(struct quiet_risk risk)
+{
+    uint64_t pfails = UINT64_C(1) << REDIS_PFAILS | UINT64_C(1) << REDIS_PFAILS_PER_YEAR;
+    return metric_range(REDIS_BUS_MESSAGES, REDIS_BUS_BYTES) |
+           metric_range(REDIS_LATENCY_MS, REDIS_HOTTEST_NODE_SHARE) |
+           (risk.pfails_per_year > NEGLIGIBLE_PER_YEAR ? pfails : 0);
+}
+
+static bool asks_for_any(const struct point *point, uint64_t metrics)
+{
+    for (int i = 0; point->run.metrics && i < REDIS_METRIC_COUNT; i++)
+        if (metrics >> i & 1 && g_strv_contains(point->run.metrics, redis_metrics[i].name))
+            return true;
+    return false;
+}
+
+bool pace_wants_only_rates(const struct point *point)
+{
+    const struct redis_config *config = point->config;
+    return !point->run.duration_ns && config->faults.count &&
+           !asks_for_any(point, metrics_of_quiet((struct quiet_risk){0}));
+}
+
+static bool can_skip(const struct setup *setup, const struct point *point, struct quiet_risk risk,
+                     struct survey *survey)
+{
+    if (!setup->plan->count || setup->reshard || asks_for_any(point, metrics_of_quiet(risk)))
+        return false;
+    /* A short run with requests is watched whole, for its latencies and its time series. */
+    if (setup->demand && !setup->steady && point->run.duration_ns <= LONGEST_WATCHED_NS)
+        return false;
+    if (setup->demand && setup->demand->unrest) {
+        survey_finding(survey, "quiet time is simulated in full, which is slow: %s",
+                       setup->demand->unrest);
+        return false;
+    }
+    if (risk.failovers_per_year > NEGLIGIBLE_PER_YEAR) {
+        survey_finding(survey, "quiet time is simulated in full, which is slow: at this timeout, "
+                               "loss or slow round trips alone could cause a failover");
+        return false;
+    }
+    survey_fact(survey, "neglected_failovers_per_year", risk.failovers_per_year);
+    if (risk.pfails_per_year > NEGLIGIBLE_PER_YEAR)
+        survey_finding(
+            survey, "loss or slow round trips may raise lone suspicions in the quiet time that is "
+                    "skipped, so those are not reported; name them in run.metrics to simulate it");
+    return true;
+}
+
+/* Long enough for the rarest fault to strike often, unless the others would take too long. */
+static double stretch_s(const struct fault_plan *plan, double simulated_per_s)
+{
+    double rarest_per_s = INFINITY;
+    for (uint32_t i = 0; i < plan->count; i++)
+        rarest_per_s = fmin(rarest_per_s, fault_rate_per_s(&plan->faults[i]));
+    return plan->count
+               ? fmin(STRETCH_RAREST_STRIKES / rarest_per_s, STRETCH_MOST_STRIKES / simulated_per_s)
+               : 0;
+}
+
+/* Only sizes batches, so a rough figure will do: 3 microseconds for 6 nodes and a second. */
+static double cost_s(const struct setup *setup, double simulated_ns)
+{
+    double pings =
+        fmax(1, 5.0 * NS_PER_S / (double)MAX(setup->settings->node_timeout_ns, NS_PER_S));
+    double requests_s = setup->demand ? 1e-7 * setup->demand->traffic.rate_per_s : 0;
+    return simulated_ns / NS_PER_S *
+           (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
+}
+
+/* Excursions must end: the cluster has to be able to settle, and mostly get the time to. */
+static bool returns_to_quiet(const struct setup *setup, const struct bands *bands)
+{
+    double busy = bands->rate_per_s[true] * (double)pace_aftermath_ns(setup->settings) / NS_PER_S +
+                  bands->rate_per_s[false] * (double)setup->settings->tick_ns / NS_PER_S;
+    for (uint32_t i = 0; i < setup->plan->count; i++) {
+        const struct fault *fault = &setup->plan->faults[i];
+        const struct fault_config *config = fault->config;
+        if (config->comeback == COMEBACK_NEW_IDENTITY ||
+            (fault->kind == FAULT_CLOCK_STEP && config->duration.kind == DISTRIBUTION_ABSENT))
+            return false;
+        double lasts_ns = fault->kind < FAULT_ACTION ? distribution_mean_ns(&config->duration) : 0;
+        busy += fault_rate_per_s(fault) * (lasts_ns + (double)config->stagger_ns * fault->count) /
+                NS_PER_S;
+    }
+    return busy < 1;
+}
+
+/* Whether it matters which node of a shard is its primary, and so what earlier incidents did. */
+static bool roles_matter(const struct fault_plan *plan)
+{
+    for (uint32_t i = 0; i < plan->count; i++)
+        if (plan->faults[i].target > TARGET_NODE)
+            return true;
+    return false;
+}
+
+static void pace_excursions(struct setup *setup, struct survey *survey)
+{
+    const struct bands *bands = setup->bands;
+    double round_ns = 1.5 * bands->all->len * (double)pace_aftermath_ns(setup->settings);
+    double rounds = BATCH_COST_S / cost_s(setup, round_ns);
+    if (roles_matter(setup->plan))
+        setup->carry_over_s = stretch_s(setup->plan, bands->rate_per_s[true]);
+    bands_allot(setup->bands, (int64_t)CLAMP(rounds, 1, 16), setup->carry_over_s);
+    survey_text(survey, "method", "weighted incidents");
+}
+
+static void pace_stretches(struct setup *setup, double strikes_per_s, struct survey *survey)
+{
+    double shortest_ns = fmax(60.0 * NS_PER_S, 20.0 * (double)setup->settings->node_timeout_ns);
+    double length_ns = fmax(stretch_s(setup->plan, strikes_per_s) * NS_PER_S, shortest_ns);
+    setup->measured_ns = (int64_t)fmin(length_ns, 50.0 * NS_PER_YEAR);
+    setup->unmeasured_ns = setup->plan->count ? setup->measured_ns / 4 : 0;
+    g_autofree char *length = quantity_format(PARAM_DURATION, (double)setup->measured_ns);
+    g_autofree char *method = g_strconcat("stretches of ", length, NULL);
+    survey_text(survey, "method", method);
+}
+
+static void pace_steady_state(struct setup *setup, struct survey *survey)
+{
+    int64_t timeout_ns = setup->settings->node_timeout_ns;
+    struct bands *bands =
+        bands_new(setup->plan, timeout_ns, (int64_t)(USUAL_TIMEOUTS_TO_FAIL * (double)timeout_ns));
+    if (setup->skips_quiet && returns_to_quiet(setup, bands)) {
+        setup->bands = bands;
+        pace_excursions(setup, survey);
+        return;
+    }
+    if (setup->skips_quiet)
+        survey_finding(survey, "rare faults are not oversampled, since the cluster is seldom quiet "
+                               "or may change for good");
+    pace_stretches(setup, bands->rate_per_s[false] + bands->rate_per_s[true], survey);
+    bands_free(bands);
+}
+
+static void pace_replications(struct setup *setup, const struct point *point, struct survey *survey)
+{
+    setup->measured_ns = point->run.duration_ns;
+    if (setup->skips_quiet && setup->layout.hosts <= MOST_NODES_TO_SHARE)
+        setup->snapshots = (int)CLAMP(point->run.replications / FEWEST_EPISODES, 1, MOST_SNAPSHOTS);
+    double episode_s =
+        setup->snapshots *
+        cost_s(setup, (double)(setup->measured_ns + cluster_warm_up_ns(setup->settings)));
+    survey->replications_per_batch =
+        setup->snapshots * (int64_t)CLAMP(2 * BATCH_COST_S / episode_s, 1, 64);
+}
+
+static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk risk)
+{
+    bool noisy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR && !setup->skips_quiet;
+    bool recurs = noisy;
+    bool hits_several = setup->plan->count > 1;
+    for (uint32_t i = 0; i < setup->plan->count; i++) {
+        const struct fault *fault = &setup->plan->faults[i];
+        recurs |= fault->config->every_ns > 0;
+        hits_several |=
+            fault->count > 1 || fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
+    }
+    uint64_t metrics = metric_range(REDIS_BUS_MESSAGES, REDIS_BUS_BYTES);
+    if (setup->plan->count)
+        metrics |= metric_range(REDIS_PFAIL_MS,
+                                hits_several ? REDIS_LAST_PROMOTION_MS : REDIS_RECOVERY_MS);
+    if (setup->reshard)
+        metrics |= metric_range(REDIS_RESHARD_MS, REDIS_STRANDED_KEYS);
+    if (setup->plan->count || setup->reshard || noisy)
+        metrics |= metric_range(REDIS_UNRECOVERED_SHARE,
+                                setup->steady ? REDIS_UNRECOVERED_SHARE : REDIS_DOWNTIME_S);
+    if (recurs)
+        metrics |= metric_range(REDIS_PFAILS_PER_YEAR, REDIS_DOWNTIME_S_PER_YEAR);
+    if (setup->demand)
+        metrics |= metric_range(REDIS_REQUEST_ERROR_RATE, REDIS_HOTTEST_NODE_SHARE);
+    if (setup->demand && !setup->steady && metrics >> REDIS_FAILOVERS & 1)
+        metrics |= metric_range(REDIS_CLIENT_OUTAGE_MS, REDIS_LOST_WRITES);
+    if (setup->demand && recurs)
+        metrics |= metric_range(REDIS_CLIENT_OUTAGE_S_PER_YEAR, REDIS_LOST_WRITES_PER_YEAR);
+    if (setup->demand && setup->demand->work_ns)
+        metrics &= ~(UINT64_C(1) << REDIS_LATENCY_MS);
+    return setup->skips_quiet ? metrics & ~metrics_of_quiet(risk) : metrics;
+}
+
+void pace_choose(struct setup *setup, const struct point *point, bool exact, struct survey *survey)
+{
+    struct quiet_risk risk = quiet_risk(setup->settings, setup->network, setup->layout.hosts);
+    setup->skips_quiet = !exact && can_skip(setup, point, risk, survey);
+    setup->snapshots = 1;
+    if (setup->steady)
+        pace_steady_state(setup, survey);
+    else
+        pace_replications(setup, point, survey);
+    survey->metrics = measured_metrics(setup, risk);
+}

@@ -1,0 +1,24 @@
+/* admin.h: the person or controller that gives the cluster commands. It sends the manual
+ * failovers that a scenario lists among its faults, and brings back nodes that have a new ID. */
+#pragma once
+#include "models/redis/cluster.h"
+#include "models/redis/study/setup.h"
+#include "models/redis/trial/story.h"
+
+/* Fault kinds, in the order of enum failover_mode; NULL-terminated. */
+extern const char *const admin_actions[];
+
+struct admin;
+
+/* Borrows all three, and tells the story of each command. */
+struct admin *admin_new(const struct setup *setup, struct cluster *cluster, struct story *story);
+void admin_free(struct admin *admin);
+
+/* Pass on the cluster's callbacks. They stop its run when they make work. */
+void admin_notice(struct admin *admin, const struct notice *notice);
+void admin_fault(struct admin *admin, const struct world_event *event);
+
+/* When admin_act next has something to do, on the cluster's clock, or TIME_NEVER. */
+int64_t admin_next_ns(const struct admin *admin);
+/* Gives the commands that are due. Call it between runs of the cluster. */
+void admin_act(struct admin *admin);

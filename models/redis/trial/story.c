@@ -1,0 +1,262 @@
+#include "models/redis/trial/story.h"
+
+#include "models/redis/trial/wording.h"
+#include "sim/world/world.h"
+
+/* A step's kind is a notice's, or one of these. */
+enum { STEP_FAULT_BEGAN = NOTICE_KINDS, STEP_FAULT_ENDED, STEP_COMMAND, STEP_KINDS };
+enum { MOST_STEPS_OF_A_KIND = 32, MOST_HOSTS_TOLD_IN_FULL = 9 };
+
+struct step {
+    int kind, host;
+    int64_t at_ns;
+    int echoes; /* The same step, taken again soon after. */
+    int64_t last_echo_ns;
+    union {
+        struct {
+            struct notice notice;
+            int peer_host;
+        };
+        struct {
+            const struct fault *fault;
+            enum process_change change;
+            int shard; /* That the host owned, or NOBODY. */
+        };
+        enum command_outcome outcome;
+    };
+};
+
+struct story {
+    const struct setup *setup;
+    const struct cluster *cluster;
+    int64_t start_ns;
+    uint64_t seen[STEP_KINDS];
+    size_t step_count;
+    uint16_t places[STEP_KINDS][MOST_STEPS_OF_A_KIND]; /* In `steps`. */
+    struct step steps[STEP_KINDS * MOST_STEPS_OF_A_KIND];
+};
+
+struct story *story_new(const struct setup *setup, const struct cluster *cluster)
+{
+    struct story *story = g_new(struct story, 1);
+    story->setup = setup;
+    story->cluster = cluster;
+    story_restart(story);
+    return story;
+}
+
+void story_free(struct story *story)
+{
+    g_free(story);
+}
+
+void story_restart(struct story *story)
+{
+    story->start_ns = cluster_now_ns(story->cluster);
+    story->step_count = 0;
+    memset(story->seen, 0, sizeof story->seen);
+}
+
+void story_skip(struct story *story, int64_t duration_ns)
+{
+    story->start_ns -= duration_ns;
+}
+
+static int64_t elapsed_ns(const struct story *story)
+{
+    return cluster_now_ns(story->cluster) - story->start_ns;
+}
+
+static void add_step(struct story *story, struct step step)
+{
+    uint64_t earlier = story->seen[step.kind]++;
+    if (earlier >= MOST_STEPS_OF_A_KIND)
+        return;
+    step.at_ns = step.last_echo_ns = elapsed_ns(story);
+    story->places[step.kind][earlier] = (uint16_t)story->step_count;
+    story->steps[story->step_count++] = step;
+}
+
+static bool says_the_same(const struct notice *one, const struct notice *other)
+{
+    return one->peer == other->peer && one->reason == other->reason && one->epoch == other->epoch &&
+           one->value == other->value && one->rank == other->rank;
+}
+
+/* The step that a notice repeats, or NULL. Opinions of a peer spread over as much as a timeout,
+ * while a change of state sweeps the cluster at once. */
+static struct step *find_echoed(struct story *story, const struct notice *notice)
+{
+    const struct redis_settings *settings = story->setup->settings;
+    if (story->setup->layout.hosts <= MOST_HOSTS_TOLD_IN_FULL)
+        return NULL;
+    int64_t gap_ns = notice->peer == NOBODY ? settings->tick_ns : settings->node_timeout_ns;
+    for (uint64_t i = MIN(story->seen[notice->kind], MOST_STEPS_OF_A_KIND); i-- > 0;) {
+        struct step *step = &story->steps[story->places[notice->kind][i]];
+        if (says_the_same(&step->notice, notice))
+            return elapsed_ns(story) - step->last_echo_ns <= gap_ns ? step : NULL;
+    }
+    return NULL;
+}
+
+static int host_of(const struct story *story, int node)
+{
+    return node == NOBODY ? NOBODY : cluster_node(story->cluster, node).host;
+}
+
+void story_notice(struct story *story, const struct notice *notice)
+{
+    if (!wording_kind(notice->kind))
+        return;
+    struct step *echoed = find_echoed(story, notice);
+    if (echoed) {
+        echoed->echoes++;
+        echoed->last_echo_ns = elapsed_ns(story);
+        return;
+    }
+    add_step(story, (struct step){notice->kind, host_of(story, notice->node), .notice = *notice,
+                                  .peer_host = host_of(story, notice->peer)});
+}
+
+void story_fault(struct story *story, const struct world_event *event)
+{
+    const struct fault *fault = &story->setup->plan->faults[event->subject];
+    int host = (int)event->host;
+    if (fault->kind >= FAULT_ACTION || host == story->setup->layout.hosts)
+        return;
+    int shard = cluster_node(story->cluster, cluster_node_on(story->cluster, host)).shard;
+    int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;
+    add_step(story,
+             (struct step){kind, host, .fault = fault, .change = event->change, .shard = shard});
+}
+
+void story_command(struct story *story, int host, enum command_outcome outcome)
+{
+    add_step(story, (struct step){STEP_COMMAND, host, .outcome = outcome});
+}
+
+static const char *name_of(const struct story *story, int host)
+{
+    return host == NOBODY ? "a node that is gone" : story->setup->layout.host_names[host];
+}
+
+static char *tell_fault(const struct story *story, const struct step *step)
+{
+    static const char *const beginnings[FAULT_ACTION] = {
+        [FAULT_CRASH] = "crashes",
+        [FAULT_PAUSE] = "freezes",
+        [FAULT_BLACKHOLE] = "goes silent",
+        [FAULT_PARTITION] = "is cut off",
+        [FAULT_LOSS] = "starts losing packets",
+        [FAULT_DELAY] = "gets a slow network",
+        [FAULT_CLOCK_STEP] = "has its clock stepped",
+    };
+    GString *text = g_string_new(beginnings[step->fault->kind]);
+    const struct layout *layout = &story->setup->layout;
+    if (layout->zones > 1)
+        g_string_append_printf(text, " in zone-%d", layout->zone_of_host[step->host]);
+    g_string_append_printf(text, " (fault \"%s\")", step->fault->config->name);
+    if (step->shard != NOBODY)
+        g_string_append_printf(text, "; it is the primary of shard %d", step->shard);
+    return g_string_free(text, FALSE);
+}
+
+static char *tell_fault_end(const struct story *story, const struct step *step)
+{
+    static const char *const ends[] = {
+        [CHANGE_NONE] = "is rid of one fault",
+        [CHANGE_RESUMED] = "wakes up",
+        [CHANGE_RESTARTED_WITH_DATA] = "restarts with its data",
+        [CHANGE_RESTARTED_EMPTY] = "restarts with nodes.conf but no data",
+        [CHANGE_RESTARTED_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
+    };
+    const struct redis_settings *settings = story->setup->settings;
+    GString *text = g_string_new(ends[step->change]);
+    int64_t load_ns = dataset_time_ns(settings, settings->load_ns_per_gb);
+    if (step->change == CHANGE_RESTARTED_WITH_DATA && load_ns)
+        g_string_append_printf(text, ", which takes %.3f s to load", (double)load_ns / NS_PER_S);
+    g_string_append_printf(text, " (end of \"%s\")", step->fault->config->name);
+    return g_string_free(text, FALSE);
+}
+
+static char *tell_text(const struct story *story, const struct step *step)
+{
+    static const char *const outcomes[] = {
+        [COMMAND_FAILOVER_ACCEPTED] = "accepts an operator's CLUSTER FAILOVER",
+        [COMMAND_FAILOVER_REFUSED] = "does not accept an operator's CLUSTER FAILOVER",
+        [COMMAND_REJOINED] = "is brought back as a replica by an operator",
+    };
+    switch (step->kind) {
+    case STEP_FAULT_BEGAN:
+        return tell_fault(story, step);
+    case STEP_FAULT_ENDED:
+        return tell_fault_end(story, step);
+    case STEP_COMMAND:
+        return g_strdup(outcomes[step->outcome]);
+    default:
+        return wording_text(&step->notice, name_of(story, step->peer_host));
+    }
+}
+
+static const char *kind_name(int kind)
+{
+    static const char *const own[] = {"fault", "fault-ended", "command"};
+    return kind < NOTICE_KINDS ? wording_kind(kind) : own[kind - NOTICE_KINDS];
+}
+
+static void tell_ending(struct incident *incident, struct ending ending)
+{
+    static const char *const hindrances[] = {
+        [HINDRANCE_NONE] = "",
+        [HINDRANCE_EMPTY_SHARD] = "; a shard has neither its primary nor a replica left",
+        [HINDRANCE_LOST_ID] = "; a primary came back with a new ID before it was declared failed, "
+                              "so its replica waits for CLUSTER FAILOVER FORCE",
+        [HINDRANCE_NO_QUORUM] = "; the primaries that are left are no majority, so no replica can "
+                                "be elected without CLUSTER FAILOVER TAKEOVER",
+    };
+    if (ending.recovered) {
+        incident_step(incident, ending.duration_ns, "recovered", "cluster",
+                      ending.duration_ns ? "serves every slot again" : "keeps serving every slot");
+        return;
+    }
+    g_autofree char *text =
+        g_strdup_printf("has not recovered: %.3g%% of the slots are not served%s",
+                        100 * ending.unserved_share, hindrances[ending.hindrance]);
+    incident_step(incident, ending.duration_ns, "unrecovered", "cluster", text);
+}
+
+static void tell_step(const struct story *story, const struct step *step, bool last_of_kind,
+                      struct incident *incident)
+{
+    g_autofree char *plain = tell_text(story, step);
+    g_autoptr(GString) text = g_string_new(plain);
+    if (step->echoes)
+        g_string_append_printf(text, " [and %d more like it within %.3f s]", step->echoes,
+                               (double)(step->last_echo_ns - step->at_ns) / NS_PER_S);
+    uint64_t untold = last_of_kind ? story->seen[step->kind] - MOST_STEPS_OF_A_KIND : 0;
+    if (untold)
+        g_string_append_printf(
+            text, " [%" G_GUINT64_FORMAT " later steps of this kind are left out]", untold);
+    incident_step(incident, step->at_ns, kind_name(step->kind), name_of(story, step->host),
+                  text->str);
+}
+
+struct incident *story_to_incident(const struct story *story, int64_t number, struct ending ending)
+{
+    struct incident *incident = incident_new(number);
+    incident->duration_ms = (double)ending.duration_ns / NS_PER_MS;
+    incident->recovered = ending.recovered;
+    int told[STEP_KINDS] = {0};
+    bool ended = false;
+    for (size_t i = 0; i < story->step_count; i++) {
+        const struct step *step = &story->steps[i];
+        if (!ended && step->at_ns > ending.duration_ns) {
+            tell_ending(incident, ending);
+            ended = true;
+        }
+        tell_step(story, step, ++told[step->kind] == MOST_STEPS_OF_A_KIND, incident);
+    }
+    if (!ended)
+        tell_ending(incident, ending);
+    return incident;
+}

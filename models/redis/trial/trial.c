@@ -1,0 +1,284 @@
+/* There are two times here. The cluster's clock counts only what is simulated. The calendar, on
+ * which faults fall and the replication ends, also counts the quiet that was skipped. */
+#include "models/redis/trial/trial.h"
+
+#include "models/redis/reshard/tool.h"
+#include "models/redis/study/resharding.h"
+#include "models/redis/trial/admin.h"
+#include "models/redis/trial/experience.h"
+#include "models/redis/trial/oracle.h"
+#include "sim/world/faults.h"
+
+struct trial {
+    const struct setup *setup;
+    struct cluster *cluster;
+    struct world *world;
+    struct batch *batch;
+    int64_t replication;
+    struct oracle *oracle;
+    struct experience *experience;
+    struct story *story;
+    struct admin *admin;
+    struct random random;
+    struct excursion *excursion; /* NULL if the world schedules the faults. */
+
+    int64_t calendar_offset_ns;
+    uint32_t lasting_faults; /* In force, and for good. */
+    int impairments;         /* Faults in force that a live node is still suffering. */
+    bool in_incident;
+    bool settled;           /* Only pings will happen until the next fault begins or ends. */
+    int64_t jitter_ns;      /* Drawn on settling, to put the next fault at a random phase. */
+    int64_t forgets_ns;     /* When, on the calendar, the cluster's memory of elections lapses. */
+    int64_t memory_ends_ns; /* The same on its clock, as last seen. */
+    int64_t incident_start_ns, last_fault_ns;
+};
+
+static int64_t calendar_ns(const struct trial *trial)
+{
+    return trial->world->now_ns + trial->calendar_offset_ns;
+}
+
+static void begin_incident(struct trial *trial)
+{
+    if (trial->settled)
+        cluster_stop(trial->cluster);
+    trial->settled = false;
+    experience_disturb(trial->experience);
+    if (trial->in_incident)
+        return;
+    trial->in_incident = true;
+    trial->incident_start_ns = trial->last_fault_ns = calendar_ns(trial);
+    oracle_begin_incident(trial->oracle);
+    story_restart(trial->story);
+}
+
+static bool is_worse(struct ending ending, const struct incident *than)
+{
+    if (ending.recovered != than->recovered)
+        return than->recovered;
+    return (double)ending.duration_ns / NS_PER_MS > than->duration_ms;
+}
+
+static void end_incident(struct trial *trial)
+{
+    trial->in_incident = false;
+    experience_end_incident(trial->experience);
+    struct ending ending = oracle_end_incident(trial->oracle);
+    GPtrArray *kept = trial->batch->incidents;
+    if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
+        return;
+    g_ptr_array_set_size(kept, MIN(kept->len, 1));
+    g_ptr_array_add(kept, story_to_incident(trial->story, trial->replication, ending));
+}
+
+static void on_notice(void *context, const struct notice *notice)
+{
+    struct trial *trial = context;
+    if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_RESHARD_STARTED)
+        begin_incident(trial);
+    oracle_notice(trial->oracle, notice);
+    experience_notice(trial->experience, notice);
+    story_notice(trial->story, notice);
+    admin_notice(trial->admin, notice);
+}
+
+static void on_fault(void *context, const struct world_event *event)
+{
+    struct trial *trial = context;
+    begin_incident(trial);
+    trial->last_fault_ns = calendar_ns(trial);
+    const struct fault *fault = &trial->setup->plan->faults[event->subject];
+    trial->lasting_faults += fault_is_for_good(fault);
+    if (fault->kind != FAULT_CRASH && fault->kind < FAULT_CLOCK_STEP)
+        trial->impairments += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
+    oracle_fault(trial->oracle, event);
+    experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
+    story_fault(trial->story, event);
+    admin_fault(trial->admin, event);
+}
+
+static bool faults_are_over(const struct trial *trial)
+{
+    return trial->world->live_effects == trial->lasting_faults;
+}
+
+static void settle(struct trial *trial)
+{
+    trial->settled = true;
+    trial->jitter_ns = (int64_t)(random_unit(&trial->random) *
+                                 (double)trial->setup->settings->repl_ping_period_ns);
+    int64_t memory_ends_ns = cluster_memory_ends_ns(trial->cluster);
+    if (memory_ends_ns != trial->memory_ends_ns)
+        trial->forgets_ns = memory_ends_ns + trial->calendar_offset_ns;
+    trial->memory_ends_ns = memory_ends_ns;
+    if (trial->in_incident && faults_are_over(trial))
+        end_incident(trial);
+}
+
+static bool has_settled(const struct trial *trial)
+{
+    return !trial->impairments && admin_next_ns(trial->admin) == TIME_NEVER &&
+           experience_is_settled(trial->experience) && cluster_is_settled(trial->cluster);
+}
+
+/* A steady-state stretch may span years, so it gives up on a cluster that has had time for twenty
+ * elections and a full sync since its last fault ended, and has still not settled. */
+static bool is_stuck(const struct trial *trial)
+{
+    const struct redis_settings *settings = trial->setup->settings;
+    int64_t patience_ns = 20 * 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
+                          settings->repl_timeout_ns + settings->rejoin_after_ns +
+                          settings->diskless_sync_delay_ns + dataset_sync_ns(settings);
+    return trial->setup->steady && trial->in_incident && faults_are_over(trial) &&
+           calendar_ns(trial) - trial->last_fault_ns > patience_ns;
+}
+
+static void skip(struct trial *trial, int64_t duration_ns)
+{
+    trial->calendar_offset_ns += duration_ns;
+    oracle_skip(trial->oracle, duration_ns);
+    experience_skip(trial->experience, duration_ns);
+    story_skip(trial->story, duration_ns);
+}
+
+static int64_t strike_in_ns(const struct trial *trial, bool noticeable)
+{
+    return trial->excursion ? excursion_next_ns(trial->excursion, noticeable) - calendar_ns(trial)
+                            : TIME_NEVER;
+}
+
+/* Leaves enough of the quiet before the next fault for the cluster to forget the last incident,
+ * and for that fault to find its pings at a random phase. An unnoticeable one needs neither. */
+static void skip_quiet(struct trial *trial, int64_t until_ns)
+{
+    int64_t now_ns = trial->world->now_ns;
+    int64_t fault_in_ns =
+        MIN(faults_next_change_ns(trial->world) - now_ns, strike_in_ns(trial, true));
+    int64_t lead_ns = MAX(trial->memory_ends_ns - now_ns,
+                          cluster_warm_up_ns(trial->setup->settings) + trial->jitter_ns);
+    int64_t end_in_ns = until_ns - calendar_ns(trial);
+    int64_t skipped_ns = MIN(fault_in_ns - lead_ns, MIN(end_in_ns, strike_in_ns(trial, false)));
+    if (skipped_ns <= 0)
+        return;
+    faults_skip(trial->world, skipped_ns);
+    skip(trial, skipped_ns);
+}
+
+/* How far to run before looking again: soon if the cluster may be about to settle, and otherwise
+ * often enough to notice an abandoned batch. */
+static int64_t stride_ns(const struct trial *trial)
+{
+    const struct setup *setup = trial->setup;
+    if (trial->settled)
+        return 2000 * NS_PER_S / setup->layout.hosts;
+    return MAX(setup->settings->node_timeout_ns / 32, setup->settings->tick_ns);
+}
+
+/* Goes some way towards a time on the calendar. */
+static void step(struct trial *trial, int64_t until_ns)
+{
+    if (trial->settled && trial->setup->skips_quiet)
+        skip_quiet(trial, until_ns);
+    int64_t length_ns = MIN(stride_ns(trial), until_ns - calendar_ns(trial));
+    length_ns = MIN(length_ns, MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));
+    experience_run(trial->experience, trial->cluster,
+                   MIN(trial->world->now_ns + length_ns, admin_next_ns(trial->admin)));
+    admin_act(trial->admin);
+    if (!trial->settled && has_settled(trial))
+        settle(trial);
+    if (trial->excursion)
+        excursion_strike(trial->excursion, trial->world, &trial->setup->layout, calendar_ns(trial));
+}
+
+static bool may_go_on(const struct trial *trial)
+{
+    return !is_stuck(trial) && !*trial->batch->abandon;
+}
+
+static void advance(struct trial *trial, int64_t until_ns)
+{
+    while (calendar_ns(trial) < until_ns && may_go_on(trial))
+        step(trial, until_ns);
+}
+
+static void open_trial(struct trial *trial, const struct setup *setup, struct cluster *cluster,
+                       struct batch *batch, int64_t replication, uint64_t stream)
+{
+    *trial = (struct trial){
+        .setup = setup,
+        .cluster = cluster,
+        .world = cluster_world(cluster),
+        .batch = batch,
+        .replication = replication,
+        .oracle = oracle_new(setup, cluster),
+        .experience =
+            experience_new(setup, cluster, random_stream(batch->seed, stream, PURPOSE_REQUESTS)),
+        .story = story_new(setup, cluster),
+        .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
+        .calendar_offset_ns = -cluster_now_ns(cluster),
+    };
+    trial->admin = admin_new(setup, cluster, trial->story);
+    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
+    settle(trial);
+}
+
+static void close_trial(struct trial *trial)
+{
+    cluster_observe(trial->cluster, (struct cluster_observer){0});
+    admin_free(trial->admin);
+    story_free(trial->story);
+    experience_free(trial->experience);
+    oracle_free(trial->oracle);
+}
+
+void trial_run(const struct setup *setup, struct cluster *cluster, int64_t replication,
+               struct episode *episode, struct batch *batch)
+{
+    struct trial trial;
+    open_trial(&trial, setup, cluster, batch, replication, replication);
+    faults_start(trial.world);
+    if (setup->reshard)
+        reshard_start(cluster, setup->reshard);
+    advance(&trial, setup->unmeasured_ns);
+    oracle_measure(trial.oracle, episode);
+    experience_measure(trial.experience, episode);
+    experience_chart(trial.experience, batch->series);
+    int64_t end_ns = calendar_ns(&trial) + setup->measured_ns;
+    advance(&trial, end_ns);
+    bool stuck = is_stuck(&trial);
+    skip(&trial, end_ns - calendar_ns(&trial)); /* A stuck cluster stays as it is. */
+    /* A stretch counts the incidents that end in it, and one that shows no sign of ending. */
+    if (trial.in_incident &&
+        (!setup->steady || stuck || end_ns - trial.incident_start_ns > setup->measured_ns / 2))
+        end_incident(&trial);
+    oracle_finish(trial.oracle, setup->measured_ns);
+    experience_finish(trial.experience, setup->measured_ns);
+    if (setup->reshard)
+        resharding_report(cluster, episode);
+    close_trial(&trial);
+}
+
+bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
+                         struct excursion *excursion, uint64_t stream, struct episode *part,
+                         struct batch *batch)
+{
+    struct trial trial;
+    open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
+    trial.excursion = excursion;
+    oracle_measure(trial.oracle, part);
+    experience_measure(trial.experience, part);
+    excursion_start(excursion, trial.world);
+    while (may_go_on(&trial)) {
+        bool quiet = !trial.in_incident && faults_are_over(&trial);
+        if (quiet && calendar_ns(&trial) >= trial.forgets_ns)
+            break;
+        step(&trial, quiet ? trial.forgets_ns : TIME_NEVER);
+    }
+    bool settled = !trial.in_incident;
+    if (!settled)
+        end_incident(&trial);
+    oracle_finish(trial.oracle, calendar_ns(&trial));
+    experience_finish(trial.experience, calendar_ns(&trial));
+    close_trial(&trial);
+    return settled;
+}

@@ -1,0 +1,94 @@
+#include "models/redis/trial/wording.h"
+
+#include <glib.h>
+
+static const struct {
+    const char *kind, *text;
+} phrases[NOTICE_KINDS] = {
+    [NOTICE_PFAIL] = {"pfail",
+                      "suspects {peer} (PFAIL): a ping has gone unanswered for the whole timeout"},
+    [NOTICE_PFAIL_CLEARED] = {"pfail-cleared", "hears from {peer} and stops suspecting it"},
+    [NOTICE_FAIL_DECLARED] = {"fail", "declares {peer} failed (FAIL) and tells everyone: {value} "
+                                      "primaries suspect it, a quorum"},
+    [NOTICE_FAIL_CLEARED] = {"fail-cleared", "no longer holds {peer} as failed"},
+    [NOTICE_STATE_OK] = {"state-ok", "accepts requests again"},
+    [NOTICE_STATE_FAIL] = {"state-fail", "refuses requests (CLUSTERDOWN)"},
+    [NOTICE_DID_NOT_STAND] = {"did-not-stand", "does not stand to replace {peer}"},
+    [NOTICE_ELECTION_SCHEDULED] = {"election-scheduled",
+                                   "will stand to replace {peer} in {value} ms, at rank {rank}"},
+    [NOTICE_ELECTION_STARTED] = {"election", "asks for votes to replace {peer}, in epoch {epoch}"},
+    [NOTICE_ELECTION_EXPIRED] = {"election-lost",
+                                 "gives up the election of epoch {epoch}; votes received: {value}"},
+    [NOTICE_VOTE_GRANTED] = {"vote", "votes for {peer} in epoch {epoch}"},
+    [NOTICE_VOTE_REFUSED] = {"vote-refused", "refuses {peer} its vote in epoch {epoch}"},
+    [NOTICE_PROMOTED] =
+        {"promotion",
+         "replaces {peer} as primary of shard {shard}, with {value} votes in epoch {epoch}"},
+    [NOTICE_DEMOTED] = {"demotion", "learns that it was replaced, and becomes a replica of {peer}"},
+    [NOTICE_FOLLOWED] = {"follow", "now replicates {peer}"},
+    [NOTICE_MIGRATED] = {"migration",
+                         "moves to shard {shard}, whose primary {peer} had no replica left"},
+    [NOTICE_EPOCH_BUMPED] = {"epoch-collision",
+                             "had the same config epoch as {peer}, and takes epoch {epoch}"},
+    [NOTICE_ADDRESS_LOST] =
+        {"address-lost",
+         "finds another ID at the address of {peer}, and stops pinging the old one"},
+    [NOTICE_MANUAL_FAILOVER_ABANDONED] = {"failover-abandoned",
+                                          "abandons the manual failover, which has timed out"},
+    [NOTICE_RESHARD_STARTED] = {"reshard",
+                                "sees an operator start to move {value} slots to shard {shard}"},
+    [NOTICE_MIGRATE_BLOCKS] = {"migrate-blocks",
+                               "is blocked for {value} ms by one MIGRATE to {peer}"},
+    [NOTICE_RESHARD_FINISHED] = {"reshard-finished", "has received all {value} slots"},
+    [NOTICE_RESHARD_STOPPED] = {"reshard-stopped",
+                                "stops the resharding with an error, after {value} slots"},
+    [NOTICE_REPLICATION_LOST] = {"replication-lost", "loses its replication link to {peer}"},
+    [NOTICE_PARTIAL_SYNC] = {"partial-sync", "catches up with {peer} from its backlog"},
+    [NOTICE_FULL_SYNC_STARTED] = {"full-sync", "needs a full copy of the data of {peer}"},
+    [NOTICE_FULL_SYNC_DONE] = {"full-sync-done", "has replaced its data with that of {peer}"},
+};
+
+static const char *const reasons[] = {
+    [REASON_MINORITY] = "it cannot reach a majority of the primaries",
+    [REASON_SLOTS_UNCOVERED] = "some slots have no working owner",
+    [REASON_NO_FAILOVER_SETTING] = "cluster-replica-no-failover is on",
+    [REASON_NEVER_SYNCED] = "it has not completed a sync since it became a replica or started",
+    [REASON_DATA_TOO_OLD] = "its data is older than cluster-replica-validity-factor allows",
+    [REASON_AWAITING_RETRY] = "its last election is too recent to try again",
+    [REASON_OLD_EPOCH] = "it has already seen a later epoch",
+    [REASON_ALREADY_VOTED] = "it has already voted in that epoch",
+    [REASON_NOT_A_REPLICA] = "it does not know the candidate as a replica",
+    [REASON_PRIMARY_NOT_FAILED] = "it does not hold the candidate's primary as failed",
+    [REASON_VOTE_HOLD] = "it voted to replace the same primary under two timeouts ago",
+    [REASON_STALE_CLAIM] = "it knows a newer owner of those slots",
+    [REASON_VOTER_STARTING] = "it has only just started",
+    [REASON_UNREACHABLE] = "it cannot be reached",
+    [REASON_NO_LONGER_PRIMARY] = "it is no longer a primary",
+    [REASON_MIGRATE_TIMED_OUT] = "its MIGRATE timed out, and both ends may hold the keys",
+    [REASON_MANUAL] = "an operator asked for it",
+    [REASON_TAKEOVER] = "an operator ordered a takeover, which needs none",
+};
+
+const char *wording_kind(enum notice_kind kind)
+{
+    return phrases[kind].kind;
+}
+
+static void fill_number(GString *text, const char *blank, int64_t number)
+{
+    g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, number);
+    g_string_replace(text, blank, digits, 1);
+}
+
+char *wording_text(const struct notice *notice, const char *peer_name)
+{
+    GString *text = g_string_new(phrases[notice->kind].text);
+    g_string_replace(text, "{peer}", peer_name, 1);
+    fill_number(text, "{value}", notice->value);
+    fill_number(text, "{rank}", notice->rank);
+    fill_number(text, "{epoch}", notice->epoch);
+    fill_number(text, "{shard}", notice->shard);
+    if (notice->reason != REASON_NONE)
+        g_string_append_printf(text, ": %s", reasons[notice->reason]);
+    return g_string_free(text, FALSE);
+}

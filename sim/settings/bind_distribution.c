@@ -1,0 +1,167 @@
+#include "sim/settings/bind_distribution.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "sim/measured/measurements.h"
+#include "sim/measured/tail.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/names.h"
+
+enum family { EXPONENTIAL, LOGNORMAL, UNIFORM, PARETO, MEASURED };
+
+static const char *const family_names[] = {"exponential", "lognormal", "uniform", "pareto", NULL};
+
+static const char *const tail_names[] = {"none", "fitted", NULL};
+
+static const struct form {
+    const char *names[5];
+    size_t required; /* The first so many. */
+    const char *example;
+} forms[] = {
+    [EXPONENTIAL] = {{"dist", "mean"}, 2, "{dist: exponential, mean: 1ms}"},
+    [LOGNORMAL] = {{"dist", "median", "p99"}, 3, "{dist: lognormal, median: 1ms, p99: 5ms}"},
+    [UNIFORM] = {{"dist", "min", "max"}, 3, "{dist: uniform, min: 1ms, max: 5ms}"},
+    [PARETO] = {{"dist", "min", "alpha"}, 3, "{dist: pareto, min: 1ms, alpha: 1.5}"},
+    [MEASURED] = {{"file", "column", "unit", "tail"}, 1, "{file: rtt.csv}"},
+};
+
+struct written {
+    int family, fits_tail;
+    int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns;
+    double alpha;
+    const char *file, *column, *unit;
+};
+
+#define FIELD(name) offsetof(struct written, name)
+
+const struct param distribution_params[] = {
+    {"dist", PARAM_CHOICE, FIELD(family), .choices = family_names, .help = "The family"},
+    {"mean", PARAM_DURATION, FIELD(mean_ns), .min = 1, .help = "Of an exponential"},
+    {"median", PARAM_DURATION, FIELD(median_ns), .min = 1, .help = "Of a lognormal"},
+    {"p99", PARAM_DURATION, FIELD(p99_ns), .min = 1, .help = "A lognormal's 99th percentile"},
+    {"min", PARAM_DURATION, FIELD(min_ns), .help = "The least value of a uniform or a Pareto"},
+    {"max", PARAM_DURATION, FIELD(max_ns), .help = "The greatest value of a uniform"},
+    {"alpha", PARAM_NUMBER, FIELD(alpha), .min = 0.01, .max = 1000,
+     .help = "A Pareto's tail index; at 1 or below, its mean is infinite"},
+    {"file", PARAM_FILE, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
+    {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
+    {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
+    {"tail", PARAM_CHOICE, FIELD(fits_tail), .choices = tail_names,
+     .help = "Whether to draw longer durations than the file has, from a fit; none if absent"},
+    {0},
+};
+
+static bool check_form(const struct form *form, const struct tree *map, const char *path,
+                       GError **error)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (names_find(form->names, map->children[i]->key) < 0)
+            return tree_refuse(map->children[i], path, error, "'%s' has no place in the form %s",
+                               map->children[i]->key, form->example);
+    for (size_t i = 0; i < form->required; i++)
+        if (!tree_child(map, form->names[i]))
+            return tree_refuse(map, path, error, "'%s' is missing; expected the form %s",
+                               form->names[i], form->example);
+    return true;
+}
+
+static bool read_samples(struct binder *binder, struct measurement_request request,
+                         struct distribution *samples, GError **error)
+{
+    struct measurements measurements;
+    bool read = measurements_read(request, &measurements, error);
+    if (read) {
+        samples->kind = DISTRIBUTION_SAMPLES;
+        samples->samples_ns =
+            pool_keep(binder->pool, g_array_steal(measurements.samples_ns, &samples->sample_count));
+        samples->scale_ns = samples->samples_ns[0];
+    }
+    measurements_clear(&measurements);
+    return read;
+}
+
+static bool bind_measured(struct binder *binder, const struct written *written, struct tree *map,
+                          const char *path, struct distribution *field, GError **error)
+{
+    if (written->unit && quantity_time_unit_ns(written->unit) == 0)
+        return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
+    struct tree *file = tree_child(map, "file");
+    struct measurement_request request = {written->file, written->column, written->unit,
+                                          binder->measurement_forms};
+    char *key = pool_keep(binder->pool, tree_write(map, true));
+    struct distribution *known = g_hash_table_lookup(binder->files, key);
+    if (!known) {
+        g_autoptr(GError) cause = NULL;
+        known = pool_allocate(binder->pool, 1, sizeof *known);
+        if (!read_samples(binder, request, known, &cause))
+            return tree_refuse(file, path, error, "%s", cause->message);
+        if (written->fits_tail && !tail_fit(known))
+            return tree_refuse(tree_child(map, "tail"), path, error,
+                               "a tail needs at least %d durations that vary; measure more, or "
+                               "remove 'tail'",
+                               TAIL_FEWEST_SAMPLES);
+        g_hash_table_insert(binder->files, key, known);
+        g_autofree char *digest =
+            g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)known->samples_ns,
+                                        known->sample_count * sizeof(double));
+        g_string_append_printf(binder->file_notes,
+                               "# %s read %zu durations, with the digest %.12s\n", path,
+                               known->sample_count, digest);
+    }
+    *field = *known;
+    return true;
+}
+
+static struct distribution parametric(enum distribution_kind kind, int64_t scale_ns, double shape)
+{
+    return (struct distribution){.kind = kind, .scale_ns = (double)scale_ns, .shape = shape};
+}
+
+static bool bind_family(const struct written *written, const struct tree *map, const char *path,
+                        struct distribution *field, GError **error)
+{
+    switch (written->family) {
+    case EXPONENTIAL:
+        *field = parametric(DISTRIBUTION_EXPONENTIAL, written->mean_ns, 0);
+        return true;
+    case LOGNORMAL:
+        *field = parametric(DISTRIBUTION_LOGNORMAL, written->median_ns,
+                            log((double)written->p99_ns / (double)written->median_ns) /
+                                gsl_cdf_ugaussian_Pinv(0.99));
+        return field->shape >= 0 ||
+               tree_expected(tree_child(map, "p99"), path, error, "a p99 of at least the median");
+    case UNIFORM:
+        *field = parametric(DISTRIBUTION_UNIFORM, written->min_ns,
+                            (double)(written->max_ns - written->min_ns));
+        return field->shape >= 0 ||
+               tree_expected(tree_child(map, "max"), path, error, "a max of at least the min");
+    default:
+        *field = parametric(DISTRIBUTION_PARETO, written->min_ns, written->alpha);
+        return written->min_ns > 0 ||
+               tree_expected(tree_child(map, "min"), path, error, "a min above 0");
+    }
+}
+
+bool bind_distribution(struct binder *binder, const struct param *param, struct tree *tree,
+                       const char *path, struct distribution *field, GError **error)
+{
+    if (tree->kind != TREE_MAP) {
+        struct param constant = *param;
+        constant.type = PARAM_DURATION;
+        *field = (struct distribution){.kind = DISTRIBUTION_CONSTANT};
+        return bind_quantity(&constant, tree, path, &field->scale_ns, error);
+    }
+    static const struct param braces = {.type = PARAM_SECTION, .members = distribution_params};
+    struct written written = {0};
+    if (!bind_value(binder, &braces, tree, path, &written, error))
+        return false;
+    if (written.file)
+        return check_form(&forms[MEASURED], tree, path, error) &&
+               bind_measured(binder, &written, tree, path, field, error);
+    if (!tree_child(tree, "dist"))
+        return tree_refuse(tree, path, error,
+                           "needs 'dist' (exponential, lognormal, uniform or pareto) or 'file'");
+    return check_form(&forms[written.family], tree, path, error) &&
+           bind_family(&written, tree, path, field, error);
+}

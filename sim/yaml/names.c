@@ -1,0 +1,79 @@
+#include "sim/yaml/names.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { COMPARED_LETTERS = 64 };
+
+static char fold(char letter)
+{
+    return (char)(letter == '_' ? '-' : g_ascii_tolower(letter));
+}
+
+char *name_fold(const char *name)
+{
+    char *folded = g_strdup(name);
+    for (char *letter = folded; *letter; letter++)
+        *letter = fold(*letter);
+    return folded;
+}
+
+bool names_match(const char *name, const char *other)
+{
+    if (!other)
+        return false;
+    for (; *name && fold(*name) == fold(*other); name++)
+        other++;
+    return !*name && !*other;
+}
+
+int names_find(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (names_match(name, names[i]))
+            return i;
+    return -1;
+}
+
+/* Letters added, dropped, changed or swapped with a neighbour. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, COMPARED_LETTERS), columns = strnlen(b, COMPARED_LETTERS);
+    size_t cost[COMPARED_LETTERS + 1][COMPARED_LETTERS + 1] = {{0}};
+    for (size_t i = 0; i <= COMPARED_LETTERS; i++)
+        cost[i][0] = cost[0][i] = i;
+    for (size_t i = 1; i <= rows; i++)
+        for (size_t j = 1; j <= columns; j++) {
+            size_t best = cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]);
+            best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    return cost[rows][columns];
+}
+
+/* Edits per letter. A part of a name, such as "timeout", counts as near to the whole. */
+static double unlikeness(const char *name, const char *unknown)
+{
+    g_autofree char *a = name_fold(name);
+    g_autofree char *b = name_fold(unknown);
+    double share = (double)edit_distance(a, b) / (double)MAX(strlen(a), strlen(b));
+    return strlen(b) > 2 && (strstr(a, b) || strstr(b, a)) ? share / 2 : share;
+}
+
+char *names_hint(const char *const *names, const char *unknown)
+{
+    const char *nearest = NULL;
+    double least = 0.6; /* Beyond this a suggestion would only mislead. */
+    for (const char *const *name = names; *name; name++) {
+        double share = unlikeness(*name, unknown);
+        if (share < least) {
+            least = share;
+            nearest = *name;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    return nearest ? g_strdup_printf("did you mean '%s'? Expected one of: %s", nearest, list)
+                   : g_strdup_printf("expected one of: %s", list);
+}
