@@ -120,5 +120,5 @@ double traffic_key_share(const struct traffic *traffic, uint32_t key)
     const struct trace *trace = traffic->trace;
     if (!trace)
         return popularity_share(&traffic->popularity, key);
-    return (double)g_array_index(trace->key_requests, uint64_t, key) / (double)trace->requests;
+    return (double)dictionary_uses(trace->keys, key) / (double)trace->requests;
 }

@@ -6,48 +6,33 @@
 
 #include "sim/base/aligned.h"
 
-enum { FIRST_CELLS = 256, PLACE_BITS = 36 };
+enum { FIRST_CELLS = 2048, PLACE_BITS = 32, REHASHED_TOGETHER = 64, USUAL_NAME_BYTES = 32 };
 #define PLACE_MASK ((UINT64_C(1) << PLACE_BITS) - 1)
 
 struct record {
+    uint64_t uses;
     uint32_t number;
     uint8_t length;
     char bytes[];
 };
 
-/* A place counts 32-bit words from the start of `records`; place 0 is unused. */
+/* A place counts words from the start of `records`; place 0 is unused. */
 struct dictionary {
     uint64_t *cells; /* 0, or a place under the high bits of its name's hash. Probed linearly. */
     size_t cell_mask;
-    uint32_t *records;
+    uint64_t *records;
     size_t words_used, word_capacity;
-    GArray *places; /* uint64_t, by number */
+    GArray *places; /* uint32_t, by number */
 };
-
-static uint64_t fold(uint64_t bits)
-{
-    __uint128_t product = (__uint128_t)bits * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-uint64_t span_hash(struct span name)
-{
-    uint64_t hash = name.length, word = 0;
-    if (name.length < sizeof word) {
-        for (size_t i = 0; i < name.length; i++)
-            word = word << 8 | (uint8_t)name.bytes[i];
-        return fold(fold(word << 3 | hash));
-    }
-    for (size_t start = 0; start < name.length; start += sizeof word) {
-        memcpy(&word, name.bytes + MIN(start, name.length - sizeof word), sizeof word);
-        hash = fold(hash ^ word);
-    }
-    return fold(hash);
-}
 
 static struct record *record_at(const struct dictionary *dictionary, uint64_t cell)
 {
     return (struct record *)&dictionary->records[cell & PLACE_MASK];
+}
+
+static const struct record *record_numbered(const struct dictionary *dictionary, uint32_t number)
+{
+    return record_at(dictionary, g_array_index(dictionary->places, uint32_t, number));
 }
 
 /* The first cell from index on that is empty or has the hash's high bits. */
@@ -60,7 +45,7 @@ static size_t likely_index(const struct dictionary *dictionary, uint64_t hash, s
     }
 }
 
-static void enter(struct dictionary *dictionary, uint64_t hash, uint64_t place)
+static void fill_cell(struct dictionary *dictionary, uint64_t hash, uint64_t place)
 {
     size_t index = hash & dictionary->cell_mask;
     while (dictionary->cells[index])
@@ -73,56 +58,49 @@ static void rebuild_cells(struct dictionary *dictionary, size_t cell_count)
     dictionary->cells = aligned_grow(dictionary->cells, 0, cell_count * sizeof(uint64_t));
     memset(dictionary->cells, 0, cell_count * sizeof(uint64_t));
     dictionary->cell_mask = cell_count - 1;
-    for (uint32_t first = 0; first < dictionary->places->len; first += DICTIONARY_BATCH) {
-        uint64_t hashes[DICTIONARY_BATCH];
-        uint32_t count = MIN(DICTIONARY_BATCH, dictionary->places->len - first);
+    for (uint32_t first = 0; first < dictionary->places->len; first += REHASHED_TOGETHER) {
+        uint64_t hashes[REHASHED_TOGETHER];
+        uint32_t count = MIN(REHASHED_TOGETHER, dictionary->places->len - first);
         for (uint32_t i = 0; i < count; i++) {
             hashes[i] = span_hash(dictionary_name(dictionary, first + i));
-            __builtin_prefetch(&dictionary->cells[hashes[i] & dictionary->cell_mask]);
+            dictionary_fetch_cell(dictionary, hashes[i]);
         }
         for (uint32_t i = 0; i < count; i++)
-            enter(dictionary, hashes[i], g_array_index(dictionary->places, uint64_t, first + i));
+            fill_cell(dictionary, hashes[i],
+                      g_array_index(dictionary->places, uint32_t, first + i));
     }
 }
 
 static uint32_t add(struct dictionary *dictionary, struct span name, uint64_t hash)
 {
     g_assert(name.length <= DICTIONARY_LONGEST);
-    uint64_t place = dictionary->words_used;
-    dictionary->words_used += (offsetof(struct record, bytes) + name.length + 3) / 4;
+    uint32_t place = (uint32_t)dictionary->words_used;
+    dictionary->words_used +=
+        (offsetof(struct record, bytes) + name.length + WORD_BYTES - 1) / WORD_BYTES;
+    g_assert(dictionary->words_used <= PLACE_MASK);
     if (dictionary->words_used + 1 > dictionary->word_capacity) {
         dictionary->word_capacity = 2 * dictionary->words_used;
-        dictionary->records =
-            aligned_grow(dictionary->records, 4 * place, 4 * dictionary->word_capacity);
+        dictionary->records = aligned_grow(dictionary->records, (size_t)WORD_BYTES * place,
+                                           WORD_BYTES * dictionary->word_capacity);
     }
     struct record *record = record_at(dictionary, place);
+    record->uses = 1;
     record->number = dictionary->places->len;
     record->length = (uint8_t)name.length;
     memcpy(record->bytes, name.bytes, name.length);
     g_array_append_val(dictionary->places, place);
-    enter(dictionary, hash, place);
+    fill_cell(dictionary, hash, place);
     if (dictionary->places->len > dictionary->cell_mask / 2)
         rebuild_cells(dictionary, 2 * (dictionary->cell_mask + 1));
     return record->number;
 }
 
-static uint32_t find_or_add(struct dictionary *dictionary, struct span name, uint64_t hash)
-{
-    for (size_t index = likely_index(dictionary, hash, hash); dictionary->cells[index];
-         index = likely_index(dictionary, hash, index + 1)) {
-        const struct record *record = record_at(dictionary, dictionary->cells[index]);
-        if (record->length == name.length && memcmp(record->bytes, name.bytes, name.length) == 0)
-            return record->number;
-    }
-    return add(dictionary, name, hash);
-}
-
 struct dictionary *dictionary_new(void)
 {
     struct dictionary *dictionary = g_new0(struct dictionary, 1);
-    dictionary->places = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    dictionary->places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     dictionary->words_used = dictionary->word_capacity = 1;
-    dictionary->records = aligned_grow(NULL, 0, sizeof(uint32_t));
+    dictionary->records = aligned_grow(NULL, 0, WORD_BYTES);
     rebuild_cells(dictionary, FIRST_CELLS);
     return dictionary;
 }
@@ -142,28 +120,37 @@ uint32_t dictionary_count(const struct dictionary *dictionary)
 
 struct span dictionary_name(const struct dictionary *dictionary, uint32_t number)
 {
-    const struct record *record =
-        record_at(dictionary, g_array_index(dictionary->places, uint64_t, number));
+    const struct record *record = record_numbered(dictionary, number);
     return (struct span){record->bytes, record->length};
 }
 
-uint32_t dictionary_number(struct dictionary *dictionary, struct span name)
+uint64_t dictionary_uses(const struct dictionary *dictionary, uint32_t number)
 {
-    return find_or_add(dictionary, name, span_hash(name));
+    return record_numbered(dictionary, number)->uses;
 }
 
-void dictionary_numbers(struct dictionary *dictionary, const struct span *names, size_t count,
-                        uint32_t *numbers)
+uint32_t dictionary_enter(struct dictionary *dictionary, struct span name, uint64_t hash)
 {
-    uint64_t hashes[DICTIONARY_BATCH];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = span_hash(names[i]);
-        __builtin_prefetch(&dictionary->cells[hashes[i] & dictionary->cell_mask]);
+    for (size_t index = likely_index(dictionary, hash, hash); dictionary->cells[index];
+         index = likely_index(dictionary, hash, index + 1)) {
+        struct record *record = record_at(dictionary, dictionary->cells[index]);
+        if (spans_equal(name, (struct span){record->bytes, record->length})) {
+            record->uses++;
+            return record->number;
+        }
     }
-    for (size_t i = 0; i < count; i++) {
-        size_t index = likely_index(dictionary, hashes[i], hashes[i]);
-        __builtin_prefetch(record_at(dictionary, dictionary->cells[index]));
-    }
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = find_or_add(dictionary, names[i], hashes[i]);
+    return add(dictionary, name, hash);
+}
+
+void dictionary_fetch_cell(const struct dictionary *dictionary, uint64_t hash)
+{
+    __builtin_prefetch(&dictionary->cells[hash & dictionary->cell_mask]);
+}
+
+void dictionary_fetch_record(const struct dictionary *dictionary, uint64_t hash)
+{
+    const struct record *record =
+        record_at(dictionary, dictionary->cells[likely_index(dictionary, hash, hash)]);
+    __builtin_prefetch(record);
+    __builtin_prefetch(record->bytes + USUAL_NAME_BYTES);
 }

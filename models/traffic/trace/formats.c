@@ -13,21 +13,20 @@ struct reader {
     bool keys_may_be_odd; /* The user has said that the file is a list of keys. */
 };
 
-char *formats_read_time(char *text, int64_t *at_ns)
+size_t formats_read_time(const char *text, int64_t *at_ns)
 {
-    if (!g_ascii_isdigit(*text))
-        return NULL;
-    int64_t seconds = 0;
-    for (; g_ascii_isdigit(*text); text++) {
-        seconds = 10 * seconds + (*text - '0');
+    int64_t seconds = 0, fraction_ns = 0;
+    size_t length = 0;
+    for (unsigned digit; (digit = (unsigned)text[length] - '0') < 10; length++) {
+        seconds = 10 * seconds + digit;
         if (seconds >= TIME_NEVER / NS_PER_S)
-            return NULL;
+            return 0;
     }
-    *at_ns = seconds * NS_PER_S;
-    if (*text == '.')
-        for (int64_t place_ns = NS_PER_S / 10; g_ascii_isdigit(*++text); place_ns /= 10)
-            *at_ns += place_ns * (*text - '0');
-    return text;
+    if (length && text[length] == '.')
+        for (int64_t place_ns = NS_PER_S / 10; g_ascii_isdigit(text[++length]); place_ns /= 10)
+            fraction_ns += place_ns * (text[length] - '0');
+    *at_ns = seconds * NS_PER_S + fraction_ns;
+    return length;
 }
 
 static enum trace_format format_of(struct line line)

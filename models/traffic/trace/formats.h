@@ -7,8 +7,8 @@
  * lines->number is its line. */
 bool formats_read(struct lines *lines, struct recording *recording, GError **error);
 
-/* Reads seconds, with any fraction, and returns what follows; NULL if there is no such number. */
-char *formats_read_time(char *text, int64_t *at_ns);
+/* Reads seconds, with any fraction, and returns their length; 0 if there is no such number. */
+size_t formats_read_time(const char *text, int64_t *at_ns);
 
 /* The separator if the line is shaped like a request in Twitter's format, or else 0. */
 char twitter_separator(struct line line);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "models/traffic/trace/dictionary.h"
+#include "models/traffic/trace/span.h"
 
 /* MONITOR prints whole values, so its lines can be long. */
 enum { CHUNK_BYTES = 128 << 10, LONGEST_LINE_MB = 64 };
@@ -18,6 +18,17 @@ void lines_close(struct lines *lines)
 {
     (void)fclose(lines->stream);
     g_free(lines->buffer);
+}
+
+/* SHA-256 would take longer than the parsing. The lanes' multiplications overlap. */
+static uint64_t checksum_with(uint64_t checksum, struct span chunk)
+{
+    enum { LANES = 4, ROW_BYTES = LANES * WORD_BYTES };
+    uint64_t lanes[LANES] = {checksum, chunk.length};
+    for (; chunk.length >= ROW_BYTES; chunk.bytes += ROW_BYTES, chunk.length -= ROW_BYTES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] = hash_fold(lanes[lane] ^ span_word(chunk, lane * WORD_BYTES));
+    return span_hash((struct span){(const char *)lanes, sizeof lanes}) + span_hash(chunk);
 }
 
 /* Adds to the unfinished line, and ends the last one if the file does not. */
@@ -39,9 +50,7 @@ static bool read_more(struct lines *lines, GError **error)
     if (memchr(fresh, '\0', count))
         return fail_with(error, ERROR_INPUT,
                          "this is not plain text; decompress the file, or save it as UTF-8");
-    /* SHA-256 would take as long as the parsing. */
-    uint64_t chain[] = {lines->checksum, span_hash((struct span){fresh, count})};
-    lines->checksum = span_hash((struct span){(const char *)chain, sizeof chain});
+    lines->checksum = checksum_with(lines->checksum, (struct span){fresh, count});
     lines->end += count;
     if (feof(lines->stream))
         lines->buffer[lines->end++] = '\n';

@@ -50,8 +50,8 @@ GHashTable *monitor_commands_new(void)
 /* Returns the command's opening quote, or NULL. */
 static char *read_stamp(struct line line, int64_t *at_ns, struct span *client)
 {
-    char *text = formats_read_time(line.start, at_ns);
-    if (!text || strncmp(text, " [", 2) != 0)
+    char *text = line.start + formats_read_time(line.start, at_ns);
+    if (text == line.start || strncmp(text, " [", 2) != 0)
         return NULL;
     char *address = strchr(text + 2, ' ');
     char *quote = address ? strchr(address, '"') : NULL;

@@ -1,6 +1,5 @@
 #include "models/traffic/trace/recording.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "sim/kernel/time.h"
@@ -22,30 +21,28 @@ void recording_free(struct recording *recording)
     g_free(recording);
 }
 
-bool recording_spool_failed(GError **error)
+static struct waiting_request *waiting_at(struct recording *recording, uint64_t number)
 {
-    return fail_with(error, ERROR_ENVIRONMENT,
-                     "cannot keep the trace's requests in %s: %s; set TMPDIR to a folder with room",
-                     g_get_tmp_dir(), g_strerror(errno));
+    return &recording->waiting[number % RECORDING_WAITING];
 }
 
-static bool flush(struct recording *recording, GError **error)
+static bool spool_request(struct recording *recording, const struct waiting_request *request,
+                          GError **error)
 {
     struct trace *trace = recording->trace;
-    size_t count = recording->waiting;
-    uint32_t keys[DICTIONARY_BATCH];
-    dictionary_numbers(trace->keys, recording->names, count, keys);
-    if (dictionary_count(trace->keys) > MOST_KEYS)
+    struct span name = {request->key, request->key_length};
+    uint32_t key = dictionary_enter(trace->keys, name, request->hash);
+    if (key == MOST_KEYS)
         return fail_with(error, ERROR_INPUT, "more than %d distinct keys; use a part of the trace",
                          MOST_KEYS);
-    g_array_set_size(trace->key_requests, dictionary_count(trace->keys));
-    for (size_t i = 0; i < count; i++) {
-        recording->requests[i].key = keys[i];
-        g_array_index(trace->key_requests, uint64_t, keys[i])++;
+    if (request->at_ns != recording->spooled_ns) {
+        recording->spooled_ns = request->at_ns;
+        union spool_item clock = {.clock = {SPOOL_CLOCK, (uint64_t)request->at_ns}};
+        if (!spool_add(&trace->spool, clock, error))
+            return false;
     }
-    recording->waiting = 0;
-    return fwrite(recording->requests, sizeof *recording->requests, count, trace->spool) == count ||
-           recording_spool_failed(error);
+    union spool_item item = {.request = {request->kind, request->client, key}};
+    return spool_add(&trace->spool, item, error);
 }
 
 static bool advance_clock(struct recording *recording, int64_t at_ns, GError **error)
@@ -74,7 +71,10 @@ static bool advance_clock(struct recording *recording, int64_t at_ns, GError **e
 bool recording_stamp(struct recording *recording, int64_t at_ns, struct span client, GError **error)
 {
     client.length = MIN(client.length, DICTIONARY_LONGEST);
-    recording->client = dictionary_number(recording->clients, client);
+    recording->client = dictionary_enter(recording->clients, client, span_hash(client));
+    if (recording->client == MOST_KEYS)
+        return fail_with(error, ERROR_INPUT, "more than %d clients; check the client column",
+                         MOST_KEYS);
     return advance_clock(recording, at_ns, error);
 }
 
@@ -84,18 +84,22 @@ bool recording_add(struct recording *recording, enum request_kind kind, struct s
     if (key.length > KEY_NAME_BYTES)
         return fail_with(error, ERROR_INPUT, "the key has %zu bytes; shorten it to %d", key.length,
                          KEY_NAME_BYTES);
-    size_t index = recording->waiting++;
-    recording->names[index] =
-        (struct span){memcpy(recording->name_bytes[index], key.bytes, key.length), key.length};
-    recording->requests[index] = (struct trace_request){
-        .at_ns = recording->latest_ns - recording->first_ns,
-        .client = recording->client,
-        .kind = kind,
-    };
-    recording->trace->requests++;
-    recording->trace->kind_requests[kind]++;
-    recording->trace->span_ns = recording->requests[index].at_ns;
-    return recording->waiting < DICTIONARY_BATCH || flush(recording, error);
+    struct trace *trace = recording->trace;
+    struct waiting_request *request = waiting_at(recording, trace->requests);
+    if (trace->requests >= RECORDING_WAITING && !spool_request(recording, request, error))
+        return false;
+    request->at_ns = trace->span_ns = recording->latest_ns - recording->first_ns;
+    request->hash = span_hash(key);
+    request->client = recording->client;
+    request->kind = (uint8_t)kind;
+    request->key_length = (uint8_t)key.length;
+    memcpy(request->key, key.bytes, key.length);
+    dictionary_fetch_cell(trace->keys, request->hash);
+    dictionary_fetch_record(trace->keys,
+                            waiting_at(recording, trace->requests - RECORDING_WAITING / 2)->hash);
+    trace->requests++;
+    trace->kind_requests[kind]++;
+    return true;
 }
 
 bool recording_finish(struct recording *recording, GError **error)
@@ -103,5 +107,8 @@ bool recording_finish(struct recording *recording, GError **error)
     struct trace *trace = recording->trace;
     trace->clients = dictionary_count(recording->clients);
     trace->span_ns += trace->format == TRACE_TWITTER ? NS_PER_S : NS_PER_US;
-    return flush(recording, error) && (fflush(trace->spool) == 0 || recording_spool_failed(error));
+    for (uint64_t left = MIN(RECORDING_WAITING, trace->requests); left; left--)
+        if (!spool_request(recording, waiting_at(recording, trace->requests - left), error))
+            return false;
+    return spool_flush(&trace->spool, error);
 }

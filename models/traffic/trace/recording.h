@@ -2,16 +2,22 @@
 #pragma once
 #include "models/traffic/trace/trace.h"
 
-/* Names wait here for a full batch, to be numbered together. */
+enum { RECORDING_WAITING = 32 };
+
 struct recording {
     struct trace *trace;
     struct dictionary *clients;
     int64_t first_ns, latest_ns; /* On the file's clock. */
+    int64_t spooled_ns;          /* The spool's clock. */
     uint32_t client;
-    size_t waiting;
-    struct trace_request requests[DICTIONARY_BATCH];
-    struct span names[DICTIONARY_BATCH];
-    char name_bytes[DICTIONARY_BATCH][KEY_NAME_BYTES];
+    /* A ring of the latest requests, which wait for their keys' entries to reach the cache. */
+    struct waiting_request {
+        int64_t at_ns;
+        uint64_t hash;
+        uint32_t client;
+        uint8_t kind, key_length;
+        char key[KEY_NAME_BYTES];
+    } waiting[RECORDING_WAITING];
 };
 
 struct recording *recording_new(struct trace *trace);
@@ -22,5 +28,3 @@ bool recording_stamp(struct recording *recording, int64_t at_ns, struct span cli
 bool recording_add(struct recording *recording, enum request_kind kind, struct span key,
                    GError **error);
 bool recording_finish(struct recording *recording, GError **error);
-/* Explains errno after a failure to create or write the temporary file. Returns false. */
-bool recording_spool_failed(GError **error);

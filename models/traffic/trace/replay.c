@@ -4,11 +4,10 @@
 
 #include "sim/kernel/time.h"
 
-enum { BUFFERED_REQUESTS = 2048 };
-
 struct replay {
     const struct traffic *traffic;
     uint64_t done;
+    int64_t clock_ns;
     /* A stretch for which only the number of requests is known: a second, or a whole list. */
     struct stretch {
         int64_t start_ns, width_ns;
@@ -16,7 +15,7 @@ struct replay {
         uint64_t requests_left;
     } stretch;
     size_t seconds_begun;
-    struct trace_request buffer[BUFFERED_REQUESTS];
+    struct spool_reader reader;
 };
 
 struct replay *replay_new(const struct traffic *traffic)
@@ -44,18 +43,20 @@ struct arrival replay_next(struct replay *replay, struct random *random)
     const struct trace *trace = traffic->trace;
     if (replay->done == trace->requests)
         return (struct arrival){.at_ns = TIME_NEVER};
-    if (replay->done % BUFFERED_REQUESTS == 0)
-        trace_fetch(trace, replay->done, MIN(BUFFERED_REQUESTS, trace->requests - replay->done),
-                    replay->buffer);
-    struct trace_request request = replay->buffer[replay->done++ % BUFFERED_REQUESTS];
+    replay->done++;
+    union spool_item item = spool_next(&trace->spool, &replay->reader);
+    if (item.clock.kind == SPOOL_CLOCK) {
+        replay->clock_ns = item.clock.at_ns;
+        item = spool_next(&trace->spool, &replay->reader);
+    }
     uint32_t clients = (uint32_t)traffic->workload->clients;
-    struct arrival arrival = {.at_ns = request.at_ns,
-                              .key = request.key,
-                              .client = request.client % clients,
-                              .kind = request.kind};
+    struct arrival arrival = {.at_ns = replay->clock_ns,
+                              .key = item.request.key,
+                              .client = (uint32_t)item.request.client % clients,
+                              .kind = item.request.kind};
     if (trace->format == TRACE_TWITTER && !replay->stretch.requests_left) {
         uint64_t count = g_array_index(trace->second_requests, uint64_t, replay->seconds_begun++);
-        replay->stretch = (struct stretch){request.at_ns, NS_PER_S, 1, count};
+        replay->stretch = (struct stretch){replay->clock_ns, NS_PER_S, 1, count};
     }
     if (trace->format != TRACE_MONITOR)
         arrival.at_ns = draw_time_ns(&replay->stretch, random);

@@ -1,7 +1,6 @@
 #include "models/traffic/trace/trace.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "models/traffic/trace/formats.h"
 
@@ -15,17 +14,6 @@ struct shared_trace {
 /* A sweep's points are prepared one by one, yet a pipe can be read only once. */
 static GSList *open_traces;
 static GMutex open_traces_lock;
-
-static bool open_spool(struct trace *trace, GError **error)
-{
-    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cachequake-XXXXXX", NULL);
-    int descriptor = g_mkstemp(name);
-    if (descriptor < 0)
-        return recording_spool_failed(error);
-    unlink(name);
-    trace->spool = fdopen(descriptor, "w+b");
-    return trace->spool || recording_spool_failed(error);
-}
 
 static bool read_file(struct trace *trace, const char *file, GError **error)
 {
@@ -48,10 +36,8 @@ static bool read_file(struct trace *trace, const char *file, GError **error)
 static void free_shared(struct shared_trace *shared)
 {
     struct trace *trace = &shared->trace;
-    if (trace->spool)
-        (void)fclose(trace->spool);
+    spool_close(&trace->spool);
     dictionary_free(trace->keys);
-    g_array_unref(trace->key_requests);
     g_array_unref(trace->second_requests);
     g_free(trace->first_left_out);
     g_free(shared->file);
@@ -68,15 +54,13 @@ const struct trace *trace_open(const char *file, enum trace_format format, GErro
             return &shared->trace;
         }
     }
-    struct shared_trace *shared = g_new(struct shared_trace, 1);
-    *shared = (struct shared_trace){.file = g_strdup(file), .asked_format = format, .users = 1};
-    shared->trace = (struct trace){
-        .format = format,
-        .keys = dictionary_new(),
-        .key_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
-        .second_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
-    };
-    if (!open_spool(&shared->trace, error) || !read_file(&shared->trace, file, error)) {
+    struct shared_trace *shared = g_new0(struct shared_trace, 1);
+    shared->file = g_strdup(file);
+    shared->asked_format = shared->trace.format = format;
+    shared->users = 1;
+    shared->trace.keys = dictionary_new();
+    shared->trace.second_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    if (!spool_open(&shared->trace.spool, error) || !read_file(&shared->trace, file, error)) {
         free_shared(shared);
         return NULL;
     }
@@ -92,13 +76,4 @@ void trace_close(const struct trace *trace)
         open_traces = g_slist_remove(open_traces, shared);
         free_shared(shared);
     }
-}
-
-void trace_fetch(const struct trace *trace, uint64_t first, size_t count,
-                 struct trace_request *requests)
-{
-    size_t bytes = count * sizeof *requests;
-    off_t offset = (off_t)(first * sizeof *requests);
-    if (pread(fileno(trace->spool), requests, bytes, offset) != (ssize_t)bytes)
-        g_error("cannot read the trace's temporary file back: %s", g_strerror(errno));
 }

@@ -1,25 +1,13 @@
 /* trace.h: recorded requests. The file is read once, so it may be a pipe. Its requests go to a
- * temporary file, 16 bytes each, and only its distinct keys stay in memory. */
+ * temporary file, 8 or 16 bytes each, and only its distinct keys stay in memory. */
 #pragma once
-#include <stdio.h>
-
 #include "models/traffic/trace/dictionary.h"
+#include "models/traffic/trace/spool.h"
 #include "models/traffic/workload.h"
-
-enum { TRACE_CLIENT_BITS = 30 };
-
-struct trace_request {
-    /* Since the first request. A list of keys has no times, kinds or clients. In Twitter's format
-     * it is a whole second. */
-    int64_t at_ns;
-    uint32_t key;
-    uint32_t client : TRACE_CLIENT_BITS, kind : 2;
-};
 
 struct trace {
     enum trace_format format;
     struct dictionary *keys;
-    GArray *key_requests;    /* uint64_t, by key */
     GArray *second_requests; /* uint64_t, for each second that has any; only in Twitter's format */
     uint64_t requests, kind_requests[REQUEST_DELETE + 1];
     uint32_t clients;
@@ -27,12 +15,9 @@ struct trace {
     uint64_t left_out; /* Commands that are not known, and so may have named a key. */
     char *first_left_out;
     uint64_t checksum; /* Of the whole file. */
-    FILE *spool;
+    struct spool spool;
 };
 
 /* Whoever asks for the same file and format while it is open shares one reading of it. */
 const struct trace *trace_open(const char *file, enum trace_format format, GError **error);
 void trace_close(const struct trace *trace); /* Accepts NULL. */
-/* Copies requests out, from any thread. They must exist. */
-void trace_fetch(const struct trace *trace, uint64_t first, size_t count,
-                 struct trace_request *requests);

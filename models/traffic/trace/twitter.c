@@ -17,19 +17,16 @@ static const struct operation {
     {"prepend", REQUEST_SET}, {"replace", REQUEST_SET},
 };
 
-static inline struct line bare(char *start, char *end)
+static inline struct span bare(struct line cell)
 {
-    while (start < end && *start == ' ')
-        start++;
-    while (start < end && end[-1] == ' ')
-        end--;
-    bool quoted = end - start >= 2 && *start == '"' && end[-1] == '"';
-    return (struct line){start + quoted, end - quoted};
-}
-
-static struct span span_of(struct line cell)
-{
-    return (struct span){cell.start, (size_t)(cell.end - cell.start)};
+    while (cell.start < cell.end && *cell.start == ' ')
+        cell.start++;
+    while (cell.start < cell.end && cell.end[-1] == ' ')
+        cell.end--;
+    size_t length = (size_t)(cell.end - cell.start);
+    if (length >= 2 && *cell.start == '"' && cell.end[-1] == '"')
+        return (struct span){cell.start + 1, length - 2};
+    return (struct span){cell.start, length};
 }
 
 /* Spreadsheets pad rows with empty cells. */
@@ -40,24 +37,24 @@ static struct line unpadded(struct line line, char separator)
     return line;
 }
 
-static bool split(struct line line, char separator, struct line cells[COLUMNS], int64_t *at_ns)
+static inline bool split(struct line line, char separator, struct line cells[COLUMNS],
+                         int64_t *at_ns)
 {
     char *time_end = memchr(line.start, separator, (size_t)(line.end - line.start));
     if (!time_end)
         return false;
     char *end = line.end;
     for (int column = TTL; column > KEY; column--) {
-        char *start = end;
-        while (start[-1] != separator)
-            start--;
-        if (start - 1 == time_end)
+        cells[column].end = end;
+        while (*--end != separator)
+            continue;
+        if (end == time_end)
             return false;
-        cells[column] = bare(start, end);
-        end = start - 1;
+        cells[column].start = end + 1;
     }
-    cells[TIME] = bare(line.start, time_end);
-    cells[KEY] = bare(time_end + 1, end);
-    return formats_read_time(cells[TIME].start, at_ns) == cells[TIME].end;
+    cells[KEY] = (struct line){time_end + 1, end};
+    struct span time = bare((struct line){line.start, time_end});
+    return formats_read_time(time.bytes, at_ns) == time.length && time.length;
 }
 
 char twitter_separator(struct line line)
@@ -84,14 +81,12 @@ static const struct operation *find_operation(struct span name)
 }
 
 /* A number written as 1,200 moves the key's size into the key. */
-static bool key_took_a_column(const struct line cells[COLUMNS], char separator)
+static bool key_took_a_column(struct span key, struct line key_size, char separator)
 {
-    struct line key = cells[KEY];
-    const char *digits = key.end;
-    while (digits > key.start && g_ascii_isdigit(digits[-1]))
-        digits--;
-    return digits > key.start && digits < key.end && digits[-1] == separator &&
-           g_ascii_strtoll(cells[KEY_SIZE].start, NULL, 10) != key.end - key.start;
+    const char *last = memrchr(key.bytes, separator, key.length);
+    size_t digits = last ? strspn(last + 1, "0123456789") : 0;
+    return digits && last + 1 + digits == key.bytes + key.length &&
+           g_ascii_strtoull(bare(key_size).bytes, NULL, 10) != key.length;
 }
 
 bool twitter_record(struct line line, char separator, struct recording *recording, GError **error)
@@ -105,15 +100,15 @@ bool twitter_record(struct line line, char separator, struct recording *recordin
         return fail_with(error, ERROR_INPUT,
                          "expected Twitter's columns: time in whole seconds, key, key size, value "
                          "size, client, operation, TTL");
-    struct span name = span_of(cells[OPERATION]);
+    struct span name = bare(cells[OPERATION]), key = bare(cells[KEY]);
     const struct operation *operation = find_operation(name);
     if (!operation)
         return fail_with(error, ERROR_INPUT,
                          "expected an operation such as get, set or delete in the last column but "
                          "one, not '%.*s'",
                          (int)MIN(name.length, 40), name.bytes);
-    if (key_took_a_column(cells, separator))
+    if (key_took_a_column(key, cells[KEY_SIZE], separator))
         return fail_with(error, ERROR_INPUT, "more than seven columns; write 1200, not 1,200");
-    return recording_stamp(recording, at_ns, span_of(cells[CLIENT]), error) &&
-           recording_add(recording, operation->kind, span_of(cells[KEY]), error);
+    return recording_stamp(recording, at_ns, bare(cells[CLIENT]), error) &&
+           recording_add(recording, operation->kind, key, error);
 }

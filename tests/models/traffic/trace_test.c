@@ -178,7 +178,9 @@ static void a_real_capture_is_counted_and_read_once(void **state G_GNUC_UNUSED)
     assert_int_equal(trace->kind_requests[REQUEST_SET], 18 + 2 + 1 + 1);
     assert_int_equal(trace->kind_requests[REQUEST_DELETE], 3);
     assert_int_equal(trace->left_out, 0);
-    uint32_t hottest = dictionary_number(trace->keys, (struct span){"item:2", 6});
+    uint32_t hottest = 0;
+    while (!spans_equal(dictionary_name(trace->keys, hottest), (struct span){"item:2", 6}))
+        hottest++;
     assert_near(traffic_key_share(&loaded->traffic, hottest), 25.0 / 70, 1e-12);
     unload(loaded);
 }
