@@ -278,7 +278,6 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
     if (!memcached_check(config, point, error) ||
         !client_policy_resolve(&deployment->client, &settings->client, settings->on_failure, point,
                                error) ||
-        !traffic_init(&deployment->traffic, &config->workload, point, error) ||
         !size_lists(deployment, point, error))
         return false;
     if (deployment->client.on_failure == ON_FAILURE_GUTTER)
@@ -286,7 +285,8 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
     deployment->shared = find_shared(deployment);
     lay_out_hosts(deployment);
     return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
-           choose_schemes(deployment, point, error);
+           choose_schemes(deployment, point, error) &&
+           traffic_init(&deployment->traffic, &config->workload, point, error);
 }
 
 void deployment_clear(struct deployment *deployment)

@@ -29,7 +29,12 @@ static void run_batch(const void *prepared, struct batch *batch)
 
 static void *prepare(const struct point *point, bool exact, struct survey *survey, GError **error)
 {
-    return setup_new(point, exact, survey, error);
+    return setup_prepare(point, exact, survey, error);
+}
+
+static void complete(void *prepared, const struct point *point, struct survey *survey)
+{
+    setup_complete(prepared, point, survey);
 }
 
 static void release(void *prepared)
@@ -43,6 +48,7 @@ const struct model redis_cluster_model = {
     .config_bytes = sizeof(struct redis_config),
     .metrics = redis_metrics,
     .prepare = prepare,
+    .complete = complete,
     .run_batch = run_batch,
     .release = release,
     .draw = redis_figures,

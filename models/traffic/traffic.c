@@ -5,7 +5,7 @@
 
 #include "sim/kernel/time.h"
 
-static bool refuse_overruled(const struct trace *trace, const struct point *point, GError **error)
+static bool refuse_overruled(enum trace_format format, const struct point *point, GError **error)
 {
     static const struct {
         const char *path;
@@ -16,7 +16,7 @@ static bool refuse_overruled(const struct trace *trace, const struct point *poin
                     {"workload.rate", true},
                     {"workload.mix", true}};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        bool used = settings[i].needed_by_list && trace->format == TRACE_KEYS;
+        bool used = settings[i].needed_by_list && format == TRACE_KEYS;
         if (!used && point_gives(point, settings[i].path))
             return point_refuse(point, settings[i].path, error,
                                 "the trace decides this; remove it");
@@ -40,11 +40,7 @@ static bool take_from_trace(struct traffic *traffic, const struct point *point, 
                                  (double)trace->kind_requests[REQUEST_SET] / requests,
                                  (double)trace->kind_requests[REQUEST_DELETE] / requests};
     }
-    if (!point->run.duration_ns)
-        return point_refuse(point, "workload.trace", error,
-                            "a trace has no steady state; `run.duration: %.0fs` replays all of it",
-                            ceil((double)traffic->span_ns / NS_PER_S));
-    return refuse_overruled(trace, point, error);
+    return refuse_overruled(trace->format, point, error);
 }
 
 bool traffic_init(struct traffic *traffic, const struct workload_config *workload,
@@ -64,6 +60,13 @@ bool traffic_init(struct traffic *traffic, const struct workload_config *workloa
         return !point_gives(point, "workload.trace-format") ||
                point_refuse(point, "workload.trace-format", error,
                             "name the file in `workload.trace`, or remove this");
+    if (!point->run.duration_ns)
+        return point_refuse(point, "workload.trace", error,
+                            "a trace has no steady state; say how much to replay with "
+                            "`run.duration`, and `check` then tells its length");
+    /* A list overrules the least, so this much is known without the wait for a long trace. */
+    if (!refuse_overruled(TRACE_KEYS, point, error))
+        return false;
     traffic->trace = trace_open(workload->trace, workload->trace_format, error);
     return traffic->trace && take_from_trace(traffic, point, error);
 }

@@ -49,7 +49,7 @@ void survey_finding(struct survey *survey, const char *format, ...) G_GNUC_PRINT
  * patterns are paths with `*` for any text; they must be literals, and end with NULL. */
 void survey_unused(struct survey *survey, ...) G_GNUC_NULL_TERMINATED;
 /* All points of a study are prepared at once, and each has an equal share of the memory for that.
- * Call this before building any large table. It refuses the setting at `path` if the share is used
+ * Call this in `prepare` for any large table. It refuses the setting at `path` if the share is used
  * up. */
 bool survey_reserve(struct survey *survey, double bytes, const struct point *point,
                     const char *path, GError **error);
@@ -93,8 +93,11 @@ struct model {
     const struct param *params; /* The model's top-level sections. */
     size_t config_bytes;
     const struct metric *metrics; /* Ends with {0}. */
-    /* Validates a point and returns what its batches share, read-only. NULL on bad input. */
+    /* Validates a point, quickly, and returns what its batches share. NULL on bad input. */
     void *(*prepare)(const struct point *point, bool exact, struct survey *survey, GError **error);
+    /* Once every point is known to be valid: builds large tables, and fills in the rest of the
+     * survey. After that `prepared` is read-only. May be NULL. */
+    void (*complete)(void *prepared, const struct point *point, struct survey *survey);
     void (*run_batch)(const void *prepared, struct batch *batch); /* Called from many threads. */
     void (*release)(void *prepared);
     /* Appends the model's own `struct figure *`s. If it adds none, the headline metrics are drawn.

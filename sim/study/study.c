@@ -70,8 +70,16 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     work->outcome = outcome_new(model->metrics);
     work->pilot = outcome_new(model->metrics);
     work->prepared = model->prepare(point, exact, &work->survey, error);
-    if (!work->prepared)
-        return false;
+    return work->prepared;
+}
+
+static bool complete_point(struct study *study, size_t index, GError **error)
+{
+    const struct model *model = study->scenario->model;
+    const struct point *point = &study->scenario->points[index];
+    struct point_work *work = &study->points[index];
+    if (model->complete)
+        model->complete(work->prepared, point, &work->survey);
     work->goal =
         (struct goal){&point->run, model->metrics, 0, MAX(1, work->survey.replications_per_batch)};
     work->plan = plan_first(&work->goal);
@@ -95,11 +103,14 @@ struct study *study_new(const struct scenario *scenario, bool exact, GError **er
     study->shard = UNSHARDED;
     study->points = g_new0(struct point_work, scenario->point_count);
     study->finished = g_async_queue_new();
-    for (size_t point = 0; point < scenario->point_count; point++) {
-        if (!prepare_point(study, point, exact, error)) {
-            study_free(study);
-            return NULL;
-        }
+    bool valid = true;
+    for (size_t point = 0; valid && point < scenario->point_count; point++)
+        valid = prepare_point(study, point, exact, error);
+    for (size_t point = 0; valid && point < scenario->point_count; point++)
+        valid = complete_point(study, point, error);
+    if (!valid) {
+        study_free(study);
+        return NULL;
     }
     study->fingerprint = fingerprint_of(study);
     return study;

@@ -89,6 +89,19 @@ static void too_large_a_sweep(G_GNUC_UNUSED void **state)
                        "the limit is 4000 MB for all 1000");
 }
 
+static void a_late_point_is_refused_before_any_table_is_built(G_GNUC_UNUSED void **state)
+{
+    static const char *const commands[] = {"check", "run", "tune"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        assert_refused(confined(commands[i], "failover.yaml",
+                                "--set=workload={rate: 1/s, keys: 1e8}",
+                                "--set=sweep.redis.shards=[3, 4, 5, 1501]"),
+                       "at most 3000");
+    assert_refused(confined("run", "mirror.yaml", "--set=workload.keys=1e8",
+                            "--set=sweep.workload.clients=[1, 2, 3, 65535]"),
+                   "the limit is 65535");
+}
+
 static void running_out_of_memory_is_no_crash(G_GNUC_UNUSED void **state)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -107,6 +120,7 @@ int main(void)
         scenario_test(too_much_yaml),
         scenario_test(too_large_a_file),
         scenario_test(too_large_a_sweep),
+        scenario_test(a_late_point_is_refused_before_any_table_is_built),
         scenario_test(running_out_of_memory_is_no_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -202,12 +202,20 @@ static void *prepare(const struct point *point, bool exact, struct survey *surve
         release(sampler);
         return NULL;
     }
+    return sampler;
+}
+
+static void complete(void *prepared, const struct point *point, struct survey *survey)
+{
+    struct sampler *sampler = prepared;
+    deployment_place_keys(&sampler->deployment);
+    if (sampler->key_by_key)
+        sampler_plan_episodes(sampler);
     survey_layout(&sampler->deployment, survey);
     survey_idle_settings(&sampler->deployment, point, survey);
     traffic_survey(&sampler->deployment.traffic, point, survey);
     survey_unused_settings(&sampler->deployment, survey);
     survey_work(sampler, point, survey);
-    return sampler;
 }
 
 static void run_batch(const void *prepared, struct batch *batch)
@@ -226,6 +234,7 @@ const struct model memcached_model = {
     .config_bytes = sizeof(struct memcached_config),
     .metrics = metrics,
     .prepare = prepare,
+    .complete = complete,
     .run_batch = run_batch,
     .release = release,
     .draw = memcached_draw,

@@ -131,16 +131,20 @@ static double longest_fault_ns(const struct deployment *deployment, double share
     return longest_ns;
 }
 
-static bool plan_episodes(struct sampler *sampler, const struct point *point, GError **error)
+static bool check_episodes(const struct point *point, GError **error)
+{
+    const struct memcached_config *config = point->config;
+    return cycle_operations(&config->workload.mix) <= RAREST_WRITE ||
+           point_refuse(point, "workload.mix", error,
+                        "fewer than one write in %d operations is too few for a steady state; "
+                        "give run.duration, or more writes",
+                        RAREST_WRITE);
+}
+
+void sampler_plan_episodes(struct sampler *sampler)
 {
     const struct memcached_config *config = sampler->deployment.config;
     double per_cycle = cycle_operations(&config->workload.mix);
-    if (per_cycle > RAREST_WRITE)
-        return point_refuse(point, "workload.mix", error,
-                            "fewer than one write in %d operations is too few for a steady state; "
-                            "give run.duration, or more writes",
-                            RAREST_WRITE);
-    sampler->key_by_key = true;
     plan_races(sampler);
     sampler->settling_ns = 2 * slowest_round_trip_ns(&config->network, 0.99) +
                            quantile_or_zero_ns(&config->origin.latency, 0.99);
@@ -158,7 +162,6 @@ static bool plan_episodes(struct sampler *sampler, const struct point *point, GE
     /* A cold key's quiet spells are cut short to fit the clock. */
     double cycles = (double)(sampler->forgetting_cycles + sampler->scored_cycles);
     sampler->longest_gap_ns = (double)TIME_NEVER / ((cycles + 64) * 4 * per_cycle);
-    return true;
 }
 
 /* Long enough for clients, queues and a key of average popularity to forget the warm start. */
@@ -279,10 +282,10 @@ bool sampler_plan(struct sampler *sampler, const struct point *point, struct sur
     const struct memcached_config *config = deployment->config;
     if (!check_size(deployment, point, survey, error))
         return false;
-    deployment_place_keys(&sampler->deployment);
     const char *reason = coupling(deployment);
-    if (!point->run.duration_ns && !reason)
-        return plan_episodes(sampler, point, error);
+    sampler->key_by_key = !point->run.duration_ns && !reason;
+    if (sampler->key_by_key)
+        return check_episodes(point, error);
 
     /* Well-measured errors beside unseen faults would make an interval too narrow. A pair asks its
      * second server only after a real failure, and a lease is waited for after a real miss. */

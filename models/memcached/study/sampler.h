@@ -31,10 +31,12 @@ struct sampler {
     int64_t forgetting_cycles, scored_cycles;
 };
 
-/* Places the deployment's keys, chooses the way, and fills in its fields. Says in findings what it
- * chose and why. */
+/* Chooses the way. Says in findings what it chose and why. */
 bool sampler_plan(struct sampler *sampler, const struct point *point, struct survey *survey,
                   GError **error);
+
+/* Fills in the fields for one key at a time, once the keys are placed. */
+void sampler_plan_episodes(struct sampler *sampler);
 
 /* The mean length of a write and the reads up to the next. Reads alone are cut into cycles too. */
 static inline double cycle_operations(const struct request_mix *mix)

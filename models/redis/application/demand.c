@@ -117,9 +117,9 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
             llround((double)demand->weight * distribution_mean_ns(&demand->requests->service_time));
 }
 
-struct demand *demand_new(const struct redis_settings *settings, const struct slot_map *slots,
-                          const struct workload_config *workload, bool exact, bool rates_only,
-                          const struct point *point, struct survey *survey, GError **error)
+struct demand *demand_new(const struct redis_settings *settings,
+                          const struct workload_config *workload, const struct point *point,
+                          struct survey *survey, GError **error)
 {
     struct demand *demand = g_new(struct demand, 1);
     *demand = (struct demand){
@@ -132,6 +132,13 @@ struct demand *demand_new(const struct redis_settings *settings, const struct sl
         demand_free(demand);
         return NULL;
     }
+    return demand;
+}
+
+void demand_complete(struct demand *demand, const struct redis_settings *settings,
+                     const struct slot_map *slots, bool exact, bool rates_only,
+                     const struct point *point, struct survey *survey)
+{
     demand->slot_of_key = g_new(uint16_t, demand->traffic.key_count);
     for (uint32_t key = 0; key < demand->traffic.key_count; key++)
         demand->slot_of_key[key] = hash_key(demand, key);
@@ -142,7 +149,6 @@ struct demand *demand_new(const struct redis_settings *settings, const struct sl
     traffic_survey(&demand->traffic, point, survey);
     survey_text(survey, "client", client_presets[demand->client.preset]);
     survey_fact(survey, "requests_per_sample", (double)demand->weight);
-    return demand;
 }
 
 void demand_free(struct demand *demand)

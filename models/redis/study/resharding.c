@@ -33,13 +33,19 @@ bool resharding_prepare(struct setup *setup, const struct point *point, struct s
     double bytes = sizeof(struct reshard_plan) +
                    reshard_slot_count(settings) *
                        (sizeof(struct slot_move) + keys / SLOT_COUNT * sizeof(uint32_t));
-    if (!survey_reserve(survey, bytes, point, "redis.reshard", error))
-        return false;
+    return survey_reserve(survey, bytes, point, "redis.reshard", error);
+}
+
+void resharding_complete(struct setup *setup, struct survey *survey)
+{
+    const struct redis_settings *settings = setup->settings;
+    const struct demand *demand = setup->demand;
+    if (!settings->reshard.at_ns)
+        return;
     setup->reshard =
         reshard_plan_new(settings, setup->layout.slots, demand ? demand->slot_of_key : NULL,
                          demand ? demand->traffic.key_count : 0);
     survey_plan(setup, survey);
-    return true;
 }
 
 void resharding_report(const struct cluster *cluster, struct episode *episode)

@@ -4,9 +4,10 @@
 #include "models/redis/study/metrics.h"
 #include "models/redis/study/setup.h"
 
-/* Checks the section. If it asks for a resharding, adds any new hosts to the layout and sets
- * setup->reshard. */
+/* Checks the section. If it asks for a resharding, adds any new hosts to the layout. */
 bool resharding_prepare(struct setup *setup, const struct point *point, struct survey *survey,
                         GError **error);
+/* Sets setup->reshard, once the demand is complete. */
+void resharding_complete(struct setup *setup, struct survey *survey);
 /* At the end of a replication. */
 void resharding_report(const struct cluster *cluster, struct episode *episode);

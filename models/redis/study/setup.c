@@ -147,14 +147,13 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
             survey, "cluster-replica-no-failover is on: only a manual failover replaces a primary");
 }
 
-static bool plan_demand(struct setup *setup, const struct point *point, bool exact,
-                        struct survey *survey, GError **error)
+static bool plan_demand(struct setup *setup, const struct point *point, struct survey *survey,
+                        GError **error)
 {
     const struct redis_config *config = point->config;
     if (!point_gives(point, "workload"))
         return demand_check_absent(point, error);
-    setup->demand = demand_new(&config->redis, setup->layout.slots, &config->workload, exact,
-                               pace_wants_only_rates(point), point, survey, error);
+    setup->demand = demand_new(&config->redis, &config->workload, point, survey, error);
     return setup->demand;
 }
 
@@ -168,8 +167,8 @@ static struct redis_settings *with_version_defaults(const struct redis_settings 
     return settings;
 }
 
-struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
-                        GError **error)
+struct setup *setup_prepare(const struct point *point, bool exact, struct survey *survey,
+                            GError **error)
 {
     const struct redis_config *config = point->config;
     if (!check_settings(&config->redis, point, error) ||
@@ -185,19 +184,37 @@ struct setup *setup_new(const struct point *point, bool exact, struct survey *su
     setup->settings = with_version_defaults(&config->redis, point);
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
+    setup->exact = exact;
     setup->steady = !point->run.duration_ns;
     bool imported = imported_apply(setup, point, survey, error);
     layout_survey(&setup->layout, survey);
     if (imported)
         risks_survey(&setup->layout, setup->settings, survey);
-    if (!imported || !plan_demand(setup, point, exact, survey, error) ||
+    if (!imported || !plan_demand(setup, point, survey, error) ||
         !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }
+    return setup;
+}
+
+void setup_complete(struct setup *setup, const struct point *point, struct survey *survey)
+{
+    if (setup->demand)
+        demand_complete(setup->demand, setup->settings, setup->layout.slots, setup->exact,
+                        pace_wants_only_rates(point), point, survey);
+    resharding_complete(setup, survey);
     survey_settings(setup, survey);
     survey_unused_settings(setup, survey);
-    pace_choose(setup, point, exact, survey);
+    pace_choose(setup, point, setup->exact, survey);
+}
+
+struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
+                        GError **error)
+{
+    struct setup *setup = setup_prepare(point, exact, survey, error);
+    if (setup)
+        setup_complete(setup, point, survey);
     return setup;
 }
 

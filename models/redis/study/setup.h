@@ -25,7 +25,8 @@ struct setup {
     GPtrArray *plan_memory;
     struct reshard_plan *reshard; /* NULL without `redis.reshard`. */
     struct demand *demand;        /* NULL without a workload. */
-    bool steady;                  /* Without run.duration: the long run. */
+    bool exact;
+    bool steady; /* Without run.duration: the long run. */
 
     /* The pace: see pace.h. */
     int64_t unmeasured_ns; /* The start of a stretch, in which roles drift from the layout's. */
@@ -47,7 +48,11 @@ static inline bool fault_is_for_good(const struct fault *fault)
     return fault->kind < FAULT_CLOCK_STEP && fault->config->duration.kind == DISTRIBUTION_ABSENT;
 }
 
-/* NULL on bad input. Borrows the point's config. */
+/* The model's `prepare` and `complete`. NULL on bad input. Borrows the point's config. */
+struct setup *setup_prepare(const struct point *point, bool exact, struct survey *survey,
+                            GError **error);
+void setup_complete(struct setup *setup, const struct point *point, struct survey *survey);
+/* Both of those. */
 struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
                         GError **error);
 void setup_free(struct setup *setup);

@@ -54,6 +54,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
     struct scenario *scenario = scenario_parse(base, "law.yaml", NULL, all_models, NULL);
     struct survey survey = survey_new();
     void *prepared = scenario->model->prepare(scenario->points, false, &survey, NULL);
+    scenario->model->complete(prepared, scenario->points, &survey);
     /* One batch from each seed, since a whole study of each would take eight times as long. */
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         struct tally tallies[ORIGIN_PEAK_PER_S + 1] = {0};

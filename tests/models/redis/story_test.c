@@ -21,6 +21,7 @@ static GPtrArray *incidents_after(const char *const *overrides, int64_t replicat
     struct scenario *scenario = scenario_parse(CRASH, "test.yaml", overrides, all_models, NULL);
     struct survey survey = survey_new();
     void *setup = redis_cluster_model.prepare(scenario->points, false, &survey, NULL);
+    redis_cluster_model.complete(setup, scenario->points, &survey);
     atomic_bool abandon = false;
     struct tally tallies[REDIS_METRIC_COUNT] = {0};
     struct batch batch = {.seed = 1,

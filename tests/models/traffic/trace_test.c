@@ -206,7 +206,7 @@ static void settings_that_a_trace_overrules_are_refused(void **state G_GNUC_UNUS
 {
     expect_refusal(load(TWO_ROWS, "workload.rate=5/s"), "workload.rate: the trace decides");
     expect_refusal(load("a\n", "workload.keys=5"), "workload.keys: the trace decides");
-    expect_refusal(load(TWO_ROWS, "run={}"), "`run.duration: 1s` replays all");
+    expect_refusal(load(TWO_ROWS, "run={}"), "say how much to replay");
     struct loaded *loaded = load("a b,c\n", "workload.trace-format=keys");
     assert_key(loaded, 0, "a b,c");
     unload(loaded);
