@@ -68,7 +68,7 @@ static void drop_repeated_findings(const struct tuning *tuning)
 
 static int tune(char **argv, GError **error)
 {
-    struct request request = {0};
+    struct request request = {.runs_rounds = true};
     struct scenario_input input = {0};
     struct rounds rounds = {&request, false};
     struct tuning *tuning = NULL;

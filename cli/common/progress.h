@@ -1,15 +1,13 @@
 /* progress.h: tells standard error how long a study will take. */
 #pragma once
-#include <glib.h>
-#include <stdbool.h>
+#include "sim/study/study.h"
 
 struct progress {
-    int64_t started_us;
+    bool is_round; /* The study is one of a search's many. */
     bool terminal; /* Only a terminal gets the bar. */
-    bool told_unknown, told_estimate;
+    double warn_above_s;
 };
 
-struct progress progress_start(void);
-/* seconds_left is NAN until it can be told. */
-void progress_show(struct progress *progress, double share_done, double seconds_left);
+struct progress progress_start(bool is_round);
+void progress_show(struct progress *progress, struct study_progress state);
 void progress_erase(const struct progress *progress);

@@ -1,7 +1,9 @@
 #include "cli/common/request.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/common/expect.h"
 #include "cli/common/figures.h"
@@ -10,6 +12,7 @@
 #include "sim/render/summary.h"
 
 enum { MOST_JOBS = 1024, LONGEST_FILE_STEM = 50 };
+#define BYTES_PER_CORE 450e6
 
 static void add_seed_override(struct request *request, const char *seed)
 {
@@ -26,6 +29,24 @@ static int allowed_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
+/* One for each core, or as many as fit in the memory that goes with those cores. */
+static int64_t usual_jobs(const struct scenario_input *input)
+{
+    double batch_bytes = 1;
+    for (size_t point = 0; point < input->scenario->point_count; point++)
+        batch_bytes = fmax(batch_bytes, study_survey(input->study, point)->batch_bytes);
+    int cores = allowed_cores();
+    double machine_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double fitting = fmax(1, floor(fmin(BYTES_PER_CORE * cores, machine_bytes / 2) / batch_bytes));
+    if (fitting >= cores)
+        return cores;
+    fprintf(stderr,
+            "cachequake: using %.0f of %d cores, since each job takes about %.0f MB; --jobs sets "
+            "the number\n",
+            fitting, cores, batch_bytes / 1e6);
+    return (int64_t)fitting;
+}
+
 static bool read_options(struct request *request, const struct command *command,
                          const GOptionEntry *own, char **argv, GError **error)
 {
@@ -36,7 +57,9 @@ static bool read_options(struct request *request, const struct command *command,
         SET_OPTION(&request->overrides),
         TEXT_OPTION("db", &request->database, "Database (default: results/NAME.sqlite)", "FILE"),
         TEXT_OPTION("seed", &seed, "Short for --set run.seed=N", "N"),
-        TEXT_OPTION("jobs", &jobs, "Threads (default: all cores); the numbers stay the same", "N"),
+        TEXT_OPTION("jobs", &jobs,
+                    "Threads (default: one a core, if memory allows); the numbers stay the same",
+                    "N"),
         FLAG_OPTION("exact", &request->exact, "Draw every event with its true probability"),
         FLAG_OPTION("resume", &request->resume, "Finish what this same command began"),
         NO_PLOT_OPTION(&request->no_plot),
@@ -51,7 +74,6 @@ static bool read_options(struct request *request, const struct command *command,
         return false;
     if (seed)
         add_seed_override(request, seed);
-    request->jobs = allowed_cores();
     return command_number("--jobs", jobs, 1, MOST_JOBS, &request->jobs, error) &&
            command_format(format, &request->format, error);
 }
@@ -85,6 +107,8 @@ bool request_open(struct request *request, struct scenario_input *input,
         !shard_option_read(request->shard, &shard, error) ||
         !scenario_input_open(input, request->file, request->overrides, request->exact, error))
         return false;
+    if (!request->jobs)
+        request->jobs = usual_jobs(input);
     if (!request->database)
         request->database = default_database(input->scenario->name, request->shard);
     if (request->shard) {

@@ -25,9 +25,9 @@ static void handle_interruptions(void (*handler)(int))
     sigaction(SIGTERM, &action, NULL);
 }
 
-static void show_progress(void *watchers, double share_done, double seconds_left)
+static void show_progress(void *watchers, struct study_progress state)
 {
-    progress_show(&((struct watchers *)watchers)->progress, share_done, seconds_left);
+    progress_show(&((struct watchers *)watchers)->progress, state);
 }
 
 static bool record_batch(void *watchers, size_t point, const struct batch *batch, GError **error)
@@ -35,14 +35,15 @@ static bool record_batch(void *watchers, size_t point, const struct batch *batch
     return recorder_add_batch(((struct watchers *)watchers)->recorder, point, batch, error);
 }
 
-static bool run_recorded(struct study *study, struct recorder *recorder, int jobs, GError **error)
+static bool run_recorded(struct study *study, struct recorder *recorder,
+                         const struct request *request, GError **error)
 {
     if (recorder_how_started(recorder) == RECORDER_COMPLETE)
         return true;
-    struct watchers watchers = {recorder, progress_start()};
+    struct watchers watchers = {recorder, progress_start(request->runs_rounds)};
     struct study_observer observer = {record_batch, show_progress, &watchers};
     g_autoptr(GError) failure = NULL;
-    bool ran = study_run(study, jobs, &signalled, &observer, &failure);
+    bool ran = study_run(study, (int)request->jobs, &signalled, &observer, &failure);
     progress_erase(&watchers.progress);
     return (ran && recorder_finish(recorder, &failure)) ||
            fail_with(error, failure->code, "%s%s", failure->message,
@@ -74,7 +75,7 @@ struct results *simulate(const struct scenario_input *input, const struct reques
         recorder_start(store, input->scenario, input->study, request->resume, error);
     if (recorder && request->resume)
         tell_of_resuming(recorder, request->database);
-    if (recorder && run_recorded(input->study, recorder, (int)request->jobs, error))
+    if (recorder && run_recorded(input->study, recorder, request, error))
         results = store_read_results(store, recorder_study(recorder), error);
     recorder_free(recorder);
     store_close(store);

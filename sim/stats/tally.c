@@ -35,19 +35,30 @@ void tally_clear(struct tally *tally)
     *tally = (struct tally){0};
 }
 
-/* Episodes tell of a ratio in proportion to their denominators, so one with none does not count.
- * This is how many equal ones would tell as much (Kish). */
-static double effective_episodes(const struct tally *tally)
+struct tally tally_scaled(const struct tally *tally, double factor)
+{
+    return (struct tally){.episodes = (uint64_t)((double)tally->episodes * factor),
+                          .x = tally->x * factor,
+                          .y = tally->y * factor,
+                          .xx = tally->xx * factor,
+                          .xy = tally->xy * factor,
+                          .yy = tally->yy * factor};
+}
+
+double tally_effective_episodes(const struct tally *tally)
 {
     return tally->y * tally->y / tally->yy;
+}
+
+double tally_squares_about(const struct tally *tally, double ratio)
+{
+    return fmax(0, tally->xx - 2 * ratio * tally->xy + ratio * ratio * tally->yy);
 }
 
 /* The variance of the sum of x about ratio * y, to first order. */
 static double residual_variance(const struct tally *tally, double episodes)
 {
-    double ratio = tally->x / tally->y;
-    double squares = tally->xx - 2 * ratio * tally->xy + ratio * ratio * tally->yy;
-    return fmax(0, squares) * episodes / (episodes - 1);
+    return tally_squares_about(tally, tally->x / tally->y) * episodes / (episodes - 1);
 }
 
 /* Wilson and Hilferty's cube: within 1% of the gamma quantile from one event up on the high side,
@@ -90,7 +101,7 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
 
 static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind)
 {
-    double episodes = effective_episodes(tally);
+    double episodes = tally_effective_episodes(tally);
     if (episodes < 1.5) /* One episode says nothing of the spread. */
         return (struct bounds){0, kind == METRIC_SHARE ? tally->y : NAN};
     double variance = residual_variance(tally, episodes);

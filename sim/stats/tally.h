@@ -42,5 +42,12 @@ static inline void tally_episode(struct tally *tally, double x, double y)
 void tally_duration(struct tally *tally, double duration_ms, double weight);
 void tally_merge(struct tally *into, const struct tally *from);
 void tally_clear(struct tally *tally);
+/* The sums of `factor` times as many such episodes, without the histogram. */
+struct tally tally_scaled(const struct tally *tally, double factor);
+/* Episodes tell of a ratio in proportion to their denominators, so one with none does not count.
+ * This is how many equal ones would tell as much (Kish). */
+double tally_effective_episodes(const struct tally *tally);
+/* The sum over episodes of (x - ratio * y) squared. */
+double tally_squares_about(const struct tally *tally, double ratio);
 /* The ratio with its 95% interval. */
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind);

@@ -34,6 +34,8 @@ struct survey {
     uint64_t metrics;    /* Bit i: this point measures metrics[i]. */
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
+    double batch_cost;       /* If a batch cannot be so short: how many of 20 ms it is worth. */
+    double batch_bytes;      /* The memory that a running batch holds, if that is much. */
     GPtrArray *unused;       /* See survey_unused. */
     uint64_t input_checksum; /* Of any file that `prepare` itself read. */
     double reserved_bytes;   /* See survey_reserve. */
@@ -83,10 +85,19 @@ struct batch {
     bool pilot; /* It helps to size the study, so every shard runs it. */
     size_t metric_count;
     const atomic_bool *abandon; /* Once true the batch is thrown away, so return soon. */
-    struct tally *tallies;      /* Out: one for each metric. */
-    GPtrArray *incidents; /* Out: struct incident; the batch's first and its slowest suffice. */
-    GPtrArray *series;    /* Out: see time_series.h. NULL after the first TIME_SERIES_BATCHES. */
+    /* Out, while it runs: from 0 to 1, so that a batch of hours is foretold. Optional. */
+    _Atomic double share_done;
+    struct tally *tallies; /* Out: one for each metric. */
+    GPtrArray *incidents;  /* Out: struct incident; the batch's first and its slowest suffice. */
+    GPtrArray *series;     /* Out: see time_series.h. NULL after the first TIME_SERIES_BATCHES. */
 };
+
+/* Sets share_done from the replications that are done, and the share of the one under way. */
+static inline void batch_reach(struct batch *batch, double replications)
+{
+    atomic_store_explicit(&batch->share_done, replications / (double)MAX(1, batch->replications),
+                          memory_order_relaxed);
+}
 
 struct model {
     const char *name;

@@ -4,20 +4,18 @@
 #include <math.h>
 
 #include "sim/study/plan.h"
+#include "sim/study/timing.h"
 
 enum { PROGRESS_PERIOD_US = 100000, BATCHES_AHEAD_PER_JOB = 4 };
 
 struct point_work {
     void *prepared;
     struct survey survey;
-    struct goal goal;
     struct plan plan;
     struct point_outcome outcome;
-    struct point_outcome pilot; /* Has other shards' batches too. */
-    uint64_t next_batch;        /* The first that has not been dealt, or left to another shard. */
-    GQueue underway;            /* struct task, in index order */
-    uint64_t batches_timed;     /* Those that this run has done, which took spent_s. */
-    double spent_s;
+    uint64_t next_batch; /* The first that has not been dealt, or left to another shard. */
+    GQueue underway;     /* struct task, in index order */
+    struct timing timing;
 };
 
 struct study {
@@ -35,6 +33,7 @@ struct study {
 struct task {
     size_t point;
     struct batch *batch;
+    _Atomic double started_s; /* 0 while it waits for a thread. */
     double spent_s;
     bool returned;
 };
@@ -44,18 +43,19 @@ static double now_s(void)
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
-static bool choose_metrics(const struct point *point, struct point_work *work, GError **error)
+static bool choose_metrics(const struct point *point, const struct survey *survey,
+                           struct goal *goal, GError **error)
 {
-    const struct metric *metrics = work->goal.metrics;
+    const struct metric *metrics = goal->metrics;
     for (size_t i = 0; metrics[i].name; i++) {
-        bool measured = work->survey.metrics >> i & 1;
+        bool measured = survey->metrics >> i & 1;
         bool named = point->run.metrics && g_strv_contains(point->run.metrics, metrics[i].name);
         if (named && !measured)
             return point_refuse(point, "run.metrics", error,
                                 "nothing in this scenario measures %s; remove it from the list",
                                 metrics[i].name);
         if (named || (!point->run.metrics && measured && metrics[i].headline))
-            work->goal.chosen |= UINT64_C(1) << i;
+            goal->chosen |= UINT64_C(1) << i;
     }
     return true;
 }
@@ -68,7 +68,6 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     work->survey = survey_new();
     work->survey.point_count = study->scenario->point_count;
     work->outcome = outcome_new(model->metrics);
-    work->pilot = outcome_new(model->metrics);
     work->prepared = model->prepare(point, exact, &work->survey, error);
     return work->prepared;
 }
@@ -80,10 +79,12 @@ static bool complete_point(struct study *study, size_t index, GError **error)
     struct point_work *work = &study->points[index];
     if (model->complete)
         model->complete(work->prepared, point, &work->survey);
-    work->goal =
-        (struct goal){&point->run, model->metrics, 0, MAX(1, work->survey.replications_per_batch)};
-    work->plan = plan_first(&work->goal);
-    return choose_metrics(point, work, error);
+    struct goal goal = {&point->run, model->metrics, 0, MAX(1, work->survey.replications_per_batch),
+                        work->survey.batch_cost};
+    if (!choose_metrics(point, &work->survey, &goal, error))
+        return false;
+    work->plan = plan_new(goal);
+    return true;
 }
 
 static char *fingerprint_of(const struct study *study)
@@ -135,7 +136,7 @@ void study_free(struct study *study)
         if (work->prepared)
             study->scenario->model->release(work->prepared);
         outcome_clear(&work->outcome);
-        outcome_clear(&work->pilot);
+        plan_clear(&work->plan);
         survey_clear(&work->survey);
     }
     g_async_queue_unref(study->finished);
@@ -148,22 +149,22 @@ static void run_task(void *item, void *context)
 {
     struct task *task = item;
     struct study *study = context;
-    double start_s = now_s();
+    task->started_s = now_s();
     study->scenario->model->run_batch(study->points[task->point].prepared, task->batch);
-    task->spent_s = now_s() - start_s;
+    task->spent_s = now_s() - task->started_s;
     g_async_queue_push(study->finished, task);
 }
 
 static struct task *new_task(struct study *study, size_t point)
 {
     struct point_work *work = &study->points[point];
-    const struct run_settings *run = work->goal.run;
-    struct batch *batch = batch_new(work->goal.metrics, work->next_batch++);
+    const struct run_settings *run = work->plan.goal.run;
+    struct batch *batch = batch_new(work->plan.goal.metrics, work->next_batch++);
     batch->seed = (uint64_t)run->seed;
     batch->pilot = !work->plan.final;
     batch->abandon = &study->abandon;
     if (run->duration_ns) {
-        int64_t size = work->goal.replications_per_batch;
+        int64_t size = work->plan.goal.replications_per_batch;
         int64_t first = (int64_t)batch->index * size;
         batch->first_replication = first;
         batch->replications = run->replications ? MIN(size, run->replications - first) : size;
@@ -206,11 +207,8 @@ static void count_batch(struct study *study, size_t point, const struct batch *b
     struct point_work *work = &study->points[point];
     if (shard_owns(study->shard, point, batch->index))
         outcome_add(&work->outcome, batch);
-    if (work->plan.final)
-        return;
-    outcome_add(&work->pilot, batch);
-    if (work->pilot.batches_done == work->plan.batches)
-        work->plan = plan_revise(&work->goal, work->plan, work->pilot.tallies);
+    if (!work->plan.final)
+        plan_add(&work->plan, batch->tallies);
 }
 
 void study_restore(struct study *study, size_t point, const struct batch *batch)
@@ -228,31 +226,51 @@ static bool fold_in(struct study *study, size_t point, const struct study_observ
         count_batch(study, point, task->batch);
         if (observer->batch && !observer->batch(observer->context, point, task->batch, error))
             return false;
-        work->batches_timed++;
-        work->spent_s += task->spent_s;
+        timing_add(&work->timing, task->spent_s);
         free_task(g_queue_pop_head(&work->underway));
         study->underway_count--;
     }
     return true;
 }
 
-static void report_progress(const struct study *study, int jobs,
-                            const struct study_observer *observer)
+static double batch_time_s(struct point_work *work)
 {
-    double done_s = 0;
-    double left_s = 0;
-    bool known = true;
+    const struct task *first = g_queue_peek_head(&work->underway);
+    if (first && first->started_s > 0)
+        timing_watch(&work->timing, now_s() - first->started_s, first->batch->share_done);
+    return timing_batch_s(&work->timing);
+}
+
+static double batches_left(const struct study *study, const struct point_work *work)
+{
+    uint64_t pilot_left = work->plan.final ? 0 : work->plan.batches - work->next_batch;
+    uint64_t shared_left = work->plan.forecast - work->next_batch - pilot_left;
+    double left = (double)pilot_left + (double)shared_left / (double)study->shard.count;
+    for (const GList *link = work->underway.head; link; link = link->next)
+        left += 1 - ((const struct task *)link->data)->batch->share_done;
+    return left;
+}
+
+/* A point that has not begun is taken to be like the others. */
+static void report_progress(struct study *study, int jobs, const struct study_observer *observer)
+{
+    double done_s = 0, left_s = 0, all_left = 0, timed_left = 0;
+    bool sized = true;
     for (size_t point = 0; point < study->scenario->point_count; point++) {
-        const struct point_work *work = &study->points[point];
-        double left = work->underway.length +
-                      (double)(work->plan.batches - work->next_batch) / (double)study->shard.count;
-        known = known && work->plan.final && (work->batches_timed || left == 0);
-        double batch_s = work->spent_s / (double)MAX(1, work->batches_timed);
+        struct point_work *work = &study->points[point];
+        double left = batches_left(study, work), batch_s = batch_time_s(work);
+        sized = sized && work->plan.final;
         done_s += batch_s * (double)work->outcome.batches_done;
         left_s += batch_s * left;
+        all_left += left;
+        timed_left += batch_s > 0 ? left : 0;
     }
-    observer->progress(observer->context, known && done_s > 0 ? done_s / (done_s + left_s) : 0,
-                       known ? left_s / jobs : NAN);
+    if (timed_left == 0)
+        return;
+    left_s *= all_left / timed_left;
+    observer->progress(observer->context,
+                       (struct study_progress){done_s / (done_s + left_s),
+                                               left_s / fmin(jobs, ceil(all_left)), sized});
 }
 
 static void conclude_point(struct study *study, size_t point)
@@ -262,7 +280,7 @@ static void conclude_point(struct study *study, size_t point)
     work->outcome.partial = work->underway.length || has_batch_to_deal(study, point);
     /* A shard is not meant to be precise by itself. */
     if (study->shard.count == 1)
-        work->outcome.imprecise = plan_imprecise(&work->goal, work->outcome.tallies);
+        work->outcome.imprecise = plan_imprecise(&work->plan.goal, work->outcome.tallies);
 }
 
 bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
@@ -308,7 +326,7 @@ const struct point_outcome *study_outcome(const struct study *study, size_t poin
 
 uint64_t study_chosen_metrics(const struct study *study, size_t point)
 {
-    return study->points[point].goal.chosen;
+    return study->points[point].plan.goal.chosen;
 }
 
 const char *study_fingerprint(const struct study *study)

@@ -21,12 +21,17 @@ struct shard study_shard(const struct study *study);
 /* Before study_run: takes, in index order, a batch that an earlier run gave to its observer. */
 void study_restore(struct study *study, size_t point, const struct batch *batch);
 
+struct study_progress {
+    double share_done, seconds_left;
+    bool sized; /* Otherwise some pilot is still running, and these are rough. */
+};
+
 /* Callbacks come one at a time, on the caller's thread. Either may be NULL. */
 struct study_observer {
     /* A finished batch; those of a point arrive in index order. False stops the study. */
     bool (*batch)(void *context, size_t point, const struct batch *batch, GError **error);
-    /* About ten times a second. seconds_left is NAN until it can be told. */
-    void (*progress)(void *context, double share_done, double seconds_left);
+    /* About ten times a second. */
+    void (*progress)(void *context, struct study_progress progress);
     void *context;
 };
 

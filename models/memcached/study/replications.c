@@ -60,7 +60,7 @@ static void postpone(struct lookahead *lookahead, int64_t delay_ns)
 }
 
 static void replicate(const struct sampler *sampler, struct cache *cache, struct batch *batch,
-                      struct random random)
+                      int64_t done, struct random random)
 {
     cache_reset(cache, 0);
     faults_start(cache_world(cache));
@@ -84,6 +84,8 @@ static void replicate(const struct sampler *sampler, struct cache *cache, struct
         int64_t unannounced_ns = MIN(next.latest_ns, at_ns + NS_PER_S);
         cache_issue(cache, &operation,
                     sampler->deployment.shared ? next.ring[place].at_ns : unannounced_ns);
+        if (place == 0)
+            batch_reach(batch, (double)done + (double)at_ns / (double)calm.end_ns);
         if (ejected && place % VIEW_STRIDE == 0)
             time_series_add(ejected, at_ns, cache_ejected_share(cache), 1);
     }
@@ -98,7 +100,7 @@ void replications_run(const struct sampler *sampler, struct batch *batch, struct
     struct cache *cache = cache_new(&sampler->deployment, true, batch, random);
     for (int64_t i = 0; i < MAX(1, batch->replications); i++) {
         /* Arrivals have their own stream, so that the points of a sweep face the same ones. */
-        replicate(sampler, cache, batch,
+        replicate(sampler, cache, batch, i,
                   random_stream(batch->seed, batch->index, STREAM_ARRIVALS + (uint64_t)i));
         const struct oracle *oracle = cache_oracle(cache);
         oracle_tally(oracle);

@@ -185,6 +185,7 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
         double weight_per_s = run_ticket(
             &sampler, &g_array_index(tickets, struct ticket, i < unmeasured ? i : i - unmeasured));
         episode_fold(&episode, &sampler.part, i < unmeasured ? 0 : weight_per_s * quiet_s);
+        batch_reach(batch, (i + 1.0) / (unmeasured + tickets->len));
     }
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
         episode_add(&episode, metric, 0, quiet_s * NS_PER_S / NS_PER_YEAR);

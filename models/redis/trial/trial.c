@@ -197,8 +197,12 @@ static bool may_go_on(const struct trial *trial)
 
 static void advance(struct trial *trial, int64_t until_ns)
 {
-    while (calendar_ns(trial) < until_ns && may_go_on(trial))
+    double span_ns = (double)(trial->setup->unmeasured_ns + trial->setup->measured_ns);
+    int64_t done = trial->setup->steady ? 0 : trial->replication - trial->batch->first_replication;
+    while (calendar_ns(trial) < until_ns && may_go_on(trial)) {
         step(trial, until_ns);
+        batch_reach(trial->batch, (double)done + (double)calendar_ns(trial) / span_ns);
+    }
 }
 
 static void open_trial(struct trial *trial, const struct setup *setup, struct cluster *cluster,

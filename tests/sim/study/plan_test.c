@@ -12,6 +12,7 @@ struct source {
     double (*draw)(struct random *random);
     enum metric_kind kind;
     int64_t episodes_per_batch;
+    double precision, variance;
     double most_misses, most_imprecise; /* Shares of the runs. */
 };
 
@@ -37,31 +38,39 @@ static double spiky(struct random *random)
 }
 
 static const struct source sources[] = {
-    {"mild", mild, METRIC_MEAN, 1, 0.07, 0.05},
-    {"skewed", skewed, METRIC_MEAN, 1, 0.07, 0.1},
-    {"rare", rare, METRIC_COUNT, 1, 0.07, 0.05},
-    {"spiky", spiky, METRIC_DURATION, 32, 0.1, 0.05},
+    {"mild", mild, METRIC_MEAN, 1, 0.05, 0.04, 0.07, 0.05},
+    {"mild, finely", mild, METRIC_MEAN, 1, 0.01, 0.04, 0.07, 0.05},
+    {"skewed", skewed, METRIC_MEAN, 1, 0.05, M_E - 1, 0.07, 0.03},
+    {"skewed, roughly", skewed, METRIC_MEAN, 1, 0.2, M_E - 1, 0.09, 0.02},
+    {"rare", rare, METRIC_COUNT, 1, 0.05, 9, 0.07, 0.05},
+    {"rare, roughly", rare, METRIC_COUNT, 1, 0.2, 9, 0.07, 0.05},
+    {"spiky", spiky, METRIC_DURATION, 32, 0.05, 0.1864, 0.1, 0.05},
+    {"spiky, finely", spiky, METRIC_DURATION, 32, 0.01, 0.1864, 0.1, 0.05},
 };
 
 static struct tally run(const struct source *source, const struct goal *goal, uint64_t seed)
 {
     struct random random = random_stream(seed, 0, 0);
     struct tally tally = {0};
-    for (struct plan plan = plan_first(goal);; plan = plan_revise(goal, plan, &tally)) {
-        while (tally.episodes < plan.batches * (uint64_t)source->episodes_per_batch)
-            tally_episode(&tally, source->draw(&random), 1);
-        if (plan.final)
-            return tally;
+    struct plan plan = plan_new(*goal);
+    for (uint64_t done = 0; done < plan.batches; done++) {
+        struct tally batch = {0};
+        for (int64_t i = 0; i < source->episodes_per_batch; i++)
+            tally_episode(&batch, source->draw(&random), 1);
+        tally_merge(&tally, &batch);
+        if (!plan.final)
+            plan_add(&plan, &batch);
     }
+    return tally;
 }
 
 static void covers_the_truth_at_the_asked_precision(void **state)
 {
     const struct source *source = *state;
-    struct run_settings settings = {.precision = 0.05,
+    struct run_settings settings = {.precision = source->precision,
                                     .duration_ns = source->episodes_per_batch > 1};
     const struct metric metrics[] = {{.name = source->name, .kind = source->kind}, {0}};
-    struct goal goal = {&settings, metrics, 1, source->episodes_per_batch};
+    struct goal goal = {&settings, metrics, 1, source->episodes_per_batch, 1};
     double misses = 0, imprecise = 0, episodes = 0;
     for (uint64_t seed = 0; seed < RUNS; seed++) {
         struct tally tally = run(source, &goal, seed);
@@ -70,17 +79,44 @@ static void covers_the_truth_at_the_asked_precision(void **state)
         imprecise += plan_imprecise(&goal, &tally) != 0;
         episodes += (double)tally.episodes;
     }
-    print_message("of %d runs of %.0f episodes, %.0f miss and %.0f end too wide\n", RUNS,
-                  episodes / RUNS, misses, imprecise);
+    double cost = episodes / RUNS / (source->variance * pow(1.96 / source->precision, 2));
+    print_message("of %d runs, %.0f miss and %.0f end too wide, at %.2f times the least cost\n",
+                  RUNS, misses, imprecise, cost);
+    assert_between(cost, 0.8, 1.25);
     assert_between(misses / RUNS, 0.02, source->most_misses);
     assert_between(imprecise / RUNS, 0, source->most_imprecise);
 }
 
+/* The batches that a plan makes when the first `events` have one each, and then one in `every`. */
+static uint64_t batches_planned(uint64_t events, uint64_t every, double batch_cost)
+{
+    struct run_settings settings = {.precision = 0.05};
+    const struct metric metrics[] = {{.name = "events", .kind = METRIC_COUNT}, {0}};
+    struct plan plan = plan_new((struct goal){&settings, metrics, 1, 1, batch_cost});
+    for (uint64_t index = 0; !plan.final; index++) {
+        struct tally batch = {0};
+        tally_episode(&batch, index < events || index % every == every - 1, 1);
+        plan_add(&plan, &batch);
+    }
+    return plan.batches;
+}
+
+static void pursues_only_an_event_that_it_can_size(void **state)
+{
+    (void)state;
+    assert_in_range(batches_planned(0, UINT64_MAX, 1), 512, 512);
+    assert_in_range(batches_planned(1, UINT64_MAX, 1), 512, 512);
+    assert_in_range(batches_planned(0, UINT64_MAX, 8), 64, 64);
+    /* 1,540 events give 5%. */
+    assert_in_range(batches_planned(0, 50, 1), 1540 * 50, 1540 * 50 * 1.25);
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[G_N_ELEMENTS(sources)];
+    struct CMUnitTest tests[1 + G_N_ELEMENTS(sources)] = {
+        cmocka_unit_test(pursues_only_an_event_that_it_can_size)};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        tests[i] = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
-                                       .initial_state = (void *)&sources[i]};
+        tests[1 + i] = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
+                                           .initial_state = (void *)&sources[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
