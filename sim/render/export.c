@@ -29,11 +29,14 @@ static json_t *estimate_json(const struct result_point *point, const struct resu
         "{sO ss so so so sI}", "point", point->coordinates, "metric", row->metric, "value",
         number_json(estimate->value), "ci_low", number_json(estimate->ci_low), "ci_high",
         number_json(estimate->ci_high), "samples", (json_int_t)estimate->samples);
-    if (estimate->has_percentiles)
-        json_object_update_new(object, json_pack("{so so so so}", "p10", number_json(estimate->p10),
-                                                 "p50", number_json(estimate->p50), "p90",
-                                                 number_json(estimate->p90), "p99",
-                                                 number_json(estimate->p99)));
+    for (int i = 0; estimate->has_percentiles && i < PERCENTILE_COUNT; i++) {
+        const char *name = percentile_kinds[i].name;
+        const struct percentile *percentile = &estimate->percentiles[i];
+        json_object_update_new(object,
+                               json_pack("{so s+o s+o}", name, number_json(percentile->value), name,
+                                         "_ci_low", number_json(percentile->ci_low), name,
+                                         "_ci_high", number_json(percentile->ci_high)));
+    }
     if (point->partial)
         json_object_set_new(object, "partial", json_true());
     return object;
@@ -162,8 +165,11 @@ static void append_csv(GString *out, const struct results *results, json_t *reco
 
 void export_estimates_csv(GString *out, const struct results *results)
 {
-    static const char *const columns[] = {"metric", "value", "ci_low", "ci_high", "samples", "p10",
-                                          "p50",    "p90",   "p99",    "partial", NULL};
+    static const char *const columns[] = {"metric",     "value",       "ci_low",     "ci_high",
+                                          "samples",    "p10",         "p50",        "p90",
+                                          "p99",        "partial",     "p10_ci_low", "p10_ci_high",
+                                          "p50_ci_low", "p50_ci_high", "p90_ci_low", "p90_ci_high",
+                                          "p99_ci_low", "p99_ci_high", NULL};
     append_csv(out, results, estimates_json(results), columns);
 }
 

@@ -12,7 +12,8 @@ struct figure_axis {
 struct figure_point {
     double x;
     double y;         /* NAN: nothing was measured here. */
-    double low, high; /* The 95% interval; both equal y where there is none. */
+    double low, high; /* The 95% interval; both equal y where there is none. A lower end alone is
+                         drawn open. */
     bool partial;     /* The run was cut short. */
 };
 

@@ -282,14 +282,16 @@ static double largest_estimate(const struct results *results, const char *metric
 static void add_percentiles(struct figure *figure, const struct sweep_view *view,
                             const struct estimate *estimate)
 {
-    const char *const names[] = {"10th percentile", "Median", "90th percentile", "99th percentile"};
-    const double values[] = {estimate->p10, estimate->p50, estimate->p90, estimate->p99};
+    const struct result_point *point = results_point(view->results, 0);
     struct series *series = figure_series(figure, "", SERIES_MARKERS);
-    series_add(series, estimate_at(figure_category(figure, "Mean"), estimate, view,
-                                   results_point(view->results, 0)));
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        series_add_exact(series, figure_category(figure, names[i]),
-                         scaled(values[i], view->y_scale));
+    series_add(series, estimate_at(figure_category(figure, "Mean"), estimate, view, point));
+    for (int i = 0; i < PERCENTILE_COUNT; i++) {
+        const struct percentile *percentile = &estimate->percentiles[i];
+        struct estimate shown = {percentile->value, percentile->ci_low,
+                                 .ci_high = percentile->ci_high};
+        series_add(series, estimate_at(figure_category(figure, percentile_kinds[i].label), &shown,
+                                       view, point));
+    }
 }
 
 struct figure *figure_of_metric(const struct results *results, const struct metric *metric,

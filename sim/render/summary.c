@@ -31,7 +31,7 @@ static bool is_imprecise(const struct result_row *row)
 
 static void add_estimate(struct text_table *table, const struct estimate *estimate)
 {
-    if (estimate->value == 0 && estimate->ci_high > 0) {
+    if (estimate_is_unseen(estimate)) {
         g_autofree char *bound = words_number(estimate->ci_high);
         text_table_cell(table, "< %s", bound);
         text_table_cell(table, "none seen");
@@ -41,10 +41,10 @@ static void add_estimate(struct text_table *table, const struct estimate *estima
     }
     double spread = (estimate->ci_high - estimate->ci_low) / 2 / estimate->value;
     owned_cell(table, spread < 0.5 ? g_strdup_printf("±%.2f%%", 100 * spread) : g_strdup(""));
-    if (!estimate->has_percentiles || isnan(estimate->p50))
+    if (!estimate->has_percentiles || isnan(estimate->percentiles[P50].value))
         return;
-    g_autofree char *median = words_number(estimate->p50);
-    g_autofree char *tail = words_number(estimate->p99);
+    g_autofree char *median = words_percentile(&estimate->percentiles[P50]);
+    g_autofree char *tail = words_percentile(&estimate->percentiles[P99]);
     text_table_cell(table, "p50 %s", median);
     text_table_cell(table, "p99 %s", tail);
 }

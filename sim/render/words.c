@@ -64,6 +64,18 @@ char *words_interval(const struct estimate *estimate)
     return g_strdup_printf("%s to %s", low, high);
 }
 
+char *words_percentile(const struct percentile *percentile)
+{
+    g_autofree char *value = words_number(percentile->value);
+    g_autofree char *low = words_number(percentile->ci_low);
+    g_autofree char *high = words_number(percentile->ci_high);
+    if (isfinite(percentile->ci_high))
+        return g_strdup_printf("%s (%s to %s)", value, low, high);
+    if (percentile->ci_low > 0)
+        return g_strdup_printf("%s (%s or more)", value, low);
+    return g_strconcat(value, isnan(percentile->value) ? "" : " (too few samples)", NULL);
+}
+
 const char *words_path(const char *path)
 {
     const char *dot = strchr(path, '.');

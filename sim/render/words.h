@@ -11,6 +11,9 @@ char *words_point(const struct result_point *point);
 /* "2.49e-7 to 2.53e-7", or why there is no such interval. */
 char *words_interval(const struct estimate *estimate);
 
+/* "5.2 (4.9 to 6.1)", or "5.2 (4.9 or more)" if it has no upper end. */
+char *words_percentile(const struct percentile *percentile);
+
 /* A swept path without its section; empty for one whose values name themselves, such as `case`. */
 const char *words_path(const char *path);
 /* "nodes = 2, zones = 1", leaving out the path `except`, which may be NULL. */

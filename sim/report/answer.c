@@ -19,11 +19,6 @@ struct range {
     double bound;                           /* The highest end of any interval. */
 };
 
-static bool is_unseen(const struct estimate *estimate)
-{
-    return estimate->value == 0 && estimate->ci_high > 0;
-}
-
 static const struct reading *reading_at(const GArray *readings, guint index)
 {
     return &g_array_index(readings, struct reading, index);
@@ -88,7 +83,7 @@ static struct range range_of(const GArray *readings)
 
 char *answer_amount(const struct metric *metric, const struct estimate *estimate)
 {
-    const bool unseen = is_unseen(estimate);
+    const bool unseen = estimate_is_unseen(estimate);
     g_autofree char *amount = words_amount(metric, unseen ? estimate->ci_high : estimate->value);
     return g_strconcat(unseen ? "under " : "", amount, NULL);
 }
@@ -101,6 +96,17 @@ static G_GNUC_PRINTF(2, 0) void add_amount(GString *text, const char *format,
     g_string_append_printf(text, format, amount);
 }
 
+static void add_tail(GString *text, const struct metric *metric, const struct percentile *tail)
+{
+    add_amount(text, "; 99 in 100 are within %s", metric, tail->value);
+    g_autofree char *low = words_amount(metric, tail->ci_low);
+    g_autofree char *high = words_amount(metric, tail->ci_high);
+    if (isnan(tail->ci_high))
+        g_string_append(text, ", though the samples are too few to rule out more");
+    else if (!g_str_equal(low, high))
+        g_string_append_printf(text, " (%s to %s)", low, high);
+}
+
 static void add_single(GString *text, const struct metric *metric, const struct estimate *estimate)
 {
     add_amount(text, "is %s", metric, estimate->value);
@@ -110,8 +116,8 @@ static void add_single(GString *text, const struct metric *metric, const struct 
         g_string_append(text, ", from too few samples for an interval");
     else if (!g_str_equal(low, high))
         g_string_append_printf(text, " (95%% interval: %s to %s)", low, high);
-    if (estimate->has_percentiles && isfinite(estimate->p99))
-        add_amount(text, "; 99 in 100 are within %s", metric, estimate->p99);
+    if (estimate->has_percentiles && isfinite(estimate->percentiles[P99].value))
+        add_tail(text, metric, &estimate->percentiles[P99]);
 }
 
 /* Says so if the readings do not differ. */
@@ -152,9 +158,9 @@ static char *trend_end(const struct metric *metric, const GArray *readings, cons
     const int step = last ? -1 : 1;
     const struct reading *end = reading_at(readings, last ? readings->len - 1 : 0), *edge = end;
     g_autofree char *amount = answer_amount(metric, end->estimate);
-    if (!is_unseen(end->estimate))
+    if (!estimate_is_unseen(end->estimate))
         return g_steal_pointer(&amount);
-    while (is_unseen(edge[step].estimate)) /* A trend has a point that was seen. */
+    while (estimate_is_unseen(edge[step].estimate)) /* A trend has a point that was seen. */
         edge += step;
     g_autofree char *value = words_value(edge->point, path);
     return g_strdup_printf("%s (none seen %s %s)", amount,
@@ -193,11 +199,12 @@ static void add_extreme(GString *text, const struct metric *metric, const GArray
     g_autofree char *amount = answer_amount(metric, extreme->estimate);
     g_autofree char *place = words_place(extreme->point, NULL);
     g_string_append_printf(text, " with “%s” (%s%s", place,
-                           is_unseen(extreme->estimate) ? "none seen, so " : "", amount);
+                           estimate_is_unseen(extreme->estimate) ? "none seen, so " : "", amount);
     g_autoptr(GPtrArray) alike = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < readings->len; i++) {
         const struct reading *other = reading_at(readings, i);
-        if (other != extreme && (is_unseen(extreme->estimate) || !is_unseen(other->estimate)) &&
+        if (other != extreme &&
+            (estimate_is_unseen(extreme->estimate) || !estimate_is_unseen(other->estimate)) &&
             !clearly_below(other->estimate, extreme->estimate) &&
             !clearly_below(extreme->estimate, other->estimate))
             g_ptr_array_add(alike, words_place(other->point, NULL));
@@ -217,7 +224,7 @@ static void add_unseen(GString *text, const struct metric *metric, const GArray 
     guint count = 0;
     for (guint i = 0; i < readings->len; i++) {
         const struct reading *reading = reading_at(readings, i);
-        if (is_unseen(reading->estimate) &&
+        if (estimate_is_unseen(reading->estimate) &&
             (!count++ || reading->estimate->ci_high > loosest->estimate->ci_high))
             loosest = reading;
     }
@@ -243,7 +250,7 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
         const struct range range = range_of(readings);
         add_extreme(g_string_append(text, "is lowest"), metric, readings, range.lowest);
         add_extreme(g_string_append(text, " and highest"), metric, readings, range.highest);
-        if (!is_unseen(range.lowest->estimate))
+        if (!estimate_is_unseen(range.lowest->estimate))
             add_unseen(text, metric, readings);
     }
     if (readings->len > 0 && readings->len < results->points->len)

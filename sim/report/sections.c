@@ -56,13 +56,14 @@ static void add_estimate(GString *page, const struct result_point *point,
                          const struct result_row *row, bool percentiles)
 {
     const struct estimate *estimate = &row->estimate;
-    const bool unseen = estimate->value == 0 && estimate->ci_high > 0;
+
     html_element(page, "td", NUMERIC,
-                 unseen ? g_strdup("none seen") : words_number(estimate->value));
+                 estimate_is_unseen(estimate) ? g_strdup("none seen")
+                                              : words_number(estimate->value));
     html_element(page, "td", NUMERIC, words_interval(estimate));
     if (percentiles) {
-        html_element(page, "td", NUMERIC, words_number(estimate->p50));
-        html_element(page, "td", NUMERIC, words_number(estimate->p99));
+        html_element(page, "td", NUMERIC, words_percentile(&estimate->percentiles[P50]));
+        html_element(page, "td", NUMERIC, words_percentile(&estimate->percentiles[P99]));
     }
     html_element(page, "td", NUMERIC, words_number((double)estimate->samples));
     if (point->partial || row->imprecise)

@@ -1,6 +1,8 @@
 #include "sim/stats/histogram.h"
 
+#include <glib.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 /* A bucket is a double's exponent and its leading mantissa bits, so its edges are exact. */
@@ -11,15 +13,26 @@ struct histogram {
     GArray *buckets;
 };
 
-static double bucket_middle(double value)
+/* The point so many half-buckets above the lower edge of the value's bucket. */
+static double within_bucket(double value, uint64_t halves)
 {
     if (value <= 0)
         return 0;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    bits = bits >> DROPPED_BITS << DROPPED_BITS | UINT64_C(1) << (DROPPED_BITS - 1);
+    bits = (bits >> DROPPED_BITS << DROPPED_BITS) + (halves << (DROPPED_BITS - 1));
     memcpy(&value, &bits, sizeof bits);
     return value;
+}
+
+static double bucket_middle(double value)
+{
+    return within_bucket(value, 1);
+}
+
+double histogram_edge(double value, bool upper)
+{
+    return within_bucket(value, upper ? 2 : 0);
 }
 
 static struct histogram_bucket *bucket_at(const struct histogram *histogram, guint index)
@@ -27,10 +40,15 @@ static struct histogram_bucket *bucket_at(const struct histogram *histogram, gui
     return &g_array_index(histogram->buckets, struct histogram_bucket, index);
 }
 
+static GArray *buckets_new(guint room)
+{
+    return g_array_sized_new(FALSE, FALSE, sizeof(struct histogram_bucket), room);
+}
+
 struct histogram *histogram_new(void)
 {
     struct histogram *histogram = g_new(struct histogram, 1);
-    histogram->buckets = g_array_new(FALSE, FALSE, sizeof(struct histogram_bucket));
+    histogram->buckets = buckets_new(0);
     return histogram;
 }
 
@@ -41,35 +59,60 @@ void histogram_free(struct histogram *histogram)
     g_free(histogram);
 }
 
+/* The first bucket that is not below the value. The search has no branch to mispredict. */
+static guint place_of(const struct histogram *histogram, double middle)
+{
+    guint low = 0, count = histogram->buckets->len;
+    for (; count > 1; count -= count / 2)
+        low += bucket_at(histogram, low + count / 2 - 1)->value < middle ? count / 2 : 0;
+    return low + (count && bucket_at(histogram, low)->value < middle);
+}
+
 void histogram_add(struct histogram *histogram, double value, double weight)
 {
     struct histogram_bucket bucket = {bucket_middle(value), weight};
-    guint low = 0;
-    guint high = histogram->buckets->len;
-    while (low < high) {
-        guint middle = (low + high) / 2;
-        if (bucket_at(histogram, middle)->value < bucket.value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low < histogram->buckets->len && bucket_at(histogram, low)->value == bucket.value)
-        bucket_at(histogram, low)->weight += weight;
+    guint place = place_of(histogram, bucket.value);
+    if (place < histogram->buckets->len && bucket_at(histogram, place)->value == bucket.value)
+        bucket_at(histogram, place)->weight += weight;
     else
-        g_array_insert_val(histogram->buckets, low, bucket);
+        g_array_insert_val(histogram->buckets, place, bucket);
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
-    for (guint i = 0; i < from->buckets->len; i++)
-        histogram_add(into, bucket_at(from, i)->value, bucket_at(from, i)->weight);
+    guint own_count = into->buckets->len, other_count = from->buckets->len, count = 0;
+    GArray *merged =
+        g_array_set_size(buckets_new(own_count + other_count), own_count + other_count);
+    for (guint own = 0, other = 0; own < own_count || other < other_count;) {
+        double own_value = own < own_count ? bucket_at(into, own)->value : INFINITY;
+        double other_value = other < other_count ? bucket_at(from, other)->value : INFINITY;
+        struct histogram_bucket bucket = {MIN(own_value, other_value), 0};
+        if (!(own_value > other_value) && own < own_count)
+            bucket.weight += bucket_at(into, own++)->weight;
+        if (!(other_value > own_value) && other < other_count)
+            bucket.weight += bucket_at(from, other++)->weight;
+        g_array_index(merged, struct histogram_bucket, count++) = bucket;
+    }
+    g_array_unref(into->buckets);
+    into->buckets = g_array_set_size(merged, count);
+}
+
+struct histogram_split histogram_split(const struct histogram *histogram, double value)
+{
+    struct histogram_split split = {0};
+    double middle = bucket_middle(value);
+    for (guint i = 0; i < histogram->buckets->len; i++) {
+        const struct histogram_bucket *bucket = bucket_at(histogram, i);
+        split.below += bucket->value < middle ? bucket->weight : 0;
+        split.at += bucket->value == middle ? bucket->weight : 0;
+        split.total += bucket->weight;
+    }
+    return split;
 }
 
 double histogram_quantile(const struct histogram *histogram, double share)
 {
-    double total = 0;
-    for (guint i = 0; i < histogram->buckets->len; i++)
-        total += bucket_at(histogram, i)->weight;
+    double total = histogram_split(histogram, 0).total;
     double below = 0;
     for (guint i = 0; i < histogram->buckets->len; i++) {
         below += bucket_at(histogram, i)->weight;
@@ -79,7 +122,8 @@ double histogram_quantile(const struct histogram *histogram, double share)
     return NAN;
 }
 
-GArray *histogram_buckets(const struct histogram *histogram)
+const struct histogram_bucket *histogram_buckets(const struct histogram *histogram, size_t *count)
 {
-    return g_array_copy(histogram->buckets);
+    *count = histogram->buckets->len;
+    return (const struct histogram_bucket *)histogram->buckets->data;
 }

@@ -3,9 +3,13 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#define TAIL 0.025
-/* The largest Poisson mean under which seeing no event has chance TAIL. */
-#define UNSEEN_EVENTS (-log(TAIL))
+/* The largest Poisson mean under which seeing no event has chance INTERVAL_TAIL. */
+#define UNSEEN_EVENTS (-log(INTERVAL_TAIL))
+
+const struct percentile_kind percentile_kinds[] = {[P10] = {"p10", "10th percentile", 0.1},
+                                                   [P50] = {"p50", "Median", 0.5},
+                                                   [P90] = {"p90", "90th percentile", 0.9},
+                                                   [P99] = {"p99", "99th percentile", 0.99}};
 
 void tally_duration(struct tally *tally, double duration_ms, double weight)
 {
@@ -105,7 +109,7 @@ static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind
     if (episodes < 1.5) /* One episode says nothing of the spread. */
         return (struct bounds){0, kind == METRIC_SHARE ? tally->y : NAN};
     double variance = residual_variance(tally, episodes);
-    double student = gsl_cdf_tdist_Qinv(TAIL, fmax(1, episodes - 1));
+    double student = gsl_cdf_tdist_Qinv(INTERVAL_TAIL, fmax(1, episodes - 1));
     if (kind == METRIC_SHARE)
         return share_bounds(tally, variance, student);
     /* No quantity here is negative, so a mean too leans upward while it is rough. */
@@ -114,7 +118,14 @@ static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind
 
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
 {
-    struct estimate estimate = {NAN, NAN, NAN, .samples = tally->episodes};
+    struct estimate estimate = {NAN, NAN, NAN, .samples = tally->episodes,
+                                .has_percentiles = kind == METRIC_DURATION};
+    for (int i = 0; i < PERCENTILE_COUNT; i++) {
+        double value = tally->histogram
+                           ? histogram_quantile(tally->histogram, percentile_kinds[i].share)
+                           : NAN;
+        estimate.percentiles[i] = (struct percentile){value, NAN, NAN};
+    }
     if (tally->y <= 0)
         return estimate;
     struct bounds bounds = sum_bounds(tally, kind);
@@ -122,12 +133,5 @@ struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
     estimate.value = fmin(tally->x / tally->y, kind == METRIC_SHARE ? 1 : INFINITY);
     estimate.ci_low = fmin(estimate.value, bounds.low / tally->y);
     estimate.ci_high = bounds.high / tally->y;
-    if (kind == METRIC_DURATION && tally->histogram) {
-        estimate.has_percentiles = true;
-        estimate.p10 = histogram_quantile(tally->histogram, 0.1);
-        estimate.p50 = histogram_quantile(tally->histogram, 0.5);
-        estimate.p90 = histogram_quantile(tally->histogram, 0.9);
-        estimate.p99 = histogram_quantile(tally->histogram, 0.99);
-    }
     return estimate;
 }

@@ -21,11 +21,26 @@ struct tally {
     struct histogram *histogram; /* Durations only; NULL until the first. */
 };
 
+/* The chance, at each end, that a 95% interval misses. */
+#define INTERVAL_TAIL 0.025
+
+enum { P10, P50, P90, P99, PERCENTILE_COUNT };
+extern const struct percentile_kind {
+    const char *name, *label;
+    double share;
+} percentile_kinds[PERCENTILE_COUNT];
+
+/* The ends are NAN until percentiles_bound sets them. ci_high stays so if the samples are too few
+ * to have reached that far. */
+struct percentile {
+    double value, ci_low, ci_high;
+};
+
 struct estimate {
     double value, ci_low, ci_high; /* NAN where there is none, as with no denominator at all. */
     uint64_t samples;
     bool has_percentiles;
-    double p10, p50, p90, p99;
+    struct percentile percentiles[PERCENTILE_COUNT];
 };
 
 static inline void tally_episode(struct tally *tally, double x, double y)
@@ -51,3 +66,9 @@ double tally_effective_episodes(const struct tally *tally);
 double tally_squares_about(const struct tally *tally, double ratio);
 /* The ratio with its 95% interval. */
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind);
+
+/* Whether it is of an event that never happened, so that only its upper end says anything. */
+static inline bool estimate_is_unseen(const struct estimate *estimate)
+{
+    return estimate->value == 0 && estimate->ci_high > 0;
+}

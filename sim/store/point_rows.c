@@ -1,7 +1,5 @@
 #include "sim/store/point_rows.h"
 
-#include <math.h>
-
 const char *const metric_kind_names[] = {[METRIC_SHARE] = "share",
                                          [METRIC_COUNT] = "count",
                                          [METRIC_MEAN] = "mean",
@@ -64,16 +62,16 @@ static void write_estimate(const struct point_rows *rows, const struct point_out
 {
     struct estimate estimate =
         tally_estimate(&outcome->tallies[metric], rows->metrics[metric].kind);
-    if (!estimate.has_percentiles)
-        estimate.p10 = estimate.p50 = estimate.p90 = estimate.p99 = NAN;
-    sql_run(rows->store,
-            "REPLACE INTO point_estimates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            SQL_VALUES(POINT_KEY(rows), SQL_TEXT(rows->metrics[metric].name),
-                       SQL_REAL(estimate.value), SQL_REAL(estimate.ci_low),
-                       SQL_REAL(estimate.ci_high), SQL_INTEGER(estimate.samples),
-                       SQL_REAL(estimate.p10), SQL_REAL(estimate.p50), SQL_REAL(estimate.p90),
-                       SQL_REAL(estimate.p99), SQL_INTEGER(rows->chosen >> metric & 1),
-                       SQL_INTEGER(outcome->imprecise >> metric & 1)));
+
+    sql_run(
+        rows->store, "REPLACE INTO point_estimates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        SQL_VALUES(
+            POINT_KEY(rows), SQL_TEXT(rows->metrics[metric].name), SQL_REAL(estimate.value),
+            SQL_REAL(estimate.ci_low), SQL_REAL(estimate.ci_high), SQL_INTEGER(estimate.samples),
+            SQL_REAL(estimate.percentiles[P10].value), SQL_REAL(estimate.percentiles[P50].value),
+            SQL_REAL(estimate.percentiles[P90].value), SQL_REAL(estimate.percentiles[P99].value),
+            SQL_INTEGER(rows->chosen >> metric & 1),
+            SQL_INTEGER(outcome->imprecise >> metric & 1)));
 }
 
 static void write_series(const struct point_rows *rows, const struct time_series *series)

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "sim/stats/percentiles.h"
 #include "sim/store/point_rows.h"
 #include "sim/store/store.h"
 
@@ -81,13 +82,50 @@ static void read_rows(struct store *store, const struct sql_value *key, struct r
                          .ci_low = sql_column_real(row, 4),
                          .ci_high = sql_column_real(row, 5),
                          .samples = sqlite3_column_int64(row, 6),
-                         .has_percentiles = sqlite3_column_int(row, 7),
-                         .p10 = sql_column_real(row, 8),
-                         .p50 = sql_column_real(row, 9),
-                         .p90 = sql_column_real(row, 10),
-                         .p99 = sql_column_real(row, 11)},
+                         .has_percentiles = sqlite3_column_int(row, 7)},
         };
+        for (int i = 0; i < PERCENTILE_COUNT; i++)
+            result.estimate.percentiles[i] =
+                (struct percentile){sql_column_real(row, 8 + i), NAN, NAN};
         g_array_append_val(point->rows, result);
+    }
+}
+
+struct grouping {
+    struct shard shard;
+    struct batch_groups *of_metric;
+};
+
+static void group_batch(void *context, size_t point, const struct batch *batch)
+{
+    const struct grouping *grouping = context;
+    for (size_t i = 0; shard_owns(grouping->shard, point, batch->index) && i < batch->metric_count;
+         i++)
+        batch_groups_add(&grouping->of_metric[i], &batch->tallies[i]);
+}
+
+/* The intervals of percentiles are not stored: they follow from the batches' histograms. */
+static void bound_percentiles(struct point_rows rows, struct shard shard,
+                              struct result_point *point)
+{
+    g_autoptr(GPtrArray) estimates = g_ptr_array_new();
+    g_autoptr(GArray) metrics = g_array_new(true, true, sizeof(struct metric));
+    for (guint i = 0; i < point->rows->len; i++) {
+        struct result_row *row = &g_array_index(point->rows, struct result_row, i);
+        if (isnan(row->estimate.percentiles[P50].value))
+            continue;
+        g_ptr_array_add(estimates, &row->estimate);
+        g_array_append_vals(metrics, &(struct metric){.name = row->metric}, 1);
+    }
+    if (!metrics->len)
+        return;
+    rows.metrics = (struct metric *)metrics->data;
+    rows.measured = UINT64_MAX;
+    g_autofree struct batch_groups *groups = g_new0(struct batch_groups, metrics->len);
+    rows_read_batches(&rows, group_batch, &(struct grouping){shard, groups});
+    for (guint i = 0; i < metrics->len; i++) {
+        percentiles_bound(&groups[i], estimates->pdata[i]);
+        batch_groups_clear(&groups[i]);
     }
 }
 
@@ -141,6 +179,9 @@ static void read_points(struct store *store, struct results *results)
         point->units = json_loads(sql_column_text(row, 3), 0, NULL);
         point->partial = sqlite3_column_int(row, 2);
         read_rows(store, key, point);
+        bound_percentiles(
+            (struct point_rows){store, results->study, .point = results->points->len - 1},
+            results->shard, point);
         read_survey(store, key, point);
         read_series(store, key, point);
     }

@@ -58,7 +58,7 @@ static void append_outlook(GString *out, const char *lead, const struct result_p
     const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
     if (recovery->has_percentiles)
         g_string_append_printf(text, "; recovery takes %.1f s, or %.1f s at p99",
-                               recovery->value / 1000, recovery->p99 / 1000);
+                               recovery->value / 1000, recovery->percentiles[P99].value / 1000);
     text_paragraph(out, lead, "%s", text->str);
 }
 
@@ -162,7 +162,7 @@ static void append_curve(GString *out, const struct tuning *tuning)
         add_estimate_cells(table, estimate_of(point, tuning->cost));
         const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
         if (recovery->has_percentiles)
-            text_table_cell(table, "%.1f s", recovery->p99 / 1000);
+            text_table_cell(table, "%.1f s", recovery->percentiles[P99].value / 1000);
     }
     text_table_finish(table, out);
 }

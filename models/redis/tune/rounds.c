@@ -52,7 +52,7 @@ struct probe round_probe(const struct tuner *tuner, const struct result_point *p
             upper_end(tuner, estimate_of(point, REDIS_LOST_WRITES_PER_YEAR), precise) /
             goals->lost_writes_per_year;
     if (isfinite(goals->recovery_ms) && recovery->has_percentiles)
-        probe.strains[LIMIT_RECOVERY] = recovery->p99 / goals->recovery_ms;
+        probe.strains[LIMIT_RECOVERY] = recovery->percentiles[P99].value / goals->recovery_ms;
     /* recovery_ms lacks the incidents that never recover, and they would be its slowest. */
     if (isfinite(goals->recovery_ms) && estimate_of(point, REDIS_UNRECOVERED_SHARE)->value > 0.01)
         probe.strains[LIMIT_RECOVERY] = G_MAXFLOAT;

@@ -51,10 +51,10 @@ unsigned gnuplot_write_data(GString *script, const struct figure *figure, guint 
             y->logarithmic && series->style != SERIES_BAND && figure_point_is_bound(point);
         const int mark = (bound ? MARK_BOUND : MARK_ESTIMATE) + point->partial;
         marks |= 1U << mark;
-        g_string_append_printf(script, "%.10g %.10g %.10g %.10g %d\n", point->x + x_shift,
-                               bound ? point->high : point->y,
-                               isnan(point->low) ? point->y : fmax(point->low, y->min),
-                               isnan(point->high) ? point->y : fmin(point->high, y->max), mark);
+        g_string_append_printf(
+            script, "%.10g %.10g %.10g %.10g %d\n", point->x + x_shift,
+            bound ? point->high : point->y, isnan(point->low) ? point->y : fmax(point->low, y->min),
+            isnan(point->high) && !(point->low > 0) ? point->y : fmin(point->high, y->max), mark);
     }
     g_string_append(script, "END\n");
     return marks;

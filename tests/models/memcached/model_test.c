@@ -192,7 +192,7 @@ static void reading_in_turn_adds_the_round_trips(void **state)
         base, OVERRIDES("memcached={reads: in-turn}", "run={duration: 10s, replications: 5}"),
         false);
     assert_near(simulated(&run, "latency_ms").value, 0.8 * 0.4 + 0.2 * 0.2, 0.01);
-    assert_near(simulated(&run, "latency_ms").p50, 0.4, 0.002);
+    assert_near(simulated(&run, "latency_ms").percentiles[P50].value, 0.4, 0.002);
     assert_near(simulated(&run, "requests_per_operation").value, 2, 1e-9);
     simulation_free(&run);
 }
@@ -306,7 +306,7 @@ static void an_endless_tail_is_cut_at_a_month(void **state)
         OVERRIDES("origin.latency={dist: pareto, min: 1s, alpha: 0.01}",
                   "workload.mix={get: 50%, delete: 50%}", "run={duration: 20s, replications: 2}"),
         false);
-    assert_near(simulated(&run, "latency_ms").p99, 365.25 / 12 * 86400e3, 0.002);
+    assert_near(simulated(&run, "latency_ms").percentiles[P99].value, 365.25 / 12 * 86400e3, 0.002);
     simulation_free(&run);
 }
 

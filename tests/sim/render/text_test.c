@@ -63,10 +63,12 @@ static void csv_quotes_text_and_disarms_formulas(void **state)
     g_autoptr(GString) text = g_string_new(NULL);
     export_estimates_csv(text, *state);
     assert_string_equal(text->str,
-                        "label,metric,value,ci_low,ci_high,samples,p10,p50,p90,p99,partial\n"
-                        "日本語,errors,2.5e-07,2.4e-07,2.6e-07,10,,,,,\n"
-                        "'=1+1,errors,0,0,0.0037,1000,,,,,\n"
-                        "\"a,\"\"b\"\"\",errors,,,,0,,,,,\n");
+                        "label,metric,value,ci_low,ci_high,samples,p10,p50,p90,p99,partial,"
+                        "p10_ci_low,p10_ci_high,p50_ci_low,p50_ci_high,p90_ci_low,p90_ci_high,p99_"
+                        "ci_low,p99_ci_high\n"
+                        "日本語,errors,2.5e-07,2.4e-07,2.6e-07,10,,,,,,,,,,,,,\n"
+                        "'=1+1,errors,0,0,0.0037,1000,,,,,,,,,,,,,\n"
+                        "\"a,\"\"b\"\"\",errors,,,,0,,,,,,,,,,,,,\n");
 }
 
 static void json_has_null_for_a_missing_number(void **state)

@@ -54,9 +54,9 @@ static void a_mean_gets_students_interval_and_percentiles(void **state)
     assert_near(estimate.value, 50.5, 1e-12);
     assert_near(estimate.ci_high - estimate.ci_low, 2 * 1.9842 * 2.9011, 0.02);
     assert_true(estimate.ci_high - estimate.value > estimate.value - estimate.ci_low);
-    assert_near(estimate.p10, 10, 0.002);
-    assert_near(estimate.p50, 50, 0.002);
-    assert_near(estimate.p99, 99, 0.002);
+    assert_near(estimate.percentiles[P10].value, 10, 0.002);
+    assert_near(estimate.percentiles[P50].value, 50, 0.002);
+    assert_near(estimate.percentiles[P99].value, 99, 0.002);
     tally_clear(&halves[0]);
     tally_clear(&halves[1]);
 }

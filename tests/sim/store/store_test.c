@@ -82,7 +82,9 @@ static void assert_toy_results(struct store *store)
     const struct result_point *point = results_point(results, 0);
     assert_int_equal(json_integer_value(json_object_get(point->coordinates, "a")), 2);
     assert_near(result_estimate(point, "wait_ms")->value, 1500.5, 0);
-    assert_near(result_estimate(point, "wait_ms")->p90, 2700, 0.005);
+    assert_near(result_estimate(point, "wait_ms")->percentiles[P90].value, 2700, 0.005);
+    struct percentile median = result_estimate(point, "wait_ms")->percentiles[P50];
+    assert_true(0 < median.ci_low && median.ci_low < median.value && median.value < median.ci_high);
     assert_true(result_row(point, "wait_ms")->chosen);
     assert_true(isnan(result_estimate(point, "empty")->value));
     assert_null(result_estimate(point, "unmeasured"));

@@ -1,0 +1,82 @@
+/* After Woodruff (1952): the share of the samples below a percentile is a ratio like any other. Its
+ * variance says how many independent samples the data are worth, and so which ranks are the ends.
+ */
+#include "sim/stats/percentiles.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+/* Fewer groups than this say less of the spread than a count of the episodes does. */
+#define FEW_GROUPS 5
+
+void batch_groups_add(struct batch_groups *groups, const struct tally *batch)
+{
+    tally_merge(&groups->groups[groups->batches++ % PERCENTILE_GROUPS], batch);
+}
+
+void batch_groups_clear(struct batch_groups *groups)
+{
+    for (size_t i = 0; i < PERCENTILE_GROUPS; i++)
+        tally_clear(&groups->groups[i]);
+    groups->batches = 0;
+}
+
+/* An episode for each group: its weight below the percentile, out of all its weight. Samples that
+ * tie with the percentile count in part, so that the whole comes to the share. */
+static struct tally share_below(const struct batch_groups *groups, const struct histogram *all,
+                                double value, double share)
+{
+    struct histogram_split whole = histogram_split(all, value);
+    double tie = (share * whole.total - whole.below) / whole.at;
+    struct tally tally = {0};
+    for (size_t i = 0; i < PERCENTILE_GROUPS; i++) {
+        if (!groups->groups[i].histogram)
+            continue;
+        struct histogram_split part = histogram_split(groups->groups[i].histogram, value);
+        tally_episode(&tally, part.below + tie * part.at, part.total);
+    }
+    return tally;
+}
+
+/* With Korn and Graubard's (1998) allowance for a variance that comes from few groups. */
+static double effective_samples(const struct tally *all, struct tally below, double share)
+{
+    if (all->y == all->yy) /* No episode has two samples, or a weight. */
+        return all->y;
+    double groups = tally_effective_episodes(&below);
+    double at_least = groups < FEW_GROUPS ? tally_effective_episodes(all) : 0;
+    if (groups < 2)
+        return at_least;
+    double variance = tally_squares_about(&below, share) * groups / (groups - 1) / pow(below.y, 2);
+    double widening =
+        gsl_cdf_tdist_Qinv(INTERVAL_TAIL, groups - 1) / gsl_cdf_ugaussian_Qinv(INTERVAL_TAIL);
+    return fmax(at_least, share * (1 - share) / variance / pow(widening, 2));
+}
+
+/* The rank, as a share, of the sample at one end: a binomial quantile, by Cornish and Fisher. */
+static double end_share(double share, double samples, double side)
+{
+    double normal = gsl_cdf_ugaussian_Qinv(INTERVAL_TAIL);
+    double skew = (normal * normal - 1) * (1 - 2 * share) / 6;
+    return share + side * normal * sqrt(share * (1 - share) / samples) +
+           (skew + side / 2) / samples;
+}
+
+void percentiles_bound(const struct batch_groups *groups, struct estimate *estimate)
+{
+    struct tally all = {0};
+    for (size_t i = 0; i < PERCENTILE_GROUPS; i++)
+        tally_merge(&all, &groups->groups[i]);
+    for (int i = 0; all.histogram && i < PERCENTILE_COUNT; i++) {
+        struct percentile *percentile = &estimate->percentiles[i];
+        double share = percentile_kinds[i].share;
+        double samples = effective_samples(
+            &all, share_below(groups, all.histogram, percentile->value, share), share);
+        double low = end_share(share, samples, -1), high = end_share(share, samples, 1);
+        percentile->ci_low =
+            low > 0 ? histogram_edge(histogram_quantile(all.histogram, low), false) : 0;
+        percentile->ci_high =
+            high <= 1 ? histogram_edge(histogram_quantile(all.histogram, high), true) : NAN;
+    }
+    tally_clear(&all);
+}
