@@ -7,6 +7,7 @@
 #include "models/redis/node/lifecycle.h"
 #include "models/redis/node/manual_failover.h"
 #include "models/redis/node/membership.h"
+#include "models/redis/node/node_table.h"
 #include "models/redis/node/receive.h"
 #include "models/redis/node/roles.h"
 #include "models/redis/node/saving.h"
@@ -18,7 +19,7 @@
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
 
-enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4 };
+enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
 
 static int64_t ping_interval_ms(const struct redis_settings *settings)
 {
@@ -28,7 +29,10 @@ static int64_t ping_interval_ms(const struct redis_settings *settings)
 
 int64_t cluster_warm_up_ns(const struct redis_settings *settings)
 {
-    return WARM_UP_PING_INTERVALS * MAX(ping_interval_ms(settings), MS_PER_S) * NS_PER_MS;
+    int64_t by_pings_ms = WARM_UP_PING_INTERVALS * MAX(ping_interval_ms(settings), MS_PER_S);
+    /* However long the timeout, each node hears a message a second about a share of the others. */
+    int64_t by_gossip_ms = WARM_UP_MENTIONS * MS_PER_S * 100 / settings->gossip_percent;
+    return MIN(by_pings_ms, by_gossip_ms) * NS_PER_MS;
 }
 
 static bool brings_new_ids(const struct fault_plan *plan)
@@ -54,25 +58,27 @@ static void allocate_block(struct cluster *cluster)
     size_t peers = reserve(cluster, count * count, sizeof *cluster->peers);
     size_t shards = reserve(cluster, count * cluster->shard_count, sizeof *cluster->shards);
     size_t nodes = reserve(cluster, count, sizeof *cluster->nodes);
-    size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs_ms);
+    size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs);
     size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
     size_t primaries = reserve(cluster, cluster->shard_count, sizeof *cluster->reshard_primaries);
     size_t claims = reserve(cluster, count * cluster->claim_words, sizeof *cluster->claims);
     size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
     size_t members = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->members);
     size_t starts = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->bucket_starts);
+    size_t hands = reserve(cluster, node_table_hand_room(count), sizeof *cluster->hands);
     char *block = cluster->block = aligned_grow(NULL, 0, cluster->block_bytes);
     memset(block, 0, cluster->block_bytes);
     cluster->peers = (struct peer *)(block + peers);
     cluster->shards = (struct shard_view *)(block + shards);
     cluster->nodes = (struct node *)(block + nodes);
-    cluster->pongs_ms = (uint32_t *)(block + pongs);
+    cluster->pongs = (uint32_t *)(block + pongs);
     cluster->node_on_host = (int32_t *)(block + hosts);
     cluster->reshard_primaries = (int32_t *)(block + primaries);
     cluster->claims = (uint64_t *)(block + claims);
     cluster->flags = (uint16_t *)(block + flags);
     cluster->members = (uint16_t *)(block + members);
     cluster->bucket_starts = (uint16_t *)(block + starts);
+    cluster->hands = (uint16_t *)(block + hands);
 }
 
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
@@ -98,6 +104,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .reports = {.item_bytes = detection_reports_bytes(node_count), .used = 1},
         .followers = POOL_OF(struct follower),
         .inbox = g_malloc(message_bytes(most_entries)),
+        .watched = g_new(uint16_t, node_count),
         .drawn_for = g_new0(uint64_t, node_count),
     };
     message_store_init(&cluster->messages, most_entries);
@@ -118,6 +125,7 @@ void cluster_free(struct cluster *cluster)
     pool_free(&cluster->followers);
     free(cluster->block);
     g_free(cluster->inbox);
+    g_free(cluster->watched);
     g_free(cluster->drawn_for);
     g_free(cluster);
 }
@@ -131,7 +139,7 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
     to->counters = from->counters;
     to->memory_ends_ns = from->memory_ends_ns;
     to->last_new_node = from->last_new_node;
-    to->shared_bucket_count = from->shared_bucket_count;
+    to->shared_table = from->shared_table;
     to->reshard_plan = from->reshard_plan;
     to->reshard = from->reshard;
     message_store_copy(&to->messages, &from->messages);
@@ -143,6 +151,7 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
 void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
 {
     cluster->random = random_stream(seed, batch, PROTOCOL_STREAM);
+    cluster->shared_table.oldest_hand = cluster->shared_table.hands_dealt;
 }
 
 void cluster_observe(struct cluster *cluster, struct cluster_observer observer)

@@ -104,13 +104,20 @@ static bool is_at_rest(const struct view *view)
            (primary == NOBODY || replication_is_synced(view->cluster, view->self));
 }
 
-static bool knows_the_truth(const struct view *view, int peer)
+/* A node's record of itself, gathered so that every view is compared with one dense array. */
+struct truth {
+    bool member;
+    int16_t primary, shard;
+    uint32_t config_epoch;
+};
+
+static bool knows_the_truth(const struct view *view, int peer, const struct truth *truth)
 {
     uint16_t flags = view->flags[peer];
-    if (!is_member(view->cluster, peer))
+    if (!truth->member)
         return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS);
     const struct peer *belief = &view->peers[peer];
-    const struct peer *truth = &view_of(view->cluster, peer).peers[peer];
+
     bool unanswered =
         flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->cluster->timeout_ms / 4;
     return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered &&
@@ -118,19 +125,28 @@ static bool knows_the_truth(const struct view *view, int peer)
            (truth->shard == NOBODY || belief->config_epoch == truth->config_epoch);
 }
 
-static bool knows_every_truth(const struct view *view)
+static bool all_know_the_truth(const struct cluster *cluster)
 {
-    for (int peer = 0; peer < view->cluster->node_count; peer++)
-        if (!knows_the_truth(view, peer))
-            return false;
+    g_autofree struct truth *truths = g_new(struct truth, cluster->node_count);
+    for (int node = 0; node < cluster->node_count; node++) {
+        const struct peer *own = &view_of(cluster, node).peers[node];
+        truths[node] =
+            (struct truth){is_member(cluster, node), own->primary, own->shard, own->config_epoch};
+    }
+    for (int node = 0; node < cluster->node_count; node++) {
+        struct view view = view_of(cluster, node);
+        for (int peer = 0; truths[node].member && peer < cluster->node_count; peer++)
+            if (!knows_the_truth(&view, peer, &truths[peer]))
+                return false;
+    }
     return true;
 }
 
-static bool holds_for_members(const struct cluster *cluster, bool (*test)(const struct view *))
+static bool all_are_at_rest(const struct cluster *cluster)
 {
     for (int host = 0; host < cluster->host_count; host++) {
         struct view view = view_of(cluster, cluster->node_on_host[host]);
-        if (is_member(cluster, view.self) && !test(&view))
+        if (is_member(cluster, view.self) && !is_at_rest(&view))
             return false;
     }
     return true;
@@ -138,6 +154,6 @@ static bool holds_for_members(const struct cluster *cluster, bool (*test)(const 
 
 bool cluster_is_settled(const struct cluster *cluster)
 {
-    return !reshard_is_under_way(&cluster->reshard) && holds_for_members(cluster, is_at_rest) &&
-           holds_for_members(cluster, knows_every_truth);
+    return !reshard_is_under_way(&cluster->reshard) && all_are_at_rest(cluster) &&
+           all_know_the_truth(cluster);
 }

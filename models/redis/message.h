@@ -17,8 +17,11 @@ enum message_type {
 
 struct gossip_entry {
     uint16_t node;
-    uint16_t flags;   /* The sender's enum peer_flag for it. */
-    uint32_t time_ms; /* The pong time; for a banned node, what is left of the ban. */
+    uint16_t flags; /* The sender's enum peer_flag for it. */
+    union {
+        uint32_t pong; /* See pong_time.h. */
+        uint32_t ban_left_ms;
+    };
 };
 
 struct message {

@@ -15,6 +15,9 @@
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
 enum timer_kind { TIMER_TICK, TIMER_SAVED, TIMER_REPLICATION, TIMER_RESHARD };
 enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
+enum {
+    GLANCE_PEERS = 32
+}; /* Searches of a row pass over this many at once, in vector registers. */
 
 enum peer_flag {
     PEER_SELF = 1 << 0,
@@ -87,6 +90,13 @@ struct table_place {
     int row;
     int bucket_count; /* 0: the table must be rebuilt before the next draw. */
     int shift;
+    int64_t next_hand;
+};
+
+/* See node_table.h. Hands are numbered as they are dealt. */
+struct shared_table {
+    int bucket_count; /* 0 until it is first needed. */
+    int64_t oldest_hand, hands_dealt;
 };
 
 /* All that is lost with the process. */
@@ -132,7 +142,8 @@ struct cluster {
     int64_t wall_origin_ns;
     struct bus_counters counters;
     int64_t memory_ends_ns;
-    int last_new_node, shared_bucket_count;
+    int last_new_node;
+    struct shared_table shared_table;
     struct reshard reshard;
     struct message_store messages;
     struct pool reports, followers;
@@ -142,17 +153,18 @@ struct cluster {
     struct peer *peers;
     struct shard_view *shards;
     struct node *nodes;
-    uint32_t *pongs_ms; /* These wrap round, so only differences mean anything. */
+    uint32_t *pongs; /* See pong_time.h. */
     int32_t *node_on_host;
     int32_t *reshard_primaries; /* By shard, as the resharding tool found them. */
     uint64_t *claims;
     uint16_t *flags;
-    uint16_t *members, *bucket_starts; /* See node_table.h. */
+    uint16_t *members, *bucket_starts, *hands; /* See node_table.h. */
 
     /* Scratch space, which carries nothing from one event to the next. */
     struct message *inbox;
-    uint64_t *drawn_for; /* The number of the last message for which each node was drawn. */
-    uint64_t gossip_number;
+    uint16_t *watched;
+    uint64_t *drawn_for; /* The number of the last message or hand that each node was drawn for. */
+    uint64_t draw_number;
 };
 
 /* One node at one instant, with its rows at hand. It lasts for one event. */
@@ -162,7 +174,7 @@ struct view {
     int self;
     int64_t now_ms;
     uint16_t *flags;
-    uint32_t *pongs_ms;
+    uint32_t *pongs;
     struct peer *peers;
     struct shard_view *shards;
     bool state_due, election_due; /* Work for before the node sleeps (R5). */
@@ -178,7 +190,7 @@ static inline struct view view_of(const struct cluster *cluster, int node)
         .self = node,
         .now_ms = (uint64_t)(cluster->wall_origin_ns + clock_ns) / NS_PER_MS,
         .flags = cluster->flags + row,
-        .pongs_ms = cluster->pongs_ms + row,
+        .pongs = cluster->pongs + row,
         .peers = cluster->peers + row,
         .shards = cluster->shards + (size_t)node * cluster->shard_count,
     };
@@ -205,10 +217,20 @@ static inline int view_quorum(const struct view *view)
     return view->node->voter_count / 2 + 1;
 }
 
-/* Negative for a pong that a faster clock has dated. */
-static inline int32_t view_pong_age_ms(const struct view *view, int peer)
+/* The first peer from `peer` on that has any of the flags, or the number of nodes. */
+static inline int view_next_flagged(const struct view *view, int peer, uint16_t wanted)
 {
-    return (int32_t)((uint32_t)view->now_ms - view->pongs_ms[peer]);
+    int node_count = view->cluster->node_count;
+    for (; peer + GLANCE_PEERS <= node_count; peer += GLANCE_PEERS) {
+        uint16_t seen = 0;
+        for (int i = 0; i < GLANCE_PEERS; i++)
+            seen |= view->flags[peer + i];
+        if (seen & wanted)
+            break;
+    }
+    while (peer < node_count && !(view->flags[peer] & wanted))
+        peer++;
+    return peer;
 }
 
 static inline bool view_holds_writes(const struct view *view)

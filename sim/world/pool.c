@@ -1,13 +1,18 @@
 #include "sim/world/pool.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "sim/base/aligned.h"
 
 void pool_reserve(struct pool *pool, uint32_t capacity)
 {
     if (capacity <= pool->capacity)
         return;
-    pool->items = g_realloc_n(pool->items, capacity, pool->item_bytes);
+    size_t item_bytes = pool->item_bytes;
+    pool->items = aligned_grow(pool->items, MIN(pool->used, pool->capacity) * item_bytes,
+                               capacity * item_bytes);
     pool->capacity = capacity;
 }
 
@@ -24,5 +29,5 @@ void pool_copy(struct pool *to, const struct pool *from)
 
 void pool_free(struct pool *pool)
 {
-    g_free(pool->items);
+    free(pool->items);
 }

@@ -28,6 +28,12 @@ uint32_t tcp_establish(struct world *world, uint32_t host, uint32_t peer, uint8_
     return socket;
 }
 
+void tcp_expect_connections(struct world *world, uint32_t count)
+{
+    /* Room for more costs nothing until it is touched. */
+    pool_reserve(&world->connections, 2 * count);
+}
+
 static inline uint32_t enqueue(struct world *world, uint32_t socket, uint32_t kind,
                                uint32_t message)
 {

@@ -17,6 +17,8 @@ enum { TCP_MAX_TIMEOUTS = 15 };
 uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
 /* A connection that is already up, with no event, for building a settled state. */
 uint32_t tcp_establish(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
+/* Spares a model that is about to make this many the cost of growing by steps. */
+void tcp_expect_connections(struct world *world, uint32_t count);
 /* `message` is the model's handle. It comes back once, in WORLD_MESSAGE or WORLD_DROPPED.
  * Messages sent during a connect wait for it. */
 void tcp_send(struct world *world, uint32_t socket, uint32_t message, uint32_t bytes);
@@ -26,6 +28,15 @@ void tcp_close(struct world *world, uint32_t socket);
 static inline uint32_t tcp_other_end(uint32_t socket)
 {
     return socket ^ 1;
+}
+
+/* Starts to fetch a connection into the cache, for a send that is soon to come. */
+G_ALWAYS_INLINE static inline void tcp_prefetch(const struct world *world, uint32_t socket)
+{
+    const struct pool *pool = &world->connections;
+    const char *connection = (const char *)pool->items + (size_t)(socket / 2) * pool->item_bytes;
+    __builtin_prefetch(connection);
+    __builtin_prefetch(connection + pool->item_bytes - 1);
 }
 
 static inline bool tcp_is_outbound(uint32_t socket)

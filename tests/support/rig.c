@@ -4,7 +4,7 @@
 
 #include "sim/world/faults.h"
 
-enum { MOST_HOSTS = 32, PATIENCE_MS = 300000 };
+enum { MOST_HOSTS_STRUCK = 32, PATIENCE_MS = 300000 };
 
 static const struct {
     enum fault_kind kind;
@@ -35,7 +35,7 @@ static struct fault_plan *plan_mishaps(void)
     plan->count = MISHAP_COUNT;
     for (int i = 0; i < MISHAP_COUNT; i++)
         plan->faults[i] = (struct fault){&mishaps[i].config, mishaps[i].kind, TARGET_NAMED_HOSTS,
-                                         .named = g_new(uint32_t, MOST_HOSTS)};
+                                         .named = g_new(uint32_t, MOST_HOSTS_STRUCK)};
     return plan;
 }
 
@@ -110,8 +110,7 @@ void rig_start(struct rig *rig, uint64_t seed)
     int shards = (int)rig->settings.shards, members = shards * (1 + (int)rig->settings.replicas);
     rig->seed = seed;
     rig->hosts = members + rig->strangers;
-    assert_in_range(rig->hosts, 1, MOST_HOSTS);
-    int shard_of_host[MOST_HOSTS];
+    g_autofree int *shard_of_host = g_new(int, rig->hosts);
     for (int host = 0; host < rig->hosts; host++)
         shard_of_host[host] = host < members ? host % shards : NOBODY;
 

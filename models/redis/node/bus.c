@@ -1,6 +1,7 @@
 #include "models/redis/node/bus.h"
 
 #include "models/redis/node/gossip.h"
+#include "models/redis/node/prefetch.h"
 #include "models/redis/node/slot_claims.h"
 #include "sim/world/tcp.h"
 
@@ -95,6 +96,8 @@ static void transmit(struct view *view, uint32_t socket, enum message_type type,
     uint32_t handle = message_new(&cluster->messages, entries);
     struct message *message = message_at(&cluster->messages, handle);
     write_header(view, message, type);
+    prefetch_for_header(cluster, message, recipient);
+    tcp_prefetch(cluster->world, socket);
     uint32_t bytes = gossips ? HEADER_BYTES + gossip_write(view, message, recipient)
                              : write_subject(view, message, subject);
     if (cluster->claim_words)

@@ -9,7 +9,7 @@ enum { START_WAIT_MS = 2000, LEAST_REJOIN_WAIT_MS = 500, MOST_REJOIN_WAIT_MS = 5
 /* What one node has been told of one peer. It exists only while `count` is above 0. */
 struct reports {
     uint32_t count;      /* Lapsed ones count until they are noticed. */
-    uint32_t heard_ms[]; /* By reporter; 0 is none. They wrap round like pong times. */
+    uint32_t heard_ms[]; /* By reporter; 0 is none. They wrap round. */
 };
 
 uint32_t detection_reports_bytes(int node_count)

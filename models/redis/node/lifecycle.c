@@ -3,6 +3,7 @@
 #include "models/redis/node/bus.h"
 #include "models/redis/node/detection.h"
 #include "models/redis/node/membership.h"
+#include "models/redis/node/pong_time.h"
 #include "models/redis/node/saving.h"
 #include "models/redis/node/tick.h"
 #include "sim/world/tcp.h"
@@ -20,8 +21,8 @@ static void settle_record(struct view *view, int peer, int shard)
     if (peer != view->self) {
         membership_add(view, peer, 0);
         view->flags[peer] &= ~PEER_UNLINKED;
-        view->pongs_ms[peer] =
-            view->now_ms - random_below(&cluster->random, cluster->ping_interval_ms);
+        view->pongs[peer] =
+            pong_stamp(view->now_ms - random_below(&cluster->random, cluster->ping_interval_ms));
         record->socket = tcp_establish(cluster->world, view->self, peer, CHANNEL_BUS);
     }
     record->config_epoch = shard + 1;
@@ -50,6 +51,7 @@ static void settle_view(struct view *view, const int *shard_of_host)
 
 void lifecycle_settle(struct cluster *cluster, const int *shard_of_host)
 {
+    tcp_expect_connections(cluster->world, cluster->host_count * cluster->host_count);
     for (int host = 0; host < cluster->host_count; host++) {
         cluster->nodes[host].host = cluster->node_on_host[host] = host;
         struct view view = view_of(cluster, host);
@@ -84,7 +86,7 @@ static void reload_record(struct view *view, int peer)
     const struct peer *saved = &view->peers[peer];
     view->flags[peer] &= ~(PEER_BANNED | PEER_OWED_MEET | PEER_SEES_PRIMARY_FAILED);
     view->node->process.pfail_count += (view->flags[peer] & PEER_PFAIL) != 0;
-    view->pongs_ms[peer] = view->now_ms;
+    view->pongs[peer] = pong_stamp(view->now_ms);
     view->peers[peer] = (struct peer){.ping_ms = view->now_ms,
                                       .fail_ms = view->now_ms,
                                       .config_epoch = saved->config_epoch,

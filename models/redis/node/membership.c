@@ -3,6 +3,7 @@
 #include "models/redis/node/bus.h"
 #include "models/redis/node/detection.h"
 #include "models/redis/node/node_table.h"
+#include "models/redis/node/pong_time.h"
 #include "models/redis/node/roles.h"
 #include "models/redis/node/slot_claims.h"
 
@@ -12,7 +13,7 @@ enum { NEVER_HEARD_AGE_MS = 1000000000 };
 static void blank_record(struct view *view, int peer, uint16_t flags)
 {
     view->flags[peer] = flags;
-    view->pongs_ms[peer] = view->now_ms - NEVER_HEARD_AGE_MS;
+    view->pongs[peer] = pong_stamp(view->now_ms - NEVER_HEARD_AGE_MS);
     view->peers[peer] = (struct peer){.primary = NOBODY, .shard = NOBODY};
 }
 

@@ -8,6 +8,8 @@
 #include "models/redis/node/gossip.h"
 #include "models/redis/node/manual_failover.h"
 #include "models/redis/node/membership.h"
+#include "models/redis/node/pong_time.h"
+#include "models/redis/node/prefetch.h"
 #include "models/redis/node/roles.h"
 #include "models/redis/node/saving.h"
 #include "models/redis/node/tick.h"
@@ -40,7 +42,7 @@ static void hear_answer(struct view *view, int peer, int sender)
     if (peer != sender)
         return;
     view->flags[peer] &= ~(PEER_PINGED | PEER_OWED_MEET);
-    view->pongs_ms[peer] = view->now_ms;
+    view->pongs[peer] = pong_stamp(view->now_ms);
     tick_need_after(view, view->now_ms + view->cluster->ping_interval_ms);
     if (view->flags[peer] & PEER_SUSPECTED)
         detection_reconsider(view, peer);
@@ -82,31 +84,14 @@ static void hear_body(struct view *view, const struct message *message, uint32_t
     }
 }
 
-/* In a large cluster a node's rows have left the cache since its last event, and gossip is about to
- * touch most of their lines. Asked for together, they arrive together. */
-static void warm_cache(const struct view *view, const struct message *message)
-{
-    enum { PEERS_PER_LINE = CACHE_LINE_BYTES / sizeof *view->flags };
-    int node_count = view->cluster->node_count;
-    if (node_count < 8 * PEERS_PER_LINE)
-        return;
-    __builtin_prefetch(&view->peers[message->sender]);
-    __builtin_prefetch(&view->shards[MAX(message->shard, 0)]);
-    __builtin_prefetch(&view->peers[MAX(view_primary(view), 0)]);
-    /* The sender of a PING has not been idle for long when the PONG comes. */
-    for (int peer = 0; message->type == MESSAGE_PING && peer < node_count; peer += PEERS_PER_LINE) {
-        __builtin_prefetch(&view->flags[peer]);
-        __builtin_prefetch(&view->pongs_ms[peer]);
-        __builtin_prefetch(&view->pongs_ms[peer + PEERS_PER_LINE / 2]);
-    }
-}
-
 static void hear_message(struct view *view, const struct world_event *event)
 {
     /* Whatever is sent in answer may move the pool, so the message is read from a copy. */
     struct cluster *cluster = view->cluster;
     const struct message *pooled = message_at(&cluster->messages, event->subject);
-    warm_cache(view, pooled);
+    /* The sender of a PING has not been idle for long when the PONG comes. */
+    if (pooled->type == MESSAGE_PING)
+        prefetch_for_gossip(view);
     const struct message *message =
         memcpy(cluster->inbox, pooled, message_bytes(pooled->entry_count + cluster->claim_words));
     message_free(&cluster->messages, event->subject);

@@ -6,7 +6,9 @@
 #include "models/redis/node/manual_failover.h"
 #include "models/redis/node/membership.h"
 #include "models/redis/node/node_table.h"
+#include "models/redis/node/pong_time.h"
 #include "models/redis/node/replica_migration.h"
+#include "models/redis/node/watch_list.h"
 #include "sim/world/tcp.h"
 
 #define NOMINAL_PERIOD_NS (100 * NS_PER_MS)
@@ -14,7 +16,7 @@
 
 enum {
     TICKS_PER_SECOND = 10,
-    GLANCE_PEERS = 16,
+
     RANDOM_PING_DRAWS = 5,
     LEAST_HANDSHAKE_MS = 1000,
     CONNECTS_PER_TIMEOUT = 20,
@@ -141,33 +143,15 @@ static int64_t throttle_deadline_ms(const struct view *view, int peer)
     return view->peers[peer].link_ms + cluster->timeout_ms / CONNECTS_PER_TIMEOUT - 1;
 }
 
-/* What the tick needs to know of a run of peers to pass over it. The loop has no branch, so it is
- * vectorised. */
-struct glance {
-    uint16_t flags;
-    int32_t oldest_pong_ms;
-};
-
-static struct glance glance_at(const struct view *view, int first, int end)
-{
-    struct glance glance = {0, INT32_MIN};
-    for (int peer = first; peer < end; peer++) {
-        glance.flags |= view->flags[peer];
-        glance.oldest_pong_ms = MAX(glance.oldest_pong_ms, view_pong_age_ms(view, peer));
-    }
-    return glance;
-}
-
 /* R4(a) */
 static void mend_links(struct view *view)
 {
     const uint16_t *flags = view->flags;
     int node_count = view->cluster->node_count;
-    if (!(glance_at(view, 0, node_count).flags & (PEER_UNLINKED | PEER_HANDSHAKE)))
-        return;
-    for (int peer = 0; peer < node_count; peer++) {
-        if (G_LIKELY(!(flags[peer] & (PEER_UNLINKED | PEER_HANDSHAKE))) ||
-            flags[peer] & (PEER_STRANGER | PEER_NO_ADDRESS))
+    for (int peer = 0;
+         (peer = view_next_flagged(view, peer, PEER_UNLINKED | PEER_HANDSHAKE)) < node_count;
+         peer++) {
+        if (flags[peer] & (PEER_STRANGER | PEER_NO_ADDRESS))
             continue;
         if (flags[peer] & PEER_HANDSHAKE && view->now_ms > handshake_deadline_ms(view, peer))
             membership_remove(view, peer);
@@ -181,14 +165,15 @@ static void ping_at_random(struct view *view)
 {
     struct node_table table = node_table_of(view);
     int chosen = NOBODY;
-    int32_t oldest_ms = INT32_MIN;
+    uint32_t now = pong_stamp(view->now_ms);
+    int32_t oldest = INT32_MIN;
     for (int draw = 0; draw < RANDOM_PING_DRAWS; draw++) {
         int peer = node_table_pick(&table, random_bits(&view->cluster->random));
         bool wasted =
             view->flags[peer] & (PEER_SELF | PEER_HANDSHAKE | PEER_UNLINKED | PEER_PINGED);
-        int32_t age_ms = wasted ? INT32_MIN : view_pong_age_ms(view, peer);
-        chosen = age_ms > oldest_ms ? peer : chosen;
-        oldest_ms = MAX(oldest_ms, age_ms);
+        int32_t age = wasted ? INT32_MIN : pong_stamp_lead(now, view->pongs[peer]);
+        chosen = age > oldest ? peer : chosen;
+        oldest = MAX(oldest, age);
     }
     if (chosen != NOBODY)
         bus_ping(view, chosen);
@@ -219,7 +204,7 @@ static int64_t watch_peer(struct view *view, int peer)
     if (*flags & PEER_HANDSHAKE)
         return handshake_deadline_ms(view, peer);
     int64_t overdue_ms =
-        view->now_ms - view_pong_age_ms(view, peer) + view->cluster->ping_interval_ms;
+        pong_stamp_ms(view->pongs[peer], view->now_ms) + view->cluster->ping_interval_ms;
     if (!(*flags & PEER_PINGED) && view->now_ms > overdue_ms)
         bus_ping(view, peer);
     if (*flags & PEER_PINGED)
@@ -229,40 +214,20 @@ static int64_t watch_peer(struct view *view, int peer)
     return throttle_ms ? throttle_ms : overdue_ms;
 }
 
-/* Whether peers have links and no ping is out or due. */
-static bool is_quiet(const struct view *view, struct glance glance)
-{
-    return !(glance.flags &
-             (PEER_SELF | PEER_UNLINKED | PEER_REFUSED | PEER_PINGED | PEER_HANDSHAKE)) &&
-           glance.oldest_pong_ms <= view->cluster->ping_interval_ms;
-}
-
 /* Returns the earliest deadline. */
 static int64_t watch_peers(struct view *view)
 {
-    int node_count = view->cluster->node_count;
-    int32_t oldest_ms = INT32_MIN;
-    int64_t deadline_ms = NO_DEADLINE;
-    for (int peer = 0; peer < node_count; peer++) {
-        if (peer % GLANCE_PEERS == 0 && peer + GLANCE_PEERS <= node_count) {
-            struct glance run = glance_at(view, peer, peer + GLANCE_PEERS);
-            if (is_quiet(view, run)) {
-                oldest_ms = MAX(oldest_ms, run.oldest_pong_ms);
-                peer += GLANCE_PEERS - 1;
-                continue;
-            }
-        }
-        struct glance one = glance_at(view, peer, peer + 1);
-        if (is_quiet(view, one)) {
-            oldest_ms = MAX(oldest_ms, one.oldest_pong_ms);
-        } else if (!(one.flags & (PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS))) {
-            int64_t peers_deadline_ms = watch_peer(view, peer);
-            deadline_ms = MIN(deadline_ms, peers_deadline_ms);
-            if (one.flags & PEER_REFUSED)
-                bus_link_lost(view, peer);
-        }
+    struct watch_list list = watch_list_of(view);
+    int64_t deadline_ms = list.next_ping_ms;
+    for (int i = 0; i < list.count; i++) {
+        int peer = list.peers[i];
+        bool refused = view->flags[peer] & PEER_REFUSED;
+        int64_t peers_deadline_ms = watch_peer(view, peer);
+        deadline_ms = MIN(deadline_ms, peers_deadline_ms);
+        if (refused)
+            bus_link_lost(view, peer);
     }
-    return MIN(deadline_ms, view->now_ms - oldest_ms + view->cluster->ping_interval_ms);
+    return deadline_ms;
 }
 
 /* Whether something is under way that every tick may advance. */
