@@ -3,6 +3,7 @@
 #include "cli/common/command.h"
 #include "cli/common/keys.h"
 #include "models/keys/placement.h"
+#include "sim/measured/pattern.h"
 
 struct server_list {
     char **names;
@@ -20,16 +21,14 @@ static bool check_names(char **names, GError **error)
     if (!names[0] || g_strv_length(names) > PLACEMENT_MAX_SERVERS)
         return fail_with(error, ERROR_INPUT, "--servers: expected from 1 to %d servers",
                          PLACEMENT_MAX_SERVERS);
-    for (char **name = names; *name; name++)
-        g_strstrip(*name);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **name = names; *name; name++) {
-        if (!g_regex_match_simple("^([^:\\s]+|\\[\\S+\\])(:[1-9][0-9]{0,4})?$", *name, G_REGEX_RAW,
-                                  0))
+        if (!line_matches("^([^:\\s]+|\\[\\S+\\])(:[1-9][0-9]{0,4})?$", g_strstrip(*name)))
             return fail_with(error, ERROR_INPUT,
                              "--servers: expected HOST or HOST:PORT between the commas, not '%s'; "
                              "weights are not modelled",
                              *name);
-        if (g_strv_contains((const char *const *)name + 1, *name))
+        if (!g_hash_table_add(seen, *name))
             return fail_with(error, ERROR_INPUT, "--servers: '%s' is listed twice", *name);
     }
     return true;

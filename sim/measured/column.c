@@ -6,7 +6,7 @@
 #include "sim/settings/quantity.h"
 #include "sim/yaml/names.h"
 
-enum { MOST_MEGABYTES = 32 };
+enum { MOST_MEGABYTES = 100 };
 
 struct table {
     const char *file;
@@ -65,6 +65,8 @@ static bool is_summary(const struct sheet *sheet, size_t row)
 {
     static const char *const labels[] = {"total", "grand total", "sum", "average", "avg",
                                          "mean",  "median",      "min", "max",     NULL};
+    if (!g_ascii_isalpha(*sheet_cell(sheet, row, 0)))
+        return false;
     g_autofree char *label = g_strdelimit(g_strdup(sheet_cell(sheet, row, 0)), ":", ' ');
     return names_find(labels, g_strchomp(label)) >= 0;
 }
@@ -76,11 +78,12 @@ static double read_time_s(const char *cell)
     if (quantity_parse(PARAM_NUMBER, cell, NULL, &number))
         return is_unix_time(number) ? number : is_unix_time(number / 1000) ? number / 1000 : 0;
     g_autofree char *text = g_strdelimit(g_strdup(cell), "/", '-');
-    g_autofree char *with_seconds = g_strconcat(text, ":00", NULL);
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, utc);
-    if (!time)
+    if (!time) {
+        g_autofree char *with_seconds = g_strconcat(text, ":00", NULL);
         time = g_date_time_new_from_iso8601(with_seconds, utc);
+    }
     return time ? (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6 : 0;
 }
 
@@ -238,12 +241,12 @@ static bool read_table(struct table *table, const char *column, struct measureme
     return read_column(&chosen, measurements, error);
 }
 
-bool column_read(const struct measurement_request *request, const char *text,
+bool column_read(const struct measurement_request *request, struct transcript *lines,
                  struct measurements *measurements, GError **error)
 {
-    if (strlen(text) > (size_t)MOST_MEGABYTES << 20)
-        return fail_with(error, ERROR_INPUT, "%s: larger than the limit of %d MB for a table",
-                         request->file, MOST_MEGABYTES);
+    g_autofree char *text = transcript_whole(lines, MOST_MEGABYTES, error);
+    if (!text)
+        return false;
     struct sheet *sheet = sheet_parse(text);
     struct table table = {.file = request->file, .sheet = sheet, .unit = request->unit};
     measurements->form = "a table";

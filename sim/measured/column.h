@@ -2,5 +2,5 @@
 #pragma once
 #include "sim/measured/measurements.h"
 
-bool column_read(const struct measurement_request *request, const char *text,
+bool column_read(const struct measurement_request *request, struct transcript *lines,
                  struct measurements *measurements, GError **error);

@@ -1,16 +1,17 @@
 #include "sim/measured/measurements.h"
 
-#include <gsl/gsl_sort_double.h>
-
 #include "sim/measured/column.h"
 #include "sim/measured/ping.h"
 #include "sim/settings/quantity.h"
+
+enum { MOST_SAMPLES = 20000000 };
 
 bool measurements_add(struct measurements *measurements, const char *number, const char *unit)
 {
     static const struct param duration = {.type = PARAM_DURATION};
     double value_ns;
-    if (!quantity_parse(PARAM_DURATION, number, unit, &value_ns) || value_ns < 0 ||
+    if (measurements->samples_ns->len > MOST_SAMPLES ||
+        !quantity_parse(PARAM_DURATION, number, unit, &value_ns) || value_ns < 0 ||
         value_ns > param_max(&duration))
         return false;
     g_array_append_val(measurements->samples_ns, value_ns);
@@ -42,11 +43,18 @@ static bool read_any_form(const struct measurement_request *request, struct tran
     if (!form)
         form = recognise(request->forms, lines);
     if (!form || request->column || request->unit)
-        return column_read(request, lines->text, measurements, error);
+        return column_read(request, lines, measurements, error);
     char *title = transcript_pass_title(lines, form->looks_own);
     if (title)
         g_ptr_array_add(measurements->remarks, title);
+    transcript_stream(lines);
     return form->read(lines, measurements, error);
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+    double one = *(const double *)a, other = *(const double *)b;
+    return (one > other) - (one < other);
 }
 
 bool measurements_read(struct measurement_request request, struct measurements *measurements,
@@ -55,13 +63,20 @@ bool measurements_read(struct measurement_request request, struct measurements *
     *measurements = (struct measurements){.samples_ns = g_array_new(FALSE, FALSE, sizeof(double)),
                                           .remarks = g_ptr_array_new_with_free_func(g_free)};
     struct transcript lines;
-    bool read = transcript_open(&lines, request.file, error) &&
+    bool read = transcript_open_log(&lines, request.file, error) &&
                 read_any_form(&request, &lines, measurements, error);
-    transcript_close(&lines);
+    read = transcript_close(&lines, error) && read;
     GArray *samples_ns = measurements->samples_ns;
+    if (samples_ns->len > MOST_SAMPLES) {
+        g_clear_error(error); /* The reader took it for a bad value. */
+        return fail_with(error, ERROR_INPUT,
+                         "%s: more than the limit of %d durations; use a part of it", request.file,
+                         MOST_SAMPLES);
+    }
     if (read && samples_ns->len == 0)
         return fail_with(error, ERROR_INPUT, "%s: holds no durations, such as 1.5ms", request.file);
-    gsl_sort((double *)samples_ns->data, 1, samples_ns->len);
+    if (read)
+        g_array_sort(samples_ns, compare_samples);
     return read;
 }
 

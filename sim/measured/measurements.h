@@ -31,7 +31,7 @@ bool measurements_read(struct measurement_request request, struct measurements *
                        GError **error);
 void measurements_clear(struct measurements *measurements);
 
-/* For the forms' readers. Adds a number of some unit; false if it is out of range. */
+/* For the forms' readers. Adds a number of some unit; false if it is out of range, or too many. */
 bool measurements_add(struct measurements *measurements, const char *number, const char *unit);
 /* Widens the span to a Unix time. */
 void measurements_stamp(struct measurements *measurements, double at_s);

@@ -7,7 +7,7 @@
 #define STAMP "^(?:\\[[\\d.:]+\\] *)?"
 #define FPING_HOST STAMP "(\\S+) +: "
 
-enum { MOST_REPLIES = 20000000, SEQUENCE_WRAP = 65536 };
+enum { SEQUENCE_WRAP = 65536 };
 
 /* One host's probes, up to their summary. */
 struct run {
@@ -58,8 +58,7 @@ static void close_run(struct reading *reading, struct run *run)
 
 static bool add_time(struct reading *reading, char *milliseconds)
 {
-    return reading->measurements->samples_ns->len < MOST_REPLIES &&
-           measurements_add(reading->measurements, g_strdelimit(milliseconds, ",", '.'), "ms");
+    return measurements_add(reading->measurements, g_strdelimit(milliseconds, ",", '.'), "ms");
 }
 
 /* A loss may show only as a gap in the numbers. A late reply's number is behind, and adds none. */
@@ -219,8 +218,8 @@ static bool read_probes(struct transcript *lines, struct measurements *measureme
                                      "not a line of %s's output; remove it, or start it with #",
                                      measurements->form);
         if (kind->read && !kind->read(&reading, groups))
-            return transcript_refuse(lines, error, "a time that is no number, or over %d replies",
-                                     MOST_REPLIES);
+            return transcript_refuse(lines, error,
+                                     "a time that is no number; correct or remove the line");
     }
     for (size_t i = 0; i < runs->len; i++)
         close_run(&reading, runs->pdata[i]);
@@ -229,7 +228,7 @@ static bool read_probes(struct transcript *lines, struct measurements *measureme
                                           "are missed; keep every reply's line to include them");
     return measurements->received > 0 ||
            fail_with(error, ERROR_INPUT, "%s: no probe was answered; measure a host that is up",
-                     lines->file);
+                     lines->file.name);
 }
 
 const struct measurement_form ping_forms[] = {{looks_own, recognises, read_probes}, {0}};

@@ -2,51 +2,63 @@
 
 #include <string.h>
 
-#include "sim/base/text_file.h"
-
-enum { MOST_MEGABYTES = 512 }; /* A log of 100 probes a second grows by over 100 MB a day. */
-
-static const GRegex *compiled(const char *pattern)
+/* A crash can leave NULs in a log. They become bytes that are not UTF-8, like any other damage. */
+static void mark_nuls(GString *text)
 {
-    static GHashTable *known;
-    if (!known)
-        known = g_hash_table_new(NULL, NULL);
-    if (!g_hash_table_contains(known, pattern))
-        g_hash_table_insert(known, (void *)pattern, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
-    return g_hash_table_lookup(known, pattern);
+    for (char *byte = strchr(text->str, '\0'), *end = text->str + text->len; byte < end; byte++)
+        *byte = (char)(*byte ? *byte : '\xff');
+}
+
+static void rewind_lines(struct transcript *lines)
+{
+    g_assert(!lines->streams);
+    lines->next = text_file_start(&lines->file);
+    lines->number = 0;
+}
+
+bool transcript_open_log(struct transcript *lines, const char *file, GError **error)
+{
+    *lines = (struct transcript){.line = g_string_new("")};
+    if (!text_file_open(&lines->file, file, error) ||
+        !text_file_fill(&lines->file, (size_t)TRANSCRIPT_HEAD_MB << 20, error))
+        return false;
+    GString *head = lines->file.held;
+    if (memchr(head->str, '\0', MIN(head->len, 16)))
+        return fail_with(error, ERROR_INPUT, "%s: not UTF-8 text; save it as plain text in UTF-8",
+                         file);
+    mark_nuls(head);
+    rewind_lines(lines);
+    return true;
 }
 
 bool transcript_open(struct transcript *lines, const char *file, GError **error)
 {
-    static const char byte_order_mark[] = "\ufeff";
-    *lines = (struct transcript){0};
-    size_t length;
-    g_autofree char *bytes = text_file_read(file, MOST_MEGABYTES, &length, error);
-    if (!bytes)
-        return false;
-    if (memchr(bytes, '\0', MIN(length, 16)))
-        return fail_with(error, ERROR_INPUT, "%s: not UTF-8 text; save it as plain text in UTF-8",
-                         file);
-    size_t mark = g_str_has_prefix(bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    lines->file = g_strdup(file);
-    lines->text = g_utf8_make_valid(bytes + mark, (gssize)(length - mark));
-    lines->line = g_string_new("");
-    transcript_rewind(lines);
-    return true;
+    return transcript_open_log(lines, file, error) &&
+           text_file_load(&lines->file, TRANSCRIPT_HEAD_MB, error);
 }
 
-void transcript_close(struct transcript *lines)
+void transcript_stream(struct transcript *lines)
 {
-    g_free(lines->file);
-    g_free(lines->text);
-    if (lines->line)
-        g_string_free(lines->line, TRUE);
+    lines->streams = true;
 }
 
-void transcript_rewind(struct transcript *lines)
+bool transcript_close(struct transcript *lines, GError **error)
 {
-    lines->next = lines->text;
-    lines->number = 0;
+    text_file_close(&lines->file);
+    g_string_free(lines->line, TRUE);
+    if (!lines->failure)
+        return true;
+    g_clear_error(error);
+    g_propagate_error(error, lines->failure);
+    return false;
+}
+
+char *transcript_whole(struct transcript *lines, size_t limit_megabytes, GError **error)
+{
+    if (!text_file_load(&lines->file, limit_megabytes, error))
+        return NULL;
+    mark_nuls(lines->file.held);
+    return g_utf8_make_valid(text_file_start(&lines->file), -1);
 }
 
 const char *line_after(const char *line)
@@ -67,29 +79,55 @@ static bool is_prompt(const char *line)
                line);
 }
 
-static void remove_colours(GString *line)
+/* Reads on until the next line and the start of another are held, and returns its length. */
+static size_t hold_line(struct transcript *lines)
 {
-    g_autofree char *plain =
-        g_regex_replace_literal(compiled("\033\\[[\\d;]*m"), line->str, -1, 0, "", 0, NULL);
-    g_string_assign(line, plain);
+    for (;;) {
+        size_t length = strcspn(lines->next, "\r\n");
+        const char *end = lines->next + length;
+        if ((end[0] && *line_after(end)) || !lines->streams || lines->file.ended || lines->failure)
+            return length;
+        if (!text_file_advance(&lines->file, lines->next, lines->number + 1, &lines->failure))
+            g_string_truncate(lines->file.held, 0);
+        mark_nuls(lines->file.held);
+        lines->next = lines->file.held->str;
+    }
+}
+
+static void replace_line(GString *line, char *replacement)
+{
+    g_string_assign(line, replacement);
+    g_free(replacement);
+}
+
+/* Does what a terminal would: erases, and shows no colour codes. */
+static void obey_escapes(GString *line)
+{
+    static const char erase_line[] = "\033[2K";
+    const char *erased = g_strrstr(line->str, erase_line);
+    replace_line(line, line_replace("\033\\[[\\d;]*m",
+                                    erased ? erased + strlen(erase_line) : line->str, ""));
 }
 
 const char *transcript_next_verbatim(struct transcript *lines)
 {
-    static const char erase_line[] = "\033[2K";
-    g_string_truncate(lines->line, 0);
-    g_string_append_len(lines->line, lines->next, (gssize)strcspn(lines->next, "\r\n"));
-    lines->next = line_after(lines->next);
+    size_t length = hold_line(lines);
+    GString *line =
+        g_string_append_len(g_string_truncate(lines->line, 0), lines->next, (gssize)length);
+    lines->next = line_after(lines->next + length);
     lines->number++;
-    g_string_replace(lines->line, "\u00a0", " ", 0);
-    if (strchr(lines->line->str, '\033'))
-        remove_colours(lines->line);
-    char *erased = g_strrstr(lines->line->str, erase_line);
-    return g_strstrip(erased ? erased + strlen(erase_line) : lines->line->str);
+    if (strchr(line->str, '\033'))
+        obey_escapes(line);
+    if (!g_str_is_ascii(line->str)) {
+        replace_line(line, g_utf8_make_valid(line->str, -1));
+        replace_line(line, line_replace("\u00a0", line->str, " "));
+    }
+    return g_strstrip(line->str);
 }
 
 const char *transcript_next_filled(struct transcript *lines)
 {
+    /* Until the end, hold_line keeps a character in hand. */
     while (*lines->next) {
         const char *line = transcript_next_verbatim(lines);
         if (*line && !is_prompt(line))
@@ -98,10 +136,29 @@ const char *transcript_next_filled(struct transcript *lines)
     return NULL;
 }
 
+static const char *start_of_line(const char *first, const char *place)
+{
+    while (place > first && place[-1] != '\n' && place[-1] != '\r')
+        place--;
+    return place;
+}
+
+void transcript_skip(struct transcript *lines, const char *characters)
+{
+    const char *first = lines->next, *end = start_of_line(first, first + strspn(first, characters));
+    while (end > first && g_ascii_isspace(end[-1]))
+        end--;
+    lines->next = start_of_line(first, end);
+    unsigned endings = 0;
+    for (const char *letter = first; letter < lines->next; letter++)
+        endings += (letter[0] == '\n') | ((letter[0] == '\r') & (letter[1] != '\n'));
+    lines->number += endings;
+}
+
 char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const char *line))
 {
     enum { LONGEST_TITLE = 4 };
-    transcript_rewind(lines);
+    rewind_lines(lines);
     struct transcript title = *lines;
     const char *line;
     for (int i = 0; i <= LONGEST_TITLE && (line = transcript_next_filled(lines)); i++) {
@@ -114,7 +171,7 @@ char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const ch
         }
         title = *lines;
     }
-    transcript_rewind(lines);
+    rewind_lines(lines);
     return NULL;
 }
 
@@ -124,16 +181,5 @@ bool transcript_refuse(const struct transcript *lines, GError **error, const cha
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return fail_with(error, ERROR_INPUT, "%s:%zu: %s", lines->file, lines->number, message);
-}
-
-char **line_match(const char *pattern, const char *line)
-{
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(compiled(pattern), line, 0, &match) ? g_match_info_fetch_all(match) : NULL;
-}
-
-bool line_matches(const char *pattern, const char *line)
-{
-    return g_regex_match(compiled(pattern), line, 0, NULL);
+    return fail_with(error, ERROR_INPUT, "%s:%zu: %s", lines->file.name, lines->number, message);
 }

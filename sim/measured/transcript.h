@@ -1,18 +1,30 @@
 /* transcript.h: a tool's output, line by line, however it was saved or pasted. */
 #pragma once
-#include "sim/base/error.h"
+#include "sim/base/text_file.h"
+#include "sim/measured/pattern.h"
+
+/* A small file is held whole. Of a log only this much is, until transcript_stream. */
+enum { TRANSCRIPT_HEAD_MB = 16 };
 
 struct transcript {
-    char *file;
-    char *text; /* All of it, as valid UTF-8 without a byte-order mark. */
+    struct text_file file;
     const char *next;
     size_t number; /* Of the line last given, from 1. */
     GString *line;
+    bool streams;
+    GError *failure;
 };
 
+/* Opens a file that fits in the head. Close it whether that succeeds or not. */
 bool transcript_open(struct transcript *lines, const char *file, GError **error);
-void transcript_close(struct transcript *lines); /* Accepts a zeroed one. */
-void transcript_rewind(struct transcript *lines);
+/* The same for a file of any size. */
+bool transcript_open_log(struct transcript *lines, const char *file, GError **error);
+/* Lets the lines go on past the head. There is no rewinding after this. */
+void transcript_stream(struct transcript *lines);
+/* A failure to read on looks like the end. Then this returns false, and replaces any error. */
+bool transcript_close(struct transcript *lines, GError **error);
+/* In place of the lines: all the text, as valid UTF-8, or NULL past the limit. Free it. */
+char *transcript_whole(struct transcript *lines, size_t limit_megabytes, GError **error);
 /* Rewinds, and passes over a title: the few lines above the first that looks like the tool's own,
  * even damaged. Returns a remark that names them, or NULL if there are none. Free it. */
 char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const char *line));
@@ -21,14 +33,12 @@ char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const ch
 const char *transcript_next_verbatim(struct transcript *lines);
 /* The same, but passing over empty lines, prompts, code fences and # comments; NULL at the end. */
 const char *transcript_next_filled(struct transcript *lines);
+/* Passes quickly over lines that have only these characters, which include "\r\n", stopping short
+ * of the last that is filled. */
+void transcript_skip(struct transcript *lines, const char *characters);
 /* An input error at the line last given. The line is never quoted, since it may hold a password. */
 bool transcript_refuse(const struct transcript *lines, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* The start of the line after this one, which may end in LF, CRLF or CR. */
 const char *line_after(const char *line);
-
-/* The groups of the first match, from 0 for the whole; NULL if there is none. Free with g_strfreev.
- * The pattern is a literal, which is compiled once. Not for threads. */
-char **line_match(const char *pattern, const char *line);
-bool line_matches(const char *pattern, const char *line);

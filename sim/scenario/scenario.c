@@ -244,9 +244,12 @@ struct scenario *scenario_parse(const char *text, const char *file, const char *
 struct scenario *scenario_load(const char *file, const char *const *overrides,
                                const struct model *const *models, GError **error)
 {
-    size_t length;
-    g_autofree char *text = text_file_read(file, TREE_MOST_MEGABYTES, &length, error);
-    return text ? parse(text, length, file, overrides, models, error) : NULL;
+    struct text_file text;
+    struct scenario *scenario = NULL;
+    if (text_file_open(&text, file, error) && text_file_load(&text, TREE_MOST_MEGABYTES, error))
+        scenario = parse(text.held->str, text.held->len, file, overrides, models, error);
+    text_file_close(&text);
+    return scenario;
 }
 
 void scenario_free(struct scenario *scenario)

@@ -56,7 +56,7 @@ static bool take_number(const char **text, double *value)
 {
     const char *start = skip_spaces(*text), *next = start;
     char digits[64] = {0};
-    for (size_t length = 0; *next && strchr("0123456789.eE+-_", *next); next++) {
+    for (size_t length = 0; g_ascii_isdigit(*next) || (*next && strchr(".eE+-_", *next)); next++) {
         if (*next == '_' && next > start && g_ascii_isdigit(next[1]))
             continue;
         if (length + 1 == sizeof digits)

@@ -156,9 +156,20 @@ static void prints_examples_that_stand_alone(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_nodes_file_decides_how_many_replicas_can_be_waited_for(G_GNUC_UNUSED void **state)
+{
+    write_file("a.yaml", "model: redis-cluster\nworkload: {rate: 100/s}\nrun: {duration: 1s}\n");
+    static const char nodes[] =
+        "--set=redis.nodes-file=" SOURCE_DIR "/tests/data/samples/nodes-redis7-healthy.txt";
+    assert_status(cachequake("check", "a.yaml", nodes, "--set=redis.requests.wait-replicas=1"), 0);
+    assert_refused(cachequake("check", "a.yaml", nodes, "--set=redis.requests.wait-replicas=2"),
+                   "fewer replicas");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        scratch_test(a_nodes_file_decides_how_many_replicas_can_be_waited_for),
         scratch_test(carries_the_files_into_the_facts),
         scratch_test(simulates_the_imported_pairing),
         scratch_test(counts_the_imported_replicas),

@@ -10,6 +10,8 @@
 #endif
 #define confined(...) run_tool(CONFINED, CACHEQUAKE_BINARY, __VA_ARGS__)
 
+static const char *const commands[] = {"check", "run", "tune"};
+
 /* `item` is a format that gets each number from 1 to `count`. Free it. */
 static char *repeated(const char *before, const char *item, int count, const char *after)
 {
@@ -37,6 +39,8 @@ static void too_many_nodes_keys_and_jobs(G_GNUC_UNUSED void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_refused(confined("run", cases[i][0], cases[i][1], cases[i][2]), cases[i][3]);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        assert_refused(confined(commands[i], cases[0][0], cases[0][1]), cases[0][3]);
     assert_false(file_exists("results"));
 }
 
@@ -59,16 +63,47 @@ static void too_much_yaml(G_GNUC_UNUSED void **state)
     assert_refused(confined("check", "/dev/zero"), "limit of 1 MB");
 }
 
+/* Gives the program an endless pipe of one line. */
+#define confined_after_yes(line, ...)                                                              \
+    run_tool("sh", "-c", "yes \"$0\" | \"$@\"", line, CONFINED, CACHEQUAKE_BINARY, __VA_ARGS__)
+
 static void too_large_a_file(G_GNUC_UNUSED void **state)
 {
-    write_file("huge.txt", "1ms\n");
-    assert_int_equal(truncate("huge.txt", (512 << 20) + 1), 0);
-    static const char *const settings[] = {"--set=network.rtt={file: huge.txt}",
-                                           "--set=redis.nodes-file=huge.txt",
-                                           "--set=redis.config-file=huge.txt"};
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        assert_refused(confined("check", "failover.yaml", settings[i]), "limit of 512 MB");
-    assert_refused(confined("init", "--stalls", "huge.txt"), "limit of 512 MB");
+    static const char *const cases[][3] = {
+        {"1ms", "--set=network.rtt={file: /dev/stdin}", "limit of 100 MB"},
+        {"# a note", "--set=redis.nodes-file=/dev/stdin", "limit of 16 MB"},
+        {"hz 10", "--set=redis.config-file=/dev/stdin", "limit of 16 MB"},
+        {"a zone-a", "--set=redis.zones-file=/dev/stdin", "limit of 16 MB"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(confined_after_yes(cases[i][0], commands[i % G_N_ELEMENTS(commands)],
+                                          "failover.yaml", cases[i][1]),
+                       cases[i][2]);
+    assert_refused(confined_after_yes("#", "check", "/dev/stdin"), "limit of 1 MB");
+
+    g_autofree char *nodes = repeated("", "%040d :1@2 master - 0 0 1 connected\n", 10001, "");
+    write_file("nodes.txt", nodes);
+    assert_refused(confined("init", "--nodes", "nodes.txt"),
+                   ":10001: more than the limit of 10000");
+    write_file("log.txt", "0 0 0.00 1\n0 9 4.50 2\n -- 15.00 seconds range\n");
+    assert_int_equal(truncate("log.txt", 65 << 20), 0);
+    assert_refused(confined("init", "--stalls", "log.txt"), ":4: the line is longer than 64 MB");
+}
+
+static void a_trace_is_refused_without_reading_it_all(G_GNUC_UNUSED void **state)
+{
+    static const char trace[] = "--set=workload={trace: /dev/stdin}",
+                      duration[] = "--set=run.duration=1s";
+    g_autofree char *long_key = g_strnfill(251, 'k');
+    assert_refused(confined_after_yes("key", "run", "mirror.yaml", trace), "no steady state");
+    assert_refused(confined_after_yes("key", "check", "mirror.yaml",
+                                      "--set=workload.trace=/dev/stdin", duration),
+                   "the trace decides this");
+    assert_refused(confined_after_yes(long_key, "tune", "failover.yaml", trace),
+                   "shorten it to 250");
+    assert_refused(run_tool("sh", "-c", "tr '\\0' k </dev/zero | \"$@\"", "sh", CONFINED,
+                            CACHEQUAKE_BINARY, "check", "mirror.yaml", trace, duration),
+                   ":1: the line is longer than 64 MB");
 }
 
 static void too_large_a_sweep(G_GNUC_UNUSED void **state)
@@ -91,7 +126,6 @@ static void too_large_a_sweep(G_GNUC_UNUSED void **state)
 
 static void a_late_point_is_refused_before_any_table_is_built(G_GNUC_UNUSED void **state)
 {
-    static const char *const commands[] = {"check", "run", "tune"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         assert_refused(confined(commands[i], "failover.yaml",
                                 "--set=workload={rate: 1/s, keys: 1e8}",
@@ -119,6 +153,7 @@ int main(void)
         scenario_test(too_many_nodes_keys_and_jobs),
         scenario_test(too_much_yaml),
         scenario_test(too_large_a_file),
+        scenario_test(a_trace_is_refused_without_reading_it_all),
         scenario_test(too_large_a_sweep),
         scenario_test(a_late_point_is_refused_before_any_table_is_built),
         scenario_test(running_out_of_memory_is_no_crash),

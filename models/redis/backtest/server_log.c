@@ -76,10 +76,11 @@ GArray *server_log_read(const char *file, GError **error)
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));
     struct stopwatch stopwatch = {0};
     struct transcript lines;
-    bool read = transcript_open(&lines, file, error);
+    bool read = transcript_open_log(&lines, file, error);
+    transcript_stream(&lines);
     for (const char *line; read && (line = transcript_next_filled(&lines));)
         read = read_line(&lines, line, &stopwatch, timings, error);
-    transcript_close(&lines);
+    read = transcript_close(&lines, error) && read;
     if (read && !timings->len)
         read = fail_with(error, ERROR_INPUT,
                          "%s: shows no automatic failover; give the log of the replica that took "

@@ -47,7 +47,8 @@ static void supply(struct param_file *file, const struct transcript *lines, cons
                    const char *value)
 {
     struct tree_origin *origin = pool_allocate(file->pool, 1, sizeof *origin);
-    *origin = (struct tree_origin){pool_keep(file->pool, g_strdup(lines->file)), .is_file = true};
+    *origin =
+        (struct tree_origin){pool_keep(file->pool, g_strdup(lines->file.name)), .is_file = true};
     struct tree setting = {TREE_SCALAR, name, value, .origin = origin, .line = lines->number};
     struct tree *earlier = tree_child(file->supplied, name);
     if (earlier)
@@ -74,7 +75,7 @@ static void take(struct reading *reading, const struct transcript *lines, const 
 /* The file may be a copy, away from the server and from what it includes. */
 static bool include(struct reading *reading, const struct transcript *lines, const char *pattern)
 {
-    g_autofree char *folder = g_path_get_dirname(lines->file);
+    g_autofree char *folder = g_path_get_dirname(lines->file.name);
     g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
     g_autofree char *whole = g_canonicalize_filename(pattern, absolute_folder);
     glob_t found = {0};
@@ -137,7 +138,7 @@ static bool read_lines(struct reading *reading, struct transcript *lines)
         g_ptr_array_add(reading->remarks, pool_keep(reading->file->pool, title));
     const char *line = transcript_next_filled(lines);
     if (!line && reading->files == 1)
-        return fail_with(reading->error, ERROR_INPUT, "%s: holds no settings", lines->file);
+        return fail_with(reading->error, ERROR_INPUT, "%s: holds no settings", lines->file.name);
     bool alternates = line && !strpbrk(reply_item(line), " \t");
     for (; line; line = transcript_next_filled(lines))
         if (!(alternates ? read_two_lines(reading, lines, line) : read_pair(reading, lines, line)))
@@ -150,8 +151,7 @@ static bool read_file(struct reading *reading, const char *name)
     reading->files++;
     struct transcript lines;
     bool read = transcript_open(&lines, name, reading->error) && read_lines(reading, &lines);
-    transcript_close(&lines);
-    return read;
+    return transcript_close(&lines, reading->error) && read;
 }
 
 const void *config_import(struct param_file *file, GError **error)

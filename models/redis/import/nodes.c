@@ -6,7 +6,7 @@
 #include "sim/measured/transcript.h"
 #include "sim/yaml/tree.h"
 
-enum { NO_SHARD = -1 };
+enum { NO_SHARD = -1, MOST_LISTED = 10000 /* Room for those that are left out. */ };
 
 struct member {
     struct imported_node node;
@@ -73,6 +73,10 @@ static bool read_member(struct reading *reading, const struct transcript *lines,
             lines, error,
             "expected a line of CLUSTER NODES (ID, address, flags, primary, ping, "
             "pong, epoch, link, slots); remove it, or start it with #");
+    if (reading->members->len == MOST_LISTED)
+        return transcript_refuse(lines, error,
+                                 "more than the limit of %d nodes; give the output of one node",
+                                 MOST_LISTED);
     GPtrArray *pool = reading->pool;
     struct member *member = pool_allocate(pool, 1, sizeof *member);
     *member = (struct member){
@@ -104,8 +108,7 @@ static bool read_members(struct reading *reading, const char *file, GError **err
         remark(reading, "%s", title);
     for (const char *line; read && (line = transcript_next_filled(&lines));)
         read = g_str_has_prefix(line, "vars ") || read_member(reading, &lines, line, error);
-    transcript_close(&lines);
-    return read;
+    return transcript_close(&lines, error) && read;
 }
 
 static void add_primaries(struct reading *reading, struct imported_nodes *cluster, GArray *nodes)

@@ -21,5 +21,6 @@ struct imported_nodes {
     const char *const *remarks;        /* NULL-terminated. */
 };
 
-/* Returns a struct imported_nodes, and supplies `shards`, and a `replicas` that means nothing. */
+/* Returns a struct imported_nodes, and supplies `shards`, and as `replicas` the most
+ * that any shard has. */
 const void *nodes_import(struct param_file *file, GError **error);

@@ -6,6 +6,8 @@
 /* A window's running totals are the least, the greatest, the mean and the count. The --csv form may
  * have passed through a spreadsheet. */
 #define GAP "[ \t,;\"]"
+/* All but one in a thousand lines are soon replaced, so those of these characters get a glance. */
+#define BARE_TOTALS "0123456789., "
 #define NUMBER "\\d[\\d.eE+-]*"
 static const char totals_pattern[] =
     "^(?|min: \\d+, max: (\\d+), avg: [\\d.]+ \\(\\d+ samples\\)|"
@@ -26,7 +28,7 @@ static bool is_probe_log(struct transcript *lines)
 {
     bool has_title = lines->number > 0; /* It may be a table's headings. */
     const char *line = transcript_next_filled(lines);
-    if (strstr(lines->text, " seconds range"))
+    if (strstr(lines->file.held->str, " seconds range"))
         return true;
     return line && line_matches(sole_pattern, line) &&
            ((!has_title && (g_str_has_suffix(line, " 1") || g_str_has_suffix(line, ",1"))) ||
@@ -48,10 +50,10 @@ static bool read_probe_log(struct transcript *lines, struct measurements *measur
     static const char problem[] = "not a line of redis-cli --latency-history; remove it";
     measurements->form = "redis-cli --latency-history";
     g_autoptr(GString) totals = g_string_new("");
-    for (const char *line; (line = transcript_next_filled(lines));) {
+    for (const char *line; (line = transcript_next_filled(lines));
+         transcript_skip(lines, BARE_TOTALS "\r\n")) {
         g_auto(GStrv) range = strstr(line, "--") ? line_match(range_pattern, line) : NULL;
-        /* All but one in a thousand lines are soon replaced, so they get only a glance. */
-        if (!line[strspn(line, "0123456789., ")] || line_matches(totals_pattern, line))
+        if (!line[strspn(line, BARE_TOTALS)] || line_matches(totals_pattern, line))
             g_string_assign(totals, line);
         else if (!range && !line_matches("^(\\^C|sep=.|" GAP "+)$", line))
             return transcript_refuse(lines, error, problem);
@@ -76,7 +78,7 @@ static bool read_probe_log(struct transcript *lines, struct measurements *measur
            fail_with(error, ERROR_INPUT,
                      "%s: shows no stall of %d ms or more; watch for longer, or assume some in the "
                      "scenario",
-                     lines->file, SHORTEST_STALL_MS);
+                     lines->file.name, SHORTEST_STALL_MS);
 }
 
 /* A reply's next item if it is a whole number, else -1. False at the end. */
@@ -84,7 +86,8 @@ static bool next_integer(struct transcript *lines, gint64 *number, const char **
 {
     const char *line = transcript_next_filled(lines);
     *item = line ? reply_item(line) : "";
-    if (!g_ascii_string_to_signed(*item, 10, 0, G_MAXINT64, number, NULL))
+    if (!g_ascii_isdigit(**item) ||
+        !g_ascii_string_to_signed(*item, 10, 0, G_MAXINT64, number, NULL))
         *number = -1;
     return line;
 }
@@ -146,7 +149,9 @@ static bool read_slow_log(struct transcript *lines, struct measurements *measure
     size_t since_address = 0;
     const char *item;
     for (; next_integer(lines, &last[2], &item); last[0] = last[1], last[1] = last[2]) {
-        since_address = line_matches("(\\.\\d+|\\]):\\d+\"?$", item) ? 0 : since_address + 1;
+        since_address = strchr(item, ':') && line_matches("(\\.\\d+|\\]):\\d+\"?$", item)
+                            ? 0
+                            : since_address + 1;
         if (!starts_entry(last) || (last[0] != next_id && since_address > ADDRESS_TO_DURATION))
             continue;
         next_id = last[0] - 1;

@@ -15,7 +15,7 @@ struct listing {
 
 struct imported_zones {
     const char *file;
-    const struct listing *listings;
+    const struct listing *listings; /* In the order of their hosts, which are folded. */
     size_t count;
 };
 
@@ -24,8 +24,7 @@ static char *as_table(const char *text)
 {
     if (line_matches("(?m)^[^#\\s][^\\r\\n]*[,;\\t]", text))
         return g_strdup(text);
-    g_autoptr(GRegex) gap = g_regex_new("(?<=\\S)(?: *= *|:? +)", 0, 0, NULL);
-    return g_regex_replace_literal(gap, text, -1, 0, ",", 0, NULL);
+    return line_replace("(?<=\\S)(?: *= *|:? +)", text, ",");
 }
 
 /* The column under a zone's heading, or the row's width if it has none. */
@@ -65,60 +64,85 @@ static bool read_listings(struct param_file *file, const struct sheet *sheet, GA
                              "headings above that include 'zone'",
                              file->name, place->line);
         for (size_t column = 0; column < place->width; column++) {
-            struct listing listing = {pool_printf(file->pool, "%s", sheet_cell(sheet, row, column)),
-                                      zone, place->line};
+            struct listing listing = {
+                pool_keep(file->pool, name_fold(sheet_cell(sheet, row, column))), zone,
+                place->line};
             if (column != zone_column && *listing.host)
                 g_array_append_val(listings, listing);
         }
     }
-    return true;
+    return listings->len > 0 ||
+           fail_with(error, ERROR_INPUT, "%s: lists no host; add lines such as '192.0.2.11 zone-a'",
+                     file->name);
+}
+
+static int compare_hosts(const void *a, const void *b)
+{
+    return strcmp(((const struct listing *)a)->host, ((const struct listing *)b)->host);
 }
 
 const void *zones_import(struct param_file *file, GError **error)
 {
     struct transcript lines;
-    if (!transcript_open(&lines, file->name, error))
+    g_autofree char *text = transcript_open(&lines, file->name, error)
+                                ? transcript_whole(&lines, TRANSCRIPT_HEAD_MB, error)
+                                : NULL;
+    if (!transcript_close(&lines, error) || !text)
         return NULL;
-    g_autofree char *table = as_table(lines.text);
-    transcript_close(&lines);
+    g_autofree char *table = as_table(text);
     struct sheet *sheet = sheet_parse(table);
     g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(struct listing));
     bool read = read_listings(file, sheet, listings, error);
     sheet_free(sheet);
+    g_array_sort(listings, compare_hosts);
+    if (!read)
+        return NULL;
     struct imported_zones *zones = pool_allocate(file->pool, 1, sizeof *zones);
     zones->file = file->name;
     zones->listings = pool_keep(file->pool, g_array_steal(listings, &zones->count));
-    return read ? zones : NULL;
+    return zones;
 }
 
-static bool lists(const struct listing *listing, const struct imported_node *node)
+/* Adds the listings of one name for a host. */
+static void find_listings(const struct imported_zones *zones, const char *name, GPtrArray *found)
 {
-    size_t length = strlen(listing->host);
-    bool is_hostname = g_ascii_strncasecmp(listing->host, node->hostname, length) == 0 &&
-                       (node->hostname[length] == '\0' || node->hostname[length] == '.');
-    return is_hostname || names_match(listing->host, node->name) ||
-           names_match(listing->host, node->address);
+    g_autofree char *host = name_fold(name);
+    const struct listing *first = zones->listings, *end = first + zones->count;
+    const struct listing *listing =
+        bsearch(&(struct listing){.host = host}, first, zones->count, sizeof *first, compare_hosts);
+    while (listing && listing > first && g_str_equal(listing[-1].host, host))
+        listing--;
+    for (; listing && listing < end && g_str_equal(listing->host, host); listing++)
+        g_ptr_array_add(found, (void *)listing);
 }
 
 static const char *zone_of(const struct imported_zones *zones, const struct imported_node *node,
                            GError **error)
 {
-    const struct listing *found = NULL;
-    for (size_t i = 0; i < zones->count; i++) {
-        const struct listing *listing = &zones->listings[i];
-        if (!lists(listing, node))
-            continue;
-        if (found && !names_match(found->zone, listing->zone)) {
-            fail_with(error, ERROR_INPUT, "%s:%zu: %s already has another zone, on line %zu",
-                      zones->file, listing->line, node->name, found->line);
-            return NULL;
-        }
-        found = listing;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    find_listings(zones, node->name, found);
+    find_listings(zones, node->address, found);
+    g_autofree char *hostname = g_strdup(node->hostname); /* It may be listed without its domain. */
+    for (char *end = strchr(hostname, '\0'); end; end = strrchr(hostname, '.')) {
+        *end = '\0';
+        find_listings(zones, hostname, found);
     }
-    if (!found)
+    if (!found->len) {
         fail_with(error, ERROR_INPUT, "%s: %s has no zone; add a line such as '%s zone-a'",
                   zones->file, node->name, node->address);
-    return found ? found->zone : NULL;
+        return NULL;
+    }
+    const struct listing *first = found->pdata[0];
+    for (guint i = 1; i < found->len; i++) {
+        const struct listing *other = found->pdata[i];
+        if (!names_match(first->zone, other->zone)) {
+            fail_with(error, ERROR_INPUT, "%s:%zu: %s already has another zone, on line %zu",
+                      zones->file, MAX(first->line, other->line), node->name,
+                      MIN(first->line, other->line));
+            return NULL;
+        }
+    }
+    return first->zone;
 }
 
 static int compare_names(const void *a, const void *b)

@@ -1,7 +1,7 @@
 /* dictionary.h: numbers byte strings from 0, in order of first appearance. Unlike a GHashTable it
  * can fetch ahead, and cache misses are most of the cost of reading a trace of millions of keys. */
 #pragma once
-#include "models/traffic/trace/span.h"
+#include "sim/base/span.h"
 
 enum { DICTIONARY_LONGEST = 255 };
 

@@ -7,6 +7,7 @@
 enum { MOST_HEADING_LINES = 10 };
 
 struct reader {
+    const char *file;
     struct recording *recording;
     char separator;       /* Twitter's, once known. */
     GHashTable *commands; /* MONITOR's */
@@ -47,7 +48,7 @@ static bool record_key(struct reader *reader, struct line line, GError **error)
     return recording_add(reader->recording, REQUEST_GET, key, error);
 }
 
-static bool record_line(struct reader *reader, struct line line, GError **error)
+static bool record_in_format(struct reader *reader, struct line line, GError **error)
 {
     switch (reader->recording->trace->format) {
     case TRACE_TWITTER:
@@ -59,6 +60,14 @@ static bool record_line(struct reader *reader, struct line line, GError **error)
     default:
         return record_key(reader, line, error);
     }
+}
+
+static bool record_line(struct reader *reader, struct line line, uint64_t number, GError **error)
+{
+    if (record_in_format(reader, line, error))
+        return true;
+    g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", reader->file, number);
+    return false;
 }
 
 /* So that a damaged first request is not skipped as a heading. */
@@ -74,17 +83,15 @@ struct held_line {
 };
 
 /* The lines before the first timed request, which are headings if there is one and else keys. */
-static bool record_held(struct reader *reader, struct lines *lines, const struct held_line *held,
-                        size_t count, GError **error)
+static bool record_held(struct reader *reader, const struct held_line *held, size_t count,
+                        GError **error)
 {
     struct trace *trace = reader->recording->trace;
     for (size_t i = 0; i < count; i++) {
         struct line line = {held[i].text, strchr(held[i].text, '\0')};
         bool is_heading = trace->format != TRACE_KEYS && !resembles_request(line);
-        if (!is_heading && !record_line(reader, line, error)) {
-            lines->number = held[i].number;
+        if (!is_heading && !record_line(reader, line, held[i].number, error))
             return false;
-        }
     }
     return true;
 }
@@ -101,7 +108,7 @@ static bool read_beginning(struct reader *reader, struct lines *lines, GError **
     }
     if (reader->recording->trace->format == TRACE_AUTO)
         reader->recording->trace->format = seen;
-    bool read = !*error && record_held(reader, lines, held, count, error);
+    bool read = !*error && record_held(reader, held, count, error);
     while (count)
         g_free(held[--count].text);
     return read;
@@ -110,12 +117,14 @@ static bool read_beginning(struct reader *reader, struct lines *lines, GError **
 bool formats_read(struct lines *lines, struct recording *recording, GError **error)
 {
     g_autoptr(GHashTable) commands = monitor_commands_new();
-    struct reader reader = {recording, 0, commands, recording->trace->format == TRACE_KEYS};
+    struct reader reader = {lines->file.name, recording, 0, commands,
+                            recording->trace->format == TRACE_KEYS};
     GError *failure = NULL;
     struct line line;
     bool going = read_beginning(&reader, lines, &failure);
     while (going)
-        going = lines_next(lines, &line, &failure) && record_line(&reader, line, &failure);
+        going = lines_next(lines, &line, &failure) &&
+                record_line(&reader, line, lines->number, &failure);
     if (!failure)
         return true;
     g_propagate_error(error, failure);

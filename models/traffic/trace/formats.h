@@ -3,8 +3,7 @@
 #include "models/traffic/trace/lines.h"
 #include "models/traffic/trace/recording.h"
 
-/* Records every line, and settles the trace's format if that is TRACE_AUTO. On an error,
- * lines->number is its line. */
+/* Records every line, and settles the trace's format if that is TRACE_AUTO. */
 bool formats_read(struct lines *lines, struct recording *recording, GError **error);
 
 /* Reads seconds, with any fraction, and returns their length; 0 if there is no such number. */

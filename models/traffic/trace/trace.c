@@ -1,7 +1,5 @@
 #include "models/traffic/trace/trace.h"
 
-#include <errno.h>
-
 #include "models/traffic/trace/formats.h"
 
 struct shared_trace {
@@ -17,17 +15,13 @@ static GMutex open_traces_lock;
 
 static bool read_file(struct trace *trace, const char *file, GError **error)
 {
-    FILE *stream = fopen(file, "rb");
-    if (!stream)
-        return fail_with(error, ERROR_INPUT, "%s: %s", file, g_strerror(errno));
-    struct lines lines = lines_open(stream);
+    struct lines lines = {0};
     struct recording *recording = recording_new(trace);
-    bool read = formats_read(&lines, recording, error) && recording_finish(recording, error);
-    if (!read)
-        g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", file, lines.number);
-    trace->checksum = lines.checksum;
+    bool read = text_file_open(&lines.file, file, error) &&
+                formats_read(&lines, recording, error) && recording_finish(recording, error);
+    trace->checksum = lines.file.checksum;
     recording_free(recording);
-    lines_close(&lines);
+    text_file_close(&lines.file);
     if (read && !trace->requests)
         return fail_with(error, ERROR_INPUT, "%s: no request in it names a key", file);
     return read;

@@ -13,6 +13,9 @@
 #define PRIMARY(digit, slots)                                                                      \
     ID(digit) " 10.0.0." #digit ":1@2 master - 0 0 1 connected " slots "\n"
 
+#define REPLICA(digit, primary, flags)                                                             \
+    ID(digit) " 10.0.0." #digit ":1@2 " flags " " ID(primary) " 0 0 1 connected\n"
+
 static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
 {
     static const struct {
@@ -65,6 +68,50 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
         assert_near(read.watched_ns / 1e9 + (read.last_s - read.first_s), cases[i].period_s, 0.01);
         measurements_clear(&read);
     }
+}
+
+/* Past the head, with endings of each kind falling across the pieces in which it is read. */
+static void streams_a_long_log(G_GNUC_UNUSED void **state)
+{
+    enum { WINDOWS = 3000, PROBES = 501 };
+    static const char *const endings[] = {"\n", "\r\n", "\r"};
+    g_autoptr(GString) log = g_string_new("");
+    for (int window = 0; window < WINDOWS; window++) {
+        const char *ending = endings[window % 3];
+        for (int probe = 2; probe < PROBES; probe++)
+            g_string_append(g_string_append(log, "0 1 0.50 100"), ending);
+        g_string_append_printf(log, "0 %d 0.50 100%s%s -- 2.00 seconds range", 10 + window, ending,
+                               ending);
+        g_string_append(log, ending);
+    }
+    assert_true(log->len > TRANSCRIPT_HEAD_MB << 20);
+    write_file("long.txt", log->str);
+    struct measurements read;
+    struct measurement_request request = {"long.txt", .forms = redis_stall_forms};
+    assert_true(measurements_read(request, &read, NULL));
+    assert_int_equal(read.samples_ns->len, WINDOWS);
+    for (int window = 0; window < WINDOWS; window++)
+        assert_true(g_array_index(read.samples_ns, double, window) == (10 + window) * 1e6);
+    measurements_clear(&read);
+
+    write_file("long.txt", g_string_append(log, "Connection refused")->str);
+    g_autoptr(GError) error = NULL;
+    assert_false(measurements_read(request, &read, &error));
+    g_autofree char *place = g_strdup_printf("long.txt:%d: ", WINDOWS * (PROBES + 1) + 1);
+    assert_contains(error->message, place);
+    measurements_clear(&read);
+}
+
+static void supplies_the_most_replicas_of_any_shard(G_GNUC_UNUSED void **state)
+{
+    write_file("nodes.txt",
+               PRIMARY(1, "0-99") PRIMARY(2, "100-16383") REPLICA(3, 1, "slave")
+                   REPLICA(4, 2, "slave") REPLICA(5, 4, "slave") REPLICA(6, 2, "slave,fail"));
+
+    g_autoptr(GPtrArray) pool = pool_new();
+    struct param_file file = {"nodes.txt", .pool = pool};
+    assert_non_null(nodes_import(&file, NULL));
+    assert_string_equal(tree_child(file.supplied, "replicas")->text, "2");
 }
 
 static void reads_clusters(G_GNUC_UNUSED void **state)
@@ -219,6 +266,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(reads_probes_and_stalls),
+        scratch_test(streams_a_long_log),
+        scratch_test(supplies_the_most_replicas_of_any_shard),
         scratch_test(reads_clusters),
         scratch_test(reads_settings),
         scratch_test(reads_zones),
