@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "sim/stats/percentiles.h"
 #include "tests/support/check.h"
 #include "tests/support/random_scenario.h"
 #include "tests/support/simulate.h"
@@ -19,7 +20,7 @@ static bool verbose;
 
 /* A scenario's metrics move together, so each scenario has one vote, which they share. */
 struct score {
-    double scenarios, comparisons, missed_comparisons, misses, leanings, gross;
+    double scenarios, shortcuts, comparisons, missed_comparisons, misses, leanings, gross;
 };
 
 /* How many standard errors `one` lies above `other`, going by the ends that face each other. NAN
@@ -35,10 +36,53 @@ static double errors_apart(struct estimate one, struct estimate other)
     return INTERVAL_ERRORS * difference / allowed;
 }
 
-static struct simulation run(const char *text, uint64_t number, bool exact)
+static struct simulation run(const char *text, uint64_t seed, bool exact, const char *override)
 {
-    g_autofree char *seed = g_strdup_printf("run.seed=%" PRIu64, 2 * number + exact);
-    return simulate(text, OVERRIDES(seed), exact);
+    g_autofree char *seeding = g_strdup_printf("run.seed=%" PRIu64, seed);
+    return simulate(text, OVERRIDES(seeding, override), exact);
+}
+
+/* Where the default takes no shortcut, it gets the numbers of --exact from the same seed. */
+static bool takes_shortcut(const char *text, uint64_t seed, const struct simulation *exact)
+{
+    struct simulation quick = run(text, seed, false, "run.max-batches=4");
+    bool differs = false;
+    for (size_t i = 0; i < study_outcome(quick.study, 0)->metric_count; i++)
+        differs |= quick.groups[i].groups[0].x != exact->groups[i].groups[0].x;
+    simulation_free(&quick);
+    return differs;
+}
+
+static void compare(struct score *score, const char *heading, const char *name, struct estimate one,
+                    struct estimate other)
+{
+    double apart = errors_apart(one, other);
+    if (isnan(apart))
+        return;
+    score->comparisons++;
+    score->missed_comparisons += fabs(apart) > INTERVAL_ERRORS;
+    score->leanings += apart;
+    score->gross += fabs(apart) > GROSS_ERRORS;
+    if (verbose || fabs(apart) > GROSS_ERRORS)
+        print_message("%s %-28s %+6.2f  default %g [%g, %g]  exact %g [%g, %g]\n", heading, name,
+                      apart, one.value, one.ci_low, one.ci_high, other.value, other.ci_low,
+                      other.ci_high);
+}
+
+static struct estimate as_estimate(struct percentile percentile)
+{
+    return (struct estimate){percentile.value, percentile.ci_low, .ci_high = percentile.ci_high};
+}
+
+static void compare_metric(struct score *score, const char *heading, const char *metric,
+                           struct estimate one, struct estimate other)
+{
+    compare(score, heading, metric, one, other);
+    for (int i = 0; one.has_percentiles && i < PERCENTILE_COUNT; i++) {
+        g_autofree char *name = g_strjoin(".", metric, percentile_kinds[i].name, NULL);
+        compare(score, heading, name, as_estimate(one.percentiles[i]),
+                as_estimate(other.percentiles[i]));
+    }
 }
 
 static void compare_modes(uint64_t number, struct score *score)
@@ -46,36 +90,30 @@ static void compare_modes(uint64_t number, struct score *score)
     g_autofree char *text = random_scenario(number);
     if (scenario_count == 1)
         print_message("%s", text);
-    struct simulation quick = run(text, number, false);
-    struct simulation exact = run(text, number, true);
+    struct simulation quick = run(text, 2 * number, false, NULL);
+    struct simulation exact = run(text, 2 * number + 1, true, NULL);
+    bool shortcut = verbose && takes_shortcut(text, 2 * number + 1, &exact);
+    g_autofree char *heading =
+        g_strdup_printf("%4" PRIu64 " %-8s", number, shortcut ? "shortcut" : "-");
     uint64_t measured =
         study_survey(quick.study, 0)->metrics & study_survey(exact.study, 0)->metrics;
     const struct metric *metrics = quick.scenario->model->metrics;
-    double compared = 0, missed = 0, leaning = 0;
-    for (size_t i = 0; metrics[i].name; i++) {
-        struct estimate one = simulated(&quick, metrics[i].name);
-        struct estimate other = simulated(&exact, metrics[i].name);
-        double apart = errors_apart(one, other);
-        if (!(measured >> i & 1) || isnan(apart))
-            continue;
-        compared++;
-        missed += fabs(apart) > INTERVAL_ERRORS;
-        leaning += apart;
-        score->gross += fabs(apart) > GROSS_ERRORS;
-        if (verbose || fabs(apart) > GROSS_ERRORS)
-            print_message("%4" PRIu64 " %-28s %+6.2f  default %g [%g, %g]  exact %g [%g, %g]\n",
-                          number, metrics[i].name, apart, one.value, one.ci_low, one.ci_high,
-                          other.value, other.ci_low, other.ci_high);
-    }
+    struct score own = {0};
+    for (size_t i = 0; metrics[i].name; i++)
+        if (measured >> i & 1)
+            compare_metric(&own, heading, metrics[i].name, simulated(&quick, metrics[i].name),
+                           simulated(&exact, metrics[i].name));
     simulation_free(&quick);
     simulation_free(&exact);
-    if (compared == 0)
+    if (own.comparisons == 0)
         return;
     score->scenarios++;
-    score->comparisons += compared;
-    score->missed_comparisons += missed;
-    score->misses += missed / compared;
-    score->leanings += leaning / compared;
+    score->shortcuts += shortcut;
+    score->gross += own.gross;
+    score->comparisons += own.comparisons;
+    score->missed_comparisons += own.missed_comparisons;
+    score->misses += own.missed_comparisons / own.comparisons;
+    score->leanings += own.leanings / own.comparisons;
 }
 
 static void agrees_as_often_as_promised(void **state)
@@ -89,6 +127,8 @@ static void agrees_as_often_as_promised(void **state)
         skip();
     print_message("%.0f of %.0f comparisons miss; the default leans by %+.2f standard errors\n",
                   score.missed_comparisons, score.comparisons, score.leanings / score.scenarios);
+    if (verbose)
+        print_message("%.0f of %.0f scenarios take a shortcut\n", score.shortcuts, score.scenarios);
     assert_true(score.gross == 0);
     /* Both bounds hold even if a scenario's metrics all move as one. */
     assert_true(score.misses < 1 || gsl_cdf_binomial_Q((unsigned)score.misses - 1, PROMISED_MISSES,

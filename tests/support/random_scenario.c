@@ -45,7 +45,7 @@ static void add_one(struct draft *draft, const char *const *templates)
         "pause" LASTING, "blackhole" DIRECTED LASTING, "partition" DIRECTED LASTING,               \
         "loss, loss: <20|60>%" DIRECTED LASTING, "delay, delay: <30ms|1500ms>" DIRECTED LASTING,   \
         "clock-step, by: <-3s|3s>" LASTING
-#define SEVERAL_TARGETS "zone|node, count: 2|node, count: 2, stagger: 2s"
+#define SEVERAL_TARGETS "zone|node, count: 2|node, count: 2, stagger: 2s|node, share: 40%"
 
 static void add_faults(struct draft *draft, uint32_t count, const char *const *kinds,
                        const char *targets, const char *recurrence)
@@ -63,7 +63,7 @@ static void add_faults(struct draft *draft, uint32_t count, const char *const *k
 static const char *const couplings[] = {
     "  client: {preset: <libmemcached|pymemcache|spymemcached|twemproxy>, timeout: 500ms}\n",
     "  client: {timeout: <100|700>ms}\n",
-    "  on-failure: <rehash|gutter>\n",
+    "  on-failure: <rehash|gutter|gutter\n  gutter-ttl: 2s>\n",
     "  service-time: {dist: exponential, mean: 15ms}\n",
     "  memory: 2kB\n  item-size: 1kB\n",
     "  leases: yes\n",
@@ -102,10 +102,10 @@ static void add_memcached(struct draft *draft)
                "{get: 50%, set: 30%, delete: 20%}|{get: 94%, set: 3%, delete: 3%}>}\n");
     add_maybe(draft, 0.3,
               "origin: {latency: <20ms|{dist: exponential, mean: 100ms}>"
-              "<|||, capacity: 10/s>}\n");
+              "<|||, capacity: 10/s|, capacity: 10/s, timeout: 150ms>}\n");
     add_faults(
         draft, random_below(&draft->random, draft->steady ? 3 : 2), ONE_OF(ANY_MODELS_FAULTS),
-        ", target: <node|node|node|client|m1-n1|" SEVERAL_TARGETS ">", ", every: <40|150>s}\n");
+        ", target: <node|node|node|client|m1-n1|" SEVERAL_TARGETS ">", ", every: <40|150|600>s}\n");
     add(draft, draft->steady ? "run: {" : "run: {duration: <20|90>s, ");
     add(draft, "max-batches: 8");
 }
@@ -120,12 +120,19 @@ static void add_cluster(struct draft *draft)
     add_maybe(draft, 0.2, "  dataset: <100|500>MB\n");
     add_maybe(draft, 0.1, "  min-replicas-to-write: 1\n");
     add_maybe(draft, 0.3, "  rejoin-after: 10s\n");
-    if (!draft->steady)
-        add_maybe(draft, 0.15, "  reshard: {at: 3s, slots: 20, add-node: <yes|no, to-shard: 1>}\n");
     add_maybe(draft, 0.3,
-              "  client: <ideal|naive|lettuce-6|lettuce-7|jedis|ioredis|go-redis|redis-py>\n"
-              "  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB>}\n"
-              "workload: {rate: 10/s, keys: 200, clients: 2}\n");
+              "  <cluster-allow-reads-when-down: yes|cluster-allow-replica-migration: "
+              "no|repl-backlog-size: 16kB|repl-diskless-sync-delay: 0|repl-timeout: "
+              "12|replica-lazy-flush: yes|fsync: 200ms>\n");
+    if (!draft->steady)
+        add_maybe(draft, 0.2,
+                  "  reshard: {at: 3s, slots: 20, add-node: <yes|no, to-shard: 1><||, big-key: "
+                  "{type: hash, elements: 5000000}>}\n");
+    add_maybe(
+        draft, 0.4,
+        "  client: <ideal|naive|lettuce-6|lettuce-7|jedis|ioredis|go-redis|redis-py>\n"
+        "  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB|multi-key-share: 20%>}\n"
+        "workload: {rate: 10/s, keys: 200, clients: 2}\n");
 }
 
 static void add_redis(struct draft *draft)

@@ -4,13 +4,23 @@
 #include <string.h>
 
 #include "models/registry.h"
+#include "sim/stats/percentiles.h"
 #include "tests/support/check.h"
 
 static struct simulation prepare(const char *text, const char *const *overrides, bool exact,
                                  GError **error)
 {
     struct scenario *scenario = scenario_parse(text, "test.yaml", overrides, all_models, error);
-    return (struct simulation){scenario, scenario ? study_new(scenario, exact, error) : NULL};
+    return (struct simulation){scenario, scenario ? study_new(scenario, exact, error) : NULL, NULL};
+}
+
+static bool group_batch(void *context, size_t point, const struct batch *batch,
+                        G_GNUC_UNUSED GError **error)
+{
+    struct batch_groups *groups = context;
+    for (size_t metric = 0; point == 0 && metric < batch->metric_count; metric++)
+        batch_groups_add(&groups[metric], &batch->tallies[metric]);
+    return true;
 }
 
 struct simulation simulate(const char *text, const char *const *overrides, bool exact)
@@ -19,7 +29,11 @@ struct simulation simulate(const char *text, const char *const *overrides, bool 
     struct simulation simulation = prepare(text, overrides, exact, &error);
     g_assert_no_error(error);
     atomic_bool interrupted = false;
-    assert_true(study_run(simulation.study, 2, &interrupted, &(struct study_observer){0}, NULL));
+    simulation.groups =
+        g_new0(struct batch_groups, study_outcome(simulation.study, 0)->metric_count);
+    assert_true(study_run(simulation.study, 2, &interrupted,
+                          &(struct study_observer){group_batch, .context = simulation.groups},
+                          NULL));
     return simulation;
 }
 
@@ -29,12 +43,18 @@ struct estimate simulated(const struct simulation *simulation, const char *metri
     size_t index = 0;
     while (!g_str_equal(metrics[index].name, metric))
         g_assert(metrics[++index].name);
-    return tally_estimate(&study_outcome(simulation->study, 0)->tallies[index],
-                          metrics[index].kind);
+    struct estimate estimate =
+        tally_estimate(&study_outcome(simulation->study, 0)->tallies[index], metrics[index].kind);
+    percentiles_bound(&simulation->groups[index], &estimate);
+    return estimate;
 }
 
 void simulation_free(struct simulation *simulation)
 {
+    for (size_t i = 0; simulation->groups && i < study_outcome(simulation->study, 0)->metric_count;
+         i++)
+        batch_groups_clear(&simulation->groups[i]);
+    g_free(simulation->groups);
     study_free(simulation->study);
     if (simulation->scenario)
         scenario_free(simulation->scenario);

@@ -5,6 +5,7 @@
 struct simulation {
     struct scenario *scenario;
     struct study *study;
+    struct batch_groups *groups; /* Of the first point, for each metric. */
 };
 
 #define OVERRIDES(...) ((const char *const[]){__VA_ARGS__, NULL})

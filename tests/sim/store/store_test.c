@@ -83,14 +83,25 @@ static void assert_toy_results(struct store *store)
     assert_int_equal(json_integer_value(json_object_get(point->coordinates, "a")), 2);
     assert_near(result_estimate(point, "wait_ms")->value, 1500.5, 0);
     assert_near(result_estimate(point, "wait_ms")->percentiles[P90].value, 2700, 0.005);
-    struct percentile median = result_estimate(point, "wait_ms")->percentiles[P50];
-    assert_true(0 < median.ci_low && median.ci_low < median.value && median.value < median.ci_high);
     assert_true(result_row(point, "wait_ms")->chosen);
     assert_true(isnan(result_estimate(point, "empty")->value));
     assert_null(result_estimate(point, "unmeasured"));
     assert_near(result_fact(point, "nodes")->number, 6, 0);
     assert_string_equal(result_fact(point, "layout")->text, "it's \"flat\"");
     assert_string_equal(point->findings->pdata[0], "One zone.");
+    results_free(results);
+    store_close(store);
+}
+
+/* The ranks are 1500 -+ 1.96 x sqrt(3000) / 2. */
+static void percentiles_get_intervals_from_the_stored_batches(G_GNUC_UNUSED void **state)
+{
+    struct store *store = record_toy_study();
+    struct results *results = store_read_results(store, STORE_LATEST_STUDY, NULL);
+    struct percentile median =
+        result_estimate(results_point(results, 0), "wait_ms")->percentiles[P50];
+    assert_near(median.ci_low, 1446, 0.002);
+    assert_near(median.ci_high, 1555, 0.002);
     results_free(results);
     store_close(store);
 }
@@ -142,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(a_study_reads_back),
+        scratch_test(percentiles_get_intervals_from_the_stored_batches),
         scratch_test(the_first_format_still_opens),
         scratch_test(batches_keep_their_sums),
         scratch_test(only_the_first_and_the_slowest_timelines_are_kept),
