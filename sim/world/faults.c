@@ -244,13 +244,25 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     return true;
 }
 
-int64_t faults_next_change_ns(const struct world *world)
+static int64_t next_due_ns(const struct world *world, bool with_ends)
 {
     int64_t next_ns = TIME_NEVER;
-    for (uint32_t i = 1; i < world->effects.used; i++)
-        if (effect_at(world, i)->phase != EFFECT_UNUSED)
-            next_ns = MIN(next_ns, effect_at(world, i)->due_ns);
+    for (uint32_t i = 1; i < world->effects.used; i++) {
+        const struct effect *effect = effect_at(world, i);
+        if (effect->phase != EFFECT_UNUSED && (with_ends || effect->phase != EFFECT_IN_FORCE))
+            next_ns = MIN(next_ns, effect->due_ns);
+    }
     return next_ns;
+}
+
+int64_t faults_next_change_ns(const struct world *world)
+{
+    return next_due_ns(world, true);
+}
+
+int64_t faults_next_onset_ns(const struct world *world)
+{
+    return next_due_ns(world, false);
 }
 
 void faults_skip(struct world *world, int64_t skipped_ns)

@@ -29,6 +29,7 @@ static inline bool faults_in_force(const struct world *world)
 
 /* When a fault next strikes, begins or ends; TIME_NEVER if none will. */
 int64_t faults_next_change_ns(const struct world *world);
+int64_t faults_next_onset_ns(const struct world *world); /* The same, leaving out the ends. */
 /* Skips quiet time: every such change comes skipped_ns sooner, while clocks and timers stay as they
  * are. It must not reach past the next one. */
 void faults_skip(struct world *world, int64_t skipped_ns);

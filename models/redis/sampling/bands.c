@@ -2,33 +2,120 @@
 
 #include <math.h>
 
-/* Bands end at these many timeouts, and then at these shares of the time to FAIL, around which the
- * chance of a failover climbs from 0 to 1: more steeply in a large cluster. */
+/* Bands end at these many timeouts, and then at these shares of the usual time to FAIL. */
 static const double early_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1};
-static const double small_edges[] = {0.88, 1, 1.15, 1.7};
-static const double large_edges[G_N_ELEMENTS(small_edges)] = {0.8, 0.92, 1, 1.1};
+static const double late_edges[] = {0.88, 1, 1.15, 1.7};
 #define NOTICEABLE_TIMEOUTS 0.5
 /* Past those, a crash's bands grow by this factor while few other strikes fit in one. */
 enum { CRASH_EDGE_RATIO = 8, MOST_STRIKES_IN_A_CRASH = 100 };
 #define LONGEST_EDGE_NS (NS_PER_YEAR / 12.0)
+/* SIDE_JUST_SHORT begins this far from the timeout to FAIL. A cut that has just healed may yet end
+ * in FAIL, while TCP backs off. */
+#define JUST_SHORT_FROM 0.7
+/* Strikes past the latest FAIL have a band of their own if they are this share of those past the
+ * usual one. They are the slowest to simulate. */
+#define FAR_TAIL_SHARE 0.05
+/* After a strike of this many timeouts, an overlap may cost more than all the failovers do. */
+enum { LONG_STRIKE_TIMEOUTS = 32 };
+#define BUSY_SHARE_TO_CROWD 0.04
+
+/* In a large cluster gossip spares more pings (R25) and the quorum is larger. */
+static double usual_fail_ns(const struct bands *bands)
+{
+    return (bands_are_large(bands) ? 1.7 : 1.3) * (double)bands->timeout_ns;
+}
+
+int64_t bands_latest_fail_ns(const struct bands *bands)
+{
+    return (int64_t)(2 * usual_fail_ns(bands));
+}
 
 static double edge_ns(const struct bands *bands, size_t index)
 {
-    double timeout_ns = (double)bands->timeout_ns;
-    if (index < G_N_ELEMENTS(early_edges))
-        return early_edges[index] * timeout_ns;
-    const double *edges = bands_are_large(bands) ? large_edges : small_edges;
-    return fmax(timeout_ns, edges[index - G_N_ELEMENTS(early_edges)] * (double)bands->fail_ns);
+    return index < G_N_ELEMENTS(early_edges)
+               ? early_edges[index] * (double)bands->timeout_ns
+               : late_edges[index - G_N_ELEMENTS(early_edges)] * usual_fail_ns(bands);
+}
+
+static double share_up_to(const struct fault *fault, double duration_ns)
+{
+    return isinf(duration_ns) ? 1 : distribution_share_up_to(&fault->config->duration, duration_ns);
+}
+
+/* The strikes that last longer than `from_ns`, and at most `to_ns`. */
+static struct band band_between(const struct bands *bands, uint32_t number, double from_ns,
+                                double to_ns)
+{
+    const struct fault *fault = &bands->plan->faults[number];
+    struct band band = {
+        .fault = number,
+        .share_low = from_ns > 0 ? share_up_to(fault, from_ns) : 0,
+        .share_high = share_up_to(fault, to_ns),
+        .longest_ns = to_ns,
+        .noticeable = to_ns > NOTICEABLE_TIMEOUTS * (double)bands->timeout_ns,
+    };
+    band.rate_per_s = fault_rate_per_s(fault) * (band.share_high - band.share_low);
+    return band;
+}
+
+/* Another fault meets a band's strikes in proportion to the time that they fill. Scouted bands must
+ * all have the same share, since a strike may fall in any of them. */
+static double crowded_share(const struct bands *bands, const struct band *band)
+{
+    if (!band->noticeable)
+        return 0;
+    double least = bands_are_large(bands) ? 0.05 : 0.25;
+    if (band->side)
+        return least;
+    double usual_ns = (double)band_duration_ns(bands, band, 0.5);
+    if (usual_ns > LONG_STRIKE_TIMEOUTS * (double)bands->timeout_ns)
+        return 1;
+    return CLAMP(band->rate_per_s * usual_ns / NS_PER_S / BUSY_SHARE_TO_CROWD, least, 1);
 }
 
 static void add_band(struct bands *bands, struct band band)
 {
-    band.rate_per_s =
-        fault_rate_per_s(&bands->plan->faults[band.fault]) * (band.share_high - band.share_low);
-    if (band.rate_per_s <= 0)
+    if (band.rate_per_s <= 0 && !band.side)
         return;
+    band.crowded_share = crowded_share(bands, &band);
     bands->rate_per_s[band.noticeable] += band.rate_per_s;
     g_array_append_val(bands->all, band);
+}
+
+struct band band_placed(const struct bands *bands, const struct band *band, int64_t fail_ns)
+{
+    double timeout_ns = (double)bands->timeout_ns;
+    double wait_ns = (double)CLAMP(fail_ns, bands->timeout_ns, bands_latest_fail_ns(bands));
+    const double edges_ns[] = {timeout_ns, timeout_ns + JUST_SHORT_FROM * (wait_ns - timeout_ns),
+                               wait_ns, band->longest_ns};
+    struct band placed =
+        band_between(bands, band->fault, edges_ns[band->side - 1], edges_ns[band->side]);
+    placed.side = band->side;
+    placed.samples = band->samples;
+    placed.crowded_share = band->crowded_share;
+    return placed;
+}
+
+static bool is_worth_scouting(const struct bands *bands, const struct fault *fault)
+{
+    bool silences = fault->kind != FAULT_CRASH && fault->kind <= FAULT_PARTITION;
+    double past_timeout = 1 - share_up_to(fault, (double)bands->timeout_ns);
+    double past_fail = 1 - share_up_to(fault, (double)bands_latest_fail_ns(bands));
+    return silences && past_timeout > 2 * past_fail;
+}
+
+/* All of a fault's bands past the timeout. */
+static void add_scouted_bands(struct bands *bands, uint32_t number)
+{
+    double usual_ns = usual_fail_ns(bands), latest_ns = (double)bands_latest_fail_ns(bands);
+    struct band far = band_between(bands, number, latest_ns, INFINITY);
+    bool far_counts = far.rate_per_s >
+                      FAR_TAIL_SHARE * band_between(bands, number, usual_ns, INFINITY).rate_per_s;
+    struct band band = {.fault = number, .longest_ns = far_counts ? latest_ns : INFINITY};
+    for (band.side = SIDE_WELL_SHORT; band.side <= SIDE_PAST; band.side++)
+        add_band(bands, band_placed(bands, &band, (int64_t)usual_ns));
+    if (far_counts)
+        add_band(bands, far);
 }
 
 /* The harm of two overlapping crashes grows with the square of their length, so it lies far out in
@@ -50,44 +137,49 @@ static void split_fault(struct bands *bands, uint32_t number)
      * says nothing of the staggered ones after it. */
     bool always_noticed = fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP ||
                           fault->config->stagger_ns > 0;
-    double noticed_ns = NOTICEABLE_TIMEOUTS * (double)bands->timeout_ns;
-    struct band band = {.fault = number};
-    for (size_t i = 0; band.share_high < 1; i++) {
-        bool in_tail = i >= G_N_ELEMENTS(early_edges) + G_N_ELEMENTS(small_edges);
-        band.longest_ns = in_tail ? tail_edge_ns(bands, fault, band.longest_ns) : edge_ns(bands, i);
-        if (always_noticed && band.longest_ns <= noticed_ns)
-            continue;
-        band.noticeable = band.longest_ns > noticed_ns;
-        band.share_low = band.share_high;
-        band.share_high = isinf(band.longest_ns)
-                              ? 1
-                              : distribution_share_up_to(&fault->config->duration, band.longest_ns);
-        add_band(bands, band);
+    bool scouted = is_worth_scouting(bands, fault);
+    double from_ns = 0, to_ns = 0;
+    for (size_t i = 0; !isinf(to_ns); i++) {
+        if (scouted && i == G_N_ELEMENTS(early_edges)) {
+            add_scouted_bands(bands, number);
+            return;
+        }
+        bool in_tail = i >= G_N_ELEMENTS(early_edges) + G_N_ELEMENTS(late_edges);
+        to_ns = in_tail ? tail_edge_ns(bands, fault, to_ns) : edge_ns(bands, i);
+        struct band band = band_between(bands, number, from_ns, to_ns);
+        if (band.noticeable || !always_noticed) {
+            add_band(bands, band);
+            from_ns = to_ns;
+        }
     }
 }
 
-/* Half go by rate. The rest go evenly to the faults and within each to its bands, or else common
- * stalls would keep two rare crashes from ever meeting. */
+static bool may_be_extra(const struct band *band)
+{
+    return band->noticeable && band->rate_per_s > 0;
+}
+
+/* A quarter go by rate. The rest go evenly to the faults and within each to its bands, or else
+ * common stalls would keep two rare crashes from ever meeting. */
 static void share_extra_strikes(struct bands *bands)
 {
     g_autofree int *bands_of_fault = g_new0(int, bands->plan->count);
     int faults = 0;
     for (guint i = 0; i < bands->all->len; i++)
-        if (band_at(bands, i)->noticeable)
+        if (may_be_extra(band_at(bands, i)))
             faults += bands_of_fault[band_at(bands, i)->fault]++ == 0;
     for (guint i = 0; i < bands->all->len; i++) {
         struct band *band = band_at(bands, i);
-        if (band->noticeable)
-            band->extra_chance = 0.5 * band->rate_per_s / bands->rate_per_s[true] +
-                                 0.5 / (faults * bands_of_fault[band->fault]);
+        if (may_be_extra(band))
+            band->extra_chance = 0.25 * band->rate_per_s / bands->rate_per_s[true] +
+                                 0.75 / (faults * bands_of_fault[band->fault]);
     }
 }
 
-struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns, int64_t fail_ns)
+struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns)
 {
     struct bands *bands = g_new(struct bands, 1);
-    *bands = (struct bands){
-        plan, timeout_ns, fail_ns, g_array_new(FALSE, FALSE, sizeof(struct band)), {0}, 0};
+    *bands = (struct bands){plan, timeout_ns, g_array_new(FALSE, FALSE, sizeof(struct band)), {0}};
     for (uint32_t fault = 0; fault < plan->count; fault++)
         split_fault(bands, fault);
     share_extra_strikes(bands);
@@ -116,9 +208,9 @@ static enum reach reach_of(const struct bands *bands, const struct band *band)
 
 void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
 {
-    bands->rounds = rounds;
-    /* Shared by rate. In a large cluster only the unnoticeable strikes are cheap enough. */
-    static const int extra[2][REACHES] = {{4, 0, 1, 4}, {12, 0, 0, 0}};
+    /* Shared by rate. In a large cluster only the unnoticeable strikes are cheap. */
+    static const int extra[2][REACHES] = {{4, 0, 1, 4}, {12, 0, 1, 0}};
+    static const int scouted[] = {[SIDE_WELL_SHORT] = 1, [SIDE_JUST_SHORT] = 1, [SIDE_PAST] = 4};
     const int *shared_samples = extra[bands_are_large(bands)];
     double rate_per_s[REACHES] = {0};
     for (guint i = 0; i < bands->all->len; i++)
@@ -126,7 +218,9 @@ void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
     for (guint i = 0; i < bands->all->len; i++) {
         struct band *band = band_at(bands, i);
         enum reach reach = reach_of(bands, band);
-        double share = 1 + shared_samples[reach] * band->rate_per_s / rate_per_s[reach];
+        double share = band->side
+                           ? scouted[band->side]
+                           : 1 + shared_samples[reach] * band->rate_per_s / rate_per_s[reach];
         band->samples = llround((double)rounds * share);
         if (band->noticeable)
             band->samples += (int64_t)ceil(band->rate_per_s * stretch_s);
@@ -160,7 +254,7 @@ const struct band *bands_draw(const struct bands *bands, bool noticeable, struct
     double left = random_unit(random) * bands->rate_per_s[noticeable];
     const struct band *band = NULL;
     for (guint i = 0; i < bands->all->len && left > 0; i++) {
-        if (band_at(bands, i)->noticeable == noticeable) {
+        if (band_at(bands, i)->noticeable == noticeable && band_at(bands, i)->rate_per_s > 0) {
             band = band_at(bands, i);
             left -= band->rate_per_s;
         }
@@ -173,7 +267,7 @@ const struct band *bands_draw_extra(const struct bands *bands, struct random *ra
     double left = random_unit(random);
     const struct band *band = NULL;
     for (guint i = 0; i < bands->all->len && left > 0; i++) {
-        if (band_at(bands, i)->noticeable) {
+        if (may_be_extra(band_at(bands, i))) {
             band = band_at(bands, i);
             left -= band->extra_chance;
         }

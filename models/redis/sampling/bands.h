@@ -2,37 +2,41 @@
  *
  * Each fault's strikes are split into *bands* by how long they last, relative to the timeout. A
  * batch simulates a fixed number from every band, however rare or common it is, and weights each by
- * how many it stands for. The split affects the noise alone, never the expected result. */
+ * how many it stands for. The split affects the noise alone, never the expected result.
+ *
+ * Whether a stall fails over turns on whether it outlasts the time to FAIL, which differs in each
+ * incident. Where longer stalls are much rarer, that chance would be most of the noise. So the
+ * bands there are *scouted*: each strike is first rehearsed to learn its own time to FAIL, and the
+ * band's edges are then put where they belong. */
 #pragma once
 #include "sim/world/fault_plan.h"
 
+/* Where a scouted band lies about the time to FAIL. */
+enum band_side { SIDE_NONE, SIDE_WELL_SHORT, SIDE_JUST_SHORT, SIDE_PAST };
+
 struct band {
     uint32_t fault;
+    enum band_side side; /* A scouted band's shares and rate are those of a usual time to FAIL. */
     double share_low, share_high; /* The band's quantiles of the fault's `for`. */
     double longest_ns;            /* Infinite for a fault's last band. */
     double rate_per_s;
     /* False if a strike is too short to be noticed even back to back with another (R74). */
     bool noticeable;
-    int64_t samples;     /* In each batch. */
-    double extra_chance; /* That a crowded excursion's extra strike is from this band. */
+    int64_t samples;      /* In each batch. */
+    double crowded_share; /* Crowded excursions for each ordinary one; see excursion.h. */
+    double extra_chance;  /* That a crowded excursion's extra strike is from this band. */
 };
 
 struct bands {
     const struct fault_plan *plan;
-    int64_t timeout_ns, fail_ns;
+    int64_t timeout_ns;
     GArray *all;          /* struct band */
     double rate_per_s[2]; /* In all, by `noticeable`. */
-    int64_t rounds;       /* As given to bands_allot. */
 };
 
-/* Every fault of the plan must recur. The plan is borrowed. `fail_ns` is a guess at the time from a
- * fault to FAIL. */
-struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns, int64_t fail_ns);
+/* Every fault of the plan must recur. The plan is borrowed. */
+struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns);
 void bands_free(struct bands *bands); /* Accepts NULL. */
-
-/* In a small cluster FAIL comes after about this many timeouts. In a large one it may take from 1.3
- * to 3, since gossip spares more pings (R25) and the quorum is larger. */
-#define USUAL_TIMEOUTS_TO_FAIL 1.3
 
 static inline bool bands_are_large(const struct bands *bands)
 {
@@ -50,6 +54,11 @@ void bands_allot(struct bands *bands, int64_t rounds, double stretch_s);
 /* The quiet time that a batch stands for, chosen so that one false failover weighs about 1: the
  * bound on an event that is never seen assumes as much. */
 double bands_quiet_s(const struct bands *bands);
+
+/* How long a rehearsal waits for FAIL. */
+int64_t bands_latest_fail_ns(const struct bands *bands);
+/* A scouted band as it lies for one strike's time to FAIL. It may be empty. */
+struct band band_placed(const struct bands *bands, const struct band *band, int64_t fail_ns);
 
 /* The length of a strike at a position from 0 to 1 within the band. */
 int64_t band_duration_ns(const struct bands *bands, const struct band *band, double position);

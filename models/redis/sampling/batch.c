@@ -1,10 +1,11 @@
 #include "models/redis/sampling/batch.h"
 
+#include <math.h>
+
 #include "models/redis/sampling/pace.h"
 #include "models/redis/serving.h"
 #include "models/redis/trial/experience.h"
 #include "models/redis/trial/trial.h"
-#include "sim/world/faults.h"
 
 enum { STREAM_BITS_PER_BATCH = 24 };
 
@@ -55,24 +56,27 @@ static void run_episode(const struct setup *setup, struct batch *batch, int64_t 
     cluster_free(quiet);
 }
 
-/* An excursion to be run. */
+/* An excursion to be run. Positions are from 0 to 1. */
 struct ticket {
     const struct band *band;
-    double position;
+    double duration_position, target_position;
     bool crowded;
 };
 
-/* Each band's samples are spread evenly over its durations. They come in random order. */
+/* Each band's samples are spread evenly over its durations, and in turns over the two halves of its
+ * targets. They come in random order. */
 static GArray *deal_tickets(const struct bands *bands, struct random *random)
 {
     GArray *tickets = g_array_new(FALSE, FALSE, sizeof(struct ticket));
     for (guint index = 0; index < bands->all->len; index++) {
         const struct band *band = band_at(bands, index);
+        double samples = (double)band->samples, target_position = random_unit(random);
         for (int64_t i = 0; i < band->samples; i++) {
-            struct ticket ticket = {band, ((double)i + random_unit(random)) / (double)band->samples,
-                                    false};
+            target_position = fmod(target_position + 0.5 + (i % 2 ? 0 : 1 / samples), 1);
+            struct ticket ticket = {band, ((double)i + random_unit(random)) / samples,
+                                    target_position, false};
             g_array_append_val(tickets, ticket);
-            ticket.crowded = random_chance(random, excursion_crowded_share(bands, band));
+            ticket.crowded = random_chance(random, band->crowded_share);
             if (ticket.crowded)
                 g_array_append_val(tickets, ticket);
         }
@@ -94,69 +98,76 @@ struct sampler {
     struct random random;
     uint64_t stream;
     struct cluster *quiet, *twin;
-    struct bands *bands;
-    struct episode part;
+    struct episode episode, part; /* The batch's, and the excursion's in hand. */
+    double quiet_s;               /* What the batch stands for; 0 while it is not measured. */
 };
 
 /* The twin becomes the quiet run, with whatever the excursion left behind. */
 static void carry_over(struct sampler *sampler)
 {
     struct cluster *moved = sampler->twin;
-    int64_t warm_ns = cluster_now_ns(moved) + cluster_warm_up_ns(sampler->setup->settings);
-    cluster_run(moved, MAX(warm_ns, cluster_memory_ends_ns(moved)));
+    cluster_run(moved, cluster_now_ns(moved) + cluster_warm_up_ns(sampler->setup->settings));
     sampler->twin = sampler->quiet;
     sampler->quiet = moved;
 }
 
-/* Leaves the excursion's sums in the sampler's part, and returns its weight. */
-static double run_ticket(struct sampler *sampler, const struct ticket *ticket)
+/* Leaves a stream for the next excursion, and for a noticeable one a new phase of the pings. */
+static void move_on(struct sampler *sampler, const struct band *band)
+{
+    sampler->stream++;
+    if (!band->noticeable)
+        return;
+    double gap_ns = random_unit(&sampler->random) * (double)sampler->setup->bands->timeout_ns / 2;
+    cluster_run(sampler->quiet, cluster_now_ns(sampler->quiet) + (int64_t)gap_ns);
+}
+
+/* Readies the twin. Until move_on, excursions take the same course for as long as their first
+ * strikes last. */
+static struct excursion set_out(struct sampler *sampler, struct opening opening)
 {
     const struct setup *setup = sampler->setup;
     uint64_t seed = sampler->batch->seed;
-    uint64_t stream = ++sampler->stream;
-    if (ticket->band->noticeable) {
-        double gap_ns =
-            random_unit(&sampler->random) * (double)setup->settings->node_timeout_ns / 2;
-        cluster_run(sampler->quiet, cluster_now_ns(sampler->quiet) + (int64_t)gap_ns);
-    }
-    take_snapshot(sampler->twin, sampler->quiet, seed, stream);
-    struct excursion excursion = excursion_new(sampler->bands, ticket->band, ticket->position,
-                                               ticket->crowded, pace_aftermath_ns(setup->settings),
-                                               random_stream(seed, stream, PURPOSE_STRIKES));
-    bool settled = trial_run_excursion(setup, sampler->twin, &excursion, stream, &sampler->part,
-                                       sampler->batch);
+    take_snapshot(sampler->twin, sampler->quiet, seed, sampler->stream);
+    return excursion_new(setup->bands, opening, pace_aftermath_ns(setup->settings),
+                         random_stream(seed, sampler->stream, PURPOSE_STRIKES));
+}
+
+static struct band scout(struct sampler *sampler, struct opening opening)
+{
+    const struct bands *bands = sampler->setup->bands;
+    opening.duration_ns = bands_latest_fail_ns(bands);
+    struct excursion rehearsal = set_out(sampler, opening);
+    int64_t fail_ns = trial_time_to_fail_ns(sampler->setup, sampler->twin, &rehearsal,
+                                            sampler->stream, sampler->batch);
+    return band_placed(bands, &opening.band, fail_ns);
+}
+
+static void run_excursion(struct sampler *sampler, struct opening opening)
+{
+    const struct setup *setup = sampler->setup;
+    struct excursion excursion = set_out(sampler, opening);
+    bool settled = trial_run_excursion(setup, sampler->twin, &excursion, sampler->stream,
+                                       &sampler->part, sampler->batch);
     double weight_per_s = excursion_weight_per_s(&excursion);
+    episode_fold(&sampler->episode, &sampler->part, weight_per_s * sampler->quiet_s);
     /* Kept as often as it would really happen, so that roles move at their true relative rates. */
-    if (settled && ticket->band->noticeable &&
+    if (settled && opening.band.noticeable &&
         random_chance(&sampler->random, weight_per_s * setup->carry_over_s))
         carry_over(sampler);
-    return weight_per_s;
 }
 
-static void stop_at_fail(void *cluster, const struct notice *notice)
+static void run_ticket(struct sampler *sampler, const struct ticket *ticket)
 {
-    if (notice->kind == NOTICE_FAIL_DECLARED)
-        cluster_stop(cluster);
-}
-
-/* Silences a primary of a snapshot once, to learn which lengths of stall deserve the samples. */
-static int64_t try_time_to_fail_ns(struct sampler *sampler)
-{
-    const struct bands *guess = sampler->setup->bands;
-    for (uint32_t fault = 0; bands_are_large(guess) && fault < guess->plan->count; fault++) {
-        int kind = guess->plan->faults[fault].kind;
-        if (kind != FAULT_PAUSE && kind != FAULT_BLACKHOLE)
-            continue;
-        struct cluster *twin = sampler->twin;
-        take_snapshot(twin, sampler->quiet, sampler->batch->seed, ++sampler->stream);
-        int64_t start_ns = cluster_now_ns(twin);
-        faults_strike_host(cluster_world(twin), fault, 0, TIME_NEVER);
-        cluster_observe(twin, (struct cluster_observer){.notice = stop_at_fail, .context = twin});
-        cluster_run(twin, start_ns + 4 * guess->fail_ns);
-        cluster_observe(twin, (struct cluster_observer){0});
-        return cluster_now_ns(twin) - start_ns;
-    }
-    return guess->fail_ns;
+    const struct bands *bands = sampler->setup->bands;
+    struct opening opening = {*ticket->band, .target_position = ticket->target_position};
+    move_on(sampler, ticket->band);
+    if (ticket->band->side)
+        opening.band = scout(sampler, opening);
+    if (opening.band.rate_per_s <= 0)
+        return;
+    opening.duration_ns = band_duration_ns(bands, &opening.band, ticket->duration_position);
+    opening.crowded = ticket->crowded;
+    run_excursion(sampler, opening);
 }
 
 /* Life alternates between quiet and excursions. A yearly rate is what the excursions of some quiet
@@ -171,28 +182,25 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
         .stream = stream,
         .quiet = batch_build_cluster(setup, batch->seed, stream),
         .twin = batch_build_cluster(setup, batch->seed, stream),
+        .episode = {.tallies = batch->tallies},
         .part = episode_part(),
     };
     cluster_run(sampler.quiet, cluster_warm_up_ns(setup->settings));
-    struct episode episode = {.tallies = batch->tallies};
-    double quiet_s = bands_quiet_s(setup->bands);
-    sampler.bands = bands_new(setup->plan, setup->bands->timeout_ns, try_time_to_fail_ns(&sampler));
-    bands_allot(sampler.bands, setup->bands->rounds, setup->carry_over_s);
-    g_autoptr(GArray) tickets = deal_tickets(sampler.bands, &sampler.random);
+    g_autoptr(GArray) tickets = deal_tickets(setup->bands, &sampler.random);
     /* Where roles matter, a quarter as many go first, unmeasured, to let them drift. */
     guint unmeasured = setup->carry_over_s > 0 ? tickets->len / 4 : 0;
     for (guint i = 0; i < unmeasured + tickets->len && !*batch->abandon; i++) {
-        double weight_per_s = run_ticket(
-            &sampler, &g_array_index(tickets, struct ticket, i < unmeasured ? i : i - unmeasured));
-        episode_fold(&episode, &sampler.part, i < unmeasured ? 0 : weight_per_s * quiet_s);
+        if (i == unmeasured)
+            sampler.quiet_s = bands_quiet_s(setup->bands);
+        run_ticket(&sampler,
+                   &g_array_index(tickets, struct ticket, i < unmeasured ? i : i - unmeasured));
         batch_reach(batch, (i + 1.0) / (unmeasured + tickets->len));
     }
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
-        episode_add(&episode, metric, 0, quiet_s * NS_PER_S / NS_PER_YEAR);
-    experience_add_quiet(setup, &episode, quiet_s);
-    episode_finish(&episode);
+        episode_add(&sampler.episode, metric, 0, sampler.quiet_s * NS_PER_S / NS_PER_YEAR);
+    experience_add_quiet(setup, &sampler.episode, sampler.quiet_s);
+    episode_finish(&sampler.episode);
     episode_part_clear(&sampler.part);
-    bands_free(sampler.bands);
     cluster_free(sampler.twin);
     cluster_free(sampler.quiet);
 }

@@ -5,16 +5,6 @@
 #include "models/redis/notice.h"
 #include "sim/world/faults.h"
 
-/* After a strike of this many timeouts, an overlap may cost more than all the failovers do. */
-enum { LONG_STRIKE_TIMEOUTS = 32 };
-
-double excursion_crowded_share(const struct bands *bands, const struct band *band)
-{
-    if (!band->noticeable)
-        return 0;
-    return band_duration_ns(bands, band, 0.5) / LONG_STRIKE_TIMEOUTS > bands->timeout_ns ? 1 : 0.25;
-}
-
 static void schedule(struct excursion *excursion, bool noticeable, int64_t now_ns)
 {
     double wait_ns = random_exponential(&excursion->random) /
@@ -23,29 +13,42 @@ static void schedule(struct excursion *excursion, bool noticeable, int64_t now_n
         wait_ns < (double)(TIME_NEVER - now_ns) ? now_ns + (int64_t)wait_ns : TIME_NEVER;
 }
 
-struct excursion excursion_new(const struct bands *bands, const struct band *first, double position,
-                               bool crowded, int64_t aftermath_ns, struct random random)
+struct excursion excursion_new(const struct bands *bands, struct opening opening,
+                               int64_t aftermath_ns, struct random random)
 {
-    int64_t duration_ns = band_duration_ns(bands, first, position);
     struct excursion excursion = {
         .bands = bands,
-        .first = first,
+        .opening = opening,
         .random = random,
-        .first_duration_ns = duration_ns,
-        .window_ns = aftermath_ns + (duration_ns < TIME_NEVER ? duration_ns : 0),
-        .extra_ns = TIME_NEVER,
+        .window_ns = aftermath_ns + (opening.duration_ns < TIME_NEVER ? opening.duration_ns : 0),
     };
     schedule(&excursion, false, 0);
     schedule(&excursion, true, 0);
-    if (crowded)
-        excursion.extra_ns =
-            (int64_t)(random_unit(&excursion.random) * (double)excursion.window_ns);
+    double extra_ns = random_unit(&excursion.random) * (double)excursion.window_ns;
+    excursion.extra_ns = opening.crowded ? (int64_t)extra_ns : TIME_NEVER;
     return excursion;
+}
+
+/* A primary's fault costs far more than a replica's, so the samples are spread over the roles. */
+static uint32_t node_at(const struct world *world, double position)
+{
+    const struct fault_cast *cast = &world->plan->cast;
+    g_autofree uint32_t *hosts = g_new(uint32_t, cast->servers);
+    uint32_t primaries = 0, others = cast->servers;
+    for (uint32_t host = 0; host < cast->servers; host++)
+        hosts[cast->has_role(world->model, host, TARGET_PRIMARY) ? primaries++ : --others] = host;
+    return hosts[(uint32_t)(position * cast->servers)];
 }
 
 void excursion_start(const struct excursion *excursion, struct world *world)
 {
-    faults_strike(world, excursion->first->fault, excursion->first_duration_ns);
+    const struct opening *opening = &excursion->opening;
+    const struct fault *fault = &world->plan->faults[opening->band.fault];
+    if (fault->target == TARGET_NODE && fault->count == 1)
+        faults_strike_host(world, opening->band.fault, node_at(world, opening->target_position),
+                           opening->duration_ns);
+    else
+        faults_strike(world, opening->band.fault, opening->duration_ns);
 }
 
 int64_t excursion_next_ns(const struct excursion *excursion, bool noticeable)
@@ -128,10 +131,9 @@ void excursion_strike(struct excursion *excursion, struct world *world, const st
  * out. */
 double excursion_weight_per_s(const struct excursion *excursion)
 {
-    const struct band *band = excursion->first;
+    const struct band *band = &excursion->opening.band;
     double weight_per_s = band->rate_per_s / (double)band->samples;
     if (excursion->extra_ns != TIME_NEVER)
         return 0;
-    return weight_per_s /
-           (1 + excursion_crowded_share(excursion->bands, band) * excursion->crowding);
+    return weight_per_s / (1 + band->crowded_share * excursion->crowding);
 }

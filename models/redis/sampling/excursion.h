@@ -9,23 +9,29 @@
 #include "models/redis/study/layout.h"
 #include "sim/world/world.h"
 
-/* Crowded excursions for each ordinary one of a band; from 0 to 1. */
-double excursion_crowded_share(const struct bands *bands, const struct band *band);
+/* How an excursion begins. */
+struct opening {
+    struct band band;
+    int64_t duration_ns;
+    /* From 0 to 1: picks among the nodes, primaries first, if the fault hits any one of them. */
+    double target_position;
+    bool crowded;
+};
 
 struct excursion {
     const struct bands *bands;
-    const struct band *first;
+    struct opening opening;
     struct random random;
-    int64_t first_duration_ns, window_ns;
+    int64_t window_ns;
     int64_t next_ns[2]; /* The next natural strike, by `noticeable`. */
     int64_t extra_ns;   /* TIME_NEVER once it has struck, or if there is none. */
     double crowding;    /* How many times as likely its strikes so far are if it is crowded. */
 };
 
-/* `position` is as for band_duration_ns. `aftermath_ns` is roughly how long a cluster stays
- * vulnerable once a fault has ended. */
-struct excursion excursion_new(const struct bands *bands, const struct band *first, double position,
-                               bool crowded, int64_t aftermath_ns, struct random random);
+/* `aftermath_ns` is roughly how long a cluster stays vulnerable once a fault has ended. With the
+ * same `random`, the natural strikes are the same whatever the opening. */
+struct excursion excursion_new(const struct bands *bands, struct opening opening,
+                               int64_t aftermath_ns, struct random random);
 void excursion_start(const struct excursion *excursion, struct world *world);
 int64_t excursion_next_ns(const struct excursion *excursion, bool noticeable);
 /* Makes the strikes that are due. */

@@ -186,9 +186,7 @@ static void pace_stretches(struct setup *setup, double strikes_per_s, struct sur
 
 static void pace_steady_state(struct setup *setup, struct survey *survey)
 {
-    int64_t timeout_ns = setup->settings->node_timeout_ns;
-    struct bands *bands =
-        bands_new(setup->plan, timeout_ns, (int64_t)(USUAL_TIMEOUTS_TO_FAIL * (double)timeout_ns));
+    struct bands *bands = bands_new(setup->plan, setup->settings->node_timeout_ns);
     if (setup->skips_quiet && returns_to_quiet(setup, bands)) {
         setup->bands = bands;
         pace_excursions(setup, survey);

@@ -26,11 +26,10 @@ struct trial {
     uint32_t lasting_faults; /* In force, and for good. */
     int impairments;         /* Faults in force that a live node is still suffering. */
     bool in_incident;
-    bool settled;           /* Only pings will happen until the next fault begins or ends. */
-    int64_t jitter_ns;      /* Drawn on settling, to put the next fault at a random phase. */
-    int64_t forgets_ns;     /* When, on the calendar, the cluster's memory of elections lapses. */
-    int64_t memory_ends_ns; /* The same on its clock, as last seen. */
+    bool settled;      /* Only pings will happen until the next fault begins or ends. */
+    int64_t jitter_ns; /* Drawn on settling, to put the next fault at a random phase. */
     int64_t incident_start_ns, last_fault_ns;
+    int64_t first_fail_ns; /* On the calendar; TIME_NEVER until there is one. */
 };
 
 static int64_t calendar_ns(const struct trial *trial)
@@ -76,6 +75,8 @@ static void on_notice(void *context, const struct notice *notice)
     struct trial *trial = context;
     if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_RESHARD_STARTED)
         begin_incident(trial);
+    if (notice->kind == NOTICE_FAIL_DECLARED)
+        trial->first_fail_ns = MIN(trial->first_fail_ns, calendar_ns(trial));
     oracle_notice(trial->oracle, notice);
     experience_notice(trial->experience, notice);
     story_notice(trial->story, notice);
@@ -107,10 +108,6 @@ static void settle(struct trial *trial)
     trial->settled = true;
     trial->jitter_ns = (int64_t)(random_unit(&trial->random) *
                                  (double)trial->setup->settings->repl_ping_period_ns);
-    int64_t memory_ends_ns = cluster_memory_ends_ns(trial->cluster);
-    if (memory_ends_ns != trial->memory_ends_ns)
-        trial->forgets_ns = memory_ends_ns + trial->calendar_offset_ns;
-    trial->memory_ends_ns = memory_ends_ns;
     if (trial->in_incident && faults_are_over(trial))
         end_incident(trial);
 }
@@ -147,20 +144,21 @@ static int64_t strike_in_ns(const struct trial *trial, bool noticeable)
                             : TIME_NEVER;
 }
 
-/* Leaves enough of the quiet before the next fault for the cluster to forget the last incident,
- * and for that fault to find its pings at a random phase. An unnoticeable one needs neither. */
+/* Leaves enough of the quiet before a fault for the pings to forget the last incident, and before
+ * its end for them to be at a random phase. An unnoticeable one needs neither. */
 static void skip_quiet(struct trial *trial, int64_t until_ns)
 {
     int64_t now_ns = trial->world->now_ns;
-    int64_t fault_in_ns =
-        MIN(faults_next_change_ns(trial->world) - now_ns, strike_in_ns(trial, true));
-    int64_t lead_ns = MAX(trial->memory_ends_ns - now_ns,
-                          cluster_warm_up_ns(trial->setup->settings) + trial->jitter_ns);
-    int64_t end_in_ns = until_ns - calendar_ns(trial);
-    int64_t skipped_ns = MIN(fault_in_ns - lead_ns, MIN(end_in_ns, strike_in_ns(trial, false)));
+    int64_t onset_in_ns =
+        MIN(faults_next_onset_ns(trial->world) - now_ns, strike_in_ns(trial, true));
+    int64_t change_in_ns = MIN(faults_next_change_ns(trial->world) - now_ns,
+                               onset_in_ns - cluster_warm_up_ns(trial->setup->settings));
+    int64_t end_in_ns = MIN(until_ns - calendar_ns(trial), strike_in_ns(trial, false));
+    int64_t skipped_ns = MIN(change_in_ns - trial->jitter_ns, end_in_ns);
     if (skipped_ns <= 0)
         return;
     faults_skip(trial->world, skipped_ns);
+    cluster_skip(trial->cluster, skipped_ns);
     skip(trial, skipped_ns);
 }
 
@@ -220,6 +218,7 @@ static void open_trial(struct trial *trial, const struct setup *setup, struct cl
         .story = story_new(setup, cluster),
         .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
         .calendar_offset_ns = -cluster_now_ns(cluster),
+        .first_fail_ns = TIME_NEVER,
     };
     trial->admin = admin_new(setup, cluster, trial->story);
     cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
@@ -274,9 +273,10 @@ bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
     excursion_start(excursion, trial.world);
     while (may_go_on(&trial)) {
         bool quiet = !trial.in_incident && faults_are_over(&trial);
-        if (quiet && calendar_ns(&trial) >= trial.forgets_ns)
+        int64_t forgets_in_ns = cluster_memory_ends_ns(cluster) - cluster_now_ns(cluster);
+        if (quiet && forgets_in_ns <= 0)
             break;
-        step(&trial, quiet ? trial.forgets_ns : TIME_NEVER);
+        step(&trial, quiet ? calendar_ns(&trial) + forgets_in_ns : TIME_NEVER);
     }
     bool settled = !trial.in_incident;
     if (!settled)
@@ -285,4 +285,18 @@ bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
     experience_finish(trial.experience, calendar_ns(&trial));
     close_trial(&trial);
     return settled;
+}
+
+int64_t trial_time_to_fail_ns(const struct setup *setup, struct cluster *cluster,
+                              struct excursion *excursion, uint64_t stream, struct batch *batch)
+{
+    struct trial trial;
+    open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
+    trial.excursion = excursion;
+    excursion_start(excursion, trial.world);
+    int64_t last_ns = excursion->opening.duration_ns - 1;
+    while (trial.first_fail_ns == TIME_NEVER && calendar_ns(&trial) < last_ns && may_go_on(&trial))
+        step(&trial, last_ns);
+    close_trial(&trial);
+    return MIN(trial.first_fail_ns, last_ns);
 }
