@@ -3,7 +3,7 @@
 #include "cli/common/command.h"
 #include "cli/common/keys.h"
 #include "models/keys/placement.h"
-#include "sim/measured/pattern.h"
+#include "sim/base/pattern.h"
 
 struct server_list {
     char **names;

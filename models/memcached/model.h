@@ -1,5 +1,5 @@
 /* model.h: mirrored memcached, as the engine sees it. */
 #pragma once
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 extern const struct model memcached_model;

@@ -1,5 +1,5 @@
 /* model.h: Redis Cluster as a model that studies can run. */
 #pragma once
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 extern const struct model redis_cluster_model;

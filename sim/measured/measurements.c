@@ -85,3 +85,12 @@ void measurements_clear(struct measurements *measurements)
     g_clear_pointer(&measurements->samples_ns, g_array_unref);
     g_clear_pointer(&measurements->remarks, g_ptr_array_unref);
 }
+
+struct distribution measurements_distribution(const struct measurements *measurements)
+{
+    const double *samples_ns = (const double *)measurements->samples_ns->data;
+    return (struct distribution){.kind = DISTRIBUTION_SAMPLES,
+                                 .scale_ns = samples_ns[0],
+                                 .samples_ns = samples_ns,
+                                 .sample_count = measurements->samples_ns->len};
+}

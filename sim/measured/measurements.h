@@ -1,5 +1,6 @@
 /* measurements.h: measured durations, from a tool's output, a CSV column, or one a line. */
 #pragma once
+#include "sim/kernel/distribution.h"
 #include "sim/measured/transcript.h"
 
 struct measurements {
@@ -30,6 +31,8 @@ struct measurement_request {
 bool measurements_read(struct measurement_request request, struct measurements *measurements,
                        GError **error);
 void measurements_clear(struct measurements *measurements);
+/* Borrows the samples. */
+struct distribution measurements_distribution(const struct measurements *measurements);
 
 /* For the forms' readers. Adds a number of some unit; false if it is out of range, or too many. */
 bool measurements_add(struct measurements *measurements, const char *number, const char *unit);

@@ -1,7 +1,7 @@
 /* transcript.h: a tool's output, line by line, however it was saved or pasted. */
 #pragma once
+#include "sim/base/pattern.h"
 #include "sim/base/text_file.h"
-#include "sim/measured/pattern.h"
 
 /* A small file is held whole. Of a log only this much is, until transcript_stream. */
 enum { TRANSCRIPT_HEAD_MB = 16 };

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "sim/base/text_file.h"
+#include "sim/measured/bind_measured.h"
 #include "sim/scenario/expect.h"
+#include "sim/scenario/fingerprint.h"
 #include "sim/scenario/override.h"
-#include "sim/yaml/fingerprint.h"
 #include "sim/yaml/names.h"
 
 /* What one point's tree is bound to. */
@@ -181,6 +182,7 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
 {
     struct scenario *scenario = &loaded->scenario;
     struct binder *binder = &loaded->binder;
+    binder->bind_measured = bind_measured;
     binder->measurement_forms = scenario->model->measurement_forms;
     g_autoptr(GArray) axes = g_array_new(FALSE, FALSE, sizeof(struct axis));
     struct sweep sweep = {binder, join_tables(binder->pool, scenario->model), root, axes};

@@ -1,6 +1,6 @@
 /* scenario.h: a scenario file, with its overrides applied and its sweep spread into points. */
 #pragma once
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 struct run_settings {
     int64_t duration_ns;        /* 0: the steady state. */
@@ -22,11 +22,6 @@ struct point {
 struct expectation {
     size_t metric;   /* Index among the model's metrics. */
     double min, max; /* Infinite where not given; durations are in milliseconds. */
-};
-
-/* A setting that the scenario left to its default. */
-struct assumption {
-    const char *path, *value, *ideal; /* `ideal` may be NULL. */
 };
 
 struct scenario {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "sim/scenario/scenario.h"
 #include "sim/settings/bind_distribution.h"
 #include "sim/settings/files.h"
 #include "sim/settings/quantity.h"
@@ -223,6 +222,17 @@ static bool bind_section(struct binder *binder, const struct param *param, struc
     return true;
 }
 
+static bool is_entry_name(const char *name)
+{
+    for (const char *letter = name; *letter; letter = g_utf8_next_char(letter)) {
+        GUnicodeType type = g_unichar_type(g_utf8_get_char(letter));
+        if (*letter == '.' || type == G_UNICODE_CONTROL || type == G_UNICODE_LINE_SEPARATOR ||
+            type == G_UNICODE_PARAGRAPH_SEPARATOR)
+            return false;
+    }
+    return *name;
+}
+
 static bool bind_entries(struct binder *binder, const struct param *param, struct tree *tree,
                          const char *path, struct param_entries *field, GError **error)
 {
@@ -233,7 +243,7 @@ static bool bind_entries(struct binder *binder, const struct param *param, struc
     for (size_t i = 0; i < tree->count; i++) {
         struct tree *entry = tree->children[i];
         void *item = items + i * param->entry_bytes;
-        if (!g_regex_match_simple("^[^.\\v\\p{Cc}]+\\z", entry->key, 0, 0))
+        if (!is_entry_name(entry->key))
             return tree_refuse(entry, path, error, "'%s' needs a name on one line, without dots",
                                entry->key);
         if (entry->kind == TREE_SCALAR && param_find(param->members, entry->key))

@@ -3,6 +3,8 @@
 #include "sim/settings/param.h"
 #include "sim/yaml/tree.h"
 
+struct distribution;
+
 struct binder {
     GPtrArray *pool;      /* Owns all that the fields point to. */
     GArray *assumptions;  /* struct assumption: each default that was used, once */
@@ -11,6 +13,9 @@ struct binder {
     GHashTable *defaults; /* The tree of each `fallback`, and */
     GStringChunk *paths;  /* each path, which all points share. */
     GString *file_notes;  /* YAML comments that record what the files gave. */
+    /* Reads a well-formed {file: ...}, knowing these forms besides its own. */
+    bool (*bind_measured)(struct binder *binder, const struct tree *map, const char *path,
+                          struct distribution *field, GError **error);
     const struct measurement_form *measurement_forms;
 };
 

@@ -3,9 +3,6 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "sim/measured/measurements.h"
-#include "sim/measured/tail.h"
-#include "sim/settings/quantity.h"
 #include "sim/yaml/names.h"
 
 enum family { EXPONENTIAL, LOGNORMAL, UNIFORM, PARETO, MEASURED };
@@ -66,53 +63,6 @@ static bool check_form(const struct form *form, const struct tree *map, const ch
     return true;
 }
 
-static bool read_samples(struct binder *binder, struct measurement_request request,
-                         struct distribution *samples, GError **error)
-{
-    struct measurements measurements;
-    bool read = measurements_read(request, &measurements, error);
-    if (read) {
-        samples->kind = DISTRIBUTION_SAMPLES;
-        samples->samples_ns =
-            pool_keep(binder->pool, g_array_steal(measurements.samples_ns, &samples->sample_count));
-        samples->scale_ns = samples->samples_ns[0];
-    }
-    measurements_clear(&measurements);
-    return read;
-}
-
-static bool bind_measured(struct binder *binder, const struct written *written, struct tree *map,
-                          const char *path, struct distribution *field, GError **error)
-{
-    if (written->unit && quantity_time_unit_ns(written->unit) == 0)
-        return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
-    struct tree *file = tree_child(map, "file");
-    struct measurement_request request = {written->file, written->column, written->unit,
-                                          binder->measurement_forms};
-    char *key = pool_keep(binder->pool, tree_write(map, true));
-    struct distribution *known = g_hash_table_lookup(binder->files, key);
-    if (!known) {
-        g_autoptr(GError) cause = NULL;
-        known = pool_allocate(binder->pool, 1, sizeof *known);
-        if (!read_samples(binder, request, known, &cause))
-            return tree_refuse(file, path, error, "%s", cause->message);
-        if (written->fits_tail && !tail_fit(known))
-            return tree_refuse(tree_child(map, "tail"), path, error,
-                               "a tail needs at least %d durations that vary; measure more, or "
-                               "remove 'tail'",
-                               TAIL_FEWEST_SAMPLES);
-        g_hash_table_insert(binder->files, key, known);
-        g_autofree char *digest =
-            g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)known->samples_ns,
-                                        known->sample_count * sizeof(double));
-        g_string_append_printf(binder->file_notes,
-                               "# %s read %zu durations, with the digest %.12s\n", path,
-                               known->sample_count, digest);
-    }
-    *field = *known;
-    return true;
-}
-
 static struct distribution parametric(enum distribution_kind kind, int64_t scale_ns, double shape)
 {
     return (struct distribution){.kind = kind, .scale_ns = (double)scale_ns, .shape = shape};
@@ -158,7 +108,7 @@ bool bind_distribution(struct binder *binder, const struct param *param, struct 
         return false;
     if (written.file)
         return check_form(&forms[MEASURED], tree, path, error) &&
-               bind_measured(binder, &written, tree, path, field, error);
+               binder->bind_measured(binder, tree, path, field, error);
     if (!tree_child(tree, "dist"))
         return tree_refuse(tree, path, error,
                            "needs 'dist' (exponential, lognormal, uniform or pareto) or 'file'");

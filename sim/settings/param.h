@@ -29,6 +29,11 @@ struct param_entries {
     size_t count;
 };
 
+/* A setting that the scenario left to its default. */
+struct assumption {
+    const char *path, *value, *ideal; /* `ideal` may be NULL. */
+};
+
 /* A file that a setting names. */
 struct param_file {
     const char *name; /* Absolute. */

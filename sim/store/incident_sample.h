@@ -1,6 +1,6 @@
 /* incident_sample.h: the few timelines kept of one point, however long the study runs. */
 #pragma once
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 enum { INCIDENTS_FIRST = 3, INCIDENTS_SLOWEST = 5, INCIDENT_MAX_STEPS = 2000 };
 

@@ -1,7 +1,7 @@
 /* outcome.h: what a point's batches add up to. Sums of doubles depend on their order, so batches
  * are always added in index order. */
 #pragma once
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 /* One of several runs that divide a study's batches between them. */
 struct shard {

@@ -3,7 +3,7 @@
 #include "models/redis/settings.h"
 #include "models/redis/slot_map.h"
 #include "models/traffic/arrivals.h"
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 struct demand {
     struct traffic traffic; /* At the rate of the sample. */

@@ -149,17 +149,10 @@ static bool draft_zones(struct draft *draft)
     return true;
 }
 
-static struct distribution distribution_of(const struct measurements *measurements)
-{
-    return (struct distribution){DISTRIBUTION_SAMPLES,
-                                 .samples_ns = (const double *)measurements->samples_ns->data,
-                                 .sample_count = measurements->samples_ns->len};
-}
-
 static void draft_samples(struct draft *draft, int indent, const char *line, const char *file,
                           const struct measurements *measurements)
 {
-    struct distribution samples = distribution_of(measurements);
+    struct distribution samples = measurements_distribution(measurements);
     setting(draft, format("%*s%s", indent, "", line),
             format("measured: %zu from %s, mean %s, longest %s", samples.sample_count,
                    measurements->form,
@@ -240,7 +233,7 @@ static bool draft_rate(struct draft *draft, const struct measurements *stalls)
 static void draft_lengths(struct draft *draft, const struct measurements *stalls)
 {
     const struct draft_sources *sources = draft->sources;
-    struct distribution samples = distribution_of(stalls);
+    struct distribution samples = measurements_distribution(stalls);
     bool fitted = tail_fit(&samples);
     draft_samples(
         draft, 4,

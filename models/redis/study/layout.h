@@ -5,7 +5,7 @@
 #pragma once
 #include "models/redis/settings.h"
 #include "models/redis/slot_map.h"
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 struct layout {
     int hosts, shards, zones;

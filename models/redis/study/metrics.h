@@ -1,6 +1,6 @@
 /* metrics.h: what a Redis Cluster study measures. */
 #pragma once
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 enum redis_metric {
     REDIS_PFAIL_MS,

@@ -1,6 +1,6 @@
 #include "models/registry.h"
 #include "sim/scenario/reference.h"
-#include "tests/sim/scenario/toy_model.h"
+#include "tests/support/toy_model.h"
 
 static void describes_each_setting(G_GNUC_UNUSED void **state)
 {

@@ -1,5 +1,5 @@
 /* Sweeps and --set, and how they meet. */
-#include "tests/sim/scenario/toy_model.h"
+#include "tests/support/toy_model.h"
 
 static const char swept[] = "cache: {slave-timeout: 1s}\n"
                             "faults: {stall: {kind: crash, for: {dist: exponential, mean: 1s}}}\n"

@@ -1,4 +1,4 @@
-#include "sim/measured/pattern.h"
+#include "sim/base/pattern.h"
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* What models hand to the engine: facts and incident timelines. */
-#include "sim/study/model.h"
+#include "sim/scenario/model.h"
 
 #include "sim/scenario/scenario.h"
 

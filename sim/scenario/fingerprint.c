@@ -1,4 +1,4 @@
-#include "sim/yaml/fingerprint.h"
+#include "sim/scenario/fingerprint.h"
 
 #include <string.h>
 

@@ -1,0 +1,55 @@
+#include "sim/measured/bind_measured.h"
+
+#include "sim/measured/measurements.h"
+#include "sim/measured/tail.h"
+#include "sim/settings/quantity.h"
+#include "sim/yaml/names.h"
+
+static const char *text_of(const struct tree *map, const char *key)
+{
+    const struct tree *child = tree_child(map, key);
+    return child ? child->text : NULL;
+}
+
+static bool read_samples(struct binder *binder, const struct tree *map, const char *path,
+                         struct distribution *samples, GError **error)
+{
+    struct measurement_request request = {text_of(map, "file"), text_of(map, "column"),
+                                          text_of(map, "unit"), binder->measurement_forms};
+    if (request.unit && quantity_time_unit_ns(request.unit) == 0)
+        return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
+    g_autoptr(GError) cause = NULL;
+    struct measurements measurements;
+    if (measurements_read(request, &measurements, &cause)) {
+        *samples = measurements_distribution(&measurements);
+        pool_keep(binder->pool, g_array_steal(measurements.samples_ns, NULL));
+    }
+    measurements_clear(&measurements);
+    if (cause)
+        return tree_refuse(tree_child(map, "file"), path, error, "%s", cause->message);
+    return !names_match("fitted", text_of(map, "tail")) || tail_fit(samples) ||
+           tree_refuse(tree_child(map, "tail"), path, error,
+                       "a tail needs at least %d durations that vary; measure more, or "
+                       "remove 'tail'",
+                       TAIL_FEWEST_SAMPLES);
+}
+
+bool bind_measured(struct binder *binder, const struct tree *map, const char *path,
+                   struct distribution *field, GError **error)
+{
+    g_autofree char *key = tree_write(map, true);
+    const struct distribution *known = g_hash_table_lookup(binder->files, key);
+    if (known) {
+        *field = *known;
+        return true;
+    }
+    if (!read_samples(binder, map, path, field, error))
+        return false;
+    g_hash_table_insert(binder->files, pool_keep(binder->pool, g_steal_pointer(&key)),
+                        pool_keep(binder->pool, g_memdup2(field, sizeof *field)));
+    g_autofree char *digest = g_compute_checksum_for_data(
+        G_CHECKSUM_SHA256, (const guchar *)field->samples_ns, field->sample_count * sizeof(double));
+    g_string_append_printf(binder->file_notes, "# %s read %zu durations, with the digest %.12s\n",
+                           path, field->sample_count, digest);
+    return true;
+}
