@@ -1,11 +1,13 @@
 #include "models/memcached/deployment.h"
 
+#include <math.h>
+
 #include "models/keys/slots.h"
 #include "sim/yaml/names.h"
 
 /* Each client keeps a record of each server. */
 #define MOST_HEALTH_RECORDS 1e7
-enum { BYTES_PER_NODE = 48, RING_BYTES_PER_NODE = 2000 }; /* Roughly. */
+enum { BYTES_PER_HOST = 48 }; /* Roughly. */
 
 static bool count_nodes(const struct memcached_settings *settings, const struct point *point,
                         uint32_t *nodes, GError **error)
@@ -142,21 +144,6 @@ static int find_scheme(const struct deployment *deployment, uint32_t mirror, uin
     return scheme;
 }
 
-static void weigh_nodes(const struct deployment *deployment, struct server_list *list)
-{
-    list->load_shares = g_new0(double, list->nodes);
-    for (uint32_t key = 0; key < deployment->traffic.key_count; key++) {
-        char name[KEY_NAME_BYTES];
-        size_t length = traffic_key_name(&deployment->traffic, key, name);
-        double share = traffic_key_share(&deployment->traffic, key) / deployment->clients;
-        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
-            uint32_t users = (deployment->clients - kind - 1) / deployment->scheme_count + 1;
-            list->load_shares[placement_locate(list->placements[kind], name, length)] +=
-                share * users;
-        }
-    }
-}
-
 static bool choose_for_list(struct deployment *deployment, uint32_t era, uint32_t mirror,
                             const struct point *point, GError **error)
 {
@@ -202,34 +189,43 @@ static bool check_fault(const struct deployment *deployment, const struct fault 
     return true;
 }
 
-static double table_bytes(enum placement_scheme scheme, uint32_t nodes)
-{
-    if (scheme == PLACEMENT_SLOTS)
-        return SLOT_COUNT * sizeof(uint16_t);
-    bool has_ring = scheme != PLACEMENT_MODULA && scheme != PLACEMENT_RENDEZVOUS;
-    return (double)nodes * (has_ring ? RING_BYTES_PER_NODE : BYTES_PER_NODE);
-}
-
 double deployment_bytes(const struct deployment *deployment)
 {
-    double bytes = (double)deployment->host_names->len * BYTES_PER_NODE;
+    double bytes =
+        (double)deployment->host_names->len * BYTES_PER_HOST +
+        (double)deployment->era_count * deployment->server_count * sizeof(struct node_load);
     for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++)
         for (uint32_t kind = 0; kind < deployment->scheme_count; kind++)
-            bytes += table_bytes(deployment->lists[i].schemes[kind], deployment->lists[i].nodes);
+            bytes += key_map_bytes(deployment->lists[i].schemes[kind], deployment->lists[i].nodes);
     return bytes;
+}
+
+static void place_on_list(const struct deployment *deployment, struct server_list *list,
+                          struct node_load *loads)
+{
+    const char *const *names =
+        (const char *const *)deployment->host_names->pdata + list->first_server;
+    for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
+        list->maps[kind] =
+            key_map_open(&deployment->traffic, list->schemes[kind], names, list->nodes);
+        uint32_t users = (deployment->clients - kind - 1) / deployment->scheme_count + 1;
+        for (uint32_t node = 0; node < list->nodes; node++)
+            loads[node].share += list->maps[kind]->shares[node] * users / deployment->clients;
+    }
+    for (struct node_load *load = loads; load < loads + list->nodes; load++) {
+        load->error_chance = fmin(1, deployment->config->memcached.error_rate * load->share);
+        load->error_hazard = -log1p(-load->error_chance);
+    }
 }
 
 void deployment_place_keys(struct deployment *deployment)
 {
+    size_t servers = deployment->server_count;
+    deployment->loads = g_new0(struct node_load, deployment->era_count * servers);
     for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
         struct server_list *list = &deployment->lists[i];
-        const char *const *names =
-            (const char *const *)deployment->host_names->pdata + list->first_server;
-        for (uint32_t kind = 0; kind < deployment->scheme_count; kind++) {
-            list->placements[kind] = placement_new(list->schemes[kind], names, list->nodes);
-            g_assert(list->placements[kind]);
-        }
-        weigh_nodes(deployment, list);
+        place_on_list(deployment, list,
+                      &deployment->loads[i / deployment->mirrors * servers + list->first_server]);
     }
 }
 
@@ -293,9 +289,9 @@ void deployment_clear(struct deployment *deployment)
 {
     for (uint32_t i = 0; i < deployment->era_count * deployment->mirrors; i++) {
         for (uint32_t kind = 0; kind < MOST_SCHEMES; kind++)
-            placement_free(deployment->lists[i].placements[kind]);
-        g_free(deployment->lists[i].load_shares);
+            key_map_close(deployment->lists[i].maps[kind]);
     }
+    g_free(deployment->loads);
     g_free(deployment->lists);
     g_free(deployment->zones);
     g_free(deployment->empties);
@@ -329,7 +325,7 @@ void deployment_homes(const struct deployment *deployment, uint32_t key, uint16_
     size_t length = traffic_key_name(&deployment->traffic, key, name);
     for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
         const struct server_list *list = deployment_list(deployment, 0, mirror);
-        servers[mirror] =
-            (uint16_t)(list->first_server + placement_locate(list->placements[0], name, length));
+        servers[mirror] = (uint16_t)(list->first_server +
+                                     placement_locate(list->maps[0]->placement, name, length));
     }
 }

@@ -1,6 +1,7 @@
 /* deployment.h: what is fixed for a whole point: the servers, where each key lives, and the faults
  * that may strike. Servers are hosts from 0, mirror after mirror; gutters and clients follow. */
 #pragma once
+#include "models/memcached/key_map.h"
 #include "models/memcached/settings.h"
 #include "models/traffic/arrivals.h"
 #include "sim/world/fault_plan.h"
@@ -11,8 +12,14 @@ enum { MOST_SCHEMES = 6 };
 struct server_list {
     uint32_t first_server, nodes;
     enum placement_scheme schemes[MOST_SCHEMES]; /* One for each kind of client. */
-    struct placement *placements[MOST_SCHEMES];
-    double *load_shares; /* For each node, of the mirror's requests. */
+    const struct key_map *maps[MOST_SCHEMES];
+};
+
+/* All 0 for a server that is not on its mirror's list. */
+struct node_load {
+    double share;        /* Of its mirror's requests. */
+    double error_chance; /* Of each request. */
+    double error_hazard; /* -log(1 - error_chance) */
 };
 
 struct deployment {
@@ -31,6 +38,7 @@ struct deployment {
      * m. */
     uint32_t era_count;
     struct server_list *lists;
+    struct node_load *loads; /* For each era and server. */
     struct fault_plan *plan; /* NULL without faults. */
     bool *empties;           /* For each fault: whether its host loses what it held in memory. */
 };
@@ -62,10 +70,8 @@ uint32_t deployment_era(const struct deployment *deployment, uint32_t client, in
 /* A key's server in each mirror at the start, by the first client's scheme. */
 void deployment_homes(const struct deployment *deployment, uint32_t key, uint16_t *servers);
 
-static inline double deployment_error_chance(const struct deployment *deployment,
-                                             const struct server_list *list, uint32_t server)
+static inline const struct node_load *deployment_load(const struct deployment *deployment,
+                                                      uint32_t era, uint32_t server)
 {
-    uint32_t node = server - list->first_server;
-    return node < list->nodes ? deployment->config->memcached.error_rate * list->load_shares[node]
-                              : 0;
+    return &deployment->loads[era * deployment->server_count + server];
 }

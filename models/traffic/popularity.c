@@ -1,9 +1,11 @@
 #include "models/traffic/popularity.h"
 
+#include <glib.h>
 #include <math.h>
 
-/* Past this rank the area under the curve equals the sum of the weights to nine digits. */
-enum { SUMMED_RANKS = 20000 };
+/* Past this rank the area under the curve, less its bend, is the sum of the weights to nine digits.
+ */
+enum { SUMMED_RANKS = 100 };
 
 static double weight_at(double rank, double zipf)
 {
@@ -18,6 +20,8 @@ static double area_to(double rank, double zipf)
 
 static double rank_with_area(double area, double zipf)
 {
+    if (fabs(1 - zipf) > 1e-3) /* Twice as quick, and as good this far from 1. */
+        return pow(1 + (1 - zipf) * area, 1 / (1 - zipf));
     return exp(zipf == 1 ? area : log1p((1 - zipf) * area) / (1 - zipf));
 }
 
@@ -31,7 +35,8 @@ struct popularity popularity_of(uint32_t keys, double zipf)
         .sure_distance = 2 - rank_with_area(area_to(2.5, zipf) - weight_at(2, zipf), zipf),
     };
     uint32_t summed = keys < SUMMED_RANKS ? keys : SUMMED_RANKS;
-    popularity.total_weight = popularity.area_high - area_to(summed + 0.5, zipf);
+    double bend = zipf * (weight_at(summed + 0.5, zipf + 1) - weight_at(keys + 0.5, zipf + 1)) / 24;
+    popularity.total_weight = popularity.area_high - area_to(summed + 0.5, zipf) - bend;
     for (uint32_t rank = summed; rank > 0; rank--)
         popularity.total_weight += weight_at(rank, zipf);
     return popularity;
@@ -53,9 +58,10 @@ uint32_t popularity_draw(const struct popularity *popularity, struct random *ran
         double area = popularity->area_low +
                       random_unit(random) * (popularity->area_high - popularity->area_low);
         double position = rank_with_area(area, zipf);
-        double rank = fmin(fmax(floor(position + 0.5), 1), popularity->keys);
+        uint32_t rank =
+            position < popularity->keys ? MAX(1, (uint32_t)(position + 0.5)) : popularity->keys;
         if (rank - position <= popularity->sure_distance ||
             area >= area_to(rank + 0.5, zipf) - weight_at(rank, zipf))
-            return (uint32_t)rank - 1;
+            return rank - 1;
     }
 }

@@ -37,6 +37,11 @@ static inline int64_t bounded_delay_ns(int64_t delay_ns)
     return MIN(delay_ns, NS_PER_YEAR / 12);
 }
 
+static inline int64_t draw_delay_ns(const struct distribution *delay, struct random *random)
+{
+    return bounded_delay_ns(distribution_draw_ns(delay, random));
+}
+
 /* For request_send alone. */
 struct trip request_send_disturbed(struct world *world, const struct request *request,
                                    int64_t round_trip_ns);

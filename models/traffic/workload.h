@@ -43,7 +43,9 @@ static inline enum request_kind mix_draw_write(const struct request_mix *mix, st
 
 static inline enum request_kind mix_draw(const struct request_mix *mix, struct random *random)
 {
-    return random_chance(random, mix_write_share(mix)) ? mix_draw_write(mix, random) : REQUEST_GET;
+    /* A sum, since no branch on the kind could be predicted. */
+    double draw = random_unit(random);
+    return (enum request_kind)((draw < mix_write_share(mix)) + (draw < mix->delete));
 }
 
 enum { KEY_NAME_BYTES = 250 }; /* memcached's limit */

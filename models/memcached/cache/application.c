@@ -25,7 +25,7 @@ static int64_t read_clock(const struct cache *cache, const struct exchange *exch
 
 void application_begin(struct cache *cache, struct exchange *exchange, enum request_kind kind)
 {
-    struct key_versions *versions = &cache->versions[exchange->key];
+    struct key_versions *versions = versions_of(cache, exchange);
     if (kind == REQUEST_GET) {
         exchange->due_version = versions->finished;
         return;
@@ -60,20 +60,19 @@ static void load(struct cache *cache, struct exchange *read)
         read->now_ns + (origin->timeout_ns ? origin->timeout_ns : DEFAULT_ORIGIN_TIMEOUT_NS);
     /* Connections are finite, so the backlog of loads that nobody waits for any more is too. */
     cache->origin_busy_until_ns = MIN(turn_ns, deadline_ns + 10 * NS_PER_S);
-    exchange_step(cache, read, turn_ns <= deadline_ns ? STEP_ORIGIN_READ : STEP_LOAD_FAILED,
-                  MIN(turn_ns, deadline_ns));
+    if (turn_ns > deadline_ns)
+        exchange_defer(cache, read, STEP_LOAD_FAILED, deadline_ns);
+    else if (exchange_is_due(cache, read, STEP_ORIGIN_READ, turn_ns))
+        application_read_origin(cache, read);
 }
 
 void application_read_origin(struct cache *cache, struct exchange *read)
 {
     const struct distribution *latency = &cache->deployment->config->origin.latency;
-    read->item.version = cache->versions[read->key].origin;
+    read->item.version = versions_of(cache, read)->origin;
     remember(cache, read, HAPPENED_LOAD, 0);
-    if (is_given(latency))
-        exchange_step(cache, read, STEP_LOADED,
-                      read->now_ns +
-                          bounded_delay_ns(distribution_draw_ns(latency, cache->random)));
-    else
+    if (!is_given(latency) || exchange_is_due(cache, read, STEP_LOADED,
+                                              read->now_ns + draw_delay_ns(latency, cache->random)))
         application_loaded(cache, read, true);
 }
 
@@ -84,22 +83,21 @@ void application_loaded(struct cache *cache, struct exchange *read, bool succeed
     if (read->counted && !succeeded)
         cache->oracle.origin_errors += cache->oracle.history_weight;
     complete(cache, read);
-    uint32_t mirrors = cache->settings->leases ? read->leased : cache->all_mirrors;
+    uint32_t mirrors = cache->settings->leases ? read->mirrors.leased : cache->all_mirrors;
     if (!succeeded || !mirrors)
         return;
     struct exchange *fill = exchange_new(cache, read, ERRAND_FILL, mirrors);
     /* Stamped now, however old the value has grown on its way. */
     fill->item = (struct copy){read_clock(cache, fill), read->item.version, .state = COPY_VALUE};
-    FOR_EACH_MIRROR(mirror, read->leased)
-    fill->legs[mirror].token = read->legs[mirror].token;
+    FOR_EACH_MIRROR (mirror, read->mirrors.leased)
+        fill->legs[mirror].token = read->legs[mirror].token;
     exchange_start(cache, fill, fill->now_ns);
 }
 
 static void repair(struct cache *cache, const struct exchange *read, const struct copy *winner)
 {
     uint32_t behind = 0;
-    FOR_EACH_MIRROR(mirror, read->answered & ~read->errors)
-    {
+    FOR_EACH_MIRROR (mirror, successes(read)) {
         const struct copy *seen = &read->legs[mirror].seen;
         behind |= (uint32_t)(copy_is_blank(seen) || seen->timestamp < winner->timestamp) << mirror;
     }
@@ -113,9 +111,9 @@ static void repair(struct cache *cache, const struct exchange *read, const struc
 static bool waits_for_lease(struct cache *cache, const struct exchange *read)
 {
     bool held_by_another = false;
-    FOR_EACH_MIRROR(mirror, read->answered & ~read->errors)
-    held_by_another |= read->legs[mirror].seen.state == COPY_LEASE;
-    if (!held_by_another || read->leased || read->lease_waits == MOST_LEASE_WAITS)
+    FOR_EACH_MIRROR (mirror, successes(read))
+        held_by_another |= read->legs[mirror].seen.state == COPY_LEASE;
+    if (!held_by_another || read->mirrors.leased || read->lease_waits == MOST_LEASE_WAITS)
         return false;
     struct exchange *again = exchange_new(cache, read, ERRAND_READ, cache->all_mirrors);
     again->scoring = read->scoring;
@@ -129,7 +127,7 @@ static bool waits_for_lease(struct cache *cache, const struct exchange *read)
 
 static void conclude_read(struct cache *cache, struct exchange *read)
 {
-    struct verdict verdict = read_verdict(cache, read, read->errors);
+    struct verdict verdict = read_verdict(cache, read, read->mirrors.errors);
     if (verdict.kind == VERDICT_MISS && cache->settings->leases && waits_for_lease(cache, read))
         return;
     if (read->scoring != SCORING_NONE)

@@ -27,7 +27,6 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
                         struct random *random)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    uint32_t key_count = all_keys ? deployment->traffic.key_count : 1;
     struct cache *cache = g_new(struct cache, 1);
     *cache = (struct cache){
         .deployment = deployment,
@@ -36,13 +35,12 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
         .all_mirrors = (1U << deployment->mirrors) - 1,
         .all_keys = all_keys,
         .replicates = is_given(&settings->replication_lag),
-        .key_count = key_count,
         .random = random,
+        .error_allowance = random_exponential(random),
         .world = new_world(deployment),
         .pristine_world = new_world(deployment),
         .wiped_ns = g_new0(int64_t, deployment->host_names->len),
-        .versions = g_new(struct key_versions, key_count),
-        .expected = all_keys ? g_new(uint32_t, KEY_GROUPS) : NULL,
+        .key_events = all_keys && !deployment->shared ? g_new(uint32_t, KEY_GROUPS) : NULL,
         .exchanges = POOL_OF(struct exchange),
         .oracle.tallies = batch->tallies,
         .history = batch->index < BATCHES_WITH_HISTORY ? history_new(deployment, batch) : NULL,
@@ -50,12 +48,13 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
     size_t legs_bytes = deployment->mirrors * sizeof(struct leg);
     cache->exchanges.item_bytes += (uint32_t)(legs_bytes + 7) / 8 * 8;
     world_seed(cache->world, batch->seed, batch->index);
-    contents_init(&cache->contents, deployment, key_count);
+    contents_init(&cache->contents, deployment, all_keys ? deployment->traffic.key_count : 1);
     if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin) {
         cache->health = g_new(struct node_health, pair_count(cache));
         cache->ejected = g_new(bool, pair_count(cache));
         cache->views = g_new(struct view, deployment->clients);
     }
+    cache->always_home = !cache->health && !cache->contents.layout.away_at;
     return cache;
 }
 
@@ -63,12 +62,11 @@ void cache_free(struct cache *cache)
 {
     history_free(cache->history);
     pool_free(&cache->exchanges);
-    g_free(cache->expected);
+    g_free(cache->key_events);
     g_free(cache->views);
     g_free(cache->ejected);
     g_free(cache->health);
     contents_clear(&cache->contents);
-    g_free(cache->versions);
     g_free(cache->wiped_ns);
     world_free(cache->pristine_world);
     world_free(cache->world);
@@ -91,13 +89,6 @@ static void reset_world(struct cache *cache)
     }
 }
 
-static void warm(struct cache *cache, uint32_t key)
-{
-    uint16_t homes[MOST_MIRRORS];
-    deployment_homes(cache->deployment, cache->all_keys ? key : cache->only_key, homes);
-    contents_warm(&cache->contents, key, homes, cache->random);
-}
-
 void cache_reset(struct cache *cache, uint32_t only_key)
 {
     reset_world(cache);
@@ -106,15 +97,10 @@ void cache_reset(struct cache *cache, uint32_t only_key)
     cache->origin_busy_until_ns = 0;
     cache->pending_events = cache->incomplete = 0;
     cache->next_fault_ns = 0;
-    if (cache->expected)
-        memset(cache->expected, 0, KEY_GROUPS * sizeof *cache->expected);
+    if (cache->key_events)
+        memset(cache->key_events, 0, KEY_GROUPS * sizeof *cache->key_events);
     pool_clear(&cache->exchanges);
-    memset(cache->versions, 0, cache->key_count * sizeof *cache->versions);
-    contents_reset(&cache->contents);
-    /* Keys are warmed when first used, unless they compete for memory: then the most popular stay.
-     */
-    for (uint32_t key = cache->key_count; cache->contents.capacity && key > 0; key--)
-        warm(cache, key - 1);
+    contents_reset(&cache->contents, cache->random);
     if (cache->health) {
         memset(cache->health, 0, pair_count(cache) * sizeof *cache->health);
         memset(cache->ejected, 0, pair_count(cache) * sizeof *cache->ejected);
@@ -125,10 +111,12 @@ void cache_reset(struct cache *cache, uint32_t only_key)
         history_forget(cache->history);
 }
 
-static void expect(struct cache *cache, uint32_t key, int change)
+static void count_event(struct cache *cache, struct exchange *exchange, int change)
 {
-    if (cache->expected)
-        cache->expected[key % KEY_GROUPS] += (uint32_t)change;
+    cache->pending_events += (uint32_t)change;
+    exchange->events += (uint32_t)change;
+    if (cache->key_events)
+        cache->key_events[exchange->key % KEY_GROUPS] += (uint32_t)change;
 }
 
 static struct exchange *exchange_at(const struct cache *cache, uint32_t index)
@@ -151,17 +139,22 @@ inline __attribute__((always_inline)) struct exchange *exchange_new(struct cache
 {
     uint32_t index = pool_take(&cache->exchanges);
     struct exchange *exchange = exchange_at(cache, index);
-    *exchange = (struct exchange){
-        .key = cause->key,
-        .index = index,
-        .client = cause->client,
-        .errand = errand,
-        .counted = cause->counted,
-        .unsent = (uint8_t)mirrors,
-        .began_ns = cause->began_ns,
-        .now_ns = cause->now_ns,
-        .errors_weight = 1,
-    };
+    /* Field by field: clearing the whole first would cost a twentieth of an operation. */
+    exchange->key = cause->key;
+    exchange->record = cause->record;
+    exchange->index = index;
+    exchange->client = cause->client;
+    exchange->errand = errand;
+    exchange->scoring = SCORING_NONE;
+    exchange->counted = cause->counted;
+    exchange->lease_waits = 0;
+    exchange->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
+    exchange->due_version = exchange->events = 0;
+    exchange->began_ns = cause->began_ns;
+    exchange->now_ns = cause->now_ns;
+    exchange->error_boost = 0;
+    exchange->errors_weight = 1;
+    exchange->item = (struct copy){0};
     return exchange;
 }
 
@@ -180,25 +173,17 @@ static void take_step(struct cache *cache, struct exchange *exchange, uint32_t s
         application_loaded(cache, exchange, step == STEP_LOADED);
 }
 
-void exchange_step(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns)
+void exchange_defer(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns)
 {
-    if (at_ns < cache->quiet_until_ns) {
-        take_step(cache, exchange, step, at_ns);
-        return;
-    }
     cache->quiet_until_ns = 0;
-    cache->pending_events++;
-    exchange->events++;
-    expect(cache, exchange->key, 1);
+    count_event(cache, exchange, 1);
     event_queue_push(cache->world->queue, (struct event){at_ns, step, exchange->index});
 }
 
 void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_ns)
 {
-    if (at_ns == exchange->now_ns)
+    if (at_ns == exchange->now_ns || exchange_is_due(cache, exchange, STEP_SEND, at_ns))
         transport_send(cache, exchange);
-    else
-        exchange_step(cache, exchange, STEP_SEND, at_ns);
     release_if_idle(cache, exchange);
 }
 
@@ -212,7 +197,7 @@ bool sender_is_running(struct cache *cache, struct exchange *exchange, enum step
     int64_t resumes_ns = faults_kind_end_ns(cache->world, sender,
                                             process == PROCESS_PAUSED ? FAULT_PAUSE : FAULT_CRASH);
     if (!forgotten && resumes_ns < TIME_NEVER)
-        exchange_step(cache, exchange, step, resumes_ns);
+        exchange_defer(cache, exchange, step, resumes_ns);
     else if (exchange->counted && exchange->errand <= ERRAND_DISCARD)
         cache->incomplete--;
     return false;
@@ -252,9 +237,7 @@ static bool run_event(struct cache *cache, int64_t until_ns)
     }
     make_room(cache);
     struct exchange *exchange = exchange_at(cache, event.subject);
-    cache->pending_events--;
-    exchange->events--;
-    expect(cache, exchange->key, -1);
+    count_event(cache, exchange, -1);
     take_step(cache, exchange, event.kind, cache->world->now_ns);
     release_if_idle(cache, exchange);
     return true;
@@ -277,8 +260,7 @@ static bool is_alone(const struct cache *cache, uint32_t key)
 {
     if (cache->replicates)
         return false;
-    return cache->all_keys && !cache->deployment->shared ? !cache->expected[key % KEY_GROUPS]
-                                                         : !cache->pending_events;
+    return !cache->pending_events || (cache->key_events && !cache->key_events[key % KEY_GROUPS]);
 }
 
 void cache_advance(struct cache *cache, int64_t until_ns)
@@ -319,12 +301,12 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
         .began_ns = arrival->at_ns,
         .now_ns = arrival->at_ns,
     };
-    expect(cache, cause.key, -1);
     if (cache->world->hosts[cause.client].process != PROCESS_RUNNING)
         return; /* A dead or frozen application asks for nothing, and cannot change the origin. */
-    if (!contents_copy(&cache->contents, contents_home(&cache->contents, cause.key, 0))
-             ->server_plus_one)
-        warm(cache, cause.key);
+    cause.record = contents_record(&cache->contents, cause.key);
+    if (!cause.record)
+        cause.record =
+            contents_add(&cache->contents, cause.key, key_number(cache, &cause), cache->random);
     if (is_alone(cache, cause.key)) {
         int64_t fault_ns = cache_next_fault_ns(cache);
         cache->quiet_until_ns = MIN(next_ns, fault_ns);
@@ -338,14 +320,16 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
     exchange_start(cache, exchange, arrival->at_ns);
 }
 
-void cache_announce(struct cache *cache, uint32_t key)
+void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key)
 {
-    expect(cache, key, 1);
-    const struct copy *home =
-        contents_copy(&cache->contents, contents_home(&cache->contents, key, 0));
-    __builtin_prefetch(&cache->versions[key]);
-    __builtin_prefetch(home);
-    __builtin_prefetch((const char *)(home + cache->mirrors) - 1);
+    const struct contents *contents = &cache->contents;
+    uint32_t record = contents_record(contents, sooner_key);
+    __builtin_prefetch(&contents->records[later_key]);
+    if (record) {
+        __builtin_prefetch(contents_at(contents, record));
+        __builtin_prefetch(
+            contents_at(contents, contents_home(contents, record, cache->mirrors) - 1));
+    }
 }
 
 struct oracle *cache_oracle(struct cache *cache)

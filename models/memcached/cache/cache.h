@@ -32,11 +32,12 @@ void cache_free(struct cache *cache);
  * holds only_key, and takes no other. */
 void cache_reset(struct cache *cache, uint32_t only_key);
 
-/* Operations come in time order. The promise that none comes before next_ns, other than those
- * announced, lets the hops that end by then run at once, without events. */
+/* Operations come in time order. The promise that none that could bear on this one comes before
+ * next_ns lets the hops that end by then run at once, without events. Unless the deployment's keys
+ * share something, only operations on the same key bear on each other. */
 void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns);
-/* A cache of all keys is told of each operation some time before it is issued. */
-void cache_announce(struct cache *cache, uint32_t key);
+/* Hints to a cache of all keys. Name each operation's key as `later_key`, then as `sooner_key`. */
+void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key);
 /* Runs what is in flight, and the faults, up to a time. */
 void cache_advance(struct cache *cache, int64_t until_ns);
 /* Brings the faults to come that much nearer, but not past the next. */

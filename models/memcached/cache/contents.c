@@ -1,186 +1,295 @@
 #include "models/memcached/cache/contents.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "sim/base/aligned.h"
 
 #define DEFAULT_GUTTER_TTL_NS (10 * NS_PER_S)
 #define LEASE_NS (10 * NS_PER_S)
+#define MOST_WORDS (UINT32_MAX / 2)
 
-struct note {
-    uint32_t next_away;
-    uint32_t older, newer; /* In its server's order of use. */
-    bool listed;
-    int64_t expires_ns;
+struct __attribute__((packed, aligned(4))) expiry {
+    int64_t at_ns;
+};
+
+/* A copy's neighbours in its server's order of use. */
+struct order {
+    uint32_t older, newer;
 };
 
 /* One server. Emptying it takes a new generation, not a pass over its copies. */
 struct shelf {
-    uint32_t oldest, newest;
-    uint64_t items;
+    uint32_t oldest, newest, items;
     uint8_t generation;
 };
+
+static uint32_t add_extra(struct copy_layout *layout, bool needed, uint32_t words)
+{
+    layout->words += needed ? words : 0;
+    return needed ? layout->words - words : 0;
+}
+
+static struct copy_layout lay_out(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    bool expires = settings->ttl_ns || settings->leases || deployment->gutter_nodes;
+    bool moves = deployment->client.on_failure != ON_FAILURE_FAIL || deployment->era_count > 1 ||
+                 deployment->scheme_count > 1;
+    struct copy_layout layout = {.words = WORDS_OF(struct copy)};
+    layout.expiry_at = add_extra(&layout, expires, WORDS_OF(struct expiry));
+    layout.order_at = add_extra(&layout, settings->memory_bytes, WORDS_OF(struct order));
+    layout.away_at = add_extra(&layout, moves, 1);
+    return layout;
+}
+
+static uint64_t capacity_of(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    return settings->memory_bytes ? (uint64_t)(settings->memory_bytes / settings->item_bytes) : 0;
+}
+
+double contents_bytes(const struct deployment *deployment, double used_keys)
+{
+    double keys = deployment->traffic.key_count;
+    double held = (double)capacity_of(deployment) * deployment->server_count;
+    double words = WORDS_OF(struct key_versions) + deployment->mirrors * lay_out(deployment).words;
+    return (keys + MIN(keys, used_keys + held) * words) * sizeof(uint32_t);
+}
+
+static void allocate(struct contents *contents, uint64_t words)
+{
+    if (words > MOST_WORDS)
+        g_error("failed to allocate more copies of keys");
+    contents->words = aligned_grow(contents->words, contents->used_words * sizeof(uint32_t),
+                                   words * sizeof(uint32_t));
+    contents->allocated_words = (uint32_t)words;
+}
 
 void contents_init(struct contents *contents, const struct deployment *deployment,
                    uint32_t key_count)
 {
-    const struct memcached_settings *settings = &deployment->config->memcached;
-    bool moves_keys = deployment->client.on_failure != ON_FAILURE_FAIL ||
-                      deployment->era_count > 1 || deployment->scheme_count > 1;
     *contents = (struct contents){
         .deployment = deployment,
         .mirrors = deployment->mirrors,
-        .home_count = key_count * deployment->mirrors,
-        .copies = POOL_OF(struct copy),
-        .notes = POOL_OF(struct note),
-        .annotated = moves_keys || settings->ttl_ns || settings->memory_bytes || settings->leases,
-        .capacity =
-            settings->memory_bytes ? (uint64_t)(settings->memory_bytes / settings->item_bytes) : 0,
+        .key_count = key_count,
+        .layout = lay_out(deployment),
+        .used_words = 1,
+        .records = g_new0(uint32_t, key_count),
+        .capacity = capacity_of(deployment),
         .shelves = g_new0(struct shelf, deployment->server_count),
     };
-    pool_reserve(&contents->copies, contents->home_count + 1);
-    if (contents->annotated)
-        pool_reserve(&contents->notes, contents->home_count + 1);
+    /* Only the part that is used takes memory. */
+    uint64_t words = 1 + (uint64_t)key_count * contents_home(contents, 0, contents->mirrors);
+    allocate(contents, contents->layout.away_at ? words + words / 4 : words);
 }
 
 void contents_clear(struct contents *contents)
 {
-    pool_free(&contents->copies);
-    pool_free(&contents->notes);
+    free(contents->words);
+    g_free(contents->records);
     g_free(contents->shelves);
 }
 
-void contents_reset(struct contents *contents)
+static struct expiry *expiry_of(const struct contents *contents, uint32_t index)
 {
-    contents->copies.used = contents->notes.used = contents->home_count + 1;
-    memset(contents->copies.items, 0, contents->copies.used * sizeof(struct copy));
-    if (contents->annotated)
-        memset(contents->notes.items, 0, contents->notes.used * sizeof(struct note));
-    if (contents->shelves_used || contents->capacity)
-        memset(contents->shelves, 0, contents->deployment->server_count * sizeof(struct shelf));
-    contents->shelves_used = false;
+    return contents_at(contents, index + contents->layout.expiry_at);
 }
 
-static struct note *note_at(const struct contents *contents, uint32_t index)
+static struct order *order_of(const struct contents *contents, uint32_t index)
 {
-    return POOL_AT(&contents->notes, struct note, index);
+    return contents_at(contents, index + contents->layout.order_at);
 }
 
-static struct shelf *shelf_of(const struct contents *contents, const struct copy *copy)
+static uint32_t *next_away(const struct contents *contents, uint32_t index)
 {
-    return &contents->shelves[copy->server_plus_one - 1];
+    return contents_at(contents, index + contents->layout.away_at);
+}
+
+static struct shelf *shelf_of(const struct contents *contents, uint32_t index)
+{
+    return &contents->shelves[contents_copy(contents, index)->server];
 }
 
 static void unlist(struct contents *contents, uint32_t index)
 {
-    struct note *note = note_at(contents, index);
-    struct shelf *shelf = shelf_of(contents, contents_copy(contents, index));
-    if (!note->listed)
+    struct order *order = order_of(contents, index);
+    struct shelf *shelf = shelf_of(contents, index);
+    if (!order->older && shelf->oldest != index)
         return;
-    *(note->older ? &note_at(contents, note->older)->newer : &shelf->oldest) = note->newer;
-    *(note->newer ? &note_at(contents, note->newer)->older : &shelf->newest) = note->older;
-    note->listed = false;
+    *(order->older ? &order_of(contents, order->older)->newer : &shelf->oldest) = order->newer;
+    *(order->newer ? &order_of(contents, order->newer)->older : &shelf->newest) = order->older;
+    order->older = 0;
     shelf->items--;
 }
 
-static void evict(struct contents *contents, uint32_t index)
+static void list_between(struct contents *contents, uint32_t index, struct order order)
 {
-    unlist(contents, index);
-    contents_copy(contents, index)->state = COPY_ABSENT;
+    struct shelf *shelf = shelf_of(contents, index);
+    *order_of(contents, index) = order;
+    *(order.older ? &order_of(contents, order.older)->newer : &shelf->oldest) = index;
+    *(order.newer ? &order_of(contents, order.newer)->older : &shelf->newest) = index;
+    shelf->items++;
 }
 
 /* Makes a copy its server's most recently used, or drops it from the order if it is absent. */
 static void relist(struct contents *contents, uint32_t index)
 {
-    const struct copy *copy = contents_copy(contents, index);
-    struct shelf *shelf = shelf_of(contents, copy);
+    const struct shelf *shelf = shelf_of(contents, index);
     unlist(contents, index);
-    if (copy->state == COPY_ABSENT)
+    if (contents_copy(contents, index)->state == COPY_ABSENT)
         return;
-    struct note *note = note_at(contents, index);
-    note->older = shelf->newest;
-    note->newer = 0;
-    note->listed = true;
-    *(shelf->newest ? &note_at(contents, shelf->newest)->newer : &shelf->oldest) = index;
-    shelf->newest = index;
-    if (++shelf->items > contents->capacity)
-        evict(contents, shelf->oldest);
+    list_between(contents, index, (struct order){.older = shelf->newest});
+    if (shelf->items > contents->capacity) {
+        contents_copy(contents, shelf->oldest)->state = COPY_ABSENT;
+        unlist(contents, shelf->oldest);
+    }
+}
+
+/* They are zeroed. */
+static uint32_t take_words(struct contents *contents, uint32_t count)
+{
+    uint32_t index = contents->used_words;
+    if (index + count > contents->allocated_words)
+        allocate(contents, 2 * ((uint64_t)index + count));
+    contents->used_words += count;
+    memset(contents_at(contents, index), 0, count * sizeof(uint32_t));
+    return index;
+}
+
+static uint32_t add_record(struct contents *contents, uint32_t key, const uint16_t *homes,
+                           struct random *random)
+{
+    int64_t ttl_ns = contents->deployment->config->memcached.ttl_ns;
+    int64_t expires_ns = ttl_ns ? (int64_t)(random_unit(random) * (double)ttl_ns) : TIME_NEVER;
+    uint32_t record = take_words(contents, contents_home(contents, 0, contents->mirrors));
+    contents->records[key] = contents->reset_words + record;
+    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++) {
+        uint32_t home = contents_home(contents, record, mirror);
+        /* Where memory is limited, a reset has already put in all that fit. */
+        *contents_copy(contents, home) = (struct copy){
+            .server = homes[mirror], .state = contents->capacity ? COPY_ABSENT : COPY_VALUE};
+        if (contents->layout.expiry_at)
+            expiry_of(contents, home)->at_ns = expires_ns;
+    }
+    return record;
+}
+
+uint32_t contents_add(struct contents *contents, uint32_t key, uint32_t number,
+                      struct random *random)
+{
+    uint16_t homes[MOST_MIRRORS];
+    deployment_homes(contents->deployment, number, homes);
+    return add_record(contents, key, homes, random);
+}
+
+/* Puts a key behind all others on each of its homes that has room. Returns how many that fills. */
+static uint32_t hold_if_room(struct contents *contents, uint32_t key, struct random *random)
+{
+    uint16_t homes[MOST_MIRRORS];
+    deployment_homes(contents->deployment, key, homes);
+    uint32_t record = 0, filled = 0;
+    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++) {
+        const struct shelf *shelf = &contents->shelves[homes[mirror]];
+        if (shelf->items == contents->capacity)
+            continue;
+        record = record ? record : add_record(contents, key, homes, random);
+        uint32_t home = contents_home(contents, record, mirror);
+        contents_copy(contents, home)->state = COPY_VALUE;
+        list_between(contents, home, (struct order){.newer = shelf->oldest});
+        filled += shelf->items == contents->capacity;
+    }
+    return filled;
+}
+
+static void fill_shelves(struct contents *contents, struct random *random)
+{
+    uint32_t with_room = 0;
+    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++)
+        with_room += deployment_list(contents->deployment, 0, mirror)->nodes;
+    for (uint32_t key = 0; with_room && key < contents->key_count; key++)
+        with_room -= hold_if_room(contents, key, random);
+}
+
+void contents_reset(struct contents *contents, struct random *random)
+{
+    contents->reset_words += contents->used_words;
+    contents->used_words = 1;
+    if (contents->reset_words > MOST_WORDS) {
+        memset(contents->records, 0, contents->key_count * sizeof *contents->records);
+        contents->reset_words = 0;
+    }
+    if (contents->shelves_used || contents->capacity)
+        memset(contents->shelves, 0, contents->deployment->server_count * sizeof(struct shelf));
+    contents->shelves_used = false;
+    if (contents->capacity)
+        fill_shelves(contents, random);
+}
+
+uint32_t contents_next(const struct contents *contents, uint32_t index)
+{
+    return contents->layout.away_at ? *next_away(contents, index) : 0;
+}
+
+static uint32_t add_away(struct contents *contents, uint32_t home, uint32_t server)
+{
+    uint32_t index = take_words(contents, contents->layout.words);
+    *contents_copy(contents, index) =
+        (struct copy){.server = (uint16_t)server, .state = COPY_ABSENT};
+    *next_away(contents, index) = *next_away(contents, home);
+    *next_away(contents, home) = index;
+    return index;
+}
+
+uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server)
+{
+    for (uint32_t index = home; index; index = contents_next(contents, index))
+        if (contents_copy(contents, index)->server == server)
+            return index;
+    return add_away(contents, home, server);
 }
 
 static int64_t lifetime_ns(const struct contents *contents, const struct copy *copy)
 {
     const struct memcached_settings *settings = &contents->deployment->config->memcached;
     int64_t ttl_ns = settings->ttl_ns ? settings->ttl_ns : TIME_NEVER;
-    if (copy->server_plus_one > contents->deployment->first_gutter)
+    if (copy->server >= contents->deployment->first_gutter)
         ttl_ns =
             MIN(ttl_ns, settings->gutter_ttl_ns ? settings->gutter_ttl_ns : DEFAULT_GUTTER_TTL_NS);
     return copy->state == COPY_LEASE ? LEASE_NS : ttl_ns;
-}
-
-void contents_warm(struct contents *contents, uint32_t key, const uint16_t *servers,
-                   struct random *random)
-{
-    int64_t ttl_ns = contents->deployment->config->memcached.ttl_ns;
-    int64_t expires_ns = ttl_ns ? (int64_t)(random_unit(random) * (double)ttl_ns) : TIME_NEVER;
-    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++) {
-        uint32_t home = contents_home(contents, key, mirror);
-        contents_copy(contents, home)->server_plus_one = servers[mirror] + 1;
-        if (contents->annotated)
-            note_at(contents, home)->expires_ns = expires_ns;
-        if (contents->capacity)
-            relist(contents, home);
-    }
-}
-
-uint32_t contents_next(const struct contents *contents, uint32_t index)
-{
-    return contents->annotated ? note_at(contents, index)->next_away : 0;
-}
-
-uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server)
-{
-    for (uint32_t index = home; index; index = contents_next(contents, index))
-        if (contents_copy(contents, index)->server_plus_one == server + 1)
-            return index;
-    uint32_t index = pool_take(&contents->copies);
-    pool_take(&contents->notes);
-    *contents_copy(contents, index) =
-        (struct copy){.server_plus_one = (uint16_t)(server + 1), .state = COPY_ABSENT};
-    *note_at(contents, index) = (struct note){.next_away = note_at(contents, home)->next_away};
-    note_at(contents, home)->next_away = index;
-    return index;
 }
 
 /* Brings a copy into its server's generation, in which a flush has left it absent and unlisted. */
 static struct copy *catch_up(struct contents *contents, uint32_t index)
 {
     struct copy *copy = contents_copy(contents, index);
-    uint8_t generation = shelf_of(contents, copy)->generation;
+    uint8_t generation = shelf_of(contents, index)->generation;
     if (copy->generation != generation) {
-        *copy = (struct copy){.server_plus_one = copy->server_plus_one,
-                              .generation = generation,
-                              .state = COPY_ABSENT};
-        if (contents->annotated)
-            note_at(contents, index)->listed = false;
+        *copy =
+            (struct copy){.server = copy->server, .generation = generation, .state = COPY_ABSENT};
+        if (contents->capacity)
+            order_of(contents, index)->older = 0;
     }
     return copy;
 }
 
-static void expire(const struct contents *contents, struct copy *copy, struct note *note,
+static void expire(const struct contents *contents, struct copy *copy, struct expiry *expiry,
                    int64_t now_ns)
 {
-    if (now_ns >= note->expires_ns && copy->state == COPY_LEASE && copy_marks_delete(copy)) {
+    if (now_ns >= expiry->at_ns && copy->state == COPY_LEASE && copy_marks_delete(copy)) {
         copy->state = COPY_TOMBSTONE;
         copy->version = 0; /* It was the token. */
-        note->expires_ns += lifetime_ns(contents, copy) - LEASE_NS;
+        expiry->at_ns += lifetime_ns(contents, copy) - LEASE_NS;
     }
-    if (now_ns >= note->expires_ns)
+    if (now_ns >= expiry->at_ns)
         copy->state = COPY_ABSENT;
 }
 
 struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
-    if (contents->annotated)
-        expire(contents, copy, note_at(contents, index), now_ns);
+    if (contents->layout.expiry_at)
+        expire(contents, copy, expiry_of(contents, index), now_ns);
     if (contents->capacity)
         relist(contents, index);
     return copy;
@@ -189,21 +298,32 @@ struct copy *contents_look(struct contents *contents, uint32_t index, int64_t no
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
-    *copy = (struct copy){item.timestamp, item.version, .server_plus_one = copy->server_plus_one,
+    *copy = (struct copy){item.timestamp, item.version, .server = copy->server,
                           .generation = copy->generation, .state = item.state};
-    if (contents->annotated)
-        note_at(contents, index)->expires_ns = now_ns + lifetime_ns(contents, copy);
+    if (contents->layout.expiry_at)
+        expiry_of(contents, index)->at_ns = now_ns + lifetime_ns(contents, copy);
     if (contents->capacity)
         relist(contents, index);
+}
+
+/* Sends a server's copies back to generation 0, which never comes again. */
+static void forget_generations(struct contents *contents, uint32_t server)
+{
+    for (uint32_t key = 0; key < contents->key_count; key++) {
+        uint32_t record = contents_record(contents, key);
+        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++)
+            for (uint32_t index = contents_home(contents, record, mirror); index;
+                 index = contents_next(contents, index))
+                if (contents_copy(contents, index)->server == server)
+                    contents_copy(contents, index)->generation = 0;
+    }
 }
 
 void contents_flush(struct contents *contents, uint32_t server)
 {
     struct shelf *shelf = &contents->shelves[server];
     contents->shelves_used = true;
-    /* Before the count wraps, send its copies back to generation 0, which never comes again. */
-    for (uint32_t i = 1; shelf->generation == UINT8_MAX && i < contents->copies.used; i++)
-        if (contents_copy(contents, i)->server_plus_one == server + 1)
-            contents_copy(contents, i)->generation = 0;
+    if (shelf->generation == UINT8_MAX)
+        forget_generations(contents, server);
     *shelf = (struct shelf){.generation = shelf->generation % UINT8_MAX + 1};
 }

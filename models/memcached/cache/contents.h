@@ -1,9 +1,9 @@
-/* contents.h: what the servers hold. A key has a *home* copy in each mirror, and gets *away* copies
- * on whatever other servers it is sent to. Copies are named by index, and making one may move all.
- */
+/* contents.h: what the servers hold. A key gets a *record* when it is first used, so memory follows
+ * the keys that are touched. The record has a *home* copy in each mirror, and the key gets *away*
+ * copies on whatever other servers it is sent to. Records and copies are named by index, and making
+ * one may move all. */
 #pragma once
 #include "models/memcached/deployment.h"
-#include "sim/world/pool.h"
 
 enum copy_state { COPY_VALUE, COPY_ABSENT, COPY_TOMBSTONE, COPY_LEASE };
 
@@ -24,7 +24,7 @@ struct __attribute__((packed, aligned(4))) copy {
     int64_t timestamp;
     uint32_t version;     /* Stands for the value's bytes too. For a lease, its token. */
     uint32_t outdated_ms; /* The oracle's: since when it has had a cause. Wraps around. */
-    uint16_t server_plus_one;
+    uint16_t server;
     uint8_t generation; /* It is gone unless this is its server's. */
     uint8_t state : 4, cause : 4;
 };
@@ -41,44 +41,83 @@ static inline bool copy_is_blank(const struct copy *copy)
     return copy->state != COPY_VALUE && !copy_marks_delete(copy);
 }
 
+/* The start of a record. Its home copies follow. */
+struct key_versions {
+    uint32_t origin;
+    uint32_t finished; /* The oracle's: of the latest write that has finished. */
+};
+
+/* A copy is followed by those extras that the scenario needs. In words; 0 for one that is absent.
+ */
+struct copy_layout {
+    uint32_t expiry_at, order_at, away_at, words;
+};
+
 struct shelf;
 
 struct contents {
     const struct deployment *deployment;
-    uint32_t mirrors, home_count;
-    struct pool copies; /* The homes come first, key by key. */
-    struct pool notes;  /* Beside them, for expiry, eviction and away copies. */
-    bool annotated;     /* Otherwise there are no notes. */
-    uint64_t capacity;  /* Items on a server; 0 for no limit. */
+    uint32_t mirrors, key_count;
+    struct copy_layout layout;
+    uint32_t *words; /* Records and away copies, from index 1. */
+    uint32_t used_words, allocated_words;
+    /* For each key, its record plus `reset_words`, which a reset raises above all that are here. */
+    uint32_t *records;
+    uint32_t reset_words;
+    uint64_t capacity; /* Items on a server; 0 for no limit. */
     struct shelf *shelves;
     bool shelves_used;
 };
 
+/* What they take once so many of the workload's keys have records, apart from away copies. */
+double contents_bytes(const struct deployment *deployment, double used_keys);
 void contents_init(struct contents *contents, const struct deployment *deployment,
                    uint32_t key_count);
 void contents_clear(struct contents *contents);
-/* Forgets everything, homes included. */
-void contents_reset(struct contents *contents);
+/* Begins anew, warm. Where keys compete for memory, the first that fit are held. */
+void contents_reset(struct contents *contents, struct random *random);
 
-static inline uint32_t contents_home(const struct contents *contents, uint32_t key, uint32_t mirror)
+#define WORDS_OF(type) ((uint32_t)(sizeof(type) / sizeof(uint32_t)))
+
+static inline void *contents_at(const struct contents *contents, uint32_t index)
 {
-    return 1 + key * contents->mirrors + mirror;
+    return &contents->words[index];
+}
+
+/* 0 if the key has none yet. */
+static inline uint32_t contents_record(const struct contents *contents, uint32_t key)
+{
+    return MAX(contents->records[key], contents->reset_words) - contents->reset_words;
+}
+
+/* Gives a key its record, as it was at time 0: at a random age if items expire. `number` is the
+ * key's in the workload. */
+uint32_t contents_add(struct contents *contents, uint32_t key, uint32_t number,
+                      struct random *random);
+
+static inline struct key_versions *contents_versions(const struct contents *contents,
+                                                     uint32_t record)
+{
+    return contents_at(contents, record);
+}
+
+static inline uint32_t contents_home(const struct contents *contents, uint32_t record,
+                                     uint32_t mirror)
+{
+    return record + WORDS_OF(struct key_versions) + mirror * contents->layout.words;
 }
 
 static inline struct copy *contents_copy(const struct contents *contents, uint32_t index)
 {
-    return POOL_AT(&contents->copies, struct copy, index);
+    return contents_at(contents, index);
 }
 
-static inline uint32_t contents_home_server(const struct contents *contents, uint32_t key,
+static inline uint32_t contents_home_server(const struct contents *contents, uint32_t record,
                                             uint32_t mirror)
 {
-    return contents_copy(contents, contents_home(contents, key, mirror))->server_plus_one - 1U;
+    return contents_copy(contents, contents_home(contents, record, mirror))->server;
 }
 
-/* Gives a key its homes, holding it warm as of time 0: at a random age if items expire. */
-void contents_warm(struct contents *contents, uint32_t key, const uint16_t *servers,
-                   struct random *random);
 /* The key's copy on a server, given its home in that mirror. A new one is absent. */
 uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server);
 /* The next of the key's copies in the same mirror, starting from its home; 0 after the last. */

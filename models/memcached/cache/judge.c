@@ -4,17 +4,21 @@
 struct verdict read_verdict(const struct cache *cache, const struct exchange *read, uint32_t errors)
 {
     struct mirror_reply replies[MOST_MIRRORS];
-    uint32_t reached = read->answered & ~errors;
+    uint32_t reached = read->mirrors.answered & ~errors;
     /* Where a delete leaves a tombstone, a mirror that lacks the key has nothing to say of it. */
     enum reply_status lacking = cache->settings->tombstones ? REPLY_UNREACHABLE : REPLY_MISSING;
+    const uint32_t *version = NULL;
     for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++) {
         const struct copy *seen = &read->legs[mirror].seen;
         replies[mirror].status = REPLY_UNREACHABLE;
-        if (reached >> mirror & 1)
-            replies[mirror] =
-                (struct mirror_reply){copy_is_blank(seen) ? lacking : REPLY_FOUND, seen->timestamp,
-                                      (const char *)seen + offsetof(struct copy, version),
-                                      seen->state == COPY_VALUE ? sizeof seen->version : 0};
+        if (!(reached >> mirror & 1))
+            continue;
+        /* The version stands for the bytes. Pointing equal ones at one place spares a comparison.
+         */
+        version = version && *version == seen->version ? version : &seen->version;
+        replies[mirror] =
+            (struct mirror_reply){copy_is_blank(seen) ? lacking : REPLY_FOUND, seen->timestamp,
+                                  version, seen->state == COPY_VALUE ? sizeof *version : 0};
     }
     struct verdict verdict = arbitrate(replies, cache->mirrors);
     bool all_blank = verdict.kind == VERDICT_ERROR && reached;
@@ -36,9 +40,10 @@ static uint32_t count_mirrors(uint32_t mask)
 
 static void score_attempts(struct cache *cache, const struct exchange *exchange, bool all_failed)
 {
-    uint32_t failed = exchange->attempted & ~(exchange->answered & ~exchange->redrawn_errors);
-    oracle_score_attempts(&cache->oracle, count_mirrors(exchange->attempted), count_mirrors(failed),
-                          all_failed, exchange->errors_weight);
+    uint32_t failed = exchange->mirrors.attempted &
+                      ~(exchange->mirrors.answered & ~exchange->mirrors.redrawn_errors);
+    oracle_score_attempts(&cache->oracle, count_mirrors(exchange->mirrors.attempted),
+                          count_mirrors(failed), all_failed, exchange->errors_weight);
     if (cache->oracle.courses.errors)
         time_series_add(cache->oracle.courses.errors, exchange->began_ns,
                         all_failed * exchange->errors_weight, 1);
@@ -48,8 +53,7 @@ static enum stale_cause cause_of(const struct exchange *read, uint32_t reached,
                                  const struct copy *served)
 {
     enum stale_cause cause = served->cause ? served->cause : CAUSE_RACE;
-    FOR_EACH_MIRROR(mirror, reached)
-    {
+    FOR_EACH_MIRROR (mirror, reached) {
         const struct copy *seen = &read->legs[mirror].seen;
         bool outvoted = seen->state != COPY_ABSENT && seen->state != COPY_LEASE &&
                         seen->version >= read->due_version;
@@ -63,13 +67,13 @@ static void score_stale(struct cache *cache, const struct exchange *read, uint32
                         uint32_t mirror, double weight)
 {
     const struct leg *leg = &read->legs[mirror];
-    uint32_t reached = read->answered & ~errors;
+    uint32_t reached = read->mirrors.answered & ~errors;
     struct stale_read stale = {
         .read = {read->now_ns, .key = read->key, .version = leg->seen.version,
                  .client = (uint16_t)read->client, .server = leg->server},
         .key_number = key_number(cache, read),
         .due_version = read->due_version,
-        .failed_mirrors = read->attempted & ~reached,
+        .failed_mirrors = read->mirrors.attempted & ~reached,
         .cause = cause_of(read, reached, &leg->seen),
         .age_ms = leg->seen.cause ? oracle_age_ms(&cache->oracle, &leg->seen, read->now_ns) : 0,
     };
@@ -80,9 +84,9 @@ static void score_stale(struct cache *cache, const struct exchange *read, uint32
 
 void judge_read(struct cache *cache, const struct exchange *read, struct verdict actual)
 {
-    struct verdict verdict = read->redrawn_errors == read->errors
+    struct verdict verdict = read->mirrors.redrawn_errors == read->mirrors.errors
                                  ? actual
-                                 : read_verdict(cache, read, read->redrawn_errors);
+                                 : read_verdict(cache, read, read->mirrors.redrawn_errors);
     score_attempts(cache, read, verdict.kind == VERDICT_ERROR);
     bool redrawn = read->scoring == SCORING_REDRAWN;
     double weight = redrawn ? read->errors_weight : 1;
@@ -98,17 +102,17 @@ void judge_read(struct cache *cache, const struct exchange *read, struct verdict
     if (missed)
         cache->oracle.misses += weight * cache->oracle.history_weight;
     else if (stale)
-        score_stale(cache, read, redrawn ? read->redrawn_errors : read->errors, verdict.mirror,
-                    weight);
+        score_stale(cache, read, redrawn ? read->mirrors.redrawn_errors : read->mirrors.errors,
+                    verdict.mirror, weight);
 }
 
 /* Marks every copy that the finished write has left behind. */
 static void outdate_copies(struct cache *cache, const struct exchange *write, uint32_t mirror)
 {
-    uint32_t home = contents_home(&cache->contents, write->key, mirror);
+    uint32_t home = contents_home(&cache->contents, write->record, mirror);
     const struct leg *leg = &write->legs[mirror];
-    bool sent = write->attempted >> mirror & 1 && leg->server != NO_SERVER;
-    bool applied = (write->answered & ~write->errors) >> mirror & 1;
+    bool sent = write->mirrors.attempted >> mirror & 1 && leg->server != NO_SERVER;
+    bool applied = successes(write) >> mirror & 1;
     enum stale_cause missed =
         write->item.state == COPY_VALUE ? CAUSE_MISSED_WRITE : CAUSE_MISSED_DELETE;
     for (uint32_t index = home; index; index = contents_next(&cache->contents, index)) {
@@ -125,10 +129,10 @@ static void outdate_copies(struct cache *cache, const struct exchange *write, ui
 
 void judge_write(struct cache *cache, const struct exchange *write)
 {
-    struct key_versions *versions = &cache->versions[write->key];
+    struct key_versions *versions = versions_of(cache, write);
     versions->finished = MAX(versions->finished, write->item.version);
     for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++)
         outdate_copies(cache, write, mirror);
     if (write->scoring != SCORING_NONE)
-        score_attempts(cache, write, !(write->answered & ~write->redrawn_errors));
+        score_attempts(cache, write, !(write->mirrors.answered & ~write->mirrors.redrawn_errors));
 }

@@ -13,7 +13,7 @@ static void serve_read(struct cache *cache, struct exchange *read, uint32_t mirr
             lease.timestamp = leg->seen.timestamp;
         contents_store(&cache->contents, leg->index, lease, read->now_ns);
         leg->token = lease.version;
-        read->leased |= 1U << mirror;
+        read->mirrors.leased |= 1U << mirror;
     }
 }
 
@@ -32,14 +32,14 @@ static bool accepts(struct cache *cache, const struct exchange *exchange, uint32
 
 static void forward(struct cache *cache, const struct exchange *exchange, uint32_t from_mirror)
 {
-    FOR_EACH_MIRROR(mirror, cache->all_mirrors & ~(1U << from_mirror))
-    {
+    FOR_EACH_MIRROR (mirror, cache->all_mirrors & ~(1U << from_mirror)) {
         struct exchange *copy = exchange_new(cache, exchange, ERRAND_FORWARD, 1U << mirror);
         copy->client = exchange->legs[from_mirror].server;
         copy->began_ns = exchange->now_ns;
         copy->item = exchange->item;
-        int64_t lag_ns = distribution_draw_ns(&cache->settings->replication_lag, cache->random);
-        exchange_start(cache, copy, exchange->now_ns + MIN(lag_ns, NS_PER_YEAR));
+        exchange_start(cache, copy,
+                       exchange->now_ns +
+                           draw_delay_ns(&cache->settings->replication_lag, cache->random));
     }
 }
 
@@ -49,7 +49,7 @@ static void serve_write(struct cache *cache, const struct exchange *exchange, ui
     if (!accepts(cache, exchange, mirror))
         return;
     contents_store(&cache->contents, leg->index, exchange->item, exchange->now_ns);
-    if (exchange->item.version < cache->versions[exchange->key].finished)
+    if (exchange->item.version < versions_of(cache, exchange)->finished)
         oracle_outdate(contents_copy(&cache->contents, leg->index), CAUSE_RACE, exchange->now_ns);
     remember(cache, exchange,
              exchange->item.state == COPY_VALUE ? HAPPENED_STORE : HAPPENED_REMOVAL, leg->server);
@@ -59,15 +59,14 @@ static void serve_write(struct cache *cache, const struct exchange *exchange, ui
 
 void node_serve(struct cache *cache, struct exchange *exchange, uint32_t mirrors)
 {
-    FOR_EACH_MIRROR(mirror, mirrors)
-    {
+    FOR_EACH_MIRROR (mirror, mirrors) {
         uint32_t server = exchange->legs[mirror].server;
-        bool fails = exchange->errors >> mirror & 1;
+        bool fails = exchange->mirrors.errors >> mirror & 1;
         if (cache->world->hosts[server].process == PROCESS_CRASHED) {
-            exchange->answered &= ~(1U << mirror);
+            exchange->mirrors.answered &= ~(1U << mirror);
             continue;
         }
-        if (exchange->flushes >> mirror & 1 && !fails &&
+        if (exchange->mirrors.flushes >> mirror & 1 && !fails &&
             route_health(cache, exchange, server)->failed_since_flush) {
             route_health(cache, exchange, server)->failed_since_flush = false;
             contents_flush(&cache->contents, server);

@@ -6,7 +6,7 @@ enum { LATENCY_STRIDE = 17 };
 void oracle_reset(struct oracle *oracle)
 {
     *oracle = (struct oracle){
-        oracle->tallies, oracle->courses, 1, 1, 1, .latencies_passed = oracle->latencies_passed};
+        oracle->tallies, oracle->courses, 1, 1, 1, .latencies_to_pass = oracle->latencies_to_pass};
 }
 
 void oracle_weigh(struct oracle *oracle, double multiplicity, double fault_ratio,
@@ -37,11 +37,13 @@ void oracle_score_stale(struct oracle *oracle, enum stale_cause cause, double ag
 
 void oracle_score_latency(struct oracle *oracle, int64_t latency_ns)
 {
-    double latency_ms = (double)latency_ns / NS_PER_MS;
     oracle->completions += oracle->history_weight;
-    oracle->latency_ms += oracle->history_weight * latency_ms;
-    if (oracle->latencies_passed++ % LATENCY_STRIDE == 0)
-        tally_duration(&oracle->tallies[LATENCY_MS], latency_ms, oracle->history_weight);
+    oracle->latency_ns += oracle->history_weight * (double)latency_ns;
+    if (oracle->latencies_to_pass-- > 0)
+        return;
+    oracle->latencies_to_pass = LATENCY_STRIDE - 1;
+    tally_duration(&oracle->tallies[LATENCY_MS], (double)latency_ns / NS_PER_MS,
+                   oracle->history_weight);
 }
 
 void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns)
@@ -77,6 +79,6 @@ void oracle_tally(const struct oracle *oracle)
     add(oracle, NODE_ERROR_RATE, oracle->failed_attempts, oracle->attempts);
     add(oracle, MISS_RATE, oracle->misses, reads);
     add(oracle, REQUEST_ERROR_RATE, oracle->origin_errors, oracle->operations);
-    add(oracle, LATENCY_MS, oracle->latency_ms, oracle->completions);
+    add(oracle, LATENCY_MS, oracle->latency_ns / NS_PER_MS, oracle->completions);
     add(oracle, REQUESTS_PER_OPERATION, oracle->requests, oracle->completions);
 }

@@ -35,7 +35,7 @@ struct oracle {
     double operations, reads, attempts;
     /* Sums of weights. */
     double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT], stale_age_ms;
-    double completions, latency_ms, requests, origin_errors;
+    double completions, latency_ns, requests, origin_errors;
 
     /* Loads in the last few seconds, each at its number modulo ORIGIN_SECONDS. */
     struct {
@@ -48,7 +48,7 @@ struct oracle {
     struct jump {
         uint32_t from_ms, length_ms, mending_ms;
     } jump;
-    uint32_t latencies_passed;
+    int latencies_to_pass;
 };
 
 /* Begins an episode, at weight 1. */

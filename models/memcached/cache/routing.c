@@ -60,13 +60,13 @@ static uint32_t locate(const struct cache *cache, const struct exchange *exchang
                         ? (exchange->client - deployment->server_count) % deployment->scheme_count
                         : 0;
     if (!era && !kind && !ejected)
-        return contents_home_server(&cache->contents, exchange->key, mirror);
+        return contents_home_server(&cache->contents, exchange->record, mirror);
     const struct server_list *list = deployment_list(deployment, era, mirror);
     char name[KEY_NAME_BYTES];
     size_t length = traffic_key_name(&deployment->traffic, key_number(cache, exchange), name);
-    size_t node = ejected ? placement_locate_without(list->placements[kind], name, length,
+    size_t node = ejected ? placement_locate_without(list->maps[kind]->placement, name, length,
                                                      ejected + list->first_server)
-                          : placement_locate(list->placements[kind], name, length);
+                          : placement_locate(list->maps[kind]->placement, name, length);
     return node < list->nodes ? list->first_server + (uint32_t)node : NO_SERVER;
 }
 
@@ -95,21 +95,20 @@ uint32_t route(struct cache *cache, const struct exchange *exchange, uint32_t mi
 
 void route_learn(struct cache *cache, const struct exchange *exchange)
 {
-    FOR_EACH_MIRROR(mirror, exchange->round)
-    {
+    FOR_EACH_MIRROR (mirror, exchange->mirrors.round) {
         uint32_t server = exchange->legs[mirror].server;
         struct node_health *health =
             server == NO_SERVER ? NULL : route_health(cache, exchange, server);
         if (!health)
             continue;
-        if ((exchange->answered & ~exchange->errors) >> mirror & 1) {
+        if (successes(exchange) >> mirror & 1) {
             health_on_success(health);
             continue;
         }
         bool *ejected = &cache->ejected[first_pair(cache, exchange->client) + server];
-        if (!*ejected &&
-            health_on_failure(health, &cache->deployment->client, exchange->timed_out >> mirror & 1,
-                              exchange->now_ns, cache->random)) {
+        if (!*ejected && health_on_failure(health, &cache->deployment->client,
+                                           exchange->mirrors.timed_out >> mirror & 1,
+                                           exchange->now_ns, cache->random)) {
             struct view *view = view_of(cache, exchange->client);
             *ejected = true;
             view->review_ns = view->ejected++ ? MIN(view->review_ns, health->avoid_until_ns)

@@ -4,11 +4,6 @@
 #include "models/memcached/cache/cache.h"
 #include "models/memcached/cache/history.h"
 
-struct key_versions {
-    uint32_t origin;
-    uint32_t finished; /* The oracle's: of the latest write that has finished. */
-};
-
 enum errand {
     ERRAND_READ,
     ERRAND_WRITE,
@@ -26,18 +21,25 @@ struct leg {
     struct copy seen;
 };
 
-/* The requests that one errand sends, at once or in turn. Masks have a bit for each mirror. */
+/* What has become of an exchange's requests, with a bit for each mirror. Not bytes, since a store
+ * to one would make the compiler reload everything. */
+struct progress {
+    uint16_t unsent, round, attempted; /* Yet to be asked; being asked; asked so far. */
+    uint16_t answered;                 /* Even if with an error. */
+    uint16_t timed_out, errors, redrawn_errors, flushes, leased;
+};
+
+/* The requests that one errand sends, at once or in turn. */
 struct exchange {
-    uint32_t key;    /* Its place in this cache. */
+    uint32_t key;    /* 0 in a cache of one key. */
+    uint32_t record; /* The key's, in the contents. */
     uint32_t index;  /* Its own, in the pool. */
     uint32_t client; /* The host that sends. */
     enum errand errand;
     enum scoring scoring;
     bool counted; /* It serves a scored operation. */
-    uint8_t lease_waits;
-    uint8_t unsent, round, attempted; /* Yet to be asked; being asked; asked so far. */
-    uint8_t answered;                 /* Even if with an error. */
-    uint8_t timed_out, errors, redrawn_errors, flushes, leased;
+    uint16_t lease_waits;
+    struct progress mirrors;
     uint32_t due_version; /* For a read, the oldest that is not stale. */
     uint32_t events;      /* Pending; it is freed when none is left. */
     int64_t began_ns, now_ns;
@@ -62,22 +64,23 @@ struct view {
     int64_t review_ns; /* When the first of them ends. */
 };
 
-enum { KEY_GROUPS = 1 << 14 };
+enum { KEY_GROUPS = 1 << 12 };
 
 struct cache {
     const struct deployment *deployment;
     const struct memcached_settings *settings;
     uint32_t mirrors, all_mirrors;
     bool all_keys, replicates;
-    uint32_t key_count, only_key;
+    bool always_home; /* No client ever sends a key elsewhere, or holds a request back. */
+    uint32_t only_key;
     struct random *random;
     struct world *world, *pristine_world;
     uint64_t clock_seed;
     int64_t *wiped_ns; /* For each host, when a crash last cost it its memory. */
 
-    struct key_versions *versions;
     struct contents contents;
     uint32_t lease_tokens;
+    double error_allowance;
     int64_t origin_busy_until_ns;
 
     /* For each client and server; NULL if clients remember nothing. */
@@ -89,8 +92,8 @@ struct cache {
     uint32_t pending_events, incomplete; /* The second counts scored operations. */
     int64_t next_fault_ns;               /* As of so many strikes. */
     uint32_t strikes_seen;
-    /* Announced operations and pending events, by the low bits of their key; NULL for one key. */
-    uint32_t *expected;
+    /* By the low bits of their key; NULL where any pending event may bear on any operation. */
+    uint32_t *key_events;
     int64_t quiet_until_ns; /* Steps before this need no event. */
 
     struct oracle oracle;
@@ -100,6 +103,18 @@ struct cache {
 static inline uint32_t key_number(const struct cache *cache, const struct exchange *exchange)
 {
     return cache->all_keys ? exchange->key : cache->only_key;
+}
+
+static inline struct key_versions *versions_of(const struct cache *cache,
+                                               const struct exchange *exchange)
+{
+    return contents_versions(&cache->contents, exchange->record);
+}
+
+/* The mirrors that answered without an error. */
+static inline uint32_t successes(const struct exchange *exchange)
+{
+    return exchange->mirrors.answered & ~exchange->mirrors.errors;
 }
 
 static inline void remember(struct cache *cache, const struct exchange *exchange,
@@ -119,8 +134,22 @@ static inline void remember(struct cache *cache, const struct exchange *exchange
 struct exchange *exchange_new(struct cache *cache, const struct exchange *cause, enum errand errand,
                               uint32_t mirrors);
 void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_ns);
-/* Takes a step at a time: at once if nothing can come between, or else by an event. */
-void exchange_step(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns);
+/* Leaves a step to an event. */
+void exchange_defer(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns);
+
+/* True if nothing can come before a step, so that the caller takes it now. Otherwise it is
+ * deferred. */
+static inline bool exchange_is_due(struct cache *cache, struct exchange *exchange, uint32_t step,
+                                   int64_t at_ns)
+{
+    if (at_ns >= cache->quiet_until_ns) {
+        exchange_defer(cache, exchange, step, at_ns);
+        return false;
+    }
+    exchange->now_ns = at_ns;
+    return true;
+}
+
 /* When a fault next begins or ends. */
 int64_t cache_next_fault_ns(struct cache *cache);
 /* For sender_can_take alone. */

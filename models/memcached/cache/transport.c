@@ -11,7 +11,7 @@ enum { MOST_WAITING = 1000000 };
 
 static uint32_t next_round(const struct cache *cache, const struct exchange *exchange)
 {
-    uint32_t unsent = exchange->unsent;
+    uint32_t unsent = exchange->mirrors.unsent;
     if (cache->replicates && exchange->errand != ERRAND_FORWARD) {
         /* A client prefers one server of the pair, the one in its zone if they go round together.
          */
@@ -23,110 +23,156 @@ static uint32_t next_round(const struct cache *cache, const struct exchange *exc
     return in_turn ? unsent & -unsent : unsent;
 }
 
-static void draw_errors(struct cache *cache, struct exchange *exchange, uint32_t mirror,
-                        double chance)
+/* A request fails as it uses up an exponential allowance, so that only a failure costs a draw. */
+static bool draw_error(struct cache *cache, const struct node_load *load)
 {
-    uint32_t error =
-        oversample_chance(cache->random, chance, exchange->error_boost, &exchange->errors_weight);
-    exchange->errors |= error << mirror;
-    /* Aims at about one mirror that answers, which is what exposes a stale copy. */
-    double boost = cache->mirrors > 2 ? 1 - 1.0 / cache->mirrors : 0.5;
-    if (exchange->scoring >= SCORING_ERRORS_REDRAWN && exchange->error_boost == 0)
-        error = oversample_chance(cache->random, chance, boost, &exchange->errors_weight);
-    exchange->redrawn_errors |= error << mirror;
+    cache->error_allowance -= load->error_hazard;
+    if (cache->error_allowance > 0)
+        return false;
+    cache->error_allowance = random_exponential(cache->random);
+    return true;
+}
+
+static void draw_errors(struct cache *cache, struct exchange *exchange, uint32_t mirror,
+                        const struct node_load *load)
+{
+    bool boosted = exchange->error_boost > 0;
+    bool error = boosted ? oversample_chance(cache->random, load->error_chance,
+                                             exchange->error_boost, &exchange->errors_weight)
+                         : draw_error(cache, load);
+    if (error)
+        exchange->mirrors.errors |= 1U << mirror;
+    if (exchange->scoring >= SCORING_ERRORS_REDRAWN && !boosted) {
+        /* Aims at about one mirror that answers, which is what exposes a stale copy. */
+        double boost = cache->mirrors > 2 ? 1 - 1.0 / cache->mirrors : 0.5;
+        error =
+            oversample_chance(cache->random, load->error_chance, boost, &exchange->errors_weight);
+    }
+    exchange->mirrors.redrawn_errors |= (uint32_t)error << mirror;
+}
+
+/* Picks the leg's server and copy, and fits the request to what the client knows of that server. */
+static void aim(struct cache *cache, struct exchange *exchange, uint32_t mirror, uint32_t era,
+                struct request *request)
+{
+    struct leg *leg = &exchange->legs[mirror];
+    uint32_t home = leg->index;
+    uint32_t server = route(cache, exchange, mirror, era);
+    leg->server = (uint16_t)server;
+    if (server == NO_SERVER)
+        return;
+    leg->index = contents_find(&cache->contents, home, server);
+    if (leg->index != home && exchange->errand == ERRAND_WRITE)
+        remember(cache, exchange, HAPPENED_DETOUR, server);
+    const struct node_health *health = route_health(cache, exchange, server);
+    if (health && (health->failures || health->timeouts || health->ejections))
+        request->timeout_ns = cache->deployment->client.connect_timeout_ns;
+    if (health && health->failed_since_flush && cache->settings->flush_on_rejoin)
+        exchange->mirrors.flushes |= 1U << mirror;
 }
 
 static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint32_t mirror,
                             uint32_t era)
 {
     const struct deployment *deployment = cache->deployment;
-    struct leg *leg = &exchange->legs[mirror];
-    uint32_t server = route(cache, exchange, mirror, era);
-    leg->server = (uint16_t)server;
-    if (server == NO_SERVER)
-        return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
-    uint32_t home = contents_home(&cache->contents, exchange->key, mirror);
-    leg->index = contents_find(&cache->contents, home, server);
-    if (leg->index != home && exchange->errand == ERRAND_WRITE)
-        remember(cache, exchange, HAPPENED_DETOUR, server);
-    if (cache->settings->error_rate > 0)
-        draw_errors(
-            cache, exchange, mirror,
-            deployment_error_chance(deployment, deployment_list(deployment, era, mirror), server));
-
     bool forwards = exchange->errand == ERRAND_FORWARD;
     struct request request = {
         .client = exchange->client,
-        .server = server,
         .sent_ns = exchange->now_ns,
         .timeout_ns = forwards ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
     };
+    struct leg *leg = &exchange->legs[mirror];
+    leg->index = contents_home(&cache->contents, exchange->record, mirror);
+    leg->server = contents_copy(&cache->contents, leg->index)->server;
+    if (!cache->always_home)
+        aim(cache, exchange, mirror, era, &request);
+    request.server = leg->server;
+    if (request.server == NO_SERVER)
+        return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
+    const struct node_load *load = deployment_load(deployment, era, request.server);
+    if (load->error_chance > 0)
+        draw_errors(cache, exchange, mirror, load);
     if (is_given(&cache->settings->service_time))
-        request.work_ns =
-            bounded_delay_ns(distribution_draw_ns(&cache->settings->service_time, cache->random));
-    const struct node_health *health = route_health(cache, exchange, server);
-    if (health && (health->failures || health->timeouts || health->ejections))
-        request.timeout_ns = deployment->client.connect_timeout_ns;
-    if (health && health->failed_since_flush && cache->settings->flush_on_rejoin)
-        exchange->flushes |= 1U << mirror;
-    if (cache->pending_events >= MOST_WAITING && !forwards &&
-        !request_can_pass(cache->world, exchange->client, server))
+        request.work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);
+    if (cache->pending_events >= MOST_WAITING &&
+        !request_can_pass(cache->world, request.client, request.server))
         request.timeout_ns = TIMEOUT_IDEAL;
     return request_send(cache->world, &request);
+}
+
+/* The mirrors whose requests of one round are served, and when. */
+struct landings {
+    uint32_t mirrors;
+    int64_t at_ns[MOST_MIRRORS];
+};
+
+/* Requests that are served at the same instant share a step. */
+static void land(struct cache *cache, struct exchange *exchange, const struct landings *landings)
+{
+    for (uint32_t waiting = landings->mirrors; waiting;) {
+        int64_t at_ns = landings->at_ns[__builtin_ctz(waiting)];
+        uint32_t together = waiting & -waiting;
+        FOR_EACH_MIRROR (mirror, waiting & ~together)
+            together |= (uint32_t)(landings->at_ns[mirror] == at_ns) << mirror;
+        waiting &= ~together;
+        if (exchange_is_due(cache, exchange, together, at_ns))
+            node_serve(cache, exchange, together);
+    }
+}
+
+static uint32_t era_of(const struct deployment *deployment, const struct exchange *exchange)
+{
+    if (deployment->era_count == 1)
+        return 0;
+    uint32_t client =
+        exchange->errand == ERRAND_FORWARD ? 0 : exchange->client - deployment->server_count;
+    return deployment_era(deployment, client, exchange->now_ns);
 }
 
 void transport_send(struct cache *cache, struct exchange *exchange)
 {
     if (!sender_can_take(cache, exchange, STEP_SEND))
         return;
-    const struct deployment *deployment = cache->deployment;
-    uint32_t client =
-        exchange->errand == ERRAND_FORWARD ? 0 : exchange->client - deployment->server_count;
-    uint32_t era =
-        deployment->era_count > 1 ? deployment_era(deployment, client, exchange->now_ns) : 0;
+    uint32_t era = era_of(cache->deployment, exchange);
     uint32_t round = next_round(cache, exchange);
-    exchange->round = (uint8_t)round;
-    exchange->attempted |= round;
-    exchange->unsent &= ~round;
+    exchange->mirrors.round = (uint16_t)round;
+    exchange->mirrors.attempted |= round;
+    exchange->mirrors.unsent &= ~round;
 
-    int64_t served_ns[MOST_MIRRORS];
+    struct landings landings;
+    landings.mirrors = 0;
     int64_t ended_ns = exchange->now_ns;
-    uint32_t served = 0;
     uint32_t sent = 0;
-    FOR_EACH_MIRROR(mirror, round)
-    {
+    FOR_EACH_MIRROR (mirror, round) {
         struct trip trip = send_leg(cache, exchange, mirror, era);
-        exchange->answered |= (trip.end == TRIP_ANSWERED) << mirror;
-        exchange->timed_out |= (trip.end == TRIP_TIMED_OUT) << mirror;
-        /* A write that the client has given up on may still land. */
-        if (trip.end == TRIP_ANSWERED ||
-            (trip.served_ns < TIME_NEVER && exchange->errand != ERRAND_READ))
-            served |= 1U << mirror;
+        if (trip.end == TRIP_ANSWERED) {
+            exchange->mirrors.answered |= 1U << mirror;
+            landings.mirrors |= 1U << mirror;
+        } else if (trip.end == TRIP_TIMED_OUT) {
+            exchange->mirrors.timed_out |= 1U << mirror;
+            /* A write that the client has given up on may still land, after the steps that follow.
+             */
+            landings.mirrors |= (trip.served_ns < TIME_NEVER && exchange->errand != ERRAND_READ)
+                                << mirror;
+            cache->quiet_until_ns = 0;
+        }
         sent += exchange->legs[mirror].server != NO_SERVER;
-        served_ns[mirror] = trip.served_ns;
+        landings.at_ns[mirror] = trip.served_ns;
         ended_ns = MAX(ended_ns, trip.ended_ns);
     }
     if (exchange->error_boost > 0)
         cache->oracle.history_weight *= exchange->errors_weight;
     if (exchange->counted && exchange->errand != ERRAND_FORWARD)
         cache->oracle.requests += cache->oracle.history_weight * sent;
-    if (exchange->timed_out) /* What lands late may come after the steps that follow. */
-        cache->quiet_until_ns = 0;
-    while (served) { /* Requests that are served at the same instant share a step. */
-        int64_t at_ns = served_ns[__builtin_ctz(served)];
-        uint32_t together = 0;
-        FOR_EACH_MIRROR(mirror, served)
-        together |= (uint32_t)(served_ns[mirror] == at_ns) << mirror;
-        served &= ~together;
-        exchange_step(cache, exchange, together, at_ns);
-    }
-    exchange_step(cache, exchange, STEP_REPLIES, ended_ns);
+    land(cache, exchange, &landings);
+    if (exchange_is_due(cache, exchange, STEP_REPLIES, ended_ns))
+        transport_replies(cache, exchange);
 }
 
 /* Leaves out the tries that are sure to fail, since nothing changes until some fault does. */
 static int64_t next_try_ns(struct cache *cache, const struct exchange *failed)
 {
-    uint32_t peer = failed->legs[__builtin_ctz(failed->round)].server;
+    uint32_t peer = failed->legs[__builtin_ctz(failed->mirrors.round)].server;
     bool out_of_reach = cache->world->hosts[peer].process == PROCESS_CRASHED ||
                         !request_can_pass(cache->world, failed->client, peer);
     int64_t change_ns = out_of_reach ? cache_next_fault_ns(cache) : failed->now_ns;
@@ -136,25 +182,24 @@ static int64_t next_try_ns(struct cache *cache, const struct exchange *failed)
 
 static void retry_forward(struct cache *cache, const struct exchange *failed)
 {
-    if (failed->item.version < cache->versions[failed->key].origin)
+    if (failed->item.version < versions_of(cache, failed)->origin)
         return; /* A later write takes its place. */
     int64_t at_ns = next_try_ns(cache, failed);
     if (at_ns >= TIME_NEVER)
         return;
-    struct exchange *retry = exchange_new(cache, failed, ERRAND_FORWARD, failed->round);
+    struct exchange *retry = exchange_new(cache, failed, ERRAND_FORWARD, failed->mirrors.round);
     retry->item = failed->item;
     exchange_start(cache, retry, at_ns);
 }
 
 static void remember_failures(struct cache *cache, const struct exchange *exchange, uint32_t failed)
 {
-    FOR_EACH_MIRROR(mirror, failed)
-    {
+    FOR_EACH_MIRROR (mirror, failed) {
         uint32_t server = exchange->legs[mirror].server;
         remember(cache, exchange, HAPPENED_FAILURE,
                  server != NO_SERVER
                      ? server
-                     : contents_home_server(&cache->contents, exchange->key, mirror));
+                     : contents_home_server(&cache->contents, exchange->record, mirror));
     }
 }
 
@@ -164,13 +209,13 @@ void transport_replies(struct cache *cache, struct exchange *exchange)
         return;
     if (cache->health)
         route_learn(cache, exchange);
-    uint32_t failed = exchange->round & ~(exchange->answered & ~exchange->errors);
+    uint32_t failed = exchange->mirrors.round & ~successes(exchange);
     if (cache->history && exchange->errand != ERRAND_READ)
         remember_failures(cache, exchange, failed);
     if (exchange->errand == ERRAND_FORWARD) {
         if (failed)
             retry_forward(cache, exchange);
-    } else if (exchange->unsent && (failed || !cache->replicates)) {
+    } else if (exchange->mirrors.unsent && (failed || !cache->replicates)) {
         transport_send(cache, exchange);
     } else {
         application_conclude(cache, exchange);

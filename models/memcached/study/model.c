@@ -80,8 +80,9 @@ static void survey_layout(const struct deployment *deployment, struct survey *su
     for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
         const struct server_list *list = deployment_list(deployment, 0, mirror);
         for (uint32_t node = 0; node < list->nodes; node++) {
-            hottest = fmax(hottest, list->load_shares[node]);
-            uneven |= list->load_shares[node] * list->nodes > 1.5;
+            double share = deployment_load(deployment, 0, list->first_server + node)->share;
+            hottest = fmax(hottest, share);
+            uneven |= share * list->nodes > 1.5;
         }
     }
     survey_fact(survey, "mirrors", deployment->mirrors);

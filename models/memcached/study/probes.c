@@ -14,8 +14,8 @@ void probes_run(const struct sampler *sampler, struct batch *batch, struct rando
         double weight = 1;
         bool failed = false;
         for (uint32_t node = 0; node < list->nodes && !failed; node++)
-            failed = oversample_chance(random, deployment_error_chance(deployment, list, node),
-                                       boost * list->load_shares[node], &weight);
+            failed = oversample_chance(random, deployment->loads[node].error_chance,
+                                       boost * deployment->loads[node].share, &weight);
         tally_episode(&batch->tallies[CLUSTER_ERROR_RATE], failed ? weight : 0, 1);
     }
 }

@@ -1,10 +1,10 @@
 /* A replication starts warm and runs every key side by side, at true chances. */
 #include "models/memcached/study/calm.h"
+#include "models/memcached/study/lookahead.h"
 #include "sim/world/faults.h"
 
 /* Operations between two looks at the clients' views. */
 enum { VIEW_STRIDE = 64 };
-enum { LOOKAHEAD = 256 };
 
 /* Returns the series of ejected nodes, which may be NULL. */
 static struct time_series *open_courses(const struct sampler *sampler, struct oracle *oracle,
@@ -35,30 +35,6 @@ static struct time_series *open_courses(const struct sampler *sampler, struct or
                                             : NULL;
 }
 
-/* The next operations. Knowing them lets the cache fetch their keys early, and run each operation
- * to its end at once if its key is not among them. */
-struct lookahead {
-    struct arrivals arrivals;
-    struct arrival ring[LOOKAHEAD];
-    int64_t latest_ns;
-};
-
-static void look_ahead(struct lookahead *lookahead, size_t place, struct cache *cache)
-{
-    lookahead->ring[place] = arrivals_next(&lookahead->arrivals);
-    lookahead->latest_ns = lookahead->ring[place].at_ns;
-    if (lookahead->latest_ns < TIME_NEVER)
-        cache_announce(cache, lookahead->ring[place].key);
-}
-
-static void postpone(struct lookahead *lookahead, int64_t delay_ns)
-{
-    for (size_t place = 0; delay_ns && place < LOOKAHEAD; place++)
-        lookahead->ring[place].at_ns += delay_ns;
-    lookahead->latest_ns += delay_ns;
-    lookahead->arrivals.now_ns += delay_ns;
-}
-
 static void replicate(const struct sampler *sampler, struct cache *cache, struct batch *batch,
                       int64_t done, struct random random)
 {
@@ -66,33 +42,24 @@ static void replicate(const struct sampler *sampler, struct cache *cache, struct
     faults_start(cache_world(cache));
     struct time_series *ejected = open_courses(sampler, cache_oracle(cache), batch->series);
     struct lookahead next;
-    arrivals_open(&next.arrivals, &sampler->deployment.traffic, random);
-    for (size_t place = 0; place < LOOKAHEAD; place++)
-        look_ahead(&next, place, cache);
-
+    lookahead_open(&next, &sampler->deployment, random);
     struct calm calm = calm_begin(sampler, cache);
-    for (size_t place = 0; next.ring[place].at_ns < calm.end_ns && !*batch->abandon;) {
-        int64_t at_ns = next.ring[place].at_ns;
+    for (int64_t at_ns; (at_ns = lookahead_next_ns(&next)) < calm.end_ns && !*batch->abandon;) {
         if (at_ns > calm.due_ns) {
-            postpone(&next, calm_step(&calm));
+            lookahead_postpone(&next, calm_step(&calm));
             continue;
         }
-        struct operation operation = {
-            next.ring[place], at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring, 0};
-        look_ahead(&next, place, cache);
-        place = (place + 1) % LOOKAHEAD;
-        int64_t unannounced_ns = MIN(next.latest_ns, at_ns + NS_PER_S);
-        cache_issue(cache, &operation,
-                    sampler->deployment.shared ? next.ring[place].at_ns : unannounced_ns);
-        if (place == 0)
+        lookahead_issue(&next, cache,
+                        at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring);
+        if (next.taken % LOOKAHEAD == 0)
             batch_reach(batch, (double)done + (double)at_ns / (double)calm.end_ns);
-        if (ejected && place % VIEW_STRIDE == 0)
+        if (ejected && next.taken % VIEW_STRIDE == 0)
             time_series_add(ejected, at_ns, cache_ejected_share(cache), 1);
     }
     faults_stop(cache_world(cache)); /* Or overlapping pauses could hold an operation for ever. */
     cache_drain(cache);
     time_series_end_replication(batch->series);
-    arrivals_close(&next.arrivals);
+    lookahead_close(&next);
 }
 
 void replications_run(const struct sampler *sampler, struct batch *batch, struct random *random)

@@ -102,12 +102,8 @@ static void plan_races(struct sampler *sampler)
 static int64_t forgetting_cycles(const struct deployment *deployment)
 {
     double worst = 0;
-    for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
-        const struct server_list *list = deployment_list(deployment, 0, mirror);
-        for (uint32_t node = 0; node < list->nodes; node++)
-            worst =
-                fmax(worst, deployment_error_chance(deployment, list, list->first_server + node));
-    }
+    for (uint32_t server = 0; server < deployment->server_count; server++)
+        worst = fmax(worst, deployment_load(deployment, 0, server)->error_chance);
     uint32_t count;
     const struct fault *faults = faults_of(deployment, &count);
     for (uint32_t i = 0; i < count; i++) {

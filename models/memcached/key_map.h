@@ -1,0 +1,16 @@
+/* key_map.h: a workload's keys on a list of servers. Finding each server's share takes a pass over
+ * all keys, so mirrors, eras and sweep points that would find the same share one map. */
+#pragma once
+#include "models/keys/placement.h"
+#include "models/traffic/traffic.h"
+
+struct key_map {
+    struct placement *placement;
+    double *shares; /* For each server, of the operations. */
+};
+
+/* About what a map holds. */
+double key_map_bytes(enum placement_scheme scheme, uint32_t server_count);
+const struct key_map *key_map_open(const struct traffic *traffic, enum placement_scheme scheme,
+                                   const char *const *servers, uint32_t server_count);
+void key_map_close(const struct key_map *map); /* Accepts NULL. */

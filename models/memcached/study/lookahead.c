@@ -1,0 +1,64 @@
+#include "models/memcached/study/lookahead.h"
+
+/* How many operations ahead a key's record is fetched. Its index is fetched twice as far ahead. */
+enum { PREFETCH_DISTANCE = 12 };
+/* Operations are drawn so many at a time, which lets the processor overlap their draws. */
+enum { REFILL = 64 };
+
+static void draw_into(struct lookahead *lookahead, uint32_t place)
+{
+    struct arrival arrival = arrivals_next(&lookahead->arrivals);
+    lookahead->latest_ns = arrival.at_ns;
+    uint32_t group = arrival.key & lookahead->group_mask;
+    struct coming *latest = &lookahead->ring[lookahead->latest_of_group[group]];
+    bool unknown = (latest->arrival.key & lookahead->group_mask) == group && !latest->next_ns;
+    latest->next_ns = unknown ? arrival.at_ns : latest->next_ns;
+    lookahead->ring[place] = (struct coming){arrival, 0};
+    lookahead->latest_of_group[group] = (uint8_t)place;
+}
+
+void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
+                    struct random random)
+{
+    *lookahead =
+        (struct lookahead){.group_mask = deployment->shared ? 0 : LOOKAHEAD_KEY_GROUPS - 1};
+    arrivals_open(&lookahead->arrivals, &deployment->traffic, random);
+    for (uint32_t place = 0; place < LOOKAHEAD; place++)
+        draw_into(lookahead, place);
+}
+
+void lookahead_close(struct lookahead *lookahead)
+{
+    arrivals_close(&lookahead->arrivals);
+}
+
+static const struct arrival *ahead(const struct lookahead *lookahead, uint32_t distance)
+{
+    return &lookahead->ring[(lookahead->taken + distance) % LOOKAHEAD].arrival;
+}
+
+void lookahead_issue(struct lookahead *lookahead, struct cache *cache, enum scoring scoring)
+{
+    uint32_t place = lookahead->taken % LOOKAHEAD;
+    const struct coming *coming = &lookahead->ring[place];
+    int64_t next_ns = coming->next_ns ? coming->next_ns : lookahead->latest_ns;
+    cache_prefetch(cache, ahead(lookahead, 2 * PREFETCH_DISTANCE)->key,
+                   ahead(lookahead, PREFETCH_DISTANCE)->key);
+    /* The oracle needs loads in time order to within a second. */
+    cache_issue(cache, &(struct operation){coming->arrival, scoring, 0},
+                MIN(next_ns, coming->arrival.at_ns + NS_PER_S));
+    if (++lookahead->taken % REFILL == 0)
+        for (uint32_t used = place + 1 - REFILL; used <= place; used++)
+            draw_into(lookahead, used);
+}
+
+void lookahead_postpone(struct lookahead *lookahead, int64_t delay_ns)
+{
+    for (struct coming *coming = lookahead->ring; delay_ns && coming < lookahead->ring + LOOKAHEAD;
+         coming++) {
+        coming->arrival.at_ns += delay_ns;
+        coming->next_ns += coming->next_ns ? delay_ns : 0;
+    }
+    lookahead->latest_ns += delay_ns;
+    lookahead->arrivals.now_ns += delay_ns;
+}
