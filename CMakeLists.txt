@@ -52,6 +52,13 @@ file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 set_source_files_properties(sim/kernel/event_queue.c PROPERTIES
   COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
+# A memcached operation is a chain of small steps, which GCC would leave as calls.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  file(GLOB_RECURSE OPERATION_SOURCES models/memcached/*.c models/traffic/arrivals.c)
+  set_source_files_properties(${OPERATION_SOURCES} PROPERTIES
+    COMPILE_OPTIONS "--param=max-inline-insns-auto=100;-fno-tree-vectorize")
+endif()
+
 add_library(protocol STATIC ${PROTOCOL_SOURCES})
 target_link_libraries(protocol PRIVATE PkgConfig::MD)
 add_library(simulator STATIC ${SIMULATOR_SOURCES})

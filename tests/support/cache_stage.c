@@ -37,8 +37,8 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
         size_t length = traffic_key_name(&stage->deployment.traffic, key, name);
         /* spymemcached leaves one key in 64 on a dead server. */
         bool stays = stage->deployment.client.placement == PLACEMENT_SPYMEMCACHED &&
-                     placement_locate_without(stage->deployment.lists->placements[0], name, length,
-                                              (const bool[]){true, false}) == A;
+                     placement_locate_without(stage->deployment.lists->maps[0]->placement, name,
+                                              length, (const bool[]){true, false}) == A;
         if (homes[0] == A && !stays)
             stage->keys[found++] = key;
     }

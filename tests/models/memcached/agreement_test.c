@@ -63,7 +63,7 @@ static void agrees_with_exact(void **state)
         simulate(WORLD "run: {precision: 10%, max-batches: 4, metrics: [stale_read_rate]}",
                  overrides, false);
     struct simulation exact =
-        simulate(WORLD "run: {duration: 1500s, replications: 10}", overrides, true);
+        simulate(WORLD "run: {duration: 4000s, replications: 6}", overrides, true);
     assert_true(simulated(&exact, "stale_read_rate").value > 0);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         assert_agree(simulated(&fast, metrics[i]), simulated(&exact, metrics[i]));
