@@ -30,13 +30,6 @@ struct request {
 /* False if the server is frozen, or cut off from the client in either direction. */
 bool request_can_pass(const struct world *world, uint32_t client, uint32_t server);
 
-/* Cuts short a drawn delay, since a Pareto tail could outrun the clock. A function, because MIN
- * would evaluate a draw twice. */
-static inline int64_t bounded_delay_ns(int64_t delay_ns)
-{
-    return MIN(delay_ns, NS_PER_YEAR / 12);
-}
-
 static inline int64_t draw_delay_ns(const struct distribution *delay, struct random *random)
 {
     return bounded_delay_ns(distribution_draw_ns(delay, random));

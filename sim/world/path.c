@@ -54,19 +54,13 @@ int64_t faults_kind_end_ns(const struct world *world, uint32_t host, enum fault_
     return end_ns;
 }
 
-/* Keeps sums of heavy-tailed draws, and multiples of those, far from overflow. */
-static int64_t bounded_ns(int64_t delay_ns)
-{
-    return MIN(delay_ns, NS_PER_YEAR);
-}
-
 static int64_t delay_at_ns(struct world *world, uint32_t host, enum fault_direction direction)
 {
     int64_t delay_ns = 0;
     for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next) {
         const struct fault *fault = fault_of(world, effect_at(world, i));
         if (fault->kind == FAULT_DELAY && applies(fault, direction))
-            delay_ns = bounded_ns(
+            delay_ns = bounded_delay_ns(
                 delay_ns + distribution_draw_ns(&fault->config->delay, &world->network_random));
     }
     return delay_ns;
@@ -84,5 +78,5 @@ int64_t path_delay_ns(struct world *world, uint32_t from, uint32_t to)
         network_one_way_ns(world->network, sender->zone, receiver->zone, &world->network_random);
     if (sender->effects | receiver->effects)
         delay_ns += faults_delay_ns(world, from, to);
-    return bounded_ns(delay_ns);
+    return bounded_delay_ns(delay_ns);
 }

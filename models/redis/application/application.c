@@ -80,7 +80,7 @@ void application_free(struct application *application)
     for (uint32_t client = 0; client < application->demand->clients; client++) {
         g_free(application->clients[client].host_of_shard);
         g_free(application->clients[client].patches);
-        g_free(application->clients[client].redials);
+        connections_free(&application->clients[client], application->cluster->host_count);
     }
     arrivals_close(&application->arrivals);
     event_queue_free(application->steps);
@@ -92,16 +92,12 @@ void application_free(struct application *application)
 
 static void take_step(struct application *application, struct event step)
 {
-    uint32_t hosts = (uint32_t)application->cluster->host_count;
     if (step.kind == STEP_REFRESHED) {
         topology_on_refreshed(application, step.subject);
-    } else if (step.kind == STEP_REDIAL) {
-        topology_on_redial(application, step.subject / hosts, (int)(step.subject % hosts));
+    } else if (step.kind == STEP_REDIAL || step.kind == STEP_RELEASE) {
+        connections_step(application, step);
     } else {
-        struct call *kept = POOL_AT(&application->calls, struct call, step.subject);
-        struct call call = *kept;
-        kept->waiting = false;
-        pool_give_back(&application->calls, step.subject);
+        struct call call = call_take_back(application, step.subject);
         call_resume(application, step.kind, &call);
     }
 }

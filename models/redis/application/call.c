@@ -1,18 +1,27 @@
 /* call.c: a request as its client handles it: routed, sent, redirected, retried. */
 #include "models/redis/application/state.h"
-#include "models/traffic/request_path.h"
 
 /* A request that will be served this soon is served at once, which saves its only event. */
 #define FUSE_NS NS_PER_MS
 
-void call_defer(struct application *application, const struct call *call, enum step step,
-                int64_t at_ns)
+struct deferral call_defer(struct application *application, const struct call *call, enum step step,
+                           int64_t at_ns)
 {
     uint32_t index = pool_take(&application->calls);
     struct call *kept = POOL_AT(&application->calls, struct call, index);
     *kept = *call;
     kept->waiting = true;
-    application_plan(application, MAX(at_ns, application->world->now_ns), step, index);
+    return (struct deferral){
+        index, application_plan(application, MAX(at_ns, application->world->now_ns), step, index)};
+}
+
+struct call call_take_back(struct application *application, uint32_t record)
+{
+    struct call *kept = POOL_AT(&application->calls, struct call, record);
+    struct call call = *kept;
+    kept->waiting = false;
+    pool_give_back(&application->calls, record);
+    return call;
 }
 
 void call_note_trouble(struct application *application, struct call *call)
@@ -38,16 +47,16 @@ void call_fail(struct application *application, struct call *call, int64_t at_ns
     call_finish(application, call, at_ns, true);
 }
 
-void call_set_back(struct application *application, struct call *call, enum setback setback,
-                   int64_t at_ns)
+struct deferral call_set_back(struct application *application, struct call *call,
+                              enum setback setback, int64_t at_ns)
 {
     if (setback > SETBACK_ASK)
         call_note_trouble(application, call);
     call->setback = setback;
-    call_defer(application, call, STEP_SETBACK, at_ns);
+    return call_defer(application, call, STEP_SETBACK, at_ns);
 }
 
-static int64_t deadline_of(const struct application *application, const struct call *call)
+int64_t call_deadline_ns(const struct application *application, const struct call *call)
 {
     int64_t deadline_ns = application->settings->deadline_ns;
     return deadline_ns ? call->began_ns + deadline_ns : TIME_NEVER;
@@ -66,7 +75,7 @@ static struct trip travel(struct application *application, struct call *call)
     const struct demand *demand = application->demand;
     struct world *world = application->world;
     int64_t limit_ns = settings->timeout_ns ? world->now_ns + settings->timeout_ns : TIME_NEVER;
-    limit_ns = MIN(limit_ns, deadline_of(application, call));
+    limit_ns = MIN(limit_ns, call_deadline_ns(application, call));
     call->expires_ns = MIN(limit_ns, world->now_ns + LONGEST_HOLD_NS);
     call->held_ns = TIME_NEVER;
     struct request request = {
@@ -74,7 +83,6 @@ static struct trip travel(struct application *application, struct call *call)
         .server = (uint32_t)call->host,
         .sent_ns = world->now_ns,
         .timeout_ns = settings->routing == ROUTING_IDEAL ? TIMEOUT_IDEAL : TIME_NEVER,
-
     };
     if (limit_ns < TIME_NEVER)
         request.timeout_ns = MAX(limit_ns - world->now_ns, 1);
@@ -90,23 +98,6 @@ static struct trip travel(struct application *application, struct call *call)
     return request_send(world, &request);
 }
 
-/* Returns whether the client keeps the request back until it has reconnected. */
-static bool queues(struct application *application, struct call *call)
-{
-    const struct redial *redials = application->clients[call->client].redials;
-    if (!redials || !redials[call->host].failures)
-        return false;
-    call_note_trouble(application, call);
-    int64_t timeout_ns = application->settings->timeout_ns;
-    int64_t limit_ns = MIN(call->began_ns + (timeout_ns ? timeout_ns : LONGEST_HOLD_NS),
-                           deadline_of(application, call));
-    if (redials[call->host].next_ns < limit_ns)
-        call_defer(application, call, STEP_SEND, redials[call->host].next_ns);
-    else
-        call_set_back(application, call, SETBACK_TIMEOUT, limit_ns);
-    return true;
-}
-
 static void attempt(struct application *application, struct call *call)
 {
     int64_t now_ns = application->world->now_ns;
@@ -116,14 +107,16 @@ static void attempt(struct application *application, struct call *call)
         call_set_back(application, call, SETBACK_CLUSTERDOWN, now_ns);
         return;
     }
-    if (queues(application, call))
+    if (!connections_admit(application, call))
         return;
     application->hops++;
     struct trip trip = travel(application, call);
     if (trip.end == TRIP_ANSWERED) {
         call->return_ns = trip.ended_ns - trip.served_ns;
-        if (!topology_is_reachable(application, call->host))
+        if (!topology_is_reachable(application, call->host)) {
             call_note_trouble(application, call);
+            connections_hold(application, call, trip.ended_ns);
+        }
         if (trip.served_ns - now_ns <= FUSE_NS && world_running(application->world, call->host))
             server_answer(application, call, trip.served_ns);
         else
@@ -136,11 +129,13 @@ static void attempt(struct application *application, struct call *call)
         orphan.troubled = false;
         call_defer(application, &orphan, STEP_SERVE, trip.served_ns);
     }
-    if (trip.end == TRIP_REFUSED)
+    if (trip.end == TRIP_REFUSED) {
         call_set_back(application, call, SETBACK_DISCONNECT,
                       trip.ended_ns + application->settings->redial_ns);
-    else
+    } else {
+        connections_hold(application, call, trip.ended_ns);
         call_set_back(application, call, SETBACK_TIMEOUT, trip.ended_ns);
+    }
 }
 
 static bool calls_for_refresh(struct application *application, struct call *call)
@@ -178,7 +173,8 @@ static int64_t retry_wait_ns(struct application *application, const struct call 
         spread_ns = backoff_ns(wait_ns, 16 * settings->longest_backoff_ns, call->attempts);
     } else if (settings->jitter == JITTER_DEADLINE && refreshes && settings->deadline_ns) {
         int64_t left = settings->attempts - call->attempts;
-        spread_ns = (deadline_of(application, call) - application->world->now_ns) / (left * left);
+        spread_ns =
+            (call_deadline_ns(application, call) - application->world->now_ns) / (left * left);
     }
     wait_ns += (int64_t)(random_unit(&application->random) * (double)spread_ns);
     return MAX(MIN(wait_ns, settings->longest_backoff_ns), SHORTEST_WAIT_NS);
@@ -196,11 +192,11 @@ static void on_setback(struct application *application, struct call *call)
     int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
     call->route.asking = call->setback == SETBACK_ASK;
     if (call->setback == SETBACK_DISCONNECT && settings->queues_while_disconnected) {
-        topology_disconnect(application, call->client, call->host);
+        connections_lose(application, call);
         attempt(application, call);
         return;
     }
-    if (now_ns >= deadline_of(application, call) || !may_go_on(settings, call)) {
+    if (now_ns >= call_deadline_ns(application, call) || !may_go_on(settings, call)) {
         call_fail(application, call, now_ns);
         return;
     }
@@ -212,10 +208,10 @@ static void on_setback(struct application *application, struct call *call)
     }
     if (next_ns == now_ns)
         attempt(application, call);
-    else if (next_ns < deadline_of(application, call))
+    else if (next_ns < call_deadline_ns(application, call))
         call_defer(application, call, STEP_SEND, next_ns);
     else
-        call_fail(application, call, deadline_of(application, call));
+        call_fail(application, call, call_deadline_ns(application, call));
 }
 
 /* Several keys are the aligned run that holds the one drawn, as one user's records would be. */

@@ -111,7 +111,9 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
     }
     demand->weight = (int64_t)fmin((double)weight, lump);
     demand->traffic.rate_per_s /= (double)demand->weight;
-    demand->clients = (uint32_t)ceil((double)demand->clients / (double)demand->weight);
+    double clients = (double)demand->clients / (double)demand->weight;
+    demand->clients = (uint32_t)ceil(clients);
+    demand->connections *= clients / demand->clients;
     if (takes_time(demand))
         demand->work_ns =
             llround((double)demand->weight * distribution_mean_ns(&demand->requests->service_time));
@@ -142,6 +144,7 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
     demand->slot_of_key = g_new(uint16_t, demand->traffic.key_count);
     for (uint32_t key = 0; key < demand->traffic.key_count; key++)
         demand->slot_of_key[key] = hash_key(demand, key);
+    demand->connections = (double)demand->client.connections;
     double lump = judge_quiet(demand, settings, slots);
     if (!exact && !demand->traffic.trace)
         choose_sample(demand, settings, takes_time(demand) && !rates_only ? 1 : lump, point,

@@ -9,9 +9,10 @@ struct demand {
     struct traffic traffic; /* At the rate of the sample. */
     struct client_settings client;
     const struct request_settings *requests;
-    int64_t weight;   /* The real requests that each simulated one stands for. */
-    uint32_t clients; /* Those that are simulated. */
-    int64_t work_ns;  /* The service time of all those together; 0 to draw a single one's. */
+    int64_t weight;     /* The real requests that each simulated one stands for. */
+    uint32_t clients;   /* Those that are simulated. */
+    int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
+    double connections; /* The client's limit, counted in simulated requests. */
     uint16_t *slot_of_key;
     const char *unrest; /* Why quiet time cannot be skipped, and the remedy; or NULL. */
 };

@@ -69,6 +69,7 @@ static const struct client_settings presets[] = {
     {.routing = ROUTING_MAP,
      .timeout_ns = SECONDS(5),
      .attempts = 11,
+     .connections = 100,
      .redirects = 15,
      .retry_on = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT),
      .clusterdown_backoff_ns = MS(250),
@@ -109,6 +110,9 @@ const struct param client_params[] = {
      .help = "Whether a retry goes to a random node"},
     {"queues-while-disconnected", PARAM_FLAG, FIELD(queues_while_disconnected),
      .help = "Whether requests wait for a node to be reconnected, instead of failing"},
+    {"connections", PARAM_COUNT, FIELD(connections), .max = 1e6,
+     .help = "Requests that one client lets hang on one node, beyond which more fail at once; 0 "
+             "for no limit"},
     {"redial", PARAM_DURATION, FIELD(redial_ns), .max = HOUR_NS,
      .help = "How long an attempt keeps dialling a node that refuses"},
     {"backoff", PARAM_DURATION, FIELD(backoff_ns), .max = HOUR_NS,
@@ -225,6 +229,8 @@ static const char *idle_because(const struct client_settings *client, const char
 {
     if (client->routing == ROUTING_IDEAL && (strstr(name, "refresh") || strstr(name, "map")))
         return "this client keeps no map; choose another preset, or set routing: map";
+    if (client->routing == ROUTING_IDEAL && g_str_equal(name, "connections"))
+        return "this client never waits for a silent node; choose another preset";
     if (g_str_equal(name, "attempts") && client->attempts > 1 && !client->retry_on &&
         !client->redirects_use_attempts)
         return "this client retries nothing; add retry-on, as in [clusterdown, disconnect, "

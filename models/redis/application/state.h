@@ -2,6 +2,7 @@
 #pragma once
 #include "models/redis/application/application.h"
 #include "models/redis/serving.h"
+#include "models/traffic/request_path.h"
 
 /* Keeps a client with no back-off on a network with no delay from standing still in time. */
 #define SHORTEST_WAIT_NS (10 * NS_PER_US)
@@ -15,6 +16,7 @@ enum step {
     STEP_SETBACK,
     STEP_REFRESHED, /* A client. */
     STEP_REDIAL,    /* A client times the hosts, plus a host. */
+    STEP_RELEASE,   /* Likewise. */
 };
 
 /* One request, over all its attempts. It lives on the stack until it has to wait for something. */
@@ -36,23 +38,31 @@ struct call {
     bool waiting;  /* This record of the pool is in use. */
 };
 
+/* Where a call waits: its record in application.calls, and the step that will resume it. */
+struct deferral {
+    uint32_t record;
+    event_id step;
+};
+
 /* A slot that the map knows better than by its first shard, until the next refresh. */
 struct patch {
     uint32_t refresh;
     int32_t host;
 };
 
-struct redial {
-    int64_t next_ns;
-    uint32_t failures; /* 0 while connected. */
+/* One client's connections to one host. */
+struct connections {
+    uint32_t failures;          /* Reconnects in a row; 0 while connected. */
+    uint32_t stuck, most_stuck; /* See connections_admit. */
+    GArray *queue; /* The requests that wait for a reconnect; NULL until there is one. */
 };
 
 struct client {
     int32_t *host_of_shard;
-    struct patch *patches;  /* For each slot; NULL until one is needed. */
-    struct redial *redials; /* For each host; likewise. */
-    uint32_t refreshes;     /* Counted from 1. */
-    int64_t refreshed_ns;   /* When the last refresh began. */
+    struct patch *patches;           /* For each slot; NULL until one is needed. */
+    struct connections *connections; /* For each host; likewise. */
+    uint32_t refreshes;              /* Counted from 1. */
+    int64_t refreshed_ns;            /* When the last refresh began. */
     bool refreshing;
     int source; /* The host that answers that refresh, or NOBODY. */
     uint32_t moves;
@@ -82,11 +92,11 @@ struct application {
     int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
 };
 
-static inline void application_plan(struct application *application, int64_t at_ns, enum step step,
-                                    uint32_t subject)
+static inline event_id application_plan(struct application *application, int64_t at_ns,
+                                        enum step step, uint32_t subject)
 {
     application->pending_steps++;
-    event_queue_push(application->steps, (struct event){at_ns, step, subject});
+    return event_queue_push(application->steps, (struct event){at_ns, step, subject});
 }
 
 /* The host that clients send from, moved to the zone of the one that is about to. */
@@ -105,11 +115,16 @@ void call_finish(struct application *application, const struct call *call, int64
                  bool failed);
 void call_fail(struct application *application, struct call *call, int64_t at_ns);
 void call_note_trouble(struct application *application, struct call *call);
+/* When the client will have spent its deadline, or TIME_NEVER. */
+int64_t call_deadline_ns(const struct application *application, const struct call *call);
 /* Both keep a copy of the call for later, so the caller's is done with. */
-void call_defer(struct application *application, const struct call *call, enum step step,
-                int64_t at_ns);
-void call_set_back(struct application *application, struct call *call, enum setback setback,
-                   int64_t at_ns);
+struct deferral call_defer(struct application *application, const struct call *call, enum step step,
+                           int64_t at_ns);
+struct deferral call_set_back(struct application *application, struct call *call,
+                              enum setback setback, int64_t at_ns);
+
+/* Gives up the record of a deferred call, and returns the call. */
+struct call call_take_back(struct application *application, uint32_t record);
 
 /* server.c */
 bool server_is_starting_up(const struct application *application, int node);
@@ -123,10 +138,21 @@ bool topology_is_reachable(const struct application *application, int host);
 /* Where a request for the slot goes first, or NOBODY. */
 int topology_route(struct application *application, uint32_t number, int slot);
 void topology_patch(struct client *client, int slot, int host);
+/* A client's own small request, such as a connect. A timeout of 0 is that of a connect. */
+struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
+                         int64_t timeout_ns);
 /* Starts a refresh unless one is running or too recent. Returns when it will end, else now.
  * `failed` is the host whose silence or refusal prompted it, or NOBODY. */
 int64_t topology_refresh(struct application *application, uint32_t number, int failed);
 void topology_on_refreshed(struct application *application, uint32_t number);
+
+/* connections.c */
+/* Whether the call may be sent to its host now. If not, it has been failed or queued. */
+bool connections_admit(struct application *application, struct call *call);
+/* The call's attempt is in trouble, and keeps a connection until then. */
+void connections_hold(struct application *application, const struct call *call, int64_t until_ns);
 /* Begins to reconnect in the background, unless that is under way. */
-void topology_disconnect(struct application *application, uint32_t number, int host);
-void topology_on_redial(struct application *application, uint32_t client, int host);
+void connections_lose(struct application *application, const struct call *call);
+/* For STEP_REDIAL and STEP_RELEASE. */
+void connections_step(struct application *application, struct event step);
+void connections_free(struct client *client, int hosts);

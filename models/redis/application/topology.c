@@ -1,9 +1,6 @@
 /* topology.c: what a client believes about the cluster, and how it finds out better. */
 #include "models/redis/application/state.h"
-#include "models/traffic/request_path.h"
-#include "sim/world/faults.h"
 
-enum { RECONNECTS_BEFORE_REFRESH = 5 };
 #define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
 
 static int host_of(const struct cluster *cluster, int node)
@@ -53,8 +50,7 @@ bool topology_is_reachable(const struct application *application, int host)
     uint32_t clients = world->host_count - 1;
     if (!(world->hosts[host].effects | world->hosts[clients].effects))
         return true;
-    return world_running(world, host) && faults_passage(world, clients, host) > 0 &&
-           faults_passage(world, host, clients) > 0;
+    return world_running(world, host) && request_can_pass(world, clients, host);
 }
 
 static bool serves(const struct application *application, int host, int slot)
@@ -103,8 +99,8 @@ int topology_route(struct application *application, uint32_t number, int slot)
                                                : client->host_of_shard[shard];
 }
 
-static struct trip ask(struct application *application, uint32_t client, int host, int64_t at_ns,
-                       int64_t timeout_ns)
+struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
+                         int64_t timeout_ns)
 {
     struct world *world = application->world;
     struct request request = {.client = application_host(application, client),
@@ -144,7 +140,7 @@ int64_t topology_refresh(struct application *application, uint32_t number, int f
         int host = (first + i) % hosts;
         if (!application->cluster->nodes[application->cluster->node_on_host[host]].voter_count)
             continue; /* It has not joined, so no client knows of it. */
-        struct trip trip = ask(application, number, host, at_ns, timeout_ns);
+        struct trip trip = topology_ask(application, number, host, at_ns, timeout_ns);
         at_ns = trip.ended_ns;
         if (trip.end == TRIP_ANSWERED)
             client->source = host;
@@ -159,38 +155,4 @@ void topology_on_refreshed(struct application *application, uint32_t number)
     client->refreshing = false;
     if (client->source != NOBODY)
         copy_map(application, client, client->source);
-}
-
-static void redial_later(struct application *application, uint32_t client, int host,
-                         int64_t from_ns)
-{
-    const struct client_settings *settings = application->settings;
-    struct redial *redial = &application->clients[client].redials[host];
-    redial->next_ns = from_ns + backoff_ns(MAX(settings->backoff_ns, NS_PER_MS),
-                                           settings->longest_backoff_ns, redial->failures++);
-    application_plan(application, redial->next_ns, STEP_REDIAL,
-                     client * application->cluster->host_count + host);
-}
-
-void topology_disconnect(struct application *application, uint32_t number, int host)
-{
-    struct client *client = &application->clients[number];
-    if (!client->redials)
-        client->redials = g_new0(struct redial, application->cluster->host_count);
-    if (!client->redials[host].failures)
-        redial_later(application, number, host, application->world->now_ns);
-}
-
-void topology_on_redial(struct application *application, uint32_t client, int host)
-{
-    struct redial *redial = &application->clients[client].redials[host];
-    struct trip trip = ask(application, client, host, application->world->now_ns, 0);
-    if (trip.end == TRIP_ANSWERED) {
-        redial->failures = 0;
-        return;
-    }
-    if (redial->failures >= RECONNECTS_BEFORE_REFRESH &&
-        application->settings->refresh_on & SETBACK_BIT(SETBACK_RECONNECT))
-        topology_refresh(application, client, host);
-    redial_later(application, client, host, trip.ended_ns);
 }

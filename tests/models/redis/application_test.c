@@ -101,6 +101,45 @@ static void hash_tags_join_keys_and_can_make_a_hot_spot(void **state G_GNUC_UNUS
     assert_near(VALUE("hottest_node_share", "redis.requests.keys-per-tag=10000"), 1, 0);
 }
 
+/* A freeze of 1 s meets 1,000 requests of each of two clients, and each lets 100 of them wait. */
+static void requests_beyond_the_connection_limit_fail_at_once(void **state G_GNUC_UNUSED)
+{
+#define STALL                                                                                      \
+    "faults.f={kind: pause, target: primary, at: 1s, for: 1s}", "run.duration=3s",                 \
+        "workload.rate=6000/s", "workload.clients=2"
+    double expected = 2 * 900.0 / (3 * 6000);
+    assert_near(estimate_of("request_error_rate", true, OVERRIDES(STALL, CLIENT("redis-py"))).value,
+                expected, 0.03);
+    assert_near(VALUE("request_error_rate", STALL, CLIENT("redis-py"), "run.replications=100"),
+                expected, 0.04);
+    assert_near(VALUE("request_error_rate", STALL, CLIENT("{preset: redis-py, connections: 7}"),
+                      "run.replications=100"),
+                2 * 993.0 / (3 * 6000), 0.04);
+    assert_near(VALUE("request_error_rate", STALL, CLIENT("{preset: redis-py, connections: 0}")), 0,
+                0);
+}
+
+static void queued_requests_go_out_on_reconnecting(void **state G_GNUC_UNUSED)
+{
+#define BLINK                                                                                      \
+    "faults.f={kind: crash, target: primary, at: 1s, for: 600ms}", "redis.shards=1",               \
+        "redis.replicas=0"
+    /* The reconnect comes after 1,023 ms, when the primary still refuses for 2 s (R35). */
+    assert_near(VALUE("request_error_rate", BLINK, CLIENT("lettuce-7")), 2.6 / 20, 0.08);
+    assert_near(VALUE("latency_ms", BLINK, CLIENT("lettuce-7")), 0.2 + 1023 / 2.0 * 1.023 / 20,
+                0.1);
+}
+
+/* Every draw is an hour or more. Requests that find the node busy are refused at once. */
+static void a_heavy_tailed_service_time_is_capped_at_an_hour(void **state G_GNUC_UNUSED)
+{
+    struct estimate latency = estimate_of(
+        "latency_ms", false,
+        OVERRIDES("redis.shards=1", "redis.replicas=0", "workload.rate=0.001/s", "run.duration=5h",
+                  "redis.requests.service-time={dist: pareto, min: 1h, alpha: 0.1}"));
+    assert_near(latency.percentiles[P99].value, 3600e3, 0.005);
+}
+
 static void a_node_queues_like_one_thread(void **state G_GNUC_UNUSED)
 {
     /* M/M/1 at half load takes twice the service time. */
@@ -226,6 +265,9 @@ int main(void)
         cmocka_unit_test(a_manual_failover_loses_no_write),
         cmocka_unit_test(wait_and_min_replicas_limit_lost_writes),
         cmocka_unit_test(hash_tags_join_keys_and_can_make_a_hot_spot),
+        cmocka_unit_test(requests_beyond_the_connection_limit_fail_at_once),
+        cmocka_unit_test(queued_requests_go_out_on_reconnecting),
+        cmocka_unit_test(a_heavy_tailed_service_time_is_capped_at_an_hour),
         cmocka_unit_test(a_node_queues_like_one_thread),
         cmocka_unit_test(resharding_redirects_but_loses_nothing),
         cmocka_unit_test(a_sample_agrees_with_the_whole_stream),

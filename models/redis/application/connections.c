@@ -1,0 +1,145 @@
+/* connections.c: a client's connections to each host: their limit, and reconnecting. */
+#include "models/redis/application/state.h"
+
+enum { RECONNECTS_BEFORE_REFRESH = 5 };
+
+struct queued_call {
+    struct deferral timeout;
+    int64_t expires_ns;
+};
+
+/* A sample's limit is seldom whole. Rounding it at random keeps its mean. */
+static struct connections *connections_of(struct application *application, uint32_t number,
+                                          int host)
+{
+    struct client *client = &application->clients[number];
+    int hosts = application->cluster->host_count;
+    if (!client->connections) {
+        client->connections = g_new0(struct connections, hosts);
+        for (int each = 0; application->settings->connections && each < hosts; each++)
+            client->connections[each].most_stuck =
+                (uint32_t)(application->demand->connections + random_unit(&application->random));
+    }
+    return &client->connections[host];
+}
+
+void connections_free(struct client *client, int hosts)
+{
+    for (int host = 0; client->connections && host < hosts; host++)
+        g_clear_pointer(&client->connections[host].queue, g_array_unref);
+    g_free(client->connections);
+}
+
+static void plan(struct application *application, int64_t at_ns, enum step step, uint32_t client,
+                 int host)
+{
+    application_plan(application, at_ns, step, client * application->cluster->host_count + host);
+}
+
+static void enqueue(struct application *application, struct connections *connections,
+                    struct call *call)
+{
+    int64_t timeout_ns = application->settings->timeout_ns;
+    int64_t expires_ns = MIN(call->began_ns + (timeout_ns ? timeout_ns : LONGEST_HOLD_NS),
+                             call_deadline_ns(application, call));
+    struct queued_call queued = {call_set_back(application, call, SETBACK_TIMEOUT, expires_ns),
+                                 expires_ns};
+    if (!connections->queue)
+        connections->queue = g_array_new(FALSE, FALSE, sizeof queued);
+    g_array_append_val(connections->queue, queued);
+}
+
+/* Only attempts in trouble count against the limit, which is taken to be ample for a healthy node.
+ */
+bool connections_admit(struct application *application, struct call *call)
+{
+    bool stalls =
+        application->settings->connections &&
+        !request_can_pass(application->world, application->world->host_count - 1, call->host);
+    if (!stalls && !application->clients[call->client].connections)
+        return true;
+    struct connections *connections = connections_of(application, call->client, call->host);
+    if (connections->failures)
+        enqueue(application, connections, call);
+    else if ((stalls || connections->stuck) && connections->stuck >= connections->most_stuck)
+        call_fail(application, call, application->world->now_ns);
+    else
+        return true;
+    return false;
+}
+
+void connections_hold(struct application *application, const struct call *call, int64_t until_ns)
+{
+    if (!application->settings->connections)
+        return;
+    connections_of(application, call->client, call->host)->stuck++;
+    plan(application, until_ns, STEP_RELEASE, call->client, call->host);
+}
+
+static void redial_later(struct application *application, uint32_t client, int host,
+                         int64_t from_ns)
+{
+    const struct client_settings *settings = application->settings;
+    int64_t wait_ns = backoff_ns(MAX(settings->backoff_ns, NS_PER_MS), settings->longest_backoff_ns,
+                                 connections_of(application, client, host)->failures++);
+    plan(application, from_ns + wait_ns, STEP_REDIAL, client, host);
+}
+
+void connections_lose(struct application *application, const struct call *call)
+{
+    if (!connections_of(application, call->client, call->host)->failures)
+        redial_later(application, call->client, call->host, application->world->now_ns);
+}
+
+static void send_queued(struct application *application, struct connections *connections)
+{
+    g_autoptr(GArray) queue = g_steal_pointer(&connections->queue);
+    for (guint i = 0; queue && i < queue->len; i++) {
+        struct deferral timeout = g_array_index(queue, struct queued_call, i).timeout;
+        if (!event_queue_cancel(application->steps, timeout.step))
+            continue;
+        application->pending_steps--;
+        struct call call = call_take_back(application, timeout.record);
+        call_resume(application, STEP_SEND, &call);
+    }
+}
+
+/* Waits until half of them have gone, so that each is moved about once. */
+static void drop_expired(GArray *queue, int64_t now_ns)
+{
+    guint expired = 0;
+    if (!queue || !queue->len ||
+        g_array_index(queue, struct queued_call, queue->len / 2).expires_ns >= now_ns)
+        return;
+    while (expired < queue->len &&
+           g_array_index(queue, struct queued_call, expired).expires_ns < now_ns)
+        expired++;
+    g_array_remove_range(queue, 0, expired);
+}
+
+static void redial(struct application *application, uint32_t client, int host)
+{
+    struct connections *connections = connections_of(application, client, host);
+    struct trip trip = topology_ask(application, client, host, application->world->now_ns, 0);
+    if (trip.end == TRIP_ANSWERED) {
+        connections->failures = 0;
+        send_queued(application, connections);
+        return;
+    }
+    drop_expired(connections->queue, application->world->now_ns);
+    if (connections->failures >= RECONNECTS_BEFORE_REFRESH &&
+        application->settings->refresh_on & SETBACK_BIT(SETBACK_RECONNECT))
+        topology_refresh(application, client, host);
+    redial_later(application, client, host, trip.ended_ns);
+}
+
+void connections_step(struct application *application, struct event step)
+{
+    uint32_t hosts = (uint32_t)application->cluster->host_count;
+    uint32_t client = step.subject / hosts;
+    int host = (int)(step.subject % hosts);
+    if (step.kind == STEP_REDIAL)
+        redial(application, client, host);
+    else
+        connections_of(application, client, host)->stuck--;
+}
