@@ -1,16 +1,32 @@
 #include "cli/common/inputs.h"
 
+#include <signal.h>
+#include <unistd.h>
+
 #include "cli/common/command.h"
 #include "cli/common/expect.h"
 #include "models/redis/tune/saved.h"
 #include "models/registry.h"
 
+enum { PATIENCE_S = 5 };
+
+static void explain_the_wait(G_GNUC_UNUSED int signal_number)
+{
+    static const char message[] =
+        "cachequake: still reading files and placing keys, which takes as long as "
+        "the traces and logs are, and again for each point that places keys differently\n";
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+}
+
 bool scenario_input_open(struct scenario_input *input, const char *file, char **overrides,
                          bool exact, GError **error)
 {
+    signal(SIGALRM, explain_the_wait);
+    alarm(PATIENCE_S);
     input->scenario = scenario_load(file, (const char *const *)overrides, all_models, error);
     if (input->scenario)
         input->study = study_new(input->scenario, exact, error);
+    alarm(0);
     return input->study && expectations_measurable(input->scenario, input->study, error);
 }
 

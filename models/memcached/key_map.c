@@ -1,17 +1,9 @@
 #include "models/memcached/key_map.h"
 
 #include "models/keys/slots.h"
+#include "sim/base/shared.h"
 
 enum { BYTES_PER_SERVER = 48, RING_BYTES_PER_SERVER = 2000 }; /* Roughly. */
-
-struct shared_map {
-    struct key_map map;
-    char *identity;
-    unsigned users;
-};
-
-static GHashTable *open_maps; /* By identity. */
-static GMutex open_maps_lock;
 
 static bool hashes_server_names(enum placement_scheme scheme)
 {
@@ -54,31 +46,26 @@ static struct key_map map_keys(const struct traffic *traffic, enum placement_sch
     return map;
 }
 
+static void free_map(void *thing)
+{
+    struct key_map *map = thing;
+    placement_free(map->placement);
+    g_free(map->shares);
+    g_free(map);
+}
+
 const struct key_map *key_map_open(const struct traffic *traffic, enum placement_scheme scheme,
                                    const char *const *servers, uint32_t server_count)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_maps_lock);
-    if (!open_maps)
-        open_maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *identity = identify(traffic, scheme, servers, server_count);
-    struct shared_map *shared = g_hash_table_lookup(open_maps, identity);
-    if (!shared) {
-        shared = g_new(struct shared_map, 1);
-        *shared = (struct shared_map){map_keys(traffic, scheme, servers, server_count),
-                                      g_steal_pointer(&identity), 0};
-        g_hash_table_insert(open_maps, shared->identity, shared);
-    }
-    shared->users++;
-    return &shared->map;
+    const struct key_map *known = shared_find(identity);
+    if (known)
+        return known;
+    struct key_map map = map_keys(traffic, scheme, servers, server_count);
+    return shared_add(identity, g_memdup2(&map, sizeof map), free_map);
 }
 
 void key_map_close(const struct key_map *map)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_maps_lock);
-    struct shared_map *shared = (struct shared_map *)map;
-    if (!shared || --shared->users > 0)
-        return;
-    placement_free(map->placement);
-    g_free(map->shares);
-    g_hash_table_remove(open_maps, shared->identity);
+    shared_release(map);
 }

@@ -39,6 +39,13 @@ static bool check_sweepable(const struct path *path, const struct tree *at, GErr
     return true;
 }
 
+static bool refuse_paths(const struct tree *at, GError **error)
+{
+    return tree_refuse(at, "sweep", error,
+                       "more than the limit of %d paths; give whole sections as values",
+                       SWEEP_MOST_PATHS);
+}
+
 /* Checks each path that a case sets, and that none overlaps `other`, which may be NULL. */
 static bool check_cases(const struct sweep *sweep, const struct tree *cases,
                         const struct path *other, GError **error)
@@ -50,6 +57,8 @@ static bool check_cases(const struct sweep *sweep, const struct tree *cases,
         const struct tree *settings = cases->children[i];
         if (settings->kind != TREE_MAP && settings->kind != TREE_NULL)
             return tree_expected(settings, "sweep." SWEEP_CASES, error, example);
+        if (settings->count > SWEEP_MOST_PATHS)
+            return refuse_paths(settings, error);
         for (size_t j = 0; j < settings->count; j++) {
             const struct tree *value = settings->children[j];
             struct path path;
@@ -91,7 +100,8 @@ bool sweep_set_axis(struct sweep *sweep, const char *path, const struct tree *va
             return true;
     }
     g_array_insert_val(sweep->axes, index, axis);
-    return check_axis(sweep, &axis, error);
+    return sweep->axes->len <= SWEEP_MOST_PATHS ? check_axis(sweep, &axis, error)
+                                                : refuse_paths(values, error);
 }
 
 bool sweep_read(struct sweep *sweep, const struct tree *section, GError **error)

@@ -5,6 +5,9 @@
 /* The second is of the scenario written out for each point. */
 enum { SWEEP_MOST_POINTS = 10000, SWEEP_MOST_MEGABYTES = 20 };
 
+/* Swept, or set by one case. Each copies the sections on its way. */
+enum { SWEEP_MOST_PATHS = 200 };
+
 /* The name of the axis whose values are named groups of settings. */
 #define SWEEP_CASES "case"
 

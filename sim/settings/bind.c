@@ -238,6 +238,7 @@ static bool bind_entries(struct binder *binder, const struct param *param, struc
 {
     if (tree->kind != TREE_MAP)
         return tree_expected(tree, path, error, "entries that you name, as 'my-name: {...}'");
+    tree_index(binder->pool, tree);
     char *items = pool_allocate(binder->pool, tree->count, param->entry_bytes);
     *field = (struct param_entries){items, tree->count};
     for (size_t i = 0; i < tree->count; i++) {

@@ -74,17 +74,9 @@ static struct tree *replace(GPtrArray *pool, struct tree *old, const char *key,
     if (child == old_child)
         return old;
     const struct tree empty = {TREE_MAP, .text = "", .origin = value->origin, .line = value->line};
-    const struct tree *before = old && old->kind == TREE_MAP ? old : &empty;
-    struct tree *map = tree_renamed(pool, before, key);
-    map->children = pool_allocate(pool, before->count + 1, sizeof(struct tree *));
-    map->count = 0;
-    for (size_t i = 0; i < before->count; i++) {
-        struct tree *kept = before->children[i] == old_child ? child : before->children[i];
-        if (kept)
-            map->children[map->count++] = kept;
-    }
-    if (!old_child)
-        map->children[map->count++] = child;
+    struct tree *map =
+        tree_replacing(pool, old && old->kind == TREE_MAP ? old : &empty, old_child, child);
+    map->key = key;
     return map;
 }
 

@@ -7,7 +7,9 @@ enum { COMPARED_LETTERS = 64 };
 
 static char fold(char letter)
 {
-    return (char)(letter == '_' ? '-' : g_ascii_tolower(letter));
+    return (char)(letter == '_'                    ? '-'
+                  : letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a'
+                                                   : letter);
 }
 
 char *name_fold(const char *name)
@@ -18,13 +20,16 @@ char *name_fold(const char *name)
     return folded;
 }
 
-bool names_match(const char *name, const char *other)
+int names_compare(const char *name, const char *other)
 {
-    if (!other)
-        return false;
     for (; *name && fold(*name) == fold(*other); name++)
         other++;
-    return !*name && !*other;
+    return fold(*name) - fold(*other);
+}
+
+bool names_match(const char *name, const char *other)
+{
+    return other && names_compare(name, other) == 0;
 }
 
 int names_find(const char *const *names, const char *name)

@@ -4,6 +4,8 @@
 
 /* The spelling that all matching names share. Free it. */
 char *name_fold(const char *name);
+/* Like strcmp. */
+int names_compare(const char *name, const char *other);
 /* False if `other` is NULL. */
 bool names_match(const char *name, const char *other);
 /* The index of `name` in a NULL-terminated list, or -1. */

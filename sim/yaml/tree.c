@@ -1,5 +1,6 @@
 #include "sim/yaml/tree.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "sim/yaml/names.h"
@@ -14,10 +15,29 @@ size_t tree_bytes(const struct tree *tree)
     return bytes;
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return names_compare((*(struct tree *const *)a)->key, (*(struct tree *const *)b)->key);
+}
+
+void tree_index(GPtrArray *pool, struct tree *map)
+{
+    if (map->by_key || !map->count)
+        return;
+    map->by_key = pool_keep(pool, g_memdup2(map->children, map->count * sizeof(struct tree *)));
+    qsort(map->by_key, map->count, sizeof(struct tree *), compare_keys);
+}
+
 struct tree *tree_child(const struct tree *map, const char *key)
 {
-    if (!map || map->kind != TREE_MAP)
+    if (!map || map->kind != TREE_MAP || !key)
         return NULL;
+    if (map->by_key) {
+        const struct tree *wanted = &(struct tree){.key = key};
+        struct tree **found =
+            bsearch(&wanted, map->by_key, map->count, sizeof(struct tree *), compare_keys);
+        return found ? *found : NULL;
+    }
     for (size_t i = 0; i < map->count; i++)
         if (names_match(map->children[i]->key, key))
             return map->children[i];
@@ -42,16 +62,27 @@ struct tree *tree_renamed(GPtrArray *pool, const struct tree *tree, const char *
     return copy;
 }
 
+struct tree *tree_replacing(GPtrArray *pool, const struct tree *parent, const struct tree *old,
+                            struct tree *child)
+{
+    struct tree *copy = tree_renamed(pool, parent, parent->key);
+    copy->children = pool_allocate(pool, parent->count + 1, sizeof(struct tree *));
+    copy->by_key = NULL;
+    copy->count = 0;
+    for (size_t i = 0; i < parent->count; i++) {
+        struct tree *kept = parent->children[i] == old ? child : parent->children[i];
+        if (kept)
+            copy->children[copy->count++] = kept;
+    }
+    if (!old)
+        copy->children[copy->count++] = child;
+    return copy;
+}
+
 struct tree *tree_with(GPtrArray *pool, const struct tree *parent, struct tree *child)
 {
     const struct tree empty = {TREE_MAP, .text = "", .origin = child->origin, .line = child->line};
-    parent = parent ? parent : &empty;
-    struct tree *copy = tree_renamed(pool, parent, parent->key);
-    copy->children = pool_allocate(pool, parent->count + 1, sizeof(struct tree *));
-    for (size_t i = 0; i < parent->count; i++)
-        copy->children[i] = parent->children[i];
-    copy->children[copy->count++] = child;
-    return copy;
+    return tree_replacing(pool, parent ? parent : &empty, NULL, child);
 }
 
 bool tree_refuse(const struct tree *at, const char *path, GError **error, const char *format, ...)

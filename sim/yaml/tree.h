@@ -19,6 +19,7 @@ struct tree {
     const char *text; /* Scalars and nulls only. */
     bool names_file;  /* Set by binding. */
     struct tree **children;
+    struct tree **by_key; /* NULL, or the children as tree_index sorts them. */
     size_t count;
     const struct tree_origin *origin;
     size_t line; /* Of its key, if it has one. */
@@ -34,10 +35,16 @@ size_t tree_bytes(const struct tree *tree);
 
 /* The child of a map with a matching name. NULL if there is none, or `map` is NULL or no map. */
 struct tree *tree_child(const struct tree *map, const char *key);
+/* Makes tree_child quick on a large map, whose keys must not change afterwards. */
+void tree_index(GPtrArray *pool, struct tree *map);
 /* Follows a dotted path as far as it goes; *complete says whether that was to its end. */
 struct tree *tree_descend(struct tree *tree, const char *path, bool *complete);
 /* A copy under another key, sharing the children. */
 struct tree *tree_renamed(GPtrArray *pool, const struct tree *tree, const char *key);
+/* A copy of a map or list with `child` in place of `old`. Either may be NULL, to remove or to add.
+ */
+struct tree *tree_replacing(GPtrArray *pool, const struct tree *parent, const struct tree *old,
+                            struct tree *child);
 /* A copy of a map or list with one more child. NULL stands for an empty map. */
 struct tree *tree_with(GPtrArray *pool, const struct tree *parent, struct tree *child);
 

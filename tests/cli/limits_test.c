@@ -85,9 +85,10 @@ static void too_large_a_file(G_GNUC_UNUSED void **state)
     write_file("nodes.txt", nodes);
     assert_refused(confined("init", "--nodes", "nodes.txt"),
                    ":10001: more than the limit of 10000");
-    write_file("log.txt", "0 0 0.00 1\n0 9 4.50 2\n -- 15.00 seconds range\n");
+    g_autofree char *log = repeated("", "0 9 4.50 %d\n", 9, " -- 15.00 seconds range\n");
+    write_file("log.txt", log);
     assert_int_equal(truncate("log.txt", 65 << 20), 0);
-    assert_refused(confined("init", "--stalls", "log.txt"), ":4: the line is longer than 64 MB");
+    assert_refused(confined("init", "--stalls", "log.txt"), ":11: the line is longer than 64 MB");
 }
 
 static void a_trace_is_refused_without_reading_it_all(G_GNUC_UNUSED void **state)
@@ -110,6 +111,12 @@ static void too_large_a_sweep(G_GNUC_UNUSED void **state)
 {
     g_autofree char *many = repeated("--set=sweep.workload.clients=[", "%d,", 5001, "]");
     assert_refused(confined("check", "mirror.yaml", many), "limit of 10000 combinations");
+
+    assert_text_refused(repeated("model: memcached\nsweep: {", "faults.f%d.at: [1s],", 201, "}"),
+                        "limit of 200 paths");
+    assert_text_refused(
+        repeated("model: memcached\nsweep: {case: {a: {", "faults.f%d.at: 1s,", 201, "}}}"),
+        "limit of 200 paths");
 
     g_autofree char *sweep = repeated("--set=sweep.network.zones=[", "%d,", 1000, "]");
     g_autofree char *faults =
@@ -136,6 +143,17 @@ static void a_late_point_is_refused_before_any_table_is_built(G_GNUC_UNUSED void
                    "the limit is 65535");
 }
 
+static void many_faults_and_many_points_on_the_same_keys_are_cheap(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *faults = repeated("model: redis-cluster\nrun: {duration: 2s}\nfaults: {",
+                                       "F_%d: {kind: crash, target: node, at: 1s},", 9000, "}");
+    write_file("faults.yaml", faults);
+    assert_status(confined("check", "faults.yaml"), 0);
+    g_autofree char *sweep = repeated("--set=sweep.network.rtt=[", "%dus,", 1000, "]");
+    assert_status(
+        confined("check", "failover.yaml", sweep, "--set=workload={rate: 1/s, keys: 1e6}"), 0);
+}
+
 static void running_out_of_memory_is_no_crash(G_GNUC_UNUSED void **state)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -156,6 +174,7 @@ int main(void)
         scenario_test(a_trace_is_refused_without_reading_it_all),
         scenario_test(too_large_a_sweep),
         scenario_test(a_late_point_is_refused_before_any_table_is_built),
+        scenario_test(many_faults_and_many_points_on_the_same_keys_are_cheap),
         scenario_test(running_out_of_memory_is_no_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

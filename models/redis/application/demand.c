@@ -4,6 +4,7 @@
 
 #include "models/keys/slots.h"
 #include "models/redis/application/queueing.h"
+#include "sim/base/shared.h"
 
 enum {
     MOST_CLIENTS = 5000,
@@ -32,6 +33,21 @@ static uint16_t hash_key(const struct demand *demand, uint32_t key)
     if (keys_per_tag)
         length = (size_t)g_snprintf(name, sizeof name, "{%u}", (uint32_t)(key / keys_per_tag));
     return slot_of_key(name, length + traffic_key_name(&demand->traffic, key, name + length));
+}
+
+static const uint16_t *hash_keys(const struct demand *demand)
+{
+    const struct traffic *traffic = &demand->traffic;
+    g_autofree char *identity = g_strdup_printf(
+        "slots %u %" G_GINT64_FORMAT " %p %s", traffic->key_count, demand->requests->keys_per_tag,
+        (const void *)traffic->trace, traffic->workload->key_pattern);
+    uint16_t *slots = shared_find(identity);
+    if (slots)
+        return slots;
+    slots = g_new(uint16_t, traffic->key_count);
+    for (uint32_t key = 0; key < traffic->key_count; key++)
+        slots[key] = hash_key(demand, key);
+    return shared_add(identity, slots, g_free);
 }
 
 static bool check_requests(const struct redis_settings *settings, const struct demand *demand,
@@ -141,9 +157,7 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
                      const struct slot_map *slots, bool exact, bool rates_only,
                      const struct point *point, struct survey *survey)
 {
-    demand->slot_of_key = g_new(uint16_t, demand->traffic.key_count);
-    for (uint32_t key = 0; key < demand->traffic.key_count; key++)
-        demand->slot_of_key[key] = hash_key(demand, key);
+    demand->slot_of_key = hash_keys(demand);
     demand->connections = (double)demand->client.connections;
     double lump = judge_quiet(demand, settings, slots);
     if (!exact && !demand->traffic.trace)
@@ -159,6 +173,6 @@ void demand_free(struct demand *demand)
     if (!demand)
         return;
     traffic_clear(&demand->traffic);
-    g_free(demand->slot_of_key);
+    shared_release(demand->slot_of_key);
     g_free(demand);
 }

@@ -13,7 +13,7 @@ struct demand {
     uint32_t clients;   /* Those that are simulated. */
     int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
     double connections; /* The client's limit, counted in simulated requests. */
-    uint16_t *slot_of_key;
+    const uint16_t *slot_of_key;
     const char *unrest; /* Why quiet time cannot be skipped, and the remedy; or NULL. */
 };
 

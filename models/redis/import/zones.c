@@ -15,7 +15,7 @@ struct listing {
 
 struct imported_zones {
     const char *file;
-    const struct listing *listings; /* In the order of their hosts, which are folded. */
+    const struct listing *listings; /* In the order of their hosts. */
     size_t count;
 };
 
@@ -64,9 +64,8 @@ static bool read_listings(struct param_file *file, const struct sheet *sheet, GA
                              "headings above that include 'zone'",
                              file->name, place->line);
         for (size_t column = 0; column < place->width; column++) {
-            struct listing listing = {
-                pool_keep(file->pool, name_fold(sheet_cell(sheet, row, column))), zone,
-                place->line};
+            struct listing listing = {pool_printf(file->pool, "%s", sheet_cell(sheet, row, column)),
+                                      zone, place->line};
             if (column != zone_column && *listing.host)
                 g_array_append_val(listings, listing);
         }
@@ -78,7 +77,7 @@ static bool read_listings(struct param_file *file, const struct sheet *sheet, GA
 
 static int compare_hosts(const void *a, const void *b)
 {
-    return strcmp(((const struct listing *)a)->host, ((const struct listing *)b)->host);
+    return names_compare(((const struct listing *)a)->host, ((const struct listing *)b)->host);
 }
 
 const void *zones_import(struct param_file *file, GError **error)
@@ -104,15 +103,14 @@ const void *zones_import(struct param_file *file, GError **error)
 }
 
 /* Adds the listings of one name for a host. */
-static void find_listings(const struct imported_zones *zones, const char *name, GPtrArray *found)
+static void find_listings(const struct imported_zones *zones, const char *host, GPtrArray *found)
 {
-    g_autofree char *host = name_fold(name);
     const struct listing *first = zones->listings, *end = first + zones->count;
     const struct listing *listing =
         bsearch(&(struct listing){.host = host}, first, zones->count, sizeof *first, compare_hosts);
-    while (listing && listing > first && g_str_equal(listing[-1].host, host))
+    while (listing && listing > first && names_match(listing[-1].host, host))
         listing--;
-    for (; listing && listing < end && g_str_equal(listing->host, host); listing++)
+    for (; listing && listing < end && names_match(listing->host, host); listing++)
         g_ptr_array_add(found, (void *)listing);
 }
 

@@ -30,13 +30,15 @@ static void arrange_evenly(struct layout *layout)
 
 static void arrange_as_imported(struct layout *layout, const struct imported_nodes *cluster)
 {
+    g_autoptr(GHashTable) first_at = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int host = cluster->count; host-- > 0;)
+        g_hash_table_insert(first_at, (void *)cluster->nodes[host].address,
+                            (void *)&cluster->nodes[host]);
     for (int host = 0; host < layout->hosts; host++) {
         const struct imported_node *node = &cluster->nodes[host];
-        int machine = 0;
-        while (!g_str_equal(cluster->nodes[machine].address, node->address))
-            machine++;
+        const struct imported_node *first = g_hash_table_lookup(first_at, node->address);
         layout->shard_of_host[host] = node->shard;
-        layout->machine_of_host[host] = machine;
+        layout->machine_of_host[host] = (int)(first - cluster->nodes);
         layout->host_names[host] = g_strdup(node->name);
     }
     for (int slot = 0; slot < SLOT_COUNT; slot++) {

@@ -1,17 +1,7 @@
 #include "models/traffic/trace/trace.h"
 
 #include "models/traffic/trace/formats.h"
-
-struct shared_trace {
-    struct trace trace;
-    char *file;
-    enum trace_format asked_format;
-    unsigned users;
-};
-
-/* A sweep's points are prepared one by one, yet a pipe can be read only once. */
-static GSList *open_traces;
-static GMutex open_traces_lock;
+#include "sim/base/shared.h"
 
 static bool read_file(struct trace *trace, const char *file, GError **error)
 {
@@ -27,47 +17,33 @@ static bool read_file(struct trace *trace, const char *file, GError **error)
     return read;
 }
 
-static void free_shared(struct shared_trace *shared)
+static void free_trace(void *thing)
 {
-    struct trace *trace = &shared->trace;
+    struct trace *trace = thing;
     spool_close(&trace->spool);
     dictionary_free(trace->keys);
     g_array_unref(trace->second_requests);
     g_free(trace->first_left_out);
-    g_free(shared->file);
-    g_free(shared);
+    g_free(trace);
 }
 
 const struct trace *trace_open(const char *file, enum trace_format format, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_traces_lock);
-    for (GSList *link = open_traces; link; link = link->next) {
-        struct shared_trace *shared = link->data;
-        if (g_str_equal(shared->file, file) && shared->asked_format == format) {
-            shared->users++;
-            return &shared->trace;
-        }
-    }
-    struct shared_trace *shared = g_new0(struct shared_trace, 1);
-    shared->file = g_strdup(file);
-    shared->asked_format = shared->trace.format = format;
-    shared->users = 1;
-    shared->trace.keys = dictionary_new();
-    shared->trace.second_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    if (!spool_open(&shared->trace.spool, error) || !read_file(&shared->trace, file, error)) {
-        free_shared(shared);
-        return NULL;
-    }
-    open_traces = g_slist_prepend(open_traces, shared);
-    return &shared->trace;
+    g_autofree char *identity = g_strdup_printf("trace %d %s", format, file);
+    struct trace *trace = shared_find(identity);
+    if (trace)
+        return trace;
+    trace = g_new0(struct trace, 1);
+    trace->format = format;
+    trace->keys = dictionary_new();
+    trace->second_requests = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    if (spool_open(&trace->spool, error) && read_file(trace, file, error))
+        return shared_add(identity, trace, free_trace);
+    free_trace(trace);
+    return NULL;
 }
 
 void trace_close(const struct trace *trace)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_traces_lock);
-    struct shared_trace *shared = (struct shared_trace *)trace;
-    if (shared && --shared->users == 0) {
-        open_traces = g_slist_remove(open_traces, shared);
-        free_shared(shared);
-    }
+    shared_release(trace);
 }
