@@ -210,7 +210,7 @@ void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
 {
     /* Shared by rate. In a large cluster only the unnoticeable strikes are cheap. */
     static const int extra[2][REACHES] = {{4, 0, 1, 4}, {12, 0, 1, 0}};
-    static const int scouted[] = {[SIDE_WELL_SHORT] = 1, [SIDE_JUST_SHORT] = 1, [SIDE_PAST] = 4};
+    static const int scouted[] = {[SIDE_WELL_SHORT] = 1, [SIDE_JUST_SHORT] = 1, [SIDE_PAST] = 2};
     const int *shared_samples = extra[bands_are_large(bands)];
     double rate_per_s[REACHES] = {0};
     for (guint i = 0; i < bands->all->len; i++)

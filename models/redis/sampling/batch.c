@@ -7,7 +7,7 @@
 #include "models/redis/trial/experience.h"
 #include "models/redis/trial/trial.h"
 
-enum { STREAM_BITS_PER_BATCH = 24 };
+enum { STREAM_BITS_PER_BATCH = 24, REHEARSALS_PAST_FAIL = 4 };
 
 struct cluster *batch_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
 {
@@ -111,43 +111,54 @@ static void carry_over(struct sampler *sampler)
     sampler->quiet = moved;
 }
 
-/* Leaves a stream for the next excursion, and for a noticeable one a new phase of the pings. */
-static void move_on(struct sampler *sampler, const struct band *band)
-{
-    sampler->stream++;
-    if (!band->noticeable)
-        return;
-    double gap_ns = random_unit(&sampler->random) * (double)sampler->setup->bands->timeout_ns / 2;
-    cluster_run(sampler->quiet, cluster_now_ns(sampler->quiet) + (int64_t)gap_ns);
-}
-
-/* Readies the twin. Until move_on, excursions take the same course for as long as their first
- * strikes last. */
-static struct excursion set_out(struct sampler *sampler, struct opening opening)
+/* Readies the twin. From one moment of the quiet run, excursions on the same stream take the same
+ * course for as long as their first strikes last. */
+static struct excursion set_out(struct sampler *sampler, struct opening opening, uint64_t stream)
 {
     const struct setup *setup = sampler->setup;
     uint64_t seed = sampler->batch->seed;
-    take_snapshot(sampler->twin, sampler->quiet, seed, sampler->stream);
+    take_snapshot(sampler->twin, sampler->quiet, seed, stream);
     return excursion_new(setup->bands, opening, pace_aftermath_ns(setup->settings),
-                         random_stream(seed, sampler->stream, PURPOSE_STRIKES));
+                         random_stream(seed, stream, PURPOSE_STRIKES));
 }
 
-static struct band scout(struct sampler *sampler, struct opening opening)
+static struct band rehearse(struct sampler *sampler, struct opening opening, uint64_t stream)
 {
     const struct bands *bands = sampler->setup->bands;
     opening.duration_ns = bands_latest_fail_ns(bands);
-    struct excursion rehearsal = set_out(sampler, opening);
-    int64_t fail_ns = trial_time_to_fail_ns(sampler->setup, sampler->twin, &rehearsal,
-                                            sampler->stream, sampler->batch);
+    struct excursion rehearsal = set_out(sampler, opening, stream);
+    int64_t fail_ns =
+        trial_time_to_fail_ns(sampler->setup, sampler->twin, &rehearsal, stream, sampler->batch);
     return band_placed(bands, &opening.band, fail_ns);
 }
 
-static void run_excursion(struct sampler *sampler, struct opening opening)
+/* Places the opening's band, and returns the stream that it is placed for. Strikes past FAIL all do
+ * much the same, and what is uncertain is their rate. So one course stands for several rehearsed
+ * ones: it is picked in proportion to its rate, and gets their mean. */
+static uint64_t scout(struct sampler *sampler, struct opening *opening)
+{
+    const struct opening usual = *opening;
+    int rehearsals = usual.band.side == SIDE_PAST ? REHEARSALS_PAST_FAIL : 1;
+    uint64_t picked = 0;
+    double rates_per_s = 0;
+    for (int i = 0; i < rehearsals; i++) {
+        struct band band = rehearse(sampler, usual, ++sampler->stream);
+        rates_per_s += band.rate_per_s;
+        if (random_unit(&sampler->random) * rates_per_s <= band.rate_per_s) {
+            opening->band = band;
+            picked = sampler->stream;
+        }
+    }
+    opening->band.rate_per_s = rates_per_s / rehearsals;
+    return picked;
+}
+
+static void run_excursion(struct sampler *sampler, struct opening opening, uint64_t stream)
 {
     const struct setup *setup = sampler->setup;
-    struct excursion excursion = set_out(sampler, opening);
-    bool settled = trial_run_excursion(setup, sampler->twin, &excursion, sampler->stream,
-                                       &sampler->part, sampler->batch);
+    struct excursion excursion = set_out(sampler, opening, stream);
+    bool settled = trial_run_excursion(setup, sampler->twin, &excursion, stream, &sampler->part,
+                                       sampler->batch);
     double weight_per_s = excursion_weight_per_s(&excursion);
     episode_fold(&sampler->episode, &sampler->part, weight_per_s * sampler->quiet_s);
     /* Kept as often as it would really happen, so that roles move at their true relative rates. */
@@ -160,14 +171,16 @@ static void run_ticket(struct sampler *sampler, const struct ticket *ticket)
 {
     const struct bands *bands = sampler->setup->bands;
     struct opening opening = {*ticket->band, .target_position = ticket->target_position};
-    move_on(sampler, ticket->band);
-    if (ticket->band->side)
-        opening.band = scout(sampler, opening);
+    if (ticket->band->noticeable) { /* On to another phase of the pings. */
+        double gap_ns = random_unit(&sampler->random) * (double)bands->timeout_ns / 2;
+        cluster_run(sampler->quiet, cluster_now_ns(sampler->quiet) + (int64_t)gap_ns);
+    }
+    uint64_t stream = ticket->band->side ? scout(sampler, &opening) : ++sampler->stream;
     if (opening.band.rate_per_s <= 0)
         return;
     opening.duration_ns = band_duration_ns(bands, &opening.band, ticket->duration_position);
     opening.crowded = ticket->crowded;
-    run_excursion(sampler, opening);
+    run_excursion(sampler, opening, stream);
 }
 
 /* Life alternates between quiet and excursions. A yearly rate is what the excursions of some quiet
