@@ -116,6 +116,22 @@ static void primaries_that_drift_between_zones_agree_with_exact(void **state)
     assert_agrees_with_exact(OVERRIDES("faults.crash.target=zone"));
 }
 
+/* A cut can end in FAIL after it has healed, so the bands short of FAIL count too. */
+static void rehearsed_cuts_agree_with_exact(void **state)
+{
+    (void)state;
+    assert_agrees_with_exact(
+        OVERRIDES("faults.stall.kind=blackhole", "faults.stall.target=node", "faults.crash=null"));
+}
+
+/* Only half the nodes are primaries, and a replica's stall costs nothing. */
+static void strikes_are_spread_evenly_over_the_roles(void **state)
+{
+    (void)state;
+    const char *const *any = OVERRIDES("faults.stall.target=node");
+    assert_near(false_failovers_after(any), 36.525, 0.02);
+}
+
 static void a_cluster_that_breaks_for_good_ends_and_says_so(void **state)
 {
     (void)state;
@@ -146,6 +162,8 @@ int main(void)
         cmocka_unit_test(light_loss_is_skipped_and_heavy_loss_is_not),
         cmocka_unit_test(overlapping_incidents_agree_with_exact),
         cmocka_unit_test(primaries_that_drift_between_zones_agree_with_exact),
+        cmocka_unit_test(rehearsed_cuts_agree_with_exact),
+        cmocka_unit_test(strikes_are_spread_evenly_over_the_roles),
         cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
