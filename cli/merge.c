@@ -1,14 +1,6 @@
-#include <glib/gstdio.h>
-
-#include "cli/common/request.h"
 #include "sim/store/merge.h"
-
-static bool is_same_file(const char *one, const char *other)
-{
-    GStatBuf first, second;
-    return g_stat(one, &first) == 0 && g_stat(other, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
+#include "cli/common/request.h"
+#include "sim/base/folder.h"
 
 static bool check_operands(char **operands, GError **error)
 {

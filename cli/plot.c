@@ -5,7 +5,7 @@
 #include "cli/common/command.h"
 #include "cli/common/figures.h"
 #include "sim/render/figure_scale.h"
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure_study.h"
 #include "sim/render/gnuplot.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"

@@ -1,4 +1,3 @@
-#include <glib/gstdio.h>
 #include <stdio.h>
 
 #include "cli/common/command.h"
@@ -60,28 +59,31 @@ static bool add_study(struct gathered *gathered, const char *database, const cha
     return true;
 }
 
-/* The numbers, as text, of the database's latest distinct studies. NULL on failure. */
-static char **usual_studies(const char *database, GError **error)
+/* Adds the database's latest distinct studies. */
+static bool add_usual_studies(struct gathered *gathered, const char *database, GError **error)
 {
-    struct stored_input input = {0};
+    struct store *store = store_open(database, STORE_READ, error);
+    g_autoptr(GArray) catalogue = store ? catalogue_read(store, error) : NULL;
+    store_close(store);
+    if (!catalogue)
+        return false;
     g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
-    const bool opened = stored_input_open(&input, database, NULL, error);
-    for (guint i = 0; opened && i < input.catalogue->len; i++) {
-        const struct catalogue_entry *entry =
-            &g_array_index(input.catalogue, struct catalogue_entry, i);
+    for (guint i = 0; i < catalogue->len; i++) {
+        const struct catalogue_entry *entry = &g_array_index(catalogue, struct catalogue_entry, i);
         if (!entry->is_round && !entry->repeated)
             g_ptr_array_add(numbers, g_strdup_printf("%" G_GINT64_FORMAT, entry->study));
     }
-    stored_input_close(&input);
-    if (!opened)
-        return NULL;
+    if (numbers->len == 0) /* Asking for the latest then says why there is none. */
+        g_ptr_array_add(numbers, NULL);
     if (numbers->len > MOST_STUDIES_BY_DEFAULT) {
         fprintf(stderr, "cachequake: comparing the latest %d of %u studies; --study picks others\n",
                 MOST_STUDIES_BY_DEFAULT, numbers->len);
         g_ptr_array_remove_range(numbers, 0, numbers->len - MOST_STUDIES_BY_DEFAULT);
     }
-    g_ptr_array_add(numbers, NULL);
-    return (char **)g_ptr_array_steal(numbers, NULL);
+    for (guint i = 0; i < numbers->len; i++)
+        if (!add_study(gathered, database, NULL, numbers->pdata[i], error))
+            return false;
+    return true;
 }
 
 static bool gather(struct gathered *gathered, char **databases, char **numbers, GError **error)
@@ -97,24 +99,21 @@ static bool gather(struct gathered *gathered, char **databases, char **numbers, 
                 return false;
         return true;
     }
-    g_auto(GStrv) chosen = numbers ? g_strdupv(numbers) : usual_studies(databases[0], error);
-    for (char **number = chosen; number && *number; number++)
+    for (char **number = numbers; number && *number; number++)
         if (!add_study(gathered, databases[0], NULL, *number, error))
             return false;
-    return chosen;
+    return numbers || add_usual_studies(gathered, databases[0], error);
 }
 
 static bool check_output(const char *output, char **databases, GError **error)
 {
-    GStatBuf page, database;
-    if (g_stat(output, &page) != 0)
+    if (!g_file_test(output, G_FILE_TEST_EXISTS))
         return *output || fail_with(error, ERROR_INPUT, "--output: name a file");
     for (; *databases; databases++)
-        if (g_stat(*databases, &database) == 0 && database.st_dev == page.st_dev &&
-            database.st_ino == page.st_ino)
+        if (is_same_file(output, *databases))
             return fail_with(error, ERROR_INPUT, "--output: %s is the database; name another file",
                              output);
-    return S_ISREG(page.st_mode) ||
+    return g_file_test(output, G_FILE_TEST_IS_REGULAR) ||
            fail_with(error, ERROR_INPUT, "--output: %s is not a file; name one, or - to print",
                      output);
 }

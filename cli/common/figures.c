@@ -3,7 +3,7 @@
 #include "models/redis/tune/advice.h"
 #include "models/registry.h"
 #include "sim/base/folder.h"
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure_study.h"
 #include "sim/render/gnuplot.h"
 
 const struct model *model_named(const char *name)

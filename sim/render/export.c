@@ -57,9 +57,8 @@ static json_t *estimates_json(const struct results *results)
 
 static void append_document(GString *out, json_t *document)
 {
-    char *text = json_dumps(document, JSON_INDENT(2));
+    g_autofree char *text = json_dumps(document, JSON_INDENT(2));
     g_string_append_printf(out, "%s\n", text);
-    free(text);
     json_decref(document);
 }
 
@@ -131,9 +130,8 @@ static void append_csv_value(GString *out, const json_t *value)
     } else if (json_is_string(value)) {
         append_csv_text(out, json_string_value(value));
     } else if (value && !json_is_null(value)) {
-        char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
         append_csv_text(out, text);
-        free(text);
     }
 }
 

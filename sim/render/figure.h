@@ -47,6 +47,7 @@ struct figure {
     char *name; /* For its files: lower-case letters, digits, `-` and `_`. */
     char *title;
     char *subtitle; /* May be NULL. */
+    bool sampled;   /* It shows only some of the study's points, and says so. */
     struct figure_axis x, y;
     struct figure_span span;
     GPtrArray
@@ -54,6 +55,9 @@ struct figure {
     GPtrArray *series; /* struct series * */
     GArray *marks;     /* struct figure_mark */
 };
+
+#define FIGURE_SAMPLED_NOTE                                                                        \
+    "An even sample of a sweep that is too large to draw; the tables have every point"
 
 struct figure *figure_new(const char *name, const char *title);
 void figure_free(struct figure *figure);

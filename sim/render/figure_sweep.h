@@ -10,7 +10,7 @@
  */
 #pragma once
 #include "sim/render/figure.h"
-#include "sim/study/results.h"
+#include "sim/render/grid.h"
 
 struct sweep_view {
     const struct results *results;
@@ -20,14 +20,12 @@ struct sweep_view {
     double x_scale, y_scale; /* Factors for the numbers, as from ms to s; 0 stands for 1. */
 };
 
-bool results_sweeps(const struct results *results, const char *path);
-bool results_sweeps_numbers(const struct results *results, const char *path);
-/* `preferred` (may be NULL) if it was swept; else the path that makes the best x axis, a numeric
- * one with the most values; else NULL. */
-const char *results_x_path(const struct results *results, const char *preferred);
+/* The point with its y and its interval multiplied by the view's y_scale. */
+struct figure_point view_scaled(const struct sweep_view *view, struct figure_point point);
 
 /* These add one series for each combination of the other swept paths, skip the points that lack
- * the metric or fact, and label the x axis with the path unless it has a label. */
+ * the metric or fact, and label the x axis with the path unless it has a label. Of very many series
+ * or categories they draw a sample. */
 void figure_add_metric(struct figure *figure, const struct sweep_view *view, const char *metric,
                        const char *label);
 /* A numeric fact, as a reference line. Combinations that agree on it share one line. */
@@ -42,16 +40,3 @@ void figure_add_time_series(struct figure *figure, const struct sweep_view *view
 
 /* Appends the figure if it has an estimate to show, and frees it otherwise. */
 void figure_keep(GPtrArray *figures, struct figure *figure);
-
-/* One metric against a swept path, which may be NULL, with its labels, units and scales. */
-struct figure *figure_of_metric(const struct results *results, const struct metric *metric,
-                                const char *path);
-/* Gives the figures that have no subtitle the study's name and description as one. */
-void figures_name_study(GPtrArray *figures, const struct results *results);
-/* One figure for each chosen metric. */
-void figures_add_defaults(const struct results *results, const struct model *model,
-                          GPtrArray *figures);
-
-/* A study's figures (struct figure *): the model's own, or else one for each chosen metric.
- * `model` may be NULL. Free with g_ptr_array_unref. */
-GPtrArray *results_figures(const struct results *results, const struct model *model);

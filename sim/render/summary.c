@@ -84,41 +84,61 @@ void summary_estimates(GString *out, const struct results *results, bool every_m
     g_string_append_c(out, '\n');
 }
 
-/* " (at a=1; a=2)" for the points of which something holds; empty if it holds of them all. */
-static char *where_it_holds(const struct results *results, const char *subject,
-                            bool (*holds)(const struct result_point *point, const char *subject))
+/* How many points something holds of, and the first few. */
+struct places {
+    guint count;
+    const struct result_point *named[POINTS_NAMED];
+};
+
+static void add_place(struct places *places, const struct result_point *point)
 {
-    g_autoptr(GString) places = g_string_new(NULL);
-    guint count = 0;
-    for (guint i = 0; i < results->points->len; i++) {
-        if (!holds(results_point(results, i), subject) || ++count > POINTS_NAMED)
-            continue;
-        g_autofree char *place = words_point(results_point(results, i));
-        g_string_append_printf(places, "%s%s", count > 1 ? "; " : "", place);
+    if (places->count < POINTS_NAMED)
+        places->named[places->count] = point;
+    places->count++;
+}
+
+/* " (at a=1; a=2)"; empty if it holds of every point. */
+static char *where(const struct places *places, const struct results *results)
+{
+    if (places->count >= results->points->len)
+        return g_strdup("");
+    GString *text = g_string_new(" (at ");
+    for (guint i = 0; i < MIN(places->count, POINTS_NAMED); i++) {
+        g_autofree char *place = words_point(places->named[i]);
+        g_string_append_printf(text, "%s%s", i ? "; " : "", place);
     }
-    if (count > POINTS_NAMED)
-        g_string_append_printf(places, "; and %u more", count - POINTS_NAMED);
-    return count == results->points->len ? g_strdup("") : g_strdup_printf(" (at %s)", places->str);
+    if (places->count > POINTS_NAMED)
+        g_string_append_printf(text, "; and %u more", places->count - POINTS_NAMED);
+    return g_string_free(g_string_append_c(text, ')'), false);
 }
 
-static bool has_finding(const struct result_point *point, const char *finding)
+static void append_imprecision(GString *out, const struct results *results, const char *metric)
 {
-    return g_ptr_array_find_with_equal_func(point->findings, finding, g_str_equal, NULL);
-}
-
-static bool lacks_precision(const struct result_point *point, const char *metric)
-{
-    const struct result_row *row = result_row(point, metric);
-    return row && row->imprecise;
+    struct places places = {0};
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_row *row = result_row(results_point(results, i), metric);
+        if (row && row->imprecise)
+            add_place(&places, results_point(results, i));
+    }
+    g_autofree char *text = where(&places, results);
+    text_paragraph(out, "Precision: ", "%s has not reached run.precision%s", metric, text);
 }
 
 static void append_findings(GString *out, const struct results *results, guint most)
 {
     g_autoptr(GPtrArray) findings = results_findings(results);
+    g_autofree struct places *places = g_new0(struct places, findings->len);
+    g_autoptr(GHashTable) places_of = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < findings->len; i++)
+        g_hash_table_insert(places_of, findings->pdata[i], &places[i]);
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        for (guint j = 0; j < point->findings->len; j++)
+            add_place(g_hash_table_lookup(places_of, point->findings->pdata[j]), point);
+    }
     for (guint i = 0; i < MIN(findings->len, most); i++) {
-        const char *finding = findings->pdata[i];
-        g_autofree char *where = where_it_holds(results, finding, has_finding);
-        text_paragraph(out, "Finding:   ", "%s%s", finding, where);
+        g_autofree char *text = where(&places[i], results);
+        text_paragraph(out, "Finding:   ", "%s%s", (char *)findings->pdata[i], text);
     }
     if (findings->len > most)
         text_paragraph(out, "Finding:   ", "%u more; `cachequake check` lists them all",
@@ -156,11 +176,8 @@ void summary_caveats(GString *out, const struct results *results)
                        "the run was cut short; the estimates use the batches that had finished, "
                        "and --resume does the rest");
     g_autoptr(GPtrArray) imprecise = results_metrics(results, is_imprecise);
-    for (guint i = 0; i < imprecise->len; i++) {
-        const char *metric = imprecise->pdata[i];
-        g_autofree char *where = where_it_holds(results, metric, lacks_precision);
-        text_paragraph(out, "Precision: ", "%s has not reached run.precision%s", metric, where);
-    }
+    for (guint i = 0; i < imprecise->len; i++)
+        append_imprecision(out, results, imprecise->pdata[i]);
     append_findings(out, results, FINDINGS_AFTER_A_RUN);
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "sim/render/glyphs.h"
+
 enum { COLUMN_GAP = 2 };
 
 struct text_table {
@@ -9,25 +11,10 @@ struct text_table {
     GArray *widths;  /* int */
 };
 
-/* Replaces what a terminal could not show, or would obey, with spaces and U+FFFD. */
 static char *printable(const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    char *text = g_utf8_make_valid(raw, -1);
-    for (char *byte = text; *byte; byte++)
-        if (g_ascii_iscntrl(*byte))
-            *byte = ' ';
-    return text;
-}
-
-static int width_of(const char *text)
-{
-    int width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-        width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-    }
-    return width;
+    return glyphs_printable(raw);
 }
 
 struct text_table *text_table_new(void)
@@ -53,7 +40,7 @@ void text_table_cell(struct text_table *table, const char *format, ...)
     g_ptr_array_add(row, cell);
     g_array_set_size(table->widths, MAX(table->widths->len, row->len));
     int *width = &g_array_index(table->widths, int, row->len - 1);
-    *width = MAX(*width, width_of(cell));
+    *width = MAX(*width, text_columns(cell));
 }
 
 void text_table_finish(struct text_table *table, GString *out)
@@ -68,7 +55,7 @@ void text_table_finish(struct text_table *table, GString *out)
                 g_string_append_printf(out, "%*s%s", padding, "", cell);
                 padding = 0;
             }
-            padding += width ? width - width_of(cell) + COLUMN_GAP : 0;
+            padding += width ? width - text_columns(cell) + COLUMN_GAP : 0;
         }
         g_string_append_c(out, '\n');
     }
@@ -84,11 +71,11 @@ void text_paragraph(GString *out, const char *lead, const char *format, ...)
     g_autofree char *text = printable(format, arguments);
     va_end(arguments);
     g_auto(GStrv) words = g_strsplit(g_strstrip(text), " ", -1);
-    int indent = width_of(lead);
+    int indent = text_columns(lead);
     int column = indent;
     g_string_append(out, lead);
     for (char **word = words; *word; word++) {
-        if (column > indent && column + 1 + width_of(*word) > TEXT_WIDTH) {
+        if (column > indent && column + 1 + text_columns(*word) > TEXT_WIDTH) {
             g_string_append_printf(out, "\n%*s", indent, "");
             column = indent;
         } else if (column > indent) {
@@ -96,7 +83,7 @@ void text_paragraph(GString *out, const char *lead, const char *format, ...)
             column++;
         }
         g_string_append(out, *word);
-        column += width_of(*word);
+        column += text_columns(*word);
     }
     g_string_append_c(out, '\n');
 }

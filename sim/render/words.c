@@ -34,9 +34,8 @@ char *words_value(const struct result_point *point, const char *path)
         return with_unit(json_number_value(coordinate), unit);
     if (json_is_string(coordinate))
         return g_strdup(json_string_value(coordinate));
-    char *dumped = json_dumps(coordinate, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    g_autofree char *dumped = json_dumps(coordinate, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     GString *text = g_string_new(dumped);
-    free(dumped);
     g_string_replace(text, "\"", "", 0);
     return g_string_free(text, false);
 }
@@ -82,6 +81,11 @@ const char *words_path(const char *path)
     return dot ? dot + 1 : "";
 }
 
+const char *words_heading(const char *path)
+{
+    return *words_path(path) ? words_path(path) : path;
+}
+
 char *words_place(const struct result_point *point, const char *except)
 {
     GString *text = g_string_new(NULL);
@@ -95,6 +99,16 @@ char *words_place(const struct result_point *point, const char *except)
         g_string_append_printf(text_list_item(text), "%s%s%s", name, *name ? " = " : "", value);
     }
     return g_string_free(text, false);
+}
+
+char *words_joined(const char *first, const char *second)
+{
+    return g_strconcat(first, *first && *second ? ", " : "", second, NULL);
+}
+
+char *words_with_unit(const char *label, const char *unit)
+{
+    return unit ? g_strdup_printf("%s (%s)", label, unit) : g_strdup(label);
 }
 
 char *words_capitalised(const char *text)

@@ -16,9 +16,14 @@ char *words_percentile(const struct percentile *percentile);
 
 /* A swept path without its section; empty for one whose values name themselves, such as `case`. */
 const char *words_path(const char *path);
+/* The same, but the whole path rather than nothing. */
+const char *words_heading(const char *path);
 /* "nodes = 2, zones = 1", leaving out the path `except`, which may be NULL. */
 char *words_place(const struct result_point *point, const char *except);
 char *words_capitalised(const char *text);
+char *words_joined(const char *first, const char *second); /* "a, b"; either may be empty. */
+char *words_with_unit(const char *label,
+                      const char *unit); /* "Latency (ms)"; `unit` may be NULL. */
 
 /* The model's metric of this name. If either is unknown, one that is labelled with the name. */
 struct metric metric_named(const struct model *model, const char *name);

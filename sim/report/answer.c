@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sim/render/figure_sweep.h"
+#include "sim/render/grid.h"
 #include "sim/render/words.h"
 
 enum { MOST_TRENDS = 4, MOST_PLACES = 3 };
@@ -31,18 +31,18 @@ static int compare_x(const void *one, const void *other)
     return (left > right) - (left < right);
 }
 
-/* The points at which there was something to measure. With a path, only those at `place` besides,
- * in the order of that path. */
-static GArray *readings_of(const struct results *results, const char *metric, const char *path,
-                           const char *place)
+/* The points at which there was something to measure: on one line of the grid and in the order of
+ * its path, or else, without a grid, all. */
+static GArray *readings_of(const struct results *results, const char *metric,
+                           const struct grid *grid, guint line)
 {
     GArray *readings = g_array_new(false, false, sizeof(struct reading));
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i);
         struct reading reading = {point, result_estimate(point, metric),
-                                  json_number_value(json_object_get(point->coordinates, path))};
-        g_autofree char *own = path ? words_place(point, path) : NULL;
-        if (reading.estimate && isfinite(reading.estimate->value) && g_strcmp0(own, place) == 0)
+                                  grid ? result_coordinate(point, grid->path) : 0};
+        if (reading.estimate && isfinite(reading.estimate->value) &&
+            (!grid || grid->lines.of_point[i] == line))
             g_array_append_val(readings, reading);
     }
     g_array_sort(readings, compare_x);
@@ -143,11 +143,14 @@ static bool add_level(GString *text, const struct metric *metric, const GArray *
 /* Whether no reading is clearly on the wrong side of an earlier one. */
 static bool moves_one_way(const GArray *readings, bool rising)
 {
-    for (guint later = 1; later < readings->len; later++)
-        for (guint earlier = 0; earlier < later; earlier++)
-            if (clearly_below(reading_at(readings, rising ? later : earlier)->estimate,
-                              reading_at(readings, rising ? earlier : later)->estimate))
-                return false;
+    double highest_low = -INFINITY, lowest_high = INFINITY;
+    for (guint i = 0; i < readings->len; i++) {
+        const struct estimate *estimate = reading_at(readings, i)->estimate;
+        if (rising ? estimate->ci_high < highest_low : lowest_high < estimate->ci_low)
+            return false;
+        highest_low = fmax(highest_low, estimate->ci_low);
+        lowest_high = fmin(lowest_high, estimate->ci_high);
+    }
     return true;
 }
 
@@ -241,7 +244,7 @@ static void add_unseen(GString *text, const struct metric *metric, const GArray 
 void answer_extremes(GPtrArray *sentences, const struct results *results,
                      const struct metric *metric)
 {
-    g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, NULL);
+    g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, 0);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "The %s ", metric->label);
     if (readings->len == 0) {
@@ -259,28 +262,17 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
     g_ptr_array_add(sentences, g_string_free(g_string_append_c(text, '.'), false));
 }
 
-/* The distinct combinations of what is swept besides the path. */
-static GPtrArray *places_besides(const struct results *results, const char *path)
-{
-    GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < results->points->len && places->len <= MOST_TRENDS; i++) {
-        g_autofree char *place = words_place(results_point(results, i), path);
-        if (!g_ptr_array_find_with_equal_func(places, place, g_str_equal, NULL))
-            g_ptr_array_add(places, g_steal_pointer(&place));
-    }
-    return places;
-}
-
 /* A clause for each line of the figure. NULL if the lines are many, short or have gaps. The range
  * is left out if it has just been told. */
-static char *trends(const struct results *results, const struct metric *metric, const char *path,
-                    bool range_told)
+static char *trends(const struct results *results, const struct metric *metric,
+                    const struct grid *grid, bool range_told)
 {
-    g_autoptr(GPtrArray) places = places_besides(results, path);
+    const GPtrArray *places = grid->lines.names;
+    const char *path = grid->path;
     g_autoptr(GString) text = g_string_new("Over that range");
     for (guint i = 0; i < places->len; i++) {
         const char *place = places->pdata[i];
-        g_autoptr(GArray) readings = readings_of(results, metric->name, path, place);
+        g_autoptr(GArray) readings = readings_of(results, metric->name, grid, i);
         if (places->len > MOST_TRENDS || readings->len < MAX(2, MIN(places->len, 3)) ||
             readings->len * places->len != results->points->len)
             return NULL;
@@ -315,14 +307,14 @@ static GArray *leading_metrics(const struct results *results, const struct model
 
 static bool varies(const struct results *results, const struct metric *metric)
 {
-    g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, NULL);
+    g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, 0);
     g_autoptr(GString) unused = g_string_new(NULL);
     return readings->len > 0 && !add_level(unused, metric, readings);
 }
 
 void answer_study(GPtrArray *sentences, const struct results *results, const struct model *model)
 {
-    const char *path = results_x_path(results, NULL);
+    g_autoptr(grid_t) grid = grid_new(results, results_x_path(results, NULL));
     g_autoptr(GArray) metrics = leading_metrics(results, model);
     bool range_told = false;
     for (int wanted = true; wanted >= false; wanted--) /* What the sweep changes comes first. */
@@ -330,9 +322,7 @@ void answer_study(GPtrArray *sentences, const struct results *results, const str
             const struct metric *metric = &g_array_index(metrics, struct metric, i);
             if (varies(results, metric) != wanted)
                 continue;
-            char *sentence = results_sweeps_numbers(results, path)
-                                 ? trends(results, metric, path, range_told)
-                                 : NULL;
+            char *sentence = grid->numeric ? trends(results, metric, grid, range_told) : NULL;
             range_told = sentence;
             if (sentence)
                 g_ptr_array_add(sentences, sentence);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure_study.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 #include "sim/report/answer.h"
@@ -17,10 +17,11 @@ enum { MOST_LABEL_BYTES = 60 };
 struct comparison {
     const struct report_study *studies;
     size_t count;
-    GPtrArray *settings;    /* Each study's; see settings.h. */
-    GPtrArray *differing;   /* The paths of those that differ, borrowed. */
-    GPtrArray *labels;      /* Each study's, with what sets it apart. */
-    struct results *joined; /* The points of all, with the study as a further coordinate. */
+    GPtrArray *settings;     /* Each study's; see settings.h. */
+    GPtrArray *differing;    /* The paths of those that differ, borrowed. */
+    GPtrArray *labels;       /* Each study's, with what sets it apart. */
+    GPtrArray *counterparts; /* For each study and point, the baseline's same point or NULL. */
+    struct results *joined;  /* The points of all, with the study as a further coordinate. */
     bool aligned; /* All sweep the same paths. If not, the study is the only coordinate. */
 };
 
@@ -38,7 +39,7 @@ static void join_point(struct comparison *comparison, const char *label,
                        const struct result_point *point)
 {
     g_autofree char *place = comparison->aligned ? g_strdup("") : words_place(point, NULL);
-    g_autofree char *name = g_strconcat(label, *place ? ", " : "", place, NULL);
+    g_autofree char *name = words_joined(label, place);
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     json_t *coordinates = json_object();
     if (comparison->aligned) /* In the order of the first study's. */
@@ -67,6 +68,29 @@ static void join_points(struct comparison *comparison)
             if (point < comparison->studies[i].estimates->points->len)
                 join_point(comparison, comparison->labels->pdata[i],
                            results_point(comparison->studies[i].estimates, point));
+}
+
+static char *point_key(const struct result_point *point)
+{
+    return json_dumps(point->coordinates, JSON_SORT_KEYS);
+}
+
+static void find_counterparts(struct comparison *comparison)
+{
+    const struct results *baseline = comparison->studies->estimates;
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = baseline->points->len; i-- > 0;)
+        g_hash_table_insert(by_key, point_key(results_point(baseline, i)),
+                            (void *)results_point(baseline, i));
+    for (size_t study = 0; study < comparison->count; study++) {
+        const struct results *results = comparison->studies[study].estimates;
+        void **counterparts = g_new(void *, results->points->len);
+        for (guint i = 0; i < results->points->len; i++) {
+            g_autofree char *key = point_key(results_point(results, i));
+            counterparts[i] = g_hash_table_lookup(by_key, key);
+        }
+        g_ptr_array_add(comparison->counterparts, counterparts);
+    }
 }
 
 static const char *value_in(const GArray *settings, const char *path)
@@ -110,8 +134,8 @@ static char *label_of(const struct comparison *comparison, size_t index)
         const char *path = comparison->differing->pdata[i];
         const struct setting *own = settings_find(comparison->settings->pdata[index], path);
         if (own)
-            g_string_append_printf(text_list_item(apart), "%s = %s",
-                                   *words_path(path) ? words_path(path) : path, own->value);
+            g_string_append_printf(text_list_item(apart), "%s = %s", words_heading(path),
+                                   own->value);
     }
     if (apart->len > MOST_LABEL_BYTES) {
         const char *name = study->results->name;
@@ -128,6 +152,7 @@ static struct comparison comparison_of(const struct report_study *studies, size_
                                     count,
                                     g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                                     .labels = g_ptr_array_new_with_free_func(g_free),
+                                    .counterparts = g_ptr_array_new_with_free_func(g_free),
                                     .joined = results_new(),
                                     .aligned = true};
     for (size_t i = 0; i < count; i++) {
@@ -138,6 +163,7 @@ static struct comparison comparison_of(const struct report_study *studies, size_
     for (size_t i = 0; i < count; i++)
         g_ptr_array_add(comparison.labels, label_of(&comparison, i));
     join_points(&comparison);
+    find_counterparts(&comparison);
     return comparison;
 }
 
@@ -173,23 +199,17 @@ struct standing {
     double gap;
 };
 
-static const struct estimate *counterpart(const struct results *results,
-                                          const struct result_point *point, const char *metric)
-{
-    for (guint i = 0; i < results->points->len; i++)
-        if (json_equal(results_point(results, i)->coordinates, point->coordinates))
-            return result_estimate(results_point(results, i), metric);
-    return NULL;
-}
-
-static struct standing standing_of(const struct results *results, const struct results *baseline,
+static struct standing standing_of(const struct comparison *comparison, size_t study,
                                    const char *metric)
 {
+    const struct results *results = comparison->studies[study].estimates;
+    const struct result_point **counterparts = comparison->counterparts->pdata[study];
     struct standing standing = {.gap = -1};
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i);
         const struct estimate *own = result_estimate(point, metric);
-        const struct estimate *base = counterpart(baseline, point, metric);
+        const struct estimate *base =
+            counterparts[i] ? result_estimate(counterparts[i], metric) : NULL;
         if (!own || !base || isnan(own->value - base->value))
             continue;
         const bool lower = clearly_below(own, base), higher = clearly_below(base, own);
@@ -209,8 +229,7 @@ static int clarity_of(const struct comparison *comparison, const struct metric *
 {
     int clarity = 0;
     for (size_t i = 1; i < comparison->count; i++) {
-        const struct standing standing = standing_of(comparison->studies[i].estimates,
-                                                     comparison->studies->estimates, metric->name);
+        const struct standing standing = standing_of(comparison, i, metric->name);
         clarity += abs((int)standing.lower - (int)standing.higher);
     }
     return clarity;
@@ -254,13 +273,11 @@ static char *standing_sentence(const struct standing *standing, const struct met
 static void compare_metric(GPtrArray *sentences, const struct comparison *comparison,
                            const struct metric *metric)
 {
-    const struct report_study *studies = comparison->studies;
     const bool ranked =
         comparison->count > 2 && comparison->joined->points->len == comparison->count;
     const guint before = sentences->len;
     for (size_t i = 1; !ranked && i < comparison->count; i++) {
-        const struct standing standing =
-            standing_of(studies[i].estimates, studies->estimates, metric->name);
+        const struct standing standing = standing_of(comparison, i, metric->name);
         if (standing.shared)
             g_ptr_array_add(sentences,
                             standing_sentence(&standing, metric, comparison->labels->pdata[i],
@@ -336,6 +353,7 @@ bool comparison_add(GString *page, const struct report_study *studies, size_t co
     add_differences(page, &comparison);
     const bool drawn = metrics->len == 0 || add_metrics(page, &comparison, metrics, error);
     results_free(comparison.joined);
+    g_ptr_array_unref(comparison.counterparts);
     g_ptr_array_unref(comparison.labels);
     g_ptr_array_unref(comparison.differing);
     g_ptr_array_unref(comparison.settings);

@@ -47,7 +47,7 @@ static void add_coordinates(GString *page, const struct result_point *point, boo
     json_t *value;
     json_object_foreach (point->coordinates, path, value)
         if (heading)
-            html_element(page, "th", "", g_strdup(*words_path(path) ? words_path(path) : path));
+            html_element(page, "th", "", g_strdup(words_heading(path)));
         else
             html_element(page, "td", "", words_value(point, path));
 }
@@ -74,9 +74,9 @@ static void add_estimate(GString *page, const struct result_point *point,
 void section_metric(GString *page, const struct results *results, const struct metric *metric)
 {
     const bool percentiles = metric->kind == METRIC_DURATION;
-    const char *unit = metric_unit(metric);
+
     g_autofree char *title = words_capitalised(metric->label);
-    html_element(page, "h3", "", unit ? g_strdup_printf("%s (%s)", title, unit) : g_strdup(title));
+    html_element(page, "h3", "", words_with_unit(title, metric_unit(metric)));
     html_add(page, "\n<p class=\"aside\"><code>%s</code>: %s</p>\n" TABLE_START "<tr>",
              metric->name, metric->help);
     add_coordinates(page, results_point(results, 0), true);

@@ -1,129 +1,140 @@
 #include "sim/stats/histogram.h"
 
-#include <glib.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
-/* A bucket is a double's exponent and its leading mantissa bits, so its edges are exact. */
+/* A bucket's number is a double's exponent and leading mantissa bits, so its edges are exact. */
 enum { DROPPED_BITS = 52 - 9 };
+/* Values are sparse at this width, so buckets come in small pages, made on first use. */
+enum { PAGE_BUCKETS = 32 };
 
-/* Values are sparse at this width, so the buckets in use are kept in a sorted array. */
 struct histogram {
-    GArray *buckets;
+    double zero_weight; /* Of the values that are not above 0. */
+    uint64_t first_page, page_count;
+    double **pages; /* NULL where there is none yet. */
 };
 
-/* The point so many half-buckets above the lower edge of the value's bucket. */
-static double within_bucket(double value, uint64_t halves)
+static uint64_t bucket_of(double value)
 {
-    if (value <= 0)
-        return 0;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    bits = (bits >> DROPPED_BITS << DROPPED_BITS) + (halves << (DROPPED_BITS - 1));
-    memcpy(&value, &bits, sizeof bits);
-    return value;
+    return bits >> DROPPED_BITS;
 }
 
-static double bucket_middle(double value)
+/* The value so many half-buckets above the bucket's lower edge. */
+static double value_in(uint64_t bucket, uint64_t halves)
 {
-    return within_bucket(value, 1);
+    uint64_t bits = (2 * bucket + halves) << (DROPPED_BITS - 1);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 double histogram_edge(double value, bool upper)
 {
-    return within_bucket(value, upper ? 2 : 0);
-}
-
-static struct histogram_bucket *bucket_at(const struct histogram *histogram, guint index)
-{
-    return &g_array_index(histogram->buckets, struct histogram_bucket, index);
-}
-
-static GArray *buckets_new(guint room)
-{
-    return g_array_sized_new(FALSE, FALSE, sizeof(struct histogram_bucket), room);
+    return value > 0 ? value_in(bucket_of(value), upper ? 2 : 0) : 0;
 }
 
 struct histogram *histogram_new(void)
 {
-    struct histogram *histogram = g_new(struct histogram, 1);
-    histogram->buckets = buckets_new(0);
-    return histogram;
+    return g_new0(struct histogram, 1);
 }
 
 void histogram_free(struct histogram *histogram)
 {
-    if (histogram)
-        g_array_unref(histogram->buckets);
+    if (!histogram)
+        return;
+    for (uint64_t i = 0; i < histogram->page_count; i++)
+        g_free(histogram->pages[i]);
+    g_free(histogram->pages);
     g_free(histogram);
 }
 
-/* The first bucket that is not below the value. The search has no branch to mispredict. */
-static guint place_of(const struct histogram *histogram, double middle)
+/* With room to spare, so that rising or falling values seldom need it again. */
+static void widen_to(struct histogram *histogram, uint64_t page)
 {
-    guint low = 0, count = histogram->buckets->len;
-    for (; count > 1; count -= count / 2)
-        low += bucket_at(histogram, low + count / 2 - 1)->value < middle ? count / 2 : 0;
-    return low + (count && bucket_at(histogram, low)->value < middle);
+    uint64_t count = histogram->page_count, first = count ? histogram->first_page : page;
+    uint64_t from = page < first ? page - MIN(page, count) : first;
+    uint64_t to = page < first ? first + count : page + 1 + count;
+    double **pages = g_new0(double *, to - from);
+    for (uint64_t i = 0; i < count; i++)
+        pages[first - from + i] = histogram->pages[i];
+    g_free(histogram->pages);
+    *histogram = (struct histogram){histogram->zero_weight, from, to - from, pages};
+}
+
+static double *page_at(struct histogram *histogram, uint64_t page)
+{
+    if (page - histogram->first_page >= histogram->page_count)
+        widen_to(histogram, page);
+    double **weights = &histogram->pages[page - histogram->first_page];
+    if (!*weights)
+        *weights = g_new0(double, PAGE_BUCKETS);
+    return *weights;
 }
 
 void histogram_add(struct histogram *histogram, double value, double weight)
 {
-    struct histogram_bucket bucket = {bucket_middle(value), weight};
-    guint place = place_of(histogram, bucket.value);
-    if (place < histogram->buckets->len && bucket_at(histogram, place)->value == bucket.value)
-        bucket_at(histogram, place)->weight += weight;
+    uint64_t bucket = bucket_of(value);
+    if (value > 0)
+        page_at(histogram, bucket / PAGE_BUCKETS)[bucket % PAGE_BUCKETS] += weight;
     else
-        g_array_insert_val(histogram->buckets, place, bucket);
+        histogram->zero_weight += weight;
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
-    guint own_count = into->buckets->len, other_count = from->buckets->len, count = 0;
-    GArray *merged =
-        g_array_set_size(buckets_new(own_count + other_count), own_count + other_count);
-    for (guint own = 0, other = 0; own < own_count || other < other_count;) {
-        double own_value = own < own_count ? bucket_at(into, own)->value : INFINITY;
-        double other_value = other < other_count ? bucket_at(from, other)->value : INFINITY;
-        struct histogram_bucket bucket = {MIN(own_value, other_value), 0};
-        if (!(own_value > other_value) && own < own_count)
-            bucket.weight += bucket_at(into, own++)->weight;
-        if (!(other_value > own_value) && other < other_count)
-            bucket.weight += bucket_at(from, other++)->weight;
-        g_array_index(merged, struct histogram_bucket, count++) = bucket;
+    into->zero_weight += from->zero_weight;
+    for (uint64_t page = 0; page < from->page_count; page++) {
+        if (!from->pages[page])
+            continue;
+        double *weights = page_at(into, from->first_page + page);
+        for (int i = 0; i < PAGE_BUCKETS; i++)
+            weights[i] += from->pages[page][i];
     }
-    g_array_unref(into->buckets);
-    into->buckets = g_array_set_size(merged, count);
 }
 
-struct histogram_split histogram_split(const struct histogram *histogram, double value)
+/* Place 0 is the bucket of zeros, and those of the pages follow it. */
+bool histogram_next(const struct histogram *histogram, struct histogram_bucket *bucket)
+{
+    if (bucket->place == 0) {
+        *bucket = (struct histogram_bucket){0, histogram->zero_weight, 1};
+        if (bucket->weight > 0)
+            return true;
+    }
+    for (uint64_t at = bucket->place - 1; at < histogram->page_count * PAGE_BUCKETS; at++) {
+        const double *weights = histogram->pages[at / PAGE_BUCKETS];
+        if (!weights) {
+            at += PAGE_BUCKETS - 1;
+        } else if (weights[at % PAGE_BUCKETS] > 0) {
+            *bucket =
+                (struct histogram_bucket){value_in(histogram->first_page * PAGE_BUCKETS + at, 1),
+                                          weights[at % PAGE_BUCKETS], at + 2};
+            return true;
+        }
+    }
+    return false;
+}
+
+struct histogram_split histogram_split(const struct histogram *histogram, double middle)
 {
     struct histogram_split split = {0};
-    double middle = bucket_middle(value);
-    for (guint i = 0; i < histogram->buckets->len; i++) {
-        const struct histogram_bucket *bucket = bucket_at(histogram, i);
-        split.below += bucket->value < middle ? bucket->weight : 0;
-        split.at += bucket->value == middle ? bucket->weight : 0;
-        split.total += bucket->weight;
+    for (struct histogram_bucket bucket = {0}; histogram_next(histogram, &bucket);) {
+        split.below += bucket.value < middle ? bucket.weight : 0;
+        split.at += bucket.value == middle ? bucket.weight : 0;
+        split.total += bucket.weight;
     }
     return split;
 }
 
 double histogram_quantile(const struct histogram *histogram, double share)
 {
-    double total = histogram_split(histogram, 0).total;
-    double below = 0;
-    for (guint i = 0; i < histogram->buckets->len; i++) {
-        below += bucket_at(histogram, i)->weight;
+    double total = histogram_split(histogram, 0).total, below = 0;
+    for (struct histogram_bucket bucket = {0}; histogram_next(histogram, &bucket);) {
+        below += bucket.weight;
         if (below >= share * total)
-            return bucket_at(histogram, i)->value;
+            return bucket.value;
     }
     return NAN;
-}
-
-const struct histogram_bucket *histogram_buckets(const struct histogram *histogram, size_t *count)
-{
-    *count = histogram->buckets->len;
-    return (const struct histogram_bucket *)histogram->buckets->data;
 }

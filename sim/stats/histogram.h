@@ -1,7 +1,8 @@
 /* histogram.h: weighted values in buckets 0.2% wide, for percentiles. */
 #pragma once
+#include <glib.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
 struct histogram;
 
@@ -14,14 +15,16 @@ double histogram_quantile(const struct histogram *histogram, double share);
 /* One end of the bucket that holds the value. */
 double histogram_edge(double value, bool upper);
 
-/* The weight in the buckets below a value's, in its own, and in all. */
+/* The weight in the buckets below the one with this middle, in that one, and in all. */
 struct histogram_split {
     double below, at, total;
 };
-struct histogram_split histogram_split(const struct histogram *histogram, double value);
+struct histogram_split histogram_split(const struct histogram *histogram, double middle);
 
-/* The non-empty buckets in ascending order. Adding each to a new histogram restores this one. */
 struct histogram_bucket {
-    double value, weight;
+    double value, weight; /* The value is its middle. */
+    uint64_t place;       /* Private. */
 };
-const struct histogram_bucket *histogram_buckets(const struct histogram *histogram, size_t *count);
+/* Moves a bucket, zeroed at first, through those that have weight, in ascending order. Adding each
+ * to a new histogram restores this one. */
+bool histogram_next(const struct histogram *histogram, struct histogram_bucket *bucket);

@@ -67,7 +67,7 @@ void percentiles_bound(const struct batch_groups *groups, struct estimate *estim
     struct tally all = {0};
     for (size_t i = 0; i < PERCENTILE_GROUPS; i++)
         tally_merge(&all, &groups->groups[i]);
-    for (int i = 0; all.histogram && i < PERCENTILE_COUNT; i++) {
+    for (int i = 0; all.histogram && all.y > 0 && i < PERCENTILE_COUNT; i++) {
         struct percentile *percentile = &estimate->percentiles[i];
         double share = percentile_kinds[i].share;
         double samples = effective_samples(

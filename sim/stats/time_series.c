@@ -5,7 +5,7 @@
 static void free_series(void *element)
 {
     struct time_series *series = element;
-    for (size_t bin = 0; bin < series->bin_count; bin++)
+    for (size_t bin = 0; series->current && bin < series->bin_count; bin++)
         tally_clear(&series->current[bin]);
     g_free(series->current);
     g_free(series->bins);
@@ -27,11 +27,9 @@ static int64_t round_bin_ns(int64_t span_ns)
                 return steps[i] * decade;
 }
 
-struct time_series *time_series_open(GPtrArray *set, const char *name, enum time_series_kind kind,
-                                     int64_t span_ns)
+static struct time_series *find_or_add(GPtrArray *set, const char *name, enum time_series_kind kind,
+                                       int64_t span_ns)
 {
-    if (!set)
-        return NULL;
     for (guint i = 0; i < set->len; i++) {
         struct time_series *series = set->pdata[i];
         if (g_str_equal(series->name, name) && series->kind == kind)
@@ -45,9 +43,19 @@ struct time_series *time_series_open(GPtrArray *set, const char *name, enum time
                                    .span_ns = span_ns,
                                    .bin_ns = bin_ns,
                                    .bin_count = count,
-                                   .bins = g_new0(struct tally, count),
-                                   .current = g_new0(struct tally, count)};
+                                   .bins = g_new0(struct tally, count)};
     g_ptr_array_add(set, series);
+    return series;
+}
+
+struct time_series *time_series_open(GPtrArray *set, const char *name, enum time_series_kind kind,
+                                     int64_t span_ns)
+{
+    if (!set)
+        return NULL;
+    struct time_series *series = find_or_add(set, name, kind, span_ns);
+    if (!series->current)
+        series->current = g_new0(struct tally, series->bin_count);
     return series;
 }
 
@@ -99,7 +107,7 @@ void time_series_merge(GPtrArray *into, const GPtrArray *from)
 {
     for (guint i = 0; from && i < from->len; i++) {
         const struct time_series *part = from->pdata[i];
-        struct time_series *sum = time_series_open(into, part->name, part->kind, part->span_ns);
+        struct time_series *sum = find_or_add(into, part->name, part->kind, part->span_ns);
         g_assert(sum->span_ns == part->span_ns);
         for (size_t bin = 0; bin < part->bin_count; bin++)
             tally_merge(&sum->bins[bin], &part->bins[bin]);

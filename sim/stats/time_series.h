@@ -26,8 +26,9 @@ struct time_series {
     enum time_series_kind kind;
     int64_t span_ns, bin_ns; /* Bins have a round width, and the last may be cut short. */
     size_t bin_count;
-    struct tally *bins;    /* One episode for each replication that has ended. */
-    struct tally *current; /* The sums of the replication under way. */
+    struct tally *bins; /* One episode for each replication that has ended. */
+    struct tally
+        *current; /* The sums of the replication under way; NULL if it was only merged into. */
 };
 
 /* A set is an array that owns its struct time_series, in order of first appearance. */

@@ -69,11 +69,9 @@ static void write_sums(const struct point_rows *rows, const struct batch *batch,
 {
     const struct tally *tally = &batch->tallies[metric];
     g_autoptr(GArray) numbers = numbers_new();
-    size_t count = 0;
-    const struct histogram_bucket *buckets =
-        tally->histogram ? histogram_buckets(tally->histogram, &count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        g_array_append_vals(numbers, (double[]){buckets[i].value, buckets[i].weight}, 2);
+    for (struct histogram_bucket bucket = {0};
+         tally->histogram && histogram_next(tally->histogram, &bucket);)
+        g_array_append_vals(numbers, (double[]){bucket.value, bucket.weight}, 2);
     g_autoptr(GBytes) blob = pack(rows->store, numbers);
     sql_run(rows->store, "INSERT INTO batch_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index),

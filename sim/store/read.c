@@ -152,21 +152,20 @@ static void read_series(struct store *store, const struct sql_value *key,
                         struct result_point *point)
 {
     sqlite3_stmt *row = sql_query(store,
-                                  "SELECT name, at_ms, value, ci_low, ci_high, samples, mark FROM "
+                                  "SELECT name, at_ms, value, ci_low, ci_high, mark FROM "
                                   "time_series WHERE study = ? AND point_number = ? ORDER BY rowid",
                                   key);
     while (sql_next(store, row)) {
-        struct result_moment moment = {g_strdup(sql_column_text(row, 0)),
-                                       sql_column_real(row, 1),
-                                       {sql_column_real(row, 2), sql_column_real(row, 3),
-                                        sql_column_real(row, 4),
-                                        .samples = sqlite3_column_int64(row, 5)}};
-        g_array_append_val(sqlite3_column_int(row, 6) ? point->marks : point->series, moment);
+        struct result_moment moment = {g_intern_string(sql_column_text(row, 0)),
+                                       sql_column_real(row, 1), sql_column_real(row, 2),
+                                       sql_column_real(row, 3), sql_column_real(row, 4)};
+        g_array_append_val(sqlite3_column_int(row, 5) ? point->marks : point->series, moment);
     }
 }
 
 static void read_points(struct store *store, struct results *results)
 {
+    bool timed = rows_count_points(store, results->study) <= MOST_TIMED_POINTS;
     sqlite3_stmt *row = sql_query(store,
                                   "SELECT point_number, point, partial, units FROM points JOIN "
                                   "studies USING (study) WHERE study = ? ORDER BY 1",
@@ -183,7 +182,8 @@ static void read_points(struct store *store, struct results *results)
             (struct point_rows){store, results->study, .point = results->points->len - 1},
             results->shard, point);
         read_survey(store, key, point);
-        read_series(store, key, point);
+        if (timed)
+            read_series(store, key, point);
     }
 }
 

@@ -12,11 +12,6 @@ static void clear_row(void *element)
     g_free(((struct result_row *)element)->metric);
 }
 
-static void clear_moment(void *element)
-{
-    g_free(((struct result_moment *)element)->name);
-}
-
 static void clear_expectation(void *element)
 {
     g_free(((struct result_expectation *)element)->metric);
@@ -57,8 +52,8 @@ struct result_point *results_add_point(struct results *results, json_t *coordina
     struct result_point point = {
         .coordinates = coordinates,
         .rows = owning_array(sizeof(struct result_row), clear_row),
-        .series = owning_array(sizeof(struct result_moment), clear_moment),
-        .marks = owning_array(sizeof(struct result_moment), clear_moment),
+        .series = g_array_new(false, false, sizeof(struct result_moment)),
+        .marks = g_array_new(false, false, sizeof(struct result_moment)),
         .facts = facts_new(),
         .findings = g_ptr_array_new_with_free_func(g_free),
     };

@@ -13,10 +13,13 @@ struct result_row {
 
 /* One bin of a time series; or a mark, whose estimate is of its time. */
 struct result_moment {
-    char *name;
-    double at_ms;
-    struct estimate estimate;
+    const char *name; /* Interned. */
+    double at_ms, value, ci_low, ci_high;
 };
+
+/* The time series of more points than this are stored, but would make no figure, so are not read.
+ */
+enum { MOST_TIMED_POINTS = 8 };
 
 struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
@@ -60,6 +63,12 @@ void results_add_default(struct results *results, const char *path, const char *
 static inline const struct result_point *results_point(const struct results *results, size_t index)
 {
     return &g_array_index(results->points, struct result_point, index);
+}
+
+/* The point's value of a swept path; 0 unless that is a number. */
+static inline double result_coordinate(const struct result_point *point, const char *path)
+{
+    return json_number_value(json_object_get(point->coordinates, path));
 }
 
 bool results_partial(const struct results *results);

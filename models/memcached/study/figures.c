@@ -6,7 +6,6 @@
 #include "sim/render/figure_sweep.h"
 
 #define NODES "memcached.nodes"
-enum { MOST_TIMED_POINTS = 8 };
 
 static void append_superscript(GString *text, int number)
 {
@@ -176,8 +175,7 @@ void memcached_draw(const struct results *results, GPtrArray *figures)
     }
     if (any_point(results, "stale_read_rate", row_is_chosen))
         draw_causes(&view, figures);
-    for (size_t i = 0; results->points->len <= MOST_TIMED_POINTS && i < G_N_ELEMENTS(course_plots);
-         i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(course_plots); i++) {
         struct figure *figure = figure_of(&course_plots[i]);
         figure_add_time_series(figure, &view, course_plots[i].subject, "");
         figure_keep(figures, figure);

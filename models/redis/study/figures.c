@@ -2,12 +2,11 @@
 
 #include "models/redis/model.h"
 #include "models/redis/trial/experience.h"
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure_study.h"
 
 #define TIMEOUT_PATH "redis.cluster-node-timeout"
 #define SHARDS_PATH "redis.shards"
 #define S_PER_MS 1e-3
-enum { MOST_TIMED_POINTS = 8 };
 
 static void add_metric(struct figure *figure, const struct sweep_view *view,
                        enum redis_metric metric, const char *label)
@@ -95,7 +94,7 @@ static void keep_application_figures(GPtrArray *figures, struct sweep_view view)
 {
     const GArray *points = view.results->points;
     const struct result_point *first = &g_array_index(points, struct result_point, 0);
-    if (first->marks->len && points->len <= MOST_TIMED_POINTS) {
+    if (first->marks->len) {
         keep_time_figure(figures, view, "errors", "Errors as the application sees them",
                          SERIES_ERRORS, "Share of requests that fail");
         keep_time_figure(figures, view, "latency", "Latency as the application sees it",

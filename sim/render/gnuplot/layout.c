@@ -108,6 +108,9 @@ void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend
     double top = 1 - GAP;
     top = place_heading(script, top, figure->title, TITLE_COLUMNS, TITLE_POINTS, "sans-serif Bold");
     top = place_heading(script, top, figure->subtitle, LINE_COLUMNS, TEXT_POINTS - 1, "sans-serif");
+    if (figure->sampled)
+        top = place_heading(script, top, FIGURE_SAMPLED_NOTE, LINE_COLUMNS, TEXT_POINTS - 1,
+                            "sans-serif Italic");
     top -= mark_rows * MARK_ROW_HEIGHT;
     double bottom = place_legend(script, GAP, legend);
     const bool sideways = figure->categories->len > 0;

@@ -59,6 +59,8 @@ static void write_words(const struct figure *figure, unsigned marks, GString *ab
     const char *up = sideways ? figure->x.label : figure->y.label;
     const char *across = sideways ? figure->y.label : figure->x.label;
     text_paragraph(above, "", "%s", figure->title);
+    if (figure->sampled)
+        text_paragraph(above, "", FIGURE_SAMPLED_NOTE);
     if (up)
         text_paragraph(above, "^ ", "%s", up);
     if (across)

@@ -2,34 +2,6 @@
 
 #include <stdbool.h>
 
-static int columns_of(gunichar character)
-{
-    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-}
-
-int text_columns(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    int columns = 0;
-    for (const char *next = valid; *next; next = g_utf8_next_char(next))
-        columns += columns_of(g_utf8_get_char(next));
-    return columns;
-}
-
-/* Valid UTF-8 on one line, without the characters that XML forbids. */
-static char *printable(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    GString *line = g_string_new("");
-    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
-        const gunichar character = g_utf8_get_char(next);
-        const bool blank = g_unichar_isspace(character) || g_unichar_iscntrl(character) ||
-                           character == 0xfffe || character == 0xffff;
-        g_string_append_unichar(line, blank ? ' ' : character);
-    }
-    return g_strstrip(g_string_free(line, false));
-}
-
 /* After the last word that fits ("a = 1" is one), or within a word that is too long. */
 static const char *end_of_line(const char *start, int columns)
 {
@@ -37,7 +9,7 @@ static const char *end_of_line(const char *start, int columns)
     for (; *next; next = g_utf8_next_char(next)) {
         if (*next == ' ' && next[1] != '=' && next[-1] != '=')
             space = next;
-        columns -= columns_of(g_utf8_get_char(next));
+        columns -= glyph_columns(g_utf8_get_char(next));
         if (columns < 0 && next > start)
             return space ? space : next;
     }
@@ -46,7 +18,7 @@ static const char *end_of_line(const char *start, int columns)
 
 int gnuplot_append_text(GString *script, const char *text, int columns, int lines)
 {
-    g_autofree char *line = printable(text);
+    g_autofree char *line = g_strstrip(glyphs_printable(text ? text : ""));
     g_autoptr(GString) wrapped = g_string_new("");
     int used = 0;
     for (const char *start = line; *start && used < lines; used++) {

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "sim/render/figure_scale.h"
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure_study.h"
 #include "tests/support/check.h"
 
 static const struct metric METRICS[] = {{.name = "errors", .label = "share that fails"}, {0}};
@@ -106,6 +106,23 @@ static void numbers_make_a_better_axis_than_text(void **state G_GNUC_UNUSED)
     assert_string_equal(((struct figure *)figures->pdata[0])->x.label, "net.timeout (ms)");
 }
 
+static void a_large_grid_is_sampled_and_drawn_as_bands(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) grid = g_string_new(NULL);
+    for (int zones = 1; zones <= 19; zones++)
+        for (int timeout = 1; timeout <= 50; timeout++)
+            g_string_append_printf(grid, "%s{\"net.zones\": %d, \"net.timeout\": %d}",
+                                   grid->len ? "," : "[", zones, timeout);
+    g_autoptr(GPtrArray) figures = default_figures(g_string_append_c(grid, ']')->str);
+    const struct figure *figure = figures->pdata[0];
+    assert_true(figure->sampled);
+    assert_int_equal(figure->series->len, 7);
+    assert_string_equal(series_at(figure, 1)->label, "zones = 4");
+    assert_string_equal(series_at(figure, 6)->label, "zones = 19");
+    assert_int_equal(series_at(figure, 6)->style, SERIES_BAND);
+    assert_int_equal(series_at(figure, 6)->points->len, 50);
+}
+
 static void other_values_become_categories(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) figures =
@@ -169,6 +186,7 @@ int main(void)
         cmocka_unit_test(each_combination_of_other_paths_is_a_series),
         cmocka_unit_test(default_figures_show_chosen_metrics_with_units),
         cmocka_unit_test(numbers_make_a_better_axis_than_text),
+        cmocka_unit_test(a_large_grid_is_sampled_and_drawn_as_bands),
         cmocka_unit_test(other_values_become_categories),
         cmocka_unit_test(a_study_without_a_sweep_is_one_point),
         cmocka_unit_test(a_models_figures_replace_the_defaults),

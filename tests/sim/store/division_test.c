@@ -122,7 +122,8 @@ static void a_run_stores_its_series_and_only_the_defaults_that_matter(G_GNUC_UNU
     const struct result_moment *mark = &g_array_index(point->marks, struct result_moment, 0);
     assert_string_equal(mark->name, "end");
     assert_near(mark->at_ms, 4.5e-6, 0.15);
-    assert_int_equal(mark->estimate.samples, TIME_SERIES_BATCHES);
+    assert_string_equal(query("a.sqlite", "SELECT max(samples) FROM time_series WHERE mark"),
+                        "100");
     results_free(results);
     store_close(store);
 }

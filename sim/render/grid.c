@@ -1,0 +1,76 @@
+#include "sim/render/grid.h"
+
+#include "sim/render/words.h"
+
+/* Takes over each text that `describe` returns. */
+static struct grid_side side_of(const struct results *results, const char *path,
+                                char *(*describe)(const struct result_point *, const char *))
+{
+    struct grid_side side = {g_ptr_array_new_with_free_func(g_free),
+                             g_new(guint, results->points->len)};
+    g_autoptr(GHashTable) first_use = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < results->points->len; i++) {
+        g_autofree char *name = describe(results_point(results, i), path);
+        const guint *known = g_hash_table_lookup(first_use, name);
+        side.of_point[i] = known ? *known : side.names->len;
+        if (known)
+            continue;
+        g_hash_table_insert(first_use, name, &side.of_point[i]);
+        g_ptr_array_add(side.names, g_steal_pointer(&name));
+    }
+    return side;
+}
+
+static char *nothing(G_GNUC_UNUSED const struct result_point *point, G_GNUC_UNUSED const char *path)
+{
+    return g_strdup("");
+}
+
+struct grid *grid_new(const struct results *results, const char *path)
+{
+    const bool swept = results_sweeps(results, path);
+    struct grid *grid = g_new(struct grid, 1);
+    *grid = (struct grid){path, swept, side_of(results, path, swept ? words_value : words_place),
+                          side_of(results, path, swept ? words_place : nothing)};
+    for (guint i = 0; grid->numeric && i < results->points->len; i++)
+        grid->numeric =
+            json_is_number(json_object_get(results_point(results, i)->coordinates, path));
+    return grid;
+}
+
+void grid_free(struct grid *grid)
+{
+    g_ptr_array_unref(grid->values.names);
+    g_ptr_array_unref(grid->lines.names);
+    g_free(grid->values.of_point);
+    g_free(grid->lines.of_point);
+    g_free(grid);
+}
+
+bool results_sweeps(const struct results *results, const char *path)
+{
+    return results->points->len > 0 &&
+           json_object_get(results_point(results, 0)->coordinates, path);
+}
+
+const char *results_x_path(const struct results *results, const char *preferred)
+{
+    if (results_sweeps(results, preferred))
+        return preferred;
+    if (results->points->len == 0)
+        return NULL;
+    const char *best = NULL, *path;
+    guint best_score = 0;
+    json_t *value;
+    json_object_foreach (results_point(results, 0)->coordinates, path, value) {
+        g_autoptr(grid_t) grid = grid_new(results, path);
+        guint score = grid->values.names->len;
+        if (score > 1 && grid->numeric)
+            score += results->points->len;
+        if (score > best_score) {
+            best = path;
+            best_score = score;
+        }
+    }
+    return best;
+}
