@@ -1,5 +1,6 @@
 #include "fuzz/harness.h"
 
+#include <glob.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,10 +11,24 @@
 static char *input;
 static size_t input_bytes;
 
-/* The simulator is compiled to call this in place of fopen. */
-FILE *open_fuzzed_input(const char *name G_GNUC_UNUSED, const char *mode G_GNUC_UNUSED)
+static char three_nodes[] =
+    "000000000000000000000000000000000000000a 192.0.2.1:1@2,alpha.example master - 0 0 1 connected "
+    "0\n"
+    "000000000000000000000000000000000000000b 192.0.2.2:1@2 master - 0 0 2 connected 1\n"
+    "000000000000000000000000000000000000000c 192.0.2.3:1@2 master - 0 0 3 connected 2-16383\n";
+
+/* The simulator is compiled to call these two in place of fopen and glob. */
+FILE *open_fuzzed_input(const char *name, const char *mode G_GNUC_UNUSED)
 {
+    if (g_str_equal(name, THREE_NODES))
+        return fmemopen(three_nodes, strlen(three_nodes), "rb");
     return fmemopen(input, input_bytes, "rb");
+}
+
+int find_fuzzed_input(const char *pattern G_GNUC_UNUSED, int flags,
+                      int (*on_error)(const char *, int), glob_t *found)
+{
+    return glob("input", flags | GLOB_NOCHECK, on_error, found);
 }
 
 void require_result_or_refusal(const void *result, GError **error)
@@ -22,13 +37,26 @@ void require_result_or_refusal(const void *result, GError **error)
     g_clear_error(error);
 }
 
-void try_scenario(const char *text)
+/* Stops short of the model's `complete`, which reads no input and takes as long as the keys. */
+static void try_point(const struct model *model, const struct point *point)
 {
     GError *error = NULL;
-    struct scenario *scenario = scenario_parse(text, "fuzz.yaml", NULL, all_models, &error);
+    struct survey survey = survey_new();
+    void *prepared = model->prepare(point, false, &survey, &error);
+    require_result_or_refusal(prepared, &error);
+    if (prepared)
+        model->release(prepared);
+    survey_clear(&survey);
+}
+
+void try_scenario(const char *text, const char *const *overrides)
+{
+    GError *error = NULL;
+    struct scenario *scenario = scenario_parse(text, "fuzz.yaml", overrides, all_models, &error);
     require_result_or_refusal(scenario, &error);
-    if (scenario)
-        scenario_free(scenario);
+    if (scenario) /* The last has the latest value of every axis. */
+        try_point(scenario->model, &scenario->points[scenario->point_count - 1]);
+    scenario_free(scenario);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)

@@ -8,5 +8,8 @@ void fuzz(const char *text);
 
 /* Aborts unless there is a result or else an input error, which it clears. */
 void require_result_or_refusal(const void *result, GError **error);
-/* Parses a scenario, which may be refused, and frees it. */
-void try_scenario(const char *text);
+/* Parses a scenario and has its model check it. It may be refused. `overrides` may be NULL. */
+void try_scenario(const char *text, const char *const *overrides);
+
+/* The one file that does not hold the input, but a cluster for a list of zones to describe. */
+#define THREE_NODES "/three-nodes"
