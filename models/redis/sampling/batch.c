@@ -7,7 +7,11 @@
 #include "models/redis/trial/experience.h"
 #include "models/redis/trial/trial.h"
 
-enum { STREAM_BITS_PER_BATCH = 24, REHEARSALS_PAST_FAIL = 4 };
+enum {
+    STREAM_BITS_PER_BATCH = 24,
+    REHEARSALS_PAST_FAIL = 4,
+    TICKETS_TO_FORECAST = 8, /* One may take a hundred times as long as the next. */
+};
 
 struct cluster *batch_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
 {
@@ -207,7 +211,8 @@ static void run_excursions(const struct setup *setup, struct batch *batch)
             sampler.quiet_s = bands_quiet_s(setup->bands);
         run_ticket(&sampler,
                    &g_array_index(tickets, struct ticket, i < unmeasured ? i : i - unmeasured));
-        batch_reach(batch, (i + 1.0) / (unmeasured + tickets->len));
+        if ((i + 1) % TICKETS_TO_FORECAST == 0)
+            batch_reach(batch, (i + 1.0) / (unmeasured + tickets->len));
     }
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
         episode_add(&sampler.episode, metric, 0, sampler.quiet_s * NS_PER_S / NS_PER_YEAR);

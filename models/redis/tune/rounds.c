@@ -37,6 +37,13 @@ static double upper_end(const struct tuner *tuner, const struct estimate *estima
     return precise ? estimate->ci_high : estimate->value * (1 + tuner->point->run.precision);
 }
 
+/* Too few recoveries leave the p99 without a high end, and the advice then says so. */
+static double slow_recovery_ms(const struct estimate *recovery, bool precise)
+{
+    const struct percentile *p99 = &recovery->percentiles[P99];
+    return precise && isfinite(p99->ci_high) ? p99->ci_high : p99->value;
+}
+
 struct probe round_probe(const struct tuner *tuner, const struct result_point *point, bool precise)
 {
     const struct tune_goals *goals = &tuner->tuning->goals;
@@ -52,7 +59,7 @@ struct probe round_probe(const struct tuner *tuner, const struct result_point *p
             upper_end(tuner, estimate_of(point, REDIS_LOST_WRITES_PER_YEAR), precise) /
             goals->lost_writes_per_year;
     if (isfinite(goals->recovery_ms) && recovery->has_percentiles)
-        probe.strains[LIMIT_RECOVERY] = recovery->percentiles[P99].value / goals->recovery_ms;
+        probe.strains[LIMIT_RECOVERY] = slow_recovery_ms(recovery, precise) / goals->recovery_ms;
     /* recovery_ms lacks the incidents that never recover, and they would be its slowest. */
     if (isfinite(goals->recovery_ms) && estimate_of(point, REDIS_UNRECOVERED_SHARE)->value > 0.01)
         probe.strains[LIMIT_RECOVERY] = G_MAXFLOAT;

@@ -160,6 +160,19 @@ static void review_faults(const struct tuner *tuner, double timeout_ms, GPtrArra
     }
 }
 
+static void review_recovery(struct tuning *tuning)
+{
+    const struct estimate *recovery =
+        estimate_of(results_point(tuning->chosen, 0), REDIS_RECOVERY_MS);
+    if (isfinite(tuning->goals.recovery_ms) && recovery->has_percentiles &&
+        !isfinite(recovery->percentiles[P99].ci_high))
+        g_ptr_array_add(
+            tuning->caveats,
+            g_strdup(
+                "Too few failovers were simulated to bound the p99 of recovery from above, so its "
+                "estimate alone was held to the limit. A finer run.precision simulates more."));
+}
+
 /* A large cluster goes down the range, and stops where false failovers are well over their limit:
  * the shortest timeouts are the slowest to simulate. */
 static bool survey_range(const struct tuner *tuner, GArray *probes)
@@ -210,6 +223,7 @@ static bool search(const struct tuner *tuner)
         !round_run_one(tuner, round_rough_overrides(tuner), tuning->today_ms, false, probes))
         return false;
     review_faults(tuner, tuning->choice.setting, tuning->caveats);
+    review_recovery(tuning);
     if (tuning_has_workload(tuning) && point_gives(tuner->point, "redis.client") &&
         !weigh_client(tuner, probes))
         return false;

@@ -17,29 +17,30 @@ static void fail_does_not_stick_to_a_voter_that_was_down_for_skipped_time(void *
     }
 }
 
-/* Node 3 takes over by hand and gives way again. Returns how long it then takes to win a second. */
-static double second_win_ms(struct rig *rig, int64_t skipped_ms)
+/* Node 3 takes over by hand and gives way again; then its primary dies. */
+static bool stands_afresh(struct rig *rig, int64_t skipped_ms)
 {
     cluster_failover(rig->cluster, 3, FAILOVER_DEFAULT);
     rig_await(rig, NOTICE_PROMOTED, 3, 0);
-    rig_run(rig, 5 * TICK);
+    rig_run(rig, TICK);
     cluster_failover(rig->cluster, 0, FAILOVER_TAKEOVER);
-    rig_run(rig, 5 * TICK);
+    rig_run(rig, TICK);
     cluster_skip(rig->cluster, skipped_ms * NS_PER_MS);
     rig_mark(rig);
     rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
-    return rig_await_ms(rig, NOTICE_PROMOTED, 3, 0);
+    rig_await(rig, NOTICE_PROMOTED, 3, 0);
+    return rig_count(rig, NOTICE_ELECTION_STARTED, 3, 0) == 1;
 }
 
-/* R45, R46 */
+/* R45, R46: otherwise it wins on the old votes, or is refused new ones. */
 static void an_election_is_forgotten_over_skipped_time(void **state)
 {
     struct rig *rig = *state;
+
     for_each_seed (rig) {
-        assert_true(second_win_ms(rig, 0) > 3.5 * T);
+        assert_false(stands_afresh(rig, 0));
         rig_start(rig, rig->seed);
-        assert_between(second_win_ms(rig, 4 * T), T, 2 * T + 1000 + 5 * TICK);
-        assert_int_equal(rig_count(rig, NOTICE_VOTE_REFUSED, ANYONE, ANYONE), 0);
+        assert_true(stands_afresh(rig, 4 * T));
     }
 }
 
