@@ -5,10 +5,8 @@
 /* A shard that is still in trouble goes this many mean gaps unasked with a chance of e^-20. */
 enum { GAPS_TO_RECOVER = 20 };
 #define LONGEST_WATCH_NS (5.0 * NS_PER_S) /* For one stale client among many. */
-#define PAST_ANY_BACKLOG_BYTES 1e12
 
-/* The node with the newest claim to each shard, dead or alive; or NOBODY. Free it. */
-static int *true_owners(const struct cluster *cluster)
+int *application_true_owners(const struct cluster *cluster)
 {
     int *owners = g_new(int, cluster->shard_count);
     for (int shard = 0; shard < cluster->shard_count; shard++)
@@ -39,7 +37,7 @@ static int64_t kept_by_replicas(const struct cluster *cluster, int shard)
 
 static int64_t kept_writes(const struct cluster *cluster)
 {
-    g_autofree int *owners = true_owners(cluster);
+    g_autofree int *owners = application_true_owners(cluster);
     int64_t kept = 0;
     for (int shard = 0; shard < cluster->shard_count; shard++)
         kept += owners[shard] == NOBODY ? kept_by_replicas(cluster, shard)
@@ -87,6 +85,7 @@ void application_free(struct application *application)
     pool_free(&application->calls);
     g_free(application->clients);
     g_free(application->served_on_host);
+    g_free(application->watch.streams);
     g_free(application);
 }
 
@@ -132,26 +131,6 @@ bool application_run(struct application *application, int64_t until_ns)
     }
 }
 
-void application_skip(struct application *application, int64_t duration_ns)
-{
-    const struct demand *demand = application->demand;
-    struct cluster *cluster = application->cluster;
-    double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
-    application->skipped_requests += requests;
-    /* A replica that is down falls behind by its shard's part of the writes. */
-    double bytes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) *
-                   (double)demand->requests->write_bytes / cluster->shard_count;
-    g_autofree int *owners = true_owners(cluster);
-    for (int shard = 0; shard < cluster->shard_count; shard++)
-        if (owners[shard] != NOBODY)
-            replication_write(cluster, owners[shard], (int64_t)MIN(bytes, PAST_ANY_BACKLOG_BYTES),
-                              0);
-    for (uint32_t number = 0; number < demand->clients; number++) {
-        struct client *client = &application->clients[number];
-        client->refreshed_ns = MAX(client->refreshed_ns - duration_ns, -NS_PER_YEAR);
-    }
-}
-
 void application_abandon(struct application *application)
 {
     for (uint32_t index = 1; index < application->calls.used; index++) {
@@ -185,7 +164,7 @@ struct application_counts application_take_counts(struct application *applicatio
     int64_t kept = kept_writes(application->cluster);
     struct application_counts counts = {
         .requests = weight * ((double)application->requests + application->skipped_requests),
-        .errors = weight * (double)application->errors,
+        .errors = weight * ((double)application->errors + application->skipped_errors),
         .hops = weight * (double)application->hops,
         .lost_writes = (double)MAX(application->promised - kept, 0),
     };
@@ -196,7 +175,8 @@ struct application_counts application_take_counts(struct application *applicatio
         application->served_on_host[host] = 0;
     }
     application->promised = MIN(application->promised, kept);
+    application->watch.errors -= application->errors;
     application->requests = application->errors = application->hops = 0;
-    application->skipped_requests = 0;
+    application->skipped_requests = application->skipped_errors = 0;
     return counts;
 }

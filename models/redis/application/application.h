@@ -22,12 +22,18 @@ void application_free(struct application *application); /* Accepts NULL. */
 
 /* Takes the place of cluster_run. */
 bool application_run(struct application *application, int64_t until_ns);
-/* Time passes that is not simulated, and in which all requests succeed. */
-void application_skip(struct application *application, int64_t duration_ns);
+/* For a cluster that has not changed since since_ns, and will not for room_ns more. Watches its
+ * requests for spans of watch_ns, and at the end of each returns how much may be skipped; else 0.
+ */
+int64_t application_repeatable_ns(struct application *application, int64_t since_ns,
+                                  int64_t watch_ns, int64_t room_ns);
+/* Time passes that is not simulated. If it is calm all requests succeed; otherwise they fare as in
+ * the span that is being watched. */
+void application_skip(struct application *application, int64_t duration_ns, bool calm);
 /* Fails the troubled requests that are still waiting. No run may follow. */
 void application_abandon(struct application *application);
 
-/* When the latest troubled request began; negative if there has been none. */
+/* When the latest troubled request began; -TIME_NEVER if there has been none. */
 int64_t application_last_trouble_ns(const struct application *application);
 /* How long without trouble it takes to be sure that it is over. */
 int64_t application_watch_ns(const struct application *application);

@@ -68,6 +68,22 @@ struct client {
     uint32_t moves;
 };
 
+/* How far a primary's replication stream has come. */
+struct stream_mark {
+    int64_t offset, promised;
+};
+
+/* A span of a standstill, whose requests stand for those of the time that is skipped after it. */
+struct watch {
+    bool open;
+    int64_t since_ns;   /* When the standstill began. */
+    int64_t lag_ns;     /* How long the clients then took to come to theirs. */
+    int64_t skipped_ns; /* Of it, so far. */
+    int64_t opened_ns;
+    int64_t errors;              /* The counts at that time, */
+    struct stream_mark *streams; /* and each host's stream. */
+};
+
 struct application {
     const struct demand *demand;
     const struct client_settings *settings;
@@ -88,7 +104,8 @@ struct application {
     uint32_t troubled_calls;
     int64_t requests, errors, hops; /* Simulated ones. */
     int64_t *served_on_host;
-    double skipped_requests;
+    double skipped_requests, skipped_errors;
+    struct watch watch;
     int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
 };
 
@@ -107,6 +124,10 @@ static inline uint32_t application_host(const struct application *application, u
         world->hosts[world->host_count - 1].zone = (uint16_t)(client % world->network->zones);
     return world->host_count - 1;
 }
+
+/* application.c. The node with the newest claim to each shard, dead or alive; or NOBODY. Free it.
+ */
+int *application_true_owners(const struct cluster *cluster);
 
 /* call.c */
 void call_begin(struct application *application, const struct arrival *arrival);

@@ -92,10 +92,24 @@ void experience_run(struct experience *experience, struct cluster *cluster, int6
         cluster_run(cluster, until_ns);
 }
 
-void experience_skip(struct experience *experience, int64_t duration_ns)
+int64_t experience_repeatable_ns(struct experience *experience, const struct standstill *standstill,
+                                 int64_t room_ns)
 {
-    if (experience)
-        application_skip(experience->application, duration_ns);
+    return experience ? application_repeatable_ns(experience->application, standstill->since_ns,
+                                                  standstill->wait_ns, room_ns)
+                      : room_ns;
+}
+
+/* The cluster's clock leaves the time out, so what came before it moves back. */
+void experience_skip(struct experience *experience, int64_t duration_ns, bool calm)
+{
+    if (!experience)
+        return;
+    application_skip(experience->application, duration_ns, calm);
+    if (experience->incident_ns != TIME_NEVER)
+        experience->incident_ns -= duration_ns;
+    if (experience->spell_ns != TIME_NEVER)
+        experience->spell_ns -= duration_ns;
 }
 
 /* Whether requests have gone well since a time, for long enough to be sure of it. */

@@ -3,7 +3,7 @@
 #pragma once
 #include "models/redis/cluster.h"
 #include "models/redis/study/metrics.h"
-#include "models/redis/study/setup.h"
+#include "models/redis/trial/standstill.h"
 
 struct experience;
 
@@ -19,7 +19,10 @@ void experience_free(struct experience *experience);
 
 /* Takes the place of cluster_run. */
 void experience_run(struct experience *experience, struct cluster *cluster, int64_t until_ns);
-void experience_skip(struct experience *experience, int64_t duration_ns);
+/* How much of room_ns may be skipped in a standstill, with requests faring as they lately have. */
+int64_t experience_repeatable_ns(struct experience *experience, const struct standstill *standstill,
+                                 int64_t room_ns);
+void experience_skip(struct experience *experience, int64_t duration_ns, bool calm);
 /* Whether requests have all succeeded for long enough that they will go on doing so. */
 bool experience_is_settled(const struct experience *experience);
 

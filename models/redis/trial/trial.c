@@ -7,6 +7,7 @@
 #include "models/redis/trial/admin.h"
 #include "models/redis/trial/experience.h"
 #include "models/redis/trial/oracle.h"
+#include "models/redis/trial/standstill.h"
 #include "sim/world/faults.h"
 
 struct trial {
@@ -28,6 +29,7 @@ struct trial {
     bool in_incident;
     bool settled;      /* Only pings will happen until the next fault begins or ends. */
     int64_t jitter_ns; /* Drawn on settling, to put the next fault at a random phase. */
+    struct standstill standstill;
     int64_t incident_start_ns, last_fault_ns;
     int64_t first_fail_ns; /* On the calendar; TIME_NEVER until there is one. */
 };
@@ -77,6 +79,7 @@ static void on_notice(void *context, const struct notice *notice)
         begin_incident(trial);
     if (notice->kind == NOTICE_FAIL_DECLARED)
         trial->first_fail_ns = MIN(trial->first_fail_ns, calendar_ns(trial));
+    trial->standstill.since_ns = notice->at_ns;
     oracle_notice(trial->oracle, notice);
     experience_notice(trial->experience, notice);
     story_notice(trial->story, notice);
@@ -92,6 +95,7 @@ static void on_fault(void *context, const struct world_event *event)
     trial->lasting_faults += fault_is_for_good(fault);
     if (fault->kind != FAULT_CRASH && fault->kind < FAULT_CLOCK_STEP)
         trial->impairments += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
+    standstill_fault(&trial->standstill, trial->setup, event, trial->world->now_ns, &trial->random);
     oracle_fault(trial->oracle, event);
     experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
     story_fault(trial->story, event);
@@ -134,7 +138,7 @@ static void skip(struct trial *trial, int64_t duration_ns)
 {
     trial->calendar_offset_ns += duration_ns;
     oracle_skip(trial->oracle, duration_ns);
-    experience_skip(trial->experience, duration_ns);
+    experience_skip(trial->experience, duration_ns, trial->settled);
     story_skip(trial->story, duration_ns);
 }
 
@@ -142,6 +146,16 @@ static int64_t strike_in_ns(const struct trial *trial, bool noticeable)
 {
     return trial->excursion ? excursion_next_ns(trial->excursion, noticeable) - calendar_ns(trial)
                             : TIME_NEVER;
+}
+
+/* Skips time, if any, before the next fault begins or ends. */
+static void leap(struct trial *trial, int64_t duration_ns)
+{
+    if (duration_ns <= 0)
+        return;
+    faults_skip(trial->world, duration_ns);
+    cluster_skip(trial->cluster, duration_ns);
+    skip(trial, duration_ns);
 }
 
 /* Leaves enough of the quiet before a fault for the pings to forget the last incident, and before
@@ -155,11 +169,19 @@ static void skip_quiet(struct trial *trial, int64_t until_ns)
                                onset_in_ns - cluster_warm_up_ns(trial->setup->settings));
     int64_t end_in_ns = MIN(until_ns - calendar_ns(trial), strike_in_ns(trial, false));
     int64_t skipped_ns = MIN(change_in_ns - trial->jitter_ns, end_in_ns);
-    if (skipped_ns <= 0)
-        return;
-    faults_skip(trial->world, skipped_ns);
-    cluster_skip(trial->cluster, skipped_ns);
-    skip(trial, skipped_ns);
+    leap(trial, skipped_ns);
+}
+
+/* A steady state whose faults are over is only watched, and is skipped once it counts as stuck. */
+static void skip_standstill(struct trial *trial, int64_t until_ns)
+{
+    struct standstill *standstill = &trial->standstill;
+    bool skips = trial->setup->skips_quiet && admin_next_ns(trial->admin) == TIME_NEVER &&
+                 !(trial->setup->steady && faults_are_over(trial));
+    int64_t change_in_ns = MIN(faults_next_change_ns(trial->world) - trial->world->now_ns,
+                               MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));
+    int64_t room_ns = MIN(change_in_ns - standstill->lead_ns, until_ns - calendar_ns(trial));
+    leap(trial, experience_repeatable_ns(trial->experience, standstill, skips ? room_ns : 0));
 }
 
 /* How far to run before looking again: soon if the cluster may be about to settle, and otherwise
@@ -177,6 +199,8 @@ static void step(struct trial *trial, int64_t until_ns)
 {
     if (trial->settled && trial->setup->skips_quiet)
         skip_quiet(trial, until_ns);
+    else if (!trial->settled && standstill_holds(&trial->standstill, trial->world->now_ns))
+        skip_standstill(trial, until_ns);
     int64_t length_ns = MIN(stride_ns(trial), until_ns - calendar_ns(trial));
     length_ns = MIN(length_ns, MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));
     experience_run(trial->experience, trial->cluster,
@@ -217,6 +241,7 @@ static void open_trial(struct trial *trial, const struct setup *setup, struct cl
             experience_new(setup, cluster, random_stream(batch->seed, stream, PURPOSE_REQUESTS)),
         .story = story_new(setup, cluster),
         .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
+        .standstill = standstill_new(setup, cluster_now_ns(cluster)),
         .calendar_offset_ns = -cluster_now_ns(cluster),
         .first_fail_ns = TIME_NEVER,
     };

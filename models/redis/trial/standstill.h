@@ -1,0 +1,23 @@
+/* standstill.h: a cluster that has not settled, but in which nothing more will happen until a fault
+ * begins or ends: a shard is down, a quorum is lost, a host is cut off. It is known by its silence:
+ * no node has had anything to log for longer than any timer runs. Times are the cluster's. */
+#pragma once
+#include "models/redis/study/setup.h"
+#include "sim/world/world.h"
+
+struct standstill {
+    int64_t since_ns; /* The latest notice, or beginning or end of a fault. */
+    int64_t wait_ns;  /* How long a silence proves it. */
+    int64_t
+        lead_ns; /* Left unskipped before the next change, to put every retry at a random phase. */
+    int obstacles; /* Faults in force under which silence proves nothing. */
+};
+
+struct standstill standstill_new(const struct setup *setup, int64_t now_ns);
+void standstill_fault(struct standstill *standstill, const struct setup *setup,
+                      const struct world_event *event, int64_t now_ns, struct random *random);
+
+static inline bool standstill_holds(const struct standstill *standstill, int64_t now_ns)
+{
+    return !standstill->obstacles && now_ns - standstill->since_ns >= standstill->wait_ns;
+}

@@ -1,0 +1,92 @@
+/* Long outages that are skipped, against simulating them whole. */
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+static const char scenario[] = "model: redis-cluster\n"
+                               "redis: {cluster-node-timeout: 5s}\n"
+                               "network: {zones: 2}\n"
+                               "faults: {f: {kind: blackhole, target: primary, at: 1s, for: 1h}}\n"
+                               "run: {duration: 70min, replications: 8}\n";
+
+#define REQUESTS "workload={rate: 10/s, keys: 1000}"
+
+static void assert_skipping_keeps(const char *const *metrics, const char *const *overrides)
+{
+    struct simulation quick = simulate(scenario, overrides, false);
+    struct simulation exact = simulate(scenario, overrides, true);
+    for (; *metrics; metrics++) {
+        assert_true(simulated(&exact, *metrics).value > 0);
+        assert_near(simulated(&quick, *metrics).value, simulated(&exact, *metrics).value, 0.06);
+    }
+    simulation_free(&quick);
+    simulation_free(&exact);
+}
+
+static void a_shard_that_is_down_for_years_takes_no_time(void **state G_GNUC_UNUSED)
+{
+    struct simulation run = simulate(scenario,
+                                     OVERRIDES(REQUESTS, "redis.replicas=0", "faults.f.kind=crash",
+                                               "faults.f.for=10y", "run.duration=20y"),
+                                     false);
+    assert_near(simulated(&run, "downtime_s").value, 10 * 31557600.0, 1e-6);
+    assert_near(simulated(&run, "client_outage_ms").value, 10 * 31557600e3, 1e-6);
+    assert_near(simulated(&run, "request_error_rate").value, 0.5, 0.03);
+    simulation_free(&run);
+}
+
+static void a_lost_quorum_agrees_with_exact(void **state G_GNUC_UNUSED)
+{
+    assert_skipping_keeps(OVERRIDES("downtime_s", "pfails"), OVERRIDES("faults.f.count=2"));
+}
+
+static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUSED)
+{
+    const char *const *metrics = OVERRIDES("request_error_rate", "client_outage_ms");
+    assert_skipping_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=lettuce-7"));
+    assert_skipping_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=ioredis", "redis.replicas=0",
+                                             "redis.cluster-require-full-coverage=no"));
+}
+
+#define REPLICA_CUT_THEN_CRASH                                                                     \
+    "faults.f.target=node-3", "faults.g={kind: crash, target: node-0, at: 3590s}"
+
+static void writes_that_a_cut_off_replica_missed_are_lost(void **state G_GNUC_UNUSED)
+{
+    assert_skipping_keeps(OVERRIDES("lost_writes"),
+                          OVERRIDES(REQUESTS, REPLICA_CUT_THEN_CRASH, "workload.mix={set: 100%}",
+                                    "redis.cluster-replica-validity-factor=0"));
+}
+
+static void a_replicas_data_ages_while_time_is_skipped(void **state G_GNUC_UNUSED) /* R38 */
+{
+    assert_skipping_keeps(
+        OVERRIDES("unrecovered_share"),
+        OVERRIDES(REPLICA_CUT_THEN_CRASH, "redis.cluster-replica-validity-factor=300"));
+}
+
+static void a_stuck_cluster_goes_on_failing_requests(void **state G_GNUC_UNUSED)
+{
+    static const char pods[] =
+        "model: redis-cluster\n"
+        "redis: {cluster-node-timeout: 2s, rejoin-after: 1s}\n"
+        "faults: {f: {kind: crash, target: primary, every: 30d, for: 1s, returns: new-identity}}\n"
+        "workload: {rate: 10/s, keys: 1000}\n"
+        "run: {max-batches: 8, metrics: [downtime_s_per_year, request_error_rate]}\n";
+    struct simulation run = simulate(pods, NULL, false);
+    assert_near(simulated(&run, "request_error_rate").value,
+                simulated(&run, "downtime_s_per_year").value / 31557600, 0.15);
+    simulation_free(&run);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_shard_that_is_down_for_years_takes_no_time),
+        cmocka_unit_test(a_lost_quorum_agrees_with_exact),
+        cmocka_unit_test(clients_that_go_on_failing_agree_with_exact),
+        cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),
+        cmocka_unit_test(a_replicas_data_ages_while_time_is_skipped),
+        cmocka_unit_test(a_stuck_cluster_goes_on_failing_requests),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
