@@ -13,7 +13,7 @@ static void print_for_each_line(key_printer *print, void *context, GError **erro
             length -= length > 1 && line[length - 2] == '\r' ? 2 : 1;
         print(line, length, context);
     }
-    if (ferror(stdin))
+    if (length < 0 && !feof(stdin))
         fail_with(error, ERROR_ENVIRONMENT, "cannot read the keys: %s", g_strerror(errno));
     free(line);
 }

@@ -34,6 +34,8 @@ static void too_many_nodes_keys_and_jobs(G_GNUC_UNUSED void **state)
         {"mirror.yaml", "--set=workload.clients=1e6", "--exact", "the limit is 65535"},
         {"mirror.yaml", "--set=workload.clients=1000", "--set=memcached.nodes=5001",
          "at most 10000000"},
+        {"mirror.yaml", "--set=faults.a={kind: crash, target: node, every: 1ms, for: 1s}",
+         "--set=memcached.nodes=6", "over 10000 times a second"},
         {"mirror.yaml", "--set=workload.keys=100000001", "--exact", "1 to 100000000"},
         {"mirror.yaml", "--set=workload.keys=1e8", "--set=run.duration=1s", "at most 50000000"},
     };
