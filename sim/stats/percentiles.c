@@ -8,6 +8,8 @@
 
 /* Fewer groups than this say less of the spread than a count of the episodes does. */
 #define FEW_GROUPS 5
+/* A value with this share of the weight, such as a timeout. */
+#define COMMON_VALUE 0.1
 
 void batch_groups_add(struct batch_groups *groups, const struct tally *batch)
 {
@@ -23,10 +25,9 @@ void batch_groups_clear(struct batch_groups *groups)
 
 /* An episode for each group: its weight below the percentile, out of all its weight. Samples that
  * tie with the percentile count in part, so that the whole comes to the share. */
-static struct tally share_below(const struct batch_groups *groups, const struct histogram *all,
+static struct tally share_below(const struct batch_groups *groups, struct histogram_split whole,
                                 double value, double share)
 {
-    struct histogram_split whole = histogram_split(all, value);
     double tie = (share * whole.total - whole.below) / whole.at;
     struct tally tally = {0};
     for (size_t i = 0; i < PERCENTILE_GROUPS; i++) {
@@ -62,21 +63,39 @@ static double end_share(double share, double samples, double side)
            (skew + side / 2) / samples;
 }
 
+static void bound(struct percentile *percentile, const struct histogram *all, double share,
+                  double samples)
+{
+    double low = end_share(share, samples, -1), high = end_share(share, samples, 1);
+    percentile->ci_low = low > 0 ? histogram_edge(histogram_quantile(all, low), false) : 0;
+    percentile->ci_high = high <= 1 ? histogram_edge(histogram_quantile(all, high), true) : NAN;
+}
+
+static void bound_each(struct percentile *percentiles, const struct batch_groups *groups,
+                       const struct tally *all)
+{
+    double samples[PERCENTILE_COUNT], fewest = INFINITY;
+    bool common[PERCENTILE_COUNT];
+    for (int i = 0; i < PERCENTILE_COUNT; i++) {
+        double share = percentile_kinds[i].share;
+        struct histogram_split whole = histogram_split(all->histogram, percentiles[i].value);
+        samples[i] =
+            effective_samples(all, share_below(groups, whole, percentiles[i].value, share), share);
+        fewest = fmin(fewest, samples[i]);
+        common[i] = whole.at > COMMON_VALUE * whole.total;
+    }
+    /* Batches agree on a common value even if they are too few to have met what lies beyond it. */
+    for (int i = 0; i < PERCENTILE_COUNT; i++)
+        bound(&percentiles[i], all->histogram, percentile_kinds[i].share,
+              common[i] ? fewest : samples[i]);
+}
+
 void percentiles_bound(const struct batch_groups *groups, struct estimate *estimate)
 {
     struct tally all = {0};
     for (size_t i = 0; i < PERCENTILE_GROUPS; i++)
         tally_merge(&all, &groups->groups[i]);
-    for (int i = 0; all.histogram && all.y > 0 && i < PERCENTILE_COUNT; i++) {
-        struct percentile *percentile = &estimate->percentiles[i];
-        double share = percentile_kinds[i].share;
-        double samples = effective_samples(
-            &all, share_below(groups, all.histogram, percentile->value, share), share);
-        double low = end_share(share, samples, -1), high = end_share(share, samples, 1);
-        percentile->ci_low =
-            low > 0 ? histogram_edge(histogram_quantile(all.histogram, low), false) : 0;
-        percentile->ci_high =
-            high <= 1 ? histogram_edge(histogram_quantile(all.histogram, high), true) : NAN;
-    }
+    if (all.histogram && all.y > 0)
+        bound_each(estimate->percentiles, groups, &all);
     tally_clear(&all);
 }

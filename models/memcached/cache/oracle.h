@@ -80,7 +80,10 @@ static inline void oracle_outdate(struct copy *copy, enum stale_cause cause, int
 static inline double oracle_age_ms(const struct oracle *oracle, const struct copy *copy,
                                    int64_t now_ns)
 {
-    bool stands_in = oracle->jump.from_ms - copy->outdated_ms < oracle->jump.mending_ms;
-    return (uint32_t)(now_ns / NS_PER_MS) - copy->outdated_ms -
-           (stands_in ? oracle->jump.length_ms : 0);
+    /* Operations that were under way at the jump end just after it began. */
+    uint32_t last_ms = oracle->jump.from_ms + oracle->jump.length_ms - 1;
+    bool stands_in = last_ms - copy->outdated_ms < oracle->jump.length_ms + oracle->jump.mending_ms;
+    uint32_t age_ms = (uint32_t)(now_ns / NS_PER_MS) - copy->outdated_ms;
+
+    return stands_in && age_ms >= oracle->jump.length_ms ? age_ms - oracle->jump.length_ms : age_ms;
 }
