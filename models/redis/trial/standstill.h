@@ -10,14 +10,17 @@ struct standstill {
     int64_t wait_ns;  /* How long a silence proves it. */
     int64_t
         lead_ns; /* Left unskipped before the next change, to put every retry at a random phase. */
-    int obstacles; /* Faults in force under which silence proves nothing. */
+    int64_t thaw_ns; /* Of the latest pause that was too brief to matter. */
+    int obstacles;   /* Faults in force under which silence proves nothing. */
 };
 
 struct standstill standstill_new(const struct setup *setup, int64_t now_ns);
 void standstill_fault(struct standstill *standstill, const struct setup *setup,
-                      const struct world_event *event, int64_t now_ns, struct random *random);
+                      const struct world *world, const struct world_event *event,
+                      struct random *random);
 
 static inline bool standstill_holds(const struct standstill *standstill, int64_t now_ns)
 {
-    return !standstill->obstacles && now_ns - standstill->since_ns >= standstill->wait_ns;
+    return !standstill->obstacles && now_ns > standstill->thaw_ns &&
+           now_ns - standstill->since_ns >= standstill->wait_ns;
 }

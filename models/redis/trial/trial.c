@@ -95,7 +95,7 @@ static void on_fault(void *context, const struct world_event *event)
     trial->lasting_faults += fault_is_for_good(fault);
     if (fault->kind != FAULT_CRASH && fault->kind < FAULT_CLOCK_STEP)
         trial->impairments += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
-    standstill_fault(&trial->standstill, trial->setup, event, trial->world->now_ns, &trial->random);
+    standstill_fault(&trial->standstill, trial->setup, trial->world, event, &trial->random);
     oracle_fault(trial->oracle, event);
     experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
     story_fault(trial->story, event);
@@ -178,9 +178,10 @@ static void skip_standstill(struct trial *trial, int64_t until_ns)
     struct standstill *standstill = &trial->standstill;
     bool skips = trial->setup->skips_quiet && admin_next_ns(trial->admin) == TIME_NEVER &&
                  !(trial->setup->steady && faults_are_over(trial));
-    int64_t change_in_ns = MIN(faults_next_change_ns(trial->world) - trial->world->now_ns,
-                               MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));
-    int64_t room_ns = MIN(change_in_ns - standstill->lead_ns, until_ns - calendar_ns(trial));
+    int64_t change_in_ns =
+        MIN(faults_next_change_ns(trial->world) - trial->world->now_ns, strike_in_ns(trial, true));
+    int64_t end_in_ns = MIN(until_ns - calendar_ns(trial), strike_in_ns(trial, false));
+    int64_t room_ns = MIN(change_in_ns - standstill->lead_ns, end_in_ns);
     leap(trial, experience_repeatable_ns(trial->experience, standstill, skips ? room_ns : 0));
 }
 
