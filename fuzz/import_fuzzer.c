@@ -13,8 +13,8 @@ static void try_draft(const struct draft_sources *sources)
     require_result_or_refusal(text, &error);
     if (!text)
         return;
-    g_autoptr(GPtrArray) pool = pool_new();
-    g_assert(tree_parse(pool, text, strlen(text), (struct tree_origin){.name = "draft"}, NULL));
+    g_autoptr(GPtrArray) arena = arena_new();
+    g_assert(tree_parse(arena, text, strlen(text), (struct tree_origin){.name = "draft"}, NULL));
     try_scenario(text, NULL);
 }
 

@@ -22,7 +22,7 @@ static bool read_samples(struct binder *binder, const struct tree *map, const ch
     struct measurements measurements;
     if (measurements_read(request, &measurements, &cause)) {
         *samples = measurements_distribution(&measurements);
-        pool_keep(binder->pool, g_array_steal(measurements.samples_ns, NULL));
+        arena_keep(binder->arena, g_array_steal(measurements.samples_ns, NULL));
     }
     measurements_clear(&measurements);
     if (cause)
@@ -45,8 +45,8 @@ bool bind_measured(struct binder *binder, const struct tree *map, const char *pa
     }
     if (!read_samples(binder, map, path, field, error))
         return false;
-    g_hash_table_insert(binder->files, pool_keep(binder->pool, g_steal_pointer(&key)),
-                        pool_keep(binder->pool, g_memdup2(field, sizeof *field)));
+    g_hash_table_insert(binder->files, arena_keep(binder->arena, g_steal_pointer(&key)),
+                        arena_keep(binder->arena, g_memdup2(field, sizeof *field)));
     g_autofree char *digest = g_compute_checksum_for_data(
         G_CHECKSUM_SHA256, (const guchar *)field->samples_ns, field->sample_count * sizeof(double));
     g_string_append_printf(binder->file_notes, "# %s read %zu durations, with the digest %.12s\n",

@@ -92,7 +92,7 @@ static void add_sweep(struct listing *listing, const struct tree *sweep)
 
 /* What a file gave for its section's other settings, in a remark "gave {name: value}", becomes
  * settings of their own, unless the scenario overrides them. */
-static void add_supplied(struct listing *listing, guint index, GPtrArray *pool)
+static void add_supplied(struct listing *listing, guint index, GPtrArray *arena)
 {
     struct setting *file = &g_array_index(listing->settings, struct setting, index);
     if (!file->remark || !g_str_has_prefix(file->remark, "gave "))
@@ -100,7 +100,7 @@ static void add_supplied(struct listing *listing, guint index, GPtrArray *pool)
     g_autofree char *remark = g_steal_pointer(&file->remark);
     const char *map = strchr(remark, ' '), *file_path = file->path;
     const int section_length = (int)strcspn(file_path, ".");
-    const struct tree *gave = tree_parse(pool, map, strlen(map), STORED, NULL);
+    const struct tree *gave = tree_parse(arena, map, strlen(map), STORED, NULL);
     for (size_t i = 0; gave && gave->kind == TREE_MAP && i < gave->count; i++) {
         g_autofree char *path =
             g_strdup_printf("%.*s.%s", section_length, file_path, gave->children[i]->key);
@@ -128,13 +128,13 @@ static void add_unit(struct setting *setting, const struct param *table)
 
 static void add_scenario(struct listing *listing, const struct param *params)
 {
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     const struct tree *root =
-        tree_parse(pool, listing->scenario, strlen(listing->scenario), STORED, NULL);
+        tree_parse(arena, listing->scenario, strlen(listing->scenario), STORED, NULL);
     if (!root || root->kind != TREE_MAP)
         return;
     const struct tree *sweep = tree_child(root, "sweep");
-    struct tree rest = {TREE_MAP, .children = pool_allocate(pool, root->count, sizeof(void *))};
+    struct tree rest = {TREE_MAP, .children = arena_allocate(arena, root->count, sizeof(void *))};
     for (size_t i = 0; i < root->count; i++) {
         struct tree *child = root->children[i];
         if (child != sweep && child != tree_child(root, "name") &&
@@ -145,7 +145,7 @@ static void add_scenario(struct listing *listing, const struct param *params)
     if (sweep)
         add_sweep(listing, sweep);
     for (guint i = 0; i < listing->settings->len; i++)
-        add_supplied(listing, i, pool);
+        add_supplied(listing, i, arena);
 }
 
 GArray *settings_of(const struct report_study *study)

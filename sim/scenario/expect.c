@@ -73,7 +73,7 @@ bool expect_read(struct binder *binder, struct tree *section, struct scenario *s
         return tree_expected(section, "expect", error, "lines such as METRIC: {max: X}");
     scenario->expectation_count = section->count;
     scenario->expectations =
-        pool_allocate(binder->pool, section->count, sizeof(struct expectation));
+        arena_allocate(binder->arena, section->count, sizeof(struct expectation));
     for (size_t i = 0; i < section->count; i++) {
         struct tree *limits = section->children[i];
         const struct metric *metric =

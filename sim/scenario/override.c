@@ -4,18 +4,18 @@
 
 #include "sim/yaml/names.h"
 
-struct tree *override_parse(GPtrArray *pool, const char *text, GError **error)
+struct tree *override_parse(GPtrArray *arena, const char *text, GError **error)
 {
-    struct tree_origin origin = {.name = pool_printf(pool, "--set %s", text)};
+    struct tree_origin origin = {.name = arena_printf(arena, "--set %s", text)};
     const char *equals = strchr(text, '=');
     if (!equals || !equals[1] || !g_utf8_validate(text, -1, NULL)) {
         fail_with(error, ERROR_INPUT, "%s: expected PATH=VALUE, such as run.precision=1%%",
                   origin.name);
         return NULL;
     }
-    struct tree *value = tree_parse(pool, equals + 1, strlen(equals + 1), origin, error);
+    struct tree *value = tree_parse(arena, equals + 1, strlen(equals + 1), origin, error);
     if (value)
-        value->key = g_strstrip(pool_keep(pool, g_strndup(text, (size_t)(equals - text))));
+        value->key = g_strstrip(arena_keep(arena, g_strndup(text, (size_t)(equals - text))));
     return value;
 }
 

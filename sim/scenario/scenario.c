@@ -54,7 +54,7 @@ const struct param scenario_params[] = {
     {0},
 };
 
-static const struct param *join_tables(GPtrArray *pool, const struct model *model)
+static const struct param *join_tables(GPtrArray *arena, const struct model *model)
 {
     GArray *table = g_array_new(TRUE, FALSE, sizeof(struct param));
     g_array_append_vals(table, scenario_params, G_N_ELEMENTS(scenario_params) - 1);
@@ -63,7 +63,7 @@ static const struct param *join_tables(GPtrArray *pool, const struct model *mode
         moved.offset += FIELD(config);
         g_array_append_val(table, moved);
     }
-    return pool_keep(pool, g_array_free(table, FALSE));
+    return arena_keep(arena, g_array_free(table, FALSE));
 }
 
 /* The model says which settings exist, so it is chosen before any override is applied. */
@@ -120,7 +120,7 @@ static bool read_point(struct scenario *scenario, const struct sweep *sweep, siz
                        GError **error)
 {
     struct settings *settings =
-        pool_allocate(sweep->binder->pool, 1, sizeof *settings + scenario->model->config_bytes);
+        arena_allocate(sweep->binder->arena, 1, sizeof *settings + scenario->model->config_bytes);
     struct param top = {.type = PARAM_SECTION, .members = sweep->table};
     struct point *point = &scenario->points[index];
     point->source = sweep_tree(sweep, index);
@@ -137,7 +137,7 @@ static bool read_points(struct scenario *scenario, const struct sweep *sweep, GE
 {
     scenario->point_count = sweep_count(sweep, error);
     scenario->points =
-        pool_allocate(sweep->binder->pool, scenario->point_count, sizeof(struct point));
+        arena_allocate(sweep->binder->arena, scenario->point_count, sizeof(struct point));
     /* All of these come first, so that they name files as the user did. */
     for (size_t i = 0; i < scenario->point_count; i++)
         scenario->points[i].coordinates = sweep_coordinates(sweep, i);
@@ -185,7 +185,7 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
     binder->bind_measured = bind_measured;
     binder->measurement_forms = scenario->model->measurement_forms;
     g_autoptr(GArray) axes = g_array_new(FALSE, FALSE, sizeof(struct axis));
-    struct sweep sweep = {binder, join_tables(binder->pool, scenario->model), root, axes};
+    struct sweep sweep = {binder, join_tables(binder->arena, scenario->model), root, axes};
     if (!sweep_read(&sweep, tree_child(root, "sweep"), error))
         return false;
     for (size_t i = 0; i < overrides->len; i++)
@@ -198,20 +198,20 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
     if (!read || !expect_read(binder, tree_child(sweep.root, "expect"), scenario, error))
         return false;
     if (!scenario->name)
-        scenario->name = pool_keep(binder->pool, file_stem(root->origin->name));
+        scenario->name = arena_keep(binder->arena, file_stem(root->origin->name));
     list_assumptions(scenario, binder->assumptions);
-    scenario->resolved_yaml = pool_keep(binder->pool, write_resolved(scenario, &sweep));
+    scenario->resolved_yaml = arena_keep(binder->arena, write_resolved(scenario, &sweep));
     fingerprint_add(fingerprint, sweep_whole(&sweep));
-    scenario->fingerprint = pool_keep(binder->pool, g_strdup(g_checksum_get_string(fingerprint)));
+    scenario->fingerprint = arena_keep(binder->arena, g_strdup(g_checksum_get_string(fingerprint)));
     scenario->units = sweep_units(&sweep);
     return true;
 }
 
-static bool parse_overrides(GPtrArray *pool, const char *const *texts, GPtrArray *overrides,
+static bool parse_overrides(GPtrArray *arena, const char *const *texts, GPtrArray *overrides,
                             GError **error)
 {
     for (const char *const *text = texts; text && *text; text++) {
-        struct tree *override = override_parse(pool, *text, error);
+        struct tree *override = override_parse(arena, *text, error);
         if (!override)
             return false;
         g_ptr_array_add(overrides, override);
@@ -225,11 +225,11 @@ static struct scenario *parse(const char *text, size_t length, const char *file,
 {
     struct loaded *loaded = g_new0(struct loaded, 1);
     binder_init(&loaded->binder);
-    GPtrArray *pool = loaded->binder.pool;
-    struct tree_origin origin = {pool_keep(pool, g_strdup(file)), .is_file = true};
-    struct tree *root = tree_parse(pool, text, length, origin, error);
+    GPtrArray *arena = loaded->binder.arena;
+    struct tree_origin origin = {arena_keep(arena, g_strdup(file)), .is_file = true};
+    struct tree *root = tree_parse(arena, text, length, origin, error);
     g_autoptr(GPtrArray) overrides = g_ptr_array_new();
-    if (root && parse_overrides(pool, override_texts, overrides, error))
+    if (root && parse_overrides(arena, override_texts, overrides, error))
         loaded->scenario.model = choose_model(&loaded->binder, root, overrides, models, error);
     if (root && loaded->scenario.model && read_scenario(loaded, root, overrides, error))
         return &loaded->scenario;

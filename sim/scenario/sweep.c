@@ -122,10 +122,10 @@ bool sweep_read(struct sweep *sweep, const struct tree *section, GError **error)
     return true;
 }
 
-static struct tree *list_of(GPtrArray *pool, struct tree *value)
+static struct tree *list_of(GPtrArray *arena, struct tree *value)
 {
     struct tree empty = {TREE_LIST, .text = "", .origin = value->origin, .line = value->line};
-    return tree_with(pool, &empty, value);
+    return tree_with(arena, &empty, value);
 }
 
 bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *value,
@@ -141,14 +141,14 @@ bool sweep_set_value(struct sweep *sweep, const struct path *path, struct tree *
             if (value->kind == TREE_NULL)
                 g_array_remove_index(sweep->axes, i);
             else if (given)
-                axis->values = list_of(sweep->binder->pool, given);
+                axis->values = list_of(sweep->binder->arena, given);
         } else if (path_holds(&axis->path, path)) {
             return tree_refuse(value, "", error,
                                "the sweep replaces all of %s; set that, or sweep.%s, instead",
                                axis->path.text, axis->path.text);
         }
     }
-    sweep->root = path_set(sweep->binder->pool, sweep->root, path, value);
+    sweep->root = path_set(sweep->binder->arena, sweep->root, path, value);
     return true;
 }
 
@@ -165,7 +165,7 @@ static json_t *coordinate(struct binder *binder, const struct param *param, stru
     if (value->kind == TREE_NULL)
         return json_string("none");
     if (value->kind != TREE_SCALAR)
-        return json_string(pool_keep(binder->pool, tree_write(value, true)));
+        return json_string(arena_keep(binder->arena, tree_write(value, true)));
     enum param_type type = param ? param->type : PARAM_TEXT;
     bool flag;
     int choice;
@@ -181,10 +181,10 @@ static json_t *coordinate(struct binder *binder, const struct param *param, stru
 }
 
 /* Consumes the value. Fifteen digits hide the rounding of units, so that 0.1% is 0.001. */
-static char *dump(GPtrArray *pool, json_t *json)
+static char *dump(GPtrArray *arena, json_t *json)
 {
     char *text = json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    char *kept = pool_keep(pool, g_strdup(text));
+    char *kept = arena_keep(arena, g_strdup(text));
     free(text);
     json_decref(json);
     return kept;
@@ -195,7 +195,7 @@ static bool check_distinct(struct binder *binder, const struct axis *axis, GErro
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < axis->values->count; i++) {
         struct tree *value = axis->values->children[i];
-        char *text = dump(binder->pool, coordinate(binder, axis->path.param, value));
+        char *text = dump(binder->arena, coordinate(binder, axis->path.param, value));
         if (!g_hash_table_add(seen, text))
             return tree_refuse(value, "sweep", error, "%s takes the value %s twice; keep one",
                                axis->path.text, *value->text ? value->text : text);
@@ -291,20 +291,20 @@ static struct tree *value_at(const struct sweep *sweep, size_t axis, size_t poin
 struct tree *sweep_tree(const struct sweep *sweep, size_t point)
 {
     struct tree *tree = sweep->root;
-    GPtrArray *pool = sweep->binder->pool;
+    GPtrArray *arena = sweep->binder->arena;
     /* A case comes last, so that it can set something within a swept value. */
     const struct tree *settings = NULL;
     for (size_t i = 0; i < sweep->axes->len; i++) {
         if (has_cases(axis_at(sweep, i)))
             settings = value_at(sweep, i, point);
         else
-            tree = path_set(pool, tree, &axis_at(sweep, i)->path, value_at(sweep, i, point));
+            tree = path_set(arena, tree, &axis_at(sweep, i)->path, value_at(sweep, i, point));
     }
     for (size_t i = 0; settings && i < settings->count; i++) {
         const struct tree *value = settings->children[i];
         struct path path;
         if (path_resolve(sweep->binder, sweep->table, value->key, value, &path, NULL))
-            tree = path_set(pool, tree, &path, value);
+            tree = path_set(arena, tree, &path, value);
     }
     return tree;
 }
@@ -320,7 +320,7 @@ const char *sweep_coordinates(const struct sweep *sweep, size_t point)
                                 ? json_string(value->key)
                                 : coordinate(sweep->binder, path->param, value));
     }
-    return dump(sweep->binder->pool, object);
+    return dump(sweep->binder->arena, object);
 }
 
 const char *sweep_units(const struct sweep *sweep)
@@ -332,18 +332,18 @@ const char *sweep_units(const struct sweep *sweep)
         if (unit)
             json_object_set_new(object, path, json_string(unit));
     }
-    return dump(sweep->binder->pool, object);
+    return dump(sweep->binder->arena, object);
 }
 
 struct tree *sweep_whole(const struct sweep *sweep)
 {
-    GPtrArray *pool = sweep->binder->pool;
+    GPtrArray *arena = sweep->binder->arena;
     struct path path = {.length = 1, .steps = {{.name = "sweep"}}};
-    struct tree *tree = path_set(pool, sweep->root, &path, &(struct tree){.kind = TREE_NULL});
+    struct tree *tree = path_set(arena, sweep->root, &path, &(struct tree){.kind = TREE_NULL});
     path.length = 2;
     for (size_t i = 0; i < sweep->axes->len; i++) {
         path.steps[1].name = axis_at(sweep, i)->path.text;
-        tree = path_set(pool, tree, &path, axis_at(sweep, i)->values);
+        tree = path_set(arena, tree, &path, axis_at(sweep, i)->values);
     }
     return tree;
 }

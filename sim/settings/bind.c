@@ -9,7 +9,7 @@
 
 void binder_init(struct binder *binder)
 {
-    *binder = (struct binder){.pool = pool_new(),
+    *binder = (struct binder){.arena = arena_new(),
                               .file_notes = g_string_new(""),
                               .assumptions = g_array_new(FALSE, FALSE, sizeof(struct assumption)),
                               .assumed = g_hash_table_new(g_str_hash, g_str_equal),
@@ -26,7 +26,7 @@ void binder_clear(struct binder *binder)
     g_hash_table_unref(binder->files);
     g_hash_table_unref(binder->assumed);
     g_array_unref(binder->assumptions);
-    g_ptr_array_unref(binder->pool);
+    g_ptr_array_unref(binder->arena);
 }
 
 const char *bind_path(struct binder *binder, const char *parent, const char *name)
@@ -90,7 +90,7 @@ static bool bind_names(struct binder *binder, struct tree *tree, const char *pat
     size_t count = is_list ? tree->count : 1;
     if (count == 0 || (!is_list && tree->kind != TREE_SCALAR))
         return tree_expected(tree, path, error, "a name or a list of names");
-    *field = pool_allocate(binder->pool, count + 1, sizeof **field);
+    *field = arena_allocate(binder->arena, count + 1, sizeof **field);
     for (size_t i = 0; i < count; i++)
         if (!bind_text(is_list ? tree->children[i] : tree, path, &(*field)[i], error))
             return false;
@@ -137,8 +137,8 @@ static struct tree *default_tree(struct binder *binder, const char *text, GError
 {
     struct tree *tree = g_hash_table_lookup(binder->defaults, text);
     if (!tree) {
-        tree = tree_parse(binder->pool, text, strlen(text), (struct tree_origin){.name = "default"},
-                          error);
+        tree = tree_parse(binder->arena, text, strlen(text),
+                          (struct tree_origin){.name = "default"}, error);
         g_hash_table_insert(binder->defaults, (void *)text, tree);
     }
     return tree;
@@ -199,16 +199,16 @@ static bool refuse_section(struct binder *binder, const struct param *param,
     g_autofree char *members = g_strjoinv(", ", (char **)names);
     g_autofree char *words = param->choices ? g_strjoinv(", ", (char **)param->choices) : NULL;
     return tree_expected(tree, path, error,
-                         pool_printf(binder->pool, "%s%ssettings as 'name: value' (%s)",
-                                     words ? words : "", words ? " or " : "", members));
+                         arena_printf(binder->arena, "%s%ssettings as 'name: value' (%s)",
+                                      words ? words : "", words ? " or " : "", members));
 }
 
 static bool bind_section(struct binder *binder, const struct param *param, struct tree *tree,
                          const char *path, void *field, GError **error)
 {
     if (tree->kind == TREE_SCALAR && param_word_member(param))
-        tree = tree_with(binder->pool, NULL,
-                         tree_renamed(binder->pool, tree, param_word_member(param)));
+        tree = tree_with(binder->arena, NULL,
+                         tree_renamed(binder->arena, tree, param_word_member(param)));
     if (tree->kind != TREE_MAP && !(param->choices && names_find(param->choices, tree->text) >= 0))
         return refuse_section(binder, param, tree, path, error);
     if (!respell_keys(param->members, tree, path, error))
@@ -238,8 +238,8 @@ static bool bind_entries(struct binder *binder, const struct param *param, struc
 {
     if (tree->kind != TREE_MAP)
         return tree_expected(tree, path, error, "entries that you name, as 'my-name: {...}'");
-    tree_index(binder->pool, tree);
-    char *items = pool_allocate(binder->pool, tree->count, param->entry_bytes);
+    tree_index(binder->arena, tree);
+    char *items = arena_allocate(binder->arena, tree->count, param->entry_bytes);
     *field = (struct param_entries){items, tree->count};
     for (size_t i = 0; i < tree->count; i++) {
         struct tree *entry = tree->children[i];

@@ -6,7 +6,7 @@
 struct distribution;
 
 struct binder {
-    GPtrArray *pool;      /* Owns all that the fields point to. */
+    GPtrArray *arena;     /* Owns all that the fields point to. */
     GArray *assumptions;  /* struct assumption: each default that was used, once */
     GHashTable *assumed;  /* Their paths. */
     GHashTable *files;    /* What each gave: it is read once, however many points name it. */

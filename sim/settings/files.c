@@ -6,7 +6,7 @@ static const char *absolute_name(struct binder *binder, const struct tree *name)
         return name->text;
     g_autofree char *folder = g_path_get_dirname(name->origin->is_file ? name->origin->name : ".");
     g_autofree char *absolute_folder = g_canonicalize_filename(folder, NULL);
-    return pool_keep(binder->pool, g_build_filename(absolute_folder, name->text, NULL));
+    return arena_keep(binder->arena, g_build_filename(absolute_folder, name->text, NULL));
 }
 
 void files_anchor(struct binder *binder, struct tree *name)
@@ -23,13 +23,13 @@ const struct known_file *files_read(struct binder *binder, const struct param *p
         return NULL;
     }
     files_anchor(binder, name);
-    char *key = pool_printf(binder->pool, "%s=%s", param->name, name->text);
+    char *key = arena_printf(binder->arena, "%s=%s", param->name, name->text);
     struct known_file *known = g_hash_table_lookup(binder->files, key);
     if (known)
         return known;
     g_autoptr(GError) cause = NULL;
-    known = pool_allocate(binder->pool, 1, sizeof *known);
-    known->file = (struct param_file){name->text, .pool = binder->pool};
+    known = arena_allocate(binder->arena, 1, sizeof *known);
+    known->file = (struct param_file){name->text, .arena = binder->arena};
     known->contents = param->read_file ? param->read_file(&known->file, &cause) : name->text;
     if (cause) {
         tree_refuse(name, path, error, "%s", cause->message);
@@ -56,7 +56,7 @@ struct tree *files_supply(struct binder *binder, const struct param *members, st
         if (!known)
             return NULL;
         for (size_t i = 0; known->file.supplied && i < known->file.supplied->count; i++)
-            filled = tree_with(binder->pool, filled, known->file.supplied->children[i]);
+            filled = tree_with(binder->arena, filled, known->file.supplied->children[i]);
     }
     return filled;
 }

@@ -37,7 +37,7 @@ struct assumption {
 /* A file that a setting names. */
 struct param_file {
     const char *name; /* Absolute. */
-    GPtrArray *pool;  /* For all that is made of it; see pool.h. */
+    GPtrArray *arena; /* For all that is made of it; see arena.h. */
     /* Out, optionally: a map of values for settings in the same section. The scenario's own win. */
     struct tree *supplied;
 };

@@ -32,7 +32,7 @@ bool path_resolve(struct binder *binder, const struct param *table, const char *
         g_strv_length(names) > PATH_MOST_STEPS)
         return tree_refuse(at, "", error, "expected a path such as run.duration, found '%s'", text);
     for (char **name = names; *name; name++) {
-        if (!take_step(path, &table, pool_keep(binder->pool, g_strdup(*name)), at, error))
+        if (!take_step(path, &table, arena_keep(binder->arena, g_strdup(*name)), at, error))
             return false;
         path->text = bind_path(binder, path->text, path->steps[path->length - 1].name);
     }
@@ -61,27 +61,27 @@ struct tree *path_get(struct tree *tree, const struct path *path, size_t skipped
 }
 
 /* What takes the place of `old`, which may be NULL; NULL if nothing does. */
-static struct tree *replace(GPtrArray *pool, struct tree *old, const char *key,
+static struct tree *replace(GPtrArray *arena, struct tree *old, const char *key,
                             const struct path_step *steps, size_t length, const struct tree *value)
 {
     if (length == 0)
-        return value->kind == TREE_NULL ? NULL : tree_renamed(pool, value, key);
+        return value->kind == TREE_NULL ? NULL : tree_renamed(arena, value, key);
     if (old && old->kind == TREE_SCALAR && steps->word_member)
-        old = tree_with(pool, NULL, tree_renamed(pool, old, steps->word_member));
+        old = tree_with(arena, NULL, tree_renamed(arena, old, steps->word_member));
     struct tree *old_child = step_into(old, steps);
-    struct tree *child = replace(pool, old_child, old_child ? old_child->key : steps->name,
+    struct tree *child = replace(arena, old_child, old_child ? old_child->key : steps->name,
                                  steps + 1, length - 1, value);
     if (child == old_child)
         return old;
     const struct tree empty = {TREE_MAP, .text = "", .origin = value->origin, .line = value->line};
     struct tree *map =
-        tree_replacing(pool, old && old->kind == TREE_MAP ? old : &empty, old_child, child);
+        tree_replacing(arena, old && old->kind == TREE_MAP ? old : &empty, old_child, child);
     map->key = key;
     return map;
 }
 
-struct tree *path_set(GPtrArray *pool, struct tree *root, const struct path *path,
+struct tree *path_set(GPtrArray *arena, struct tree *root, const struct path *path,
                       const struct tree *value)
 {
-    return replace(pool, root, NULL, path->steps, path->length, value);
+    return replace(arena, root, NULL, path->steps, path->length, value);
 }

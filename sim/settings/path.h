@@ -22,5 +22,5 @@ bool path_holds(const struct path *outer, const struct path *inner);
 /* What `tree`, which stands for the first `skipped` steps, holds at the path; or NULL. */
 struct tree *path_get(struct tree *tree, const struct path *path, size_t skipped);
 /* A tree with `value` at the path, or without the path if the value is a TREE_NULL. */
-struct tree *path_set(GPtrArray *pool, struct tree *root, const struct path *path,
+struct tree *path_set(GPtrArray *arena, struct tree *root, const struct path *path,
                       const struct tree *value);

@@ -20,11 +20,11 @@ static int compare_keys(const void *a, const void *b)
     return names_compare((*(struct tree *const *)a)->key, (*(struct tree *const *)b)->key);
 }
 
-void tree_index(GPtrArray *pool, struct tree *map)
+void tree_index(GPtrArray *arena, struct tree *map)
 {
     if (map->by_key || !map->count)
         return;
-    map->by_key = pool_keep(pool, g_memdup2(map->children, map->count * sizeof(struct tree *)));
+    map->by_key = arena_keep(arena, g_memdup2(map->children, map->count * sizeof(struct tree *)));
     qsort(map->by_key, map->count, sizeof(struct tree *), compare_keys);
 }
 
@@ -54,19 +54,19 @@ struct tree *tree_descend(struct tree *tree, const char *path, bool *complete)
     return tree;
 }
 
-struct tree *tree_renamed(GPtrArray *pool, const struct tree *tree, const char *key)
+struct tree *tree_renamed(GPtrArray *arena, const struct tree *tree, const char *key)
 {
-    struct tree *copy = pool_allocate(pool, 1, sizeof *copy);
+    struct tree *copy = arena_allocate(arena, 1, sizeof *copy);
     *copy = *tree;
     copy->key = key;
     return copy;
 }
 
-struct tree *tree_replacing(GPtrArray *pool, const struct tree *parent, const struct tree *old,
+struct tree *tree_replacing(GPtrArray *arena, const struct tree *parent, const struct tree *old,
                             struct tree *child)
 {
-    struct tree *copy = tree_renamed(pool, parent, parent->key);
-    copy->children = pool_allocate(pool, parent->count + 1, sizeof(struct tree *));
+    struct tree *copy = tree_renamed(arena, parent, parent->key);
+    copy->children = arena_allocate(arena, parent->count + 1, sizeof(struct tree *));
     copy->by_key = NULL;
     copy->count = 0;
     for (size_t i = 0; i < parent->count; i++) {
@@ -79,10 +79,10 @@ struct tree *tree_replacing(GPtrArray *pool, const struct tree *parent, const st
     return copy;
 }
 
-struct tree *tree_with(GPtrArray *pool, const struct tree *parent, struct tree *child)
+struct tree *tree_with(GPtrArray *arena, const struct tree *parent, struct tree *child)
 {
     const struct tree empty = {TREE_MAP, .text = "", .origin = child->origin, .line = child->line};
-    return tree_replacing(pool, parent ? parent : &empty, NULL, child);
+    return tree_replacing(arena, parent ? parent : &empty, NULL, child);
 }
 
 bool tree_refuse(const struct tree *at, const char *path, GError **error, const char *format, ...)

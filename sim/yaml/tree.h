@@ -1,8 +1,8 @@
 /* tree.h: a YAML document whose every value remembers where it was written. Trees share their
  * branches, so a sweep's points cost little. */
 #pragma once
+#include "sim/base/arena.h"
 #include "sim/base/error.h"
-#include "sim/yaml/pool.h"
 
 enum { TREE_MOST_DEPTH = 32, TREE_MOST_VALUES = 100000, TREE_MOST_MEGABYTES = 1 };
 
@@ -26,8 +26,8 @@ struct tree {
 };
 
 /* Resolves aliases and merge keys, and refuses repeated keys. Empty text gives a TREE_NULL. */
-struct tree *tree_parse(GPtrArray *pool, const char *text, size_t length, struct tree_origin origin,
-                        GError **error);
+struct tree *tree_parse(GPtrArray *arena, const char *text, size_t length,
+                        struct tree_origin origin, GError **error);
 /* YAML, on one line or as a document. Free it. */
 char *tree_write(const struct tree *tree, bool one_line);
 /* About the length of that text. */
@@ -36,17 +36,17 @@ size_t tree_bytes(const struct tree *tree);
 /* The child of a map with a matching name. NULL if there is none, or `map` is NULL or no map. */
 struct tree *tree_child(const struct tree *map, const char *key);
 /* Makes tree_child quick on a large map, whose keys must not change afterwards. */
-void tree_index(GPtrArray *pool, struct tree *map);
+void tree_index(GPtrArray *arena, struct tree *map);
 /* Follows a dotted path as far as it goes; *complete says whether that was to its end. */
 struct tree *tree_descend(struct tree *tree, const char *path, bool *complete);
 /* A copy under another key, sharing the children. */
-struct tree *tree_renamed(GPtrArray *pool, const struct tree *tree, const char *key);
+struct tree *tree_renamed(GPtrArray *arena, const struct tree *tree, const char *key);
 /* A copy of a map or list with `child` in place of `old`. Either may be NULL, to remove or to add.
  */
-struct tree *tree_replacing(GPtrArray *pool, const struct tree *parent, const struct tree *old,
+struct tree *tree_replacing(GPtrArray *arena, const struct tree *parent, const struct tree *old,
                             struct tree *child);
 /* A copy of a map or list with one more child. NULL stands for an empty map. */
-struct tree *tree_with(GPtrArray *pool, const struct tree *parent, struct tree *child);
+struct tree *tree_with(GPtrArray *arena, const struct tree *parent, struct tree *child);
 
 /* Sets the input error "file:line: path: message", leaving out an empty path. Returns false. */
 bool tree_refuse(const struct tree *at, const char *path, GError **error, const char *format, ...)

@@ -14,7 +14,7 @@ struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     const char *text;
-    GPtrArray *pool;
+    GPtrArray *arena;
     const struct tree_origin *origin;
     GHashTable *anchors;    /* name -> struct anchor */
     size_t values, deepest; /* So far, as if each alias were written out. */
@@ -42,8 +42,8 @@ static bool refuse_syntax(const struct reader *reader)
         return tree_refuse(&at, "", reader->error, "%s; save it as UTF-8 text", parser->problem);
     }
     const char *context = parser->context
-                              ? pool_printf(reader->pool, " (%s from line %zu)", parser->context,
-                                            parser->context_mark.line + 1)
+                              ? arena_printf(reader->arena, " (%s from line %zu)", parser->context,
+                                             parser->context_mark.line + 1)
                               : "";
     return tree_refuse(&at, "", reader->error, "not valid YAML: %s%s%s", parser->problem,
                        reader->origin->is_file ? context : "", syntax_remedy(reader));
@@ -57,7 +57,7 @@ static bool advance(struct reader *reader)
 
 static struct tree *new_tree(const struct reader *reader)
 {
-    struct tree *tree = pool_allocate(reader->pool, 1, sizeof *tree);
+    struct tree *tree = arena_allocate(reader->arena, 1, sizeof *tree);
     *tree = (struct tree){
         .text = "", .origin = reader->origin, .line = reader->event.start_mark.line + 1};
     return tree;
@@ -96,7 +96,7 @@ static bool read_alias(struct reader *reader, struct tree *tree, size_t depth)
 static bool read_scalar(struct reader *reader, struct tree *tree)
 {
     static const char *const nulls[] = {"", "~", "null", NULL};
-    tree->text = pool_keep(reader->pool, g_strdup((const char *)reader->event.data.scalar.value));
+    tree->text = arena_keep(reader->arena, g_strdup((const char *)reader->event.data.scalar.value));
     bool is_null = reader->event.data.scalar.plain_implicit && names_find(nulls, tree->text) >= 0;
     tree->kind = is_null ? TREE_NULL : TREE_SCALAR;
     return strlen(tree->text) == reader->event.data.scalar.length ||
@@ -111,7 +111,7 @@ static struct tree *read_member(struct reader *reader, struct tree *key, GHashTa
         tree_expected(key, "", reader->error, "a name before the colon");
         return NULL;
     }
-    char *folded = pool_keep(reader->pool, name_fold(key->text));
+    char *folded = arena_keep(reader->arena, name_fold(key->text));
     const struct tree *first = g_hash_table_lookup(seen, folded);
     if (first) {
         tree_refuse(key, "", reader->error, "'%s' is given twice, first on line %zu; keep one",
@@ -137,7 +137,7 @@ static bool merge(struct reader *reader, struct tree *from, GPtrArray *children,
         if (from->kind == TREE_LIST) {
             if (!merge(reader, child, children, seen))
                 return false;
-        } else if (g_hash_table_add(seen, pool_keep(reader->pool, name_fold(child->key)))) {
+        } else if (g_hash_table_add(seen, arena_keep(reader->arena, name_fold(child->key)))) {
             g_ptr_array_add(children, child);
         }
     }
@@ -167,7 +167,7 @@ static bool read_children(struct reader *reader, struct tree *tree, size_t depth
     }
     if (merged && !merge(reader, merged, children, seen))
         return false;
-    tree->children = pool_keep(reader->pool, g_ptr_array_steal(children, &tree->count));
+    tree->children = arena_keep(reader->arena, g_ptr_array_steal(children, &tree->count));
     return true;
 }
 
@@ -186,7 +186,7 @@ static struct tree *read_value(struct reader *reader, size_t depth)
     yaml_event_type_t type = reader->event.type;
     if (type == YAML_ALIAS_EVENT)
         return read_alias(reader, tree, depth) ? tree : NULL;
-    char *name = pool_keep(reader->pool, g_strdup((const char *)anchor_name(&reader->event)));
+    char *name = arena_keep(reader->arena, g_strdup((const char *)anchor_name(&reader->event)));
     size_t values_before = reader->values, deepest_before = reader->deepest;
     reader->deepest = 0;
     tree->kind = type == YAML_MAPPING_START_EVENT ? TREE_MAP : TREE_LIST;
@@ -195,7 +195,7 @@ static struct tree *read_value(struct reader *reader, size_t depth)
                                     : read_children(reader, tree, depth)))
         return NULL;
     if (name) {
-        struct anchor *anchor = pool_allocate(reader->pool, 1, sizeof *anchor);
+        struct anchor *anchor = arena_allocate(reader->arena, 1, sizeof *anchor);
         *anchor = (struct anchor){tree, reader->values - values_before, reader->deepest - depth};
         g_hash_table_insert(reader->anchors, name, anchor);
     }
@@ -225,13 +225,13 @@ static struct tree *read_stream(struct reader *reader)
     return NULL;
 }
 
-struct tree *tree_parse(GPtrArray *pool, const char *text, size_t length, struct tree_origin origin,
-                        GError **error)
+struct tree *tree_parse(GPtrArray *arena, const char *text, size_t length,
+                        struct tree_origin origin, GError **error)
 {
     g_autoptr(GHashTable) anchors = g_hash_table_new(g_str_hash, g_str_equal);
     struct reader reader = {.text = text,
-                            .pool = pool,
-                            .origin = pool_keep(pool, g_memdup2(&origin, sizeof origin)),
+                            .arena = arena,
+                            .origin = arena_keep(arena, g_memdup2(&origin, sizeof origin)),
                             .anchors = anchors,
                             .error = error};
     yaml_parser_initialize(&reader.parser);

@@ -156,6 +156,13 @@ static void many_faults_and_many_points_on_the_same_keys_are_cheap(G_GNUC_UNUSED
         confined("check", "failover.yaml", sweep, "--set=workload={rate: 1/s, keys: 1e6}"), 0);
 }
 
+static void sampling_makes_room_for_more_clients(G_GNUC_UNUSED void **state)
+{
+    static const char clients[] = "--set=workload={rate: 30000/s, clients: 50000}";
+    assert_status(cachequake(RUN_FAILOVER, clients, "--set=run.replications=2"), 0);
+    assert_refused(confined("check", "failover.yaml", clients, "--exact"), "at most 5000");
+}
+
 static void running_out_of_memory_is_no_crash(G_GNUC_UNUSED void **state)
 {
 #ifdef __SANITIZE_ADDRESS__
@@ -177,6 +184,7 @@ int main(void)
         scenario_test(too_large_a_sweep),
         scenario_test(a_late_point_is_refused_before_any_table_is_built),
         scenario_test(many_faults_and_many_points_on_the_same_keys_are_cheap),
+        scenario_test(sampling_makes_room_for_more_clients),
         scenario_test(running_out_of_memory_is_no_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

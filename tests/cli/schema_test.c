@@ -23,9 +23,9 @@ static json_t *as_json(const struct tree *tree)
 
 static void add_instance(GStrvBuilder *command, const char *name, const char *yaml)
 {
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     struct tree *tree =
-        tree_parse(pool, yaml, strlen(yaml), (struct tree_origin){name, true}, NULL);
+        tree_parse(arena, yaml, strlen(yaml), (struct tree_origin){name, true}, NULL);
     assert_non_null(tree);
     json_auto_t *json = as_json(tree);
     assert_int_equal(json_dump_file(json, name, 0), 0);

@@ -68,9 +68,6 @@ static bool check_requests(const struct redis_settings *settings, const struct d
     if (requests->wait_replicas > settings->replicas)
         return point_refuse(point, "redis.requests.wait-replicas", error,
                             "a shard has fewer replicas, so every write would fail; lower it");
-    if (demand->clients > MOST_CLIENTS)
-        return point_refuse(point, "workload.clients", error,
-                            "at most %d can be simulated one by one; lower it", MOST_CLIENTS);
     return true;
 }
 
@@ -108,15 +105,32 @@ static double judge_quiet(struct demand *demand, const struct redis_settings *se
     return lump;
 }
 
+/* The most requests that one may stand for. */
+static int64_t ample_weight(const struct demand *demand, const struct redis_settings *settings,
+                            const struct point *point)
+{
+    double wanted_per_s = (double)settings->shards *
+                          (point->run.duration_ns ? SAMPLE_PER_SHARD_S : STEADY_SAMPLE_PER_SHARD_S);
+    return (int64_t)(demand->traffic.rate_per_s / wanted_per_s);
+}
+
+static bool check_clients(const struct demand *demand, const struct redis_settings *settings,
+                          bool exact, const struct point *point, GError **error)
+{
+    bool is_sampled = !exact && !demand->traffic.trace && !takes_time(demand);
+    int64_t weight = is_sampled ? ample_weight(demand, settings, point) : 1;
+    return demand->clients <= MOST_CLIENTS * MAX(1, weight) ||
+           point_refuse(point, "workload.clients", error,
+                        "at most %d can be simulated one by one; lower it", MOST_CLIENTS);
+}
+
 /* Requests that take no service time do not disturb each other, so a sample can stand for them.
  * It comes from as few clients as can send it, each then as busy as a real one, or less. Those that
  * do are served in lumps, which keeps each node's load and backlog but not the latencies. */
 static void choose_sample(struct demand *demand, const struct redis_settings *settings, double lump,
                           const struct point *point, struct survey *survey)
 {
-    double wanted_per_s = (double)settings->shards *
-                          (point->run.duration_ns ? SAMPLE_PER_SHARD_S : STEADY_SAMPLE_PER_SHARD_S);
-    int64_t weight = (int64_t)(demand->traffic.rate_per_s / wanted_per_s);
+    int64_t weight = ample_weight(demand, settings, point);
     if (weight < 2)
         return;
     if (takes_time(demand) && (demand->unrest || lump < 2)) {
@@ -136,8 +150,8 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
 }
 
 struct demand *demand_new(const struct redis_settings *settings,
-                          const struct workload_config *workload, const struct point *point,
-                          struct survey *survey, GError **error)
+                          const struct workload_config *workload, bool exact,
+                          const struct point *point, struct survey *survey, GError **error)
 {
     struct demand *demand = g_new(struct demand, 1);
     *demand = (struct demand){
@@ -145,6 +159,7 @@ struct demand *demand_new(const struct redis_settings *settings,
     bool valid = traffic_init(&demand->traffic, workload, point, error) &&
                  client_resolve(&demand->client, &settings->client, point, error);
     if (!valid || !check_requests(settings, demand, point, error) ||
+        !check_clients(demand, settings, exact, point, error) ||
         !survey_reserve(survey, (double)demand->traffic.key_count * sizeof *demand->slot_of_key,
                         point, "workload.keys", error)) {
         demand_free(demand);

@@ -21,8 +21,8 @@ struct demand {
 bool demand_check_absent(const struct point *point, GError **error);
 /* NULL on bad input. Borrows the settings and the workload. */
 struct demand *demand_new(const struct redis_settings *settings,
-                          const struct workload_config *workload, const struct point *point,
-                          struct survey *survey, GError **error);
+                          const struct workload_config *workload, bool exact,
+                          const struct point *point, struct survey *survey, GError **error);
 /* Hashes the keys and chooses the sample. With `rates_only`, no latency will be reported. */
 void demand_complete(struct demand *demand, const struct redis_settings *settings,
                      const struct slot_map *slots, bool exact, bool rates_only,

@@ -36,40 +36,40 @@ static bool is_name(const char *word)
     return line_matches("^(?i)(?!yes$|no$)[a-z][-a-z0-9._]*$", word);
 }
 
-static char *unquoted(GPtrArray *pool, const char *text)
+static char *unquoted(GPtrArray *arena, const char *text)
 {
     size_t length = strlen(text);
     bool quoted = length > 1 && strchr("\"'", *text) && text[length - 1] == *text;
-    return pool_keep(pool, quoted ? g_strndup(text + 1, length - 2) : g_strdup(text));
+    return arena_keep(arena, quoted ? g_strndup(text + 1, length - 2) : g_strdup(text));
 }
 
 static void supply(struct param_file *file, const struct transcript *lines, const char *name,
                    const char *value)
 {
-    struct tree_origin *origin = pool_allocate(file->pool, 1, sizeof *origin);
+    struct tree_origin *origin = arena_allocate(file->arena, 1, sizeof *origin);
     *origin =
-        (struct tree_origin){pool_keep(file->pool, g_strdup(lines->file.name)), .is_file = true};
+        (struct tree_origin){arena_keep(file->arena, g_strdup(lines->file.name)), .is_file = true};
     struct tree setting = {TREE_SCALAR, name, value, .origin = origin, .line = lines->number};
     struct tree *earlier = tree_child(file->supplied, name);
     if (earlier)
         *earlier = setting;
     else
         file->supplied =
-            tree_with(file->pool, file->supplied, tree_renamed(file->pool, &setting, name));
+            tree_with(file->arena, file->supplied, tree_renamed(file->arena, &setting, name));
 }
 
 static void take(struct reading *reading, const struct transcript *lines, const char *name,
                  const char *value)
 {
-    GPtrArray *pool = reading->file->pool;
+    GPtrArray *arena = reading->file->arena;
     for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
         if (names_match(name, version_marks[i].name))
             reading->version_marks_met = i + 1;
     const struct param *param = param_find(redis_params, name);
     if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG))
-        supply(reading->file, lines, param->name, unquoted(pool, value));
+        supply(reading->file, lines, param->name, unquoted(arena, value));
     else
-        g_tree_insert(reading->unmodelled, pool_keep(pool, g_ascii_strdown(name, -1)), NULL);
+        g_tree_insert(reading->unmodelled, arena_keep(arena, g_ascii_strdown(name, -1)), NULL);
 }
 
 /* The file may be a copy, away from the server and from what it includes. */
@@ -81,10 +81,10 @@ static bool include(struct reading *reading, const struct transcript *lines, con
     glob_t found = {0};
     if (glob(whole, 0, NULL, &found) != 0)
         g_ptr_array_add(reading->remarks,
-                        pool_printf(reading->file->pool,
-                                    "line %zu includes %s, which is not here, so its settings are "
-                                    "missed; CONFIG GET '*' shows them all",
-                                    lines->number, pattern));
+                        arena_printf(reading->file->arena,
+                                     "line %zu includes %s, which is not here, so its settings are "
+                                     "missed; CONFIG GET '*' shows them all",
+                                     lines->number, pattern));
     bool read = true;
     for (size_t i = 0; read && i < found.gl_pathc; i++)
         read = reading->files < MOST_FILES
@@ -106,7 +106,7 @@ static bool read_pair(struct reading *reading, const struct transcript *lines, c
             "expected a setting's name and its value, as in redis.conf; remove "
             "the line, or start it with #");
     if (names_match(pair[1], "include"))
-        return include(reading, lines, unquoted(reading->file->pool, pair[2]));
+        return include(reading, lines, unquoted(reading->file->arena, pair[2]));
     take(reading, lines, pair[1], pair[2]);
     return true;
 }
@@ -114,7 +114,7 @@ static bool read_pair(struct reading *reading, const struct transcript *lines, c
 /* CONFIG GET's name, with the value on the very next line, which may be empty or start with #. */
 static bool read_two_lines(struct reading *reading, struct transcript *lines, const char *line)
 {
-    const char *name = unquoted(reading->file->pool, reply_item(line));
+    const char *name = unquoted(reading->file->arena, reply_item(line));
     if (!is_name(name))
         return transcript_refuse(lines, reading->error,
                                  "expected a setting's name; CONFIG GET gives names and values on "
@@ -135,7 +135,7 @@ static bool read_lines(struct reading *reading, struct transcript *lines)
 {
     char *title = transcript_pass_title(lines, looks_own);
     if (title)
-        g_ptr_array_add(reading->remarks, pool_keep(reading->file->pool, title));
+        g_ptr_array_add(reading->remarks, arena_keep(reading->file->arena, title));
     const char *line = transcript_next_filled(lines);
     if (!line && reading->files == 1)
         return fail_with(reading->error, ERROR_INPUT, "%s: holds no settings", lines->file.name);
@@ -164,10 +164,10 @@ const void *config_import(struct param_file *file, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
         g_ptr_array_add(names, g_tree_node_key(node));
-    struct imported_config *config = pool_allocate(file->pool, 1, sizeof *config);
+    struct imported_config *config = arena_allocate(file->arena, 1, sizeof *config);
     config->modelled = file->supplied;
-    config->unmodelled = pool_keep_list(file->pool, names);
-    config->remarks = pool_keep_list(file->pool, remarks);
+    config->unmodelled = arena_keep_list(file->arena, names);
+    config->remarks = arena_keep_list(file->arena, remarks);
     if (reading.version_marks_met > 0)
         config->version = version_marks[reading.version_marks_met - 1].version;
     return config;

@@ -15,12 +15,12 @@ enum { PAGE_COLUMNS = 100, COMMENT_COLUMN = 36 };
 struct draft {
     const struct draft_sources *sources;
     GString *text;
-    GPtrArray *pool, *warnings;
+    GPtrArray *arena, *warnings;
     const struct imported_nodes *cluster;
     GError **error;
 };
 
-#define format(...) pool_printf(draft->pool, __VA_ARGS__)
+#define format(...) arena_printf(draft->arena, __VA_ARGS__)
 
 /* Wrapped, and in plain ASCII, so that nothing from a user's file can end the comment. */
 static void comment(struct draft *draft, int indent, const char *text)
@@ -52,16 +52,16 @@ static void setting(struct draft *draft, const char *line, const char *source)
 
 static const char *quantity(struct draft *draft, enum param_type type, double value)
 {
-    return pool_keep(draft->pool, quantity_format(type, value));
+    return arena_keep(draft->arena, quantity_format(type, value));
 }
 
 /* As a value between YAML's braces. */
 static const char *quoted(struct draft *draft, const char *text)
 {
     struct tree scalar = {TREE_SCALAR, .text = text};
-    char *list = pool_keep(
-        draft->pool,
-        tree_write(tree_with(draft->pool, &(struct tree){.kind = TREE_LIST}, &scalar), true));
+    char *list = arena_keep(
+        draft->arena,
+        tree_write(tree_with(draft->arena, &(struct tree){.kind = TREE_LIST}, &scalar), true));
     return format("%.*s", (int)strlen(list) - 2, list + 1);
 }
 
@@ -79,7 +79,7 @@ static bool draft_nodes(struct draft *draft)
         setting(draft, "  replicas: 1", "assumed");
         return true;
     }
-    draft->cluster = nodes_import(&(struct param_file){name, .pool = draft->pool}, draft->error);
+    draft->cluster = nodes_import(&(struct param_file){name, .arena = draft->arena}, draft->error);
     if (!draft->cluster)
         return false;
     setting(draft, format("  nodes-file: %s", absolute(draft, name)),
@@ -99,7 +99,7 @@ static void draft_version(struct draft *draft, const char *hinted)
 
 static bool draft_config(struct draft *draft)
 {
-    struct param_file file = {draft->sources->config, .pool = draft->pool};
+    struct param_file file = {draft->sources->config, .arena = draft->arena};
     if (!file.name) {
         draft_version(draft, NULL);
         setting(draft, "  cluster-node-timeout: 15000", "assumed; --config reads redis.conf");
@@ -133,7 +133,7 @@ static bool draft_zones(struct draft *draft)
     }
     g_assert(draft->cluster);
     const struct imported_zones *zones =
-        zones_import(&(struct param_file){name, .pool = draft->pool}, draft->error);
+        zones_import(&(struct param_file){name, .arena = draft->arena}, draft->error);
     g_autofree int *zone_of_node = g_new(int, draft->cluster->count);
     g_auto(GStrv) names =
         zones ? zones_assign(zones, draft->cluster, zone_of_node, draft->error) : NULL;
@@ -291,13 +291,13 @@ static void draft_rest(struct draft *draft)
 
 char *draft_scenario(const struct draft_sources *sources, GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     g_autoptr(GString) text = g_string_new(
         "# Which cluster-node-timeout suits this cluster?\n"
         "# Each value is measured, from your files, or assumed. Correct what is assumed, and then\n"
         "# give this file to `cachequake check`, `run` or `tune`.\n"
         "model: redis-cluster\n\nredis:\n");
-    struct draft draft = {sources, text, pool, warnings, .error = error};
+    struct draft draft = {sources, text, arena, warnings, .error = error};
     if (!draft_nodes(&draft) || !draft_config(&draft))
         return NULL;
     setting(&draft, "  dataset: 1GB", "assumed: of each shard; INFO memory tells");

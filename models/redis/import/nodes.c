@@ -15,14 +15,14 @@ struct member {
 };
 
 struct reading {
-    GPtrArray *pool;
+    GPtrArray *arena;
     GPtrArray *members, *remarks;
     GHashTable *by_id;
     struct member **owner_of_slot;
 };
 
 #define remark(reading, ...)                                                                       \
-    g_ptr_array_add((reading)->remarks, pool_printf((reading)->pool, __VA_ARGS__))
+    g_ptr_array_add((reading)->remarks, arena_printf((reading)->arena, __VA_ARGS__))
 
 static bool has_flag(const struct member *member, const char *flag)
 {
@@ -77,16 +77,16 @@ static bool read_member(struct reading *reading, const struct transcript *lines,
         return transcript_refuse(lines, error,
                                  "more than the limit of %d nodes; give the output of one node",
                                  MOST_LISTED);
-    GPtrArray *pool = reading->pool;
-    struct member *member = pool_allocate(pool, 1, sizeof *member);
+    GPtrArray *arena = reading->arena;
+    struct member *member = arena_allocate(arena, 1, sizeof *member);
     *member = (struct member){
-        .node = {*fields[ADDRESS] ? pool_printf(pool, "%s:%s", fields[ADDRESS], fields[PORT])
-                                  : pool_printf(pool, "%.8s", fields[ID]),
-                 pool_printf(pool, "%s", fields[*fields[ADDRESS] ? ADDRESS : ID]),
-                 pool_printf(pool, "%s", fields[HOSTNAME]), NO_SHARD},
-        .id = pool_printf(pool, "%s", fields[ID]),
-        .primary_id = pool_printf(pool, "%s", fields[PRIMARY]),
-        .flags = pool_printf(pool, ",%s,", fields[FLAGS])};
+        .node = {*fields[ADDRESS] ? arena_printf(arena, "%s:%s", fields[ADDRESS], fields[PORT])
+                                  : arena_printf(arena, "%.8s", fields[ID]),
+                 arena_printf(arena, "%s", fields[*fields[ADDRESS] ? ADDRESS : ID]),
+                 arena_printf(arena, "%s", fields[HOSTNAME]), NO_SHARD},
+        .id = arena_printf(arena, "%s", fields[ID]),
+        .primary_id = arena_printf(arena, "%s", fields[PRIMARY]),
+        .flags = arena_printf(arena, ",%s,", fields[FLAGS])};
     if (!g_hash_table_insert(reading->by_id, (void *)member->id, member))
         return transcript_refuse(lines, error, "%s is listed twice; keep the output of one node",
                                  member->node.name);
@@ -196,10 +196,10 @@ const void *nodes_import(struct param_file *file, GError **error)
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree struct member **owner_of_slot = g_new0(struct member *, SLOT_COUNT);
-    struct reading reading = {file->pool, members, remarks, by_id, owner_of_slot};
+    struct reading reading = {file->arena, members, remarks, by_id, owner_of_slot};
     if (!read_members(&reading, file->name, error))
         return NULL;
-    struct imported_nodes *cluster = pool_allocate(file->pool, 1, sizeof *cluster);
+    struct imported_nodes *cluster = arena_allocate(file->arena, 1, sizeof *cluster);
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(struct imported_node));
     add_primaries(&reading, cluster, nodes);
     add_replicas(&reading, nodes);
@@ -209,11 +209,11 @@ const void *nodes_import(struct param_file *file, GError **error)
         return NULL;
     }
     cluster->count = (int)nodes->len;
-    cluster->nodes = pool_keep(file->pool, g_array_steal(nodes, NULL));
-    cluster->remarks = pool_keep_list(file->pool, remarks);
-    const char *supplied = pool_printf(file->pool, "{shards: %d, replicas: %d}", cluster->shards,
-                                       most_replicas(cluster));
-    file->supplied = tree_parse(file->pool, supplied, strlen(supplied),
+    cluster->nodes = arena_keep(file->arena, g_array_steal(nodes, NULL));
+    cluster->remarks = arena_keep_list(file->arena, remarks);
+    const char *supplied = arena_printf(file->arena, "{shards: %d, replicas: %d}", cluster->shards,
+                                        most_replicas(cluster));
+    file->supplied = tree_parse(file->arena, supplied, strlen(supplied),
                                 (struct tree_origin){.name = file->name}, NULL);
     return cluster;
 }

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/base/arena.h"
 #include "sim/measured/sheet.h"
 #include "sim/measured/transcript.h"
 #include "sim/yaml/names.h"
-#include "sim/yaml/pool.h"
 
 struct listing {
     const char *host, *zone;
@@ -57,15 +57,15 @@ static bool read_listings(struct param_file *file, const struct sheet *sheet, GA
     size_t zone_column = has_headings ? find_heading(sheet, headings) : 1;
     for (size_t row = first_row; row < sheet->rows->len; row++) {
         const struct sheet_row *place = sheet_row(sheet, row);
-        const char *zone = pool_printf(file->pool, "%s", sheet_cell(sheet, row, zone_column));
+        const char *zone = arena_printf(file->arena, "%s", sheet_cell(sheet, row, zone_column));
         if (!*zone || (!has_headings && place->width != 2))
             return fail_with(error, ERROR_INPUT,
                              "%s:%zu: expected a host and then its zone, or "
                              "headings above that include 'zone'",
                              file->name, place->line);
         for (size_t column = 0; column < place->width; column++) {
-            struct listing listing = {pool_printf(file->pool, "%s", sheet_cell(sheet, row, column)),
-                                      zone, place->line};
+            struct listing listing = {
+                arena_printf(file->arena, "%s", sheet_cell(sheet, row, column)), zone, place->line};
             if (column != zone_column && *listing.host)
                 g_array_append_val(listings, listing);
         }
@@ -96,9 +96,9 @@ const void *zones_import(struct param_file *file, GError **error)
     g_array_sort(listings, compare_hosts);
     if (!read)
         return NULL;
-    struct imported_zones *zones = pool_allocate(file->pool, 1, sizeof *zones);
+    struct imported_zones *zones = arena_allocate(file->arena, 1, sizeof *zones);
     zones->file = file->name;
-    zones->listings = pool_keep(file->pool, g_array_steal(listings, &zones->count));
+    zones->listings = arena_keep(file->arena, g_array_steal(listings, &zones->count));
     return zones;
 }
 

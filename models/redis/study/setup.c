@@ -153,7 +153,8 @@ static bool plan_demand(struct setup *setup, const struct point *point, struct s
     const struct redis_config *config = point->config;
     if (!point_gives(point, "workload"))
         return demand_check_absent(point, error);
-    setup->demand = demand_new(&config->redis, &config->workload, point, survey, error);
+    setup->demand =
+        demand_new(&config->redis, &config->workload, setup->exact, point, survey, error);
     return setup->demand;
 }
 

@@ -1,5 +1,7 @@
 /* There are two times here. The cluster's clock counts only what is simulated. The calendar, on
  * which faults fall and the replication ends, also counts the quiet that was skipped. */
+#include <math.h>
+
 #include "models/redis/trial/trial.h"
 
 #include "models/redis/reshard/tool.h"
@@ -185,14 +187,19 @@ static void skip_standstill(struct trial *trial, int64_t until_ns)
     leap(trial, experience_repeatable_ns(trial->experience, standstill, skips ? room_ns : 0));
 }
 
+enum { MOST_REQUESTS_PER_STRIDE = 5000000 };
+
 /* How far to run before looking again: soon if the cluster may be about to settle, and otherwise
  * often enough to notice an abandoned batch. */
 static int64_t stride_ns(const struct trial *trial)
 {
     const struct setup *setup = trial->setup;
-    if (trial->settled)
-        return 2000 * NS_PER_S / setup->layout.hosts;
-    return MAX(setup->settings->node_timeout_ns / 32, setup->settings->tick_ns);
+    int64_t usual_ns = trial->settled
+                           ? 2000 * NS_PER_S / setup->layout.hosts
+                           : MAX(setup->settings->node_timeout_ns / 32, setup->settings->tick_ns);
+    double requests =
+        setup->demand ? setup->demand->traffic.rate_per_s * (double)usual_ns / NS_PER_S : 0;
+    return (int64_t)((double)usual_ns / fmax(1, requests / MOST_REQUESTS_PER_STRIDE));
 }
 
 /* Goes some way towards a time on the calendar. */

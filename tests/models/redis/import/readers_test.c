@@ -108,8 +108,8 @@ static void supplies_the_most_replicas_of_any_shard(G_GNUC_UNUSED void **state)
                PRIMARY(1, "0-99") PRIMARY(2, "100-16383") REPLICA(3, 1, "slave")
                    REPLICA(4, 2, "slave") REPLICA(5, 4, "slave") REPLICA(6, 2, "slave,fail"));
 
-    g_autoptr(GPtrArray) pool = pool_new();
-    struct param_file file = {"nodes.txt", .pool = pool};
+    g_autoptr(GPtrArray) arena = arena_new();
+    struct param_file file = {"nodes.txt", .arena = arena};
     assert_non_null(nodes_import(&file, NULL));
     assert_string_equal(tree_child(file.supplied, "replicas")->text, "2");
 }
@@ -130,10 +130,10 @@ static void reads_clusters(G_GNUC_UNUSED void **state)
         {SAMPLE("nodes-redis7-fragmented.txt"), "192.0.2.24:6379", 4, 4, 301, false},
         {SAMPLE("nodes-redis7-ipv6.txt"), "2001:db8::31:6379", 3, 3, 5461, false},
     };
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const struct imported_nodes *cluster =
-            nodes_import(&(struct param_file){cases[i].file, .pool = pool}, NULL);
+            nodes_import(&(struct param_file){cases[i].file, .arena = arena}, NULL);
         int slots_of_first = 0;
         for (int slot = 0; slot < SLOT_COUNT; slot++)
             slots_of_first += cluster->shard_of_slot[slot] == 0;
@@ -158,9 +158,9 @@ static void reads_settings(G_GNUC_UNUSED void **state)
     write_file("redis.conf", "cluster-replica-validity-factor 7\ncluster-node-timeout 1\n"
                              "include more.conf\n  CLUSTER-SLAVE-VALIDITY-FACTOR\t\"3\"\n");
     write_file("more.conf", "cluster-node-timeout 5000\n# cluster-node-timeout 15000\n");
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        struct param_file file = {cases[i][0], .pool = pool};
+        struct param_file file = {cases[i][0], .arena = arena};
         const struct imported_config *config = config_import(&file, NULL);
         assert_string_equal(tree_child(file.supplied, "cluster-node-timeout")->text, "5000");
         assert_string_equal(tree_child(file.supplied, "cluster-replica-validity-factor")->text,
@@ -175,14 +175,14 @@ static void reads_zones(G_GNUC_UNUSED void **state)
         "2001:db8::31  b\n# spare\n2001:db8::32:6379: a\n2001:db8::33 = b\n192.0.2.9 c\n",
         "Hosts by zone\nAZ;Name;IP\nb;x;2001:db8::31\na;y;2001:db8::32\nB;z;2001:db8::33\n",
     };
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     const struct imported_nodes *cluster =
-        nodes_import(&(struct param_file){SAMPLE("nodes-redis7-ipv6.txt"), .pool = pool}, NULL);
+        nodes_import(&(struct param_file){SAMPLE("nodes-redis7-ipv6.txt"), .arena = arena}, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         write_file("zones.txt", texts[i]);
         int zone_of_node[3];
         g_auto(GStrv) names =
-            zones_assign(zones_import(&(struct param_file){"zones.txt", .pool = pool}, NULL),
+            zones_assign(zones_import(&(struct param_file){"zones.txt", .arena = arena}, NULL),
                          cluster, zone_of_node, NULL);
         assert_true(g_strv_equal((const char *const *)names, ARGUMENTS("a", "b")));
         assert_memory_equal(zone_of_node, ((int[]){1, 0, 1}), sizeof zone_of_node);
@@ -217,16 +217,16 @@ static void passes_over_a_title_and_says_so(G_GNUC_UNUSED void **state)
         measurements_clear(&plain);
         measurements_clear(&read);
     }
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     const struct imported_nodes *cluster = nodes_import(
-        &(struct param_file){titled(SAMPLE("nodes-redis7-tty.txt")), .pool = pool}, NULL);
+        &(struct param_file){titled(SAMPLE("nodes-redis7-tty.txt")), .arena = arena}, NULL);
     assert_int_equal(cluster->count, 6);
     assert_string_equal(cluster->remarks[0], remark);
     static const char *const configs[] = {SAMPLE("config-get-redis7.txt"),
                                           SAMPLE("config-get-redis7-tty.txt"),
                                           SAMPLE("config-get-redis8-resp3.txt")};
     for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
-        struct param_file file = {titled(configs[i]), .pool = pool};
+        struct param_file file = {titled(configs[i]), .arena = arena};
         const struct imported_config *config = config_import(&file, NULL);
         assert_string_equal(config->remarks[0], remark);
         assert_string_equal(tree_child(file.supplied, "cluster-node-timeout")->text, "5000");
@@ -253,11 +253,11 @@ static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
         {config_import, "", "holds no settings"},
         {zones_import, "a b\nc\n", ":2: expected a host and then its zone"},
     };
-    g_autoptr(GPtrArray) pool = pool_new();
+    g_autoptr(GPtrArray) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         write_file("input", cases[i].text);
-        assert_null(cases[i].read(&(struct param_file){"input", .pool = pool}, &error));
+        assert_null(cases[i].read(&(struct param_file){"input", .arena = arena}, &error));
         assert_input_error(error, cases[i].message);
     }
 }
