@@ -43,6 +43,8 @@ static inline double faults_passage(const struct world *world, uint32_t from, ui
     return faults_passage_at(world, from, to, world->now_ns);
 }
 
+/* Whether a fault stops a host or its traffic altogether, in either direction. */
+bool faults_cut_off(const struct world *world, uint32_t host);
 /* A draw of what `delay` faults add to a packet's way. */
 int64_t faults_delay_ns(struct world *world, uint32_t from, uint32_t to);
 /* When the last fault of a kind now in force on a host ends; 0 if there is none. */

@@ -54,6 +54,14 @@ int64_t faults_kind_end_ns(const struct world *world, uint32_t host, enum fault_
     return end_ns;
 }
 
+bool faults_cut_off(const struct world *world, uint32_t host)
+{
+    for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)
+        if (fault_of(world, effect_at(world, i))->kind <= FAULT_PARTITION)
+            return true;
+    return false;
+}
+
 static int64_t delay_at_ns(struct world *world, uint32_t host, enum fault_direction direction)
 {
     int64_t delay_ns = 0;

@@ -1,7 +1,7 @@
 /* invariants.h: what must hold in a Redis Cluster whatever the faults. The checker sees only
  * notices and the cluster's public view, so it shares no logic with the protocol. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 
 struct invariants;
 

@@ -3,7 +3,7 @@
  * The primaries are nodes 0 to shards - 1, and replicas go round the shards after them: with three
  * shards, node 0 has the replicas 3 and 6. Times are milliseconds since rig_start or rig_mark. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "sim/world/fault_plan.h"
 #include "tests/support/check.h"
 #include "tests/support/invariants.h"

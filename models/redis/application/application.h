@@ -4,7 +4,7 @@
  * alone are no trouble. Counts are of real requests, also when a sample stands for them. */
 #pragma once
 #include "models/redis/application/demand.h"
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 
 struct application;
 

@@ -1,7 +1,7 @@
 /* demand.h: what the application asks of a cluster, checked and worked out once for a point. */
 #pragma once
+#include "models/redis/cluster/slot_map.h"
 #include "models/redis/settings.h"
-#include "models/redis/slot_map.h"
 #include "models/traffic/arrivals.h"
 #include "sim/scenario/model.h"
 

@@ -1,7 +1,7 @@
 /* state.h: what an application is made of; private to this folder. */
 #pragma once
 #include "models/redis/application/application.h"
-#include "models/redis/serving.h"
+#include "models/redis/cluster/serving.h"
 #include "models/traffic/request_path.h"
 
 /* Keeps a client with no back-off on a network with no delay from standing still in time. */

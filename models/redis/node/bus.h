@@ -1,6 +1,6 @@
 /* bus.h: a node's outbound links, and everything that it sends (R7, R8, R12, R73). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 /* Starts a connect. If it is bound to be refused it makes no socket, and the link only seems to
  * exist until the tick closes it (R18). */

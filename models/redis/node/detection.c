@@ -8,7 +8,8 @@ enum { START_WAIT_MS = 2000, LEAST_REJOIN_WAIT_MS = 500, MOST_REJOIN_WAIT_MS = 5
 
 /* What one node has been told of one peer. It exists only while `count` is above 0. */
 struct reports {
-    uint32_t count;      /* Lapsed ones count until they are noticed. */
+    uint16_t count;      /* Lapsed ones count until they are noticed. */
+    uint16_t witness;    /* A reporter whose report was lately valid, and so the first to check. */
     uint32_t heard_ms[]; /* By reporter; 0 is none. They wrap round. */
 };
 
@@ -58,7 +59,13 @@ static void add_report(struct view *view, int reporter, int peer)
     }
     struct reports *reports = reports_on(view, peer);
     reports->count += !reports->heard_ms[reporter];
+    reports->witness = reporter;
     reports->heard_ms[reporter] = MAX((uint32_t)heard_ms, 1);
+}
+
+static bool has_lapsed(const struct view *view, uint32_t heard_ms)
+{
+    return (int32_t)((uint32_t)view->now_ms - heard_ms) > 2 * view->cluster->timeout_ms;
 }
 
 /* Counts no further than `enough`, and removes the lapsed reports that it passes. */
@@ -71,17 +78,23 @@ static int count_valid_reports(struct view *view, int peer, int enough)
         uint32_t heard_ms = reports_on(view, peer)->heard_ms[reporter];
         if (!heard_ms)
             continue;
-        if ((int32_t)((uint32_t)view->now_ms - heard_ms) > 2 * view->cluster->timeout_ms)
+        if (has_lapsed(view, heard_ms))
             remove_report(view, reporter, peer);
-        else
+        else {
             valid++;
+            reports_on(view, peer)->witness = reporter;
+        }
     }
     return valid;
 }
 
 bool detection_is_reported(struct view *view, int peer)
 {
-    return count_valid_reports(view, peer, 1);
+    if (!(view->flags[peer] & PEER_REPORTED))
+        return false;
+    const struct reports *reports = reports_on(view, peer);
+    uint32_t heard_ms = reports->heard_ms[reports->witness];
+    return (heard_ms && !has_lapsed(view, heard_ms)) || count_valid_reports(view, peer, 1);
 }
 
 static void clear_pfail(struct view *view, int peer)

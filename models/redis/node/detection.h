@@ -1,7 +1,7 @@
 /* detection.h: PFAIL, failure reports and FAIL (R19, R26 to R30), and the cluster state that
  * follows from them (R32 to R35). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 /* The size of a record in cluster.reports. */
 uint32_t detection_reports_bytes(int node_count);

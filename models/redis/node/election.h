@@ -1,6 +1,6 @@
 /* election.h: a replica's bid to replace its primary, and the voters' answer (R37 to R48). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 /* Whether the node is a replica with a reason to stand. */
 bool election_is_called_for(const struct view *view);

@@ -1,7 +1,7 @@
 /* gossip.h: the section of a PING, PONG or MEET that tells of other nodes (R21 to R26).
  * In a large cluster nearly all the time goes here. */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 uint32_t gossip_most_entries(const struct view *view);
 /* Fills in the message's entries. Returns the bytes that follow the header. */

@@ -1,6 +1,6 @@
 /* lifecycle.h: how a node's process comes to be, stops and comes back (R63, R69, R76). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 /* Fills a new cluster's nodes, as cluster_new describes. */
 void lifecycle_settle(struct cluster *cluster, const int *shard_of_host);

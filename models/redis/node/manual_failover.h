@@ -1,6 +1,6 @@
 /* manual_failover.h: CLUSTER FAILOVER, on the replica and on its primary (R57 to R59). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 /* False if the node refuses. */
 bool manual_failover_command(struct view *view, enum failover_mode mode);

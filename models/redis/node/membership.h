@@ -1,6 +1,6 @@
 /* membership.h: which nodes a node knows (R62, R63). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 enum { FORGET_BAN_MS = 60000 };
 

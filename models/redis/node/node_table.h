@@ -10,7 +10,7 @@
  * in order. No node plays a hand twice, so its own messages are as independent as ever, and its
  * shift makes the hand a different set of nodes from the one that any other gets. */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 struct node_table {
     const uint16_t *members, *bucket_starts;

@@ -3,7 +3,7 @@
  * *stamps*: the seconds, above ten bits of milliseconds. Stamps are in the order of their times,
  * and wrap round every 48 days, so only their differences mean anything. */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 enum { STAMP_MS_BITS = 10, STAMP_MS_MASK = (1 << STAMP_MS_BITS) - 1 };
 

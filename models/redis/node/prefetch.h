@@ -2,7 +2,7 @@
  * by one costs more than the protocol does. These ask for them early; they change no outcome.
  * They must be inlined, since GCC deletes a call to a function that only prefetches. */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 enum { PREFETCH_LEAST_NODES = 192 };
 

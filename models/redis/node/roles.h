@@ -1,6 +1,6 @@
 /* roles.h: who is whose replica and who owns which slots, in one node's view (R50 to R53). */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 bool roles_has_replica(const struct view *view, int primary);
 

@@ -1,7 +1,7 @@
 /* saving.h: synced saves of nodes.conf, which block the node and hold back its next message (R6).
  */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 void saving_start(struct view *view);
 /* Saves, and only then sends a message to `recipient`, or to everyone if that is NOBODY. */

@@ -5,8 +5,8 @@
  * slot to the sender's own shard they are a claim, which config epochs decide. The slots of a shard
  * change owner together, so a failover needs nothing from here. */
 #pragma once
+#include "models/redis/cluster/state.h"
 #include "models/redis/reshard/plan.h"
-#include "models/redis/state.h"
 
 enum { CLAIM_WORD_BITS = 64 };
 

@@ -4,7 +4,7 @@
  * become events. Each tick works out the next one that matters, and whatever could bring work
  * forward asks for an earlier one. A quiet node runs about one in ten. */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 /* For a process that starts now. Its first tick waits until its data is loaded (R35, R71). */
 void tick_start(struct view *view);

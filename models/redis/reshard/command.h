@@ -1,7 +1,7 @@
 /* command.h: how the resharding tool's commands travel; private to this folder. */
 #pragma once
+#include "models/redis/cluster/state.h"
 #include "models/redis/reshard/plan.h"
-#include "models/redis/state.h"
 #include "models/traffic/request_path.h"
 
 static inline int host_of(const struct cluster *cluster, int node)

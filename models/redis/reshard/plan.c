@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "models/redis/notice.h"
+#include "models/redis/cluster/notice.h"
 
 static int target_of(const struct redis_settings *settings)
 {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "models/redis/cluster/serving.h"
 #include "models/redis/sampling/pace.h"
-#include "models/redis/serving.h"
 #include "models/redis/trial/experience.h"
 #include "models/redis/trial/trial.h"
 

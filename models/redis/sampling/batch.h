@@ -1,6 +1,6 @@
 /* batch.h: the replications, the stretch or the weighted excursions that make up one batch. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/study/setup.h"
 
 void batch_run(const struct setup *setup, struct batch *batch);

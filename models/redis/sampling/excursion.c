@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/redis/notice.h"
+#include "models/redis/cluster/notice.h"
 #include "sim/world/faults.h"
 
 static void schedule(struct excursion *excursion, bool noticeable, int64_t now_ns)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/study/metrics.h"
 #include "sim/scenario/scenario.h"
 #include "sim/settings/quantity.h"

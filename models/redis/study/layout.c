@@ -1,8 +1,8 @@
 #include "models/redis/study/layout.h"
 
 #include "models/keys/slots.h"
+#include "models/redis/cluster/notice.h"
 #include "models/redis/import/nodes.h"
-#include "models/redis/notice.h"
 
 /* `rank` counts a shard's hosts, from 0 for its primary. */
 static int zone_of(const struct layout *layout, int shard, int rank)

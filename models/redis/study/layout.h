@@ -3,8 +3,8 @@
  * round the zones that its primary is not in. A nodes-file gives the shards and names instead,
  * still with the primaries first. */
 #pragma once
+#include "models/redis/cluster/slot_map.h"
 #include "models/redis/settings.h"
-#include "models/redis/slot_map.h"
 #include "sim/scenario/model.h"
 
 struct layout {

@@ -1,6 +1,6 @@
 /* resharding.h: what `redis.reshard` adds to a study. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/study/metrics.h"
 #include "models/redis/study/setup.h"
 

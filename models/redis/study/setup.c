@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/import/config.h"
 #include "models/redis/import/nodes.h"
 #include "models/redis/sampling/pace.h"
@@ -102,7 +102,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
 
 static bool has_role(const void *model, uint32_t host, enum fault_target role)
 {
-    struct node_status node = cluster_node(model, cluster_node_on(model, (int)host));
+    struct node_status node = cluster_status_on(model, (int)host);
     return role == TARGET_PRIMARY ? node.shard != NOBODY : node.primary != NOBODY;
 }
 

@@ -58,18 +58,13 @@ void admin_fault(struct admin *admin, const struct world_event *event)
                                         cluster_node_on(admin->cluster, (int)event->host), action});
 }
 
-static struct node_status status_on(const struct admin *admin, int host)
-{
-    return cluster_node(admin->cluster, cluster_node_on(admin->cluster, host));
-}
-
 /* The command goes to a replica, so one that names a primary goes to a replica of it. */
 static void send_failover(const struct admin *admin, const struct chore *chore)
 {
     struct node_status target = cluster_node(admin->cluster, chore->node);
     int recipient = target.host;
     for (int host = 0; target.primary == NOBODY && host < admin->setup->layout.hosts; host++) {
-        struct node_status status = status_on(admin, host);
+        struct node_status status = cluster_status_on(admin->cluster, host);
         if (status.running && status.primary == chore->node)
             recipient = host;
     }
@@ -82,7 +77,7 @@ static void send_failover(const struct admin *admin, const struct chore *chore)
 static int running_owner(const struct admin *admin, int shard)
 {
     for (int host = 0; host < admin->setup->layout.hosts; host++) {
-        struct node_status status = status_on(admin, host);
+        struct node_status status = cluster_status_on(admin->cluster, host);
         if (status.running && status.shard == shard)
             return cluster_node_on(admin->cluster, host);
     }
@@ -118,7 +113,7 @@ static bool forget(const struct admin *admin, int old_node)
     for (int host = 0; host < hosts; host++) {
         struct peer_status view =
             cluster_peer(admin->cluster, cluster_node_on(admin->cluster, host), old_node);
-        struct node_status status = status_on(admin, host);
+        struct node_status status = cluster_status_on(admin->cluster, host);
         if (view.known && (!status.running || view.shard != NOBODY || status.primary == old_node))
             return false;
     }

@@ -1,7 +1,7 @@
 /* admin.h: the person or controller that gives the cluster commands. It sends the manual
  * failovers that a scenario lists among its faults, and brings back nodes that have a new ID. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/study/setup.h"
 #include "models/redis/trial/story.h"
 

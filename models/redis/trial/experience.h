@@ -1,7 +1,7 @@
 /* experience.h: one replication as the application saw it, turned into metrics.
  * Without a workload there is none, and NULL may be passed for it everywhere. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/study/metrics.h"
 #include "models/redis/trial/standstill.h"
 

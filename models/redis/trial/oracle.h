@@ -1,8 +1,7 @@
 /* oracle.h: the judge of one replication. It sees every node at once, which no node does.
  *
  * An *incident* runs from a fault or suspicion in a quiet cluster until the caller ends it. Within
- * it, each primary that is hit has an *outage*, timed from its latest fault. A shard is *served*
- * while a node that believes it owns it runs, is `ok` and can be reached by clients. */
+ * it, each primary that is hit has an *outage*, timed from its latest fault.  */
 #pragma once
 #include "models/redis/study/metrics.h"
 #include "models/redis/trial/story.h"

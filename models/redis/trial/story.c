@@ -124,7 +124,7 @@ void story_fault(struct story *story, const struct world_event *event)
     int host = (int)event->host;
     if (fault->kind >= FAULT_ACTION || host == story->setup->layout.hosts)
         return;
-    int shard = cluster_node(story->cluster, cluster_node_on(story->cluster, host)).shard;
+    int shard = cluster_status_on(story->cluster, host).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;
     add_step(story,
              (struct step){kind, host, .fault = fault, .change = event->change, .shard = shard});

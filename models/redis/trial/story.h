@@ -2,7 +2,7 @@
  * incidents that are kept. In a large cluster, a step that many nodes take is told once. Each kind
  * of step is told a bounded number of times; the rest are counted. */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/study/setup.h"
 
 enum command_outcome { COMMAND_FAILOVER_ACCEPTED, COMMAND_FAILOVER_REFUSED, COMMAND_REJOINED };

@@ -1,7 +1,7 @@
 /* trial.h: one replication: the faults are let loose on a settled cluster, and the oracle judges.
  */
 #pragma once
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 #include "models/redis/sampling/excursion.h"
 #include "models/redis/study/metrics.h"
 #include "models/redis/study/setup.h"

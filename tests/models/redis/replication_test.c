@@ -1,6 +1,6 @@
 /* Node 3 is the replica of node 0. */
-#include "models/redis/replication.h"
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
+#include "models/redis/replication/replication.h"
 #include "tests/support/rig.h"
 
 static void give_dataset(struct rig *rig, int64_t gigabytes)

@@ -1,5 +1,5 @@
 /* The replies that Redis 7.0.15, Redis 8.8.0 and Valkey 9.1.0 gave, as tables (R72). */
-#include "models/redis/serving.h"
+#include "models/redis/cluster/serving.h"
 #include "tests/support/rig.h"
 
 #define SERVED ROUTE_SERVED

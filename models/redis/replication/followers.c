@@ -1,5 +1,5 @@
 /* followers.c: a primary's end of its replication links (R55, R56, R65). */
-#include "models/redis/replication_link.h"
+#include "models/redis/replication/link.h"
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"
 

@@ -1,6 +1,6 @@
-/* replication_link.h: what the two ends of a replication link share. */
+/* link.h: what the two ends of a replication link share. */
 #pragma once
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 enum { LINK_PING_BYTES = 14 };
 

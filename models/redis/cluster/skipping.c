@@ -1,5 +1,5 @@
 /* What a cluster remembers must grow old over skipped time, which its clocks leave out. */
-#include "models/redis/state.h"
+#include "models/redis/cluster/state.h"
 
 static void age(int64_t *time_ms, int64_t skipped_ms)
 {

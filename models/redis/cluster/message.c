@@ -1,4 +1,4 @@
-#include "models/redis/message.h"
+#include "models/redis/cluster/message.h"
 
 void message_store_init(struct message_store *store, uint32_t most_entries)
 {

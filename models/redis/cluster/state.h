@@ -6,9 +6,9 @@
  *
  * A time in _ms is on the node's own wall clock, where 0 is long ago. */
 #pragma once
-#include "models/redis/cluster.h"
-#include "models/redis/message.h"
-#include "models/redis/replication.h"
+#include "models/redis/cluster/cluster.h"
+#include "models/redis/cluster/message.h"
+#include "models/redis/replication/replication.h"
 #include "models/redis/reshard/tool.h"
 #include "sim/world/world.h"
 

@@ -1,7 +1,7 @@
-/* replication.c: a replica's end of its link. The primary's is in followers.c. */
-#include "models/redis/replication.h"
+/* replica.c: a replica's end of its link. The primary's is in followers.c. */
+#include "models/redis/replication/replication.h"
 
-#include "models/redis/replication_link.h"
+#include "models/redis/replication/link.h"
 #include "sim/world/tcp.h"
 
 _Static_assert(sizeof(struct link_message) <= sizeof(struct message),

@@ -3,10 +3,10 @@
  * A node is one thread. Whoever gives it work calls world_occupy, and whatever reaches it
  * meanwhile, ticks and bus messages included, waits for the work that came before. */
 #pragma once
+#include "models/redis/cluster/routing.h"
+#include "models/redis/cluster/slot_map.h"
+#include "models/redis/cluster/state.h"
 #include "models/redis/node/slot_claims.h"
-#include "models/redis/routing.h"
-#include "models/redis/slot_map.h"
-#include "models/redis/state.h"
 
 /* The cluster borrows the map, and must have one before any other call here. */
 static inline void serving_use_slots(struct cluster *cluster, const struct slot_map *map)

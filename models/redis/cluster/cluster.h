@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "models/redis/notice.h"
+#include "models/redis/cluster/notice.h"
 #include "models/redis/settings.h"
 
 struct cluster;
@@ -68,6 +68,11 @@ struct node_status {
     uint32_t current_epoch, config_epoch;
 };
 struct node_status cluster_node(const struct cluster *cluster, int node);
+
+static inline struct node_status cluster_status_on(const struct cluster *cluster, int host)
+{
+    return cluster_node(cluster, cluster_node_on(cluster, host));
+}
 
 /* What `node` believes of `peer`, which may be itself. */
 struct peer_status {

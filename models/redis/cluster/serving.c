@@ -1,4 +1,4 @@
-#include "models/redis/serving.h"
+#include "models/redis/cluster/serving.h"
 
 int serving_describe_open_slot(const struct cluster *cluster, int node, const uint32_t *keys,
                                int key_count, struct route_facts *facts)

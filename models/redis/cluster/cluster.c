@@ -1,4 +1,4 @@
-#include "models/redis/cluster.h"
+#include "models/redis/cluster/cluster.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,137 @@
+#include "models/redis/trial/service.h"
+
+#include "models/keys/slots.h"
+#include "models/traffic/request_path.h"
+#include "sim/world/faults.h"
+
+struct service {
+    const struct layout *layout;
+    const struct cluster *cluster;
+    int *shard_served_on; /* For each host: a shard, or NOBODY. */
+    int *servers_of_shard, *slots_of_shard;
+    int unserved_slots;
+    double downtime_s;
+    int64_t counted_until_ns;
+};
+
+struct service *service_new(const struct layout *layout, const struct cluster *cluster)
+{
+    struct service *service = g_new(struct service, 1);
+    *service = (struct service){
+        .layout = layout,
+        .cluster = cluster,
+        .shard_served_on = g_new(int, layout->hosts),
+        .servers_of_shard = g_new0(int, layout->shards),
+        .slots_of_shard = g_memdup2(layout->slots_of_shard, layout->shards * sizeof(int)),
+        .unserved_slots = SLOT_COUNT,
+    };
+    for (int host = 0; host < layout->hosts; host++)
+        service->shard_served_on[host] = NOBODY;
+    service_review_all(service, 0);
+    return service;
+}
+
+void service_free(struct service *service)
+{
+    g_free(service->shard_served_on);
+    g_free(service->servers_of_shard);
+    g_free(service->slots_of_shard);
+    g_free(service);
+}
+
+double service_unserved_share(const struct service *service)
+{
+    return (double)service->unserved_slots / SLOT_COUNT;
+}
+
+static void count_downtime(struct service *service, int64_t now_ns)
+{
+    double elapsed_s = (double)(now_ns - service->counted_until_ns) / NS_PER_S;
+    service->downtime_s += service_unserved_share(service) * elapsed_s;
+    service->counted_until_ns = now_ns;
+}
+
+double service_take_downtime_s(struct service *service, int64_t now_ns)
+{
+    count_downtime(service, now_ns);
+    double downtime_s = service->downtime_s;
+    service->downtime_s = 0;
+    return downtime_s;
+}
+
+void service_review(struct service *service, int host, int64_t now_ns)
+{
+    struct node_status status = cluster_status_on(service->cluster, host);
+    bool serving = status.shard != NOBODY && status.running && !status.stalled && status.ok &&
+                   request_can_pass(cluster_world(service->cluster), service->layout->hosts, host);
+    int before = service->shard_served_on[host];
+    int after = serving ? status.shard : NOBODY;
+    if (after == before)
+        return;
+    count_downtime(service, now_ns);
+    service->shard_served_on[host] = after;
+    if (before != NOBODY && --service->servers_of_shard[before] == 0)
+        service->unserved_slots += service->slots_of_shard[before];
+    if (after != NOBODY && service->servers_of_shard[after]++ == 0)
+        service->unserved_slots -= service->slots_of_shard[after];
+}
+
+void service_review_all(struct service *service, int64_t now_ns)
+{
+    for (int host = 0; host < service->layout->hosts; host++)
+        service_review(service, host, now_ns);
+}
+
+void service_move_slot(struct service *service, int from_shard, int to_shard, int64_t now_ns)
+{
+    count_downtime(service, now_ns);
+    service->slots_of_shard[from_shard]--;
+    service->slots_of_shard[to_shard]++;
+    service->unserved_slots +=
+        !service->servers_of_shard[to_shard] - !service->servers_of_shard[from_shard];
+}
+
+/* The shard that a host's node owns or replicates, or NOBODY. */
+static int shard_on(const struct service *service, int host)
+{
+    struct node_status status = cluster_status_on(service->cluster, host);
+    int node = cluster_node_on(service->cluster, host);
+    return status.primary == NOBODY ? status.shard
+                                    : cluster_peer(service->cluster, node, status.primary).shard;
+}
+
+/* Whether a host replicates an ID that is gone, and does not hold it as failed. */
+static bool follows_lost_id(const struct service *service, int host)
+{
+    int primary = cluster_status_on(service->cluster, host).primary;
+    if (primary == NOBODY)
+        return false;
+    struct peer_status peer =
+        cluster_peer(service->cluster, cluster_node_on(service->cluster, host), primary);
+    return peer.no_address && !peer.fail;
+}
+
+enum hindrance service_find_hindrance(const struct service *service)
+{
+    const struct layout *layout = service->layout;
+    g_autofree bool *manned = g_new0(bool, layout->shards);
+    int voters = 0, shards = 0;
+    bool lost_id = false, empty_shard = false;
+    for (int host = 0; host < layout->hosts; host++) {
+        int shard = shard_on(service, host);
+        if (faults_cut_off(cluster_world(service->cluster), host) || shard == NOBODY)
+            continue;
+        manned[shard] = true;
+        voters += cluster_status_on(service->cluster, host).shard != NOBODY;
+        lost_id |= follows_lost_id(service, host);
+    }
+    for (int shard = 0; shard < layout->shards; shard++) {
+        shards += service->slots_of_shard[shard] > 0;
+        empty_shard |= service->slots_of_shard[shard] && !manned[shard];
+    }
+    if (empty_shard)
+        return HINDRANCE_EMPTY_SHARD;
+    if (lost_id)
+        return HINDRANCE_LOST_ID;
+    return voters <= shards / 2 ? HINDRANCE_NO_QUORUM : HINDRANCE_NONE;
+}

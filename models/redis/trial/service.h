@@ -1,0 +1,23 @@
+/* service.h: which slots can be had. A shard is *served* while a node that believes it owns it
+ * runs, is `ok` and can be reached by clients. Times are the caller's, and may include skipped
+ * ones. */
+#pragma once
+#include "models/redis/study/layout.h"
+#include "models/redis/trial/story.h"
+
+struct service;
+
+/* Borrows both. Downtime counts from the first service_take_downtime_s. */
+struct service *service_new(const struct layout *layout, const struct cluster *cluster);
+void service_free(struct service *service);
+
+/* Something has changed on a host, or between the clients and all of them. */
+void service_review(struct service *service, int host, int64_t now_ns);
+void service_review_all(struct service *service, int64_t now_ns);
+void service_move_slot(struct service *service, int from_shard, int to_shard, int64_t now_ns);
+
+double service_unserved_share(const struct service *service);
+/* The unserved share of the slots, summed over the time since the last call. */
+double service_take_downtime_s(struct service *service, int64_t now_ns);
+/* What keeps the cluster down where no node's own steps would say. */
+enum hindrance service_find_hindrance(const struct service *service);
