@@ -97,10 +97,11 @@ static int explain(char **argv, GError **error)
         print_backtest(file, overrides, log, error);
     else if (overrides)
         fail_with(error, ERROR_INPUT, "--set needs --log; a stored study cannot be changed");
-    else if (stored_input_open(&input, file, study, error) &&
-             command_number("--point", point, 1, input.results->points->len, &selection.point,
-                            error) &&
-             command_number("--incident", incident, 0, G_MAXINT64, &selection.incident, error))
+    else if (stored_input_find(&input, file, study, error))
+        input.results = store_read_outline(input.store, input.entry->study, error);
+    if (input.results &&
+        command_number("--point", point, 1, input.results->points->len, &selection.point, error) &&
+        command_number("--incident", incident, 0, G_MAXINT64, &selection.incident, error))
         print_incidents(&input, &selection, error);
     stored_input_close(&input);
     return EXIT_SUCCESS;

@@ -63,26 +63,21 @@ static bool add_study(struct gathered *gathered, const char *database, const cha
 static bool add_usual_studies(struct gathered *gathered, const char *database, GError **error)
 {
     struct store *store = store_open(database, STORE_READ, error);
-    g_autoptr(GArray) catalogue = store ? catalogue_read(store, error) : NULL;
+    g_autoptr(GArray) studies = store ? catalogue_distinct(store, error) : NULL;
     store_close(store);
-    if (!catalogue)
+    if (!studies)
         return false;
-    g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < catalogue->len; i++) {
-        const struct catalogue_entry *entry = &g_array_index(catalogue, struct catalogue_entry, i);
-        if (!entry->is_round && !entry->repeated)
-            g_ptr_array_add(numbers, g_strdup_printf("%" G_GINT64_FORMAT, entry->study));
-    }
-    if (numbers->len == 0) /* Asking for the latest then says why there is none. */
-        g_ptr_array_add(numbers, NULL);
-    if (numbers->len > MOST_STUDIES_BY_DEFAULT) {
+    if (studies->len > MOST_STUDIES_BY_DEFAULT) {
         fprintf(stderr, "cachequake: comparing the latest %d of %u studies; --study picks others\n",
-                MOST_STUDIES_BY_DEFAULT, numbers->len);
-        g_ptr_array_remove_range(numbers, 0, numbers->len - MOST_STUDIES_BY_DEFAULT);
+                MOST_STUDIES_BY_DEFAULT, studies->len);
+        g_array_remove_range(studies, 0, studies->len - MOST_STUDIES_BY_DEFAULT);
     }
-    for (guint i = 0; i < numbers->len; i++)
-        if (!add_study(gathered, database, NULL, numbers->pdata[i], error))
+    for (guint i = 0; i < studies->len; i++) {
+        g_autofree char *number =
+            g_strdup_printf("%" G_GINT64_FORMAT, g_array_index(studies, int64_t, i));
+        if (!add_study(gathered, database, NULL, number, error))
             return false;
+    }
     return true;
 }
 

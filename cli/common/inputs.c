@@ -36,34 +36,24 @@ void scenario_input_close(struct scenario_input *input)
     g_clear_pointer(&input->scenario, scenario_free);
 }
 
-static const struct catalogue_entry *find_entry(const GArray *catalogue, int64_t study)
+bool stored_input_find(struct stored_input *input, const char *database, const char *study,
+                       GError **error)
 {
-    for (guint i = catalogue->len; i-- > 0;) {
-        const struct catalogue_entry *entry = &g_array_index(catalogue, struct catalogue_entry, i);
-        if (study == STORE_LATEST_STUDY ? !entry->is_round : entry->study == study)
-            return entry;
-    }
-    return NULL;
+    int64_t number = CATALOGUE_LATEST;
+    if (command_number("--study", study, 1, G_MAXINT32, &number, error))
+        input->store = store_open(database, STORE_READ, error);
+    if (input->store)
+        input->entry = catalogue_find(input->store, number, error);
+    return input->entry;
 }
 
 bool stored_input_open(struct stored_input *input, const char *database, const char *study,
                        GError **error)
 {
-    int64_t number = STORE_LATEST_STUDY;
-    if (command_number("--study", study, 1, G_MAXINT32, &number, error))
-        input->store = store_open(database, STORE_READ, error);
-    if (input->store)
-        input->catalogue = catalogue_read(input->store, error);
-    if (!input->catalogue)
-        return false;
-    input->entry = find_entry(input->catalogue, number);
-    input->results =
-        store_read_results(input->store, input->entry ? input->entry->study : number, error);
+    if (stored_input_find(input, database, study, error))
+        input->results = store_read_results(input->store, input->entry->study, error);
     if (!input->results)
         return false;
-    if (!input->entry)
-        return fail_with(error, ERROR_INPUT, "%s: the study has only just ended; try again",
-                         database);
     if (input->entry->advice)
         input->tuning = tuning_restore(input->store, input->entry, error);
     return !input->entry->advice || input->tuning;
@@ -72,7 +62,7 @@ bool stored_input_open(struct stored_input *input, const char *database, const c
 void stored_input_close(struct stored_input *input)
 {
     tuning_free(input->tuning);
-    g_clear_pointer(&input->catalogue, g_array_unref);
+    catalogue_entry_free(input->entry);
     results_free(input->results);
     store_close(input->store);
 }

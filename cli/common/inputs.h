@@ -18,12 +18,14 @@ void scenario_input_close(struct scenario_input *input);
 struct stored_input {
     struct store *store;
     struct results *results;
-    GArray *catalogue;
-    const struct catalogue_entry *entry; /* That of the results. */
-    struct tuning *tuning;               /* If they are those of a tuning's choice. */
+    struct catalogue_entry *entry; /* That of the results. */
+    struct tuning *tuning;         /* If they are those of a tuning's choice. */
 };
 
-/* `study` is the text of --study, or NULL for the latest. */
+/* `study` is the text of --study, or NULL for the latest. This reads the entry alone. */
+bool stored_input_find(struct stored_input *input, const char *database, const char *study,
+                       GError **error);
+/* Finds the study, and reads its results and any tuning. */
 bool stored_input_open(struct stored_input *input, const char *database, const char *study,
                        GError **error);
 void stored_input_close(struct stored_input *input);

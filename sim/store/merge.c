@@ -8,7 +8,7 @@
 struct merger {
     struct store *store;
     int64_t study;
-    GPtrArray *incidents; /* For each point, an array of all parts' struct incident. */
+    GPtrArray *incidents; /* For each point, an array of the struct incident kept so far. */
 };
 
 struct table {
@@ -80,6 +80,26 @@ static void copy_heading(struct merger *merger, struct store *from, const struct
         g_ptr_array_add(merger->incidents, incident_list_new());
 }
 
+static int compare_numbers(const void *one, const void *other)
+{
+    int64_t left = (*(struct incident *const *)one)->number;
+    int64_t right = (*(struct incident *const *)other)->number;
+    return (left > right) - (left < right);
+}
+
+/* Any timeline that one run would have kept is kept by any set of shards that has it. */
+static void sample_incidents(const struct point_rows *part, GPtrArray **kept)
+{
+    guint known = (*kept)->len;
+    rows_read_incidents(part, *kept);
+    if ((*kept)->len == known)
+        return;
+    g_autoptr(GPtrArray) candidates = *kept;
+    g_ptr_array_sort(candidates, compare_numbers);
+    *kept = incident_list_new();
+    incident_sample_offer(*kept, candidates);
+}
+
 /* One file is open at a time, since there may be thousands. */
 static void copy_part(struct merger *merger, const struct part *part)
 {
@@ -91,8 +111,8 @@ static void copy_part(struct merger *merger, const struct part *part)
         copy_heading(merger, from, part);
     copy_tables(merger, from, part, batch_tables);
     for (guint i = 0; i < merger->incidents->len; i++)
-        rows_read_incidents(&(struct point_rows){from, part->study, .point = i},
-                            merger->incidents->pdata[i]);
+        sample_incidents(&(struct point_rows){from, part->study, .point = i},
+                         (GPtrArray **)&merger->incidents->pdata[i]);
     sql_end(from, merger->store->failure ? NULL : &merger->store->failure);
     store_close(from);
 }
@@ -147,22 +167,6 @@ static void conclude_point(struct point_rows *rows)
     outcome_clear(&outcome);
 }
 
-static int compare_numbers(const void *one, const void *other)
-{
-    int64_t left = (*(struct incident *const *)one)->number;
-    int64_t right = (*(struct incident *const *)other)->number;
-    return (left > right) - (left < right);
-}
-
-/* Any timeline that one run would have kept was kept by its own shard too. */
-static void sample_incidents(const struct point_rows *rows, GPtrArray *candidates)
-{
-    g_autoptr(GPtrArray) kept = incident_list_new();
-    g_ptr_array_sort(candidates, compare_numbers);
-    incident_sample_offer(kept, candidates);
-    rows_write_incidents(rows, kept);
-}
-
 int64_t store_merge(struct store *store, const GArray *parts, GError **error)
 {
     g_autoptr(GPtrArray) incidents =
@@ -178,7 +182,7 @@ int64_t store_merge(struct store *store, const GArray *parts, GError **error)
         struct point_rows rows = {store, merger.study, i,
                                   .metrics = (struct metric *)metrics->data};
         conclude_point(&rows);
-        sample_incidents(&rows, incidents->pdata[i]);
+        rows_write_incidents(&rows, incidents->pdata[i]);
     }
     rows_end_study(store, merger.study);
     return sql_end(store, error) ? merger.study : 0;

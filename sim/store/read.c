@@ -9,7 +9,7 @@ static void read_heading(struct store *store, int64_t study, struct results *res
     sqlite3_stmt *row = sql_query(
         store,
         "SELECT study, name, description, model, seed, mode = 'exact', shard, shards FROM studies "
-        "WHERE status != 'running' AND ?1 IN (0, study) ORDER BY study DESC LIMIT 1",
+        "WHERE status != 'running' AND study = ?",
         SQL_VALUES(SQL_INTEGER(study)));
     while (sql_next(store, row)) {
         results->study = sqlite3_column_int64(row, 0);
@@ -20,27 +20,6 @@ static void read_heading(struct store *store, int64_t study, struct results *res
         results->exact = sqlite3_column_int(row, 5);
         results->shard = (struct shard){sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7)};
     }
-}
-
-static void refuse_missing_study(struct store *store, int64_t study)
-{
-    int64_t latest = sql_integer(store, "SELECT max(study) FROM studies", NULL);
-    bool unfinished = sql_integer(store, "SELECT count(*) FROM studies WHERE ?1 IN (0, study)",
-                                  SQL_VALUES(SQL_INTEGER(study)));
-    if (store->failure)
-        return;
-    if (unfinished)
-        fail_with(&store->failure, ERROR_INPUT,
-                  "%s: study %" G_GINT64_FORMAT
-                  " has no estimates: it is still running, or was killed; repeat its `run` with "
-                  "--resume to finish it",
-                  store->path, study ? study : latest);
-    else if (latest)
-        fail_with(&store->failure, ERROR_INPUT,
-                  "%s: no study %" G_GINT64_FORMAT "; the latest is %" G_GINT64_FORMAT, store->path,
-                  study, latest);
-    else
-        fail_with(&store->failure, ERROR_INPUT, "%s: holds no study; `run` adds one", store->path);
 }
 
 static void read_defaults(struct store *store, struct results *results)
@@ -165,41 +144,59 @@ static void read_series(struct store *store, const struct sql_value *key,
 
 static void read_points(struct store *store, struct results *results)
 {
-    bool timed = rows_count_points(store, results->study) <= MOST_TIMED_POINTS;
     sqlite3_stmt *row = sql_query(store,
-                                  "SELECT point_number, point, partial, units FROM points JOIN "
-                                  "studies USING (study) WHERE study = ? ORDER BY 1",
+                                  "SELECT point, partial, units FROM points JOIN "
+                                  "studies USING (study) WHERE study = ? ORDER BY point_number",
                                   SQL_VALUES(SQL_INTEGER(results->study)));
     while (sql_next(store, row)) {
-        const struct sql_value *key =
-            SQL_VALUES(SQL_INTEGER(results->study), SQL_INTEGER(sqlite3_column_int64(row, 0)));
         struct result_point *point =
-            results_add_point(results, json_loads(sql_column_text(row, 1), 0, NULL));
-        point->units = json_loads(sql_column_text(row, 3), 0, NULL);
-        point->partial = sqlite3_column_int(row, 2);
+            results_add_point(results, json_loads(sql_column_text(row, 0), 0, NULL));
+        point->partial = sqlite3_column_int(row, 1);
+        point->units = json_loads(sql_column_text(row, 2), 0, NULL);
+    }
+}
+
+static void read_details(struct store *store, struct results *results)
+{
+    read_defaults(store, results);
+    read_expectations(store, results);
+    for (guint i = 0; i < results->points->len; i++) {
+        struct result_point *point = &g_array_index(results->points, struct result_point, i);
+        const struct point_rows rows = {store, results->study, .point = i};
+        const struct sql_value *key = SQL_VALUES(POINT_KEY(&rows));
         read_rows(store, key, point);
-        bound_percentiles(
-            (struct point_rows){store, results->study, .point = results->points->len - 1},
-            results->shard, point);
+        bound_percentiles(rows, results->shard, point);
         read_survey(store, key, point);
-        if (timed)
+        if (results->points->len <= MOST_TIMED_POINTS)
             read_series(store, key, point);
     }
 }
 
-struct results *store_read_results(struct store *store, int64_t study, GError **error)
+static struct results *read_study(struct store *store, int64_t study, bool details, GError **error)
 {
     struct results *results = results_new();
     sql_script(store, "BEGIN");
     read_heading(store, study, results);
-    if (!results->study)
-        refuse_missing_study(store, study);
-    read_defaults(store, results);
-    read_expectations(store, results);
+    if (!results->study && !store->failure)
+        fail_with(&store->failure, ERROR_INPUT,
+                  "%s: study %" G_GINT64_FORMAT " is gone, or another run has resumed it",
+                  store->path, study);
     read_points(store, results);
+    if (details)
+        read_details(store, results);
     if (!sql_end(store, error))
         g_clear_pointer(&results, results_free);
     return results;
+}
+
+struct results *store_read_results(struct store *store, int64_t study, GError **error)
+{
+    return read_study(store, study, true, error);
+}
+
+struct results *store_read_outline(struct store *store, int64_t study, GError **error)
+{
+    return read_study(store, study, false, error);
 }
 
 static void clear_stored_incident(void *element)

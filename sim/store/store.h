@@ -10,10 +10,10 @@ enum store_access { STORE_READ, STORE_WRITE /* Creates the file and its folders 
 struct store *store_open(const char *path, enum store_access access, GError **error);
 void store_close(struct store *store); /* Accepts NULL. */
 
-#define STORE_LATEST_STUDY 0
-
-/* A study whose run has ended, be it cut short. The latest is the latest such. */
+/* A study whose run has ended, be it cut short. */
 struct results *store_read_results(struct store *store, int64_t study, GError **error);
+/* The same without its estimates, facts and series, which is much quicker. */
+struct results *store_read_outline(struct store *store, int64_t study, GError **error);
 
 struct stored_incident {
     size_t point; /* Index in the results' points. */

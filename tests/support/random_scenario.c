@@ -55,7 +55,7 @@ static void add_faults(struct draft *draft, uint32_t count, const char *const *k
         add_one(draft, kinds);
         if (!g_str_has_suffix(draft->text->str, "target: client"))
             add(draft, targets);
-        bool recurs = draft->steady || random_chance(&draft->random, 0.4);
+        bool recurs = draft->steady || random_chance(&draft->random, 0.5);
         add(draft, recurs ? recurrence : ", at: <1|5|12>s}\n");
     }
 }
@@ -149,7 +149,7 @@ static void add_redis(struct draft *draft)
     add_faults(draft, 1 + random_below(&draft->random, 2), kinds,
                ", target: <primary|primary|node|replica|node-0|" SEVERAL_TARGETS ">",
                draft->steady ? ", every: <4|8|16>min}\n" : ", every: <3|10>min}\n");
-    add(draft, draft->steady ? "run: {" : "run: {duration: <40|150|400>s, ");
+    add(draft, draft->steady ? "run: {" : "run: {duration: <60|400|1000>s, ");
     bool costly =
         g_regex_match_simple("workload|loss: 3%|replicas: 2|node-0", draft->text->str, 0, 0);
     add(draft, costly ? "max-batches: 8" : "max-batches: 16");

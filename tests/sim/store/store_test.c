@@ -73,7 +73,7 @@ static struct store *record_toy_study(void)
 
 static void assert_toy_results(struct store *store)
 {
-    struct results *results = store_read_results(store, STORE_LATEST_STUDY, NULL);
+    struct results *results = store_read_results(store, 1, NULL);
     assert_int_equal(results->seed, 9);
     assert_true(results->exact);
     assert_false(results_partial(results));
@@ -97,7 +97,7 @@ static void assert_toy_results(struct store *store)
 static void percentiles_get_intervals_from_the_stored_batches(G_GNUC_UNUSED void **state)
 {
     struct store *store = record_toy_study();
-    struct results *results = store_read_results(store, STORE_LATEST_STUDY, NULL);
+    struct results *results = store_read_results(store, 1, NULL);
     struct percentile median =
         result_estimate(results_point(results, 0), "wait_ms")->percentiles[P50];
     assert_near(median.ci_low, 1446, 0.002);
