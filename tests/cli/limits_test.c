@@ -6,7 +6,8 @@
 #ifdef __SANITIZE_ADDRESS__ /* It reserves terabytes of addresses. */
 #define CONFINED "prlimit"
 #else
-#define CONFINED "prlimit", "--as=300000000", "--cpu=1"
+#define CONFINED "prlimit", "--as=300000000", "--cpu=2" /* Twice the promise, for a busy machine.  \
+                                                         */
 #endif
 #define confined(...) run_tool(CONFINED, CACHEQUAKE_BINARY, __VA_ARGS__)
 

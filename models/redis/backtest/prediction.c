@@ -36,14 +36,8 @@ static void on_notice(void *context, const struct notice *notice)
                           watch->timings);
 }
 
-static void watch_crash(const struct setup *setup, uint64_t seed, uint64_t stream, GArray *timings)
+static void watch_crash(struct cluster *cluster, int64_t timeout_ns, GArray *timings)
 {
-    int64_t timeout_ns = setup->settings->node_timeout_ns;
-    struct cluster *cluster = batch_build_cluster(setup, seed, stream);
-    struct random random = random_stream(seed, stream, PURPOSE_SNAPSHOTS);
-    int64_t phase_ns = (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
-    cluster_run(cluster, cluster_warm_up_ns(setup->settings) + phase_ns);
-
     struct watch watch = {g_new0(struct stopwatch, cluster_node_count(cluster)), timings};
     cluster_observe(cluster, (struct cluster_observer){.notice = on_notice, .context = &watch});
     faults_strike(cluster_world(cluster), 0, TIME_NEVER);
@@ -52,8 +46,27 @@ static void watch_crash(const struct setup *setup, uint64_t seed, uint64_t strea
     do
         cluster_run(cluster, cluster_now_ns(cluster) + MAX(timeout_ns / 2, NS_PER_S));
     while (cluster_now_ns(cluster) < end_ns && !cluster_is_settled(cluster));
-    cluster_free(cluster);
+    cluster_observe(cluster, (struct cluster_observer){0});
     g_free(watch.of_node);
+}
+
+/* Warming up costs far more than a crash, so these start from snapshots of one quiet run. */
+static void watch_crashes(const struct setup *setup, uint64_t seed, int first, int end,
+                          GArray *timings)
+{
+    int64_t timeout_ns = setup->settings->node_timeout_ns;
+    struct cluster *quiet = batch_build_cluster(setup, seed, first);
+    struct cluster *twin = batch_build_cluster(setup, seed, first);
+    struct random random = random_stream(seed, first, PURPOSE_SNAPSHOTS);
+    int64_t snapshot_ns = cluster_warm_up_ns(setup->settings);
+    for (int crash = first; crash < end; crash++) {
+        snapshot_ns += (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
+        cluster_run(quiet, snapshot_ns);
+        batch_take_snapshot(twin, quiet, seed, crash);
+        watch_crash(twin, timeout_ns, timings);
+    }
+    cluster_free(twin);
+    cluster_free(quiet);
 }
 
 static struct prediction *predict(const struct setup *setup, const struct run_settings *run)
@@ -63,8 +76,9 @@ static struct prediction *predict(const struct setup *setup, const struct run_se
     prediction->crashes =
         run->replications ? (int)CLAMP(run->replications, FEWEST_CRASHES, affordable) : affordable;
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));
-    for (int crash = 0; crash < prediction->crashes; crash++)
-        watch_crash(setup, run->seed, crash, timings);
+    /* The more primaries there are to choose from, the less the crashes of one run are alike. */
+    for (int crash = 0, shards = setup->layout.shards; crash < prediction->crashes; crash += shards)
+        watch_crashes(setup, run->seed, crash, MIN(crash + shards, prediction->crashes), timings);
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         GArray *durations_s = g_array_new(FALSE, FALSE, sizeof(double));
         for (guint i = 0; i < timings->len; i++) {

@@ -28,8 +28,8 @@ struct cluster *batch_build_cluster(const struct setup *setup, uint64_t seed, ui
     return cluster;
 }
 
-static void take_snapshot(struct cluster *twin, const struct cluster *quiet, uint64_t seed,
-                          uint64_t stream)
+void batch_take_snapshot(struct cluster *twin, const struct cluster *quiet, uint64_t seed,
+                         uint64_t stream)
 {
     cluster_copy(twin, quiet);
     cluster_reseed(twin, seed, stream);
@@ -52,7 +52,7 @@ static void run_episode(const struct setup *setup, struct batch *batch, int64_t 
             (int64_t)(random_unit(&random) * (double)setup->settings->node_timeout_ns / 2);
         cluster_run(quiet, snapshot_ns);
         if (replication < last)
-            take_snapshot(twin, quiet, batch->seed, replication);
+            batch_take_snapshot(twin, quiet, batch->seed, replication);
         trial_run(setup, replication < last ? twin : quiet, replication, &episode, batch);
     }
     episode_finish(&episode);
@@ -121,7 +121,7 @@ static struct excursion set_out(struct sampler *sampler, struct opening opening,
 {
     const struct setup *setup = sampler->setup;
     uint64_t seed = sampler->batch->seed;
-    take_snapshot(sampler->twin, sampler->quiet, seed, stream);
+    batch_take_snapshot(sampler->twin, sampler->quiet, seed, stream);
     return excursion_new(setup->bands, opening, pace_aftermath_ns(setup->settings),
                          random_stream(seed, stream, PURPOSE_STRIKES));
 }
