@@ -50,8 +50,9 @@ bool stored_input_find(struct stored_input *input, const char *database, const c
 bool stored_input_open(struct stored_input *input, const char *database, const char *study,
                        GError **error)
 {
-    if (stored_input_find(input, database, study, error))
-        input->results = store_read_results(input->store, input->entry->study, error);
+    if (!stored_input_find(input, database, study, error))
+        return false;
+    input->results = store_read_results(input->store, input->entry->study, error);
     if (!input->results)
         return false;
     if (input->entry->advice)

@@ -25,6 +25,8 @@ static void end_row(G_GNUC_UNUSED int terminator, void *context)
     struct reading *reading = context;
     if (reading->row.width > 0)
         g_array_append_val(reading->sheet->rows, reading->row);
+    g_ptr_array_set_size(reading->sheet->cells,
+                         (gint)(reading->row.first_cell + reading->row.width));
     reading->row.first_cell = reading->sheet->cells->len;
     reading->row.width = 0;
 }
