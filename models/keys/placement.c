@@ -88,10 +88,11 @@ static size_t slot_owner(const struct placement *placement, uint16_t slot, const
     const size_t home = placement->server_of_slot[slot];
     if (!is_ejected(ejected, home))
         return home;
-    size_t to_pass = slot % count_live(ejected, placement->count);
-    for (size_t server = 0;; server++)
-        if (!ejected[server] && to_pass-- == 0)
-            return server;
+    size_t owner = slot % count_live(ejected, placement->count);
+    for (size_t passed = 0; (passed = next_ejected(ejected, passed, placement->count)) <= owner;
+         passed++)
+        owner++;
+    return owner;
 }
 
 /* spymemcached keeps its ring, and jumps round it looking for a live server. */
@@ -128,6 +129,11 @@ size_t placement_locate_without(const struct placement *placement, const char *k
         return rendezvous_winner(placement->rendezvous, key, length, ejected);
     }
     return placement->count;
+}
+
+bool placement_moves_only_ejected(const struct placement *placement)
+{
+    return placement->scheme != PLACEMENT_KETAMA && placement->scheme != PLACEMENT_TWEMPROXY;
 }
 
 size_t placement_locate(const struct placement *placement, const char *key, size_t length)

@@ -35,3 +35,5 @@ size_t placement_locate(const struct placement *placement, const char *key, size
  * ejected server: modula never moves a key, and spymemcached gives up after six tries. */
 size_t placement_locate_without(const struct placement *placement, const char *key, size_t length,
                                 const bool *ejected);
+/* Whether a key stays on a server that is not ejected. On libmemcached's ring a few do not. */
+bool placement_moves_only_ejected(const struct placement *placement);

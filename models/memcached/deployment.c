@@ -305,6 +305,16 @@ void deployment_clear(struct deployment *deployment)
     traffic_clear(&deployment->traffic);
 }
 
+double deployment_longest_fault_ns(const struct deployment *deployment, double share)
+{
+    double longest_ns = 0;
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
+        longest_ns =
+            fmax(longest_ns,
+                 distribution_quantile_ns(&deployment->plan->faults[i].config->duration, share));
+    return longest_ns;
+}
+
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault)
 {
     for (uint32_t i = 0; fault->target == TARGET_NAMED_HOSTS && i < fault->count; i++)

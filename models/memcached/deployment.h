@@ -64,6 +64,20 @@ static inline bool deployment_is_undisturbed(const struct deployment *deployment
            !client_policy_remembers(&deployment->client);
 }
 
+static inline uint32_t deployment_fault_count(const struct deployment *deployment)
+{
+    return deployment->plan ? deployment->plan->count : 0;
+}
+
+/* Each strike hits one server, any as often as another, and nothing else. */
+static inline bool fault_is_local(const struct fault *fault)
+{
+    return fault->target == TARGET_NODE && fault->count == 1 &&
+           fault->config->clients == CLIENTS_OUTSIDE;
+}
+
+/* The longest of the faults' durations at a quantile. */
+double deployment_longest_fault_ns(const struct deployment *deployment, double share);
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault);
 /* The era whose lists a client holds at a time. */
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);

@@ -55,6 +55,11 @@ static inline bool is_given(const struct distribution *distribution)
     return distribution->kind != DISTRIBUTION_ABSENT;
 }
 
+static inline double quantile_or_zero_ns(const struct distribution *distribution, double share)
+{
+    return is_given(distribution) ? distribution_quantile_ns(distribution, share) : 0;
+}
+
 /* Refuses settings that contradict each other or could have no effect. */
 bool memcached_check(const struct memcached_config *config, const struct point *point,
                      GError **error);

@@ -19,10 +19,19 @@ static int64_t passing_ns(struct world *world, uint32_t from, uint32_t to, int64
     return TIME_NEVER;
 }
 
+static bool is_linked(const struct world *world, uint32_t client, uint32_t server)
+{
+    return faults_passage(world, client, server) > 0 && faults_passage(world, server, client) > 0;
+}
+
 bool request_can_pass(const struct world *world, uint32_t client, uint32_t server)
 {
-    return world->hosts[server].process != PROCESS_PAUSED &&
-           faults_passage(world, client, server) > 0 && faults_passage(world, server, client) > 0;
+    return world->hosts[server].process != PROCESS_PAUSED && is_linked(world, client, server);
+}
+
+bool request_would_connect(const struct world *world, uint32_t client, uint32_t server)
+{
+    return world->hosts[server].process != PROCESS_CRASHED && is_linked(world, client, server);
 }
 
 /* The trip of a client that waits for ever. */

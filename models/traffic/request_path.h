@@ -30,6 +30,9 @@ struct request {
 /* False if the server is frozen, or cut off from the client in either direction. */
 bool request_can_pass(const struct world *world, uint32_t client, uint32_t server);
 
+/* Likewise, but a frozen server's kernel accepts, and a crashed one's does not. */
+bool request_would_connect(const struct world *world, uint32_t client, uint32_t server);
+
 static inline int64_t draw_delay_ns(const struct distribution *delay, struct random *random)
 {
     return bounded_delay_ns(distribution_draw_ns(delay, random));

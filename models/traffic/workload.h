@@ -35,6 +35,12 @@ static inline double mix_write_share(const struct request_mix *mix)
     return mix->set + mix->delete;
 }
 
+/* The mean length of a write and the reads up to the next. Reads alone are cut into cycles too. */
+static inline double cycle_operations(const struct request_mix *mix)
+{
+    return mix_write_share(mix) > 0 ? 1 / mix_write_share(mix) : 16;
+}
+
 static inline enum request_kind mix_draw_write(const struct request_mix *mix, struct random *random)
 {
     bool deletes = mix->delete > 0 && random_unit(random) * mix_write_share(mix) < mix->delete;

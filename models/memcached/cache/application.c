@@ -39,16 +39,17 @@ void application_begin(struct cache *cache, struct exchange *exchange, enum requ
 
 static void complete(struct cache *cache, const struct exchange *exchange)
 {
-    if (!exchange->counted)
+    if (exchange->stands_for == 0)
         return;
-    oracle_score_latency(&cache->oracle, exchange->now_ns - exchange->began_ns);
+    oracle_score_latency(&cache->oracle, exchange->stands_for,
+                         exchange->now_ns - exchange->began_ns);
     cache->incomplete--;
 }
 
 static void load(struct cache *cache, struct exchange *read)
 {
     const struct origin_settings *origin = &cache->deployment->config->origin;
-    if (read->counted)
+    if (read->stands_for > 0)
         oracle_score_origin_load(&cache->oracle, read->now_ns);
     if (origin->capacity_per_s == 0) {
         application_read_origin(cache, read);
@@ -80,8 +81,8 @@ void application_loaded(struct cache *cache, struct exchange *read, bool succeed
 {
     if (!sender_can_take(cache, read, succeeded ? STEP_LOADED : STEP_LOAD_FAILED))
         return;
-    if (read->counted && !succeeded)
-        cache->oracle.origin_errors += cache->oracle.history_weight;
+    if (!succeeded)
+        cache->oracle.origin_errors += cache->oracle.history_weight * read->stands_for;
     complete(cache, read);
     uint32_t mirrors = cache->settings->leases ? read->mirrors.leased : cache->all_mirrors;
     if (!succeeded || !mirrors)
@@ -115,6 +116,7 @@ static bool waits_for_lease(struct cache *cache, const struct exchange *read)
         held_by_another |= read->legs[mirror].seen.state == COPY_LEASE;
     if (!held_by_another || read->mirrors.leased || read->lease_waits == MOST_LEASE_WAITS)
         return false;
+    judge_waiting_read(cache, read);
     struct exchange *again = exchange_new(cache, read, ERRAND_READ, cache->all_mirrors);
     again->scoring = read->scoring;
     again->due_version = read->due_version;

@@ -23,6 +23,18 @@ static size_t pair_count(const struct cache *cache)
     return (size_t)cache->deployment->clients * cache->deployment->server_count;
 }
 
+static bool has_views(const struct deployment *deployment)
+{
+    return client_policy_remembers(&deployment->client) ||
+           deployment->config->memcached.flush_on_rejoin;
+}
+
+double cache_views_bytes(const struct deployment *deployment)
+{
+    size_t pair_bytes = has_views(deployment) ? sizeof(struct node_health) + sizeof(bool) : 0;
+    return (double)deployment->clients * deployment->server_count * (double)pair_bytes;
+}
+
 struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
                         struct random *random)
 {
@@ -49,7 +61,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
     cache->exchanges.item_bytes += (uint32_t)(legs_bytes + 7) / 8 * 8;
     world_seed(cache->world, batch->seed, batch->index);
     contents_init(&cache->contents, deployment, all_keys ? deployment->traffic.key_count : 1);
-    if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin) {
+    if (has_views(deployment)) {
         cache->health = g_new(struct node_health, pair_count(cache));
         cache->ejected = g_new(bool, pair_count(cache));
         cache->views = g_new(struct view, deployment->clients);
@@ -146,7 +158,7 @@ inline __attribute__((always_inline)) struct exchange *exchange_new(struct cache
     exchange->client = cause->client;
     exchange->errand = errand;
     exchange->scoring = SCORING_NONE;
-    exchange->counted = cause->counted;
+    exchange->stands_for = cause->stands_for;
     exchange->lease_waits = 0;
     exchange->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
     exchange->due_version = exchange->events = 0;
@@ -198,7 +210,7 @@ bool sender_is_running(struct cache *cache, struct exchange *exchange, enum step
                                             process == PROCESS_PAUSED ? FAULT_PAUSE : FAULT_CRASH);
     if (!forgotten && resumes_ns < TIME_NEVER)
         exchange_defer(cache, exchange, step, resumes_ns);
-    else if (exchange->counted && exchange->errand <= ERRAND_DISCARD)
+    else if (exchange->stands_for > 0 && exchange->errand <= ERRAND_DISCARD)
         cache->incomplete--;
     return false;
 }
@@ -275,6 +287,7 @@ void cache_advance(struct cache *cache, int64_t until_ns)
 void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns)
 {
     faults_skip(cache->world, skipped_ns);
+    contents_age_away(&cache->contents, skipped_ns);
     cache->next_fault_ns = 0;
 }
 
@@ -297,7 +310,7 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
     struct exchange cause = {
         .key = cache->all_keys ? arrival->key : 0,
         .client = cache->deployment->server_count + arrival->client,
-        .counted = operation->scoring != SCORING_NONE,
+        .stands_for = operation->scoring == SCORING_NONE ? 0 : operation->stands_for,
         .began_ns = arrival->at_ns,
         .now_ns = arrival->at_ns,
     };
@@ -315,7 +328,7 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
     struct exchange *exchange = exchange_new(cache, &cause, ERRAND_READ, cache->all_mirrors);
     exchange->scoring = operation->scoring;
     exchange->error_boost = operation->error_boost;
-    cache->incomplete += exchange->counted;
+    cache->incomplete += exchange->stands_for > 0;
     application_begin(cache, exchange, arrival->kind);
     exchange_start(cache, exchange, arrival->at_ns);
 }

@@ -17,6 +17,7 @@ enum scoring {
 struct operation {
     struct arrival arrival;
     enum scoring scoring;
+    double stands_for; /* How many operations it counts as, if it is scored. */
     /* For a write: the chance, if above the true one, with which each request really fails. The
      * likelihood ratio goes into the oracle's history weight. */
     double error_boost;
@@ -24,6 +25,8 @@ struct operation {
 
 struct cache;
 
+/* What the clients' views of the servers take. */
+double cache_views_bytes(const struct deployment *deployment);
 /* The oracle adds to the batch's tallies, and early batches get incidents. Keeps `random`. */
 struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
                         struct random *random);
@@ -40,7 +43,8 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
 void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key);
 /* Runs what is in flight, and the faults, up to a time. */
 void cache_advance(struct cache *cache, int64_t until_ns);
-/* Brings the faults to come that much nearer, but not past the next. */
+/* Brings the faults to come that much nearer, but not past the next. Copies that nobody renews
+ * meanwhile, away from their homes, age by as much. */
 void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns);
 /* Runs until every scored operation has completed. */
 void cache_drain(struct cache *cache);

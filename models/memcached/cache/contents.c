@@ -306,17 +306,39 @@ void contents_store(struct contents *contents, uint32_t index, struct copy item,
         relist(contents, index);
 }
 
-/* Sends a server's copies back to generation 0, which never comes again. */
-static void forget_generations(struct contents *contents, uint32_t server)
+/* Calls `visit` with each copy, and the home that it belongs to. */
+static void each_copy(struct contents *contents,
+                      void (*visit)(struct contents *, uint32_t index, uint32_t home, int64_t),
+                      int64_t argument)
 {
     for (uint32_t key = 0; key < contents->key_count; key++) {
         uint32_t record = contents_record(contents, key);
-        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++)
-            for (uint32_t index = contents_home(contents, record, mirror); index;
-                 index = contents_next(contents, index))
-                if (contents_copy(contents, index)->server == server)
-                    contents_copy(contents, index)->generation = 0;
+        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++) {
+            uint32_t home = contents_home(contents, record, mirror);
+            for (uint32_t index = home; index; index = contents_next(contents, index))
+                visit(contents, index, home, argument);
+        }
     }
+}
+
+static void age_if_away(struct contents *contents, uint32_t index, uint32_t home, int64_t by_ns)
+{
+    if (index != home)
+        expiry_of(contents, index)->at_ns -= by_ns;
+}
+
+void contents_age_away(struct contents *contents, int64_t by_ns)
+{
+    if (contents->layout.away_at && contents->layout.expiry_at)
+        each_copy(contents, age_if_away, by_ns);
+}
+
+/* Generation 0 never comes again. */
+static void forget_generation(struct contents *contents, uint32_t index,
+                              G_GNUC_UNUSED uint32_t home, int64_t server)
+{
+    if (contents_copy(contents, index)->server == server)
+        contents_copy(contents, index)->generation = 0;
 }
 
 void contents_flush(struct contents *contents, uint32_t server)
@@ -324,6 +346,6 @@ void contents_flush(struct contents *contents, uint32_t server)
     struct shelf *shelf = &contents->shelves[server];
     contents->shelves_used = true;
     if (shelf->generation == UINT8_MAX)
-        forget_generations(contents, server);
+        each_copy(contents, forget_generation, server);
     *shelf = (struct shelf){.generation = shelf->generation % UINT8_MAX + 1};
 }

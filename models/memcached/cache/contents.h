@@ -127,4 +127,6 @@ uint32_t contents_next(const struct contents *contents, uint32_t index);
 struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns);
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns);
+/* Brings the expiry of all away copies that much nearer. */
+void contents_age_away(struct contents *contents, int64_t by_ns);
 void contents_flush(struct contents *contents, uint32_t server);

@@ -42,8 +42,9 @@ static void score_attempts(struct cache *cache, const struct exchange *exchange,
 {
     uint32_t failed = exchange->mirrors.attempted &
                       ~(exchange->mirrors.answered & ~exchange->mirrors.redrawn_errors);
-    oracle_score_attempts(&cache->oracle, count_mirrors(exchange->mirrors.attempted),
-                          count_mirrors(failed), all_failed, exchange->errors_weight);
+    oracle_score_attempts(&cache->oracle, exchange->stands_for,
+                          count_mirrors(exchange->mirrors.attempted), count_mirrors(failed),
+                          all_failed, exchange->errors_weight);
     if (cache->oracle.courses.errors)
         time_series_add(cache->oracle.courses.errors, exchange->began_ns,
                         all_failed * exchange->errors_weight, 1);
@@ -82,28 +83,55 @@ static void score_stale(struct cache *cache, const struct exchange *read, uint32
         history_tell(cache->history, &stale);
 }
 
+static bool is_stale(const struct exchange *read, struct verdict verdict)
+{
+    return verdict.kind == VERDICT_HIT &&
+           read->legs[verdict.mirror].seen.version < read->due_version;
+}
+
+static void score_verdict(struct cache *cache, const struct exchange *read, struct verdict verdict,
+                          uint32_t errors, double weight)
+{
+    weight *= read->stands_for;
+    if (verdict.kind != VERDICT_HIT)
+        cache->oracle.misses += weight * cache->oracle.history_weight;
+    else if (is_stale(read, verdict))
+        score_stale(cache, read, errors, verdict.mirror, weight);
+}
+
+/* Where errors are redrawn, the second draw stands only for the reads that have any, and so adds no
+ * noise to the rest. */
 void judge_read(struct cache *cache, const struct exchange *read, struct verdict actual)
 {
-    struct verdict verdict = read->mirrors.redrawn_errors == read->mirrors.errors
-                                 ? actual
-                                 : read_verdict(cache, read, read->mirrors.redrawn_errors);
-    score_attempts(cache, read, verdict.kind == VERDICT_ERROR);
-    bool redrawn = read->scoring == SCORING_REDRAWN;
-    double weight = redrawn ? read->errors_weight : 1;
-    if (!redrawn)
-        verdict = actual;
-    bool missed = verdict.kind != VERDICT_HIT;
-    bool stale = !missed && read->legs[verdict.mirror].seen.version < read->due_version;
-    cache->oracle.reads += cache->oracle.multiplicity;
+    uint32_t errors = read->mirrors.errors, redrawn_errors = read->mirrors.redrawn_errors;
+    struct verdict redrawn =
+        redrawn_errors == errors ? actual : read_verdict(cache, read, redrawn_errors);
+    score_attempts(cache, read, redrawn.kind == VERDICT_ERROR);
+    cache->oracle.reads += cache->oracle.multiplicity * read->stands_for;
     if (cache->oracle.courses.misses) {
-        time_series_add(cache->oracle.courses.misses, read->began_ns, missed, 1);
-        time_series_add(cache->oracle.courses.stale_reads, read->began_ns, stale, 1);
+        time_series_add(cache->oracle.courses.misses, read->began_ns, actual.kind != VERDICT_HIT,
+                        1);
+        time_series_add(cache->oracle.courses.stale_reads, read->began_ns, is_stale(read, actual),
+                        1);
     }
-    if (missed)
-        cache->oracle.misses += weight * cache->oracle.history_weight;
-    else if (stale)
-        score_stale(cache, read, redrawn ? read->mirrors.redrawn_errors : read->mirrors.errors,
-                    verdict.mirror, weight);
+    if (read->scoring != SCORING_REDRAWN || !errors)
+        score_verdict(cache, read, actual, errors, 1);
+    if (read->scoring == SCORING_REDRAWN && redrawn_errors)
+        score_verdict(cache, read, redrawn, redrawn_errors, read->errors_weight);
+}
+
+/* Under the second draw it might have ended here. */
+void judge_waiting_read(struct cache *cache, const struct exchange *read)
+{
+    uint32_t errors = read->mirrors.redrawn_errors;
+    if (read->scoring < SCORING_ERRORS_REDRAWN || !errors)
+        return;
+    struct verdict verdict = read_verdict(cache, read, errors);
+    if (verdict.kind == VERDICT_ERROR)
+        cache->oracle.key_errors +=
+            cache->oracle.fault_weight * read->stands_for * read->errors_weight;
+    if (verdict.kind != VERDICT_MISS && read->scoring == SCORING_REDRAWN)
+        score_verdict(cache, read, verdict, errors, read->errors_weight);
 }
 
 /* Marks every copy that the finished write has left behind. */

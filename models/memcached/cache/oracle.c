@@ -17,12 +17,12 @@ void oracle_weigh(struct oracle *oracle, double multiplicity, double fault_ratio
     oracle->history_weight = oracle->fault_weight * history_ratio;
 }
 
-void oracle_score_attempts(struct oracle *oracle, uint32_t attempted, uint32_t failed,
-                           bool all_failed, double weight)
+void oracle_score_attempts(struct oracle *oracle, double operations, uint32_t attempted,
+                           uint32_t failed, bool all_failed, double weight)
 {
-    weight *= oracle->fault_weight;
-    oracle->operations += oracle->multiplicity;
-    oracle->attempts += oracle->multiplicity * attempted;
+    weight *= operations * oracle->fault_weight;
+    oracle->operations += operations * oracle->multiplicity;
+    oracle->attempts += operations * oracle->multiplicity * attempted;
     oracle->failed_attempts += weight * failed;
     oracle->key_errors += weight * all_failed;
 }
@@ -35,15 +35,15 @@ void oracle_score_stale(struct oracle *oracle, enum stale_cause cause, double ag
     tally_duration(&oracle->tallies[STALE_AGE_MS], age_ms, weight);
 }
 
-void oracle_score_latency(struct oracle *oracle, int64_t latency_ns)
+void oracle_score_latency(struct oracle *oracle, double operations, int64_t latency_ns)
 {
-    oracle->completions += oracle->history_weight;
-    oracle->latency_ns += oracle->history_weight * (double)latency_ns;
+    double weight = operations * oracle->history_weight;
+    oracle->completions += weight;
+    oracle->latency_ns += weight * (double)latency_ns;
     if (oracle->latencies_to_pass-- > 0)
         return;
     oracle->latencies_to_pass = LATENCY_STRIDE - 1;
-    tally_duration(&oracle->tallies[LATENCY_MS], (double)latency_ns / NS_PER_MS,
-                   oracle->history_weight);
+    tally_duration(&oracle->tallies[LATENCY_MS], (double)latency_ns / NS_PER_MS, weight);
 }
 
 void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns)

@@ -58,11 +58,11 @@ void oracle_reset(struct oracle *oracle);
 void oracle_weigh(struct oracle *oracle, double multiplicity, double fault_ratio,
                   double history_ratio);
 /* `weight` is that of the operation's own failures. */
-void oracle_score_attempts(struct oracle *oracle, uint32_t attempted, uint32_t failed,
-                           bool all_failed, double weight);
+void oracle_score_attempts(struct oracle *oracle, double operations, uint32_t attempted,
+                           uint32_t failed, bool all_failed, double weight);
 void oracle_score_stale(struct oracle *oracle, enum stale_cause cause, double age_ms,
                         double weight);
-void oracle_score_latency(struct oracle *oracle, int64_t latency_ns);
+void oracle_score_latency(struct oracle *oracle, double operations, int64_t latency_ns);
 /* Loads come in time order, to within a second. */
 void oracle_score_origin_load(struct oracle *oracle, int64_t at_ns);
 /* Adds the episode to the tallies, but for the origin's peak. */

@@ -1,8 +1,8 @@
 /* Each client's choice of a server, by its own view of which are alive. */
 #include <string.h>
 
+#include "models/keys/ejection.h"
 #include "models/memcached/cache/state.h"
-#include "sim/world/faults.h"
 
 static size_t first_pair(const struct cache *cache, uint32_t client_host)
 {
@@ -22,12 +22,6 @@ struct node_health *route_health(const struct cache *cache, const struct exchang
     return has_view ? &cache->health[first_pair(cache, exchange->client) + server] : NULL;
 }
 
-static bool would_connect(const struct world *world, uint32_t client, uint32_t server)
-{
-    return world->hosts[server].process != PROCESS_CRASHED &&
-           faults_passage(world, client, server) > 0 && faults_passage(world, server, client) > 0;
-}
-
 /* Takes back the servers whose time is up. */
 static void review(struct cache *cache, const struct exchange *exchange)
 {
@@ -35,11 +29,13 @@ static void review(struct cache *cache, const struct exchange *exchange)
     struct view *view = view_of(cache, exchange->client);
     bool *ejected = &cache->ejected[first_pair(cache, exchange->client)];
     view->review_ns = TIME_NEVER;
-    for (uint32_t server = 0; server < cache->deployment->server_count; server++) {
+    size_t count = cache->deployment->server_count;
+    for (uint32_t server = 0; (server = (uint32_t)next_ejected(ejected, server, count)) < count;
+         server++) {
         struct node_health *health = route_health(cache, exchange, server);
-        bool due = ejected[server] && exchange->now_ns >= health->avoid_until_ns;
+        bool due = exchange->now_ns >= health->avoid_until_ns;
         if (due && policy->reconnects_unseen &&
-            !would_connect(cache->world, exchange->client, server)) {
+            !request_would_connect(cache->world, exchange->client, server)) {
             health_eject(health, policy, exchange->now_ns, cache->random);
         } else if (due) {
             ejected[server] = false;
@@ -59,14 +55,15 @@ static uint32_t locate(const struct cache *cache, const struct exchange *exchang
     uint32_t kind = deployment->scheme_count > 1 && exchange->errand != ERRAND_FORWARD
                         ? (exchange->client - deployment->server_count) % deployment->scheme_count
                         : 0;
-    if (!era && !kind && !ejected)
-        return contents_home_server(&cache->contents, exchange->record, mirror);
     const struct server_list *list = deployment_list(deployment, era, mirror);
+    const struct placement *placement = list->maps[kind]->placement;
+    uint32_t home = contents_home_server(&cache->contents, exchange->record, mirror);
+    if (!era && !kind && (!ejected || (!ejected[home] && placement_moves_only_ejected(placement))))
+        return home;
     char name[KEY_NAME_BYTES];
     size_t length = traffic_key_name(&deployment->traffic, key_number(cache, exchange), name);
-    size_t node = ejected ? placement_locate_without(list->maps[kind]->placement, name, length,
-                                                     ejected + list->first_server)
-                          : placement_locate(list->maps[kind]->placement, name, length);
+    size_t node = placement_locate_without(placement, name, length,
+                                           ejected ? ejected + list->first_server : NULL);
     return node < list->nodes ? list->first_server + (uint32_t)node : NO_SERVER;
 }
 

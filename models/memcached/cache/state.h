@@ -37,12 +37,12 @@ struct exchange {
     uint32_t client; /* The host that sends. */
     enum errand errand;
     enum scoring scoring;
-    bool counted; /* It serves a scored operation. */
     uint16_t lease_waits;
     struct progress mirrors;
     uint32_t due_version; /* For a read, the oldest that is not stale. */
     uint32_t events;      /* Pending; it is freed when none is left. */
     int64_t began_ns, now_ns;
+    double stands_for; /* That of the operation that it serves; 0 if that is not scored. */
     double error_boost, errors_weight;
     struct copy item; /* What it stores. */
     struct leg legs[];
@@ -187,4 +187,6 @@ void application_loaded(struct cache *cache, struct exchange *read, bool succeed
 struct verdict read_verdict(const struct cache *cache, const struct exchange *read,
                             uint32_t errors);
 void judge_read(struct cache *cache, const struct exchange *read, struct verdict actual);
+/* Of a read that will look again, as a lease is held. */
+void judge_waiting_read(struct cache *cache, const struct exchange *read);
 void judge_write(struct cache *cache, const struct exchange *write);

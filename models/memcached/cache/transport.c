@@ -43,8 +43,9 @@ static void draw_errors(struct cache *cache, struct exchange *exchange, uint32_t
     if (error)
         exchange->mirrors.errors |= 1U << mirror;
     if (exchange->scoring >= SCORING_ERRORS_REDRAWN && !boosted) {
-        /* Aims at about one mirror that answers, which is what exposes a stale copy. */
-        double boost = cache->mirrors > 2 ? 1 - 1.0 / cache->mirrors : 0.5;
+        /* A stale copy is exposed when all mirrors with a fresh one fail. */
+        bool fresh = !contents_copy(&cache->contents, exchange->legs[mirror].index)->cause;
+        double boost = cache->mirrors > 2 && fresh ? 1 - 0.5 / cache->mirrors : 0.5;
         error =
             oversample_chance(cache->random, load->error_chance, boost, &exchange->errors_weight);
     }
@@ -162,8 +163,8 @@ void transport_send(struct cache *cache, struct exchange *exchange)
     }
     if (exchange->error_boost > 0)
         cache->oracle.history_weight *= exchange->errors_weight;
-    if (exchange->counted && exchange->errand != ERRAND_FORWARD)
-        cache->oracle.requests += cache->oracle.history_weight * sent;
+    if (exchange->errand != ERRAND_FORWARD)
+        cache->oracle.requests += cache->oracle.history_weight * exchange->stands_for * sent;
     land(cache, exchange, &landings);
     if (exchange_is_due(cache, exchange, STEP_REPLIES, ended_ns))
         transport_replies(cache, exchange);

@@ -1,4 +1,4 @@
-#include "models/memcached/study/lookahead.h"
+#include "models/memcached/study/all_keys/lookahead.h"
 
 /* How many operations ahead a key's record is fetched. Its index is fetched twice as far ahead. */
 enum { PREFETCH_DISTANCE = 12 };
@@ -45,7 +45,7 @@ void lookahead_issue(struct lookahead *lookahead, struct cache *cache, enum scor
     cache_prefetch(cache, ahead(lookahead, 2 * PREFETCH_DISTANCE)->key,
                    ahead(lookahead, PREFETCH_DISTANCE)->key);
     /* The oracle needs loads in time order to within a second. */
-    cache_issue(cache, &(struct operation){coming->arrival, scoring, 0},
+    cache_issue(cache, &(struct operation){coming->arrival, scoring, 1, 0},
                 MIN(next_ns, coming->arrival.at_ns + NS_PER_S));
     if (++lookahead->taken % REFILL == 0)
         for (uint32_t used = place + 1 - REFILL; used <= place; used++)

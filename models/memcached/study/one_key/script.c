@@ -1,4 +1,4 @@
-#include "models/memcached/study/script.h"
+#include "models/memcached/study/one_key/script.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@
 
 static const struct request_mix *mix_of(const struct script *script)
 {
-    return &script->sampler->deployment.traffic.mix;
+    return &script->plan->deployment->traffic.mix;
 }
 
 static double draw_gap_ns(struct script *script)
@@ -22,33 +22,34 @@ static double draw_gap_ns(struct script *script)
     return script->mean_gap_ns * random_exponential(script->random);
 }
 
-static struct operation new_operation(struct script *script, enum request_kind kind, double gap_ns,
-                                      int64_t *at_ns)
+static struct operation new_operation(struct script *script, enum request_kind kind, int64_t at_ns)
 {
-    uint32_t clients = script->sampler->deployment.clients;
-    struct operation operation = {
-        .arrival = {.at_ns = *at_ns,
-                    .key = script->key,
-                    .client = clients > 1 ? random_below(script->random, clients) : 0,
-                    .kind = kind}};
-    *at_ns += (int64_t)(MIN(gap_ns, script->sampler->longest_gap_ns) + 0.5);
-    return operation;
+    uint32_t clients = script->plan->deployment->clients;
+    uint32_t client = clients > 1 ? random_below(script->random, clients) : 0;
+    return (struct operation){.arrival = {at_ns, script->key, client, kind}};
+}
+
+/* `kept` is the share of the operations that are played. */
+static int64_t spacing_ns(const struct script *script, double gap_ns, double kept)
+{
+    return (int64_t)(MIN(gap_ns, script->plan->longest_gap_ns) / kept + 0.5);
 }
 
 struct operation script_extra(struct script *script, enum request_kind kind, int64_t *at_ns)
 {
-    return new_operation(script, kind, draw_gap_ns(script), at_ns);
+    struct operation operation = new_operation(script, kind, *at_ns);
+    *at_ns += spacing_ns(script, draw_gap_ns(script), 1);
+    return operation;
 }
 
-static void append(struct script *script, enum request_kind kind, enum scoring scoring,
-                   double gap_ns)
+static struct operation *append(struct script *script, enum request_kind kind)
 {
     if (script->count == script->capacity) {
         script->capacity = 2 * script->capacity + 64;
         script->operations = g_renew(struct operation, script->operations, script->capacity);
     }
-    script->operations[script->count] = new_operation(script, kind, gap_ns, &script->next_ns);
-    script->operations[script->count++].scoring = scoring;
+    script->operations[script->count] = new_operation(script, kind, script->next_ns);
+    return &script->operations[script->count++];
 }
 
 enum request_kind script_draw_cycle_start(struct script *script)
@@ -67,14 +68,25 @@ static double ending_chance(const struct script *script)
 static void append_cycle(struct script *script, enum scoring scoring, double lone_boost,
                          double last_gap_ns)
 {
+    const struct episode_plan *plan = script->plan;
     double ending = ending_chance(script);
+    double settled_ns = (double)script->next_ns + plan->races.window_ns + plan->settling_ns;
     enum request_kind kind = script_draw_cycle_start(script);
-    for (bool ends = oversample_chance(script->random, ending, lone_boost, &script->weight); !ends;
-         ends = random_chance(script->random, ending)) {
-        append(script, kind, scoring, draw_gap_ns(script));
-        kind = REQUEST_GET;
+    double stride = 1, kept = 1;
+    for (int64_t played = 1;; played++, kind = REQUEST_GET) {
+        struct operation *operation = append(script, kind);
+        operation->scoring = scoring;
+        operation->stands_for = stride;
+        if (played >= UNTHINNED_OPERATIONS && (double)script->next_ns > settled_ns) {
+            stride = plan->read_stride;
+            kept = ending + (1 - ending) / stride;
+        }
+        bool ends = oversample_chance(script->random, ending / kept, played == 1 ? lone_boost : 0,
+                                      &script->weight);
+        script->next_ns += spacing_ns(script, ends ? last_gap_ns : draw_gap_ns(script), kept);
+        if (ends)
+            return;
     }
-    append(script, kind, scoring, last_gap_ns);
 }
 
 static void append_cycles(struct script *script, int64_t cycles, enum scoring scoring)
@@ -85,10 +97,10 @@ static void append_cycles(struct script *script, int64_t cycles, enum scoring sc
 
 static void append_oversampled_cycles(struct script *script)
 {
-    double window_ns = script->sampler->race_window_ns;
+    double window_ns = script->plan->races.window_ns;
     double gap_ns = window_ns > 0 ? oversample_short_delay(script->random, script->mean_gap_ns,
-                                                           script->sampler->finest_race_ns,
-                                                           window_ns, &script->weight)
+                                                           script->plan->races.finest_ns, window_ns,
+                                                           &script->weight)
                                   : draw_gap_ns(script);
     bool racing = gap_ns < window_ns && window_ns < script->mean_gap_ns;
     append_cycle(script, SCORING_NONE, racing ? LONE_WRITE_BOOST : 0, gap_ns);
@@ -101,8 +113,8 @@ static void append_oversampled_cycles(struct script *script)
 
 void script_draw(struct script *script)
 {
-    const struct sampler *sampler = script->sampler;
-    const struct traffic *traffic = &sampler->deployment.traffic;
+    const struct episode_plan *plan = script->plan;
+    const struct traffic *traffic = &plan->deployment->traffic;
     script->key = popularity_draw(&traffic->popularity, script->random);
     script->mean_gap_ns =
         (double)NS_PER_S / (traffic->rate_per_s * traffic_key_share(traffic, script->key));
@@ -112,27 +124,27 @@ void script_draw(struct script *script)
      * for the faults that are already in force. */
     script->next_ns =
         (int64_t)(random_unit(script->random) *
-                  (double)sampler->deployment.config->memcached.timestamp_resolution_ns);
-    if (sampler->deployment.plan)
+                  (double)plan->deployment->config->memcached.timestamp_resolution_ns);
+    if (plan->deployment->plan)
         script->next_ns += 2 * NS_PER_YEAR;
 
     /* A number of cycles fixed beforehand: stopping at a time would favour long last gaps. */
-    double settling_cycles = sampler->settling_ns * ending_chance(script) / script->mean_gap_ns;
-    append_cycles(script, sampler->forgetting_cycles + (int64_t)(settling_cycles + 0.99) - 1,
+    double settling_cycles = plan->settling_ns * ending_chance(script) / script->mean_gap_ns;
+    append_cycles(script, plan->forgetting_cycles + (int64_t)(settling_cycles + 0.99) - 1,
                   SCORING_NONE);
     script->previous_cycle = script->count;
     /* Requests for so busy a key overtake each other all the time, which drowns anything rarer, and
      * its long lead-in is worth more than one cycle. */
-    bool always_races = sampler->overtakes && settling_cycles > RACING_CYCLES;
-    if (!sampler->exact && !always_races) {
+    bool always_races = plan->races.overtakes && settling_cycles > RACING_CYCLES;
+    if (!plan->exact && !always_races) {
         append_oversampled_cycles(script);
         return;
     }
     append_cycles(script, 1, SCORING_NONE);
     script->scored_cycle = script->count;
-    int64_t cycles = sampler->scored_cycles + (always_races ? (int64_t)settling_cycles : 0);
-    script->multiplicity = (double)sampler->scored_cycles / (double)cycles;
-    append_cycles(script, cycles, sampler->exact ? SCORING_ACTUAL : SCORING_REDRAWN);
+    int64_t cycles = plan->scored_cycles + (always_races ? (int64_t)settling_cycles : 0);
+    script->multiplicity = (double)plan->scored_cycles / (double)cycles;
+    append_cycles(script, cycles, plan->exact ? SCORING_ACTUAL : SCORING_REDRAWN);
 }
 
 void script_clear(struct script *script)

@@ -1,4 +1,4 @@
-#include "models/memcached/study/outages.h"
+#include "models/memcached/study/one_key/outages.h"
 
 #include <math.h>
 
@@ -14,9 +14,9 @@ static double duration_ns_at(const struct fault *fault, double rarity)
                 fmin(distribution_quantile_ns(&fault->config->duration, 1 - rarity), NS_PER_YEAR));
 }
 
-struct outage_tail *outage_tails_new(const struct sampler *sampler)
+struct outage_tail *outage_tails_new(const struct episode_plan *episodes)
 {
-    const struct fault_plan *plan = sampler->deployment.plan;
+    const struct fault_plan *plan = episodes->deployment->plan;
     struct outage_tail *tails = g_new(struct outage_tail, plan->count);
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
@@ -25,21 +25,15 @@ struct outage_tail *outage_tails_new(const struct sampler *sampler)
         tails[i].tilt = fmin(log(growth) / log(0.5 / rarities[1]), MOST_TILT);
         for (int rank = 0; rank < RARITY_CLASSES; rank++)
             tails[i].lookback_ns[rank] =
-                fmax(sampler->fault_memory_ns, duration_ns_at(fault, rarities[rank + 1]));
+                fmax(episodes->fault_memory_ns, duration_ns_at(fault, rarities[rank + 1]));
     }
     return tails;
 }
 
-static bool is_local(const struct fault *fault)
-{
-    return fault->target == TARGET_NODE && fault->count == 1 &&
-           fault->config->clients == CLIENTS_OUTSIDE;
-}
-
 static double rate_per_ns(const struct outage_draw *draw, const struct fault *fault)
 {
-    return is_local(fault) ? draw->deployment->mirrors / (double)fault->config->every_ns
-                           : fault_rate_per_s(fault) / NS_PER_S;
+    return fault_is_local(fault) ? draw->deployment->mirrors / (double)fault->config->every_ns
+                                 : fault_rate_per_s(fault) / NS_PER_S;
 }
 
 static struct strike draw_strike(const struct outage_draw *draw, uint32_t number, double rarity,
@@ -50,8 +44,8 @@ static struct strike draw_strike(const struct outage_draw *draw, uint32_t number
         .duration_ns = (int64_t)duration_ns_at(fault, rarity),
         .rarity = rarity,
         .fault = number,
-        .host = is_local(fault) ? draw->homes[random_below(random, draw->deployment->mirrors)]
-                                : ANY_HOST,
+        .host = fault_is_local(fault) ? draw->homes[random_below(random, draw->deployment->mirrors)]
+                                      : ANY_HOST,
     };
 }
 

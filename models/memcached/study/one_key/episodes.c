@@ -1,9 +1,9 @@
-/* The steady state, one key at a time. Where nothing couples keys, episodes are independent, and
- * their ratio of sums is the whole cache's long-run rate. */
+#include "models/memcached/study/one_key/episodes.h"
+
 #include <math.h>
 
-#include "models/memcached/study/outages.h"
-#include "models/memcached/study/script.h"
+#include "models/memcached/study/one_key/outages.h"
+#include "models/memcached/study/one_key/script.h"
 
 /* Of a fault that began before the script, so many cycles' time is shown before its start. */
 enum { PROLOGUE_CYCLES = 6 };
@@ -37,10 +37,10 @@ static void play(struct episode *episode, const struct operation *operation, int
 static void draw_outages(struct episode *episode)
 {
     struct script *script = &episode->script;
-    const struct sampler *sampler = script->sampler;
+    const struct episode_plan *plan = script->plan;
     size_t scored = script->count - script->scored_cycle;
     size_t chosen = script->scored_cycle + random_below(script->random, (uint32_t)scored);
-    for (size_t i = script->scored_cycle; i < script->count && !sampler->exact; i++)
+    for (size_t i = script->scored_cycle; i < script->count && !plan->exact; i++)
         script->operations[i].scoring = i == chosen ? SCORING_REDRAWN : SCORING_NONE;
 
     int64_t previous_ns = script->operations[script->previous_cycle].arrival.at_ns;
@@ -53,17 +53,16 @@ static void draw_outages(struct episode *episode)
                                {previous_ns, previous_ns},
                                {previous_ns, chosen_ns}};
     uint16_t homes[MOST_MIRRORS];
-    deployment_homes(&sampler->deployment, script->key, homes);
-    struct outage_draw draw = {&sampler->deployment,
+    deployment_homes(plan->deployment, script->key, homes);
+    struct outage_draw draw = {plan->deployment,
                                episode->tails,
                                homes,
                                {script->operations[0].arrival.at_ns, script->next_ns},
                                spans,
-                               sampler->exact ? 0 : G_N_ELEMENTS(spans)};
+                               plan->exact ? 0 : G_N_ELEMENTS(spans)};
     double ratio = outages_draw(&draw, script->random, episode->strikes);
     oracle_weigh(cache_oracle(episode->cache),
-                 script->multiplicity * (sampler->exact ? 1 : (double)scored), ratio,
-                 script->weight);
+                 script->multiplicity * (plan->exact ? 1 : (double)scored), ratio, script->weight);
 }
 
 /* A busy key's whole script may lie within an outage, or a chain of them. What its node then holds,
@@ -72,7 +71,7 @@ static void draw_outages(struct episode *episode)
 static void play_prologues(struct episode *episode)
 {
     struct script *script = &episode->script;
-    const struct request_mix *mix = &script->sampler->deployment.traffic.mix;
+    const struct request_mix *mix = &script->plan->deployment->traffic.mix;
     int64_t script_ns = script->operations[0].arrival.at_ns;
     double lead_ns =
         fmin(PROLOGUE_CYCLES * cycle_operations(mix) * script->mean_gap_ns, (double)NS_PER_YEAR);
@@ -101,7 +100,7 @@ static void run_episode(struct episode *episode)
     episode->struck = 0;
     struct oracle *oracle = cache_oracle(episode->cache);
     oracle_weigh(oracle, script->multiplicity, 1, script->weight);
-    if (script->sampler->deployment.plan) {
+    if (script->plan->deployment->plan) {
         draw_outages(episode);
         play_prologues(episode);
     }
@@ -114,26 +113,23 @@ static void run_episode(struct episode *episode)
     int64_t at_ns = script->next_ns;
     for (enum request_kind kind = script_draw_cycle_start(script);
          !cache_is_drained(episode->cache);
-         kind = mix_draw(&script->sampler->deployment.traffic.mix, script->random)) {
+         kind = mix_draw(&script->plan->deployment->traffic.mix, script->random)) {
         struct operation operation = script_extra(script, kind, &at_ns);
         play(episode, &operation, at_ns);
     }
     oracle_tally(oracle);
 }
 
-void episodes_run(const struct sampler *sampler, struct batch *batch, struct random *random)
+void episodes_run(const struct episode_plan *plan, struct batch *batch)
 {
+    struct random random = random_stream(batch->seed, batch->index, STREAM_OPERATIONS);
     struct episode episode = {
-        .script = {.sampler = sampler, .random = random},
-        .cache = cache_new(&sampler->deployment, false, batch, random),
-        .tails = sampler->deployment.plan ? outage_tails_new(sampler) : NULL,
+        .script = {.plan = plan, .random = &random},
+        .cache = cache_new(plan->deployment, false, batch, &random),
+        .tails = plan->deployment->plan ? outage_tails_new(plan) : NULL,
         .strikes = g_array_new(FALSE, FALSE, sizeof(struct strike)),
     };
-    double cycles = (double)(sampler->forgetting_cycles + sampler->scored_cycles) +
-                    sampler->mean_settling_cycles;
-    double operations = cycles * cycle_operations(&sampler->deployment.traffic.mix);
-    for (int64_t left = (int64_t)ceil(BATCH_OPERATIONS / operations); left > 0 && !*batch->abandon;
-         left--)
+    for (int64_t i = 0; i < plan->episodes_per_batch && !*batch->abandon; i++)
         run_episode(&episode);
     g_array_unref(episode.strikes);
     g_free(episode.tails);

@@ -1,21 +1,22 @@
-/* A replication starts warm and runs every key side by side, at true chances. */
-#include "models/memcached/study/calm.h"
-#include "models/memcached/study/lookahead.h"
+#include "models/memcached/study/all_keys/replications.h"
+
+#include "models/memcached/study/all_keys/calm.h"
+#include "models/memcached/study/all_keys/lookahead.h"
 #include "sim/world/faults.h"
 
 /* Operations between two looks at the clients' views. */
 enum { VIEW_STRIDE = 64 };
 
 /* Returns the series of ejected nodes, which may be NULL. */
-static struct time_series *open_courses(const struct sampler *sampler, struct oracle *oracle,
+static struct time_series *open_courses(const struct replication_plan *plan, struct oracle *oracle,
                                         GPtrArray *set)
 {
-    const struct deployment *deployment = &sampler->deployment;
+    const struct deployment *deployment = plan->deployment;
     const struct param_entries *resizes = &deployment->config->memcached.resizes;
     /* Without faults or resizes, one moment is like another. */
-    if (sampler->warm_up_ns || !(deployment->plan || resizes->count))
+    if (plan->warm_up_ns || !(deployment->plan || resizes->count))
         return NULL;
-    int64_t span_ns = sampler->scored_ns;
+    int64_t span_ns = plan->scored_ns;
     oracle->courses = (struct courses){
         time_series_open(set, "errors", TIME_SHARE, span_ns),
         time_series_open(set, "misses", TIME_SHARE, span_ns),
@@ -26,7 +27,7 @@ static struct time_series *open_courses(const struct sampler *sampler, struct or
         const struct resize *resize = (const struct resize *)resizes->items + i;
         time_series_mark(set, resize->name, resize->at_ns);
     }
-    for (uint32_t i = 0; deployment->plan && i < deployment->plan->count; i++) {
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
         const struct fault_config *fault = deployment->plan->faults[i].config;
         if (!fault->every_ns)
             time_series_mark(set, fault->name, fault->at_ns);
@@ -35,22 +36,21 @@ static struct time_series *open_courses(const struct sampler *sampler, struct or
                                             : NULL;
 }
 
-static void replicate(const struct sampler *sampler, struct cache *cache, struct batch *batch,
+static void replicate(const struct replication_plan *plan, struct cache *cache, struct batch *batch,
                       int64_t done, struct random random)
 {
     cache_reset(cache, 0);
     faults_start(cache_world(cache));
-    struct time_series *ejected = open_courses(sampler, cache_oracle(cache), batch->series);
+    struct time_series *ejected = open_courses(plan, cache_oracle(cache), batch->series);
     struct lookahead next;
-    lookahead_open(&next, &sampler->deployment, random);
-    struct calm calm = calm_begin(sampler, cache);
+    lookahead_open(&next, plan->deployment, random);
+    struct calm calm = calm_begin(plan, cache);
     for (int64_t at_ns; (at_ns = lookahead_next_ns(&next)) < calm.end_ns && !*batch->abandon;) {
         if (at_ns > calm.due_ns) {
             lookahead_postpone(&next, calm_step(&calm));
             continue;
         }
-        lookahead_issue(&next, cache,
-                        at_ns < sampler->warm_up_ns ? SCORING_NONE : sampler->scoring);
+        lookahead_issue(&next, cache, at_ns < plan->warm_up_ns ? SCORING_NONE : plan->scoring);
         if (next.taken % LOOKAHEAD == 0)
             batch_reach(batch, (double)done + (double)at_ns / (double)calm.end_ns);
         if (ejected && next.taken % VIEW_STRIDE == 0)
@@ -62,12 +62,13 @@ static void replicate(const struct sampler *sampler, struct cache *cache, struct
     lookahead_close(&next);
 }
 
-void replications_run(const struct sampler *sampler, struct batch *batch, struct random *random)
+void replications_run(const struct replication_plan *plan, struct batch *batch)
 {
-    struct cache *cache = cache_new(&sampler->deployment, true, batch, random);
+    struct random random = random_stream(batch->seed, batch->index, STREAM_OPERATIONS);
+    struct cache *cache = cache_new(plan->deployment, true, batch, &random);
     for (int64_t i = 0; i < MAX(1, batch->replications); i++) {
         /* Arrivals have their own stream, so that the points of a sweep face the same ones. */
-        replicate(sampler, cache, batch, i,
+        replicate(plan, cache, batch, i,
                   random_stream(batch->seed, batch->index, STREAM_ARRIVALS + (uint64_t)i));
         const struct oracle *oracle = cache_oracle(cache);
         oracle_tally(oracle);

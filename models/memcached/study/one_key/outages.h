@@ -3,7 +3,7 @@
  * that matter. The strikes remain a Poisson process, so their likelihood ratio is a product over
  * them. */
 #pragma once
-#include "models/memcached/study/sampler.h"
+#include "models/memcached/study/one_key/episodes.h"
 
 struct interval {
     int64_t from_ns, to_ns;
@@ -25,7 +25,7 @@ struct outage_tail {
     double lookback_ns[RARITY_CLASSES]; /* How long before the script a class's strikes matter. */
 };
 /* One for each fault. The caller frees them. */
-struct outage_tail *outage_tails_new(const struct sampler *sampler);
+struct outage_tail *outage_tails_new(const struct episode_plan *episodes);
 
 struct outage_draw {
     const struct deployment *deployment;

@@ -1,12 +1,12 @@
 /* script.h: the operations of one key's episode. A cycle is a write and the reads up to the next.
  * Unscored cycles come first, at true chances, until the warm start is forgotten. Then many are
  * scored if exact, or else one, whose write is oversampled to miss mirrors and to follow hard on
- * the operation before it. */
+ * the operation before it. Late in a long cycle, a sample of the reads stands for them all. */
 #pragma once
-#include "models/memcached/study/sampler.h"
+#include "models/memcached/study/one_key/episodes.h"
 
 struct script {
-    const struct sampler *sampler;
+    const struct episode_plan *plan;
     struct random *random;
     uint32_t key;
     double mean_gap_ns;
@@ -19,7 +19,7 @@ struct script {
     double weight;                       /* The likelihood ratio of its gaps and kinds. */
 };
 
-/* Draws a key by popularity, and its operations. Start from a script with a sampler and a stream.
+/* Draws a key by popularity, and its operations. Start from a script with a plan and a stream.
  */
 void script_draw(struct script *script);
 void script_clear(struct script *script);

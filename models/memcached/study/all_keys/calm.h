@@ -1,0 +1,21 @@
+/* calm.h: skips the calm between faults, when all keys run together in a steady state. Once the
+ * cache has had time to forget the last fault, a sample of the calm stands for the rest of it. */
+#pragma once
+#include "models/memcached/study/all_keys/overlap.h"
+
+struct calm {
+    const struct replication_plan *plan;
+    struct cache *cache;
+    int64_t due_ns;     /* Call calm_step before any later operation. */
+    int64_t end_ns;     /* Of the stretch. */
+    int64_t change_ns;  /* When a fault next begins or ends. */
+    int64_t settled_ns; /* When the last such change is forgotten. */
+    int64_t skipped_ns; /* What the sample under way stands for, beside itself; else 0. */
+    struct overlap overlap;
+};
+
+struct calm calm_begin(const struct replication_plan *plan, struct cache *cache);
+/* Returns how much later all operations from now on arrive. */
+int64_t calm_step(struct calm *calm);
+/* The time that a fault and its aftermath are simulated for, beyond the fault's own. */
+double calm_cost_ns(const struct replication_plan *plan);

@@ -1,0 +1,184 @@
+/* How long a replication is, what it skips and what it oversamples. */
+#include <math.h>
+
+#include "models/memcached/study/all_keys/calm.h"
+#include "models/memcached/study/races.h"
+#include "sim/settings/quantity.h"
+#include "sim/world/tcp.h"
+
+#define MOST_COPIES 5e7
+/* For a steady state, in operations. */
+#define SHORTEST_STRETCH 2e5
+#define LONGEST_WARM_UP 5e6
+#define LONGEST_STRETCH 2e8
+#define LEAST_CALM 2e3
+/* Where faults and their aftermath take more of the time than this, they overlap often enough. */
+#define RARE_FAULTS_SHARE 0.1
+enum { STRIKES_PER_STRETCH = 5 };
+/* What the smallest replication costs to begin and end. */
+enum { RESET_OPERATIONS = 100 };
+
+/* Long enough for clients, queues and a key of average popularity to forget the warm start. */
+static double warm_up_ns(const struct deployment *deployment)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    double gap_ns = (double)NS_PER_S / traffic->rate_per_s;
+    double key_cycle_ns = gap_ns * traffic->key_count * fmin(cycle_operations(&traffic->mix), 16);
+    double ejection_ns = deployment->client.failure_limit
+                             ? quantile_or_zero_ns(&deployment->client.eject_for, 0.99)
+                             : 0;
+    double outage_ns = deployment_longest_fault_ns(deployment, 0.99) + ejection_ns;
+    double wanted_ns =
+        5 * fmax(key_cycle_ns, fmax(outage_ns, (double)deployment->config->memcached.ttl_ns));
+    return fmin(wanted_ns, LONGEST_WARM_UP * gap_ns);
+}
+
+/* By then the least popular key has been written, and so mended, but for a chance of e^-7. */
+static double aftermath_ns(const struct deployment *deployment)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    const struct client_policy *client = &deployment->client;
+    double rarest_per_s = traffic->rate_per_s * traffic_key_share(traffic, traffic->key_count - 1);
+    double mending_ns = 7 * cycle_operations(&traffic->mix) / rarest_per_s * NS_PER_S;
+    double ejection_ns = client->failure_limit
+                             ? fmax(quantile_or_zero_ns(&client->eject_for, 1 - REMEMBERED),
+                                    (double)client->longest_ejection_ns)
+                             : 0;
+    /* TCP's last resend comes at most as long after a fault as the fault lasted. */
+    double resend_ns =
+        fmin(deployment_longest_fault_ns(deployment, 1 - REMEMBERED), TCP_MAX_TIMEOUT_NS);
+    double sampling_ns = LEAST_CALM * NS_PER_S / traffic->rate_per_s;
+    return fmax(sampling_ns, resend_ns +
+                                 quantile_or_zero_ns(&client->retry_interval, 1 - REMEMBERED) +
+                                 ejection_ns + mending_ns);
+}
+
+static void plan_calm(struct replication_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    if (plan->exact || !deployment->plan)
+        return;
+    plan->aftermath_ns = (int64_t)fmin(aftermath_ns(deployment), (double)NS_PER_YEAR);
+    double share = 0;
+    for (uint32_t i = 0; i < deployment->plan->count; i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        share += fault_rate_per_s(fault) / NS_PER_S *
+                 (distribution_mean_ns(&fault->config->duration) + calm_cost_ns(plan));
+    }
+    plan->simulated_share = fmin(share, 1);
+    plan->forces_overlaps = deployment->mirrors > 1 && share < RARE_FAULTS_SHARE;
+}
+
+static bool plan_stretches(struct replication_plan *plan, const char *reason,
+                           const struct point *point, GError **error)
+{
+    const struct deployment *deployment = plan->deployment;
+    double gap_ns = (double)NS_PER_S / deployment->traffic.rate_per_s;
+    double warming_ns = warm_up_ns(deployment);
+    double scored_ns = fmax(2 * warming_ns, SHORTEST_STRETCH * gap_ns);
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
+        scored_ns = fmax(scored_ns, STRIKES_PER_STRETCH * (double)NS_PER_S /
+                                        fault_rate_per_s(&deployment->plan->faults[i]));
+    plan_calm(plan);
+    if (scored_ns * plan->simulated_share > LONGEST_STRETCH * gap_ns ||
+        scored_ns > 100.0 * NS_PER_YEAR)
+        return point_refuse(
+            point, "faults", error,
+            "keys must be simulated together, since %s, and at that pace these faults are too rare "
+            "to be seen; give run.duration and let them happen `at` a time, or lower workload.rate",
+            reason);
+    if (deployment->client.failure_limit && !deployment->client.takes_back)
+        return point_refuse(
+            point, "memcached.client", error,
+            "a client that never takes a node back has no steady state; give run.duration");
+    plan->warm_up_ns = (int64_t)warming_ns;
+    plan->scored_ns = (int64_t)scored_ns;
+    return true;
+}
+
+static void survey_stretches(const struct replication_plan *plan, const char *reason,
+                             struct survey *survey)
+{
+    const struct deployment *deployment = plan->deployment;
+    g_autofree char *warming = quantity_format(PARAM_DURATION, (double)plan->warm_up_ns);
+    g_autofree char *scored = quantity_format(PARAM_DURATION, (double)plan->scored_ns);
+    survey_finding(survey,
+                   "All keys run together, since %s. The steady state is taken from stretches of "
+                   "%s, each after %s of warming up; keys that are written more rarely than that "
+                   "still show their warm start.",
+                   reason, scored, warming);
+    g_autofree char *aftermath = quantity_format(PARAM_DURATION, (double)plan->aftermath_ns);
+    if (plan->simulated_share < 1)
+        survey_finding(
+            survey,
+            "From %s after a fault, when all but 0.1%% of the keys that it touched are mended, a "
+            "sample stands for the calm until the next. %s",
+            aftermath,
+            plan->forces_overlaps ? "Faults that overlap are oversampled."
+                                  : "Faults overlap only by chance.");
+    if (deployment->plan && deployment->client.on_failure == ON_FAILURE_REHASH &&
+        deployment->client.failure_limit && !deployment->config->memcached.ttl_ns)
+        survey_finding(
+            survey,
+            "The copies that rehashing leaves on other nodes never expire, and are read when the "
+            "same node fails again. A stretch in which few nodes fail twice understates those "
+            "stale "
+            "reads; give memcached.ttl.");
+}
+
+/* What is oversampled gets a narrow interval, which must not hide a cause that went unseen. */
+static enum scoring choose_scoring(const struct replication_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct memcached_config *config = deployment->config;
+    bool sees_faults = deployment_is_undisturbed(deployment) ||
+                       (plan->forces_overlaps && !client_policy_remembers(&deployment->client));
+    /* A pair asks its second server only after a real failure. */
+    if (plan->exact || config->memcached.error_rate == 0 || !sees_faults ||
+        is_given(&config->memcached.replication_lag))
+        return SCORING_ACTUAL;
+    bool races = races_of(config).window_ns > 0 || config->network.loss > 0 ||
+                 is_given(&config->memcached.service_time);
+    return races ? SCORING_ERRORS_REDRAWN : SCORING_REDRAWN;
+}
+
+bool replications_plan(struct replication_plan *plan, const char *reason, const struct point *point,
+                       struct survey *survey, GError **error)
+{
+    if ((double)plan->deployment->traffic.key_count * plan->deployment->mirrors > MOST_COPIES)
+        return point_refuse(point, "workload.keys", error,
+                            "keys that run together may number at most %.0f, counting each "
+                            "mirror's copy; use fewer",
+                            MOST_COPIES);
+    plan->scored_ns = point->run.duration_ns;
+    plan->simulated_share = 1;
+    if (!point->run.duration_ns) {
+        if (!plan_stretches(plan, reason, point, error))
+            return false;
+        survey_stretches(plan, reason, survey);
+    }
+    plan->scoring = choose_scoring(plan);
+    if (plan->scoring == SCORING_ERRORS_REDRAWN)
+        survey_finding(
+            survey,
+            "With all keys together, errors are oversampled but stale reads and misses are not.");
+    return true;
+}
+
+void replications_survey_batch(const struct replication_plan *plan, struct survey *survey)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct traffic *traffic = &deployment->traffic;
+    double span_ns =
+        fmin((double)plan->warm_up_ns + (double)plan->scored_ns * plan->simulated_share,
+             (double)traffic->span_ns);
+    double operations = traffic->rate_per_s * span_ns / NS_PER_S;
+    /* A reset clears the hosts and each client's view, and fills servers whose memory is limited.
+     */
+    double reset = deployment->host_names->len / 10.0 + cache_views_bytes(deployment) / 1000 +
+                   (deployment->config->memcached.memory_bytes ? traffic->key_count : 0);
+    double batch_share = (RESET_OPERATIONS + reset + operations) / BATCH_OPERATIONS;
+    survey->replications_per_batch = (int64_t)ceil(1 / batch_share);
+    survey->batch_cost = fmax(1, batch_share / 2);
+    survey->batch_bytes = contents_bytes(deployment, operations) + cache_views_bytes(deployment);
+}

@@ -1,0 +1,21 @@
+/* replications.h: stretches of time that start warm, and run every key side by side. */
+#pragma once
+#include "models/memcached/cache/cache.h"
+#include "models/memcached/study/batches.h"
+
+struct replication_plan {
+    const struct deployment *deployment;
+    bool exact;
+    enum scoring scoring;
+    int64_t warm_up_ns, scored_ns;
+    int64_t aftermath_ns; /* After which a fault is forgotten, and calm is skipped; 0 for never. */
+    double simulated_share; /* Of the scored time, at most. */
+    bool forces_overlaps;   /* See overlap.h. */
+};
+
+/* Fills in a plan that has its first two fields. `reason` is the clause that says why a steady
+ * state needs all keys. */
+bool replications_plan(struct replication_plan *plan, const char *reason, const struct point *point,
+                       struct survey *survey, GError **error);
+void replications_survey_batch(const struct replication_plan *plan, struct survey *survey);
+void replications_run(const struct replication_plan *plan, struct batch *batch);

@@ -1,0 +1,12 @@
+/* races.h: how near each other two operations on a key must be to get out of order, by round
+ * trips, refills and clocks. */
+#pragma once
+#include "models/memcached/settings.h"
+
+struct races {
+    bool overtakes;   /* Whether requests can pass each other on the way. */
+    double window_ns; /* Operations further apart than this keep their order. */
+    double finest_ns; /* The shortest time scale on which they do not. */
+};
+
+struct races races_of(const struct memcached_config *config);
