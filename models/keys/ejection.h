@@ -1,25 +1,18 @@
 /* ejection.h: a flag for each server that a client has given up on. NULL stands for none. */
 #pragma once
 #include <stdbool.h>
-#include <string.h>
+#include <stddef.h>
+#include <stdint.h>
 
 static inline bool is_ejected(const bool *ejected, size_t server)
 {
     return ejected && ejected[server];
 }
 
-/* The first ejected server from `server` on, or `count` if there is none. */
-static inline size_t next_ejected(const bool *ejected, size_t server, size_t count)
-{
-    const bool *found = memchr(ejected + server, true, count - server);
-    return found ? (size_t)(found - ejected) : count;
-}
-
 static inline size_t count_live(const bool *ejected, size_t count)
 {
-    size_t live = count;
-    for (size_t server = 0; ejected && (server = next_ejected(ejected, server, count)) < count;
-         server++)
-        live--;
-    return live;
+    uint16_t out = 0; /* Wide enough for any list, and narrow enough to add many at a time. */
+    for (size_t server = 0; ejected && server < count; server++)
+        out += ((const uint8_t *)ejected)[server];
+    return count - out;
 }

@@ -88,11 +88,14 @@ static size_t slot_owner(const struct placement *placement, uint16_t slot, const
     const size_t home = placement->server_of_slot[slot];
     if (!is_ejected(ejected, home))
         return home;
-    size_t owner = slot % count_live(ejected, placement->count);
-    for (size_t passed = 0; (passed = next_ejected(ejected, passed, placement->count)) <= owner;
-         passed++)
-        owner++;
-    return owner;
+    /* Each round passes as many more servers as were ejected among those that it passed last. */
+    size_t passed = 0;
+    for (size_t wanted = slot % count_live(ejected, placement->count) + 1; wanted;) {
+        size_t live = count_live(ejected + passed, wanted);
+        passed += wanted;
+        wanted -= live;
+    }
+    return passed - 1;
 }
 
 /* spymemcached keeps its ring, and jumps round it looking for a live server. */

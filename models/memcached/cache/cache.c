@@ -75,6 +75,7 @@ void cache_free(struct cache *cache)
     history_free(cache->history);
     pool_free(&cache->exchanges);
     g_free(cache->key_events);
+    g_clear_pointer(&cache->key_weights, g_hash_table_unref);
     g_free(cache->views);
     g_free(cache->ejected);
     g_free(cache->health);
@@ -118,6 +119,8 @@ void cache_reset(struct cache *cache, uint32_t only_key)
         memset(cache->ejected, 0, pair_count(cache) * sizeof *cache->ejected);
         memset(cache->views, 0, cache->deployment->clients * sizeof *cache->views);
     }
+    if (cache->key_weights)
+        g_hash_table_remove_all(cache->key_weights);
     oracle_reset(&cache->oracle);
     if (cache->history)
         history_forget(cache->history);
@@ -165,7 +168,7 @@ inline __attribute__((always_inline)) struct exchange *exchange_new(struct cache
     exchange->began_ns = cause->began_ns;
     exchange->now_ns = cause->now_ns;
     exchange->error_boost = 0;
-    exchange->errors_weight = 1;
+    exchange->errors_weight = exchange->key_weight = 1;
     exchange->item = (struct copy){0};
     return exchange;
 }

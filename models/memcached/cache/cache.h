@@ -31,6 +31,10 @@ double cache_views_bytes(const struct deployment *deployment);
 struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
                         struct random *random);
 void cache_free(struct cache *cache);
+/* From now on, a write that fails on one mirror often fails on the later ones too. Reads of what it
+ * left behind carry the likelihood ratio. Other keys feel it, but no more often than a write fails.
+ */
+void cache_spread_errors(struct cache *cache);
 /* Begins anew at time 0: warm, with new clock offsets and a blank oracle. A cache of one key now
  * holds only_key, and takes no other. */
 void cache_reset(struct cache *cache, uint32_t only_key);

@@ -45,6 +45,13 @@ static void score_attempts(struct cache *cache, const struct exchange *exchange,
     oracle_score_attempts(&cache->oracle, exchange->stands_for,
                           count_mirrors(exchange->mirrors.attempted), count_mirrors(failed),
                           all_failed, exchange->errors_weight);
+}
+
+/* With its last round of attempts. */
+static void score_operation(struct cache *cache, const struct exchange *exchange, bool all_failed)
+{
+    score_attempts(cache, exchange, all_failed);
+    cache->oracle.operations += cache->oracle.multiplicity * exchange->stands_for;
     if (cache->oracle.courses.errors)
         time_series_add(cache->oracle.courses.errors, exchange->began_ns,
                         all_failed * exchange->errors_weight, 1);
@@ -92,7 +99,7 @@ static bool is_stale(const struct exchange *read, struct verdict verdict)
 static void score_verdict(struct cache *cache, const struct exchange *read, struct verdict verdict,
                           uint32_t errors, double weight)
 {
-    weight *= read->stands_for;
+    weight *= read->stands_for * read->key_weight;
     if (verdict.kind != VERDICT_HIT)
         cache->oracle.misses += weight * cache->oracle.history_weight;
     else if (is_stale(read, verdict))
@@ -106,13 +113,13 @@ void judge_read(struct cache *cache, const struct exchange *read, struct verdict
     uint32_t errors = read->mirrors.errors, redrawn_errors = read->mirrors.redrawn_errors;
     struct verdict redrawn =
         redrawn_errors == errors ? actual : read_verdict(cache, read, redrawn_errors);
-    score_attempts(cache, read, redrawn.kind == VERDICT_ERROR);
+    score_operation(cache, read, redrawn.kind == VERDICT_ERROR);
     cache->oracle.reads += cache->oracle.multiplicity * read->stands_for;
     if (cache->oracle.courses.misses) {
         time_series_add(cache->oracle.courses.misses, read->began_ns, actual.kind != VERDICT_HIT,
                         1);
-        time_series_add(cache->oracle.courses.stale_reads, read->began_ns, is_stale(read, actual),
-                        1);
+        time_series_add(cache->oracle.courses.stale_reads, read->began_ns,
+                        is_stale(read, actual) * read->key_weight, 1);
     }
     if (read->scoring != SCORING_REDRAWN || !errors)
         score_verdict(cache, read, actual, errors, 1);
@@ -120,18 +127,13 @@ void judge_read(struct cache *cache, const struct exchange *read, struct verdict
         score_verdict(cache, read, redrawn, redrawn_errors, read->errors_weight);
 }
 
-/* Under the second draw it might have ended here. */
+/* Its requests count, and under a second draw of their errors it might have ended here. */
 void judge_waiting_read(struct cache *cache, const struct exchange *read)
 {
-    uint32_t errors = read->mirrors.redrawn_errors;
-    if (read->scoring < SCORING_ERRORS_REDRAWN || !errors)
-        return;
-    struct verdict verdict = read_verdict(cache, read, errors);
-    if (verdict.kind == VERDICT_ERROR)
-        cache->oracle.key_errors +=
-            cache->oracle.fault_weight * read->stands_for * read->errors_weight;
-    if (verdict.kind != VERDICT_MISS && read->scoring == SCORING_REDRAWN)
-        score_verdict(cache, read, verdict, errors, read->errors_weight);
+    struct verdict redrawn = read_verdict(cache, read, read->mirrors.redrawn_errors);
+    score_attempts(cache, read, redrawn.kind == VERDICT_ERROR);
+    if (read->scoring == SCORING_REDRAWN && redrawn.kind != VERDICT_MISS)
+        score_verdict(cache, read, redrawn, read->mirrors.redrawn_errors, read->errors_weight);
 }
 
 /* Marks every copy that the finished write has left behind. */
@@ -161,6 +163,8 @@ void judge_write(struct cache *cache, const struct exchange *write)
     versions->finished = MAX(versions->finished, write->item.version);
     for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++)
         outdate_copies(cache, write, mirror);
+    if (cache->key_weights)
+        errors_forget_key(cache, write);
     if (write->scoring != SCORING_NONE)
-        score_attempts(cache, write, !(write->mirrors.answered & ~write->mirrors.redrawn_errors));
+        score_operation(cache, write, !(write->mirrors.answered & ~write->mirrors.redrawn_errors));
 }

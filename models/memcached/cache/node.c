@@ -6,6 +6,8 @@ static void serve_read(struct cache *cache, struct exchange *read, uint32_t mirr
     struct leg *leg = &read->legs[mirror];
     /* Even a failing read is looked at, since a second draw of the errors may let it through. */
     leg->seen = *contents_look(&cache->contents, leg->index, read->now_ns);
+    if (cache->key_weights && leg->seen.cause)
+        read->key_weight = errors_key_weight(cache, read);
     bool lacks = leg->seen.state == COPY_ABSENT || leg->seen.state == COPY_TOMBSTONE;
     if (cache->settings->leases && lacks && !fails) {
         struct copy lease = {.version = ++cache->lease_tokens, .state = COPY_LEASE};

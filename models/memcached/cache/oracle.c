@@ -21,7 +21,6 @@ void oracle_score_attempts(struct oracle *oracle, double operations, uint32_t at
                            uint32_t failed, bool all_failed, double weight)
 {
     weight *= operations * oracle->fault_weight;
-    oracle->operations += operations * oracle->multiplicity;
     oracle->attempts += operations * oracle->multiplicity * attempted;
     oracle->failed_attempts += weight * failed;
     oracle->key_errors += weight * all_failed;

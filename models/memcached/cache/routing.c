@@ -1,7 +1,6 @@
 /* Each client's choice of a server, by its own view of which are alive. */
 #include <string.h>
 
-#include "models/keys/ejection.h"
 #include "models/memcached/cache/state.h"
 
 static size_t first_pair(const struct cache *cache, uint32_t client_host)
@@ -29,9 +28,9 @@ static void review(struct cache *cache, const struct exchange *exchange)
     struct view *view = view_of(cache, exchange->client);
     bool *ejected = &cache->ejected[first_pair(cache, exchange->client)];
     view->review_ns = TIME_NEVER;
-    size_t count = cache->deployment->server_count;
-    for (uint32_t server = 0; (server = (uint32_t)next_ejected(ejected, server, count)) < count;
-         server++) {
+    const bool *end = ejected + cache->deployment->server_count;
+    for (const bool *out = ejected; (out = memchr(out, true, (size_t)(end - out))); out++) {
+        uint32_t server = (uint32_t)(out - ejected);
         struct node_health *health = route_health(cache, exchange, server);
         bool due = exchange->now_ns >= health->avoid_until_ns;
         if (due && policy->reconnects_unseen &&

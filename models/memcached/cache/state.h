@@ -44,7 +44,8 @@ struct exchange {
     int64_t began_ns, now_ns;
     double stands_for; /* That of the operation that it serves; 0 if that is not scored. */
     double error_boost, errors_weight;
-    struct copy item; /* What it stores. */
+    double key_weight; /* For a read that saw an outdated copy, its key's at that time; else 1. */
+    struct copy item;  /* What it stores. */
     struct leg legs[];
 };
 
@@ -81,6 +82,7 @@ struct cache {
     struct contents contents;
     uint32_t lease_tokens;
     double error_allowance;
+    GHashTable *key_weights; /* Key to double; NULL unless errors are spread. */
     int64_t origin_busy_until_ns;
 
     /* For each client and server; NULL if clients remember nothing. */
@@ -169,6 +171,13 @@ struct node_health *route_health(const struct cache *cache, const struct exchang
 void route_learn(struct cache *cache, const struct exchange *exchange);
 /* A client has restarted, and believes every server well. */
 void route_forget(struct cache *cache, uint32_t client_host);
+
+/* errors.c. The last two need `key_weights`. */
+void errors_draw(struct cache *cache, struct exchange *exchange, uint32_t mirror,
+                 const struct node_load *load);
+double errors_key_weight(const struct cache *cache, const struct exchange *exchange);
+/* Ends a key's weight if the write that has finished leaves nothing of its past. */
+void errors_forget_key(struct cache *cache, const struct exchange *write);
 
 /* transport.c: requests there and replies back. */
 void transport_send(struct cache *cache, struct exchange *exchange);

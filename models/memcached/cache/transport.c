@@ -1,7 +1,6 @@
 /* An exchange's requests there and its replies back, in rounds: all mirrors at once, or one by one.
  */
 #include "models/memcached/cache/state.h"
-#include "sim/stats/oversample.h"
 
 /* A server that cannot reach its pair keeps its log, and tries again. */
 #define FORWARD_RETRY_NS NS_PER_S
@@ -21,35 +20,6 @@ static uint32_t next_round(const struct cache *cache, const struct exchange *exc
     }
     bool in_turn = exchange->errand == ERRAND_READ && cache->settings->reads == READS_IN_TURN;
     return in_turn ? unsent & -unsent : unsent;
-}
-
-/* A request fails as it uses up an exponential allowance, so that only a failure costs a draw. */
-static bool draw_error(struct cache *cache, const struct node_load *load)
-{
-    cache->error_allowance -= load->error_hazard;
-    if (cache->error_allowance > 0)
-        return false;
-    cache->error_allowance = random_exponential(cache->random);
-    return true;
-}
-
-static void draw_errors(struct cache *cache, struct exchange *exchange, uint32_t mirror,
-                        const struct node_load *load)
-{
-    bool boosted = exchange->error_boost > 0;
-    bool error = boosted ? oversample_chance(cache->random, load->error_chance,
-                                             exchange->error_boost, &exchange->errors_weight)
-                         : draw_error(cache, load);
-    if (error)
-        exchange->mirrors.errors |= 1U << mirror;
-    if (exchange->scoring >= SCORING_ERRORS_REDRAWN && !boosted) {
-        /* A stale copy is exposed when all mirrors with a fresh one fail. */
-        bool fresh = !contents_copy(&cache->contents, exchange->legs[mirror].index)->cause;
-        double boost = cache->mirrors > 2 && fresh ? 1 - 0.5 / cache->mirrors : 0.5;
-        error =
-            oversample_chance(cache->random, load->error_chance, boost, &exchange->errors_weight);
-    }
-    exchange->mirrors.redrawn_errors |= (uint32_t)error << mirror;
 }
 
 /* Picks the leg's server and copy, and fits the request to what the client knows of that server. */
@@ -92,7 +62,7 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
         return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
     const struct node_load *load = deployment_load(deployment, era, request.server);
     if (load->error_chance > 0)
-        draw_errors(cache, exchange, mirror, load);
+        errors_draw(cache, exchange, mirror, load);
     if (is_given(&cache->settings->service_time))
         request.work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);
     if (cache->pending_events >= MOST_WAITING &&

@@ -310,6 +310,20 @@ static void an_endless_tail_is_cut_at_a_month(void **state)
     simulation_free(&run);
 }
 
+static void a_heavy_tailed_service_time_is_cut_at_a_month(void **state)
+{
+    (void)state;
+    /* One write to a replication or so, since a server that is far behind refuses the next. */
+    struct simulation run = simulate(
+        base,
+        OVERRIDES("memcached={mirrors: 1, service-time: {dist: pareto, min: 1s, alpha: 0.01}}",
+                  "workload={rate: 1/s, mix: {set: 100%}}",
+                  "run={duration: 1s, replications: 2000}"),
+        false);
+    assert_near(simulated(&run, "latency_ms").percentiles[P99].value, 365.25 / 12 * 86400e3, 0.002);
+    simulation_free(&run);
+}
+
 static void impossible_settings_are_refused(void **state)
 {
     (void)state;
@@ -362,6 +376,7 @@ int main(void)
         cmocka_unit_test(settings_without_effect_are_named),
         cmocka_unit_test(a_run_ends_though_its_client_is_always_frozen),
         cmocka_unit_test(an_endless_tail_is_cut_at_a_month),
+        cmocka_unit_test(a_heavy_tailed_service_time_is_cut_at_a_month),
         cmocka_unit_test(impossible_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

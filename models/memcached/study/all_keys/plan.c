@@ -14,6 +14,8 @@
 #define LEAST_CALM 2e3
 /* Where faults and their aftermath take more of the time than this, they overlap often enough. */
 #define RARE_FAULTS_SHARE 0.1
+/* Where a node fails more often than this, stale reads need no help. */
+#define RARE_ERRORS 0.01
 enum { STRIKES_PER_STRETCH = 5 };
 /* What the smallest replication costs to begin and end. */
 enum { RESET_OPERATIONS = 100 };
@@ -29,7 +31,7 @@ static double warm_up_ns(const struct deployment *deployment)
                              : 0;
     double outage_ns = deployment_longest_fault_ns(deployment, 0.99) + ejection_ns;
     double wanted_ns =
-        5 * fmax(key_cycle_ns, fmax(outage_ns, (double)deployment->config->memcached.ttl_ns));
+        fmax(5 * key_cycle_ns, 2 * fmax(outage_ns, (double)deployment->config->memcached.ttl_ns));
     return fmin(wanted_ns, LONGEST_WARM_UP * gap_ns);
 }
 
@@ -139,7 +141,9 @@ static enum scoring choose_scoring(const struct replication_plan *plan)
         return SCORING_ACTUAL;
     bool races = races_of(config).window_ns > 0 || config->network.loss > 0 ||
                  is_given(&config->memcached.service_time);
-    return races ? SCORING_ERRORS_REDRAWN : SCORING_REDRAWN;
+    return races || config->memcached.error_rate > RARE_ERRORS * deployment->lists->nodes
+               ? SCORING_ERRORS_REDRAWN
+               : SCORING_REDRAWN;
 }
 
 bool replications_plan(struct replication_plan *plan, const char *reason, const struct point *point,

@@ -1,0 +1,129 @@
+/* What the default mode leaves out or forces, where --exact would see nothing. */
+#include <math.h>
+
+#include "models/memcached/cache/contents.h"
+#include "tests/support/cache_stage.h"
+#include "tests/support/check.h"
+#include "tests/support/simulate.h"
+
+static const char base[] = "model: memcached\n"
+                           "network: {rtt: 200us}\n"
+                           "workload: {rate: 20/s, keys: 8}\n";
+
+static void assert_holds(const struct simulation *run, const char *metric, double truth,
+                         double tolerance)
+{
+    assert_agree(simulated(run, metric), (struct estimate){truth, truth, truth, .samples = 0});
+    assert_near(simulated(run, metric).value, truth, tolerance);
+}
+
+/* The timeout makes all keys run together. */
+static void faults_that_almost_never_overlap_are_forced_to(void **state)
+{
+    (void)state;
+    double down = 60 / (30 * 86400.0);
+    for (int mirrors = 2; mirrors <= 3; mirrors++) {
+        g_autofree char *count = g_strdup_printf("memcached.mirrors=%d", mirrors);
+        struct simulation run =
+            simulate(base,
+                     OVERRIDES("memcached={nodes: 2, client: {timeout: 300ms}}", count,
+                               "faults.out={kind: crash, target: node, every: 30d, for: 60s}",
+                               "run={precision: 1%, max-batches: 150, metrics: [key_error_rate]}"),
+                     false);
+        assert_holds(&run, "node_error_rate", down, 0.3);
+        assert_holds(&run, "key_error_rate", pow(down, mirrors), 0.2 * mirrors);
+        simulation_free(&run);
+    }
+}
+
+static void a_sample_stands_for_the_reads_of_a_long_cycle(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached.error-rate=1e-5",
+                           "workload.mix={get: 99.998%, set: 0.001%, delete: 0.001%}",
+                           "run={precision: 3%, metrics: [stale_read_rate, miss_rate]}"),
+                 false);
+    assert_holds(&run, "key_error_rate", 1e-10, 0.05);
+    assert_holds(&run, "stale_read_rate", (3e-10 + 1e-10) / 2, 0.1);
+    assert_holds(&run, "miss_rate", 1e-5, 0.1);
+    assert_holds(&run, "requests_per_operation", 2.00002, 0.001);
+    simulation_free(&run);
+}
+
+/* Both make all keys run together, and neither has anything to do. */
+static void stale_reads_are_oversampled_beside_eviction_and_leases(void **state)
+{
+    (void)state;
+    const char *const settings[] = {"memcached={memory: 1MB, item-size: 1kB}",
+                                    "memcached.leases=yes"};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        struct simulation run = simulate(
+            base, OVERRIDES(settings[i], "memcached.error-rate=1e-3", "run.precision=10%"), false);
+        assert_holds(&run, "stale_read_rate", 3e-6, 0.15);
+        simulation_free(&run);
+    }
+}
+
+/* No copy is left from an earlier crash, though the days between are not simulated. */
+static void copies_away_from_home_expire_in_a_skipped_calm(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, nodes: 2, ttl: 20min, on-failure: rehash}",
+                           "faults.out={kind: crash, target: node, every: 1y, for: 20s}",
+                           "run={max-batches: 4, metrics: [stale_age_ms]}"),
+                 false);
+    assert_between(simulated(&run, "stale_age_ms").percentiles[P99].value, 1, 20000);
+    simulation_free(&run);
+}
+
+static void only_keys_that_are_used_take_memory(void **state)
+{
+    (void)state;
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES(MIRRORED, "workload.keys=1000", "memcached.memory=10kB",
+                                       "memcached.item-size=1kB"));
+    struct contents contents;
+    contents_init(&contents, &stage.deployment, 1000);
+    for (int round = 0; round < 2; round++) {
+        contents_reset(&contents, &stage.random);
+        assert_int_not_equal(contents_record(&contents, 9), 0);
+        assert_int_equal(contents_record(&contents, 10), 0);
+        uint32_t record = contents_add(&contents, 10, 10, &stage.random);
+        assert_int_equal(contents_record(&contents, 10), record);
+        assert_int_equal(contents_look(&contents, contents_home(&contents, record, 1), 0)->state,
+                         COPY_ABSENT);
+        assert_int_equal(contents.used_words * sizeof(uint32_t), 4 + 11 * 64);
+    }
+    contents_clear(&contents);
+    cache_stage_close(&stage);
+}
+
+static void mirrors_share_a_map_unless_their_names_matter(void **state)
+{
+    (void)state;
+    for (int named = 0; named <= 1; named++) {
+        struct cache_stage stage;
+        cache_stage_open(&stage, OVERRIDES(MIRRORED, named ? "memcached.placement=ketama"
+                                                           : "memcached.placement=modula"));
+        assert_int_equal(stage.deployment.lists[0].maps[0] != stage.deployment.lists[1].maps[0],
+                         named);
+        cache_stage_close(&stage);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faults_that_almost_never_overlap_are_forced_to),
+        cmocka_unit_test(a_sample_stands_for_the_reads_of_a_long_cycle),
+        cmocka_unit_test(stale_reads_are_oversampled_beside_eviction_and_leases),
+        cmocka_unit_test(copies_away_from_home_expire_in_a_skipped_calm),
+        cmocka_unit_test(only_keys_that_are_used_take_memory),
+        cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
