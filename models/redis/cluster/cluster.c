@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/redis/node/detection.h"
 #include "models/redis/node/lifecycle.h"
 #include "models/redis/node/manual_failover.h"
 #include "models/redis/node/membership.h"
@@ -20,6 +19,8 @@
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
 
 enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
+
+enum { BYTES_PER_NODE_PAIR = 84, BYTES_PER_LINK = 40 };
 
 static int64_t ping_interval_ms(const struct redis_settings *settings)
 {
@@ -41,6 +42,18 @@ static bool brings_new_ids(const struct fault_plan *plan)
         if (plan->faults[i].config->comeback == COMEBACK_NEW_IDENTITY)
             return true;
     return false;
+}
+
+static int count_nodes(const struct fault_plan *plan, int host_count)
+{
+    return brings_new_ids(plan) ? 2 * host_count : host_count;
+}
+
+double cluster_bytes(const struct fault_plan *plan, int host_count)
+{
+    double node_count = count_nodes(plan, host_count);
+    return BYTES_PER_NODE_PAIR * node_count * node_count +
+           BYTES_PER_LINK * (double)host_count * host_count;
 }
 
 /* Returns where in the block the array will start. */
@@ -84,7 +97,7 @@ static void allocate_block(struct cluster *cluster)
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
                             const int *shard_of_host, int host_count, uint64_t seed, uint64_t batch)
 {
-    int node_count = brings_new_ids(world->plan) ? 2 * host_count : host_count;
+    int node_count = count_nodes(world->plan, host_count);
     g_assert(node_count <= INT16_MAX);
     int moving_slots = settings->reshard.at_ns ? reshard_slot_count(settings) : 0;
     int claim_words = (moving_slots + CLAIM_WORD_BITS - 1) / CLAIM_WORD_BITS;
@@ -101,7 +114,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .claim_words = claim_words,
         .world = world,
         .last_new_node = host_count - 1,
-        .reports = {.item_bytes = detection_reports_bytes(node_count), .used = 1},
+        .report_sheets = g_new0(struct report_sheet, node_count),
         .followers = POOL_OF(struct follower),
         .inbox = g_malloc(message_bytes(most_entries)),
         .watched = g_new(uint16_t, node_count),
@@ -121,7 +134,9 @@ void cluster_free(struct cluster *cluster)
         return;
     world_free(cluster->world);
     message_store_free(&cluster->messages);
-    pool_free(&cluster->reports);
+    for (int node = 0; node < cluster->node_count; node++)
+        report_sheet_free(&cluster->report_sheets[node]);
+    g_free(cluster->report_sheets);
     pool_free(&cluster->followers);
     free(cluster->block);
     g_free(cluster->inbox);
@@ -143,7 +158,8 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
     to->reshard_plan = from->reshard_plan;
     to->reshard = from->reshard;
     message_store_copy(&to->messages, &from->messages);
-    pool_copy(&to->reports, &from->reports);
+    for (int node = 0; node < from->node_count; node++)
+        report_sheet_copy(&to->report_sheets[node], &from->report_sheets[node], from->node_count);
     pool_copy(&to->followers, &from->followers);
     memcpy(to->block, from->block, from->block_bytes);
 }

@@ -11,6 +11,7 @@
 #include "models/redis/settings.h"
 
 struct cluster;
+struct fault_plan;
 struct world;
 struct world_event;
 
@@ -22,6 +23,8 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
                             const int *shard_of_host, int host_count, uint64_t seed,
                             uint64_t batch);
 void cluster_free(struct cluster *cluster); /* Accepts NULL. */
+/* Roughly what a quiet one takes. */
+double cluster_bytes(const struct fault_plan *plan, int host_count);
 int64_t cluster_warm_up_ns(const struct redis_settings *settings);
 
 /* Twins, worlds included. `to` was built from the same settings and hosts; it keeps its observer.

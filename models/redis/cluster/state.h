@@ -8,6 +8,7 @@
 #pragma once
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/cluster/message.h"
+#include "models/redis/node/report_sheet.h"
 #include "models/redis/replication/replication.h"
 #include "models/redis/reshard/tool.h"
 #include "sim/world/world.h"
@@ -30,7 +31,7 @@ enum peer_flag {
     PEER_PINGED = 1 << 7, /* It has a ping time. */
     PEER_PFAIL = 1 << 8,
     PEER_FAIL = 1 << 9,
-    PEER_REPORTED = 1 << 10,
+    PEER_REPORTED = 1 << 10, /* The node's report sheet has a column for it. */
     PEER_REPLICA = 1 << 11,
     PEER_WANTS_REPLICA = 1 << 12,       /* R60 */
     PEER_SEES_PRIMARY_FAILED = 1 << 13, /* V14 */
@@ -52,8 +53,8 @@ struct peer {
     int64_t voted_ms; /* For one of its replicas. */
     int64_t offset;
     uint32_t config_epoch;
-    uint32_t socket;  /* The outbound link. */
-    uint32_t reports; /* In cluster.reports, while PEER_REPORTED. */
+    uint32_t socket; /* The outbound link. */
+
     int16_t primary, shard;
 };
 
@@ -146,7 +147,8 @@ struct cluster {
     struct shared_table shared_table;
     struct reshard reshard;
     struct message_store messages;
-    struct pool reports, followers;
+    struct pool followers;
+    struct report_sheet *report_sheets; /* For each node. */
 
     char *block;
     size_t block_bytes;

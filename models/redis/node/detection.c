@@ -1,34 +1,24 @@
 #include "models/redis/node/detection.h"
 
-#include <string.h>
-
 #include "models/redis/node/bus.h"
 
 enum { START_WAIT_MS = 2000, LEAST_REJOIN_WAIT_MS = 500, MOST_REJOIN_WAIT_MS = 5000 };
 
-/* What one node has been told of one peer. It exists only while `count` is above 0. */
-struct reports {
-    uint16_t count;      /* Lapsed ones count until they are noticed. */
-    uint16_t witness;    /* A reporter whose report was lately valid, and so the first to check. */
-    uint32_t heard_ms[]; /* By reporter; 0 is none. They wrap round. */
-};
-
-uint32_t detection_reports_bytes(int node_count)
+static struct report_sheet *sheet_of(const struct view *view)
 {
-    return sizeof(struct reports) + node_count * sizeof(uint32_t);
+    return &view->cluster->report_sheets[view->self];
 }
 
-static struct reports *reports_on(const struct view *view, int peer)
+static void unflag_if_unreported(struct view *view, int peer)
 {
-    const struct pool *pool = &view->cluster->reports;
-    size_t index = view->peers[peer].reports;
-    return (struct reports *)((char *)pool->items + index * pool->item_bytes);
+    if (!report_sheet_held(sheet_of(view), peer))
+        view->flags[peer] &= ~PEER_REPORTED;
 }
 
 void detection_drop_reports(struct view *view, int peer)
 {
     if (view->flags[peer] & PEER_REPORTED)
-        pool_give_back(&view->cluster->reports, view->peers[peer].reports);
+        report_sheet_remove_all(sheet_of(view), peer);
     view->flags[peer] &= ~PEER_REPORTED;
 }
 
@@ -36,11 +26,8 @@ static void remove_report(struct view *view, int reporter, int peer)
 {
     if (!(view->flags[peer] & PEER_REPORTED))
         return;
-    struct reports *reports = reports_on(view, peer);
-    reports->count -= reports->heard_ms[reporter] != 0;
-    reports->heard_ms[reporter] = 0;
-    if (!reports->count)
-        detection_drop_reports(view, peer);
+    report_sheet_remove(sheet_of(view), reporter, peer);
+    unflag_if_unreported(view, peer);
 }
 
 static void add_report(struct view *view, int reporter, int peer)
@@ -52,49 +39,23 @@ static void add_report(struct view *view, int reporter, int peer)
             return;
         heard_ms = (heard_ms + MS_PER_S - 1) / MS_PER_S * MS_PER_S;
     }
-    if (!(view->flags[peer] & PEER_REPORTED)) {
-        view->flags[peer] |= PEER_REPORTED;
-        view->peers[peer].reports = pool_take(&cluster->reports);
-        memset(reports_on(view, peer), 0, cluster->reports.item_bytes);
-    }
-    struct reports *reports = reports_on(view, peer);
-    reports->count += !reports->heard_ms[reporter];
-    reports->witness = reporter;
-    reports->heard_ms[reporter] = MAX((uint32_t)heard_ms, 1);
+    view->flags[peer] |= PEER_REPORTED;
+    report_sheet_add(sheet_of(view), cluster->node_count, reporter, peer, heard_ms);
 }
 
-static bool has_lapsed(const struct view *view, uint32_t heard_ms)
+static bool has_valid_reports(struct view *view, int peer, int needed)
 {
-    return (int32_t)((uint32_t)view->now_ms - heard_ms) > 2 * view->cluster->timeout_ms;
-}
-
-/* Counts no further than `enough`, and removes the lapsed reports that it passes. */
-static int count_valid_reports(struct view *view, int peer, int enough)
-{
-    int valid = 0;
-    for (int reporter = 0; reporter < view->cluster->node_count; reporter++) {
-        if (valid == enough || !(view->flags[peer] & PEER_REPORTED))
-            break;
-        uint32_t heard_ms = reports_on(view, peer)->heard_ms[reporter];
-        if (!heard_ms)
-            continue;
-        if (has_lapsed(view, heard_ms))
-            remove_report(view, reporter, peer);
-        else {
-            valid++;
-            reports_on(view, peer)->witness = reporter;
-        }
-    }
-    return valid;
+    if (!(view->flags[peer] & PEER_REPORTED) || report_sheet_held(sheet_of(view), peer) < needed)
+        return needed <= 0;
+    int valid = report_sheet_count(sheet_of(view), peer,
+                                   view->now_ms - 2 * view->cluster->timeout_ms, needed);
+    unflag_if_unreported(view, peer);
+    return valid >= needed;
 }
 
 bool detection_is_reported(struct view *view, int peer)
 {
-    if (!(view->flags[peer] & PEER_REPORTED))
-        return false;
-    const struct reports *reports = reports_on(view, peer);
-    uint32_t heard_ms = reports->heard_ms[reports->witness];
-    return (heard_ms && !has_lapsed(view, heard_ms)) || count_valid_reports(view, peer, 1);
+    return has_valid_reports(view, peer, 1);
 }
 
 static void clear_pfail(struct view *view, int peer)
@@ -142,8 +103,7 @@ static void test_quorum(struct view *view, int peer)
     if (!(view->flags[peer] & PEER_PFAIL))
         return;
     int needed = view_quorum(view) - opinion_counts(view, view->self);
-    int held = view->flags[peer] & PEER_REPORTED ? reports_on(view, peer)->count : 0;
-    if (held >= needed && count_valid_reports(view, peer, needed) == needed)
+    if (has_valid_reports(view, peer, needed))
         detection_declare_fail(view, peer, view_quorum(view));
 }
 

@@ -3,9 +3,6 @@
 #pragma once
 #include "models/redis/cluster/state.h"
 
-/* The size of a record in cluster.reports. */
-uint32_t detection_reports_bytes(int node_count);
-
 void detection_suspect(struct view *view, int peer);
 /* What a gossip entry from `sender` says of `peer`. */
 void detection_hear_opinion(struct view *view, int sender, int peer, bool accuses);

@@ -208,6 +208,8 @@ void setup_complete(struct setup *setup, const struct point *point, struct surve
     survey_settings(setup, survey);
     survey_unused_settings(setup, survey);
     pace_choose(setup, point, setup->exact, survey);
+    bool has_twin = setup->bands || setup->snapshots > 1;
+    survey->batch_bytes = (1 + has_twin) * cluster_bytes(setup->plan, setup->layout.hosts);
 }
 
 struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,

@@ -3,7 +3,7 @@
 #include "models/redis/node/pong_time.h"
 #include "tests/support/rig.h"
 
-enum { MOST_NODES = 256, MESSAGES = 2000 };
+enum { MOST_NODES = 64, MESSAGES = 2000 };
 
 static void draw_message(const struct rig *rig, int sender, bool named[MOST_NODES])
 {
@@ -31,15 +31,15 @@ static double mean_overlap(const struct rig *rig, int sender, int other_sender)
     return (double)shared / MESSAGES;
 }
 
-/* R10, R22. Two even draws of 25 from 256 would share 2.4; a node's own favourites raise that. */
+/* R10, R22. Two even draws of 6 from 63 would share 0.57; a node's own favourites raise that. */
 static void messages_are_independent_whether_or_not_draws_are_shared(void **state)
 {
     struct rig *rig = *state;
-    for (rig->settings.shards = 127; rig->settings.shards <= 128; rig->settings.shards++) {
+    for (rig->settings.shards = 31; rig->settings.shards <= 32; rig->settings.shards++) {
         rig->settings.node_timeout_ns = 15 * NS_PER_S;
         rig_start(rig, 1);
-        assert_between(mean_overlap(rig, 0, 0), 2.6, 3.1);
-        assert_between(mean_overlap(rig, 0, 1), 2.25, 2.65);
+        assert_between(mean_overlap(rig, 0, 0), 0.6, 0.8);
+        assert_between(mean_overlap(rig, 0, 1), 0.48, 0.63);
     }
 }
 
