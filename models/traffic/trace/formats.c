@@ -102,7 +102,8 @@ static bool read_beginning(struct reader *reader, struct lines *lines, GError **
     size_t count = 0;
     enum trace_format seen = TRACE_KEYS;
     struct line line;
-    while (seen == TRACE_KEYS && count < MOST_HEADING_LINES && lines_next(lines, &line, error)) {
+    while (seen == TRACE_KEYS && count < MOST_HEADING_LINES &&
+           (line = lines_next(lines, error)).start) {
         held[count++] = (struct held_line){g_strdup(line.start), lines->number};
         seen = format_of(line);
     }
@@ -120,11 +121,10 @@ bool formats_read(struct lines *lines, struct recording *recording, GError **err
     struct reader reader = {lines->file.name, recording, 0, commands,
                             recording->trace->format == TRACE_KEYS};
     GError *failure = NULL;
-    struct line line;
-    bool going = read_beginning(&reader, lines, &failure);
-    while (going)
-        going = lines_next(lines, &line, &failure) &&
-                record_line(&reader, line, lines->number, &failure);
+    for (bool going = read_beginning(&reader, lines, &failure); going;) {
+        struct line line = lines_next(lines, &failure);
+        going = line.start && record_line(&reader, line, lines->number, &failure);
+    }
     if (!failure)
         return true;
     g_propagate_error(error, failure);

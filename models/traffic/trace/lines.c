@@ -30,16 +30,17 @@ static struct line trimmed(char *start, char *end)
     return (struct line){start, end};
 }
 
-bool lines_next(struct lines *lines, struct line *line, GError **error)
+struct line lines_next(struct lines *lines, GError **error)
 {
-    do {
+    for (;;) {
         lines->number++;
         char *end;
         while (!lines->next || !(end = strchr(lines->next, '\n')))
             if (!read_more(lines, error))
-                return false;
-        *line = trimmed(lines->next, end);
+                return (struct line){0};
+        struct line line = trimmed(lines->next, end);
         lines->next = end + 1;
-    } while (line->start == line->end);
-    return true;
+        if (line.start < line.end)
+            return line;
+    }
 }

@@ -14,5 +14,6 @@ struct line {
     char *start, *end;
 };
 
-/* The next line that is not blank, valid until the next call. False at the end or on an error. */
-bool lines_next(struct lines *lines, struct line *line, GError **error);
+/* The next line that is not blank, valid until the next call. Its start is NULL at the end or on an
+ * error. */
+struct line lines_next(struct lines *lines, GError **error);

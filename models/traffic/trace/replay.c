@@ -52,8 +52,10 @@ struct arrival replay_next(struct replay *replay, struct random *random)
     uint32_t clients = (uint32_t)traffic->workload->clients;
     struct arrival arrival = {.at_ns = replay->clock_ns,
                               .key = item.request.key,
-                              .client = (uint32_t)item.request.client % clients,
+                              .client = item.request.client,
                               .kind = item.request.kind};
+    if (trace->clients > clients)
+        arrival.client %= clients;
     if (trace->format == TRACE_TWITTER && !replay->stretch.requests_left) {
         uint64_t count = g_array_index(trace->second_requests, uint64_t, replay->seconds_begun++);
         replay->stretch = (struct stretch){replay->clock_ns, NS_PER_S, 1, count};
