@@ -7,6 +7,8 @@
 
 /* Of a fault that began before the script, so many cycles' time is shown before its start. */
 enum { PROLOGUE_CYCLES = 6 };
+/* The first read after a write has most of the misses, so it is chosen this often besides. */
+#define FIRST_READ_SHARE 0.2
 
 struct episode {
     struct script script;
@@ -32,14 +34,25 @@ static void play(struct episode *episode, const struct operation *operation, int
     cache_issue(episode->cache, operation, strike ? MIN(next_ns, strike->at_ns) : next_ns);
 }
 
+/* A place in a cycle of so many operations, and how many it stands for. */
+static size_t choose_operation(struct random *random, size_t count, double *stands_for)
+{
+    double favour = count > 1 ? FIRST_READ_SHARE : 0;
+    size_t place = random_chance(random, favour) ? 1 : random_below(random, (uint32_t)count);
+    *stands_for = 1 / ((1 - favour) / (double)count + (place == 1 ? favour : 0));
+    return place;
+}
+
 /* Extra strikes must aim at one operation, so that one alone is scored, and stands for its cycle.
  */
 static void draw_outages(struct episode *episode)
 {
     struct script *script = &episode->script;
     const struct episode_plan *plan = script->plan;
-    size_t scored = script->count - script->scored_cycle;
-    size_t chosen = script->scored_cycle + random_below(script->random, (uint32_t)scored);
+    double stands_for;
+    size_t chosen =
+        script->scored_cycle +
+        choose_operation(script->random, script->count - script->scored_cycle, &stands_for);
     for (size_t i = script->scored_cycle; i < script->count && !plan->exact; i++)
         script->operations[i].scoring = i == chosen ? SCORING_REDRAWN : SCORING_NONE;
 
@@ -62,7 +75,7 @@ static void draw_outages(struct episode *episode)
                                plan->exact ? 0 : G_N_ELEMENTS(spans)};
     double ratio = outages_draw(&draw, script->random, episode->strikes);
     oracle_weigh(cache_oracle(episode->cache),
-                 script->multiplicity * (plan->exact ? 1 : (double)scored), ratio, script->weight);
+                 script->multiplicity * (plan->exact ? 1 : stands_for), ratio, script->weight);
 }
 
 /* A busy key's whole script may lie within an outage, or a chain of them. What its node then holds,

@@ -7,6 +7,8 @@
 /* Most of the time lost to a heavy tail is in strikes that are very rare, and began long ago. */
 static const double rarities[RARITY_CLASSES + 1] = {1, 1e-4, 1e-7, 1e-10, 0};
 #define MOST_TILT 0.85
+/* This share of the draws gets no extra strike, which bounds the weight of an undisturbed one. */
+#define NATURAL_SHARE 0.2
 
 static double duration_ns_at(const struct fault *fault, double rarity)
 {
@@ -107,6 +109,8 @@ double outages_draw(const struct outage_draw *draw, struct random *random, GArra
             draw_natural(draw, fault, rank, random, strikes);
     /* Unit gaps that fit in the mean are a Poisson number. */
     double left = extra_strikes(draw);
+    if (left > 0 && random_chance(random, NATURAL_SHARE))
+        left = 0;
     while (left > 0 && (left -= random_exponential(random)) > 0) {
         uint32_t fault = random_below(random, plan->count);
         double rarity = pow(random_unit(random), 1 / (1 - draw->tails[fault].tilt));
@@ -120,7 +124,7 @@ double outages_draw(const struct outage_draw *draw, struct random *random, GArra
     double weight = exp(extra_strikes(draw));
     for (guint i = 0; i < strikes->len; i++)
         weight /= 1 + boost_at(draw, &g_array_index(strikes, struct strike, i));
-    return weight;
+    return weight / (NATURAL_SHARE * weight + 1 - NATURAL_SHARE);
 }
 
 void outage_strike(struct cache *cache, const struct strike *strike)
