@@ -97,7 +97,7 @@ void layout_add_shard(struct layout *layout, int hosts)
     layout->host_names = g_renew(char *, layout->host_names, layout->hosts + 1);
     for (int host = first; host < layout->hosts; host++) {
         layout->shard_of_host[host] = NOBODY;
-        layout->zone_of_host[host] = (shard + host - first) % layout->zones;
+        layout->zone_of_host[host] = zone_of(layout, shard, host - first);
         layout->machine_of_host[host] = host;
         layout->host_names[host] = g_strdup_printf("node-%d", host);
     }
