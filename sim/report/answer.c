@@ -96,28 +96,26 @@ static G_GNUC_PRINTF(2, 0) void add_amount(GString *text, const char *format,
     g_string_append_printf(text, format, amount);
 }
 
-static void add_tail(GString *text, const struct metric *metric, const struct percentile *tail)
+/* Nothing, if its ends read the same. */
+static void add_interval(GString *text, const struct metric *metric, double low, double high)
 {
-    add_amount(text, "; 99 in 100 are within %s", metric, tail->value);
-    g_autofree char *low = words_amount(metric, tail->ci_low);
-    g_autofree char *high = words_amount(metric, tail->ci_high);
-    if (isnan(tail->ci_high))
-        g_string_append(text, ", though the samples are too few to rule out more");
-    else if (!g_str_equal(low, high))
-        g_string_append_printf(text, " (%s to %s)", low, high);
+    g_autofree char *from = words_amount(metric, low);
+    g_autofree char *to = words_amount(metric, high);
+    if (isnan(high))
+        g_string_append(text, ", from too few samples for an interval");
+    else if (!g_str_equal(from, to))
+        g_string_append_printf(text, " (95%% interval: %s to %s)", from, to);
 }
 
 static void add_single(GString *text, const struct metric *metric, const struct estimate *estimate)
 {
     add_amount(text, "is %s", metric, estimate->value);
-    g_autofree char *low = words_amount(metric, estimate->ci_low);
-    g_autofree char *high = words_amount(metric, estimate->ci_high);
-    if (isnan(estimate->ci_high))
-        g_string_append(text, ", from too few samples for an interval");
-    else if (!g_str_equal(low, high))
-        g_string_append_printf(text, " (95%% interval: %s to %s)", low, high);
-    if (estimate->has_percentiles && isfinite(estimate->percentiles[P99].value))
-        add_tail(text, metric, &estimate->percentiles[P99]);
+    add_interval(text, metric, estimate->ci_low, estimate->ci_high);
+    const struct percentile *tail = &estimate->percentiles[P99];
+    if (!estimate->has_percentiles || isnan(tail->value))
+        return;
+    add_amount(text, "; 99 in 100 are within %s", metric, tail->value);
+    add_interval(text, metric, tail->ci_low, tail->ci_high);
 }
 
 /* Says so if the readings do not differ. */

@@ -14,6 +14,9 @@
 /* Sound estimators fail a check on all the scenarios this seldom. */
 #define FALSE_ALARMS 0.001
 #define GROSS_ERRORS 5
+/* With fewer episodes an interval has the long tail of Student's t, so a far miss is no surprise.
+ */
+#define FEW_EPISODES 5
 
 static uint64_t first_scenario = 0, scenario_count = 8;
 static bool verbose;
@@ -74,15 +77,25 @@ static struct estimate as_estimate(struct percentile percentile)
     return (struct estimate){percentile.value, percentile.ci_low, .ci_high = percentile.ci_high};
 }
 
-static void compare_metric(struct score *score, const char *heading, const char *metric,
-                           struct estimate one, struct estimate other)
+static double episodes_of(const struct simulation *simulation, size_t metric)
 {
+    return tally_effective_episodes(&study_outcome(simulation->study, 0)->tallies[metric]);
+}
+
+static void compare_metric(struct score *score, const char *heading, const struct simulation *quick,
+                           const struct simulation *exact, size_t index)
+{
+    const char *metric = quick->scenario->model->metrics[index].name;
+    struct estimate one = simulated(quick, metric), other = simulated(exact, metric);
+    double gross = score->gross;
     compare(score, heading, metric, one, other);
     for (int i = 0; one.has_percentiles && i < PERCENTILE_COUNT; i++) {
         g_autofree char *name = g_strjoin(".", metric, percentile_kinds[i].name, NULL);
         compare(score, heading, name, as_estimate(one.percentiles[i]),
                 as_estimate(other.percentiles[i]));
     }
+    if (fmin(episodes_of(quick, index), episodes_of(exact, index)) < FEW_EPISODES)
+        score->gross = gross;
 }
 
 static void compare_modes(uint64_t number, struct score *score)
@@ -101,8 +114,7 @@ static void compare_modes(uint64_t number, struct score *score)
     struct score own = {0};
     for (size_t i = 0; metrics[i].name; i++)
         if (measured >> i & 1)
-            compare_metric(&own, heading, metrics[i].name, simulated(&quick, metrics[i].name),
-                           simulated(&exact, metrics[i].name));
+            compare_metric(&own, heading, &quick, &exact, i);
     simulation_free(&quick);
     simulation_free(&exact);
     if (own.comparisons == 0)

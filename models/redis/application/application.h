@@ -15,7 +15,8 @@ struct application_observer {
     void *context;
 };
 
-/* Clients start with true maps. Borrows the demand, and the cluster, which has its slots. */
+/* Clients start with true maps, unless they never mend them. Borrows the demand, and the cluster,
+ * which has its slots. */
 struct application *application_new(const struct demand *demand, struct cluster *cluster,
                                     struct random random, struct application_observer observer);
 void application_free(struct application *application); /* Accepts NULL. */

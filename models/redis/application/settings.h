@@ -55,3 +55,9 @@ extern const struct param client_params[], request_params[];
 /* The preset, with whatever the user gave on top of it. */
 bool client_resolve(struct client_settings *client, const struct client_settings *given,
                     const struct point *point, GError **error);
+
+static inline bool client_keeps_first_map(const struct client_settings *client)
+{
+    return client->routing == ROUTING_MAP && !client->moved_patches_map && !client->refresh_on &&
+           !client->refresh_every_ns;
+}

@@ -42,6 +42,10 @@ void topology_init(struct application *application, uint32_t number)
     *client = (struct client){.host_of_shard = g_new(int32_t, application->cluster->shard_count),
                               .refreshed_ns = application->world->now_ns - age_ns};
     copy_map(application, client, 0);
+    /* Whatever failovers came before, such a client knows only the first primaries. */
+    for (int shard = 0;
+         client_keeps_first_map(settings) && shard < application->cluster->shard_count; shard++)
+        client->host_of_shard[shard] = shard;
 }
 
 bool topology_is_reachable(const struct application *application, int host)

@@ -167,7 +167,8 @@ static void pace_excursions(struct setup *setup, struct survey *survey)
     const struct bands *bands = setup->bands;
     double round_ns = 1.5 * bands->all->len * (double)pace_aftermath_ns(setup->settings);
     double rounds = BATCH_COST_S / cost_s(setup, round_ns);
-    if (roles_matter(setup->plan))
+    if (roles_matter(setup->plan) ||
+        (setup->demand && client_keeps_first_map(&setup->demand->client)))
         setup->carry_over_s = stretch_s(setup->plan, bands->rate_per_s[true]);
     bands_allot(setup->bands, (int64_t)CLAMP(rounds, 1, 16), setup->carry_over_s);
     survey_text(survey, "method", "weighted incidents");

@@ -30,6 +30,18 @@ static void a_naive_client_makes_two_hops_less_one_nth(void **state G_GNUC_UNUSE
     assert_near(VALUE("latency_ms", CLIENT("jedis")), 0.2, 1e-9);
 }
 
+/* It then needs both the first primary, for its redirect, and the present one. */
+static void a_map_that_is_never_mended_stays_stale_between_incidents(void **state G_GNUC_UNUSED)
+{
+    const char *const *overrides = OVERRIDES(
+        CLIENT("lettuce-6"), "workload={rate: 10/s, keys: 200, clients: 2}", "network.zones=3",
+        "redis.cluster-node-timeout=5s", "redis.cluster-require-full-coverage=no",
+        "faults.f={kind: crash, target: zone, every: 4min, for: 40s}",
+        "run={max-batches: 12, precision: 1%}");
+    assert_near(estimate_of("request_error_rate", false, overrides).value,
+                estimate_of("request_error_rate", true, overrides).value, 0.2);
+}
+
 static void lettuce_6_fails_on_after_the_cluster_has_recovered(void **state G_GNUC_UNUSED)
 {
     assert_near(VALUE("unrecovered_share", CRASH, CLIENT("lettuce-6")), 0, 0);
@@ -258,6 +270,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_naive_client_makes_two_hops_less_one_nth),
+        cmocka_unit_test(a_map_that_is_never_mended_stays_stale_between_incidents),
         cmocka_unit_test(lettuce_6_fails_on_after_the_cluster_has_recovered),
         cmocka_unit_test(clients_that_refresh_on_errors_recover_with_the_cluster),
         cmocka_unit_test(enough_retries_ride_out_a_failover),
