@@ -4,9 +4,9 @@
 
 #include "cli/common/command.h"
 #include "cli/common/figures.h"
-#include "sim/render/figure_scale.h"
-#include "sim/render/figure_study.h"
-#include "sim/render/gnuplot.h"
+#include "sim/render/figure/scale.h"
+#include "sim/render/figure/study.h"
+#include "sim/render/gnuplot/draw.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 

@@ -3,8 +3,8 @@
 #include "models/redis/tune/advice.h"
 #include "models/registry.h"
 #include "sim/base/folder.h"
-#include "sim/render/figure_study.h"
-#include "sim/render/gnuplot.h"
+#include "sim/render/figure/study.h"
+#include "sim/render/gnuplot/draw.h"
 
 const struct model *model_named(const char *name)
 {

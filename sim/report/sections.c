@@ -1,7 +1,7 @@
 #include "sim/report/sections.h"
 
 #include "sim/kernel/time.h"
-#include "sim/render/gnuplot.h"
+#include "sim/render/gnuplot/draw.h"
 #include "sim/render/story.h"
 #include "sim/render/words.h"
 #include "sim/report/html.h"

@@ -80,7 +80,7 @@ static void add_mirrors(struct draft *draft)
                "  error-rate: <0|2|10|30>%\n");
     add_maybe(draft, 0.25, "  ttl: <1|5>s\n");
     add_maybe(draft, 0.25, "  timestamp-resolution: <10ms|1s>\n");
-    if (random_chance(&draft->random, draft->steady ? 0.2 : 0.6))
+    if (random_chance(&draft->random, draft->steady ? 0.35 : 0.5))
         add_one(draft, couplings);
     else
         add(draft, "  placement: <slots|modula|ketama|spymemcached|twemproxy|rendezvous>\n");

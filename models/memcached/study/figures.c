@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "sim/render/figure_scale.h"
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure/scale.h"
+#include "sim/render/figure/sweep.h"
 
 #define NODES "memcached.nodes"
 

@@ -2,7 +2,7 @@
 
 #include "models/redis/model.h"
 #include "models/redis/trial/experience.h"
-#include "sim/render/figure_study.h"
+#include "sim/render/figure/study.h"
 
 #define TIMEOUT_PATH "redis.cluster-node-timeout"
 #define SHARDS_PATH "redis.shards"

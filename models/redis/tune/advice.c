@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sim/render/figure_study.h"
+#include "sim/render/figure/study.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 

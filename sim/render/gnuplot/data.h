@@ -1,6 +1,6 @@
 /* data.h: a figure's numbers as gnuplot commands, for pictures and sketches alike. */
 #pragma once
-#include "sim/render/figure_scale.h"
+#include "sim/render/figure/scale.h"
 
 /* The fifth column of a data row. */
 enum mark { MARK_ESTIMATE, MARK_PARTIAL, MARK_BOUND, MARK_PARTIAL_BOUND, MARK_COUNT };

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "sim/render/figure_scale.h"
-#include "sim/render/figure_study.h"
+#include "sim/render/figure/scale.h"
+#include "sim/render/figure/study.h"
 #include "tests/support/check.h"
 
 static const struct metric METRICS[] = {{.name = "errors", .label = "share that fails"}, {0}};

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/render/gnuplot.h"
+#include "sim/render/gnuplot/draw.h"
 #include "tests/support/check.h"
 
 static char *folder, *stem;

@@ -1,6 +1,6 @@
-/* figure_scale.h: the range and ticks with which an axis shows all of a figure's data. */
+/* scale.h: the range and ticks with which an axis shows all of a figure's data. */
 #pragma once
-#include "sim/render/figure.h"
+#include "sim/render/figure/figure.h"
 
 struct scale {
     double min, max;

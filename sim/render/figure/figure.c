@@ -1,4 +1,4 @@
-#include "sim/render/figure.h"
+#include "sim/render/figure/figure.h"
 
 static void series_free(void *data)
 {

@@ -1,4 +1,4 @@
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure/sweep.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-/* gnuplot.h: draws figures with the `gnuplot` on PATH, in 16:9 for a slide. A missing or failing
+/* draw.h: draws figures with the `gnuplot` on PATH, in 16:9 for a slide. A missing or failing
  * gnuplot, or a file that cannot be written, is an ERROR_ENVIRONMENT. */
 #pragma once
 #include "sim/base/error.h"
-#include "sim/render/figure.h"
+#include "sim/render/figure/figure.h"
 
 enum { SLIDE_PIXELS = 1920 };
 

@@ -1,4 +1,4 @@
-/* figure_sweep.h: figures of a study's estimates against what it swept.
+/* sweep.h: figures of a study's estimates against what it swept.
  *
  *     struct figure *figure = figure_new("failover", "How long a failover takes");
  *     figure_set_axis(&figure->x, "cluster-node-timeout (s)", false);
@@ -9,7 +9,7 @@
  *     figure_keep(figures, figure);
  */
 #pragma once
-#include "sim/render/figure.h"
+#include "sim/render/figure/figure.h"
 #include "sim/render/grid.h"
 
 struct sweep_view {

@@ -1,4 +1,4 @@
-/* figure.h: a figure as data. figure_sweep.h fills one from a study; gnuplot.h draws it.
+/* figure.h: a figure as data. sweep.h fills one from a study; gnuplot/draw.h draws it.
  * All text is copied, and is shown as written. */
 #pragma once
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "sim/render/figure_scale.h"
+#include "sim/render/figure/scale.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <math.h>

@@ -1,7 +1,7 @@
-/* Figures of time series; figure_sweep.h declares them. */
+/* Figures of time series; sweep.h declares them. */
 #include <string.h>
 
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure/sweep.h"
 #include "sim/render/words.h"
 
 enum { MOST_BANDS = 5 };

@@ -1,9 +1,9 @@
-#include "sim/render/figure_study.h"
+#include "sim/render/figure/study.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "sim/render/figure_scale.h"
+#include "sim/render/figure/scale.h"
 #include "sim/render/words.h"
 
 #define S_PER_MS 1e-3

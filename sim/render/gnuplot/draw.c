@@ -1,4 +1,4 @@
-#include "sim/render/gnuplot.h"
+#include "sim/render/gnuplot/draw.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>

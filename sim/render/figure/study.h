@@ -1,6 +1,6 @@
-/* figure_study.h: the figures that a study gets without a model's help. */
+/* study.h: the figures that a study gets without a model's help. */
 #pragma once
-#include "sim/render/figure_sweep.h"
+#include "sim/render/figure/sweep.h"
 
 /* One metric against a swept path, which may be NULL, with its labels, units and scales. */
 struct figure *figure_of_metric(const struct results *results, const struct metric *metric,
