@@ -125,7 +125,6 @@ static inline void choose_from_stretch(const struct view *view, struct choice *c
 
 static int draw_entries(const struct view *view, struct gossip_entry *entries, int recipient)
 {
-
     const struct version_rules *rules = view->cluster->rules;
     struct node_table table = node_table_of(view);
     struct choice choice = {.entries = entries,

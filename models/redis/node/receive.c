@@ -89,6 +89,7 @@ static void hear_message(struct view *view, const struct world_event *event)
     /* Whatever is sent in answer may move the pool, so the message is read from a copy. */
     struct cluster *cluster = view->cluster;
     const struct message *pooled = message_at(&cluster->messages, event->subject);
+    prefetch_for_header(cluster, pooled, view->self); /* In a burst, the sender asked too early. */
     /* The sender of a PING has not been idle for long when the PONG comes. */
     if (pooled->type == MESSAGE_PING)
         prefetch_for_gossip(view);
