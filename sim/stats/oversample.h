@@ -11,7 +11,9 @@ static inline bool oversample_chance(struct random *random, double probability, 
     if (probability <= 0 || probability >= boosted)
         return random_chance(random, probability);
     bool happens = random_chance(random, boosted);
-    *weight *= happens ? probability / boosted : (1 - probability) / (1 - boosted);
+    /* A table, since no branch on a boosted draw could be predicted. */
+    const double ratios[] = {(1 - probability) / (1 - boosted), probability / boosted};
+    *weight *= ratios[happens];
     return happens;
 }
 

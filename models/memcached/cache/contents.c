@@ -1,12 +1,13 @@
 #include "models/memcached/cache/contents.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 #include "sim/base/aligned.h"
 
 #define DEFAULT_GUTTER_TTL_NS (10 * NS_PER_S)
 #define LEASE_NS (10 * NS_PER_S)
+#define AWAY_SHARE 0.25 /* A guess at the away copies for each home copy, where keys move. */
 #define MOST_WORDS (UINT32_MAX / 2)
 
 struct __attribute__((packed, aligned(4))) expiry {
@@ -49,21 +50,16 @@ static uint64_t capacity_of(const struct deployment *deployment)
     return settings->memory_bytes ? (uint64_t)(settings->memory_bytes / settings->item_bytes) : 0;
 }
 
-double contents_bytes(const struct deployment *deployment, double used_keys)
+double contents_bytes(const struct deployment *deployment, double operations)
 {
     double keys = deployment->traffic.key_count;
     double held = (double)capacity_of(deployment) * deployment->server_count;
-    double words = WORDS_OF(struct key_versions) + deployment->mirrors * lay_out(deployment).words;
-    return (keys + MIN(keys, used_keys + held) * words) * sizeof(uint32_t);
-}
-
-static void allocate(struct contents *contents, uint64_t words)
-{
-    if (words > MOST_WORDS)
-        g_error("failed to allocate more copies of keys");
-    contents->words = aligned_grow(contents->words, contents->used_words * sizeof(uint32_t),
-                                   words * sizeof(uint32_t));
-    contents->allocated_words = (uint32_t)words;
+    double used = -keys * expm1(-operations / keys); /* The most, which is when they are uniform. */
+    struct copy_layout layout = lay_out(deployment);
+    double copies = deployment->mirrors * (layout.away_at ? 1 + AWAY_SHARE : 1);
+    return (keys +
+            fmin(keys, used + held) * (WORDS_OF(struct key_versions) + copies * layout.words)) *
+           sizeof(uint32_t);
 }
 
 void contents_init(struct contents *contents, const struct deployment *deployment,
@@ -79,14 +75,15 @@ void contents_init(struct contents *contents, const struct deployment *deploymen
         .capacity = capacity_of(deployment),
         .shelves = g_new0(struct shelf, deployment->server_count),
     };
-    /* Only the part that is used takes memory. */
-    uint64_t words = 1 + (uint64_t)key_count * contents_home(contents, 0, contents->mirrors);
-    allocate(contents, contents->layout.away_at ? words + words / 4 : words);
+    /* Only the part that is used takes memory. Huge pages are quicker, but cannot grow in place. */
+    contents->allocated_words = 1 + key_count * contents_home(contents, 0, contents->mirrors);
+    size_t bytes = contents->allocated_words * sizeof(uint32_t);
+    contents->words = contents->layout.away_at ? g_malloc(bytes) : aligned_grow(NULL, 0, bytes);
 }
 
 void contents_clear(struct contents *contents)
 {
-    free(contents->words);
+    g_free(contents->words);
     g_free(contents->records);
     g_free(contents->shelves);
 }
@@ -146,12 +143,20 @@ static void relist(struct contents *contents, uint32_t index)
     }
 }
 
+static void grow(struct contents *contents, uint32_t words)
+{
+    if (words > MOST_WORDS)
+        g_error("failed to allocate more copies of keys");
+    contents->allocated_words = MIN(words + words / 4, MOST_WORDS);
+    contents->words = g_renew(uint32_t, contents->words, contents->allocated_words);
+}
+
 /* They are zeroed. */
 static uint32_t take_words(struct contents *contents, uint32_t count)
 {
     uint32_t index = contents->used_words;
     if (index + count > contents->allocated_words)
-        allocate(contents, 2 * ((uint64_t)index + count));
+        grow(contents, index + count);
     contents->used_words += count;
     memset(contents_at(contents, index), 0, count * sizeof(uint32_t));
     return index;

@@ -69,8 +69,8 @@ struct contents {
     bool shelves_used;
 };
 
-/* What they take once so many of the workload's keys have records, apart from away copies. */
-double contents_bytes(const struct deployment *deployment, double used_keys);
+/* About what they take after so many of the workload's operations. */
+double contents_bytes(const struct deployment *deployment, double operations);
 void contents_init(struct contents *contents, const struct deployment *deployment,
                    uint32_t key_count);
 void contents_clear(struct contents *contents);

@@ -32,29 +32,34 @@ struct verdict read_verdict(const struct cache *cache, const struct exchange *re
 /* Quicker than the library call that a portable build makes of a popcount. */
 static uint32_t count_mirrors(uint32_t mask)
 {
-    uint32_t count = 0;
-    for (; mask; mask &= mask - 1)
-        count++;
-    return count;
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    G_STATIC_ASSERT(MOST_MIRRORS <= 8);
+    return counts[mask & 15] + counts[mask >> 4];
 }
 
-static void score_attempts(struct cache *cache, const struct exchange *exchange, bool all_failed)
+/* Under the second draw of the errors, if there is one. */
+static bool all_failed(const struct exchange *exchange)
+{
+    return !(exchange->mirrors.answered & ~exchange->mirrors.redrawn_errors);
+}
+
+static void score_attempts(struct cache *cache, const struct exchange *exchange)
 {
     uint32_t failed = exchange->mirrors.attempted &
                       ~(exchange->mirrors.answered & ~exchange->mirrors.redrawn_errors);
     oracle_score_attempts(&cache->oracle, exchange->stands_for,
                           count_mirrors(exchange->mirrors.attempted), count_mirrors(failed),
-                          all_failed, exchange->errors_weight);
+                          all_failed(exchange), exchange->errors_weight);
 }
 
 /* With its last round of attempts. */
-static void score_operation(struct cache *cache, const struct exchange *exchange, bool all_failed)
+static void score_operation(struct cache *cache, const struct exchange *exchange)
 {
-    score_attempts(cache, exchange, all_failed);
+    score_attempts(cache, exchange);
     cache->oracle.operations += cache->oracle.multiplicity * exchange->stands_for;
     if (cache->oracle.courses.errors)
         time_series_add(cache->oracle.courses.errors, exchange->began_ns,
-                        all_failed * exchange->errors_weight, 1);
+                        all_failed(exchange) * exchange->errors_weight, 1);
 }
 
 static enum stale_cause cause_of(const struct exchange *read, uint32_t reached,
@@ -106,14 +111,32 @@ static void score_verdict(struct cache *cache, const struct exchange *read, stru
         score_stale(cache, read, errors, verdict.mirror, weight);
 }
 
+/* Whether any of the mirrors that answered would by itself give the same fresh value. */
+static bool is_unanimous(const struct exchange *read)
+{
+    uint32_t version = read->legs[0].seen.version;
+    bool unanimous = read->mirrors.answered & 1 && version >= read->due_version;
+    FOR_EACH_MIRROR (mirror, read->mirrors.answered)
+        unanimous &= read->legs[mirror].seen.state == COPY_VALUE &&
+                     read->legs[mirror].seen.version == version;
+    return unanimous;
+}
+
+static void score_redrawn(struct cache *cache, const struct exchange *read)
+{
+    uint32_t errors = read->mirrors.redrawn_errors;
+    if (is_unanimous(read))
+        cache->oracle.misses += all_failed(read) * read->errors_weight * read->stands_for *
+                                cache->oracle.history_weight;
+    else if (errors)
+        score_verdict(cache, read, read_verdict(cache, read, errors), errors, read->errors_weight);
+}
+
 /* Where errors are redrawn, the second draw stands only for the reads that have any, and so adds no
  * noise to the rest. */
 void judge_read(struct cache *cache, const struct exchange *read, struct verdict actual)
 {
-    uint32_t errors = read->mirrors.errors, redrawn_errors = read->mirrors.redrawn_errors;
-    struct verdict redrawn =
-        redrawn_errors == errors ? actual : read_verdict(cache, read, redrawn_errors);
-    score_operation(cache, read, redrawn.kind == VERDICT_ERROR);
+    score_operation(cache, read);
     cache->oracle.reads += cache->oracle.multiplicity * read->stands_for;
     if (cache->oracle.courses.misses) {
         time_series_add(cache->oracle.courses.misses, read->began_ns, actual.kind != VERDICT_HIT,
@@ -121,17 +144,17 @@ void judge_read(struct cache *cache, const struct exchange *read, struct verdict
         time_series_add(cache->oracle.courses.stale_reads, read->began_ns,
                         is_stale(read, actual) * read->key_weight, 1);
     }
-    if (read->scoring != SCORING_REDRAWN || !errors)
-        score_verdict(cache, read, actual, errors, 1);
-    if (read->scoring == SCORING_REDRAWN && redrawn_errors)
-        score_verdict(cache, read, redrawn, redrawn_errors, read->errors_weight);
+    if (read->scoring != SCORING_REDRAWN || !read->mirrors.errors)
+        score_verdict(cache, read, actual, read->mirrors.errors, 1);
+    if (read->scoring == SCORING_REDRAWN)
+        score_redrawn(cache, read);
 }
 
 /* Its requests count, and under a second draw of their errors it might have ended here. */
 void judge_waiting_read(struct cache *cache, const struct exchange *read)
 {
     struct verdict redrawn = read_verdict(cache, read, read->mirrors.redrawn_errors);
-    score_attempts(cache, read, redrawn.kind == VERDICT_ERROR);
+    score_attempts(cache, read);
     if (read->scoring == SCORING_REDRAWN && redrawn.kind != VERDICT_MISS)
         score_verdict(cache, read, redrawn, read->mirrors.redrawn_errors, read->errors_weight);
 }
@@ -166,5 +189,5 @@ void judge_write(struct cache *cache, const struct exchange *write)
     if (cache->key_weights)
         errors_forget_key(cache, write);
     if (write->scoring != SCORING_NONE)
-        score_operation(cache, write, !(write->mirrors.answered & ~write->mirrors.redrawn_errors));
+        score_operation(cache, write);
 }
