@@ -341,10 +341,11 @@ void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t soon
     const struct contents *contents = &cache->contents;
     uint32_t record = contents_record(contents, sooner_key);
     __builtin_prefetch(&contents->records[later_key]);
+    uint32_t last = contents_home(contents, record, cache->mirrors) - 1;
     if (record) {
         __builtin_prefetch(contents_at(contents, record));
-        __builtin_prefetch(
-            contents_at(contents, contents_home(contents, record, cache->mirrors) - 1));
+        __builtin_prefetch(contents_at(contents, record + (last - record) / 2));
+        __builtin_prefetch(contents_at(contents, last));
     }
 }
 

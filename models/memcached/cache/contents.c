@@ -62,6 +62,16 @@ double contents_bytes(const struct deployment *deployment, double operations)
            sizeof(uint32_t);
 }
 
+/* Only the part that is used takes memory. */
+static void allocate(struct contents *contents, uint64_t words)
+{
+    if (words > MOST_WORDS)
+        g_error("failed to allocate more copies of keys");
+    contents->allocated_words = (uint32_t)words;
+    contents->words = g_renew(uint32_t, contents->words, words);
+    prefer_huge_pages(contents->words, words * sizeof(uint32_t));
+}
+
 void contents_init(struct contents *contents, const struct deployment *deployment,
                    uint32_t key_count)
 {
@@ -75,10 +85,7 @@ void contents_init(struct contents *contents, const struct deployment *deploymen
         .capacity = capacity_of(deployment),
         .shelves = g_new0(struct shelf, deployment->server_count),
     };
-    /* Only the part that is used takes memory. Huge pages are quicker, but cannot grow in place. */
-    contents->allocated_words = 1 + key_count * contents_home(contents, 0, contents->mirrors);
-    size_t bytes = contents->allocated_words * sizeof(uint32_t);
-    contents->words = contents->layout.away_at ? g_malloc(bytes) : aligned_grow(NULL, 0, bytes);
+    allocate(contents, 1 + (uint64_t)key_count * contents_home(contents, 0, contents->mirrors));
 }
 
 void contents_clear(struct contents *contents)
@@ -143,20 +150,12 @@ static void relist(struct contents *contents, uint32_t index)
     }
 }
 
-static void grow(struct contents *contents, uint32_t words)
-{
-    if (words > MOST_WORDS)
-        g_error("failed to allocate more copies of keys");
-    contents->allocated_words = MIN(words + words / 4, MOST_WORDS);
-    contents->words = g_renew(uint32_t, contents->words, contents->allocated_words);
-}
-
 /* They are zeroed. */
 static uint32_t take_words(struct contents *contents, uint32_t count)
 {
     uint32_t index = contents->used_words;
     if (index + count > contents->allocated_words)
-        grow(contents, index + count);
+        allocate(contents, (uint64_t)index + index / 4 + count);
     contents->used_words += count;
     memset(contents_at(contents, index), 0, count * sizeof(uint32_t));
     return index;
@@ -252,6 +251,13 @@ uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server
         if (contents_copy(contents, index)->server == server)
             return index;
     return add_away(contents, home, server);
+}
+
+void contents_prefetch_order(const struct contents *contents, uint32_t index)
+{
+    const struct order *order = order_of(contents, index);
+    __builtin_prefetch(order_of(contents, order->older));
+    __builtin_prefetch(order_of(contents, order->newer));
 }
 
 static int64_t lifetime_ns(const struct contents *contents, const struct copy *copy)

@@ -60,6 +60,8 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
     request.server = leg->server;
     if (request.server == NO_SERVER)
         return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
+    if (cache->contents.capacity)
+        contents_prefetch_order(&cache->contents, leg->index);
     const struct node_load *load = deployment_load(deployment, era, request.server);
     if (load->error_chance > 0)
         errors_draw(cache, exchange, mirror, load);
