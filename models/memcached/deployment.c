@@ -336,13 +336,11 @@ uint32_t deployment_era(const struct deployment *deployment, uint32_t client, in
 
 void deployment_homes(const struct deployment *deployment, uint32_t key, uint16_t *servers)
 {
-    char name[KEY_NAME_BYTES];
-    size_t length = traffic_key_name(&deployment->traffic, key, name);
     size_t node = 0;
     for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
         const struct server_list *list = deployment_list(deployment, 0, mirror);
         if (mirror == 0 || list->maps[0] != list[-1].maps[0])
-            node = placement_locate(list->maps[0]->placement, name, length);
+            node = key_map_locate(list->maps[0], &deployment->traffic, key);
         servers[mirror] = (uint16_t)(list->first_server + node);
     }
 }

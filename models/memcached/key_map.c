@@ -3,7 +3,7 @@
 #include "models/keys/slots.h"
 #include "sim/base/shared.h"
 
-enum { BYTES_PER_SERVER = 48, RING_BYTES_PER_SERVER = 2000 }; /* Roughly. */
+enum { BYTES_PER_SERVER = 48, TABLE_BYTES_PER_SERVER = 2000 }; /* Roughly. */
 
 static bool hashes_server_names(enum placement_scheme scheme)
 {
@@ -12,8 +12,8 @@ static bool hashes_server_names(enum placement_scheme scheme)
 
 double key_map_bytes(enum placement_scheme scheme, uint32_t server_count)
 {
-    bool has_ring = hashes_server_names(scheme) && scheme != PLACEMENT_RENDEZVOUS;
-    return (double)server_count * (has_ring ? RING_BYTES_PER_SERVER : BYTES_PER_SERVER) +
+    return (double)server_count *
+               (hashes_server_names(scheme) ? TABLE_BYTES_PER_SERVER : BYTES_PER_SERVER) +
            (scheme == PLACEMENT_SLOTS ? SLOT_COUNT * sizeof(uint16_t) : 0);
 }
 
@@ -30,27 +30,43 @@ static char *identify(const struct traffic *traffic, enum placement_scheme schem
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
 }
 
+size_t key_map_locate(const struct key_map *map, const struct traffic *traffic, uint32_t key)
+{
+    if (key < map->kept_keys)
+        return map->servers[key];
+    char name[KEY_NAME_BYTES];
+    size_t length = traffic_key_name(traffic, key, name);
+    return placement_locate(map->placement, name, length);
+}
+
 static struct key_map map_keys(const struct traffic *traffic, enum placement_scheme scheme,
                                const char *const *servers, uint32_t server_count)
 {
+    /* Rendezvous hashes a key once for each server, so it gets the memory that a ring would take.
+     */
+    size_t room = scheme == PLACEMENT_RENDEZVOUS
+                      ? (size_t)server_count * TABLE_BYTES_PER_SERVER / sizeof(uint16_t)
+                      : 0;
     struct key_map map = {placement_new(scheme, servers, server_count),
-                          g_new0(double, server_count)};
+                          g_new0(double, server_count),
+                          g_new(uint16_t, MIN(room, traffic->key_count)), 0};
     if (!map.placement)
         g_error("failed to allocate a placement");
     for (uint32_t key = 0; key < traffic->key_count; key++) {
-        char name[KEY_NAME_BYTES];
-        size_t length = traffic_key_name(traffic, key, name);
-        map.shares[placement_locate(map.placement, name, length)] +=
-            traffic_key_share(traffic, key);
+        size_t server = key_map_locate(&map, traffic, key);
+        map.shares[server] += traffic_key_share(traffic, key);
+        if (key < room)
+            map.servers[map.kept_keys++] = (uint16_t)server;
     }
     return map;
 }
 
-static void free_map(void *thing)
+static void free_map(void *data)
 {
-    struct key_map *map = thing;
+    struct key_map *map = data;
     placement_free(map->placement);
     g_free(map->shares);
+    g_free(map->servers);
     g_free(map);
 }
 

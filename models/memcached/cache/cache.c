@@ -18,11 +18,6 @@ static struct world *new_world(const struct deployment *deployment)
     return world;
 }
 
-static size_t pair_count(const struct cache *cache)
-{
-    return (size_t)cache->deployment->clients * cache->deployment->server_count;
-}
-
 static bool has_views(const struct deployment *deployment)
 {
     return client_policy_remembers(&deployment->client) ||
@@ -53,6 +48,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
         .pristine_world = new_world(deployment),
         .wiped_ns = g_new0(int64_t, deployment->host_names->len),
         .key_events = all_keys && !deployment->shared ? g_new(uint32_t, KEY_GROUPS) : NULL,
+        .views = has_views(deployment) ? g_new0(struct view, deployment->clients) : NULL,
         .exchanges = POOL_OF(struct exchange),
         .oracle.tallies = batch->tallies,
         .history = batch->index < BATCHES_WITH_HISTORY ? history_new(deployment, batch) : NULL,
@@ -61,13 +57,14 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
     cache->exchanges.item_bytes += (uint32_t)(legs_bytes + 7) / 8 * 8;
     world_seed(cache->world, batch->seed, batch->index);
     contents_init(&cache->contents, deployment, all_keys ? deployment->traffic.key_count : 1);
-    if (has_views(deployment)) {
-        cache->health = g_new(struct node_health, pair_count(cache));
-        cache->ejected = g_new(bool, pair_count(cache));
-        cache->views = g_new(struct view, deployment->clients);
-    }
-    cache->always_home = !cache->health && !cache->contents.layout.away_at;
+    cache->always_home = !cache->views && !cache->contents.layout.away_at;
     return cache;
+}
+
+static void forget_views(struct cache *cache)
+{
+    for (uint32_t client = 0; cache->views && client < cache->deployment->clients; client++)
+        route_forget(cache, cache->deployment->server_count + client);
 }
 
 void cache_free(struct cache *cache)
@@ -76,9 +73,8 @@ void cache_free(struct cache *cache)
     pool_free(&cache->exchanges);
     g_free(cache->key_events);
     g_clear_pointer(&cache->key_weights, g_hash_table_unref);
+    forget_views(cache);
     g_free(cache->views);
-    g_free(cache->ejected);
-    g_free(cache->health);
     contents_clear(&cache->contents);
     g_free(cache->wiped_ns);
     world_free(cache->pristine_world);
@@ -114,11 +110,7 @@ void cache_reset(struct cache *cache, uint32_t only_key)
         memset(cache->key_events, 0, KEY_GROUPS * sizeof *cache->key_events);
     pool_clear(&cache->exchanges);
     contents_reset(&cache->contents, cache->random);
-    if (cache->health) {
-        memset(cache->health, 0, pair_count(cache) * sizeof *cache->health);
-        memset(cache->ejected, 0, pair_count(cache) * sizeof *cache->ejected);
-        memset(cache->views, 0, cache->deployment->clients * sizeof *cache->views);
-    }
+    forget_views(cache);
     if (cache->key_weights)
         g_hash_table_remove_all(cache->key_weights);
     oracle_reset(&cache->oracle);
@@ -237,7 +229,7 @@ static void note_fault(struct cache *cache, const struct world_event *event)
     cache->wiped_ns[event->host] = cache->world->now_ns;
     if (event->host < cache->deployment->server_count)
         contents_flush(&cache->contents, event->host);
-    else
+    else if (cache->views)
         route_forget(cache, event->host);
 }
 
@@ -361,8 +353,6 @@ struct world *cache_world(const struct cache *cache)
 
 double cache_ejected_share(const struct cache *cache)
 {
-    double ejected = 0;
-    for (uint32_t client = 0; cache->views && client < cache->deployment->clients; client++)
-        ejected += cache->views[client].ejected;
-    return ejected / (double)pair_count(cache);
+    return cache->ejected_pairs /
+           ((double)cache->deployment->clients * cache->deployment->server_count);
 }

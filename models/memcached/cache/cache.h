@@ -25,7 +25,7 @@ struct operation {
 
 struct cache;
 
-/* What the clients' views of the servers take. */
+/* What the clients' views of the servers take, at most. */
 double cache_views_bytes(const struct deployment *deployment);
 /* The oracle adds to the batch's tallies, and early batches get incidents. Keeps `random`. */
 struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,

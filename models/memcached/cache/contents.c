@@ -253,13 +253,6 @@ uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server
     return add_away(contents, home, server);
 }
 
-void contents_prefetch_order(const struct contents *contents, uint32_t index)
-{
-    const struct order *order = order_of(contents, index);
-    __builtin_prefetch(order_of(contents, order->older));
-    __builtin_prefetch(order_of(contents, order->newer));
-}
-
 static int64_t lifetime_ns(const struct contents *contents, const struct copy *copy)
 {
     const struct memcached_settings *settings = &contents->deployment->config->memcached;

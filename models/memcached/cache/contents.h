@@ -123,9 +123,6 @@ uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server
 /* The next of the key's copies in the same mirror, starting from its home; 0 after the last. */
 uint32_t contents_next(const struct contents *contents, uint32_t index);
 
-/* Where memory is limited, fetches what a use of the copy will change. */
-void contents_prefetch_order(const struct contents *contents, uint32_t index);
-
 /* The copy as of now, absent if it has expired or been flushed. Looking counts as a use. */
 struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns);
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */

@@ -59,6 +59,17 @@ static void serve_write(struct cache *cache, const struct exchange *exchange, ui
         forward(cache, exchange, mirror);
 }
 
+/* Several requests under way may ask for it, or their client may have restarted since. */
+static void flush_once(struct cache *cache, const struct exchange *exchange, uint32_t server)
+{
+    struct node_health *health = route_health(cache, exchange, server);
+    if (!health || !health->failed_since_flush)
+        return;
+    health->failed_since_flush = false;
+    contents_flush(&cache->contents, server);
+    remember(cache, exchange, HAPPENED_FLUSH, server);
+}
+
 void node_serve(struct cache *cache, struct exchange *exchange, uint32_t mirrors)
 {
     FOR_EACH_MIRROR (mirror, mirrors) {
@@ -68,12 +79,8 @@ void node_serve(struct cache *cache, struct exchange *exchange, uint32_t mirrors
             exchange->mirrors.answered &= ~(1U << mirror);
             continue;
         }
-        if (exchange->mirrors.flushes >> mirror & 1 && !fails &&
-            route_health(cache, exchange, server)->failed_since_flush) {
-            route_health(cache, exchange, server)->failed_since_flush = false;
-            contents_flush(&cache->contents, server);
-            remember(cache, exchange, HAPPENED_FLUSH, server);
-        }
+        if (exchange->mirrors.flushes >> mirror & 1 && !fails)
+            flush_once(cache, exchange, server);
         if (exchange->errand == ERRAND_READ)
             serve_read(cache, exchange, mirror, fails);
         else if (!fails)

@@ -59,10 +59,12 @@ enum step {
     STEP_LOAD_FAILED
 };
 
-/* One client's ejections. */
+/* What one client believes of the servers. It has no arrays until one of them fails it. */
 struct view {
-    uint32_t ejected;
-    int64_t review_ns; /* When the first of them ends. */
+    struct node_health *health;
+    bool *ejected;
+    uint32_t ejected_count;
+    int64_t review_ns; /* When the first ejection ends. */
 };
 
 enum { KEY_GROUPS = 1 << 12 };
@@ -85,10 +87,8 @@ struct cache {
     GHashTable *key_weights; /* Key to double; NULL unless errors are spread. */
     int64_t origin_busy_until_ns;
 
-    /* For each client and server; NULL if clients remember nothing. */
-    struct node_health *health;
-    bool *ejected;
-    struct view *views;
+    struct view *views; /* For each client; NULL if clients remember nothing. */
+    uint32_t ejected_pairs;
 
     struct pool exchanges;
     uint32_t pending_events, incomplete; /* The second counts scored operations. */
@@ -166,10 +166,11 @@ static inline bool sender_can_take(struct cache *cache, struct exchange *exchang
 /* routing.c: each client's choice of a server, and what it learns. */
 enum { NO_SERVER = UINT16_MAX };
 uint32_t route(struct cache *cache, const struct exchange *exchange, uint32_t mirror, uint32_t era);
+/* NULL if the sender believes every server well. */
 struct node_health *route_health(const struct cache *cache, const struct exchange *exchange,
                                  uint32_t server);
 void route_learn(struct cache *cache, const struct exchange *exchange);
-/* A client has restarted, and believes every server well. */
+/* From now on the client believes every server well. */
 void route_forget(struct cache *cache, uint32_t client_host);
 
 /* errors.c. The last two need `key_weights`. */

@@ -60,8 +60,6 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
     request.server = leg->server;
     if (request.server == NO_SERVER)
         return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
-    if (cache->contents.capacity)
-        contents_prefetch_order(&cache->contents, leg->index);
     const struct node_load *load = deployment_load(deployment, era, request.server);
     if (load->error_chance > 0)
         errors_draw(cache, exchange, mirror, load);
@@ -180,7 +178,7 @@ void transport_replies(struct cache *cache, struct exchange *exchange)
 {
     if (!sender_can_take(cache, exchange, STEP_REPLIES))
         return;
-    if (cache->health)
+    if (cache->views && exchange->errand != ERRAND_FORWARD)
         route_learn(cache, exchange);
     uint32_t failed = exchange->mirrors.round & ~successes(exchange);
     if (cache->history && exchange->errand != ERRAND_READ)

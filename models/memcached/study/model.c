@@ -1,6 +1,7 @@
 #include "models/memcached/model.h"
 
 #include "models/memcached/study/figures.h"
+#include "models/memcached/study/law.h"
 #include "models/memcached/study/probes.h"
 #include "models/memcached/study/sampler.h"
 #include "models/memcached/study/survey.h"
@@ -115,5 +116,5 @@ const struct model memcached_model = {
     .run_batch = run_batch,
     .release = release,
     .draw = memcached_draw,
-    .conclude = memcached_conclude,
+    .conclude = law_conclude,
 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/memcached/study/figures.h"
+#include "models/memcached/study/law.h"
 
 static void add_finding(struct survey *survey, bool applies, const char *text)
 {
@@ -29,7 +29,7 @@ static void survey_layout(const struct deployment *deployment, struct survey *su
     survey_fact(survey, "keys", deployment->traffic.key_count);
     survey_fact(survey, "hottest_node_share", hottest);
     if (!settings->mirror_nodes)
-        memcached_survey_law(settings, survey);
+        law_survey(settings, survey);
     if (is_given(&settings->service_time)) {
         double busy = hottest * deployment->traffic.rate_per_s *
                       distribution_mean_ns(&settings->service_time) / NS_PER_S;

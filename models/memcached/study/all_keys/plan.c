@@ -177,9 +177,9 @@ void replications_survey_batch(const struct replication_plan *plan, struct surve
         fmin((double)plan->warm_up_ns + (double)plan->scored_ns * plan->simulated_share,
              (double)traffic->span_ns);
     double operations = traffic->rate_per_s * span_ns / NS_PER_S;
-    /* A reset clears the hosts and each client's view, and fills servers whose memory is limited.
+    /* A reset clears the hosts, and fills servers whose memory is limited.
      */
-    double reset = deployment->host_names->len / 10.0 + cache_views_bytes(deployment) / 1000 +
+    double reset = deployment->host_names->len / 10.0 +
                    (deployment->config->memcached.memory_bytes ? traffic->key_count : 0);
     double batch_share = (RESET_OPERATIONS + reset + operations) / BATCH_OPERATIONS;
     survey->replications_per_batch = (int64_t)ceil(1 / batch_share);

@@ -14,7 +14,8 @@ struct episode {
     struct script script;
     struct cache *cache;
     struct outage_tail *tails; /* NULL without faults. */
-    GArray *strikes;           /* struct strike */
+    struct outage_draw outages;
+    GArray *strikes; /* struct strike */
     guint struck;
 };
 
@@ -30,7 +31,7 @@ static void play(struct episode *episode, const struct operation *operation, int
     const struct strike *strike;
     for (; (strike = next_strike(episode)) && strike->at_ns <= operation->arrival.at_ns;
          episode->struck++)
-        outage_strike(episode->cache, strike);
+        outage_strike(&episode->outages, strike, episode->cache);
     cache_issue(episode->cache, operation, strike ? MIN(next_ns, strike->at_ns) : next_ns);
 }
 
@@ -60,20 +61,20 @@ static void draw_outages(struct episode *episode)
     int64_t write_ns = script->operations[script->scored_cycle].arrival.at_ns;
     int64_t chosen_ns = script->operations[chosen].arrival.at_ns;
     /* A fault matters at the operation, at the writes before it, or by emptying a node between. */
-    struct interval spans[] = {{chosen_ns, chosen_ns},
-                               {chosen_ns, chosen_ns},
-                               {write_ns, write_ns},
-                               {previous_ns, previous_ns},
-                               {previous_ns, chosen_ns}};
-    uint16_t homes[MOST_MIRRORS];
-    deployment_homes(plan->deployment, script->key, homes);
-    struct outage_draw draw = {plan->deployment,
-                               episode->tails,
-                               homes,
-                               {script->operations[0].arrival.at_ns, script->next_ns},
-                               spans,
-                               plan->exact ? 0 : G_N_ELEMENTS(spans)};
-    double ratio = outages_draw(&draw, script->random, episode->strikes);
+    struct outage_draw *draw = &episode->outages;
+    *draw = (struct outage_draw){
+        .deployment = plan->deployment,
+        .tails = episode->tails,
+        .script = {script->operations[0].arrival.at_ns, script->next_ns},
+        .spans = {{chosen_ns, chosen_ns},
+                  {chosen_ns, chosen_ns},
+                  {write_ns, write_ns},
+                  {previous_ns, previous_ns},
+                  {previous_ns, chosen_ns}},
+        .span_count = plan->exact ? 0 : OUTAGE_SPANS,
+    };
+    deployment_homes(plan->deployment, script->key, draw->homes);
+    double ratio = outages_draw(draw, script->random, episode->strikes);
     oracle_weigh(cache_oracle(episode->cache),
                  script->multiplicity * (plan->exact ? 1 : stands_for), ratio, script->weight);
 }

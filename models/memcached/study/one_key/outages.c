@@ -46,8 +46,7 @@ static struct strike draw_strike(const struct outage_draw *draw, uint32_t number
         .duration_ns = (int64_t)duration_ns_at(fault, rarity),
         .rarity = rarity,
         .fault = number,
-        .host = fault_is_local(fault) ? draw->homes[random_below(random, draw->deployment->mirrors)]
-                                      : ANY_HOST,
+        .mirror = random_below(random, draw->deployment->mirrors),
     };
 }
 
@@ -127,13 +126,40 @@ double outages_draw(const struct outage_draw *draw, struct random *random, GArra
     return weight / (NATURAL_SHARE * weight + 1 - NATURAL_SHARE);
 }
 
-void outage_strike(struct cache *cache, const struct strike *strike)
+/* A bit for each mirror whose home a strike hits. The targets that hold none need not be drawn. */
+static uint32_t draw_hit_mirrors(const struct outage_draw *draw, const struct fault *fault,
+                                 struct random *random)
 {
+    uint32_t targets[MOST_MIRRORS];
+    uint32_t hit = 0, count = fault->count, possible = fault->possible;
+    for (uint32_t mirror = 0; mirror < draw->deployment->mirrors; mirror++) {
+        uint32_t home = draw->homes[mirror], same = 0;
+        targets[mirror] = fault->target == TARGET_ZONE ? draw->deployment->zones[home] : home;
+        while (targets[same] != targets[mirror])
+            same++;
+        bool hits = same < mirror ? hit >> same & 1 : random_below(random, possible--) < count;
+        count -= hits && same == mirror;
+        hit |= (uint32_t)hits << mirror;
+    }
+    return hit;
+}
+
+void outage_strike(const struct outage_draw *draw, const struct strike *strike, struct cache *cache)
+{
+    const struct fault *fault = &draw->deployment->plan->faults[strike->fault];
+    struct world *world = cache_world(cache);
     int64_t at_ns = MAX(strike->at_ns, 0);
     int64_t duration_ns = MAX(0, strike->duration_ns - (at_ns - strike->at_ns));
     cache_advance(cache, at_ns);
-    if (strike->host == ANY_HOST)
-        faults_strike(cache_world(cache), strike->fault, duration_ns);
-    else
-        faults_strike_host(cache_world(cache), strike->fault, strike->host, duration_ns);
+    bool of_servers = (fault->target == TARGET_NODE || fault->target == TARGET_ZONE) &&
+                      fault->config->clients == CLIENTS_OUTSIDE;
+    if (!of_servers) {
+        faults_strike(world, strike->fault, duration_ns);
+        return;
+    }
+    uint32_t hit = fault_is_local(fault) ? 1U << strike->mirror
+                                         : draw_hit_mirrors(draw, fault, &world->fault_random);
+    for (uint32_t mirror = 0; mirror < draw->deployment->mirrors; mirror++)
+        if (hit >> mirror & 1)
+            faults_strike_host(world, strike->fault, draw->homes[mirror], duration_ns);
 }

@@ -13,11 +13,10 @@ struct strike {
     int64_t at_ns, duration_ns;
     double rarity; /* The share of its fault's strikes that last longer. */
     uint32_t fault;
-    uint32_t host; /* ANY_HOST where the world draws the targets. */
+    uint32_t mirror; /* Whose home it hits, if its fault is local. */
 };
-#define ANY_HOST UINT32_MAX
 
-enum { RARITY_CLASSES = 4 };
+enum { RARITY_CLASSES = 4, OUTAGE_SPANS = 5 };
 
 /* What follows from the spread of a fault's durations. */
 struct outage_tail {
@@ -30,13 +29,14 @@ struct outage_tail *outage_tails_new(const struct episode_plan *episodes);
 struct outage_draw {
     const struct deployment *deployment;
     const struct outage_tail *tails;
-    const uint16_t *homes;  /* The key's servers. Faults on single other servers are left out. */
-    struct interval script; /* From its first operation to its end. */
-    const struct interval *spans; /* What the extra ones overlap. */
-    size_t span_count;            /* 0 for none. */
+    uint16_t homes[MOST_MIRRORS];        /* The key's servers. Faults on the others are left out. */
+    struct interval script;              /* From its first operation to its end. */
+    struct interval spans[OUTAGE_SPANS]; /* What the extra ones overlap. */
+    size_t span_count;                   /* 0 for none. */
 };
 
 /* Fills `strikes` (struct strike) in time order, and returns their likelihood ratio. */
 double outages_draw(const struct outage_draw *draw, struct random *random, GArray *strikes);
 /* Advances the cache to the strike, and starts it. */
-void outage_strike(struct cache *cache, const struct strike *strike);
+void outage_strike(const struct outage_draw *draw, const struct strike *strike,
+                   struct cache *cache);
