@@ -247,6 +247,13 @@ bool column_read(const struct measurement_request *request, struct transcript *l
     g_autofree char *text = transcript_whole(lines, MOST_MEGABYTES, error);
     if (!text)
         return false;
+    size_t line_count = 0;
+    for (const char *line = text; *line; line = line_after(line))
+        line_count++;
+    if (line_count > MOST_SAMPLES)
+        return fail_with(error, ERROR_INPUT,
+                         "%s: more than the limit of %d lines; use a part of it", request->file,
+                         MOST_SAMPLES);
     struct sheet *sheet = sheet_parse(text);
     struct table table = {.file = request->file, .sheet = sheet, .unit = request->unit};
     measurements->form = "a table";

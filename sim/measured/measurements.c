@@ -4,8 +4,6 @@
 #include "sim/measured/ping.h"
 #include "sim/settings/quantity.h"
 
-enum { MOST_SAMPLES = 20000000 };
-
 bool measurements_add(struct measurements *measurements, const char *number, const char *unit)
 {
     static const struct param duration = {.type = PARAM_DURATION};

@@ -3,6 +3,8 @@
 #include "sim/kernel/distribution.h"
 #include "sim/measured/transcript.h"
 
+enum { MOST_SAMPLES = 20000000 };
+
 struct measurements {
     GArray *samples_ns;     /* double; once read there is at least one, and they ascend */
     const char *form;       /* What the file turned out to be, such as "ping". */

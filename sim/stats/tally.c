@@ -78,8 +78,10 @@ struct bounds {
 };
 
 /* Bounds on a sum of weighted events, after Fay and Feuer (1997): skewed while events are few, and
- * normal once they are many. `whole_event` is what one unweighted event would add. */
-static struct bounds event_bounds(double sum, double variance, double whole_event, double student)
+ * normal once they are many. `whole_event` is what one unweighted event would add, and
+ * `least_event` the least that the next is taken to. */
+static struct bounds event_bounds(double sum, double variance, double whole_event,
+                                  double least_event, double student)
 {
     /* Where every episode was alike, a few unlike ones may yet have gone unseen. */
     if (sum <= 0 || variance <= 1e-12 * sum * fmin(whole_event, sum))
@@ -87,7 +89,7 @@ static struct bounds event_bounds(double sum, double variance, double whole_even
                                sum + UNSEEN_EVENTS * whole_event};
     /* Events may be weighted or come in clusters, so one more has the size that the spread implies.
      */
-    double event = variance / sum;
+    double event = fmax(variance / sum, least_event);
     return (struct bounds){gamma_quantile(sum, variance, -student),
                            gamma_quantile(sum + event, variance + event * event, student)};
 }
@@ -98,7 +100,7 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
     bool mirrored = tally->x > tally->y / 2;
     double sum = mirrored ? fmax(0, tally->y - tally->x) : tally->x;
     /* An unseen event may spoil the whole of an episode, as a missed write does its reads. */
-    struct bounds bounds = event_bounds(sum, variance, tally->yy / tally->y, student);
+    struct bounds bounds = event_bounds(sum, variance, tally->yy / tally->y, 0, student);
     bounds.high = fmin(bounds.high, tally->y);
     return mirrored ? (struct bounds){tally->y - bounds.high, tally->y - bounds.low} : bounds;
 }
@@ -112,8 +114,10 @@ static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind
     double student = gsl_cdf_tdist_Qinv(INTERVAL_TAIL, fmax(1, episodes - 1));
     if (kind == METRIC_SHARE)
         return share_bounds(tally, variance, student);
-    /* No quantity here is negative, so a mean too leans upward while it is rough. */
-    return event_bounds(tally->x, variance, kind == METRIC_COUNT ? 1 : 0, student);
+    /* No quantity here is negative, so a mean too leans upward while it is rough. Events of tiny
+     * weight say nothing against whole ones. */
+    return event_bounds(tally->x, variance, kind == METRIC_COUNT || kind == METRIC_AMOUNT,
+                        kind == METRIC_COUNT, student);
 }
 
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)

@@ -10,6 +10,7 @@
 enum metric_kind {
     METRIC_SHARE,    /* Events out of opportunities: between 0 and 1. */
     METRIC_COUNT,    /* Events per replication or per unit of time. */
+    METRIC_AMOUNT,   /* The same for what comes in any size, such as seconds of downtime. */
     METRIC_MEAN,     /* A quantity that is not a count of rare events. */
     METRIC_DURATION, /* A mean in milliseconds, with percentiles. */
 };

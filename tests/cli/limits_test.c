@@ -6,8 +6,8 @@
 #ifdef __SANITIZE_ADDRESS__ /* It reserves terabytes of addresses. */
 #define CONFINED "prlimit"
 #else
-#define CONFINED "prlimit", "--as=300000000", "--cpu=2" /* Twice the promise, for a busy machine.  \
-                                                         */
+/* Twice the promised second, for a busy machine. */
+#define CONFINED "prlimit", "--as=300000000", "--cpu=2"
 #endif
 #define confined(...) run_tool(CONFINED, CACHEQUAKE_BINARY, __VA_ARGS__)
 
@@ -83,6 +83,9 @@ static void too_large_a_file(G_GNUC_UNUSED void **state)
                                           "failover.yaml", cases[i][1]),
                        cases[i][2]);
     assert_refused(confined_after_yes("#", "check", "/dev/stdin"), "limit of 1 MB");
+    assert_refused(run_tool("sh", "-c", "yes 1s | head -n 20000001 | \"$@\"", "sh", CONFINED,
+                            CACHEQUAKE_BINARY, "check", "failover.yaml", cases[0][1]),
+                   "limit of 20000000 lines");
 
     g_autofree char *nodes = repeated("", "%040d :1@2 master - 0 0 1 connected\n", 10001, "");
     write_file("nodes.txt", nodes);

@@ -91,6 +91,21 @@ static void with_a_workload_it_counts_what_clients_see_and_may_blame_them(void *
     assert_contains(outcome.out, "The client's settings matter more than the timeout");
 }
 
+/* A primary that is cut off with its clients takes their writes until it is replaced. */
+static void a_limit_on_lost_writes_can_decide(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    struct outcome outcome =
+        TUNE("--no-plot", "--format=json", "--set=faults.crash=null",
+             "--set=faults.stall.kind=partition", "--set=faults.stall.clients=inside",
+             "--set=workload={rate: 1000/s, mix: {set: 100%}}",
+             "--set=tune={range: [1s, 6s], max-lost-writes: 20000/y}");
+    json_auto_t *document = advice(outcome);
+    assert_null(strstr(outcome.err, "nan")); /* Today there is no failover to time. */
+    assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2000, 3600);
+}
+
 static void it_refuses_what_it_cannot_tune(void **state)
 {
     (void)state;
@@ -118,6 +133,7 @@ int main(void)
         scratch_test(limits_that_cannot_be_met_get_the_nearest_and_figures),
         scratch_test(a_handful_of_measured_stalls_is_no_basis_for_advice),
         scratch_test(with_a_workload_it_counts_what_clients_see_and_may_blame_them),
+        scratch_test(a_limit_on_lost_writes_can_decide),
         scratch_test(it_refuses_what_it_cannot_tune),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

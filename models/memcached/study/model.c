@@ -53,7 +53,7 @@ static const struct metric metrics[] = {
     [REQUESTS_PER_OPERATION] = {"requests_per_operation", METRIC_MEAN,
                                 "Requests that clients send to nodes, with fills and repairs",
                                 false, .label = "number of cache requests an operation takes"},
-    [ORIGIN_PEAK_PER_S] = {"origin_peak_per_s", METRIC_COUNT,
+    [ORIGIN_PEAK_PER_S] = {"origin_peak_per_s", METRIC_AMOUNT,
                            "Loads in the origin's busiest second; needs `run.duration`", false,
                            .label = "number of loads in the origin's busiest second"},
     {0},

@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_sort.h>
 
-#include "models/redis/sampling/batch.h"
+#include "models/redis/sampling/snapshot.h"
 #include "sim/world/faults.h"
 
 enum { MOST_CRASHES = 2000, FEWEST_CRASHES = 50, NODES_IN_ALL = 12000 };
@@ -55,14 +55,14 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
                           GArray *timings)
 {
     int64_t timeout_ns = setup->settings->node_timeout_ns;
-    struct cluster *quiet = batch_build_cluster(setup, seed, first);
-    struct cluster *twin = batch_build_cluster(setup, seed, first);
+    struct cluster *quiet = snapshot_build_cluster(setup, seed, first);
+    struct cluster *twin = snapshot_build_cluster(setup, seed, first);
     struct random random = random_stream(seed, first, PURPOSE_SNAPSHOTS);
     int64_t snapshot_ns = cluster_warm_up_ns(setup->settings);
     for (int crash = first; crash < end; crash++) {
         snapshot_ns += (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
         cluster_run(quiet, snapshot_ns);
-        batch_take_snapshot(twin, quiet, seed, crash);
+        snapshot_take(twin, quiet, seed, crash);
         watch_crash(twin, timeout_ns, timings);
     }
     cluster_free(twin);

@@ -6,8 +6,8 @@
 static const double early_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1};
 static const double late_edges[] = {0.88, 1, 1.15, 1.7};
 #define NOTICEABLE_TIMEOUTS 0.5
-/* Past those, a crash's bands grow by this factor while few other strikes fit in one. */
-enum { CRASH_EDGE_RATIO = 8, MOST_STRIKES_IN_A_CRASH = 100 };
+/* Past those, an outage's bands grow by this factor while few other strikes fit in one. */
+enum { TAIL_EDGE_RATIO = 8, MOST_STRIKES_IN_AN_OUTAGE = 100 };
 #define LONGEST_EDGE_NS (NS_PER_YEAR / 12.0)
 /* SIDE_JUST_SHORT begins this far from the timeout to FAIL. A cut that has just healed may yet end
  * in FAIL, while TCP backs off. */
@@ -15,9 +15,6 @@ enum { CRASH_EDGE_RATIO = 8, MOST_STRIKES_IN_A_CRASH = 100 };
 /* Strikes past the latest FAIL have a band of their own if they are this share of those past the
  * usual one. They are the slowest to simulate. */
 #define FAR_TAIL_SHARE 0.05
-/* After a strike of this many timeouts, an overlap may cost more than all the failovers do. */
-enum { LONG_STRIKE_TIMEOUTS = 32 };
-#define BUSY_SHARE_TO_CROWD 0.04
 
 /* In a large cluster gossip spares more pings (R25) and the quorum is larger. */
 static double usual_fail_ns(const struct bands *bands)
@@ -58,26 +55,11 @@ static struct band band_between(const struct bands *bands, uint32_t number, doub
     return band;
 }
 
-/* Another fault meets a band's strikes in proportion to the time that they fill. Scouted bands must
- * all have the same share, since a strike may fall in any of them. */
-static double crowded_share(const struct bands *bands, const struct band *band)
-{
-    if (!band->noticeable)
-        return 0;
-    double least = bands_are_large(bands) ? 0.05 : 0.25;
-    if (band->side)
-        return least;
-    double usual_ns = (double)band_duration_ns(bands, band, 0.5);
-    if (usual_ns > LONG_STRIKE_TIMEOUTS * (double)bands->timeout_ns)
-        return 1;
-    return CLAMP(band->rate_per_s * usual_ns / NS_PER_S / BUSY_SHARE_TO_CROWD, least, 1);
-}
-
 static void add_band(struct bands *bands, struct band band)
 {
     if (band.rate_per_s <= 0 && !band.side)
         return;
-    band.crowded_share = crowded_share(bands, &band);
+
     bands->rate_per_s[band.noticeable] += band.rate_per_s;
     g_array_append_val(bands->all, band);
 }
@@ -93,15 +75,17 @@ struct band band_placed(const struct bands *bands, const struct band *band, int6
     placed.side = band->side;
     placed.samples = band->samples;
     placed.crowded_share = band->crowded_share;
+    placed.rehearsals = band->rehearsals;
     return placed;
 }
 
+/* It is if the strikes thin out between the timeout and FAIL, but do not end there. */
 static bool is_worth_scouting(const struct bands *bands, const struct fault *fault)
 {
     bool silences = fault->kind != FAULT_CRASH && fault->kind <= FAULT_PARTITION;
     double past_timeout = 1 - share_up_to(fault, (double)bands->timeout_ns);
-    double past_fail = 1 - share_up_to(fault, (double)bands_latest_fail_ns(bands));
-    return silences && past_timeout > 2 * past_fail;
+    double past_fail = 1 - share_up_to(fault, usual_fail_ns(bands));
+    return silences && past_fail > 0 && past_fail < 0.8 * past_timeout;
 }
 
 /* All of a fault's bands past the timeout. */
@@ -118,25 +102,22 @@ static void add_scouted_bands(struct bands *bands, uint32_t number)
         add_band(bands, far);
 }
 
-/* The harm of two overlapping crashes grows with the square of their length, so it lies far out in
- * the tail. Unlike a long stall, a long crash is cheap: time is skipped while it lasts. */
+/* The harm of two overlapping outages grows with the square of their length, so it lies far out in
+ * the tail. A long crash or cut is cheap, since time is skipped while it lasts. */
 static double tail_edge_ns(const struct bands *bands, const struct fault *fault, double previous_ns)
 {
     double strikes_per_ns = 0;
     for (uint32_t i = 0; i < bands->plan->count; i++)
         strikes_per_ns += fault_rate_per_s(&bands->plan->faults[i]) / NS_PER_S;
-    double edge_ns = CRASH_EDGE_RATIO * previous_ns;
-    bool cheap = fault->kind == FAULT_CRASH && edge_ns * strikes_per_ns < MOST_STRIKES_IN_A_CRASH;
+    double edge_ns = TAIL_EDGE_RATIO * previous_ns;
+    bool cheap = fault->kind != FAULT_PAUSE && fault->kind <= FAULT_PARTITION &&
+                 edge_ns * strikes_per_ns < MOST_STRIKES_IN_AN_OUTAGE;
     return cheap && edge_ns < LONGEST_EDGE_NS ? edge_ns : INFINITY;
 }
 
 static void split_fault(struct bands *bands, uint32_t number)
 {
     const struct fault *fault = &bands->plan->faults[number];
-    /* A crash or a step of the clock leaves its mark however brief it is, and a brief first strike
-     * says nothing of the staggered ones after it. */
-    bool always_noticed = fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP ||
-                          fault->config->stagger_ns > 0;
     bool scouted = is_worth_scouting(bands, fault);
     double from_ns = 0, to_ns = 0;
     for (size_t i = 0; !isinf(to_ns); i++) {
@@ -147,32 +128,10 @@ static void split_fault(struct bands *bands, uint32_t number)
         bool in_tail = i >= G_N_ELEMENTS(early_edges) + G_N_ELEMENTS(late_edges);
         to_ns = in_tail ? tail_edge_ns(bands, fault, to_ns) : edge_ns(bands, i);
         struct band band = band_between(bands, number, from_ns, to_ns);
-        if (band.noticeable || !always_noticed) {
+        if (band.noticeable || !fault_always_leaves_a_mark(fault)) {
             add_band(bands, band);
             from_ns = to_ns;
         }
-    }
-}
-
-static bool may_be_extra(const struct band *band)
-{
-    return band->noticeable && band->rate_per_s > 0;
-}
-
-/* A quarter go by rate. The rest go evenly to the faults and within each to its bands, or else
- * common stalls would keep two rare crashes from ever meeting. */
-static void share_extra_strikes(struct bands *bands)
-{
-    g_autofree int *bands_of_fault = g_new0(int, bands->plan->count);
-    int faults = 0;
-    for (guint i = 0; i < bands->all->len; i++)
-        if (may_be_extra(band_at(bands, i)))
-            faults += bands_of_fault[band_at(bands, i)->fault]++ == 0;
-    for (guint i = 0; i < bands->all->len; i++) {
-        struct band *band = band_at(bands, i);
-        if (may_be_extra(band))
-            band->extra_chance = 0.25 * band->rate_per_s / bands->rate_per_s[true] +
-                                 0.75 / (faults * bands_of_fault[band->fault]);
     }
 }
 
@@ -182,7 +141,7 @@ struct bands *bands_new(const struct fault_plan *plan, int64_t timeout_ns)
     *bands = (struct bands){plan, timeout_ns, g_array_new(FALSE, FALSE, sizeof(struct band)), {0}};
     for (uint32_t fault = 0; fault < plan->count; fault++)
         split_fault(bands, fault);
-    share_extra_strikes(bands);
+
     return bands;
 }
 
@@ -191,54 +150,6 @@ void bands_free(struct bands *bands)
     if (bands)
         g_array_unref(bands->all);
     g_free(bands);
-}
-
-/* What a band's strikes can do alone, from least to most telling. */
-enum reach { REACH_NOTHING, REACH_LITTLE, REACH_FAILOVER, REACH_FALSE_FAILOVER, REACHES };
-
-static enum reach reach_of(const struct bands *bands, const struct band *band)
-{
-    if (!band->noticeable)
-        return REACH_NOTHING;
-    if (band->longest_ns <= (double)bands->timeout_ns)
-        return REACH_LITTLE;
-    return bands->plan->faults[band->fault].kind == FAULT_CRASH ? REACH_FAILOVER
-                                                                : REACH_FALSE_FAILOVER;
-}
-
-void bands_allot(struct bands *bands, int64_t rounds, double stretch_s)
-{
-    /* Shared by rate. In a large cluster only the unnoticeable strikes are cheap. */
-    static const int extra[2][REACHES] = {{4, 0, 1, 4}, {12, 0, 1, 0}};
-    static const int scouted[] = {[SIDE_WELL_SHORT] = 1, [SIDE_JUST_SHORT] = 1, [SIDE_PAST] = 2};
-    const int *shared_samples = extra[bands_are_large(bands)];
-    double rate_per_s[REACHES] = {0};
-    for (guint i = 0; i < bands->all->len; i++)
-        rate_per_s[reach_of(bands, band_at(bands, i))] += band_at(bands, i)->rate_per_s;
-    for (guint i = 0; i < bands->all->len; i++) {
-        struct band *band = band_at(bands, i);
-        enum reach reach = reach_of(bands, band);
-        double share = band->side
-                           ? scouted[band->side]
-                           : 1 + shared_samples[reach] * band->rate_per_s / rate_per_s[reach];
-        band->samples = llround((double)rounds * share);
-        if (band->noticeable)
-            band->samples += (int64_t)ceil(band->rate_per_s * stretch_s);
-    }
-}
-
-double bands_quiet_s(const struct bands *bands)
-{
-    double heaviest_per_s[REACHES] = {0};
-    for (guint i = 0; i < bands->all->len; i++) {
-        const struct band *band = band_at(bands, i);
-        double *heaviest = &heaviest_per_s[reach_of(bands, band)];
-        *heaviest = fmax(*heaviest, band->rate_per_s / (double)band->samples);
-    }
-    int reach = REACH_FALSE_FAILOVER;
-    while (reach > 0 && heaviest_per_s[reach] == 0)
-        reach--;
-    return 1 / heaviest_per_s[reach];
 }
 
 int64_t band_duration_ns(const struct bands *bands, const struct band *band, double position)
@@ -267,7 +178,7 @@ const struct band *bands_draw_extra(const struct bands *bands, struct random *ra
     double left = random_unit(random);
     const struct band *band = NULL;
     for (guint i = 0; i < bands->all->len && left > 0; i++) {
-        if (may_be_extra(band_at(bands, i))) {
+        if (band_may_be_extra(band_at(bands, i))) {
             band = band_at(bands, i);
             left -= band->extra_chance;
         }

@@ -22,7 +22,10 @@ struct band {
     double rate_per_s;
     /* False if a strike is too short to be noticed even back to back with another (R74). */
     bool noticeable;
+
+    /* Set by allot_samples. */
     int64_t samples;      /* In each batch. */
+    int rehearsals;       /* For each sample. */
     double crowded_share; /* Crowded excursions for each ordinary one; see excursion.h. */
     double extra_chance;  /* That a crowded excursion's extra strike is from this band. */
 };
@@ -48,12 +51,18 @@ static inline struct band *band_at(const struct bands *bands, guint index)
     return &g_array_index(bands->all, struct band, index);
 }
 
-/* Gives every band at least `rounds` samples, and those that decide the results several times as
- * many. A noticeable band gets besides as many as would really strike in `stretch_s`. */
-void bands_allot(struct bands *bands, int64_t rounds, double stretch_s);
-/* The quiet time that a batch stands for, chosen so that one false failover weighs about 1: the
- * bound on an event that is never seen assumes as much. */
-double bands_quiet_s(const struct bands *bands);
+/* A crash or a step of the clock does, however brief it is; and a brief first strike says nothing
+ * of the staggered ones after it. */
+static inline bool fault_always_leaves_a_mark(const struct fault *fault)
+{
+    return fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP ||
+           fault->config->stagger_ns > 0;
+}
+
+static inline bool band_may_be_extra(const struct band *band)
+{
+    return band->noticeable && band->rate_per_s > 0;
+}
 
 /* How long a rehearsal waits for FAIL. */
 int64_t bands_latest_fail_ns(const struct bands *bands);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "models/redis/cluster/cluster.h"
+#include "models/redis/sampling/allotment.h"
 #include "models/redis/study/metrics.h"
 #include "sim/scenario/scenario.h"
 #include "sim/settings/quantity.h"
@@ -170,7 +171,10 @@ static void pace_excursions(struct setup *setup, struct survey *survey)
     if (roles_matter(setup->plan) ||
         (setup->demand && client_keeps_first_map(&setup->demand->client)))
         setup->carry_over_s = stretch_s(setup->plan, bands->rate_per_s[true]);
-    bands_allot(setup->bands, (int64_t)CLAMP(rounds, 1, 16), setup->carry_over_s);
+    allot_samples(setup->bands, (int64_t)CLAMP(rounds, 1, 16), setup->carry_over_s);
+    survey->batch_cost = allotted_runs(bands) *
+                         cost_s(setup, (double)pace_aftermath_ns(setup->settings)) /
+                         (2 * BATCH_COST_S);
     survey_text(survey, "method", "weighted incidents");
 }
 

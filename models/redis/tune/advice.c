@@ -56,7 +56,7 @@ static void append_outlook(GString *out, const char *lead, const struct result_p
                                lost);
     }
     const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
-    if (recovery->has_percentiles)
+    if (recovery->value > 0)
         g_string_append_printf(text, "; recovery takes %.1f s, or %.1f s at p99",
                                recovery->value / 1000, recovery->percentiles[P99].value / 1000);
     text_paragraph(out, lead, "%s", text->str);
@@ -161,7 +161,7 @@ static void append_curve(GString *out, const struct tuning *tuning)
         add_estimate_cells(table, estimate_of(point, REDIS_FALSE_FAILOVERS_PER_YEAR));
         add_estimate_cells(table, estimate_of(point, tuning->cost));
         const struct estimate *recovery = estimate_of(point, REDIS_RECOVERY_MS);
-        if (recovery->has_percentiles)
+        if (recovery->value > 0)
             text_table_cell(table, "%.1f s", recovery->percentiles[P99].value / 1000);
     }
     text_table_finish(table, out);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { ROUGH_BATCHES = 16, MANY_NODES = 40 };
+enum { ROUGH_BATCHES = 16, MANY_NODES = 40, COSTLY_BATCH = 5 };
 #define ROUGH_PRECISION 0.05
 #define GRID_RATIO 1.7
 
@@ -58,7 +58,7 @@ struct probe round_probe(const struct tuner *tuner, const struct result_point *p
         probe.strains[LIMIT_LOST_WRITES] =
             upper_end(tuner, estimate_of(point, REDIS_LOST_WRITES_PER_YEAR), precise) /
             goals->lost_writes_per_year;
-    if (isfinite(goals->recovery_ms) && recovery->has_percentiles)
+    if (isfinite(goals->recovery_ms) && recovery->value > 0)
         probe.strains[LIMIT_RECOVERY] = slow_recovery_ms(recovery, precise) / goals->recovery_ms;
     /* recovery_ms lacks the incidents that never recover, and they would be its slowest. */
     if (isfinite(goals->recovery_ms) && estimate_of(point, REDIS_UNRECOVERED_SHARE)->value > 0.01)
@@ -116,7 +116,7 @@ char *round_metrics(const struct tuner *tuner, bool mistakes)
 
 bool tuner_is_costly(const struct tuner *tuner)
 {
-    return tuner_nodes(tuner->config) > MANY_NODES;
+    return tuner_nodes(tuner->config) > MANY_NODES || tuner->batch_cost > COSTLY_BATCH;
 }
 
 GPtrArray *round_rough_overrides(const struct tuner *tuner)

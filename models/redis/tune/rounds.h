@@ -12,6 +12,7 @@ struct tuner {
     struct round_runner runner;
     struct tuning *tuning;
     GError **error;
+    double batch_cost; /* As in a survey, at the shortest timeout. */
 };
 
 int tuner_nodes(const struct redis_config *config);
@@ -26,7 +27,7 @@ const struct results *round_run_one(const struct tuner *tuner, GPtrArray *overri
                                     double timeout_ms, bool precise, GArray *probes);
 /* The metrics that are held to the precision: those that decide the answer. */
 char *round_metrics(const struct tuner *tuner, bool mistakes);
-/* Whether the cluster is so large that rounds must be few and short. */
+/* Whether batches are so slow that rounds must be few and short. */
 bool tuner_is_costly(const struct tuner *tuner);
 GPtrArray *round_rough_overrides(const struct tuner *tuner);
 /* Both ends, and steps of about GRID_RATIO between them. */

@@ -164,7 +164,7 @@ static void review_recovery(struct tuning *tuning)
 {
     const struct estimate *recovery =
         estimate_of(results_point(tuning->chosen, 0), REDIS_RECOVERY_MS);
-    if (isfinite(tuning->goals.recovery_ms) && recovery->has_percentiles &&
+    if (isfinite(tuning->goals.recovery_ms) && recovery->value > 0 &&
         !isfinite(recovery->percentiles[P99].ci_high))
         g_ptr_array_add(
             tuning->caveats,
@@ -173,7 +173,7 @@ static void review_recovery(struct tuning *tuning)
                 "estimate alone was held to the limit. A finer run.precision simulates more."));
 }
 
-/* A large cluster goes down the range, and stops where false failovers are well over their limit:
+/* A costly search goes down the range, and stops where false failovers are well over their limit:
  * the shortest timeouts are the slowest to simulate. */
 static bool survey_range(const struct tuner *tuner, GArray *probes)
 {
@@ -232,8 +232,8 @@ static bool search(const struct tuner *tuner)
     return try_worse_stalls(tuner, WORSE_LONGER) && try_worse_stalls(tuner, WORSE_MORE_FREQUENT);
 }
 
-/* Years cannot be simulated request by request. */
-static bool check_skippable(const struct tuner *tuner)
+/* Sizes up the shortest timeout. Years cannot be simulated request by request. */
+static bool check_pace(struct tuner *tuner)
 {
     if (tuner->runner.exact)
         return true;
@@ -243,6 +243,7 @@ static bool check_skippable(const struct tuner *tuner)
     point.config = &config;
     struct survey survey = survey_new();
     struct setup *setup = setup_new(&point, false, &survey, tuner->error);
+    tuner->batch_cost = survey.batch_cost;
     survey_clear(&survey);
     if (!setup)
         return false;
@@ -291,9 +292,9 @@ struct tuning *tune_timeout(const struct scenario *scenario, struct round_runner
     const struct redis_config *config = scenario->points->config;
     struct tuning *tuning = tuning_new(point_gives(scenario->points, "workload"));
     tuning->today_ms = round((double)config->redis.node_timeout_ns / NS_PER_MS);
-    struct tuner tuner = {scenario->points, config, runner, tuning, error};
+    struct tuner tuner = {scenario->points, config, runner, tuning, error, .batch_cost = 1};
     if (tune_goals_read(&config->tune, tuner.point, &tuning->goals, error) &&
-        narrow_range(&tuner) && check_skippable(&tuner) && search(&tuner))
+        narrow_range(&tuner) && check_pace(&tuner) && search(&tuner))
         return tuning;
     tuning_free(tuning);
     return NULL;

@@ -94,9 +94,20 @@ static void oversampled_draws_keep_their_true_chances(void **state)
     assert_near(mean_gap, 2, 0.02);
 }
 
+static void an_event_of_tiny_weight_does_not_rule_out_whole_ones(void **state)
+{
+    (void)state;
+    struct tally tally = {0};
+    for (int episode = 0; episode < 1000; episode++)
+        tally_episode(&tally, episode ? 0 : 1e-4, 1);
+    assert_near(tally_estimate(&tally, METRIC_COUNT).ci_high, 3.69e-3, 0.02);
+    assert_between(tally_estimate(&tally, METRIC_AMOUNT).ci_high, 1e-7, 1e-6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_event_of_tiny_weight_does_not_rule_out_whole_ones),
         cmocka_unit_test(an_unseen_event_has_an_upper_bound),
         cmocka_unit_test(an_event_seen_every_time_is_not_certain),
         cmocka_unit_test(few_events_get_the_poisson_interval),

@@ -1,0 +1,34 @@
+#include "models/redis/sampling/snapshot.h"
+
+#include "models/redis/cluster/serving.h"
+
+struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
+{
+    const struct layout *layout = &setup->layout;
+    struct world *world = world_new(setup->network, setup->plan, layout->hosts + 1, NULL);
+    for (int host = 0; host < layout->hosts; host++)
+        world->hosts[host].zone = (uint16_t)layout->zone_of_host[host];
+    world_seed(world, seed, stream);
+    world_draw_clocks(world);
+    struct cluster *cluster =
+        cluster_new(setup->settings, world, layout->shard_of_host, layout->hosts, seed, stream);
+    world->model = cluster;
+    serving_use_slots(cluster, layout->slots);
+    return cluster;
+}
+
+void snapshot_take(struct cluster *twin, const struct cluster *quiet, uint64_t seed,
+                   uint64_t stream)
+{
+    cluster_copy(twin, quiet);
+    cluster_reseed(twin, seed, stream);
+    world_seed(cluster_world(twin), seed, stream);
+}
+
+/* In strides, since a large cluster takes long enough for Ctrl-C to come meanwhile. */
+void snapshot_run_quietly(struct cluster *cluster, int64_t duration_ns, const struct batch *batch)
+{
+    int64_t until_ns = cluster_now_ns(cluster) + duration_ns;
+    while (cluster_now_ns(cluster) < until_ns && !*batch->abandon)
+        cluster_run(cluster, MIN(until_ns, cluster_now_ns(cluster) + NS_PER_S));
+}

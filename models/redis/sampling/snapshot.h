@@ -1,0 +1,12 @@
+/* snapshot.h: a quiet run of a point's cluster, and the twins that incidents start from. */
+#pragma once
+#include "models/redis/cluster/cluster.h"
+#include "models/redis/study/setup.h"
+
+/* Settled, but not yet warmed up. Its world has no faults started. */
+struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream);
+/* Stops early if the batch is abandoned. */
+void snapshot_run_quietly(struct cluster *cluster, int64_t duration_ns, const struct batch *batch);
+/* Makes `twin` a copy of `quiet` that goes its own way. */
+void snapshot_take(struct cluster *twin, const struct cluster *quiet, uint64_t seed,
+                   uint64_t stream);
