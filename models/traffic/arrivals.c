@@ -7,8 +7,16 @@ void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, str
 {
     *arrivals = (struct arrivals){.traffic = traffic,
                                   .random = random,
+                                  .popularity = traffic->popularity,
                                   .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s,
                                   .replay = traffic->trace ? replay_new(traffic) : NULL};
+}
+
+void arrivals_sample_keys(struct arrivals *arrivals, uint32_t stride)
+{
+    const struct popularity *all = &arrivals->traffic->popularity;
+    arrivals->popularity = popularity_sample(all, random_below(&arrivals->random, stride), stride);
+    arrivals->mean_gap_ns *= all->total_weight / arrivals->popularity.total_weight;
 }
 
 void arrivals_close(struct arrivals *arrivals)
@@ -26,7 +34,7 @@ struct arrival arrivals_next(struct arrivals *arrivals)
     arrivals->now_ns += (int64_t)gap_ns;
     arrivals->fraction_ns = gap_ns - (double)(int64_t)gap_ns;
     struct arrival arrival = {.at_ns = arrivals->now_ns};
-    arrival.key = popularity_draw(&traffic->popularity, random);
+    arrival.key = popularity_draw(&arrivals->popularity, random);
     arrival.kind = mix_draw(&traffic->mix, random);
     if (traffic->workload->clients > 1)
         arrival.client = random_below(random, (uint32_t)traffic->workload->clients);

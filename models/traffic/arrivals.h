@@ -14,6 +14,7 @@ struct arrival {
 struct arrivals {
     const struct traffic *traffic;
     struct random random;
+    struct popularity popularity;
     double mean_gap_ns;
     int64_t now_ns;
     double fraction_ns;    /* What rounding left over, so that a very high rate stays true. */
@@ -21,6 +22,8 @@ struct arrivals {
 };
 
 void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, struct random random);
+/* Keeps only the operations on one key in every `stride`, from a random one on. Not for a trace. */
+void arrivals_sample_keys(struct arrivals *arrivals, uint32_t stride);
 void arrivals_close(struct arrivals *arrivals);
 /* In time order. Once the stream has ended, at_ns is TIME_NEVER. */
 struct arrival arrivals_next(struct arrivals *arrivals);

@@ -25,21 +25,44 @@ static double rank_with_area(double area, double zipf)
     return exp(zipf == 1 ? area : log1p((1 - zipf) * area) / (1 - zipf));
 }
 
-struct popularity popularity_of(uint32_t keys, double zipf)
+/* Measured in strides, the ranks of the keys lie 1 apart, and their weights keep their proportions.
+ */
+static struct popularity popularity_among(uint32_t keys, double zipf, uint32_t first_key,
+                                          uint32_t stride)
 {
+    double first = (first_key + 1.0) / stride, end = first + keys - 0.5;
     struct popularity popularity = {
         .keys = keys,
+        .first_key = first_key,
+        .stride = stride,
         .zipf = zipf,
-        .area_low = area_to(1.5, zipf) - 1,
-        .area_high = area_to(keys + 0.5, zipf),
-        .sure_distance = 2 - rank_with_area(area_to(2.5, zipf) - weight_at(2, zipf), zipf),
+        .first_rank = first,
+        .first_area = area_to(first + 0.5, zipf),
+        .area_high = area_to(end, zipf),
+        .sure_distance =
+            first + 1 -
+            rank_with_area(area_to(first + 1.5, zipf) - weight_at(first + 1, zipf), zipf),
     };
-    uint32_t summed = keys < SUMMED_RANKS ? keys : SUMMED_RANKS;
-    double bend = zipf * (weight_at(summed + 0.5, zipf + 1) - weight_at(keys + 0.5, zipf + 1)) / 24;
-    popularity.total_weight = popularity.area_high - area_to(summed + 0.5, zipf) - bend;
-    for (uint32_t rank = summed; rank > 0; rank--)
-        popularity.total_weight += weight_at(rank, zipf);
+    popularity.area_low = popularity.first_area - weight_at(first, zipf);
+    uint32_t summed = MIN(keys, SUMMED_RANKS);
+    double rest = first + summed - 0.5;
+    double bend = zipf * (weight_at(rest, zipf + 1) - weight_at(end, zipf + 1)) / 24;
+    double weight = popularity.area_high - area_to(rest, zipf) - bend;
+    while (summed > 0)
+        weight += weight_at(first + --summed, zipf);
+    popularity.total_weight = weight * weight_at(stride, zipf);
     return popularity;
+}
+
+struct popularity popularity_of(uint32_t keys, double zipf)
+{
+    return popularity_among(keys, zipf, 0, 1);
+}
+
+struct popularity popularity_sample(const struct popularity *all, uint32_t first_key,
+                                    uint32_t stride)
+{
+    return popularity_among((all->keys - first_key - 1) / stride + 1, all->zipf, first_key, stride);
 }
 
 double popularity_share(const struct popularity *popularity, uint32_t key)
@@ -49,19 +72,27 @@ double popularity_share(const struct popularity *popularity, uint32_t key)
 
 /* Rejection-inversion (Hoermann and Derflinger, 1996). The strip around a rank has a little more
  * area than the rank's weight, so a point is drawn under the curve and the excess is rejected. */
-uint32_t popularity_draw(const struct popularity *popularity, struct random *random)
+static uint32_t draw_place(const struct popularity *popularity, struct random *random)
 {
     double zipf = popularity->zipf;
-    if (zipf == 0)
-        return random_below(random, popularity->keys);
     for (;;) {
         double area = popularity->area_low +
                       random_unit(random) * (popularity->area_high - popularity->area_low);
+        if (area <= popularity->first_area)
+            return 0;
         double position = rank_with_area(area, zipf);
-        uint32_t rank =
-            position < popularity->keys ? MAX(1, (uint32_t)(position + 0.5)) : popularity->keys;
+        double rounded = position - popularity->first_rank + 0.5;
+        uint32_t place = rounded < popularity->keys ? (uint32_t)rounded : popularity->keys - 1;
+        double rank = popularity->first_rank + place;
         if (rank - position <= popularity->sure_distance ||
             area >= area_to(rank + 0.5, zipf) - weight_at(rank, zipf))
-            return rank - 1;
+            return place;
     }
+}
+
+uint32_t popularity_draw(const struct popularity *popularity, struct random *random)
+{
+    uint32_t place = popularity->zipf == 0 ? random_below(random, popularity->keys)
+                                           : draw_place(popularity, random);
+    return popularity->first_key + place * popularity->stride;
 }

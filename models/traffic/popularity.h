@@ -3,13 +3,16 @@
 #include "sim/kernel/random.h"
 
 struct popularity {
-    uint32_t keys;
+    uint32_t keys, first_key, stride;
     double zipf; /* 0 is uniform. */
     double total_weight;
-    double area_low, area_high, sure_distance; /* See popularity_draw. */
+    double first_rank, first_area, area_low, area_high, sure_distance; /* See draw_place. */
 };
 
 /* Takes constant time and memory, however many keys there are. */
 struct popularity popularity_of(uint32_t keys, double zipf);
+/* Among one key in every `stride`, from first_key on, which must exist. */
+struct popularity popularity_sample(const struct popularity *all, uint32_t first_key,
+                                    uint32_t stride);
 double popularity_share(const struct popularity *popularity, uint32_t key);
 uint32_t popularity_draw(const struct popularity *popularity, struct random *random);

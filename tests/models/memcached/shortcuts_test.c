@@ -80,6 +80,23 @@ static void copies_away_from_home_expire_in_a_skipped_calm(void **state)
     simulation_free(&run);
 }
 
+/* Lost packets make the keys run together, and the hotter a key, the more often they race. */
+static void a_sample_stands_for_keys_that_share_nothing(void **state)
+{
+    (void)state;
+    const char *const *overrides =
+        OVERRIDES("network={rtt: 1ms, loss: 10%}", "memcached.mirrors=1",
+                  "workload={rate: 2000/s, keys: 6000, popularity: {zipf: 0.6}}",
+                  "run={precision: 0.1%, max-batches: 8}");
+    struct simulation sampled = simulate(base, overrides, false),
+                      exact = simulate(base, overrides, true);
+    assert_agree(simulated(&sampled, "stale_read_rate"), simulated(&exact, "stale_read_rate"));
+    assert_near(simulated(&sampled, "stale_read_rate").value,
+                simulated(&exact, "stale_read_rate").value, 0.15);
+    simulation_free(&sampled);
+    simulation_free(&exact);
+}
+
 static void only_keys_that_are_used_take_memory(void **state)
 {
     (void)state;
@@ -122,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_sample_stands_for_the_reads_of_a_long_cycle),
         cmocka_unit_test(stale_reads_are_oversampled_beside_eviction_and_leases),
         cmocka_unit_test(copies_away_from_home_expire_in_a_skipped_calm),
+        cmocka_unit_test(a_sample_stands_for_keys_that_share_nothing),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
         cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
     };

@@ -36,6 +36,27 @@ static void draws_follow_the_shares(void **state)
     }
 }
 
+static void a_sample_of_the_keys_keeps_their_proportions(void **state)
+{
+    (void)state;
+    enum { KEYS = 500, STRIDE = 40, DRAWS = 100000 };
+    struct random random = random_stream(1, 0, 0);
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(skews); i++) {
+        uint32_t first = i % 2 * 33;
+        struct popularity all = popularity_of(KEYS, skews[i / 2]);
+        struct popularity sample = popularity_sample(&all, first, STRIDE);
+        int counts[KEYS] = {0};
+        for (int draw = 0; draw < DRAWS; draw++)
+            counts[popularity_draw(&sample, &random)]++;
+        for (uint32_t key = 0; key < KEYS; key++) {
+            double share = popularity_share(&all, key) * all.total_weight / sample.total_weight;
+            double expected = key % STRIDE == first ? DRAWS * share : 0;
+            double allowed = (expected > 0) + 4.5 * sqrt(expected);
+            assert_between(counts[key], expected - allowed, expected + allowed);
+        }
+    }
+}
+
 static void names_follow_the_pattern(void **state)
 {
     (void)state;
@@ -52,6 +73,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shares_add_up_to_one),
         cmocka_unit_test(draws_follow_the_shares),
+        cmocka_unit_test(a_sample_of_the_keys_keeps_their_proportions),
         cmocka_unit_test(names_follow_the_pattern),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,11 +18,14 @@ static void draw_into(struct lookahead *lookahead, uint32_t place)
 }
 
 void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
-                    struct random random)
+                    uint32_t key_stride, struct random random)
 {
     *lookahead =
         (struct lookahead){.group_mask = deployment->shared ? 0 : LOOKAHEAD_KEY_GROUPS - 1};
     arrivals_open(&lookahead->arrivals, &deployment->traffic, random);
+    if (key_stride > 1)
+        arrivals_sample_keys(&lookahead->arrivals, key_stride);
+
     for (uint32_t place = 0; place < LOOKAHEAD; place++)
         draw_into(lookahead, place);
 }

@@ -18,7 +18,7 @@ struct lookahead {
 };
 
 void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
-                    struct random random);
+                    uint32_t key_stride, struct random random);
 void lookahead_close(struct lookahead *lookahead);
 
 static inline int64_t lookahead_next_ns(const struct lookahead *lookahead)

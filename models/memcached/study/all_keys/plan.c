@@ -16,28 +16,51 @@
 #define RARE_FAULTS_SHARE 0.1
 /* Where a node fails more often than this, stale reads need no help. */
 #define RARE_ERRORS 0.01
-enum { STRIKES_PER_STRETCH = 5 };
+enum { STRIKES_PER_STRETCH = 5, LEAST_SAMPLED_KEYS = 1000, SAMPLED_KEYS_PER_SERVER = 16 };
 /* What the smallest replication costs to begin and end. */
 enum { RESET_OPERATIONS = 100 };
 
-/* Long enough for clients, queues and a key of average popularity to forget the warm start. */
-static double warm_up_ns(const struct deployment *deployment)
+/* Keys that share nothing do not miss the others. No one key may outweigh a sample, or the rare
+ * stretches that have it would decide the estimate. */
+static uint32_t key_stride(const struct replication_plan *plan)
 {
+    const struct deployment *deployment = plan->deployment;
+    if (plan->exact || deployment->shared)
+        return 1;
+    double sampled = fmax(LEAST_SAMPLED_KEYS, SAMPLED_KEYS_PER_SERVER * deployment->server_count);
+    double stride = fmin(deployment->traffic.key_count / sampled,
+                         1 / traffic_key_share(&deployment->traffic, 0));
+    /* The shortest stretch must still fit the clock. */
+    return (uint32_t)fmax(
+        1, fmin(stride, deployment->traffic.rate_per_s * NS_PER_YEAR / NS_PER_S / LONGEST_WARM_UP));
+}
+
+/* The mean time between two of the operations that are simulated. */
+static double operation_gap_ns(const struct replication_plan *plan)
+{
+    return (double)NS_PER_S * plan->key_stride / plan->deployment->traffic.rate_per_s;
+}
+
+/* Long enough for clients, queues and a key of average popularity to forget the warm start. */
+static double warm_up_ns(const struct replication_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
-    double gap_ns = (double)NS_PER_S / traffic->rate_per_s;
-    double key_cycle_ns = gap_ns * traffic->key_count * fmin(cycle_operations(&traffic->mix), 16);
+    double key_cycle_ns = (double)NS_PER_S / traffic->rate_per_s * traffic->key_count *
+                          fmin(cycle_operations(&traffic->mix), 16);
     double ejection_ns = deployment->client.failure_limit
                              ? quantile_or_zero_ns(&deployment->client.eject_for, 0.99)
                              : 0;
     double outage_ns = deployment_longest_fault_ns(deployment, 0.99) + ejection_ns;
     double wanted_ns =
         fmax(5 * key_cycle_ns, 2 * fmax(outage_ns, (double)deployment->config->memcached.ttl_ns));
-    return fmin(wanted_ns, LONGEST_WARM_UP * gap_ns);
+    return fmin(wanted_ns, LONGEST_WARM_UP * operation_gap_ns(plan));
 }
 
 /* By then the least popular key has been written, and so mended, but for a chance of e^-7. */
-static double aftermath_ns(const struct deployment *deployment)
+static double aftermath_ns(const struct replication_plan *plan)
 {
+    const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
     const struct client_policy *client = &deployment->client;
     double rarest_per_s = traffic->rate_per_s * traffic_key_share(traffic, traffic->key_count - 1);
@@ -49,7 +72,7 @@ static double aftermath_ns(const struct deployment *deployment)
     /* TCP's last resend comes at most as long after a fault as the fault lasted. */
     double resend_ns =
         fmin(deployment_longest_fault_ns(deployment, 1 - REMEMBERED), TCP_MAX_TIMEOUT_NS);
-    double sampling_ns = LEAST_CALM * NS_PER_S / traffic->rate_per_s;
+    double sampling_ns = LEAST_CALM * operation_gap_ns(plan);
     return fmax(sampling_ns, resend_ns +
                                  quantile_or_zero_ns(&client->retry_interval, 1 - REMEMBERED) +
                                  ejection_ns + mending_ns);
@@ -60,7 +83,7 @@ static void plan_calm(struct replication_plan *plan)
     const struct deployment *deployment = plan->deployment;
     if (plan->exact || !deployment->plan)
         return;
-    plan->aftermath_ns = (int64_t)fmin(aftermath_ns(deployment), (double)NS_PER_YEAR);
+    plan->aftermath_ns = (int64_t)fmin(aftermath_ns(plan), (double)NS_PER_YEAR);
     double share = 0;
     for (uint32_t i = 0; i < deployment->plan->count; i++) {
         const struct fault *fault = &deployment->plan->faults[i];
@@ -75,8 +98,9 @@ static bool plan_stretches(struct replication_plan *plan, const char *reason,
                            const struct point *point, GError **error)
 {
     const struct deployment *deployment = plan->deployment;
-    double gap_ns = (double)NS_PER_S / deployment->traffic.rate_per_s;
-    double warming_ns = warm_up_ns(deployment);
+    plan->key_stride = key_stride(plan);
+    double gap_ns = operation_gap_ns(plan);
+    double warming_ns = warm_up_ns(plan);
     double scored_ns = fmax(2 * warming_ns, SHORTEST_STRETCH * gap_ns);
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
         scored_ns = fmax(scored_ns, STRIKES_PER_STRETCH * (double)NS_PER_S /
@@ -109,6 +133,10 @@ static void survey_stretches(const struct replication_plan *plan, const char *re
                    "%s, each after %s of warming up; keys that are written more rarely than that "
                    "still show their warm start.",
                    reason, scored, warming);
+    if (plan->key_stride > 1)
+        survey_finding(
+            survey, "The keys share nothing, so each stretch runs a different one in %u of them.",
+            plan->key_stride);
     g_autofree char *aftermath = quantity_format(PARAM_DURATION, (double)plan->aftermath_ns);
     if (plan->simulated_share < 1)
         survey_finding(
@@ -156,6 +184,7 @@ bool replications_plan(struct replication_plan *plan, const char *reason, const 
                             MOST_COPIES);
     plan->scored_ns = point->run.duration_ns;
     plan->simulated_share = 1;
+    plan->key_stride = 1;
     if (!point->run.duration_ns) {
         if (!plan_stretches(plan, reason, point, error))
             return false;
@@ -176,7 +205,7 @@ void replications_survey_batch(const struct replication_plan *plan, struct surve
     double span_ns =
         fmin((double)plan->warm_up_ns + (double)plan->scored_ns * plan->simulated_share,
              (double)traffic->span_ns);
-    double operations = traffic->rate_per_s * span_ns / NS_PER_S;
+    double operations = span_ns / operation_gap_ns(plan);
     /* A reset clears the hosts, and fills servers whose memory is limited.
      */
     double reset = deployment->host_names->len / 10.0 +

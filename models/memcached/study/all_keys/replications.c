@@ -43,7 +43,7 @@ static void replicate(const struct replication_plan *plan, struct cache *cache, 
     faults_start(cache_world(cache));
     struct time_series *ejected = open_courses(plan, cache_oracle(cache), batch->series);
     struct lookahead next;
-    lookahead_open(&next, plan->deployment, random);
+    lookahead_open(&next, plan->deployment, plan->key_stride, random);
     struct calm calm = calm_begin(plan, cache);
     for (int64_t at_ns; (at_ns = lookahead_next_ns(&next)) < calm.end_ns && !*batch->abandon;) {
         if (at_ns > calm.due_ns) {

@@ -7,6 +7,7 @@ struct replication_plan {
     const struct deployment *deployment;
     bool exact;
     enum scoring scoring;
+    uint32_t key_stride; /* A replication runs one key in so many. */
     int64_t warm_up_ns, scored_ns;
     int64_t aftermath_ns; /* After which a fault is forgotten, and calm is skipped; 0 for never. */
     double simulated_share; /* Of the scored time, at most. */
