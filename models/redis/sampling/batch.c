@@ -16,8 +16,7 @@ static void run_episode(const struct setup *setup, struct batch *batch, int64_t 
     struct cluster *twin = count > 1 ? snapshot_build_cluster(setup, batch->seed, last) : NULL;
     int64_t snapshot_ns = cluster_warm_up_ns(setup->settings);
     for (int64_t replication = first; replication <= last; replication++) {
-        snapshot_ns +=
-            (int64_t)(random_unit(&random) * (double)setup->settings->node_timeout_ns / 2);
+        snapshot_ns += snapshot_draw_gap_ns(setup, &random);
         snapshot_run_quietly(quiet, snapshot_ns - cluster_now_ns(quiet), batch);
         if (replication < last)
             snapshot_take(twin, quiet, batch->seed, replication);

@@ -129,10 +129,9 @@ static void run_ticket(struct sampler *sampler, const struct ticket *ticket)
 {
     const struct bands *bands = sampler->setup->bands;
     struct opening opening = {*ticket->band, .target_position = ticket->target_position};
-    if (ticket->band->noticeable) { /* On to another phase of the pings. */
-        double gap_ns = random_unit(&sampler->random) * (double)bands->timeout_ns / 2;
-        snapshot_run_quietly(sampler->quiet, (int64_t)gap_ns, sampler->batch);
-    }
+    if (ticket->band->noticeable)
+        snapshot_run_quietly(sampler->quiet, snapshot_draw_gap_ns(sampler->setup, &sampler->random),
+                             sampler->batch);
     uint64_t stream = ticket->band->side ? scout(sampler, &opening) : ++sampler->stream;
     if (opening.band.rate_per_s <= 0)
         return;

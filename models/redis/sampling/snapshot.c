@@ -17,6 +17,14 @@ struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed,
     return cluster;
 }
 
+/* Pings come in waves half a timeout apart. At a long timeout gossip makes those needless. */
+int64_t snapshot_draw_gap_ns(const struct setup *setup, struct random *random)
+{
+    int64_t span_ns =
+        MIN(setup->settings->node_timeout_ns / 2, cluster_warm_up_ns(setup->settings));
+    return (int64_t)(random_unit(random) * (double)span_ns);
+}
+
 void snapshot_take(struct cluster *twin, const struct cluster *quiet, uint64_t seed,
                    uint64_t stream)
 {
