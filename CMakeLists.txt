@@ -56,7 +56,7 @@ set_source_files_properties(sim/kernel/event_queue.c PROPERTIES
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   file(GLOB_RECURSE OPERATION_SOURCES models/memcached/*.c models/traffic/arrivals.c)
   set_source_files_properties(${OPERATION_SOURCES} PROPERTIES
-    COMPILE_OPTIONS "--param=max-inline-insns-auto=100;-fno-tree-vectorize")
+    COMPILE_OPTIONS "$<$<CONFIG:Release>:--param=max-inline-insns-auto=100;-fno-tree-vectorize>")
 endif()
 
 add_library(protocol STATIC ${PROTOCOL_SOURCES})
