@@ -51,7 +51,9 @@ static double effective_samples(const struct tally *all, struct tally below, dou
     double variance = tally_squares_about(&below, share) * groups / (groups - 1) / pow(below.y, 2);
     double widening =
         gsl_cdf_tdist_Qinv(INTERVAL_TAIL, groups - 1) / gsl_cdf_ugaussian_Qinv(INTERVAL_TAIL);
-    return fmax(at_least, share * (1 - share) / variance / pow(widening, 2));
+    /* Whole weights are counts, and groups that agree by chance must not make those worth more. */
+    double at_most = all->y == floor(all->y) ? all->y : INFINITY;
+    return fmin(at_most, fmax(at_least, share * (1 - share) / variance / pow(widening, 2)));
 }
 
 /* The rank, as a share, of the sample at one end: a binomial quantile, by Cornish and Fisher. */

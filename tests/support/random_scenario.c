@@ -41,9 +41,10 @@ static void add_one(struct draft *draft, const char *const *templates)
     "{dist: lognormal, median: 1s, p99: 15s}|{dist: pareto, min: 700ms, alpha: 2.2}>"
 #define DIRECTED "<|||, direction: inbound|, direction: outbound>"
 #define ANY_MODELS_FAULTS                                                                          \
-    "crash, returns: <empty|with-data>" LASTING, "crash" LASTING, "pause" LASTING,                 \
-        "pause" LASTING, "blackhole" DIRECTED LASTING, "partition" DIRECTED LASTING,               \
-        "loss, loss: <20|60>%" DIRECTED LASTING, "delay, delay: <30ms|1500ms>" DIRECTED LASTING
+    "crash" LASTING, "pause" LASTING, "pause" LASTING, "blackhole" DIRECTED LASTING,               \
+        "partition" DIRECTED LASTING, "loss, loss: <20|60>%" DIRECTED LASTING,                     \
+        "delay, delay: <30ms|1500ms>" DIRECTED LASTING
+#define RETURNING_CRASH "crash, returns: <empty|with-data>" LASTING
 #define CLOCK_STEP "clock-step, by: <-3s|3s>" LASTING
 #define SEVERAL_TARGETS "zone|node, count: 2|node, count: 2, stagger: 2s|node, share: 40%"
 
@@ -52,8 +53,9 @@ static void add_faults(struct draft *draft, uint32_t count, const char *const *k
 {
     for (uint32_t i = 0; i < count; i++) {
         g_string_append_printf(draft->text, "%s  fault-%u: {kind: ", i ? "" : "faults:\n", i);
+        size_t start = draft->text->len;
         add_one(draft, kinds);
-        if (!g_str_has_suffix(draft->text->str, "target: client"))
+        if (!strstr(draft->text->str + start, "target:"))
             add(draft, targets);
         bool recurs = draft->steady || random_chance(&draft->random, 0.5);
         add(draft, recurs ? recurrence : ", at: <1|5|12>s}\n");
@@ -105,7 +107,8 @@ static void add_memcached(struct draft *draft)
               "origin: {latency: <20ms|{dist: exponential, mean: 100ms}>"
               "<|||, capacity: 10/s|, capacity: 10/s, timeout: 150ms>}\n");
     add_faults(draft, random_below(&draft->random, draft->steady ? 3 : 2),
-               ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP ", target: client"),
+               ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP ", target: client",
+                      RETURNING_CRASH ", target: <node|m1-n1|zone>"),
                ", target: <node|node|node|client|m1-n1|" SEVERAL_TARGETS ">",
                ", every: <40|150|600>s}\n");
     add(draft, draft->steady ? "run: {" : "run: {duration: <20|90>s, ");
@@ -143,7 +146,7 @@ static void add_redis(struct draft *draft)
     add(draft, "network: {zones: <2|3|3>, rtt: <200us|{dist: lognormal, median: 1ms, p99: 10ms}>"
                "<||, cross-zone-rtt: 20ms><||, clock-skew: 1s><||||, loss: 0.01%|, loss: 3%>}\n");
     const char *const *kinds =
-        ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP, "partition, clients: inside" LASTING,
+        ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP, RETURNING_CRASH, "partition, clients: inside" LASTING,
                "<failover|failover-force|failover-takeover>",
                draft->steady ? "crash, for: 40s" : "crash<|, for: 2s, returns: new-identity>");
     add_faults(draft, 1 + random_below(&draft->random, 2), kinds,
