@@ -22,7 +22,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def build(folder: Path) -> None:
-    subprocess.run([ROOT / "scripts/setup"], check=True)
+    subprocess.run([ROOT / "scripts/setup", "bench"], check=True)
     for target in "cachequake", "queue_bench":
         subprocess.run([ROOT / "scripts/build", folder, target], check=True)
 

@@ -2,19 +2,11 @@
 
 import csv
 import json
-import random
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
-from .measure import ROOT, Bench, Figure, cost_of
-
-MIRRORED = "benchmarks/scenarios/mirrored.yaml"
-GOSSIP = "benchmarks/scenarios/gossip.yaml"
-FAILOVERS = "benchmarks/scenarios/failovers.yaml"
-REQUESTS = "benchmarks/scenarios/requests.yaml"
-TRACE = "benchmarks/scenarios/trace.yaml"
-YEAR = "benchmarks/scenarios/year.yaml"
-RANDOM_ROUND_TRIP = "network.rtt={dist: lognormal, median: 200us, p99: 1ms}"
+from .growth import growth
+from .inputs import FAILOVERS, GOSSIP, MIRRORED, RANDOM_ROUND_TRIP, REQUESTS, TRACE, YEAR, write_trace
+from .measure import ROOT, Bench, Cost, Figure, cost_of
 
 
 def queue(bench: Bench) -> Iterator[Figure]:
@@ -61,21 +53,6 @@ def requests(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"{what}, memory for ten times as long", long.peak_mb / short.peak_mb, "×", at_most=1.1)
 
 
-def write_trace(path: Path, seconds: int, rate_per_s: int) -> None:
-    """Twitter's format. A million keys, with popularity falling as 1/n, repeat every ten seconds."""
-    draw = random.Random(1).random
-    period = [
-        "".join(
-            f"@,user:profile:{int(1e6 ** draw()):08},21,300,{row % 40},{'get' if draw() < 0.8 else 'set'},0\n"
-            for row in range(rate_per_s)
-        )
-        for _ in range(10)
-    ]
-    with path.open("w") as trace:
-        for second in range(seconds):
-            trace.write(period[second % len(period)].replace("@", str(second)))
-
-
 def trace(bench: Bench) -> Iterator[Figure]:
     seconds, rate_per_s, path = 100, 100_000, bench.scratch / "trace.csv"
     write_trace(path, seconds, rate_per_s)
@@ -88,28 +65,52 @@ def scale(bench: Bench) -> Iterator[Figure]:
     size = ["workload.keys=10000000", "memcached.nodes=64", "workload.rate=1000000/s", "run.duration=20s"]
     cost = bench.study(MIRRORED, *size, "run.replications=1")
     yield Figure("10 million keys on 2 × 64 nodes, memory", cost.peak_mb, " MB", at_most=1000)
+    cost = bench.study(MIRRORED, *size, "run.replications=2", "memcached.ttl=1h", jobs=2)
+    yield Figure("The same with expiry, on two cores", cost.peak_mb, " MB", at_most=1000)
     one, two = (bench.study(FAILOVERS, "run.replications=40000", jobs=jobs) for jobs in (1, 2))
     yield Figure("Two cores against one, by the wall clock", one.wall_s / two.wall_s, "×", at_least=1.8)
 
 
+def cost_of_precision(cost: Cost, metric: str) -> float:
+    """The CPU time multiplied by the square of the interval's width."""
+    estimate = next(each for each in json.loads(cost.output)["estimates"] if each["metric"] == metric)
+    return float(cost.cpu_s * (estimate["ci_high"] - estimate["ci_low"]) ** 2)
+
+
 def tune(bench: Bench) -> Iterator[Figure]:
     yield Figure("`tune`, 6 nodes", bench.study(YEAR, command="tune").cpu_s, " CPU s", at_most=5)
+    yield Figure("`tune`, 100 nodes", bench.study(YEAR, "redis.shards=50", command="tune").cpu_s, " CPU s", at_most=60)
+    quick = bench.study(YEAR, "run.precision=0.1%", "run.max-batches=200")
+    exact = bench.study(YEAR, "run={duration: 2d, replications: 32}", exact=True)
+    gain = cost_of_precision(exact, "downtime_s_per_year") / cost_of_precision(quick, "downtime_s_per_year")
+    yield Figure("Yearly downtime, default mode against `--exact`, in variance × CPU time", gain, "×", at_least=1000)
 
 
 def large_tune(bench: Bench) -> Iterator[Figure]:
-    yield Figure("`tune`, 100 nodes", bench.study(YEAR, "redis.shards=50", command="tune").cpu_s, " CPU s", at_most=60)
     cost = bench.study(YEAR, "redis.shards=500", "run.precision=20%", command="tune", jobs=2)
     yield Figure("`tune`, 1,000 nodes to ±20%, on two cores", cost.wall_s, " s", at_most=600)
 
 
 def examples(bench: Bench) -> Iterator[Figure]:
+    """Each shipped scenario through each command, figures included. The slowest of each is given."""
+    slowest: dict[str, tuple[float, str]] = {}
     for path in sorted((ROOT / "scenarios").glob("*.yaml")):
-        target_s = 10 if "model: memcached" in path.read_text() else None
-        cost = bench.study(path, jobs=2)
-        yield Figure(f"`run {path.name}` on two cores ({cost.cpu_s:.1f} CPU s)", cost.wall_s, " s", at_most=target_s)
+        model = "memcached" if "model: memcached" in path.read_text() else "Redis"
+        bench.database.unlink(missing_ok=True)
+        costs = {
+            "`check`": bench.command("check", path),
+            f"`run`, {model}": bench.command("run", path, f"--db={bench.database}", "--jobs=2"),
+            "`plot`": bench.command("plot", bench.database),
+            "`report`": bench.report(),
+        }
+        for what, cost in costs.items():
+            slowest[what] = max(slowest.get(what, (0, "")), (cost.wall_s, path.stem))
+    targets_s = {"`run`, memcached": 10, "`report`": 2}
+    for what, (wall_s, name) in sorted(slowest.items()):
+        yield Figure(f"The slowest example on two cores, {what}: `{name}`", wall_s, " s", at_most=targets_s.get(what))
 
 
 QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (*QUICK_GROUPS, large_tune, examples)
+    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, large_tune)
 }

@@ -45,8 +45,10 @@ class Cost:
 def cost_of(*command: str | Path) -> Cost:
     """Raises CalledProcessError if the command fails."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+        # A child of this process would count this one's memory as its own peak.
+        timed: list[str | Path] = ["/usr/bin/time", "--format=%M", *command]
         start = time.monotonic()
-        with subprocess.Popen(command, cwd=ROOT, stdout=output, stderr=messages) as process:
+        with subprocess.Popen(timed, cwd=ROOT, stdout=output, stderr=messages) as process:
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
         wall_s = time.monotonic() - start
@@ -54,7 +56,8 @@ def cost_of(*command: str | Path) -> Cost:
         messages.seek(0)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command, stderr=messages.read())
-        return Cost(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss * 1024 / 1e6, output.read())
+        peak_kib = int(messages.readlines()[-1])
+        return Cost(usage.ru_utime + usage.ru_stime, wall_s, peak_kib * 1024 / 1e6, output.read())
 
 
 @dataclass
@@ -67,14 +70,20 @@ class Bench:
         """Holds the latest study alone."""
         return self.scratch / "study.db"
 
+    def command(self, *arguments: str | Path) -> Cost:
+        return cost_of(self.build / "cachequake", *arguments)
+
+    def report(self) -> Cost:
+        return self.command("report", self.database, "--output", self.scratch / "report.html")
+
     def study(
         self, scenario: str | Path, *settings: str, command: str = "run", exact: bool = False, jobs: int = 1
     ) -> Cost:
         self.database.unlink(missing_ok=True)
         options = [f"--db={self.database}", "--no-plot", "--format=json", f"--jobs={jobs}", *["--exact"] * exact]
         options += [f"--set={setting}" for setting in settings]
-        return cost_of(self.build / "cachequake", command, scenario, *options)
+        return self.command(command, scenario, *options)
 
     def facts(self, scenario: str, *settings: str) -> dict[str, float]:
         options = [f"--set={setting}" for setting in settings]
-        return dict(json.loads(cost_of(self.build / "cachequake", "check", scenario, "--format=json", *options).output)["facts"])
+        return dict(json.loads(self.command("check", scenario, "--format=json", *options).output)["facts"])

@@ -37,7 +37,11 @@ static void schedule_strike(struct world *world, uint32_t number)
     if (fault->config->every_ns)
         delay_ns = saturated_ns(random_exponential(&world->fault_random) * (double)NS_PER_S /
                                 fault_rate_per_s(fault));
-    schedule(world, (struct effect){.fault = number, .phase = EFFECT_NEXT_STRIKE}, delay_ns);
+    int64_t duration_ns = distribution_draw_ns(&fault->config->duration, &world->fault_random);
+    schedule(
+        world,
+        (struct effect){.fault = number, .phase = EFFECT_NEXT_STRIKE, .duration_ns = duration_ns},
+        delay_ns);
 }
 
 void faults_start(struct world *world)
@@ -231,7 +235,7 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     struct effect effect = *effect_at(world, index);
     if (effect.phase == EFFECT_NEXT_STRIKE) {
         discard(world, index);
-        faults_strike(world, effect.fault, FAULT_DRAW_DURATION);
+        faults_strike(world, effect.fault, effect.duration_ns);
         if (world->plan->faults[effect.fault].config->every_ns)
             schedule_strike(world, effect.fault);
         return false;
@@ -244,25 +248,27 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     return true;
 }
 
-static int64_t next_due_ns(const struct world *world, bool with_ends)
+struct fault_outlook faults_outlook(const struct world *world, int64_t brief_ns)
 {
-    int64_t next_ns = TIME_NEVER;
+    struct fault_outlook next = {TIME_NEVER, TIME_NEVER, TIME_NEVER};
     for (uint32_t i = 1; i < world->effects.used; i++) {
         const struct effect *effect = effect_at(world, i);
-        if (effect->phase != EFFECT_UNUSED && (with_ends || effect->phase != EFFECT_IN_FORCE))
-            next_ns = MIN(next_ns, effect->due_ns);
+        if (effect->phase == EFFECT_UNUSED)
+            continue;
+        bool brief = effect->duration_ns <= brief_ns &&
+                     !fault_always_leaves_a_mark(&world->plan->faults[effect->fault]);
+        int64_t *next_ns = effect->phase == EFFECT_IN_FORCE ? &next.end_ns
+                           : brief                          ? &next.brief_onset_ns
+                                                            : &next.onset_ns;
+        *next_ns = MIN(*next_ns, effect->due_ns);
     }
-    return next_ns;
+    return next;
 }
 
 int64_t faults_next_change_ns(const struct world *world)
 {
-    return next_due_ns(world, true);
-}
-
-int64_t faults_next_onset_ns(const struct world *world)
-{
-    return next_due_ns(world, false);
+    struct fault_outlook next = faults_outlook(world, 0);
+    return MIN(next.end_ns, MIN(next.onset_ns, next.brief_onset_ns));
 }
 
 void faults_skip(struct world *world, int64_t skipped_ns)

@@ -29,7 +29,11 @@ static inline bool faults_in_force(const struct world *world)
 
 /* When a fault next strikes, begins or ends; TIME_NEVER if none will. */
 int64_t faults_next_change_ns(const struct world *world);
-int64_t faults_next_onset_ns(const struct world *world); /* The same, leaving out the ends. */
+/* The same for each sort of change. A brief fault lasts up to brief_ns, and leaves no mark. */
+struct fault_outlook {
+    int64_t onset_ns, brief_onset_ns, end_ns;
+};
+struct fault_outlook faults_outlook(const struct world *world, int64_t brief_ns);
 /* Skips quiet time: every such change comes skipped_ns sooner, while clocks and timers stay as they
  * are. It must not reach past the next one. */
 void faults_skip(struct world *world, int64_t skipped_ns);

@@ -5,7 +5,7 @@
 /* Bands end at these many timeouts, and then at these shares of the usual time to FAIL. */
 static const double early_edges[] = {1.0 / 128, 1.0 / 32, 1.0 / 8, 0.5, 1};
 static const double late_edges[] = {0.88, 1, 1.15, 1.7};
-#define NOTICEABLE_TIMEOUTS 0.5
+
 /* Past those, an outage's bands grow by this factor while few other strikes fit in one. */
 enum { TAIL_EDGE_RATIO = 8, MOST_STRIKES_IN_AN_OUTAGE = 100 };
 #define LONGEST_EDGE_NS (NS_PER_YEAR / 12.0)
@@ -49,7 +49,7 @@ static struct band band_between(const struct bands *bands, uint32_t number, doub
         .share_low = from_ns > 0 ? share_up_to(fault, from_ns) : 0,
         .share_high = share_up_to(fault, to_ns),
         .longest_ns = to_ns,
-        .noticeable = to_ns > NOTICEABLE_TIMEOUTS * (double)bands->timeout_ns,
+        .noticeable = to_ns > (double)longest_unnoticed_ns(bands->timeout_ns),
     };
     band.rate_per_s = fault_rate_per_s(fault) * (band.share_high - band.share_low);
     return band;

@@ -11,6 +11,12 @@
 #pragma once
 #include "sim/world/fault_plan.h"
 
+/* A strike of this length raises no suspicion, even back to back with another (R74). */
+static inline int64_t longest_unnoticed_ns(int64_t timeout_ns)
+{
+    return timeout_ns / 2;
+}
+
 /* Where a scouted band lies about the time to FAIL. */
 enum band_side { SIDE_NONE, SIDE_WELL_SHORT, SIDE_JUST_SHORT, SIDE_PAST };
 
@@ -20,7 +26,6 @@ struct band {
     double share_low, share_high; /* The band's quantiles of the fault's `for`. */
     double longest_ns;            /* Infinite for a fault's last band. */
     double rate_per_s;
-    /* False if a strike is too short to be noticed even back to back with another (R74). */
     bool noticeable;
 
     /* Set by allot_samples. */
@@ -49,14 +54,6 @@ static inline bool bands_are_large(const struct bands *bands)
 static inline struct band *band_at(const struct bands *bands, guint index)
 {
     return &g_array_index(bands->all, struct band, index);
-}
-
-/* A crash or a step of the clock does, however brief it is; and a brief first strike says nothing
- * of the staggered ones after it. */
-static inline bool fault_always_leaves_a_mark(const struct fault *fault)
-{
-    return fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP ||
-           fault->config->stagger_ns > 0;
 }
 
 static inline bool band_may_be_extra(const struct band *band)

@@ -23,7 +23,7 @@ static bool pause_is_brief(struct standstill *standstill, const struct setup *se
     if (event->kind == WORLD_FAULT_ENDED)
         return world->now_ns == standstill->thaw_ns;
     int64_t thaw_ns = faults_kind_end_ns(world, event->host, FAULT_PAUSE);
-    if (thaw_ns - world->now_ns >= setup->settings->node_timeout_ns / 2)
+    if (thaw_ns - world->now_ns >= longest_unnoticed_ns(setup->settings->node_timeout_ns))
         return false;
     standstill->thaw_ns = thaw_ns;
     return true;

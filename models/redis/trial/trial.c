@@ -164,14 +164,15 @@ static void leap(struct trial *trial, int64_t duration_ns)
  * its end for them to be at a random phase. An unnoticeable one needs neither. */
 static void skip_quiet(struct trial *trial, int64_t until_ns)
 {
+    const struct redis_settings *settings = trial->setup->settings;
     int64_t now_ns = trial->world->now_ns;
-    int64_t onset_in_ns =
-        MIN(faults_next_onset_ns(trial->world) - now_ns, strike_in_ns(trial, true));
-    int64_t change_in_ns = MIN(faults_next_change_ns(trial->world) - now_ns,
-                               onset_in_ns - cluster_warm_up_ns(trial->setup->settings));
-    int64_t end_in_ns = MIN(until_ns - calendar_ns(trial), strike_in_ns(trial, false));
-    int64_t skipped_ns = MIN(change_in_ns - trial->jitter_ns, end_in_ns);
-    leap(trial, skipped_ns);
+    struct fault_outlook next =
+        faults_outlook(trial->world, longest_unnoticed_ns(settings->node_timeout_ns));
+    int64_t onset_in_ns = MIN(next.onset_ns - now_ns, strike_in_ns(trial, true));
+    int64_t brief_in_ns = MIN(next.brief_onset_ns - now_ns, strike_in_ns(trial, false));
+    int64_t change_in_ns = MIN(next.end_ns - now_ns, onset_in_ns - cluster_warm_up_ns(settings));
+    int64_t room_ns = MIN(change_in_ns - trial->jitter_ns, brief_in_ns);
+    leap(trial, MIN(room_ns, until_ns - calendar_ns(trial)));
 }
 
 /* A steady state whose faults are over is only watched, and is skipped once it counts as stuck. */

@@ -132,6 +132,15 @@ static void strikes_are_spread_evenly_over_the_roles(void **state)
     assert_near(false_failovers_after(any), 36.525, 0.02);
 }
 
+/* Most stalls are too brief to be noticed, and time is skipped right up to those. */
+static void runs_of_a_set_duration_agree_with_exact(void **state)
+{
+    (void)state;
+    assert_agrees_with_exact(OVERRIDES("run={duration: 2h, replications: 24}",
+                                       "faults.stall.every=3min",
+                                       "faults.stall.for={dist: exponential, mean: 800ms}"));
+}
+
 static void a_cluster_that_breaks_for_good_ends_and_says_so(void **state)
 {
     (void)state;
@@ -164,6 +173,7 @@ int main(void)
         cmocka_unit_test(primaries_that_drift_between_zones_agree_with_exact),
         cmocka_unit_test(rehearsed_cuts_agree_with_exact),
         cmocka_unit_test(strikes_are_spread_evenly_over_the_roles),
+        cmocka_unit_test(runs_of_a_set_duration_agree_with_exact),
         cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
