@@ -12,7 +12,7 @@
 #include "sim/render/summary.h"
 
 enum { MOST_JOBS = 1024, LONGEST_FILE_STEM = 50 };
-#define BYTES_PER_CORE 450e6
+#define BYTES_PER_CORE 480e6
 
 static void add_seed_override(struct request *request, const char *seed)
 {
