@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "models/redis/sampling/allotment.h"
 #include "models/redis/sampling/pace.h"
 #include "models/redis/sampling/snapshot.h"
 #include "models/redis/trial/experience.h"
@@ -140,6 +139,20 @@ static void run_ticket(struct sampler *sampler, const struct ticket *ticket)
     run_excursion(sampler, opening, stream);
 }
 
+static void add_quiet(struct sampler *sampler)
+{
+    const struct setup *setup = sampler->setup;
+    double quiet_ns = setup->quiet_s * NS_PER_S;
+    if (setup->watched_ns) {
+        trial_watch(setup, sampler->quiet, ++sampler->stream, &sampler->part, sampler->batch);
+        episode_fold(&sampler->episode, &sampler->part, quiet_ns / (double)setup->watched_ns);
+        return;
+    }
+    for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
+        episode_add(&sampler->episode, metric, 0, quiet_ns / NS_PER_YEAR);
+    experience_add_quiet(setup, &sampler->episode, setup->quiet_s);
+}
+
 /* Life alternates between quiet and excursions. A yearly rate is what the excursions of some quiet
  * time add up to, over that time and their own. */
 void long_run_sample(const struct setup *setup, struct batch *batch)
@@ -161,15 +174,13 @@ void long_run_sample(const struct setup *setup, struct batch *batch)
     guint unmeasured = setup->carry_over_s > 0 ? tickets->len / 4 : 0;
     for (guint i = 0; i < unmeasured + tickets->len && !*batch->abandon; i++) {
         if (i == unmeasured)
-            sampler.quiet_s = allotted_quiet_s(setup->bands);
+            sampler.quiet_s = setup->quiet_s;
         run_ticket(&sampler,
                    &g_array_index(tickets, struct ticket, i < unmeasured ? i : i - unmeasured));
         if ((i + 1) % TICKETS_TO_FORECAST == 0)
             batch_reach(batch, (i + 1.0) / (unmeasured + tickets->len));
     }
-    for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_DOWNTIME_S_PER_YEAR; metric++)
-        episode_add(&sampler.episode, metric, 0, sampler.quiet_s * NS_PER_S / NS_PER_YEAR);
-    experience_add_quiet(setup, &sampler.episode, sampler.quiet_s);
+    add_quiet(&sampler);
     episode_finish(&sampler.episode);
     episode_part_clear(&sampler.part);
     cluster_free(sampler.twin);

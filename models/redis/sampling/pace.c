@@ -4,6 +4,7 @@
 
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/sampling/allotment.h"
+#include "models/redis/sampling/quiet_risk.h"
 #include "models/redis/study/metrics.h"
 #include "sim/scenario/scenario.h"
 #include "sim/settings/quantity.h"
@@ -17,42 +18,12 @@ enum {
 };
 #define LONGEST_WATCHED_NS (3600 * NS_PER_S)
 #define BATCH_COST_S 0.01
-#define YEAR_S ((double)NS_PER_YEAR / NS_PER_S)
-
-/* A suspicion needs a ping to go unanswered for a whole timeout. So the ping or its pong takes half
- * of it: by a slow round trip, or by losing the first sending and every retry that fits (L3). */
-static double unanswered_chance(const struct redis_settings *settings,
-                                const struct network_config *network, int hosts)
-{
-    double half_ns = (double)settings->node_timeout_ns / 2 - 2.0 * (double)settings->tick_ns;
-    if (half_ns <= 0)
-        return 1;
-    double slow = 0;
-    double retry_ns = 0;
-    for (uint32_t zone = 0; zone < 2; zone++) {
-        const struct distribution *rtt = network_rtt(network, 0, zone);
-        slow = fmax(slow, 1 - distribution_share_up_to(rtt, half_ns));
-        retry_ns = fmax(retry_ns, 200.0 * NS_PER_MS + distribution_quantile_ns(rtt, 0.99));
-    }
-    double attempts = 1 + floor(log2(1 + (double)settings->node_timeout_ns / 2 / retry_ns));
-    double segments = ceil((2400 + 104 * fmax(3, hosts / 10.0)) / (double)network->mtu_bytes);
-    /* A retry fails if it or its acknowledgement is lost. */
-    return fmin(1, 2 * (slow + segments * network->loss * pow(2 * network->loss, attempts - 1)));
-}
-
-struct quiet_risk quiet_risk(const struct redis_settings *settings,
-                             const struct network_config *network, int hosts)
-{
-    double timeout_s = (double)settings->node_timeout_ns / NS_PER_S;
-    double ping_interval_s =
-        settings->ping_interval_ns ? (double)settings->ping_interval_ns / NS_PER_S : timeout_s / 2;
-    double pings_per_s = 1 / ping_interval_s + 1.0 / fmax(1, hosts - 1); /* R11 and R9 */
-    double pair_per_s = pings_per_s * unanswered_chance(settings, network, hosts);
-    /* The smallest quorum is the likeliest: two primaries, within a report's life (R26). */
-    double quorum_per_s =
-        (double)settings->shards * 2 * pair_per_s * fmin(1, pair_per_s * 2 * timeout_s);
-    return (struct quiet_risk){YEAR_S * hosts * (hosts - 1) * pair_per_s, YEAR_S * quorum_per_s};
-}
+/* With more suspicions than this in a timeout, by their loose bound, a cluster seldom settles. */
+#define MOST_PFAILS_TO_WATCH 25
+/* A watch stands for quiet time alone, and not for what is skipped during faults. */
+#define BUSIEST_TO_WATCH 0.05
+/* A study seldom has more batches than this, and allows for about three unseen events. */
+#define BATCHES_PER_UNSEEN_EVENT 170
 
 int64_t pace_aftermath_ns(const struct redis_settings *settings)
 {
@@ -89,10 +60,50 @@ bool pace_wants_only_rates(const struct point *point)
            !asks_for_any(point, metrics_of_quiet((struct quiet_risk){0}));
 }
 
+/* Roughly the share of the time that excursions would fill. Infinite if one may never end. */
+static double busy_share(const struct setup *setup)
+{
+    const struct redis_settings *settings = setup->settings;
+    double busy = 0;
+    for (uint32_t i = 0; i < setup->plan->count; i++) {
+        const struct fault *fault = &setup->plan->faults[i];
+        const struct fault_config *config = fault->config;
+        if (config->comeback == COMEBACK_NEW_IDENTITY ||
+            (fault->kind == FAULT_CLOCK_STEP && config->duration.kind == DISTRIBUTION_ABSENT))
+            return INFINITY;
+        double brief =
+            fault_always_leaves_a_mark(fault)
+                ? 0
+                : distribution_share_up_to(&config->duration,
+                                           (double)longest_unnoticed_ns(settings->node_timeout_ns));
+        double after_ns =
+            brief * (double)settings->tick_ns + (1 - brief) * (double)pace_aftermath_ns(settings);
+        double lasts_ns = fault->kind < FAULT_ACTION ? distribution_mean_ns(&config->duration) : 0;
+        busy += fault_rate_per_s(fault) *
+                (lasts_ns + after_ns + (double)config->stagger_ns * fault->count) / NS_PER_S;
+    }
+    return busy;
+}
+
+/* Whether loss and slow round trips matter even where there is no fault. */
+static bool quiet_matters(const struct point *point, struct quiet_risk risk)
+{
+    return risk.failovers_per_year > NEGLIGIBLE_PER_YEAR ||
+           asks_for_any(point, metrics_of_quiet(risk));
+}
+
+static bool can_watch(const struct setup *setup, struct quiet_risk risk)
+{
+    double pfails = risk.pfails_per_year * (double)setup->settings->node_timeout_ns / NS_PER_YEAR;
+    return setup->steady && !setup->demand && pfails < MOST_PFAILS_TO_WATCH &&
+           busy_share(setup) < BUSIEST_TO_WATCH;
+}
+
 static bool can_skip(const struct setup *setup, const struct point *point, struct quiet_risk risk,
                      struct survey *survey)
 {
-    if (!setup->plan->count || setup->reshard || asks_for_any(point, metrics_of_quiet(risk)))
+    if (!setup->plan->count || setup->reshard ||
+        asks_for_any(point, metrics_of_quiet((struct quiet_risk){0})))
         return false;
     /* A short run with requests is watched whole, for its latencies and its time series. */
     if (setup->demand && !setup->steady && point->run.duration_ns <= LONGEST_WATCHED_NS)
@@ -102,10 +113,16 @@ static bool can_skip(const struct setup *setup, const struct point *point, struc
                        setup->demand->unrest);
         return false;
     }
-    if (risk.failovers_per_year > NEGLIGIBLE_PER_YEAR) {
-        survey_finding(survey, "quiet time is simulated in full, which is slow: at this timeout, "
-                               "loss or slow round trips alone could cause a failover");
-        return false;
+    if (quiet_matters(point, risk)) {
+        bool watches = can_watch(setup, risk);
+        if (risk.failovers_per_year > NEGLIGIBLE_PER_YEAR)
+            survey_finding(
+                survey,
+                "%s: at this timeout, loss or slow round trips alone could cause a failover",
+                watches
+                    ? "only samples of the quiet time are simulated, so rates have high upper ends"
+                    : "quiet time is simulated in full, which is slow");
+        return watches;
     }
     survey_fact(survey, "neglected_failovers_per_year", risk.failovers_per_year);
     if (risk.pfails_per_year > NEGLIGIBLE_PER_YEAR)
@@ -136,24 +153,6 @@ static double cost_s(const struct setup *setup, double simulated_ns)
            (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
 }
 
-/* Excursions must end: the cluster has to be able to settle, and mostly get the time to. */
-static bool returns_to_quiet(const struct setup *setup, const struct bands *bands)
-{
-    double busy = bands->rate_per_s[true] * (double)pace_aftermath_ns(setup->settings) / NS_PER_S +
-                  bands->rate_per_s[false] * (double)setup->settings->tick_ns / NS_PER_S;
-    for (uint32_t i = 0; i < setup->plan->count; i++) {
-        const struct fault *fault = &setup->plan->faults[i];
-        const struct fault_config *config = fault->config;
-        if (config->comeback == COMEBACK_NEW_IDENTITY ||
-            (fault->kind == FAULT_CLOCK_STEP && config->duration.kind == DISTRIBUTION_ABSENT))
-            return false;
-        double lasts_ns = fault->kind < FAULT_ACTION ? distribution_mean_ns(&config->duration) : 0;
-        busy += fault_rate_per_s(fault) * (lasts_ns + (double)config->stagger_ns * fault->count) /
-                NS_PER_S;
-    }
-    return busy < 1;
-}
-
 /* Whether it matters which node of a shard is its primary, and so what earlier incidents did. */
 static bool roles_matter(const struct fault_plan *plan)
 {
@@ -175,12 +174,39 @@ static void pace_excursions(struct setup *setup, struct survey *survey)
     survey->batch_cost = allotted_runs(bands) *
                          cost_s(setup, (double)pace_aftermath_ns(setup->settings)) /
                          (2 * BATCH_COST_S);
+    setup->quiet_s = allotted_quiet_s(bands);
     survey_text(survey, "method", "weighted incidents");
+}
+
+/* Gives each batch a sample of the quiet time, at about the cost of its excursions. A failover that
+ * is never seen there must be allowed for, as far as their bound goes. */
+static void pace_watch(struct setup *setup, const struct point *point, struct quiet_risk risk,
+                       struct survey *survey)
+{
+    double watched_s = 2 * BATCH_COST_S * fmax(1, survey->batch_cost) / cost_s(setup, NS_PER_S);
+    setup->watched_ns = (int64_t)(watched_s * NS_PER_S);
+    double unseen_per_year = asks_for_any(point, metrics_of_quiet(risk)) ? risk.pfails_per_year
+                                                                         : risk.failovers_per_year;
+    setup->quiet_s = fmin(setup->quiet_s,
+                          fmax(watched_s, YEAR_S / (unseen_per_year * BATCHES_PER_UNSEEN_EVENT)));
+    survey->batch_cost *= 2;
+}
+
+/* The start of a stretch has no faults in force, and is left out until the long ones have come. */
+static double longest_usual_fault_ns(const struct fault_plan *plan)
+{
+    double longest_ns = 0;
+    for (uint32_t i = 0; i < plan->count; i++)
+        if (!fault_is_for_good(&plan->faults[i]) && plan->faults[i].kind < FAULT_CLOCK_STEP)
+            longest_ns =
+                fmax(longest_ns, distribution_quantile_ns(&plan->faults[i].config->duration, 0.9));
+    return longest_ns;
 }
 
 static void pace_stretches(struct setup *setup, double strikes_per_s, struct survey *survey)
 {
     double shortest_ns = fmax(60.0 * NS_PER_S, 20.0 * (double)setup->settings->node_timeout_ns);
+    shortest_ns = fmax(shortest_ns, 8 * longest_usual_fault_ns(setup->plan));
     double length_ns = fmax(stretch_s(setup->plan, strikes_per_s) * NS_PER_S, shortest_ns);
     setup->measured_ns = (int64_t)fmin(length_ns, 50.0 * NS_PER_YEAR);
     setup->unmeasured_ns = setup->plan->count ? setup->measured_ns / 4 : 0;
@@ -189,12 +215,15 @@ static void pace_stretches(struct setup *setup, double strikes_per_s, struct sur
     survey_text(survey, "method", method);
 }
 
-static void pace_steady_state(struct setup *setup, struct survey *survey)
+static void pace_steady_state(struct setup *setup, const struct point *point,
+                              struct quiet_risk risk, struct survey *survey)
 {
     struct bands *bands = bands_new(setup->plan, setup->settings->node_timeout_ns);
-    if (setup->skips_quiet && returns_to_quiet(setup, bands)) {
+    if (setup->skips_quiet && busy_share(setup) < 1) {
         setup->bands = bands;
         pace_excursions(setup, survey);
+        if (quiet_matters(point, risk))
+            pace_watch(setup, point, risk, survey);
         return;
     }
     if (setup->skips_quiet)
@@ -255,8 +284,11 @@ void pace_choose(struct setup *setup, const struct point *point, bool exact, str
     setup->skips_quiet = !exact && can_skip(setup, point, risk, survey);
     setup->snapshots = 1;
     if (setup->steady)
-        pace_steady_state(setup, survey);
+        pace_steady_state(setup, point, risk, survey);
     else
         pace_replications(setup, point, survey);
-    survey->metrics = measured_metrics(setup, risk);
+    /* Suspicions are reported from a watch only if asked for, since the bound on unseen ones must
+     * then allow for them. */
+    bool watches_pfails = setup->watched_ns && asks_for_any(point, metrics_of_quiet(risk));
+    survey->metrics = measured_metrics(setup, watches_pfails ? (struct quiet_risk){0} : risk);
 }

@@ -2,15 +2,6 @@
 #pragma once
 #include "models/redis/study/setup.h"
 
-/* Upper bounds on what loss and slow round trips do by themselves, in a cluster with no fault. */
-struct quiet_risk {
-    double pfails_per_year, failovers_per_year;
-};
-struct quiet_risk quiet_risk(const struct redis_settings *settings,
-                             const struct network_config *network, int hosts);
-/* Skipping may neglect events that are rarer than this. */
-#define NEGLIGIBLE_PER_YEAR 0.001
-
 /* Fills in the setup's pace, and tells the survey what is measured and what is neglected. */
 void pace_choose(struct setup *setup, const struct point *point, bool exact, struct survey *survey);
 /* Roughly how long after a fault has ended the cluster is still resyncing, or holding its votes. */

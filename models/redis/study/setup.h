@@ -35,6 +35,8 @@ struct setup {
     int snapshots; /* Replications that start from one quiet run. */
     /* Unless NULL, the long run is sampled as weighted excursions, and not as plain stretches. */
     struct bands *bands;
+    double quiet_s;     /* The quiet time that a batch of them stands for. */
+    int64_t watched_ns; /* How much of that it simulates, if anything can happen there. */
     /* The calendar time over which a batch's excursions move the primaries about as the true rates
      * would; 0 if it makes no difference where they are. */
     double carry_over_s;

@@ -25,6 +25,7 @@ struct trial {
     struct random random;
     struct excursion *excursion; /* NULL if the world schedules the faults. */
 
+    bool skips;
     int64_t calendar_offset_ns;
     uint32_t lasting_faults; /* In force, and for good. */
     int impairments;         /* Faults in force that a live node is still suffering. */
@@ -179,7 +180,7 @@ static void skip_quiet(struct trial *trial, int64_t until_ns)
 static void skip_standstill(struct trial *trial, int64_t until_ns)
 {
     struct standstill *standstill = &trial->standstill;
-    bool skips = trial->setup->skips_quiet && admin_next_ns(trial->admin) == TIME_NEVER &&
+    bool skips = trial->skips && admin_next_ns(trial->admin) == TIME_NEVER &&
                  !(trial->setup->steady && faults_are_over(trial));
     int64_t change_in_ns =
         MIN(faults_next_change_ns(trial->world) - trial->world->now_ns, strike_in_ns(trial, true));
@@ -206,7 +207,7 @@ static int64_t stride_ns(const struct trial *trial)
 /* Goes some way towards a time on the calendar. */
 static void step(struct trial *trial, int64_t until_ns)
 {
-    if (trial->settled && trial->setup->skips_quiet)
+    if (trial->settled && trial->skips)
         skip_quiet(trial, until_ns);
     else if (!trial->settled && standstill_holds(&trial->standstill, trial->world->now_ns))
         skip_standstill(trial, until_ns);
@@ -251,6 +252,7 @@ static void open_trial(struct trial *trial, const struct setup *setup, struct cl
         .story = story_new(setup, cluster),
         .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
         .standstill = standstill_new(setup, cluster_now_ns(cluster)),
+        .skips = setup->skips_quiet,
         .calendar_offset_ns = -cluster_now_ns(cluster),
         .first_fail_ns = TIME_NEVER,
     };
@@ -319,6 +321,19 @@ bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
     experience_finish(trial.experience, calendar_ns(&trial));
     close_trial(&trial);
     return settled;
+}
+
+void trial_watch(const struct setup *setup, struct cluster *cluster, uint64_t stream,
+                 struct episode *part, struct batch *batch)
+{
+    struct trial trial;
+    open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
+    trial.skips = false;
+    oracle_measure(trial.oracle, part);
+    while (calendar_ns(&trial) < setup->watched_ns && !*batch->abandon)
+        step(&trial, setup->watched_ns);
+    oracle_finish(trial.oracle, setup->watched_ns);
+    close_trial(&trial);
 }
 
 int64_t trial_time_to_fail_ns(const struct setup *setup, struct cluster *cluster,

@@ -14,6 +14,9 @@ void trial_run(const struct setup *setup, struct cluster *cluster, int64_t repli
 bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
                          struct excursion *excursion, uint64_t stream, struct episode *part,
                          struct batch *batch);
+/* Likewise for setup->watched_ns with no fault at all, none of it skipped. */
+void trial_watch(const struct setup *setup, struct cluster *cluster, uint64_t stream,
+                 struct episode *part, struct batch *batch);
 /* Runs an excursion, unmeasured, until the first FAIL or the end of its first strike, and returns
  * how long that took. */
 int64_t trial_time_to_fail_ns(const struct setup *setup, struct cluster *cluster,

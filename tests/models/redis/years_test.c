@@ -132,6 +132,23 @@ static void strikes_are_spread_evenly_over_the_roles(void **state)
     assert_near(false_failovers_after(any), 36.525, 0.02);
 }
 
+/* Nearly all the suspicions come from the loss, in the time between the faults. */
+static void a_sample_of_lossy_quiet_time_agrees_with_exact(void **state)
+{
+    (void)state;
+    assert_agrees_with_exact(OVERRIDES("network.loss=15%", "redis.cluster-node-timeout=1s",
+                                       "faults.crash=null", "faults.stall.every=20min",
+                                       "run.max-batches=8", "run.metrics=[pfails_per_year]"));
+}
+
+static void a_failover_that_loss_might_cause_unseen_is_allowed_for(void **state)
+{
+    (void)state;
+    const char *const *lossy = OVERRIDES("network.loss=20%", "faults.stall.for=100ms");
+    struct estimate estimate = estimate_after(RARE, lossy, "false_failovers_per_year");
+    assert_true(estimate.ci_high > 1000); /* Only hours of the quiet were simulated. */
+}
+
 /* Most stalls are too brief to be noticed, and time is skipped right up to those. */
 static void runs_of_a_set_duration_agree_with_exact(void **state)
 {
@@ -173,6 +190,8 @@ int main(void)
         cmocka_unit_test(primaries_that_drift_between_zones_agree_with_exact),
         cmocka_unit_test(rehearsed_cuts_agree_with_exact),
         cmocka_unit_test(strikes_are_spread_evenly_over_the_roles),
+        cmocka_unit_test(a_sample_of_lossy_quiet_time_agrees_with_exact),
+        cmocka_unit_test(a_failover_that_loss_might_cause_unseen_is_allowed_for),
         cmocka_unit_test(runs_of_a_set_duration_agree_with_exact),
         cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
