@@ -21,7 +21,7 @@ const struct param redis_params[] = {
      .help = "The zone of each host in `nodes-file`"},
     {"config-file", PARAM_FILE, FIELD(config), .read_file = config_import,
      .help = "redis.conf or CONFIG GET, for the settings that are not given here"},
-    {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = 100 * NS_PER_MS,
+    {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = NOMINAL_TICK_NS,
      .max = 200 * NS_PER_MS,
      .help = "The real period of the server's 100 ms timer, which is re-armed after its work"},
     {"fsync", PARAM_DURATION, FIELD(fsync_ns), .fallback = "1ms", .max = 60 * NS_PER_S,

@@ -8,6 +8,8 @@
 #include "models/redis/versions.h"
 #include "sim/settings/param.h"
 
+#define NOMINAL_TICK_NS (100 * NS_PER_MS)
+
 enum { MOST_REPLICAS = 15 }; /* Of one primary. */
 
 struct redis_settings {

@@ -11,7 +11,6 @@
 #include "models/redis/node/watch_list.h"
 #include "sim/world/tcp.h"
 
-#define NOMINAL_PERIOD_NS (100 * NS_PER_MS)
 #define NO_DEADLINE INT64_MAX
 
 enum {
@@ -76,9 +75,9 @@ static void catch_up(struct view *view)
 static void draw_period(struct view *view)
 {
     struct cluster *cluster = view->cluster;
-    double lateness_ns = cluster->settings->tick_ns - NOMINAL_PERIOD_NS;
+    double lateness_ns = cluster->settings->tick_ns - NOMINAL_TICK_NS;
     view->node->process.tick_period_ns =
-        NOMINAL_PERIOD_NS + (int64_t)(lateness_ns * (0.5 + random_unit(&cluster->random)));
+        NOMINAL_TICK_NS + (int64_t)(lateness_ns * (0.5 + random_unit(&cluster->random)));
     view->node->process.armed_ns = TIME_NEVER;
 }
 

@@ -10,7 +10,6 @@ struct outage {
 };
 
 struct watched_host {
-
     int faults; /* In force, of the kinds that start an outage. */
     bool gone;  /* One of them cuts it off for good. */
     struct outage outage;
@@ -213,6 +212,11 @@ void oracle_fault(struct oracle *oracle, const struct world_event *event)
         service_review(oracle->service, (int)event->host, now_ns(oracle));
     }
     review_recovery(oracle);
+}
+
+bool oracle_is_impaired(const struct oracle *oracle)
+{
+    return oracle->impaired;
 }
 
 void oracle_begin_incident(struct oracle *oracle)

@@ -23,5 +23,8 @@ void oracle_fault(struct oracle *oracle, const struct world_event *event);
 /* Time passes that is not simulated, and in which nothing changes. */
 void oracle_skip(struct oracle *oracle, int64_t duration_ns);
 
+/* Whether some slot is unserved, or its new owner is not yet accepted by all. */
+bool oracle_is_impaired(const struct oracle *oracle);
+
 void oracle_begin_incident(struct oracle *oracle);
 struct ending oracle_end_incident(struct oracle *oracle);

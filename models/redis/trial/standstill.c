@@ -29,17 +29,36 @@ static bool pause_is_brief(struct standstill *standstill, const struct setup *se
     return true;
 }
 
+/* Reconnects across a cut recur in cycles that began with it, and a skip loses their phase. That
+ * matters unless the cut's length varies by a cycle, or the nodes' ticks (R2) drift apart by two.
+ */
+static bool is_timed_cut(const struct setup *setup, const struct fault *fault)
+{
+    if ((fault->kind != FAULT_BLACKHOLE && fault->kind != FAULT_PARTITION) ||
+        fault_is_for_good(fault))
+        return false;
+    const struct redis_settings *settings = setup->settings;
+    double cycle_ns = (double)MAX(settings->repl_timeout_ns, settings->node_timeout_ns);
+    double shortest_ns = distribution_quantile_ns(&fault->config->duration, 0.1);
+    double spread_ns = distribution_quantile_ns(&fault->config->duration, 0.9) - shortest_ns;
+    double drift_ns = shortest_ns * (1 - (double)NOMINAL_TICK_NS / (double)settings->tick_ns);
+    return spread_ns < cycle_ns && drift_ns < 2 * cycle_ns;
+}
+
 /* Loss and delay act by chance. Requests to a frozen node are timed by its thaw, which a skip
  * moves. */
 void standstill_fault(struct standstill *standstill, const struct setup *setup,
                       const struct world *world, const struct world_event *event,
                       struct random *random)
 {
-    int kind = setup->plan->faults[event->subject].kind;
+    const struct fault *fault = &setup->plan->faults[event->subject];
+    int kind = fault->kind, change = event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
     if (kind == FAULT_PAUSE && !setup->demand && pause_is_brief(standstill, setup, world, event))
         return;
     if (kind == FAULT_LOSS || kind == FAULT_DELAY || (kind == FAULT_PAUSE && setup->demand))
-        standstill->obstacles += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
+        standstill->obstacles += change;
+    if (is_timed_cut(setup, fault))
+        standstill->timed_cuts += change;
     standstill->since_ns = world->now_ns;
     standstill->lead_ns = (int64_t)(random_unit(random) * (double)standstill->wait_ns);
 }

@@ -8,10 +8,10 @@
 struct standstill {
     int64_t since_ns; /* The latest notice, or beginning or end of a fault. */
     int64_t wait_ns;  /* How long a silence proves it. */
-    int64_t
-        lead_ns; /* Left unskipped before the next change, to put every retry at a random phase. */
-    int64_t thaw_ns; /* Of the latest pause that was too brief to matter. */
-    int obstacles;   /* Faults in force under which silence proves nothing. */
+    int64_t lead_ns;  /* Left unskipped before the next change, to put retries at a random phase. */
+    int64_t thaw_ns;  /* Of the latest pause that was too brief to matter. */
+    int obstacles;    /* Faults in force under which silence proves nothing. */
+    int timed_cuts;   /* Cuts in force that will heal at a set phase of the retries across them. */
 };
 
 struct standstill standstill_new(const struct setup *setup, int64_t now_ns);
@@ -19,8 +19,10 @@ void standstill_fault(struct standstill *standstill, const struct setup *setup,
                       const struct world *world, const struct world_event *event,
                       struct random *random);
 
-static inline bool standstill_holds(const struct standstill *standstill, int64_t now_ns)
+/* While slots are unserved, who reconnects first after a cut decides who will serve them. */
+static inline bool standstill_holds(const struct standstill *standstill, int64_t now_ns,
+                                    bool impaired)
 {
-    return !standstill->obstacles && now_ns > standstill->thaw_ns &&
-           now_ns - standstill->since_ns >= standstill->wait_ns;
+    return !standstill->obstacles && !(standstill->timed_cuts && impaired) &&
+           now_ns > standstill->thaw_ns && now_ns - standstill->since_ns >= standstill->wait_ns;
 }

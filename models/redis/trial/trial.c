@@ -209,7 +209,8 @@ static void step(struct trial *trial, int64_t until_ns)
 {
     if (trial->settled && trial->skips)
         skip_quiet(trial, until_ns);
-    else if (!trial->settled && standstill_holds(&trial->standstill, trial->world->now_ns))
+    else if (!trial->settled && standstill_holds(&trial->standstill, trial->world->now_ns,
+                                                 oracle_is_impaired(trial->oracle)))
         skip_standstill(trial, until_ns);
     int64_t length_ns = MIN(stride_ns(trial), until_ns - calendar_ns(trial));
     length_ns = MIN(length_ns, MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));

@@ -9,6 +9,7 @@ static const char scenario[] = "model: redis-cluster\n"
                                "run: {duration: 70min, replications: 8}\n";
 
 #define REQUESTS "workload={rate: 10/s, keys: 1000}"
+#define VARYING "faults.f.for={dist: uniform, min: 59min, max: 61min}"
 
 static void assert_skipping_keeps(const char *const *metrics, const char *const *overrides)
 {
@@ -36,15 +37,30 @@ static void a_shard_that_is_down_for_years_takes_no_time(void **state G_GNUC_UNU
 
 static void a_lost_quorum_agrees_with_exact(void **state G_GNUC_UNUSED)
 {
-    assert_skipping_keeps(OVERRIDES("downtime_s", "pfails"), OVERRIDES("faults.f.count=2"));
+    assert_skipping_keeps(OVERRIDES("downtime_s", "pfails"),
+                          OVERRIDES("faults.f.count=2", VARYING));
+}
+
+/* The replicas' data is too old until they reconnect, which they try in cycles of a minute. */
+static void the_second_at_which_a_cut_heals_decides_the_failovers(void **state G_GNUC_UNUSED)
+{
+#define CUT                                                                                        \
+    "faults.f.count=2", "redis.cluster-node-timeout=2s", "run.duration=6min", "run.replications=60"
+    struct simulation lucky = simulate(scenario, OVERRIDES(CUT, "faults.f.for=285s"), false);
+    struct simulation unlucky = simulate(scenario, OVERRIDES(CUT, "faults.f.for=305s"), false);
+    assert_between(simulated(&lucky, "failovers").value, 0.4, 1);
+    assert_between(simulated(&unlucky, "failovers").value, 2, 3);
+    simulation_free(&lucky);
+    simulation_free(&unlucky);
 }
 
 static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUSED)
 {
     const char *const *metrics = OVERRIDES("request_error_rate", "client_outage_ms");
     assert_skipping_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=lettuce-7"));
-    assert_skipping_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=ioredis", "redis.replicas=0",
-                                             "redis.cluster-require-full-coverage=no"));
+    assert_skipping_keeps(metrics,
+                          OVERRIDES(REQUESTS, VARYING, "redis.client=ioredis", "redis.replicas=0",
+                                    "redis.cluster-require-full-coverage=no"));
 }
 
 #define REPLICA_CUT_THEN_CRASH                                                                     \
@@ -83,6 +99,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shard_that_is_down_for_years_takes_no_time),
         cmocka_unit_test(a_lost_quorum_agrees_with_exact),
+        cmocka_unit_test(the_second_at_which_a_cut_heals_decides_the_failovers),
         cmocka_unit_test(clients_that_go_on_failing_agree_with_exact),
         cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),
         cmocka_unit_test(a_replicas_data_ages_while_time_is_skipped),
