@@ -1,4 +1,5 @@
 /* `redis.reshard` from a scenario's text to its estimates. */
+#include "models/redis/study/layout.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
@@ -96,6 +97,17 @@ static void impossible_or_idle_settings_are_refused(void **state)
     assert_refused(scenario, OVERRIDES("redis.reshard.big-key={size: 1MB}"), "type: string");
 }
 
+static void an_added_shards_replicas_go_round_the_other_zones(void **state)
+{
+    (void)state;
+    struct layout layout = layout_new(&(struct redis_settings){.shards = 4, .replicas = 3}, 3);
+    int first = layout.hosts;
+    layout_add_shard(&layout, 4);
+    const int zones[] = {1, 2, 0, 2};
+    assert_memory_equal(layout.zone_of_host + first, zones, sizeof zones);
+    layout_clear(&layout);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +117,7 @@ int main(void)
         cmocka_unit_test(downtime_is_weighted_by_the_slots_that_have_moved),
         cmocka_unit_test(multi_key_requests_meet_tryagain_only_when_keys_move_one_by_one),
         cmocka_unit_test(impossible_or_idle_settings_are_refused),
+        cmocka_unit_test(an_added_shards_replicas_go_round_the_other_zones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

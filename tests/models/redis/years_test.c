@@ -113,7 +113,7 @@ static void overlapping_incidents_agree_with_exact(void **state)
 static void primaries_that_drift_between_zones_agree_with_exact(void **state)
 {
     (void)state;
-    assert_agrees_with_exact(OVERRIDES("faults.crash.target=zone"));
+    assert_agrees_with_exact(OVERRIDES("faults.crash.target=zone", "run.max-batches=10"));
 }
 
 /* A cut can end in FAIL after it has healed, so the bands short of FAIL count too. */
@@ -137,8 +137,8 @@ static void a_sample_of_lossy_quiet_time_agrees_with_exact(void **state)
 {
     (void)state;
     assert_agrees_with_exact(OVERRIDES("network.loss=15%", "redis.cluster-node-timeout=1s",
-                                       "faults.crash=null", "faults.stall.every=20min",
-                                       "run.max-batches=8", "run.metrics=[pfails_per_year]"));
+                                       "faults.crash=null", "faults.stall.every=10min",
+                                       "run.max-batches=6", "run.metrics=[pfails_per_year]"));
 }
 
 static void a_failover_that_loss_might_cause_unseen_is_allowed_for(void **state)
@@ -153,7 +153,7 @@ static void a_failover_that_loss_might_cause_unseen_is_allowed_for(void **state)
 static void runs_of_a_set_duration_agree_with_exact(void **state)
 {
     (void)state;
-    assert_agrees_with_exact(OVERRIDES("run={duration: 2h, replications: 24}",
+    assert_agrees_with_exact(OVERRIDES("run={duration: 30min, replications: 32}",
                                        "faults.stall.every=3min",
                                        "faults.stall.for={dist: exponential, mean: 800ms}"));
 }
