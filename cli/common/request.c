@@ -29,15 +29,25 @@ static int allowed_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
-/* One for each core, or as many as fit in the memory that goes with those cores. */
-static int64_t usual_jobs(const struct scenario_input *input)
+static double machine_bytes(void)
+{
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+static double largest_batch_bytes(const struct scenario_input *input)
 {
     double batch_bytes = 1;
     for (size_t point = 0; point < input->scenario->point_count; point++)
         batch_bytes = fmax(batch_bytes, study_survey(input->study, point)->batch_bytes);
+    return batch_bytes;
+}
+
+/* One for each core, or as many as fit in the memory that goes with those cores. */
+static int64_t usual_jobs(double batch_bytes)
+{
     int cores = allowed_cores();
-    double machine_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double fitting = fmax(1, floor(fmin(BYTES_PER_CORE * cores, machine_bytes / 2) / batch_bytes));
+    double fitting =
+        fmax(1, floor(fmin(BYTES_PER_CORE * cores, machine_bytes() / 2) / batch_bytes));
     if (fitting >= cores)
         return cores;
     fprintf(stderr,
@@ -45,6 +55,19 @@ static int64_t usual_jobs(const struct scenario_input *input)
             "the number\n",
             fitting, cores, batch_bytes / 1e6);
     return (int64_t)fitting;
+}
+
+/* The system may end a process that outgrows the memory, and give it no chance to say why. */
+static void warn_of_memory(int64_t jobs, double batch_bytes)
+{
+    if ((double)jobs * batch_bytes > machine_bytes())
+        fprintf(stderr,
+                "cachequake: this study may need %.0f GB of memory and the machine has %.0f, so it "
+                "may be killed; %s\n",
+                (double)jobs * batch_bytes / 1e9, machine_bytes() / 1e9,
+                batch_bytes > machine_bytes()
+                    ? "simulate a smaller cluster, or hit fewer nodes at once"
+                    : "lower --jobs");
 }
 
 static bool read_options(struct request *request, const struct command *command,
@@ -107,8 +130,10 @@ bool request_open(struct request *request, struct scenario_input *input,
         !shard_option_read(request->shard, &shard, error) ||
         !scenario_input_open(input, request->file, request->overrides, request->exact, error))
         return false;
+    double batch_bytes = largest_batch_bytes(input);
     if (!request->jobs)
-        request->jobs = usual_jobs(input);
+        request->jobs = usual_jobs(batch_bytes);
+    warn_of_memory(request->jobs, batch_bytes);
     if (!request->database)
         request->database = default_database(input->scenario->name, request->shard);
     if (request->shard) {

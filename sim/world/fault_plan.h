@@ -80,6 +80,12 @@ void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 /* Strikes a second, such that each possible target is hit once in `every`; 0 if it happens once. */
 double fault_rate_per_s(const struct fault *fault);
 
+/* Whether its targets neither answer nor refuse. */
+static inline bool fault_silences(const struct fault *fault)
+{
+    return fault->kind != FAULT_CRASH && fault->kind <= FAULT_PARTITION;
+}
+
 /* A crash or a step of the clock does, however brief it is; and a brief first strike says nothing
  * of the staggered ones after it. */
 static inline bool fault_always_leaves_a_mark(const struct fault *fault)

@@ -178,6 +178,15 @@ static void running_out_of_memory_is_no_crash(G_GNUC_UNUSED void **state)
     assert_contains(outcome.err, "out of memory");
 }
 
+/* The database cannot be made, so nothing is simulated. */
+static void a_study_that_may_outgrow_the_machine_says_so(G_GNUC_UNUSED void **state)
+{
+    struct outcome outcome = confined(
+        "run", "failover.yaml", "--db=failover.yaml/db", "--jobs=1000", "--set=redis.shards=1500",
+        "--set=network.zones=3", "--set=faults={f: {kind: crash, target: zone, at: 1s}}");
+    assert_contains(outcome.err, "may need 46116 GB of memory");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +199,7 @@ int main(void)
         scenario_test(many_faults_and_many_points_on_the_same_keys_are_cheap),
         scenario_test(sampling_makes_room_for_more_clients),
         scenario_test(running_out_of_memory_is_no_crash),
+        scenario_test(a_study_that_may_outgrow_the_machine_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -108,6 +108,16 @@ static void points_out_settings_that_need_a_workload(void **state G_GNUC_UNUSED)
         ARGUMENTS("min-replicas-to-write has no effect", "reads-when-down has no effect"));
 }
 
+static void owns_up_to_a_sampled_limit_on_connections(void **state G_GNUC_UNUSED)
+{
+#define LOADED(kind, rate)                                                                         \
+    "redis: {client: redis-py}, run: {duration: 20s}, workload: {rate: " rate                      \
+    ", keys: 10}, faults: {f: {kind: " kind ", target: primary, at: 1s}}"
+    assert_findings(LOADED("pause", "5000/s"), ARGUMENTS("limit on connections only roughly"));
+    assert_findings(LOADED("pause", "300/s"), NONE);
+    assert_findings(LOADED("crash", "5000/s"), NONE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +127,7 @@ int main(void)
         scratch_test(finds_what_one_host_takes_with_it),
         scratch_test(finds_what_one_zone_takes_with_it),
         scratch_test(points_out_settings_that_need_a_workload),
+        scratch_test(owns_up_to_a_sampled_limit_on_connections),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

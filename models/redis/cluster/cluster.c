@@ -20,7 +20,7 @@
 
 enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
 
-enum { BYTES_PER_NODE_PAIR = 84, BYTES_PER_LINK = 40 };
+enum { BYTES_PER_NODE_PAIR = 84, BYTES_PER_LINK = 40, BYTES_PER_PAIR_AND_SUSPECT = 5 };
 
 static int64_t ping_interval_ms(const struct redis_settings *settings)
 {
@@ -54,6 +54,19 @@ double cluster_bytes(const struct fault_plan *plan, int host_count)
     double node_count = count_nodes(plan, host_count);
     return BYTES_PER_NODE_PAIR * node_count * node_count +
            BYTES_PER_LINK * (double)host_count * host_count;
+}
+
+/* Past half of the hosts, more suspects leave fewer to report them. */
+double cluster_incident_bytes(const struct fault_plan *plan, int host_count)
+{
+    double hosts = host_count, suspects = 0;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const struct fault *fault = &plan->faults[i];
+        bool by_zone = fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
+        if (fault->kind < FAULT_CLOCK_STEP && !fault->config->stagger_ns)
+            suspects = MAX(suspects, fault->count * (by_zone ? hosts / plan->zones : 1));
+    }
+    return BYTES_PER_PAIR_AND_SUSPECT * hosts * hosts * MIN(suspects, hosts / 2);
 }
 
 /* Returns where in the block the array will start. */

@@ -25,6 +25,8 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
 void cluster_free(struct cluster *cluster); /* Accepts NULL. */
 /* Roughly what a quiet one takes. */
 double cluster_bytes(const struct fault_plan *plan, int host_count);
+/* Roughly what its largest fault adds to that at worst, in failure reports and FAIL messages. */
+double cluster_incident_bytes(const struct fault_plan *plan, int host_count);
 int64_t cluster_warm_up_ns(const struct redis_settings *settings);
 
 /* Twins, worlds included. `to` was built from the same settings and hosts; it keeps its observer.

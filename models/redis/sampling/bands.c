@@ -82,10 +82,9 @@ struct band band_placed(const struct bands *bands, const struct band *band, int6
 /* It is if the strikes thin out between the timeout and FAIL, but do not end there. */
 static bool is_worth_scouting(const struct bands *bands, const struct fault *fault)
 {
-    bool silences = fault->kind != FAULT_CRASH && fault->kind <= FAULT_PARTITION;
     double past_timeout = 1 - share_up_to(fault, (double)bands->timeout_ns);
     double past_fail = 1 - share_up_to(fault, usual_fail_ns(bands));
-    return silences && past_fail > 0 && past_fail < 0.8 * past_timeout;
+    return fault_silences(fault) && past_fail > 0 && past_fail < 0.8 * past_timeout;
 }
 
 /* All of a fault's bands past the timeout. */

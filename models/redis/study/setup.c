@@ -147,6 +147,20 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
             survey, "cluster-replica-no-failover is on: only a manual failover replaces a primary");
 }
 
+/* A full pool sends nothing that could time out, so whether its client hears of a failover turns on
+ * how many requests that one client sends. */
+static void survey_sampled_limit(const struct setup *setup, struct survey *survey)
+{
+    const struct demand *demand = setup->demand;
+    bool silences = false;
+    for (uint32_t i = 0; i < setup->plan->count; i++)
+        silences |= fault_silences(&setup->plan->faults[i]);
+    if (silences && demand && demand->weight > 1 && demand->client.connections)
+        survey_finding(survey, "a sample of the requests meets the limit on connections only "
+                               "roughly, so errors and client outages after a pause or a cut may "
+                               "be off by a tenth; --exact simulates every request");
+}
+
 static bool plan_demand(struct setup *setup, const struct point *point, struct survey *survey,
                         GError **error)
 {
@@ -206,10 +220,12 @@ void setup_complete(struct setup *setup, const struct point *point, struct surve
                         pace_wants_only_rates(point), point, survey);
     resharding_complete(setup, survey);
     survey_settings(setup, survey);
+    survey_sampled_limit(setup, survey);
     survey_unused_settings(setup, survey);
     pace_choose(setup, point, setup->exact, survey);
     bool has_twin = setup->bands || setup->snapshots > 1;
-    survey->batch_bytes = (1 + has_twin) * cluster_bytes(setup->plan, setup->layout.hosts);
+    survey->batch_bytes = (1 + has_twin) * cluster_bytes(setup->plan, setup->layout.hosts) +
+                          cluster_incident_bytes(setup->plan, setup->layout.hosts);
 }
 
 struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
