@@ -90,6 +90,10 @@ static void add_need(struct need *need, struct column column, const struct goal 
 {
     double precision = goal->run->precision;
     double patience = fmax(LEAST_PATIENCE_BATCHES, PATIENCE_BATCHES / fmax(1, goal->batch_cost));
+    /* The allowance for events that were never seen is not pursued either. */
+    bool out_of_patience = (double)column.count >= patience;
+    if (out_of_patience && column.kind == METRIC_COUNT)
+        column.kind = METRIC_AMOUNT;
     struct tally sum = column_sum(column);
     double rough = roughness(&sum, column.kind, 1);
     double doubt = variance_doubt(column, sum.x / sum.y);
@@ -97,10 +101,13 @@ static void add_need(struct need *need, struct column column, const struct goal 
     /* A few episodes that look precise may only have missed the tail. */
     if (few)
         precision /= sqrt(1 + doubt);
-    if (rough <= precision || (rough > BARELY_SEEN && (double)column.count >= patience))
+    if (rough <= precision || (rough > BARELY_SEEN && out_of_patience))
         return;
     double growth = isfinite(rough) ? needed_growth(&sum, column.kind, precision)
                                     : fmax(2, patience / (double)column.count);
+    if (column.kind == METRIC_COUNT)
+        growth = fmin(growth, fmax(patience / (double)column.count,
+                                   needed_growth(&sum, METRIC_AMOUNT, precision)));
     double margin = LEAST_MARGIN + MARGIN_PER_DOUBT * doubt;
     need->growth = fmax(need->growth, growth);
     need->safe_growth = fmax(need->safe_growth, growth * (1 + margin));

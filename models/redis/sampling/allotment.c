@@ -128,19 +128,22 @@ double allotted_runs(const struct bands *bands)
 }
 
 /* How likely a band is to hide false failovers. A frozen node answers as soon as it wakes (R74),
- * but after a cut TCP may go on backing off. */
-enum doubt { DOUBT_NONE, DOUBT_CRASH, DOUBT_AFTER_HEALING, DOUBT_OUTRIGHT, DOUBTS };
+ * but after a cut TCP may go on backing off, and a bad link can stay silent by chance. */
+enum doubt { DOUBT_NONE, DOUBT_CRASH, DOUBT_BY_CHANCE, DOUBT_OUTRIGHT, DOUBTS };
 
 static enum doubt doubt_of(const struct bands *bands, const struct band *band)
 {
-    int kind = bands->plan->faults[band->fault].kind;
+    const struct fault *fault = &bands->plan->faults[band->fault];
+    int kind = fault->kind;
     if (kind == FAULT_CRASH)
         return DOUBT_CRASH;
+    if (fault->target == TARGET_REPLICA || fault->target == TARGET_CLIENT)
+        return DOUBT_NONE;
     bool falls_short =
         band->side == SIDE_WELL_SHORT || (band->side == SIDE_JUST_SHORT && kind == FAULT_PAUSE);
-    if (reach_of(bands, band) == REACH_FALSE_FAILOVER && !falls_short)
+    if (kind <= FAULT_PARTITION && reach_of(bands, band) == REACH_FALSE_FAILOVER && !falls_short)
         return DOUBT_OUTRIGHT;
-    return band->noticeable && kind != FAULT_PAUSE ? DOUBT_AFTER_HEALING : DOUBT_NONE;
+    return band->noticeable && kind != FAULT_PAUSE ? DOUBT_BY_CHANCE : DOUBT_NONE;
 }
 
 double allotted_quiet_s(const struct bands *bands)

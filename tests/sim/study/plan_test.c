@@ -111,12 +111,28 @@ static void pursues_only_an_event_that_it_can_size(void **state)
     assert_in_range(batches_planned(0, 50, 1), 1540 * 50, 1540 * 50 * 1.25);
 }
 
+/* Events of tiny weight are soon measured well, but whole ones take far longer to rule out. */
+static void does_not_pursue_the_allowance_for_unseen_events(void **state)
+{
+    (void)state;
+    struct run_settings settings = {.precision = 0.05};
+    const struct metric metrics[] = {{.name = "events", .kind = METRIC_COUNT}, {0}};
+    struct plan plan = plan_new((struct goal){&settings, metrics, 1, 1, 1});
+    for (uint64_t index = 0; !plan.final; index++) {
+        struct tally batch = {0};
+        tally_episode(&batch, index % 2 ? 0.01 : 0.011, 1);
+        plan_add(&plan, &batch);
+    }
+    assert_in_range(plan.batches, 512, 600);
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[1 + G_N_ELEMENTS(sources)] = {
-        cmocka_unit_test(pursues_only_an_event_that_it_can_size)};
+    struct CMUnitTest tests[2 + G_N_ELEMENTS(sources)] = {
+        cmocka_unit_test(pursues_only_an_event_that_it_can_size),
+        cmocka_unit_test(does_not_pursue_the_allowance_for_unseen_events)};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        tests[1 + i] = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
+        tests[2 + i] = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
                                            .initial_state = (void *)&sources[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
