@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from .growth import growth
+from .harsh import harsh
 from .inputs import FAILOVERS, GOSSIP, MIRRORED, RANDOM_ROUND_TRIP, REQUESTS, TRACE, YEAR, write_trace
 from .measure import ROOT, Bench, Cost, Figure, cost_of
 
@@ -112,5 +113,5 @@ def examples(bench: Bench) -> Iterator[Figure]:
 
 QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, large_tune)
+    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, harsh, large_tune)
 }
