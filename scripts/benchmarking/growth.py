@@ -27,7 +27,7 @@ def memcached_jobs(bench: Bench) -> dict[str, Job]:
         return bench.study(TRACE, f"workload.trace={json.dumps(str(path))}", f"run.duration={10 * factor}s")
 
     return {
-        "64 nodes a mirror, on ketama": lambda factor: run(f"memcached.nodes={64 * factor}", "memcached.placement=ketama"),
+        "64 nodes on ketama": lambda factor: run(f"memcached.nodes={64 * factor}", "memcached.placement=ketama"),
         "1 million skewed keys": lambda factor: run(f"workload.keys={factor}e6", "workload.popularity={zipf: 0.99}"),
         "100 clients": lambda factor: run(f"workload.clients={100 * factor}", "memcached.client=libmemcached"),
         "100,000 requests a second": lambda factor: run(f"workload.rate={factor}e5/s"),

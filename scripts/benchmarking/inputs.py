@@ -29,5 +29,6 @@ def write_trace(path: Path, seconds: int, rate_per_s: int) -> None:
 
 def write_pings(path: Path, count: int) -> None:
     draw = random.Random(1).lognormvariate
-    replies = (f"64 bytes from 192.0.2.1: icmp_seq={n % 65536} ttl=64 time={draw(-1, 0.5):.3f} ms\n" for n in range(1, count + 1))
+    reply = "64 bytes from 192.0.2.1: icmp_seq={} ttl=64 time={:.3f} ms\n"
+    replies = (reply.format(number % 65536, draw(-1, 0.5)) for number in range(1, count + 1))
     path.write_text("PING 192.0.2.1 (192.0.2.1) 56(84) bytes of data.\n" + "".join(replies))

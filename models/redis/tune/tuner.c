@@ -128,7 +128,7 @@ static bool narrow_range(const struct tuner *tuner)
     if (goals->low_ms > goals->high_ms)
         return point_refuse(tuner->point, "network", tuner->error,
                             "loss or slow round trips alone could cause failovers at every timeout "
-                            "in tune.range; widen it, or count them with `run` and a run.duration");
+                            "in tune.range; widen it, or count them  with `run`");
     if (goals->low_ms > asked_ms)
         g_ptr_array_add(tuner->tuning->caveats,
                         g_strdup_printf("Timeouts under %.0f ms were not tried: there, failovers "
