@@ -30,8 +30,9 @@ struct trial {
     uint32_t lasting_faults; /* In force, and for good. */
     int impairments;         /* Faults in force that a live node is still suffering. */
     bool in_incident;
-    bool settled;      /* Only pings will happen until the next fault begins or ends. */
-    int64_t jitter_ns; /* Drawn on settling, to put the next fault at a random phase. */
+    bool settled;            /* Only pings will happen until the next fault begins or ends. */
+    int64_t jitter_ns;       /* Drawn on settling, to put the next fault at a random phase. */
+    int64_t links_rested_ns; /* When retransmissions and link ages forget the last network fault. */
     struct standstill standstill;
     int64_t incident_start_ns, last_fault_ns;
     int64_t first_fail_ns; /* On the calendar; TIME_NEVER until there is one. */
@@ -98,6 +99,8 @@ static void on_fault(void *context, const struct world_event *event)
     trial->lasting_faults += fault_is_for_good(fault);
     if (fault->kind != FAULT_CRASH && fault->kind < FAULT_CLOCK_STEP)
         trial->impairments += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
+    if (fault->kind > FAULT_PAUSE && fault->kind < FAULT_CLOCK_STEP)
+        trial->links_rested_ns = trial->world->now_ns + cluster_warm_up_ns(trial->setup->settings);
     standstill_fault(&trial->standstill, trial->setup, trial->world, event, &trial->random);
     oracle_fault(trial->oracle, event);
     experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
@@ -204,10 +207,14 @@ static int64_t stride_ns(const struct trial *trial)
     return (int64_t)((double)usual_ns / fmax(1, requests / MOST_REQUESTS_PER_STRIDE));
 }
 
-/* Goes some way towards a time on the calendar. */
+/* Goes some way towards a time on the calendar. Two brief network faults in quick succession are
+ * noticed where one is not, so a skip must not bring them together. */
 static void step(struct trial *trial, int64_t until_ns)
 {
-    if (trial->settled && trial->skips)
+    int64_t rests_in_ns = trial->links_rested_ns - trial->world->now_ns;
+    if (trial->settled && trial->skips && rests_in_ns > 0)
+        until_ns = MIN(until_ns, calendar_ns(trial) + rests_in_ns);
+    else if (trial->settled && trial->skips)
         skip_quiet(trial, until_ns);
     else if (!trial->settled && standstill_holds(&trial->standstill, trial->world->now_ns,
                                                  oracle_is_impaired(trial->oracle)))

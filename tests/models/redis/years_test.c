@@ -158,6 +158,16 @@ static void runs_of_a_set_duration_agree_with_exact(void **state)
                                        "faults.stall.for={dist: exponential, mean: 800ms}"));
 }
 
+/* One is mended by a reconnect (R15). It takes a second, within a timeout, to be noticed. */
+static void skipping_does_not_bring_brief_network_faults_together(void **state)
+{
+    (void)state;
+    const char *const *rare =
+        OVERRIDES("run={duration: 1d, replications: 10}",
+                  "faults.stall={kind: delay, delay: 2s, target: node-0, every: 2h, for: 900ms}");
+    assert_between(estimate_after(RARE, rare, "pfails").value, 0, 0.1);
+}
+
 static void a_cluster_that_breaks_for_good_ends_and_says_so(void **state)
 {
     (void)state;
@@ -193,6 +203,7 @@ int main(void)
         cmocka_unit_test(a_sample_of_lossy_quiet_time_agrees_with_exact),
         cmocka_unit_test(a_failover_that_loss_might_cause_unseen_is_allowed_for),
         cmocka_unit_test(runs_of_a_set_duration_agree_with_exact),
+        cmocka_unit_test(skipping_does_not_bring_brief_network_faults_together),
         cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
