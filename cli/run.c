@@ -6,6 +6,7 @@ static int run(char **argv, GError **error)
     struct request request = {0};
     struct scenario_input input = {0};
     struct results *results = NULL;
+    struct progress progress = progress_start(false);
     bool interrupted = false;
     gboolean every_metric = false;
     const GOptionEntry own[] = {
@@ -15,7 +16,7 @@ static int run(char **argv, GError **error)
         {0},
     };
     if (request_open(&request, &input, &run_command, own, argv, error))
-        results = simulate(&input, &request, &interrupted, error);
+        results = simulate(&input, &request, &progress, &interrupted, error);
     int status = ERROR_INPUT;
     if (results) {
         request_print_estimates(&request, results, every_metric);

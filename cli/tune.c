@@ -8,6 +8,7 @@
 
 struct rounds {
     const struct request *request;
+    struct progress progress;
     bool interrupted;
 };
 
@@ -23,7 +24,7 @@ static struct results *run_round(void *context, const char *const *further, GErr
     struct scenario_input input = {0};
     struct results *results = NULL;
     if (scenario_input_open(&input, request->file, overrides, request->exact, error))
-        results = simulate(&input, request, &rounds->interrupted, error);
+        results = simulate(&input, request, &rounds->progress, &rounds->interrupted, error);
     scenario_input_close(&input);
     if (rounds->interrupted)
         g_clear_pointer(&results, results_free);
@@ -68,9 +69,9 @@ static void drop_repeated_findings(const struct tuning *tuning)
 
 static int tune(char **argv, GError **error)
 {
-    struct request request = {.runs_rounds = true};
+    struct request request = {0};
     struct scenario_input input = {0};
-    struct rounds rounds = {&request, false};
+    struct rounds rounds = {&request, progress_start(true), false};
     struct tuning *tuning = NULL;
     if (request_open(&request, &input, &tune_command, (GOptionEntry[]){{0}}, argv, error))
         tuning = tune_timeout(input.scenario,

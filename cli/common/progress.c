@@ -35,8 +35,8 @@ static void warn_of_long_study(struct progress *progress, struct study_progress 
     fprintf(stderr,
             "cachequake: this %s needs about %s more%s; %s, and --resume goes on after Ctrl-C\n",
             progress->is_round ? "round" : "study", left, state.sized ? "" : ", by an early guess",
-            progress->is_round ? "`tune` runs several, and its precise ones take longest. A looser "
-                                 "run.precision or a narrower tune.range would shorten it"
+            progress->is_round ? "`tune` runs about ten, of which the precise ones take longest. A "
+                                 "looser run.precision or a narrower tune.range would shorten it"
                                : "a looser run.precision, fewer run.replications or a shorter "
                                  "run.duration would shorten it");
 }

@@ -3,7 +3,7 @@
 #include "sim/study/study.h"
 
 struct progress {
-    bool is_round; /* The study is one of a search's many. */
+    bool is_round; /* Each study is one of a search's many, which share their warnings. */
     bool terminal; /* Only a terminal gets the bar. */
     double warn_above_s;
 };

@@ -10,7 +10,6 @@ struct request {
     int64_t jobs;
     gboolean exact, no_plot, resume;
     enum format format;
-    bool runs_rounds; /* Many studies, not one. */
 };
 
 #define NO_PLOT_OPTION(target) FLAG_OPTION("no-plot", target, "Draw no figures")

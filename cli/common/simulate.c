@@ -3,12 +3,11 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "cli/common/progress.h"
 #include "sim/store/recorder.h"
 
 struct watchers {
     struct recorder *recorder;
-    struct progress progress;
+    struct progress *progress;
 };
 
 static atomic_bool signalled;
@@ -27,7 +26,7 @@ static void handle_interruptions(void (*handler)(int))
 
 static void show_progress(void *watchers, struct study_progress state)
 {
-    progress_show(&((struct watchers *)watchers)->progress, state);
+    progress_show(((struct watchers *)watchers)->progress, state);
 }
 
 static bool record_batch(void *watchers, size_t point, const struct batch *batch, GError **error)
@@ -36,15 +35,15 @@ static bool record_batch(void *watchers, size_t point, const struct batch *batch
 }
 
 static bool run_recorded(struct study *study, struct recorder *recorder,
-                         const struct request *request, GError **error)
+                         const struct request *request, struct progress *progress, GError **error)
 {
     if (recorder_how_started(recorder) == RECORDER_COMPLETE)
         return true;
-    struct watchers watchers = {recorder, progress_start(request->runs_rounds)};
+    struct watchers watchers = {recorder, progress};
     struct study_observer observer = {record_batch, show_progress, &watchers};
     g_autoptr(GError) failure = NULL;
     bool ran = study_run(study, (int)request->jobs, &signalled, &observer, &failure);
-    progress_erase(&watchers.progress);
+    progress_erase(progress);
     return (ran && recorder_finish(recorder, &failure)) ||
            fail_with(error, failure->code, "%s%s", failure->message,
                      failure->code == ERROR_ENVIRONMENT
@@ -64,7 +63,7 @@ static void tell_of_resuming(const struct recorder *recorder, const char *databa
 }
 
 struct results *simulate(const struct scenario_input *input, const struct request *request,
-                         bool *interrupted, GError **error)
+                         struct progress *progress, bool *interrupted, GError **error)
 {
     struct store *store = store_open(request->database, STORE_WRITE, error);
     if (!store)
@@ -75,7 +74,7 @@ struct results *simulate(const struct scenario_input *input, const struct reques
         recorder_start(store, input->scenario, input->study, request->resume, error);
     if (recorder && request->resume)
         tell_of_resuming(recorder, request->database);
-    if (recorder && run_recorded(input->study, recorder, request, error))
+    if (recorder && run_recorded(input->study, recorder, request, progress, error))
         results = store_read_results(store, recorder_study(recorder), error);
     recorder_free(recorder);
     store_close(store);
