@@ -50,6 +50,11 @@ bool health_on_failure(struct node_health *health, const struct client_policy *p
 void health_eject(struct node_health *health, const struct client_policy *policy, int64_t now_ns,
                   struct random *random);
 
+static inline bool health_is_clean(const struct node_health *health)
+{
+    return !health->failures && !health->timeouts && !health->ejections;
+}
+
 static inline void health_on_success(struct node_health *health)
 {
     health->failures = health->timeouts = health->ejections = 0;

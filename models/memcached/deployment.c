@@ -256,11 +256,10 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     return deployment->plan != NULL;
 }
 
-static const char *find_shared(const struct deployment *deployment)
+const char *deployment_contention(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    if (client_policy_remembers(&deployment->client) || settings->flush_on_rejoin)
-        return "clients remember failed nodes";
+
     if (is_given(&settings->service_time) || deployment->config->origin.capacity_per_s > 0)
         return "they share queues";
     return settings->memory_bytes ? "they compete for memory" : NULL;
@@ -283,7 +282,8 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
         return false;
     if (deployment->client.on_failure == ON_FAILURE_GUTTER)
         deployment->gutter_nodes = (uint32_t)MAX(1, settings->gutter_nodes);
-    deployment->shared = find_shared(deployment);
+    deployment->shared = deployment_has_views(deployment) ? "clients remember failed nodes"
+                                                          : deployment_contention(deployment);
     lay_out_hosts(deployment);
     return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
            choose_schemes(deployment, point, error) &&
@@ -313,6 +313,14 @@ double deployment_longest_fault_ns(const struct deployment *deployment, double s
             fmax(longest_ns,
                  distribution_quantile_ns(&deployment->plan->faults[i].config->duration, share));
     return longest_ns;
+}
+
+double deployment_strikes_per_s(const struct deployment *deployment)
+{
+    double per_s = 0;
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
+        per_s += fault_rate_per_s(&deployment->plan->faults[i]);
+    return per_s;
 }
 
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault)

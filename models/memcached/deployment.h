@@ -64,6 +64,19 @@ static inline bool deployment_is_undisturbed(const struct deployment *deployment
            !client_policy_remembers(&deployment->client);
 }
 
+/* Whether clients keep a view of the servers. */
+static inline bool deployment_has_views(const struct deployment *deployment)
+{
+    return client_policy_remembers(&deployment->client) ||
+           deployment->config->memcached.flush_on_rejoin;
+}
+
+/* Whether keys move to other nodes, and leave copies there. */
+static inline bool deployment_rehashes(const struct deployment *deployment)
+{
+    return deployment->client.on_failure == ON_FAILURE_REHASH && deployment->client.failure_limit;
+}
+
 static inline uint32_t deployment_fault_count(const struct deployment *deployment)
 {
     return deployment->plan ? deployment->plan->count : 0;
@@ -76,8 +89,11 @@ static inline bool fault_is_local(const struct fault *fault)
            fault->config->clients == CLIENTS_OUTSIDE;
 }
 
+/* What keys compete for, as a clause; NULL if nothing. */
+const char *deployment_contention(const struct deployment *deployment);
 /* The longest of the faults' durations at a quantile. */
 double deployment_longest_fault_ns(const struct deployment *deployment, double share);
+double deployment_strikes_per_s(const struct deployment *deployment);
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault);
 /* The era whose lists a client holds at a time. */
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);

@@ -73,7 +73,7 @@ void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int ke
 {
     struct arrival arrival = {cache_world(stage->cache)->now_ns, stage->keys[key], stage->client,
                               kind};
-    cache_issue(stage->cache, &(struct operation){arrival, SCORING_ACTUAL, 1, 0}, 0);
+    cache_issue(stage->cache, &(struct operation){arrival, SCORING_ACTUAL, .stands_for = 1}, 0);
 }
 
 int cache_stage_ask(struct cache_stage *stage, enum request_kind kind, int key)

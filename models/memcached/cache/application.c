@@ -130,6 +130,13 @@ static bool waits_for_lease(struct cache *cache, const struct exchange *read)
 static void conclude_read(struct cache *cache, struct exchange *read)
 {
     struct verdict verdict = read_verdict(cache, read, read->mirrors.errors);
+    struct background *background = cache->background;
+    if (background && verdict.kind != VERDICT_ERROR) {
+        if (background_has_key(background, read->key))
+            verdict.kind = background->sample_missed ? VERDICT_MISS : VERDICT_HIT;
+        else
+            background->sample_missed = verdict.kind != VERDICT_HIT;
+    }
     if (verdict.kind == VERDICT_MISS && cache->settings->leases && waits_for_lease(cache, read))
         return;
     if (read->scoring != SCORING_NONE)

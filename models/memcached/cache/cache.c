@@ -18,15 +18,10 @@ static struct world *new_world(const struct deployment *deployment)
     return world;
 }
 
-static bool has_views(const struct deployment *deployment)
-{
-    return client_policy_remembers(&deployment->client) ||
-           deployment->config->memcached.flush_on_rejoin;
-}
-
 double cache_views_bytes(const struct deployment *deployment)
 {
-    size_t pair_bytes = has_views(deployment) ? sizeof(struct node_health) + sizeof(bool) : 0;
+    size_t pair_bytes =
+        deployment_has_views(deployment) ? sizeof(struct node_health) + sizeof(bool) : 0;
     return (double)deployment->clients * deployment->server_count * (double)pair_bytes;
 }
 
@@ -48,7 +43,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
         .pristine_world = new_world(deployment),
         .wiped_ns = g_new0(int64_t, deployment->host_names->len),
         .key_events = all_keys && !deployment->shared ? g_new(uint32_t, KEY_GROUPS) : NULL,
-        .views = has_views(deployment) ? g_new0(struct view, deployment->clients) : NULL,
+        .views = deployment_has_views(deployment) ? g_new0(struct view, deployment->clients) : NULL,
         .exchanges = POOL_OF(struct exchange),
         .oracle.tallies = batch->tallies,
         .history = batch->index < BATCHES_WITH_HISTORY ? history_new(deployment, batch) : NULL,
@@ -70,6 +65,7 @@ static void forget_views(struct cache *cache)
 void cache_free(struct cache *cache)
 {
     history_free(cache->history);
+    g_clear_pointer(&cache->background, background_free);
     pool_free(&cache->exchanges);
     g_free(cache->key_events);
     g_clear_pointer(&cache->key_weights, g_hash_table_unref);
@@ -101,6 +97,7 @@ static void reset_world(struct cache *cache)
 void cache_reset(struct cache *cache, uint32_t only_key)
 {
     reset_world(cache);
+    g_clear_pointer(&cache->background, background_free);
     cache->only_key = only_key;
     cache->clock_seed = random_bits(cache->random);
     cache->origin_busy_until_ns = 0;
@@ -160,6 +157,7 @@ inline __attribute__((always_inline)) struct exchange *exchange_new(struct cache
     exchange->began_ns = cause->began_ns;
     exchange->now_ns = cause->now_ns;
     exchange->error_boost = 0;
+    exchange->error_allowance = cause->error_allowance;
     exchange->errors_weight = exchange->key_weight = 1;
     exchange->item = (struct copy){0};
     return exchange;
@@ -240,6 +238,7 @@ static bool run_event(struct cache *cache, int64_t until_ns)
         return false;
     if (event.kind >= WORLD_MESSAGE) {
         note_fault(cache, &event);
+        background_review_all(cache, cache->world->now_ns);
         return true;
     }
     make_room(cache);
@@ -270,19 +269,55 @@ static bool is_alone(const struct cache *cache, uint32_t key)
     return !cache->pending_events || (cache->key_events && !cache->key_events[key % KEY_GROUPS]);
 }
 
+static inline bool run_due_event(struct cache *cache, int64_t until_ns)
+{
+    return (cache->pending_events || cache_next_fault_ns(cache) <= until_ns) &&
+           run_event(cache, until_ns);
+}
+
+/* Runs an event or an operation of the background, whichever comes first. */
+static bool run_with_background(struct cache *cache, int64_t until_ns)
+{
+    int64_t due_ns = background_due_ns(cache->background);
+    if (run_due_event(cache, MIN(due_ns, until_ns)))
+        return true;
+    if (due_ns > until_ns)
+        return false;
+    cache->world->now_ns = due_ns;
+    background_step(cache);
+    return true;
+}
+
 void cache_advance(struct cache *cache, int64_t until_ns)
 {
     cache->quiet_until_ns = 0;
-    while ((cache->pending_events || cache_next_fault_ns(cache) <= until_ns) &&
-           run_event(cache, until_ns))
+    while (cache->background ? run_with_background(cache, until_ns)
+                             : run_due_event(cache, until_ns))
         ;
     cache->world->now_ns = until_ns;
+}
+
+void cache_jump(struct cache *cache, int64_t to_ns)
+{
+    struct background *background = g_steal_pointer(&cache->background);
+    cache_advance(cache, to_ns);
+    cache->background = background;
+    background_review_all(cache, to_ns);
+}
+
+void cache_age_away(struct cache *cache, int64_t by_ns)
+{
+    contents_age_away(&cache->contents, by_ns);
+}
+
+void cache_age_homes(struct cache *cache, int64_t by_ns)
+{
+    contents_age_homes(&cache->contents, by_ns, cache->world->now_ns);
 }
 
 void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns)
 {
     faults_skip(cache->world, skipped_ns);
-    contents_age_away(&cache->contents, skipped_ns);
     cache->next_fault_ns = 0;
 }
 
@@ -298,16 +333,17 @@ bool cache_is_drained(const struct cache *cache)
     return !cache->incomplete;
 }
 
-void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns)
+inline __attribute__((always_inline)) void
+cache_begin(struct cache *cache, const struct operation *operation, int64_t next_ns)
 {
     const struct arrival *arrival = &operation->arrival;
-    cache_advance(cache, arrival->at_ns);
     struct exchange cause = {
         .key = cache->all_keys ? arrival->key : 0,
         .client = cache->deployment->server_count + arrival->client,
         .stands_for = operation->scoring == SCORING_NONE ? 0 : operation->stands_for,
         .began_ns = arrival->at_ns,
         .now_ns = arrival->at_ns,
+        .error_allowance = operation->error_allowance,
     };
     if (cache->world->hosts[cause.client].process != PROCESS_RUNNING)
         return; /* A dead or frozen application asks for nothing, and cannot change the origin. */
@@ -326,6 +362,13 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
     cache->incomplete += exchange->stands_for > 0;
     application_begin(cache, exchange, arrival->kind);
     exchange_start(cache, exchange, arrival->at_ns);
+}
+
+void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns)
+{
+    cache_advance(cache, operation->arrival.at_ns);
+    int64_t background_ns = background_due_ns(cache->background);
+    cache_begin(cache, operation, MIN(next_ns, background_ns));
 }
 
 void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key)

@@ -21,6 +21,8 @@ struct operation {
     /* For a write: the chance, if above the true one, with which each request really fails. The
      * likelihood ratio goes into the oracle's history weight. */
     double error_boost;
+    /* If not 0, the hazard that its requests use up before the first fails. See errors.c. */
+    double error_allowance;
 };
 
 struct cache;
@@ -47,9 +49,14 @@ void cache_issue(struct cache *cache, const struct operation *operation, int64_t
 void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key);
 /* Runs what is in flight, and the faults, up to a time. */
 void cache_advance(struct cache *cache, int64_t until_ns);
-/* Brings the faults to come that much nearer, but not past the next. Copies that nobody renews
- * meanwhile, away from their homes, age by as much. */
+/* Ages the copies that nobody renews in a calm: those away from their homes. */
+void cache_age_away(struct cache *cache, int64_t by_ns);
+/* Likewise those at home, where items expire and only reads renew them. */
+void cache_age_homes(struct cache *cache, int64_t by_ns);
+/* Brings the faults to come that much nearer, but not past the next. */
 void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns);
+/* Moves the clock over a calm in which no operations are issued. */
+void cache_jump(struct cache *cache, int64_t to_ns);
 /* Runs until every scored operation has completed. */
 void cache_drain(struct cache *cache);
 bool cache_is_drained(const struct cache *cache);

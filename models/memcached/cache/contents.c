@@ -41,6 +41,7 @@ static struct copy_layout lay_out(const struct deployment *deployment)
     layout.expiry_at = add_extra(&layout, expires, WORDS_OF(struct expiry));
     layout.order_at = add_extra(&layout, settings->memory_bytes, WORDS_OF(struct order));
     layout.away_at = add_extra(&layout, moves, 1);
+    layout.skipped_at = add_extra(&layout, deployment_rehashes(deployment) && deployment->plan, 1);
     return layout;
 }
 
@@ -108,6 +109,12 @@ static struct order *order_of(const struct contents *contents, uint32_t index)
 static uint32_t *next_away(const struct contents *contents, uint32_t index)
 {
     return contents_at(contents, index + contents->layout.away_at);
+}
+
+/* The seconds that had been skipped when it was stored. */
+static uint32_t *skipped_before_s(const struct contents *contents, uint32_t index)
+{
+    return contents_at(contents, index + contents->layout.skipped_at);
 }
 
 static struct shelf *shelf_of(const struct contents *contents, uint32_t index)
@@ -226,6 +233,7 @@ void contents_reset(struct contents *contents, struct random *random)
     if (contents->shelves_used || contents->capacity)
         memset(contents->shelves, 0, contents->deployment->server_count * sizeof(struct shelf));
     contents->shelves_used = false;
+    contents->skipped_ns = 0;
     if (contents->capacity)
         fill_shelves(contents, random);
 }
@@ -306,6 +314,8 @@ void contents_store(struct contents *contents, uint32_t index, struct copy item,
                           .generation = copy->generation, .state = item.state};
     if (contents->layout.expiry_at)
         expiry_of(contents, index)->at_ns = now_ns + lifetime_ns(contents, copy);
+    if (contents->layout.skipped_at)
+        *skipped_before_s(contents, index) = (uint32_t)(contents->skipped_ns / NS_PER_S);
     if (contents->capacity)
         relist(contents, index);
 }
@@ -333,8 +343,31 @@ static void age_if_away(struct contents *contents, uint32_t index, uint32_t home
 
 void contents_age_away(struct contents *contents, int64_t by_ns)
 {
+    contents->skipped_ns += by_ns;
     if (contents->layout.away_at && contents->layout.expiry_at)
         each_copy(contents, age_if_away, by_ns);
+}
+
+double contents_skipped_ms(const struct contents *contents, uint32_t index)
+{
+    uint32_t skipped_s = (uint32_t)(contents->skipped_ns / NS_PER_S);
+    return contents->layout.skipped_at ? 1000.0 * (skipped_s - *skipped_before_s(contents, index))
+                                       : 0;
+}
+
+void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns)
+{
+    int64_t ttl_ns = contents->deployment->config->memcached.ttl_ns;
+    for (uint32_t key = 0; key < contents->key_count; key++) {
+        uint32_t record = contents_record(contents, key);
+        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++) {
+            uint32_t home = contents_home(contents, record, mirror);
+            struct expiry *expiry = expiry_of(contents, home);
+            if (contents_copy(contents, home)->state == COPY_VALUE && expiry->at_ns > now_ns)
+                expiry->at_ns =
+                    now_ns + (expiry->at_ns - now_ns + ttl_ns - by_ns % ttl_ns) % ttl_ns;
+        }
+    }
 }
 
 /* Generation 0 never comes again. */

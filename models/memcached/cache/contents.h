@@ -50,7 +50,7 @@ struct key_versions {
 /* A copy is followed by those extras that the scenario needs. In words; 0 for one that is absent.
  */
 struct copy_layout {
-    uint32_t expiry_at, order_at, away_at, words;
+    uint32_t expiry_at, order_at, away_at, skipped_at, words;
 };
 
 struct shelf;
@@ -67,6 +67,7 @@ struct contents {
     uint64_t capacity; /* Items on a server; 0 for no limit. */
     struct shelf *shelves;
     bool shelves_used;
+    int64_t skipped_ns; /* What away copies have aged by, beyond the clock. */
 };
 
 /* About what they take after so many of the workload's operations. */
@@ -127,6 +128,10 @@ uint32_t contents_next(const struct contents *contents, uint32_t index);
 struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns);
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns);
-/* Brings the expiry of all away copies that much nearer. */
+/* Makes all away copies that much older. */
 void contents_age_away(struct contents *contents, int64_t by_ns);
+/* How much of that has passed since a copy was stored. */
+double contents_skipped_ms(const struct contents *contents, uint32_t index);
+/* Ages the home copies, taking each that expires meanwhile as filled again at once. */
+void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns);
 void contents_flush(struct contents *contents, uint32_t server);

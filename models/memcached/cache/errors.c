@@ -3,8 +3,13 @@
 #include "sim/stats/oversample.h"
 
 /* A request fails as it uses up an exponential allowance, so that only a failure costs a draw. */
-static bool draw_plainly(struct cache *cache, const struct node_load *load)
+static bool draw_plainly(struct cache *cache, struct exchange *exchange,
+                         const struct node_load *load)
 {
+    if (exchange->error_allowance > 0) {
+        exchange->error_allowance -= load->error_hazard;
+        return exchange->error_allowance <= 0;
+    }
     cache->error_allowance -= load->error_hazard;
     if (cache->error_allowance > 0)
         return false;
@@ -47,7 +52,7 @@ static bool draw_actual(struct cache *cache, struct exchange *exchange,
                                  &exchange->errors_weight);
     if (exchange->mirrors.errors && exchange->errand == ERRAND_WRITE && cache->key_weights)
         return draw_spread(cache, exchange, load->error_chance);
-    return draw_plainly(cache, load);
+    return draw_plainly(cache, exchange, load);
 }
 
 static bool draw_again(struct cache *cache, struct exchange *exchange, uint32_t mirror,

@@ -90,6 +90,8 @@ static void score_stale(struct cache *cache, const struct exchange *read, uint32
         .cause = cause_of(read, reached, &leg->seen),
         .age_ms = leg->seen.cause ? oracle_age_ms(&cache->oracle, &leg->seen, read->now_ns) : 0,
     };
+    if (leg->index != contents_home(&cache->contents, read->record, mirror))
+        stale.age_ms += contents_skipped_ms(&cache->contents, leg->index);
     oracle_score_stale(&cache->oracle, stale.cause, stale.age_ms, weight);
     if (cache->history)
         history_tell(cache->history, &stale);

@@ -118,6 +118,8 @@ void route_learn(struct cache *cache, const struct exchange *exchange)
         else if (health)
             health_on_success(health);
     }
+    if (cache->background && exchange->mirrors.round & ~successes(exchange))
+        background_review(cache, exchange->client, exchange->now_ns);
 }
 
 void route_forget(struct cache *cache, uint32_t client_host)

@@ -1,7 +1,7 @@
 /* state.h: what the files of this folder share. */
 #pragma once
 #include "models/memcached/arbitration.h"
-#include "models/memcached/cache/cache.h"
+#include "models/memcached/cache/background.h"
 #include "models/memcached/cache/history.h"
 
 enum errand {
@@ -43,7 +43,7 @@ struct exchange {
     uint32_t events;      /* Pending; it is freed when none is left. */
     int64_t began_ns, now_ns;
     double stands_for; /* That of the operation that it serves; 0 if that is not scored. */
-    double error_boost, errors_weight;
+    double error_boost, error_allowance, errors_weight;
     double key_weight; /* For a read that saw an outdated copy, its key's at that time; else 1. */
     struct copy item;  /* What it stores. */
     struct leg legs[];
@@ -89,6 +89,7 @@ struct cache {
 
     struct view *views; /* For each client; NULL if clients remember nothing. */
     uint32_t ejected_pairs;
+    struct background *background; /* NULL unless it stands for keys that are left out. */
 
     struct pool exchanges;
     uint32_t pending_events, incomplete; /* The second counts scored operations. */
@@ -136,6 +137,8 @@ static inline void remember(struct cache *cache, const struct exchange *exchange
 struct exchange *exchange_new(struct cache *cache, const struct exchange *cause, enum errand errand,
                               uint32_t mirrors);
 void exchange_start(struct cache *cache, struct exchange *exchange, int64_t at_ns);
+/* As cache_issue, once all before the operation has run. */
+void cache_begin(struct cache *cache, const struct operation *operation, int64_t next_ns);
 /* Leaves a step to an event. */
 void exchange_defer(struct cache *cache, struct exchange *exchange, uint32_t step, int64_t at_ns);
 

@@ -36,7 +36,7 @@ static void aim(struct cache *cache, struct exchange *exchange, uint32_t mirror,
     if (leg->index != home && exchange->errand == ERRAND_WRITE)
         remember(cache, exchange, HAPPENED_DETOUR, server);
     const struct node_health *health = route_health(cache, exchange, server);
-    if (health && (health->failures || health->timeouts || health->ejections))
+    if (health && !health_is_clean(health))
         request->timeout_ns = cache->deployment->client.connect_timeout_ns;
     if (health && health->failed_since_flush && cache->settings->flush_on_rejoin)
         exchange->mirrors.flushes |= 1U << mirror;
@@ -135,6 +135,8 @@ void transport_send(struct cache *cache, struct exchange *exchange)
         cache->oracle.history_weight *= exchange->errors_weight;
     if (exchange->errand != ERRAND_FORWARD)
         cache->oracle.requests += cache->oracle.history_weight * exchange->stands_for * sent;
+    if (cache->background && round & ~successes(exchange))
+        background_expect_failure(cache, exchange, ended_ns);
     land(cache, exchange, &landings);
     if (exchange_is_due(cache, exchange, STEP_REPLIES, ended_ns))
         transport_replies(cache, exchange);

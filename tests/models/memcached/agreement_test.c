@@ -1,5 +1,7 @@
 /* For each feature, the default mode's steady state against --exact with all keys side by side,
  * in worlds where everything is common enough to be seen. */
+#include <string.h>
+
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
@@ -69,9 +71,11 @@ static void agrees_with_exact(void **state)
     const char *const metrics[] = {"key_error_rate",        "stale_read_rate", "miss_rate",
                                    "node_error_rate",       "stale_age_ms",    "latency_ms",
                                    "requests_per_operation"};
-    struct simulation fast =
-        simulate(WORLD "run: {precision: 10%, max-batches: 4, metrics: [stale_read_rate]}",
-                 overrides, false);
+    /* Rare faults need more batches before their intervals can be trusted. */
+    g_autofree char *world =
+        g_strdup_printf("%srun: {precision: 10%%, max-batches: %d, metrics: [stale_read_rate]}",
+                        WORLD, strstr(overrides[0], "70min") ? 16 : 4);
+    struct simulation fast = simulate(world, overrides, false);
     struct simulation exact =
         simulate(WORLD "run: {duration: 4000s, replications: 6}", overrides, true);
     assert_true(simulated(&exact, "stale_read_rate").value > 0);

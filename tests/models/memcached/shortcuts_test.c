@@ -97,6 +97,54 @@ static void a_sample_stands_for_keys_that_share_nothing(void **state)
     simulation_free(&exact);
 }
 
+/* A client shuns a node for 1 s after each error, and sends it 100 requests a second. */
+static void keys_that_are_left_out_still_teach_the_clients(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={nodes: 2, error-rate: 2e-3, client: {retry-interval: 1s}}",
+                           "workload={rate: 600/s, keys: 50000, clients: 3}", "run.max-batches=16"),
+                 false);
+    double shunned = 0.101 / 1.1;
+    assert_near(simulated(&run, "node_error_rate").value, shunned, 0.03);
+    assert_near(simulated(&run, "key_error_rate").value, shunned * shunned, 0.06);
+    simulation_free(&run);
+}
+
+/* Each stay away from home lasts 10 s, in which a key is asked for 0.1 times. So nearly every read
+ * there finds what an earlier stay left, a year before on average. One in 11
+ * fails instead, as the node is tried again. As many reads are stale at home, for minutes. */
+static void copies_from_earlier_ejections_are_there_from_the_start(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, nodes: 2, on-failure: rehash}",
+                           "workload={rate: 20/s, keys: 2000}",
+                           "faults.out={kind: pause, target: node, every: 10d, for: 10s}",
+                           "run={precision: 15%, metrics: [stale_flap_rate]}"),
+                 false);
+    assert_holds(&run, "stale_flap_rate", 10.0 / 11 * 10.5 / (10 * 86400), 0.2);
+    assert_near(simulated(&run, "stale_age_ms").value, 180 * 86400e3, 0.3);
+    simulation_free(&run);
+}
+
+/* A crash makes its keys expire together, an hour later, and no write ever changes that. */
+static void keys_that_are_never_written_go_on_expiring_in_a_skipped_calm(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={nodes: 2, ttl: 1h}",
+                           "workload={rate: 2/s, keys: 200, mix: {get: 100%, set: 0%}}",
+                           "faults.out={kind: crash, target: node, every: 10d, for: 10s}",
+                           "run={precision: 5%, metrics: [miss_rate]}"),
+                 false);
+    assert_holds(&run, "miss_rate", 100.0 / (3600 + 100), 0.08);
+    simulation_free(&run);
+}
+
 static void only_keys_that_are_used_take_memory(void **state)
 {
     (void)state;
@@ -140,6 +188,9 @@ int main(void)
         cmocka_unit_test(stale_reads_are_oversampled_beside_eviction_and_leases),
         cmocka_unit_test(copies_away_from_home_expire_in_a_skipped_calm),
         cmocka_unit_test(a_sample_stands_for_keys_that_share_nothing),
+        cmocka_unit_test(keys_that_are_left_out_still_teach_the_clients),
+        cmocka_unit_test(copies_from_earlier_ejections_are_there_from_the_start),
+        cmocka_unit_test(keys_that_are_never_written_go_on_expiring_in_a_skipped_calm),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
         cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
     };

@@ -6,10 +6,13 @@
 struct calm {
     const struct replication_plan *plan;
     struct cache *cache;
-    int64_t due_ns;     /* Call calm_step before any later operation. */
-    int64_t end_ns;     /* Of the stretch. */
+    int64_t due_ns; /* Call calm_step before any later operation. */
+    /* When the past ends, scoring begins, and the stretch ends. A skip may bring them nearer. */
+    int64_t past_end_ns, scoring_ns, end_ns;
     int64_t change_ns;  /* When a fault next begins or ends. */
     int64_t settled_ns; /* When the last such change is forgotten. */
+    int64_t sample_ns;
+    int64_t aged_ns;    /* The part of the skipped time that is taken to come before the sample. */
     int64_t skipped_ns; /* What the sample under way stands for, beside itself; else 0. */
     struct overlap overlap;
 };
@@ -17,5 +20,7 @@ struct calm {
 struct calm calm_begin(const struct replication_plan *plan, struct cache *cache);
 /* Returns how much later all operations from now on arrive. */
 int64_t calm_step(struct calm *calm);
+/* How long clients remember a fault that has ended. */
+double calm_clients_memory_ns(const struct deployment *deployment);
 /* The time that a fault and its aftermath are simulated for, beyond the fault's own. */
 double calm_cost_ns(const struct replication_plan *plan);

@@ -48,7 +48,7 @@ void lookahead_issue(struct lookahead *lookahead, struct cache *cache, enum scor
     cache_prefetch(cache, ahead(lookahead, 2 * PREFETCH_DISTANCE)->key,
                    ahead(lookahead, PREFETCH_DISTANCE)->key);
     /* The oracle needs loads in time order to within a second. */
-    cache_issue(cache, &(struct operation){coming->arrival, scoring, 1, 0},
+    cache_issue(cache, &(struct operation){coming->arrival, scoring, .stands_for = 1},
                 MIN(next_ns, coming->arrival.at_ns + NS_PER_S));
     if (++lookahead->taken % REFILL == 0)
         for (uint32_t used = place + 1 - REFILL; used <= place; used++)

@@ -103,6 +103,7 @@ static void force_strike(struct overlap *overlap)
     else
         faults_strike(world, number, FAULT_DRAW_DURATION);
     overlap->forced_ns = TIME_NEVER;
+    overlap->forced_strikes++;
     open_window(overlap);
 }
 
@@ -127,4 +128,13 @@ void overlap_settle(struct overlap *overlap)
 {
     overlap->settled = overlap->plan->forces_overlaps;
     overlap->weight = 1;
+}
+
+int64_t overlap_repay_ns(struct overlap *overlap)
+{
+    double owed_s = 0;
+    for (; overlap->forced_strikes; overlap->forced_strikes--)
+        owed_s += random_exponential(&overlap->world->fault_random) /
+                  deployment_strikes_per_s(overlap->plan->deployment);
+    return (int64_t)fmin(owed_s * NS_PER_S, 10.0 * NS_PER_YEAR);
 }

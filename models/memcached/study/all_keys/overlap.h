@@ -17,7 +17,7 @@ struct overlap {
     int64_t forced_ns; /* When to call overlap_watch; TIME_NEVER if no strike is to be forced. */
     double forced_weight;
     int64_t window_end_ns;
-    uint32_t strikes_seen, windows_left;
+    uint32_t strikes_seen, windows_left, forced_strikes;
     bool settled;
 };
 
@@ -25,3 +25,6 @@ struct overlap overlap_begin(const struct replication_plan *plan, struct world *
 /* Call this whenever a fault has begun, and at `forced_ns`. */
 void overlap_watch(struct overlap *overlap);
 void overlap_settle(struct overlap *overlap);
+/* The time in which the strikes forced since the last call would have come by themselves. What
+ * outlasts a calm must age by it, or faults would seem more frequent than they are. */
+int64_t overlap_repay_ns(struct overlap *overlap);

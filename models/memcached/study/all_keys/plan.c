@@ -1,7 +1,9 @@
 /* How long a replication is, what it skips and what it oversamples. */
 #include <math.h>
 
+#include "models/memcached/cache/background.h"
 #include "models/memcached/study/all_keys/calm.h"
+#include "models/memcached/study/all_keys/past.h"
 #include "models/memcached/study/races.h"
 #include "sim/settings/quantity.h"
 #include "sim/world/tcp.h"
@@ -11,6 +13,7 @@
 #define SHORTEST_STRETCH 2e5
 #define LONGEST_WARM_UP 5e6
 #define LONGEST_STRETCH 2e8
+#define LONGEST_PAST_NS (30.0 * NS_PER_YEAR)
 #define LEAST_CALM 2e3
 /* Where faults and their aftermath take more of the time than this, they overlap often enough. */
 #define RARE_FAULTS_SHARE 0.1
@@ -20,16 +23,18 @@ enum { STRIKES_PER_STRETCH = 5, LEAST_SAMPLED_KEYS = 1000, SAMPLED_KEYS_PER_SERV
 /* What the smallest replication costs to begin and end. */
 enum { RESET_OPERATIONS = 100 };
 
-/* Keys that share nothing do not miss the others. No one key may outweigh a sample, or the rare
- * stretches that have it would decide the estimate. */
+/* Keys that share nothing, or have a background, do not miss the others. No one key may outweigh a
+ * sample, or the rare stretches that have it would decide the estimate. */
 static uint32_t key_stride(const struct replication_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
-    if (plan->exact || deployment->shared)
+    if (plan->exact || (deployment->shared && !background_applies(deployment)))
         return 1;
     double sampled = fmax(LEAST_SAMPLED_KEYS, SAMPLED_KEYS_PER_SERVER * deployment->server_count);
     double stride = fmin(deployment->traffic.key_count / sampled,
                          1 / traffic_key_share(&deployment->traffic, 0));
+    if (deployment->shared) /* The background should not be most of the work. */
+        stride = fmin(stride, 1 / background_share(deployment));
     /* The shortest stretch must still fit the clock. */
     return (uint32_t)fmax(
         1, fmin(stride, deployment->traffic.rate_per_s * NS_PER_YEAR / NS_PER_S / LONGEST_WARM_UP));
@@ -62,20 +67,25 @@ static double aftermath_ns(const struct replication_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
-    const struct client_policy *client = &deployment->client;
     double rarest_per_s = traffic->rate_per_s * traffic_key_share(traffic, traffic->key_count - 1);
     double mending_ns = 7 * cycle_operations(&traffic->mix) / rarest_per_s * NS_PER_S;
-    double ejection_ns = client->failure_limit
-                             ? fmax(quantile_or_zero_ns(&client->eject_for, 1 - REMEMBERED),
-                                    (double)client->longest_ejection_ns)
-                             : 0;
     /* TCP's last resend comes at most as long after a fault as the fault lasted. */
     double resend_ns =
         fmin(deployment_longest_fault_ns(deployment, 1 - REMEMBERED), TCP_MAX_TIMEOUT_NS);
     double sampling_ns = LEAST_CALM * operation_gap_ns(plan);
-    return fmax(sampling_ns, resend_ns +
-                                 quantile_or_zero_ns(&client->retry_interval, 1 - REMEMBERED) +
-                                 ejection_ns + mending_ns);
+    return fmax(sampling_ns, resend_ns + calm_clients_memory_ns(deployment) + mending_ns);
+}
+
+/* The share of the time that faults take, each with so long after it; at most 1. */
+static double busy_share(const struct deployment *deployment, double after_ns)
+{
+    double share = 0;
+    for (uint32_t i = 0; i < deployment->plan->count; i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        share += fault_rate_per_s(fault) / NS_PER_S *
+                 (distribution_mean_ns(&fault->config->duration) + after_ns);
+    }
+    return fmin(share, 1);
 }
 
 static void plan_calm(struct replication_plan *plan)
@@ -84,14 +94,33 @@ static void plan_calm(struct replication_plan *plan)
     if (plan->exact || !deployment->plan)
         return;
     plan->aftermath_ns = (int64_t)fmin(aftermath_ns(plan), (double)NS_PER_YEAR);
-    double share = 0;
-    for (uint32_t i = 0; i < deployment->plan->count; i++) {
-        const struct fault *fault = &deployment->plan->faults[i];
-        share += fault_rate_per_s(fault) / NS_PER_S *
-                 (distribution_mean_ns(&fault->config->duration) + calm_cost_ns(plan));
-    }
-    plan->simulated_share = fmin(share, 1);
-    plan->forces_overlaps = deployment->mirrors > 1 && share < RARE_FAULTS_SHARE;
+    plan->sample_ns = plan->aftermath_ns / 4;
+    plan->ages_away = !past_of(deployment).by_errors;
+    plan->forces_overlaps =
+        deployment->mirrors > 1 && busy_share(deployment, calm_cost_ns(plan)) < RARE_FAULTS_SHARE;
+    /* Clients that shun a node after an error do most of their harm in the calm. */
+    if (plan->key_stride > 1 && deployment->shared && deployment->config->memcached.error_rate > 0)
+        plan->sample_ns = 4 * plan->aftermath_ns;
+    plan->simulated_share = busy_share(deployment, calm_cost_ns(plan));
+}
+
+/* The share of the past that is simulated, at most. */
+static double past_share(const struct replication_plan *plan)
+{
+    return plan->ages_away ? busy_share(plan->deployment, calm_clients_memory_ns(plan->deployment))
+                           : 1;
+}
+
+/* Scoring gets as much work as all that comes before it. */
+static void plan_past(struct replication_plan *plan)
+{
+    double longest_ns =
+        fmin(LONGEST_STRETCH * operation_gap_ns(plan) / past_share(plan), LONGEST_PAST_NS);
+    double past_ns = fmin(past_of(plan->deployment).wanted_ns, longest_ns);
+    plan->past_ns = (int64_t)past_ns;
+    double unscored_ns = past_ns * past_share(plan) + (double)plan->warm_up_ns;
+    plan->scored_ns =
+        MAX(plan->scored_ns, (int64_t)fmin(unscored_ns / plan->simulated_share, LONGEST_PAST_NS));
 }
 
 static bool plan_stretches(struct replication_plan *plan, const char *reason,
@@ -119,6 +148,7 @@ static bool plan_stretches(struct replication_plan *plan, const char *reason,
             "a client that never takes a node back has no steady state; give run.duration");
     plan->warm_up_ns = (int64_t)warming_ns;
     plan->scored_ns = (int64_t)scored_ns;
+    plan_past(plan);
     return true;
 }
 
@@ -135,8 +165,9 @@ static void survey_stretches(const struct replication_plan *plan, const char *re
                    reason, scored, warming);
     if (plan->key_stride > 1)
         survey_finding(
-            survey, "The keys share nothing, so each stretch runs a different one in %u of them.",
-            plan->key_stride);
+            survey,
+            "The keys share nothing%s, so each stretch scores a different one in %u of them.",
+            deployment->shared ? " else" : "", plan->key_stride);
     g_autofree char *aftermath = quantity_format(PARAM_DURATION, (double)plan->aftermath_ns);
     if (plan->simulated_share < 1)
         survey_finding(
@@ -146,14 +177,15 @@ static void survey_stretches(const struct replication_plan *plan, const char *re
             aftermath,
             plan->forces_overlaps ? "Faults that overlap are oversampled."
                                   : "Faults overlap only by chance.");
-    if (deployment->plan && deployment->client.on_failure == ON_FAILURE_REHASH &&
-        deployment->client.failure_limit && !deployment->config->memcached.ttl_ns)
+    g_autofree char *past = quantity_format(PARAM_DURATION, (double)plan->past_ns);
+    if (plan->past_ns)
         survey_finding(
-            survey,
-            "The copies that rehashing leaves on other nodes never expire, and are read when the "
-            "same node fails again. A stretch in which few nodes fail twice understates those "
-            "stale "
-            "reads; give memcached.ttl.");
+            survey, "A further %s come first, for rehashing to leave its copies on other nodes.%s",
+            past,
+            (double)plan->past_ns < floor(past_of(deployment).wanted_ns)
+                ? " They take longer still to build up, so the stale reads of them are "
+                  "understated; give a shorter memcached.ttl."
+                : "");
 }
 
 /* What is oversampled gets a narrow interval, which must not hide a cause that went unseen. */
@@ -202,9 +234,9 @@ void replications_survey_batch(const struct replication_plan *plan, struct surve
 {
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
-    double span_ns =
-        fmin((double)plan->warm_up_ns + (double)plan->scored_ns * plan->simulated_share,
-             (double)traffic->span_ns);
+    double span_ns = fmin((double)plan->past_ns * past_share(plan) + (double)plan->warm_up_ns +
+                              (double)plan->scored_ns * plan->simulated_share,
+                          (double)traffic->span_ns);
     double operations = span_ns / operation_gap_ns(plan);
     /* A reset clears the hosts, and fills servers whose memory is limited.
      */

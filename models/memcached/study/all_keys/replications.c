@@ -1,5 +1,6 @@
 #include "models/memcached/study/all_keys/replications.h"
 
+#include "models/memcached/cache/background.h"
 #include "models/memcached/study/all_keys/calm.h"
 #include "models/memcached/study/all_keys/lookahead.h"
 #include "sim/world/faults.h"
@@ -44,13 +45,15 @@ static void replicate(const struct replication_plan *plan, struct cache *cache, 
     struct time_series *ejected = open_courses(plan, cache_oracle(cache), batch->series);
     struct lookahead next;
     lookahead_open(&next, plan->deployment, plan->key_stride, random);
+    if (plan->key_stride > 1 && plan->deployment->shared)
+        background_start(cache, next.arrivals.popularity.first_key, plan->key_stride);
     struct calm calm = calm_begin(plan, cache);
     for (int64_t at_ns; (at_ns = lookahead_next_ns(&next)) < calm.end_ns && !*batch->abandon;) {
         if (at_ns > calm.due_ns) {
             lookahead_postpone(&next, calm_step(&calm));
             continue;
         }
-        lookahead_issue(&next, cache, at_ns < plan->warm_up_ns ? SCORING_NONE : plan->scoring);
+        lookahead_issue(&next, cache, at_ns < calm.scoring_ns ? SCORING_NONE : plan->scoring);
         if (next.taken % LOOKAHEAD == 0)
             batch_reach(batch, (double)done + (double)at_ns / (double)calm.end_ns);
         if (ejected && next.taken % VIEW_STRIDE == 0)

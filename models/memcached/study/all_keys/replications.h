@@ -9,7 +9,10 @@ struct replication_plan {
     enum scoring scoring;
     uint32_t key_stride; /* A replication runs one key in so many. */
     int64_t warm_up_ns, scored_ns;
+    int64_t past_ns;      /* Before the warm-up, with faults but without their calm. See past.h. */
     int64_t aftermath_ns; /* After which a fault is forgotten, and calm is skipped; 0 for never. */
+    int64_t sample_ns;    /* Of a calm of average length. */
+    bool ages_away;       /* Whether copies away from home age in a calm that is skipped. */
     double simulated_share; /* Of the scored time, at most. */
     bool forces_overlaps;   /* See overlap.h. */
 };
