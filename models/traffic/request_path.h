@@ -25,6 +25,8 @@ struct request {
     int64_t sent_ns;         /* The world's present, or later within a fused exchange. */
     int64_t timeout_ns;      /* TIME_NEVER for none, or TIMEOUT_IDEAL. */
     int64_t work_ns;         /* How long it keeps the server's one thread busy. */
+    /* If not NULL, its first packet is often lost, and this takes the likelihood ratio. */
+    double *loss_weight;
 };
 
 /* False if the server is frozen, or cut off from the client in either direction. */

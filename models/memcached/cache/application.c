@@ -88,6 +88,7 @@ void application_loaded(struct cache *cache, struct exchange *read, bool succeed
     if (!succeeded || !mirrors)
         return;
     struct exchange *fill = exchange_new(cache, read, ERRAND_FILL, mirrors);
+    fill->favours_loss = read->favours_loss;
     /* Stamped now, however old the value has grown on its way. */
     fill->item = (struct copy){read_clock(cache, fill), read->item.version, .state = COPY_VALUE};
     FOR_EACH_MIRROR (mirror, read->mirrors.leased)
@@ -109,12 +110,19 @@ static void repair(struct cache *cache, const struct exchange *read, const struc
     exchange_start(cache, mend, mend->now_ns);
 }
 
+bool application_would_wait(const struct exchange *read, uint32_t errors)
+{
+    bool held_by_another = false, granted = false;
+    FOR_EACH_MIRROR (mirror, read->mirrors.answered & ~errors) {
+        held_by_another |= read->legs[mirror].seen.state == COPY_LEASE;
+        granted |= copy_is_fillable(&read->legs[mirror].seen);
+    }
+    return held_by_another && !granted && read->lease_waits < MOST_LEASE_WAITS;
+}
+
 static bool waits_for_lease(struct cache *cache, const struct exchange *read)
 {
-    bool held_by_another = false;
-    FOR_EACH_MIRROR (mirror, successes(read))
-        held_by_another |= read->legs[mirror].seen.state == COPY_LEASE;
-    if (!held_by_another || read->mirrors.leased || read->lease_waits == MOST_LEASE_WAITS)
+    if (!application_would_wait(read, read->mirrors.errors))
         return false;
     judge_waiting_read(cache, read);
     struct exchange *again = exchange_new(cache, read, ERRAND_READ, cache->all_mirrors);

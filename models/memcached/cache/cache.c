@@ -152,6 +152,7 @@ inline __attribute__((always_inline)) struct exchange *exchange_new(struct cache
     exchange->scoring = SCORING_NONE;
     exchange->stands_for = cause->stands_for;
     exchange->lease_waits = 0;
+    exchange->favours_loss = false;
     exchange->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
     exchange->due_version = exchange->events = 0;
     exchange->began_ns = cause->began_ns;
@@ -359,6 +360,7 @@ cache_begin(struct cache *cache, const struct operation *operation, int64_t next
     struct exchange *exchange = exchange_new(cache, &cause, ERRAND_READ, cache->all_mirrors);
     exchange->scoring = operation->scoring;
     exchange->error_boost = operation->error_boost;
+    exchange->favours_loss = operation->favours_loss;
     cache->incomplete += exchange->stands_for > 0;
     application_begin(cache, exchange, arrival->kind);
     exchange_start(cache, exchange, arrival->at_ns);

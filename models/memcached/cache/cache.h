@@ -23,6 +23,9 @@ struct operation {
     double error_boost;
     /* If not 0, the hazard that its requests use up before the first fails. See errors.c. */
     double error_allowance;
+    /* What it stores is often lost on the way. The likelihood ratio goes into the oracle's history
+     * weight. */
+    bool favours_loss;
 };
 
 struct cache;

@@ -41,6 +41,12 @@ static inline bool copy_is_blank(const struct copy *copy)
     return copy->state != COPY_VALUE && !copy_marks_delete(copy);
 }
 
+/* A read of it is given a lease, where there are leases. */
+static inline bool copy_is_fillable(const struct copy *copy)
+{
+    return copy->state == COPY_ABSENT || copy->state == COPY_TOMBSTONE;
+}
+
 /* The start of a record. Its home copies follow. */
 struct key_versions {
     uint32_t origin;

@@ -43,19 +43,18 @@ static bool all_failed(const struct exchange *exchange)
     return !(exchange->mirrors.answered & ~exchange->mirrors.redrawn_errors);
 }
 
-static void score_attempts(struct cache *cache, const struct exchange *exchange)
+static void score_attempts(struct cache *cache, const struct exchange *exchange, double stands_for)
 {
     uint32_t failed = exchange->mirrors.attempted &
                       ~(exchange->mirrors.answered & ~exchange->mirrors.redrawn_errors);
-    oracle_score_attempts(&cache->oracle, exchange->stands_for,
-                          count_mirrors(exchange->mirrors.attempted), count_mirrors(failed),
-                          all_failed(exchange), exchange->errors_weight);
+    oracle_score_attempts(&cache->oracle, stands_for, count_mirrors(exchange->mirrors.attempted),
+                          count_mirrors(failed), all_failed(exchange), exchange->errors_weight);
 }
 
 /* With its last round of attempts. */
 static void score_operation(struct cache *cache, const struct exchange *exchange)
 {
-    score_attempts(cache, exchange);
+    score_attempts(cache, exchange, exchange->stands_for);
     cache->oracle.operations += cache->oracle.multiplicity * exchange->stands_for;
     if (cache->oracle.courses.errors)
         time_series_add(cache->oracle.courses.errors, exchange->began_ns,
@@ -127,11 +126,14 @@ static bool is_unanimous(const struct exchange *read)
 static void score_redrawn(struct cache *cache, const struct exchange *read)
 {
     uint32_t errors = read->mirrors.redrawn_errors;
-    if (is_unanimous(read))
+    if (is_unanimous(read)) {
         cache->oracle.misses += all_failed(read) * read->errors_weight * read->stands_for *
                                 cache->oracle.history_weight;
-    else if (errors)
-        score_verdict(cache, read, read_verdict(cache, read, errors), errors, read->errors_weight);
+    } else if (errors) {
+        struct verdict verdict = read_verdict(cache, read, errors);
+        if (verdict.kind != VERDICT_MISS || !application_would_wait(read, errors))
+            score_verdict(cache, read, verdict, errors, read->errors_weight);
+    }
 }
 
 /* Where errors are redrawn, the second draw stands only for the reads that have any, and so adds no
@@ -155,10 +157,14 @@ void judge_read(struct cache *cache, const struct exchange *read, struct verdict
 /* Its requests count, and under a second draw of their errors it might have ended here. */
 void judge_waiting_read(struct cache *cache, const struct exchange *read)
 {
-    struct verdict redrawn = read_verdict(cache, read, read->mirrors.redrawn_errors);
-    score_attempts(cache, read);
-    if (read->scoring == SCORING_REDRAWN && redrawn.kind != VERDICT_MISS)
-        score_verdict(cache, read, redrawn, read->mirrors.redrawn_errors, read->errors_weight);
+
+    /* Unlike a last round, whether there is this one depends on what the mirrors hold. */
+    const struct oracle *oracle = &cache->oracle;
+    if (oracle->fault_weight > 0)
+        score_attempts(cache, read,
+                       read->stands_for * oracle->history_weight / oracle->fault_weight);
+    if (read->scoring == SCORING_REDRAWN)
+        score_redrawn(cache, read);
 }
 
 /* Marks every copy that the finished write has left behind. */

@@ -8,8 +8,7 @@ static void serve_read(struct cache *cache, struct exchange *read, uint32_t mirr
     leg->seen = *contents_look(&cache->contents, leg->index, read->now_ns);
     if (cache->key_weights && leg->seen.cause)
         read->key_weight = errors_key_weight(cache, read);
-    bool lacks = leg->seen.state == COPY_ABSENT || leg->seen.state == COPY_TOMBSTONE;
-    if (cache->settings->leases && lacks && !fails) {
+    if (cache->settings->leases && copy_is_fillable(&leg->seen) && !fails) {
         struct copy lease = {.version = ++cache->lease_tokens, .state = COPY_LEASE};
         if (leg->seen.state == COPY_TOMBSTONE)
             lease.timestamp = leg->seen.timestamp;

@@ -38,6 +38,7 @@ struct exchange {
     enum errand errand;
     enum scoring scoring;
     uint16_t lease_waits;
+    bool favours_loss;
     struct progress mirrors;
     uint32_t due_version; /* For a read, the oldest that is not stale. */
     uint32_t events;      /* Pending; it is freed when none is left. */
@@ -193,6 +194,8 @@ void node_serve(struct cache *cache, struct exchange *exchange, uint32_t mirrors
 /* application.c: the mirroring wrapper, and reading through to the origin. */
 void application_begin(struct cache *cache, struct exchange *exchange, enum request_kind kind);
 void application_conclude(struct cache *cache, struct exchange *exchange);
+/* Whether a read that misses would wait for another's lease, were these its errors. */
+bool application_would_wait(const struct exchange *read, uint32_t errors);
 void application_read_origin(struct cache *cache, struct exchange *read);
 void application_loaded(struct cache *cache, struct exchange *read, bool succeeded);
 

@@ -51,6 +51,9 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
         .client = exchange->client,
         .sent_ns = exchange->now_ns,
         .timeout_ns = forwards ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
+        .loss_weight = exchange->favours_loss && exchange->errand != ERRAND_READ
+                           ? &cache->oracle.history_weight
+                           : NULL,
     };
     struct leg *leg = &exchange->legs[mirror];
     leg->index = contents_home(&cache->contents, exchange->record, mirror);

@@ -2,6 +2,18 @@
 
 #include <math.h>
 
+#include "sim/world/tcp.h"
+
+double resends_ns(const struct network_config *network, double share)
+{
+    double late_ns = 0, chance = 2 * network->loss;
+    for (uint32_t resend = 0; chance > 1 - share && resend <= TCP_MAX_TIMEOUTS; resend++) {
+        late_ns += (double)backoff_ns(TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS, resend);
+        chance *= network->loss;
+    }
+    return late_ns;
+}
+
 struct races races_of(const struct memcached_config *config)
 {
     const struct network_config *network = &config->network;
@@ -24,9 +36,11 @@ struct races races_of(const struct memcached_config *config)
         {overtakes, fill_ns, fmax(slowest_round_trip_ns(network, 0.5) / 4, fill_ns / 1e4)},
         {several_clients && network->clock_skew_ns, 2 * (double)network->clock_skew_ns,
          (double)network->clock_skew_ns},
+        {network->loss > 0, fill_ns + TCP_MIN_TIMEOUT_NS + resends_ns(network, 1 - 1e-6),
+         TCP_MIN_TIMEOUT_NS},
         {resolution_ns > 1, (double)resolution_ns, (double)resolution_ns},
     };
-    struct races races = {overtakes, 0, INFINITY};
+    struct races races = {overtakes || network->loss > 0, 0, INFINITY};
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         races.window_ns += causes[i].applies ? causes[i].far_ns : 0;
         races.finest_ns = fmin(races.finest_ns, causes[i].applies ? causes[i].near_ns : INFINITY);

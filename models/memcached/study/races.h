@@ -9,4 +9,6 @@ struct races {
     double finest_ns; /* The shortest time scale on which they do not. */
 };
 
+/* How late TCP's resends make a request or its reply, at a quantile. */
+double resends_ns(const struct network_config *network, double share);
 struct races races_of(const struct memcached_config *config);

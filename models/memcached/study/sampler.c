@@ -3,6 +3,8 @@
 #include "models/memcached/study/probes.h"
 
 #define MOST_IN_FLIGHT 1e6
+/* Up to here a resend is only a slow round trip. Beyond, they come minutes late. */
+#define MOST_LOSS_BY_KEY 0.1
 
 /* Whether any request can be held up, and so land among a later cycle's. */
 static bool has_late_requests(const struct deployment *deployment)
@@ -14,7 +16,8 @@ static bool has_late_requests(const struct deployment *deployment)
             (stops && deployment_hits_clients(deployment, fault)))
             return true;
     }
-    return deployment->config->network.loss > 0 || deployment->client.timeout_ns != TIMEOUT_IDEAL;
+    return deployment->config->network.loss > (deployment->plan ? 0 : MOST_LOSS_BY_KEY) ||
+           deployment->client.timeout_ns != TIMEOUT_IDEAL;
 }
 
 /* What stops one key's cycle from being simulated apart from all else; NULL if nothing does. */
@@ -26,8 +29,9 @@ static const char *coupling(const struct deployment *deployment)
     if (has_late_requests(deployment))
         return "requests can land late";
     bool only_expiry = settings->ttl_ns && mix_write_share(&deployment->traffic.mix) == 0;
-    bool has_long_past = settings->leases || is_given(&settings->replication_lag) ||
-                         deployment->scheme_count > 1 || only_expiry;
+    bool has_long_past = (settings->leases && deployment->plan) ||
+                         is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
+                         only_expiry;
     return has_long_past ? "a write does not wipe out a key's past" : NULL;
 }
 

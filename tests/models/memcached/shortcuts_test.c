@@ -52,7 +52,7 @@ static void a_sample_stands_for_the_reads_of_a_long_cycle(void **state)
     simulation_free(&run);
 }
 
-/* Both make all keys run together, and neither has anything to do. */
+/* Neither has anything to do. The first makes all keys run together. */
 static void stale_reads_are_oversampled_beside_eviction_and_leases(void **state)
 {
     (void)state;
@@ -85,7 +85,7 @@ static void a_sample_stands_for_keys_that_share_nothing(void **state)
 {
     (void)state;
     const char *const *overrides =
-        OVERRIDES("network={rtt: 1ms, loss: 10%}", "memcached.mirrors=1",
+        OVERRIDES("network={rtt: 1ms, loss: 11%}", "memcached.mirrors=1",
                   "workload={rate: 2000/s, keys: 6000, popularity: {zipf: 0.6}}",
                   "run={precision: 0.1%, max-batches: 8}");
     struct simulation sampled = simulate(base, overrides, false),
@@ -145,6 +145,32 @@ static void keys_that_are_never_written_go_on_expiring_in_a_skipped_calm(void **
     simulation_free(&run);
 }
 
+/* Both copies of a write are resent, and so land after those of the next write. That comes within
+ * the 0.2 s once in 5,000 times. */
+static void writes_that_lose_their_packets_are_oversampled(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(
+        base, OVERRIDES("network.loss=1%", "workload.keys=4000", "run.metrics=[stale_read_rate]"),
+        false);
+    assert_holds(&run, "stale_read_rate", 1e-4 * 2e-4, 0.1);
+    simulation_free(&run);
+}
+
+/* A crash on any mirror costs a miss if the key's next operation, one in 10 s, is a read. */
+static void the_first_read_of_an_emptied_node_is_oversampled(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached.mirrors=3", "workload.keys=200",
+                           "faults.out={kind: crash, target: node, every: 30d, for: 5min}",
+                           "run={max-batches: 12, metrics: [miss_rate]}"),
+                 false);
+    assert_holds(&run, "miss_rate", 3 * 10 / (30 * 86400.0), 0.15);
+    simulation_free(&run);
+}
+
 static void only_keys_that_are_used_take_memory(void **state)
 {
     (void)state;
@@ -191,6 +217,8 @@ int main(void)
         cmocka_unit_test(keys_that_are_left_out_still_teach_the_clients),
         cmocka_unit_test(copies_from_earlier_ejections_are_there_from_the_start),
         cmocka_unit_test(keys_that_are_never_written_go_on_expiring_in_a_skipped_calm),
+        cmocka_unit_test(writes_that_lose_their_packets_are_oversampled),
+        cmocka_unit_test(the_first_read_of_an_emptied_node_is_oversampled),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
         cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
     };

@@ -199,8 +199,7 @@ static enum scoring choose_scoring(const struct replication_plan *plan)
     if (plan->exact || config->memcached.error_rate == 0 || !sees_faults ||
         is_given(&config->memcached.replication_lag))
         return SCORING_ACTUAL;
-    bool races = races_of(config).window_ns > 0 || config->network.loss > 0 ||
-                 is_given(&config->memcached.service_time);
+    bool races = races_of(config).window_ns > 0 || is_given(&config->memcached.service_time);
     return races || config->memcached.error_rate > RARE_ERRORS * deployment->lists->nodes
                ? SCORING_ERRORS_REDRAWN
                : SCORING_REDRAWN;

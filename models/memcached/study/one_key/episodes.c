@@ -60,17 +60,19 @@ static void draw_outages(struct episode *episode)
     int64_t previous_ns = script->operations[script->previous_cycle].arrival.at_ns;
     int64_t write_ns = script->operations[script->scored_cycle].arrival.at_ns;
     int64_t chosen_ns = script->operations[chosen].arrival.at_ns;
-    /* A fault matters at the operation, at the writes before it, or by emptying a node between. */
+    /* A fault matters at the operation, at the writes before it, or by emptying a node between. The
+     * first read after the node's return is the one that misses. */
     struct outage_draw *draw = &episode->outages;
     *draw = (struct outage_draw){
         .deployment = plan->deployment,
         .tails = episode->tails,
-        .script = {script->operations[0].arrival.at_ns, script->next_ns},
-        .spans = {{chosen_ns, chosen_ns},
-                  {chosen_ns, chosen_ns},
-                  {write_ns, write_ns},
-                  {previous_ns, previous_ns},
-                  {previous_ns, chosen_ns}},
+        .script = {script->operations[0].arrival.at_ns, script->next_ns, false},
+        .spans = {{chosen_ns, chosen_ns, false},
+                  {chosen_ns, chosen_ns, false},
+                  {write_ns, write_ns, false},
+                  {previous_ns, previous_ns, false},
+                  {previous_ns, chosen_ns, false},
+                  {script->operations[chosen - 1].arrival.at_ns, chosen_ns, .holds_end = true}},
         .span_count = plan->exact ? 0 : OUTAGE_SPANS,
     };
     deployment_homes(plan->deployment, script->key, draw->homes);

@@ -50,10 +50,16 @@ static struct strike draw_strike(const struct outage_draw *draw, uint32_t number
     };
 }
 
-/* The starts from which a strike overlaps a span reach back by its duration. */
-static double reach_ns(struct interval span, const struct strike *strike)
+/* The starts from which a strike hits a span. */
+static struct interval reach_of(struct interval span, const struct strike *strike)
 {
-    return (double)(span.to_ns - span.from_ns + strike->duration_ns);
+    return (struct interval){.from_ns = span.from_ns - strike->duration_ns,
+                             .to_ns = span.to_ns - (span.holds_end ? strike->duration_ns : 0)};
+}
+
+static double length_ns(struct interval interval)
+{
+    return fmax(1, (double)(interval.to_ns - interval.from_ns));
 }
 
 /* About one for each mirror, since that is what it takes to defeat them all. */
@@ -67,10 +73,11 @@ static double boost_at(const struct outage_draw *draw, const struct strike *stri
 {
     const struct fault_plan *plan = draw->deployment->plan;
     double density = 0;
-    for (size_t i = 0; i < draw->span_count; i++)
-        if (strike->at_ns <= draw->spans[i].to_ns &&
-            strike->at_ns + strike->duration_ns >= draw->spans[i].from_ns)
-            density += 1 / (reach_ns(draw->spans[i], strike) * (double)draw->span_count);
+    for (size_t i = 0; i < draw->span_count; i++) {
+        struct interval reach = reach_of(draw->spans[i], strike);
+        if (strike->at_ns >= reach.from_ns && strike->at_ns <= reach.to_ns)
+            density += 1 / (length_ns(reach) * (double)draw->span_count);
+    }
     double tilt = draw->tails[strike->fault].tilt;
     if (density > 0 && tilt > 0)
         density *= (1 - tilt) * pow(strike->rarity, -tilt);
@@ -115,7 +122,8 @@ double outages_draw(const struct outage_draw *draw, struct random *random, GArra
         double rarity = pow(random_unit(random), 1 / (1 - draw->tails[fault].tilt));
         struct strike strike = draw_strike(draw, fault, rarity, random);
         struct interval span = draw->spans[random_below(random, (uint32_t)draw->span_count)];
-        strike.at_ns = span.to_ns - (int64_t)(random_unit(random) * reach_ns(span, &strike));
+        struct interval reach = reach_of(span, &strike);
+        strike.at_ns = reach.to_ns - (int64_t)(random_unit(random) * length_ns(reach));
         g_array_append_val(strikes, strike);
     }
     g_array_sort(strikes, by_time);

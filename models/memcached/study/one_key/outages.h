@@ -7,6 +7,7 @@
 
 struct interval {
     int64_t from_ns, to_ns;
+    bool holds_end; /* As a span, it is hit only by the strikes that end in it. */
 };
 
 struct strike {
@@ -16,7 +17,7 @@ struct strike {
     uint32_t mirror; /* Whose home it hits, if its fault is local. */
 };
 
-enum { RARITY_CLASSES = 4, OUTAGE_SPANS = 5 };
+enum { RARITY_CLASSES = 4, OUTAGE_SPANS = 6 };
 
 /* What follows from the spread of a fault's durations. */
 struct outage_tail {

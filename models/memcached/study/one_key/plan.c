@@ -9,6 +9,7 @@ enum {
     BUSY_KEYS = 1000,
     MOST_FORGETTING_CYCLES = 10000,
     LONGEST_CHAIN = 10,
+    LEASE_CYCLES = 2, /* A write voids a lease, but a read that waited for it looks again later. */
 };
 /* The chance in a cycle, at most, that a read which is left out would have failed and refilled. */
 #define NEGLECTED_REFILLS 1e-3
@@ -53,7 +54,8 @@ static double read_stride(const struct deployment *deployment)
     const struct memcached_settings *settings = &deployment->config->memcached;
     double per_cycle = cycle_operations(&deployment->traffic.mix);
     double refills = per_cycle * pow(worst_error_chance(deployment), deployment->mirrors);
-    if (deployment->plan || settings->ttl_ns || settings->tombstones || refills > NEGLECTED_REFILLS)
+    if (deployment->plan || settings->ttl_ns || settings->tombstones || settings->leases ||
+        refills > NEGLECTED_REFILLS)
         return 1;
     return fmax(1, per_cycle / UNTHINNED_OPERATIONS);
 }
@@ -80,9 +82,11 @@ struct episode_plan episodes_plan(const struct deployment *deployment, bool exac
         .exact = exact,
         .races = races_of(config),
         .settling_ns = 2 * slowest_round_trip_ns(&config->network, 0.99) +
-                       quantile_or_zero_ns(&config->origin.latency, 0.99),
+                       quantile_or_zero_ns(&config->origin.latency, 0.99) +
+                       resends_ns(&config->network, 0.999),
         .read_stride = exact ? 1 : read_stride(deployment),
-        .forgetting_cycles = forgetting_cycles(deployment),
+        .forgetting_cycles =
+            forgetting_cycles(deployment) + (config->memcached.leases ? LEASE_CYCLES : 0),
         .scored_cycles = exact ? (int64_t)ceil(EXACT_OPERATIONS / per_cycle) : 1,
     };
     plan.fault_memory_ns = fmin(deployment_longest_fault_ns(deployment, 1 - REMEMBERED) *

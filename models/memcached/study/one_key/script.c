@@ -5,7 +5,7 @@
 #include "sim/stats/oversample.h"
 
 /* A write misses each mirror this often; less so in a race, which needs few failures or none. */
-#define WRITE_BOOST 0.6
+#define WRITE_BOOST 0.5
 #define RACING_WRITE_BOOST 0.25
 /* In a race, the cycle before is this often a lone write, since two writes make the commonest. */
 #define LONE_WRITE_BOOST 0.6
@@ -104,6 +104,7 @@ static void append_oversampled_cycles(struct script *script)
                                   : draw_gap_ns(script);
     bool racing = gap_ns < window_ns && window_ns < script->mean_gap_ns;
     append_cycle(script, SCORING_NONE, racing ? LONE_WRITE_BOOST : 0, gap_ns);
+    script->operations[script->count - 1].favours_loss = racing;
     script->scored_cycle = script->count;
     append_cycles(script, 1, SCORING_REDRAWN);
     struct operation *first = &script->operations[script->scored_cycle];
