@@ -79,7 +79,9 @@ static void end_incident(struct trial *trial)
 static void on_notice(void *context, const struct notice *notice)
 {
     struct trial *trial = context;
-    if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_RESHARD_STARTED)
+    /* TCP may deliver stale news seconds after a cut has healed and the cluster has settled. */
+    if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_FAIL_LEARNT ||
+        notice->kind == NOTICE_STATE_FAIL || notice->kind == NOTICE_RESHARD_STARTED)
         begin_incident(trial);
     if (notice->kind == NOTICE_FAIL_DECLARED)
         trial->first_fail_ns = MIN(trial->first_fail_ns, calendar_ns(trial));

@@ -168,6 +168,16 @@ static void skipping_does_not_bring_brief_network_faults_together(void **state)
     assert_between(estimate_after(RARE, rare, "pfails").value, 0, 0.1);
 }
 
+/* Nothing is down for long, but a skip would draw out the moment in which a node believes it. */
+static void stale_news_after_a_cut_stops_the_skipping(void **state)
+{
+    (void)state;
+    const char *const *cuts = OVERRIDES("network.zones=3", "run={duration: 10y, replications: 2}",
+                                        "faults.stall={kind: partition, target: zone, every: 20d, "
+                                        "for: {dist: uniform, min: 3s, max: 5s}}");
+    assert_between(estimate_after(RARE, cuts, "downtime_s").value, 1000, 4000);
+}
+
 static void a_cluster_that_breaks_for_good_ends_and_says_so(void **state)
 {
     (void)state;
@@ -204,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_failover_that_loss_might_cause_unseen_is_allowed_for),
         cmocka_unit_test(runs_of_a_set_duration_agree_with_exact),
         cmocka_unit_test(skipping_does_not_bring_brief_network_faults_together),
+        cmocka_unit_test(stale_news_after_a_cut_stops_the_skipping),
         cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
