@@ -25,7 +25,7 @@ void *aligned_grow(void *old, size_t kept_bytes, size_t bytes)
     void *block;
     if (posix_memalign(&block, alignment, bytes) != 0)
         g_error("failed to allocate %zu bytes", bytes);
-prefer_huge_pages(block, bytes);
+    prefer_huge_pages(block, bytes);
     if (old)
         memcpy(block, old, kept_bytes);
     free(old);
