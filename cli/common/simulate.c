@@ -53,11 +53,11 @@ static bool run_recorded(struct study *study, struct recorder *recorder,
 
 static void tell_of_resuming(const struct recorder *recorder, const char *database)
 {
-    static const char *const news[] = {[RECORDER_NEW] =
-                                           "is new: no earlier one has this scenario, input files, "
-                                           "seed, mode, shard and program version",
-                                       [RECORDER_RESUMED] = "goes on from its stored batches",
-                                       [RECORDER_COMPLETE] = "is already complete"};
+    static const char *const news[] = {
+        [RECORDER_NEW] =
+            "is new: no earlier one has this version, scenario, files, seed, mode and shard",
+        [RECORDER_RESUMED] = "goes on from its stored batches",
+        [RECORDER_COMPLETE] = "is already complete"};
     fprintf(stderr, "cachequake: %s: study %" G_GINT64_FORMAT " %s\n", database,
             recorder_study(recorder), news[recorder_how_started(recorder)]);
 }
