@@ -58,7 +58,7 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
     struct cluster *quiet = snapshot_build_cluster(setup, seed, first);
     struct cluster *twin = snapshot_build_cluster(setup, seed, first);
     struct random random = random_stream(seed, first, PURPOSE_SNAPSHOTS);
-    int64_t snapshot_ns = cluster_warm_up_ns(setup->settings);
+    int64_t snapshot_ns = cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
     for (int crash = first; crash < end; crash++) {
         snapshot_ns += (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
         cluster_run(quiet, snapshot_ns);

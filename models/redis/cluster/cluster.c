@@ -20,6 +20,8 @@
 
 enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
 
+enum { PINGS_TO_FALL_INTO_STEP = 45, MANY_HOSTS_OUT_OF_STEP = 100 };
+
 enum { BYTES_PER_NODE_PAIR = 84, BYTES_PER_LINK = 40, BYTES_PER_PAIR_AND_SUSPECT = 5 };
 
 static int64_t ping_interval_ms(const struct redis_settings *settings)
@@ -34,6 +36,16 @@ int64_t cluster_warm_up_ns(const struct redis_settings *settings)
     /* However long the timeout, each node hears a message a second about a share of the others. */
     int64_t by_gossip_ms = WARM_UP_MENTIONS * MS_PER_S * 100 / settings->gossip_percent;
     return MIN(by_pings_ms, by_gossip_ms) * NS_PER_MS;
+}
+
+/* Gossip rounds pong times down to whole seconds (R24). If the ping interval fits evenly into one
+ * or two of those, the pings slowly fall into step. In a large cluster that changes little. */
+int64_t cluster_first_warm_up_ns(const struct redis_settings *settings, int host_count)
+{
+    int64_t interval_ms = MAX(ping_interval_ms(settings), 1);
+    bool falls_into_step = 2 * MS_PER_S % interval_ms == 0 && host_count < MANY_HOSTS_OUT_OF_STEP;
+    return falls_into_step ? PINGS_TO_FALL_INTO_STEP * MAX(interval_ms, MS_PER_S) * NS_PER_MS
+                           : cluster_warm_up_ns(settings);
 }
 
 static bool brings_new_ids(const struct fault_plan *plan)

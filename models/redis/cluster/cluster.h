@@ -18,7 +18,7 @@ struct world_event;
 /* A settled cluster at random phases. The first settings->shards hosts are the primaries, in
  * shard order; host i replicates shard shard_of_host[i], or with NOBODY is a stranger that waits
  * for cluster_meet. It takes the world, which has a host for each entry, and borrows the settings.
- * Pong times become correlated as in a real cluster (R77) within cluster_warm_up_ns. */
+ * Pong times become correlated as in a real cluster (R77) within cluster_first_warm_up_ns. */
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
                             const int *shard_of_host, int host_count, uint64_t seed,
                             uint64_t batch);
@@ -27,6 +27,8 @@ void cluster_free(struct cluster *cluster); /* Accepts NULL. */
 double cluster_bytes(const struct fault_plan *plan, int host_count);
 /* Roughly what its largest fault adds to that at worst, in failure reports and FAIL messages. */
 double cluster_incident_bytes(const struct fault_plan *plan, int host_count);
+int64_t cluster_first_warm_up_ns(const struct redis_settings *settings, int host_count);
+/* How long the pings take to forget an incident. */
 int64_t cluster_warm_up_ns(const struct redis_settings *settings);
 
 /* Twins, worlds included. `to` was built from the same settings and hosts; it keeps its observer.

@@ -14,7 +14,7 @@ static void run_episode(const struct setup *setup, struct batch *batch, int64_t 
     int64_t last = first + count - 1;
     struct cluster *quiet = snapshot_build_cluster(setup, batch->seed, last);
     struct cluster *twin = count > 1 ? snapshot_build_cluster(setup, batch->seed, last) : NULL;
-    int64_t snapshot_ns = cluster_warm_up_ns(setup->settings);
+    int64_t snapshot_ns = cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
     for (int64_t replication = first; replication <= last; replication++) {
         snapshot_ns += snapshot_draw_gap_ns(setup, &random);
         snapshot_run_quietly(quiet, snapshot_ns - cluster_now_ns(quiet), batch);

@@ -168,7 +168,8 @@ void long_run_sample(const struct setup *setup, struct batch *batch)
         .episode = {.tallies = batch->tallies},
         .part = episode_part(),
     };
-    snapshot_run_quietly(sampler.quiet, cluster_warm_up_ns(setup->settings), batch);
+    snapshot_run_quietly(sampler.quiet,
+                         cluster_first_warm_up_ns(setup->settings, setup->layout.hosts), batch);
     g_autoptr(GArray) tickets = deal_tickets(setup->bands, &sampler.random);
     /* Where roles matter, a quarter as many go first, unmeasured, to let them drift. */
     guint unmeasured = setup->carry_over_s > 0 ? tickets->len / 4 : 0;

@@ -240,7 +240,8 @@ static void pace_replications(struct setup *setup, const struct point *point, st
         setup->snapshots = (int)CLAMP(point->run.replications / FEWEST_EPISODES, 1, MOST_SNAPSHOTS);
     double episode_s =
         setup->snapshots *
-        cost_s(setup, (double)(setup->measured_ns + cluster_warm_up_ns(setup->settings)));
+        cost_s(setup, (double)(setup->measured_ns +
+                               cluster_first_warm_up_ns(setup->settings, setup->layout.hosts)));
     survey->replications_per_batch =
         setup->snapshots * (int64_t)CLAMP(2 * BATCH_COST_S / episode_s, 1, 64);
 }
