@@ -64,10 +64,12 @@ def trace(bench: Bench) -> Iterator[Figure]:
 
 def scale(bench: Bench) -> Iterator[Figure]:
     size = ["workload.keys=10000000", "memcached.nodes=64", "workload.rate=1000000/s", "run.duration=20s"]
-    cost = bench.study(MIRRORED, *size, "run.replications=1")
-    yield Figure("10 million keys on 2 × 64 nodes, memory", cost.peak_mb, " MB", at_most=1000)
-    cost = bench.study(MIRRORED, *size, "run.replications=2", "memcached.ttl=1h", jobs=2)
-    yield Figure("The same with expiry, on two cores", cost.peak_mb, " MB", at_most=1000)
+    size.append("run.replications=2")
+    for what, expiry in ("", []), (", with expiry", ["memcached.ttl=1h"]):
+        cost = bench.study(MIRRORED, *size, *expiry, jobs=None)
+        yield Figure(f"10 million keys on 2 × 64 nodes{what}, memory", cost.peak_mb, " MB", at_most=1000)
+    forced = bench.study(MIRRORED, *size, "memcached.ttl=1h", jobs=2)
+    yield Figure("The same with `--jobs 2`, where the default takes one", forced.peak_mb, " MB")
     one, two = (bench.study(FAILOVERS, "run.replications=40000", jobs=jobs) for jobs in (1, 2))
     yield Figure("Two cores against one, by the wall clock", one.wall_s / two.wall_s, "×", at_least=1.8)
 

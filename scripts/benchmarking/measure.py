@@ -77,10 +77,11 @@ class Bench:
         return self.command("report", self.database, "--output", self.scratch / "report.html")
 
     def study(
-        self, scenario: str | Path, *settings: str, command: str = "run", exact: bool = False, jobs: int = 1
+        self, scenario: str | Path, *settings: str, command: str = "run", exact: bool = False, jobs: int | None = 1
     ) -> Cost:
         self.database.unlink(missing_ok=True)
-        options = [f"--db={self.database}", "--no-plot", "--format=json", f"--jobs={jobs}", *["--exact"] * exact]
+        options = [f"--db={self.database}", "--no-plot", "--format=json", *["--exact"] * exact]
+        options += [f"--jobs={jobs}"] if jobs else []
         options += [f"--set={setting}" for setting in settings]
         return self.command(command, scenario, *options)
 

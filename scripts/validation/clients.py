@@ -16,8 +16,10 @@ FAULT_AT_S = 1
 
 
 class ClientTrial(Trial):
-    def __init__(self, python: str, binary: str, setup: Setup, stop: threading.Event) -> None:
-        super().__init__(binary, setup, stop)
+    def __init__(
+        self, python: str, binary: str, setup: Setup, idle_s: float, stop: threading.Event
+    ) -> None:
+        super().__init__(binary, setup, idle_s, stop)
         self.python = python
         self.window_s = 20 + 2 * self.timeout_s  # Room for the failover and some client timeouts.
 

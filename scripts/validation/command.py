@@ -51,6 +51,7 @@ def parse_options() -> argparse.Namespace:
         help="cluster-node-timeout",
     )
     add("--trials", type=int, default=12, help="for each layout, timeout and fault")
+    add("--idle", type=float, default=5, metavar="S", help="the least wait before the fault")
     add("--clusters", type=int, default=8, help="running side by side")
     add(
         "--redis-py",
@@ -109,8 +110,8 @@ def measure(options: argparse.Namespace) -> Path:
 
     def new_trial(setup: Setup, stop: threading.Event) -> Trial:
         if options.redis_py:
-            return ClientTrial(options.redis_py, options.server, setup, stop)
-        return Trial(options.server, setup, stop)
+            return ClientTrial(options.redis_py, options.server, setup, options.idle, stop)
+        return Trial(options.server, setup, options.idle, stop)
 
     gather(new_trial, setups * options.trials, options.clusters, path)
     return path

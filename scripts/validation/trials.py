@@ -39,8 +39,9 @@ class Setup:
 class Trial:
     """Every wait has a deadline, and ends at once when `stop` is set."""
 
-    def __init__(self, binary: str, setup: Setup, stop: threading.Event) -> None:
+    def __init__(self, binary: str, setup: Setup, idle_s: float, stop: threading.Event) -> None:
         self.binary = binary
+        self.idle_s = idle_s
         self.setup = setup
         self.stop = stop
         self.timeout_s = setup.node_timeout_ms / 1000
@@ -118,7 +119,7 @@ class Trial:
 
     def settle(self) -> None:
         """Lets the pings lose the rhythm of the start, then waits for a random moment."""
-        self.sleep(max(5, 2 * self.timeout_s))
+        self.sleep(max(self.idle_s, 2 * self.timeout_s))
         self.wait_until(
             "a healthy cluster", partial(self.is_healthy, self.setup.shards * self.setup.replicas)
         )

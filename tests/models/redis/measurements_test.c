@@ -128,16 +128,17 @@ static void each_phase_of_a_failover_takes_as_long_as_on_real_servers(void **sta
     compare("failover.csv", ONE_FAULT, check_failover);
 }
 
-/* Sixty trials on Redis 7.0.15 after a minute's idling gave 2,876 ms, give or take 90. */
+static void check_fail_closely(const struct trials *trials)
+{
+    struct sample real = measured(trials, "fail_ms");
+    assert_near(value_of(trials, "fail_ms"), real.mean, 3 * real.standard_error / real.mean);
+}
+
+/* A cluster whose pings are not yet in step takes up to a tenth longer. */
 static void a_long_idle_cluster_has_its_pings_in_step(void **state)
 {
     (void)state;
-    struct simulation run = simulate(
-        ONE_FAULT,
-        OVERRIDES("redis.shards=5", "redis.cluster-node-timeout=2s", "run.replications=400"),
-        false);
-    assert_near(simulated(&run, "fail_ms").value, 2876, 0.04);
-    simulation_free(&run);
+    compare("long_idle.csv", ONE_FAULT, check_fail_closely);
 }
 
 static void check_double_failover(const struct trials *trials)
