@@ -65,8 +65,8 @@ def trace(bench: Bench) -> Iterator[Figure]:
 def scale(bench: Bench) -> Iterator[Figure]:
     size = ["workload.keys=10000000", "memcached.nodes=64", "workload.rate=1000000/s", "run.duration=20s"]
     size.append("run.replications=2")
-    for what, expiry in ("", []), (", with expiry", ["memcached.ttl=1h"]):
-        cost = bench.study(MIRRORED, *size, *expiry, jobs=None)
+    for what, settings in ("", size), (", with expiry", [*size, "memcached.ttl=1h"]):
+        cost = bench.study(MIRRORED, *settings, jobs=None)
         yield Figure(f"10 million keys on 2 × 64 nodes{what}, memory", cost.peak_mb, " MB", at_most=1000)
     forced = bench.study(MIRRORED, *size, "memcached.ttl=1h", jobs=2)
     yield Figure("The same with `--jobs 2`, where the default takes one", forced.peak_mb, " MB")
