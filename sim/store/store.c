@@ -127,9 +127,11 @@ static bool looks_foreign(const char *path)
 
 static bool prepare_path(const char *path, enum store_access access, GError **error)
 {
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    GStatBuf status; /* Looked at once, since another shard may be creating it. */
+    bool exists = g_stat(path, &status) == 0;
+    if (exists && S_ISREG(status.st_mode))
         return true;
-    if (!*path || g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_EXISTS))
+    if (!*path || g_str_has_suffix(path, "/") || exists)
         return fail_with(error, ERROR_INPUT, "'%s' is not a file; name a database file", path);
     if (access == STORE_READ)
         return fail_with(error, ERROR_INPUT, "%s: no such database; `run` makes one", path);
