@@ -1,18 +1,15 @@
 #include "models/redis/trial/standstill.h"
 
+#include "models/redis/sampling/pace.h"
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"
-
-enum { TIMEOUTS_PER_ELECTION = 4 }; /* R45 */
 
 /* At worst a stalled link is noticed, and only then does a sync or the next election begin. */
 struct standstill standstill_new(const struct setup *setup, int64_t now_ns)
 {
     const struct redis_settings *settings = setup->settings;
     int64_t wait_ns = MAX(settings->repl_timeout_ns, TCP_MAX_TIMEOUT_NS) +
-                      TIMEOUTS_PER_ELECTION * MAX(settings->node_timeout_ns, NS_PER_S) +
-                      settings->ping_interval_ns + settings->diskless_sync_delay_ns +
-                      dataset_sync_ns(settings);
+                      settings->ping_interval_ns + pace_aftermath_ns(settings);
     return (struct standstill){.since_ns = now_ns, .wait_ns = wait_ns};
 }
 
