@@ -6,7 +6,6 @@
 
 #define TIMEOUT_PATH "redis.cluster-node-timeout"
 #define SHARDS_PATH "redis.shards"
-#define S_PER_MS 1e-3
 
 static void add_metric(struct figure *figure, const struct sweep_view *view,
                        enum redis_metric metric, const char *label)

@@ -6,7 +6,6 @@
 #include "sim/render/figure/scale.h"
 #include "sim/render/words.h"
 
-#define S_PER_MS 1e-3
 enum { MOST_ROWS = 8 };
 
 static double largest_estimate(const struct results *results, const char *metric)

@@ -4,7 +4,6 @@
 
 #include "sim/render/words.h"
 
-#define S_PER_MS 1e-3
 /* Beyond these a reader cannot tell them apart. */
 enum {
     MOST_LINES = 14,

@@ -12,6 +12,8 @@
 #include "sim/render/figure/figure.h"
 #include "sim/render/grid.h"
 
+#define S_PER_MS 1e-3
+
 struct sweep_view {
     const struct results *results;
     /* The swept path along x. If its values are not all numbers they become categories. With NULL,
