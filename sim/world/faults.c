@@ -273,6 +273,7 @@ int64_t faults_next_change_ns(const struct world *world)
 
 void faults_skip(struct world *world, int64_t skipped_ns)
 {
+    world->skipped_ns += skipped_ns;
     for (uint32_t i = 1; i < world->effects.used; i++) {
         const struct effect *effect = effect_at(world, i);
         if (effect->phase != EFFECT_UNUSED && event_queue_cancel(world->queue, effect->timer))

@@ -56,7 +56,8 @@ struct fault_plan;
 
 /* Models read `now_ns` and `hosts`, and set each host's zone (0 at first) before connecting it. */
 struct world {
-    int64_t now_ns;
+    int64_t now_ns;     /* Counts only the time that is simulated. */
+    int64_t skipped_ns; /* The time that was fast-forwarded besides. */
     struct event_queue *queue;
     struct host *hosts;
     uint32_t host_count;
@@ -80,6 +81,13 @@ void world_copy(struct world *to, const struct world *from);
 void world_seed(struct world *world, uint64_t seed, uint64_t replication);
 /* Gives each host an offset within `clock-skew`. Clocks are perfect until then. */
 void world_draw_clocks(struct world *world);
+
+/* The time that has really passed. A fast-forward moves this clock alone, so whatever must grow old
+ * over quiescent time is stamped with it, while periodic timers keep their phases on now_ns. */
+static inline int64_t world_calendar_ns(const struct world *world)
+{
+    return world->now_ns + world->skipped_ns;
+}
 
 static inline int64_t world_clock_ns(const struct world *world, uint32_t host)
 {
