@@ -1,10 +1,10 @@
 #include "sim/kernel/distribution.h"
 
-#include <float.h>
 #include <glib.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <stdbool.h>
 
 static double draw_unrounded_ns(const struct distribution *distribution, struct random *random)
 {
@@ -34,6 +34,32 @@ static double tail_end_ns(const struct distribution *distribution)
     return fmax(3600e9, distribution->samples_ns[distribution->sample_count - 1]);
 }
 
+/* The tail is written in terms of its cumulative hazard: e^-hazard of it lies above a duration. */
+static double tail_start_ns(const struct distribution *distribution)
+{
+    return distribution->samples_ns[distribution->sample_count - distribution->tail_count - 1];
+}
+
+static double tail_share(const struct distribution *distribution)
+{
+    return (double)distribution->tail_count / (double)distribution->sample_count;
+}
+
+static double tail_hazard(const struct distribution *distribution, double duration_ns)
+{
+    double shape = distribution->shape;
+    double excess = (duration_ns / tail_start_ns(distribution) - 1) / distribution->tail_scale;
+    return shape > 0 ? log1p(shape * excess) / shape : excess;
+}
+
+static double tail_upper_quantile_ns(const struct distribution *distribution, double share_above)
+{
+    double shape = distribution->shape, hazard = log(tail_share(distribution) / share_above);
+    double excess = shape > 0 ? expm1(shape * hazard) / shape : hazard;
+    return fmin(tail_start_ns(distribution) * (1 + distribution->tail_scale * excess),
+                tail_end_ns(distribution));
+}
+
 static double samples_quantile_ns(const struct distribution *distribution, double share)
 {
     size_t count = distribution->sample_count, kept = count - distribution->tail_count;
@@ -41,11 +67,25 @@ static double samples_quantile_ns(const struct distribution *distribution, doubl
     /* Not interpolated: that would invent durations between a file's separate modes. */
     if (kept == count || rank < (double)kept)
         return distribution->samples_ns[MIN((size_t)rank, count - 1)];
-    double hazard = -log((1 - share) * (double)count / (double)distribution->tail_count);
-    double shape = distribution->shape;
-    double excess = shape > 0 ? expm1(shape * hazard) / shape : hazard;
-    return fmin(distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess),
-                tail_end_ns(distribution));
+    return tail_upper_quantile_ns(distribution, 1 - share);
+}
+
+static double samples_share_above(const struct distribution *distribution, double duration_ns)
+{
+    size_t count = distribution->sample_count, kept = count - distribution->tail_count;
+    if (kept < count && duration_ns >= tail_start_ns(distribution))
+        return duration_ns >= tail_end_ns(distribution)
+                   ? 0
+                   : tail_share(distribution) * exp(-tail_hazard(distribution, duration_ns));
+    size_t first_above = 0;
+    for (size_t end = kept; first_above < end;) {
+        size_t middle = (first_above + end) / 2;
+        if (distribution->samples_ns[middle] <= duration_ns)
+            first_above = middle + 1;
+        else
+            end = middle;
+    }
+    return (double)(count - first_above) / (double)count;
 }
 
 static double samples_mean_ns(const struct distribution *distribution)
@@ -55,19 +95,26 @@ static double samples_mean_ns(const struct distribution *distribution)
     if (distribution->tail_count == 0)
         return mean_ns;
     double shape = distribution->shape;
-    double most = (tail_end_ns(distribution) / distribution->samples_ns[kept - 1] - 1) /
-                  distribution->tail_scale;
-    double hazard = shape > 0 ? log1p(shape * most) / shape : most;
+    double hazard = tail_hazard(distribution, tail_end_ns(distribution));
     double excess = shape == 1 ? hazard : expm1((shape - 1) * hazard) / (shape - 1);
-    double tail_ns = distribution->samples_ns[kept - 1] * (1 + distribution->tail_scale * excess);
-    return mean_ns + (tail_ns - mean_ns) * (double)distribution->tail_count /
-                         (double)distribution->sample_count;
+    double tail_ns = tail_start_ns(distribution) * (1 + distribution->tail_scale * excess);
+    return mean_ns + (tail_ns - mean_ns) * tail_share(distribution);
+}
+
+/* The kind that it behaves as: GSL would divide by a spread of zero. */
+static enum distribution_kind effective_kind(const struct distribution *distribution)
+{
+    enum distribution_kind kind = distribution->kind;
+    bool has_no_spread = (kind == DISTRIBUTION_EXPONENTIAL && distribution->scale_ns == 0) ||
+                         ((kind == DISTRIBUTION_LOGNORMAL || kind == DISTRIBUTION_UNIFORM) &&
+                          distribution->shape == 0);
+    return has_no_spread ? DISTRIBUTION_CONSTANT : kind;
 }
 
 double distribution_quantile_ns(const struct distribution *distribution, double share)
 {
     double scale_ns = distribution->scale_ns;
-    switch (distribution->kind) {
+    switch (effective_kind(distribution)) {
     case DISTRIBUTION_CONSTANT:
         return scale_ns;
     case DISTRIBUTION_EXPONENTIAL:
@@ -86,18 +133,56 @@ double distribution_quantile_ns(const struct distribution *distribution, double 
     return INFINITY;
 }
 
+double distribution_upper_quantile_ns(const struct distribution *distribution, double share_above)
+{
+    double scale_ns = distribution->scale_ns;
+    switch (effective_kind(distribution)) {
+    case DISTRIBUTION_EXPONENTIAL:
+        return gsl_cdf_exponential_Qinv(share_above, scale_ns);
+    case DISTRIBUTION_LOGNORMAL:
+        return gsl_cdf_lognormal_Qinv(share_above, log(scale_ns), distribution->shape);
+    case DISTRIBUTION_PARETO:
+        return gsl_cdf_pareto_Qinv(share_above, distribution->shape, scale_ns);
+    case DISTRIBUTION_SAMPLES:
+        if (share_above < tail_share(distribution))
+            return tail_upper_quantile_ns(distribution, share_above);
+        break;
+    default:
+        break;
+    }
+    /* What is left is bounded, so nothing is lost when a tiny share is rounded away. */
+    return distribution_quantile_ns(distribution, 1 - share_above);
+}
+
+double distribution_share_above(const struct distribution *distribution, double duration_ns)
+{
+    if (duration_ns < 0)
+        return 1;
+    if (isinf(duration_ns))
+        return 0;
+    double scale_ns = distribution->scale_ns, shape = distribution->shape;
+    switch (effective_kind(distribution)) {
+    case DISTRIBUTION_CONSTANT:
+        return duration_ns < scale_ns;
+    case DISTRIBUTION_EXPONENTIAL:
+        return gsl_cdf_exponential_Q(duration_ns, scale_ns);
+    case DISTRIBUTION_LOGNORMAL:
+        return gsl_cdf_lognormal_Q(duration_ns, log(scale_ns), shape);
+    case DISTRIBUTION_UNIFORM:
+        return gsl_cdf_flat_Q(duration_ns, scale_ns, scale_ns + shape);
+    case DISTRIBUTION_PARETO:
+        return gsl_cdf_pareto_Q(duration_ns, shape, scale_ns);
+    case DISTRIBUTION_SAMPLES:
+        return samples_share_above(distribution, duration_ns);
+    case DISTRIBUTION_ABSENT:
+        break;
+    }
+    return 1;
+}
+
 double distribution_share_up_to(const struct distribution *distribution, double duration_ns)
 {
-    double low = 0;
-    double high = 1;
-    for (int halvings = 0; halvings < DBL_MANT_DIG; halvings++) {
-        double middle = (low + high) / 2;
-        if (distribution_quantile_ns(distribution, middle) <= duration_ns)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low > 0 ? high : 0;
+    return 1 - distribution_share_above(distribution, duration_ns);
 }
 
 double distribution_mean_ns(const struct distribution *distribution)

@@ -34,4 +34,9 @@ int64_t distribution_draw_ns(const struct distribution *distribution, struct ran
 double distribution_quantile_ns(const struct distribution *distribution, double share);
 /* The chance of a draw of at most `duration_ns`, to within 1e-16. */
 double distribution_share_up_to(const struct distribution *distribution, double duration_ns);
+/* The survival function: the chance of a longer draw. It keeps its digits down to 1e-300. No draw
+ * is longer than INFINITY, not even an absent distribution's. */
+double distribution_share_above(const struct distribution *distribution, double duration_ns);
+/* Its inverse, as accurate. At the step between two samples it may give either of them. */
+double distribution_upper_quantile_ns(const struct distribution *distribution, double share_above);
 double distribution_mean_ns(const struct distribution *distribution); /* May be infinite. */
