@@ -51,12 +51,13 @@ struct tally tally_scaled(const struct tally *tally, double factor)
 
 double tally_effective_episodes(const struct tally *tally)
 {
-    return tally->y * tally->y / tally->yy;
+    /* Where the squares are too small for a double, one episode may hold all of the weight. */
+    return isnormal(tally->yy) ? tally->y * tally->y / tally->yy : tally->y > 0;
 }
 
 double tally_squares_about(const struct tally *tally, double ratio)
 {
-    return fmax(0, tally->xx - 2 * ratio * tally->xy + ratio * ratio * tally->yy);
+    return fmax(0, tally->xx - 2 * ratio * tally->xy + ratio * (ratio * tally->yy));
 }
 
 /* The variance of the sum of x about ratio * y, to first order. */
@@ -69,7 +70,7 @@ static double residual_variance(const struct tally *tally, double episodes)
  * cautious on the low side, and sound at the huge shapes where an iterative inverse gives up. */
 static double gamma_quantile(double mean, double variance, double normal_quantile)
 {
-    double spread = variance / (9 * mean * mean);
+    double spread = variance / mean / (9 * mean);
     return mean * pow(fmax(0, 1 - spread + normal_quantile * sqrt(spread)), 3);
 }
 
@@ -112,6 +113,9 @@ static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind
         return (struct bounds){0, kind == METRIC_SHARE ? tally->y : NAN};
     double variance = residual_variance(tally, episodes);
     double student = gsl_cdf_tdist_Qinv(INTERVAL_TAIL, fmax(1, episodes - 1));
+    /* Likewise, a sum whose squares have vanished may all be one event. */
+    if (tally->x > 0 && !isnormal(tally->xx) && kind != METRIC_COUNT)
+        return (struct bounds){0, tally->x * gamma_quantile(2, 2, student)};
     if (kind == METRIC_SHARE)
         return share_bounds(tally, variance, student);
     /* No quantity here is negative, so a mean too leans upward while it is rough. Events of tiny

@@ -41,6 +41,26 @@ static void few_events_get_the_poisson_interval(void **state)
     assert_between(estimate_of(1, 100000, METRIC_SHARE).ci_low, 0.01e-5, 0.0253e-5);
 }
 
+static void weights_too_small_to_square_keep_an_interval(void **state)
+{
+    (void)state;
+    for (int decades = 100; decades <= 300; decades += 5) {
+        double weight = pow(10, -decades);
+        struct tally share = {0}, mean = {0};
+        for (int i = 0; i < 1000; i++) {
+            tally_episode(&share, i % 2 * weight, 1);
+            tally_episode(&mean, (1 + i % 2) * weight, weight);
+        }
+        struct estimate estimate = tally_estimate(&share, METRIC_SHARE);
+        assert_near(estimate.value / weight, 0.5, 1e-9);
+        assert_between(estimate.ci_low / weight, 0, 0.48);
+        assert_between(estimate.ci_high / weight, 0.52, 3);
+        estimate = tally_estimate(&mean, METRIC_MEAN);
+        assert_near(estimate.value, 1.5, 1e-9);
+        assert_true(estimate.ci_low < 1.48 && !(estimate.ci_high < 1.52));
+    }
+}
+
 static void a_mean_gets_students_interval_and_percentiles(void **state)
 {
     (void)state;
@@ -111,6 +131,7 @@ int main(void)
         cmocka_unit_test(an_unseen_event_has_an_upper_bound),
         cmocka_unit_test(an_event_seen_every_time_is_not_certain),
         cmocka_unit_test(few_events_get_the_poisson_interval),
+        cmocka_unit_test(weights_too_small_to_square_keep_an_interval),
         cmocka_unit_test(a_mean_gets_students_interval_and_percentiles),
         cmocka_unit_test(too_little_data_gives_no_false_interval),
         cmocka_unit_test(oversampled_draws_keep_their_true_chances),
