@@ -26,7 +26,8 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
     assert_true(deployment_init(&stage->deployment, stage->scenario->points, NULL));
     deployment_place_keys(&stage->deployment);
     stage->batch =
-        (struct batch){.tallies = stage->tallies,
+        (struct batch){.abandon = &stage->abandon,
+                       .tallies = stage->tallies,
                        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
     stage->cache = cache_new(&stage->deployment, true, &stage->batch, &stage->random);
     cache_reset(stage->cache, 0);

@@ -14,6 +14,7 @@ struct cache_stage {
     struct deployment deployment;
     struct random random;
     struct tally tallies[ORIGIN_PEAK_PER_S + 1];
+    atomic_bool abandon;
     struct batch batch;
     struct cache *cache;
     uint32_t client;

@@ -32,7 +32,7 @@ void application_begin(struct cache *cache, struct exchange *exchange, enum requ
     }
     enum copy_state deleted = cache->settings->tombstones ? COPY_TOMBSTONE : COPY_ABSENT;
     exchange->errand = ERRAND_WRITE;
-    exchange->item = (struct copy){read_clock(cache, exchange), ++versions->origin,
+    exchange->item = (struct copy){read_clock(cache, exchange), .version = ++versions->origin,
                                    .state = kind == REQUEST_SET ? COPY_VALUE : deleted};
     remember(cache, exchange, kind == REQUEST_SET ? HAPPENED_SET : HAPPENED_DELETE, 0);
 }
@@ -90,7 +90,8 @@ void application_loaded(struct cache *cache, struct exchange *read, bool succeed
     struct exchange *fill = exchange_new(cache, read, ERRAND_FILL, mirrors);
     fill->favours_loss = read->favours_loss;
     /* Stamped now, however old the value has grown on its way. */
-    fill->item = (struct copy){read_clock(cache, fill), read->item.version, .state = COPY_VALUE};
+    fill->item =
+        (struct copy){read_clock(cache, fill), .version = read->item.version, .state = COPY_VALUE};
     FOR_EACH_MIRROR (mirror, read->mirrors.leased)
         fill->legs[mirror].token = read->legs[mirror].token;
     exchange_start(cache, fill, fill->now_ns);

@@ -38,6 +38,7 @@ struct cache *cache_new(const struct deployment *deployment, bool all_keys, stru
         .all_keys = all_keys,
         .replicates = is_given(&settings->replication_lag),
         .random = random,
+        .abandon = batch->abandon,
         .error_allowance = random_exponential(random),
         .world = new_world(deployment),
         .pristine_world = new_world(deployment),
@@ -235,7 +236,7 @@ static void note_fault(struct cache *cache, const struct world_event *event)
 static bool run_event(struct cache *cache, int64_t until_ns)
 {
     struct world_event event = {0};
-    if (!world_next(cache->world, until_ns, &event))
+    if (*cache->abandon || !world_next(cache->world, until_ns, &event))
         return false;
     if (event.kind >= WORLD_MESSAGE) {
         note_fault(cache, &event);
@@ -282,7 +283,7 @@ static bool run_with_background(struct cache *cache, int64_t until_ns)
     int64_t due_ns = background_due_ns(cache->background);
     if (run_due_event(cache, MIN(due_ns, until_ns)))
         return true;
-    if (due_ns > until_ns)
+    if (due_ns > until_ns || *cache->abandon)
         return false;
     cache->world->now_ns = due_ns;
     background_step(cache);
@@ -331,7 +332,7 @@ void cache_drain(struct cache *cache)
 
 bool cache_is_drained(const struct cache *cache)
 {
-    return !cache->incomplete;
+    return !cache->incomplete || *cache->abandon;
 }
 
 inline __attribute__((always_inline)) void
@@ -369,8 +370,22 @@ cache_begin(struct cache *cache, const struct operation *operation, int64_t next
 void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns)
 {
     cache_advance(cache, operation->arrival.at_ns);
+    if (*cache->abandon)
+        return;
     int64_t background_ns = background_due_ns(cache->background);
     cache_begin(cache, operation, MIN(next_ns, background_ns));
+}
+
+bool cache_probe(struct cache *cache, uint32_t server, double error_boost, double *weight)
+{
+    struct exchange probe = {.error_boost = error_boost, .errors_weight = *weight};
+    struct request request = {.client = cache->deployment->server_count,
+                              .server = server,
+                              .sent_ns = cache->world->now_ns,
+                              .timeout_ns = cache->deployment->client.timeout_ns};
+    struct trip trip = transport_request(cache, &probe, 0, 0, &request);
+    *weight = probe.errors_weight;
+    return trip.end != TRIP_ANSWERED || probe.mirrors.errors;
 }
 
 void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key)

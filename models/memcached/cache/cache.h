@@ -32,7 +32,8 @@ struct cache;
 
 /* What the clients' views of the servers take, at most. */
 double cache_views_bytes(const struct deployment *deployment);
-/* The oracle adds to the batch's tallies, and early batches get incidents. Keeps `random`. */
+/* The oracle adds to the batch's tallies, and early batches get incidents. Keeps `random`.
+ * Once the batch is abandoned, the cache runs nothing more. */
 struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
                         struct random *random);
 void cache_free(struct cache *cache);
@@ -48,6 +49,9 @@ void cache_reset(struct cache *cache, uint32_t only_key);
  * next_ns lets the hops that end by then run at once, without events. Unless the deployment's keys
  * share something, only operations on the same key bear on each other. */
 void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns);
+/* Sends the first client's request to one server, waits for the reply, and returns whether it
+ * failed. Its error is drawn as `error_boost` says, and *weight takes the likelihood ratio. */
+bool cache_probe(struct cache *cache, uint32_t server, double error_boost, double *weight);
 /* Hints to a cache of all keys. Name each operation's key as `later_key`, then as `sooner_key`. */
 void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key);
 /* Runs what is in flight, and the faults, up to a time. */

@@ -310,7 +310,7 @@ struct copy *contents_look(struct contents *contents, uint32_t index, int64_t no
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
-    *copy = (struct copy){item.timestamp, item.version, .server = copy->server,
+    *copy = (struct copy){item.timestamp, .version = item.version, .server = copy->server,
                           .generation = copy->generation, .state = item.state};
     if (contents->layout.expiry_at)
         expiry_of(contents, index)->at_ns = now_ns + lifetime_ns(contents, copy);

@@ -18,12 +18,12 @@ enum stale_cause {
     CAUSE_COUNT
 };
 
-/* 20 bytes, since there may be tens of millions. Zeroed, it is warm: version 0, older than any
+/* 24 bytes, since there may be tens of millions. Zeroed, it is warm: version 0, older than any
  * write. */
 struct __attribute__((packed, aligned(4))) copy {
     int64_t timestamp;
-    uint32_t version;     /* Stands for the value's bytes too. For a lease, its token. */
-    uint32_t outdated_ms; /* The oracle's: since when it has had a cause. Wraps around. */
+    int64_t outdated_ms; /* The oracle's: since when it has had a cause. */
+    uint32_t version;    /* Stands for the value's bytes too. For a lease, its token. */
     uint16_t server;
     uint8_t generation; /* It is gone unless this is its server's. */
     uint8_t state : 4, cause : 4;

@@ -46,7 +46,7 @@ struct oracle {
     /* The clock's last jump over a calm. A copy that went out of date within mending_ms before it
      * would have been mended meanwhile. It stands for a later one, and so does not age by it. */
     struct jump {
-        uint32_t from_ms, length_ms, mending_ms;
+        int64_t from_ms, length_ms, mending_ms;
     } jump;
     int latencies_to_pass;
 };
@@ -73,7 +73,7 @@ static inline void oracle_outdate(struct copy *copy, enum stale_cause cause, int
 {
     if (copy->cause == CAUSE_NONE) {
         copy->cause = cause;
-        copy->outdated_ms = (uint32_t)(now_ns / NS_PER_MS);
+        copy->outdated_ms = now_ns / NS_PER_MS;
     }
 }
 
@@ -81,9 +81,9 @@ static inline double oracle_age_ms(const struct oracle *oracle, const struct cop
                                    int64_t now_ns)
 {
     /* Operations that were under way at the jump end just after it began. */
-    uint32_t last_ms = oracle->jump.from_ms + oracle->jump.length_ms - 1;
-    bool stands_in = last_ms - copy->outdated_ms < oracle->jump.length_ms + oracle->jump.mending_ms;
-    uint32_t age_ms = (uint32_t)(now_ns / NS_PER_MS) - copy->outdated_ms;
-
-    return stands_in && age_ms >= oracle->jump.length_ms ? age_ms - oracle->jump.length_ms : age_ms;
+    const struct jump *jump = &oracle->jump;
+    bool stands_in = copy->outdated_ms >= jump->from_ms - jump->mending_ms &&
+                     copy->outdated_ms < jump->from_ms + jump->length_ms;
+    int64_t age_ms = now_ns / NS_PER_MS - copy->outdated_ms;
+    return (double)(stands_in && age_ms >= jump->length_ms ? age_ms - jump->length_ms : age_ms);
 }

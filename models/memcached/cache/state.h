@@ -78,6 +78,7 @@ struct cache {
     bool always_home; /* No client ever sends a key elsewhere, or holds a request back. */
     uint32_t only_key;
     struct random *random;
+    const atomic_bool *abandon;
     struct world *world, *pristine_world;
     uint64_t clock_seed;
     int64_t *wiped_ns; /* For each host, when a crash last cost it its memory. */
@@ -185,6 +186,8 @@ double errors_key_weight(const struct cache *cache, const struct exchange *excha
 void errors_forget_key(struct cache *cache, const struct exchange *write);
 
 /* transport.c: requests there and replies back. */
+struct trip transport_request(struct cache *cache, struct exchange *exchange, uint32_t mirror,
+                              uint32_t era, struct request *request);
 void transport_send(struct cache *cache, struct exchange *exchange);
 void transport_replies(struct cache *cache, struct exchange *exchange);
 

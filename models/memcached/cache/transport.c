@@ -42,6 +42,20 @@ static void aim(struct cache *cache, struct exchange *exchange, uint32_t mirror,
         exchange->mirrors.flushes |= 1U << mirror;
 }
 
+inline struct trip transport_request(struct cache *cache, struct exchange *exchange,
+                                     uint32_t mirror, uint32_t era, struct request *request)
+{
+    const struct node_load *load = deployment_load(cache->deployment, era, request->server);
+    if (load->error_chance > 0)
+        errors_draw(cache, exchange, mirror, load);
+    if (is_given(&cache->settings->service_time))
+        request->work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);
+    if (cache->pending_events >= MOST_WAITING &&
+        !request_can_pass(cache->world, request->client, request->server))
+        request->timeout_ns = TIMEOUT_IDEAL;
+    return request_send(cache->world, request);
+}
+
 static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint32_t mirror,
                             uint32_t era)
 {
@@ -63,15 +77,7 @@ static struct trip send_leg(struct cache *cache, struct exchange *exchange, uint
     request.server = leg->server;
     if (request.server == NO_SERVER)
         return (struct trip){TIME_NEVER, exchange->now_ns, TRIP_REFUSED};
-    const struct node_load *load = deployment_load(deployment, era, request.server);
-    if (load->error_chance > 0)
-        errors_draw(cache, exchange, mirror, load);
-    if (is_given(&cache->settings->service_time))
-        request.work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);
-    if (cache->pending_events >= MOST_WAITING &&
-        !request_can_pass(cache->world, request.client, request.server))
-        request.timeout_ns = TIMEOUT_IDEAL;
-    return request_send(cache->world, &request);
+    return transport_request(cache, exchange, mirror, era, &request);
 }
 
 /* The mirrors whose requests of one round are served, and when. */

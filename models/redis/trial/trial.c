@@ -194,7 +194,7 @@ static void skip_standstill(struct trial *trial, int64_t until_ns)
     leap(trial, experience_repeatable_ns(trial->experience, standstill, skips ? room_ns : 0));
 }
 
-enum { MOST_REQUESTS_PER_STRIDE = 5000000 };
+enum { MOST_REQUESTS_PER_STRIDE = 5000000, MOST_FAULTS_PER_STRIDE = 500 };
 
 /* How far to run before looking again: soon if the cluster may be about to settle, and otherwise
  * often enough to notice an abandoned batch. */
@@ -204,9 +204,11 @@ static int64_t stride_ns(const struct trial *trial)
     int64_t usual_ns = trial->settled
                            ? 2000 * NS_PER_S / setup->layout.hosts
                            : MAX(setup->settings->node_timeout_ns / 32, setup->settings->tick_ns);
-    double requests =
-        setup->demand ? setup->demand->traffic.rate_per_s * (double)usual_ns / NS_PER_S : 0;
-    return (int64_t)((double)usual_ns / fmax(1, requests / MOST_REQUESTS_PER_STRIDE));
+    double strides_per_s =
+        setup->demand ? setup->demand->traffic.rate_per_s / MOST_REQUESTS_PER_STRIDE : 0;
+    for (uint32_t i = 0; setup->plan && i < setup->plan->count; i++)
+        strides_per_s += fault_rate_per_s(&setup->plan->faults[i]) / MOST_FAULTS_PER_STRIDE;
+    return (int64_t)((double)usual_ns / fmax(1, strides_per_s * (double)usual_ns / NS_PER_S));
 }
 
 /* Goes some way towards a time on the calendar. Two brief network faults in quick succession are

@@ -76,6 +76,46 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
     assert_in_range(covered[1], 181, 198);
 }
 
+/* TCP gives up on a packet after 16 losses in a row, on the way there or on the way back. */
+static void probes_cross_the_network(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(base,
+                                     OVERRIDES("memcached={nodes: 2}", "network.loss=80%",
+                                               "run={duration: 1ms, replications: 2}"),
+                                     false);
+    assert_holds(&run, "cluster_error_rate", 1 - pow(1 - pow(0.8, 16), 4));
+    simulation_free(&run);
+}
+
+static void an_absurdly_small_error_rate_is_answered(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base, OVERRIDES("memcached.error-rate=1e-100", "run.max-batches=4"), false);
+    assert_near(simulated(&run, "key_error_rate").value * 1e200, 1, 0.05);
+    assert_between(simulated(&run, "key_error_rate").ci_high * 1e200, 1, 10);
+    assert_true(simulated(&run, "stale_age_ms").value > 0);
+    simulation_free(&run);
+}
+
+/* The stand-in's copies go out of date from day 2 on, and are read on day 62. */
+static void a_copy_can_be_months_out_of_date(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate("model: memcached\n"
+                 "memcached: {mirrors: 1, nodes: 2, on-failure: rehash, client: {eject-for: 1h}}\n"
+                 "workload: {rate: 1/min, keys: 8, mix: {get: 99%, set: 1%}}\n"
+                 "faults: {first: {kind: blackhole, target: m1-n1, at: 1d, for: 1d},\n"
+                 "         second: {kind: blackhole, target: m1-n1, at: 62d, for: 1d}}\n"
+                 "run: {duration: 70d, replications: 10}",
+                 NULL, false);
+    assert_between(simulated(&run, "stale_age_ms").percentiles[P99].value, 57 * 86400e3,
+                   62 * 86400e3);
+    simulation_free(&run);
+}
+
 static void one_hash_tag_undoes_sharding(void **state)
 {
     (void)state;
@@ -360,6 +400,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rates_follow_the_law_for_any_number_of_mirrors),
         cmocka_unit_test(intervals_cover_the_truth_95_times_in_100),
+        cmocka_unit_test(probes_cross_the_network),
+        cmocka_unit_test(an_absurdly_small_error_rate_is_answered),
+        cmocka_unit_test(a_copy_can_be_months_out_of_date),
         cmocka_unit_test(one_hash_tag_undoes_sharding),
         cmocka_unit_test(overtaking_writes_are_found_however_rare),
         cmocka_unit_test(skewed_clocks_need_only_one_failure),

@@ -187,7 +187,7 @@ static void only_keys_that_are_used_take_memory(void **state)
         assert_int_equal(contents_record(&contents, 10), record);
         assert_int_equal(contents_look(&contents, contents_home(&contents, record, 1), 0)->state,
                          COPY_ABSENT);
-        assert_int_equal(contents.used_words * sizeof(uint32_t), 4 + 11 * 64);
+        assert_int_equal(contents.used_words * sizeof(uint32_t), 4 + 11 * 72);
     }
     contents_clear(&contents);
     cache_stage_close(&stage);

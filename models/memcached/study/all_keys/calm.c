@@ -121,9 +121,8 @@ static int64_t skip(struct calm *calm)
     bool moves_clock =
         !plan->deployment->config->memcached.ttl_ns && !deployment_rehashes(plan->deployment);
     if (moves_clock) {
-        cache_oracle(calm->cache)->jump =
-            (struct jump){(uint32_t)(calm->due_ns / NS_PER_MS), (uint32_t)(skipped_ns / NS_PER_MS),
-                          (uint32_t)(plan->aftermath_ns / NS_PER_MS)};
+        cache_oracle(calm->cache)->jump = (struct jump){
+            calm->due_ns / NS_PER_MS, skipped_ns / NS_PER_MS, plan->aftermath_ns / NS_PER_MS};
         cache_jump(calm->cache, calm->due_ns + skipped_ns);
     } else {
         age_unwritten_keys(calm, skipped_ns - calm->aged_ns);

@@ -71,7 +71,7 @@ void replications_run(const struct replication_plan *plan, struct batch *batch)
     struct cache *cache = cache_new(plan->deployment, true, batch, &random);
     if (plan->scoring == SCORING_REDRAWN)
         cache_spread_errors(cache);
-    for (int64_t i = 0; i < MAX(1, batch->replications); i++) {
+    for (int64_t i = 0; i < MAX(1, batch->replications) && !*batch->abandon; i++) {
         /* Arrivals have their own stream, so that the points of a sweep face the same ones. */
         replicate(plan, cache, batch, i,
                   random_stream(batch->seed, batch->index, STREAM_ARRIVALS + (uint64_t)i));

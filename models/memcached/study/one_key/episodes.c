@@ -13,6 +13,7 @@ enum { PROLOGUE_CYCLES = 6 };
 struct episode {
     struct script script;
     struct cache *cache;
+    const atomic_bool *abandon;
     struct outage_tail *tails; /* NULL without faults. */
     struct outage_draw outages;
     GArray *strikes; /* struct strike */
@@ -21,7 +22,7 @@ struct episode {
 
 static const struct strike *next_strike(const struct episode *episode)
 {
-    return episode->struck < episode->strikes->len
+    return episode->struck < episode->strikes->len && !*episode->abandon
                ? &g_array_index(episode->strikes, struct strike, episode->struck)
                : NULL;
 }
@@ -66,6 +67,7 @@ static void draw_outages(struct episode *episode)
     *draw = (struct outage_draw){
         .deployment = plan->deployment,
         .tails = episode->tails,
+        .abandon = episode->abandon,
         .script = {script->operations[0].arrival.at_ns, script->next_ns, false},
         .spans = {{chosen_ns, chosen_ns, false},
                   {chosen_ns, chosen_ns, false},
@@ -92,7 +94,7 @@ static void play_prologues(struct episode *episode)
     double lead_ns =
         fmin(PROLOGUE_CYCLES * cycle_operations(mix) * script->mean_gap_ns, (double)NS_PER_YEAR);
     int64_t at_ns = 0;
-    for (guint i = 0; i < episode->strikes->len; i++) {
+    for (guint i = 0; i < episode->strikes->len && !*episode->abandon; i++) {
         struct strike strike = g_array_index(episode->strikes, struct strike, i);
         if (strike.at_ns >= script_ns)
             break;
@@ -142,6 +144,7 @@ void episodes_run(const struct episode_plan *plan, struct batch *batch)
     struct episode episode = {
         .script = {.plan = plan, .random = &random},
         .cache = cache_new(plan->deployment, false, batch, &random),
+        .abandon = batch->abandon,
         .tails = plan->deployment->plan ? outage_tails_new(plan) : NULL,
         .strikes = g_array_new(FALSE, FALSE, sizeof(struct strike)),
     };

@@ -98,7 +98,8 @@ static void draw_natural(const struct outage_draw *draw, uint32_t fault, int ran
     double share = rarities[rank] - rarities[rank + 1];
     double mean_gap_ns = 1 / (share * rate_per_ns(draw, &draw->deployment->plan->faults[fault]));
     double at_ns = (double)draw->script.from_ns - draw->tails[fault].lookback_ns[rank];
-    while ((at_ns += mean_gap_ns * random_exponential(random)) <= (double)draw->script.to_ns) {
+    while ((at_ns += mean_gap_ns * random_exponential(random)) <= (double)draw->script.to_ns &&
+           !*draw->abandon) {
         struct strike strike =
             draw_strike(draw, fault, rarities[rank + 1] + share * random_unit(random), random);
         strike.at_ns = (int64_t)at_ns;
@@ -113,6 +114,10 @@ double outages_draw(const struct outage_draw *draw, struct random *random, GArra
     for (uint32_t fault = 0; fault < plan->count; fault++)
         for (int rank = 0; rank < RARITY_CLASSES; rank++)
             draw_natural(draw, fault, rank, random, strikes);
+    if (*draw->abandon) {
+        g_array_set_size(strikes, 0);
+        return 0;
+    }
     /* Unit gaps that fit in the mean are a Poisson number. */
     double left = extra_strikes(draw);
     if (left > 0 && random_chance(random, NATURAL_SHARE))

@@ -30,6 +30,7 @@ struct outage_tail *outage_tails_new(const struct episode_plan *episodes);
 struct outage_draw {
     const struct deployment *deployment;
     const struct outage_tail *tails;
+    const atomic_bool *abandon;
     uint16_t homes[MOST_MIRRORS];        /* The key's servers. Faults on the others are left out. */
     struct interval script;              /* From its first operation to its end. */
     struct interval spans[OUTAGE_SPANS]; /* What the extra ones overlap. */
