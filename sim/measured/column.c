@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-#include "sim/measured/sheet.h"
+#include "sim/measured/table.h"
 #include "sim/settings/quantity.h"
 #include "sim/yaml/names.h"
 
 enum { MOST_MEGABYTES = 100 };
 
-struct table {
+struct source {
     const char *file;
-    const struct sheet *sheet;
+    const struct table *table;
     size_t first_row; /* Of data. The row above it, if any, has the headings. */
     size_t width, column;
     size_t time_column; /* `width` if there is none. */
@@ -18,15 +18,15 @@ struct table {
     bool decimal_comma;
 };
 
-static const char *heading(const struct table *table, size_t column)
+static const char *heading(const struct source *source, size_t column)
 {
-    return table->first_row > 0 ? sheet_cell(table->sheet, table->first_row - 1, column) : "";
+    return source->first_row > 0 ? table_cell(source->table, source->first_row - 1, column) : "";
 }
 
-static bool row_has_number(const struct sheet *sheet, size_t row)
+static bool row_has_number(const struct table *table, size_t row)
 {
-    for (size_t column = 0; column < sheet_row(sheet, row)->width; column++) {
-        const char *cell = sheet_cell(sheet, row, column);
+    for (size_t column = 0; column < table_row(table, row)->width; column++) {
+        const char *cell = table_cell(table, row, column);
         if (g_ascii_isdigit(cell[strspn(cell, "+-.,")]))
             return true;
     }
@@ -46,28 +46,28 @@ static char *heading_unit(const char *text)
 
 /* Data starts at the first number; or sooner, under a lone heading with a unit, so that a bad first
  * value is not taken for the heading. */
-static size_t find_first_row(const struct sheet *sheet)
+static size_t find_first_row(const struct table *table)
 {
     size_t first = 0;
-    while (first < sheet->rows->len && !row_has_number(sheet, first))
+    while (first < table->rows->len && !row_has_number(table, first))
         first++;
-    if (first == sheet->rows->len)
+    if (first == table->rows->len)
         return first;
-    for (size_t row = first; row > 0 && sheet_row(sheet, row - 1)->width == 1; row--) {
-        g_autofree char *unit = heading_unit(sheet_cell(sheet, row - 1, 0));
+    for (size_t row = first; row > 0 && table_row(table, row - 1)->width == 1; row--) {
+        g_autofree char *unit = heading_unit(table_cell(table, row - 1, 0));
         if (unit)
             return row;
     }
     return first;
 }
 
-static bool is_summary(const struct sheet *sheet, size_t row)
+static bool is_summary(const struct table *table, size_t row)
 {
     static const char *const labels[] = {"total", "grand total", "sum", "average", "avg",
                                          "mean",  "median",      "min", "max",     NULL};
-    if (!g_ascii_isalpha(*sheet_cell(sheet, row, 0)))
+    if (!g_ascii_isalpha(*table_cell(table, row, 0)))
         return false;
-    g_autofree char *label = g_strdelimit(g_strdup(sheet_cell(sheet, row, 0)), ":", ' ');
+    g_autofree char *label = g_strdelimit(g_strdup(table_cell(table, row, 0)), ":", ' ');
     return names_find(labels, g_strchomp(label)) >= 0;
 }
 
@@ -87,69 +87,71 @@ static double read_time_s(const char *cell)
     return time ? (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6 : 0;
 }
 
-static size_t find_time_column(const struct table *table)
+static size_t find_time_column(const struct source *source)
 {
-    for (size_t column = 0; table->width > 1 && column < table->width; column++) {
-        const char *cell = sheet_cell(table->sheet, table->first_row, column);
+    for (size_t column = 0; source->width > 1 && column < source->width; column++) {
+        const char *cell = table_cell(source->table, source->first_row, column);
         bool is_date = line_matches("^\\d+([-/.])\\d+\\g1\\d+\\b|^\\d+:\\d\\d", cell);
         /* A long duration in a short unit may look like Unix time, so the heading must agree. */
-        bool named = line_matches("(?i)^(time|date|ts|unix|epoch|at$|$)", heading(table, column));
+        bool named = line_matches("(?i)^(time|date|ts|unix|epoch|at$|$)", heading(source, column));
         if (is_date || (named && read_time_s(cell) > 0))
             return column;
     }
-    return table->width;
+    return source->width;
 }
 
-static bool holds_durations(const struct table *table, size_t column)
+static bool holds_durations(const struct source *source, size_t column)
 {
-    if (table->time_column == column)
+    if (source->time_column == column)
         return false;
-    if (table->width == (table->time_column < table->width ? 2U : 1U))
+    if (source->width == (source->time_column < source->width ? 2U : 1U))
         return true;
-    if (table->first_row == 0)
+    if (source->first_row == 0)
         return false;
-    g_autofree char *unit = heading_unit(heading(table, column));
-    g_autofree char *cell = g_strdup(sheet_cell(table->sheet, table->first_row, column));
+    g_autofree char *unit = heading_unit(heading(source, column));
+    g_autofree char *cell = g_strdup(table_cell(source->table, source->first_row, column));
     double value;
     return unit || quantity_parse(PARAM_DURATION, g_strdelimit(cell, ",", '.'), NULL, &value);
 }
 
-static bool refuse_columns(const struct table *table, const char *wanted, GError **error)
+static bool refuse_columns(const struct source *source, const char *wanted, GError **error)
 {
-    if (table->first_row == 0)
+    if (source->first_row == 0)
         return fail_with(error, ERROR_INPUT,
                          "%s:%zu: no headings; choose with 'column: 1' to 'column: %zu', or if a "
                          "comma is the decimal mark, write a point",
-                         table->file, sheet_row(table->sheet, 0)->line, table->width);
-    g_autofree const char **headings = g_new0(const char *, table->width + 1);
-    for (size_t column = 0; column < table->width; column++)
-        headings[column] = heading(table, column);
+                         source->file, table_row(source->table, 0)->line, source->width);
+    g_autofree const char **headings = g_new0(const char *, source->width + 1);
+    for (size_t column = 0; column < source->width; column++)
+        headings[column] = heading(source, column);
     g_autofree char *hint = names_hint(headings, wanted ? wanted : "");
     return fail_with(error, ERROR_INPUT, "%s:%zu: say which column to read with 'column'; %s",
-                     table->file, sheet_row(table->sheet, table->first_row - 1)->line, hint);
+                     source->file, table_row(source->table, source->first_row - 1)->line, hint);
 }
 
-static bool choose_column(struct table *table, const char *wanted, GError **error)
+static bool choose_column(struct source *source, const char *wanted, GError **error)
 {
     guint64 number;
-    if (wanted && g_ascii_string_to_unsigned(wanted, 10, 1, table->width, &number, NULL)) {
-        table->column = number - 1;
+    if (wanted && g_ascii_string_to_unsigned(wanted, 10, 1, source->width, &number, NULL)) {
+        source->column = number - 1;
         return true;
     }
     size_t matches = 0;
-    for (size_t column = 0; column < table->width; column++)
-        if (wanted ? names_match(wanted, heading(table, column)) : holds_durations(table, column)) {
-            table->column = column;
+    for (size_t column = 0; column < source->width; column++)
+        if (wanted ? names_match(wanted, heading(source, column))
+                   : holds_durations(source, column)) {
+            source->column = column;
             matches++;
         }
-    return matches == 1 || refuse_columns(table, wanted, error);
+    return matches == 1 || refuse_columns(source, wanted, error);
 }
 
 /* "1,234" alone could be either; "1,5" or "0,234" anywhere in the column settles it. */
-static bool shows_decimal_comma(const struct table *table)
+static bool shows_decimal_comma(const struct source *source)
 {
-    for (size_t row = table->first_row; row < table->sheet->rows->len; row++) {
-        const char *cell = sheet_cell(table->sheet, row, table->column), *comma = strchr(cell, ',');
+    for (size_t row = source->first_row; row < source->table->rows->len; row++) {
+        const char *cell = table_cell(source->table, row, source->column),
+                   *comma = strchr(cell, ',');
         if (comma && (strspn(comma + 1, "0123456789") != 3 || g_str_has_prefix(cell, "0,")))
             return true;
     }
@@ -157,16 +159,16 @@ static bool shows_decimal_comma(const struct table *table)
 }
 
 /* Adds a cell's duration, or says what is wrong with it. */
-static const char *read_cell(const struct table *table, const char *cell,
+static const char *read_cell(const struct source *source, const char *cell,
                              struct measurements *measurements)
 {
-    if (strchr(cell, table->decimal_comma ? '.' : ','))
+    if (strchr(cell, source->decimal_comma ? '.' : ','))
         return "leaves the decimal mark in doubt; use points throughout, and no thousands marks";
     g_autofree char *text = g_strdelimit(g_strdup(cell), ",", '.');
-    if (measurements_add(measurements, text, table->unit))
+    if (measurements_add(measurements, text, source->unit))
         return NULL;
     double value;
-    if (quantity_parse(PARAM_DURATION, text, table->unit, &value))
+    if (quantity_parse(PARAM_DURATION, text, source->unit, &value))
         return "is negative or too long";
     if (strstr(cell, "\ufffd"))
         return "is not UTF-8; save the file as CSV in UTF-8";
@@ -176,12 +178,12 @@ static const char *read_cell(const struct table *table, const char *cell,
 }
 
 /* Times that cannot all be read, such as 01/02/2027, give no span at all. */
-static void read_span(const struct table *table, struct measurements *measurements)
+static void read_span(const struct source *source, struct measurements *measurements)
 {
-    for (size_t row = table->first_row; row < table->sheet->rows->len; row++) {
-        if (is_summary(table->sheet, row))
+    for (size_t row = source->first_row; row < source->table->rows->len; row++) {
+        if (is_summary(source->table, row))
             continue;
-        double at_s = read_time_s(sheet_cell(table->sheet, row, table->time_column));
+        double at_s = read_time_s(table_cell(source->table, row, source->time_column));
         if (at_s == 0) {
             measurements->first_s = measurements->last_s = 0;
             return;
@@ -190,26 +192,26 @@ static void read_span(const struct table *table, struct measurements *measuremen
     }
 }
 
-static bool read_column(const struct table *table, struct measurements *measurements,
+static bool read_column(const struct source *source, struct measurements *measurements,
                         GError **error)
 {
     size_t skipped = 0, first_skipped = 0;
-    for (size_t row = table->first_row; row < table->sheet->rows->len; row++) {
-        const struct sheet_row *place = sheet_row(table->sheet, row);
-        if (place->width > table->width)
+    for (size_t row = source->first_row; row < source->table->rows->len; row++) {
+        const struct table_row *place = table_row(source->table, row);
+        if (place->width > source->width)
             return fail_with(error, ERROR_INPUT,
                              "%s:%zu: %zu columns, where the table began with %zu; if a comma is "
                              "the decimal mark, write a point",
-                             table->file, place->line, place->width, table->width);
-        const char *cell = sheet_cell(table->sheet, row, table->column);
-        if (!*cell || (table->column > 0 && is_summary(table->sheet, row))) {
+                             source->file, place->line, place->width, source->width);
+        const char *cell = table_cell(source->table, row, source->column);
+        if (!*cell || (source->column > 0 && is_summary(source->table, row))) {
             if (skipped++ == 0)
                 first_skipped = place->line;
             continue;
         }
-        const char *problem = read_cell(table, cell, measurements);
+        const char *problem = read_cell(source, cell, measurements);
         if (problem)
-            return fail_with(error, ERROR_INPUT, "%s:%zu: '%s' %s", table->file, place->line, cell,
+            return fail_with(error, ERROR_INPUT, "%s:%zu: '%s' %s", source->file, place->line, cell,
                              problem);
     }
     if (skipped > 0)
@@ -219,25 +221,25 @@ static bool read_column(const struct table *table, struct measurements *measurem
     return true;
 }
 
-static bool read_table(struct table *table, const char *column, struct measurements *measurements,
-                       GError **error)
+static bool read_source(struct source *source, const char *column,
+                        struct measurements *measurements, GError **error)
 {
-    const struct sheet *sheet = table->sheet;
-    table->first_row = find_first_row(sheet);
-    if (table->first_row == sheet->rows->len)
+    const struct table *table = source->table;
+    source->first_row = find_first_row(table);
+    if (source->first_row == table->rows->len)
         return true;
-    table->width = sheet_row(sheet, table->first_row > 0 ? table->first_row - 1 : 0)->width;
-    table->time_column = find_time_column(table);
-    read_span(table, measurements);
-    if (!choose_column(table, column, error))
+    source->width = table_row(table, source->first_row > 0 ? source->first_row - 1 : 0)->width;
+    source->time_column = find_time_column(source);
+    read_span(source, measurements);
+    if (!choose_column(source, column, error))
         return false;
-    g_autofree char *unit = heading_unit(heading(table, table->column));
-    if (unit && table->unit && quantity_time_unit_ns(unit) != quantity_time_unit_ns(table->unit))
+    g_autofree char *unit = heading_unit(heading(source, source->column));
+    if (unit && source->unit && quantity_time_unit_ns(unit) != quantity_time_unit_ns(source->unit))
         return fail_with(error, ERROR_INPUT, "%s: the heading '%s' contradicts 'unit: %s'",
-                         table->file, heading(table, table->column), table->unit);
-    struct table chosen = *table;
-    chosen.unit = unit ? unit : table->unit;
-    chosen.decimal_comma = shows_decimal_comma(table);
+                         source->file, heading(source, source->column), source->unit);
+    struct source chosen = *source;
+    chosen.unit = unit ? unit : source->unit;
+    chosen.decimal_comma = shows_decimal_comma(source);
     return read_column(&chosen, measurements, error);
 }
 
@@ -254,10 +256,10 @@ bool column_read(const struct measurement_request *request, struct transcript *l
         return fail_with(error, ERROR_INPUT,
                          "%s: more than the limit of %d lines; use a part of it", request->file,
                          MOST_SAMPLES);
-    struct sheet *sheet = sheet_parse(text);
-    struct table table = {.file = request->file, .sheet = sheet, .unit = request->unit};
+    struct table *table = table_parse(text);
+    struct source source = {.file = request->file, .table = table, .unit = request->unit};
     measurements->form = "a table";
-    bool read = read_table(&table, request->column, measurements, error);
-    sheet_free(sheet);
+    bool read = read_source(&source, request->column, measurements, error);
+    table_free(table);
     return read;
 }

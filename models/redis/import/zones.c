@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "sim/base/arena.h"
-#include "sim/measured/sheet.h"
+#include "sim/measured/table.h"
 #include "sim/measured/transcript.h"
 #include "sim/yaml/names.h"
 
@@ -28,36 +28,36 @@ static char *as_table(const char *text)
 }
 
 /* The column under a zone's heading, or the row's width if it has none. */
-static size_t find_heading(const struct sheet *sheet, size_t row)
+static size_t find_heading(const struct table *table, size_t row)
 {
     size_t column = 0;
-    while (column < sheet_row(sheet, row)->width &&
+    while (column < table_row(table, row)->width &&
            !line_matches("(?i)^(.*/|availability.?)?(zone|az|rack)(.?(id|name))?$",
-                         sheet_cell(sheet, row, column)))
+                         table_cell(table, row, column)))
         column++;
     return column;
 }
 
 /* The last row that has a zone's heading, since a title may speak of zones too; else the count. */
-static size_t find_headings(const struct sheet *sheet)
+static size_t find_headings(const struct table *table)
 {
-    for (size_t row = sheet->rows->len; row-- > 0;)
-        if (sheet_row(sheet, row)->width > MAX(1, find_heading(sheet, row)))
+    for (size_t row = table->rows->len; row-- > 0;)
+        if (table_row(table, row)->width > MAX(1, find_heading(table, row)))
             return row;
-    return sheet->rows->len;
+    return table->rows->len;
 }
 
 /* Every other cell of a row may be what the cluster calls that host. */
-static bool read_listings(struct param_file *file, const struct sheet *sheet, GArray *listings,
+static bool read_listings(struct param_file *file, const struct table *table, GArray *listings,
                           GError **error)
 {
-    size_t headings = find_headings(sheet);
-    bool has_headings = headings < sheet->rows->len;
+    size_t headings = find_headings(table);
+    bool has_headings = headings < table->rows->len;
     size_t first_row = has_headings ? headings + 1 : 0;
-    size_t zone_column = has_headings ? find_heading(sheet, headings) : 1;
-    for (size_t row = first_row; row < sheet->rows->len; row++) {
-        const struct sheet_row *place = sheet_row(sheet, row);
-        const char *zone = arena_printf(file->arena, "%s", sheet_cell(sheet, row, zone_column));
+    size_t zone_column = has_headings ? find_heading(table, headings) : 1;
+    for (size_t row = first_row; row < table->rows->len; row++) {
+        const struct table_row *place = table_row(table, row);
+        const char *zone = arena_printf(file->arena, "%s", table_cell(table, row, zone_column));
         if (!*zone || (!has_headings && place->width != 2))
             return fail_with(error, ERROR_INPUT,
                              "%s:%zu: expected a host and then its zone, or "
@@ -65,7 +65,7 @@ static bool read_listings(struct param_file *file, const struct sheet *sheet, GA
                              file->name, place->line);
         for (size_t column = 0; column < place->width; column++) {
             struct listing listing = {
-                arena_printf(file->arena, "%s", sheet_cell(sheet, row, column)), zone, place->line};
+                arena_printf(file->arena, "%s", table_cell(table, row, column)), zone, place->line};
             if (column != zone_column && *listing.host)
                 g_array_append_val(listings, listing);
         }
@@ -88,11 +88,11 @@ const void *zones_import(struct param_file *file, GError **error)
                                 : NULL;
     if (!transcript_close(&lines, error) || !text)
         return NULL;
-    g_autofree char *table = as_table(text);
-    struct sheet *sheet = sheet_parse(table);
+    g_autofree char *separated = as_table(text);
+    struct table *table = table_parse(separated);
     g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(struct listing));
-    bool read = read_listings(file, sheet, listings, error);
-    sheet_free(sheet);
+    bool read = read_listings(file, table, listings, error);
+    table_free(table);
     g_array_sort(listings, compare_hosts);
     if (!read)
         return NULL;

@@ -1,4 +1,4 @@
-#include "sim/measured/sheet.h"
+#include "sim/measured/table.h"
 
 #include <csv.h>
 #include <string.h>
@@ -6,28 +6,28 @@
 #include "sim/measured/transcript.h"
 
 struct reading {
-    struct sheet *sheet;
-    struct sheet_row row;
+    struct table *table;
+    struct table_row row;
 };
 
 static void add_cell(void *bytes, size_t length, void *context)
 {
     struct reading *reading = context;
-    struct sheet *sheet = reading->sheet;
-    char *text = g_strstrip(g_string_chunk_insert_len(sheet->texts, bytes, (gssize)length));
-    g_ptr_array_add(sheet->cells, text);
+    struct table *table = reading->table;
+    char *text = g_strstrip(g_string_chunk_insert_len(table->texts, bytes, (gssize)length));
+    g_ptr_array_add(table->cells, text);
     if (*text)
-        reading->row.width = sheet->cells->len - reading->row.first_cell;
+        reading->row.width = table->cells->len - reading->row.first_cell;
 }
 
 static void end_row(G_GNUC_UNUSED int terminator, void *context)
 {
     struct reading *reading = context;
     if (reading->row.width > 0)
-        g_array_append_val(reading->sheet->rows, reading->row);
-    g_ptr_array_set_size(reading->sheet->cells,
+        g_array_append_val(reading->table->rows, reading->row);
+    g_ptr_array_set_size(reading->table->cells,
                          (gint)(reading->row.first_cell + reading->row.width));
-    reading->row.first_cell = reading->sheet->cells->len;
+    reading->row.first_cell = reading->table->cells->len;
     reading->row.width = 0;
 }
 
@@ -54,12 +54,12 @@ static char find_separator(const char *text)
     return separators[2 * lines[best] > lines[2] ? best : 2];
 }
 
-struct sheet *sheet_parse(const char *text)
+struct table *table_parse(const char *text)
 {
-    struct sheet *sheet = g_new(struct sheet, 1);
-    *sheet = (struct sheet){g_array_new(FALSE, FALSE, sizeof(struct sheet_row)), g_ptr_array_new(),
+    struct table *table = g_new(struct table, 1);
+    *table = (struct table){g_array_new(FALSE, FALSE, sizeof(struct table_row)), g_ptr_array_new(),
                             g_string_chunk_new(4096)};
-    struct reading reading = {.sheet = sheet};
+    struct reading reading = {.table = table};
     struct csv_parser parser;
     csv_init(&parser, CSV_APPEND_NULL);
     csv_set_delim(&parser, (unsigned char)find_separator(text));
@@ -71,19 +71,19 @@ struct sheet *sheet_parse(const char *text)
     }
     csv_fini(&parser, add_cell, end_row, &reading);
     csv_free(&parser);
-    return sheet;
+    return table;
 }
 
-void sheet_free(struct sheet *sheet)
+void table_free(struct table *table)
 {
-    g_array_unref(sheet->rows);
-    g_ptr_array_unref(sheet->cells);
-    g_string_chunk_free(sheet->texts);
-    g_free(sheet);
+    g_array_unref(table->rows);
+    g_ptr_array_unref(table->cells);
+    g_string_chunk_free(table->texts);
+    g_free(table);
 }
 
-const char *sheet_cell(const struct sheet *sheet, size_t row, size_t column)
+const char *table_cell(const struct table *table, size_t row, size_t column)
 {
-    const struct sheet_row *place = sheet_row(sheet, row);
-    return column < place->width ? sheet->cells->pdata[place->first_cell + column] : "";
+    const struct table_row *place = table_row(table, row);
+    return column < place->width ? table->cells->pdata[place->first_cell + column] : "";
 }
