@@ -10,7 +10,9 @@
 
 const struct param redis_params[] = {
     {"version", PARAM_CHOICE, FIELD(version), .fallback = "redis-7.0",
-     .choices = redis_version_names, .help = "The server whose rules the nodes follow"},
+     .choices = redis_version_names,
+     .help = "The release whose rules the nodes follow; redis-8 is 8.8, valkey-8 is 8.1 and "
+             "valkey-9 is 9.1"},
     {"shards", PARAM_COUNT, FIELD(shards), .fallback = "3", .min = 1, .max = 3000,
      .help = "Primaries, which share the slots evenly"},
     {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = MOST_REPLICAS,
@@ -39,6 +41,10 @@ const struct param redis_params[] = {
      .help = "Time to load each GB, after a full sync or a restart; the default is assumed"},
     {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = DAY_NS,
      .help = "When an operator makes a node with a new ID a replica again; never if absent"},
+    {"false-failover-within", PARAM_DURATION, FIELD(false_failover_within_ns), .fallback = "2min",
+     .max = DAY_NS,
+     .help = "A failover counts as false if the primary's fault is no crash and lasts at most this "
+             "long"},
     {"reshard", PARAM_SECTION, FIELD(reshard), .members = reshard_params,
      .help = "An operator adds a node, or moves slots to a shard"},
     {"client", PARAM_SECTION, FIELD(client), .members = client_params, .choices = client_presets,
@@ -52,7 +58,7 @@ const struct param redis_params[] = {
      .bare_unit = "ms", .max = DAY_NS,
      .help = "Age of a pong at which a ping is due; 0 is half the timeout (not in redis-7.0)"},
     {"cluster-message-gossip-perc", PARAM_COUNT, FIELD(gossip_percent), .fallback = "10", .min = 1,
-     .max = 100, .help = "Percentage of the nodes that a message gossips about (valkey-9)"},
+     .max = 100, .help = "Percentage of the nodes that a message gossips about (Valkey 9.1)"},
     {"cluster-replica-validity-factor", PARAM_COUNT, FIELD(replica_validity_factor),
      .fallback = "10", .alias = "cluster-slave-validity-factor", .max = 10000,
      .help = "Timeouts of staleness that bar a replica from standing; 0 never bars it"},
@@ -68,7 +74,7 @@ const struct param redis_params[] = {
      .max = 1e9, .help = "Working replicas that a primary keeps when one migrates"},
     {"cluster-manual-failover-timeout", PARAM_DURATION, FIELD(manual_failover_timeout_ns),
      .fallback = "5000", .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
-     .help = "Time after which CLUSTER FAILOVER is abandoned (settable in Valkey)"},
+     .help = "Time after which CLUSTER FAILOVER is abandoned (settable from Valkey 8.1)"},
     {"repl-ping-replica-period", PARAM_DURATION, FIELD(repl_ping_period_ns), .fallback = "10",
      .bare_unit = "s", .alias = "repl-ping-slave-period", .min = NS_PER_S, .max = DAY_NS,
      .help = "Time between a primary's pings on the replication link"},

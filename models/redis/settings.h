@@ -23,6 +23,7 @@ struct redis_settings {
     int64_t dataset_bytes; /* Of each shard. */
     int64_t fork_ns_per_gb, transfer_ns_per_gb, flush_ns_per_gb, load_ns_per_gb;
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
+    int64_t false_failover_within_ns;
 
     struct reshard_settings reshard;
     struct client_settings client;

@@ -1,11 +1,26 @@
 /* versions.h: the differences between server versions that change outcomes, as data.
- * Redis 7.0 is the base, where everything is zero; each version stands for its latest release. */
+ * Redis 7.0 is the base, where everything is zero. */
 #pragma once
 #include <stdbool.h>
 
-enum redis_version { REDIS_7_0, REDIS_7_2, REDIS_8, VALKEY_8, VALKEY_9, REDIS_VERSION_COUNT };
+/* A name without a minor number stands for one release for good, so that scenarios keep their
+ * meaning. */
+enum redis_version {
+    REDIS_7_0,
+    REDIS_7_2,
+    REDIS_7_4,
+    REDIS_8,
+    VALKEY_8_0,
+    VALKEY_8_1,
+    VALKEY_8,
+    VALKEY_9_0,
+    VALKEY_9_1,
+    VALKEY_9,
+    REDIS_VERSION_COUNT,
+};
 
 struct version_rules {
+    const char *release;           /* The one that these rules follow. */
     int shard_id_bytes;            /* V1: added to every PING, PONG and MEET. */
     bool has_ping_interval;        /* V1: cluster-ping-interval exists. */
     bool syncs_directory;          /* V1: a save of nodes.conf takes a second fsync. */

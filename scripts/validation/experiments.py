@@ -60,9 +60,12 @@ def model_version(server: str) -> str:
     product, _, number = server.partition("-")
     major, minor = map(int, number.split(".")[:2])
     if product == "valkey":
-        return "valkey-9" if major >= 9 else "valkey-8"
-    if major >= 8:
+        if major >= 8:
+            return f"valkey-{min(major, 9)}.{0 if (major, minor) in ((8, 0), (9, 0)) else 1}"
+    elif major >= 8:
         return "redis-8"
+    if (major, minor) >= (7, 4):
+        return "redis-7.4"
     return "redis-7.2" if (major, minor) >= (7, 2) else "redis-7.0"
 
 

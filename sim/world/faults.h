@@ -49,6 +49,11 @@ static inline double faults_passage(const struct world *world, uint32_t from, ui
 
 /* Whether a fault stops a host or its traffic altogether, in either direction. */
 bool faults_cut_off(const struct world *world, uint32_t host);
+/* From the first start to the last end of the faults in force that stop a host, or part it from a
+ * peer in either direction. 0 if there are none, and TIME_NEVER if one is for good. */
+int64_t faults_cut_length_ns(const struct world *world, uint32_t host, uint32_t peer);
+/* The length of the last fault to begin among those in force on a host, which must have one. */
+int64_t faults_latest_length_ns(const struct world *world, uint32_t host);
 /* A draw of what `delay` faults add to a packet's way. */
 int64_t faults_delay_ns(struct world *world, uint32_t from, uint32_t to);
 /* When the last fault of a kind now in force on a host ends; 0 if there is none. */

@@ -14,6 +14,12 @@ static bool shares_strike(const struct world *world, uint32_t host, uint32_t str
     return false;
 }
 
+static bool partitions(const struct world *world, const struct effect *effect, uint32_t other)
+{
+    return fault_of(world, effect)->kind == FAULT_PARTITION &&
+           !shares_strike(world, other, effect->strike);
+}
+
 static bool applies(const struct fault *fault, enum fault_direction direction)
 {
     return fault->config->direction == DIRECTION_BOTH || fault->config->direction == (int)direction;
@@ -28,8 +34,7 @@ static double passage_at(const struct world *world, uint32_t host, uint32_t peer
         const struct fault *fault = fault_of(world, effect);
         if (!applies(fault, direction) || effect->due_ns < at_ns)
             continue;
-        if (fault->kind == FAULT_BLACKHOLE ||
-            (fault->kind == FAULT_PARTITION && !shares_strike(world, peer, effect->strike)))
+        if (fault->kind == FAULT_BLACKHOLE || partitions(world, effect, peer))
             return 0;
         if (fault->kind == FAULT_LOSS)
             passage *= 1 - fault->config->loss;
@@ -60,6 +65,32 @@ bool faults_cut_off(const struct world *world, uint32_t host)
         if (fault_of(world, effect_at(world, i))->kind <= FAULT_PARTITION)
             return true;
     return false;
+}
+
+int64_t faults_cut_length_ns(const struct world *world, uint32_t host, uint32_t peer)
+{
+    int64_t start_ns = world->now_ns, end_ns = world->now_ns;
+    for (uint32_t i = 1; i < world->effects.used; i++) {
+        const struct effect *effect = effect_at(world, i);
+        if (effect->phase != EFFECT_IN_FORCE)
+            continue;
+        int kind = fault_of(world, effect)->kind;
+        bool stops = kind == FAULT_CRASH || kind == FAULT_BLACKHOLE ||
+                     (kind == FAULT_PAUSE && !effect->outlived);
+        if (!(effect->host == host && (stops || partitions(world, effect, peer))) &&
+            !(effect->host == peer && partitions(world, effect, host)))
+            continue;
+        if (effect->due_ns == TIME_NEVER)
+            return TIME_NEVER;
+        start_ns = MIN(start_ns, effect->due_ns - effect->duration_ns);
+        end_ns = MAX(end_ns, effect->due_ns);
+    }
+    return end_ns - start_ns;
+}
+
+int64_t faults_latest_length_ns(const struct world *world, uint32_t host)
+{
+    return effect_at(world, world->hosts[host].effects)->duration_ns;
 }
 
 static int64_t delay_at_ns(struct world *world, uint32_t host, enum fault_direction direction)

@@ -68,7 +68,7 @@ expect 'table csv json' tab 'check --format '
 expect 'ketama' tab 'place --scheme=k'
 expect 'memcached.' tab 'run --set memc'
 expect 'redis.cluster-node-timeout=' tab 'run --set redis.cluster-node-t'
-expect 'valkey-8 valkey-9' tab 'run --set redis.version=v'
+expect 'valkey-9.0 valkey-9.1' tab 'run --set redis.version=valkey-9.'
 expect '' tab 'run --db '
 
 pc_file=$(find "$prefix" -name cachequake.pc)

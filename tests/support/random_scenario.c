@@ -118,7 +118,7 @@ static void add_memcached(struct draft *draft)
 static void add_cluster(struct draft *draft)
 {
     add(draft, "model: redis-cluster\nredis:\n"
-               "  version: <redis-7.0|redis-7.2|redis-8|valkey-8|valkey-9>\n"
+               "  version: <redis-7.0|redis-7.2|redis-8|valkey-8.0|valkey-8|valkey-9>\n"
                "  shards: <3|3|4>\n  replicas: <1|1|1|2>\n  cluster-node-timeout: <2|3|5>s\n");
     add_maybe(draft, 0.3, "  cluster-require-full-coverage: no\n");
     add_maybe(draft, 0.2, "  cluster-replica-validity-factor: <0|1>\n");

@@ -110,6 +110,7 @@ void rig_start(struct rig *rig, uint64_t seed)
     int shards = (int)rig->settings.shards, members = shards * (1 + (int)rig->settings.replicas);
     rig->seed = seed;
     rig->hosts = members + rig->strangers;
+    assert_true(rig->hosts <= RIG_MOST_HOSTS);
     g_autofree int *shard_of_host = g_new(int, rig->hosts);
     for (int host = 0; host < rig->hosts; host++)
         shard_of_host[host] = host < members ? host % shards : NOBODY;
@@ -118,7 +119,8 @@ void rig_start(struct rig *rig, uint64_t seed)
     struct world *world = world_new(&rig->network, rig->plan, rig->hosts + 1, NULL);
     world_seed(world, seed, 0);
     world_draw_clocks(world);
-    rig->cluster = cluster_new(&rig->settings, world, shard_of_host, rig->hosts, seed, 0);
+    rig->cluster =
+        cluster_new(&rig->settings, world, shard_of_host, rig->no_failover, rig->hosts, seed, 0);
     rig->invariants =
         invariants_new(rig->cluster, shards + reshard_adds_shard(&rig->settings.reshard));
     cluster_observe(rig->cluster, (struct cluster_observer){.notice = take_notice, .context = rig});

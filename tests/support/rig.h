@@ -12,6 +12,7 @@ enum {
     RIG_TIMEOUT_MS = 2000,
     RIG_TICK_MS = 101, /* Rounded up. */
     RIG_SEEDS = 40,
+    RIG_MOST_HOSTS = 256,
     ANYONE = -2,
     FOR_GOOD = -1,
 };
@@ -38,7 +39,8 @@ struct rig {
     struct redis_settings settings;
     struct network_config network;
     int strangers; /* Further nodes, last in order, that have met nobody. */
-    bool traces;   /* Prints every notice and mishap. */
+    bool no_failover[RIG_MOST_HOSTS];
+    bool traces; /* Prints every notice and mishap. */
 
     struct cluster *cluster;
     int hosts;

@@ -120,7 +120,8 @@ static void allocate_block(struct cluster *cluster)
 }
 
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
-                            const int *shard_of_host, int host_count, uint64_t seed, uint64_t batch)
+                            const int *shard_of_host, const bool *no_failover, int host_count,
+                            uint64_t seed, uint64_t batch)
 {
     int node_count = count_nodes(world->plan, host_count);
     g_assert(node_count <= INT16_MAX);
@@ -133,6 +134,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .rules = &redis_version_rules[settings->version],
         .timeout_ms = settings->node_timeout_ns / NS_PER_MS,
         .ping_interval_ms = ping_interval_ms(settings),
+        .no_failover = no_failover,
         .host_count = host_count,
         .node_count = node_count,
         .shard_count = settings->shards + reshard_adds_shard(&settings->reshard),

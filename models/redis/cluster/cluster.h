@@ -17,11 +17,12 @@ struct world_event;
 
 /* A settled cluster at random phases. The first settings->shards hosts are the primaries, in
  * shard order; host i replicates shard shard_of_host[i], or with NOBODY is a stranger that waits
- * for cluster_meet. It takes the world, which has a host for each entry, and borrows the settings.
+ * for cluster_meet. If no_failover[i], that host alone has cluster-replica-no-failover on. It takes
+ * the world, which has a host for each entry, and borrows the settings and no_failover.
  * Pong times become correlated as in a real cluster (R77) within cluster_first_warm_up_ns. */
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
-                            const int *shard_of_host, int host_count, uint64_t seed,
-                            uint64_t batch);
+                            const int *shard_of_host, const bool *no_failover, int host_count,
+                            uint64_t seed, uint64_t batch);
 void cluster_free(struct cluster *cluster); /* Accepts NULL. */
 /* Roughly what a quiet one takes. */
 double cluster_bytes(const struct fault_plan *plan, int host_count);

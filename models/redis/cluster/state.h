@@ -131,6 +131,7 @@ struct cluster {
     const struct redis_settings *settings;
     const struct version_rules *rules;
     int64_t timeout_ms, ping_interval_ms;
+    const bool *no_failover; /* For each host. */
     int host_count, node_count, shard_count;
     const struct slot_map *slots;            /* NULL unless requests are served. */
     const struct reshard_plan *reshard_plan; /* NULL until a resharding is due. */

@@ -15,10 +15,19 @@ static const struct {
     const char *name, *version;
 } version_marks[] = {
     {"cluster-announce-human-nodename", "redis-7.2"},
+    {"max-new-connections-per-cycle", "redis-7.4"},
     {"cluster-compatibility-sample-ratio", "redis-8"},
-    {"cluster-blacklist-ttl", "valkey-8"},
-    {"cluster-databases", "valkey-9"},
-    {"cluster-message-gossip-perc", "valkey-9"},
+    {"cluster-blacklist-ttl", "valkey-8.0"},
+    {"dual-channel-replication-enabled", "valkey-8.0"},
+    {"extended-redis-compatibility", "valkey-8.0"},
+    {"primaryauth", "valkey-8.0"},
+    {"cluster-manual-failover-timeout", "valkey-8.1"},
+    {"commandlog-execution-slower-than", "valkey-8.1"},
+    {"log-format", "valkey-8.1"},
+    {"cluster-databases", "valkey-9.0"},
+    {"cluster-slot-migration-log-max-len", "valkey-9.0"},
+    {"cluster-config-save-behavior", "valkey-9.1"},
+    {"cluster-message-gossip-perc", "valkey-9.1"},
 };
 
 struct reading {

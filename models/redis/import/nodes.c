@@ -83,13 +83,14 @@ static bool read_member(struct reading *reading, const struct transcript *lines,
         .node = {*fields[ADDRESS] ? arena_printf(arena, "%s:%s", fields[ADDRESS], fields[PORT])
                                   : arena_printf(arena, "%.8s", fields[ID]),
                  arena_printf(arena, "%s", fields[*fields[ADDRESS] ? ADDRESS : ID]),
-                 arena_printf(arena, "%s", fields[HOSTNAME]), NO_SHARD},
+                 arena_printf(arena, "%s", fields[HOSTNAME]), .shard = NO_SHARD},
         .id = arena_printf(arena, "%s", fields[ID]),
         .primary_id = arena_printf(arena, "%s", fields[PRIMARY]),
         .flags = arena_printf(arena, ",%s,", fields[FLAGS])};
     if (!g_hash_table_insert(reading->by_id, (void *)member->id, member))
         return transcript_refuse(lines, error, "%s is listed twice; keep the output of one node",
                                  member->node.name);
+    member->node.no_failover = has_flag(member, "nofailover");
     g_ptr_array_add(reading->members, member);
     return read_slots(reading, lines, member, fields[SLOTS], error);
 }
@@ -140,7 +141,7 @@ static const struct member *primary_of(const struct reading *reading, const stru
     return member && !is_replica(member) ? member : NULL;
 }
 
-/* Of a node without slots; NULL for a replica that could take over. */
+/* Of a node without slots; NULL for a working replica. */
 static const char *reason_to_leave_out(const struct member *member, const struct member *primary)
 {
     if (has_flag(member, "handshake"))
@@ -151,7 +152,7 @@ static const char *reason_to_leave_out(const struct member *member, const struct
         return "it owns no slots, and so has no vote";
     if (!primary || primary->node.shard == NO_SHARD)
         return "its primary is not listed, or owns no slots";
-    return has_flag(member, "nofailover") ? "it is flagged nofailover, so never takes over" : NULL;
+    return NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -173,6 +174,10 @@ static void add_replicas(struct reading *reading, GArray *nodes)
             remark(reading, "%s is left out: %s", member->node.name, reason);
             continue;
         }
+        if (member->node.no_failover)
+            remark(reading,
+                   "%s is flagged nofailover: it replicates, but only CLUSTER FAILOVER promotes it",
+                   member->node.name);
         struct imported_node replica = member->node;
         replica.shard = primary->node.shard;
         g_array_append_val(nodes, replica);

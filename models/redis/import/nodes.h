@@ -10,10 +10,11 @@ struct imported_node {
     const char *address;  /* Without the port. */
     const char *hostname; /* "" if it announces none. */
     int shard;
+    bool no_failover;
 };
 
-/* The primaries that own slots, in the order of their first slots, and then the replicas that could
- * take over from them. A remark names each node that is left out. */
+/* The primaries that own slots, in the order of their first slots, and then their replicas.
+ * A remark names each node that is left out. */
 struct imported_nodes {
     const struct imported_node *nodes;
     int count, shards;

@@ -39,6 +39,12 @@ static bool is_sibling(const struct view *view, int peer)
            view->peers[peer].primary == view_primary(view);
 }
 
+static bool never_stands(const struct cluster *cluster, int node)
+{
+    return cluster->settings->replica_no_failover ||
+           cluster->no_failover[cluster->nodes[node].host];
+}
+
 /* R40, V5 */
 static int find_rank(const struct view *view)
 {
@@ -46,7 +52,7 @@ static int find_rank(const struct view *view)
     int64_t offset = view->node->replication.offset;
     int rank = 0;
     for (int peer = 0; peer < cluster->node_count; peer++) {
-        if (!is_sibling(view, peer))
+        if (!is_sibling(view, peer) || never_stands(cluster, peer))
             continue;
         bool wins_tie = cluster->rules->rank_ties_by_id && cluster->nodes[peer].id < view->node->id;
         rank +=
@@ -169,7 +175,7 @@ static enum notice_reason find_obstacle(const struct view *view)
     int64_t timeout_ms = view->cluster->timeout_ms;
     if (view->node->process.manual.can_start)
         return REASON_NONE;
-    if (settings->replica_no_failover)
+    if (never_stands(view->cluster, view->self))
         return REASON_NO_FAILOVER_SETTING;
     if (!settings->replica_validity_factor)
         return REASON_NONE;

@@ -13,7 +13,7 @@ static void start_process(struct view *view)
     view->node->process = (struct process){.hash_seed = random_bits(&view->cluster->random)};
 }
 
-/* R77. Primary i owns shard i at epoch i + 1. */
+/* R77, R78. Primary i owns shard i. */
 static void settle_record(struct view *view, int peer, int shard)
 {
     struct cluster *cluster = view->cluster;
@@ -25,7 +25,8 @@ static void settle_record(struct view *view, int peer, int shard)
             pong_stamp(view->now_ms - random_below(&cluster->random, cluster->ping_interval_ms));
         record->socket = tcp_establish(cluster->world, view->self, peer, CHANNEL_BUS);
     }
-    record->config_epoch = shard + 1;
+    record->config_epoch = peer + 1;
+    view->node->current_epoch = record->config_epoch;
     if (peer == shard) {
         record->shard = shard;
         view->shards[shard].owner = peer;
@@ -43,7 +44,6 @@ static void settle_view(struct view *view, const int *shard_of_host)
         if (shard_of_host[peer] != NOBODY)
             settle_record(view, peer, shard_of_host[peer]);
     view->node->voter_count = cluster->settings->shards;
-    view->node->current_epoch = cluster->settings->shards;
     view->node->process.ok = true;
     view->node->process.migration_due = false;
     view->node->process.first_evaluation_ms = 1;

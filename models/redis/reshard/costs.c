@@ -31,13 +31,17 @@ static const struct {
     [BIG_KEY_STRING] = {1e5, {{2.1, 0.11}, {8.1, 0.69}, {98, 12}, {1096, 195}}},
 };
 
+#define VALKEY_9_1_COSTS {{722, 438}, {616, 309}, {697, 71}}, 6800, 1800
+
 /* What differs in later servers. The others are taken to cost what 7.0.15 does. */
 static const struct {
     struct blocking largest[BIG_KEY_TYPES];
     double atomic_key_ns, atomic_element_ns;
 } later[REDIS_VERSION_COUNT] = {
     [REDIS_8] = {{{1417, 510}, {1459, 636}, {806, 118}}, 3600, 2200},
-    [VALKEY_9] = {{{722, 438}, {616, 309}, {697, 71}}, 6800, 1800},
+    [VALKEY_9_0] = {VALKEY_9_1_COSTS},
+    [VALKEY_9_1] = {VALKEY_9_1_COSTS},
+    [VALKEY_9] = {VALKEY_9_1_COSTS},
 };
 
 /* Linear between the measured sizes, and in proportion beyond them. */

@@ -10,8 +10,8 @@ struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed,
         world->hosts[host].zone = (uint16_t)layout->zone_of_host[host];
     world_seed(world, seed, stream);
     world_draw_clocks(world);
-    struct cluster *cluster =
-        cluster_new(setup->settings, world, layout->shard_of_host, layout->hosts, seed, stream);
+    struct cluster *cluster = cluster_new(setup->settings, world, layout->shard_of_host,
+                                          layout->no_failover, layout->hosts, seed, stream);
     world->model = cluster;
     serving_use_slots(cluster, layout->slots);
     return cluster;

@@ -39,6 +39,7 @@ static void arrange_as_imported(struct layout *layout, const struct imported_nod
         const struct imported_node *first = g_hash_table_lookup(first_at, node->address);
         layout->shard_of_host[host] = node->shard;
         layout->machine_of_host[host] = (int)(first - cluster->nodes);
+        layout->no_failover[host] = node->no_failover;
         layout->host_names[host] = g_strdup(node->name);
     }
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
@@ -67,6 +68,7 @@ struct layout layout_new(const struct redis_settings *settings, int zones)
         .zone_of_host = g_new(int, hosts),
         .machine_of_host = g_new(int, hosts),
         .slots_of_shard = g_new0(int, shards),
+        .no_failover = g_new0(bool, hosts),
         .slots = g_new0(struct slot_map, 1),
         .host_names = g_new0(char *, hosts + 1),
         .zone_names = g_new0(char *, zones + 1),
@@ -94,9 +96,11 @@ void layout_add_shard(struct layout *layout, int hosts)
     layout->shard_of_host = g_renew(int, layout->shard_of_host, layout->hosts);
     layout->zone_of_host = g_renew(int, layout->zone_of_host, layout->hosts);
     layout->machine_of_host = g_renew(int, layout->machine_of_host, layout->hosts);
+    layout->no_failover = g_renew(bool, layout->no_failover, layout->hosts);
     layout->host_names = g_renew(char *, layout->host_names, layout->hosts + 1);
     for (int host = first; host < layout->hosts; host++) {
         layout->shard_of_host[host] = NOBODY;
+        layout->no_failover[host] = false;
         layout->zone_of_host[host] = zone_of(layout, shard, host - first);
         layout->machine_of_host[host] = host;
         layout->host_names[host] = g_strdup_printf("node-%d", host);
@@ -110,6 +114,7 @@ void layout_clear(struct layout *layout)
     g_free(layout->zone_of_host);
     g_free(layout->machine_of_host);
     g_free(layout->slots_of_shard);
+    g_free(layout->no_failover);
     g_free(layout->slots);
     g_strfreev(layout->host_names);
     g_strfreev(layout->zone_names);

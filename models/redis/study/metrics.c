@@ -35,8 +35,8 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                          .label = "number of failovers"},
     [REDIS_FALSE_FAILOVERS] =
         {"false_failovers", METRIC_COUNT,
-         "Failovers of a primary that had not crashed and comes back by itself, per replication",
-         false, .label = "number of false failovers"},
+         "Failovers of a primary whose fault was brief and no crash, per replication", false,
+         .label = "number of false failovers"},
     [REDIS_DOWNTIME_S] =
         {"downtime_s", METRIC_AMOUNT,
          "Seconds without service, weighted by the share of slots, per replication", true,

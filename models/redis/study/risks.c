@@ -38,7 +38,7 @@ static void survey_replicas(const struct layout *layout, struct survey *survey)
                                "no majority: there is no automatic failover");
     g_autofree bool *replicated = g_new0(bool, layout->shards);
     for (int host = layout->shards; host < layout->hosts; host++)
-        replicated[layout->shard_of_host[host]] = true;
+        replicated[layout->shard_of_host[host]] |= !layout->no_failover[host];
     struct roll alone = {0};
     for (int shard = 0; shard < layout->shards; shard++)
         if (!replicated[shard])
@@ -88,7 +88,8 @@ static void survey_neighbours(const struct layout *layout, const struct places *
     g_autofree int *apart = g_new0(int, layout->shards);
     for (int host = layout->shards; host < layout->hosts; host++) {
         int shard = layout->shard_of_host[host];
-        (places->of_host[host] == places->of_host[shard] ? beside : apart)[shard]++;
+        if (!layout->no_failover[host])
+            (places->of_host[host] == places->of_host[shard] ? beside : apart)[shard]++;
     }
     struct roll exposed = {0}, covered = {0};
     for (int shard = 0; shard < layout->shards; shard++)

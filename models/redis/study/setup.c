@@ -139,6 +139,7 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
     const struct redis_settings *settings = setup->settings;
     double delivered = 1 - setup->network->loss;
     survey_text(survey, "version", redis_version_names[settings->version]);
+    survey_text(survey, "release", redis_version_rules[settings->version].release);
     survey_fact(survey, "cluster_node_timeout_ms", (double)settings->node_timeout_ns / NS_PER_MS);
     survey_fact(survey, "rtt_mean_ms", distribution_mean_ns(&setup->network->rtt) / NS_PER_MS);
     survey_fact(survey, "round_trip_loss", 1 - delivered * delivered);

@@ -10,8 +10,9 @@ struct outage {
 };
 
 struct watched_host {
-    int faults; /* In force, of the kinds that start an outage. */
-    bool gone;  /* One of them cuts it off for good. */
+    int faults;                  /* In force, of the kinds that start an outage. */
+    enum fault_kind latest_kind; /* Of the one that began last. */
+    int64_t latest_length_ns;
     struct outage outage;
 };
 
@@ -30,6 +31,7 @@ struct oracle {
     const struct layout *layout;
     const struct fault_plan *plan;
     bool steady;
+    int64_t false_failover_within_ns;
     int64_t skipped_ns;
     const struct cluster *cluster;
     struct watched_host *hosts;
@@ -127,12 +129,25 @@ static void note_accusation(struct oracle *oracle, const struct notice *notice)
     *seen = true;
 }
 
+/* The length of the fault that a failover answers; 0 if it is over. Loss or delay is blamed only if
+ * it is the host's latest fault, since it may have been harmless until another came. */
+static int64_t fault_length_ns(const struct oracle *oracle, int old_host, int new_host)
+{
+    const struct world *world = cluster_world(oracle->cluster);
+    const struct watched_host *old = &oracle->hosts[old_host];
+    int64_t cut_ns = faults_cut_length_ns(world, old_host, new_host);
+    bool degraded = (old->latest_kind == FAULT_LOSS || old->latest_kind == FAULT_DELAY) &&
+                    faults_kind_end_ns(world, old_host, old->latest_kind);
+    return cut_ns || !degraded ? cut_ns : old->latest_length_ns;
+}
+
 static bool is_false_failover(const struct oracle *oracle, const struct notice *notice)
 {
     struct node_status old = cluster_node(oracle->cluster, notice->peer);
     const struct outage *outage = outage_of(oracle, notice->peer);
-    return notice->reason == REASON_NONE && old.alive && !oracle->hosts[old.host].gone &&
-           !(outage && outage->crashed);
+    int new_host = cluster_node(oracle->cluster, notice->node).host;
+    return notice->reason == REASON_NONE && old.alive && !(outage && outage->crashed) &&
+           fault_length_ns(oracle, old.host, new_host) <= oracle->false_failover_within_ns;
 }
 
 static void note_promotion(struct oracle *oracle, const struct notice *notice)
@@ -197,7 +212,11 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
         host->outage = (struct outage){.open = true, .node = node, .since_ns = now_ns(oracle)};
     host->outage.crashed |= event->change == CHANGE_CRASHED;
     host->faults += change;
-    host->gone |= fault->kind <= FAULT_PARTITION && fault_is_for_good(fault);
+    if (change > 0) {
+        host->latest_kind = fault->kind;
+        host->latest_length_ns =
+            faults_latest_length_ns(cluster_world(oracle->cluster), event->host);
+    }
 }
 
 void oracle_fault(struct oracle *oracle, const struct world_event *event)
@@ -287,6 +306,7 @@ struct oracle *oracle_new(const struct setup *setup, const struct cluster *clust
         .layout = &setup->layout,
         .plan = setup->plan,
         .steady = setup->steady,
+        .false_failover_within_ns = setup->settings->false_failover_within_ns,
         .cluster = cluster,
         .hosts = g_new0(struct watched_host, setup->layout.hosts),
         .service = service_new(&setup->layout, cluster),

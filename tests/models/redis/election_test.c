@@ -236,6 +236,23 @@ static void an_epoch_collision_is_settled_by_one_of_the_two(void **state)
     }
 }
 
+/* R37, R40: the other replica is first in rank, even where it would lose the tie (V5). */
+static void a_replica_flagged_nofailover_is_passed_over(void **state)
+{
+    struct rig *rig = *state;
+    rig->settings.version = VALKEY_8_0;
+    rig->settings.replicas = 2;
+    rig->no_failover[3] = true;
+    for_each_seed (rig) {
+        rig_run(rig, 11000);
+        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        assert_int_equal(rig_await(rig, NOTICE_PROMOTED, ANYONE, 0).node, 6);
+        assert_int_equal(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 0).rank, 0);
+        assert_int_equal(rig_count(rig, NOTICE_ELECTION_SCHEDULED, 3, 0), 0);
+        rig_await(rig, NOTICE_FOLLOWED, 3, 6);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +268,7 @@ int main(void)
         rig_test(a_stale_primary_is_corrected_by_a_third_node),
         rig_test(a_primary_that_was_cut_off_needs_a_full_sync),
         rig_test(an_epoch_collision_is_settled_by_one_of_the_two),
+        rig_test(a_replica_flagged_nofailover_is_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -80,6 +80,22 @@ static void only_takeover_rescues_a_minority(void **state)
     }
 }
 
+/* R59, R78 */
+static void takeover_works_on_every_replica(void **state)
+{
+    struct rig *rig = *state;
+    for (rig->settings.replicas = 1; rig->settings.replicas <= 2; rig->settings.replicas++)
+        for (int replica = 3; replica < 3 * (1 + rig->settings.replicas); replica++) {
+            int shard = replica % 3, witness = (shard + 1) % 3;
+            rig_start(rig, replica);
+            assert_int_equal(cluster_node(rig->cluster, replica).current_epoch, rig->hosts);
+            rig_strike(rig, CRASH, HOST(shard), FOR_GOOD);
+            assert_true(cluster_failover(rig->cluster, replica, FAILOVER_TAKEOVER));
+            rig_run(rig, 50);
+            assert_int_equal(cluster_owner(rig->cluster, witness, shard), replica);
+        }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +104,7 @@ int main(void)
         rig_test(a_primary_resumes_writes_if_its_replica_never_asks),
         rig_test(force_does_without_the_primary),
         rig_test(only_takeover_rescues_a_minority),
+        rig_test(takeover_works_on_every_replica),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -241,6 +241,65 @@ static void saving_gives_fail_a_head_start_on_an_immediate_election(void **state
     assert_between(value_after(scenario, OVERRIDES("redis.fsync=0s"), "elections"), 1.02, 1.5);
 }
 
+static void a_failover_is_false_only_if_its_fault_is_brief(void **state)
+{
+    (void)state;
+    const struct {
+        const char *const *overrides;
+        int false_failovers;
+    } cases[] = {
+        {OVERRIDES("faults.it.kind=blackhole", "faults.it.for=2min"), 1},
+        {OVERRIDES("faults.it.kind=blackhole", "faults.it.for=121s"), 0},
+        {OVERRIDES("faults.it.kind=pause", "faults.it.for=10min"), 0},
+        {OVERRIDES("faults.it.kind=pause", "faults.it.for=10min", "redis.false-failover-within=1h"),
+         1},
+        {OVERRIDES("faults.it.kind=loss", "faults.it.loss=100%", "faults.it.for=20s"), 1},
+        {OVERRIDES("faults.it.kind=loss", "faults.it.loss=100%", "faults.it.for=10min"), 0},
+        /* It is the others that are cut off. */
+        {OVERRIDES("faults.it.kind=partition", "faults.it.for=10min",
+                   "faults.it.target=[node-1, node-2, node-3, node-4, node-5]"),
+         0},
+        /* A long fault that does no harm is not to blame. */
+        {OVERRIDES("faults.it.kind=pause", "faults.it.for=9s",
+                   "faults.lag={kind: delay, target: node, count: 6, at: 0s, for: 1h, delay: 1ms}"),
+         1},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct simulation run = simulate(CRASH, cases[i].overrides, false);
+        assert_near(simulated(&run, "failovers").value, 1, 0);
+        assert_near(simulated(&run, "false_failovers").value, cases[i].false_failovers, 0);
+        simulation_free(&run);
+    }
+}
+
+static void takeovers_rescue_a_lost_majority(void **state)
+{
+    (void)state;
+    const char *const *const layouts[] = {
+        OVERRIDES("faults.it.target=[node-0, node-2]",
+                  "faults.rescue={kind: failover-takeover, target: [node-5, node-3], at: 10s}"),
+        OVERRIDES("redis.nodes-file=" SOURCE_DIR "/tests/data/samples/nodes-redis7-tty.txt",
+                  "faults.it.target=['192.0.2.11:6379', '192.0.2.13:6379']",
+                  "faults.rescue={kind: failover-takeover, target: replica, count: 3, at: 10s, "
+                  "stagger: 1s}"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
+        assert_near(value_after(CRASH, layouts[i], "unrecovered_share"), 0, 0);
+}
+
+static void a_replica_flagged_nofailover_confirms_writes_but_never_stands(void **state)
+{
+    (void)state;
+    const char *nodes = "redis.nodes-file=" SOURCE_DIR "/tests/data/samples/nodes-nofailover.txt";
+    assert_near(value_after(CRASH, OVERRIDES(nodes), "failovers"), 0, 0);
+    assert_near(value_after(CRASH,
+                            OVERRIDES(nodes, "faults.it.kind=delay", "faults.it.delay=1ms",
+                                      "workload={rate: 20/s}", "redis.min-replicas-to-write=1",
+                                      "redis.requests.wait-replicas=1"),
+                            "request_error_rate"),
+                0, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +320,9 @@ int main(void)
         cmocka_unit_test(valkey_flushes_lazily_unless_told_otherwise),
         cmocka_unit_test(what_would_do_nothing_is_refused),
         cmocka_unit_test(saving_gives_fail_a_head_start_on_an_immediate_election),
+        cmocka_unit_test(a_failover_is_false_only_if_its_fault_is_brief),
+        cmocka_unit_test(takeovers_rescue_a_lost_majority),
+        cmocka_unit_test(a_replica_flagged_nofailover_confirms_writes_but_never_stands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -138,7 +138,7 @@ static void a_step_that_many_nodes_take_is_told_once(void **state)
     const struct incident *incident = kept->pdata[0];
     assert_between(incident->steps->len, 10, 15);
     assert_tells(incident,
-                 OVERRIDES("suspects node-1", "votes for node-31 in epoch 31 [and 28 more like it",
+                 OVERRIDES("suspects node-1", "votes for node-31 in epoch 61 [and 28 more like it",
                            "accepts requests again [and 58 more like it"));
 }
 

@@ -55,7 +55,7 @@ static void the_last_voter_declares_fail_without_waiting_for_gossip(void **state
             struct notice declared = rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
             at_once += rig_await(rig, NOTICE_PFAIL, declared.node, 0).at_ns == declared.at_ns;
         }
-        assert_int_equal(at_once > 0, rig_since(rig, VALKEY_8));
+        assert_int_equal(at_once > 0, rig_since(rig, VALKEY_8_1));
     }
 }
 
@@ -67,7 +67,7 @@ static void a_primary_back_with_a_new_id_is_failed_over(void **state)
         rig_start(rig, 1);
         rig_strike(rig, CRASH_LOSING_ID, HOST(0), 500);
         rig_run(rig, 10 * T);
-        assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8) ? 3 : 0);
+        assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8_1) ? 3 : 0);
     }
 }
 
@@ -85,7 +85,7 @@ static void ids_break_a_tie_in_rank(void **state)
                 if (rig_count(rig, NOTICE_ELECTION_SCHEDULED, replica, 0))
                     ranks += rig_await(rig, NOTICE_ELECTION_SCHEDULED, replica, 0).rank;
         }
-        assert_int_equal(ranks, rig_since(rig, VALKEY_8) ? RIG_SEEDS : 0);
+        assert_int_equal(ranks, rig_since(rig, VALKEY_8_0) ? RIG_SEEDS : 0);
     }
 }
 
@@ -100,14 +100,14 @@ static void failed_shards_take_turns(void **state)
             rig_strike(rig, CRASH, HOST(0) | HOST(5), FOR_GOOD);
             rig_run(rig, 15000);
             rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
-            int64_t turn_ms = rig_since(rig, VALKEY_8) ? 500 : 0;
+            int64_t turn_ms = rig_since(rig, VALKEY_8_1) ? 500 : 0;
             assert_in_range(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 1).value, turn_ms + 500,
                             turn_ms + 999);
         }
 }
 
 /* R45, V10: on the third swap, a Redis 7.0.15 replica really does win on its old votes, asks for no
- * new epoch, and is demoted again. */
+ * new epoch, and is demoted again. Valkey 8.0 asks anew, but its voters still hold (R46). */
 static void manual_failovers_can_follow_one_another(void **state)
 {
     struct rig *rig = *state;
@@ -119,10 +119,11 @@ static void manual_failovers_can_follow_one_another(void **state)
             rig_run(rig, 500);
             rig_settle(rig);
         }
-        assert_int_equal(rig_count(rig, NOTICE_PROMOTED, 3, 0), 2);
+        assert_int_equal(rig_count(rig, NOTICE_PROMOTED, 3, 0),
+                         rig->settings.version == VALKEY_8_0 ? 1 : 2);
         assert_int_equal(rig_count(rig, NOTICE_ELECTION_STARTED, 3, 0),
-                         rig_since(rig, VALKEY_8) ? 2 : 1);
-        assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8) ? 3 : 0);
+                         rig_since(rig, VALKEY_8_0) ? 2 : 1);
+        assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8_1) ? 3 : 0);
     }
 }
 
@@ -136,8 +137,10 @@ static void a_sole_replica_asks_at_once(void **state)
             rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
             double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
             double waited_ms = rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0) - failed_ms;
-            if (rig_since(rig, VALKEY_9))
+            if (rig_since(rig, VALKEY_9_1))
                 assert_between(waited_ms, 0, 1);
+            else if (rig_since(rig, VALKEY_9_0))
+                assert_between(waited_ms, T / 30 - 1, 2 * T / 30 + TICK + 1);
             else
                 assert_between(waited_ms, 499, 1050 + 2 * TICK);
         }
@@ -157,7 +160,7 @@ static void throttled_reconnects_delay_the_suspicion_of_a_crash(void **state)
             rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
             later_ms -= rig_await_ms(rig, NOTICE_PFAIL, ANYONE, 0);
         }
-        assert_int_equal(later_ms / RIG_SEEDS > 500, rig_since(rig, VALKEY_9));
+        assert_int_equal(later_ms / RIG_SEEDS > 500, rig_since(rig, VALKEY_9_0));
     }
 }
 
@@ -171,7 +174,7 @@ static void a_voter_that_has_just_started_abstains(void **state)
         rig_run(rig, 500);
         assert_true(cluster_failover(rig->cluster, 3, FAILOVER_FORCE));
         rig_run(rig, 500);
-        assert_int_equal(rig_count(rig, NOTICE_VOTE_GRANTED, 1, 3), !rig_since(rig, VALKEY_9));
+        assert_int_equal(rig_count(rig, NOTICE_VOTE_GRANTED, 1, 3), !rig_since(rig, VALKEY_9_1));
     }
 }
 

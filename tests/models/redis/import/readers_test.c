@@ -152,7 +152,7 @@ static void reads_settings(G_GNUC_UNUSED void **state)
         {SAMPLE("config-get-redis7.txt"), "10", "none"},
         {SAMPLE("config-get-redis7-tty.txt"), "10", "none"},
         {SAMPLE("config-get-redis8-resp3.txt"), "10", "redis-8"},
-        {SAMPLE("config-get-valkey9.txt"), "10", "valkey-9"},
+        {SAMPLE("config-get-valkey9.txt"), "10", "valkey-9.1"},
         {"redis.conf", "3", "none"},
     };
     write_file("redis.conf", "cluster-replica-validity-factor 7\ncluster-node-timeout 1\n"
@@ -262,6 +262,23 @@ static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
     }
 }
 
+static void tells_releases_apart_by_their_settings(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"cluster-announce-human-nodename x\nmax-new-connections-per-cycle 10\n", "redis-7.4"},
+        {"cluster-blacklist-ttl 60\nmax-new-connections-per-cycle 10\n", "valkey-8.0"},
+        {"cluster-manual-failover-timeout 5000\ncluster-blacklist-ttl 60\n", "valkey-8.1"},
+        {"cluster-databases 1\ncluster-manual-failover-timeout 5000\n", "valkey-9.0"},
+    };
+    g_autoptr(GPtrArray) arena = arena_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_file("input", cases[i][0]);
+        const struct imported_config *config =
+            config_import(&(struct param_file){"input", .arena = arena}, NULL);
+        assert_string_equal(config->version, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -273,6 +290,7 @@ int main(void)
         scratch_test(reads_zones),
         scratch_test(passes_over_a_title_and_says_so),
         scratch_test(names_the_line_that_it_cannot_read),
+        cmocka_unit_test(tells_releases_apart_by_their_settings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
