@@ -18,6 +18,8 @@ struct metric {
                           chooses. */
     const char *label; /* In plain words, to follow "the" and precede "is". */
     const char *unit;  /* "s" or "B", if it has one. A duration is always in milliseconds. */
+    /* An estimate whose upper end is below this is answered, however rough it is; or 0. */
+    double negligible;
 };
 
 /* Something known without simulating. It is a number unless it has text. */

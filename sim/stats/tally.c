@@ -26,6 +26,8 @@ void tally_merge(struct tally *into, const struct tally *from)
     into->xx += from->xx;
     into->xy += from->xy;
     into->yy += from->yy;
+    if (from->has_allowance)
+        tally_allow(into, from->allowance);
     if (!from->histogram)
         return;
     if (!into->histogram)

@@ -19,6 +19,8 @@ enum metric_kind {
 struct tally {
     uint64_t episodes;
     double x, y, xx, xy, yy;
+    bool has_allowance; /* See tally_allow. */
+    double allowance;
     struct histogram *histogram; /* Durations only; NULL until the first. */
 };
 
@@ -52,6 +54,14 @@ static inline void tally_episode(struct tally *tally, double x, double y)
     tally->xx += x * x;
     tally->xy += x * y;
     tally->yy += y * y;
+}
+
+/* For weighted episodes: says what one more event, of the heaviest sort that may have gone unseen,
+ * would add to x. It is 0 if a rule shows that there can be no event. The largest given counts. */
+static inline void tally_allow(struct tally *tally, double allowance)
+{
+    tally->has_allowance = true;
+    tally->allowance = allowance > tally->allowance ? allowance : tally->allowance;
 }
 
 /* Feeds the percentiles alone; the episode still reports its (sum, count) to tally_episode. */
