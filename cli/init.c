@@ -5,12 +5,13 @@
 #include "cli/common/examples.h"
 #include "models/redis/import/draft.h"
 #include "models/registry.h"
+#include "sim/settings/bind_distribution.h"
 #include "sim/settings/quantity.h"
 #include "sim/study/study.h"
 #include "sim/yaml/names.h"
 
 /* The options that take a value. The files come first. */
-enum { NODES, CONFIG, ZONES, RTT, CROSS_ZONE_RTT, STALLS, WATCHED, COLUMN, UNIT, VALUE_OPTIONS };
+enum { NODES, CONFIG, ZONES, RTT, CROSS_ZONE_RTT, STALLS, WATCHED, COLUMN, UNIT, ROWS, VALUE_OPTIONS };
 
 /* Collected as lists, so that one given twice is noticed. */
 #define VALUE_OPTION(index, name, help, placeholder)                                               \
@@ -44,7 +45,7 @@ static bool check_options(const GOptionEntry *options, char **const *lists, GErr
                                    {CROSS_ZONE_RTT, ZONES},
                                    {WATCHED, STALLS},
                                    {COLUMN, STALLS},
-                                   {UNIT, STALLS}};
+                                   {UNIT, STALLS}, {ROWS, STALLS}};
     for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
         if (lists[needs[i][0]] && !lists[needs[i][1]])
             return fail_with(error, ERROR_INPUT, "--%s needs --%s", options[needs[i][0]].long_name,
@@ -79,13 +80,15 @@ static bool print_draft(char **const *lists, GError **error)
         values[i] = lists[i] ? *lists[i] : NULL;
     struct draft_sources sources = {values[NODES],  values[CONFIG],         values[ZONES],
                                     values[RTT],    values[CROSS_ZONE_RTT], values[STALLS],
-                                    values[COLUMN], values[UNIT],           0};
+                                    values[COLUMN], values[UNIT], values[ROWS], 0};
     if (values[WATCHED] &&
         !(quantity_parse(PARAM_DURATION, values[WATCHED], NULL, &sources.watched_ns) &&
           sources.watched_ns > 0))
         return fail_with(error, ERROR_INPUT, "--watched: expected a period such as 12h or 7d");
     if (sources.unit && quantity_time_unit_ns(sources.unit) == 0)
         return fail_with(error, ERROR_INPUT, "--unit: expected a unit such as us, ms or s");
+    if (sources.rows && names_find(distribution_row_names, sources.rows) < 0)
+        return fail_with(error, ERROR_INPUT, "--rows: expected events or gauge");
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *text = draft_scenario(&sources, warnings, error);
     if (!text || !check_draft(text, error))
@@ -126,6 +129,7 @@ static int init(char **argv, GError **error)
         VALUE_OPTION(WATCHED, "watched", "The period that the stalls cover, such as 7d", "PERIOD"),
         VALUE_OPTION(COLUMN, "column", "The CSV column that has the stalls", "HEADING"),
         VALUE_OPTION(UNIT, "unit", "The unit of that column's bare numbers, such as ms", "UNIT"),
+        VALUE_OPTION(ROWS, "rows", "What its rows are: events, or a gauge's readings", "events|gauge"),
         FLAG_OPTION("list", &wants_list, "List the examples"),
         {0},
     };

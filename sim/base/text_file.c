@@ -85,3 +85,15 @@ char *text_file_start(const struct text_file *file)
     static const char mark[] = "\ufeff";
     return file->held->str + (g_str_has_prefix(file->held->str, mark) ? strlen(mark) : 0);
 }
+
+char text_file_line_end(const struct text_file *file)
+{
+    size_t feeds = 0, returns = 0;
+    const char *text = file->held->str;
+    for (size_t i = 0; i < MIN(file->held->len, (size_t)CHUNK_BYTES); i++) {
+        feeds += text[i] == '\n';
+        /* Before a control character, it is a part of CRLF or redraws a terminal's line. */
+        returns += text[i] == '\r' && !g_ascii_iscntrl(text[i + 1]);
+    }
+    return returns > feeds ? '\r' : '\n';
+}

@@ -27,6 +27,8 @@ bool text_file_load(struct text_file *file, size_t limit_megabytes, GError **err
 bool text_file_advance(struct text_file *file, const char *line, uint64_t number, GError **error);
 /* Past any byte order mark, before anything is dropped. */
 char *text_file_start(const struct text_file *file);
+/* What ends its lines: LF, or CR if that is commoner in what is held. */
+char text_file_line_end(const struct text_file *file);
 
 /* From now on, adds each file that this thread closes to the checksum; NULL stops that. It sees
  * what opening the names again could not: pipes, and files that other files include. */

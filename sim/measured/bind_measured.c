@@ -11,11 +11,13 @@ static const char *text_of(const struct tree *map, const char *key)
     return child ? child->text : NULL;
 }
 
-static bool read_samples(struct binder *binder, const struct tree *map, const char *path,
-                         struct distribution *samples, GError **error)
+static bool read_samples(struct binder *binder, const struct tree *map, const char *path, bool of_events,
+ struct distribution *samples, GError **error)
 {
     struct measurement_request request = {text_of(map, "file"), text_of(map, "column"),
-                                          text_of(map, "unit"), binder->measurement_forms};
+                                          text_of(map, "unit"), binder->measurement_forms, of_events, text_of(map, "rows")};
+    if (request.rows && !of_events)
+        return tree_refuse(tree_child(map, "rows"), path, error, "only a fault's 'for' can be read from a gauge; remove 'rows'");
     if (request.unit && quantity_time_unit_ns(request.unit) == 0)
         return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
     g_autoptr(GError) cause = NULL;
@@ -34,16 +36,17 @@ static bool read_samples(struct binder *binder, const struct tree *map, const ch
                        TAIL_FEWEST_SAMPLES);
 }
 
-bool bind_measured(struct binder *binder, const struct tree *map, const char *path,
-                   struct distribution *field, GError **error)
+bool bind_measured(struct binder *binder, const struct tree *map, const char *path, bool of_events,
+ struct distribution *field, GError **error)
 {
-    g_autofree char *key = tree_write(map, true);
+    g_autofree char *written = tree_write(map, true);
+    g_autofree char *key = g_strconcat(of_events ? "events " : "", written, NULL);
     const struct distribution *known = g_hash_table_lookup(binder->files, key);
     if (known) {
         *field = *known;
         return true;
     }
-    if (!read_samples(binder, map, path, field, error))
+    if (!read_samples(binder, map, path, of_events, field, error))
         return false;
     g_hash_table_insert(binder->files, arena_keep(binder->arena, g_steal_pointer(&key)),
                         arena_keep(binder->arena, g_memdup2(field, sizeof *field)));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/measured/events.h"
+#include "sim/measured/number_marks.h"
 #include "sim/measured/table.h"
 #include "sim/settings/quantity.h"
 #include "sim/yaml/names.h"
@@ -15,7 +17,7 @@ struct source {
     size_t width, column;
     size_t time_column; /* `width` if there is none. */
     const char *unit;
-    bool decimal_comma;
+    struct number_marks marks;
 };
 
 static const char *heading(const struct source *source, size_t column)
@@ -75,6 +77,8 @@ static bool is_summary(const struct table *table, size_t row)
 static double read_time_s(const char *cell)
 {
     double number;
+    if (!*cell)
+        return 0;
     if (quantity_parse(PARAM_NUMBER, cell, NULL, &number))
         return is_unix_time(number) ? number : is_unix_time(number / 1000) ? number / 1000 : 0;
     g_autofree char *text = g_strdelimit(g_strdup(cell), "/", '-');
@@ -109,9 +113,9 @@ static bool holds_durations(const struct source *source, size_t column)
     if (source->first_row == 0)
         return false;
     g_autofree char *unit = heading_unit(heading(source, column));
-    g_autofree char *cell = g_strdup(table_cell(source->table, source->first_row, column));
-    double value;
-    return unit || quantity_parse(PARAM_DURATION, g_strdelimit(cell, ",", '.'), NULL, &value);
+    const char *cell = table_cell(source->table, source->first_row, column);
+    size_t number_length = strspn(cell, G_CSET_DIGITS ".,' ");
+    return unit || (number_length > 0 && quantity_time_unit_ns(cell + number_length) > 0);
 }
 
 static bool refuse_columns(const struct source *source, const char *wanted, GError **error)
@@ -146,26 +150,13 @@ static bool choose_column(struct source *source, const char *wanted, GError **er
     return matches == 1 || refuse_columns(source, wanted, error);
 }
 
-/* "1,234" alone could be either; "1,5" or "0,234" anywhere in the column settles it. */
-static bool shows_decimal_comma(const struct source *source)
+/* Reads a cell's duration, or says what is wrong with it. */
+static const char *read_cell(const struct source *source, const char *cell, double *duration_ns)
 {
-    for (size_t row = source->first_row; row < source->table->rows->len; row++) {
-        const char *cell = table_cell(source->table, row, source->column),
-                   *comma = strchr(cell, ',');
-        if (comma && (strspn(comma + 1, "0123456789") != 3 || g_str_has_prefix(cell, "0,")))
-            return true;
-    }
-    return false;
-}
-
-/* Adds a cell's duration, or says what is wrong with it. */
-static const char *read_cell(const struct source *source, const char *cell,
-                             struct measurements *measurements)
-{
-    if (strchr(cell, source->decimal_comma ? '.' : ','))
+    g_autofree char *text = number_marks_remove(&source->marks, cell);
+    if (!text)
         return "leaves the decimal mark in doubt; use points throughout, and no thousands marks";
-    g_autofree char *text = g_strdelimit(g_strdup(cell), ",", '.');
-    if (measurements_add(measurements, text, source->unit))
+    if (measurements_parse(text, source->unit, duration_ns))
         return NULL;
     double value;
     if (quantity_parse(PARAM_DURATION, text, source->unit, &value))
@@ -177,23 +168,22 @@ static const char *read_cell(const struct source *source, const char *cell,
                : "is not a duration such as 1.5ms; correct or remove the line";
 }
 
-/* Times that cannot all be read, such as 01/02/2027, give no span at all. */
-static void read_span(const struct source *source, struct measurements *measurements)
+/* Times that cannot all be read, such as 01/02/2027, count as none at all. */
+static void read_span(GArray *rows, struct measurements *measurements)
 {
-    for (size_t row = source->first_row; row < source->table->rows->len; row++) {
-        if (is_summary(source->table, row))
-            continue;
-        double at_s = read_time_s(table_cell(source->table, row, source->time_column));
-        if (at_s == 0) {
-            measurements->first_s = measurements->last_s = 0;
-            return;
-        }
-        measurements_stamp(measurements, at_s);
-    }
+    struct dated_duration *row = (struct dated_duration *)rows->data;
+    bool all_dated = true;
+    for (size_t i = 0; i < rows->len; i++)
+        all_dated &= row[i].at_s > 0;
+    for (size_t i = 0; i < rows->len; i++)
+        if (all_dated)
+            measurements_stamp(measurements, row[i].at_s);
+        else
+            row[i].at_s = 0;
 }
 
-static bool read_column(const struct source *source, struct measurements *measurements,
-                        GError **error)
+static bool read_rows(const struct source *source, GArray *rows, struct measurements *measurements,
+                      GError **error)
 {
     size_t skipped = 0, first_skipped = 0;
     for (size_t row = source->first_row; row < source->table->rows->len; row++) {
@@ -209,10 +199,13 @@ static bool read_column(const struct source *source, struct measurements *measur
                 first_skipped = place->line;
             continue;
         }
-        const char *problem = read_cell(source, cell, measurements);
+        struct dated_duration dated = {
+            .at_s = read_time_s(table_cell(source->table, row, source->time_column))};
+        const char *problem = read_cell(source, cell, &dated.duration_ns);
         if (problem)
             return fail_with(error, ERROR_INPUT, "%s:%zu: '%s' %s", source->file, place->line, cell,
                              problem);
+        g_array_append_val(rows, dated);
     }
     if (skipped > 0)
         measurements_remark(measurements,
@@ -221,7 +214,22 @@ static bool read_column(const struct source *source, struct measurements *measur
     return true;
 }
 
-static bool read_source(struct source *source, const char *column,
+static bool read_column(const struct source *source, const struct measurement_request *request,
+                        struct measurements *measurements, GError **error)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct dated_duration));
+    if (!read_rows(source, rows, measurements, error))
+        return false;
+    read_span(rows, measurements);
+    if (request->of_events)
+        return events_find(request, rows, measurements, error);
+    for (size_t i = 0; i < rows->len; i++)
+        g_array_append_val(measurements->samples_ns,
+                           g_array_index(rows, struct dated_duration, i).duration_ns);
+    return true;
+}
+
+static bool read_source(struct source *source, const struct measurement_request *request,
                         struct measurements *measurements, GError **error)
 {
     const struct table *table = source->table;
@@ -230,8 +238,7 @@ static bool read_source(struct source *source, const char *column,
         return true;
     source->width = table_row(table, source->first_row > 0 ? source->first_row - 1 : 0)->width;
     source->time_column = find_time_column(source);
-    read_span(source, measurements);
-    if (!choose_column(source, column, error))
+    if (!choose_column(source, request->column, error))
         return false;
     g_autofree char *unit = heading_unit(heading(source, source->column));
     if (unit && source->unit && quantity_time_unit_ns(unit) != quantity_time_unit_ns(source->unit))
@@ -239,8 +246,9 @@ static bool read_source(struct source *source, const char *column,
                          source->file, heading(source, source->column), source->unit);
     struct source chosen = *source;
     chosen.unit = unit ? unit : source->unit;
-    chosen.decimal_comma = shows_decimal_comma(source);
-    return read_column(&chosen, measurements, error);
+    for (size_t row = source->first_row; row < table->rows->len; row++)
+        number_marks_observe(&chosen.marks, table_cell(table, row, source->column));
+    return read_column(&chosen, request, measurements, error);
 }
 
 bool column_read(const struct measurement_request *request, struct transcript *lines,
@@ -259,7 +267,7 @@ bool column_read(const struct measurement_request *request, struct transcript *l
     struct table *table = table_parse(text);
     struct source source = {.file = request->file, .table = table, .unit = request->unit};
     measurements->form = "a table";
-    bool read = read_source(&source, request->column, measurements, error);
+    bool read = read_source(&source, request, measurements, error);
     table_free(table);
     return read;
 }

@@ -4,13 +4,18 @@
 #include "sim/measured/ping.h"
 #include "sim/settings/quantity.h"
 
-bool measurements_add(struct measurements *measurements, const char *number, const char *unit)
+bool measurements_parse(const char *number, const char *unit, double *duration_ns)
 {
     static const struct param duration = {.type = PARAM_DURATION};
+    return quantity_parse(PARAM_DURATION, number, unit, duration_ns) && *duration_ns >= 0 &&
+           *duration_ns <= param_max(&duration);
+}
+
+bool measurements_add(struct measurements *measurements, const char *number, const char *unit)
+{
     double value_ns;
     if (measurements->samples_ns->len > MOST_SAMPLES ||
-        !quantity_parse(PARAM_DURATION, number, unit, &value_ns) || value_ns < 0 ||
-        value_ns > param_max(&duration))
+        !measurements_parse(number, unit, &value_ns))
         return false;
     g_array_append_val(measurements->samples_ns, value_ns);
     return true;
@@ -40,7 +45,7 @@ static bool read_any_form(const struct measurement_request *request, struct tran
     const struct measurement_form *form = recognise(ping_forms, lines);
     if (!form)
         form = recognise(request->forms, lines);
-    if (!form || request->column || request->unit)
+    if (!form || request->column || request->unit || request->rows)
         return column_read(request, lines, measurements, error);
     char *title = transcript_pass_title(lines, form->looks_own);
     if (title)

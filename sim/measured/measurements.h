@@ -10,6 +10,7 @@ struct measurements {
     const char *form;       /* What the file turned out to be, such as "ping". */
     double sent, received;  /* Probes; both 0 unless it is ping's or fping's. */
     double watched_ns;      /* The period that the file says it covers, or 0. */
+    bool is_excerpt;        /* Other events were dropped, so no period but its own will do. */
     double first_s, last_s; /* The span of its time stamps; equal if it has none. */
     GPtrArray *remarks;     /* char *: what was left out, and what such a file cannot show */
 };
@@ -27,6 +28,10 @@ struct measurement_request {
      * the only column that can be meant. A bare number takes `unit`, or else its heading's. */
     const char *column, *unit;
     const struct measurement_form *forms; /* A model's own, ending with {0}; may be NULL. */
+    /* Whether the durations are those of events, such as stalls, and not of probes. Then `rows`
+     * may say what a table's rows are: "events" or "gauge". If it is NULL, their pattern does. */
+    bool of_events;
+    const char *rows;
 };
 
 /* Clear the measurements afterwards, whether it succeeds or not. */
@@ -36,7 +41,9 @@ void measurements_clear(struct measurements *measurements);
 /* Borrows the samples. */
 struct distribution measurements_distribution(const struct measurements *measurements);
 
-/* For the forms' readers. Adds a number of some unit; false if it is out of range, or too many. */
+/* For the forms' readers. Reads a number of some unit; false if it is out of range. */
+bool measurements_parse(const char *number, const char *unit, double *duration_ns);
+/* Adds such a number; also false if there are too many. */
 bool measurements_add(struct measurements *measurements, const char *number, const char *unit);
 /* Widens the span to a Unix time. */
 void measurements_stamp(struct measurements *measurements, double at_s);

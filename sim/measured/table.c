@@ -14,7 +14,12 @@ static void add_cell(void *bytes, size_t length, void *context)
 {
     struct reading *reading = context;
     struct table *table = reading->table;
-    char *text = g_strstrip(g_string_chunk_insert_len(table->texts, bytes, (gssize)length));
+    char *text = g_string_chunk_insert_len(table->texts, bytes, (gssize)length);
+    if (!g_str_is_ascii(text)) {
+        g_autofree char *normal = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+        text = g_string_chunk_insert(table->texts, normal);
+    }
+    g_strstrip(text);
     g_ptr_array_add(table->cells, text);
     if (*text)
         reading->row.width = table->cells->len - reading->row.first_cell;

@@ -13,6 +13,7 @@ struct table {
     GStringChunk *texts;
 };
 
+/* The text is valid UTF-8. Cells come in one Unicode form (NFKC), in which all spaces are plain. */
 struct table *table_parse(const char *text);
 void table_free(struct table *table);
 

@@ -14,6 +14,7 @@ static void rewind_lines(struct transcript *lines)
     g_assert(!lines->streams);
     lines->next = text_file_start(&lines->file);
     lines->number = 0;
+    lines->continues = false;
 }
 
 bool transcript_open_log(struct transcript *lines, const char *file, GError **error)
@@ -27,6 +28,7 @@ bool transcript_open_log(struct transcript *lines, const char *file, GError **er
         return fail_with(error, ERROR_INPUT, "%s: not UTF-8 text; save it as plain text in UTF-8",
                          file);
     mark_nuls(head);
+    lines->ending = text_file_line_end(&lines->file);
     rewind_lines(lines);
     return true;
 }
@@ -100,13 +102,21 @@ static void replace_line(GString *line, char *replacement)
     g_free(replacement);
 }
 
-/* Does what a terminal would: erases, and shows no colour codes. */
+/* Does what a terminal would: erases, and shows no codes. */
 static void obey_escapes(GString *line)
 {
     static const char erase_line[] = "\033[2K";
     const char *erased = g_strrstr(line->str, erase_line);
-    replace_line(line, line_replace("\033\\[[\\d;]*m",
+    replace_line(line, line_replace("\033\\[[\\d;]*[mGK]",
                                     erased ? erased + strlen(erase_line) : line->str, ""));
+}
+
+/* Moves past the next line, whose text ends there. */
+static void pass_line(struct transcript *lines, const char *end)
+{
+    lines->number += !lines->continues;
+    lines->continues = lines->ending == '\n' && end[0] == '\r' && end[1] != '\n';
+    lines->next = line_after(end);
 }
 
 const char *transcript_next_verbatim(struct transcript *lines)
@@ -114,8 +124,7 @@ const char *transcript_next_verbatim(struct transcript *lines)
     size_t length = hold_line(lines);
     GString *line =
         g_string_append_len(g_string_truncate(lines->line, 0), lines->next, (gssize)length);
-    lines->next = line_after(lines->next + length);
-    lines->number++;
+    pass_line(lines, lines->next + length);
     if (strchr(line->str, '\033'))
         obey_escapes(line);
     if (!g_str_is_ascii(line->str)) {
@@ -136,23 +145,14 @@ const char *transcript_next_filled(struct transcript *lines)
     return NULL;
 }
 
-static const char *start_of_line(const char *first, const char *place)
+void transcript_skip_alike(struct transcript *lines, size_t length)
 {
-    while (place > first && place[-1] != '\n' && place[-1] != '\r')
-        place--;
-    return place;
-}
-
-void transcript_skip(struct transcript *lines, const char *characters)
-{
-    const char *first = lines->next, *end = start_of_line(first, first + strspn(first, characters));
-    while (end > first && g_ascii_isspace(end[-1]))
-        end--;
-    lines->next = start_of_line(first, end);
-    unsigned endings = 0;
-    for (const char *letter = first; letter < lines->next; letter++)
-        endings += (letter[0] == '\n') | ((letter[0] == '\r') & (letter[1] != '\n'));
-    lines->number += endings;
+    const char *start = lines->line->str, *previous = lines->next;
+    for (const char *line = previous; strncmp(line, start, length) == 0; line = line_after(line)) {
+        if (previous > lines->next)
+            pass_line(lines, previous - 1);
+        previous = line;
+    }
 }
 
 char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const char *line))

@@ -9,7 +9,11 @@ enum { TRANSCRIPT_HEAD_MB = 16 };
 struct transcript {
     struct text_file file;
     const char *next;
-    size_t number; /* Of the line last given, from 1. */
+    /* Of the line last given, from 1, as an editor counts. A CR always parts the text, but among
+     * LFs it only redraws a terminal's line, and what follows has the same number. */
+    size_t number;
+    char ending; /* LF or CR. */
+    bool continues; /* The next text has the same number. */
     GString *line;
     bool streams;
     GError *failure;
@@ -33,9 +37,9 @@ char *transcript_pass_title(struct transcript *lines, bool (*looks_own)(const ch
 const char *transcript_next_verbatim(struct transcript *lines);
 /* The same, but passing over empty lines, prompts, code fences and # comments; NULL at the end. */
 const char *transcript_next_filled(struct transcript *lines);
-/* Passes quickly over lines that have only these characters, which include "\r\n", stopping short
- * of the last that is filled. */
-void transcript_skip(struct transcript *lines, const char *characters);
+/* Passes quickly over lines that begin with the first `length` bytes of the line last given,
+ * stopping short of the last two of them, since the very last may be cut short. */
+void transcript_skip_alike(struct transcript *lines, size_t length);
 /* An input error at the line last given. The line is never quoted, since it may hold a password. */
 bool transcript_refuse(const struct transcript *lines, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

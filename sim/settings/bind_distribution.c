@@ -11,8 +11,10 @@ static const char *const family_names[] = {"exponential", "lognormal", "uniform"
 
 static const char *const tail_names[] = {"none", "fitted", NULL};
 
+const char *const distribution_row_names[] = {"events", "gauge", NULL};
+
 static const struct form {
-    const char *names[5];
+    const char *names[6];
     size_t required; /* The first so many. */
     const char *example;
 } forms[] = {
@@ -20,11 +22,11 @@ static const struct form {
     [LOGNORMAL] = {{"dist", "median", "p99"}, 3, "{dist: lognormal, median: 1ms, p99: 5ms}"},
     [UNIFORM] = {{"dist", "min", "max"}, 3, "{dist: uniform, min: 1ms, max: 5ms}"},
     [PARETO] = {{"dist", "min", "alpha"}, 3, "{dist: pareto, min: 1ms, alpha: 1.5}"},
-    [MEASURED] = {{"file", "column", "unit", "tail"}, 1, "{file: rtt.csv}"},
+    [MEASURED] = {{"file", "column", "unit", "rows", "tail"}, 1, "{file: rtt.csv}"},
 };
 
 struct written {
-    int family, fits_tail;
+    int family, rows, fits_tail;
     int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns;
     double alpha;
     const char *file, *column, *unit;
@@ -44,6 +46,8 @@ const struct param distribution_params[] = {
     {"file", PARAM_FILE, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
     {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
     {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
+    {"rows", PARAM_CHOICE, FIELD(rows), .choices = distribution_row_names,
+     .help = "For a fault's length: whether a row is an event or a gauge's reading; detected if absent"},
     {"tail", PARAM_CHOICE, FIELD(fits_tail), .choices = tail_names,
      .help = "Whether to draw longer durations than the file has, from a fit; none if absent"},
     {0},
@@ -108,7 +112,7 @@ bool bind_distribution(struct binder *binder, const struct param *param, struct 
         return false;
     if (written.file)
         return check_form(&forms[MEASURED], tree, path, error) &&
-               binder->bind_measured(binder, tree, path, field, error);
+               binder->bind_measured(binder, tree, path, param->of_events, field, error);
     if (!tree_child(tree, "dist"))
         return tree_refuse(tree, path, error,
                            "needs 'dist' (exponential, lognormal, uniform or pareto) or 'file'");

@@ -5,6 +5,8 @@
 
 /* Every name that may appear between the braces. */
 extern const struct param distribution_params[];
+/* The values of `rows`. */
+extern const char *const distribution_row_names[];
 
 /* The range and bare unit of `param` apply to a constant. */
 bool bind_distribution(struct binder *binder, const struct param *param, struct tree *tree,

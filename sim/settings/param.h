@@ -53,6 +53,7 @@ struct param {
     const char *alias;
     const char *ideal; /* If the default is an idealisation, its name: "perfect clocks". */
     bool required;
+    bool of_events; /* A distribution of how long events last: its file may be a gauge. */
     const char *const *choices;  /* NULL-terminated. In a section: words that stand for {}. */
     const struct param *members; /* Ends with {0}. */
     size_t entry_bytes;

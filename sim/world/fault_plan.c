@@ -1,6 +1,7 @@
 #include "sim/world/fault_plan.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "sim/scenario/scenario.h"
 #include "sim/yaml/names.h"
@@ -26,7 +27,7 @@ const struct param fault_params[] = {
     {"at", PARAM_DURATION, FIELD(at_ns), .help = "When it happens, once"},
     {"every", PARAM_DURATION, FIELD(every_ns), .min = NS_PER_MS,
      .help = "Instead of at: the mean interval between hits on each possible target"},
-    {"for", PARAM_DISTRIBUTION, FIELD(duration), .help = "How long it lasts; for good if absent"},
+    {"for", PARAM_DISTRIBUTION, FIELD(duration), .of_events = true, .help = "How long it lasts; for good if absent"},
     {"stagger", PARAM_DURATION, FIELD(stagger_ns),
      .help = "From one target's start to the next one's; all at once if absent"},
     {"returns", PARAM_CHOICE, FIELD(comeback), .choices = comebacks,
@@ -127,26 +128,44 @@ static bool check_settings(const struct reading *reading)
     return true;
 }
 
-/* -1 unless the name is that of one of the network's zones. */
+/* N for zone-N, if the network has that many zones; else -1. */
+static int zone_numbered(const struct fault_plan *plan, const char *name)
+{
+    g_autofree char *folded = name_fold(name);
+    guint64 zone;
+    return g_str_has_prefix(folded, "zone-") &&
+                   g_ascii_string_to_unsigned(folded + strlen("zone-"), 10, 0, plan->zones - 1,
+                                              &zone, NULL)
+               ? (int)zone
+               : -1;
+}
+
+/* -1 unless the name is that of one of the network's zones. Named zones still answer to their
+ * numbers, unless those could be taken for their names, as with zone-1 to zone-3. */
 static int zone_named(const struct fault_plan *plan, const char *name)
 {
-    for (uint32_t zone = 0; zone < plan->zones; zone++) {
-        g_autofree char *zone_name = g_strdup_printf("zone-%u", zone);
-        if (names_match(name, zone_name))
-            return (int)zone;
-    }
-    return -1;
+    const char *const *names = plan->cast.zone_names;
+    int zone = names ? names_find(names, name) : -1;
+    for (; zone < 0 && names && *names; names++)
+        if (zone_numbered(plan, *names) >= 0)
+            return -1;
+    return zone >= 0 ? zone : zone_numbered(plan, name);
 }
 
 static bool refuse_target(const struct reading *reading, const char *name)
 {
-    const char *const *hosts = reading->plan->cast.host_names;
+    const struct fault_cast *cast = &reading->plan->cast;
+    const char *const *hosts = cast->host_names;
+    uint32_t last = reading->plan->zones - 1;
+    g_autofree char *zones =
+        cast->zone_names ? g_strdup_printf("%s to %s", cast->zone_names[0], cast->zone_names[last])
+                         : g_strdup_printf("zone-0 to zone-%u", last);
     g_autofree char *or_hosts =
         hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
     return refuse(reading, "target",
                   "cannot target '%s'; expected one of primary, replica, node, client and zone, "
-                  "or zones from zone-0 to zone-%u%s, without mixing these",
-                  name, reading->plan->zones - 1, or_hosts);
+                  "or zones from %s%s, without mixing these",
+                  name, zones, or_hosts);
 }
 
 static bool read_named_targets(const struct reading *reading)
@@ -163,8 +182,9 @@ static bool read_named_targets(const struct reading *reading)
         int index = are_zones ? zone_named(reading->plan, names[i]) : host;
         if (index < 0)
             return refuse_target(reading, names[i]);
-        if (names_find(names, names[i]) != i)
-            return refuse(reading, "target", "'%s' is listed twice; remove one", names[i]);
+        for (int earlier = 0; earlier < i; earlier++)
+            if (fault->named[earlier] == (uint32_t)index)
+                return refuse(reading, "target", "'%s' is listed twice; remove one", names[i]);
         fault->named[i] = (uint32_t)index;
     }
     if (gives(reading, "count") || gives(reading, "share"))

@@ -49,6 +49,7 @@ struct fault_cast {
     uint32_t servers, clients;
     uint32_t primaries, replicas;  /* At the start; 0 if the model has no such role. */
     const char *const *host_names; /* In host order, NULL-terminated; may be NULL. */
+    const char *const *zone_names; /* Likewise; if NULL, the zones go by their numbers alone. */
     const char *const *actions;    /* Further kinds, NULL-terminated; may be NULL. */
     /* Whether a server is now a TARGET_PRIMARY or a TARGET_REPLICA. */
     bool (*has_role)(const void *model, uint32_t host, enum fault_target role);

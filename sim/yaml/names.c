@@ -14,7 +14,9 @@ static char fold(char letter)
 
 char *name_fold(const char *name)
 {
-    char *folded = g_strdup(name);
+    /* A name from the command line may be in any encoding, and then stays as it is. */
+    g_autofree char *normal = g_utf8_validate(name, -1, NULL) ? g_utf8_normalize(name, -1, G_NORMALIZE_NFKC) : NULL;
+    char *folded = normal ? g_utf8_casefold(normal, -1) : g_strdup(name);
     for (char *letter = folded; *letter; letter++)
         *letter = fold(*letter);
     return folded;
@@ -22,6 +24,11 @@ char *name_fold(const char *name)
 
 int names_compare(const char *name, const char *other)
 {
+    if (!g_str_is_ascii(name) || !g_str_is_ascii(other)) {
+        g_autofree char *folded = name_fold(name);
+        g_autofree char *other_folded = name_fold(other);
+        return strcmp(folded, other_folded);
+    }
     for (; *name && fold(*name) == fold(*other); name++)
         other++;
     return fold(*name) - fold(*other);

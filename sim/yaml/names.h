@@ -1,4 +1,4 @@
-/* names.h: in names, letter case and the choice of - or _ do not matter. */
+/* names.h: in names, letter case, the Unicode form and the choice of - or _ do not matter. */
 #pragma once
 #include <stdbool.h>
 

@@ -133,6 +133,47 @@ static void places_hosts_in_zones(G_GNUC_UNUSED void **state)
     assert_refused(check_saved("--set=network.zones=3"), "set it to 2");
 }
 
+static const char *crash_of(const char *target)
+{
+    g_autofree char *fault =
+        g_strdup_printf("--set=faults={it: {kind: crash, target: %s, at: 1s}}", target);
+    struct outcome run = cachequake("run", "elsewhere/cluster.yaml", "--no-plot", "--db=a.sqlite",
+                                    fault, "--set=run={duration: 30s, replications: 2}");
+    return run.status ? run.err : cachequake("explain", "a.sqlite").out;
+}
+
+static void zones_go_by_their_own_names(G_GNUC_UNUSED void **state)
+{
+    static const char nodes[] = "--nodes=" SAMPLES "nodes-valkey9-on-disk.conf";
+    write_file("zones.txt", "cache-1 Z\u00fcrich\rcache-2 Bern\rcache-3 Bern\r"
+                            "cache-4 Zu\u0308rich\rcache-5 Bern\rcache-6 Z\u00dcRICH\r");
+    struct outcome init = cachequake("init", nodes, "--zones=zones.txt");
+    assert_contains(init.out, "name them: Bern, Z\u00fcrich.");
+    save(init);
+    assert_contains(crash_of("zu\u0308rich"), "192.0.2.11:6379  crashes in Z\u00fcrich");
+    assert_contains(crash_of("zone-0"), "192.0.2.12:6379  crashes in Bern");
+    assert_contains(crash_of("[Bern, zone-0]"), "listed twice");
+    assert_contains(crash_of("Basel"), "zones from Bern to Z\u00fcrich");
+
+    write_file("zones.txt", "cache-1 zone-1\ncache-2 zone-2\ncache-3 zone-2\n"
+                            "cache-4 zone-1\ncache-5 zone-2\ncache-6 zone-1\n");
+    assert_contains(crash_of("zone-1"), "192.0.2.11:6379  crashes in zone-1");
+    assert_contains(crash_of("zone-0"), "zones from zone-1 to zone-2");
+}
+
+static void counts_the_measured_stalls(G_GNUC_UNUSED void **state)
+{
+    struct outcome init = cachequake("init", "--stalls=" SAMPLES "stalls-gauge.csv");
+    assert_contains(init.out, "measured: 7 in 1d");
+    save(init);
+    struct outcome check = check_saved("--exact");
+    assert_true(fact(check, "stalls") == 7 && fact(check, "longest_stall_ms") == 609);
+    save(cachequake("init", "--stalls=" SAMPLES "stalls-gauge.csv", "--rows=events"));
+    assert_true(fact(check_saved("--exact"), "stalls") == 1432);
+    assert_refused(check_saved("--set=network.rtt={file: " SAMPLES "stalls-gauge.csv, rows: gauge}"),
+                   "remove 'rows'");
+}
+
 static void refuses_what_it_would_ignore(G_GNUC_UNUSED void **state)
 {
     write_file("redis.conf", "port 1\ncluster-node-timeout soon\n");
@@ -176,6 +217,8 @@ int main(void)
         scratch_test(keeps_passwords_to_itself),
         scratch_test(asks_for_the_period_and_fits_a_tail),
         scratch_test(places_hosts_in_zones),
+        scratch_test(zones_go_by_their_own_names),
+        scratch_test(counts_the_measured_stalls),
         scratch_test(refuses_what_it_would_ignore),
         scratch_test(prints_examples_that_stand_alone),
     };

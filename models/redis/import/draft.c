@@ -22,17 +22,21 @@ struct draft {
 
 #define format(...) arena_printf(draft->arena, __VA_ARGS__)
 
-/* Wrapped, and in plain ASCII, so that nothing from a user's file can end the comment. */
+/* Wrapped, and only ASCII and letters, so that nothing from a user's file can end the comment. */
 static void comment(struct draft *draft, int indent, const char *text)
 {
-    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_auto(GStrv) words = g_strsplit(valid, " ", -1);
     for (char **word = words; *word;) {
         size_t start = draft->text->len;
         g_string_append_printf(draft->text, "%*s#", indent, "");
         do {
             g_string_append_c(draft->text, ' ');
-            for (const char *letter = *word; *letter; letter++)
-                g_string_append_c(draft->text, g_ascii_isprint(*letter) ? *letter : '?');
+            for (const char *next = *word; *next; next = g_utf8_next_char(next)) {
+                gunichar letter = g_utf8_get_char(next);
+                bool is_safe = letter < 128 ? g_ascii_isprint(letter) : g_unichar_isalnum(letter);
+                g_string_append_unichar(draft->text, is_safe ? letter : '?');
+            }
         } while (*++word && draft->text->len - start + strlen(*word) < PAGE_COLUMNS);
         g_string_append_c(draft->text, '\n');
     }
@@ -142,8 +146,9 @@ static bool draft_zones(struct draft *draft)
     setting(draft, format("  zones-file: %s", absolute(draft, name)), "measured");
     g_string_append(draft->text, "\nnetwork:\n");
     setting(draft, format("  zones: %u", g_strv_length(names)), "measured");
-    for (int zone = 0; names[zone]; zone++)
-        comment(draft, 2, format("zone-%d is %s", zone, names[zone]));
+    comment(draft, 2,
+            format("A fault's target may name them: %s.",
+                   (char *)arena_keep(draft->arena, g_strjoinv(", ", names))));
     if (names[1] && !draft->sources->cross_zone_rtt)
         setting(draft, "  cross-zone-rtt: 1ms", "assumed; --cross-zone-rtt reads ping's output");
     return true;
@@ -201,20 +206,39 @@ static bool draft_links(struct draft *draft)
     return true;
 }
 
+/* The period that the stalls are known to cover, or 0. A file that knows its own outranks
+ * --watched, which would spread its stalls over time that it never saw. */
+static double watched_period_ns(struct draft *draft, const struct measurements *stalls)
+{
+    double given_ns = draft->sources->watched_ns;
+    if (stalls->watched_ns == 0)
+        return given_ns;
+    if (given_ns > 0)
+        warn(draft, 4, draft->sources->stalls,
+             format("it covers %s, which is used in place of --watched",
+                    quantity(draft, PARAM_DURATION, stalls->watched_ns)));
+    return stalls->watched_ns;
+}
+
 /* Writes `every`. Time stamps only bound the period, as the quiet before and after is not shown. */
 static bool draft_rate(struct draft *draft, const struct measurements *stalls)
 {
     const char *file = draft->sources->stalls;
     double count = stalls->samples_ns->len, span_ns = (stalls->last_s - stalls->first_s) * NS_PER_S;
-    double watched_ns =
-        draft->sources->watched_ns > 0 ? draft->sources->watched_ns : stalls->watched_ns;
+    if (stalls->is_excerpt && stalls->watched_ns == 0)
+        return fail_with(draft->error, ERROR_INPUT,
+                         "%s: it holds only the newest %.0f entries of a longer log, and they fall "
+                         "in one second, which gives no rate; raise slowlog-max-len, and read them "
+                         "all with SLOWLOG GET -1",
+                         file, count);
+    double watched_ns = watched_period_ns(draft, stalls);
     const char *span = quantity(draft, PARAM_DURATION, span_ns);
     if (watched_ns == 0 && span_ns == 0)
         return fail_with(draft->error, ERROR_INPUT,
                          "%s: a rate needs the period that was watched, and the file does not say "
                          "it; give it, as in --watched 7d",
                          file);
-    if (watched_ns > 0 && watched_ns < span_ns)
+    if (stalls->watched_ns == 0 && watched_ns > 0 && watched_ns < span_ns)
         return fail_with(draft->error, ERROR_INPUT, "%s: its times span %s, more than --watched",
                          file, span);
     double every_ns = watched_ns > 0 ? watched_ns / count : span_ns / fmax(count - 1, 1);
@@ -237,9 +261,10 @@ static void draft_lengths(struct draft *draft, const struct measurements *stalls
     bool fitted = tail_fit(&samples);
     draft_samples(
         draft, 4,
-        format("for: {file: %s%s%s%s}", absolute(draft, sources->stalls),
+        format("for: {file: %s%s%s%s%s}", absolute(draft, sources->stalls),
                sources->column ? format(", column: %s", quoted(draft, sources->column)) : "",
                sources->unit ? format(", unit: %s", quoted(draft, sources->unit)) : "",
+               sources->rows ? format(", rows: %s", quoted(draft, sources->rows)) : "",
                fitted ? ", tail: fitted" : ""),
         sources->stalls, stalls);
     if (fitted)
@@ -267,7 +292,7 @@ static bool draft_stalls(struct draft *draft)
         return true;
     }
     struct measurement_request request = {sources->stalls, sources->column, sources->unit,
-                                          redis_stall_forms};
+redis_stall_forms, .of_events = true, sources->rows};
     struct measurements stalls;
     bool read = measurements_read(request, &stalls, draft->error) && draft_rate(draft, &stalls);
     if (read)

@@ -6,7 +6,7 @@
 /* Any may be NULL, but `zones` needs `nodes`. */
 struct draft_sources {
     const char *nodes, *config, *zones, *rtt, *cross_zone_rtt, *stalls; /* Files. */
-    const char *column, *unit; /* Of the stalls, if they are a table. */
+    const char *column, *unit, *rows; /* Of the stalls, if they are a table. */
     double watched_ns; /* How long the stalls were watched for; 0 if the user did not say. */
 };
 

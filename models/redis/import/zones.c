@@ -22,7 +22,7 @@ struct imported_zones {
 /* The text with commas in place of blanks, colons or equals signs, if those are what part it. */
 static char *as_table(const char *text)
 {
-    if (line_matches("(?m)^[^#\\s][^\\r\\n]*[,;\\t]", text))
+    if (line_matches("(^|[\\r\\n])[^#\\s][^\\r\\n]*[,;\\t]", text))
         return g_strdup(text);
     return line_replace("(?<=\\S)(?: *= *|:? +)", text, ",");
 }

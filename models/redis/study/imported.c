@@ -4,6 +4,7 @@
 #include "models/redis/import/zones.h"
 #include "sim/measured/tail.h"
 #include "sim/scenario/scenario.h"
+#include "sim/yaml/names.h"
 
 bool imported_check(const struct redis_settings *settings, const struct point *point,
                     GError **error)
@@ -30,8 +31,8 @@ static bool assign_zones(struct setup *setup, const struct point *point, struct 
         return point_refuse(point, "network.zones", error,
                             "set it to %d, the number of zones that zones-file puts nodes in",
                             count);
-    for (int zone = 0; zone < count; zone++)
-        survey_text(survey, setup->layout.zone_names[zone], names[zone]);
+    g_autofree char *list = g_strjoinv(", ", names);
+    survey_text(survey, "zone_names", list);
     g_strfreev(setup->layout.zone_names);
     setup->layout.zone_names = g_steal_pointer(&names);
     return true;
@@ -66,12 +67,34 @@ static void survey_config(const struct imported_config *config, struct survey *s
         survey_finding(survey, "config-file: not modelled: %s", names);
 }
 
+/* Over all files of pauses, each counted once however many faults draw from it. */
+static void count_measured_stalls(const struct param_entries *entries, struct survey *survey)
+{
+    const struct fault_config *faults = entries->items;
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    size_t count = 0;
+    double longest_ns = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct distribution *lengths = &faults[i].duration;
+        if (lengths->kind == DISTRIBUTION_SAMPLES && names_match("pause", faults[i].kind) &&
+            g_hash_table_add(counted, (void *)lengths->samples_ns)) {
+            count += lengths->sample_count;
+            longest_ns = MAX(longest_ns, lengths->samples_ns[lengths->sample_count - 1]);
+        }
+    }
+    if (count == 0)
+        return;
+    survey_fact(survey, "stalls", (double)count);
+    survey_fact(survey, "longest_stall_ms", longest_ns / NS_PER_MS);
+}
+
 /* A stall begins to matter when it outlasts the timeout. */
 static void survey_stalls(const struct setup *setup, const struct point *point,
                           struct survey *survey)
 {
     const struct param_entries *entries = &((const struct redis_config *)point->config)->faults;
     const struct fault_config *faults = entries->items;
+    count_measured_stalls(entries, survey);
     for (size_t i = 0; i < entries->count; i++) {
         struct tail_verdict verdict =
             tail_judge(&faults[i].duration, (double)setup->settings->node_timeout_ns);

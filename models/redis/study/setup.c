@@ -115,6 +115,7 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
         .primaries = setup->settings->shards,
         .replicas = setup->layout.hosts - setup->layout.shards,
         .host_names = (const char *const *)setup->layout.host_names,
+        .zone_names = (const char *const *)setup->layout.zone_names,
         .actions = admin_actions,
         .has_role = has_role,
     };

@@ -40,7 +40,7 @@ static enum trace_format format_of(struct line line)
 static bool record_key(struct reader *reader, struct line line, GError **error)
 {
     /* A table in some other form must not pass for a list of long keys. */
-    if (!reader->keys_may_be_odd && strpbrk(line.start, " \t\r,;\""))
+    if (!reader->keys_may_be_odd && strpbrk(line.start, " \t\r\n,;\""))
         return fail_with(error, ERROR_INPUT,
                          "expected one key a line, Twitter's seven columns, or MONITOR's output; "
                          "if the whole line is a key, set `workload.trace-format: keys`");

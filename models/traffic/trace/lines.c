@@ -14,8 +14,10 @@ static bool read_more(struct lines *lines, GError **error)
                          "%s: this is not plain text; save it as UTF-8, or pipe it through its "
                          "decompressor to /dev/stdin",
                          file->name);
+    if (!lines->next)
+        lines->ending = text_file_line_end(file);
     if (file->ended)
-        g_string_append_c(file->held, '\n');
+        g_string_append_c(file->held, lines->ending);
     lines->next = lines->next ? file->held->str : text_file_start(file);
     return true;
 }
@@ -35,7 +37,7 @@ struct line lines_next(struct lines *lines, GError **error)
     for (;;) {
         lines->number++;
         char *end;
-        while (!lines->next || !(end = strchr(lines->next, '\n')))
+        while (!lines->next || !(end = strchr(lines->next, lines->ending)))
             if (!read_more(lines, error))
                 return (struct line){0};
         struct line line = trimmed(lines->next, end);

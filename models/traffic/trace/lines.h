@@ -6,6 +6,7 @@
 struct lines {
     struct text_file file;
     char *next;      /* NULL before the first line. */
+    char ending;     /* LF or CR. */
     uint64_t number; /* Of the latest line, from 1. */
 };
 

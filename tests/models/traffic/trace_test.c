@@ -140,6 +140,7 @@ static void twitter_rows_read_the_same_however_saved(void **state G_GNUC_UNUSED)
     static const char *const forms[] = {
         "\xef\xbb\xbf"
         "7,a,1,5,9,get,0\r\n\r\n7,b,1,5,4,set,60\r\n",
+        "7,a,1,5,9,get,0\r\r7,b,1,5,4,set,60\r",
         "Monday's trace\ntime,key,ks,vs,client,op,ttl\n" TWO_ROWS,
         "7;a;1;5;9;GET;0;;\n;;;;;;;;\n7;b;1;5;4;SET;60;;\n",
         "7\ta\t1\t5\t9\tget\t0\n7\tb\t1\t5\t4\tset\t60",

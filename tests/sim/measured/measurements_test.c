@@ -36,6 +36,13 @@ static void reads_files_as_people_save_them(G_GNUC_UNUSED void **state)
         {"rtt_ms,stall_ms\n9,1.5\n9,0.25\n", .column = "Stall-MS"},
         {.text = "host,rtt_ms\na,1.5\nb,0.25\nTotal,1.75\n"},
         {"9,1500\n9,250\n", "2", "us"},
+        {.text = "rtt_us\n\"1,500.0\"\n250\n"},
+        {.text = "n;rtt_us\n1;1.500,0\n2;250\n"},
+        {.text = "n;rtt_us\n1;1\u202f500\n2;250,0\n"},
+        {.text = "rtt_ns\n\"1,500,000\"\n\"250,000\"\n"},
+        {.text = "rtt_ns\n1'500'000\n250'000\u00a0\n"},
+        {.text = "rtt_ms\n1.500\n2.500E-01\n"},
+        {.text = "host,node,rtt\na,b,\"1,500.0 us\"\na,b,250 us\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
         g_autoptr(GError) error = NULL;
@@ -63,6 +70,8 @@ static void refuses_to_guess(G_GNUC_UNUSED void **state)
         {":2: 2 columns", {.text = "rtt_ms\n1,5\n"}},
         {":2: '1,234' leaves the decimal mark in doubt", {.text = "n;rtt_ms\n1;1,234\n"}},
         {":3: '1.234' leaves the decimal mark in doubt", {.text = "n;rtt_ms\n1;1,5\n2;1.234\n"}},
+        {":3: '1,562.4' leaves the decimal mark", {.text = "n;ms\n1;1,5\n2;1,562.4\n3;2,5\n"}},
+        {":2: '1,56.4' leaves the decimal mark", {.text = "n;ms\n1;1,56.4\n2;1.5\n"}},
         {"expected one of: a_ms, b_ms", {.text = "a_ms,b_ms\n1,2\n"}},
         {"did you mean 'rtt_ms'", {"host,rtt_ms\na,2\n", .column = "rtt"}},
         {"contradicts 'unit: s'", {"rtt_ms\n2\n", .unit = "s"}},

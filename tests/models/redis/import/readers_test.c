@@ -30,9 +30,9 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
         {SAMPLE("fping-count.txt"), 18, 0.032, 20, 0},
         {SAMPLE("fping-table.txt"), 18, 0.0323, 20, 0},
         {SAMPLE("fping-summary.txt"), 18, 0.0337, 20, 0},
-        {SAMPLE("latency-history-raw.txt"), 3, (45 + 245 + 20) / 3.0, 0, 6},
-        {SAMPLE("latency-history-csv.txt"), 3, (46 + 242 + 19) / 3.0, 0, 6},
-        {SAMPLE("latency-history-tty.txt"), 3, (46 + 251 + 18) / 3.0, 0, 6},
+        {SAMPLE("latency-history-raw.txt"), 3, (45 + 245 + 20) / 3.0, 0, 6.5},
+        {SAMPLE("latency-history-csv.txt"), 3, (46 + 242 + 19) / 3.0, 0, 6.5},
+        {SAMPLE("latency-history-tty.txt"), 3, (46 + 251 + 18) / 3.0, 0, 6.5},
         {SAMPLE("latency-once.txt"), 1, 3, 0, 0},
         {SAMPLE("latency-history-command.txt"), 5, 126.8, 0, 8},
         {SAMPLE("latency-history-command-tty.txt"), 5, 126.8, 0, 8},
@@ -70,14 +70,12 @@ static void reads_probes_and_stalls(G_GNUC_UNUSED void **state)
     }
 }
 
-/* Past the head, with endings of each kind falling across the pieces in which it is read. */
-static void streams_a_long_log(G_GNUC_UNUSED void **state)
+/* Past the head, with line ends falling across the pieces in which it is read. */
+static void assert_streams(const char *ending)
 {
     enum { WINDOWS = 3000, PROBES = 501 };
-    static const char *const endings[] = {"\n", "\r\n", "\r"};
     g_autoptr(GString) log = g_string_new("");
     for (int window = 0; window < WINDOWS; window++) {
-        const char *ending = endings[window % 3];
         for (int probe = 2; probe < PROBES; probe++)
             g_string_append(g_string_append(log, "0 1 0.50 100"), ending);
         g_string_append_printf(log, "0 %d 0.50 100%s%s -- 2.00 seconds range", 10 + window, ending,
@@ -100,6 +98,13 @@ static void streams_a_long_log(G_GNUC_UNUSED void **state)
     g_autofree char *place = g_strdup_printf("long.txt:%d: ", WINDOWS * (PROBES + 1) + 1);
     assert_contains(error->message, place);
     measurements_clear(&read);
+}
+
+static void streams_a_long_log(G_GNUC_UNUSED void **state)
+{
+    assert_streams("\n");
+    assert_streams("\r\n");
+    assert_streams("\r");
 }
 
 static void supplies_the_most_replicas_of_any_shard(G_GNUC_UNUSED void **state)
