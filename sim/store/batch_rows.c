@@ -124,7 +124,7 @@ static void read_sums(const struct point_rows *rows, struct batch *batch, size_t
                                 sql_column_real(row, 3),
                                 sql_column_real(row, 4),
                                 sql_column_real(row, 5),
-                                NULL};
+                                .histogram = NULL};
         g_autoptr(GArray) buckets = unpack(rows->store, row, 6);
         for (guint i = 0; i + 1 < buckets->len; i += 2)
             tally_duration(tally, g_array_index(buckets, double, i),
@@ -146,7 +146,7 @@ static void read_series(const struct point_rows *rows, struct batch *batch)
         for (size_t i = 0; i < MIN(series->bin_count, bins->len / SUMS_PER_BIN); i++) {
             const double *sums = &g_array_index(bins, double, i *SUMS_PER_BIN);
             series->bins[i] = (struct tally){(uint64_t)sums[0], sums[1], sums[2], sums[3],
-                                             sums[4],           sums[5], NULL};
+                                             sums[4],           sums[5], .histogram = NULL};
         }
     }
 }
