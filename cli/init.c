@@ -11,7 +11,19 @@
 #include "sim/yaml/names.h"
 
 /* The options that take a value. The files come first. */
-enum { NODES, CONFIG, ZONES, RTT, CROSS_ZONE_RTT, STALLS, WATCHED, COLUMN, UNIT, ROWS, VALUE_OPTIONS };
+enum {
+    NODES,
+    CONFIG,
+    ZONES,
+    RTT,
+    CROSS_ZONE_RTT,
+    STALLS,
+    WATCHED,
+    COLUMN,
+    UNIT,
+    ROWS,
+    VALUE_OPTIONS
+};
 
 /* Collected as lists, so that one given twice is noticed. */
 #define VALUE_OPTION(index, name, help, placeholder)                                               \
@@ -41,11 +53,8 @@ static void print_example(const char *name, GError **error)
 
 static bool check_options(const GOptionEntry *options, char **const *lists, GError **error)
 {
-    static const int needs[][2] = {{ZONES, NODES},
-                                   {CROSS_ZONE_RTT, ZONES},
-                                   {WATCHED, STALLS},
-                                   {COLUMN, STALLS},
-                                   {UNIT, STALLS}, {ROWS, STALLS}};
+    static const int needs[][2] = {{ZONES, NODES},   {CROSS_ZONE_RTT, ZONES}, {WATCHED, STALLS},
+                                   {COLUMN, STALLS}, {UNIT, STALLS},          {ROWS, STALLS}};
     for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
         if (lists[needs[i][0]] && !lists[needs[i][1]])
             return fail_with(error, ERROR_INPUT, "--%s needs --%s", options[needs[i][0]].long_name,
@@ -78,9 +87,9 @@ static bool print_draft(char **const *lists, GError **error)
     const char *values[VALUE_OPTIONS];
     for (int i = 0; i < VALUE_OPTIONS; i++)
         values[i] = lists[i] ? *lists[i] : NULL;
-    struct draft_sources sources = {values[NODES],  values[CONFIG],         values[ZONES],
-                                    values[RTT],    values[CROSS_ZONE_RTT], values[STALLS],
-                                    values[COLUMN], values[UNIT], values[ROWS], 0};
+    struct draft_sources sources = {
+        values[NODES],  values[CONFIG], values[ZONES], values[RTT],  values[CROSS_ZONE_RTT],
+        values[STALLS], values[COLUMN], values[UNIT],  values[ROWS], 0};
     if (values[WATCHED] &&
         !(quantity_parse(PARAM_DURATION, values[WATCHED], NULL, &sources.watched_ns) &&
           sources.watched_ns > 0))
@@ -129,7 +138,8 @@ static int init(char **argv, GError **error)
         VALUE_OPTION(WATCHED, "watched", "The period that the stalls cover, such as 7d", "PERIOD"),
         VALUE_OPTION(COLUMN, "column", "The CSV column that has the stalls", "HEADING"),
         VALUE_OPTION(UNIT, "unit", "The unit of that column's bare numbers, such as ms", "UNIT"),
-        VALUE_OPTION(ROWS, "rows", "What its rows are: events, or a gauge's readings", "events|gauge"),
+        VALUE_OPTION(ROWS, "rows", "What its rows are: events, or a gauge's readings",
+                     "events|gauge"),
         FLAG_OPTION("list", &wants_list, "List the examples"),
         {0},
     };

@@ -11,13 +11,18 @@ static const char *text_of(const struct tree *map, const char *key)
     return child ? child->text : NULL;
 }
 
-static bool read_samples(struct binder *binder, const struct tree *map, const char *path, bool of_events,
- struct distribution *samples, GError **error)
+static bool read_samples(struct binder *binder, const struct tree *map, const char *path,
+                         bool of_events, struct distribution *samples, GError **error)
 {
-    struct measurement_request request = {text_of(map, "file"), text_of(map, "column"),
-                                          text_of(map, "unit"), binder->measurement_forms, of_events, text_of(map, "rows")};
+    struct measurement_request request = {text_of(map, "file"),
+                                          text_of(map, "column"),
+                                          text_of(map, "unit"),
+                                          binder->measurement_forms,
+                                          of_events,
+                                          text_of(map, "rows")};
     if (request.rows && !of_events)
-        return tree_refuse(tree_child(map, "rows"), path, error, "only a fault's 'for' can be read from a gauge; remove 'rows'");
+        return tree_refuse(tree_child(map, "rows"), path, error,
+                           "only a fault's 'for' can be read from a gauge; remove 'rows'");
     if (request.unit && quantity_time_unit_ns(request.unit) == 0)
         return tree_expected(tree_child(map, "unit"), path, error, "a unit such as us, ms or s");
     g_autoptr(GError) cause = NULL;
@@ -37,7 +42,7 @@ static bool read_samples(struct binder *binder, const struct tree *map, const ch
 }
 
 bool bind_measured(struct binder *binder, const struct tree *map, const char *path, bool of_events,
- struct distribution *field, GError **error)
+                   struct distribution *field, GError **error)
 {
     g_autofree char *written = tree_write(map, true);
     g_autofree char *key = g_strconcat(of_events ? "events " : "", written, NULL);

@@ -12,7 +12,7 @@ struct transcript {
     /* Of the line last given, from 1, as an editor counts. A CR always parts the text, but among
      * LFs it only redraws a terminal's line, and what follows has the same number. */
     size_t number;
-    char ending; /* LF or CR. */
+    char ending;    /* LF or CR. */
     bool continues; /* The next text has the same number. */
     GString *line;
     bool streams;

@@ -14,8 +14,8 @@ struct binder {
     GStringChunk *paths;  /* each path, which all points share. */
     GString *file_notes;  /* YAML comments that record what the files gave. */
     /* Reads a well-formed {file: ...}, knowing these forms besides its own. */
-    bool (*bind_measured)(struct binder *binder, const struct tree *map, const char *path, bool of_events,
-                          struct distribution *field, GError **error);
+    bool (*bind_measured)(struct binder *binder, const struct tree *map, const char *path,
+                          bool of_events, struct distribution *field, GError **error);
     const struct measurement_form *measurement_forms;
 };
 

@@ -47,7 +47,8 @@ const struct param distribution_params[] = {
     {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
     {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
     {"rows", PARAM_CHOICE, FIELD(rows), .choices = distribution_row_names,
-     .help = "For a fault's length: whether a row is an event or a gauge's reading; detected if absent"},
+     .help = "For a fault's length: whether a row is an event or a gauge's reading; detected if "
+             "absent"},
     {"tail", PARAM_CHOICE, FIELD(fits_tail), .choices = tail_names,
      .help = "Whether to draw longer durations than the file has, from a fit; none if absent"},
     {0},

@@ -145,7 +145,7 @@ static void read_series(const struct point_rows *rows, struct batch *batch)
         g_autoptr(GArray) bins = unpack(rows->store, row, 3);
         for (size_t i = 0; i < MIN(series->bin_count, bins->len / SUMS_PER_BIN); i++) {
             const double *sums = &g_array_index(bins, double, i *SUMS_PER_BIN);
-            series->bins[i] = (struct tally){(uint64_t)sums[0], sums[1], sums[2], sums[3],
+            series->bins[i] = (struct tally){(uint64_t)sums[0], sums[1], sums[2],          sums[3],
                                              sums[4],           sums[5], .histogram = NULL};
         }
     }

@@ -15,7 +15,8 @@ static char fold(char letter)
 char *name_fold(const char *name)
 {
     /* A name from the command line may be in any encoding, and then stays as it is. */
-    g_autofree char *normal = g_utf8_validate(name, -1, NULL) ? g_utf8_normalize(name, -1, G_NORMALIZE_NFKC) : NULL;
+    g_autofree char *normal =
+        g_utf8_validate(name, -1, NULL) ? g_utf8_normalize(name, -1, G_NORMALIZE_NFKC) : NULL;
     char *folded = normal ? g_utf8_casefold(normal, -1) : g_strdup(name);
     for (char *letter = folded; *letter; letter++)
         *letter = fold(*letter);

@@ -170,8 +170,9 @@ static void counts_the_measured_stalls(G_GNUC_UNUSED void **state)
     assert_true(fact(check, "stalls") == 7 && fact(check, "longest_stall_ms") == 609);
     save(cachequake("init", "--stalls=" SAMPLES "stalls-gauge.csv", "--rows=events"));
     assert_true(fact(check_saved("--exact"), "stalls") == 1432);
-    assert_refused(check_saved("--set=network.rtt={file: " SAMPLES "stalls-gauge.csv, rows: gauge}"),
-                   "remove 'rows'");
+    assert_refused(
+        check_saved("--set=network.rtt={file: " SAMPLES "stalls-gauge.csv, rows: gauge}"),
+        "remove 'rows'");
 }
 
 static void refuses_what_it_would_ignore(G_GNUC_UNUSED void **state)

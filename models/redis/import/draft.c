@@ -291,8 +291,8 @@ static bool draft_stalls(struct draft *draft)
         setting(draft, "    for: {dist: lognormal, median: 300ms, p99: 4s}", "assumed");
         return true;
     }
-    struct measurement_request request = {sources->stalls, sources->column, sources->unit,
-redis_stall_forms, .of_events = true, sources->rows};
+    struct measurement_request request = {sources->stalls,   sources->column,   sources->unit,
+                                          redis_stall_forms, .of_events = true, sources->rows};
     struct measurements stalls;
     bool read = measurements_read(request, &stalls, draft->error) && draft_rate(draft, &stalls);
     if (read)

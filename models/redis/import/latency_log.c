@@ -22,7 +22,7 @@ static const char exact_pattern[] = "^(\\{\"min\": |min: |\\d+[ ,]\\d+[ ,]\\d+\\
 static const char aside_pattern[] =
     "^(Error: |I/O error|Could not connect to )|^(\\^C|sep=.|--|" GAP "+)$";
 /* redis-cli writes to a file in blocks, so stopping it leaves the start of a line. */
-static const char cut_pattern[] = "^(\\d[\\d., ]*|-[- \\d.a-z]*|(\\{|mi?n?\\b).*)$";
+static const char cut_pattern[] = "^(\\d[\\d., ]*|-[- \\d.,a-z]*|(\\{|mi?n?\\b).*)$";
 
 enum {
     /* Faster probes are the jitter of a round trip. As stalls they would swamp the real ones. */
@@ -56,7 +56,8 @@ static bool parse_totals(const char *line, struct totals *totals)
     *totals = (struct totals){g_ascii_strtod(groups[2], NULL), g_ascii_strtod(groups[3], NULL),
                               g_ascii_strtod(groups[4], NULL), strlen(groups[1])};
     double slowest_ns;
-    return totals->mean_ms <= totals->slowest_ms && measurements_parse(groups[2], "ms", &slowest_ns);
+    return totals->mean_ms <= totals->slowest_ms &&
+           measurements_parse(groups[2], "ms", &slowest_ns);
 }
 
 bool latency_log_recognises(struct transcript *lines)

@@ -6,7 +6,9 @@
 
 static bool looks_own(const char *line)
 {
-    return line_matches("^(\"?\\d[\\d.eE+ \t,;\"]*$|\\d+\\) |(\\{\")?min\"?: |sep=)|seconds range|Reconnecting", line);
+    return line_matches(
+        "^(\"?\\d[\\d.eE+ \t,;\"]*$|\\d+\\) |(\\{\")?min\"?: |sep=)|seconds range|Reconnecting",
+        line);
 }
 
 /* A reply's next item if it is a whole number, else -1. False at the end. */
@@ -37,8 +39,8 @@ static bool is_event_history(struct transcript *lines)
 /* Dumps that were appended to one file overlap, so an entry may have been seen before. */
 static bool is_new(GHashTable *seen, gint64 at_s, gint64 detail)
 {
-    return g_hash_table_add(seen,
-                            g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, at_s, detail));
+    return g_hash_table_add(
+        seen, g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, at_s, detail));
 }
 
 /* Where entries were dropped, the period is the time that the rest take at their own mean interval:

@@ -154,7 +154,8 @@ static char *tell_fault(const struct story *story, const struct step *step)
     GString *text = g_string_new(beginnings[step->fault->kind]);
     const struct layout *layout = &story->setup->layout;
     if (layout->zones > 1)
-        g_string_append_printf(text, " in %s", layout->zone_names[layout->zone_of_host[step->host]]);
+        g_string_append_printf(text, " in %s",
+                               layout->zone_names[layout->zone_of_host[step->host]]);
     g_string_append_printf(text, " (fault \"%s\")", step->fault->config->name);
     if (step->shard != NOBODY)
         g_string_append_printf(text, "; it is the primary of shard %d", step->shard);
