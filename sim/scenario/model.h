@@ -20,6 +20,9 @@ struct metric {
     const char *unit;  /* "s" or "B", if it has one. A duration is always in milliseconds. */
     /* An estimate whose upper end is below this is answered, however rough it is; or 0. */
     double negligible;
+    /* For a mean: the metric that tells how often its events happen; or NULL. Where that is
+     * negligible, the mean is answered too. */
+    const char *event_rate;
 };
 
 /* Something known without simulating. It is a number unless it has text. */

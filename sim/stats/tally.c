@@ -48,7 +48,9 @@ struct tally tally_scaled(const struct tally *tally, double factor)
                           .y = tally->y * factor,
                           .xx = tally->xx * factor,
                           .xy = tally->xy * factor,
-                          .yy = tally->yy * factor};
+                          .yy = tally->yy * factor,
+                          .has_allowance = tally->has_allowance,
+                          .allowance = tally->allowance};
 }
 
 double tally_effective_episodes(const struct tally *tally)
@@ -80,19 +82,32 @@ struct bounds {
     double low, high;
 };
 
-/* Bounds on a sum of weighted events, after Fay and Feuer (1997): skewed while events are few, and
- * normal once they are many. `whole_event` is what one unweighted event would add, and
- * `least_event` the least that the next is taken to. */
-static struct bounds event_bounds(double sum, double variance, double whole_event,
-                                  double least_event, double student)
+/* What an event that has gone unseen would add to the sum. */
+struct unseen {
+    double if_alike; /* Where all episodes were alike, so that their spread tells nothing. */
+    double least;    /* Otherwise it is of the size that the spread implies, but at least this. */
+};
+
+static struct unseen unseen_event(const struct tally *tally, enum metric_kind kind)
 {
-    /* Where every episode was alike, a few unlike ones may yet have gone unseen. */
-    if (sum <= 0 || variance <= 1e-12 * sum * fmin(whole_event, sum))
-        return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * whole_event),
-                               sum + UNSEEN_EVENTS * whole_event};
-    /* Events may be weighted or come in clusters, so one more has the size that the spread implies.
+    /* For a share, it may spoil the whole of an episode, as a missed write does its reads. */
+    double whole =
+        kind == METRIC_SHARE ? tally->yy / tally->y : kind == METRIC_COUNT || kind == METRIC_AMOUNT;
+    /* Unless the model says what they weigh, events of tiny weight say nothing against whole ones.
      */
-    double event = fmax(variance / sum, least_event);
+    if (!tally->has_allowance)
+        return (struct unseen){whole, kind == METRIC_COUNT};
+    return (struct unseen){tally->allowance > 0 ? tally->allowance : whole, tally->allowance};
+}
+
+/* Bounds on a sum of weighted events, after Fay and Feuer (1997): skewed while events are few, and
+ * normal once they are many. */
+static struct bounds event_bounds(double sum, double variance, struct unseen unseen, double student)
+{
+    if (sum <= 0 || variance <= 1e-12 * sum * fmin(unseen.if_alike, sum))
+        return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * unseen.if_alike),
+                               sum + UNSEEN_EVENTS * unseen.if_alike};
+    double event = fmax(variance / sum, unseen.least);
     return (struct bounds){gamma_quantile(sum, variance, -student),
                            gamma_quantile(sum + event, variance + event * event, student)};
 }
@@ -102,28 +117,28 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
     /* A share near 1 is as lopsided as its complement near 0. */
     bool mirrored = tally->x > tally->y / 2;
     double sum = mirrored ? fmax(0, tally->y - tally->x) : tally->x;
-    /* An unseen event may spoil the whole of an episode, as a missed write does its reads. */
-    struct bounds bounds = event_bounds(sum, variance, tally->yy / tally->y, 0, student);
+    struct bounds bounds = event_bounds(sum, variance, unseen_event(tally, METRIC_SHARE), student);
     bounds.high = fmin(bounds.high, tally->y);
     return mirrored ? (struct bounds){tally->y - bounds.high, tally->y - bounds.low} : bounds;
 }
 
 static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind)
 {
+    if (tally->has_allowance && tally->allowance == 0 && tally->x == 0)
+        return (struct bounds){0, 0};
     double episodes = tally_effective_episodes(tally);
     if (episodes < 1.5) /* One episode says nothing of the spread. */
         return (struct bounds){0, kind == METRIC_SHARE ? tally->y : NAN};
     double variance = residual_variance(tally, episodes);
     double student = gsl_cdf_tdist_Qinv(INTERVAL_TAIL, fmax(1, episodes - 1));
     /* Likewise, a sum whose squares have vanished may all be one event. */
-    if (tally->x > 0 && !isnormal(tally->xx) && kind != METRIC_COUNT)
-        return (struct bounds){0, tally->x * gamma_quantile(2, 2, student)};
+    if (tally->x > 0 && !isnormal(tally->xx))
+        return (struct bounds){0, fmax(tally->x * gamma_quantile(2, 2, student),
+                                       UNSEEN_EVENTS * unseen_event(tally, kind).least)};
     if (kind == METRIC_SHARE)
         return share_bounds(tally, variance, student);
-    /* No quantity here is negative, so a mean too leans upward while it is rough. Events of tiny
-     * weight say nothing against whole ones. */
-    return event_bounds(tally->x, variance, kind == METRIC_COUNT || kind == METRIC_AMOUNT,
-                        kind == METRIC_COUNT, student);
+    /* No quantity here is negative, so a mean too leans upward while it is rough. */
+    return event_bounds(tally->x, variance, unseen_event(tally, kind), student);
 }
 
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)

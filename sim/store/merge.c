@@ -2,7 +2,7 @@
 
 #include "sim/store/incident_sample.h"
 #include "sim/store/point_rows.h"
-#include "sim/study/plan.h"
+#include "sim/study/goal.h"
 #include "sim/yaml/names.h"
 
 struct merger {
@@ -160,7 +160,7 @@ static void conclude_point(struct point_rows *rows)
                   " batches of point %zu, not %" G_GUINT64_FORMAT
                   "; one was altered, so run the shards again",
                   outcome.batches_done, rows->point + 1, outcome.batches_planned);
-    outcome.imprecise = plan_imprecise(
+    outcome.imprecise = goal_imprecise(
         &(struct goal){.run = &run, .metrics = rows->metrics, .chosen = rows->chosen},
         outcome.tallies);
     rows_write_outcome(rows, &outcome);

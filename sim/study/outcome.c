@@ -1,6 +1,6 @@
 #include "sim/study/outcome.h"
 
-static size_t count_metrics(const struct metric *metrics)
+size_t metrics_count(const struct metric *metrics)
 {
     size_t count = 0;
     while (metrics[count].name)
@@ -17,7 +17,7 @@ static void free_tallies(struct tally *tallies, size_t count)
 
 struct point_outcome outcome_new(const struct metric *metrics)
 {
-    size_t count = count_metrics(metrics);
+    size_t count = metrics_count(metrics);
     return (struct point_outcome){.metric_count = count,
                                   .tallies = g_new0(struct tally, count),
                                   .series = time_series_set_new()};
@@ -40,7 +40,7 @@ void outcome_clear(struct point_outcome *outcome)
 struct batch *batch_new(const struct metric *metrics, uint64_t index)
 {
     struct batch *batch = g_new(struct batch, 1);
-    size_t count = count_metrics(metrics);
+    size_t count = metrics_count(metrics);
     *batch = (struct batch){
         .index = index,
         .metric_count = count,

@@ -26,6 +26,7 @@ struct point_outcome {
     uint64_t imprecise;
 };
 
+size_t metrics_count(const struct metric *metrics);
 struct point_outcome outcome_new(const struct metric *metrics);
 void outcome_add(struct point_outcome *outcome, const struct batch *batch);
 void outcome_clear(struct point_outcome *outcome);

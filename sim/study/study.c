@@ -79,8 +79,12 @@ static bool complete_point(struct study *study, size_t index, GError **error)
     struct point_work *work = &study->points[index];
     if (model->complete)
         model->complete(work->prepared, point, &work->survey);
-    struct goal goal = {&point->run, model->metrics, 0, MAX(1, work->survey.replications_per_batch),
-                        work->survey.batch_cost};
+    struct goal goal = {.run = &point->run,
+                        .metrics = model->metrics,
+                        .replications_per_batch = MAX(1, work->survey.replications_per_batch),
+                        .batch_cost = work->survey.batch_cost,
+                        .expectations = study->scenario->expectations,
+                        .expectation_count = study->scenario->expectation_count};
     if (!choose_metrics(point, &work->survey, &goal, error))
         return false;
     work->plan = plan_new(goal);
@@ -280,7 +284,7 @@ static void conclude_point(struct study *study, size_t point)
     work->outcome.partial = work->underway.length || has_batch_to_deal(study, point);
     /* A shard is not meant to be precise by itself. */
     if (study->shard.count == 1)
-        work->outcome.imprecise = plan_imprecise(&work->plan.goal, work->outcome.tallies);
+        work->outcome.imprecise = goal_imprecise(&work->plan.goal, work->outcome.tallies);
 }
 
 bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,

@@ -124,10 +124,33 @@ static void an_event_of_tiny_weight_does_not_rule_out_whole_ones(void **state)
     assert_between(tally_estimate(&tally, METRIC_AMOUNT).ci_high, 1e-7, 1e-6);
 }
 
+static void an_allowance_is_the_size_of_an_unseen_event(void **state)
+{
+    (void)state;
+    for (enum metric_kind kind = METRIC_SHARE; kind <= METRIC_DURATION; kind++) {
+        struct tally unseen = {0}, seen = {0};
+        for (int i = 0; i < 100; i++) {
+            tally_episode(&unseen, 0, 10);
+            tally_episode(&seen, i % 2 ? 1e-6 : 2e-6, 10);
+        }
+        tally_allow(&unseen, 0);
+        assert_true(tally_estimate(&unseen, kind).ci_high == 0);
+        tally_allow(&seen, 0);
+        assert_near(tally_estimate(&seen, kind).ci_high, 1.6e-7, 0.01);
+        tally_allow(&unseen, 0.01);
+        assert_near(tally_estimate(&unseen, kind).ci_high, 3.689e-5, 0.001);
+        tally_allow(&seen, 0.01);
+        assert_near(tally_estimate(&seen, kind).ci_high, 3.7e-5, 0.03);
+        struct tally doubled = tally_scaled(&unseen, 2);
+        assert_near(tally_estimate(&doubled, kind).ci_high, 3.689e-5 / 2, 0.001);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_event_of_tiny_weight_does_not_rule_out_whole_ones),
+        cmocka_unit_test(an_allowance_is_the_size_of_an_unseen_event),
         cmocka_unit_test(an_unseen_event_has_an_upper_bound),
         cmocka_unit_test(an_event_seen_every_time_is_not_certain),
         cmocka_unit_test(few_events_get_the_poisson_interval),

@@ -39,6 +39,7 @@ static double spiky(struct random *random)
 
 static const struct source sources[] = {
     {"mild", mild, METRIC_MEAN, 1, 0.05, 0.04, 0.07, 0.05},
+    {"mild, in some tens", mild, METRIC_MEAN, 1, 0.07, 0.04, 0.075, 0.05},
     {"mild, finely", mild, METRIC_MEAN, 1, 0.01, 0.04, 0.07, 0.05},
     {"skewed", skewed, METRIC_MEAN, 1, 0.05, M_E - 1, 0.07, 0.03},
     {"skewed, roughly", skewed, METRIC_MEAN, 1, 0.2, M_E - 1, 0.09, 0.02},
@@ -70,13 +71,13 @@ static void covers_the_truth_at_the_asked_precision(void **state)
     struct run_settings settings = {.precision = source->precision,
                                     .duration_ns = source->episodes_per_batch > 1};
     const struct metric metrics[] = {{.name = source->name, .kind = source->kind}, {0}};
-    struct goal goal = {&settings, metrics, 1, source->episodes_per_batch, 1};
+    struct goal goal = {&settings, metrics, 1, source->episodes_per_batch, .batch_cost = 1};
     double misses = 0, imprecise = 0, episodes = 0;
     for (uint64_t seed = 0; seed < RUNS; seed++) {
         struct tally tally = run(source, &goal, seed);
         struct estimate estimate = tally_estimate(&tally, source->kind);
         misses += estimate.ci_low > 1 || estimate.ci_high < 1;
-        imprecise += plan_imprecise(&goal, &tally) != 0;
+        imprecise += goal_imprecise(&goal, &tally) != 0;
         episodes += (double)tally.episodes;
     }
     double cost = episodes / RUNS / (source->variance * pow(1.96 / source->precision, 2));
@@ -87,52 +88,113 @@ static void covers_the_truth_at_the_asked_precision(void **state)
     assert_between(imprecise / RUNS, 0, source->most_imprecise);
 }
 
-/* The batches that a plan makes when the first `events` have one each, and then one in `every`. */
-static uint64_t batches_planned(uint64_t events, uint64_t every, double batch_cost)
-{
-    struct run_settings settings = {.precision = 0.05};
-    const struct metric metrics[] = {{.name = "events", .kind = METRIC_COUNT}, {0}};
-    struct plan plan = plan_new((struct goal){&settings, metrics, 1, 1, batch_cost});
-    for (uint64_t index = 0; !plan.final; index++) {
-        struct tally batch = {0};
-        tally_episode(&batch, index < events || index % every == every - 1, 1);
-        plan_add(&plan, &batch);
-    }
-    return plan.batches;
-}
+/* A made-up study of one metric, with one episode a batch. */
+struct trial {
+    struct metric metric;
+    double usual;          /* About what each episode adds to x. */
+    uint64_t first, every; /* An event adds 1 in the first batches, and then in one of `every`. */
+    double allowance;      /* Given unless 0; and if negative, given as 0. */
+    bool per_event;        /* y counts the events, rather than the episodes. */
+    bool named;
+    double batch_cost;
+    struct expectation expectation; /* Unless its max is 0. */
+    uint64_t least_batches, most_batches;
+    bool imprecise;
+};
 
-static void pursues_only_an_event_that_it_can_size(void **state)
-{
-    (void)state;
-    assert_in_range(batches_planned(0, UINT64_MAX, 1), 512, 512);
-    assert_in_range(batches_planned(1, UINT64_MAX, 1), 512, 512);
-    assert_in_range(batches_planned(0, UINT64_MAX, 8), 64, 64);
+#define RATE(floor) .metric = {"events", METRIC_COUNT, .negligible = (floor)}
+#define MEAN .metric = {"duration", METRIC_DURATION}, .per_event = true
+#define TAKES(least, most) .least_batches = (least), .most_batches = (most)
+
+static const struct {
+    const char *name;
+    struct trial trial;
+} trials[] = {
+    {"precise at once", {RATE(0), .usual = 1, .allowance = 1e-3, TAKES(16, 16)}},
+    {"excluded by a rule", {RATE(0), .allowance = -1, TAKES(16, 16)}},
+    {"unseen", {RATE(0), TAKES(512, 560), .imprecise = true}},
+    {"unseen, at a high cost", {RATE(0), .batch_cost = 8, TAKES(64, 70), .imprecise = true}},
+    {"seen once", {RATE(0), .first = 1, TAKES(512, 560), .imprecise = true}},
     /* 1,540 events give 5%. */
-    assert_in_range(batches_planned(0, 50, 1), 1540 * 50, 1540 * 50 * 1.25);
+    {"rare", {RATE(0), .every = 50, TAKES(1540 * 50, 1540 * 60)}},
+    {"unseen until negligible", {RATE(1e-3), .allowance = 0.03, TAKES(111, 122)}},
+    {"negligible", {RATE(1), .every = 4, TAKES(16, 16)}},
+    {"negligible, but cheap", {RATE(1), .usual = 0.1, .allowance = 0.06, TAKES(20, 35)}},
+    {"negligible, but named",
+     {RATE(1), .usual = 0.1, .allowance = 0.3, .named = true, TAKES(80, 150)}},
+    {"unseen beside a well-known part",
+     {RATE(1e-3), .usual = 0.03, .allowance = 1, .every = 500, TAKES(2000, 9000)}},
+    {"a mean of no events", {MEAN, TAKES(16, 16)}},
+    {"a mean of one event", {MEAN, .first = 1, TAKES(16, 16)}},
+    {"a named mean of no events", {MEAN, .named = true, TAKES(512, 560)}},
+    {"an expectation of an unseen event",
+     {RATE(1), .expectation = {0, -INFINITY, 0.002}, TAKES(1845, 2030)}},
+    {"an expectation that fails",
+     {RATE(1), .every = 50, .expectation = {0, -INFINITY, 0.01}, TAKES(400, 1200)}},
+    {"an expectation that nothing decides",
+     {RATE(1), .every = 4, .expectation = {0, -INFINITY, 0.25}, TAKES(4096, 4500)}},
+};
+
+static void stops_where_it_should(void **state)
+{
+    const struct trial *trial = *state;
+    const struct metric metrics[] = {trial->metric, {0}};
+    const char *const names[] = {trial->metric.name, NULL};
+    struct run_settings settings = {.precision = 0.05, .metrics = trial->named ? names : NULL};
+    struct goal goal = {&settings,
+                        metrics,
+                        1,
+                        1,
+                        trial->batch_cost,
+                        &trial->expectation,
+                        trial->expectation.max > 0};
+    struct plan plan = plan_new(goal);
+    struct tally sum = {0};
+    for (uint64_t index = 0; index < plan.batches; index++) {
+        struct tally batch = {0};
+        bool event = index < trial->first || (trial->every && (index + 1) % trial->every == 0);
+        tally_episode(&batch, event + trial->usual * (index % 2 ? 0.99 : 1.01),
+                      !trial->per_event || event);
+        if (trial->allowance)
+            tally_allow(&batch, fmax(0, trial->allowance));
+        tally_merge(&sum, &batch);
+        if (!plan.final)
+            plan_add(&plan, &batch);
+    }
+    assert_in_range(plan.batches, trial->least_batches, trial->most_batches);
+    assert_int_equal(goal_imprecise(&goal, &sum), trial->imprecise);
 }
 
-/* Events of tiny weight are soon measured well, but whole ones take far longer to rule out. */
-static void does_not_pursue_the_allowance_for_unseen_events(void **state)
+static void a_mean_of_negligible_events_is_answered(void **state)
 {
     (void)state;
-    struct run_settings settings = {.precision = 0.05};
-    const struct metric metrics[] = {{.name = "events", .kind = METRIC_COUNT}, {0}};
-    struct plan plan = plan_new((struct goal){&settings, metrics, 1, 1, 1});
-    for (uint64_t index = 0; !plan.final; index++) {
-        struct tally batch = {0};
-        tally_episode(&batch, index % 2 ? 0.01 : 0.011, 1);
-        plan_add(&plan, &batch);
+    const struct metric metrics[] = {{"duration", METRIC_DURATION, .event_rate = "rate"},
+                                     {"rate", METRIC_COUNT, .negligible = 1e-3},
+                                     {0}};
+    struct run_settings settings = {.precision = 0.01};
+    struct goal goal = {&settings, metrics, .chosen = 1};
+    for (int rare = 0; rare <= 1; rare++) {
+        double weight = rare ? 1e-4 : 1e-2;
+        struct tally tallies[2] = {{0}, {0}};
+        for (int i = 0; i < 16; i++) {
+            tally_episode(&tallies[0], i * weight, weight);
+            tally_episode(&tallies[1], weight, 1);
+        }
+        assert_int_equal(goal_metric_growth(&goal, tallies, 16, 0) == 1, rare);
+        assert_int_equal(goal_imprecise(&goal, tallies), !rare);
     }
-    assert_in_range(plan.batches, 512, 600);
 }
 
 int main(void)
 {
-    struct CMUnitTest tests[2 + G_N_ELEMENTS(sources)] = {
-        cmocka_unit_test(pursues_only_an_event_that_it_can_size),
-        cmocka_unit_test(does_not_pursue_the_allowance_for_unseen_events)};
+    struct CMUnitTest tests[1 + G_N_ELEMENTS(sources) + G_N_ELEMENTS(trials)] = {
+        cmocka_unit_test(a_mean_of_negligible_events_is_answered)};
+    struct CMUnitTest *next = tests + 1;
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        tests[2 + i] = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
-                                           .initial_state = (void *)&sources[i]};
+        *next++ = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
+                                      .initial_state = (void *)&sources[i]};
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++)
+        *next++ = (struct CMUnitTest){trials[i].name, stops_where_it_should,
+                                      .initial_state = (void *)&trials[i].trial};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

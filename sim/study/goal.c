@@ -1,0 +1,134 @@
+#include "sim/study/goal.h"
+
+#include <math.h>
+
+/* Limits on work, in batches of ordinary cost. See survey.batch_cost. */
+enum {
+    CHEAP_BATCHES = 32,         /* Under a second: for what is negligible. */
+    GIVE_UP_BATCHES = 512,      /* Some seconds: for what is hardly seen. */
+    EXPECTATION_BATCHES = 4096, /* A minute or two: for an undecided expectation. */
+    COSTLIEST_BATCH = 16,       /* Costlier ones shorten the limits no further. */
+};
+/* Under this many events tell neither the size of a metric nor the work that it needs. */
+#define FEW_EVENTS 6
+/* A verdict is looked for again and again, which gives chance many tries at a wrong one. So it
+ * must be so clear that this share of the work would have given it. */
+#define VERDICT_WORK_SHARE 0.7
+#define LARGEST_GROWTH 1e9
+
+/* What an interval is asked to do. Any one of these suffices. */
+struct target {
+    double precision, negligible;
+    const struct expectation *expectation;
+};
+
+enum verdict verdict_on(const struct estimate *estimate, double min, double max)
+{
+    /* An end that is NAN passes no comparison. */
+    if ((isinf(min) || estimate->ci_low >= min) && (isinf(max) || estimate->ci_high <= max))
+        return VERDICT_HOLDS;
+    return estimate->ci_high < min || estimate->ci_low > max ? VERDICT_FAILS : VERDICT_UNDECIDED;
+}
+
+static bool meets(const struct tally *tally, enum metric_kind kind, struct target target,
+                  double growth)
+{
+    struct tally grown = tally_scaled(tally, growth);
+    struct estimate estimate = tally_estimate(&grown, kind);
+    if (target.expectation)
+        return verdict_on(&estimate, target.expectation->min, target.expectation->max) !=
+               VERDICT_UNDECIDED;
+    return estimate.ci_high - estimate.ci_low <= 2 * target.precision * estimate.value ||
+           estimate.ci_high < target.negligible;
+}
+
+/* By bisection, since the interval of few episodes or events narrows faster than a square root.
+ * Infinite if no amount of such work would do. */
+static double growth_to(const struct tally *tally, enum metric_kind kind, struct target target)
+{
+    if (meets(tally, kind, target, 1))
+        return 1;
+    if (!meets(tally, kind, target, LARGEST_GROWTH))
+        return INFINITY;
+    double low = 1, high = LARGEST_GROWTH;
+    while (high > 1.01 * low) {
+        double middle = sqrt(low * high);
+        *(meets(tally, kind, target, middle) ? &high : &low) = middle;
+    }
+    return high;
+}
+
+static double growth_allowed(const struct goal *goal, double limit, uint64_t batches)
+{
+    return fmax(1, limit / CLAMP(goal->batch_cost, 1, COSTLIEST_BATCH) / (double)batches);
+}
+
+/* Whether it is a mean over events that were hardly seen, or that hardly ever happen. The metrics
+ * that count those events decide how long to look for them. */
+static bool is_mean_of_rare_events(const struct goal *goal, const struct tally *tallies,
+                                   size_t index)
+{
+    const struct metric *metric = &goal->metrics[index];
+    if (metric->kind != METRIC_MEAN && metric->kind != METRIC_DURATION)
+        return false;
+    for (size_t i = 0; metric->event_rate && goal->metrics[i].name; i++)
+        if (g_str_equal(goal->metrics[i].name, metric->event_rate) &&
+            tallies[i].x < goal->metrics[i].negligible * tallies[i].y)
+            return true;
+    return tally_effective_episodes(&tallies[index]) <
+           fmin(FEW_EVENTS, (double)tallies[index].episodes / 2);
+}
+
+static struct target target_of(const struct goal *goal, size_t metric)
+{
+    return (struct target){goal->run->precision, .negligible = goal->metrics[metric].negligible};
+}
+
+double goal_metric_growth(const struct goal *goal, const struct tally *tallies, uint64_t batches,
+                          size_t metric)
+{
+    const struct tally *tally = &tallies[metric];
+    enum metric_kind kind = goal->metrics[metric].kind;
+    /* What the user has asked for by name is worth more work. */
+    bool named = goal->run->metrics;
+    bool of_rare_events = is_mean_of_rare_events(goal, tallies, metric);
+    if (of_rare_events && !named)
+        return 1;
+    double to_precise = growth_to(tally, kind, (struct target){.precision = goal->run->precision});
+    if (to_precise <= growth_allowed(goal, named ? GIVE_UP_BATCHES : CHEAP_BATCHES, batches))
+        return to_precise;
+    double to_answered = growth_to(tally, kind, target_of(goal, metric));
+    /* Fewer than FEW_EVENTS give an interval wider than this. */
+    bool hardly_seen = of_rare_events || !meets(tally, kind, (struct target){.precision = 0.95}, 1);
+    return fmin(to_answered,
+                hardly_seen ? growth_allowed(goal, GIVE_UP_BATCHES, batches) : INFINITY);
+}
+
+double goal_expectations_growth(const struct goal *goal, const struct tally *tallies,
+                                uint64_t batches)
+{
+    double growth = 1;
+    for (size_t i = 0; i < goal->expectation_count; i++) {
+        size_t metric = goal->expectations[i].metric;
+        const struct tally *tally = &tallies[metric];
+        struct tally lesser = tally_scaled(tally, tally->x > 0 ? VERDICT_WORK_SHARE : 1);
+        double needed = growth_to(&lesser, goal->metrics[metric].kind,
+                                  (struct target){.expectation = &goal->expectations[i]});
+        /* A mean of events that never come gives no sign that more work would help. */
+        double limit = tally->y > 0 ? EXPECTATION_BATCHES : GIVE_UP_BATCHES;
+        double allowed = goal->run->max_batches ? (double)goal->run->max_batches / (double)batches
+                                                : growth_allowed(goal, limit, batches);
+        growth = fmax(growth, fmin(needed, allowed));
+    }
+    return growth;
+}
+
+uint64_t goal_imprecise(const struct goal *goal, const struct tally *tallies)
+{
+    uint64_t imprecise = 0;
+    for (size_t metric = 0; goal->run->precision > 0 && goal->metrics[metric].name; metric++)
+        if (goal->chosen >> metric & 1 && !is_mean_of_rare_events(goal, tallies, metric) &&
+            !meets(&tallies[metric], goal->metrics[metric].kind, target_of(goal, metric), 1))
+            imprecise |= UINT64_C(1) << metric;
+    return imprecise;
+}

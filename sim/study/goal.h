@@ -1,0 +1,27 @@
+/* goal.h: when a point's metrics count as answered, and how much more work would answer them. */
+#pragma once
+#include "sim/scenario/scenario.h"
+
+struct goal {
+    const struct run_settings *run;
+    const struct metric *metrics;
+    uint64_t chosen; /* Bit i: metrics[i] is held to the precision. */
+    int64_t replications_per_batch;
+    double batch_cost; /* As in the survey. */
+    const struct expectation *expectations;
+    size_t expectation_count;
+};
+
+/* A *growth* is a multiple of the work so far, supposing that further episodes are like those seen.
+ * It is 1 where no more work is called for. `tallies` has the sums of `batches` for each metric. */
+double goal_metric_growth(const struct goal *goal, const struct tally *tallies, uint64_t batches,
+                          size_t metric);
+/* The growth that would decide every expectation, as far as the limit on that work allows. */
+double goal_expectations_growth(const struct goal *goal, const struct tally *tallies,
+                                uint64_t batches);
+/* The chosen metrics that are wider than the precision asks, and are not negligible. */
+uint64_t goal_imprecise(const struct goal *goal, const struct tally *tallies);
+
+enum verdict { VERDICT_HOLDS, VERDICT_FAILS, VERDICT_UNDECIDED };
+/* Whether the interval is wholly within the limits, wholly outside them, or neither. */
+enum verdict verdict_on(const struct estimate *estimate, double min, double max);
