@@ -155,7 +155,8 @@ static const char *read_cell(const struct source *source, const char *cell, doub
 {
     g_autofree char *text = number_marks_remove(&source->marks, cell);
     if (!text)
-        return "leaves the decimal mark in doubt; use points throughout, and no thousands marks";
+        return "leaves the decimal mark in doubt; use no thousands marks, and show a decimal "
+               "point beyond doubt, as in 250.0";
     if (measurements_parse(text, source->unit, duration_ns))
         return NULL;
     double value;

@@ -53,6 +53,8 @@ void number_marks_observe(struct number_marks *marks, const char *cell)
         marks->has_thousands = true;
     } else if (mark_of(*whole.end) != NEITHER) {
         marks->as_decimal[mark_of(*whole.end)]++;
+    } else if (!*whole.end && (whole.end == cell + 2 || whole.end == cell + 3)) {
+        marks->has_whole_tens = true;
     }
 }
 
@@ -61,7 +63,9 @@ char *number_marks_remove(const struct number_marks *marks, const char *cell)
     int decimal = marks->as_decimal[COMMA] > marks->as_decimal[POINT] ? COMMA : POINT;
     struct whole_part whole = read_whole_part(cell);
     if (is_in_doubt(whole) && grouping_mark(whole) == decimal)
-        return g_strdelimit(g_strdup(cell), ",", '.');
+        return marks->as_decimal[decimal] == 0 && marks->has_whole_tens
+                   ? NULL
+                   : g_strdelimit(g_strdup(cell), ",", '.');
     /* One row typed in another style must not make all the others a thousand times longer. */
     bool groups_are_credible =
         marks->has_thousands || marks->as_decimal[decimal] > marks->in_doubt[!decimal];

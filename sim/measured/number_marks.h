@@ -9,6 +9,7 @@ struct number_marks {
     size_t as_decimal[2]; /* It must be the decimal mark, as in 1,5 or 1.562,4. */
     size_t in_doubt[2];   /* As in 1,234. */
     bool has_thousands;   /* Some cell leaves no doubt that thousands are marked. */
+    bool has_whole_tens; /* Beside a bare 250, and with no decimals elsewhere, 1.562 may be 1562. */
 };
 
 void number_marks_observe(struct number_marks *marks, const char *cell);

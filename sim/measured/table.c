@@ -16,8 +16,9 @@ static void add_cell(void *bytes, size_t length, void *context)
     struct table *table = reading->table;
     char *text = g_string_chunk_insert_len(table->texts, bytes, (gssize)length);
     if (!g_str_is_ascii(text)) {
-        g_autofree char *normal = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
-        text = g_string_chunk_insert(table->texts, normal);
+        g_autofree char *normal = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+        g_autofree char *spaced = line_replace("\u00a0|\u2009|\u202f", normal, " ");
+        text = g_string_chunk_insert(table->texts, spaced);
     }
     g_strstrip(text);
     g_ptr_array_add(table->cells, text);

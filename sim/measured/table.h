@@ -13,7 +13,7 @@ struct table {
     GStringChunk *texts;
 };
 
-/* The text is valid UTF-8. Cells come in one Unicode form (NFKC), in which all spaces are plain. */
+/* The text is valid UTF-8. Cells come in one Unicode form (NFC), with plain spaces. */
 struct table *table_parse(const char *text);
 void table_free(struct table *table);
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A terminal's codes for colour, for moving along a line and for erasing it. */
+static const char escape_pattern[] = "\033\\[[\\d;]*[mGK]";
+
 /* A crash can leave NULs in a log. They become bytes that are not UTF-8, like any other damage. */
 static void mark_nuls(GString *text)
 {
@@ -60,7 +63,8 @@ char *transcript_whole(struct transcript *lines, size_t limit_megabytes, GError 
     if (!text_file_load(&lines->file, limit_megabytes, error))
         return NULL;
     mark_nuls(lines->file.held);
-    return g_utf8_make_valid(text_file_start(&lines->file), -1);
+    g_autofree char *text = g_utf8_make_valid(text_file_start(&lines->file), -1);
+    return strchr(text, '\033') ? line_replace(escape_pattern, text, "") : g_steal_pointer(&text);
 }
 
 const char *line_after(const char *line)
@@ -107,8 +111,8 @@ static void obey_escapes(GString *line)
 {
     static const char erase_line[] = "\033[2K";
     const char *erased = g_strrstr(line->str, erase_line);
-    replace_line(line, line_replace("\033\\[[\\d;]*[mGK]",
-                                    erased ? erased + strlen(erase_line) : line->str, ""));
+    replace_line(
+        line, line_replace(escape_pattern, erased ? erased + strlen(erase_line) : line->str, ""));
 }
 
 /* Moves past the next line, whose text ends there. */

@@ -27,7 +27,8 @@ bool transcript_open_log(struct transcript *lines, const char *file, GError **er
 void transcript_stream(struct transcript *lines);
 /* A failure to read on looks like the end. Then this returns false, and replaces any error. */
 bool transcript_close(struct transcript *lines, GError **error);
-/* In place of the lines: all the text, as valid UTF-8, or NULL past the limit. Free it. */
+/* In place of the lines: all the text, as valid UTF-8 without colour codes, or NULL past the limit.
+ * Free it. */
 char *transcript_whole(struct transcript *lines, size_t limit_megabytes, GError **error);
 /* Rewinds, and passes over a title: the few lines above the first that looks like the tool's own,
  * even damaged. Returns a remark that names them, or NULL if there are none. Free it. */

@@ -22,7 +22,7 @@ struct draft {
 
 #define format(...) arena_printf(draft->arena, __VA_ARGS__)
 
-/* Wrapped, and only ASCII and letters, so that nothing from a user's file can end the comment. */
+/* Wrapped, and only visible characters, so that nothing from a user's file can end the comment. */
 static void comment(struct draft *draft, int indent, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -34,7 +34,7 @@ static void comment(struct draft *draft, int indent, const char *text)
             g_string_append_c(draft->text, ' ');
             for (const char *next = *word; *next; next = g_utf8_next_char(next)) {
                 gunichar letter = g_utf8_get_char(next);
-                bool is_safe = letter < 128 ? g_ascii_isprint(letter) : g_unichar_isalnum(letter);
+                bool is_safe = g_unichar_isgraph(letter) && !g_unichar_isspace(letter);
                 g_string_append_unichar(draft->text, is_safe ? letter : '?');
             }
         } while (*++word && draft->text->len - start + strlen(*word) < PAGE_COLUMNS);

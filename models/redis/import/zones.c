@@ -63,6 +63,12 @@ static bool read_listings(struct param_file *file, const struct table *table, GA
                              "%s:%zu: expected a host and then its zone, or "
                              "headings above that include 'zone'",
                              file->name, place->line);
+        /* It would look like another line's zone, and yet differ from it. */
+        if (line_matches("[\\x01-\\x1f\\x7f]|\ufffd|\u200b|\ufeff", zone))
+            return fail_with(error, ERROR_INPUT,
+                             "%s:%zu: the zone's name has a character that is invisible or not "
+                             "UTF-8; type it again, and save the file in UTF-8",
+                             file->name, place->line);
         for (size_t column = 0; column < place->width; column++) {
             struct listing listing = {
                 arena_printf(file->arena, "%s", table_cell(table, row, column)), zone, place->line};

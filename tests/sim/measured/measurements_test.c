@@ -72,6 +72,7 @@ static void refuses_to_guess(G_GNUC_UNUSED void **state)
         {":3: '1.234' leaves the decimal mark in doubt", {.text = "n;rtt_ms\n1;1,5\n2;1.234\n"}},
         {":3: '1,562.4' leaves the decimal mark", {.text = "n;ms\n1;1,5\n2;1,562.4\n3;2,5\n"}},
         {":2: '1,56.4' leaves the decimal mark", {.text = "n;ms\n1;1,56.4\n2;1.5\n"}},
+        {":2: '1.562' leaves the decimal mark", {.text = "n;ms\n1;1.562\n2;250\n"}},
         {"expected one of: a_ms, b_ms", {.text = "a_ms,b_ms\n1,2\n"}},
         {"did you mean 'rtt_ms'", {"host,rtt_ms\na,2\n", .column = "rtt"}},
         {"contradicts 'unit: s'", {"rtt_ms\n2\n", .unit = "s"}},

@@ -178,6 +178,8 @@ static void reads_zones(G_GNUC_UNUSED void **state)
 {
     static const char *const texts[] = {
         "2001:db8::31  b\n# spare\n2001:db8::32:6379: a\n2001:db8::33 = b\n192.0.2.9 c\n",
+        "2001:db8::31 b\r2001:db8::32 \033[1;31ma\033[0m\r2001:db8::33 b\r",
+        "# all\r2001:db8::31, b\r2001:db8::32, a\r2001:db8::33,\u00a0b\r",
         "Hosts by zone\nAZ;Name;IP\nb;x;2001:db8::31\na;y;2001:db8::32\nB;z;2001:db8::33\n",
     };
     g_autoptr(GPtrArray) arena = arena_new();
@@ -256,6 +258,7 @@ static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
         {config_import, "cluster-announce-ip\nport\n6379\n", ":3: expected a setting's name;"},
         {config_import, "include input\n", "does one include itself?"},
         {config_import, "", "holds no settings"},
+        {zones_import, "a Z\xfcrich\n", ":1: the zone's name has a character"},
         {zones_import, "a b\nc\n", ":2: expected a host and then its zone"},
     };
     g_autoptr(GPtrArray) arena = arena_new();
