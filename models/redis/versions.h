@@ -34,7 +34,7 @@ struct version_rules {
     bool new_primary_clears_start; /* V5 */
     bool repeats_meet;             /* V6 */
     bool larger_backlog;           /* V6: 10 MiB by default. */
-    bool flushes_lazily;           /* V6: replica-lazy-flush is on by default. */
+    bool flushes_lazily;           /* V6: replica-lazy-flush and lazyfree-* are on by default. */
     bool fails_over_slotless;      /* V6 */
     bool tests_quorum_on_pfail;    /* V7 */
     bool changed_id_fails;         /* V7: an address that answers with another ID is FAIL. */

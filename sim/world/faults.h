@@ -47,6 +47,12 @@ static inline double faults_passage(const struct world *world, uint32_t from, ui
     return faults_passage_at(world, from, to, world->now_ns);
 }
 
+/* False if two hosts are cut off from each other in either direction. */
+static inline bool faults_leave_linked(const struct world *world, uint32_t host, uint32_t peer)
+{
+    return faults_passage(world, host, peer) > 0 && faults_passage(world, peer, host) > 0;
+}
+
 /* Whether a fault stops a host or its traffic altogether, in either direction. */
 bool faults_cut_off(const struct world *world, uint32_t host);
 /* From the first start to the last end of the faults in force that stop a host, or part it from a

@@ -12,6 +12,7 @@
 #define TCP_MIN_TIMEOUT_NS (200 * NS_PER_MS)
 #define TCP_MAX_TIMEOUT_NS (120 * NS_PER_S)
 enum { TCP_MAX_TIMEOUTS = 15 };
+#define TCP_GIVE_UP_NS (925 * NS_PER_S) /* All of those together. */
 
 /* Leads to WORLD_CONNECTED or WORLD_CLOSED. `channel` tells the model's kinds of link apart. */
 uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
@@ -48,6 +49,8 @@ static inline bool tcp_is_outbound(uint32_t socket)
 
 /* Whether a connect started now is certain to be refused after one round trip. */
 bool tcp_would_refuse(const struct world *world, uint32_t host, uint32_t peer);
+/* Whether a cut will outlast every retransmission of what is sent now, or its acknowledgement. */
+bool tcp_would_give_up(const struct world *world, uint32_t host, uint32_t peer);
 /* Whether the connection is up and empty both ways, loses nothing, and has no fault at either
  * end. */
 bool tcp_is_idle(const struct world *world, uint32_t socket);

@@ -1,6 +1,7 @@
 #include "models/redis/application/application.h"
 
 #include "models/redis/application/state.h"
+#include "sim/world/tcp.h"
 
 /* A shard that is still in trouble goes this many mean gaps unasked with a chance of e^-20. */
 enum { GAPS_TO_RECOVER = 20 };
@@ -60,6 +61,7 @@ struct application *application_new(const struct demand *demand, struct cluster 
         .steps = event_queue_new(),
         .calls = POOL_OF(struct call),
         .clients = g_new(struct client, demand->clients),
+        .give_ups = g_array_new(FALSE, FALSE, sizeof(struct give_up)),
         .last_trouble_ns = -TIME_NEVER,
         .served_on_host = g_new0(int64_t, cluster->host_count),
         .promised = kept_writes(cluster),
@@ -84,6 +86,7 @@ void application_free(struct application *application)
     event_queue_free(application->steps);
     pool_free(&application->calls);
     g_free(application->clients);
+    g_array_unref(application->give_ups);
     g_free(application->served_on_host);
     g_free(application->watch.streams);
     g_free(application);
@@ -103,7 +106,7 @@ static void take_step(struct application *application, struct event step)
 
 /* The cluster goes first at any instant. Its stops are passed on only between the application's
  * steps, since a step that has left the queue cannot go back. */
-bool application_run(struct application *application, int64_t until_ns)
+static bool run_requests(struct application *application, int64_t until_ns)
 {
     for (;;) {
         int64_t arrival_ns = application->origin_ns + application->next.at_ns;
@@ -129,6 +132,20 @@ bool application_run(struct application *application, int64_t until_ns)
         __builtin_prefetch(application->demand->slot_of_key + application->next.key);
         call_begin(application, &arrival);
     }
+}
+
+/* Give-ups are on the calendar, and so are no steps. One that a span adds falls after that span. */
+bool application_run(struct application *application, int64_t until_ns)
+{
+    int64_t end_ns;
+    do {
+        int64_t span_ns = MIN(connections_give_up_in_ns(application), TCP_GIVE_UP_NS);
+        end_ns = MIN(application->world->now_ns + span_ns, until_ns);
+        if (!run_requests(application, end_ns))
+            return false;
+        connections_give_up(application);
+    } while (end_ns < until_ns);
+    return true;
 }
 
 void application_abandon(struct application *application)

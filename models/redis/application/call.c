@@ -1,5 +1,6 @@
 /* call.c: a request as its client handles it: routed, sent, redirected, retried. */
 #include "models/redis/application/state.h"
+#include "sim/world/tcp.h"
 
 /* A request that will be served this soon is served at once, which saves its only event. */
 #define FUSE_NS NS_PER_MS
@@ -11,8 +12,8 @@ struct deferral call_defer(struct application *application, const struct call *c
     struct call *kept = POOL_AT(&application->calls, struct call, index);
     *kept = *call;
     kept->waiting = true;
-    return (struct deferral){
-        index, application_plan(application, MAX(at_ns, application->world->now_ns), step, index)};
+    kept->step = application_plan(application, MAX(at_ns, application->world->now_ns), step, index);
+    return (struct deferral){index, kept->step};
 }
 
 struct call call_take_back(struct application *application, uint32_t record)
@@ -98,6 +99,21 @@ static struct trip travel(struct application *application, struct call *call)
     return request_send(world, &request);
 }
 
+/* L3. The attempt ends at its timeout, or when TCP closes its connection. */
+static void await_in_vain(struct application *application, struct call *call, int64_t expires_ns)
+{
+    const struct world *world = application->world;
+    int64_t closed_ns = world->now_ns + TCP_GIVE_UP_NS;
+    bool stalls = application->settings->routing != ROUTING_IDEAL &&
+                  tcp_would_give_up(world, world->host_count - 1, call->host);
+    bool closes = stalls && closed_ns <= expires_ns;
+    if (closes || (stalls && application->settings->shares_connection))
+        connections_stall(application, call);
+    int64_t ends_ns = closes ? closed_ns : expires_ns;
+    connections_hold(application, call, ends_ns);
+    call_set_back(application, call, closes ? SETBACK_DISCONNECT : SETBACK_TIMEOUT, ends_ns);
+}
+
 static void attempt(struct application *application, struct call *call)
 {
     int64_t now_ns = application->world->now_ns;
@@ -133,8 +149,7 @@ static void attempt(struct application *application, struct call *call)
         call_set_back(application, call, SETBACK_DISCONNECT,
                       trip.ended_ns + application->settings->redial_ns);
     } else {
-        connections_hold(application, call, trip.ended_ns);
-        call_set_back(application, call, SETBACK_TIMEOUT, trip.ended_ns);
+        await_in_vain(application, call, trip.ended_ns);
     }
 }
 
@@ -184,6 +199,7 @@ static void on_setback(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
     int64_t now_ns = application->world->now_ns;
+    call->stalled = false;
     if (call->setback == SETBACK_MOVED && settings->moved_patches_map)
         topology_patch(&application->clients[call->client], call->slot, call->host);
     bool refreshes = calls_for_refresh(application, call);
@@ -192,7 +208,7 @@ static void on_setback(struct application *application, struct call *call)
     int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
     call->route.asking = call->setback == SETBACK_ASK;
     if (call->setback == SETBACK_DISCONNECT && settings->queues_while_disconnected) {
-        connections_lose(application, call);
+        connections_lose(application, call->client, call->host);
         attempt(application, call);
         return;
     }

@@ -1,5 +1,7 @@
-/* connections.c: a client's connections to each host: their limit, and reconnecting. */
+/* connections.c: a client's connections to each host: their limit, their end, and reconnecting. */
 #include "models/redis/application/state.h"
+#include "sim/world/faults.h"
+#include "sim/world/tcp.h"
 
 enum { RECONNECTS_BEFORE_REFRESH = 5 };
 
@@ -49,6 +51,18 @@ static void enqueue(struct application *application, struct connections *connect
     g_array_append_val(connections->queue, queued);
 }
 
+/* An attempt that has to connect first is bounded by the connect timeout, if by nothing shorter. */
+static void fail_to_connect(struct application *application, struct call *call)
+{
+    int64_t now_ns = application->world->now_ns, timeout_ns = application->settings->timeout_ns;
+    int64_t expires_ns =
+        MIN(timeout_ns ? now_ns + timeout_ns : TIME_NEVER, call_deadline_ns(application, call));
+    if (expires_ns < now_ns + CONNECT_TIMEOUT_NS)
+        call_set_back(application, call, SETBACK_TIMEOUT, expires_ns);
+    else
+        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + CONNECT_TIMEOUT_NS);
+}
+
 /* Only attempts in trouble count against the limit, which is taken to be ample for a healthy node.
  */
 bool connections_admit(struct application *application, struct call *call)
@@ -59,8 +73,13 @@ bool connections_admit(struct application *application, struct call *call)
     if (!stalls && !application->clients[call->client].connections)
         return true;
     struct connections *connections = connections_of(application, call->client, call->host);
+    if (connections->closed &&
+        faults_leave_linked(application->world, application->world->host_count - 1, call->host))
+        connections->closed = false;
     if (connections->failures)
         enqueue(application, connections, call);
+    else if (connections->closed)
+        fail_to_connect(application, call);
     else if ((stalls || connections->stuck) && connections->stuck >= connections->most_stuck)
         call_fail(application, call, application->world->now_ns);
     else
@@ -85,10 +104,60 @@ static void redial_later(struct application *application, uint32_t client, int h
     plan(application, from_ns + wait_ns, STEP_REDIAL, client, host);
 }
 
-void connections_lose(struct application *application, const struct call *call)
+void connections_lose(struct application *application, uint32_t client, int host)
 {
-    if (!connections_of(application, call->client, call->host)->failures)
-        redial_later(application, call->client, call->host, application->world->now_ns);
+    if (!connections_of(application, client, host)->failures)
+        redial_later(application, client, host, application->world->now_ns);
+}
+
+/* L3. A connection's time runs from the first request that stalled on it. */
+void connections_stall(struct application *application, struct call *call)
+{
+    const struct world *world = application->world;
+    struct connections *connections = connections_of(application, call->client, call->host);
+    struct give_up give_up = {world_calendar_ns(world) + TCP_GIVE_UP_NS, call->client, call->host};
+    if (!connections->stalled)
+        g_array_append_val(application->give_ups, give_up);
+    connections->stalled = true;
+    call->stalled = application->settings->shares_connection;
+}
+
+int64_t connections_give_up_in_ns(const struct application *application)
+{
+    if (!application->give_ups->len)
+        return TIME_NEVER;
+    int64_t due_ns = g_array_index(application->give_ups, struct give_up, 0).calendar_ns;
+    return MAX(due_ns - world_calendar_ns(application->world), 0);
+}
+
+static void disconnect_stalled_calls(struct application *application, struct give_up give_up)
+{
+    for (uint32_t record = 1; record < application->calls.used; record++) {
+        const struct call *kept = POOL_AT(&application->calls, struct call, record);
+        if (!kept->waiting || !kept->stalled || kept->client != give_up.client ||
+            kept->host != give_up.host)
+            continue;
+        event_queue_cancel(application->steps, kept->step);
+        application->pending_steps--;
+        struct call call = call_take_back(application, record);
+        call.stalled = false;
+        call_set_back(application, &call, SETBACK_DISCONNECT, application->world->now_ns);
+    }
+}
+
+void connections_give_up(struct application *application)
+{
+    while (!connections_give_up_in_ns(application)) {
+        struct give_up give_up = g_array_index(application->give_ups, struct give_up, 0);
+        g_array_remove_index(application->give_ups, 0);
+        struct connections *connections = connections_of(application, give_up.client, give_up.host);
+        connections->stalled = false;
+        connections->closed = true;
+        application->changed_ns = application->world->now_ns;
+        disconnect_stalled_calls(application, give_up);
+        if (application->settings->queues_while_disconnected)
+            connections_lose(application, give_up.client, give_up.host);
+    }
 }
 
 static void send_queued(struct application *application, struct connections *connections)

@@ -15,8 +15,8 @@ const char *const client_presets[] = {"ideal",   "naive",    "lettuce-6", "lettu
 
 #define LETTUCE                                                                                    \
     .routing = ROUTING_MAP, .timeout_ns = SECONDS(60), .deadline_ns = SECONDS(60), .attempts = 1,  \
-    .redirects = 5, .queues_while_disconnected = true, .backoff_ns = MS(1),                        \
-    .longest_backoff_ns = SECONDS(30)
+    .redirects = 5, .queues_while_disconnected = true, .shares_connection = true,                  \
+    .backoff_ns = MS(1), .longest_backoff_ns = SECONDS(30)
 
 /* In the order of client_presets. docs/redis-clients.md gives the versions that they describe. */
 static const struct client_settings presets[] = {
@@ -45,6 +45,7 @@ static const struct client_settings presets[] = {
      .redirects_use_attempts = true,
      .retry_on = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT),
      .retries_at_random = true,
+     .shares_connection = true,
      .backoff_ns = MS(100),
      .clusterdown_backoff_ns = MS(100),
      .tryagain_backoff_ns = MS(100),
@@ -110,6 +111,8 @@ const struct param client_params[] = {
      .help = "Whether a retry goes to a random node"},
     {"queues-while-disconnected", PARAM_FLAG, FIELD(queues_while_disconnected),
      .help = "Whether requests wait for a node to be reconnected, instead of failing"},
+    {"shares-connection", PARAM_FLAG, FIELD(shares_connection),
+     .help = "Whether all requests to a node share one connection, which a timeout leaves open"},
     {"connections", PARAM_COUNT, FIELD(connections), .max = 1e6,
      .help = "Requests that one client lets hang on one node, beyond which more fail at once; 0 "
              "for no limit"},
@@ -229,7 +232,7 @@ static const char *idle_because(const struct client_settings *client, const char
 {
     if (client->routing == ROUTING_IDEAL && (strstr(name, "refresh") || strstr(name, "map")))
         return "this client keeps no map; choose another preset, or set routing: map";
-    if (client->routing == ROUTING_IDEAL && g_str_equal(name, "connections"))
+    if (client->routing == ROUTING_IDEAL && strstr(name, "connection"))
         return "this client never waits for a silent node; choose another preset";
     if (g_str_equal(name, "attempts") && client->attempts > 1 && !client->retry_on &&
         !client->redirects_use_attempts)

@@ -29,6 +29,7 @@ struct client_settings {
     int64_t attempts, redirects;
     int64_t connections; /* To each node; 0 for no limit. */
     bool redirects_use_attempts, retries_at_random, queues_while_disconnected, moved_patches_map;
+    bool shares_connection;
     int64_t redial_ns;
     int64_t backoff_ns, clusterdown_backoff_ns, tryagain_backoff_ns, longest_backoff_ns;
     int jitter; /* enum client_jitter */

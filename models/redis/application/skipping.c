@@ -43,6 +43,8 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
 {
     struct watch *watch = &application->watch;
     int64_t now_ns = application->world->now_ns;
+    since_ns = MAX(since_ns, application->changed_ns);
+    room_ns = MIN(room_ns, connections_give_up_in_ns(application));
     if (watch->since_ns != since_ns)
         *watch = (struct watch){.since_ns = since_ns, .streams = watch->streams};
     if (!watch->lag_ns && has_caught_up(application, since_ns))

@@ -6,6 +6,7 @@
 
 /* Keeps a client with no back-off on a network with no delay from standing still in time. */
 #define SHORTEST_WAIT_NS (10 * NS_PER_US)
+#define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
 #define LONGEST_HOLD_NS (3600 * NS_PER_S)
 
 /* Events of the application's own queue. The subject is a call, unless noted. */
@@ -27,6 +28,7 @@ struct call {
     int64_t return_ns;  /* The length of the reply's way back. */
     int64_t held_ns;    /* When the server began to hold it. */
     int64_t offset;     /* What its WAIT waits for. */
+    event_id step;      /* What it waits for. */
     int host;           /* Where it is, or is to go next; NOBODY to go by the map. */
     int node;           /* The process that applied it, during a WAIT. */
     uint16_t slot, key_count;
@@ -34,6 +36,7 @@ struct call {
     uint8_t setback; /* enum setback */
     struct route_request route;
     bool troubled;
+    bool stalled;  /* Its attempt is on a shared connection that TCP will give up. */
     bool orphaned; /* A write that the client has given up on, but the server will still read. */
     bool waiting;  /* This record of the pool is in use. */
 };
@@ -54,7 +57,16 @@ struct patch {
 struct connections {
     uint32_t failures;          /* Reconnects in a row; 0 while connected. */
     uint32_t stuck, most_stuck; /* See connections_admit. */
+    bool stalled;               /* TCP will give it up. */
+    bool closed;                /* TCP has done so, and no connect has succeeded since. */
     GArray *queue; /* The requests that wait for a reconnect; NULL until there is one. */
+};
+
+/* The end of a stalled connection (L3). */
+struct give_up {
+    int64_t calendar_ns;
+    uint32_t client;
+    int host;
 };
 
 struct client {
@@ -99,6 +111,8 @@ struct application {
     uint32_t pending_steps;
     struct pool calls;
     struct client *clients;
+    GArray *give_ups;   /* struct give_up, earliest first. */
+    int64_t changed_ns; /* When a client last lost a connection to TCP, or mended its map. */
 
     int64_t last_trouble_ns;
     uint32_t troubled_calls;
@@ -173,7 +187,13 @@ bool connections_admit(struct application *application, struct call *call);
 /* The call's attempt is in trouble, and keeps a connection until then. */
 void connections_hold(struct application *application, const struct call *call, int64_t until_ns);
 /* Begins to reconnect in the background, unless that is under way. */
-void connections_lose(struct application *application, const struct call *call);
+void connections_lose(struct application *application, uint32_t client, int host);
+/* TCP will give up the connection that the call's attempt is on. */
+void connections_stall(struct application *application, struct call *call);
+/* The time until TCP next gives up a connection, or TIME_NEVER. A skip must not pass it. */
+int64_t connections_give_up_in_ns(const struct application *application);
+/* Closes those that are due, and disconnects the calls that wait on them. */
+void connections_give_up(struct application *application);
 /* For STEP_REDIAL and STEP_RELEASE. */
 void connections_step(struct application *application, struct event step);
 void connections_free(struct client *client, int hosts);

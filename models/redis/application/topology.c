@@ -1,8 +1,6 @@
 /* topology.c: what a client believes about the cluster, and how it finds out better. */
 #include "models/redis/application/state.h"
 
-#define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
-
 static int host_of(const struct cluster *cluster, int node)
 {
     return node == NOBODY ? NOBODY : cluster->nodes[node].host;
@@ -15,14 +13,17 @@ void topology_patch(struct client *client, int slot, int host)
     client->patches[slot] = (struct patch){client->refreshes, host};
 }
 
-static void copy_map(const struct application *application, struct client *client, int host)
+static void copy_map(struct application *application, struct client *client, int host)
 {
     const struct cluster *cluster = application->cluster;
     int node = cluster->node_on_host[host];
     client->refreshes++;
-    for (int shard = 0; shard < cluster->shard_count; shard++)
-        client->host_of_shard[shard] =
-            host_of(cluster, serving_owner_of_shard(cluster, node, shard));
+    for (int shard = 0; shard < cluster->shard_count; shard++) {
+        int owners_host = host_of(cluster, serving_owner_of_shard(cluster, node, shard));
+        if (client->host_of_shard[shard] != owners_host)
+            application->changed_ns = application->world->now_ns;
+        client->host_of_shard[shard] = owners_host;
+    }
     const struct reshard_plan *plan = cluster->reshard_plan;
     for (int move = 0; plan && move < plan->move_count; move++) {
         int slot = plan->moves[move].slot;
@@ -39,7 +40,7 @@ void topology_init(struct application *application, uint32_t number)
         settings->refresh_every_ns
             ? (int64_t)(random_unit(&application->random) * (double)settings->refresh_every_ns)
             : settings->refresh_gap_ns;
-    *client = (struct client){.host_of_shard = g_new(int32_t, application->cluster->shard_count),
+    *client = (struct client){.host_of_shard = g_new0(int32_t, application->cluster->shard_count),
                               .refreshed_ns = application->world->now_ns - age_ns};
     copy_map(application, client, 0);
     /* Whatever failovers came before, such a client knows only the first primaries. */

@@ -236,7 +236,7 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
             handle_host_timer(cluster, event.subject, replication_on_timer);
             break;
         case TIMER_RESHARD:
-            reshard_on_timer(cluster);
+            reshard_on_timer(cluster, event.subject);
             break;
         case WORLD_DROPPED:
             message_free(&cluster->messages, event.subject);

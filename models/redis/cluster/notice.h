@@ -68,6 +68,7 @@ enum notice_reason {
     REASON_UNREACHABLE,
     REASON_NO_LONGER_PRIMARY,
     REASON_MIGRATE_TIMED_OUT,
+    REASON_CLUSTER_DOWN,
 };
 
 struct notice {

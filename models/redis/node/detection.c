@@ -160,11 +160,23 @@ bool detection_is_starting(const struct view *view)
             view->now_ms - process->first_evaluation_ms < START_WAIT_MS);
 }
 
+/* R50, R79 */
+static bool open_slot_is_uncovered(const struct view *view)
+{
+    const struct cluster *cluster = view->cluster;
+    const struct reshard *reshard = &cluster->reshard;
+    if (!reshard->importing || reshard->target != view->self || view_is_replica(view, view->self) ||
+        cluster->rules->replicates_open_slots)
+        return false;
+    return view->flags[reshard->source] & (PEER_FAIL | PEER_STRANGER) ||
+           (view_is_replica(view, reshard->source) && !cluster->rules->demotion_keeps_slots);
+}
+
 /* R32, R33 */
 static enum notice_reason find_trouble(const struct view *view)
 {
     int reachable = 0;
-    bool covered = true;
+    bool covered = !open_slot_is_uncovered(view);
     for (int shard = 0; shard < view->cluster->shard_count; shard++) {
         int owner = view->shards[shard].owner;
         if (owner == NOBODY && shard == view->cluster->settings->shards)

@@ -11,7 +11,8 @@ void command_announce(const struct cluster *cluster, int node, struct notice not
 void command_due_at(struct cluster *cluster, enum reshard_step step, int64_t at_ns)
 {
     cluster->reshard.step = step;
-    world_after(cluster->world, MAX(0, at_ns - cluster->world->now_ns), TIMER_RESHARD, 0);
+    world_after(cluster->world, MAX(0, at_ns - cluster->world->now_ns), TIMER_RESHARD,
+                RESHARD_TIMER_STEP);
 }
 
 void command_end_run(struct cluster *cluster, enum notice_reason trouble, int node)

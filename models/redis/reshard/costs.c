@@ -16,6 +16,9 @@ enum {
 #define BYTE_DUMP_NS 8.0
 #define BYTE_RESTORE_NS 0.87
 
+/* Of the source's own time for a hash or a sorted set, unless it frees that in the background. */
+#define DELETE_SHARE 0.45
+
 struct blocking {
     double source_ms, target_ms; /* The source's includes its wait for the target. */
 };
@@ -84,14 +87,18 @@ struct move_cost cost_of_migrate(const struct redis_settings *settings, int64_t 
     double dump_ns = COMMAND_NS + keys * (KEY_DUMP_NS + BYTE_DUMP_NS * reshard->value_bytes);
     double restore_ns = keys * (KEY_RESTORE_NS + BYTE_RESTORE_NS * reshard->value_bytes);
     int64_t bytes = keys * (KEY_OVERHEAD_BYTES + reshard->value_bytes);
+    double delete_ns = 0;
     if (big_key) {
         struct blocking blocking = big_key_blocking(settings);
-        dump_ns += (blocking.source_ms - blocking.target_ms) * NS_PER_MS;
+        double own_ns = (blocking.source_ms - blocking.target_ms) * NS_PER_MS;
+        if (reshard->big_key.elements && !redis_version_rules[settings->version].flushes_lazily)
+            delete_ns = DELETE_SHARE * own_ns;
+        dump_ns += own_ns - delete_ns;
         restore_ns += blocking.target_ms * NS_PER_MS;
         bytes += reshard->big_key.elements * ELEMENT_BYTES + reshard->big_key.bytes;
     }
     return (struct move_cost){dump_ns * reshard->cost_scale, restore_ns * reshard->cost_scale,
-                              bytes};
+                              delete_ns * reshard->cost_scale, bytes};
 }
 
 int64_t cost_of_atomic_ns(const struct redis_settings *settings, int64_t keys, bool big_key)

@@ -3,8 +3,9 @@
 #include "models/redis/settings.h"
 
 struct move_cost {
-    int64_t dump_ns;    /* The source serialises, sends and deletes. */
+    int64_t dump_ns;    /* The source serialises and sends. */
     int64_t restore_ns; /* The target rebuilds, while the source of a MIGRATE waits. */
+    int64_t delete_ns;  /* The source then frees a big key. */
     int64_t bytes;
 };
 

@@ -2,19 +2,14 @@
 
 #include "models/redis/reshard/command.h"
 #include "models/redis/reshard/costs.h"
+#include "sim/world/faults.h"
 
 #define NOTABLE_BLOCK_NS (100 * NS_PER_MS)
 
 enum { DELETE_BYTES_PER_KEY = 20 };
 
-static struct move_cost batch_cost(const struct cluster *cluster)
-{
-    const struct reshard *reshard = &cluster->reshard;
-    return cost_of_migrate(cluster->settings, reshard->batch_end - reshard->deleted,
-                           reshard->big_key_left);
-}
-
-/* R71. The source does nothing else from the dump until the target answers or the wait runs out. */
+/* R71. The source does nothing else from the dump until it has deleted the keys, or its wait for
+ * the target runs out. */
 void migrate_send(struct cluster *cluster)
 {
     const struct reshard_settings *settings = &cluster->settings->reshard;
@@ -22,7 +17,8 @@ void migrate_send(struct cluster *cluster)
     struct world *world = cluster->world;
     reshard->batch_end =
         MIN(reshard->deleted + settings->pipeline, move_in_hand(cluster)[1].first_key);
-    struct move_cost cost = batch_cost(cluster);
+    struct move_cost cost = cost_of_migrate(
+        cluster->settings, reshard->batch_end - reshard->deleted, reshard->big_key_left);
     int64_t dumped_ns = MAX(world->now_ns, reshard->answered_ns) + cost.dump_ns;
     struct trip trip = command_exchange(cluster, host_of(cluster, reshard->source), reshard->target,
                                         dumped_ns, 0, settings->timeout_ns);
@@ -34,7 +30,9 @@ void migrate_send(struct cluster *cluster)
     reshard->timed_out = trip.end == TRIP_TIMED_OUT || wait_ns > settings->timeout_ns;
     wait_ns = MIN(wait_ns, settings->timeout_ns);
 
-    int64_t block_ns = cost.dump_ns + wait_ns;
+    int64_t delete_ns = trip.end == TRIP_ANSWERED && !reshard->timed_out ? cost.delete_ns : 0;
+    int64_t block_ns = cost.dump_ns + wait_ns + delete_ns;
+    reshard->batch_cost = cost;
     reshard->migrated_ns = command_send(cluster, reshard->source, block_ns);
     if (reshard->lost) {
         command_due_at(cluster, RESHARD_MIGRATE, reshard->migrated_ns);
@@ -51,27 +49,46 @@ void migrate_send(struct cluster *cluster)
         command_due_at(cluster, RESHARD_MIGRATE, reshard->migrated_ns);
     else
         command_due_at(cluster, RESHARD_RESTORE,
-                       reshard->migrated_ns - wait_ns + MIN(trip.served_ns - dumped_ns, wait_ns));
+                       reshard->migrated_ns - delete_ns - wait_ns +
+                           MIN(trip.served_ns - dumped_ns, wait_ns));
 }
 
-/* The target's replicas are given the same work. */
+/* R65. A command reaches the replicas once their primary has run it, and blocks them as long. */
+static void replicate(struct cluster *cluster, int primary, int64_t bytes, int64_t work_ns)
+{
+    replication_write(cluster, primary, bytes, 0);
+    for (int host = 0; work_ns && host < cluster->host_count; host++) {
+        struct node_status status = cluster_status_on(cluster, host);
+        if (status.running && status.primary == primary &&
+            faults_leave_linked(cluster->world, host_of(cluster, primary), host))
+            world_occupy(cluster->world, host, work_ns);
+    }
+}
+
+/* R72. The target refuses the keys while its state is `fail`. */
 void migrate_restore(struct cluster *cluster)
 {
     struct reshard *reshard = &cluster->reshard;
-    if (cluster_node(cluster, reshard->source).alive &&
-        !command_obstacle(cluster, reshard->target)) {
-        struct move_cost cost = batch_cost(cluster);
-        for (int host = 0; host < cluster->host_count; host++) {
-            int node = cluster->node_on_host[host];
-            struct node_status status = cluster_node(cluster, node);
-            if (node == reshard->target || (status.running && status.primary == reshard->target))
-                world_occupy(cluster->world, host, cost.restore_ns);
-        }
-        replication_write(cluster, reshard->target, cost.bytes, 0);
+    struct world *world = cluster->world;
+    bool arrives =
+        cluster_node(cluster, reshard->source).alive && !command_obstacle(cluster, reshard->target);
+    reshard->refused = arrives && !cluster_node(cluster, reshard->target).ok;
+    if (arrives && !reshard->refused) {
+        int64_t done_ns =
+            world_occupy(world, host_of(cluster, reshard->target), reshard->batch_cost.restore_ns);
+        world_after(world, done_ns - world->now_ns, TIMER_RESHARD, RESHARD_TIMER_RESTORED);
         reshard->restored = reshard->batch_end;
         reshard->big_key_left = false;
     }
     command_due_at(cluster, RESHARD_MIGRATE, reshard->migrated_ns);
+}
+
+void migrate_on_restored(struct cluster *cluster)
+{
+    const struct reshard *reshard = &cluster->reshard;
+    if (!command_obstacle(cluster, reshard->target))
+        replicate(cluster, reshard->target, reshard->batch_cost.bytes,
+                  reshard->batch_cost.restore_ns);
 }
 
 void migrate_finish(struct cluster *cluster)
@@ -84,7 +101,8 @@ void migrate_finish(struct cluster *cluster)
         command_end_run(cluster, trouble ? trouble : REASON_UNREACHABLE, reshard->target);
     } else {
         int64_t keys = reshard->batch_end - reshard->deleted;
-        replication_write(cluster, reshard->source, (keys + 1) * DELETE_BYTES_PER_KEY, 0);
+        replicate(cluster, reshard->source, (keys + 1) * DELETE_BYTES_PER_KEY,
+                  reshard->batch_cost.delete_ns);
         reshard->deleted = reshard->batch_end;
         command_send_plain(cluster, RESHARD_LIST_KEYS, reshard->source);
     }

@@ -196,9 +196,13 @@ static void take_step(struct cluster *cluster)
     }
 }
 
-void reshard_on_timer(struct cluster *cluster)
+void reshard_on_timer(struct cluster *cluster, enum reshard_timer timer)
 {
     struct reshard *reshard = &cluster->reshard;
+    if (timer == RESHARD_TIMER_RESTORED) {
+        migrate_on_restored(cluster);
+        return;
+    }
     if (reshard->step <= RESHARD_JOINING) {
         join(cluster);
         return;
@@ -212,6 +216,10 @@ void reshard_on_timer(struct cluster *cluster)
         reshard->stalls_source = false;
         command_announce(cluster, node,
                          (struct notice){.kind = NOTICE_MIGRATE_RETURNS, .peer = NOBODY});
+    }
+    if (reshard->refused) {
+        command_end_run(cluster, REASON_CLUSTER_DOWN, reshard->target);
+        return;
     }
     enum notice_reason trouble =
         reshard->lost ? REASON_UNREACHABLE : command_obstacle(cluster, node);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "models/redis/reshard/costs.h"
+
 struct cluster;
 struct reshard_plan;
 
@@ -37,7 +39,8 @@ struct reshard {
     bool importing, migrating;
     /* Positions in the plan's keys: those before are at the target, and gone from the source. */
     uint32_t restored, deleted, batch_end;
-    bool big_key_left, timed_out;
+    struct move_cost batch_cost;
+    bool big_key_left, timed_out, refused;
     bool stalls_source; /* From NOTICE_MIGRATE_BLOCKS to NOTICE_MIGRATE_RETURNS. */
 
     int64_t started_ns, ended_ns, longest_block_ns;
@@ -46,8 +49,9 @@ struct reshard {
 /* Borrows the plan. The cluster must have been built with the same settings and have its slot map,
  * and any hosts that are to join must be its last. `at` counts from now. */
 void reshard_start(struct cluster *cluster, const struct reshard_plan *plan);
-/* For TIMER_RESHARD. */
-void reshard_on_timer(struct cluster *cluster);
+/* The subjects of TIMER_RESHARD. The target's work may outlast the tool's wait for it. */
+enum reshard_timer { RESHARD_TIMER_STEP, RESHARD_TIMER_RESTORED };
+void reshard_on_timer(struct cluster *cluster, enum reshard_timer timer);
 
 static inline bool reshard_is_under_way(const struct reshard *reshard)
 {

@@ -65,6 +65,7 @@ static const char *const reasons[] = {
     [REASON_UNREACHABLE] = "it cannot be reached",
     [REASON_NO_LONGER_PRIMARY] = "it is no longer a primary",
     [REASON_MIGRATE_TIMED_OUT] = "its MIGRATE timed out, and both ends may hold the keys",
+    [REASON_CLUSTER_DOWN] = "it refused the keys with CLUSTERDOWN",
     [REASON_MANUAL] = "an operator asked for it",
     [REASON_TAKEOVER] = "an operator ordered a takeover, which needs none",
 };

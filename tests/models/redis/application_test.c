@@ -266,6 +266,40 @@ static void settings_that_would_do_nothing_are_refused(void **state G_GNUC_UNUSE
     assert_refused(scenario, OVERRIDES("redis.requests.keys-per-request=3"), "multi-key-share");
 }
 
+/* L3. Lettuce refreshes at its fifth reconnect, after four connects that each time out in 10 s. */
+static void tcp_ends_the_wait_of_a_client_that_keeps_its_connection(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *client;
+        double least_s, most_s;
+    } cases[] = {
+        {CLIENT("ioredis"), 924, 930},
+        {CLIENT("{preset: redis-py, timeout: 0s, refresh-timeout: 1s}"), 924, 930},
+        {CLIENT("lettuce-7"), 960, 1040},
+        {CLIENT("jedis"), 2, 20},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *const *overrides =
+            OVERRIDES(cases[i].client, "redis.cluster-require-full-coverage=no",
+                      "workload={rate: 15/s, clients: 1}",
+                      "faults.f={kind: blackhole, target: primary, at: 1s}",
+                      "run={duration: 2h, replications: 3}");
+        for (int exact = 0; exact <= 1; exact++)
+            assert_between(estimate_of("client_outage_ms", exact, overrides).value / 1000,
+                           cases[i].least_s, cases[i].most_s);
+    }
+}
+
+/* R68: its kernel acknowledges the requests. */
+static void tcp_never_gives_up_on_a_frozen_node(void **state G_GNUC_UNUSED)
+{
+    assert_near(VALUE("client_unrecovered_share", CLIENT("lettuce-7"), "workload={rate: 15/s}",
+                      "redis.cluster-require-full-coverage=no",
+                      "faults.f={kind: pause, target: primary, at: 1s}",
+                      "run={duration: 30min, replications: 3}"),
+                1, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +324,8 @@ int main(void)
         cmocka_unit_test(a_full_node_refuses_reconnects_too),
         cmocka_unit_test(any_client_survives_any_mix_of_faults),
         cmocka_unit_test(settings_that_would_do_nothing_are_refused),
+        cmocka_unit_test(tcp_ends_the_wait_of_a_client_that_keeps_its_connection),
+        cmocka_unit_test(tcp_never_gives_up_on_a_frozen_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -227,6 +227,7 @@ static void views_agree_after_any_mishap_in_mid_move(void **state)
     struct rig *rig = *state;
     static const enum mishap mishaps[] = {CRASH, FREEZE, CUT_OFF, HEAVY_LOSS, LONG_DELAY};
     rig->settings.reshard.keys = SLOT_COUNT;
+    rig->settings.require_full_coverage = false; /* R79 */
     for (uint64_t seed = 0; seed < 80; seed++) {
         struct random random = random_stream(seed, 0, 0);
         rig->settings.version = seed % REDIS_VERSION_COUNT;
@@ -270,7 +271,7 @@ static void big_keys_cost_what_was_measured(void **state)
     struct redis_settings *settings = &((struct rig *)*state)->settings;
     settings->reshard.big_key = (struct big_key){BIG_KEY_SORTED_SET, .elements = 100000};
     struct move_cost cost = cost_of_migrate(settings, 0, true);
-    assert_near(cost.dump_ns + cost.restore_ns, 173e6, 0.01);
+    assert_near(cost.dump_ns + cost.restore_ns + cost.delete_ns, 173e6, 0.01);
     assert_near(cost.restore_ns, 57e6, 0.01);
     settings->version = VALKEY_9;
     settings->reshard.big_key = (struct big_key){BIG_KEY_STRING, .bytes = 200000000};
@@ -279,6 +280,55 @@ static void big_keys_cost_what_was_measured(void **state)
 }
 
 #define reshard_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+/* On Redis 7.0.15, with 3,000,000 fields, the four blocked from 0.0 to 6.3 s, 2.1 to 4.3 s, 4.4 to
+ * 6.6 s and 6.4 to 8.8 s. */
+static void each_replica_blocks_after_its_primary(void **state)
+{
+    struct rig *rig = *state;
+    rig->settings.node_timeout_ns = 15 * NS_PER_S;
+    rig->settings.reshard.big_key.elements = 3000000;
+    start(rig, 1);
+    rig_await(rig, NOTICE_MIGRATE_BLOCKS, SOURCE, TARGET);
+    const int hosts[] = {SOURCE, TARGET, TARGET + 1, 3};
+    const bool blocked[][G_N_ELEMENTS(hosts)] = {
+        {1, 0, 0, 0}, {1, 1, 0, 0}, {1, 0, 1, 0}, {0, 0, 0, 1}};
+    for (size_t phase = 0; phase < G_N_ELEMENTS(blocked); phase++) {
+        rig_run(rig, phase ? 2150 : 1000);
+        for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
+            assert_int_equal(world_backlog_ns(cluster_world(rig->cluster), hosts[i]) >
+                                 100 * NS_PER_MS,
+                             blocked[phase][i]);
+    }
+}
+
+static void both_ends_can_fail_over(void **state)
+{
+    struct rig *rig = *state;
+    rig->settings.reshard.add_node = false;
+    rig->settings.reshard.to_shard = OTHER;
+    rig->strangers = 0;
+    rig->settings.require_full_coverage = false;
+    rig->settings.reshard.big_key.elements = 10000000;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        start(rig, seed);
+        assert_between(rig_await_ms(rig, NOTICE_PROMOTED, 3, SOURCE), 2000, 6800);
+        assert_between(rig_await_ms(rig, NOTICE_PROMOTED, 4, OTHER), 8800, 14000);
+    }
+}
+
+/* R72, R79 */
+static void a_target_whose_source_is_failed_over_stays_down(void **state)
+{
+    struct rig *rig = *state;
+    rig->settings.reshard.big_key.elements = 10000000;
+    start(rig, 1);
+    assert_int_equal(rig_await(rig, NOTICE_RESHARD_STOPPED, TARGET, ANYONE).reason,
+                     REASON_CLUSTER_DOWN);
+    rig_run(rig, 60000);
+    assert_true(cluster_node(rig->cluster, 3).ok);
+    assert_false(cluster_node(rig->cluster, TARGET).ok);
+}
 
 int main(void)
 {
@@ -295,6 +345,9 @@ int main(void)
         reshard_test(views_agree_after_any_mishap_in_mid_move),
         reshard_test(takes_about_as_long_as_redis_cli),
         reshard_test(big_keys_cost_what_was_measured),
+        reshard_test(each_replica_blocks_after_its_primary),
+        reshard_test(both_ends_can_fail_over),
+        reshard_test(a_target_whose_source_is_failed_over_stays_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
