@@ -115,12 +115,12 @@ static void obey_escapes(GString *line)
         line, line_replace(escape_pattern, erased ? erased + strlen(erase_line) : line->str, ""));
 }
 
-/* Moves past the next line, whose text ends there. */
-static void pass_line(struct transcript *lines, const char *end)
+/* Moves past the next line, to the start of the one after it. */
+static void pass_line(struct transcript *lines, const char *after)
 {
     lines->number += !lines->continues;
-    lines->continues = lines->ending == '\n' && end[0] == '\r' && end[1] != '\n';
-    lines->next = line_after(end);
+    lines->continues = lines->ending == '\n' && after > lines->next && after[-1] == '\r';
+    lines->next = after;
 }
 
 const char *transcript_next_verbatim(struct transcript *lines)
@@ -128,7 +128,7 @@ const char *transcript_next_verbatim(struct transcript *lines)
     size_t length = hold_line(lines);
     GString *line =
         g_string_append_len(g_string_truncate(lines->line, 0), lines->next, (gssize)length);
-    pass_line(lines, lines->next + length);
+    pass_line(lines, line_after(lines->next + length));
     if (strchr(line->str, '\033'))
         obey_escapes(line);
     if (!g_str_is_ascii(line->str)) {
@@ -154,7 +154,7 @@ void transcript_skip_alike(struct transcript *lines, size_t length)
     const char *start = lines->line->str, *previous = lines->next;
     for (const char *line = previous; strncmp(line, start, length) == 0; line = line_after(line)) {
         if (previous > lines->next)
-            pass_line(lines, previous - 1);
+            pass_line(lines, previous);
         previous = line;
     }
 }
