@@ -4,6 +4,7 @@
 
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
+#include "sim/study/goal.h"
 
 bool expectations_measurable(const struct scenario *scenario, const struct study *study,
                              GError **error)
@@ -19,14 +20,6 @@ bool expectations_measurable(const struct scenario *scenario, const struct study
     return true;
 }
 
-/* A bound that is NAN satisfies no limit. */
-static bool interval_within(const struct estimate *estimate,
-                            const struct result_expectation *expectation)
-{
-    return (isinf(expectation->min) || estimate->ci_low >= expectation->min) &&
-           (isinf(expectation->max) || estimate->ci_high <= expectation->max);
-}
-
 static char *limits_text(const struct result_expectation *expectation)
 {
     if (isinf(expectation->min))
@@ -36,6 +29,37 @@ static char *limits_text(const struct result_expectation *expectation)
     return g_strdup_printf("between %g and %g", expectation->min, expectation->max);
 }
 
+/* What it would take to decide an expectation, as a sentence. */
+static char *remedy(const struct result_expectation *expectation, const struct result_point *point,
+                    const struct result_row *row)
+{
+    if (point->partial)
+        return g_strdup("--resume goes on with it");
+    if (isnan(row->estimate.value))
+        return g_strdup("What it measures never happened");
+    if (row->sums.episodes < 2 && row->estimate.value > 0)
+        return g_strdup("One replication cannot decide it");
+    double growth = verdict_growth(&row->sums, row->kind, expectation->min, expectation->max);
+    if (isinf(growth))
+        return g_strdup(
+            "No amount of work can show that it is exactly at a limit, so leave some room");
+    g_autofree char *count = words_count(ceil(growth * (double)MAX(1, point->replications)));
+    if (point->replications)
+        return g_strdup_printf(
+            "About %s replications like these would decide it; set run.replications", count);
+    return g_strdup_printf("About %s times the work would decide it; raise run.max-batches", count);
+}
+
+static char *evidence(const struct result_point *point, const struct result_row *row)
+{
+    g_autofree char *interval = words_interval(&row->estimate);
+    g_autofree char *observed = words_observed(point, row);
+    GString *text = g_string_new(observed);
+    if (!point->not_run)
+        g_string_append_printf(text, "%sinterval: %s", observed ? "; " : "", interval);
+    return g_string_free(text, false);
+}
+
 static bool expectation_holds(const struct result_expectation *expectation,
                               const struct results *results, GString *report)
 {
@@ -43,14 +67,18 @@ static bool expectation_holds(const struct result_expectation *expectation,
     g_autofree char *limits = limits_text(expectation);
     bool holds = true;
     for (guint i = 0; i < results->points->len; i++) {
-        const struct estimate *estimate = result_estimate(results_point(results, i), metric);
-        if (interval_within(estimate, expectation))
+        const struct result_point *point = results_point(results, i);
+        const struct result_row *row = result_row(point, metric);
+        enum verdict verdict = verdict_on(&row->estimate, expectation->min, expectation->max);
+        if (verdict == VERDICT_HOLDS)
             continue;
         holds = false;
-        g_autofree char *interval = words_interval(estimate);
-        g_autofree char *place = words_point(results_point(results, i));
-        text_paragraph(report, "FAILED:    ", "expected %s %s%s%s; interval: %s", metric, limits,
-                       *place ? " at " : "", place, interval);
+        g_autofree char *place = words_point(point);
+        g_autofree char *seen = evidence(point, row);
+        g_autofree char *advice = verdict == VERDICT_FAILS ? NULL : remedy(expectation, point, row);
+        text_paragraph(report, advice ? "UNDECIDED: " : "FAILED:    ", "expected %s %s%s%s; %s%s%s",
+                       metric, limits, *place ? " at " : "", place, seen, advice ? ". " : "",
+                       advice ? advice : "");
     }
     if (holds)
         text_paragraph(report, "Holds:     ", "%s is %s", metric, limits);

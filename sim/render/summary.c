@@ -29,16 +29,17 @@ static bool is_imprecise(const struct result_row *row)
     return row->imprecise;
 }
 
-static void add_estimate(struct text_table *table, const struct estimate *estimate)
+static void add_estimate(struct text_table *table, const struct result_point *point,
+                         const struct result_row *row)
 {
-    if (estimate_is_unseen(estimate)) {
-        g_autofree char *bound = words_number(estimate->ci_high);
-        text_table_cell(table, "< %s", bound);
-        text_table_cell(table, "none seen");
-    } else {
-        owned_cell(table, words_number(estimate->value));
-        owned_cell(table, words_interval(estimate));
-    }
+    const struct estimate *estimate = &row->estimate;
+    bool unseen = estimate_is_unseen(estimate);
+    g_autofree char *number = words_number(unseen ? estimate->ci_high : estimate->value);
+    text_table_cell(table, "%s%s", unseen ? "< " : "", number);
+    char *observed = words_observed(point, row);
+    owned_cell(table, observed ? observed : words_interval(estimate));
+    if (observed)
+        return;
     double spread = (estimate->ci_high - estimate->ci_low) / 2 / estimate->value;
     owned_cell(table, spread < 0.5 ? g_strdup_printf("±%.2f%%", 100 * spread) : g_strdup(""));
     if (!estimate->has_percentiles || isnan(estimate->percentiles[P50].value))
@@ -53,11 +54,11 @@ static void add_metric(struct text_table *table, const struct results *results, 
 {
     const char *label = metric;
     for (guint i = 0; i < results->points->len; i++) {
-        const struct estimate *estimate = result_estimate(results_point(results, i), metric);
-        if (!estimate)
+        const struct result_row *row = result_row(results_point(results, i), metric);
+        if (!row)
             continue;
         start_row(table, label, results_point(results, i), false);
-        add_estimate(table, estimate);
+        add_estimate(table, results_point(results, i), row);
         label = "";
     }
 }

@@ -39,8 +39,11 @@ void text_table_cell(struct text_table *table, const char *format, ...)
     GPtrArray *row = table->rows->pdata[table->rows->len - 1];
     g_ptr_array_add(row, cell);
     g_array_set_size(table->widths, MAX(table->widths->len, row->len));
-    int *width = &g_array_index(table->widths, int, row->len - 1);
-    *width = MAX(*width, text_columns(cell));
+    /* A row's last cell pushes nothing aside, so it may be a long remark. */
+    if (row->len == 1)
+        return;
+    int *width = &g_array_index(table->widths, int, row->len - 2);
+    *width = MAX(*width, text_columns(row->pdata[row->len - 2]));
 }
 
 void text_table_finish(struct text_table *table, GString *out)

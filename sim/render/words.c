@@ -173,3 +173,40 @@ char *words_amount(const struct metric *metric, double number)
         return in_multiples("", number, BYTES);
     return in_multiples("", g_str_equal(unit, "ms") ? number / 1000 : number, SECONDS);
 }
+
+char *words_count(double number)
+{
+    return in_multiples("", number, COUNTS);
+}
+
+static char *unseen_in(const struct result_point *point, const struct result_row *row)
+{
+    GString *text = g_string_new("none seen");
+    if (point->replications)
+        g_string_append_printf(text, " in %" G_GINT64_FORMAT " replication%s", point->replications,
+                               point->replications == 1 ? "" : "s");
+    if (row->denominator && row->sums.y > 0) {
+        g_autofree char *count = words_count(row->sums.y);
+        g_string_append_printf(text, point->replications ? " (%s %s)" : " in %s %s", count,
+                               row->denominator);
+    }
+    return g_string_free(text, false);
+}
+
+char *words_observed(const struct result_point *point, const struct result_row *row)
+{
+    if (point->not_run)
+        return g_strdup("not run yet");
+    if (estimate_is_unseen(&row->estimate))
+        return unseen_in(point, row);
+    if (tally_is_ruled_out(&row->sums))
+        return g_strdup("ruled out by the protocol");
+    if (!tally_is_constant(&row->sums, row->kind) ||
+        row->sums.episodes != (uint64_t)point->replications)
+        return NULL;
+    /* The largest share of unlike replications that so many could well have missed. */
+    double unlike = -expm1(log(INTERVAL_TAIL) / (double)point->replications);
+    return g_strdup_printf("the same in all %" G_GINT64_FORMAT
+                           " replications; up to %.2g%% of others may differ",
+                           point->replications, 100 * unlike);
+}

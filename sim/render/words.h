@@ -31,3 +31,7 @@ struct metric metric_named(const struct model *model, const char *name);
 const char *metric_unit(const struct metric *metric);
 /* Three digits in a handy unit, for a sentence: "17.4 s", "2.5%", "1 in 3.98 million". */
 char *words_amount(const struct metric *metric, double number);
+char *words_count(double number); /* The same for a plain number: "2.4 million". */
+/* What was observed, where that says more than an interval: "none seen in 40 replications (2.4
+ * million requests)". NULL for an ordinary estimate. */
+char *words_observed(const struct result_point *point, const struct result_row *row);

@@ -107,10 +107,16 @@ static void add_interval(GString *text, const struct metric *metric, double low,
         g_string_append_printf(text, " (95%% interval: %s to %s)", from, to);
 }
 
-static void add_single(GString *text, const struct metric *metric, const struct estimate *estimate)
+static void add_single(GString *text, const struct metric *metric, const struct result_point *point)
 {
+    const struct result_row *row = result_row(point, metric->name);
+    const struct estimate *estimate = &row->estimate;
+    g_autofree char *observed = words_observed(point, row);
     add_amount(text, "is %s", metric, estimate->value);
-    add_interval(text, metric, estimate->ci_low, estimate->ci_high);
+    if (observed)
+        g_string_append_printf(text, " (%s)", observed);
+    else
+        add_interval(text, metric, estimate->ci_low, estimate->ci_high);
     const struct percentile *tail = &estimate->percentiles[P99];
     if (!estimate->has_percentiles || isnan(tail->value))
         return;
@@ -128,7 +134,7 @@ static bool add_level(GString *text, const struct metric *metric, const GArray *
     if (range.most == 0 && range.bound > 0)
         add_amount(text, "is under %s (no case was seen)", metric, range.bound);
     else if (readings->len == 1)
-        add_single(text, metric, low);
+        add_single(text, metric, range.lowest->point);
     else if (g_str_equal(least, most))
         g_string_append_printf(text, "stays at %s", least);
     else if (!clearly_below(low, high))
@@ -244,9 +250,10 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
 {
     g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, 0);
     GString *text = g_string_new(NULL);
+    const char *so_far = results_partial(results) ? " when the run was cut short" : "";
     g_string_printf(text, "The %s ", metric->label);
     if (readings->len == 0) {
-        g_string_append(text, "is unknown: there was nothing to measure");
+        g_string_append_printf(text, "is unknown: there was nothing to measure%s", so_far);
     } else if (!add_level(text, metric, readings)) {
         const struct range range = range_of(readings);
         add_extreme(g_string_append(text, "is lowest"), metric, readings, range.lowest);
@@ -255,8 +262,8 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
             add_unseen(text, metric, readings);
     }
     if (readings->len > 0 && readings->len < results->points->len)
-        g_string_append_printf(text, ". At %u of the %u points there was nothing to measure",
-                               results->points->len - readings->len, results->points->len);
+        g_string_append_printf(text, ". At %u of the %u points there was nothing to measure%s",
+                               results->points->len - readings->len, results->points->len, so_far);
     g_ptr_array_add(sentences, g_string_free(g_string_append_c(text, '.'), false));
 }
 

@@ -57,10 +57,14 @@ static void add_estimate(GString *page, const struct result_point *point,
 {
     const struct estimate *estimate = &row->estimate;
 
-    html_element(page, "td", NUMERIC,
-                 estimate_is_unseen(estimate) ? g_strdup("none seen")
-                                              : words_number(estimate->value));
-    html_element(page, "td", NUMERIC, words_interval(estimate));
+    char *observed = words_observed(point, row);
+    if (estimate_is_unseen(estimate)) {
+        html_element(page, "td", NUMERIC, observed);
+        html_element(page, "td", NUMERIC, words_interval(estimate));
+    } else {
+        html_element(page, "td", NUMERIC, words_number(estimate->value));
+        html_element(page, "td", NUMERIC, observed ? observed : words_interval(estimate));
+    }
     if (percentiles) {
         html_element(page, "td", NUMERIC, words_percentile(&estimate->percentiles[P50]));
         html_element(page, "td", NUMERIC, words_percentile(&estimate->percentiles[P99]));

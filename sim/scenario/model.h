@@ -23,6 +23,7 @@ struct metric {
     /* For a mean: the metric that tells how often its events happen; or NULL. Where that is
      * negligible, the mean is answered too. */
     const char *event_rate;
+    const char *denominator; /* What its y counts, such as "requests" or "years"; or NULL. */
 };
 
 /* Something known without simulating. It is a number unless it has text. */

@@ -5,6 +5,8 @@
 
 /* The largest Poisson mean under which seeing no event has chance INTERVAL_TAIL. */
 #define UNSEEN_EVENTS (-log(INTERVAL_TAIL))
+/* A spread of this share of the squares may be no more than their rounding. */
+#define ROUNDING 1e-12
 
 const struct percentile_kind percentile_kinds[] = {[P10] = {"p10", "10th percentile", 0.1},
                                                    [P50] = {"p50", "Median", 0.5},
@@ -64,6 +66,21 @@ double tally_squares_about(const struct tally *tally, double ratio)
     return fmax(0, tally->xx - 2 * ratio * tally->xy + ratio * (ratio * tally->yy));
 }
 
+bool tally_is_ruled_out(const struct tally *tally)
+{
+    return tally->has_allowance && tally->allowance == 0 && tally->x == 0 && tally->y > 0;
+}
+
+bool tally_is_constant(const struct tally *tally, enum metric_kind kind)
+{
+    if (tally->episodes < 2 || tally->x <= 0 || kind == METRIC_MEAN || kind == METRIC_DURATION)
+        return false;
+    /* A share may differ from 1 by less than the squares can show. */
+    return kind == METRIC_SHARE
+               ? tally->x == tally->y
+               : tally_squares_about(tally, tally->x / tally->y) < ROUNDING * tally->xx;
+}
+
 /* The variance of the sum of x about ratio * y, to first order. */
 static double residual_variance(const struct tally *tally, double episodes)
 {
@@ -104,7 +121,7 @@ static struct unseen unseen_event(const struct tally *tally, enum metric_kind ki
  * normal once they are many. */
 static struct bounds event_bounds(double sum, double variance, struct unseen unseen, double student)
 {
-    if (sum <= 0 || variance <= 1e-12 * sum * fmin(unseen.if_alike, sum))
+    if (sum <= 0 || variance <= ROUNDING * sum * fmin(unseen.if_alike, sum))
         return (struct bounds){fmax(0, sum - UNSEEN_EVENTS * unseen.if_alike),
                                sum + UNSEEN_EVENTS * unseen.if_alike};
     double event = fmax(variance / sum, unseen.least);
@@ -124,7 +141,7 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
 
 static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind)
 {
-    if (tally->has_allowance && tally->allowance == 0 && tally->x == 0)
+    if (tally_is_ruled_out(tally))
         return (struct bounds){0, 0};
     double episodes = tally_effective_episodes(tally);
     if (episodes < 1.5) /* One episode says nothing of the spread. */

@@ -75,6 +75,10 @@ struct tally tally_scaled(const struct tally *tally, double factor);
 double tally_effective_episodes(const struct tally *tally);
 /* The sum over episodes of (x - ratio * y) squared. */
 double tally_squares_about(const struct tally *tally, double ratio);
+/* Whether the model has shown by a rule that there can be no event, so that it is 0 exactly. */
+bool tally_is_ruled_out(const struct tally *tally);
+/* Whether it is of events that came, and came alike, in every episode. */
+bool tally_is_constant(const struct tally *tally, enum metric_kind kind);
 /* The ratio with its 95% interval. */
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind);
 

@@ -24,19 +24,19 @@ struct table {
 
 static const struct table shared_tables[] = {
     TABLE("assumptions", "?, ?, ?"),
-    TABLE("metrics", "?, ?, ?, ?"),
+    TABLE("metrics", "?, ?, ?, ?, ?, ?, ?"),
     TABLE("expectations", "?, ?, ?"),
     TABLE("points", "?, ?, ?, ?, ?, ?"),
     TABLE("facts", "?, ?, ?, ?"),
     TABLE("findings", "?, ?"),
     /* For the metrics that each point measures and chooses; the numbers are replaced. */
-    TABLE("point_estimates", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
+    TABLE("point_estimates", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
     {0},
 };
 
 static const struct table batch_tables[] = {
     TABLE("batches", "?, ?, ?, ?, ?, ?"),
-    TABLE("batch_sums", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
+    TABLE("batch_sums", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
     TABLE("batch_series", "?, ?, ?, ?, ?, ?, ?"),
     {0},
 };
@@ -117,15 +117,18 @@ static void copy_part(struct merger *merger, const struct part *part)
     store_close(from);
 }
 
-static GArray *read_metrics(const struct merger *merger, GStringChunk *names)
+static GArray *read_metrics(const struct merger *merger)
 {
     GArray *metrics = g_array_new(true, true, sizeof(struct metric));
-    sqlite3_stmt *row = sql_query(
-        merger->store, "SELECT metric, kind FROM metrics WHERE study = ? ORDER BY position",
-        SQL_VALUES(SQL_INTEGER(merger->study)));
+    sqlite3_stmt *row = sql_query(merger->store,
+                                  "SELECT metric, kind, negligible, event_rate FROM metrics WHERE "
+                                  "study = ? ORDER BY position",
+                                  SQL_VALUES(SQL_INTEGER(merger->study)));
     while (sql_next(merger->store, row)) {
-        struct metric metric = {.name = g_string_chunk_insert(names, sql_column_text(row, 0)),
-                                .kind = names_find(metric_kind_names, sql_column_text(row, 1))};
+        struct metric metric = {.name = g_intern_string(sql_column_text(row, 0)),
+                                .kind = names_find(metric_kind_names, sql_column_text(row, 1)),
+                                .negligible = sqlite3_column_double(row, 2),
+                                .event_rate = g_intern_string(sql_column_text(row, 3))};
         g_array_append_val(metrics, metric);
     }
     return metrics;
@@ -176,8 +179,7 @@ int64_t store_merge(struct store *store, const GArray *parts, GError **error)
     for (guint i = 0; i < parts->len && !store->failure; i++)
         copy_part(&merger, &g_array_index(parts, struct part, i));
 
-    g_autoptr(GStringChunk) names = g_string_chunk_new(0);
-    g_autoptr(GArray) metrics = read_metrics(&merger, names);
+    g_autoptr(GArray) metrics = read_metrics(&merger);
     for (guint i = 0; i < incidents->len; i++) {
         struct point_rows rows = {store, merger.study, i,
                                   .metrics = (struct metric *)metrics->data};

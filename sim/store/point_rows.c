@@ -61,15 +61,18 @@ static void write_estimate(const struct point_rows *rows, const struct point_out
     struct estimate estimate =
         tally_estimate(&outcome->tallies[metric], rows->metrics[metric].kind);
 
-    sql_run(
-        rows->store, "REPLACE INTO point_estimates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        SQL_VALUES(
-            POINT_KEY(rows), SQL_TEXT(rows->metrics[metric].name), SQL_REAL(estimate.value),
-            SQL_REAL(estimate.ci_low), SQL_REAL(estimate.ci_high), SQL_INTEGER(estimate.samples),
-            SQL_REAL(estimate.percentiles[P10].value), SQL_REAL(estimate.percentiles[P50].value),
-            SQL_REAL(estimate.percentiles[P90].value), SQL_REAL(estimate.percentiles[P99].value),
-            SQL_INTEGER(rows->chosen >> metric & 1),
-            SQL_INTEGER(outcome->imprecise >> metric & 1)));
+    sql_run(rows->store,
+            "REPLACE INTO point_estimates (study, point_number, metric, value, ci_low, ci_high, "
+            "samples, "
+            "p10, p50, p90, p99, chosen, imprecise) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            SQL_VALUES(
+                POINT_KEY(rows), SQL_TEXT(rows->metrics[metric].name), SQL_REAL(estimate.value),
+                SQL_REAL(estimate.ci_low), SQL_REAL(estimate.ci_high),
+                SQL_INTEGER(estimate.samples), SQL_REAL(estimate.percentiles[P10].value),
+                SQL_REAL(estimate.percentiles[P50].value),
+                SQL_REAL(estimate.percentiles[P90].value),
+                SQL_REAL(estimate.percentiles[P99].value), SQL_INTEGER(rows->chosen >> metric & 1),
+                SQL_INTEGER(outcome->imprecise >> metric & 1)));
 }
 
 static void write_series(const struct point_rows *rows, const struct time_series *series)
@@ -90,6 +93,7 @@ void rows_write_outcome(const struct point_rows *rows, const struct point_outcom
     for (size_t metric = 0; metric < outcome->metric_count; metric++)
         if (rows->measured >> metric & 1)
             write_estimate(rows, outcome, metric);
+    rows_bound_percentiles(rows);
     for (guint i = 0; i < outcome->series->len; i++)
         write_series(rows, outcome->series->pdata[i]);
     sql_run(rows->store,

@@ -23,11 +23,15 @@ void rows_write_batch(const struct point_rows *rows, const struct batch *batch);
 void rows_read_batches(const struct point_rows *rows,
                        void (*visit)(void *context, size_t point, const struct batch *batch),
                        void *context);
+/* From the columns episodes, x, y, xx, xy, yy and allowance, which start at `first`. */
+struct tally rows_column_sums(sqlite3_stmt *row, int first);
 /* Replaces the stored timelines with these struct incident. */
 void rows_write_incidents(const struct point_rows *rows, const GPtrArray *incidents);
 /* Appends the stored timelines in order of number. */
 void rows_read_incidents(const struct point_rows *rows, GPtrArray *incidents);
 void rows_write_outcome(const struct point_rows *rows, const struct point_outcome *outcome);
+/* Gives the stored percentiles their intervals, from the stored batches. It needs no `metrics`. */
+void rows_bound_percentiles(const struct point_rows *rows);
 int64_t rows_count_points(struct store *store, int64_t study);
 /* Once every point has its outcome: marks the study complete or partial. */
 void rows_end_study(struct store *store, int64_t study);

@@ -1,8 +1,6 @@
-#include <math.h>
-
-#include "sim/stats/percentiles.h"
 #include "sim/store/point_rows.h"
 #include "sim/store/store.h"
+#include "sim/yaml/names.h"
 
 static void read_heading(struct store *store, int64_t study, struct results *results)
 {
@@ -44,13 +42,25 @@ static void read_expectations(struct store *store, struct results *results)
     }
 }
 
+/* A point's batches that count in its estimates, as shard_owns has it. */
+#define OWN_BATCHES                                                                                \
+    " JOIN studies USING (study) WHERE study = ?1 AND point_number = ?2 "                          \
+    "AND (batch + point_number - 1) % shards + 1 = shard"
+
 static void read_rows(struct store *store, const struct sql_value *key, struct result_point *point)
 {
+    enum { FIRST_PERCENTILE = 9, FIRST_SUM = FIRST_PERCENTILE + 3 * PERCENTILE_COUNT };
     sqlite3_stmt *row = sql_query(
         store,
-        "SELECT metric, chosen, imprecise, value, ci_low, ci_high, samples, kind = 'duration', "
-        "p10, p50, p90, p99 FROM point_estimates JOIN metrics USING (study, metric) "
-        "WHERE study = ? AND point_number = ? ORDER BY position",
+        "SELECT metric, chosen, imprecise, value, ci_low, ci_high, samples, kind, denominator, "
+        "p10, p10_ci_low, p10_ci_high, p50, p50_ci_low, p50_ci_high, p90, p90_ci_low, p90_ci_high, "
+        "p99, p99_ci_low, p99_ci_high, sums.* FROM point_estimates JOIN metrics USING (study, "
+        "metric) "
+        "LEFT JOIN (SELECT sum(episodes), sum(x), sum(y), sum(xx), sum(xy), sum(yy), "
+        "max(allowance), "
+        "metric AS summed FROM batch_sums" OWN_BATCHES
+        " GROUP BY metric) AS sums ON summed = metric "
+        "WHERE study = ?1 AND point_number = ?2 ORDER BY position",
         key);
     while (sql_next(store, row)) {
         struct result_row result = {
@@ -60,52 +70,21 @@ static void read_rows(struct store *store, const struct sql_value *key, struct r
             .estimate = {.value = sql_column_real(row, 3),
                          .ci_low = sql_column_real(row, 4),
                          .ci_high = sql_column_real(row, 5),
-                         .samples = sqlite3_column_int64(row, 6),
-                         .has_percentiles = sqlite3_column_int(row, 7)},
+                         .samples = sqlite3_column_int64(row, 6)},
+            .kind = names_find(metric_kind_names, sql_column_text(row, 7)),
+            .denominator = g_intern_string(sql_column_text(row, 8)),
         };
-        for (int i = 0; i < PERCENTILE_COUNT; i++)
+        result.estimate.has_percentiles = result.kind == METRIC_DURATION;
+        for (int i = 0, column = FIRST_PERCENTILE; i < PERCENTILE_COUNT; i++, column += 3)
             result.estimate.percentiles[i] =
-                (struct percentile){sql_column_real(row, 8 + i), NAN, NAN};
+                (struct percentile){sql_column_real(row, column), sql_column_real(row, column + 1),
+                                    sql_column_real(row, column + 2)};
+        if (sqlite3_column_type(row, FIRST_SUM) != SQLITE_NULL)
+            result.sums = rows_column_sums(row, FIRST_SUM);
         g_array_append_val(point->rows, result);
     }
-}
-
-struct grouping {
-    struct shard shard;
-    struct batch_groups *of_metric;
-};
-
-static void group_batch(void *context, size_t point, const struct batch *batch)
-{
-    const struct grouping *grouping = context;
-    for (size_t i = 0; shard_owns(grouping->shard, point, batch->index) && i < batch->metric_count;
-         i++)
-        batch_groups_add(&grouping->of_metric[i], &batch->tallies[i]);
-}
-
-/* The intervals of percentiles are not stored: they follow from the batches' histograms. */
-static void bound_percentiles(struct point_rows rows, struct shard shard,
-                              struct result_point *point)
-{
-    g_autoptr(GPtrArray) estimates = g_ptr_array_new();
-    g_autoptr(GArray) metrics = g_array_new(true, true, sizeof(struct metric));
-    for (guint i = 0; i < point->rows->len; i++) {
-        struct result_row *row = &g_array_index(point->rows, struct result_row, i);
-        if (isnan(row->estimate.percentiles[P50].value))
-            continue;
-        g_ptr_array_add(estimates, &row->estimate);
-        g_array_append_vals(metrics, &(struct metric){.name = row->metric}, 1);
-    }
-    if (!metrics->len)
-        return;
-    rows.metrics = (struct metric *)metrics->data;
-    rows.measured = UINT64_MAX;
-    g_autofree struct batch_groups *groups = g_new0(struct batch_groups, metrics->len);
-    rows_read_batches(&rows, group_batch, &(struct grouping){shard, groups});
-    for (guint i = 0; i < metrics->len; i++) {
-        percentiles_bound(&groups[i], estimates->pdata[i]);
-        batch_groups_clear(&groups[i]);
-    }
+    point->replications =
+        sql_integer(store, "SELECT sum(replications) FROM batches" OWN_BATCHES, key);
 }
 
 static void read_survey(struct store *store, const struct sql_value *key,
@@ -144,14 +123,16 @@ static void read_series(struct store *store, const struct sql_value *key,
 
 static void read_points(struct store *store, struct results *results)
 {
-    sqlite3_stmt *row = sql_query(store,
-                                  "SELECT point, partial, units FROM points JOIN "
-                                  "studies USING (study) WHERE study = ? ORDER BY point_number",
-                                  SQL_VALUES(SQL_INTEGER(results->study)));
+    sqlite3_stmt *row =
+        sql_query(store,
+                  "SELECT point, partial, units, partial AND NOT batches_done FROM points JOIN "
+                  "studies USING (study) WHERE study = ? ORDER BY point_number",
+                  SQL_VALUES(SQL_INTEGER(results->study)));
     while (sql_next(store, row)) {
         struct result_point *point =
             results_add_point(results, json_loads(sql_column_text(row, 0), 0, NULL));
         point->partial = sqlite3_column_int(row, 1);
+        point->not_run = sqlite3_column_int(row, 3);
         point->units = json_loads(sql_column_text(row, 2), 0, NULL);
     }
 }
@@ -165,7 +146,6 @@ static void read_details(struct store *store, struct results *results)
         const struct point_rows rows = {store, results->study, .point = i};
         const struct sql_value *key = SQL_VALUES(POINT_KEY(&rows));
         read_rows(store, key, point);
-        bound_percentiles(rows, results->shard, point);
         read_survey(store, key, point);
         if (results->points->len <= MOST_TIMED_POINTS)
             read_series(store, key, point);

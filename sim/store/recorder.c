@@ -53,10 +53,11 @@ static void write_heading(struct recorder *recorder)
     }
     const struct metric *metrics = scenario->model->metrics;
     for (size_t i = 0; metrics[i].name; i++)
-        sql_run(recorder->store, "INSERT INTO metrics VALUES (?, ?, ?, ?, ?)",
+        sql_run(recorder->store, "INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_VALUES(study, SQL_TEXT(metrics[i].name), SQL_INTEGER(i),
-                           SQL_TEXT(metric_kind_names[metrics[i].kind]),
-                           SQL_TEXT(metrics[i].help)));
+                           SQL_TEXT(metric_kind_names[metrics[i].kind]), SQL_TEXT(metrics[i].help),
+                           SQL_REAL(metrics[i].negligible), SQL_TEXT(metrics[i].event_rate),
+                           SQL_TEXT(metrics[i].denominator)));
     for (size_t i = 0; i < scenario->expectation_count; i++) {
         const struct expectation *expectation = &scenario->expectations[i];
         sql_run(recorder->store, "INSERT INTO expectations VALUES (?, ?, ?, ?)",

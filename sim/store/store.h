@@ -6,7 +6,8 @@ struct store;
 
 enum store_access { STORE_READ, STORE_WRITE /* Creates the file and its folders if need be. */ };
 
-/* A file that is not ours, or is from a newer version, is an input error and is left alone. */
+/* A file that is not ours, or is from a newer version, is an input error and is left alone.
+ * One of an older format is upgraded if it is to be written, and otherwise read through a copy. */
 struct store *store_open(const char *path, enum store_access access, GError **error);
 void store_close(struct store *store); /* Accepts NULL. */
 

@@ -104,18 +104,24 @@ double goal_metric_growth(const struct goal *goal, const struct tally *tallies, 
                 hardly_seen ? growth_allowed(goal, GIVE_UP_BATCHES, batches) : INFINITY);
 }
 
+double verdict_growth(const struct tally *tally, enum metric_kind kind, double min, double max)
+{
+    return growth_to(tally, kind,
+                     (struct target){.expectation = &(struct expectation){0, min, max}});
+}
+
 double goal_expectations_growth(const struct goal *goal, const struct tally *tallies,
                                 uint64_t batches)
 {
     double growth = 1;
     for (size_t i = 0; i < goal->expectation_count; i++) {
-        size_t metric = goal->expectations[i].metric;
-        const struct tally *tally = &tallies[metric];
+        const struct expectation *limits = &goal->expectations[i];
+        const struct tally *tally = &tallies[limits->metric];
         struct tally lesser = tally_scaled(tally, tally->x > 0 ? VERDICT_WORK_SHARE : 1);
-        double needed = growth_to(&lesser, goal->metrics[metric].kind,
-                                  (struct target){.expectation = &goal->expectations[i]});
-        /* A mean of events that never come gives no sign that more work would help. */
-        double limit = tally->y > 0 ? EXPECTATION_BATCHES : GIVE_UP_BATCHES;
+        double needed =
+            verdict_growth(&lesser, goal->metrics[limits->metric].kind, limits->min, limits->max);
+        /* Where no more of the same would do, as for a limit of 0, only a new event can decide. */
+        double limit = isfinite(needed) ? EXPECTATION_BATCHES : GIVE_UP_BATCHES;
         double allowed = goal->run->max_batches ? (double)goal->run->max_batches / (double)batches
                                                 : growth_allowed(goal, limit, batches);
         growth = fmax(growth, fmin(needed, allowed));

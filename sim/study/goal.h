@@ -25,3 +25,5 @@ uint64_t goal_imprecise(const struct goal *goal, const struct tally *tallies);
 enum verdict { VERDICT_HOLDS, VERDICT_FAILS, VERDICT_UNDECIDED };
 /* Whether the interval is wholly within the limits, wholly outside them, or neither. */
 enum verdict verdict_on(const struct estimate *estimate, double min, double max);
+/* The growth that would decide it; infinite if no number of such episodes would. */
+double verdict_growth(const struct tally *tally, enum metric_kind kind, double min, double max);

@@ -9,6 +9,10 @@ struct result_row {
     bool chosen; /* One of the metrics that answer the question. */
     struct estimate estimate;
     bool imprecise; /* It has not reached `run.precision`. */
+    /* What the estimate rests on. */
+    enum metric_kind kind;
+    struct tally sums;       /* Without a histogram. */
+    const char *denominator; /* Interned; as in struct metric. */
 };
 
 /* One bin of a time series; or a mark, whose estimate is of its time. */
@@ -25,6 +29,8 @@ struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
     json_t *units; /* Swept path to "ms", "bytes" or "per s", if it has a unit. Owned; or NULL. */
     bool partial;
+    bool not_run;           /* It was cut short before any batch had finished. */
+    int64_t replications;   /* Those done; 0 in a steady state. */
     GArray *rows;           /* struct result_row */
     GArray *facts;          /* struct fact */
     GPtrArray *findings;    /* char * */

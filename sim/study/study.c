@@ -7,6 +7,11 @@
 #include "sim/study/timing.h"
 
 enum { PROGRESS_PERIOD_US = 100000, BATCHES_AHEAD_PER_JOB = 4 };
+/* After `run.max-time`, points still get the batches that a first interval needs. That may take a
+ * share of the time again, or a short while if that is more. */
+enum { FIRST_BATCHES = 2 };
+#define OVERTIME_SHARE 0.25
+#define LEAST_OVERTIME_S 0.5
 
 struct point_work {
     void *prepared;
@@ -190,14 +195,36 @@ static bool has_batch_to_deal(struct study *study, size_t point)
     return work->next_batch < work->plan.batches;
 }
 
+static bool some_point_lacks_first_batches(struct study *study)
+{
+    for (size_t point = 0; point < study->scenario->point_count; point++)
+        if (study->points[point].outcome.batches_done < FIRST_BATCHES &&
+            (study->points[point].underway.length || has_batch_to_deal(study, point)))
+            return true;
+    return false;
+}
+
+/* Where an earlier run had got to in its round. */
+static size_t point_furthest_behind(const struct study *study)
+{
+    size_t behind = 0;
+    for (size_t point = 1; point < study->scenario->point_count; point++)
+        if (study->points[point].outcome.batches_done < study->points[behind].outcome.batches_done)
+            behind = point;
+    return behind;
+}
+
 /* Goes round the points, so that a study cut short has something to say of each. */
-static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_underway)
+static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_underway, bool overtime)
 {
     size_t count = study->scenario->point_count;
     for (size_t passed = 0; passed < count && study->underway_count < most_underway;) {
         size_t point = study->next_point;
         study->next_point = (point + 1) % count;
-        if (has_batch_to_deal(study, point)) {
+        const struct point_work *work = &study->points[point];
+        bool wanted =
+            !overtime || work->outcome.batches_done + work->underway.length < FIRST_BATCHES;
+        if (wanted && has_batch_to_deal(study, point)) {
             g_thread_pool_push(pool, new_task(study, point), NULL);
             passed = 0;
         } else {
@@ -283,7 +310,7 @@ static void conclude_point(struct study *study, size_t point)
     work->outcome.batches_planned = work->plan.batches;
     work->outcome.partial = work->underway.length || has_batch_to_deal(study, point);
     /* A shard is not meant to be precise by itself. */
-    if (study->shard.count == 1)
+    if (study->shard.count == 1 && work->outcome.batches_done)
         work->outcome.imprecise = goal_imprecise(&work->plan.goal, work->outcome.tallies);
 }
 
@@ -295,10 +322,16 @@ bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
     bool sound = !refusal || fail_with(error, ERROR_ENVIRONMENT, "cannot start %d threads: %s",
                                        jobs, refusal->message);
     int64_t max_time_ns = study->scenario->points[0].run.max_time_ns;
-    double deadline_s = max_time_ns ? now_s() + (double)max_time_ns * 1e-9 : INFINITY;
+    double max_time_s = max_time_ns ? (double)max_time_ns * 1e-9 : INFINITY;
+    double deadline_s = now_s() + max_time_s;
+    double last_deadline_s = deadline_s + fmax(LEAST_OVERTIME_S, OVERTIME_SHARE * max_time_s);
     double report_s = now_s() + PROGRESS_PERIOD_US * 1e-6;
-    while (sound && !*interrupted && now_s() < deadline_s) {
-        deal_tasks(study, pool, (size_t)jobs * BATCHES_AHEAD_PER_JOB);
+    study->next_point = point_furthest_behind(study);
+    while (sound && !*interrupted && now_s() < last_deadline_s) {
+        bool overtime = now_s() >= deadline_s;
+        if (overtime && !some_point_lacks_first_batches(study))
+            break;
+        deal_tasks(study, pool, (size_t)jobs * BATCHES_AHEAD_PER_JOB, overtime);
         if (!study->underway_count)
             break;
         struct task *task = g_async_queue_timeout_pop(study->finished, PROGRESS_PERIOD_US);

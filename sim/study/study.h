@@ -35,7 +35,8 @@ struct study_observer {
     void *context;
 };
 
-/* Returns early, and true, once *interrupted is set or `run.max-time` is over. */
+/* Returns early, and true, once *interrupted is set or `run.max-time` is over. In the latter
+ * case it first spends a little longer on any point that has no estimate yet. */
 bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
                const struct study_observer *observer, GError **error);
 const struct point_outcome *study_outcome(const struct study *study, size_t point);

@@ -64,7 +64,23 @@ static void an_expectation_needs_the_whole_interval(G_GNUC_UNUSED void **state)
     struct outcome run = cachequake("run", "failover.yaml", "--no-plot", "--set",
                                     "expect.false_failovers={max: 0.001}");
     assert_status(run, 1);
-    assert_contains(run.out, "interval: 0 to");
+    assert_contains(run.out, "UNDECIDED: expected false_failovers at most 0.001");
+    assert_contains(run.out, "none seen in");
+    assert_contains(run.out, "About 3,7");
+    assert_null(strstr(run.out, "FAILED"));
+}
+
+static void a_run_goes_on_until_its_expectation_is_decided(G_GNUC_UNUSED void **state)
+{
+    write_file("crash.yaml", "model: redis-cluster\n"
+                             "redis: {cluster-node-timeout: 1s}\n"
+                             "faults: {crash: {kind: crash, target: primary, at: 1s}}\n"
+                             "run: {duration: 10s, precision: 50%, metrics: [failovers]}\n"
+                             "expect: {false_failovers: {max: 0.002}}\n");
+    struct outcome run = cachequake("run", "crash.yaml", "--no-plot");
+    assert_status(run, 0);
+    assert_contains(run.out, "Holds:");
+    assert_contains(run.out, "the same in all");
 }
 
 static void each_study_has_figures_of_its_own(G_GNUC_UNUSED void **state)
@@ -128,6 +144,7 @@ int main(void)
         scenario_test(the_table_shows_the_chosen_metrics),
         scenario_test(an_expectation_gates_on_every_point),
         scenario_test(an_expectation_needs_the_whole_interval),
+        scenario_test(a_run_goes_on_until_its_expectation_is_decided),
         scenario_test(each_study_has_figures_of_its_own),
         scenario_test(without_gnuplot_the_numbers_are_kept),
         scenario_test(names_stay_plain_text),

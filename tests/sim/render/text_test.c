@@ -3,6 +3,7 @@
 #include "sim/render/export.h"
 #include "sim/render/summary.h"
 #include "sim/render/text_table.h"
+#include "sim/render/words.h"
 #include "tests/support/program.h"
 
 static void add_point(struct results *results, const char *label, struct estimate estimate)
@@ -44,6 +45,32 @@ static void the_table_aligns_and_never_calls_the_unseen_zero(void **state)
                                    "errors  日本語  2.500e-7  2.400e-7 to 2.600e-7  ±4.00%\n"
                                    "        =1+1    < 0.0037  none seen\n"
                                    "        a,\"b\"   -         nothing to measure\n\n");
+}
+
+static void assert_observed(struct result_point point, struct result_row row, const char *words)
+{
+    row.estimate = tally_estimate(&row.sums, row.kind);
+    g_autofree char *observed = words_observed(&point, &row);
+    assert_string_equal(observed ? observed : "", words);
+}
+
+static void what_was_observed_is_told(G_GNUC_UNUSED void **state)
+{
+    const struct result_point ten = {.replications = 10}, steady = {0};
+    struct result_row unseen = {.kind = METRIC_SHARE, .denominator = "requests"};
+    struct result_row once = {.kind = METRIC_COUNT};
+    for (int i = 0; i < 10; i++) {
+        tally_episode(&unseen.sums, 0, 240000);
+        tally_episode(&once.sums, 1, 1);
+    }
+    assert_observed(ten, unseen, "none seen in 10 replications (2.4 million requests)");
+    assert_observed(steady, unseen, "none seen in 2.4 million requests");
+    tally_allow(&unseen.sums, 0);
+    assert_observed(steady, unseen, "ruled out by the protocol");
+    assert_observed(ten, once, "the same in all 10 replications; up to 31% of others may differ");
+    tally_episode(&once.sums, 2, 1);
+    assert_observed((struct result_point){.replications = 11}, once, "");
+    assert_observed((struct result_point){.not_run = true}, (struct result_row){0}, "not run yet");
 }
 
 static void notes_say_where_they_apply(void **state)
@@ -108,6 +135,7 @@ static void a_paragraph_hangs_under_its_lead(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_was_observed_is_told),
         cmocka_unit_test(the_table_aligns_and_never_calls_the_unseen_zero),
         cmocka_unit_test(notes_say_where_they_apply),
         cmocka_unit_test(csv_quotes_text_and_disarms_formulas),

@@ -7,7 +7,7 @@
 static void *prepare(G_GNUC_UNUSED const struct point *point, G_GNUC_UNUSED bool exact,
                      struct survey *survey, G_GNUC_UNUSED GError **error)
 {
-    survey->metrics = 2;
+    survey->metrics = 6;
     survey_fact(survey, "nodes", 6);
     survey_finding(survey, "One zone.");
     survey_unused(survey, "spare-*", NULL);
@@ -24,6 +24,8 @@ static void wait_at_random(G_GNUC_UNUSED const void *prepared, struct batch *bat
     g_ptr_array_add(batch->incidents, incident);
     tally_episode(&batch->tallies[1], incident->duration_ms, 1);
     tally_duration(&batch->tallies[1], incident->duration_ms, random_unit(&random));
+    tally_episode(&batch->tallies[2], 0, 1);
+    tally_allow(&batch->tallies[2], 0.1 * random_unit(&random));
 
     int64_t at_ns = (int64_t)(incident->duration_ms / 10);
     time_series_add(time_series_open(batch->series, batch->index % 5 ? "a" : "b", TIME_MEAN, 10),
@@ -36,9 +38,11 @@ static const struct model toy = {
     .name = "toy",
     .params = (const struct param[]){{"spare-time", PARAM_DURATION, .fallback = "1s"}, {0}},
     .config_bytes = sizeof(int64_t),
-    .metrics = (const struct metric[]){{"unmeasured", METRIC_COUNT, "", .headline = false},
-                                       {"wait_ms", METRIC_DURATION, "", .headline = true},
-                                       {0}},
+    .metrics =
+        (const struct metric[]){{"unmeasured", METRIC_COUNT, "", .headline = false},
+                                {"wait_ms", METRIC_DURATION, "", .headline = true},
+                                {"unseen", METRIC_COUNT, "", .headline = true, .negligible = 0.01},
+                                {0}},
     .prepare = prepare,
     .run_batch = wait_at_random,
     .release = g_free,

@@ -1,6 +1,8 @@
+#include <glib/gstdio.h>
 #include <math.h>
 
 #include "sim/store/incident_sample.h"
+#include "sim/store/merge.h"
 #include "sim/store/recorder.h"
 #include "tests/support/program.h"
 
@@ -112,14 +114,63 @@ static void a_study_reads_back(G_GNUC_UNUSED void **state)
 }
 
 /* The file is this same study as format 1 stored it, less most batches and steps. */
-static void the_first_format_still_opens(G_GNUC_UNUSED void **state)
+static void load_first_format(const char *path)
 {
     g_autofree char *dump = NULL;
     assert_true(g_file_get_contents(SOURCE_DIR "/tests/data/format-1.sql", &dump, NULL, NULL));
-    query("a.sqlite", dump);
+    query(path, dump);
+}
+
+static void reading_the_first_format_leaves_it_alone(G_GNUC_UNUSED void **state)
+{
+    load_first_format("a.sqlite");
+    const char *before = file_checksum("a.sqlite");
     assert_toy_results(store_open("a.sqlite", STORE_READ, NULL));
+    assert_int_equal(g_chmod("a.sqlite", 0444), 0);
+    struct store *store = store_open("a.sqlite", STORE_READ, NULL);
+    g_autoptr(GArray) incidents = store_read_incidents(store, 1, NULL);
+    assert_int_equal(incidents->len, 8);
+    assert_toy_results(store);
+    assert_string_equal(file_checksum("a.sqlite"), before);
+}
+
+static void writing_to_the_first_format_upgrades_it(G_GNUC_UNUSED void **state)
+{
+    const char *kept =
+        "SELECT value, ci_low, ci_high, samples, p99, name FROM estimates WHERE study = 1";
+    const char *layout = "SELECT m.name, c.name, c.type FROM sqlite_schema m, "
+                         "pragma_table_info(m.name) c ORDER BY m.name, c.cid";
+    load_first_format("a.sqlite");
+    const char *before = query("a.sqlite", kept);
     assert_toy_results(record_toy_study());
-    assert_string_equal(query("a.sqlite", "SELECT count(*) FROM studies"), "2");
+    assert_string_equal(query("a.sqlite", "PRAGMA user_version"), "2");
+    assert_string_equal(query("a.sqlite", kept), before);
+    assert_string_equal(query("a.sqlite", "SELECT study FROM estimates WHERE p50_ci_low NOT NULL"),
+                        "1\n2");
+    store_close(store_open("new.sqlite", STORE_WRITE, NULL));
+    assert_string_equal(query("a.sqlite", layout), query("new.sqlite", layout));
+}
+
+static void parts_of_two_formats_merge(G_GNUC_UNUSED void **state)
+{
+    const char *const paths[] = {"1.sqlite", "2.sqlite", NULL};
+    for (int i = 0; paths[i]; i++) {
+        load_first_format(paths[i]);
+        g_autofree char *halve = g_strdup_printf(
+            "UPDATE studies SET shard = %d, shards = 2; UPDATE points SET batches_planned = 2; "
+            "DELETE FROM batches WHERE batch != %d; DELETE FROM batch_sums WHERE batch != %d; "
+            "DELETE FROM incidents WHERE incident != %d",
+            i + 1, i, i, i);
+        query(paths[i], halve);
+    }
+    store_close(store_open(paths[1], STORE_WRITE, NULL));
+    g_autoptr(GArray) parts = parts_find(paths, NULL);
+    struct store *store = store_open("a.sqlite", STORE_WRITE, NULL);
+    assert_int_equal(store_merge(store, parts, NULL), 1);
+    store_close(store);
+    assert_string_equal(
+        query("a.sqlite", "SELECT value, samples FROM estimates WHERE metric = 'wait_ms'"),
+        "1.5|2");
 }
 
 static void batches_keep_their_sums(G_GNUC_UNUSED void **state)
@@ -154,7 +205,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_study_reads_back),
         scratch_test(percentiles_get_intervals_from_the_stored_batches),
-        scratch_test(the_first_format_still_opens),
+        scratch_test(reading_the_first_format_leaves_it_alone),
+        scratch_test(writing_to_the_first_format_upgrades_it),
+        scratch_test(parts_of_two_formats_merge),
         scratch_test(batches_keep_their_sums),
         scratch_test(only_the_first_and_the_slowest_timelines_are_kept),
     };

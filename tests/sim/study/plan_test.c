@@ -131,8 +131,10 @@ static const struct {
      {RATE(1), .expectation = {0, -INFINITY, 0.002}, TAKES(1845, 2030)}},
     {"an expectation that fails",
      {RATE(1), .every = 50, .expectation = {0, -INFINITY, 0.01}, TAKES(400, 1200)}},
-    {"an expectation that nothing decides",
-     {RATE(1), .every = 4, .expectation = {0, -INFINITY, 0.25}, TAKES(4096, 4500)}},
+    {"an expectation too close to decide",
+     {RATE(1), .every = 4, .expectation = {0, -INFINITY, 0.25001}, TAKES(4096, 4500)}},
+    {"an expectation that only a new event could decide",
+     {RATE(1), .every = 1, .expectation = {0, 1, 1}, TAKES(512, 560)}},
 };
 
 static void stops_where_it_should(void **state)

@@ -103,9 +103,27 @@ static void an_interrupt_keeps_the_finished_batches(void **state)
     assert_int_equal(watch.tally.episodes, watch.seen * TOSSES_PER_BATCH);
 }
 
+static void when_time_is_up_every_point_still_gets_an_estimate(void **state)
+{
+    (void)state;
+    struct scenario *scenario = scenario_parse(
+        "model: coin\nrun: {duration: 1s, max-time: 1ns}\nsweep: {chance: [1%, 2%, 3%, 4%, 5%]}",
+        "coin.yaml", NULL, (const struct model *const[]){&coin, NULL}, NULL);
+    struct study *study = study_new(scenario, false, NULL);
+    atomic_bool interrupted = false;
+    assert_true(study_run(study, 1, &interrupted, &(struct study_observer){0}, NULL));
+    for (size_t point = 0; point < scenario->point_count; point++) {
+        assert_true(study_outcome(study, point)->partial);
+        assert_int_equal(study_outcome(study, point)->batches_done, 2);
+    }
+    study_free(study);
+    scenario_free(scenario);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(when_time_is_up_every_point_still_gets_an_estimate),
         cmocka_unit_test(stops_near_the_asked_precision_on_any_number_of_threads),
         cmocka_unit_test(runs_exactly_the_asked_replications),
         cmocka_unit_test(gives_up_on_an_event_that_never_comes),
