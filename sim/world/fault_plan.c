@@ -112,7 +112,7 @@ static bool read_kind(const struct reading *reading)
 static bool check_settings(const struct reading *reading)
 {
     const struct fault_config *config = reading->fault->config;
-    unsigned kind = 1U << MIN(reading->fault->kind, FAULT_ACTION);
+    unsigned kind = 1U << (fault_is_action(reading->fault) ? FAULT_ACTION : reading->fault->kind);
     for (size_t i = 0; i < G_N_ELEMENTS(particular_settings); i++) {
         const char *name = particular_settings[i].name, *example = particular_settings[i].example;
         bool applies = particular_settings[i].kinds & kind;

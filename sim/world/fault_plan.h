@@ -81,16 +81,46 @@ void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 /* Strikes a second, such that each possible target is hit once in `every`; 0 if it happens once. */
 double fault_rate_per_s(const struct fault *fault);
 
+/* Whether it is one of the model's own kinds, and which. */
+static inline bool fault_is_action(const struct fault *fault)
+{
+    return fault->kind >= FAULT_ACTION;
+}
+
+static inline int fault_action(const struct fault *fault)
+{
+    return fault->kind - FAULT_ACTION;
+}
+
 /* Whether its targets neither answer nor refuse. */
 static inline bool fault_silences(const struct fault *fault)
 {
-    return fault->kind != FAULT_CRASH && fault->kind <= FAULT_PARTITION;
+    return fault->kind == FAULT_PAUSE || fault->kind == FAULT_BLACKHOLE ||
+           fault->kind == FAULT_PARTITION;
+}
+
+/* Whether it stops a process or its traffic altogether. */
+static inline bool fault_cuts_off(const struct fault *fault)
+{
+    return fault->kind == FAULT_CRASH || fault_silences(fault);
+}
+
+/* Whether it lets traffic through, but late or not all of it. */
+static inline bool fault_degrades(const struct fault *fault)
+{
+    return fault->kind == FAULT_LOSS || fault->kind == FAULT_DELAY;
+}
+
+/* Whether its targets are harder to reach while it lasts. A clock step or an action is an event
+ * instead. */
+static inline bool fault_impairs(const struct fault *fault)
+{
+    return fault_cuts_off(fault) || fault_degrades(fault);
 }
 
 /* A crash or a step of the clock does, however brief it is; and a brief first strike says nothing
  * of the staggered ones after it. */
 static inline bool fault_always_leaves_a_mark(const struct fault *fault)
 {
-    return fault->kind == FAULT_CRASH || fault->kind >= FAULT_CLOCK_STEP ||
-           fault->config->stagger_ns > 0;
+    return fault->kind == FAULT_CRASH || !fault_impairs(fault) || fault->config->stagger_ns > 0;
 }

@@ -202,7 +202,7 @@ static enum process_change begin(struct world *world, uint32_t index)
     struct host *host = &world->hosts[effect->host];
     host->clock_offset_ns += fault->config->step_ns;
     /* A step that is never undone is over at once, as an action is. */
-    if (fault->kind >= FAULT_ACTION ||
+    if (fault_is_action(fault) ||
         (fault->kind == FAULT_CLOCK_STEP && effect->duration_ns == TIME_NEVER)) {
         discard(world, index);
         return CHANGE_NONE;

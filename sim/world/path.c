@@ -62,7 +62,7 @@ int64_t faults_kind_end_ns(const struct world *world, uint32_t host, enum fault_
 bool faults_cut_off(const struct world *world, uint32_t host)
 {
     for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)
-        if (fault_of(world, effect_at(world, i))->kind <= FAULT_PARTITION)
+        if (fault_cuts_off(fault_of(world, effect_at(world, i))))
             return true;
     return false;
 }

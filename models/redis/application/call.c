@@ -51,7 +51,7 @@ void call_fail(struct application *application, struct call *call, int64_t at_ns
 struct deferral call_set_back(struct application *application, struct call *call,
                               enum setback setback, int64_t at_ns)
 {
-    if (setback > SETBACK_ASK)
+    if (!error_redirects(setback))
         call_note_trouble(application, call);
     call->setback = setback;
     return call_defer(application, call, STEP_SETBACK, at_ns);
@@ -160,7 +160,7 @@ static bool calls_for_refresh(struct application *application, struct call *call
         return false;
     if (call->setback == SETBACK_MOVED)
         return ++application->clients[call->client].moves % settings->moves_per_refresh == 0;
-    if (call->setback >= SETBACK_DISCONNECT)
+    if (error_is_of_connection(call->setback))
         return ++call->connection_errors % settings->errors_per_refresh == 0;
     return true;
 }
@@ -168,7 +168,7 @@ static bool calls_for_refresh(struct application *application, struct call *call
 /* Spends one of the request's attempts or redirects, if it has any left. */
 static bool may_go_on(const struct client_settings *settings, struct call *call)
 {
-    if (call->setback <= SETBACK_ASK) {
+    if (error_redirects(call->setback)) {
         call->attempts += settings->redirects_use_attempts;
         return ++call->redirects <= settings->redirects && call->attempts < settings->attempts;
     }
@@ -203,7 +203,7 @@ static void on_setback(struct application *application, struct call *call)
     if (call->setback == SETBACK_MOVED && settings->moved_patches_map)
         topology_patch(&application->clients[call->client], call->slot, call->host);
     bool refreshes = calls_for_refresh(application, call);
-    int failed = call->setback >= SETBACK_DISCONNECT ? call->host : NOBODY;
+    int failed = error_is_of_connection(call->setback) ? call->host : NOBODY;
     int64_t refreshed_ns = refreshes ? topology_refresh(application, call->client, failed) : now_ns;
     int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
     call->route.asking = call->setback == SETBACK_ASK;
@@ -216,7 +216,7 @@ static void on_setback(struct application *application, struct call *call)
         call_fail(application, call, now_ns);
         return;
     }
-    if (call->setback > SETBACK_ASK) {
+    if (!error_redirects(call->setback)) {
         next_ns += retry_wait_ns(application, call, refreshes);
         call->host = settings->retries_at_random
                          ? (int)random_below(&application->random, application->cluster->host_count)

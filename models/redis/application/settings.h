@@ -18,6 +18,16 @@ enum setback {
 };
 #define SETBACK_BIT(setback) (1U << (setback))
 
+static inline bool error_redirects(enum setback error)
+{
+    return error == SETBACK_MOVED || error == SETBACK_ASK;
+}
+
+static inline bool error_is_of_connection(enum setback error)
+{
+    return error == SETBACK_DISCONNECT || error == SETBACK_TIMEOUT || error == SETBACK_RECONNECT;
+}
+
 enum client_routing { ROUTING_IDEAL, ROUTING_RANDOM, ROUTING_MAP };
 enum client_jitter { JITTER_NONE, JITTER_DOUBLING, JITTER_DEADLINE };
 

@@ -75,7 +75,7 @@ double cluster_incident_bytes(const struct fault_plan *plan, int host_count)
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
         bool by_zone = fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
-        if (fault->kind < FAULT_CLOCK_STEP && !fault->config->stagger_ns)
+        if (fault_impairs(fault) && !fault->config->stagger_ns)
             suspects = MAX(suspects, fault->count * (by_zone ? hosts / plan->zones : 1));
     }
     return BYTES_PER_PAIR_AND_SUSPECT * hosts * hosts * MIN(suspects, hosts / 2);

@@ -52,7 +52,7 @@ struct message_store {
 
 static inline bool message_has_gossip(enum message_type type)
 {
-    return type <= MESSAGE_MEET;
+    return type == MESSAGE_PING || type == MESSAGE_PONG || type == MESSAGE_MEET;
 }
 
 static inline size_t message_bytes(uint32_t entries)

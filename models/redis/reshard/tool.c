@@ -203,7 +203,7 @@ void reshard_on_timer(struct cluster *cluster, enum reshard_timer timer)
         migrate_on_restored(cluster);
         return;
     }
-    if (reshard->step <= RESHARD_JOINING) {
+    if (reshard->step == RESHARD_WAITING || reshard->step == RESHARD_JOINING) {
         join(cluster);
         return;
     }

@@ -55,7 +55,8 @@ void reshard_on_timer(struct cluster *cluster, enum reshard_timer timer);
 
 static inline bool reshard_is_under_way(const struct reshard *reshard)
 {
-    return reshard->step > RESHARD_WAITING && reshard->step < RESHARD_FINISHED;
+    bool begun = reshard->step != RESHARD_UNUSED && reshard->step != RESHARD_WAITING;
+    return begun && reshard->step != RESHARD_FINISHED && reshard->step != RESHARD_STOPPED;
 }
 
 struct reshard_outcome {

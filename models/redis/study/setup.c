@@ -81,7 +81,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
     const struct fault_config *config = fault->config;
     if (fault->target == TARGET_CLIENT)
         return "faults on clients are not modelled; target a primary, replica, node or zone";
-    if (fault->kind >= FAULT_ACTION && setup->layout.hosts == setup->layout.shards)
+    if (fault_is_action(fault) && setup->layout.hosts == setup->layout.shards)
         return "a manual failover needs a replica; raise redis.replicas";
     if (fault->target == TARGET_ZONE && setup->network->zones > setup->layout.hosts)
         return "some zones hold no node, so it would often hit nothing; lower network.zones";

@@ -47,7 +47,7 @@ enum { PURPOSE_SKIPS = 1 << 30, PURPOSE_SNAPSHOTS, PURPOSE_STRIKES, PURPOSE_REQU
 
 static inline bool fault_is_for_good(const struct fault *fault)
 {
-    return fault->kind < FAULT_CLOCK_STEP && fault->config->duration.kind == DISTRIBUTION_ABSENT;
+    return fault_impairs(fault) && fault->config->duration.kind == DISTRIBUTION_ABSENT;
 }
 
 /* The model's `prepare` and `complete`. NULL on bad input. Borrows the point's config. */

@@ -52,10 +52,11 @@ void admin_notice(struct admin *admin, const struct notice *notice)
 
 void admin_fault(struct admin *admin, const struct world_event *event)
 {
-    int action = admin->setup->plan->faults[event->subject].kind - FAULT_ACTION;
-    if (action >= 0 && event->kind == WORLD_FAULT_BEGAN)
+    const struct fault *fault = &admin->setup->plan->faults[event->subject];
+    if (fault_is_action(fault) && event->kind == WORLD_FAULT_BEGAN)
         add_chore(admin, (struct chore){CHORE_FAILOVER, cluster_now_ns(admin->cluster),
-                                        cluster_node_on(admin->cluster, (int)event->host), action});
+                                        cluster_node_on(admin->cluster, (int)event->host),
+                                        fault_action(fault)});
 }
 
 /* The command goes to a replica, so one that names a primary goes to a replica of it. */

@@ -10,8 +10,8 @@ struct outage {
 };
 
 struct watched_host {
-    int faults;                  /* In force, of the kinds that start an outage. */
-    enum fault_kind latest_kind; /* Of the one that began last. */
+    int faults;                 /* In force, of the kinds that start an outage. */
+    const struct fault *latest; /* Of the one that began last. */
     int64_t latest_length_ns;
     struct outage outage;
 };
@@ -136,8 +136,8 @@ static int64_t fault_length_ns(const struct oracle *oracle, int old_host, int ne
     const struct world *world = cluster_world(oracle->cluster);
     const struct watched_host *old = &oracle->hosts[old_host];
     int64_t cut_ns = faults_cut_length_ns(world, old_host, new_host);
-    bool degraded = (old->latest_kind == FAULT_LOSS || old->latest_kind == FAULT_DELAY) &&
-                    faults_kind_end_ns(world, old_host, old->latest_kind);
+    bool degraded = old->latest && fault_degrades(old->latest) &&
+                    faults_kind_end_ns(world, old_host, old->latest->kind);
     return cut_ns || !degraded ? cut_ns : old->latest_length_ns;
 }
 
@@ -213,7 +213,7 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
     host->outage.crashed |= event->change == CHANGE_CRASHED;
     host->faults += change;
     if (change > 0) {
-        host->latest_kind = fault->kind;
+        host->latest = fault;
         host->latest_length_ns =
             faults_latest_length_ns(cluster_world(oracle->cluster), event->host);
     }
@@ -222,7 +222,7 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
 void oracle_fault(struct oracle *oracle, const struct world_event *event)
 {
     const struct fault *fault = &oracle->plan->faults[event->subject];
-    if (fault->kind >= FAULT_CLOCK_STEP)
+    if (!fault_impairs(fault))
         return;
     if ((int)event->host == oracle->layout->hosts) { /* The clients themselves are cut off. */
         service_review_all(oracle->service, now_ns(oracle));

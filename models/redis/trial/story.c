@@ -122,7 +122,7 @@ void story_fault(struct story *story, const struct world_event *event)
 {
     const struct fault *fault = &story->setup->plan->faults[event->subject];
     int host = (int)event->host;
-    if (fault->kind >= FAULT_ACTION || host == story->setup->layout.hosts)
+    if (fault_is_action(fault) || host == story->setup->layout.hosts)
         return;
     int shard = cluster_status_on(story->cluster, host).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;

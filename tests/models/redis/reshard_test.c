@@ -49,7 +49,7 @@ static void start(struct rig *rig, uint64_t seed)
 static void run_into_first_slot(struct rig *rig)
 {
     while (!rig->cluster->reshard.deleted) {
-        bool joining = rig->cluster->reshard.step <= RESHARD_JOINING;
+        bool joining = !rig->cluster->reshard.importing;
         int64_t now_ns = cluster_now_ns(rig->cluster);
         int64_t step_ns = joining ? 100 * NS_PER_US : 10 * NS_PER_US;
         cluster_run(rig->cluster, now_ns + step_ns);
