@@ -20,13 +20,14 @@ struct sampler_setup {
     bool fast_forwards; /* Without that, no fault is minor. */
 
     int64_t recovery_ns; /* Roughly how long the system stays vulnerable once a fault has ended. */
+    int64_t repair_ns;   /* How much longer it may take to recover if it needs a repair. */
     /* Outcomes turn sharply on a fault's length between this and four times this; 0 if nowhere. */
     int64_t threshold_ns;
     int deepest; /* The most faults that must meet to do harm. At least 3 are made to. */
     /* For a steady state: the least that a trunk runs before it is measured, and is measured. */
     int64_t warm_up_ns, shortest_ns;
     /* Unless 0, quiescent time may do harm that a fast-forward leaves out, so spans of this length
-     * are sampled as a minor fault would be. */
+     * are simulated, and stand for the world's `skipped_ns` in the `minor_metrics`. */
     int64_t background_ns;
     /* Minor faults add to the x of these metrics alone, which must be 0 in a healthy system. */
     uint64_t minor_metrics;

@@ -25,3 +25,11 @@ static inline void score_duration(struct score *score, int metric, double durati
     if (score->tallies && score->weight > 0)
         tally_duration(&score->tallies[metric], duration_ms, score->weight * count);
 }
+
+static inline void score_add_all(struct score *into, const struct score *from, double factor)
+{
+    for (int metric = 0; metric < SCORE_METRICS; metric++) {
+        into->x[metric] += factor * from->x[metric];
+        into->y[metric] += factor * from->y[metric];
+    }
+}

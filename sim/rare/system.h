@@ -32,6 +32,7 @@ struct system_state {
 enum arrival_plan {
     ARRIVE_ANYHOW, /* The end, or a minor fault: a fast-forward may go all the way. */
     ARRIVE_READY,  /* A fault: timers must be at a random phase, and queues filled again. */
+    ARRIVE_SIMULATED, /* The end of a sample of the background: nothing may be fast-forwarded. */
 };
 
 struct system_type {
@@ -65,7 +66,7 @@ struct system_type {
     int (*leader)(const void *system, uint32_t host);
 
     /* The rest state rules of the protocol. `fault` is NULL for the background: the time without
-     * faults, in spans of `background_ns`. */
+     * faults. */
 
     /* The length up to which a fault is *minor*: it leaves no mark, and does the same harm in any
      * quiescent state. TIME_NEVER if it always is minor, and -1 if never. */

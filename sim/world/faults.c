@@ -60,30 +60,60 @@ void faults_stop(struct world *world)
     }
 }
 
+static uint32_t host_at_place(const struct world *world, uint32_t place)
+{
+    uint32_t host = place;
+    while (world->hosts[host].place != place)
+        host = world->hosts[host].place;
+    return host;
+}
+
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets)
 {
     const struct fault_cast *cast = &world->plan->cast;
     bool by_role = fault->target == TARGET_PRIMARY || fault->target == TARGET_REPLICA;
     uint32_t first = fault->target == TARGET_CLIENT ? cast->servers : 0;
     uint32_t candidates = 0;
-    for (uint32_t i = 0; i < (by_role ? cast->servers : fault->possible); i++)
-        if (!by_role || cast->has_role(world->model, i, fault->target))
+    for (uint32_t i = 0; i < (by_role ? cast->servers : fault->possible); i++) {
+        if (fault->target == TARGET_NAMED_HOSTS)
+            targets[candidates++] = host_at_place(world, fault->named[i]);
+        else if (!by_role || cast->has_role(world->model, i, fault->target))
             targets[candidates++] = fault->named ? fault->named[i] : first + i;
+    }
     return candidates;
 }
 
-/* Fills `chosen` with the hosts or zones to hit, and returns how many there are. */
-static uint32_t choose_targets(struct world *world, const struct fault *fault, uint32_t *chosen)
+uint32_t faults_choose(const struct world *world, const struct fault *fault, struct random *random,
+                       uint32_t *targets)
 {
-    uint32_t candidates = faults_candidates(world, fault, chosen);
+    if (fault->target == TARGET_NODE && fault->count == 1) { /* The common case needs no list. */
+        targets[0] = random_below(random, fault->possible);
+        return 1;
+    }
+    uint32_t candidates = faults_candidates(world, fault, targets);
     uint32_t count = MIN(fault->count, candidates);
     for (uint32_t i = 0; i < count && !fault->named; i++) {
-        uint32_t pick = i + random_below(&world->fault_random, candidates - i);
-        uint32_t target = chosen[pick];
-        chosen[pick] = chosen[i];
-        chosen[i] = target;
+        uint32_t pick = i + random_below(random, candidates - i);
+        uint32_t target = targets[pick];
+        targets[pick] = targets[i];
+        targets[i] = target;
     }
     return count;
+}
+
+uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
+                      uint32_t count, uint32_t *hosts)
+{
+    if (fault->target != TARGET_ZONE && fault->target != TARGET_NAMED_ZONES) {
+        memcpy(hosts, targets, count * sizeof *hosts);
+        return count;
+    }
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t host = 0; host < world->plan->cast.servers; host++)
+            if (world->hosts[host].zone == targets[i])
+                hosts[found++] = host;
+    return found;
 }
 
 /* The hosts that are hit at one instant share a duration, and a side of a partition. */
@@ -113,31 +143,50 @@ static void hit_clients_inside(struct world *world, struct effect strike, int64_
             hit_host(world, strike, plan->cast.servers + client, delay_ns);
 }
 
-static void hit_target(struct world *world, struct effect strike, uint32_t target, int64_t delay_ns)
-{
-    enum fault_target kind = world->plan->faults[strike.fault].target;
-    if (kind != TARGET_ZONE && kind != TARGET_NAMED_ZONES) {
-        hit_host(world, strike, target, delay_ns);
-        return;
-    }
-    for (uint32_t host = 0; host < world->plan->cast.servers; host++)
-        if (world->hosts[host].zone == target)
-            hit_host(world, strike, host, delay_ns);
-}
-
-void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
+int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
+                              uint32_t count, int64_t duration_ns)
 {
     const struct fault *fault = &world->plan->faults[number];
-    g_autofree uint32_t *targets = g_new(uint32_t, MAX(world->host_count, fault->possible));
-    uint32_t count = choose_targets(world, fault, targets);
+    g_autofree uint32_t *hosts = g_new(uint32_t, world->host_count);
     struct effect strike = {0};
+    int64_t span_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
         int64_t delay_ns = saturated_ns((double)fault->config->stagger_ns * i);
         if (i == 0 || delay_ns > 0) {
             strike = new_strike(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
             hit_clients_inside(world, strike, delay_ns);
+            int64_t lasts_ns = faults_is_instant(fault) ? 0 : strike.duration_ns;
+            span_ns = MAX(span_ns, MIN(delay_ns + lasts_ns, TIME_NEVER));
         }
-        hit_target(world, strike, targets[i], delay_ns);
+        uint32_t found = faults_hosts(world, fault, &targets[i], 1, hosts);
+        for (uint32_t j = 0; j < found; j++)
+            hit_host(world, strike, hosts[j], delay_ns);
+    }
+    return span_ns;
+}
+
+void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
+{
+    const struct fault *fault = &world->plan->faults[number];
+    g_autofree uint32_t *targets = g_new(uint32_t, faults_most_targets(world));
+    uint32_t count = faults_choose(world, fault, &world->fault_random, targets);
+    faults_strike_targets(world, number, targets, count, duration_ns);
+}
+
+void faults_carry_over(struct world *to, const struct world *from)
+{
+    to->strikes = from->strikes;
+    for (uint32_t i = 1; i < from->effects.used; i++) {
+        struct effect effect = *effect_at(from, i);
+        if (effect.phase != EFFECT_WAITING && effect.phase != EFFECT_IN_FORCE)
+            continue;
+        int64_t left_ns = effect.due_ns == TIME_NEVER ? TIME_NEVER : effect.due_ns - from->now_ns;
+        bool waits = effect.phase == EFFECT_WAITING;
+        struct effect rest = {.fault = effect.fault,
+                              .strike = effect.strike,
+                              .phase = EFFECT_WAITING,
+                              .duration_ns = waits ? effect.duration_ns : left_ns};
+        hit_host(to, rest, host_at_place(to, from->hosts[effect.host].place), waits ? left_ns : 0);
     }
 }
 

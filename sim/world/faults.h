@@ -20,6 +20,30 @@ void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int6
 #define FAULT_DRAW_DURATION INT64_C(-1)
 /* Lists the hosts or zones that a strike would now choose among, and returns how many there are. */
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets);
+/* Draws from those as many as the fault hits, and returns how many that is. */
+uint32_t faults_choose(const struct world *world, const struct fault *fault, struct random *random,
+                       uint32_t *targets);
+/* The hosts that those targets mean, and their number. */
+uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
+                      uint32_t count, uint32_t *hosts);
+/* As faults_strike, on targets of the caller's choice. Returns the time until the last has ended. */
+int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
+                              uint32_t count, int64_t duration_ns);
+/* Strikes one world with what is left of the faults in another. */
+void faults_carry_over(struct world *to, const struct world *from);
+
+/* The room that a list of targets or of hosts needs. */
+static inline uint32_t faults_most_targets(const struct world *world)
+{
+    return MAX(world->host_count, (uint32_t)world->network->zones);
+}
+
+/* An action is over at once, and so is a step of the clock that is never undone. */
+static inline bool faults_is_instant(const struct fault *fault)
+{
+    return fault->kind >= FAULT_ACTION ||
+           (fault->kind == FAULT_CLOCK_STEP && fault->config->duration.kind == DISTRIBUTION_ABSENT);
+}
 
 /* Whether any fault is in force, or has struck and is waiting its turn. */
 static inline bool faults_in_force(const struct world *world)

@@ -25,6 +25,8 @@ struct world *world_new(const struct network_config *network, const struct fault
         .recoveries = POOL_OF(struct recovery),
         .effects = POOL_OF(struct effect),
     };
+    for (uint32_t host = 0; host < host_count; host++)
+        world->hosts[host].place = (uint16_t)host;
     world_seed(world, 0, 0);
     return world;
 }
@@ -71,6 +73,15 @@ void world_draw_clocks(struct world *world)
     for (uint32_t host = 0; host < world->host_count; host++)
         world->hosts[host].clock_offset_ns =
             network_clock_offset_ns(world->network, &world->network_random);
+}
+
+void world_swap_places(struct world *world, uint32_t one, uint32_t other)
+{
+    struct host first = world->hosts[one], second = world->hosts[other];
+    world->hosts[one].zone = second.zone;
+    world->hosts[one].place = second.place;
+    world->hosts[other].zone = first.zone;
+    world->hosts[other].place = first.place;
 }
 
 bool world_handle(struct world *world, struct world_event *event)

@@ -1,0 +1,286 @@
+#include "sim/rare/episode.h"
+
+#include <math.h>
+
+#include "sim/rare/drift.h"
+#include "sim/world/faults.h"
+
+#define PURPOSE_EPISODE ((UINT64_C(1) << 33) + 1)
+#define PURPOSE_DRIFT (PURPOSE_EPISODE + 1)
+/* Steps of this size, taken round a circle, cover it as evenly as any. */
+#define GOLDEN_STEP 0.6180339887498949
+enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000 };
+
+/* Systematic sampling: each sum starts at a random fraction, and whenever it passes 1 a candidate
+ * is drawn, or one that was drawn gets a branch. So the numbers hardly vary, and are right on
+ * average. */
+struct stratum_sums {
+    double candidates;
+    double branches[DANGER_CLASSES], length_position[DANGER_CLASSES];
+};
+
+struct episode {
+    struct forest *forest;
+    struct run trunk;
+    struct random random;
+    struct stratum_sums *sums;
+    struct drift *drift; /* NULL where places do not matter. */
+};
+
+struct forest forest_new(const struct sampler_setup *setup, const struct strata *strata,
+                         const struct allocation *allocation, struct batch *batch)
+{
+    const struct fault_plan *plan = setup->faults;
+    uint32_t room = plan ? MAX(plan->cast.servers + plan->cast.clients, plan->zones) : 0;
+    return (struct forest){setup, strata, allocation, batch, .targets = g_new(uint32_t, room),
+                           .hosts = g_new(uint32_t, room)};
+}
+
+void forest_clear(struct forest *forest)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(forest->generations); i++)
+        g_clear_pointer(&forest->generations[i].system, forest->setup->type->destroy);
+    g_free(forest->targets);
+    g_free(forest->hosts);
+}
+
+static bool is_healthy(const struct run *run)
+{
+    return run->state.recovered && !run->open.count &&
+           !faults_in_force(run->forest->setup->type->world(run->system));
+}
+
+/* Of the leaders among some hosts of the trunk: the share that no longer lead in its last branch. */
+static void learn_replacements(struct episode *episode, struct strike strike, const uint32_t *hosts)
+{
+    struct forest *forest = episode->forest;
+    int (*leader)(const void *, uint32_t) = forest->setup->type->leader;
+    double hit = 0, replaced = 0;
+    for (const uint32_t *host = hosts; host < hosts + strike.host_count; host++) {
+        bool led = leader(episode->trunk.system, *host) == (int)*host;
+        hit += led;
+        replaced += led && leader(forest->generations[1].system, *host) != (int)*host;
+    }
+    if (hit == 0)
+        return;
+    drift_learn(episode->drift, strike.stratum, strike.danger, replaced / hit);
+    if (forest->pilot) {
+        forest->pilot->strata[strike.stratum].replacements[strike.danger].faults++;
+        forest->pilot->strata[strike.stratum].replacements[strike.danger].shares += replaced / hit;
+    }
+}
+
+/* The pilot run wants each branch's sums apart, as those of one occurrence. */
+static void branch_and_note(struct episode *episode, struct strike strike, int64_t length_ns,
+                            double occurrences)
+{
+    struct forest *forest = episode->forest;
+    forest->setup->type->collect(episode->trunk.system);
+    struct score before = forest->score;
+    double work_s = forest->work_s;
+    forest->score = (struct score){.weight = before.weight};
+    forest->overlaps = (struct score){0};
+    forest->overlap_work_s = 0;
+    run_branch(&episode->trunk, strike, length_ns);
+    struct pilot_sample sample = {strike.stratum, strike.danger, forest->work_s - work_s,
+                                  forest->overlap_work_s, .all = {0}};
+    score_add_all(&sample.all, &forest->score, occurrences);
+    score_add_all(&sample.overlaps, &forest->overlaps, occurrences);
+    for (int metric = 0; forest->strata->items[strike.stratum].kind != STRATUM_MAJOR && metric < SCORE_METRICS; metric++) {
+        sample.all.x[metric] *= (double)(forest->setup->minor_metrics >> metric & 1);
+        sample.all.y[metric] = 0;
+    }
+    g_array_append_val(forest->pilot->samples, sample);
+    forest->score = before;
+}
+
+static void branch(struct episode *episode, struct strike strike)
+{
+    struct forest *forest = episode->forest;
+    const struct stratum *stratum = &forest->strata->items[strike.stratum];
+    double density = forest->allocation->strata[strike.stratum].density[strike.danger];
+    double *position = &episode->sums[strike.stratum].length_position[strike.danger];
+    *position = fmod(*position + GOLDEN_STEP, 1);
+    int64_t length_ns = stratum_length_ns(stratum, *position);
+    bool is_major = stratum->kind == STRATUM_MAJOR;
+    if (!is_major)
+        episode->trunk.scale = 1 / density;
+    g_autofree uint32_t *hosts = is_major && episode->drift && is_healthy(&episode->trunk)
+                                     ? g_memdup2(forest->hosts, strike.host_count * sizeof *hosts)
+                                     : NULL;
+    if (forest->pilot)
+        branch_and_note(episode, strike, length_ns, density + is_major);
+    else
+        run_branch(&episode->trunk, strike, length_ns);
+    if (hosts)
+        learn_replacements(episode, strike, hosts);
+}
+
+/* Gives the trunk, as it is now, this share of the episode's branches of one kind. */
+static void branch_site(struct episode *episode, enum stratum_kind kind, double share)
+{
+    struct forest *forest = episode->forest;
+    double span_s = (double)forest->allocation->span_ns / NS_PER_S;
+    bool drifts = episode->drift && is_healthy(&episode->trunk);
+    if (drifts) {
+        drift_attach(episode->drift, episode->trunk.system);
+        forest->work_s += drift_on(episode->drift);
+    }
+    for (int index = 0; index < forest->strata->count; index++) {
+        const struct stratum *stratum = &forest->strata->items[index];
+        const struct stratum_plan *plan = &forest->allocation->strata[index];
+        struct stratum_sums *sums = &episode->sums[index];
+        sums->candidates += stratum->kind == kind ? share * plan->candidates : 0;
+        for (; sums->candidates >= 1 && !*forest->batch->abandon; sums->candidates--) {
+            if (drifts && stratum->fault && fault_targets_places(stratum->fault))
+                forest->work_s += drift_on(episode->drift);
+            struct strike strike = run_draw_strike(&episode->trunk, index, &episode->random);
+            if (forest->pilot)
+                forest->pilot->strata[index].candidates[strike.danger]++;
+            double *branches = &sums->branches[strike.danger];
+            *branches += plan->density[strike.danger] * stratum->rate_per_s * span_s / plan->candidates;
+            if (*branches >= 1) {
+                --*branches;
+                branch(episode, strike);
+            }
+        }
+    }
+}
+
+/* Returns what one kind adds to the sums in a second of the time that it stands for. */
+static struct score sample_apart(struct episode *episode, enum stratum_kind kind)
+{
+    struct forest *forest = episode->forest;
+    struct score per_s = {0};
+    if (forest->strata->rate_per_s[kind] == 0)
+        return per_s;
+    forest->score = (struct score){0};
+    branch_site(episode, kind, 1);
+    for (int metric = 0; metric < SCORE_METRICS; metric++)
+        if (forest->setup->minor_metrics >> metric & 1)
+            per_s.x[metric] = forest->score.x[metric] * NS_PER_S / (double)forest->allocation->span_ns;
+    run_measure(&episode->trunk, 0);
+    return per_s;
+}
+
+struct past_fault {
+    int stratum;
+    int64_t age_ns, length_ns;
+};
+
+static int compare_ages(const void *one, const void *other)
+{
+    int64_t first = ((const struct past_fault *)one)->age_ns;
+    int64_t second = ((const struct past_fault *)other)->age_ns;
+    return (first < second) - (first > second);
+}
+
+/* The major faults in force at a random moment, the oldest first. Long ones are met more often. */
+static GArray *draw_faults_in_force(struct episode *episode)
+{
+    const struct strata *strata = episode->forest->strata;
+    GArray *faults = g_array_new(FALSE, FALSE, sizeof(struct past_fault));
+    for (int i = 0; i < strata->count * LENGTH_POINTS; i++) {
+        const struct stratum *stratum = &strata->items[i / LENGTH_POINTS];
+        if (stratum->kind != STRATUM_MAJOR || stratum->mean_ns == 0)
+            continue;
+        double position = (i % LENGTH_POINTS + random_unit(&episode->random)) / LENGTH_POINTS;
+        struct past_fault fault = {i / LENGTH_POINTS, 0, stratum_length_ns(stratum, position)};
+        double rate_per_s = stratum->rate_per_s / LENGTH_POINTS;
+        while ((fault.age_ns = poisson_next_ns(&episode->random, rate_per_s, fault.age_ns)) <
+                   fault.length_ns &&
+               faults->len < MOST_IN_FORCE)
+            g_array_append_val(faults, fault);
+    }
+    g_array_sort(faults, compare_ages);
+    return faults;
+}
+
+/* A steady state has some faults in force already. Each is played from its own start. */
+static void warm_up(struct episode *episode)
+{
+    struct run *trunk = &episode->trunk;
+    const struct sampler_setup *setup = episode->forest->setup;
+    g_autoptr(GArray) faults = draw_faults_in_force(episode);
+    const struct past_fault *past = (const struct past_fault *)faults->data;
+    int64_t origin_ns = faults->len ? past[0].age_ns : 0;
+    for (guint i = 0; i < faults->len; i++) {
+        run_follow(trunk, origin_ns - past[i].age_ns, ARRIVE_READY);
+        run_strike(trunk, run_draw_strike(trunk, past[i].stratum, &episode->random), past[i].length_ns);
+    }
+    run_follow(trunk, origin_ns, ARRIVE_ANYHOW);
+    run_start_faults(trunk);
+    /* Without the drift, only a long warm-up lets the leaders move. */
+    int64_t drift_ns = setup->exact && setup->faults ? episode->forest->allocation->span_ns / 4 : 0;
+    run_follow(trunk, origin_ns + MAX(setup->warm_up_ns, drift_ns), ARRIVE_ANYHOW);
+}
+
+static void follow_trunk(struct episode *episode, int64_t start_ns, int64_t until_ns,
+                         enum arrival_plan arrival, int64_t done)
+{
+    struct forest *forest = episode->forest;
+    while (run_step(&episode->trunk, until_ns, arrival))
+        batch_reach(forest->batch, (double)done + (double)(episode->trunk.state.now_ns - start_ns) /
+                                                      (double)forest->allocation->span_ns);
+}
+
+static struct stratum_sums *draw_sums(int strata, struct random *random)
+{
+    struct stratum_sums *sums = g_new(struct stratum_sums, strata);
+    for (int i = 0; i < strata; i++) {
+        sums[i].candidates = random_unit(random);
+        for (int danger = 0; danger < DANGER_CLASSES; danger++) {
+            sums[i].branches[danger] = random_unit(random);
+            sums[i].length_position[danger] = random_unit(random);
+        }
+    }
+    return sums;
+}
+
+void episode_run(struct forest *forest, uint64_t stream, int64_t done)
+{
+    const struct sampler_setup *setup = forest->setup;
+    const struct allocation *allocation = forest->allocation;
+    uint64_t seed = forest->batch->seed;
+    double work_s = forest->work_s;
+    struct episode episode = {forest, run_begin(forest, stream),
+                              .random = random_stream(seed, stream, PURPOSE_EPISODE)};
+    episode.sums = draw_sums(forest->strata->count, &episode.random);
+    if (setup->places_matter && !setup->run->duration_ns && !setup->exact) {
+        episode.drift =
+            drift_new(setup, forest->strata, allocation, random_stream(seed, stream, PURPOSE_DRIFT));
+        drift_attach(episode.drift, episode.trunk.system);
+        forest->work_s += drift_on(episode.drift);
+    }
+    double start_work_s = forest->work_s - work_s;
+    struct score minor_per_s = sample_apart(&episode, STRATUM_MINOR);
+    struct score background_per_s = sample_apart(&episode, STRATUM_BACKGROUND);
+
+    work_s = forest->work_s;
+    if (setup->run->duration_ns)
+        run_start_faults(&episode.trunk);
+    else
+        warm_up(&episode);
+    start_work_s += forest->work_s - work_s;
+    run_measure(&episode.trunk, 1);
+    forest->score = (struct score){forest->score.weight, forest->pilot ? NULL : forest->batch->tallies, .x = {0}};
+    forest->quiescent_s = forest->skipped_s = 0;
+    int64_t start_ns = episode.trunk.state.now_ns;
+    for (int site = 0; site < allocation->sites; site++) {
+        double share = (site + random_unit(&episode.random)) / allocation->sites;
+        follow_trunk(&episode, start_ns, start_ns + (int64_t)(share * (double)allocation->span_ns),
+                     ARRIVE_READY, done);
+        branch_site(&episode, STRATUM_MAJOR, 1.0 / allocation->sites);
+    }
+    follow_trunk(&episode, start_ns, start_ns + allocation->span_ns, ARRIVE_ANYHOW, done);
+    setup->type->collect(episode.trunk.system);
+    if (forest->pilot) {
+        score_add_all(&forest->pilot->trunk, &forest->score, 1);
+        forest->pilot->trunk_s += (double)allocation->span_ns / NS_PER_S;
+        forest->pilot->start_work_s = start_work_s;
+    }
+    score_add_all(&forest->score, &minor_per_s, forest->quiescent_s);
+    score_add_all(&forest->score, &background_per_s, forest->skipped_s);
+    drift_free(episode.drift);
+    g_free(episode.sums);
+}

@@ -1,0 +1,402 @@
+#include "sim/rare/run.h"
+
+#include <math.h>
+
+#include "sim/world/faults.h"
+
+/* The study's own random streams, numbered clear of a model's and the world's. */
+#define PURPOSE_OCCURRENCES (UINT64_C(1) << 33)
+/* A clone's stream is its trunk's, plus a multiple of this. */
+#define STREAM_STEP (UINT64_C(1) << 36)
+
+static const struct system_type *type_of(const struct run *run)
+{
+    return run->forest->setup->type;
+}
+
+static struct world *world_of(const struct run *run)
+{
+    return type_of(run)->world(run->system);
+}
+
+static void *system_at(struct forest *forest, int generation)
+{
+    const struct sampler_setup *setup = forest->setup;
+    void **system = &forest->generations[generation].system;
+    if (!*system)
+        *system = setup->type->create(setup->setup, &forest->score, forest->batch);
+    return *system;
+}
+
+/* Call this after any change to the run's open occurrences, scale or level. */
+static void reweigh(struct run *run)
+{
+    struct forest *forest = run->forest;
+    double weight = run->scale * open_weight(&run->open, forest->setup, forest->allocation);
+    for (int level = 1; level <= run->level; level++)
+        weight /= forest->allocation->strata[run->split_stratum].splits[level];
+    forest->score.weight = weight;
+}
+
+static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival)
+{
+    struct forest *forest = run->forest;
+    struct system_state before = run->state;
+    int64_t skipped_ns = world_of(run)->skipped_ns;
+    run->state = type_of(run)->advance(run->system, until_ns, arrival);
+    g_assert(run->state.now_ns >= before.now_ns && run->state.level < SPLITTING_LEVELS);
+    forest->work_s += run->state.work_s - forest->generations[run->generation].work_s;
+    forest->generations[run->generation].work_s = run->state.work_s;
+    double served = forest->score.weight * (1 - before.harm) / NS_PER_S;
+    if (before.quiescent) {
+        forest->quiescent_s += served * (double)(run->state.now_ns - before.now_ns);
+        forest->skipped_s += served * (double)(world_of(run)->skipped_ns - skipped_ns);
+    }
+}
+
+struct run run_begin(struct forest *forest, uint64_t stream)
+{
+    struct run run = {
+        .forest = forest,
+        .system = system_at(forest, 0),
+        .random = random_stream(forest->batch->seed, stream, PURPOSE_OCCURRENCES),
+        .next_major_ns = TIME_NEVER,
+        .next_minor_ns = -1,
+        .scripted_until_ns = TIME_NEVER,
+        .split_stratum = -1,
+    };
+    forest->stream = stream;
+    forest->score.weight = 0;
+    forest->setup->type->begin(run.system, stream);
+    advance(&run, 0, ARRIVE_ANYHOW);
+    return run;
+}
+
+void run_start_faults(struct run *run)
+{
+    double rate_per_s = run->forest->strata->rate_per_s[STRATUM_MAJOR];
+    run->next_major_ns = poisson_next_ns(&run->random, rate_per_s, run->state.now_ns);
+    run->next_minor_ns = -1;
+    run->scripted_until_ns = 0;
+    run->has_faults = true;
+}
+
+void run_measure(struct run *run, double scale)
+{
+    type_of(run)->collect(run->system);
+    run->scale = scale;
+    reweigh(run);
+}
+
+/* Waits have no memory, so the clone draws its own. */
+static struct run clone_of(struct run *run)
+{
+    struct forest *forest = run->forest;
+    struct run clone = *run;
+    clone.system = system_at(forest, ++clone.generation);
+    forest->stream += STREAM_STEP;
+    clone.random = random_stream(forest->batch->seed, forest->stream, PURPOSE_OCCURRENCES);
+    type_of(run)->collect(run->system);
+    type_of(run)->copy(clone.system, run->system, forest->stream);
+    if (run->has_faults) {
+        run_start_faults(&clone);
+        clone.scripted_until_ns = run->scripted_until_ns;
+    }
+    clone.overlap_sites = 0;
+    return clone;
+}
+
+static int danger_of(const struct run *run, const struct fault *fault, const uint32_t *targets,
+                     uint32_t count, uint32_t *host_count)
+{
+    *host_count = faults_hosts(world_of(run), fault, targets, count, run->forest->hosts);
+    return type_of(run)->danger(run->system, run->forest->hosts, *host_count);
+}
+
+struct strike run_draw_strike(const struct run *run, int stratum, struct random *random)
+{
+    struct strike strike = {.stratum = stratum};
+    const struct fault *fault = run->forest->strata->items[stratum].fault;
+    uint32_t *targets = run->forest->targets;
+    if (fault) {
+        strike.target_count = faults_choose(world_of(run), fault, random, targets);
+        strike.danger = danger_of(run, fault, targets, strike.target_count, &strike.host_count);
+    }
+    return strike;
+}
+
+/* In a large system two faults seldom meet where it hurts. So a branch of a branch aims: it picks a
+ * danger class, the worse the likelier, and then a target of that class. Gives, for each class, how
+ * many times as likely that makes a target; and returns the greatest. */
+static double aim_factors(const struct run *run, const struct fault *fault, double *factors)
+{
+    double counts[DANGER_CLASSES] = {0}, preferences = 0, greatest = 1;
+    g_autofree uint32_t *targets = g_new(uint32_t, faults_most_targets(world_of(run)));
+    uint32_t count = fault->count == 1 ? faults_candidates(world_of(run), fault, targets) : 0;
+    for (uint32_t i = 0, hosts; i < count; i++)
+        counts[danger_of(run, fault, &targets[i], 1, &hosts)]++;
+    for (int danger = 0; danger < DANGER_CLASSES; danger++)
+        preferences += counts[danger] ? 1 << danger : 0;
+    for (int danger = 0; danger < DANGER_CLASSES; danger++) {
+        factors[danger] = counts[danger] ? (1 << danger) / preferences * count / counts[danger] : 1;
+        greatest = fmax(greatest, factors[danger]);
+    }
+    return greatest;
+}
+
+static struct occurrence *open_occurrence(struct run *run, struct strike strike)
+{
+    struct forest *forest = run->forest;
+    const struct stratum *stratum = &forest->strata->items[strike.stratum];
+    const struct stratum_plan *plan = &forest->allocation->strata[strike.stratum];
+    if (run->open.count == MOST_OPEN || forest->setup->exact)
+        return NULL;
+    double factors[DANGER_CLASSES] = {0};
+    if (run->open.count)
+        aim_factors(run, stratum->fault, factors);
+    struct occurrence *occurrence = &run->open.items[run->open.count++];
+    *occurrence = (struct occurrence){
+        .stratum = strike.stratum,
+        .start_ns = run->state.now_ns,
+        .density = plan->density[strike.danger],
+        .overlap_odds_s = factors[strike.danger] * plan->overlap_share / stratum->rate_per_s,
+    };
+    return occurrence;
+}
+
+static int64_t strike_world(struct run *run, struct strike strike, int64_t length_ns)
+{
+    const struct forest *forest = run->forest;
+    const struct fault *fault = forest->strata->items[strike.stratum].fault;
+    uint32_t number = (uint32_t)(fault - forest->setup->faults->faults);
+    int64_t span_ns =
+        faults_strike_targets(world_of(run), number, forest->targets, strike.target_count, length_ns);
+    return MIN(run->state.now_ns + span_ns, TIME_NEVER);
+}
+
+void run_strike(struct run *run, struct strike strike, int64_t length_ns)
+{
+    type_of(run)->collect(run->system);
+    struct occurrence *occurrence = open_occurrence(run, strike);
+    int64_t end_ns = strike_world(run, strike, length_ns);
+    if (occurrence)
+        occurrence->end_ns = end_ns;
+    run->state.quiescent = run->state.recovered = false;
+    reweigh(run);
+}
+
+static void plan_overlaps(struct run *run, const struct occurrence *occurrence)
+{
+    const struct forest *forest = run->forest;
+    if (run->given == sampler_depth(forest->setup))
+        return;
+    double overlaps = forest->allocation->strata[occurrence->stratum].overlaps;
+    for (int left = (int)(overlaps + random_unit(&run->random)); left > 0; left--) {
+        int64_t at_ns = overlap_draw_ns(occurrence, forest->setup, &run->random);
+        int place = run->overlap_sites++;
+        g_assert(place < MOST_OVERLAP_SITES);
+        for (; place > 0 && run->overlap_sites_ns[place - 1] < at_ns; place--)
+            run->overlap_sites_ns[place] = run->overlap_sites_ns[place - 1];
+        run->overlap_sites_ns[place] = at_ns;
+    }
+}
+
+/* A minor fault's branch starts from a healthy system in which nothing else happens. */
+static void follow_minor(struct run *branch, struct strike strike, int64_t length_ns)
+{
+    reweigh(branch);
+    if (!branch->forest->strata->items[strike.stratum].fault) {
+        run_follow(branch, branch->state.now_ns + length_ns, ARRIVE_SIMULATED);
+        return;
+    }
+    int64_t end_ns = strike_world(branch, strike, length_ns);
+    branch->open = (struct open_set){1, {{strike.stratum, .end_ns = end_ns, .given = true}}};
+    branch->given = 1;
+    run_follow(branch, TIME_NEVER, ARRIVE_ANYHOW);
+}
+
+void run_branch(struct run *run, struct strike strike, int64_t length_ns)
+{
+    struct run branch = clone_of(run);
+    branch.split_stratum = run->given ? -1 : strike.stratum;
+    branch.level = branch.birth_level = 0;
+    if (run->forest->strata->items[strike.stratum].kind != STRATUM_MAJOR) {
+        follow_minor(&branch, strike, length_ns);
+    } else if (run->open.count < MOST_OPEN) {
+        run_strike(&branch, strike, length_ns);
+        struct occurrence *occurrence = &branch.open.items[branch.open.count - 1];
+        occurrence->given = true;
+        branch.given++;
+        plan_overlaps(&branch, occurrence);
+        run_follow(&branch, TIME_NEVER, ARRIVE_ANYHOW);
+    }
+    type_of(run)->collect(branch.system);
+    reweigh(run);
+}
+
+/* Failure biasing: a branch gets a branch with one more fault. */
+static void branch_overlap(struct run *run)
+{
+    struct forest *forest = run->forest;
+    double left = random_unit(&run->random);
+    int stratum = 0;
+    for (int i = 0; i < forest->strata->count && left > 0; i++) {
+        stratum = forest->allocation->strata[i].overlap_share > 0 ? i : stratum;
+        left -= forest->allocation->strata[i].overlap_share;
+    }
+    double factors[DANGER_CLASSES];
+    double greatest = aim_factors(run, forest->strata->items[stratum].fault, factors);
+    struct strike strike;
+    do
+        strike = run_draw_strike(run, stratum, &run->random);
+    while (!random_chance(&run->random, factors[strike.danger] / greatest));
+
+    type_of(run)->collect(run->system);
+    bool is_noted = forest->pilot && run->given == 1;
+    if (is_noted)
+        score_add_all(&forest->overlaps, &forest->score, -1);
+    double work_s = forest->work_s;
+    run_branch(run, strike, stratum_length_ns(&forest->strata->items[stratum], random_unit(&run->random)));
+    if (is_noted) {
+        score_add_all(&forest->overlaps, &forest->score, 1);
+        forest->overlap_work_s += forest->work_s - work_s;
+    }
+}
+
+/* Multilevel splitting, as in RESTART (Villén-Altamirano, 1991): a run that rises to a level is
+ * joined by clones, which share its weight and end when they fall below that level. */
+static void split(struct run *run, int64_t until_ns, enum arrival_plan arrival)
+{
+    struct forest *forest = run->forest;
+    type_of(run)->collect(run->system);
+    run->level = MIN(run->level, run->state.level);
+    while (run->level < run->state.level) {
+        int splits = forest->allocation->strata[run->split_stratum].splits[run->level + 1];
+        if (forest->pilot) {
+            forest->pilot->strata[run->split_stratum].rises[run->level]++;
+            forest->pilot->strata[run->split_stratum].entries[run->level + 1] += splits;
+        }
+        run->level++;
+        for (int i = 1; i < splits; i++) {
+            struct run clone = clone_of(run);
+            clone.birth_level = run->level;
+            split(&clone, until_ns, arrival);
+            run_follow(&clone, until_ns, arrival);
+            type_of(run)->collect(clone.system);
+        }
+    }
+    reweigh(run);
+}
+
+/* Strikes with the faults that are `at` this time, and returns the next such time. */
+static int64_t follow_script(struct run *run)
+{
+    const struct fault_plan *plan = run->forest->setup->faults;
+    int64_t now_ns = run->state.now_ns, next_ns = TIME_NEVER;
+    for (uint32_t i = 0; plan && i < plan->count; i++) {
+        const struct fault_config *config = plan->faults[i].config;
+        if (config->every_ns || config->at_ns < run->scripted_until_ns)
+            continue;
+        if (config->at_ns > now_ns) {
+            next_ns = MIN(next_ns, config->at_ns);
+            continue;
+        }
+        faults_strike(world_of(run), i, FAULT_DRAW_DURATION);
+        run->state.quiescent = run->state.recovered = false;
+    }
+    run->scripted_until_ns = MAX(run->scripted_until_ns, now_ns + 1);
+    return next_ns;
+}
+
+static void strike_naturally(struct run *run, enum stratum_kind kind)
+{
+    const struct strata *strata = run->forest->strata;
+    int stratum = strata_draw(strata, kind, &run->random);
+    struct strike strike = run_draw_strike(run, stratum, &run->random);
+    int64_t length_ns = stratum_length_ns(&strata->items[stratum], random_unit(&run->random));
+    if (kind == STRATUM_MAJOR)
+        run_strike(run, strike, length_ns);
+    else
+        strike_world(run, strike, length_ns);
+}
+
+/* Lets all happen that is due now. Returns when a major fault or a branch is next due. */
+static int64_t strike_due(struct run *run)
+{
+    const double *rates_per_s = run->forest->strata->rate_per_s;
+    int64_t now_ns = run->state.now_ns;
+    while (run->overlap_sites && run->overlap_sites_ns[run->overlap_sites - 1] <= now_ns) {
+        run->overlap_sites--;
+        branch_overlap(run);
+    }
+    if (run->next_major_ns <= now_ns) {
+        strike_naturally(run, STRATUM_MAJOR);
+        run->next_major_ns = poisson_next_ns(&run->random, rates_per_s[STRATUM_MAJOR], now_ns);
+    }
+    int64_t next_ns = MIN(run->next_major_ns, follow_script(run));
+    if (run->next_minor_ns >= 0 && run->next_minor_ns <= now_ns) {
+        strike_naturally(run, STRATUM_MINOR);
+        run->next_minor_ns = -1;
+    }
+    return run->overlap_sites ? MIN(next_ns, run->overlap_sites_ns[run->overlap_sites - 1]) : next_ns;
+}
+
+static int64_t next_minor_ns(struct run *run)
+{
+    double rate_per_s = run->forest->strata->rate_per_s[STRATUM_MINOR];
+    if (!run->has_faults || rate_per_s == 0)
+        return TIME_NEVER;
+    if (run->state.quiescent) {
+        run->next_minor_ns = -1;
+        return TIME_NEVER;
+    }
+    if (run->next_minor_ns < 0)
+        run->next_minor_ns = poisson_next_ns(&run->random, rate_per_s, run->state.now_ns);
+    return run->next_minor_ns;
+}
+
+/* False once the run has recovered from a fault that it was given. */
+static bool close_occurrences(struct run *run)
+{
+    if (!run->open.count || !open_close(&run->open, run->forest->setup, run->state))
+        return true;
+    type_of(run)->collect(run->system);
+    reweigh(run);
+    int given = 0;
+    for (int i = 0; i < run->open.count; i++)
+        given += run->open.items[i].given;
+    return given == run->given;
+}
+
+bool run_step(struct run *run, int64_t until_ns, enum arrival_plan arrival)
+{
+    const struct sampler_setup *setup = run->forest->setup;
+    bool has_end = setup->run->duration_ns && run->has_faults;
+    int64_t end_ns = has_end ? setup->run->duration_ns : TIME_NEVER;
+    if (run->state.now_ns >= MIN(until_ns, end_ns) || *run->forest->batch->abandon)
+        return false;
+    int64_t fault_ns = strike_due(run);
+    int64_t other_ns = MIN(next_minor_ns(run), open_next_ns(&run->open, setup, run->state.now_ns));
+    int64_t next_ns = MIN(MIN(fault_ns, other_ns), MIN(until_ns, end_ns));
+    bool is_ready = next_ns == fault_ns && fault_ns < TIME_NEVER;
+    advance(run, next_ns,
+            arrival == ARRIVE_SIMULATED || next_ns == until_ns ? arrival
+            : is_ready                                         ? ARRIVE_READY
+                                                               : ARRIVE_ANYHOW);
+    if (run->state.now_ns >= end_ns)
+        setup->type->finish(run->system);
+    if (run->state.now_ns >= end_ns || !close_occurrences(run))
+        return false;
+    if (run->split_stratum >= 0 && run->state.level != run->level) {
+        if (run->state.level < run->birth_level)
+            return false;
+        split(run, until_ns, arrival);
+    }
+    return true;
+}
+
+void run_follow(struct run *run, int64_t until_ns, enum arrival_plan arrival)
+{
+    while (run_step(run, until_ns, arrival))
+        continue;
+}

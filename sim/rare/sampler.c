@@ -1,0 +1,151 @@
+#include "sim/rare/sampler.h"
+
+#include <math.h>
+
+#include "sim/rare/episode.h"
+#include "sim/study/outcome.h"
+
+/* The pilot run's streams lie past those of any batch or replication. */
+#define PILOT_STREAM (UINT64_C(1) << 35)
+#define PROBE_WORK_S 0.002
+enum { PROBE_FAULTS = 4, LEAST_PILOT_ROUNDS = 2, MOST_PILOT_ROUNDS = 6 };
+/* With --exact, a trunk is long enough for the rarest fault, unless the others would take too long. */
+enum { EXACT_RAREST_FAULTS = 16, EXACT_MOST_FAULTS = 2000 };
+#define LONGEST_PLAIN_SPAN_NS (50.0 * NS_PER_YEAR)
+
+struct sampler {
+    struct sampler_setup setup;
+    struct strata strata;
+    GMutex lock; /* Held during the pilot run. */
+    struct allocation allocation; /* Has no span until then. */
+};
+
+struct sampler *sampler_new(struct sampler_setup setup)
+{
+    struct sampler *sampler = g_new0(struct sampler, 1);
+    sampler->setup = setup;
+    sampler->strata = strata_new(&sampler->setup);
+    g_mutex_init(&sampler->lock);
+    return sampler;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    if (!sampler)
+        return;
+    allocation_clear(&sampler->allocation);
+    strata_clear(&sampler->strata);
+    g_mutex_clear(&sampler->lock);
+    g_free(sampler);
+}
+
+static bool has_branches(const struct sampler *sampler)
+{
+    return sampler->strata.count && !sampler->setup.exact;
+}
+
+int sampler_systems(const struct sampler *sampler)
+{
+    return has_branches(sampler) ? 1 + sampler_depth(&sampler->setup) : 1;
+}
+
+/* The time in which so many major faults occur. */
+static int64_t span_of_ns(const struct sampler *sampler, double rate_per_s, double faults)
+{
+    double span_ns = rate_per_s > 0 ? faults / rate_per_s * NS_PER_S : 0;
+    return MAX((int64_t)fmin(span_ns, LONGEST_PLAIN_SPAN_NS), MAX(sampler->setup.shortest_ns, 1));
+}
+
+static int64_t plain_span_ns(const struct sampler *sampler)
+{
+    const struct fault_plan *plan = sampler->setup.faults;
+    double rarest_per_s = INFINITY;
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        rarest_per_s = fmin(rarest_per_s, fault_rate_per_s(&plan->faults[i]));
+    return MIN(span_of_ns(sampler, rarest_per_s, EXACT_RAREST_FAULTS),
+               span_of_ns(sampler, sampler->strata.rate_per_s[STRATUM_MAJOR], EXACT_MOST_FAULTS));
+}
+
+/* Runs a trunk alone for a little work, to learn what its time costs. Returns how far it got. */
+static int64_t probe_trunk(const struct sampler *sampler, struct forest *forest)
+{
+    int64_t duration_ns = sampler->setup.run->duration_ns;
+    double rate_per_s = sampler->strata.rate_per_s[STRATUM_MAJOR];
+    int64_t until_ns = duration_ns  ? duration_ns
+                       : rate_per_s ? span_of_ns(sampler, rate_per_s, PROBE_FAULTS)
+                                    : MAX(NS_PER_YEAR, sampler->setup.shortest_ns);
+    struct run run = run_begin(forest, PILOT_STREAM);
+    run_start_faults(&run);
+    double start_s = forest->work_s;
+    bool more = true;
+    while (more && (forest->work_s - start_s < PROBE_WORK_S || duration_ns ||
+                    run.state.now_ns < sampler->setup.shortest_ns))
+        more = run_step(&run, MIN(until_ns, run.state.now_ns + MAX(run.state.now_ns, NS_PER_S) * 16), ARRIVE_ANYHOW) || (run.state.now_ns < until_ns && !*forest->batch->abandon);
+    int64_t reached_ns = MAX(run.state.now_ns, 1);
+    forest->pilot->work_per_s = (forest->work_s - start_s) * NS_PER_S / (double)reached_ns;
+    return duration_ns ? duration_ns : reached_ns;
+}
+
+/* The finer the precision, the more a good allocation saves, and the larger a batch may be. */
+static double samples_for(const struct run_settings *run, double at_5_percent, double least,
+                          double most)
+{
+    double finer = run->precision > 0 ? 0.05 / run->precision : 1;
+    return CLAMP(at_5_percent * finer * finer, least, most);
+}
+
+/* Rounds of one episode each, which are thrown away once they have revised the allocation. */
+static void run_pilot(struct sampler *sampler, const struct batch *first)
+{
+    const struct sampler_setup *setup = &sampler->setup;
+    struct batch *batch = batch_new(setup->metrics, TIME_SERIES_BATCHES);
+    batch->seed = first->seed;
+    batch->abandon = first->abandon;
+    struct pilot pilot = pilot_new(&sampler->strata);
+    struct allocation allocation = allocation_new(setup, &sampler->strata, NS_PER_S);
+    struct forest forest = forest_new(setup, &sampler->strata, &allocation, batch);
+    forest.pilot = &pilot;
+    int64_t span_ns = probe_trunk(sampler, &forest);
+    allocation_clear(&allocation);
+    allocation = allocation_new(setup, &sampler->strata, span_ns);
+
+    double episode_samples = setup->run->duration_ns ? 8 : samples_for(setup->run, 48, 12, 96);
+    double pilot_samples = samples_for(setup->run, 200, 40, 1000);
+    for (int round = 1; !*batch->abandon; round++) {
+        episode_run(&forest, PILOT_STREAM + round, 0);
+        double left = pilot_samples - pilot.samples->len;
+        bool exploring = round < LEAST_PILOT_ROUNDS || (round < MOST_PILOT_ROUNDS && left > 0);
+        double samples = exploring ? fmax(fmin(left, pilot.samples->len), 12) : episode_samples;
+        allocation_revise(&allocation, setup, &sampler->strata, &pilot, samples, exploring);
+        if (!exploring)
+            break;
+    }
+    forest_clear(&forest);
+    pilot_clear(&pilot);
+    batch_free(batch);
+    sampler->allocation = allocation;
+}
+
+void sampler_run(struct sampler *sampler, struct batch *batch)
+{
+    const struct sampler_setup *setup = &sampler->setup;
+    g_mutex_lock(&sampler->lock);
+    if (!sampler->allocation.span_ns && has_branches(sampler))
+        run_pilot(sampler, batch);
+    else if (!sampler->allocation.span_ns)
+        sampler->allocation = allocation_new(
+            setup, &sampler->strata,
+            setup->run->duration_ns ? setup->run->duration_ns : plain_span_ns(sampler));
+    g_mutex_unlock(&sampler->lock);
+
+    struct forest forest = forest_new(setup, &sampler->strata, &sampler->allocation, batch);
+    for (int64_t done = 0; done < MAX(batch->replications, 1) && !*batch->abandon; done++) {
+        episode_run(&forest, batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index, done);
+        for (int metric = 0; setup->metrics[metric].name; metric++) {
+            tally_episode(&batch->tallies[metric], forest.score.x[metric], forest.score.y[metric]);
+            if (has_branches(sampler) && metric_counts_harm(&setup->metrics[metric]))
+                tally_allow(&batch->tallies[metric], sampler->allocation.allowances[metric]);
+        }
+    }
+    forest_clear(&forest);
+}

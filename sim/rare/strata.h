@@ -1,0 +1,45 @@
+/* strata.h: the recurring faults, each split by its length into strata. The split affects the noise
+ * alone, never the expected result. */
+#pragma once
+#include "sim/rare/sampler.h"
+
+enum stratum_kind {
+    STRATUM_MAJOR,
+    STRATUM_MINOR,      /* See minor_limit_ns in system.h. */
+    STRATUM_BACKGROUND, /* Spans without a fault, end to end. */
+    STRATUM_KINDS,
+};
+
+struct stratum {
+    enum stratum_kind kind;
+    const struct fault *fault; /* NULL for the background. */
+    double share_above, share; /* Of the fault's occurrences: those that are longer, and these. */
+    double shortest_ns, longest_ns, mean_ns;
+    double rate_per_s;
+};
+
+struct strata {
+    int count;
+    struct stratum *items;
+    double rate_per_s[STRATUM_KINDS];
+};
+
+struct strata strata_new(const struct sampler_setup *setup);
+void strata_clear(struct strata *strata);
+/* One of a kind, in proportion to its rate. There must be one. */
+int strata_draw(const struct strata *strata, enum stratum_kind kind, struct random *random);
+/* The length of the occurrence at a position between 0 and 1 within the stratum. */
+int64_t stratum_length_ns(const struct stratum *stratum, double position);
+
+/* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
+static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)
+{
+    return stratum->rate_per_s * (stratum->mean_ns + (double)after_ns) / NS_PER_S;
+}
+
+/* The wait for the next event of a Poisson process, added to a time. */
+static inline int64_t poisson_next_ns(struct random *random, double rate_per_s, int64_t now_ns)
+{
+    double wait_ns = random_exponential(random) / rate_per_s * NS_PER_S;
+    return wait_ns < (double)(TIME_NEVER - now_ns) ? now_ns + (int64_t)wait_ns : TIME_NEVER;
+}

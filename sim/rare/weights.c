@@ -1,0 +1,107 @@
+#include "sim/rare/weights.h"
+
+/* A system that has not recovered after this many recovery windows and a repair never will. */
+enum { GIVE_UP_WINDOWS = 8 };
+
+/* A second fault may come at any time until the system has recovered from the first. It is more
+ * often put just after the first's start or end, when the protocol is at work. */
+enum { WINDOWS = 3 };
+struct window {
+    double chance;
+    int64_t from_ns, length_ns;
+};
+
+static struct window overlap_window(const struct occurrence *occurrence,
+                                    const struct sampler_setup *setup, int index)
+{
+    int64_t recovery_ns = MAX(setup->recovery_ns, 1), end_ns = occurrence->end_ns;
+    if (setup->run->duration_ns)
+        end_ns = MIN(end_ns, setup->run->duration_ns);
+    const struct window windows[WINDOWS] = {
+        {0.6, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
+        {0.2, occurrence->start_ns, recovery_ns},
+        {0.2, end_ns, recovery_ns},
+    };
+    return windows[index];
+}
+
+int64_t overlap_draw_ns(const struct occurrence *occurrence, const struct sampler_setup *setup,
+                        struct random *random)
+{
+    double left = random_unit(random);
+    struct window window = {0};
+    for (int i = 0; i < WINDOWS && left > 0; i++) {
+        window = overlap_window(occurrence, setup, i);
+        left -= window.chance;
+    }
+    return window.from_ns + (int64_t)(random_unit(random) * (double)window.length_ns);
+}
+
+static double overlap_density_per_s(const struct occurrence *occurrence,
+                                    const struct sampler_setup *setup, int64_t at_ns)
+{
+    double density_per_s = 0;
+    for (int i = 0; i < WINDOWS; i++) {
+        struct window window = overlap_window(occurrence, setup, i);
+        if (at_ns >= window.from_ns && at_ns - window.from_ns < window.length_ns)
+            density_per_s += window.chance * NS_PER_S / (double)window.length_ns;
+    }
+    return density_per_s;
+}
+
+double open_weight(const struct open_set *open, const struct sampler_setup *setup,
+                   const struct allocation *allocation)
+{
+    /* The density of the branches that were given an occurrence last, after so many others. */
+    double densities[MOST_OPEN][MOST_DEPTH], sum = 1;
+    int depths = sampler_depth(setup);
+    for (int last = 0; last < open->count; last++) {
+        const struct occurrence *later = &open->items[last];
+        for (int depth = 0; depth < depths; depth++)
+            densities[last][depth] = depth ? 0 : later->density;
+        for (int before = 0; before < last; before++) {
+            const struct occurrence *earlier = &open->items[before];
+            double odds = allocation->strata[earlier->stratum].overlaps * later->overlap_odds_s *
+                          overlap_density_per_s(earlier, setup, later->start_ns);
+            for (int depth = 1; depth < depths; depth++)
+                densities[last][depth] += odds * densities[before][depth - 1];
+        }
+        for (int depth = 0; depth < depths; depth++)
+            sum += densities[last][depth];
+    }
+    return 1 / sum;
+}
+
+static int64_t give_up_ns(const struct occurrence *occurrence, const struct sampler_setup *setup)
+{
+    int64_t from_ns = MAX(occurrence->end_ns, occurrence->company_ends_ns);
+    return MIN(from_ns + GIVE_UP_WINDOWS * setup->recovery_ns + setup->repair_ns, TIME_NEVER);
+}
+
+int open_close(struct open_set *open, const struct sampler_setup *setup, struct system_state state)
+{
+    int64_t last_end_ns = 1;
+    for (int i = 0; i < open->count; i++)
+        last_end_ns = MAX(last_end_ns, open->items[i].end_ns);
+    int kept = 0, count = open->count;
+    for (int i = 0; i < count; i++) {
+        struct occurrence *occurrence = &open->items[i];
+        bool ended = state.now_ns >= occurrence->end_ns;
+        if (ended && !occurrence->company_ends_ns)
+            occurrence->company_ends_ns = last_end_ns;
+        /* Harm that goes on under another fault may yet be due to this one. */
+        bool blameless = state.harm == 0 || state.now_ns >= occurrence->company_ends_ns;
+        if (!(ended && state.recovered && blameless) && state.now_ns < give_up_ns(occurrence, setup))
+            open->items[kept++] = *occurrence;
+    }
+    open->count = kept;
+    return count - kept;
+}
+
+int64_t open_next_ns(const struct open_set *open, const struct sampler_setup *setup, int64_t now_ns)
+{
+    int64_t next_ns = TIME_NEVER;
+    for (const struct occurrence *each = open->items; each < open->items + open->count; each++)
+        next_ns = MIN(next_ns, each->end_ns > now_ns ? each->end_ns : give_up_ns(each, setup));
+    return next_ns;
+}
