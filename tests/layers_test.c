@@ -7,7 +7,7 @@
 /* A folder may include those above it in this list. */
 static const char *const layers[] = {
     "sim/base/",     "sim/kernel/",      "sim/yaml/",    "sim/settings/",   "sim/measured/",
-    "sim/stats/",    "sim/scenario/",    "sim/world/",   "sim/study/",      "sim/store/",
+    "sim/stats/",    "sim/scenario/",    "sim/world/",   "sim/study/",      "sim/rare/", "sim/store/",
     "sim/render/",   "sim/report/",      "models/keys/", "models/traffic/", "models/memcached/",
     "models/redis/", "models/registry.", "cli/",
 };

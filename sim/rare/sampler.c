@@ -77,13 +77,11 @@ static int64_t probe_trunk(const struct sampler *sampler, struct forest *forest)
     struct run run = run_begin(forest, PILOT_STREAM);
     run_start_faults(&run);
     double start_s = forest->work_s;
-    bool more = true;
-    while (more && (forest->work_s - start_s < PROBE_WORK_S || duration_ns ||
-                    run.state.now_ns < sampler->setup.shortest_ns))
-        more = run_step(&run, MIN(until_ns, run.state.now_ns + MAX(run.state.now_ns, NS_PER_S) * 16), ARRIVE_ANYHOW) || (run.state.now_ns < until_ns && !*forest->batch->abandon);
+    while (run_step(&run, until_ns, ARRIVE_ANYHOW) && forest->work_s - start_s < PROBE_WORK_S)
+        continue;
     int64_t reached_ns = MAX(run.state.now_ns, 1);
     forest->pilot->work_per_s = (forest->work_s - start_s) * NS_PER_S / (double)reached_ns;
-    return duration_ns ? duration_ns : reached_ns;
+    return duration_ns ? duration_ns : MAX(reached_ns, sampler->setup.shortest_ns);
 }
 
 /* The finer the precision, the more a good allocation saves, and the larger a batch may be. */
@@ -126,7 +124,7 @@ static void run_pilot(struct sampler *sampler, const struct batch *first)
     sampler->allocation = allocation;
 }
 
-void sampler_run(struct sampler *sampler, struct batch *batch)
+void sampler_run_batch(struct sampler *sampler, struct batch *batch)
 {
     const struct sampler_setup *setup = &sampler->setup;
     g_mutex_lock(&sampler->lock);

@@ -42,4 +42,4 @@ void sampler_free(struct sampler *sampler); /* Accepts NULL. */
 /* How many systems a batch holds at once, at most. */
 int sampler_systems(const struct sampler *sampler);
 /* The model's `run_batch`: one episode for each replication, or one in all for a steady state. */
-void sampler_run(struct sampler *sampler, struct batch *batch);
+void sampler_run_batch(struct sampler *sampler, struct batch *batch);

@@ -38,6 +38,12 @@ static inline uint32_t faults_most_targets(const struct world *world)
     return MAX(world->host_count, (uint32_t)world->network->zones);
 }
 
+/* Whether it matters where a host stands, and not only what role it has. */
+static inline bool fault_targets_places(const struct fault *fault)
+{
+    return fault->target == TARGET_ZONE || fault->named;
+}
+
 /* An action is over at once, and so is a step of the clock that is never undone. */
 static inline bool faults_is_instant(const struct fault *fault)
 {
