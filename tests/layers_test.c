@@ -6,10 +6,10 @@
 
 /* A folder may include those above it in this list. */
 static const char *const layers[] = {
-    "sim/base/",     "sim/kernel/",      "sim/yaml/",    "sim/settings/",   "sim/measured/",
-    "sim/stats/",    "sim/scenario/",    "sim/world/",   "sim/study/",      "sim/rare/", "sim/store/",
-    "sim/render/",   "sim/report/",      "models/keys/", "models/traffic/", "models/memcached/",
-    "models/redis/", "models/registry.", "cli/",
+    "sim/base/",         "sim/kernel/",   "sim/yaml/",        "sim/settings/", "sim/measured/",
+    "sim/stats/",        "sim/scenario/", "sim/world/",       "sim/study/",    "sim/rare/",
+    "sim/store/",        "sim/render/",   "sim/report/",      "models/keys/",  "models/traffic/",
+    "models/memcached/", "models/redis/", "models/registry.", "cli/",
 };
 
 static size_t layer_of(const char *path)

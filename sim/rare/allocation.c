@@ -11,8 +11,8 @@ enum {
 };
 #define LEAST_BATCH_WORK_S 0.005
 #define LONGEST_SPAN_NS (60.0 * NS_PER_YEAR)
-/* Of the work: spread evenly over the cells, in case the pilot run has misjudged one. */
-#define EVEN_SHARE 0.1
+/* Of the work: spread without regard to the pilot run, in case that has misjudged a cell. */
+#define DEFENSIVE_SHARE 0.2
 /* Of a cell's squared mean: counted as variance, since its number of samples is random too. */
 #define COUNT_NOISE 0.1
 #define FIRST_OVERLAPS 0.5
@@ -41,24 +41,27 @@ static double occurrences(const struct allocation *allocation, const struct stra
     return stratum->rate_per_s * (double)allocation->span_ns / NS_PER_S;
 }
 
-/* Each fault gets an equal part, so that rare ones meet too. Within it the strata go by the root of
- * the time that they fill, since long occurrences do the most harm together. */
+/* A stratum's part of its fault, by the root of the time that it fills: long occurrences do the
+ * most harm, above all together, but are the rarest. */
+static double part_of_fault(const struct sampler_setup *setup, const struct strata *strata,
+                            const struct stratum *stratum)
+{
+    double all = 0;
+    for (const struct stratum *each = strata->items; each < strata->items + strata->count; each++)
+        if (each->fault == stratum->fault && each->kind == stratum->kind)
+            all += sqrt(stratum_load(each, MAX(setup->recovery_ns, 1)));
+    return sqrt(stratum_load(stratum, MAX(setup->recovery_ns, 1))) / all;
+}
+
+/* Each fault gets an equal part, so that rare ones meet too. */
 static void share_overlaps(struct allocation *allocation, const struct sampler_setup *setup,
                            const struct strata *strata)
 {
     double all = 0;
-    for (int i = 0; i < strata->count; i++) {
-        const struct stratum *stratum = &strata->items[i];
-        if (stratum->kind != STRATUM_MAJOR)
-            continue;
-        double of_fault = 0;
-        for (const struct stratum *each = strata->items; each < strata->items + strata->count; each++)
-            if (each->fault == stratum->fault && each->kind == STRATUM_MAJOR)
-                of_fault += sqrt(stratum_load(each, setup->recovery_ns));
-        allocation->strata[i].overlap_share =
-            sqrt(stratum_load(stratum, setup->recovery_ns)) / of_fault;
-        all += allocation->strata[i].overlap_share;
-    }
+    for (int i = 0; i < strata->count; i++)
+        if (strata->items[i].kind == STRATUM_MAJOR)
+            all += allocation->strata[i].overlap_share =
+                part_of_fault(setup, strata, &strata->items[i]);
     for (int i = 0; all > 0 && i < strata->count; i++)
         allocation->strata[i].overlap_share /= all;
 }
@@ -67,8 +70,8 @@ static void share_overlaps(struct allocation *allocation, const struct sampler_s
 static double occurrences_met(const struct sampler_setup *setup, const struct strata *strata,
                               const struct stratum *stratum)
 {
-    double span_ns = fmin(stratum->mean_ns, setup->run->duration_ns ? (double)setup->run->duration_ns
-                                                                    : INFINITY);
+    double span_ns = fmin(stratum->mean_ns,
+                          setup->run->duration_ns ? (double)setup->run->duration_ns : INFINITY);
     return 1 + (stratum->kind == STRATUM_MAJOR) * strata->rate_per_s[STRATUM_MAJOR] * span_ns /
                    NS_PER_S;
 }
@@ -86,7 +89,7 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
         for (int level = 0; level < SPLITTING_LEVELS; level++)
             plan->splits[level] = 1;
         plan->candidates = PILOT_CANDIDATES;
-        plan->overlaps = stratum->kind == STRATUM_MAJOR ? FIRST_OVERLAPS : 0;
+        plan->overlaps[SECOND_FAULT] = plan->overlaps[FURTHER_FAULT] = FIRST_OVERLAPS;
         allocation.sites += stratum->kind == STRATUM_MAJOR;
     }
     share_overlaps(&allocation, setup, strata);
@@ -96,9 +99,9 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
 /* What the pilot run says of one cell. */
 struct cell {
     double rate_per_s;
-    double samples, work_s, overlap_work_s; /* The work is that of one sample. */
+    double samples, work_s, overlap_work_s[OVERLAP_ORDERS]; /* The work is that of one sample. */
     /* Of one sample, each summed over the metrics relative to their squared values. */
-    double variance, overlap_variance;
+    double variance, overlap_variance[OVERLAP_ORDERS];
     double planned; /* Samples in an episode. */
 };
 
@@ -128,9 +131,10 @@ static void measure_costs(struct revision *revision)
         const struct pilot_sample *sample = sample_at(pilot, i);
         struct cell *cell = &revision->cells[cell_of(sample)];
         cell->samples++;
-        cell->work_s += sample->work_s;
-        cell->overlap_work_s += sample->overlap_work_s;
-        revision->sample_work_s += sample->work_s / pilot->samples->len;
+        cell->work_s += sample->all.work_s;
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            cell->overlap_work_s[order] += sample->overlaps[order].work_s;
+        revision->sample_work_s += sample->all.work_s / pilot->samples->len;
     }
     revision->sample_work_s = fmax(revision->sample_work_s, 1e-6);
     for (int i = 0; i < revision->cell_count; i++) {
@@ -141,24 +145,27 @@ static void measure_costs(struct revision *revision)
         for (int danger = 0; danger < DANGER_CLASSES; danger++)
             all += candidates[danger];
         cell->rate_per_s = stratum->rate_per_s * candidates[i % DANGER_CLASSES] / fmax(all, 1);
-        cell->overlap_work_s /= fmax(cell->samples, 1);
-        cell->work_s = cell->samples ? fmax(cell->work_s / cell->samples, 1e-7)
-                                     : revision->sample_work_s *
-                                           occurrences_met(revision->setup, revision->strata, stratum);
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            cell->overlap_work_s[order] /= fmax(cell->samples, 1);
+        cell->work_s = cell->samples
+                           ? fmax(cell->work_s / cell->samples, 1e-7)
+                           : revision->sample_work_s *
+                                 occurrences_met(revision->setup, revision->strata, stratum);
     }
 }
 
 /* Harm that could not reach a tenth of what is negligible is left out. */
-static struct unseen_harm unseen_in(const struct sampler_setup *setup, const struct stratum *stratum,
-                                    int metric, double y_per_s)
+static struct unseen_harm unseen_in(const struct sampler_setup *setup,
+                                    const struct stratum *stratum, int metric, double y_per_s)
 {
     if (!metric_counts_harm(&setup->metrics[metric]) ||
         (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
         return (struct unseen_harm){0};
-    struct unseen_harm harm = setup->type->unseen(setup->setup, stratum->fault, stratum->shortest_ns,
-                                                  stratum->longest_ns, metric);
+    struct unseen_harm harm = setup->type->unseen(
+        setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, metric);
     double most = stratum->rate_per_s * harm.chance * harm.size;
-    return most > 0.1 * setup->metrics[metric].negligible * y_per_s ? harm : (struct unseen_harm){0};
+    return most > 0.1 * setup->metrics[metric].negligible * y_per_s ? harm
+                                                                    : (struct unseen_harm){0};
 }
 
 /* A metric's x and y in a second. The trunk has whatever no fault causes. */
@@ -169,11 +176,16 @@ static void measure_totals(const struct revision *revision, int metric, double *
     for (guint i = 0; i < pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(pilot, i);
         const struct cell *cell = &revision->cells[cell_of(sample)];
-        *x += cell->rate_per_s * sample->all.x[metric] / cell->samples;
-        *y += cell->rate_per_s * sample->all.y[metric] / cell->samples;
+        *x += cell->rate_per_s * sample->all.score.x[metric] / cell->samples;
+        *y += cell->rate_per_s * sample->all.score.y[metric] / cell->samples;
     }
     *x = fmax(*x, pilot->trunk.x[metric] / pilot->trunk_s);
     *y = fmax(*y, pilot->trunk.y[metric] / pilot->trunk_s);
+}
+
+static double residual_of(const struct yield *yield, int metric, double ratio)
+{
+    return yield->score.x[metric] - ratio * yield->score.y[metric];
 }
 
 static void add_variances(struct revision *revision, int metric)
@@ -199,11 +211,13 @@ static void add_variances(struct revision *revision, int metric)
     for (guint i = 0; i < pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(pilot, i);
         struct cell *cell = &revision->cells[cell_of(sample)];
-        double residual = (sample->all.x[metric] - x / y * sample->all.y[metric]) / scale;
-        double overlaps = (sample->overlaps.x[metric] - x / y * sample->overlaps.y[metric]) / scale;
+        double residual = residual_of(&sample->all, metric, x / y) / scale;
         means[cell_of(sample)] += residual / cell->samples;
         cell->variance += residual * residual / cell->samples;
-        cell->overlap_variance += overlaps * overlaps / cell->samples;
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            cell->overlap_variance[order] +=
+                pow(residual_of(&sample->overlaps[order], metric, x / y) / scale, 2) /
+                cell->samples;
     }
     for (int i = 0; i < revision->cell_count; i++) {
         struct cell *cell = &revision->cells[i];
@@ -226,7 +240,7 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
         if (stratum->kind != STRATUM_MAJOR)
             continue;
         load += stratum_load(stratum, setup->recovery_ns) / DANGER_CLASSES;
-        work_per_s += cell->rate_per_s * (cell->work_s - cell->overlap_work_s) /
+        work_per_s += cell->rate_per_s * (cell->work_s - cell->overlap_work_s[SECOND_FAULT]) /
                       occurrences_met(setup, revision->strata, stratum);
     }
     work_per_s = fmax(work_per_s, pilot->work_per_s);
@@ -243,17 +257,25 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
 
 static void plan_cells(struct revision *revision, double work_s, bool exploring)
 {
-    double roots = 0, cells = 0;
-    for (struct cell *cell = revision->cells; cell < revision->cells + revision->cell_count; cell++) {
-        roots += cell->rate_per_s * sqrt(fmax(0, cell->variance) * cell->work_s);
-        cells += cell->rate_per_s > 0;
+    g_autofree double *priors = g_new(double, revision->cell_count);
+    double all_priors = 0, all_roots = 0;
+    for (int i = 0; i < revision->cell_count; i++) {
+        struct cell *cell = &revision->cells[i];
+        const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
+        cell->variance = fmax(0, cell->variance);
+        all_roots += cell->rate_per_s * sqrt(cell->variance * cell->work_s);
+        all_priors += priors[i] = (cell->rate_per_s > 0) * (1 << i % DANGER_CLASSES) *
+                                  part_of_fault(revision->setup, revision->strata, stratum);
     }
-    for (struct cell *cell = revision->cells; cell < revision->cells + revision->cell_count; cell++) {
+    for (int i = 0; i < revision->cell_count; i++) {
+        struct cell *cell = &revision->cells[i];
         if (cell->rate_per_s == 0)
             continue;
-        double share = roots > 0 ? cell->rate_per_s * sqrt(fmax(0, cell->variance) * cell->work_s) / roots
-                                 : 1 / cells;
-        cell->planned = ((1 - EVEN_SHARE) * share + EVEN_SHARE / cells) * work_s / cell->work_s;
+        double share = priors[i] / all_priors;
+        if (all_roots > 0)
+            share = DEFENSIVE_SHARE * share + (1 - DEFENSIVE_SHARE) * cell->rate_per_s *
+                                                  sqrt(cell->variance * cell->work_s) / all_roots;
+        cell->planned = share * work_s / cell->work_s;
         if (exploring && cell->work_s < work_s)
             cell->planned = fmax(cell->planned, FIRST_SAMPLES - cell->samples);
         if (cell->planned > 0.7) /* A whole number has no noise of its own. */
@@ -261,31 +283,36 @@ static void plan_cells(struct revision *revision, double work_s, bool exploring)
     }
 }
 
-/* Weighs the noise that overlaps add, and their cost, against those of the rest. */
-static double planned_overlaps(const struct cell *cells, double overlaps)
+/* Weighs the noise that one order of overlaps adds to a fault's strata, and its cost, against those
+ * of the rest. Further faults are judged over all strata, since those of any may get them. */
+static double planned_overlaps(const struct revision *revision, const struct fault *fault,
+                               int order, double overlaps)
 {
-    double variance = 0, overlap_variance = 0, work_s = 0, overlap_work_s = 0;
-    for (const struct cell *cell = cells; cell < cells + DANGER_CLASSES; cell++) {
-        if (cell->planned == 0)
+    double variance = 0, own_variance = 0, work_s = 0, own_work_s = 0;
+    for (int i = 0; i < revision->cell_count; i++) {
+        const struct cell *cell = &revision->cells[i];
+        if (cell->planned == 0 ||
+            (order == SECOND_FAULT && revision->strata->items[i / DANGER_CLASSES].fault != fault))
             continue;
         double gain = cell->rate_per_s * cell->rate_per_s / cell->planned;
-        variance += gain * fmax(cell->variance - cell->overlap_variance, 0.1 * cell->variance);
-        overlap_variance += gain * cell->overlap_variance;
-        work_s += cell->planned * (cell->work_s - cell->overlap_work_s);
-        overlap_work_s += cell->planned * cell->overlap_work_s;
+        variance += gain * cell->variance;
+        own_variance += gain * cell->overlap_variance[order];
+        work_s += cell->planned * cell->work_s;
+        own_work_s += cell->planned * cell->overlap_work_s[order];
     }
-    if (variance <= 0 || overlap_work_s <= 0)
+    if (variance <= 0 || own_work_s <= 0)
         return overlaps;
-    double factor = sqrt(overlap_variance / variance * work_s / overlap_work_s);
-    return CLAMP(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS, MOST_OVERLAPS);
+    double factor = sqrt(own_variance / fmax(variance - own_variance, 0.2 * variance) *
+                         (work_s - own_work_s) / own_work_s);
+    return CLAMP(overlaps * CLAMP(factor, 0.7, 2), FEWEST_OVERLAPS, MOST_OVERLAPS);
 }
 
 /* About one of the runs that a level makes should reach the next. */
 static void plan_splits(struct stratum_plan *plan, const struct stratum_counts *counts)
 {
     for (int level = 1; level < SPLITTING_LEVELS - 1; level++)
-        plan->splits[level] =
-            (int)CLAMP(round((counts->entries[level] + 1) / (counts->rises[level] + 1)), 1, MOST_SPLITS);
+        plan->splits[level] = (int)CLAMP(
+            round((counts->entries[level] + 1) / (counts->rises[level] + 1)), 1, MOST_SPLITS);
 }
 
 static void plan_stratum(struct allocation *allocation, const struct revision *revision, int index,
@@ -314,15 +341,17 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
     plan->candidates = ceil(classes > 1 ? CANDIDATES_PER_SAMPLE / 4.0 * needed : needed);
     if (exploring)
         plan->candidates = fmax(plan->candidates, PILOT_CANDIDATES);
-    if (stratum->kind == STRATUM_MAJOR) {
-        plan->overlaps = planned_overlaps(cells, plan->overlaps);
-        allocation->sites += (int)samples;
-    }
+    for (int order = 0; order < OVERLAP_ORDERS; order++)
+        plan->overlaps[order] =
+            planned_overlaps(revision, stratum->fault, order, plan->overlaps[order]);
+    allocation->sites += stratum->kind == STRATUM_MAJOR ? (int)samples : 0;
     plan_splits(plan, &revision->pilot->strata[index]);
-    memcpy(plan->replacements, revision->pilot->strata[index].replacements, sizeof plan->replacements);
+    memcpy(plan->replacements, revision->pilot->strata[index].replacements,
+           sizeof plan->replacements);
 }
 
-/* The heaviest event that may have gone unseen. A fault that happens once has no branches, and nor
+/* The heaviest event that may have gone unseen: in each cell, the harm that it may yet do, or that
+ * which it does as a rule. A fault that happens once has no branches, and nor
  * has the background unless it is a stratum. */
 static double allowance(const struct allocation *allocation, const struct revision *revision,
                         int metric)
@@ -330,12 +359,19 @@ static double allowance(const struct allocation *allocation, const struct revisi
     const struct sampler_setup *setup = revision->setup;
     double x, y, heaviest = 0;
     measure_totals(revision, metric, &x, &y);
+    g_autofree double *usual = g_new0(double, revision->cell_count);
+    for (guint i = 0; i < revision->pilot->samples->len; i++) {
+        const struct pilot_sample *sample = sample_at(revision->pilot, i);
+        usual[cell_of(sample)] +=
+            sample->all.score.x[metric] / revision->cells[cell_of(sample)].samples;
+    }
     for (int i = 0; i < revision->cell_count; i++) {
         const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
         double density = allocation->strata[i / DANGER_CLASSES].density[i % DANGER_CLASSES] +
                          (stratum->kind == STRATUM_MAJOR);
         if (revision->cells[i].rate_per_s > 0)
-            heaviest = fmax(heaviest, unseen_in(setup, stratum, metric, y).size / density);
+            heaviest =
+                fmax(heaviest, fmax(usual[i], unseen_in(setup, stratum, metric, y).size) / density);
     }
     for (int i = revision->strata->rate_per_s[STRATUM_BACKGROUND] ? 0 : -1;
          i < (setup->faults ? (int)setup->faults->count : 0); i++) {

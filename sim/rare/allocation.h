@@ -8,11 +8,15 @@ struct replacements {
     double faults, shares;
 };
 
+enum { SECOND_FAULT, FURTHER_FAULT, OVERLAP_ORDERS };
+
 struct stratum_plan {
     /* Branches begun from the trunk, for each occurrence that the trunk has on average. */
     double density[DANGER_CLASSES];
     double candidates; /* Drawn in an episode to find those, since a class shows only once drawn. */
-    double overlaps;   /* Branches begun from one of its branches, on average. */
+    /* Branches begun, on average, from a branch that was given it as its first fault, and from one
+     * that was given it as a later fault. */
+    double overlaps[OVERLAP_ORDERS];
     double overlap_share;         /* Of all such further branches, those that get this stratum. */
     int splits[SPLITTING_LEVELS]; /* The runs that one becomes on rising to a level. */
     struct replacements replacements[DANGER_CLASSES];
@@ -25,11 +29,16 @@ struct allocation {
     double allowances[SCORE_METRICS]; /* See tally_allow. */
 };
 
-/* What a branch from the trunk gave, scaled to one occurrence. */
+struct yield {
+    struct score score;
+    double work_s;
+};
+
+/* What a branch from the trunk gave, scaled to one occurrence; and the parts of that which came
+ * from the branches with a second fault or more, and with a third or more. */
 struct pilot_sample {
     int stratum, danger;
-    double work_s, overlap_work_s; /* The second is the part that its own branches took. */
-    struct score all, overlaps;    /* Likewise. */
+    struct yield all, overlaps[OVERLAP_ORDERS];
 };
 
 struct stratum_counts {
@@ -42,9 +51,9 @@ struct pilot {
     GArray *samples; /* struct pilot_sample */
     struct stratum_counts *strata;
     struct score trunk;
-    double trunk_s;                /* The time that `trunk` covers. */
-    double start_work_s;           /* To begin a trunk. */
-    double work_per_s;             /* To run one, leaving out what is done for its branches. */
+    double trunk_s;      /* The time that `trunk` covers. */
+    double start_work_s; /* To begin a trunk. */
+    double work_per_s;   /* To run one, leaving out what is done for its branches. */
 };
 
 struct pilot pilot_new(const struct strata *strata);

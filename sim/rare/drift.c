@@ -59,7 +59,9 @@ struct drift *drift_new(const struct sampler_setup *setup, const struct strata *
         .strata = strata,
         .random = random,
         .replacements = g_malloc_n(strata->count, sizeof *drift->replacements),
-        .movers = {strata->count, g_memdup2(strata->items, strata->count * sizeof *strata->items), {0}},
+        .movers = {strata->count,
+                   g_memdup2(strata->items, strata->count * sizeof *strata->items),
+                   {0}},
         .targets = g_new(uint32_t, MAX(servers, setup->faults->zones)),
         .hosts = g_new(uint32_t, servers),
         .leaders = g_new(int, servers),
@@ -70,7 +72,8 @@ struct drift *drift_new(const struct sampler_setup *setup, const struct strata *
         for (int danger = 0; danger < DANGER_CLASSES; danger++) {
             struct replacements learnt = allocation->strata[i].replacements[danger];
             double faults = fmin(learnt.faults, PILOT_FAULTS);
-            drift->replacements[i][danger] = (struct replacements){faults, faults * chance_of(learnt)};
+            drift->replacements[i][danger] =
+                (struct replacements){faults, faults * chance_of(learnt)};
         }
     }
     weigh_movers(drift);
@@ -140,11 +143,13 @@ static void play_fault(struct drift *drift, int stratum)
     if (!leaders_hit)
         return;
     int danger = drift->setup->type->danger(drift->system, drift->hosts, count);
-    double chance = chance_of(drift->replacements[stratum][danger]) / highest_chance(drift, stratum);
+    double chance =
+        chance_of(drift->replacements[stratum][danger]) / highest_chance(drift, stratum);
     for (uint32_t i = 0; i < count; i++)
         drift->is_hit[drift->hosts[i]] = true;
     for (uint32_t *host = drift->hosts; host < drift->hosts + count; host++) {
-        bool replaced = drift->leaders[*host] == (int)*host && random_chance(&drift->random, chance);
+        bool replaced =
+            drift->leaders[*host] == (int)*host && random_chance(&drift->random, chance);
         int successor = replaced ? draw_successor(drift, (int)*host) : -1;
         if (successor >= 0)
             world_swap_places(drift->world, *host, (uint32_t)successor);
@@ -163,7 +168,8 @@ static double warm_up_steps(const struct drift *drift)
                 rate_per_s += drift->movers.items[j].rate_per_s;
         steps = fmax(steps, rate_per_s > 0 ? WARM_UP_FAULTS * all_per_s / rate_per_s : 0);
     }
-    return fmin(steps, MOST_WARM_UP_STEPS) + WARM_UP_STEPS_PER_HOST * drift->setup->faults->cast.servers;
+    return fmin(steps, MOST_WARM_UP_STEPS) +
+           WARM_UP_STEPS_PER_HOST * drift->setup->faults->cast.servers;
 }
 
 double drift_on(struct drift *drift)

@@ -32,7 +32,11 @@ struct forest forest_new(const struct sampler_setup *setup, const struct strata 
 {
     const struct fault_plan *plan = setup->faults;
     uint32_t room = plan ? MAX(plan->cast.servers + plan->cast.clients, plan->zones) : 0;
-    return (struct forest){setup, strata, allocation, batch, .targets = g_new(uint32_t, room),
+    return (struct forest){setup,
+                           strata,
+                           allocation,
+                           batch,
+                           .targets = g_new(uint32_t, room),
                            .hosts = g_new(uint32_t, room)};
 }
 
@@ -50,7 +54,8 @@ static bool is_healthy(const struct run *run)
            !faults_in_force(run->forest->setup->type->world(run->system));
 }
 
-/* Of the leaders among some hosts of the trunk: the share that no longer lead in its last branch. */
+/* Of the leaders among some hosts of the trunk: the share that no longer lead in its last branch.
+ */
 static void learn_replacements(struct episode *episode, struct strike strike, const uint32_t *hosts)
 {
     struct forest *forest = episode->forest;
@@ -79,16 +84,20 @@ static void branch_and_note(struct episode *episode, struct strike strike, int64
     struct score before = forest->score;
     double work_s = forest->work_s;
     forest->score = (struct score){.weight = before.weight};
-    forest->overlaps = (struct score){0};
-    forest->overlap_work_s = 0;
+    memset(forest->overlaps, 0, sizeof forest->overlaps);
     run_branch(&episode->trunk, strike, length_ns);
-    struct pilot_sample sample = {strike.stratum, strike.danger, forest->work_s - work_s,
-                                  forest->overlap_work_s, .all = {0}};
-    score_add_all(&sample.all, &forest->score, occurrences);
-    score_add_all(&sample.overlaps, &forest->overlaps, occurrences);
-    for (int metric = 0; forest->strata->items[strike.stratum].kind != STRATUM_MAJOR && metric < SCORE_METRICS; metric++) {
-        sample.all.x[metric] *= (double)(forest->setup->minor_metrics >> metric & 1);
-        sample.all.y[metric] = 0;
+    struct pilot_sample sample = {strike.stratum, strike.danger,
+                                  .all.work_s = forest->work_s - work_s};
+    score_add_all(&sample.all.score, &forest->score, occurrences);
+    for (int order = 0; order < OVERLAP_ORDERS; order++) {
+        score_add_all(&sample.overlaps[order].score, &forest->overlaps[order].score, occurrences);
+        sample.overlaps[order].work_s = forest->overlaps[order].work_s;
+    }
+    for (int metric = 0;
+         forest->strata->items[strike.stratum].kind != STRATUM_MAJOR && metric < SCORE_METRICS;
+         metric++) {
+        sample.all.score.x[metric] *= (double)(forest->setup->minor_metrics >> metric & 1);
+        sample.all.score.y[metric] = 0;
     }
     g_array_append_val(forest->pilot->samples, sample);
     forest->score = before;
@@ -138,7 +147,8 @@ static void branch_site(struct episode *episode, enum stratum_kind kind, double 
             if (forest->pilot)
                 forest->pilot->strata[index].candidates[strike.danger]++;
             double *branches = &sums->branches[strike.danger];
-            *branches += plan->density[strike.danger] * stratum->rate_per_s * span_s / plan->candidates;
+            *branches +=
+                plan->density[strike.danger] * stratum->rate_per_s * span_s / plan->candidates;
             if (*branches >= 1) {
                 --*branches;
                 branch(episode, strike);
@@ -158,7 +168,8 @@ static struct score sample_apart(struct episode *episode, enum stratum_kind kind
     branch_site(episode, kind, 1);
     for (int metric = 0; metric < SCORE_METRICS; metric++)
         if (forest->setup->minor_metrics >> metric & 1)
-            per_s.x[metric] = forest->score.x[metric] * NS_PER_S / (double)forest->allocation->span_ns;
+            per_s.x[metric] =
+                forest->score.x[metric] * NS_PER_S / (double)forest->allocation->span_ns;
     run_measure(&episode->trunk, 0);
     return per_s;
 }
@@ -206,7 +217,8 @@ static void warm_up(struct episode *episode)
     int64_t origin_ns = faults->len ? past[0].age_ns : 0;
     for (guint i = 0; i < faults->len; i++) {
         run_follow(trunk, origin_ns - past[i].age_ns, ARRIVE_READY);
-        run_strike(trunk, run_draw_strike(trunk, past[i].stratum, &episode->random), past[i].length_ns);
+        run_strike(trunk, run_draw_strike(trunk, past[i].stratum, &episode->random),
+                   past[i].length_ns);
     }
     run_follow(trunk, origin_ns, ARRIVE_ANYHOW);
     run_start_faults(trunk);
@@ -247,8 +259,8 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
                               .random = random_stream(seed, stream, PURPOSE_EPISODE)};
     episode.sums = draw_sums(forest->strata->count, &episode.random);
     if (setup->places_matter && !setup->run->duration_ns && !setup->exact) {
-        episode.drift =
-            drift_new(setup, forest->strata, allocation, random_stream(seed, stream, PURPOSE_DRIFT));
+        episode.drift = drift_new(setup, forest->strata, allocation,
+                                  random_stream(seed, stream, PURPOSE_DRIFT));
         drift_attach(episode.drift, episode.trunk.system);
         forest->work_s += drift_on(episode.drift);
     }
@@ -263,7 +275,8 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
         warm_up(&episode);
     start_work_s += forest->work_s - work_s;
     run_measure(&episode.trunk, 1);
-    forest->score = (struct score){forest->score.weight, forest->pilot ? NULL : forest->batch->tallies, .x = {0}};
+    forest->score = (struct score){forest->score.weight,
+                                   forest->pilot ? NULL : forest->batch->tallies, .x = {0}};
     forest->quiescent_s = forest->skipped_s = 0;
     int64_t start_ns = episode.trunk.state.now_ns;
     for (int site = 0; site < allocation->sites; site++) {

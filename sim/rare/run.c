@@ -169,8 +169,8 @@ static int64_t strike_world(struct run *run, struct strike strike, int64_t lengt
     const struct forest *forest = run->forest;
     const struct fault *fault = forest->strata->items[strike.stratum].fault;
     uint32_t number = (uint32_t)(fault - forest->setup->faults->faults);
-    int64_t span_ns =
-        faults_strike_targets(world_of(run), number, forest->targets, strike.target_count, length_ns);
+    int64_t span_ns = faults_strike_targets(world_of(run), number, forest->targets,
+                                            strike.target_count, length_ns);
     return MIN(run->state.now_ns + span_ns, TIME_NEVER);
 }
 
@@ -190,7 +190,8 @@ static void plan_overlaps(struct run *run, const struct occurrence *occurrence)
     const struct forest *forest = run->forest;
     if (run->given == sampler_depth(forest->setup))
         return;
-    double overlaps = forest->allocation->strata[occurrence->stratum].overlaps;
+    double overlaps = forest->allocation->strata[occurrence->stratum]
+                          .overlaps[MIN(run->given - 1, FURTHER_FAULT)];
     for (int left = (int)(overlaps + random_unit(&run->random)); left > 0; left--) {
         int64_t at_ns = overlap_draw_ns(occurrence, forest->setup, &run->random);
         int place = run->overlap_sites++;
@@ -252,14 +253,17 @@ static void branch_overlap(struct run *run)
     while (!random_chance(&run->random, factors[strike.danger] / greatest));
 
     type_of(run)->collect(run->system);
-    bool is_noted = forest->pilot && run->given == 1;
-    if (is_noted)
-        score_add_all(&forest->overlaps, &forest->score, -1);
-    double work_s = forest->work_s;
-    run_branch(run, strike, stratum_length_ns(&forest->strata->items[stratum], random_unit(&run->random)));
-    if (is_noted) {
-        score_add_all(&forest->overlaps, &forest->score, 1);
-        forest->overlap_work_s += forest->work_s - work_s;
+    struct yield *yield =
+        forest->pilot && run->given <= OVERLAP_ORDERS ? &forest->overlaps[run->given - 1] : NULL;
+    if (yield) {
+        score_add_all(&yield->score, &forest->score, -1);
+        yield->work_s -= forest->work_s;
+    }
+    run_branch(run, strike,
+               stratum_length_ns(&forest->strata->items[stratum], random_unit(&run->random)));
+    if (yield) {
+        score_add_all(&yield->score, &forest->score, 1);
+        yield->work_s += forest->work_s;
     }
 }
 
@@ -338,7 +342,8 @@ static int64_t strike_due(struct run *run)
         strike_naturally(run, STRATUM_MINOR);
         run->next_minor_ns = -1;
     }
-    return run->overlap_sites ? MIN(next_ns, run->overlap_sites_ns[run->overlap_sites - 1]) : next_ns;
+    return run->overlap_sites ? MIN(next_ns, run->overlap_sites_ns[run->overlap_sites - 1])
+                              : next_ns;
 }
 
 static int64_t next_minor_ns(struct run *run)

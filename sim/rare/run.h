@@ -15,15 +15,13 @@ struct forest {
         void *system;
         double work_s; /* As it last said. */
     } generations[MOST_DEPTH + SPLITTING_LEVELS + 1];
-    uint64_t stream;    /* The last that was given out. */
+    uint64_t stream;           /* The last that was given out. */
     uint32_t *targets, *hosts; /* Scratch space. */
     double work_s;
     /* Weighted: the time in which minor faults were held back, counting only the share that was
      * served; and the time that was fast-forwarded. */
     double quiescent_s, skipped_s;
-    /* While a branch from the trunk runs: what its own branches have added. */
-    struct score overlaps;
-    double overlap_work_s;
+    struct yield overlaps[OVERLAP_ORDERS]; /* Those of the pilot_sample in hand. */
 };
 
 /* An occurrence that is about to be. Its targets are in forest->targets. */
@@ -42,13 +40,14 @@ struct run {
     struct random random;
     double scale; /* Of its weight; 0 while it is not measured. */
     struct open_set open;
-    int given; /* Of those. The run is over once one of them closes. */
-    bool has_faults; /* At their true rates; see run_start_faults. */
+    int given;                            /* Of those. The run is over once one of them closes. */
+    bool has_faults;                      /* At their true rates; see run_start_faults. */
     int64_t next_major_ns, next_minor_ns; /* The second is -1 until it is needed. */
     int64_t scripted_until_ns;            /* Faults `at` an earlier time have happened. */
     int overlap_sites;
     int64_t overlap_sites_ns[MOST_OVERLAP_SITES]; /* The latest first. */
-    /* Splitting: the stratum whose plan applies or -1; the level; that at which the run was born. */
+    /* Splitting: the stratum whose plan applies or -1; the level; that at which the run was born.
+     */
     int split_stratum, level, birth_level;
 };
 

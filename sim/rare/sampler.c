@@ -9,14 +9,15 @@
 #define PILOT_STREAM (UINT64_C(1) << 35)
 #define PROBE_WORK_S 0.002
 enum { PROBE_FAULTS = 4, LEAST_PILOT_ROUNDS = 2, MOST_PILOT_ROUNDS = 6 };
-/* With --exact, a trunk is long enough for the rarest fault, unless the others would take too long. */
+/* With --exact, a trunk is long enough for the rarest fault, unless the others would take too long.
+ */
 enum { EXACT_RAREST_FAULTS = 16, EXACT_MOST_FAULTS = 2000 };
 #define LONGEST_PLAIN_SPAN_NS (50.0 * NS_PER_YEAR)
 
 struct sampler {
     struct sampler_setup setup;
     struct strata strata;
-    GMutex lock; /* Held during the pilot run. */
+    GMutex lock;                  /* Held during the pilot run. */
     struct allocation allocation; /* Has no span until then. */
 };
 
@@ -131,14 +132,16 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
     if (!sampler->allocation.span_ns && has_branches(sampler))
         run_pilot(sampler, batch);
     else if (!sampler->allocation.span_ns)
-        sampler->allocation = allocation_new(
-            setup, &sampler->strata,
-            setup->run->duration_ns ? setup->run->duration_ns : plain_span_ns(sampler));
+        sampler->allocation = allocation_new(setup, &sampler->strata,
+                                             setup->run->duration_ns ? setup->run->duration_ns
+                                                                     : plain_span_ns(sampler));
     g_mutex_unlock(&sampler->lock);
 
     struct forest forest = forest_new(setup, &sampler->strata, &sampler->allocation, batch);
     for (int64_t done = 0; done < MAX(batch->replications, 1) && !*batch->abandon; done++) {
-        episode_run(&forest, batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index, done);
+        episode_run(
+            &forest,
+            batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index, done);
         for (int metric = 0; setup->metrics[metric].name; metric++) {
             tally_episode(&batch->tallies[metric], forest.score.x[metric], forest.score.y[metric]);
             if (has_branches(sampler) && metric_counts_harm(&setup->metrics[metric]))

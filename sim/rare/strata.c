@@ -108,8 +108,8 @@ struct strata strata_new(const struct sampler_setup *setup)
         if (setup->faults->faults[i].config->every_ns)
             split_fault(all, setup, &setup->faults->faults[i]);
     double span_ns = (double)setup->background_ns;
-    struct stratum background = {
-        STRATUM_BACKGROUND, NULL, 0, 1, span_ns, span_ns, span_ns, NS_PER_S / fmax(span_ns, 1)};
+    struct stratum background = {STRATUM_BACKGROUND,         NULL, 0, 1, span_ns, span_ns, span_ns,
+                                 NS_PER_S / fmax(span_ns, 1)};
     if (setup->background_ns && setup->fast_forwards && !setup->exact)
         g_array_append_val(all, background);
     struct strata strata = {.count = (int)all->len};

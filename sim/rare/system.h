@@ -30,8 +30,8 @@ struct system_state {
 
 /* What awaits a system at the time that it is asked to reach. */
 enum arrival_plan {
-    ARRIVE_ANYHOW, /* The end, or a minor fault: a fast-forward may go all the way. */
-    ARRIVE_READY,  /* A fault: timers must be at a random phase, and queues filled again. */
+    ARRIVE_ANYHOW,    /* The end, or a minor fault: a fast-forward may go all the way. */
+    ARRIVE_READY,     /* A fault: timers must be at a random phase, and queues filled again. */
     ARRIVE_SIMULATED, /* The end of a sample of the background: nothing may be fast-forwarded. */
 };
 

@@ -61,10 +61,12 @@ double open_weight(const struct open_set *open, const struct sampler_setup *setu
             densities[last][depth] = depth ? 0 : later->density;
         for (int before = 0; before < last; before++) {
             const struct occurrence *earlier = &open->items[before];
-            double odds = allocation->strata[earlier->stratum].overlaps * later->overlap_odds_s *
-                          overlap_density_per_s(earlier, setup, later->start_ns);
+            const double *overlaps = allocation->strata[earlier->stratum].overlaps;
+            double odds =
+                later->overlap_odds_s * overlap_density_per_s(earlier, setup, later->start_ns);
             for (int depth = 1; depth < depths; depth++)
-                densities[last][depth] += odds * densities[before][depth - 1];
+                densities[last][depth] +=
+                    odds * overlaps[MIN(depth - 1, FURTHER_FAULT)] * densities[before][depth - 1];
         }
         for (int depth = 0; depth < depths; depth++)
             sum += densities[last][depth];
@@ -91,7 +93,8 @@ int open_close(struct open_set *open, const struct sampler_setup *setup, struct 
             occurrence->company_ends_ns = last_end_ns;
         /* Harm that goes on under another fault may yet be due to this one. */
         bool blameless = state.harm == 0 || state.now_ns >= occurrence->company_ends_ns;
-        if (!(ended && state.recovered && blameless) && state.now_ns < give_up_ns(occurrence, setup))
+        if (!(ended && state.recovered && blameless) &&
+            state.now_ns < give_up_ns(occurrence, setup))
             open->items[kept++] = *occurrence;
     }
     open->count = kept;

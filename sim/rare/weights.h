@@ -1,5 +1,5 @@
-/* weights.h: the major occurrences that a run has yet to recover from, and the weight that they give
- * to whatever is observed.
+/* weights.h: the major occurrences that a run has yet to recover from, and the weight that they
+ * give to whatever is observed.
  *
  * A moment with several open occurrences can be reached in several ways: by the trunk, by a branch
  * that was given any one of them, by a branch of that one that was given a later one, and so on.
@@ -37,7 +37,8 @@ double open_weight(const struct open_set *open, const struct sampler_setup *setu
  * be unbiased, so long as it looks only at the run's past. */
 int open_close(struct open_set *open, const struct sampler_setup *setup, struct system_state state);
 /* The next time at which open_close may have more to remove without a change of state. */
-int64_t open_next_ns(const struct open_set *open, const struct sampler_setup *setup, int64_t now_ns);
+int64_t open_next_ns(const struct open_set *open, const struct sampler_setup *setup,
+                     int64_t now_ns);
 
 static inline int sampler_depth(const struct sampler_setup *setup)
 {

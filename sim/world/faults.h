@@ -26,7 +26,8 @@ uint32_t faults_choose(const struct world *world, const struct fault *fault, str
 /* The hosts that those targets mean, and their number. */
 uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
                       uint32_t count, uint32_t *hosts);
-/* As faults_strike, on targets of the caller's choice. Returns the time until the last has ended. */
+/* As faults_strike, on targets of the caller's choice. Returns the time until the last has ended.
+ */
 int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
                               uint32_t count, int64_t duration_ns);
 /* Strikes one world with what is left of the faults in another. */

@@ -48,7 +48,7 @@ struct host {
     int64_t busy_until_ns; /* See world_occupy. */
     uint32_t effects;      /* The faults upon it, as a list; 0 if there are none. */
     uint16_t zone;
-    uint16_t place; /* The scenario's host that it stands for; see world_swap_places. */
+    uint16_t place;   /* The scenario's host that it stands for; see world_swap_places. */
     uint8_t process;  /* enum process_state */
     uint8_t comeback; /* While crashed, the worst enum comeback among its crashes. */
 };
@@ -83,7 +83,8 @@ void world_seed(struct world *world, uint64_t seed, uint64_t replication);
 /* Gives each host an offset within `clock-skew`. Clocks are perfect until then. */
 void world_draw_clocks(struct world *world);
 
-/* Renames two hosts: each takes the other's zone, and the name by which faults and people know it. */
+/* Renames two hosts: each takes the other's zone, and the name by which faults and people know it.
+ */
 void world_swap_places(struct world *world, uint32_t one, uint32_t other);
 
 /* The time that has really passed. A fast-forward moves this clock alone, so whatever must grow old
