@@ -13,7 +13,7 @@ enum {
 #define FEW_EVENTS 6
 /* A verdict is looked for again and again, which gives chance many tries at a wrong one. So it
  * must be so clear that this share of the work would have given it. */
-#define VERDICT_WORK_SHARE 0.7
+#define VERDICT_WORK_SHARE 0.5
 #define LARGEST_GROWTH 1e9
 
 /* What an interval is asked to do. Any one of these suffices. */
@@ -63,14 +63,11 @@ static double growth_allowed(const struct goal *goal, double limit, uint64_t bat
     return fmax(1, limit / CLAMP(goal->batch_cost, 1, COSTLIEST_BATCH) / (double)batches);
 }
 
-/* Whether it is a mean over events that were hardly seen, or that hardly ever happen. The metrics
- * that count those events decide how long to look for them. */
-static bool is_mean_of_rare_events(const struct goal *goal, const struct tally *tallies,
-                                   size_t index)
+/* Whether it is a mean or a share of events that were hardly seen, or that hardly ever happen. The
+ * metrics that count those events decide how long to look for them. */
+static bool is_of_rare_events(const struct goal *goal, const struct tally *tallies, size_t index)
 {
     const struct metric *metric = &goal->metrics[index];
-    if (metric->kind != METRIC_MEAN && metric->kind != METRIC_DURATION)
-        return false;
     for (size_t i = 0; metric->event_rate && goal->metrics[i].name; i++)
         if (g_str_equal(goal->metrics[i].name, metric->event_rate) &&
             tallies[i].x < goal->metrics[i].negligible * tallies[i].y)
@@ -91,7 +88,7 @@ double goal_metric_growth(const struct goal *goal, const struct tally *tallies, 
     enum metric_kind kind = goal->metrics[metric].kind;
     /* What the user has asked for by name is worth more work. */
     bool named = goal->run->metrics;
-    bool of_rare_events = is_mean_of_rare_events(goal, tallies, metric);
+    bool of_rare_events = is_of_rare_events(goal, tallies, metric);
     if (of_rare_events && !named)
         return 1;
     double to_precise = growth_to(tally, kind, (struct target){.precision = goal->run->precision});
@@ -133,7 +130,7 @@ uint64_t goal_imprecise(const struct goal *goal, const struct tally *tallies)
 {
     uint64_t imprecise = 0;
     for (size_t metric = 0; goal->run->precision > 0 && goal->metrics[metric].name; metric++)
-        if (goal->chosen >> metric & 1 && !is_mean_of_rare_events(goal, tallies, metric) &&
+        if (goal->chosen >> metric & 1 && !is_of_rare_events(goal, tallies, metric) &&
             !meets(&tallies[metric], goal->metrics[metric].kind, target_of(goal, metric), 1))
             imprecise |= UINT64_C(1) << metric;
     return imprecise;

@@ -114,7 +114,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                   "Share of requests that fail, after all their retries", true,
                                   .label = "share of requests that fail",
                                   .negligible = NEGLIGIBLE_SHARE_OF_TIME,
-                                  .denominator = "requests"},
+                                  .denominator = "simulated requests"},
     [REDIS_LATENCY_MS] = {"latency_ms", METRIC_DURATION,
                           "From a request's start until it succeeds or the client gives up", true,
                           .label = "mean latency"},

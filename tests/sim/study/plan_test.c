@@ -14,6 +14,7 @@ struct source {
     int64_t episodes_per_batch;
     double precision, variance;
     double most_misses, most_imprecise; /* Shares of the runs. */
+    double most_cost, allowance;
 };
 
 static double mild(struct random *random)
@@ -37,16 +38,24 @@ static double spiky(struct random *random)
     return 0.94 + 0.1 * random_normal(random) + (random_chance(random, 0.02) ? 3 : 0);
 }
 
+/* Half of it is known at once, and half comes from an event that the first batches seldom see. */
+static double lurking(struct random *random)
+{
+    return mild(random) / 2 + (random_chance(random, 0.002) ? 250 : 0);
+}
+
 static const struct source sources[] = {
-    {"mild", mild, METRIC_MEAN, 1, 0.05, 0.04, 0.07, 0.05},
-    {"mild, in some tens", mild, METRIC_MEAN, 1, 0.07, 0.04, 0.075, 0.05},
-    {"mild, finely", mild, METRIC_MEAN, 1, 0.01, 0.04, 0.07, 0.05},
-    {"skewed", skewed, METRIC_MEAN, 1, 0.05, M_E - 1, 0.07, 0.03},
-    {"skewed, roughly", skewed, METRIC_MEAN, 1, 0.2, M_E - 1, 0.09, 0.02},
-    {"rare", rare, METRIC_COUNT, 1, 0.05, 9, 0.07, 0.05},
-    {"rare, roughly", rare, METRIC_COUNT, 1, 0.2, 9, 0.07, 0.05},
-    {"spiky", spiky, METRIC_DURATION, 32, 0.05, 0.1864, 0.1, 0.05},
-    {"spiky, finely", spiky, METRIC_DURATION, 32, 0.01, 0.1864, 0.1, 0.05},
+    {"mild", mild, METRIC_MEAN, 1, 0.05, 0.04, 0.07, 0.05, 1.25, 0},
+    {"mild, in some tens", mild, METRIC_MEAN, 1, 0.07, 0.04, 0.075, 0.05, 1.25, 0},
+    {"mild, finely", mild, METRIC_MEAN, 1, 0.01, 0.04, 0.07, 0.05, 1.25, 0},
+    {"skewed", skewed, METRIC_MEAN, 1, 0.05, M_E - 1, 0.07, 0.03, 1.25, 0},
+    {"skewed, roughly", skewed, METRIC_MEAN, 1, 0.2, M_E - 1, 0.09, 0.02, 1.25, 0},
+    {"rare", rare, METRIC_COUNT, 1, 0.05, 9, 0.07, 0.05, 1.25, 0},
+    {"rare, roughly", rare, METRIC_COUNT, 1, 0.2, 9, 0.07, 0.05, 1.25, 0},
+    {"spiky", spiky, METRIC_DURATION, 32, 0.05, 0.1864, 0.1, 0.05, 1.25, 0},
+    {"spiky, finely", spiky, METRIC_DURATION, 32, 0.01, 0.1864, 0.1, 0.05, 1.25, 0},
+    {"mild, in about 16", mild, METRIC_MEAN, 1, 0.1, 0.04, 0.07, 0.05, 1.5, 0},
+    {"lurking", lurking, METRIC_COUNT, 32, 0.2, 124.75, 0.07, 0.05, 1.25, 250},
 };
 
 static struct tally run(const struct source *source, const struct goal *goal, uint64_t seed)
@@ -58,6 +67,8 @@ static struct tally run(const struct source *source, const struct goal *goal, ui
         struct tally batch = {0};
         for (int64_t i = 0; i < source->episodes_per_batch; i++)
             tally_episode(&batch, source->draw(&random), 1);
+        if (source->allowance)
+            tally_allow(&batch, source->allowance);
         tally_merge(&tally, &batch);
         if (!plan.final)
             plan_add(&plan, &batch);
@@ -83,9 +94,27 @@ static void covers_the_truth_at_the_asked_precision(void **state)
     double cost = episodes / RUNS / (source->variance * pow(1.96 / source->precision, 2));
     print_message("of %d runs, %.0f miss and %.0f end too wide, at %.2f times the least cost\n",
                   RUNS, misses, imprecise, cost);
-    assert_between(cost, 0.8, 1.25);
+    assert_between(cost, 0.8, source->most_cost);
     assert_between(misses / RUNS, 0.02, source->most_misses);
     assert_between(imprecise / RUNS, 0, source->most_imprecise);
+}
+
+/* The worst case for a run that looks again and again is a truth just past the limit. */
+static void an_expectation_seldom_holds_by_chance(void **state)
+{
+    (void)state;
+    struct run_settings settings = {.precision = 0.1};
+    const struct metric metrics[] = {{"mild", METRIC_MEAN, .help = ""}, {0}};
+    const struct expectation limits = {0, -INFINITY, 0.9999};
+    struct goal goal = {&settings, metrics, 1, 1, 1, &limits, 1};
+    double held = 0;
+    for (uint64_t seed = 0; seed < RUNS; seed++) {
+        struct tally tally = run(sources, &goal, seed);
+        struct estimate estimate = tally_estimate(&tally, METRIC_MEAN);
+        held += verdict_on(&estimate, limits.min, limits.max) == VERDICT_HOLDS;
+    }
+    print_message("of %d runs, %.0f hold wrongly\n", RUNS, held);
+    assert_between(held / RUNS, 0, 0.05);
 }
 
 /* A made-up study of one metric, with one episode a batch. */
@@ -126,11 +155,12 @@ static const struct {
      {RATE(1e-3), .usual = 0.03, .allowance = 1, .every = 500, TAKES(2000, 9000)}},
     {"a mean of no events", {MEAN, TAKES(16, 16)}},
     {"a mean of one event", {MEAN, .first = 1, TAKES(16, 16)}},
+    {"a share of no events", {.metric = {"share", METRIC_SHARE}, .per_event = true, TAKES(16, 16)}},
     {"a named mean of no events", {MEAN, .named = true, TAKES(512, 560)}},
     {"an expectation of an unseen event",
      {RATE(1), .expectation = {0, -INFINITY, 0.002}, TAKES(1845, 2030)}},
     {"an expectation that fails",
-     {RATE(1), .every = 50, .expectation = {0, -INFINITY, 0.01}, TAKES(400, 1200)}},
+     {RATE(1), .every = 50, .expectation = {0, -INFINITY, 0.01}, TAKES(600, 1600)}},
     {"an expectation too close to decide",
      {RATE(1), .every = 4, .expectation = {0, -INFINITY, 0.25001}, TAKES(4096, 4500)}},
     {"an expectation that only a new event could decide",
@@ -189,9 +219,10 @@ static void a_mean_of_negligible_events_is_answered(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[1 + G_N_ELEMENTS(sources) + G_N_ELEMENTS(trials)] = {
-        cmocka_unit_test(a_mean_of_negligible_events_is_answered)};
-    struct CMUnitTest *next = tests + 1;
+    struct CMUnitTest tests[2 + G_N_ELEMENTS(sources) + G_N_ELEMENTS(trials)] = {
+        cmocka_unit_test(a_mean_of_negligible_events_is_answered),
+        cmocka_unit_test(an_expectation_seldom_holds_by_chance)};
+    struct CMUnitTest *next = tests + 2;
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
         *next++ = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
                                       .initial_state = (void *)&sources[i]};
