@@ -226,6 +226,16 @@ static void add_variances(struct revision *revision, int metric)
     }
 }
 
+/* Roughly the share of the time in which a trunk has a major fault, or is recovering from one. */
+static double busy_share(const struct revision *revision)
+{
+    double load = 0;
+    for (int i = 0; i < revision->strata->count; i++)
+        if (revision->strata->items[i].kind == STRATUM_MAJOR)
+            load += stratum_load(&revision->strata->items[i], revision->setup->recovery_ns);
+    return -expm1(-load);
+}
+
 /* The trunk supplies the states that branches start from, so the more often it has a fault in
  * force, the more of the work it gets. Returns the work that is left for the branches. */
 static double plan_trunk(struct allocation *allocation, const struct revision *revision,
@@ -233,13 +243,12 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
 {
     const struct sampler_setup *setup = revision->setup;
     const struct pilot *pilot = revision->pilot;
-    double load = 0, work_per_s = 0;
+    double work_per_s = 0;
     for (int i = 0; i < revision->cell_count; i++) {
         const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
         const struct cell *cell = &revision->cells[i];
         if (stratum->kind != STRATUM_MAJOR)
             continue;
-        load += stratum_load(stratum, setup->recovery_ns) / DANGER_CLASSES;
         work_per_s += cell->rate_per_s * (cell->work_s - cell->overlap_work_s[SECOND_FAULT]) /
                       occurrences_met(setup, revision->strata, stratum);
     }
@@ -248,7 +257,7 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 3 * pilot->start_work_s));
-    double share = revision->cell_count ? 0.1 - 0.6 * expm1(-load) : 1;
+    double share = revision->cell_count ? 0.1 + 0.6 * busy_share(revision) : 1;
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns = MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S));
     double trunk_s = work_per_s * (double)allocation->span_ns / NS_PER_S;
@@ -278,6 +287,9 @@ static void plan_cells(struct revision *revision, double work_s, bool exploring)
         cell->planned = share * work_s / cell->work_s;
         if (exploring && cell->work_s < work_s)
             cell->planned = fmax(cell->planned, FIRST_SAMPLES - cell->samples);
+        /* More would come in clumps, from the few moments at which the trunk has another fault. */
+        if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
+            cell->planned = fmin(cell->planned, busy_share(revision) * work_s / cell->work_s / 2);
         if (cell->planned > 0.7) /* A whole number has no noise of its own. */
             cell->planned = round(cell->planned);
     }

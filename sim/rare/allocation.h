@@ -43,6 +43,7 @@ struct pilot_sample {
 
 struct stratum_counts {
     double candidates[DANGER_CLASSES];
+    bool met_alone[DANGER_CLASSES];                            /* In a trunk with no other fault. */
     double entries[SPLITTING_LEVELS], rises[SPLITTING_LEVELS]; /* Runs at a level; those past it. */
     struct replacements replacements[DANGER_CLASSES];
 };

@@ -144,8 +144,10 @@ static void branch_site(struct episode *episode, enum stratum_kind kind, double 
             if (drifts && stratum->fault && fault_targets_places(stratum->fault))
                 forest->work_s += drift_on(episode->drift);
             struct strike strike = run_draw_strike(&episode->trunk, index, &episode->random);
-            if (forest->pilot)
+            if (forest->pilot) {
                 forest->pilot->strata[index].candidates[strike.danger]++;
+                forest->pilot->strata[index].met_alone[strike.danger] |= !episode->trunk.open.count;
+            }
             double *branches = &sums->branches[strike.danger];
             *branches +=
                 plan->density[strike.danger] * stratum->rate_per_s * span_s / plan->candidates;

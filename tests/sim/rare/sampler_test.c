@@ -196,7 +196,9 @@ static void check(const struct toy_fault *faults, uint32_t count, int64_t durati
     }
     print_message("covered %d of %d, mean %.4f of the truth, half-width %.4f\n", covered, SEEDS,
                   mean, width);
-    (void)widest;
+    assert_in_range(covered, 50, SEEDS);
+    assert_true(fabs(mean - 1) < 0.25 * width);
+    assert_true(width < widest);
 }
 
 /* A host is down unless a Poisson number of faults in force is 0. */
@@ -212,7 +214,7 @@ static void faults_meet_at_any_rate(G_GNUC_UNUSED void **state)
         struct toy_fault crash = {FAULT_CRASH, TARGET_NODE, intervals_ns[i], constant(HOUR_NS)};
         double down = down_share(HOUR_NS, intervals_ns[i]);
         check(&crash, 1, 0, PAIR_DOWN, pow(down, 2), 0.3);
-        check(&crash, 1, 0, TRIPLE_DOWN, pow(down, 3), 0.6);
+        check(&crash, 1, 0, TRIPLE_DOWN, pow(down, 3), 0.8);
     }
 }
 
