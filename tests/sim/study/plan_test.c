@@ -132,7 +132,7 @@ struct trial {
 };
 
 #define RATE(floor) .metric = {"events", METRIC_COUNT, .negligible = (floor)}
-#define MEAN .metric = {"duration", METRIC_DURATION}, .per_event = true
+#define MEAN .metric = {"duration", .kind = METRIC_DURATION}, .per_event = true
 #define TAKES(least, most) .least_batches = (least), .most_batches = (most)
 
 static const struct {
@@ -155,7 +155,8 @@ static const struct {
      {RATE(1e-3), .usual = 0.03, .allowance = 1, .every = 500, TAKES(2000, 9000)}},
     {"a mean of no events", {MEAN, TAKES(16, 16)}},
     {"a mean of one event", {MEAN, .first = 1, TAKES(16, 16)}},
-    {"a share of no events", {.metric = {"share", METRIC_SHARE}, .per_event = true, TAKES(16, 16)}},
+    {"a share of no events",
+     {.metric = {"share", .kind = METRIC_SHARE}, .per_event = true, TAKES(16, 16)}},
     {"a named mean of no events", {MEAN, .named = true, TAKES(512, 560)}},
     {"an expectation of an unseen event",
      {RATE(1), .expectation = {0, -INFINITY, 0.002}, TAKES(1845, 2030)}},
