@@ -248,10 +248,7 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
         const struct fault *fault = &deployment->plan->faults[i];
         if (!check_fault(deployment, fault, point, error))
             return false;
-        g_autofree char *returns = g_strdup_printf("faults.%s.returns", fault->config->name);
-        bool keeps_data =
-            point_gives(point, returns) && fault->config->comeback == COMEBACK_WITH_DATA;
-        deployment->empties[i] = fault->kind == FAULT_CRASH && !keeps_data;
+        deployment->empties[i] = fault->kind == FAULT_CRASH && fault->config->comeback != COMEBACK_WITH_DATA;
     }
     return deployment->plan != NULL;
 }

@@ -127,9 +127,10 @@ static bool bind_file(struct binder *binder, const struct param *param, struct t
 
 static void assume(struct binder *binder, const struct param *param, const char *path)
 {
-    if ((!param->fallback && !param->ideal) || !g_hash_table_add(binder->assumed, (void *)path))
+    const char *value = param->fallback ? param->fallback : param->implied;
+    if ((!value && !param->ideal) || !g_hash_table_add(binder->assumed, (void *)path))
         return;
-    struct assumption assumption = {path, param->fallback ? param->fallback : "none", param->ideal};
+    struct assumption assumption = {path, value ? value : "none", param->ideal};
     g_array_append_val(binder->assumptions, assumption);
 }
 

@@ -47,6 +47,7 @@ struct param {
     enum param_type type;
     size_t offset;
     const char *fallback; /* The default, as a user would write it. */
+    const char *implied;  /* In place of that, if other settings decide it: "by version". */
     const char *help;
     double min, max;       /* In the field's unit; max 0 means the type's own limit. */
     const char *bare_unit; /* For redis.conf's settings: the unit of a bare number, such as "ms". */

@@ -2,6 +2,8 @@
 #pragma once
 #include "sim/world/network.h"
 
+struct survey; /* sim/scenario/model.h */
+
 /* A model's action i has the kind FAULT_ACTION + i. The world only announces it. */
 enum fault_kind {
     FAULT_CRASH,
@@ -24,7 +26,14 @@ enum fault_target {
 };
 enum fault_direction { DIRECTION_BOTH, DIRECTION_INBOUND, DIRECTION_OUTBOUND };
 enum fault_clients { CLIENTS_OUTSIDE, CLIENTS_INSIDE };
-enum comeback { COMEBACK_WITH_DATA, COMEBACK_EMPTY, COMEBACK_NEW_IDENTITY };
+/* Each loses more than the one before. */
+enum comeback {
+    COMEBACK_WITH_DATA,
+    COMEBACK_SAVED,   /* With what the process had written to its disk, if anything. */
+    COMEBACK_FSYNCED, /* The machine went down too, and lost what was not yet fsynced. */
+    COMEBACK_EMPTY,
+    COMEBACK_NEW_IDENTITY,
+};
 
 /* One entry, as the user wrote it. */
 struct fault_config {
@@ -76,6 +85,11 @@ struct fault_plan *fault_plan_new(const struct param_entries *entries,
                                   const struct fault_cast *cast,
                                   const struct network_config *network, const struct point *point,
                                   GError **error);
+/* Appends a recurring pause of each server that the model has derived from its settings. Returns the
+ * plan, which has moved, and borrows `config`. */
+struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fault_config *config);
+/* Keeps the default of `returns` out of the output for faults that restart nothing. Accepts NULL. */
+void fault_plan_survey(const struct fault_plan *plan, struct survey *survey);
 void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 
 /* Strikes a second, such that each possible target is hit once in `every`; 0 if it happens once. */

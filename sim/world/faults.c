@@ -256,7 +256,8 @@ static enum process_change begin(struct world *world, uint32_t index)
         discard(world, index);
         return CHANGE_NONE;
     }
-    host->comeback = MAX(host->comeback, (uint8_t)fault->config->comeback);
+    if (fault->kind == FAULT_CRASH)
+        host->comeback = MAX(host->comeback, (uint8_t)fault->config->comeback);
     effect->phase = EFFECT_IN_FORCE;
     effect->next = host->effects;
     host->effects = index;

@@ -30,7 +30,9 @@ enum process_change {
     CHANGE_PAUSED,
     CHANGE_RESUMED, /* Whatever arrived meanwhile is delivered after this event. */
     CHANGE_CRASHED, /* The process's sockets are gone, with no WORLD_CLOSED for it. */
-    CHANGE_RESTARTED_WITH_DATA,
+    CHANGE_RESTARTED_WITH_DATA, /* From here on, in the order of enum comeback. */
+    CHANGE_RESTARTED_SAVED,
+    CHANGE_RESTARTED_FSYNCED,
     CHANGE_RESTARTED_EMPTY,
     CHANGE_RESTARTED_NEW_IDENTITY,
 };

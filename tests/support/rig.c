@@ -53,11 +53,13 @@ int rig_set_up(void **state)
         .allow_replica_migration = true,
         .migration_barrier = 1,
         .manual_failover_timeout_ns = 5 * NS_PER_S,
-        .repl_ping_period_ns = 10 * NS_PER_S,
-        .repl_timeout_ns = 60 * NS_PER_S,
-        .diskless_sync_delay_ns = 5 * NS_PER_S,
-        .backlog_ttl_ns = 3600 * NS_PER_S,
-        .dataset_bytes = 1000000000, /* So that a cost for each GB is the whole cost. */
+        .server.ping_period_ns = 10 * NS_PER_S,
+        .server.timeout_ns = 60 * NS_PER_S,
+        .server.diskless_sync_delay_ns = 5 * NS_PER_S,
+        .server.diskless_sync = true,
+        .server.backlog_bytes = 1 << 20,
+        .server.backlog_ttl_ns = 3600 * NS_PER_S,
+        .server.dataset_bytes = 1000000000, /* So that a cost for each GB is the whole cost. */
     };
     rig->network = (struct network_config){
         .zones = 1, .rtt = {DISTRIBUTION_CONSTANT, .scale_ns = 200 * NS_PER_US}, .mtu_bytes = 1500};

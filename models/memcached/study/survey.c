@@ -98,6 +98,7 @@ static void survey_idle_settings(const struct deployment *deployment, const stru
 static void survey_unused_settings(const struct deployment *deployment, struct survey *survey)
 {
     survey_unused(survey, "network.mtu", "network.syn-backoff", NULL);
+    fault_plan_survey(deployment->plan, survey);
     if (deployment->mirrors == 1)
         survey_unused(survey, "memcached.reads", NULL);
     if (deployment->client.timeout_ns != TIMEOUT_IDEAL) /* It is no longer the ideal one. */

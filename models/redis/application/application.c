@@ -31,7 +31,7 @@ static int64_t kept_by_replicas(const struct cluster *cluster, int shard)
         int node = cluster->node_on_host[host];
         int primary = cluster_node(cluster, node).primary;
         if (primary != NOBODY && cluster_owner(cluster, node, shard) == primary)
-            kept = MAX(kept, cluster->nodes[node].replication.promised);
+            kept = MAX(kept, server_of(cluster, node)->data.progress.promised);
     }
     return kept;
 }
@@ -42,13 +42,14 @@ static int64_t kept_writes(const struct cluster *cluster)
     int64_t kept = 0;
     for (int shard = 0; shard < cluster->shard_count; shard++)
         kept += owners[shard] == NOBODY ? kept_by_replicas(cluster, shard)
-                                        : cluster->nodes[owners[shard]].replication.promised;
+                                        : server_of(cluster, owners[shard])->data.progress.promised;
     return kept;
 }
 
 struct application *application_new(const struct demand *demand, struct cluster *cluster,
                                     struct random random, struct application_observer observer)
 {
+    servers_expect_writes(&cluster->servers);
     struct application *application = g_new(struct application, 1);
     *application = (struct application){
         .demand = demand,

@@ -15,12 +15,15 @@ enum {
 
 bool demand_check_absent(const struct point *point, GError **error)
 {
-    static const char *const paths[] = {"redis.client", "redis.requests"};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        if (point_gives(point, paths[i]))
-            return point_refuse(
-                point, paths[i], error,
-                "no requests are made; add a workload section, such as {rate: 1000/s}");
+    const char *remedy = "no requests are made; add a workload section, such as {rate: 1000/s}";
+    if (point_gives(point, "redis.client"))
+        return point_refuse(point, "redis.client", error, "%s", remedy);
+    for (const struct param *param = request_params; param->name; param++) {
+        bool sizes_writes = param->offset == offsetof(struct request_settings, write_bytes);
+        if (point_gives_in(point, "redis.requests", param->name) &&
+            !(sizes_writes && point_gives(point, "redis.write-rate")))
+            return point_refuse(point, "redis.requests", error, "%s", remedy);
+    }
     return true;
 }
 
@@ -181,6 +184,13 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
     traffic_survey(&demand->traffic, point, survey);
     survey_text(survey, "client", client_presets[demand->client.preset]);
     survey_fact(survey, "requests_per_sample", (double)demand->weight);
+}
+
+int64_t demand_bytes_per_write(const struct demand *demand)
+{
+    const struct request_settings *requests = demand->requests;
+    double keys = 1 + requests->multi_key_share * (double)(requests->keys_per_request - 1);
+    return llround(keys * (double)requests->write_bytes);
 }
 
 void demand_free(struct demand *demand)

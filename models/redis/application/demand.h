@@ -27,4 +27,6 @@ struct demand *demand_new(const struct redis_settings *settings,
 void demand_complete(struct demand *demand, const struct redis_settings *settings,
                      const struct slot_map *slots, bool exact, bool rates_only,
                      const struct point *point, struct survey *survey);
+/* What a request that writes adds to the replication stream, on average. */
+int64_t demand_bytes_per_write(const struct demand *demand);
 void demand_free(struct demand *demand); /* Accepts NULL. */

@@ -22,11 +22,11 @@ void server_count_copies(struct application *application, struct call *call)
     struct node_status status = cluster_node(cluster, call->node);
     bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
     bool reachable = topology_is_reachable(application, call->host);
-    if (!status.alive || cluster->nodes[call->node].replication.offset < call->offset) {
+    if (!status.alive || server_of(cluster, call->node)->data.progress.offset < call->offset) {
         call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
     } else if (reachable && status.primary == NOBODY &&
-               replication_copies(cluster, call->node, call->offset) >= requests->wait_replicas) {
-        replication_promise(cluster, call->node, call->offset, application->demand->weight);
+               server_copies(&cluster->servers, call->host, call->offset) >= requests->wait_replicas) {
+        server_promise(&cluster->servers, call->host, call->offset, application->demand->weight);
         application->promised += application->demand->weight;
         call_finish(application, call, now_ns + call->return_ns, false);
     } else if (reachable && (status.primary != NOBODY || gave_up)) {
@@ -40,29 +40,18 @@ void server_count_copies(struct application *application, struct call *call)
 static void begin_wait(struct application *application, struct call *call, int node, int64_t at_ns)
 {
     const struct cluster *cluster = application->cluster;
-    struct world *world = application->world;
-    const struct replication *primary = &cluster->nodes[node].replication;
-    int64_t nearest_ns = primary->followers ? TIME_NEVER : 0;
-    for (uint32_t record = primary->followers; record;) {
-        const struct follower *follower = POOL_AT(&cluster->followers, struct follower, record);
-        uint32_t zone = world->hosts[cluster->nodes[follower->node].host].zone;
-        int64_t trip_ns = network_round_trip_ns(world->network, world->hosts[call->host].zone, zone,
-                                                &application->random);
-        nearest_ns = MIN(nearest_ns, trip_ns);
-        record = follower->next;
-    }
+    int64_t nearest_ns = server_nearest_replica_ns(&cluster->servers, call->host, &application->random);
     call->node = node;
-    call->offset = primary->offset;
+    call->offset = server_of(cluster, node)->data.progress.offset;
     call->held_ns = at_ns;
     call_defer(application, call, STEP_COUNT_COPIES, MIN(at_ns + nearest_ns, call->expires_ns));
 }
 
-static void apply_write(struct application *application, const struct call *call, int node,
-                        int64_t promised)
+static void apply_write(struct application *application, const struct call *call, int64_t promised)
 {
     const struct demand *demand = application->demand;
     int64_t bytes = demand->requests->write_bytes * call->key_count * demand->weight;
-    replication_write(application->cluster, node, bytes, promised);
+    server_write(&application->cluster->servers, call->host, (struct progress){bytes, demand->weight, promised});
     application->promised += promised;
 }
 
@@ -80,14 +69,17 @@ static void execute(struct application *application, struct call *call, int node
         return;
     }
     application->served_on_host[call->host]++;
-    if (writes && !replication_allows_write(application->cluster, node)) {
+    const struct redis_settings *settings = application->cluster->settings;
+    if (writes && settings->server.append_only && settings->server.append_fsync == FSYNC_ALWAYS)
+        at_ns += settings->fsync_ns; /* S2 */
+    if (writes && !server_allows_write(&application->cluster->servers, call->host)) {
         call_fail(application, call, at_ns + call->return_ns);
     } else if (writes && demand->requests->wait_replicas) {
-        apply_write(application, call, node, 0);
+        apply_write(application, call, 0);
         begin_wait(application, call, node, at_ns);
     } else {
         if (writes)
-            apply_write(application, call, node, demand->weight);
+            apply_write(application, call, demand->weight);
         call_finish(application, call, at_ns + call->return_ns, false);
     }
 }
@@ -95,8 +87,8 @@ static void execute(struct application *application, struct call *call, int node
 /* R71. A replica that loads a full sync, by contrast, redirects as usual. */
 bool server_is_starting_up(const struct application *application, int node)
 {
-    const struct replication *replication = &application->cluster->nodes[node].replication;
-    return replication->loaded_ns > application->world->now_ns && replication->link != LINK_LOADING;
+    const struct cluster *cluster = application->cluster;
+    return server_is_starting(&cluster->servers, cluster->nodes[node].host);
 }
 
 static struct route route_on(const struct application *application, const struct call *call,
@@ -146,8 +138,8 @@ void server_answer_late(struct application *application, struct call *call)
     enum process_state process = application->world->hosts[call->host].process;
     if (call->orphaned) {
         if (process == PROCESS_RUNNING && route_on(application, call, node).reply == ROUTE_SERVED &&
-            !holds_writes(cluster, node) && replication_allows_write(cluster, node))
-            apply_write(application, call, node, 0);
+            !holds_writes(cluster, node) && server_allows_write(&cluster->servers, call->host))
+            apply_write(application, call, 0);
     } else if (process == PROCESS_CRASHED) {
         call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
     } else if (process == PROCESS_PAUSED) {

@@ -1,12 +1,9 @@
 /* skipping.c: what the requests of time that is not simulated would have done. */
-#include <math.h>
-
 #include "models/redis/application/state.h"
 
 /* A skip is at most this many times the standstill's age, in case the clients are still drifting.
  */
 enum { AGES_PER_SKIP = 16 };
-#define PAST_ANY_BACKLOG_BYTES 1e12
 
 /* Whether every timer of a client has had its turn, and every request from before has ended. */
 static bool has_caught_up(const struct application *application, int64_t since_ns)
@@ -31,11 +28,9 @@ static void open_watch(struct application *application)
     watch->open = true;
     watch->opened_ns = application->world->now_ns;
     watch->errors = application->errors;
-    watch->streams = g_renew(struct stream_mark, watch->streams, cluster->host_count);
-    for (int host = 0; host < cluster->host_count; host++) {
-        const struct replication *stream = &cluster->nodes[cluster->node_on_host[host]].replication;
-        watch->streams[host] = (struct stream_mark){stream->offset, stream->promised};
-    }
+    watch->streams = g_renew(struct progress, watch->streams, cluster->host_count);
+    for (int host = 0; host < cluster->host_count; host++)
+        watch->streams[host] = cluster->servers.on_host[host].data.progress;
 }
 
 int64_t application_repeatable_ns(struct application *application, int64_t since_ns,
@@ -59,6 +54,14 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
     return age_ns < room_ns / AGES_PER_SKIP ? age_ns * AGES_PER_SKIP : room_ns;
 }
 
+static void write_elapsed(struct application *application, int host, struct progress added, double times)
+{
+    struct servers *servers = &application->cluster->servers;
+    int64_t before = servers->on_host[host].data.progress.promised;
+    server_write_elapsed(servers, host, added, times);
+    application->promised += servers->on_host[host].data.progress.promised - before;
+}
+
 static void repeat_watch(struct application *application, int64_t duration_ns)
 {
     struct cluster *cluster = application->cluster;
@@ -66,15 +69,10 @@ static void repeat_watch(struct application *application, int64_t duration_ns)
     double times = (double)duration_ns / (double)(application->world->now_ns - watch->opened_ns);
     application->skipped_errors += times * (double)(application->errors - watch->errors);
     for (int host = 0; host < cluster->host_count; host++) {
-        int node = cluster->node_on_host[host];
-        const struct replication *stream = &cluster->nodes[node].replication;
-        double bytes = times * (double)(stream->offset - watch->streams[host].offset);
-        int64_t promised =
-            llround(times * (double)(stream->promised - watch->streams[host].promised));
-        if (stream->link != LINK_NONE || bytes <= 0)
-            continue;
-        replication_write(cluster, node, (int64_t)MIN(bytes, PAST_ANY_BACKLOG_BYTES), promised);
-        application->promised += promised;
+        const struct server *server = &cluster->servers.on_host[host];
+        struct progress watched = progress_along((struct progress){0}, watch->streams[host], server->data.progress, 1);
+        if (server->link == LINK_NONE && watched.offset > 0)
+            write_elapsed(application, host, watched, times);
     }
     watch->skipped_ns += duration_ns;
     watch->open = false;
@@ -85,13 +83,12 @@ static void write_evenly(struct application *application, double requests)
 {
     const struct demand *demand = application->demand;
     struct cluster *cluster = application->cluster;
-    double bytes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) *
-                   (double)demand->requests->write_bytes / cluster->shard_count;
+    double writes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) / cluster->shard_count;
+    struct progress one = {demand_bytes_per_write(demand), 1, 1};
     g_autofree int *owners = application_true_owners(cluster);
     for (int shard = 0; shard < cluster->shard_count; shard++)
         if (owners[shard] != NOBODY)
-            replication_write(cluster, owners[shard], (int64_t)MIN(bytes, PAST_ANY_BACKLOG_BYTES),
-                              0);
+            write_elapsed(application, cluster->nodes[owners[shard]].host, one, writes);
 }
 
 void application_skip(struct application *application, int64_t duration_ns, bool calm)

@@ -80,11 +80,6 @@ struct client {
     uint32_t moves;
 };
 
-/* How far a primary's replication stream has come. */
-struct stream_mark {
-    int64_t offset, promised;
-};
-
 /* A span of a standstill, whose requests stand for those of the time that is skipped after it. */
 struct watch {
     bool open;
@@ -93,7 +88,7 @@ struct watch {
     int64_t skipped_ns; /* Of it, so far. */
     int64_t opened_ns;
     int64_t errors;              /* The counts at that time, */
-    struct stream_mark *streams; /* and each host's stream. */
+    struct progress *streams; /* and each host's stream. */
 };
 
 struct application {

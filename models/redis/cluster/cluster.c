@@ -18,7 +18,7 @@
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
 
-enum { PROTOCOL_STREAM = 0x10000, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
+enum { PROTOCOL_STREAM = 0x10000, SERVER_STREAM, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
 
 enum { PINGS_TO_FALL_INTO_STEP = 45, MANY_HOSTS_OUT_OF_STEP = 100 };
 
@@ -119,6 +119,19 @@ static void allocate_block(struct cluster *cluster)
     cluster->hands = (uint16_t *)(block + hands);
 }
 
+static void announce(void *cluster, int host, enum server_news news)
+{
+    static const enum notice_kind kinds[] = {
+        [NEWS_LINK_LOST] = NOTICE_REPLICATION_LOST,
+        [NEWS_PARTIAL_SYNC] = NOTICE_PARTIAL_SYNC,
+        [NEWS_FULL_SYNC_STARTED] = NOTICE_FULL_SYNC_STARTED,
+        [NEWS_FULL_SYNC_DONE] = NOTICE_FULL_SYNC_DONE,
+        [NEWS_BUFFER_OVERFLOWED] = NOTICE_BUFFER_OVERFLOWED,
+    };
+    struct view view = view_of(cluster, cluster_node_on(cluster, host));
+    view_notify(&view, (struct notice){.kind = kinds[news], .peer = view_primary(&view), .shard = NOBODY});
+}
+
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
                             const int *shard_of_host, const bool *no_failover, int host_count,
                             uint64_t seed, uint64_t batch)
@@ -142,7 +155,6 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .world = world,
         .last_new_node = host_count - 1,
         .report_sheets = g_new0(struct report_sheet, node_count),
-        .followers = POOL_OF(struct follower),
         .inbox = g_malloc(message_bytes(most_entries)),
         .watched = g_new(uint16_t, node_count),
         .drawn_for = g_new0(uint64_t, node_count),
@@ -151,6 +163,8 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
     allocate_block(cluster);
     cluster_reseed(cluster, seed, batch);
     cluster->wall_origin_ns = WALL_EPOCH_NS + random_below(&cluster->random, NS_PER_S);
+    struct server_context context = {&settings->server, world, TIMER_REPLICATION, CHANNEL_REPLICATION, announce, cluster};
+    servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns, cluster->servers.random);
     lifecycle_settle(cluster, shard_of_host);
     return cluster;
 }
@@ -164,7 +178,7 @@ void cluster_free(struct cluster *cluster)
     for (int node = 0; node < cluster->node_count; node++)
         report_sheet_free(&cluster->report_sheets[node]);
     g_free(cluster->report_sheets);
-    pool_free(&cluster->followers);
+    servers_clear(&cluster->servers);
     free(cluster->block);
     g_free(cluster->inbox);
     g_free(cluster->watched);
@@ -187,13 +201,14 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
     message_store_copy(&to->messages, &from->messages);
     for (int node = 0; node < from->node_count; node++)
         report_sheet_copy(&to->report_sheets[node], &from->report_sheets[node], from->node_count);
-    pool_copy(&to->followers, &from->followers);
+    servers_copy(&to->servers, &from->servers);
     memcpy(to->block, from->block, from->block_bytes);
 }
 
 void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
 {
     cluster->random = random_stream(seed, batch, PROTOCOL_STREAM);
+    cluster->servers.random = random_stream(seed, batch, SERVER_STREAM);
     cluster->shared_table.oldest_hand = cluster->shared_table.hands_dealt;
 }
 
@@ -212,15 +227,19 @@ static void handle_node_event(struct cluster *cluster, const struct world_event 
     else if (event->channel == CHANNEL_BUS)
         receive_bus_event(&view, event);
     else
-        replication_handle(&view, event);
+        server_handle(&cluster->servers, event);
     tick_before_sleep(&view);
 }
 
-static void handle_host_timer(struct cluster *cluster, uint32_t host, void (*act)(struct view *))
+static void handle_host_timer(struct cluster *cluster, uint32_t kind, uint32_t host)
 {
+    if (!world_running(cluster->world, host))
+        return;
     struct view view = view_of(cluster, cluster->node_on_host[host]);
-    if (world_running(cluster->world, host))
-        act(&view);
+    if (kind == TIMER_SAVED)
+        saving_release(&view);
+    else
+        server_on_timer(&cluster->servers, (int)host);
 }
 
 bool cluster_run(struct cluster *cluster, int64_t until_ns)
@@ -230,16 +249,15 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
     while (!cluster->stopped && world_next(cluster->world, until_ns, &event)) {
         switch (event.kind) {
         case TIMER_SAVED:
-            handle_host_timer(cluster, event.subject, saving_release);
-            break;
         case TIMER_REPLICATION:
-            handle_host_timer(cluster, event.subject, replication_on_timer);
+            handle_host_timer(cluster, event.kind, event.subject);
             break;
         case TIMER_RESHARD:
             reshard_on_timer(cluster, event.subject);
             break;
         case WORLD_DROPPED:
-            message_free(&cluster->messages, event.subject);
+            if (!servers_drop_message(&cluster->servers, event.subject))
+                message_free(&cluster->messages, event.subject);
             break;
         case WORLD_FAULT_BEGAN:
         case WORLD_FAULT_ENDED:

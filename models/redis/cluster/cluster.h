@@ -12,6 +12,7 @@
 
 struct cluster;
 struct fault_plan;
+struct servers;
 struct world;
 struct world_event;
 
@@ -38,6 +39,7 @@ void cluster_copy(struct cluster *to, const struct cluster *from);
 /* Gives the protocol a new random stream, so that twins part ways. The world has its own. */
 void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch);
 struct world *cluster_world(const struct cluster *cluster);
+struct servers *cluster_servers(struct cluster *cluster); /* See server/server.h. */
 
 /* Callbacks may read the cluster and call cluster_stop, but give no commands. Either may be NULL.
  */
@@ -99,9 +101,7 @@ bool cluster_is_settled(const struct cluster *cluster);
 /* When the last vote hold and election record lapse (R45, R46). A settled cluster that is past
  * this time treats the next fault as it would a first one. */
 int64_t cluster_memory_ends_ns(const struct cluster *cluster);
-/* Tells a cluster of uneventful time that was left out. Those records, how long it has held a node
- * as FAIL, and its broken replication links age by as much; its clocks and pings stay as they are.
- */
+/* Tells a cluster of uneventful time that was left out. The world's calendar must have moved already. Those records, and how long it has held a node as FAIL, age by as much; its clocks and pings stay as they are. */
 void cluster_skip(struct cluster *cluster, int64_t skipped_ns);
 
 struct bus_counters {

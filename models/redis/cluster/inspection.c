@@ -26,6 +26,11 @@ int64_t cluster_memory_ends_ns(const struct cluster *cluster)
     return cluster->memory_ends_ns;
 }
 
+struct servers *cluster_servers(struct cluster *cluster)
+{
+    return &cluster->servers;
+}
+
 struct bus_counters cluster_bus_counters(const struct cluster *cluster)
 {
     return cluster->counters;
@@ -101,7 +106,7 @@ static bool is_at_rest(const struct view *view)
     int primary = view_primary(view);
     return world_running(view->cluster->world, view->node->host) && process->ok &&
            !process->manual.ends_ms && !process->migration_due && !election_is_called_for(view) &&
-           (primary == NOBODY || replication_is_synced(view->cluster, view->self));
+           (primary == NOBODY || server_is_synced(&view->cluster->servers, view->node->host));
 }
 
 /* A node's record of itself, gathered so that every view is compared with one dense array. */

@@ -39,6 +39,7 @@ enum notice_kind {
     NOTICE_RESHARD_STOPPED,   /* At this node. value: the slots moved; reason */
     NOTICE_REPLICATION_LOST,  /* peer: the primary */
     NOTICE_PARTIAL_SYNC,      /* peer: the primary */
+    NOTICE_BUFFER_OVERFLOWED, /* peer: the primary, which has dropped this replica */
     NOTICE_FULL_SYNC_STARTED, /* peer: the primary */
     NOTICE_FULL_SYNC_DONE,    /* peer: the primary */
 };

@@ -24,15 +24,6 @@ static void age_failure(struct cluster *cluster, int dead, int64_t skipped_ms)
     }
 }
 
-/* R38, R55: a replica's data gets too old, and a primary with no replica drops its backlog. */
-static void age_replication(struct replication *replication, int64_t skipped_ms)
-{
-    if (replication->link != LINK_UP && replication->lost_ms)
-        replication->lost_ms = MAX(replication->lost_ms - skipped_ms, 1);
-    if (!replication->followers)
-        age(&replication->followed_ms, skipped_ms);
-}
-
 void cluster_skip(struct cluster *cluster, int64_t skipped_ns)
 {
     int64_t skipped_ms = skipped_ns / NS_PER_MS;
@@ -41,9 +32,9 @@ void cluster_skip(struct cluster *cluster, int64_t skipped_ns)
         struct view view = view_of(cluster, cluster->node_on_host[host]);
         if (remembers)
             age_elections(&view, skipped_ms);
-        age_replication(&view.node->replication, skipped_ms);
         if (cluster->world->hosts[host].effects)
             age_failure(cluster, view.self, skipped_ms);
     }
+    servers_fast_forward(&cluster->servers);
     cluster->memory_ends_ns = MAX(cluster->memory_ends_ns - skipped_ns, 0);
 }

@@ -9,8 +9,8 @@
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/cluster/message.h"
 #include "models/redis/node/report_sheet.h"
-#include "models/redis/replication/replication.h"
 #include "models/redis/reshard/tool.h"
+#include "models/redis/server/server.h"
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
@@ -124,7 +124,6 @@ struct node {
     int known_count, voter_count;
     uint32_t current_epoch, vote_epoch;
     struct process process;
-    struct replication replication;
 };
 
 struct cluster {
@@ -148,7 +147,7 @@ struct cluster {
     struct shared_table shared_table;
     struct reshard reshard;
     struct message_store messages;
-    struct pool followers;
+    struct servers servers;
     struct report_sheet *report_sheets; /* For each node. */
 
     char *block;
@@ -197,6 +196,17 @@ static inline struct view view_of(const struct cluster *cluster, int node)
         .peers = cluster->peers + row,
         .shards = cluster->shards + (size_t)node * cluster->shard_count,
     };
+}
+
+/* The process that a node runs in. That is another node's once its ID has been retired. */
+static inline const struct server *server_of(const struct cluster *cluster, int node)
+{
+    return &cluster->servers.on_host[cluster->nodes[node].host];
+}
+
+static inline const struct server *view_server(const struct view *view)
+{
+    return server_of(view->cluster, view->self);
 }
 
 /* NOBODY on a primary. */

@@ -3,6 +3,7 @@
 #include <glob.h>
 
 #include "models/redis/import/reply.h"
+#include "models/redis/import/unmodelled.h"
 #include "models/redis/settings.h"
 #include "sim/measured/transcript.h"
 #include "sim/yaml/names.h"
@@ -32,9 +33,12 @@ static const struct {
 
 struct reading {
     struct param_file *file;
-    GTree *unmodelled; /* Its keys are the names. */
+    GTree *unmodelled; /* From each name to NULL, unless its value matters. */
     GPtrArray *remarks;
     size_t version_marks_met, files;
+    bool misses_files, names_cluster_setting, names_own_address;
+    const char *cluster_switch; /* The place of the last cluster-enabled, as FILE:LINE. */
+    bool cluster_enabled;
     GError **error;
 };
 
@@ -67,18 +71,57 @@ static void supply(struct param_file *file, const struct transcript *lines, cons
             tree_with(file->arena, file->supplied, tree_renamed(file->arena, &setting, name));
 }
 
-static void take(struct reading *reading, const struct transcript *lines, const char *name,
-                 const char *value)
+/* Each line adds to those before it, except that `save ""` clears them. */
+static bool take_list(struct reading *reading, const struct transcript *lines, const char *name,
+                      const char *value)
+{
+    struct param_file *file = reading->file;
+    const struct tree *earlier = tree_child(file->supplied, name);
+    if (earlier && *earlier->text && *value)
+        value = arena_printf(file->arena, "%s %s", earlier->text, value);
+    const char *complaint = names_match(name, "save")
+                                ? save_points_parse(value, &(struct save_points){0})
+                                : buffer_limit_parse(value, &(struct buffer_limit){0});
+    if (complaint)
+        return transcript_refuse(lines, reading->error, "%s: %s", name, complaint);
+    supply(file, lines, name, value);
+    return true;
+}
+
+static void note_mode(struct reading *reading, const struct transcript *lines, const char *name,
+                      const char *value)
+{
+    reading->names_cluster_setting |= line_matches("^(?i)cluster-", name);
+    reading->names_own_address |= line_matches("^(?i)(port|bind|replicaof|slaveof)$", name);
+    if (!names_match(name, "cluster-enabled"))
+        return;
+    reading->cluster_enabled = names_match(value, "yes");
+    reading->cluster_switch =
+        arena_printf(reading->file->arena, "%s:%zu", lines->file.name, lines->number);
+}
+
+static bool take(struct reading *reading, const struct transcript *lines, const char *name,
+                 const char *quoted_value)
 {
     GPtrArray *arena = reading->file->arena;
+    const char *value = unquoted(arena, quoted_value);
+    if (names_match(name, "sentinel"))
+        return transcript_refuse(lines, reading->error,
+                                 "this is a sentinel.conf, and only Redis Cluster is modelled; "
+                                 "Sentinel fails over by other rules, so no result would hold for it");
+    note_mode(reading, lines, name, value);
     for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
         if (names_match(name, version_marks[i].name))
             reading->version_marks_met = i + 1;
     const struct param *param = param_find(redis_params, name);
-    if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG))
-        supply(reading->file, lines, param->name, unquoted(arena, value));
+    if (param && param->type == PARAM_TEXT)
+        return take_list(reading, lines, param->name, value);
+    if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG || param->type == PARAM_CHOICE))
+        supply(reading->file, lines, param->name, value);
     else
-        g_tree_insert(reading->unmodelled, arena_keep(arena, g_ascii_strdown(name, -1)), NULL);
+        g_tree_insert(reading->unmodelled, arena_keep(arena, g_ascii_strdown(name, -1)),
+                      unmodelled_matters(name, value) ? reading : NULL);
+    return true;
 }
 
 /* The file may be a copy, away from the server and from what it includes. */
@@ -94,6 +137,7 @@ static bool include(struct reading *reading, const struct transcript *lines, con
                                      "line %zu includes %s, which is not here, so its settings are "
                                      "missed; CONFIG GET '*' shows them all",
                                      lines->number, pattern));
+    reading->misses_files |= !found.gl_pathc;
     bool read = true;
     for (size_t i = 0; read && i < found.gl_pathc; i++)
         read = reading->files < MOST_FILES
@@ -116,8 +160,7 @@ static bool read_pair(struct reading *reading, const struct transcript *lines, c
             "the line, or start it with #");
     if (names_match(pair[1], "include"))
         return include(reading, lines, unquoted(reading->file->arena, pair[2]));
-    take(reading, lines, pair[1], pair[2]);
-    return true;
+    return take(reading, lines, pair[1], pair[2]);
 }
 
 /* CONFIG GET's name, with the value on the very next line, which may be empty or start with #. */
@@ -128,8 +171,7 @@ static bool read_two_lines(struct reading *reading, struct transcript *lines, co
         return transcript_refuse(lines, reading->error,
                                  "expected a setting's name; CONFIG GET gives names and values on "
                                  "alternate lines, so keep its empty lines and add none");
-    take(reading, lines, name, reply_item(transcript_next_verbatim(lines)));
-    return true;
+    return take(reading, lines, name, reply_item(transcript_next_verbatim(lines)));
 }
 
 /* A name may be in capitals, but a plain word in them that names nothing starts a title. */
@@ -163,18 +205,37 @@ static bool read_file(struct reading *reading, const char *name)
     return transcript_close(&lines, reading->error) && read;
 }
 
+/* Cluster mode is off unless it is switched on, which the command line may do. So a file without
+ * the switch is refused only if it is a server's whole configuration, with no sign of a cluster. */
+static bool check_mode(const struct reading *reading)
+{
+    const char *why = "only Redis Cluster is modelled, and no result would hold for a single primary or for Sentinel";
+    if (reading->cluster_switch)
+        return reading->cluster_enabled ||
+               fail_with(reading->error, ERROR_INPUT,
+                         "%s: cluster mode is off; %s; give the settings of a cluster's node",
+                         reading->cluster_switch, why);
+    return reading->names_cluster_setting || reading->misses_files || !reading->names_own_address ||
+           fail_with(reading->error, ERROR_INPUT,
+                     "%s: nothing turns cluster mode on; %s; if the command line does, add the line "
+                     "'cluster-enabled yes'",
+                     reading->file->name, why);
+}
+
 const void *config_import(struct param_file *file, GError **error)
 {
     g_autoptr(GTree) unmodelled = g_tree_new((GCompareFunc)strcmp);
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
     struct reading reading = {file, unmodelled, remarks, .error = error};
-    if (!read_file(&reading, file->name))
+    if (!read_file(&reading, file->name) || !check_mode(&reading))
         return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
+        if (g_tree_node_value(node))
         g_ptr_array_add(names, g_tree_node_key(node));
     struct imported_config *config = arena_allocate(file->arena, 1, sizeof *config);
     config->modelled = file->supplied;
+    config->other_count = g_tree_nnodes(unmodelled) - (int)names->len;
     config->unmodelled = arena_keep_list(file->arena, names);
     config->remarks = arena_keep_list(file->arena, remarks);
     if (reading.version_marks_met > 0)

@@ -72,7 +72,7 @@ static void write_header(const struct view *view, struct message *message, enum 
         .shard = claimant->shard,
         .config_epoch = claimant->config_epoch,
         .current_epoch = view->node->current_epoch,
-        .offset = view->node->replication.offset,
+        .offset = view_server(view)->data.progress.offset,
     };
 }
 

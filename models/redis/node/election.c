@@ -49,7 +49,7 @@ static bool never_stands(const struct cluster *cluster, int node)
 static int find_rank(const struct view *view)
 {
     const struct cluster *cluster = view->cluster;
-    int64_t offset = view->node->replication.offset;
+    int64_t offset = view_server(view)->data.progress.offset;
     int rank = 0;
     for (int peer = 0; peer < cluster->node_count; peer++) {
         if (!is_sibling(view, peer) || never_stands(cluster, peer))
@@ -83,7 +83,7 @@ static int find_shard_rank(const struct view *view)
 static bool is_plainly_best(const struct view *view)
 {
     const struct election *election = &view->node->process.election;
-    if (!view->cluster->rules->best_replica_skips_delay || !view->node->replication.offset ||
+    if (!view->cluster->rules->best_replica_skips_delay || !view_server(view)->data.progress.offset ||
         election->rank || election->shard_rank)
         return false;
     for (int peer = 0; peer < view->cluster->node_count; peer++)
@@ -116,7 +116,7 @@ static void schedule(struct view *view)
     if (!view->node->process.manual.ends_ms) {
         int64_t step_ms = delay_step_ms(view);
         election->start_ms += step_ms + random_below(&cluster->random, step_ms);
-        if (cluster->rules->scales_election_delay && !view->node->replication.offset)
+        if (cluster->rules->scales_election_delay && !view_server(view)->data.progress.offset)
             election->start_ms += NO_DATA_DELAY_MS;
         move_start_with_rank(view);
     }
@@ -179,13 +179,13 @@ static enum notice_reason find_obstacle(const struct view *view)
         return REASON_NO_FAILOVER_SETTING;
     if (!settings->replica_validity_factor)
         return REASON_NONE;
-    int64_t age_ms = replication_data_age_ms(view);
+    int64_t age_ms = server_data_age_ms(&view->cluster->servers, view->node->host);
     if (age_ms == DATA_AGE_INFINITE)
         return REASON_NEVER_SYNCED;
     if (age_ms > timeout_ms)
         age_ms -= timeout_ms;
     int64_t limit_ms =
-        settings->repl_ping_period_ns / NS_PER_MS + timeout_ms * settings->replica_validity_factor;
+        settings->server.ping_period_ns / NS_PER_MS + timeout_ms * settings->replica_validity_factor;
     return age_ms > limit_ms ? REASON_DATA_TOO_OLD : REASON_NONE;
 }
 

@@ -61,17 +61,15 @@ void lifecycle_settle(struct cluster *cluster, const int *shard_of_host)
             settle_view(&view, shard_of_host);
         tick_start_at_random_phase(&view);
     }
-    for (int host = cluster->settings->shards; host < cluster->host_count; host++) {
-        struct view view = view_of(cluster, host);
+    for (int host = cluster->settings->shards; host < cluster->host_count; host++)
         if (shard_of_host[host] != NOBODY)
-            replication_settle(&view);
-    }
+            server_settle(&cluster->servers, host, shard_of_host[host]);
 }
 
 static void crash(struct view *view)
 {
     tick_suspend(view);
-    replication_crash(view);
+    server_crash(&view->cluster->servers, view->node->host);
     view->node->process.manual = (struct manual_failover){0};
     for (int peer = 0; peer < view->cluster->node_count; peer++) {
         if (peer != view->self)
@@ -136,7 +134,9 @@ static void restart(struct cluster *cluster, int host, enum process_change chang
     start_process(&view);
     for (int peer = 0; peer < cluster->node_count; peer++)
         reload_record(&view, peer);
-    replication_restart(&view, change == CHANGE_RESTARTED_WITH_DATA);
+    int primary = view_primary(&view);
+    server_restart(&cluster->servers, host, (enum comeback)(change - CHANGE_RESTARTED_WITH_DATA),
+                   primary == NOBODY ? NO_PRIMARY : cluster->nodes[primary].host);
     view_notify(&view, (struct notice){.kind = NOTICE_RESTARTED, .peer = former, .value = change});
     tick_start(&view);
 }
@@ -147,7 +147,9 @@ void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *e
         struct view view = view_of(cluster, cluster->node_on_host[event->host]);
         if (event->change == CHANGE_PAUSED) {
             tick_suspend(&view);
+            server_freeze(&cluster->servers, view.node->host);
         } else if (event->change == CHANGE_RESUMED) {
+            server_thaw(&cluster->servers, view.node->host);
             saving_release(&view);
             tick_resume(&view);
             tick_before_sleep(&view);

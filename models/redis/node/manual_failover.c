@@ -54,7 +54,7 @@ void manual_failover_progress(struct view *view)
 {
     struct manual_failover *manual = &view->node->process.manual;
     if (manual->heard_offset && !manual->can_start &&
-        manual->paused_offset == view->node->replication.offset) {
+        manual->paused_offset == view_server(view)->data.progress.offset) {
         manual->can_start = true;
         view->election_due = true;
     }

@@ -101,7 +101,7 @@ void roles_follow(struct view *view, int primary, enum notice_kind announcement)
     view_notify(view, (struct notice){.kind = announcement,
                                       .peer = primary,
                                       .shard = view->peers[primary].shard});
-    replication_follow(view);
+    server_follow(&view->cluster->servers, view->node->host, view->cluster->nodes[primary].host);
     publish_change(view);
 }
 
@@ -110,7 +110,7 @@ void roles_promote(struct view *view, enum notice_reason reason, int votes)
     int former = view_primary(view), shard = view->peers[former].shard;
     mark_primary(view, view->self);
     view->node->process.manual = (struct manual_failover){0};
-    replication_promote(view);
+    server_promote(&view->cluster->servers, view->node->host);
     if (shard != NOBODY)
         roles_set_owner(view, shard, view->self);
     view_notify(view, (struct notice){.kind = NOTICE_PROMOTED,

@@ -237,6 +237,13 @@ static bool is_busy(const struct view *view)
            election_is_called_for(view);
 }
 
+static enum write_access write_access(const struct view *view)
+{
+    if (view_holds_writes(view))
+        return WRITES_PAUSED;
+    return view->node->process.ok && view_is_voter(view, view->self) ? WRITES_ARRIVE : WRITES_ABSENT;
+}
+
 static void run(struct view *view)
 {
     struct process *process = &view->node->process;
@@ -245,7 +252,7 @@ static void run(struct view *view)
     mend_links(view);
     int ticks_into_second = process->tick_number % TICKS_PER_SECOND;
     if (!ticks_into_second) {
-        replication_each_second(view);
+        server_each_second(&view->cluster->servers, view->node->host, write_access(view));
         ping_at_random(view);
     }
     int64_t deadline_ms = watch_peers(view);
@@ -267,7 +274,7 @@ void tick_fire(struct view *view)
     struct process *process = &view->node->process;
     struct world *world = view->cluster->world;
     int64_t wait_ns = MAX(world_backlog_ns(world, view->node->host),
-                          view->node->replication.loaded_ns - world->now_ns);
+                          view_server(view)->loaded_ns - world->now_ns);
     if (wait_ns <= 0 || process->tick_has_waited) {
         run(view);
         return;

@@ -56,7 +56,8 @@ void migrate_send(struct cluster *cluster)
 /* R65. A command reaches the replicas once their primary has run it, and blocks them as long. */
 static void replicate(struct cluster *cluster, int primary, int64_t bytes, int64_t work_ns)
 {
-    replication_write(cluster, primary, bytes, 0);
+    int64_t keys = cluster->reshard.batch_end - cluster->reshard.deleted;
+    server_write(&cluster->servers, cluster->nodes[primary].host, (struct progress){bytes, keys, 0});
     for (int host = 0; work_ns && host < cluster->host_count; host++) {
         struct node_status status = cluster_status_on(cluster, host);
         if (status.running && status.primary == primary &&

@@ -25,7 +25,7 @@ static void begin_stream(struct cluster *cluster)
     const struct redis_settings *settings = cluster->settings;
     struct reshard *reshard = &cluster->reshard;
     reshard->batch_end = cluster->reshard_plan->moves[end_of_source(cluster)].first_key;
-    int64_t fork_ns = dataset_time_ns(settings, settings->fork_ns_per_gb);
+    int64_t fork_ns = fork_cost_ns(&settings->server);
     int64_t begun_ns =
         command_send(cluster, reshard->source, cost_of_command_ns(settings, false) + fork_ns);
     int64_t stream_ns =

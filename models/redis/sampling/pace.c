@@ -27,8 +27,8 @@ enum {
 
 int64_t pace_aftermath_ns(const struct redis_settings *settings)
 {
-    return 4 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->diskless_sync_delay_ns +
-           dataset_sync_ns(settings);
+    return 4 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->server.diskless_sync_delay_ns +
+           full_sync_cost_ns(&settings->server);
 }
 
 static uint64_t metric_range(enum redis_metric first, enum redis_metric last)

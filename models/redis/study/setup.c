@@ -6,6 +6,7 @@
 #include "models/redis/import/config.h"
 #include "models/redis/import/nodes.h"
 #include "models/redis/sampling/pace.h"
+#include "models/redis/study/durability.h"
 #include "models/redis/study/imported.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
@@ -30,6 +31,8 @@ static bool check_version(const struct redis_settings *settings, const struct po
         bool exists;
     } newer[] = {
         {"redis.cluster-ping-interval", rules->has_ping_interval || !settings->ping_interval_ns},
+        {"redis.dual-channel-replication-enabled", rules->has_dual_channel || !settings->server.dual_channel},
+        {"redis.replica-full-sync-buffer-limit", rules->prefers_dual_channel || !settings->server.sync_buffer_bytes},
         {"redis.cluster-message-gossip-perc",
          rules->gossips_in_one_batch || settings->gossip_percent == 10},
         {"redis.cluster-manual-failover-timeout",
@@ -66,7 +69,7 @@ static bool check_settings(const struct redis_settings *settings, const struct p
         return point_refuse(point, "redis.shards", error,
                             "with their replicas these are %d nodes; at most %d can be simulated",
                             (int)nodes, MOST_NODES);
-    if (settings->repl_timeout_ns <= settings->repl_ping_period_ns)
+    if (settings->server.timeout_ns <= settings->server.ping_period_ns)
         return point_refuse(point, "redis.repl-timeout", error,
                             "an idle replica would time out between pings; make it longer than "
                             "repl-ping-replica-period");
@@ -174,16 +177,6 @@ static bool plan_demand(struct setup *setup, const struct point *point, struct s
     return setup->demand;
 }
 
-static struct redis_settings *with_version_defaults(const struct redis_settings *given,
-                                                    const struct point *point)
-{
-    struct redis_settings *settings = g_memdup2(given, sizeof *given);
-    bool in_file = given->config && tree_child(given->config->modelled, "replica-lazy-flush");
-    if (!in_file && !point_gives(point, "redis.replica-lazy-flush"))
-        settings->replica_lazy_flush = redis_version_rules[given->version].flushes_lazily;
-    return settings;
-}
-
 struct setup *setup_prepare(const struct point *point, bool exact, struct survey *survey,
                             GError **error)
 {
@@ -198,7 +191,7 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
     if (!tune_goals_read(&config->tune, point, &(struct tune_goals){0}, error))
         return NULL;
     struct setup *setup = g_new0(struct setup, 1);
-    setup->settings = with_version_defaults(&config->redis, point);
+    setup->settings = g_memdup2(&config->redis, sizeof config->redis);
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
     setup->exact = exact;
@@ -208,10 +201,12 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
     if (imported)
         risks_survey(&setup->layout, setup->settings, survey);
     if (!imported || !plan_demand(setup, point, survey, error) ||
-        !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
+        !durability_prepare(setup, point, error) ||
+ !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }
+    durability_plan_forks(setup);
     return setup;
 }
 
@@ -222,6 +217,7 @@ void setup_complete(struct setup *setup, const struct point *point, struct surve
                         pace_wants_only_rates(point), point, survey);
     resharding_complete(setup, survey);
     survey_settings(setup, survey);
+    durability_survey(setup, survey);
     survey_sampled_limit(setup, survey);
     survey_unused_settings(setup, survey);
     pace_choose(setup, point, setup->exact, survey);

@@ -1,5 +1,34 @@
 #include "models/redis/study/unused.h"
 
+static void of_syncs(const struct server_settings *server, const struct version_rules *rules, struct survey *survey)
+{
+    if (!server->dataset_bytes)
+        survey_unused(survey, "redis.*-per-gb", "redis.*-per-key", "redis.replica-lazy-flush",
+                      "redis.repl-diskless-load", "redis.auto-aof-*", NULL);
+    if (server->lazy_flush)
+        survey_unused(survey, "redis.flush-per-*", NULL);
+    if (!server->flush_ns_per_key)
+        survey_unused(survey, "redis.flush-per-key", NULL);
+    if (!server->load_ns_per_key)
+        survey_unused(survey, "redis.load-per-key", NULL);
+    if (!server->flush_ns_per_key && !server->load_ns_per_key)
+        survey_unused(survey, "redis.memory-per-key", NULL);
+    if (!server->diskless_sync)
+        survey_unused(survey, "redis.repl-diskless-sync-*", NULL);
+    if (!rules->has_dual_channel || server->writes_per_s <= 0)
+        survey_unused(survey, "redis.dual-channel-replication-enabled", NULL);
+    if (!rules->prefers_dual_channel || !server->dual_channel || server->writes_per_s <= 0)
+        survey_unused(survey, "redis.replica-full-sync-buffer-limit", NULL);
+}
+
+static void of_persistence(const struct server_settings *server, struct survey *survey)
+{
+    if (!server->append_only)
+        survey_unused(survey, "redis.appendfsync", "redis.auto-aof-*", NULL);
+    if (server->append_only || server->save.count)
+        survey_unused(survey, "redis.rdb-del-sync-files", NULL);
+}
+
 static void of_the_servers(const struct setup *setup, struct survey *survey)
 {
     const struct redis_settings *settings = setup->settings;
@@ -10,9 +39,11 @@ static void of_the_servers(const struct setup *setup, struct survey *survey)
         survey_unused(survey, "redis.cluster-message-gossip-perc", NULL);
     if (!rules->has_manual_timeout)
         survey_unused(survey, "redis.cluster-manual-failover-timeout", NULL);
-    if (!settings->dataset_bytes)
-        survey_unused(survey, "redis.*-per-gb", "redis.replica-lazy-flush", NULL);
-    if (!settings->min_replicas_to_write)
+    of_syncs(&settings->server, rules, survey);
+    of_persistence(&settings->server, survey);
+    if (settings->server.writes_per_s <= 0 && !settings->reshard.at_ns)
+        survey_unused(survey, "redis.client-output-buffer-limit", NULL);
+    if (!settings->server.min_replicas_to_write)
         survey_unused(survey, "redis.min-replicas-max-lag", NULL);
 }
 
@@ -30,7 +61,7 @@ static void of_resharding(const struct reshard_settings *reshard, struct survey 
 static void point_out_idle_settings(const struct setup *setup, struct survey *survey)
 {
     const struct redis_settings *settings = setup->settings;
-    if (!setup->demand && settings->min_replicas_to_write)
+    if (!setup->demand && settings->server.min_replicas_to_write)
         survey_finding(survey, "min-replicas-to-write has no effect without a workload: downtime "
                                "does not count the writes that it refuses");
     if (!setup->demand && settings->allow_reads_when_down)
@@ -44,8 +75,13 @@ void survey_unused_settings(const struct setup *setup, struct survey *survey)
     point_out_idle_settings(setup, survey);
     of_the_servers(setup, survey);
     of_resharding(&setup->settings->reshard, survey);
-    if (!setup->demand)
-        survey_unused(survey, "workload.*", "redis.client.*", "redis.requests.*", NULL);
+    fault_plan_survey(setup->plan, survey);
+    if (setup->demand)
+        survey_unused(survey, "redis.write-rate", NULL);
+    else
+        survey_unused(survey, "workload.*", "redis.client.*", NULL);
+    if (!setup->demand && setup->settings->server.writes_per_s <= 0)
+        survey_unused(survey, "redis.requests.*", NULL);
     if (requests->multi_key_share == 0)
         survey_unused(survey, "redis.requests.keys-per-request", NULL);
     if (!requests->wait_replicas)

@@ -8,7 +8,7 @@
 struct standstill standstill_new(const struct setup *setup, int64_t now_ns)
 {
     const struct redis_settings *settings = setup->settings;
-    int64_t wait_ns = MAX(settings->repl_timeout_ns, TCP_MAX_TIMEOUT_NS) +
+    int64_t wait_ns = MAX(settings->server.timeout_ns, TCP_MAX_TIMEOUT_NS) +
                       settings->ping_interval_ns + pace_aftermath_ns(settings);
     return (struct standstill){.since_ns = now_ns, .wait_ns = wait_ns};
 }
@@ -35,7 +35,7 @@ static bool is_timed_cut(const struct setup *setup, const struct fault *fault)
         fault_is_for_good(fault))
         return false;
     const struct redis_settings *settings = setup->settings;
-    double cycle_ns = (double)MAX(settings->repl_timeout_ns, settings->node_timeout_ns);
+    double cycle_ns = (double)MAX(settings->server.timeout_ns, settings->node_timeout_ns);
     double shortest_ns = distribution_quantile_ns(&fault->config->duration, 0.1);
     double spread_ns = distribution_quantile_ns(&fault->config->duration, 0.9) - shortest_ns;
     double drift_ns = shortest_ns * (1 - (double)NOMINAL_TICK_NS / (double)settings->tick_ns);

@@ -168,13 +168,17 @@ static char *tell_fault_end(const struct story *story, const struct step *step)
         [CHANGE_NONE] = "is rid of one fault",
         [CHANGE_RESUMED] = "wakes up",
         [CHANGE_RESTARTED_WITH_DATA] = "restarts with its data",
+        [CHANGE_RESTARTED_SAVED] = "restarts with whatever it had saved",
+        [CHANGE_RESTARTED_FSYNCED] = "restarts with whatever had reached its disk",
         [CHANGE_RESTARTED_EMPTY] = "restarts with nodes.conf but no data",
         [CHANGE_RESTARTED_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
     };
     const struct redis_settings *settings = story->setup->settings;
     GString *text = g_string_new(ends[step->change]);
-    int64_t load_ns = dataset_time_ns(settings, settings->load_ns_per_gb);
-    if (step->change == CHANGE_RESTARTED_WITH_DATA && load_ns)
+    int64_t load_ns = load_cost_ns(&settings->server);
+    bool persists = settings->server.save.count || settings->server.append_only;
+    bool from_disk = step->change == CHANGE_RESTARTED_SAVED || step->change == CHANGE_RESTARTED_FSYNCED;
+    if ((step->change == CHANGE_RESTARTED_WITH_DATA || (from_disk && persists)) && load_ns)
         g_string_append_printf(text, ", which takes %.3f s to load", (double)load_ns / NS_PER_S);
     g_string_append_printf(text, " (end of \"%s\")", step->fault->config->name);
     return g_string_free(text, FALSE);

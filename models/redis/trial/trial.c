@@ -119,7 +119,7 @@ static void settle(struct trial *trial)
 {
     trial->settled = true;
     trial->jitter_ns = (int64_t)(random_unit(&trial->random) *
-                                 (double)trial->setup->settings->repl_ping_period_ns);
+                                 (double)trial->setup->settings->server.ping_period_ns);
     if (trial->in_incident && faults_are_over(trial))
         end_incident(trial);
 }
@@ -136,8 +136,8 @@ static bool is_stuck(const struct trial *trial)
 {
     const struct redis_settings *settings = trial->setup->settings;
     int64_t patience_ns = 20 * 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
-                          settings->repl_timeout_ns + settings->rejoin_after_ns +
-                          settings->diskless_sync_delay_ns + dataset_sync_ns(settings);
+                          settings->server.timeout_ns + settings->rejoin_after_ns +
+                          settings->server.diskless_sync_delay_ns + full_sync_cost_ns(&settings->server);
     return trial->setup->steady && trial->in_incident && faults_are_over(trial) &&
            calendar_ns(trial) - trial->last_fault_ns > patience_ns;
 }

@@ -94,7 +94,7 @@ static void the_replica_with_more_data_goes_first(void **state)
 {
     struct rig *rig = *state;
     rig->settings.replicas = 2;
-    rig->settings.repl_ping_period_ns = NS_PER_S;
+    rig->settings.server.ping_period_ns = NS_PER_S;
     rig->settings.node_timeout_ns = 8 * NS_PER_S;
     for_each_seed (rig) {
         rig_strike(rig, CUT_OFF, HOST(3), 1200);
@@ -206,8 +206,8 @@ static void a_stale_primary_is_corrected_by_a_third_node(void **state)
 static void a_primary_that_was_cut_off_needs_a_full_sync(void **state)
 {
     struct rig *rig = *state;
-    rig->settings.repl_ping_period_ns = NS_PER_S;
-    rig->settings.transfer_ns_per_gb = 3 * NS_PER_S;
+    rig->settings.server.ping_period_ns = NS_PER_S;
+    rig->settings.server.transfer_ns_per_gb = 3 * NS_PER_S;
     for_each_seed (rig) {
         rig_strike(rig, CUT_OFF, HOST(0), 4 * T);
         rig_await(rig, NOTICE_PROMOTED, 3, 0);

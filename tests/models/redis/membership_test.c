@@ -136,7 +136,7 @@ static void a_restarted_primary_starts_its_timers_once_it_has_loaded_its_data(vo
 {
     struct rig *rig = *state;
     rig->settings.replicas = 0;
-    rig->settings.load_ns_per_gb = 5 * NS_PER_S;
+    rig->settings.server.load_ns_per_gb = 5 * NS_PER_S;
     for_each_seed (rig) {
         rig_strike(rig, CRASH, HOST(0), 100);
         assert_between(rig_await_ms(rig, NOTICE_STATE_OK, 0, ANYONE), 7100, 7100 + 2 * RIG_TICK_MS);

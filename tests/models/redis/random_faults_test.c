@@ -22,12 +22,12 @@ static void draw_cluster(struct rig *rig, struct random *random)
     rig->settings.replica_validity_factor = random_chance(random, 0.5) ? 10 : 0;
     rig->settings.require_full_coverage = random_chance(random, 0.5);
     rig->settings.allow_replica_migration = random_chance(random, 0.5);
-    rig->settings.diskless_sync_delay_ns = random_below(random, 6) * NS_PER_S;
-    rig->settings.fork_ns_per_gb = random_below(random, 100) * NS_PER_MS;
-    rig->settings.transfer_ns_per_gb = random_below(random, 2000) * NS_PER_MS;
+    rig->settings.server.diskless_sync_delay_ns = random_below(random, 6) * NS_PER_S;
+    rig->settings.server.fork_ns_per_gb = random_below(random, 100) * NS_PER_MS;
+    rig->settings.server.transfer_ns_per_gb = random_below(random, 2000) * NS_PER_MS;
     rig->settings.fsync_ns = random_below(random, 3) * 10 * NS_PER_MS;
-    rig->settings.flush_ns_per_gb = random_below(random, 300) * NS_PER_MS;
-    rig->settings.load_ns_per_gb = random_below(random, 1000) * NS_PER_MS;
+    rig->settings.server.flush_ns_per_gb = random_below(random, 300) * NS_PER_MS;
+    rig->settings.server.load_ns_per_gb = random_below(random, 1000) * NS_PER_MS;
     rig->network.rtt =
         (struct distribution){.kind = DISTRIBUTION_UNIFORM,
                               .scale_ns = 100 * NS_PER_US,

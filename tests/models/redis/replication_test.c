@@ -1,19 +1,19 @@
 /* Node 3 is the replica of node 0. */
 #include "models/redis/cluster/state.h"
-#include "models/redis/replication/replication.h"
+#include "models/redis/server/server.h"
 #include "tests/support/rig.h"
 
 static void give_dataset(struct rig *rig, int64_t gigabytes)
 {
-    rig->settings.dataset_bytes = gigabytes * 1000000000;
-    rig->settings.fork_ns_per_gb = 10 * NS_PER_MS;
-    rig->settings.transfer_ns_per_gb = 8 * NS_PER_S;
-    rig->settings.load_ns_per_gb = 4 * NS_PER_S;
+    rig->settings.server.dataset_bytes = gigabytes * 1000000000;
+    rig->settings.server.fork_ns_per_gb = 10 * NS_PER_MS;
+    rig->settings.server.transfer_ns_per_gb = 8 * NS_PER_S;
+    rig->settings.server.load_ns_per_gb = 4 * NS_PER_S;
 }
 
 static int64_t offset_of(const struct rig *rig, int node)
 {
-    return rig->cluster->nodes[node].replication.offset;
+    return server_of(rig->cluster, node)->data.progress.offset;
 }
 
 static void pings_advance_both_offsets(void **state) /* R65 */
@@ -47,7 +47,7 @@ static void the_backlog_decides_between_partial_and_full_sync(void **state) /* R
         rig_start(rig, 1);
         rig_strike(rig, CRASH, HOST(3), 1000);
         rig_run(rig, 500);
-        replication_write(rig->cluster, 0, cases[i].missed_bytes, 0);
+        server_write(&rig->cluster->servers, 0, (struct progress){.offset = cases[i].missed_bytes});
         rig_await(rig, cases[i].sync, 3, 0);
         assert_int_equal(offset_of(rig, 3), offset_of(rig, 0));
     }
@@ -60,7 +60,7 @@ static void one_unreplicated_write_costs_a_full_sync(void **state) /* R55, R56 *
     for_each_seed (rig) {
         rig_strike(rig, CUT_OFF, HOST(0), 8000);
         rig_run(rig, 1);
-        replication_write(rig->cluster, 0, 1, 0);
+        server_write(&rig->cluster->servers, 0, (struct progress){.offset = 1});
         double demoted_ms = rig_await_ms(rig, NOTICE_DEMOTED, 0, 3);
         double forked_ms = rig_await_ms(rig, NOTICE_FULL_SYNC_STARTED, 0, 3);
         assert_between(forked_ms - demoted_ms, 4000, 6100);
@@ -84,7 +84,7 @@ static void a_slow_fork_gets_the_primary_failed_over(void **state) /* R71 */
     struct rig *rig = *state;
     rig->settings.replicas = 2;
     give_dataset(rig, 20);
-    rig->settings.fork_ns_per_gb = 400 * NS_PER_MS;
+    rig->settings.server.fork_ns_per_gb = 400 * NS_PER_MS;
     rig_start(rig, 1);
     rig_strike(rig, CRASH_LOSING_DATA, HOST(3), 100);
     rig_await(rig, NOTICE_PROMOTED, 6, 0);

@@ -1,0 +1,85 @@
+/* fast_forward.c: how far the calendar may jump, and what the servers did meanwhile. */
+#include <math.h>
+
+#include "models/redis/server/buffer.h"
+#include "models/redis/server/costs.h"
+#include "models/redis/server/link.h"
+
+void servers_fast_forward(struct servers *servers)
+{
+    for (int host = 0; servers->make_own_writes && host < servers->count; host++) {
+        struct turn turn = turn_of(servers, host);
+        if (world_running(turn.world, host))
+            stream_make_writes(&turn, true);
+    }
+}
+
+void server_lift_buffer_limit(struct servers *servers, int host)
+{
+    servers->on_host[host].unlimited = true;
+    servers->on_host[host].cut_syncs = 0;
+}
+
+/* A transfer and a catch-up go on over the calendar. Timeouts and loads need the clocks to run. */
+static double follower_steady_s(const struct turn *turn, const struct follower *follower)
+{
+    if (!link_can_flow(turn->world, turn->host, follower->host) ||
+        follower->state == FOLLOWER_WAITING || follower->state == FOLLOWER_LOADING)
+        return 0;
+    if (follower->state == FOLLOWER_IN_STEP)
+        return INFINITY;
+    int64_t now_ns = world_calendar_ns(turn->world);
+    double held_bytes = stream_held_bytes(turn, follower);
+    double growth = turn->own->takes_writes ? stream_bytes_per_s(turn->settings) : 0;
+    double done_s = (double)(follower->due_ns - now_ns) / NS_PER_S;
+    if (follower->state == FOLLOWER_CATCHING_UP) {
+        if (turn->world->hosts[turn->host].effects || turn->world->hosts[follower->host].effects)
+            return 0;
+        growth -= catch_up_bytes_per_s(turn->settings);
+        done_s = growth < 0 ? held_bytes / -growth : INFINITY;
+    }
+    if (turn->servers->on_host[follower->host].unlimited)
+        return done_s;
+    return fmin(done_s,
+                buffer_lasts_s(turn->settings, held_bytes, growth, follower->soft_since_ns, now_ns));
+}
+
+/* Whether it is about to lose its link or to ask for a sync that its primary would grant. */
+static bool link_is_changing(const struct turn *turn)
+{
+    const struct server *own = turn->own;
+    if (own->link == LINK_NONE)
+        return false;
+    struct turn primary = turn_of(turn->servers, own->primary);
+    if (!link_can_flow(turn->world, turn->host, own->primary))
+        return own->link >= LINK_LOADING;
+    for_each_follower (each, &primary)
+        if (each->host == turn->host)
+            return false;
+    return own->link == LINK_UP || primary.own->link == LINK_NONE || primary.own->link == LINK_UP;
+}
+
+static double steady_s(const struct turn *turn)
+{
+    bool is_futile = server_sync_is_futile(turn->servers, turn->host);
+    if (!is_futile && (turn->own->loaded_ns > turn->world->now_ns || link_is_changing(turn)))
+        return 0;
+    double soonest_s = INFINITY;
+    for_each_follower (each, turn)
+        if (!server_sync_is_futile(turn->servers, each->host))
+            soonest_s = fmin(soonest_s, follower_steady_s(turn, each));
+    return soonest_s;
+}
+
+int64_t servers_next_change_ns(const struct servers *servers)
+{
+    const struct world *world = servers->context.world;
+    double soonest_ns = INFINITY;
+    for (int host = 0; host < servers->count; host++) {
+        struct turn turn = turn_of(servers, host);
+        if (world_running(world, host))
+            soonest_ns = fmin(soonest_ns, fmax(steady_s(&turn), 0) * NS_PER_S);
+    }
+    return soonest_ns < (double)(TIME_NEVER - world->now_ns) ? world->now_ns + (int64_t)soonest_ns
+                                                             : TIME_NEVER;
+}

@@ -1,0 +1,9 @@
+/* durability.h: a point's persistence and replication settings, worked out and judged. */
+#pragma once
+#include "models/redis/study/setup.h"
+
+/* Completes setup->settings->server from its texts, the version and the workload. */
+bool durability_prepare(struct setup *setup, const struct point *point, GError **error);
+/* In a study of recurring faults, the forks of saves become one more. */
+void durability_plan_forks(struct setup *setup);
+void durability_survey(const struct setup *setup, struct survey *survey);
