@@ -12,6 +12,8 @@ from pathlib import Path
 
 from .clients import ClientTrial
 from .comparison import FEWEST_TRIALS, compare, read_trials
+from .costs import cost_table
+from .durability import BUFFER_LIMITS, PERSISTENCE, OverflowTrial, RestartTrial
 from .report import draw, summary, table
 from .servers import ServerError
 from .trials import FAULT_SIGNALS, Setup, Trial, gather
@@ -19,6 +21,13 @@ from .trials import FAULT_SIGNALS, Setup, Trial, gather
 ROOT = Path(__file__).resolve().parents[2]
 MOST_SERVERS = 200
 BAD_INPUT, ENVIRONMENT_FAILED, INTERRUPTED = 2, 3, 130
+
+# Each case's kind of trial, its faults, and its node timeouts. A restart must beat the timeout.
+CASES: dict[str, tuple[type[Trial], list[str], list[int]]] = {
+    "failover": (Trial, list(FAULT_SIGNALS), [1000, 4000]),
+    "restart": (RestartTrial, list(PERSISTENCE), [5000]),
+    "overflow": (OverflowTrial, list(BUFFER_LIMITS), [5000]),
+}
 
 
 def layout(text: str) -> tuple[int, int]:
@@ -33,6 +42,7 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
+    add("--case", choices=[*CASES, "costs"], default="failover", help="what to measure")
     add("--server", default="redis-server", help="a Redis 7 or later, or Valkey, binary")
     add(
         "--layouts",
@@ -46,9 +56,8 @@ def parse_options() -> argparse.Namespace:
         "--timeouts",
         nargs="+",
         type=int,
-        default=[1000, 4000],
         metavar="MS",
-        help="cluster-node-timeout",
+        help="cluster-node-timeout; if absent, 1000 and 4000 for a failover and otherwise 5000",
     )
     add("--trials", type=int, default=12, help="for each layout, timeout and fault")
     add("--idle", type=float, default=5, metavar="S", help="the least wait before the fault")
@@ -67,9 +76,16 @@ def parse_options() -> argparse.Namespace:
         help="folder for the trials and the figure",
     )
     options = parser.parse_args()
+    options.timeouts = options.timeouts or CASES.get(options.case, CASES["failover"])[2]
     largest = max(shards * (1 + replicas) for shards, replicas in options.layouts)
     if options.replot and options.redis_py:
         parser.error("--replot starts no client; leave out --redis-py")
+    if options.case != "failover" and (options.replot or options.redis_py):
+        parser.error("--replot and --redis-py choose their own case; leave out --case")
+    if options.case != "failover" and any(s > 4 or r > 1 for s, r in options.layouts):
+        parser.error("this case needs --layouts 3x1 or 4x1")
+    if options.case == "restart" and min(options.timeouts) < 4000:
+        parser.error("a restart must beat the timeout; give --timeouts of at least 4000")
     if options.trials < FEWEST_TRIALS:
         parser.error(f"an interval needs --trials of at least {FEWEST_TRIALS}")
     if not all(500 <= timeout <= 120000 for timeout in options.timeouts):
@@ -99,11 +115,12 @@ def check_programs(options: argparse.Namespace) -> None:
 
 
 def measure(options: argparse.Namespace) -> Path:
+    kind, faults, _ = CASES[options.case]
     setups = [
         Setup(shards, replicas, timeout, fault)
         for shards, replicas in options.layouts
         for timeout in options.timeouts
-        for fault in FAULT_SIGNALS
+        for fault in faults
     ]
     path = Path(options.output, "trials.csv")
     print(f"Saving trials to {path}", file=sys.stderr)
@@ -111,7 +128,7 @@ def measure(options: argparse.Namespace) -> Path:
     def new_trial(setup: Setup, stop: threading.Event) -> Trial:
         if options.redis_py:
             return ClientTrial(options.redis_py, options.server, setup, options.idle, stop)
-        return Trial(options.server, setup, options.idle, stop)
+        return kind(options.server, setup, options.idle, stop)
 
     gather(new_trial, setups * options.trials, options.clusters, path)
     return path
@@ -119,6 +136,10 @@ def measure(options: argparse.Namespace) -> Path:
 
 def validate(options: argparse.Namespace) -> int:
     check_programs(options)
+    if options.case == "costs":
+        for line in cost_table(options.server):
+            print(line, flush=True)
+        return 0
     options.output.mkdir(parents=True, exist_ok=True)
     path = options.replot or measure(options)
     try:

@@ -33,7 +33,8 @@ class Comparison:
 
     def is_relative(self) -> bool:
         """A ratio says nothing near zero, so there the error is a difference."""
-        return self.metric != "false_failovers" and min(self.measured.low, self.simulated.low) > 0
+        is_share = self.metric in ("false_failovers", "unrecovered_share")
+        return not is_share and min(self.measured.low, self.simulated.low) > 0
 
     def error(self) -> Estimate:
         return (relative_error if self.is_relative() else difference)(self.simulated, self.measured)

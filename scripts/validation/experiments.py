@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
+from . import durability
 from .clients import FAULT_AT_S
 from .trials import Row
 
@@ -42,7 +44,7 @@ class Experiment:
         return {*self.varied, *(column for measure in self.measures for column in measure.columns)}
 
     def scenario(self, row: Row) -> Scenario:
-        redis = {
+        redis: Scenario = {
             "version": model_version(row["server"]),
             "shards": int(row["shards"]),
             "replicas": int(row["replicas"]),
@@ -52,7 +54,8 @@ class Experiment:
         if "client" in self.varied:
             redis["client"] = "redis-py"
         common = {"name": "validate", "model": "redis-cluster", "redis": redis, "network": LOOPBACK}
-        return common | self.sections(row)
+        sections = self.sections(row)
+        return common | sections | {"redis": redis | cast(Scenario, sections.get("redis", {}))}
 
 
 def model_version(server: str) -> str:
@@ -92,6 +95,43 @@ def client_outage(row: Row) -> Scenario:
     }
 
 
+def writes(row: Row, shard_rate_per_s: int) -> Scenario:
+    return {"rate": f"{shard_rate_per_s * int(row['shards'])}/s", "mix": {"set": "100%"}}
+
+
+def restart(row: Row) -> Scenario:
+    crash = {"at": f"{durability.WRITE_FOR_S}s", "for": f"{durability.DOWN_FOR_S}s"}
+    return {
+        "redis": durability.PERSISTENCE[row["fault"]],
+        "workload": writes(row, durability.SMALL_WRITES_PER_S),
+        "faults": {"restart": {"kind": "crash", "target": "node-0"} | crash},
+        "run": {"duration": f"{durability.WRITE_FOR_S + 10}s", "replications": 1000},
+    }
+
+
+def overflow(row: Row) -> Scenario:
+    instant = {f"{step}-per-gb": "0s" for step in ("fork", "transfer", "flush", "load")}
+    wipe = {"target": f"node-{row['shards']}", "at": "1s", "for": "1ms", "returns": "empty"}
+    death = {"target": "node-0", "at": f"{1 + durability.SYNC_WINDOW_S}s"}
+    return {
+        "redis": {
+            **instant,
+            "dataset": 10**9,
+            "save-per-gb": f"{durability.SYNC_S}s",
+            "save": "",
+            "write-rate": f"{durability.LARGE_WRITES_PER_S}/s",
+            "requests": {"write-size": durability.LARGE_WRITE_BYTES},
+            "client-output-buffer-limit": durability.BUFFER_LIMITS[row["fault"]],
+        },
+        "faults": {"wipe": {"kind": "crash"} | wipe, "death": {"kind": "crash"} | death},
+        "run": {"duration": "5min", "replications": 200},
+    }
+
+
+RESTART = Experiment(("fault",), (Measure("lost_writes", ("lost_writes",)),), restart)
+OVERFLOW = Experiment(
+    ("fault",), (Measure("unrecovered_share", ("unrecovered",), is_share=True),), overflow
+)
 CLIENT = Experiment(
     ("fault", "client", "rate_per_s", "window_s"),
     (
@@ -135,4 +175,4 @@ PACKET_LOSS = Experiment(
 )
 
 # A file is of the first kind whose columns it has.
-EXPERIMENTS = (CLIENT, FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)
+EXPERIMENTS = (RESTART, OVERFLOW, CLIENT, FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)

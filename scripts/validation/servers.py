@@ -1,38 +1,65 @@
 """Real servers on loopback, each alive only inside a `with` block."""
 
 import os
+import signal
 import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
 HOST = "127.0.0.1"
 REPLY_TIMEOUT_S = 10
 
+Settings = dict[str, object]
+
 
 class ServerError(Exception):
     """A server did not do what a trial needs."""
 
 
-@dataclass(frozen=True)
 class Server:
-    process: "subprocess.Popen[bytes]"
-    port: int
-    bus_port: int
-    log: Path
+    def __init__(self, command: list[str], port: int, bus_port: int, folder: Path) -> None:
+        self.command = command
+        self.port = port
+        self.bus_port = bus_port
+        self.log = folder / f"{port}.log"
+        self.snapshot = folder / f"{port}.rdb"
+        self.start()
 
-    def call(self, command: str) -> str:
+    def start(self) -> None:
+        with self.log.open("ab") as output:
+            self.process = subprocess.Popen(
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=os.environ | {"TZ": "UTC", "LC_ALL": "C"},
+                start_new_session=True,  # Ctrl-C is ours to handle.
+            )
+
+    def kill(self) -> None:
+        """Ends it and any child that it has forked, by the one signal that ends a frozen process."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def call(self, command: str, timeout_s: float = REPLY_TIMEOUT_S) -> str:
         """Sends an inline command whose reply is a status, a number or one string."""
-        with socket.create_connection((HOST, self.port), REPLY_TIMEOUT_S) as connection:
+        with socket.create_connection((HOST, self.port), timeout_s) as connection:
             connection.sendall(command.encode() + b"\r\n")
             with connection.makefile("rb") as reply:
                 line = reply.readline().decode().strip()
                 if not line or line.startswith("-"):
                     raise ServerError(f"{command}: {line[1:] or 'no reply'}")
                 return reply.read(int(line[1:])).decode() if line.startswith("$") else line[1:]
+
+    def info(self) -> dict[str, str]:
+        return dict(line.split(":", 1) for line in self.call("INFO").splitlines() if ":" in line)
+
+    def has_loaded(self) -> bool:
+        return self.is_listening() and self.info()["loading"] == "0"
 
     def is_listening(self) -> bool:
         if self.process.poll() is not None:
@@ -59,33 +86,24 @@ def reserved_port() -> Iterator[int]:
 
 
 @contextmanager
-def running_server(binary: str, folder: Path, node_timeout_ms: int) -> Iterator[Server]:
+def running_server(binary: str, folder: Path, chosen: Settings) -> Iterator[Server]:
     with reserved_port() as port, reserved_port() as bus_port:
-        log = folder / f"{port}.log"
-        settings = {
+        settings: Settings = {
             "bind": HOST,
             "port": port,
             "cluster-port": bus_port,
             "cluster-enabled": "yes",
             "cluster-config-file": f"{port}.conf",
-            "cluster-node-timeout": node_timeout_ms,
             "repl-diskless-sync-delay": 0,
             "dbfilename": f"{port}.rdb",
+            "appenddirname": f"{port}.aof",
             "dir": folder,
             "save": "",
         }
+        settings |= chosen
         options = [word for name, value in settings.items() for word in (f"--{name}", str(value))]
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                [binary, *options],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                env=os.environ | {"TZ": "UTC", "LC_ALL": "C"},
-                start_new_session=True,  # Ctrl-C is ours to handle.
-            )
+        server = Server([binary, *options], port, bus_port, folder)
         try:
-            yield Server(process, port, bus_port, log)
+            yield server
         finally:
-            process.kill()  # The one signal that also ends a frozen process.
-            process.wait()
+            server.kill()

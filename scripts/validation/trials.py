@@ -15,7 +15,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-from .servers import HOST, Server, ServerError, running_server
+from .servers import HOST, Server, ServerError, Settings, running_server
 
 SLOTS = 16384
 POLL_S = 0.2
@@ -52,17 +52,21 @@ class Trial:
     def run(self) -> Row:
         with tempfile.TemporaryDirectory(prefix="cachequake-") as folder, ExitStack() as started:
             count = self.setup.shards * (1 + self.setup.replicas)
+            settings = self.server_settings() | {"cluster-node-timeout": self.setup.node_timeout_ms}
             for _ in range(count):
                 self.sleep(random.uniform(0, 2 / count))  # Gives each its own timer phase.
-                server = running_server(self.binary, Path(folder), self.setup.node_timeout_ms)
+                server = running_server(self.binary, Path(folder), settings)
                 self.servers.append(started.enter_context(server))
             self.form_cluster()
             self.settle()
             setup = {name: str(value) for name, value in asdict(self.setup).items()}
             row = {"server": self.version()} | setup | self.fail_primary()
-        if row["server"].startswith("valkey"):
+        if row["server"].startswith("valkey") and "first_pfail_ms" in row:
             row["first_pfail_ms"] = ""  # Its primaries do not log PFAIL, so the first is unknown.
         return row
+
+    def server_settings(self) -> Settings:
+        return {}
 
     def sleep(self, duration_s: float) -> None:
         due = time.monotonic() + duration_s
@@ -79,8 +83,7 @@ class Trial:
             self.sleep(POLL_S)
 
     def version(self) -> str:
-        lines = self.servers[0].call("INFO server").splitlines()
-        fields = dict(line.split(":", 1) for line in lines if ":" in line)
+        fields = self.servers[0].info()
         product = "valkey" if "valkey_version" in fields else "redis"
         return f"{product}-{fields[f'{product}_version']}"
 
@@ -167,7 +170,7 @@ def gather(
                 if done == 1:
                     writer.writerow(row.keys())
                 writer.writerow(row.values())
-                print(f"trial {done} of {len(setups)}: {row['promoted_ms']} ms", file=sys.stderr)
+                print(f"trial {done} of {len(setups)}: {' '.join(row.values())}", file=sys.stderr)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
