@@ -14,6 +14,7 @@ static const struct {
     [CRASH_LOSING_DATA] = {FAULT_CRASH, {.name = "crash losing data", .comeback = COMEBACK_EMPTY}},
     [CRASH_LOSING_ID] = {FAULT_CRASH,
                          {.name = "crash losing ID", .comeback = COMEBACK_NEW_IDENTITY}},
+    [CRASH_AND_RELOAD] = {FAULT_CRASH, {.name = "crash and reload", .comeback = COMEBACK_SAVED}},
     [FREEZE] = {FAULT_PAUSE, {.name = "freeze"}},
     [BLACKHOLE] = {FAULT_BLACKHOLE, {.name = "blackhole"}},
     [CUT_OFF] = {FAULT_PARTITION, {.name = "cut off"}},

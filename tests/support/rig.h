@@ -30,6 +30,7 @@ enum mishap {
     LONG_DELAY,
     CLOCK_FORWARD,
     CLOCK_BACK,
+    CRASH_AND_RELOAD,
     MISHAP_COUNT,
 };
 

@@ -28,6 +28,13 @@ static void draw_cluster(struct rig *rig, struct random *random)
     rig->settings.fsync_ns = random_below(random, 3) * 10 * NS_PER_MS;
     rig->settings.server.flush_ns_per_gb = random_below(random, 300) * NS_PER_MS;
     rig->settings.server.load_ns_per_gb = random_below(random, 1000) * NS_PER_MS;
+    rig->settings.server.writes_per_s = random_chance(random, 0.5) ? 1000 : 0;
+    rig->settings.server.write_bytes = 2000;
+    rig->settings.server.buffer_limit.hard_bytes = 12 << 20;
+    rig->settings.server.save = (struct save_points){1, {{5 * NS_PER_S, 1}}};
+    rig->settings.server.append_only = random_chance(random, 0.3);
+    rig->settings.server.diskless_sync = random_chance(random, 0.7);
+    rig->settings.server.diskless_load = (int)random_below(random, LOAD_AFTER_FLUSH + 1);
     rig->network.rtt =
         (struct distribution){.kind = DISTRIBUTION_UNIFORM,
                               .scale_ns = 100 * NS_PER_US,

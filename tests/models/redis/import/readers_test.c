@@ -174,6 +174,23 @@ static void reads_settings(G_GNUC_UNUSED void **state)
     }
 }
 
+static void adds_up_lines_and_names_only_what_can_matter(G_GNUC_UNUSED void **state)
+{
+    write_file("redis.conf", "save 1 1\nsave \"\"\nsave 900 1\nSAVE 60 10\nappendfsync always\n"
+                             "client-output-buffer-limit slave 1gb 0 0\n"
+                             "client-output-buffer-limit pubsub 32mb 8mb 60\n"
+                             "maxmemory 2gb\nhz 100\nhz 10\nloglevel notice\n");
+    g_autoptr(GPtrArray) arena = arena_new();
+    struct param_file file = {"redis.conf", .arena = arena};
+    const struct imported_config *config = config_import(&file, NULL);
+    assert_string_equal(tree_child(file.supplied, "save")->text, "900 1 60 10");
+    assert_string_equal(tree_child(file.supplied, "appendfsync")->text, "always");
+    assert_string_equal(tree_child(file.supplied, "client-output-buffer-limit")->text,
+                        "slave 1gb 0 0 pubsub 32mb 8mb 60");
+    assert_true(g_strv_equal(config->unmodelled, ARGUMENTS("maxmemory")));
+    assert_int_equal(config->other_count, 2);
+}
+
 static void reads_zones(G_GNUC_UNUSED void **state)
 {
     static const char *const texts[] = {
@@ -257,6 +274,10 @@ static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
         {config_import, "port 1\nappendonly\n", ":2: expected a setting's name and its value"},
         {config_import, "cluster-announce-ip\nport\n6379\n", ":3: expected a setting's name;"},
         {config_import, "include input\n", "does one include itself?"},
+        {config_import, "port 26379\nsentinel monitor a 10.0.0.1 6379 2\n", ":2: this is a sentinel.conf"},
+        {config_import, "port\n6379\ncluster-enabled\nno\n", ":4: cluster mode is off"},
+        {config_import, "port 6379\n# cluster-enabled yes\n", "nothing turns cluster mode on"},
+        {config_import, "save 60 1\nsave 60\n", ":2: save: expected pairs"},
         {config_import, "", "holds no settings"},
         {zones_import, "a Z\xfcrich\n", ":1: the zone's name has a character"},
         {zones_import, "a b\nc\n", ":2: expected a host and then its zone"},
@@ -295,6 +316,7 @@ int main(void)
         scratch_test(supplies_the_most_replicas_of_any_shard),
         scratch_test(reads_clusters),
         scratch_test(reads_settings),
+        scratch_test(adds_up_lines_and_names_only_what_can_matter),
         scratch_test(reads_zones),
         scratch_test(passes_over_a_title_and_says_so),
         scratch_test(names_the_line_that_it_cannot_read),

@@ -49,6 +49,7 @@ static void the_backlog_decides_between_partial_and_full_sync(void **state) /* R
         rig_run(rig, 500);
         server_write(&rig->cluster->servers, 0, (struct progress){.offset = cases[i].missed_bytes});
         rig_await(rig, cases[i].sync, 3, 0);
+        rig_run(rig, 1);
         assert_int_equal(offset_of(rig, 3), offset_of(rig, 0));
     }
 }
