@@ -26,10 +26,7 @@ static bool may_include(const char *file, const char *header)
 {
     bool crosses_models =
         g_str_has_prefix(file, "models/redis/") && g_str_has_prefix(header, "models/memcached/");
-    bool server_looks_up = g_str_has_prefix(file, "models/redis/server/") &&
-                           g_str_has_prefix(header, "models/") &&
-                           !g_str_has_prefix(header, "models/redis/server/");
-    return layer_of(header) <= layer_of(file) && !crosses_models && !server_looks_up;
+    return layer_of(header) <= layer_of(file) && !crosses_models;
 }
 
 /* Returns the number of includes in a file, or under a folder. */

@@ -248,7 +248,8 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
         const struct fault *fault = &deployment->plan->faults[i];
         if (!check_fault(deployment, fault, point, error))
             return false;
-        deployment->empties[i] = fault->kind == FAULT_CRASH && fault->config->comeback != COMEBACK_WITH_DATA;
+        deployment->empties[i] =
+            fault->kind == FAULT_CRASH && fault->config->comeback != COMEBACK_WITH_DATA;
     }
     return deployment->plan != NULL;
 }

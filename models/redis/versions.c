@@ -18,7 +18,8 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
     SINCE_REDIS_7_4, .only_voters_report = true, .replicates_open_slots = true,                    \
                      .rank_ties_by_id = true, .start_moves_both_ways = true,                       \
                      .new_primary_clears_start = true, .repeats_meet = true,                       \
-                     .larger_backlog = true, .flushes_lazily = true, .fails_over_slotless = true, .has_dual_channel = true
+                     .larger_backlog = true, .flushes_lazily = true, .fails_over_slotless = true,  \
+                     .has_dual_channel = true
 
 #define SINCE_VALKEY_8_1                                                                           \
     SINCE_VALKEY_8_0, .tests_quorum_on_pfail = true, .changed_id_fails = true,                     \
@@ -39,7 +40,11 @@ const struct version_rules redis_version_rules[REDIS_VERSION_COUNT] = {
     [REDIS_7_2] = {.release = "Redis 7.2", SINCE_REDIS_7_2},
     [REDIS_7_4] = {.release = "Redis 7.4", SINCE_REDIS_7_4},
     /* V4: no timing has changed since 7.4. */
-    [REDIS_8] = {.release = "Redis 8.8", SINCE_REDIS_7_4, .moves_atomically = true, .has_dual_channel = true, .prefers_dual_channel = true},
+    [REDIS_8] = {.release = "Redis 8.8",
+                 SINCE_REDIS_7_4,
+                 .moves_atomically = true,
+                 .has_dual_channel = true,
+                 .prefers_dual_channel = true},
     [VALKEY_8_0] = {.release = "Valkey 8.0", SINCE_VALKEY_8_0},
     [VALKEY_8_1] = {.release = "Valkey 8.1", SINCE_VALKEY_8_1},
     [VALKEY_8] = {.release = "Valkey 8.1", SINCE_VALKEY_8_1},

@@ -51,8 +51,9 @@ struct version_rules {
     bool best_replica_skips_delay; /* V14 */
     bool gossips_in_one_batch;     /* V15: and cluster-message-gossip-perc exists. */
     bool replicates_open_slots;    /* V6: MIGRATING and IMPORTING reach the replicas. */
-    bool has_dual_channel; /* S5 */
-    bool prefers_dual_channel; /* S5: it is on by default, and replica-full-sync-buffer-limit exists. */
+    bool has_dual_channel;         /* S5 */
+    bool prefers_dual_channel;     /* S5: it is on by default, and replica-full-sync-buffer-limit
+                                      exists. */
     bool moves_atomically;         /* Atomic slot migration exists. */
 };
 

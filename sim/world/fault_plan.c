@@ -14,7 +14,8 @@ static const char *const kinds[] = {"crash", "pause", "blackhole",  "partition",
 static const char *const drawn_targets[] = {"primary", "replica", "node", "client", "zone", NULL};
 static const char *const directions[] = {"both", "inbound", "outbound", NULL};
 static const char *const client_sides[] = {"outside", "inside", NULL};
-static const char *const comebacks[] = {"with-data", "saved", "fsynced", "empty", "new-identity", NULL};
+static const char *const comebacks[] = {"with-data", "saved",        "fsynced",
+                                        "empty",     "new-identity", NULL};
 
 const struct param fault_params[] = {
     {"kind", PARAM_TEXT, FIELD(kind), .required = true,
@@ -32,7 +33,8 @@ const struct param fault_params[] = {
     {"stagger", PARAM_DURATION, FIELD(stagger_ns),
      .help = "From one target's start to the next one's; all at once if absent"},
     {"returns", PARAM_CHOICE, FIELD(comeback), .fallback = "saved", .choices = comebacks,
- .help = "What a crashed process comes back with; `saved` is what its persistence settings kept, which for memcached is nothing"},
+     .help = "What a crashed process comes back with; `saved` is what its persistence settings "
+             "kept, which for memcached is nothing"},
     {"direction", PARAM_CHOICE, FIELD(direction), .choices = directions,
      .help = "Which of the targets' packets a network fault hits; both if absent"},
     {"clients", PARAM_CHOICE, FIELD(clients), .choices = client_sides,
@@ -266,8 +268,11 @@ struct fault_plan *fault_plan_new(const struct param_entries *entries,
 struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fault_config *config)
 {
     plan = g_realloc(plan, sizeof *plan + (plan->count + 1) * sizeof plan->faults[0]);
-    plan->faults[plan->count++] = (struct fault){
-        .config = config, .kind = FAULT_PAUSE, .target = TARGET_NODE, .count = 1, .possible = plan->cast.servers};
+    plan->faults[plan->count++] = (struct fault){.config = config,
+                                                 .kind = FAULT_PAUSE,
+                                                 .target = TARGET_NODE,
+                                                 .count = 1,
+                                                 .possible = plan->cast.servers};
     return plan;
 }
 

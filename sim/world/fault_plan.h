@@ -85,10 +85,11 @@ struct fault_plan *fault_plan_new(const struct param_entries *entries,
                                   const struct fault_cast *cast,
                                   const struct network_config *network, const struct point *point,
                                   GError **error);
-/* Appends a recurring pause of each server that the model has derived from its settings. Returns the
- * plan, which has moved, and borrows `config`. */
+/* Appends a recurring pause of each server that the model has derived from its settings. Returns
+ * the plan, which has moved, and borrows `config`. */
 struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fault_config *config);
-/* Keeps the default of `returns` out of the output for faults that restart nothing. Accepts NULL. */
+/* Keeps the default of `returns` out of the output for faults that restart nothing. Accepts NULL.
+ */
 void fault_plan_survey(const struct fault_plan *plan, struct survey *survey);
 void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 

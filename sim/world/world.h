@@ -28,8 +28,8 @@ enum process_state { PROCESS_RUNNING, PROCESS_PAUSED, PROCESS_CRASHED };
 enum process_change {
     CHANGE_NONE,
     CHANGE_PAUSED,
-    CHANGE_RESUMED, /* Whatever arrived meanwhile is delivered after this event. */
-    CHANGE_CRASHED, /* The process's sockets are gone, with no WORLD_CLOSED for it. */
+    CHANGE_RESUMED,             /* Whatever arrived meanwhile is delivered after this event. */
+    CHANGE_CRASHED,             /* The process's sockets are gone, with no WORLD_CLOSED for it. */
     CHANGE_RESTARTED_WITH_DATA, /* From here on, in the order of enum comeback. */
     CHANGE_RESTARTED_SAVED,
     CHANGE_RESTARTED_FSYNCED,

@@ -25,7 +25,8 @@ void server_count_copies(struct application *application, struct call *call)
     if (!status.alive || server_of(cluster, call->node)->data.progress.offset < call->offset) {
         call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
     } else if (reachable && status.primary == NOBODY &&
-               server_copies(&cluster->servers, call->host, call->offset) >= requests->wait_replicas) {
+               server_copies(&cluster->servers, call->host, call->offset) >=
+                   requests->wait_replicas) {
         server_promise(&cluster->servers, call->host, call->offset, application->demand->weight);
         application->promised += application->demand->weight;
         call_finish(application, call, now_ns + call->return_ns, false);
@@ -40,7 +41,8 @@ void server_count_copies(struct application *application, struct call *call)
 static void begin_wait(struct application *application, struct call *call, int node, int64_t at_ns)
 {
     const struct cluster *cluster = application->cluster;
-    int64_t nearest_ns = server_nearest_replica_ns(&cluster->servers, call->host, &application->random);
+    int64_t nearest_ns =
+        server_nearest_replica_ns(&cluster->servers, call->host, &application->random);
     call->node = node;
     call->offset = server_of(cluster, node)->data.progress.offset;
     call->held_ns = at_ns;
@@ -51,7 +53,8 @@ static void apply_write(struct application *application, const struct call *call
 {
     const struct demand *demand = application->demand;
     int64_t bytes = demand->requests->write_bytes * call->key_count * demand->weight;
-    server_write(&application->cluster->servers, call->host, (struct progress){bytes, demand->weight, promised});
+    server_write(&application->cluster->servers, call->host,
+                 (struct progress){bytes, demand->weight, promised});
     application->promised += promised;
 }
 

@@ -54,7 +54,8 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
     return age_ns < room_ns / AGES_PER_SKIP ? age_ns * AGES_PER_SKIP : room_ns;
 }
 
-static void write_elapsed(struct application *application, int host, struct progress added, double times)
+static void write_elapsed(struct application *application, int host, struct progress added,
+                          double times)
 {
     struct servers *servers = &application->cluster->servers;
     int64_t before = servers->on_host[host].data.progress.promised;
@@ -70,7 +71,8 @@ static void repeat_watch(struct application *application, int64_t duration_ns)
     application->skipped_errors += times * (double)(application->errors - watch->errors);
     for (int host = 0; host < cluster->host_count; host++) {
         const struct server *server = &cluster->servers.on_host[host];
-        struct progress watched = progress_along((struct progress){0}, watch->streams[host], server->data.progress, 1);
+        struct progress watched =
+            progress_along((struct progress){0}, watch->streams[host], server->data.progress, 1);
         if (server->link == LINK_NONE && watched.offset > 0)
             write_elapsed(application, host, watched, times);
     }
@@ -83,7 +85,8 @@ static void write_evenly(struct application *application, double requests)
 {
     const struct demand *demand = application->demand;
     struct cluster *cluster = application->cluster;
-    double writes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) / cluster->shard_count;
+    double writes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) /
+                    cluster->shard_count;
     struct progress one = {demand_bytes_per_write(demand), 1, 1};
     g_autofree int *owners = application_true_owners(cluster);
     for (int shard = 0; shard < cluster->shard_count; shard++)

@@ -87,7 +87,7 @@ struct watch {
     int64_t lag_ns;     /* How long the clients then took to come to theirs. */
     int64_t skipped_ns; /* Of it, so far. */
     int64_t opened_ns;
-    int64_t errors;              /* The counts at that time, */
+    int64_t errors;           /* The counts at that time, */
     struct progress *streams; /* and each host's stream. */
 };
 

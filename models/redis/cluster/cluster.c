@@ -18,7 +18,12 @@
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
 
-enum { PROTOCOL_STREAM = 0x10000, SERVER_STREAM, WARM_UP_PING_INTERVALS = 4, WARM_UP_MENTIONS = 20 };
+enum {
+    PROTOCOL_STREAM = 0x10000,
+    SERVER_STREAM,
+    WARM_UP_PING_INTERVALS = 4,
+    WARM_UP_MENTIONS = 20
+};
 
 enum { PINGS_TO_FALL_INTO_STEP = 45, MANY_HOSTS_OUT_OF_STEP = 100 };
 
@@ -129,7 +134,8 @@ static void announce(void *cluster, int host, enum server_news news)
         [NEWS_BUFFER_OVERFLOWED] = NOTICE_BUFFER_OVERFLOWED,
     };
     struct view view = view_of(cluster, cluster_node_on(cluster, host));
-    view_notify(&view, (struct notice){.kind = kinds[news], .peer = view_primary(&view), .shard = NOBODY});
+    view_notify(&view,
+                (struct notice){.kind = kinds[news], .peer = view_primary(&view), .shard = NOBODY});
 }
 
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
@@ -163,8 +169,10 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
     allocate_block(cluster);
     cluster_reseed(cluster, seed, batch);
     cluster->wall_origin_ns = WALL_EPOCH_NS + random_below(&cluster->random, NS_PER_S);
-    struct server_context context = {&settings->server, world, TIMER_REPLICATION, CHANNEL_REPLICATION, announce, cluster};
-    servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns, cluster->servers.random);
+    struct server_context context = {&settings->server,   world,    TIMER_REPLICATION,
+                                     CHANNEL_REPLICATION, announce, cluster};
+    servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns,
+                 cluster->servers.random);
     lifecycle_settle(cluster, shard_of_host);
     return cluster;
 }

@@ -101,7 +101,9 @@ bool cluster_is_settled(const struct cluster *cluster);
 /* When the last vote hold and election record lapse (R45, R46). A settled cluster that is past
  * this time treats the next fault as it would a first one. */
 int64_t cluster_memory_ends_ns(const struct cluster *cluster);
-/* Tells a cluster of uneventful time that was left out. The world's calendar must have moved already. Those records, and how long it has held a node as FAIL, age by as much; its clocks and pings stay as they are. */
+/* Tells a cluster of uneventful time that was left out. The world's calendar must have moved
+ * already. Those records, and how long it has held a node as FAIL, age by as much; its clocks and
+ * pings stay as they are. */
 void cluster_skip(struct cluster *cluster, int64_t skipped_ns);
 
 struct bus_counters {

@@ -106,9 +106,10 @@ static bool take(struct reading *reading, const struct transcript *lines, const 
     GPtrArray *arena = reading->file->arena;
     const char *value = unquoted(arena, quoted_value);
     if (names_match(name, "sentinel"))
-        return transcript_refuse(lines, reading->error,
-                                 "this is a sentinel.conf, and only Redis Cluster is modelled; "
-                                 "Sentinel fails over by other rules, so no result would hold for it");
+        return transcript_refuse(
+            lines, reading->error,
+            "this is a sentinel.conf, and only Redis Cluster is modelled; "
+            "Sentinel fails over by other rules, so no result would hold for it");
     note_mode(reading, lines, name, value);
     for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
         if (names_match(name, version_marks[i].name))
@@ -116,7 +117,8 @@ static bool take(struct reading *reading, const struct transcript *lines, const 
     const struct param *param = param_find(redis_params, name);
     if (param && param->type == PARAM_TEXT)
         return take_list(reading, lines, param->name, value);
-    if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG || param->type == PARAM_CHOICE))
+    if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG ||
+                  param->type == PARAM_CHOICE))
         supply(reading->file, lines, param->name, value);
     else
         g_tree_insert(reading->unmodelled, arena_keep(arena, g_ascii_strdown(name, -1)),
@@ -209,17 +211,19 @@ static bool read_file(struct reading *reading, const char *name)
  * the switch is refused only if it is a server's whole configuration, with no sign of a cluster. */
 static bool check_mode(const struct reading *reading)
 {
-    const char *why = "only Redis Cluster is modelled, and no result would hold for a single primary or for Sentinel";
+    const char *why = "only Redis Cluster is modelled, and no result would hold for a single "
+                      "primary or for Sentinel";
     if (reading->cluster_switch)
         return reading->cluster_enabled ||
                fail_with(reading->error, ERROR_INPUT,
                          "%s: cluster mode is off; %s; give the settings of a cluster's node",
                          reading->cluster_switch, why);
     return reading->names_cluster_setting || reading->misses_files || !reading->names_own_address ||
-           fail_with(reading->error, ERROR_INPUT,
-                     "%s: nothing turns cluster mode on; %s; if the command line does, add the line "
-                     "'cluster-enabled yes'",
-                     reading->file->name, why);
+           fail_with(
+               reading->error, ERROR_INPUT,
+               "%s: nothing turns cluster mode on; %s; if the command line does, add the line "
+               "'cluster-enabled yes'",
+               reading->file->name, why);
 }
 
 const void *config_import(struct param_file *file, GError **error)
@@ -232,7 +236,7 @@ const void *config_import(struct param_file *file, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
         if (g_tree_node_value(node))
-        g_ptr_array_add(names, g_tree_node_key(node));
+            g_ptr_array_add(names, g_tree_node_key(node));
     struct imported_config *config = arena_allocate(file->arena, 1, sizeof *config);
     config->modelled = file->supplied;
     config->other_count = g_tree_nnodes(unmodelled) - (int)names->len;

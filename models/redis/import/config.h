@@ -6,10 +6,12 @@
 struct imported_config {
     struct tree *modelled;         /* NULL if it has none. */
     const char *const *unmodelled; /* Those that can matter, sorted; NULL-terminated. */
-    int other_count; /* The rest that are not modelled. */
+    int other_count;               /* The rest that are not modelled. */
     const char *const *remarks;    /* NULL-terminated. */
     const char *version; /* The oldest `redis.version` that has all its settings, or NULL. */
 };
 
-/* Returns a struct imported_config, and supplies the modelled settings. The last of each wins, except that lines of `save` and of client-output-buffer-limit add up. Refuses the settings of a server that is not in a cluster. */
+/* Returns a struct imported_config, and supplies the modelled settings. The last of each wins,
+ * except that lines of `save` and of client-output-buffer-limit add up. Refuses the settings of a
+ * server that is not in a cluster. */
 const void *config_import(struct param_file *file, GError **error);

@@ -1,4 +1,5 @@
-/* unmodelled.h: settings that the model leaves out, although they can change availability or loss. */
+/* unmodelled.h: settings that the model leaves out, although they can change availability or loss.
+ */
 #pragma once
 #include <stdbool.h>
 

@@ -83,8 +83,8 @@ static int find_shard_rank(const struct view *view)
 static bool is_plainly_best(const struct view *view)
 {
     const struct election *election = &view->node->process.election;
-    if (!view->cluster->rules->best_replica_skips_delay || !view_server(view)->data.progress.offset ||
-        election->rank || election->shard_rank)
+    if (!view->cluster->rules->best_replica_skips_delay ||
+        !view_server(view)->data.progress.offset || election->rank || election->shard_rank)
         return false;
     for (int peer = 0; peer < view->cluster->node_count; peer++)
         if (is_sibling(view, peer) && !(view->flags[peer] & PEER_SEES_PRIMARY_FAILED))
@@ -184,8 +184,8 @@ static enum notice_reason find_obstacle(const struct view *view)
         return REASON_NEVER_SYNCED;
     if (age_ms > timeout_ms)
         age_ms -= timeout_ms;
-    int64_t limit_ms =
-        settings->server.ping_period_ns / NS_PER_MS + timeout_ms * settings->replica_validity_factor;
+    int64_t limit_ms = settings->server.ping_period_ns / NS_PER_MS +
+                       timeout_ms * settings->replica_validity_factor;
     return age_ms > limit_ms ? REASON_DATA_TOO_OLD : REASON_NONE;
 }
 

@@ -241,7 +241,8 @@ static enum write_access write_access(const struct view *view)
 {
     if (view_holds_writes(view))
         return WRITES_PAUSED;
-    return view->node->process.ok && view_is_voter(view, view->self) ? WRITES_ARRIVE : WRITES_ABSENT;
+    return view->node->process.ok && view_is_voter(view, view->self) ? WRITES_ARRIVE
+                                                                     : WRITES_ABSENT;
 }
 
 static void run(struct view *view)

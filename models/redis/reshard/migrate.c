@@ -57,7 +57,8 @@ void migrate_send(struct cluster *cluster)
 static void replicate(struct cluster *cluster, int primary, int64_t bytes, int64_t work_ns)
 {
     int64_t keys = cluster->reshard.batch_end - cluster->reshard.deleted;
-    server_write(&cluster->servers, cluster->nodes[primary].host, (struct progress){bytes, keys, 0});
+    server_write(&cluster->servers, cluster->nodes[primary].host,
+                 (struct progress){bytes, keys, 0});
     for (int host = 0; work_ns && host < cluster->host_count; host++) {
         struct node_status status = cluster_status_on(cluster, host);
         if (status.running && status.primary == primary &&

@@ -56,9 +56,10 @@ bool buffer_overflows(const struct server_settings *settings, double held_bytes,
 double buffer_lasts_s(const struct server_settings *settings, double held_bytes, double bytes_per_s,
                       int64_t soft_since_ns, int64_t now_ns)
 {
-    double by_soft_s = soft_since_ns == TIME_NEVER
-                           ? INFINITY
-                           : (double)(soft_deadline_ns(settings, soft_since_ns) - now_ns) / NS_PER_S;
+    double by_soft_s =
+        soft_since_ns == TIME_NEVER
+            ? INFINITY
+            : (double)(soft_deadline_ns(settings, soft_since_ns) - now_ns) / NS_PER_S;
     if (bytes_per_s <= 0)
         return by_soft_s;
     if (soft_since_ns == TIME_NEVER)

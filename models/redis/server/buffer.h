@@ -18,7 +18,7 @@ double buffer_lasts_s(const struct server_settings *settings, double held_bytes,
 
 /* A full sync under the mean write rate, of a replica that holds old data. */
 struct sync_outlook {
-    double peak_bytes; /* What the primary would hold, were there no limit. */
+    double peak_bytes;  /* What the primary would hold, were there no limit. */
     double cut_after_s; /* From the fork; infinite if no limit is reached. */
     bool catches_up;    /* The link is faster than the writes. */
 };

@@ -3,7 +3,7 @@
 #include "models/redis/server/settings.h"
 
 int64_t fork_cost_ns(const struct server_settings *settings);
-int64_t save_cost_ns(const struct server_settings *settings); /* In the child, after the fork. */
+int64_t save_cost_ns(const struct server_settings *settings);  /* In the child, after the fork. */
 int64_t flush_cost_ns(const struct server_settings *settings); /* 0 if it is lazy. */
 int64_t load_cost_ns(const struct server_settings *settings);
 
@@ -12,7 +12,8 @@ bool loads_directly(const struct server_settings *settings, bool replica_empty);
 
 static inline bool flushes_first(const struct server_settings *settings)
 {
-    return settings->diskless_load == LOAD_AFTER_FLUSH || settings->diskless_load == LOAD_AFTER_FLUSHDB;
+    return settings->diskless_load == LOAD_AFTER_FLUSH ||
+           settings->diskless_load == LOAD_AFTER_FLUSHDB;
 }
 
 /* The stages of a full sync after the fork, one after the other. */

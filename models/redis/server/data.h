@@ -23,8 +23,8 @@ static inline struct progress progress_along(struct progress from, struct progre
 {
     const double farthest = 0x1p62;
 #define ALONG(count)                                                                               \
-    (from.count + (int64_t)MIN(times * (double)(end.count - start.count) + 0.5,                    \
-                               farthest - (double)from.count))
+    (from.count +                                                                                  \
+     (int64_t)MIN(times * (double)(end.count - start.count) + 0.5, farthest - (double)from.count))
     return (struct progress){ALONG(offset), ALONG(changes), ALONG(promised)};
 #undef ALONG
 }

@@ -40,8 +40,8 @@ static double follower_steady_s(const struct turn *turn, const struct follower *
     }
     if (turn->servers->on_host[follower->host].unlimited)
         return done_s;
-    return fmin(done_s,
-                buffer_lasts_s(turn->settings, held_bytes, growth, follower->soft_since_ns, now_ns));
+    return fmin(done_s, buffer_lasts_s(turn->settings, held_bytes, growth, follower->soft_since_ns,
+                                       now_ns));
 }
 
 /* Whether it is about to lose its link or to ask for a sync that its primary would grant. */

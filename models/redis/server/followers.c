@@ -115,8 +115,9 @@ static void start_transfers_if_due(const struct turn *turn)
     const struct data *data = &turn->own->data;
     int64_t now_ns = world_calendar_ns(turn->world), forked_in_ns = 0;
     if (!data->empty)
-        forked_in_ns = world_occupy(turn->world, (uint32_t)turn->host, fork_cost_ns(turn->settings)) -
-                       turn->world->now_ns;
+        forked_in_ns =
+            world_occupy(turn->world, (uint32_t)turn->host, fork_cost_ns(turn->settings)) -
+            turn->world->now_ns;
     if (!turn->settings->diskless_sync)
         persistence_snapshot(&turn->own->disk, turn->settings, data, now_ns);
     for_each_follower (each, turn) {
@@ -194,8 +195,8 @@ static bool watch_followers(const struct turn *turn)
 {
     bool owed = false;
     for_each_follower (each, turn) {
-        owed |= each->state != FOLLOWER_IN_STEP ||
-                each->sent.offset != turn->own->data.progress.offset;
+        owed |=
+            each->state != FOLLOWER_IN_STEP || each->sent.offset != turn->own->data.progress.offset;
         if (each->state < FOLLOWER_LOADING)
             followers_tell(turn, each, LINK_KEEPALIVE);
         else if (link_timed_out(turn, each->heard_ms))

@@ -31,13 +31,14 @@ enum follower_state {
     FOLLOWER_IN_STEP,
 };
 
-/* What a primary keeps for each replica that has asked to sync. Times in _ns are on the calendar. */
+/* What a primary keeps for each replica that has asked to sync. Times in _ns are on the calendar.
+ */
 struct follower {
     uint32_t next, socket;
     enum follower_state state;
     int host;
-    bool in_full_sync; /* Until it is first in step. */
-    bool batch_is_open; /* Writes are waiting for due_ns. */
+    bool in_full_sync;            /* Until it is first in step. */
+    bool batch_is_open;           /* Writes are waiting for due_ns. */
     bool asked_empty, sent_empty; /* Whether the replica, and the snapshot, lack the dataset. */
     struct progress sent;         /* The rest of the stream is in the primary's buffer. */
     int64_t read_offset;          /* The rest of what was sent is in the sockets. */

@@ -36,7 +36,8 @@ void persistence_resume(struct persistence *disk, const struct data *data, int64
 /* A snapshot begins out of turn, for a full sync. */
 void persistence_snapshot(struct persistence *disk, const struct server_settings *settings,
                           const struct data *data, int64_t now_ns);
-/* A replica has replaced its data with a snapshot, which came `by_file` or straight off the wire. */
+/* A replica has replaced its data with a snapshot, which came `by_file` or straight off the wire.
+ */
 void persistence_adopt(struct persistence *disk, const struct server_settings *settings,
                        const struct data *data, bool by_file, int64_t now_ns);
 /* What a process loads that crashed while holding `data`. The disk starts afresh from that. */

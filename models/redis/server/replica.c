@@ -84,7 +84,8 @@ static void acknowledge(const struct turn *turn)
     if (tcp_is_idle(turn->world, own->socket))
         follower_at(turn->servers, own->record)->heard_ms = turn_clock_ms(&primary);
     else
-        link_send(turn, own->socket, (struct link_message){.type = LINK_ACK, .record = own->record});
+        link_send(turn, own->socket,
+                  (struct link_message){.type = LINK_ACK, .record = own->record});
 }
 
 void replica_on_timer(const struct turn *turn)
@@ -163,7 +164,8 @@ static void load_snapshot(const struct turn *turn, const struct link_message *me
     own->link = LINK_LOADING;
     own->record = message->record;
     own->starting = false;
-    own->loaded_ns = world_occupy(turn->world, (uint32_t)turn->host, costs.flush_ns) + costs.load_ns;
+    own->loaded_ns =
+        world_occupy(turn->world, (uint32_t)turn->host, costs.flush_ns) + costs.load_ns;
     link_wake_after(turn, own->loaded_ns - turn->world->now_ns);
 }
 

@@ -26,7 +26,8 @@ static void settle_data(const struct turn *turn, uint64_t history)
     double writes = (double)persistence_memory_ns(settings) / NS_PER_S * settings->writes_per_s;
     double phase = random_unit(&turn->servers->random);
     struct server *own = turn->own;
-    own->data = (struct data){progress_along(past, (struct progress){0}, one, writes), history, false};
+    own->data =
+        (struct data){progress_along(past, (struct progress){0}, one, writes), history, false};
     own->written_ns = world_calendar_ns(turn->world);
     own->disk = persistence_settled(settings, past, own->data, own->written_ns, phase);
     own->forks_ns = next_fork_ns(turn->servers, phase);
@@ -79,7 +80,8 @@ void server_settle(struct servers *servers, int host, int primary)
     if (!source.own->data.history) {
         settle_data(&source, link_new_history(servers));
         source.own->seconds =
-            1 + random_below(&servers->random, (uint32_t)(turn.settings->ping_period_ns / NS_PER_S));
+            1 +
+            random_below(&servers->random, (uint32_t)(turn.settings->ping_period_ns / NS_PER_S));
     }
     struct server *own = turn.own;
     settle_data(&turn, source.own->data.history);
@@ -132,7 +134,8 @@ void server_each_second(struct servers *servers, int host, enum write_access acc
     keep_up(&turn);
     fork_if_due(&turn);
     bool is_primary = own->link == LINK_NONE;
-    own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) && server_allows_write(servers, host);
+    own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) &&
+                        server_allows_write(servers, host);
     uint32_t second = own->seconds++;
     if (!is_primary)
         replica_each_second(&turn);

@@ -34,10 +34,10 @@ struct server {
     int cut_syncs;    /* Its full syncs in a row that overflowed with no fault to blame. */
     bool unlimited;   /* See server_lift_buffer_limit. */
 
-    uint32_t followers;  /* A list in servers.followers. */
-    int good_followers;  /* R67 */
-    uint32_t seconds;    /* Runs of the once-a-second job. */
-    int64_t followed_ms; /* Calendar: when it last had a follower. */
+    uint32_t followers;      /* A list in servers.followers. */
+    int good_followers;      /* R67 */
+    uint32_t seconds;        /* Runs of the once-a-second job. */
+    int64_t followed_ms;     /* Calendar: when it last had a follower. */
     uint64_t former_history; /* Shared up to former_offset; or 0. */
     int64_t former_offset;
     int64_t backlog_start; /* The offset before which it has seen nothing of the stream. */
@@ -76,7 +76,8 @@ struct servers {
     int64_t fork_period_ns; /* TIME_NEVER if saves do not stall them, or a fault does that. */
 };
 
-/* Primaries with no replicas, whose clients are on the next host, at random phases of their saves. Each wall clock must be far from 0. */
+/* Primaries with no replicas, whose clients are on the next host, at random phases of their saves.
+ * Each wall clock must be far from 0. */
 void servers_init(struct servers *servers, struct server_context context, int count,
                   int64_t wall_origin_ns, struct random random);
 void servers_clear(struct servers *servers);

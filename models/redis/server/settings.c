@@ -8,8 +8,8 @@
 #define MOST_SECONDS_OR_CHANGES G_MAXINT32
 
 const char *const append_fsync_names[] = {"always", "everysec", "no", NULL};
-const char *const diskless_load_names[] = {"disabled", "on-empty-db", "swapdb", "flush-before-load", "flushdb",
-                                           NULL};
+const char *const diskless_load_names[] = {"disabled",          "on-empty-db", "swapdb",
+                                           "flush-before-load", "flushdb",     NULL};
 
 static char **split_words(const char *text)
 {

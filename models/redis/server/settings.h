@@ -25,9 +25,13 @@ struct buffer_limit {
 };
 
 enum append_fsync { FSYNC_ALWAYS, FSYNC_EVERY_SECOND, FSYNC_LEFT_TO_KERNEL };
-enum diskless_load { LOAD_FROM_DISK, LOAD_DIRECT_IF_EMPTY, LOAD_AND_SWAP, LOAD_AFTER_FLUSH, /* Valkey's name. */
- LOAD_AFTER_FLUSHDB, /* Redis's name for the same. */
- };
+enum diskless_load {
+    LOAD_FROM_DISK,
+    LOAD_DIRECT_IF_EMPTY,
+    LOAD_AND_SWAP,
+    LOAD_AFTER_FLUSH,   /* Valkey's name. */
+    LOAD_AFTER_FLUSHDB, /* Redis's name for the same. */
+};
 
 extern const char *const append_fsync_names[], *const diskless_load_names[];
 

@@ -87,7 +87,8 @@ static void catch_up(const struct turn *turn, struct follower *follower, double 
 {
     int64_t now_ns = world_calendar_ns(turn->world);
     if (!is_blocked(turn, follower)) {
-        double rate = fmin(catch_up_bytes_per_s(turn->settings), window_bytes_per_s(turn, follower));
+        double rate =
+            fmin(catch_up_bytes_per_s(turn->settings), window_bytes_per_s(turn, follower));
         int64_t step_ns = now_ns - follower->drained_ns;
         send_up_to(turn, follower, extra_bytes + (step_ns ? rate * (double)step_ns / NS_PER_S : 0));
         follower->drained_ns = now_ns;

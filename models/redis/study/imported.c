@@ -64,9 +64,11 @@ static void survey_config(const struct imported_config *config, struct survey *s
     survey_remarks(survey, "config-file", config->remarks);
     g_autofree char *names = g_strjoinv(", ", (char **)config->unmodelled);
     if (*names)
-        survey_finding(survey, "config-file: not modelled: %s, which can change availability or loss", names);
+        survey_finding(
+            survey, "config-file: not modelled: %s, which can change availability or loss", names);
     if (config->other_count)
-        survey_finding(survey, "config-file: other settings that play no part here: %d", config->other_count);
+        survey_finding(survey, "config-file: other settings that play no part here: %d",
+                       config->other_count);
 }
 
 /* Over all files of pauses, each counted once however many faults draw from it. */

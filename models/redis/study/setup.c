@@ -31,8 +31,10 @@ static bool check_version(const struct redis_settings *settings, const struct po
         bool exists;
     } newer[] = {
         {"redis.cluster-ping-interval", rules->has_ping_interval || !settings->ping_interval_ns},
-        {"redis.dual-channel-replication-enabled", rules->has_dual_channel || !settings->server.dual_channel},
-        {"redis.replica-full-sync-buffer-limit", rules->prefers_dual_channel || !settings->server.sync_buffer_bytes},
+        {"redis.dual-channel-replication-enabled",
+         rules->has_dual_channel || !settings->server.dual_channel},
+        {"redis.replica-full-sync-buffer-limit",
+         rules->prefers_dual_channel || !settings->server.sync_buffer_bytes},
         {"redis.cluster-message-gossip-perc",
          rules->gossips_in_one_batch || settings->gossip_percent == 10},
         {"redis.cluster-manual-failover-timeout",
@@ -202,7 +204,7 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
         risks_survey(&setup->layout, setup->settings, survey);
     if (!imported || !plan_demand(setup, point, survey, error) ||
         !durability_prepare(setup, point, error) ||
- !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
+        !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }

@@ -1,6 +1,7 @@
 #include "models/redis/study/unused.h"
 
-static void of_syncs(const struct server_settings *server, const struct version_rules *rules, struct survey *survey)
+static void of_syncs(const struct server_settings *server, const struct version_rules *rules,
+                     struct survey *survey)
 {
     if (!server->dataset_bytes)
         survey_unused(survey, "redis.*-per-gb", "redis.*-per-key", "redis.replica-lazy-flush",

@@ -177,7 +177,8 @@ static char *tell_fault_end(const struct story *story, const struct step *step)
     GString *text = g_string_new(ends[step->change]);
     int64_t load_ns = load_cost_ns(&settings->server);
     bool persists = settings->server.save.count || settings->server.append_only;
-    bool from_disk = step->change == CHANGE_RESTARTED_SAVED || step->change == CHANGE_RESTARTED_FSYNCED;
+    bool from_disk =
+        step->change == CHANGE_RESTARTED_SAVED || step->change == CHANGE_RESTARTED_FSYNCED;
     if ((step->change == CHANGE_RESTARTED_WITH_DATA || (from_disk && persists)) && load_ns)
         g_string_append_printf(text, ", which takes %.3f s to load", (double)load_ns / NS_PER_S);
     g_string_append_printf(text, " (end of \"%s\")", step->fault->config->name);

@@ -137,7 +137,8 @@ static bool is_stuck(const struct trial *trial)
     const struct redis_settings *settings = trial->setup->settings;
     int64_t patience_ns = 20 * 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
                           settings->server.timeout_ns + settings->rejoin_after_ns +
-                          settings->server.diskless_sync_delay_ns + full_sync_cost_ns(&settings->server);
+                          settings->server.diskless_sync_delay_ns +
+                          full_sync_cost_ns(&settings->server);
     return trial->setup->steady && trial->in_incident && faults_are_over(trial) &&
            calendar_ns(trial) - trial->last_fault_ns > patience_ns;
 }

@@ -44,7 +44,9 @@ static const struct {
                                 "stops the resharding with an error, after {value} slots"},
     [NOTICE_REPLICATION_LOST] = {"replication-lost", "loses its replication link to {peer}"},
     [NOTICE_PARTIAL_SYNC] = {"partial-sync", "catches up with {peer} from its backlog"},
-    [NOTICE_BUFFER_OVERFLOWED] = {"buffer-overflow", "is dropped by {peer}, which holds more writes for it than client-output-buffer-limit allows"},
+    [NOTICE_BUFFER_OVERFLOWED] = {"buffer-overflow",
+                                  "is dropped by {peer}, which holds more writes for it than "
+                                  "client-output-buffer-limit allows"},
     [NOTICE_FULL_SYNC_STARTED] = {"full-sync", "needs a full copy of the data of {peer}"},
     [NOTICE_FULL_SYNC_DONE] = {"full-sync-done", "has replaced its data with that of {peer}"},
 };

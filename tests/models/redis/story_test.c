@@ -126,9 +126,10 @@ static void a_restart_is_told_before_what_follows_from_it(void **state)
         incidents_after(OVERRIDES("faults.outage.target=node-4", "faults.outage.for=1s",
                                   "redis.dataset=1GB", "redis.load-per-gb=8s"),
                         1);
-    assert_tells(kept->pdata[0],
-                 OVERRIDES("node-4 restarts with its data, which takes 8.590 s to load",
-                           "node-4 accepts requests again"));
+    assert_tells(
+        kept->pdata[0],
+        OVERRIDES("node-4 restarts with whatever it had saved, which takes 8.590 s to load",
+                  "node-4 accepts requests again"));
 }
 
 static void a_step_that_many_nodes_take_is_told_once(void **state)

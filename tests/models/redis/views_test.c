@@ -37,7 +37,7 @@ static void a_demoted_primarys_slots_pass_to_its_shard_mate(void **state)
         rig_start(rig, 1);
         hear_header(rig, 0, 3, 0, 9);
         assert_int_equal(cluster_owner(rig->cluster, OBSERVER, 0),
-                         rig_since(rig, REDIS_8) ? 3 : NOBODY);
+                         rig_since(rig, REDIS_7_4) ? 3 : NOBODY);
     }
 }
 
@@ -50,7 +50,7 @@ static void a_header_from_before_a_promotion_does_not_undo_it(void **state)
         hear_header(rig, 3, NOBODY, 0, 9);
         hear_header(rig, 3, 0, 0, 1);
         assert_int_equal(cluster_owner(rig->cluster, OBSERVER, 0),
-                         rig_since(rig, REDIS_8) ? 3 : NOBODY);
+                         rig_since(rig, REDIS_7_4) ? 3 : NOBODY);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Node 3 is the replica of node 0. The load is that of tests/data/redis/overflow.csv: 5 MB of writes
- * a second, and a sync of 6 s. */
+/* Node 3 is the replica of node 0. The load is that of tests/data/redis/overflow.csv: 5 MB of
+ * writes a second, and a sync of 6 s. */
 #include <math.h>
 
 #include "models/redis/cluster/state.h"
@@ -133,7 +133,8 @@ static void a_futile_sync_is_a_steady_state_until_the_limit_is_lifted(void **sta
 
 static double next_change_in_s(const struct rig *rig)
 {
-    return (double)(servers_next_change_ns(servers_of(rig)) - cluster_now_ns(rig->cluster)) / NS_PER_S;
+    return (double)(servers_next_change_ns(servers_of(rig)) - cluster_now_ns(rig->cluster)) /
+           NS_PER_S;
 }
 
 static void a_fast_forward_stops_at_the_end_of_a_transfer_or_of_a_buffer(void **state)

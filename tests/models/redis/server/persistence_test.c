@@ -51,8 +51,9 @@ static void the_writes_of_fast_forwarded_time_are_saved_too(G_GNUC_UNUSED void *
 /* The data is as old as the fork, and is not safe until the child has finished. */
 static void a_slow_save_makes_the_snapshot_older(G_GNUC_UNUSED void **state)
 {
-    double writes = lost(OVERRIDES(LATE, "redis.save=60 1", "redis.dataset=1000000000",
-                                   "redis.save-per-gb=100s", "redis.load-per-gb=0s", "run.duration=7201h"));
+    double writes =
+        lost(OVERRIDES(LATE, "redis.save=60 1", "redis.dataset=1000000000",
+                       "redis.save-per-gb=100s", "redis.load-per-gb=0s", "run.duration=7201h"));
     assert_between(writes / 500, 100 + 161 / 2.0 - 10, 100 + 161 / 2.0 + 10);
 }
 
@@ -123,10 +124,12 @@ static void a_lost_link_and_an_unused_backlog_age_on_the_calendar(void **state) 
 
 static void forks_recur_as_a_pause_of_every_node(G_GNUC_UNUSED void **state)
 {
-    const char *scenario = BIG_AND_BUSY "faults: {save: {kind: pause, target: node, every: 10y, for: 1ms}}\n"
-                                        "run: {duration: 1h, replications: 40}\n";
+    const char *scenario =
+        BIG_AND_BUSY "faults: {save: {kind: pause, target: node, every: 10y, for: 1ms}}\n"
+                     "run: {duration: 1h, replications: 40}\n";
     /* Each shard stalls for 600 ms in every 60.6 s. */
-    assert_near(estimate_of(scenario, OVERRIDES("redis.fork-per-gb=600ms"), "downtime_s"), 35.6, 0.05);
+    assert_near(estimate_of(scenario, OVERRIDES("redis.fork-per-gb=600ms"), "downtime_s"), 35.6,
+                0.05);
     assert_between(estimate_of(scenario, OVERRIDES("redis.save=''"), "downtime_s"), 0, 0.01);
 }
 
@@ -142,8 +145,10 @@ static void bad_settings_are_refused(G_GNUC_UNUSED void **state)
 {
     assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.save=60"), "pairs of seconds and changes");
     assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.save=no"), "\"\" for no snapshots");
-    assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.client-output-buffer-limit=1gb"), "a class");
-    assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.write-rate=1/s"), "already gives the writes");
+    assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.client-output-buffer-limit=1gb"),
+                   "a class");
+    assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.write-rate=1/s"),
+                   "already gives the writes");
     assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.repl-rdb-channel=yes"), "no such setting");
 }
 
