@@ -1,22 +1,46 @@
 /* docs/development.md: includes point one way. */
 #include <glib.h>
+#include <string.h>
 
 #include "sim/base/pattern.h"
 #include "tests/support/check.h"
 
-/* A folder may include those above it in this list. */
+/* A folder may include those above it in this list. A file belongs to the innermost. */
 static const char *const layers[] = {
-    "sim/base/",         "sim/kernel/",   "sim/yaml/",        "sim/settings/", "sim/measured/",
-    "sim/stats/",        "sim/scenario/", "sim/world/",       "sim/study/",    "sim/rare/",
-    "sim/store/",        "sim/render/",   "sim/report/",      "models/keys/",  "models/traffic/",
-    "models/memcached/", "models/redis/", "models/registry.", "cli/",
+    "sim/base/",
+    "sim/kernel/",
+    "sim/yaml/",
+    "sim/settings/",
+    "sim/measured/",
+    "sim/stats/",
+    "sim/scenario/",
+    "sim/world/",
+    "sim/study/",
+    "sim/rare/",
+    "sim/store/",
+    "sim/render/",
+    "sim/report/",
+    "models/keys/",
+    "models/traffic/",
+    "models/memcached/",
+    "models/memcached/cache/",
+    "models/memcached/observer/",
+    "models/memcached/sampling/",
+    "models/memcached/study/",
+    "models/redis/",
+    "models/registry.",
+    "cli/",
 };
 
 static size_t layer_of(const char *path)
 {
-    size_t layer = 0;
-    while (layer < G_N_ELEMENTS(layers) && !g_str_has_prefix(path, layers[layer]))
-        layer++;
+    size_t layer = G_N_ELEMENTS(layers), longest = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
+        if (g_str_has_prefix(path, layers[i]) && strlen(layers[i]) > longest) {
+            layer = i;
+            longest = strlen(layers[i]);
+        }
+    }
     if (layer == G_N_ELEMENTS(layers))
         fail_msg("%s is in no layer; give it one here and in docs/development.md", path);
     return layer;

@@ -72,7 +72,8 @@ double popularity_share(const struct popularity *popularity, uint32_t key)
 
 /* Rejection-inversion (Hoermann and Derflinger, 1996). The strip around a rank has a little more
  * area than the rank's weight, so a point is drawn under the curve and the excess is rejected. */
-static uint32_t draw_place(const struct popularity *popularity, struct random *random)
+static G_GNUC_NO_INLINE uint32_t draw_place(const struct popularity *popularity,
+                                            struct random *random)
 {
     double zipf = popularity->zipf;
     for (;;) {

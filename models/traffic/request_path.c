@@ -1,27 +1,22 @@
 #include "models/traffic/request_path.h"
 
-#include "sim/stats/oversample.h"
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"
 
 /* A server that is this far behind has run out of connections and buffers. */
 #define LONGEST_BACKLOG_NS (10 * NS_PER_S)
-#define LOSS_BOOST 0.6
 #define TCP_GIVE_UP_NS (925 * NS_PER_S)
-
-static bool is_lost(struct world *world, double passage, double *weight)
-{
-    return weight ? oversample_chance(&world->network_random, 1 - passage, LOSS_BOOST, weight)
-                  : !random_chance(&world->network_random, passage);
-}
 
 /* When the first copy of a packet that gets through is sent; TIME_NEVER if TCP gives up. */
 static int64_t passing_ns(struct world *world, uint32_t from, uint32_t to, int64_t sent_ns,
-                          double *loss_weight)
+                          enum packet_fate fate)
 {
     for (uint32_t resend = 0; resend <= TCP_MAX_TIMEOUTS; resend++) {
         double passage = faults_passage_at(world, from, to, sent_ns);
-        if (passage == 1 || (passage > 0 && !is_lost(world, passage, resend ? NULL : loss_weight)))
+        bool by_chance = fate == PACKET_BY_CHANCE || resend > 0;
+        if (passage == 1 ||
+            (passage > 0 &&
+             (by_chance ? random_chance(&world->network_random, passage) : fate == PACKET_PASSES)))
             return sent_ns;
         sent_ns += backoff_ns(TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS, resend);
     }
@@ -50,7 +45,7 @@ static struct trip patient_trip(struct world *world, const struct request *reque
     uint32_t client = request->client;
     uint32_t server = request->server;
     int64_t *busy_until_ns = &world->hosts[server].busy_until_ns;
-    int64_t start_ns = passing_ns(world, client, server, request->sent_ns, request->loss_weight);
+    int64_t start_ns = passing_ns(world, client, server, request->sent_ns, request->first_packet);
     int64_t thaw_ns = faults_kind_end_ns(world, server, FAULT_PAUSE);
     int64_t way_in_ns = round_trip_ns / 2 + faults_delay_ns(world, client, server);
     int64_t way_out_ns = round_trip_ns - round_trip_ns / 2 + faults_delay_ns(world, server, client);
@@ -66,7 +61,7 @@ static struct trip patient_trip(struct world *world, const struct request *reque
     else if (!refused && request->work_ns)
         done_ns = MAX(done_ns, *busy_until_ns) + request->work_ns;
     int64_t served_ns = done_ns + way_in_ns;
-    int64_t ended_ns = passing_ns(world, server, client, served_ns, NULL) + way_out_ns;
+    int64_t ended_ns = passing_ns(world, server, client, served_ns, PACKET_BY_CHANCE) + way_out_ns;
     return refused ? (struct trip){TIME_NEVER, ended_ns, TRIP_REFUSED}
                    : (struct trip){served_ns, ended_ns, TRIP_ANSWERED};
 }

@@ -20,13 +20,15 @@ struct trip {
     enum trip_end end;
 };
 
+/* A caller may settle whether a packet is lost, if chance allows either. */
+enum packet_fate { PACKET_BY_CHANCE, PACKET_LOST, PACKET_PASSES };
+
 struct request {
     uint32_t client, server; /* Hosts. */
     int64_t sent_ns;         /* The world's present, or later within a fused exchange. */
     int64_t timeout_ns;      /* TIME_NEVER for none, or TIMEOUT_IDEAL. */
     int64_t work_ns;         /* How long it keeps the server's one thread busy. */
-    /* If not NULL, its first packet is often lost, and this takes the likelihood ratio. */
-    double *loss_weight;
+    enum packet_fate first_packet;
 };
 
 /* False if the server is frozen, or cut off from the client in either direction. */

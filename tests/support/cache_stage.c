@@ -29,8 +29,10 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
         (struct batch){.abandon = &stage->abandon,
                        .tallies = stage->tallies,
                        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
-    stage->cache = cache_new(&stage->deployment, true, &stage->batch, &stage->random);
-    cache_reset(stage->cache, 0);
+    stage->observer = observer_new((struct observer_setup){&stage->deployment, .all_keys = true},
+                                   &stage->batch, &stage->random);
+    stage->cache = observer_cache(stage->observer);
+    observer_reset(stage->observer, 0);
     for (uint32_t key = 0, found = 0; found < G_N_ELEMENTS(stage->keys); key++) {
         uint16_t homes[MOST_MIRRORS];
         deployment_homes(&stage->deployment, key, homes);
@@ -47,7 +49,7 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
 
 void cache_stage_close(struct cache_stage *stage)
 {
-    cache_free(stage->cache);
+    observer_free(stage->observer);
     for (size_t i = 0; i < G_N_ELEMENTS(stage->tallies); i++)
         tally_clear(&stage->tallies[i]);
     g_ptr_array_unref(stage->batch.incidents);
@@ -62,7 +64,8 @@ double cache_stage_now_s(const struct cache_stage *stage)
 
 void cache_stage_wait_s(struct cache_stage *stage, double seconds)
 {
-    cache_advance(stage->cache, cache_world(stage->cache)->now_ns + (int64_t)(seconds * NS_PER_S));
+    observer_advance(stage->observer,
+                     cache_world(stage->cache)->now_ns + (int64_t)(seconds * NS_PER_S));
 }
 
 void cache_stage_strike(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s)
@@ -74,22 +77,22 @@ void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int ke
 {
     struct arrival arrival = {cache_world(stage->cache)->now_ns, stage->keys[key], stage->client,
                               kind};
-    cache_issue(stage->cache, &(struct operation){arrival, SCORING_ACTUAL, .stands_for = 1}, 0);
+    observer_issue(stage->observer, arrival, &(struct treatment){SCORING_ACTUAL, .weight = 1}, 0);
 }
 
 int cache_stage_ask(struct cache_stage *stage, enum request_kind kind, int key)
 {
-    const struct oracle *oracle = cache_oracle(stage->cache);
-    struct oracle before = *oracle;
+    const struct scores *scores = observer_scores(stage->observer);
+    struct scores before = *scores;
     cache_stage_begin(stage, kind, key);
-    cache_drain(stage->cache);
+    observer_drain(stage->observer);
     cache_stage_wait_s(stage, 0.001); /* For the fill. */
     for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
-        if (oracle->stale_reads[cause] > before.stale_reads[cause])
+        if (scores->stale_reads[cause] > before.stale_reads[cause])
             return cause;
-    if (oracle->key_errors > before.key_errors)
+    if (scores->key_errors > before.key_errors)
         return FAILED;
-    return oracle->misses > before.misses ? MISS : FRESH;
+    return scores->misses > before.misses ? MISS : FRESH;
 }
 
 double cache_stage_poll_until_ejected(struct cache_stage *stage, bool ejected)

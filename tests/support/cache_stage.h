@@ -1,7 +1,7 @@
 /* cache_stage.h: a memcached cache, played operation by operation. There are two servers, A and B.
  * A refusing cut is a crash that keeps its data. */
 #pragma once
-#include "models/memcached/cache/cache.h"
+#include "models/memcached/observer/observer.h"
 
 enum outcome { FRESH = CAUSE_NONE, MISS = CAUSE_COUNT, FAILED };
 enum { REFUSAL, SILENCE, RESTART, SLOW_CLOCK, FREEZE };
@@ -13,9 +13,10 @@ struct cache_stage {
     struct scenario *scenario;
     struct deployment deployment;
     struct random random;
-    struct tally tallies[ORIGIN_PEAK_PER_S + 1];
+    struct tally tallies[MEMCACHED_METRICS];
     atomic_bool abandon;
     struct batch batch;
+    struct observer *observer;
     struct cache *cache;
     uint32_t client;
     uint32_t keys[4]; /* All at home on A. */

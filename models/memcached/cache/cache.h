@@ -1,75 +1,82 @@
 /* cache.h: the application, its mirrored cache and the origin database, request by request. A cache
- * holds all of the workload's keys or, where keys do not affect each other, a single one. */
+ * holds all of the workload's keys or, where keys do not affect each other, a single one. It only
+ * acts, and tells its hooks what it did. */
 #pragma once
-#include "models/memcached/cache/oracle.h"
-#include "sim/world/world.h"
+#include "models/memcached/cache/operation.h"
 
-enum scoring {
-    SCORING_NONE,   /* It only sets the scene. */
-    SCORING_ACTUAL, /* Everything as it happens. */
-    /* These judge the operation under a second, oversampled draw of the errors of
-     * `memcached.error-rate`. That draw changes nothing in the cache, so its weight ends with it.
-     */
-    SCORING_ERRORS_REDRAWN, /* Only whether it fails. */
-    SCORING_REDRAWN,        /* Also what a read returns. */
+enum notice {
+    NOTICE_DETOUR,         /* A write goes to `server` instead of the key's home. */
+    NOTICE_SENT,           /* A round of an operation that nobody awaits has been sent. */
+    NOTICE_FAILING,        /* A round has been sent in which some request will fail. */
+    NOTICE_ROUND_FAILED,   /* The client has now heard of that. */
+    NOTICE_LOAD_ASKED,     /* A read turns to the origin. */
+    NOTICE_ORIGIN_READ,    /* The origin serves it. */
+    NOTICE_LOADED,         /* The application has the value. */
+    NOTICE_LOAD_TIMED_OUT, /* Or has given up on it. */
+    NOTICE_LOST,           /* The operation ends, since its sender has crashed. */
+    NOTICE_EJECTION,       /* The client ejects `server`. */
+    NOTICE_RETURN,         /* It takes `server` back. */
+    NOTICE_FLUSH,          /* It empties `server`. */
 };
 
-struct operation {
-    struct arrival arrival;
-    enum scoring scoring;
-    double stands_for; /* How many operations it counts as, if it is scored. */
-    /* For a write: the chance, if above the true one, with which each request really fails. The
-     * likelihood ratio goes into the oracle's history weight. */
-    double error_boost;
-    /* If not 0, the hazard that its requests use up before the first fails. See errors.c. */
-    double error_allowance;
-    /* What it stores is often lost on the way. The likelihood ratio goes into the oracle's history
-     * weight. */
-    bool favours_loss;
+/* Each is given `context`, and none may call the cache's functions that run it. */
+struct cache_hooks {
+    void *context;
+    /* One operation has given rise to another, such as a read to a fill. */
+    void (*follows)(void *context, const struct operation *operation,
+                    const struct operation *cause);
+    void (*stored)(void *context, const struct operation *operation, uint32_t mirror);
+    /* The last replies are in. A read that `waits` is followed by another. */
+    void (*read_concluded)(void *context, const struct operation *read, struct verdict verdict,
+                           bool waits);
+    void (*concluded)(void *context,
+                      const struct operation *operation); /* Any other of a client's. */
+    void (*notice)(void *context, const struct operation *operation, enum notice notice,
+                   uint32_t server);
+    void (*fault_changed)(void *context, const struct world_event *event);
+    /* These may be NULL. They take the place of chance for a request that is about to leave: the
+     * first of cache_draw_error, and the second of the network's own draw of a loss. */
+    bool (*draw_error)(void *context, const struct operation *operation, uint32_t mirror,
+                       const struct node_load *load);
+    enum packet_fate (*draw_first_packet)(void *context, const struct operation *operation,
+                                          uint32_t server);
 };
 
 struct cache;
 
 /* What the clients' views of the servers take, at most. */
 double cache_views_bytes(const struct deployment *deployment);
-/* The oracle adds to the batch's tallies, and early batches get incidents. Keeps `random`.
- * Once the batch is abandoned, the cache runs nothing more. */
-struct cache *cache_new(const struct deployment *deployment, bool all_keys, struct batch *batch,
-                        struct random *random);
+/* Keeps `random`. Reset it before use. */
+struct cache *cache_new(const struct deployment *deployment, bool all_keys,
+                        struct cache_hooks hooks, struct random *random);
 void cache_free(struct cache *cache);
-/* From now on, a write that fails on one mirror often fails on the later ones too. Reads of what it
- * left behind carry the likelihood ratio. Other keys feel it, but no more often than a write fails.
- */
-void cache_spread_errors(struct cache *cache);
-/* Begins anew at time 0: warm, with new clock offsets and a blank oracle. A cache of one key now
- * holds only_key, and takes no other. */
+/* Begins anew at time 0: warm, and with new clock offsets. A cache of one key now holds only_key,
+ * and takes no other. */
 void cache_reset(struct cache *cache, uint32_t only_key);
 
-/* Operations come in time order. The promise that none that could bear on this one comes before
- * next_ns lets the hops that end by then run at once, without events. Unless the deployment's keys
- * share something, only operations on the same key bear on each other. */
-void cache_issue(struct cache *cache, const struct operation *operation, int64_t next_ns);
-/* Sends the first client's request to one server, waits for the reply, and returns whether it
- * failed. Its error is drawn as `error_boost` says, and *weight takes the likelihood ratio. */
-bool cache_probe(struct cache *cache, uint32_t server, double error_boost, double *weight);
-/* Hints to a cache of all keys. Name each operation's key as `later_key`, then as `sooner_key`. */
-void cache_prefetch(const struct cache *cache, uint32_t later_key, uint32_t sooner_key);
-/* Runs what is in flight, and the faults, up to a time. */
-void cache_advance(struct cache *cache, int64_t until_ns);
-/* Ages the copies that nobody renews in a calm: those away from their homes. */
-void cache_age_away(struct cache *cache, int64_t by_ns);
-/* Likewise those at home, where items expire and only reads renew them. */
-void cache_age_homes(struct cache *cache, int64_t by_ns);
-/* Brings the faults to come that much nearer, but not past the next. */
-void cache_skip_to_faults(struct cache *cache, int64_t skipped_ns);
-/* Moves the clock over a calm in which no operations are issued. */
-void cache_jump(struct cache *cache, int64_t to_ns);
-/* Runs until every scored operation has completed. */
-void cache_drain(struct cache *cache);
-bool cache_is_drained(const struct cache *cache);
+/* Runs the next step of an operation or a fault. If none is due by until_ns, returns false and
+ * moves the clock there, unless it is TIME_NEVER. */
+bool cache_step(struct cache *cache, int64_t until_ns);
+/* Makes the operation of an arrival, to be handed straight to cache_start; NULL if its client is
+ * stopped. Everything before the arrival must have been run. */
+struct operation *cache_begin(struct cache *cache, struct arrival arrival);
+/* Likewise for a probe from the first client. Its server takes the place of mirror 0. */
+struct operation *cache_begin_probe(struct cache *cache, uint32_t server);
+/* The promise that no operation which could bear on this one comes before next_ns lets the hops
+ * that end by then run at once, without events. Unless the deployment's keys share something, only
+ * operations on the same key bear on each other. */
+void cache_start(struct cache *cache, struct operation *operation, int64_t next_ns);
+/* Whether `memcached.error-rate` fails a request. */
+bool cache_draw_error(struct cache *cache, const struct node_load *load);
 
-struct oracle *cache_oracle(struct cache *cache);
-/* For striking faults. */
+/* Brings the faults to come that much nearer, but not past the next. */
+void cache_fast_forward(struct cache *cache, int64_t skipped_ns);
+
 struct world *cache_world(const struct cache *cache);
+struct contents *cache_contents(struct cache *cache);
+/* The number in the workload of an operation's key. */
+uint32_t cache_key_number(const struct cache *cache, const struct operation *operation);
+/* What a client believes of each server; NULL if it believes all of them well. */
+const struct node_health *cache_view(const struct cache *cache, uint32_t client_host);
 /* The share of all pairs of a client and a server in which the server is ejected. */
 double cache_ejected_share(const struct cache *cache);

@@ -20,7 +20,7 @@ struct order {
 };
 
 /* One server. Emptying it takes a new generation, not a pass over its copies. */
-struct shelf {
+struct lru {
     uint32_t oldest, newest, items;
     uint8_t generation;
 };
@@ -41,7 +41,6 @@ static struct copy_layout lay_out(const struct deployment *deployment)
     layout.expiry_at = add_extra(&layout, expires, WORDS_OF(struct expiry));
     layout.order_at = add_extra(&layout, settings->memory_bytes, WORDS_OF(struct order));
     layout.away_at = add_extra(&layout, moves, 1);
-    layout.skipped_at = add_extra(&layout, deployment_rehashes(deployment) && deployment->plan, 1);
     return layout;
 }
 
@@ -59,7 +58,7 @@ double contents_bytes(const struct deployment *deployment, double operations)
     struct copy_layout layout = lay_out(deployment);
     double copies = deployment->mirrors * (layout.away_at ? 1 + AWAY_SHARE : 1);
     return (keys +
-            fmin(keys, used + held) * (WORDS_OF(struct key_versions) + copies * layout.words)) *
+            fmin(keys, used + held) * (WORDS_OF(struct key_record) + copies * layout.words)) *
            sizeof(uint32_t);
 }
 
@@ -84,7 +83,7 @@ void contents_init(struct contents *contents, const struct deployment *deploymen
         .used_words = 1,
         .records = g_new0(uint32_t, key_count),
         .capacity = capacity_of(deployment),
-        .shelves = g_new0(struct shelf, deployment->server_count),
+        .lrus = g_new0(struct lru, deployment->server_count),
     };
     allocate(contents, 1 + (uint64_t)key_count * contents_home(contents, 0, contents->mirrors));
 }
@@ -93,7 +92,7 @@ void contents_clear(struct contents *contents)
 {
     g_free(contents->words);
     g_free(contents->records);
-    g_free(contents->shelves);
+    g_free(contents->lrus);
 }
 
 static struct expiry *expiry_of(const struct contents *contents, uint32_t index)
@@ -111,49 +110,43 @@ static uint32_t *next_away(const struct contents *contents, uint32_t index)
     return contents_at(contents, index + contents->layout.away_at);
 }
 
-/* The seconds that had been skipped when it was stored. */
-static uint32_t *skipped_before_s(const struct contents *contents, uint32_t index)
+static struct lru *lru_of(const struct contents *contents, uint32_t index)
 {
-    return contents_at(contents, index + contents->layout.skipped_at);
-}
-
-static struct shelf *shelf_of(const struct contents *contents, uint32_t index)
-{
-    return &contents->shelves[contents_copy(contents, index)->server];
+    return &contents->lrus[contents_copy(contents, index)->server];
 }
 
 static void unlist(struct contents *contents, uint32_t index)
 {
     struct order *order = order_of(contents, index);
-    struct shelf *shelf = shelf_of(contents, index);
-    if (!order->older && shelf->oldest != index)
+    struct lru *lru = lru_of(contents, index);
+    if (!order->older && lru->oldest != index)
         return;
-    *(order->older ? &order_of(contents, order->older)->newer : &shelf->oldest) = order->newer;
-    *(order->newer ? &order_of(contents, order->newer)->older : &shelf->newest) = order->older;
+    *(order->older ? &order_of(contents, order->older)->newer : &lru->oldest) = order->newer;
+    *(order->newer ? &order_of(contents, order->newer)->older : &lru->newest) = order->older;
     order->older = 0;
-    shelf->items--;
+    lru->items--;
 }
 
 static void list_between(struct contents *contents, uint32_t index, struct order order)
 {
-    struct shelf *shelf = shelf_of(contents, index);
+    struct lru *lru = lru_of(contents, index);
     *order_of(contents, index) = order;
-    *(order.older ? &order_of(contents, order.older)->newer : &shelf->oldest) = index;
-    *(order.newer ? &order_of(contents, order.newer)->older : &shelf->newest) = index;
-    shelf->items++;
+    *(order.older ? &order_of(contents, order.older)->newer : &lru->oldest) = index;
+    *(order.newer ? &order_of(contents, order.newer)->older : &lru->newest) = index;
+    lru->items++;
 }
 
 /* Makes a copy its server's most recently used, or drops it from the order if it is absent. */
 static void relist(struct contents *contents, uint32_t index)
 {
-    const struct shelf *shelf = shelf_of(contents, index);
+    const struct lru *lru = lru_of(contents, index);
     unlist(contents, index);
     if (contents_copy(contents, index)->state == COPY_ABSENT)
         return;
-    list_between(contents, index, (struct order){.older = shelf->newest});
-    if (shelf->items > contents->capacity) {
-        contents_copy(contents, shelf->oldest)->state = COPY_ABSENT;
-        unlist(contents, shelf->oldest);
+    list_between(contents, index, (struct order){.older = lru->newest});
+    if (lru->items > contents->capacity) {
+        contents_copy(contents, lru->oldest)->state = COPY_ABSENT;
+        unlist(contents, lru->oldest);
     }
 }
 
@@ -186,8 +179,8 @@ static uint32_t add_record(struct contents *contents, uint32_t key, const uint16
     return record;
 }
 
-uint32_t contents_add(struct contents *contents, uint32_t key, uint32_t number,
-                      struct random *random)
+G_GNUC_NO_INLINE uint32_t contents_add(struct contents *contents, uint32_t key, uint32_t number,
+                                       struct random *random)
 {
     uint16_t homes[MOST_MIRRORS];
     deployment_homes(contents->deployment, number, homes);
@@ -201,19 +194,19 @@ static uint32_t hold_if_room(struct contents *contents, uint32_t key, struct ran
     deployment_homes(contents->deployment, key, homes);
     uint32_t record = 0, filled = 0;
     for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++) {
-        const struct shelf *shelf = &contents->shelves[homes[mirror]];
-        if (shelf->items == contents->capacity)
+        const struct lru *lru = &contents->lrus[homes[mirror]];
+        if (lru->items == contents->capacity)
             continue;
         record = record ? record : add_record(contents, key, homes, random);
         uint32_t home = contents_home(contents, record, mirror);
         contents_copy(contents, home)->state = COPY_VALUE;
-        list_between(contents, home, (struct order){.newer = shelf->oldest});
-        filled += shelf->items == contents->capacity;
+        list_between(contents, home, (struct order){.newer = lru->oldest});
+        filled += lru->items == contents->capacity;
     }
     return filled;
 }
 
-static void fill_shelves(struct contents *contents, struct random *random)
+static void fill_servers(struct contents *contents, struct random *random)
 {
     uint32_t with_room = 0;
     for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++)
@@ -230,12 +223,12 @@ void contents_reset(struct contents *contents, struct random *random)
         memset(contents->records, 0, contents->key_count * sizeof *contents->records);
         contents->reset_words = 0;
     }
-    if (contents->shelves_used || contents->capacity)
-        memset(contents->shelves, 0, contents->deployment->server_count * sizeof(struct shelf));
-    contents->shelves_used = false;
-    contents->skipped_ns = 0;
+    if (contents->flushed || contents->capacity)
+        memset(contents->lrus, 0, contents->deployment->server_count * sizeof(struct lru));
+    contents->flushed = false;
+    contents->away_lead_ns = 0;
     if (contents->capacity)
-        fill_shelves(contents, random);
+        fill_servers(contents, random);
 }
 
 uint32_t contents_next(const struct contents *contents, uint32_t index)
@@ -247,7 +240,7 @@ static uint32_t add_away(struct contents *contents, uint32_t home, uint32_t serv
 {
     uint32_t index = take_words(contents, contents->layout.words);
     *contents_copy(contents, index) =
-        (struct copy){.server = (uint16_t)server, .state = COPY_ABSENT};
+        (struct copy){.server = (uint16_t)server, .state = COPY_ABSENT, .away = true};
     *next_away(contents, index) = *next_away(contents, home);
     *next_away(contents, home) = index;
     return index;
@@ -275,10 +268,12 @@ static int64_t lifetime_ns(const struct contents *contents, const struct copy *c
 static struct copy *catch_up(struct contents *contents, uint32_t index)
 {
     struct copy *copy = contents_copy(contents, index);
-    uint8_t generation = shelf_of(contents, index)->generation;
+    uint8_t generation = lru_of(contents, index)->generation;
     if (copy->generation != generation) {
-        *copy =
-            (struct copy){.server = copy->server, .generation = generation, .state = COPY_ABSENT};
+        *copy = (struct copy){.server = copy->server,
+                              .generation = generation,
+                              .state = COPY_ABSENT,
+                              .away = copy->away};
         if (contents->capacity)
             order_of(contents, index)->older = 0;
     }
@@ -297,11 +292,13 @@ static void expire(const struct contents *contents, struct copy *copy, struct ex
         copy->state = COPY_ABSENT;
 }
 
-struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns)
+G_GNUC_NO_INLINE struct copy *contents_review(struct contents *contents, uint32_t index,
+                                              int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
     if (contents->layout.expiry_at)
-        expire(contents, copy, expiry_of(contents, index), now_ns);
+        expire(contents, copy, expiry_of(contents, index),
+               contents_clock_ns(contents, copy, now_ns));
     if (contents->capacity)
         relist(contents, index);
     return copy;
@@ -310,49 +307,14 @@ struct copy *contents_look(struct contents *contents, uint32_t index, int64_t no
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
-    *copy = (struct copy){item.timestamp, .version = item.version, .server = copy->server,
-                          .generation = copy->generation, .state = item.state};
+    *copy = (struct copy){item.timestamp,         .version = item.version,
+                          .server = copy->server, .generation = copy->generation,
+                          .state = item.state,    .away = copy->away};
     if (contents->layout.expiry_at)
-        expiry_of(contents, index)->at_ns = now_ns + lifetime_ns(contents, copy);
-    if (contents->layout.skipped_at)
-        *skipped_before_s(contents, index) = (uint32_t)(contents->skipped_ns / NS_PER_S);
+        expiry_of(contents, index)->at_ns =
+            contents_clock_ns(contents, copy, now_ns) + lifetime_ns(contents, copy);
     if (contents->capacity)
         relist(contents, index);
-}
-
-/* Calls `visit` with each copy, and the home that it belongs to. */
-static void each_copy(struct contents *contents,
-                      void (*visit)(struct contents *, uint32_t index, uint32_t home, int64_t),
-                      int64_t argument)
-{
-    for (uint32_t key = 0; key < contents->key_count; key++) {
-        uint32_t record = contents_record(contents, key);
-        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++) {
-            uint32_t home = contents_home(contents, record, mirror);
-            for (uint32_t index = home; index; index = contents_next(contents, index))
-                visit(contents, index, home, argument);
-        }
-    }
-}
-
-static void age_if_away(struct contents *contents, uint32_t index, uint32_t home, int64_t by_ns)
-{
-    if (index != home)
-        expiry_of(contents, index)->at_ns -= by_ns;
-}
-
-void contents_age_away(struct contents *contents, int64_t by_ns)
-{
-    contents->skipped_ns += by_ns;
-    if (contents->layout.away_at && contents->layout.expiry_at)
-        each_copy(contents, age_if_away, by_ns);
-}
-
-double contents_skipped_ms(const struct contents *contents, uint32_t index)
-{
-    uint32_t skipped_s = (uint32_t)(contents->skipped_ns / NS_PER_S);
-    return contents->layout.skipped_at ? 1000.0 * (skipped_s - *skipped_before_s(contents, index))
-                                       : 0;
 }
 
 void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns)
@@ -371,18 +333,23 @@ void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns
 }
 
 /* Generation 0 never comes again. */
-static void forget_generation(struct contents *contents, uint32_t index,
-                              G_GNUC_UNUSED uint32_t home, int64_t server)
+static void forget_generations(struct contents *contents, uint32_t server)
 {
-    if (contents_copy(contents, index)->server == server)
-        contents_copy(contents, index)->generation = 0;
+    for (uint32_t key = 0; key < contents->key_count; key++) {
+        uint32_t record = contents_record(contents, key);
+        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++)
+            for (uint32_t index = contents_home(contents, record, mirror); index;
+                 index = contents_next(contents, index))
+                if (contents_copy(contents, index)->server == server)
+                    contents_copy(contents, index)->generation = 0;
+    }
 }
 
 void contents_flush(struct contents *contents, uint32_t server)
 {
-    struct shelf *shelf = &contents->shelves[server];
-    contents->shelves_used = true;
-    if (shelf->generation == UINT8_MAX)
-        each_copy(contents, forget_generation, server);
-    *shelf = (struct shelf){.generation = shelf->generation % UINT8_MAX + 1};
+    struct lru *lru = &contents->lrus[server];
+    contents->flushed = true;
+    if (lru->generation == UINT8_MAX)
+        forget_generations(contents, server);
+    *lru = (struct lru){.generation = lru->generation % UINT8_MAX + 1};
 }

@@ -7,26 +7,15 @@
 
 enum copy_state { COPY_VALUE, COPY_ABSENT, COPY_TOMBSTONE, COPY_LEASE };
 
-/* Why a copy is out of date. */
-enum stale_cause {
-    CAUSE_NONE,
-    CAUSE_MISSED_WRITE,
-    CAUSE_MISSED_DELETE,
-    CAUSE_FLAP,
-    CAUSE_CLOCK,
-    CAUSE_RACE,
-    CAUSE_COUNT
-};
-
 /* 24 bytes, since there may be tens of millions. Zeroed, it is warm: version 0, older than any
  * write. */
 struct __attribute__((packed, aligned(4))) copy {
     int64_t timestamp;
-    int64_t outdated_ms; /* The oracle's: since when it has had a cause. */
-    uint32_t version;    /* Stands for the value's bytes too. For a lease, its token. */
+    int64_t mark;     /* For an observer to use. It is 0 whenever the copy is stored. */
+    uint32_t version; /* Stands for the value's bytes too. For a lease, its token. */
     uint16_t server;
     uint8_t generation; /* It is gone unless this is its server's. */
-    uint8_t state : 4, cause : 4;
+    uint8_t state : 7, away : 1;
 };
 
 /* A lease on a tombstone keeps its timestamp, and goes on saying that the key was deleted. */
@@ -48,18 +37,18 @@ static inline bool copy_is_fillable(const struct copy *copy)
 }
 
 /* The start of a record. Its home copies follow. */
-struct key_versions {
-    uint32_t origin;
-    uint32_t finished; /* The oracle's: of the latest write that has finished. */
+struct key_record {
+    uint32_t origin_version;
+    uint32_t mark; /* For an observer to use; 0 at first. */
 };
 
 /* A copy is followed by those extras that the scenario needs. In words; 0 for one that is absent.
  */
 struct copy_layout {
-    uint32_t expiry_at, order_at, away_at, skipped_at, words;
+    uint32_t expiry_at, order_at, away_at, words;
 };
 
-struct shelf;
+struct lru;
 
 struct contents {
     const struct deployment *deployment;
@@ -71,9 +60,9 @@ struct contents {
     uint32_t *records;
     uint32_t reset_words;
     uint64_t capacity; /* Items on a server; 0 for no limit. */
-    struct shelf *shelves;
-    bool shelves_used;
-    int64_t skipped_ns; /* What away copies have aged by, beyond the clock. */
+    struct lru *lrus;
+    bool flushed;
+    int64_t away_lead_ns; /* See contents_clock_ns. */
 };
 
 /* About what they take after so many of the workload's operations. */
@@ -102,8 +91,7 @@ static inline uint32_t contents_record(const struct contents *contents, uint32_t
 uint32_t contents_add(struct contents *contents, uint32_t key, uint32_t number,
                       struct random *random);
 
-static inline struct key_versions *contents_versions(const struct contents *contents,
-                                                     uint32_t record)
+static inline struct key_record *contents_key(const struct contents *contents, uint32_t record)
 {
     return contents_at(contents, record);
 }
@@ -111,7 +99,7 @@ static inline struct key_versions *contents_versions(const struct contents *cont
 static inline uint32_t contents_home(const struct contents *contents, uint32_t record,
                                      uint32_t mirror)
 {
-    return record + WORDS_OF(struct key_versions) + mirror * contents->layout.words;
+    return record + WORDS_OF(struct key_record) + mirror * contents->layout.words;
 }
 
 static inline struct copy *contents_copy(const struct contents *contents, uint32_t index)
@@ -125,19 +113,42 @@ static inline uint32_t contents_home_server(const struct contents *contents, uin
     return contents_copy(contents, contents_home(contents, record, mirror))->server;
 }
 
+/* The clock by which a copy ages. Over time that is fast-forwarded, operations would have renewed
+ * the copies at home, but not those that are away. */
+static inline int64_t contents_clock_ns(const struct contents *contents, const struct copy *copy,
+                                        int64_t now_ns)
+{
+    return now_ns + (copy->away ? contents->away_lead_ns : 0);
+}
+
+/* Hints. Name each operation's key as `later_key`, and then as `sooner_key`. */
+static inline void contents_prefetch(const struct contents *contents, uint32_t later_key,
+                                     uint32_t sooner_key)
+{
+    uint32_t record = contents_record(contents, sooner_key);
+    __builtin_prefetch(&contents->records[later_key]);
+    __builtin_prefetch(contents_at(contents, record));
+    __builtin_prefetch(
+        contents_at(contents, contents_home(contents, record, contents->mirrors) - 1));
+}
+
 /* The key's copy on a server, given its home in that mirror. A new one is absent. */
 uint32_t contents_find(struct contents *contents, uint32_t home, uint32_t server);
 /* The next of the key's copies in the same mirror, starting from its home; 0 after the last. */
 uint32_t contents_next(const struct contents *contents, uint32_t index);
 
+/* For contents_look alone. */
+struct copy *contents_review(struct contents *contents, uint32_t index, int64_t now_ns);
+
 /* The copy as of now, absent if it has expired or been flushed. Looking counts as a use. */
-struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns);
+static inline struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns)
+{
+    bool may_be_gone = contents->flushed || contents->layout.expiry_at || contents->capacity;
+    return may_be_gone ? contents_review(contents, index, now_ns) : contents_copy(contents, index);
+}
+
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns);
-/* Makes all away copies that much older. */
-void contents_age_away(struct contents *contents, int64_t by_ns);
-/* How much of that has passed since a copy was stored. */
-double contents_skipped_ms(const struct contents *contents, uint32_t index);
 /* Ages the home copies, taking each that expires meanwhile as filled again at once. */
 void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns);
 void contents_flush(struct contents *contents, uint32_t server);

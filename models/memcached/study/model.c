@@ -1,9 +1,9 @@
 #include "models/memcached/model.h"
 
+#include "models/memcached/sampling/probes.h"
+#include "models/memcached/sampling/sampler.h"
 #include "models/memcached/study/figures.h"
 #include "models/memcached/study/law.h"
-#include "models/memcached/study/probes.h"
-#include "models/memcached/study/sampler.h"
 #include "models/memcached/study/survey.h"
 
 #define BY_CAUSE(cause) [STALE_BY_CAUSE + (cause)-1]
@@ -61,10 +61,9 @@ static const struct metric metrics[] = {
 
 static uint64_t measured_metrics(const struct deployment *deployment, const struct point *point)
 {
-    uint64_t of_reads = ((1U << (STALE_AGE_MS + 1)) - (1U << STALE_READ_RATE)) | 1U << MISS_RATE;
     uint64_t measured = 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE | 1U << LATENCY_MS |
                         1U << REQUESTS_PER_OPERATION |
-                        (deployment->traffic.mix.get > 0 ? of_reads : 0);
+                        (deployment->traffic.mix.get > 0 ? READ_METRICS : 0);
     if (probes_apply(deployment))
         measured |= 1U << CLUSTER_ERROR_RATE;
     if (deployment->config->origin.capacity_per_s > 0)

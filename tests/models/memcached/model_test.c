@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/memcached/cache/oracle.h"
+#include "models/memcached/observer/scores.h"
 #include "models/registry.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
@@ -57,7 +57,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
     scenario->model->complete(prepared, scenario->points, &survey);
     /* One batch from each seed, since a whole study of each would take eight times as long. */
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        struct tally tallies[ORIGIN_PEAK_PER_S + 1] = {0};
+        struct tally tallies[MEMCACHED_METRICS] = {0};
         atomic_bool abandon = false;
         scenario->model->run_batch(
             prepared, &(struct batch){seed, .index = 100, .abandon = &abandon, .tallies = tallies});

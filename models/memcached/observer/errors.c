@@ -1,0 +1,98 @@
+/* Importance sampling of the failures of `memcached.error-rate`, and of lost packets. */
+#include "models/memcached/observer/state.h"
+#include "sim/stats/oversample.h"
+#include "sim/world/faults.h"
+
+#define LOSS_BOOST 0.6
+#define SPREAD_BOOST 0.5
+
+double errors_key_ratio(const struct observer *observer, uint32_t key)
+{
+    const double *ratio = g_hash_table_lookup(observer->key_ratios, GUINT_TO_POINTER(key));
+    return ratio ? *ratio : 1;
+}
+
+void errors_forget_key(struct observer *observer, const struct operation *write)
+{
+    if (operation_successes(write) == (1U << observer->deployment->mirrors) - 1 &&
+        write->item.version == contents_key(observer->contents, write->record)->origin_version)
+        g_hash_table_remove(observer->key_ratios, GUINT_TO_POINTER(write->key));
+}
+
+static bool draw_spread(struct observer *observer, uint32_t key, double chance)
+{
+    double ratio = errors_key_ratio(observer, key);
+    bool error = oversample_chance(observer->random, chance, SPREAD_BOOST, &ratio);
+    g_hash_table_insert(observer->key_ratios, GUINT_TO_POINTER(key),
+                        g_memdup2(&ratio, sizeof ratio));
+    return error;
+}
+
+static bool draw_boosted(struct observer *observer, struct observation *observation, double chance)
+{
+    double ratio = 1;
+    bool error =
+        oversample_chance(observer->random, chance, observation->treatment.error_boost, &ratio);
+    observation->errors_ratio *= ratio;
+    observer->scores.history_weight *= ratio;
+    return error;
+}
+
+static bool draw_actual(struct observer *observer, const struct operation *operation,
+                        const struct node_load *load)
+{
+    struct observation *observation = observation_of(observer, operation);
+    struct treatment *treatment = &observation->treatment;
+    if (treatment->error_boost > 0)
+        return draw_boosted(observer, observation, load->error_chance);
+    if (operation->mirrors.errors && operation->type == OPERATION_WRITE && observer->key_ratios)
+        return draw_spread(observer, operation->key, load->error_chance);
+    if (treatment->hazard_to_error <= 0)
+        return cache_draw_error(observer->cache, load);
+    treatment->hazard_to_error -= load->error_hazard;
+    return treatment->hazard_to_error <= 0;
+}
+
+static bool draw_again(struct observer *observer, const struct operation *operation,
+                       uint32_t mirror, double chance)
+{
+    /* A stale copy is exposed when all mirrors with a fresh one fail. */
+    uint32_t mirrors = observer->deployment->mirrors;
+    const struct copy *copy = contents_copy(observer->contents, operation->requests[mirror].copy);
+    double boost = mirrors > 2 && !copy_is_outdated(copy) ? 1 - 0.5 / mirrors : 0.5;
+    return oversample_chance(observer->random, chance, boost,
+                             &observation_of(observer, operation)->errors_ratio);
+}
+
+enum packet_fate errors_draw_first_packet(void *context, const struct operation *operation,
+                                          uint32_t server)
+{
+    struct observer *observer = context;
+    if (!observation_of(observer, operation)->treatment.favours_loss ||
+        !operation_stores(operation->type))
+        return PACKET_BY_CHANCE;
+    double passage = faults_passage_at(cache_world(observer->cache), operation->client, server,
+                                       operation->now_ns);
+    return oversample_chance(observer->random, 1 - passage, LOSS_BOOST,
+                             &observer->scores.history_weight)
+               ? PACKET_LOST
+               : PACKET_PASSES;
+}
+
+bool errors_draw(void *context, const struct operation *operation, uint32_t mirror,
+                 const struct node_load *load)
+{
+    struct observer *observer = context;
+    struct observation *observation = observation_of(observer, operation);
+    const struct treatment *treatment = &observation->treatment;
+    if (load->error_chance == 0)
+        return false;
+    bool error = draw_actual(observer, operation, load);
+    if (scoring_redraws_errors(treatment->scoring)) {
+        bool again = treatment->error_boost > 0
+                         ? error
+                         : draw_again(observer, operation, mirror, load->error_chance);
+        observation->redrawn_errors |= (uint32_t)again << mirror;
+    }
+    return error;
+}

@@ -1,0 +1,302 @@
+#include "models/memcached/observer/state.h"
+
+/* Only the first batches keep a history, since a study keeps only a few incidents. */
+enum { BATCHES_WITH_HISTORY = 2 };
+
+/* The caller sets the due version of a read. */
+static struct observation *observe(struct observer *observer, const struct operation *operation,
+                                   const struct treatment *treatment)
+{
+    if (G_UNLIKELY(operation->index >= observer->observation_capacity)) {
+        observer->observation_capacity = 2 * operation->index;
+        observer->observations =
+            g_renew(struct observation, observer->observations, observer->observation_capacity);
+    }
+    struct observation *observation = observation_of(observer, operation);
+    observation->treatment = *treatment;
+    observation->redrawn_errors = 0;
+    observation->errors_ratio = observation->key_ratio = 1;
+    return observation;
+}
+
+static void remember(struct observer *observer, const struct operation *operation,
+                     enum happening what, uint32_t server)
+{
+    if (observer->history)
+        history_add(observer->history,
+                    (struct record){operation->now_ns, what, operation->key,
+                                    operation->item.version, (uint16_t)operation->client,
+                                    (uint16_t)server});
+}
+
+static void remember_failures(struct observer *observer, const struct operation *operation)
+{
+    FOR_EACH_MIRROR (mirror, operation->mirrors.round & ~operation_successes(operation)) {
+        uint32_t server = operation->requests[mirror].server;
+        remember(observer, operation, HAPPENED_FAILURE,
+                 server != NO_SERVER
+                     ? server
+                     : contents_home_server(observer->contents, operation->record, mirror));
+    }
+}
+
+static void tell_listener(const struct observer *observer, const struct operation *operation)
+{
+    if (observer->listener.hear)
+        observer->listener.hear(observer->listener.context, operation);
+}
+
+static double weight_of(const struct observer *observer, const struct operation *operation)
+{
+    return observation_of(observer, operation)->treatment.weight;
+}
+
+static void stop_awaiting(struct observer *observer)
+{
+    g_assert(observer->awaited > 0);
+    observer->awaited--;
+}
+
+static void complete(struct observer *observer, const struct operation *operation)
+{
+    scores_add_latency(&observer->scores, weight_of(observer, operation),
+                       operation->now_ns - operation->began_ns);
+    stop_awaiting(observer);
+}
+
+/* What follows from a scored operation adds to its requests and latency. */
+static void on_follows(void *context, const struct operation *operation,
+                       const struct operation *cause)
+{
+    struct observation inherited = *observation_of(context, cause);
+    struct treatment *treatment = &inherited.treatment;
+    treatment->error_boost = 0;
+    treatment->favours_loss &= operation->type == OPERATION_FILL;
+    if (operation->type != OPERATION_READ)
+        treatment->scoring = SCORING_NONE;
+    if (operation->type == OPERATION_FORWARD)
+        treatment->weight = 0;
+    struct observation *observation = observe(context, operation, treatment);
+    observation->due_version = inherited.due_version;
+    observation->key_ratio = inherited.key_ratio;
+}
+
+static void on_stored(void *context, const struct operation *operation, uint32_t mirror)
+{
+    struct observer *observer = context;
+    oracle_note_store(observer->contents, operation, mirror);
+    remember(observer, operation,
+             operation->item.state == COPY_VALUE ? HAPPENED_STORE : HAPPENED_REMOVAL,
+             operation->requests[mirror].server);
+}
+
+static void on_read_concluded(void *context, const struct operation *read, struct verdict verdict,
+                              bool waits)
+{
+    struct observer *observer = context;
+    oracle_check_read(observer->contents, read, verdict);
+    if (observation_of(observer, read)->treatment.scoring == SCORING_NONE)
+        return;
+    if (verdict.kind != VERDICT_ERROR)
+        observer->last_read_missed = verdict.kind != VERDICT_HIT;
+    scoring_add_read(observer, read, verdict, waits);
+    if (verdict.kind == VERDICT_HIT)
+        complete(observer, read);
+}
+
+static void conclude_write(struct observer *observer, const struct operation *write)
+{
+    oracle_note_finished_write(observer->contents, write);
+    if (observer->key_ratios)
+        errors_forget_key(observer, write);
+    if (observation_of(observer, write)->treatment.scoring == SCORING_NONE)
+        return;
+    scoring_add_write(observer, write);
+    complete(observer, write);
+}
+
+static void on_concluded(void *context, const struct operation *operation)
+{
+    struct observer *observer = context;
+    if (operation->type == OPERATION_WRITE) {
+        conclude_write(observer, operation);
+    } else if (operation->type == OPERATION_PROBE) {
+        observer->probe_failed = !operation_successes(operation);
+        stop_awaiting(observer);
+    } else if (operation->type == OPERATION_DISCARD) {
+        scoring_add_requests(observer, operation, operation->mirrors.attempted);
+    }
+}
+
+static void score_notice(struct observer *observer, const struct operation *operation,
+                         enum notice notice)
+{
+    struct scores *scores = &observer->scores;
+    if (notice == NOTICE_SENT)
+        scoring_add_requests(observer, operation, operation->mirrors.round);
+    if (notice == NOTICE_LOAD_ASKED)
+        scores_add_origin_load(scores, operation->now_ns);
+    if (notice == NOTICE_LOAD_TIMED_OUT)
+        scores->origin_errors += scores->history_weight * weight_of(observer, operation);
+    if (notice == NOTICE_LOADED || notice == NOTICE_LOAD_TIMED_OUT)
+        complete(observer, operation);
+    if (notice == NOTICE_LOST && operation_is_awaited(operation->type))
+        stop_awaiting(observer);
+}
+
+static void remember_notice(struct observer *observer, const struct operation *operation,
+                            enum notice notice, uint32_t server)
+{
+    static const enum happening happenings[] = {
+        [NOTICE_DETOUR] = HAPPENED_DETOUR,     [NOTICE_ORIGIN_READ] = HAPPENED_LOAD,
+        [NOTICE_EJECTION] = HAPPENED_EJECTION, [NOTICE_RETURN] = HAPPENED_RETURN,
+        [NOTICE_FLUSH] = HAPPENED_FLUSH,
+    };
+    if (notice == NOTICE_ROUND_FAILED && operation_stores(operation->type))
+        remember_failures(observer, operation);
+    else if (notice == NOTICE_ORIGIN_READ || server != NO_SERVER)
+        remember(observer, operation, happenings[notice], server);
+}
+
+static void on_notice(void *context, const struct operation *operation, enum notice notice,
+                      uint32_t server)
+{
+    struct observer *observer = context;
+    if (weight_of(observer, operation) > 0)
+        score_notice(observer, operation, notice);
+    if (observer->history)
+        remember_notice(observer, operation, notice, server);
+    if (notice == NOTICE_FAILING || notice == NOTICE_ROUND_FAILED)
+        tell_listener(observer, operation);
+}
+
+static void on_fault_changed(void *context, const struct world_event *event)
+{
+    struct observer *observer = context;
+    struct record record = {cache_world(observer->cache)->now_ns,
+                            event->kind == WORLD_FAULT_BEGAN ? HAPPENED_FAULT_BEGAN
+                                                             : HAPPENED_FAULT_ENDED,
+                            .version = event->subject, .server = (uint16_t)event->host};
+    if (observer->history)
+        history_add(observer->history, record);
+    tell_listener(observer, NULL);
+}
+
+struct observer *observer_new(struct observer_setup setup, struct batch *batch,
+                              struct random *random)
+{
+    struct observer *observer = g_new(struct observer, 1);
+    struct cache_hooks hooks = {observer,
+                                on_follows,
+                                on_stored,
+                                on_read_concluded,
+                                on_concluded,
+                                on_notice,
+                                on_fault_changed,
+                                .draw_error = setup.biased ? errors_draw : NULL,
+                                .draw_first_packet =
+                                    setup.biased ? errors_draw_first_packet : NULL};
+    struct cache *cache = cache_new(setup.deployment, setup.all_keys, hooks, random);
+    *observer = (struct observer){
+        .deployment = setup.deployment,
+        .cache = cache,
+        .contents = cache_contents(cache),
+        .random = random,
+        .abandon = batch->abandon,
+        .key_ratios = setup.spreads_errors ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL,
+        .history = batch->index < BATCHES_WITH_HISTORY && batch->incidents
+                       ? history_new(setup.deployment, batch)
+                       : NULL,
+        .scores.tallies = batch->tallies,
+    };
+    return observer;
+}
+
+void observer_free(struct observer *observer)
+{
+    history_free(observer->history);
+    g_clear_pointer(&observer->key_ratios, g_hash_table_unref);
+    g_free(observer->observations);
+    cache_free(observer->cache);
+    g_free(observer);
+}
+
+void observer_reset(struct observer *observer, uint32_t only_key)
+{
+    cache_reset(observer->cache, only_key);
+    scores_reset(&observer->scores);
+    observer->awaited = 0;
+    observer->last_read_missed = false;
+    observer->listener = (struct failure_listener){0};
+    if (observer->key_ratios)
+        g_hash_table_remove_all(observer->key_ratios);
+    if (observer->history)
+        history_forget(observer->history);
+}
+
+void observer_listen(struct observer *observer, struct failure_listener listener)
+{
+    observer->listener = listener;
+}
+
+void observer_advance(struct observer *observer, int64_t until_ns)
+{
+    while (cache_step(observer->cache, until_ns) && !*observer->abandon)
+        ;
+}
+
+void observer_issue(struct observer *observer, struct arrival arrival,
+                    const struct treatment *treatment, int64_t next_ns)
+{
+    observer_advance(observer, arrival.at_ns);
+    struct operation *operation = *observer->abandon ? NULL : cache_begin(observer->cache, arrival);
+    if (!operation)
+        return;
+    struct observation *observation = observe(observer, operation, treatment);
+    observer->awaited += treatment->scoring != SCORING_NONE;
+    observation->due_version = oracle_due_version(observer->contents, operation->record);
+    if (observer->key_ratios && oracle_has_outdated_copy(observer->contents, operation->record))
+        observation->key_ratio = errors_key_ratio(observer, operation->key);
+    if (observer->history && arrival.kind != REQUEST_GET)
+        remember(observer, operation, arrival.kind == REQUEST_SET ? HAPPENED_SET : HAPPENED_DELETE,
+                 NO_SERVER);
+    cache_start(observer->cache, operation, next_ns);
+}
+
+bool observer_is_drained(const struct observer *observer)
+{
+    return !observer->awaited || *observer->abandon;
+}
+
+void observer_drain(struct observer *observer)
+{
+    while (!observer_is_drained(observer) && cache_step(observer->cache, TIME_NEVER))
+        ;
+}
+
+bool observer_probe(struct observer *observer, uint32_t server, double error_boost)
+{
+    if (cache_world(observer->cache)->now_ns > NS_PER_YEAR) /* Or slow replies overrun the clock. */
+        cache_reset(observer->cache, 0);
+    struct operation *probe = cache_begin_probe(observer->cache, server);
+    observe(observer, probe, &(struct treatment){.error_boost = error_boost});
+    observer->awaited++;
+    cache_start(observer->cache, probe, TIME_NEVER);
+    observer_drain(observer);
+    return observer->probe_failed;
+}
+
+struct cache *observer_cache(const struct observer *observer)
+{
+    return observer->cache;
+}
+
+struct scores *observer_scores(struct observer *observer)
+{
+    return &observer->scores;
+}
+
+bool observer_last_read_missed(const struct observer *observer)
+{
+    return observer->last_read_missed;
+}

@@ -1,0 +1,137 @@
+/* What a concluded operation adds to the scores. */
+#include "models/memcached/observer/state.h"
+
+/* Quicker than the library call that a portable build makes of a popcount. */
+static uint32_t count_mirrors(uint32_t mask)
+{
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    G_STATIC_ASSERT(MOST_MIRRORS <= 8);
+    return counts[mask & 15] + counts[mask >> 4];
+}
+
+void scoring_add_requests(struct observer *observer, const struct operation *operation,
+                          uint32_t mirrors)
+{
+    uint32_t sent = count_mirrors(mirrors & ~operation->mirrors.withheld);
+    observer->scores.requests += observer->scores.history_weight *
+                                 observation_of(observer, operation)->treatment.weight * sent;
+}
+
+/* The mirrors that answered, under the second draw of the errors if there is one. */
+static uint32_t judged_successes(const struct observation *observation,
+                                 const struct operation *operation)
+{
+    return scoring_redraws_errors(observation->treatment.scoring)
+               ? operation->mirrors.answered & ~observation->redrawn_errors
+               : operation_successes(operation);
+}
+
+static void add_attempts(struct observer *observer, const struct operation *operation,
+                         double weight)
+{
+    const struct observation *observation = observation_of(observer, operation);
+    uint32_t attempted = operation->mirrors.attempted;
+    uint32_t failed = attempted & ~judged_successes(observation, operation);
+    scores_add_attempts(&observer->scores, weight, count_mirrors(attempted),
+                        failed ? count_mirrors(failed) : 0, observation->errors_ratio);
+}
+
+/* With its last round of attempts. */
+static void add_operation(struct observer *observer, const struct operation *operation)
+{
+    const struct observation *observation = observation_of(observer, operation);
+    struct scores *scores = &observer->scores;
+    add_attempts(observer, operation, observation->treatment.weight);
+    scores->operations += scores->weight * observation->treatment.weight;
+    if (scores->courses.errors)
+        time_series_add(scores->courses.errors, operation->began_ns,
+                        !judged_successes(observation, operation) * observation->errors_ratio, 1);
+}
+
+static G_GNUC_NO_INLINE void add_stale(struct observer *observer, const struct operation *read,
+                                       uint32_t mirror, uint32_t reached, double weight)
+{
+    const struct mirror_request *request = &read->requests[mirror];
+    const struct observation *observation = observation_of(observer, read);
+    struct stale_read stale = {
+        .read = {read->now_ns, .key = read->key, .version = request->seen.version,
+                 .client = (uint16_t)read->client, .server = (uint16_t)request->server},
+        .key_number = cache_key_number(observer->cache, read),
+        .due_version = observation->due_version,
+        .failed_mirrors = read->mirrors.attempted & ~reached,
+        .staleness =
+            oracle_judge(observer->contents, read, mirror, reached, observation->due_version),
+    };
+    scores_add_stale(&observer->scores, stale.staleness, weight);
+    if (observer->history)
+        history_tell(observer->history, &stale);
+}
+
+static void add_verdict(struct observer *observer, const struct operation *read,
+                        struct verdict verdict, uint32_t reached, double ratio)
+{
+    const struct observation *observation = observation_of(observer, read);
+    double weight = ratio * observation->treatment.weight * observation->key_ratio;
+    if (verdict.kind != VERDICT_HIT)
+        observer->scores.misses += weight * observer->scores.history_weight;
+    else if (read_is_stale(read, verdict, observation->due_version))
+        add_stale(observer, read, verdict.mirror, reached, weight);
+}
+
+/* The second draw stands only for the reads that have any error, and so adds no noise to the rest.
+ */
+static void add_redrawn(struct observer *observer, const struct operation *read)
+{
+    const struct observation *observation = observation_of(observer, read);
+    uint32_t reached = judged_successes(observation, read);
+    uint32_t answered = read->mirrors.answered;
+    if (read_is_unanimous(read, answered) &&
+        read->requests[__builtin_ctz(answered)].seen.version >= observation->due_version) {
+        observer->scores.misses += !reached * observation->errors_ratio *
+                                   observation->treatment.weight * observer->scores.history_weight;
+    } else if (observation->redrawn_errors) {
+        struct verdict verdict =
+            read_verdict(&observer->deployment->config->memcached, read, reached);
+        if (!read_waits(read, verdict, reached))
+            add_verdict(observer, read, verdict, reached, observation->errors_ratio);
+    }
+}
+
+static void add_last_look(struct observer *observer, const struct operation *read,
+                          struct verdict verdict)
+{
+    const struct observation *observation = observation_of(observer, read);
+    struct scores *scores = &observer->scores;
+    add_operation(observer, read);
+    scores->reads += scores->weight * observation->treatment.weight;
+    if (scores->courses.misses) {
+        bool stale = read_is_stale(read, verdict, observation->due_version);
+        time_series_add(scores->courses.misses, read->began_ns, verdict.kind != VERDICT_HIT, 1);
+        time_series_add(scores->courses.stale_reads, read->began_ns, stale * observation->key_ratio,
+                        1);
+    }
+    if (observation->treatment.scoring != SCORING_REDRAWN || !read->mirrors.errors)
+        add_verdict(observer, read, verdict, operation_successes(read), 1);
+}
+
+void scoring_add_read(struct observer *observer, const struct operation *read,
+                      struct verdict verdict, bool waits)
+{
+    const struct treatment *treatment = &observation_of(observer, read)->treatment;
+    const struct scores *scores = &observer->scores;
+    scoring_add_requests(observer, read, read->mirrors.attempted);
+    /* Unlike a last look, whether there is one that waits depends on what the mirrors hold. */
+    if (!waits)
+        add_last_look(observer, read, verdict);
+    else if (scores->fault_weight > 0)
+        add_attempts(observer, read,
+                     treatment->weight * scores->history_weight / scores->fault_weight);
+    if (treatment->scoring == SCORING_REDRAWN)
+        add_redrawn(observer, read);
+}
+
+void scoring_add_write(struct observer *observer, const struct operation *write)
+{
+    scoring_add_requests(observer, write, write->mirrors.attempted);
+    add_operation(observer, write);
+}

@@ -1,0 +1,51 @@
+/* state.h: what the files of the observer share. */
+#pragma once
+#include "models/memcached/observer/history.h"
+#include "models/memcached/observer/observer.h"
+
+/* What the observer keeps of an operation under way. */
+struct observation {
+    struct treatment treatment;
+    uint32_t due_version;    /* For a read, the oldest that is not stale. */
+    uint32_t redrawn_errors; /* A bit for each mirror. */
+    double errors_ratio;     /* The likelihood ratio of the errors that it is judged by. */
+    double key_ratio;        /* For a read, that of its key's outdated copies. */
+};
+
+struct observer {
+    const struct deployment *deployment;
+    struct cache *cache;
+    struct contents *contents;
+    struct random *random;
+    const atomic_bool *abandon;
+    struct observation *observations; /* By the operation's index. */
+    uint32_t observation_capacity;
+    uint32_t awaited; /* Scored operations that have not completed. */
+    bool last_read_missed, probe_failed;
+    GHashTable *key_ratios;  /* Key to double; NULL unless errors are spread. */
+    struct history *history; /* May be NULL. */
+    struct failure_listener listener;
+    struct scores scores;
+};
+
+static inline struct observation *observation_of(const struct observer *observer,
+                                                 const struct operation *operation)
+{
+    return &observer->observations[operation->index];
+}
+
+/* errors.c. The first two are a cache's hooks, and the others need `key_ratios`. */
+bool errors_draw(void *context, const struct operation *operation, uint32_t mirror,
+                 const struct node_load *load);
+enum packet_fate errors_draw_first_packet(void *context, const struct operation *operation,
+                                          uint32_t server);
+double errors_key_ratio(const struct observer *observer, uint32_t key);
+/* Ends a key's ratio if the write that has finished leaves nothing of its past. */
+void errors_forget_key(struct observer *observer, const struct operation *write);
+
+/* scoring.c: what becomes of scored operations. */
+void scoring_add_read(struct observer *observer, const struct operation *read,
+                      struct verdict verdict, bool waits);
+void scoring_add_write(struct observer *observer, const struct operation *write);
+void scoring_add_requests(struct observer *observer, const struct operation *operation,
+                          uint32_t mirrors);

@@ -1,0 +1,215 @@
+#include "models/memcached/sampling/background.h"
+
+#include <math.h>
+
+/* A read, and its fill. */
+enum { MOST_ROUNDS = 2 };
+
+struct background {
+    const struct deployment *deployment;
+    struct observer *observer;
+    struct cache *cache;
+    struct random *random;
+    uint32_t first_key, stride; /* Of the sample. */
+    double mean_gap_ns;         /* Between one client's operations. */
+    double doubtful_share;      /* Of the operations: those that may draw an error. */
+    struct background_client {
+        int64_t failing_until_ns; /* When it has heard of all its failed requests. */
+        bool doubtful;            /* Whether its next operation is one of that share. */
+    } * clients;
+    /* Entry 1 is the next operation's time. Each is the least of those at twice its place and after
+     * that, and the last half are the clients'. */
+    int64_t *due_ns;
+};
+
+bool background_applies(const struct deployment *deployment)
+{
+    const struct memcached_config *config = deployment->config;
+    const struct memcached_settings *settings = &config->memcached;
+    int64_t timeout_ns = deployment->client.timeout_ns;
+    bool can_time_out = timeout_ns != TIMEOUT_IDEAL && timeout_ns < TIME_NEVER &&
+                        (config->network.loss > 0 ||
+                         slowest_round_trip_ns(&config->network, 1 - 1e-12) > (double)timeout_ns);
+    bool asks_by_contents = settings->leases || settings->read_repair ||
+                            is_given(&settings->replication_lag) || deployment->scheme_count > 1;
+    return deployment_has_views(deployment) && !deployment_contention(deployment) &&
+           !can_time_out && !asks_by_contents;
+}
+
+double background_share(const struct deployment *deployment)
+{
+    double nodes = deployment->lists->nodes;
+    double in_flight = deployment->traffic.rate_per_s / deployment->clients *
+                       slowest_round_trip_ns(&deployment->config->network, 0.5) / NS_PER_S;
+    /* After an error a client is alert until its next request to that node. */
+    double share = deployment->config->memcached.error_rate / nodes * deployment->mirrors *
+                   (MOST_ROUNDS + in_flight + nodes);
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        share += fault_rate_per_s(fault) / NS_PER_S *
+                 distribution_mean_ns(&fault->config->duration) *
+                 (fault->kind != FAULT_CRASH || !deployment->client.failure_limit);
+    }
+    return fmin(share, 1);
+}
+
+static bool is_disturbed(const struct background *background, uint32_t client_host, uint32_t server)
+{
+    const struct world *world = cache_world(background->cache);
+    if (!world->hosts[client_host].effects && !world->hosts[server].effects)
+        return false;
+    bool waits_it_out = background->deployment->client.timeout_ns == TIME_NEVER &&
+                        world->hosts[server].process == PROCESS_PAUSED &&
+                        request_would_connect(world, client_host, server);
+    return !waits_it_out;
+}
+
+/* When the client may next send to a server that is disturbed, or that it does not believe well. */
+static int64_t alert_from_ns(const struct background *background, uint32_t client, int64_t now_ns)
+{
+    const struct deployment *deployment = background->deployment;
+    uint32_t host = deployment->server_count + client;
+    const struct node_health *known = cache_view(background->cache, host);
+    int64_t from_ns = TIME_NEVER;
+    bool avoids = false;
+    for (uint32_t server = 0; server < deployment->server_count && from_ns > now_ns; server++) {
+        if (server == deployment->first_gutter && !avoids)
+            break;
+        struct node_health health = known ? known[server] : (struct node_health){0};
+        avoids |= health.avoid_until_ns > now_ns;
+        if (!health_is_clean(&health) ||
+            (health.failed_since_flush && deployment->config->memcached.flush_on_rejoin) ||
+            is_disturbed(background, host, server))
+            from_ns = MIN(from_ns, health.avoid_until_ns);
+    }
+    return MAX(from_ns, now_ns);
+}
+
+static int64_t draw_after_ns(struct background *background, int64_t from_ns, double share)
+{
+    double gap_ns = background->mean_gap_ns * random_exponential(background->random);
+    return gap_ns < share * (double)(TIME_NEVER - from_ns) ? from_ns + (int64_t)(gap_ns / share)
+                                                           : TIME_NEVER;
+}
+
+/* Draws a client's next operation anew, since what it believes or faces may have changed. */
+static void review(struct background *background, uint32_t client, int64_t now_ns)
+{
+    struct background_client *own = &background->clients[client];
+    int64_t alert_ns =
+        now_ns < own->failing_until_ns ? now_ns : alert_from_ns(background, client, now_ns);
+    int64_t doubtful_ns = draw_after_ns(background, now_ns, background->doubtful_share);
+    own->doubtful = doubtful_ns < alert_ns;
+    int64_t *due_ns = background->due_ns;
+    size_t place = background->deployment->clients + client;
+    due_ns[place] = own->doubtful ? doubtful_ns : draw_after_ns(background, alert_ns, 1);
+    while (place /= 2)
+        due_ns[place] = MIN(due_ns[2 * place], due_ns[2 * place + 1]);
+}
+
+static void review_all(struct background *background)
+{
+    for (uint32_t client = 0; client < background->deployment->clients; client++)
+        review(background, client, cache_world(background->cache)->now_ns);
+}
+
+/* Once a request has failed, the replies to others count too, until its client hears of that. */
+static void hear(void *context, const struct operation *operation)
+{
+    struct background *background = context;
+    if (!operation) {
+        review_all(background);
+        return;
+    }
+    uint32_t client = operation->client - background->deployment->server_count;
+    struct background_client *own = &background->clients[client];
+    own->failing_until_ns = MAX(own->failing_until_ns, operation->replies_ns);
+    review(background, client, operation->now_ns);
+}
+
+struct background *background_new(const struct deployment *deployment, struct observer *observer,
+                                  const struct popularity *sample, struct random *random)
+{
+    double worst_hazard = 0;
+    for (uint32_t server = 0; server < deployment->server_count; server++)
+        worst_hazard = fmax(worst_hazard, deployment_load(deployment, 0, server)->error_hazard);
+    struct background *background = g_new(struct background, 1);
+    *background = (struct background){
+        .deployment = deployment,
+        .observer = observer,
+        .cache = observer_cache(observer),
+        .random = random,
+        .first_key = sample->first_key,
+        .stride = sample->stride,
+        .mean_gap_ns = (double)NS_PER_S * deployment->clients / deployment->traffic.rate_per_s,
+        .doubtful_share = -expm1(-worst_hazard * MOST_ROUNDS * deployment->mirrors),
+        .clients = g_new0(struct background_client, deployment->clients),
+        .due_ns = g_new0(int64_t, 2 * (size_t)deployment->clients),
+    };
+    observer_listen(observer, (struct failure_listener){hear, background});
+    review_all(background);
+    return background;
+}
+
+void background_free(struct background *background)
+{
+    if (!background)
+        return;
+    g_free(background->clients);
+    g_free(background->due_ns);
+    g_free(background);
+}
+
+int64_t background_due_ns(const struct background *background)
+{
+    return background ? background->due_ns[1] : TIME_NEVER;
+}
+
+/* These keys see too few operations to hit or miss truly, so each does as the sample last did. */
+static void follow_the_sample(struct background *background, uint32_t key, int64_t now_ns)
+{
+    struct contents *contents = cache_contents(background->cache);
+    uint32_t record = contents_record(contents, key);
+    record = record ? record : contents_add(contents, key, key, background->random);
+    struct copy item = {.version = contents_key(contents, record)->origin_version,
+                        .state = observer_last_read_missed(background->observer) ? COPY_ABSENT
+                                                                                 : COPY_VALUE};
+    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++)
+        for (uint32_t index = contents_home(contents, record, mirror); index;
+             index = contents_next(contents, index))
+            contents_store(contents, index, item, now_ns);
+}
+
+static void run_due_operation(struct background *background)
+{
+    const struct deployment *deployment = background->deployment;
+    int64_t now_ns = background_due_ns(background);
+    size_t place = 1;
+    while (place < deployment->clients)
+        place = 2 * place + (background->due_ns[2 * place] != now_ns);
+    uint32_t client = (uint32_t)place - deployment->clients;
+    struct arrival arrival = {.at_ns = now_ns, .client = client};
+    arrival.key = popularity_draw(&deployment->traffic.popularity, background->random);
+    arrival.kind = mix_draw(&deployment->traffic.mix, background->random);
+    struct treatment treatment = {0};
+    if (background->clients[client].doubtful)
+        treatment.hazard_to_error =
+            -log1p(-background->doubtful_share * random_unit(background->random));
+    review(background, client, now_ns);
+    if (arrival.key % background->stride == background->first_key)
+        return;
+    follow_the_sample(background, arrival.key, now_ns);
+    observer_issue(background->observer, arrival, &treatment, 0);
+}
+
+void background_advance(struct background *background, int64_t until_ns, const atomic_bool *abandon)
+{
+    while (!*abandon) {
+        int64_t due_ns = background_due_ns(background);
+        if (cache_step(background->cache, MIN(due_ns, until_ns)))
+            continue;
+        if (due_ns > until_ns)
+            return;
+        run_due_operation(background);
+    }
+}

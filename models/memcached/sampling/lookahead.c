@@ -1,0 +1,64 @@
+#include "models/memcached/sampling/lookahead.h"
+
+/* How many operations ahead a key's record is fetched. Its index is fetched twice as far ahead. */
+enum { PREFETCH_DISTANCE = 12 };
+/* Operations are drawn so many at a time, which lets the processor overlap their draws. */
+enum { REFILL = 64 };
+
+static void draw_into(struct lookahead *lookahead, uint32_t place)
+{
+    struct arrival arrival = arrivals_next(&lookahead->arrivals);
+    lookahead->latest_ns = arrival.at_ns;
+    uint32_t group = arrival.key & lookahead->group_mask;
+    struct coming *latest = &lookahead->ring[lookahead->latest_of_group[group]];
+    bool unknown = (latest->arrival.key & lookahead->group_mask) == group && !latest->next_ns;
+    latest->next_ns = unknown ? arrival.at_ns : latest->next_ns;
+    lookahead->ring[place] = (struct coming){arrival, 0};
+    lookahead->latest_of_group[group] = (uint8_t)place;
+}
+
+void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
+                    uint32_t key_stride, struct random random)
+{
+    *lookahead =
+        (struct lookahead){.group_mask = deployment->shared ? 0 : LOOKAHEAD_KEY_GROUPS - 1};
+    arrivals_open(&lookahead->arrivals, &deployment->traffic, random);
+    if (key_stride > 1)
+        arrivals_sample_keys(&lookahead->arrivals, key_stride);
+
+    for (uint32_t place = 0; place < LOOKAHEAD; place++)
+        draw_into(lookahead, place);
+}
+
+void lookahead_close(struct lookahead *lookahead)
+{
+    arrivals_close(&lookahead->arrivals);
+}
+
+/* Draws into the places that have just been used. */
+static G_GNUC_NO_INLINE __attribute__((flatten)) void refill(struct lookahead *lookahead)
+{
+    for (uint32_t i = 0, used = (lookahead->taken - REFILL) % LOOKAHEAD; i < REFILL; i++)
+        draw_into(lookahead, used + i);
+}
+
+static uint32_t key_ahead(const struct lookahead *lookahead, uint32_t distance)
+{
+    return lookahead->ring[(lookahead->taken + distance) % LOOKAHEAD].arrival.key;
+}
+
+void lookahead_issue(struct lookahead *lookahead, struct observer *observer,
+                     const struct treatment *treatment, int64_t horizon_ns)
+{
+    uint32_t place = lookahead->taken % LOOKAHEAD;
+    const struct coming *coming = &lookahead->ring[place];
+    int64_t next_ns = coming->next_ns ? coming->next_ns : lookahead->latest_ns;
+    contents_prefetch(cache_contents(observer_cache(observer)),
+                      key_ahead(lookahead, 2 * PREFETCH_DISTANCE),
+                      key_ahead(lookahead, PREFETCH_DISTANCE));
+    /* Loads must be scored in time order to within a second. */
+    horizon_ns = MIN(horizon_ns, coming->arrival.at_ns + NS_PER_S);
+    observer_issue(observer, coming->arrival, treatment, MIN(next_ns, horizon_ns));
+    if (++lookahead->taken % REFILL == 0)
+        refill(lookahead);
+}

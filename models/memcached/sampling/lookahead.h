@@ -1,0 +1,31 @@
+/* lookahead.h: the next operations of all keys. Knowing them lets the cache fetch their keys early,
+ * and run each to its end at once if nothing that bears on it comes between. */
+#pragma once
+#include "models/memcached/observer/observer.h"
+
+enum { LOOKAHEAD = 256, LOOKAHEAD_KEY_GROUPS = 1 << 12 };
+
+struct lookahead {
+    struct arrivals arrivals;
+    uint32_t group_mask; /* Operations bear on each other only if these bits of their keys agree. */
+    uint32_t taken;
+    int64_t latest_ns; /* Of all that have been drawn. */
+    struct coming {
+        struct arrival arrival;
+        int64_t next_ns; /* Of the next in its group; 0 if that is not yet known. */
+    } ring[LOOKAHEAD];
+    uint8_t latest_of_group[LOOKAHEAD_KEY_GROUPS]; /* A place in the ring, perhaps since reused. */
+};
+
+void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
+                    uint32_t key_stride, struct random random);
+void lookahead_close(struct lookahead *lookahead);
+
+static inline int64_t lookahead_next_ns(const struct lookahead *lookahead)
+{
+    return lookahead->ring[lookahead->taken % LOOKAHEAD].arrival.at_ns;
+}
+
+/* Issues the next operation. No operation from elsewhere comes before horizon_ns. */
+void lookahead_issue(struct lookahead *lookahead, struct observer *observer,
+                     const struct treatment *treatment, int64_t horizon_ns);
