@@ -35,6 +35,11 @@ enum comeback {
     COMEBACK_NEW_IDENTITY,
 };
 
+static inline enum comeback comeback_worse_of(enum comeback one, enum comeback other)
+{
+    return MAX(one, other);
+}
+
 /* One entry, as the user wrote it. */
 struct fault_config {
     const char *name, *kind;

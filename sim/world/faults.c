@@ -222,10 +222,9 @@ static enum process_change restart(struct world *world, struct host *host)
 {
     for (uint32_t i = host->effects; i; i = effect_at(world, i)->next)
         effect_at(world, i)->outlived = true;
-    enum process_change change = CHANGE_RESTARTED_WITH_DATA + host->comeback;
     host->process = PROCESS_RUNNING;
     host->comeback = COMEBACK_WITH_DATA;
-    return change;
+    return CHANGE_RESTARTED;
 }
 
 static enum process_change update_process(struct world *world, struct host *host)
@@ -257,7 +256,7 @@ static enum process_change begin(struct world *world, uint32_t index)
         return CHANGE_NONE;
     }
     if (fault->kind == FAULT_CRASH)
-        host->comeback = MAX(host->comeback, (uint8_t)fault->config->comeback);
+        host->comeback = comeback_worse_of(host->comeback, fault->config->comeback);
     effect->phase = EFFECT_IN_FORCE;
     effect->next = host->effects;
     host->effects = index;
@@ -291,9 +290,11 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
         return false;
     }
     bool begins = effect.phase == EFFECT_WAITING;
+    uint8_t comeback = world->hosts[effect.host].comeback; /* A restart clears it. */
     *event = (struct world_event){.kind = begins ? WORLD_FAULT_BEGAN : WORLD_FAULT_ENDED,
                                   .subject = effect.fault,
                                   .host = effect.host,
+                                  .comeback = comeback,
                                   .change = begins ? begin(world, index) : end(world, index)};
     return true;
 }

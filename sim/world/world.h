@@ -28,21 +28,18 @@ enum process_state { PROCESS_RUNNING, PROCESS_PAUSED, PROCESS_CRASHED };
 enum process_change {
     CHANGE_NONE,
     CHANGE_PAUSED,
-    CHANGE_RESUMED,             /* Whatever arrived meanwhile is delivered after this event. */
-    CHANGE_CRASHED,             /* The process's sockets are gone, with no WORLD_CLOSED for it. */
-    CHANGE_RESTARTED_WITH_DATA, /* From here on, in the order of enum comeback. */
-    CHANGE_RESTARTED_SAVED,
-    CHANGE_RESTARTED_FSYNCED,
-    CHANGE_RESTARTED_EMPTY,
-    CHANGE_RESTARTED_NEW_IDENTITY,
+    CHANGE_RESUMED, /* Whatever arrived meanwhile is delivered after this event. */
+    CHANGE_CRASHED, /* The process's sockets are gone, with no WORLD_CLOSED for it. */
+    CHANGE_RESTARTED,
 };
 
 struct world_event {
     uint32_t kind, subject;
     uint32_t host, peer; /* `peer` is at the socket's other end. */
     uint32_t socket;
-    uint8_t channel; /* As given to tcp_connect. */
-    uint8_t change;  /* enum process_change */
+    uint8_t channel;  /* As given to tcp_connect. */
+    uint8_t change;   /* enum process_change */
+    uint8_t comeback; /* With CHANGE_RESTARTED: enum comeback */
 };
 
 struct host {

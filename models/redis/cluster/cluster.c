@@ -13,7 +13,7 @@
 #include "models/redis/node/slot_claims.h"
 #include "models/redis/node/tick.h"
 #include "sim/base/aligned.h"
-#include "sim/world/fault_plan.h"
+#include "sim/world/faults.h"
 
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
@@ -278,6 +278,12 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
         }
     }
     return !cluster->stopped;
+}
+
+void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns)
+{
+    faults_skip(cluster->world, duration_ns);
+    servers_fast_forward(&cluster->servers);
 }
 
 void cluster_stop(struct cluster *cluster)

@@ -98,13 +98,12 @@ int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOB
  * knows the true role, slots and epoch of every other, suspects none of them and holds the dead as
  * FAIL; no election, sync or migration is pending. Costs nodes squared when true. */
 bool cluster_is_settled(const struct cluster *cluster);
-/* When the last vote hold and election record lapse (R45, R46). A settled cluster that is past
- * this time treats the next fault as it would a first one. */
+/* When the last vote hold and election record lapse (R45, R46), on cluster_now_ns. A settled
+ * cluster that is past this time treats the next fault as it would a first one. */
 int64_t cluster_memory_ends_ns(const struct cluster *cluster);
-/* Tells a cluster of uneventful time that was left out. The world's calendar must have moved
- * already. Those records, and how long it has held a node as FAIL, age by as much; its clocks and
- * pings stay as they are. */
-void cluster_skip(struct cluster *cluster, int64_t skipped_ns);
+/* Moves the world's calendar over quiescent time, which must end before the next fault begins or
+ * ends. Whatever grows old does so by that much, while clocks and pings keep their phases. */
+void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns);
 
 struct bus_counters {
     uint64_t messages, bytes; /* Sent by all nodes since the cluster was built. */

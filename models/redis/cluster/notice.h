@@ -29,7 +29,7 @@ enum notice_kind {
     NOTICE_MET,          /* peer: a node that this one did not know */
     NOTICE_FORGOT,       /* peer */
     NOTICE_ADDRESS_LOST, /* peer: its address answers with another ID */
-    NOTICE_RESTARTED, /* value: enum process_change; peer: the node that ran on the host before */
+    NOTICE_RESTARTED,    /* value: enum comeback; peer: the node that ran on the host before */
     NOTICE_MANUAL_FAILOVER_ABANDONED,
     NOTICE_RESHARD_STARTED,   /* shard: the target; value: the slots to move */
     NOTICE_MIGRATE_BLOCKS,    /* For a tenth of a second or more. peer: the target; value: ms */

@@ -4,7 +4,9 @@
  * so the fields that it touches have dense arrays of their own, and the rest fills one cache line
  * a pair. Nodes and rows hold no pointers and lie in one block, which a copy moves whole.
  *
- * A time in _ms is on the node's own wall clock, where 0 is long ago. */
+ * A time in _ms is on the node's own wall clock, where 0 is long ago. That clock leaves out
+ * fast-forwarded time, so that pings keep their phases. A time that must grow old meanwhile is
+ * marked "calendar", and is on view_calendar_ms instead. */
 #pragma once
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/cluster/message.h"
@@ -46,11 +48,11 @@ struct peer {
     int64_t ping_ms, data_ms;
     int64_t link_ms; /* When the last connect, or the handshake, began. */
     union {
-        int64_t fail_ms;
-        int64_t ban_ends_ms;
+        int64_t fail_ms;     /* Calendar. */
+        int64_t ban_ends_ms; /* Calendar. */
         int64_t handshake_ms;
     };
-    int64_t voted_ms; /* For one of its replicas. */
+    int64_t voted_ms; /* Calendar: for one of its replicas. */
     int64_t offset;
     uint32_t config_epoch;
     uint32_t socket; /* The outbound link. */
@@ -59,13 +61,13 @@ struct peer {
 };
 
 struct shard_view {
-    int64_t orphaned_ms; /* 0 unless its owner is an orphan. */
+    int64_t orphaned_ms; /* Calendar; 0 unless its owner is an orphan. */
     int32_t owner;
     bool disowned; /* R50: its owner has stopped claiming it. */
 };
 
 struct election {
-    int64_t start_ms;
+    int64_t start_ms; /* Calendar. */
     uint32_t epoch;
     int votes, rank, shard_rank;
     bool requested, concluded;
@@ -142,7 +144,7 @@ struct cluster {
     struct random random;
     int64_t wall_origin_ns;
     struct bus_counters counters;
-    int64_t memory_ends_ns;
+    int64_t memory_ends_ns; /* On world_calendar_ns. */
     int last_new_node;
     struct shared_table shared_table;
     struct reshard reshard;
@@ -207,6 +209,11 @@ static inline const struct server *server_of(const struct cluster *cluster, int 
 static inline const struct server *view_server(const struct view *view)
 {
     return server_of(view->cluster, view->self);
+}
+
+static inline int64_t view_calendar_ms(const struct view *view)
+{
+    return view->now_ms + view->cluster->world->skipped_ns / NS_PER_MS;
 }
 
 /* NOBODY on a primary. */

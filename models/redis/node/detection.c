@@ -69,7 +69,7 @@ static void set_fail(struct view *view, int peer)
 {
     clear_pfail(view, peer);
     view->flags[peer] |= PEER_FAIL;
-    view->peers[peer].fail_ms = view->now_ms;
+    view->peers[peer].fail_ms = view_calendar_ms(view);
     if (view->cluster->rules->scales_election_delay && peer == view_primary(view))
         view->election_due = true;
 }
@@ -137,7 +137,7 @@ void detection_reconsider(struct view *view, int peer)
         clear_pfail(view, peer);
         view_notify(view, (struct notice){.kind = NOTICE_PFAIL_CLEARED, .peer = peer});
     } else if (!view_is_voter(view, peer) ||
-               view->now_ms - view->peers[peer].fail_ms > 2 * view->cluster->timeout_ms) {
+               view_calendar_ms(view) - view->peers[peer].fail_ms > 2 * view->cluster->timeout_ms) {
         view->flags[peer] &= ~PEER_FAIL;
         view_changed(view);
         view_notify(view, (struct notice){.kind = NOTICE_FAIL_CLEARED, .peer = peer});

@@ -29,7 +29,7 @@ static int64_t delay_step_ms(const struct view *view)
 static void remember_for(const struct view *view, int64_t duration_ms)
 {
     struct cluster *cluster = view->cluster;
-    int64_t ends_ns = cluster->world->now_ns + (duration_ms + 1) * NS_PER_MS;
+    int64_t ends_ns = world_calendar_ns(cluster->world) + (duration_ms + 1) * NS_PER_MS;
     cluster->memory_ends_ns = MAX(cluster->memory_ends_ns, ends_ns);
 }
 
@@ -73,7 +73,8 @@ static int find_shard_rank(const struct view *view)
         int owner = view->shards[shard].owner;
         if (owner == NOBODY || !(view->flags[owner] & PEER_FAIL))
             continue;
-        bool given_up = validity_ms && view->now_ms - view->peers[owner].fail_ms > validity_ms;
+        bool given_up =
+            validity_ms && view_calendar_ms(view) - view->peers[owner].fail_ms > validity_ms;
         rank += !given_up && roles_has_replica(view, owner);
     }
     return rank;
@@ -104,7 +105,7 @@ static void move_start_with_rank(struct view *view)
     election->rank = rank;
     election->shard_rank = shard_rank;
     if (is_plainly_best(view))
-        election->start_ms = MIN(election->start_ms, view->now_ms);
+        election->start_ms = MIN(election->start_ms, view_calendar_ms(view));
 }
 
 /* R41, R57, V11 */
@@ -112,7 +113,7 @@ static void schedule(struct view *view)
 {
     struct cluster *cluster = view->cluster;
     struct election *election = &view->node->process.election;
-    *election = (struct election){.start_ms = view->now_ms};
+    *election = (struct election){.start_ms = view_calendar_ms(view)};
     if (!view->node->process.manual.ends_ms) {
         int64_t step_ms = delay_step_ms(view);
         election->start_ms += step_ms + random_below(&cluster->random, step_ms);
@@ -123,7 +124,7 @@ static void schedule(struct view *view)
     view_notify(view, (struct notice){.kind = NOTICE_ELECTION_SCHEDULED,
                                       .peer = view_primary(view),
                                       .rank = election->rank,
-                                      .value = election->start_ms - view->now_ms});
+                                      .value = election->start_ms - view_calendar_ms(view)});
     for (int peer = 0; peer < cluster->node_count; peer++)
         if (is_sibling(view, peer))
             bus_send(view, peer, MESSAGE_PONG, NOBODY);
@@ -219,12 +220,12 @@ void election_step(struct view *view)
         stand_aside(view, obstacle);
         return;
     }
-    if (view->now_ms - election->start_ms > 2 * attempt_ms(view))
+    if (view_calendar_ms(view) - election->start_ms > 2 * attempt_ms(view))
         schedule(view);
     else if (!election->requested && !view->node->process.manual.ends_ms)
         move_start_with_rank(view);
 
-    int64_t age_ms = view->now_ms - election->start_ms;
+    int64_t age_ms = view_calendar_ms(view) - election->start_ms;
     remember_for(view, 2 * attempt_ms(view) - age_ms);
     if (age_ms < 0)
         return;
@@ -254,7 +255,7 @@ static enum notice_reason find_objection(const struct view *view, const struct m
     if (!(view->flags[primary] & PEER_FAIL) && !request->manual)
         return REASON_PRIMARY_NOT_FAILED;
     if (!cluster->rules->no_vote_hold &&
-        view->now_ms - view->peers[primary].voted_ms < 2 * cluster->timeout_ms)
+        view_calendar_ms(view) - view->peers[primary].voted_ms < 2 * cluster->timeout_ms)
         return REASON_VOTE_HOLD;
     int owner = request->shard == NOBODY ? NOBODY : view->shards[request->shard].owner;
     if ((owner != NOBODY && view->peers[owner].config_epoch > request->config_epoch) ||
@@ -276,7 +277,7 @@ void election_hear_request(struct view *view, const struct message *request)
     if (objection)
         return;
     view->node->vote_epoch = view->node->current_epoch;
-    view->peers[view->peers[request->sender].primary].voted_ms = view->now_ms;
+    view->peers[view->peers[request->sender].primary].voted_ms = view_calendar_ms(view);
     remember_for(view, 2 * view->cluster->timeout_ms);
     saving_then_send(view, MESSAGE_VOTE, request->sender);
 }

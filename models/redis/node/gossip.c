@@ -165,7 +165,7 @@ static uint32_t append_bans(struct view *view, struct message *message)
             message->entries[message->entry_count++] = (struct gossip_entry){
                 peer, view->flags[peer],
                 .ban_left_ms =
-                    (view->peers[peer].ban_ends_ms - view->now_ms) / MS_PER_S * MS_PER_S};
+                    (view->peers[peer].ban_ends_ms - view_calendar_ms(view)) / MS_PER_S * MS_PER_S};
     return message->entry_count - before;
 }
 

@@ -86,7 +86,7 @@ static void reload_record(struct view *view, int peer)
     view->node->process.pfail_count += (view->flags[peer] & PEER_PFAIL) != 0;
     view->pongs[peer] = pong_stamp(view->now_ms);
     view->peers[peer] = (struct peer){.ping_ms = view->now_ms,
-                                      .fail_ms = view->now_ms,
+                                      .fail_ms = view_calendar_ms(view),
                                       .config_epoch = saved->config_epoch,
                                       .primary = saved->primary,
                                       .shard = saved->shard};
@@ -120,10 +120,10 @@ static int take_spare_node(struct cluster *cluster, int restarting_host)
     return spare;
 }
 
-static void restart(struct cluster *cluster, int host, enum process_change change)
+static void restart(struct cluster *cluster, int host, enum comeback comeback)
 {
     int former = cluster->node_on_host[host];
-    if (change == CHANGE_RESTARTED_NEW_IDENTITY) {
+    if (comeback == COMEBACK_NEW_IDENTITY) {
         int node = take_spare_node(cluster, host);
         cluster->nodes[node].host = host;
         cluster->node_on_host[host] = node;
@@ -135,9 +135,10 @@ static void restart(struct cluster *cluster, int host, enum process_change chang
     for (int peer = 0; peer < cluster->node_count; peer++)
         reload_record(&view, peer);
     int primary = view_primary(&view);
-    server_restart(&cluster->servers, host, (enum comeback)(change - CHANGE_RESTARTED_WITH_DATA),
+    server_restart(&cluster->servers, host, comeback,
                    primary == NOBODY ? NO_PRIMARY : cluster->nodes[primary].host);
-    view_notify(&view, (struct notice){.kind = NOTICE_RESTARTED, .peer = former, .value = change});
+    view_notify(&view,
+                (struct notice){.kind = NOTICE_RESTARTED, .peer = former, .value = comeback});
     tick_start(&view);
 }
 
@@ -156,7 +157,7 @@ void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *e
         } else if (event->change == CHANGE_CRASHED) {
             crash(&view);
         } else {
-            restart(cluster, event->host, event->change);
+            restart(cluster, event->host, event->comeback);
         }
     }
     /* Ticks were skipped on the strength of steady clocks and of connects that would be refused. */

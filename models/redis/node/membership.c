@@ -118,7 +118,7 @@ void membership_forget(struct view *view, int peer, int64_t ban_ms)
         return;
     membership_remove(view, peer);
     view->flags[peer] |= PEER_BANNED;
-    view->peers[peer].ban_ends_ms = view->now_ms + ban_ms;
+    view->peers[peer].ban_ends_ms = view_calendar_ms(view) + ban_ms;
     view->node->process.ban_count++;
     if (was_known)
         view_notify(view, (struct notice){.kind = NOTICE_FORGOT, .peer = peer});
@@ -126,7 +126,7 @@ void membership_forget(struct view *view, int peer, int64_t ban_ms)
 
 bool membership_is_banned(struct view *view, int peer)
 {
-    if (view->flags[peer] & PEER_BANNED && view->now_ms >= view->peers[peer].ban_ends_ms)
+    if (view->flags[peer] & PEER_BANNED && view_calendar_ms(view) >= view->peers[peer].ban_ends_ms)
         lift_ban(view, peer);
     return view->flags[peer] & PEER_BANNED;
 }

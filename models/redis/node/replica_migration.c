@@ -57,7 +57,8 @@ static int watch_orphans(struct view *view, const struct cover *covers)
             (view->flags[record->owner] & (PEER_FAIL | PEER_WANTS_REPLICA)) != PEER_WANTS_REPLICA) {
             record->orphaned_ms = 0;
         } else if (spare) {
-            record->orphaned_ms = record->orphaned_ms ? record->orphaned_ms : view->now_ms;
+            record->orphaned_ms =
+                record->orphaned_ms ? record->orphaned_ms : view_calendar_ms(view);
             first = shard;
         }
     }
@@ -74,7 +75,7 @@ bool replica_migration_step(struct view *view)
     int shard = watch_orphans(view, covers);
     if (shard == NOBODY || !is_first_in_line(view, covers))
         return false;
-    if (view->now_ms - view->shards[shard].orphaned_ms > ORPHAN_WAIT_MS)
+    if (view_calendar_ms(view) - view->shards[shard].orphaned_ms > ORPHAN_WAIT_MS)
         roles_follow(view, view->shards[shard].owner, NOTICE_MIGRATED);
     return true;
 }

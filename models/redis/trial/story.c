@@ -20,6 +20,7 @@ struct step {
         struct {
             const struct fault *fault;
             enum process_change change;
+            enum comeback comeback;
             int shard; /* That the host owned, or NOBODY. */
         };
         enum command_outcome outcome;
@@ -126,8 +127,8 @@ void story_fault(struct story *story, const struct world_event *event)
         return;
     int shard = cluster_status_on(story->cluster, host).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;
-    add_step(story,
-             (struct step){kind, host, .fault = fault, .change = event->change, .shard = shard});
+    add_step(story, (struct step){kind, host, .fault = fault, .change = event->change,
+                                  .comeback = event->comeback, .shard = shard});
 }
 
 void story_command(struct story *story, int host, enum command_outcome outcome)
@@ -164,22 +165,22 @@ static char *tell_fault(const struct story *story, const struct step *step)
 
 static char *tell_fault_end(const struct story *story, const struct step *step)
 {
-    static const char *const ends[] = {
-        [CHANGE_NONE] = "is rid of one fault",
-        [CHANGE_RESUMED] = "wakes up",
-        [CHANGE_RESTARTED_WITH_DATA] = "restarts with its data",
-        [CHANGE_RESTARTED_SAVED] = "restarts with whatever it had saved",
-        [CHANGE_RESTARTED_FSYNCED] = "restarts with whatever had reached its disk",
-        [CHANGE_RESTARTED_EMPTY] = "restarts with nodes.conf but no data",
-        [CHANGE_RESTARTED_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
+    static const char *const restarts[] = {
+        [COMEBACK_WITH_DATA] = "restarts with its data",
+        [COMEBACK_SAVED] = "restarts with whatever it had saved",
+        [COMEBACK_FSYNCED] = "restarts with whatever had reached its disk",
+        [COMEBACK_EMPTY] = "restarts with nodes.conf but no data",
+        [COMEBACK_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
     };
     const struct redis_settings *settings = story->setup->settings;
-    GString *text = g_string_new(ends[step->change]);
+    bool restarted = step->change == CHANGE_RESTARTED;
+    GString *text = g_string_new(restarted                        ? restarts[step->comeback]
+                                 : step->change == CHANGE_RESUMED ? "wakes up"
+                                                                  : "is rid of one fault");
     int64_t load_ns = load_cost_ns(&settings->server);
     bool persists = settings->server.save.count || settings->server.append_only;
-    bool from_disk =
-        step->change == CHANGE_RESTARTED_SAVED || step->change == CHANGE_RESTARTED_FSYNCED;
-    if ((step->change == CHANGE_RESTARTED_WITH_DATA || (from_disk && persists)) && load_ns)
+    bool from_disk = step->comeback == COMEBACK_SAVED || step->comeback == COMEBACK_FSYNCED;
+    if (restarted && (step->comeback == COMEBACK_WITH_DATA || (from_disk && persists)) && load_ns)
         g_string_append_printf(text, ", which takes %.3f s to load", (double)load_ns / NS_PER_S);
     g_string_append_printf(text, " (end of \"%s\")", step->fault->config->name);
     return g_string_free(text, FALSE);

@@ -162,8 +162,7 @@ static void leap(struct trial *trial, int64_t duration_ns)
 {
     if (duration_ns <= 0)
         return;
-    faults_skip(trial->world, duration_ns);
-    cluster_skip(trial->cluster, duration_ns);
+    cluster_fast_forward(trial->cluster, duration_ns);
     skip(trial, duration_ns);
 }
 

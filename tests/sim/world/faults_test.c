@@ -8,6 +8,13 @@ static void expect_change(struct world *world, enum world_event_kind kind, doubl
     assert_int_equal(stage_expect(world, kind, at_ms).change, change);
 }
 
+static void expect_restart(struct world *world, double at_ms, enum comeback comeback)
+{
+    struct world_event event = stage_expect(world, WORLD_FAULT_ENDED, at_ms);
+    assert_int_equal(event.change, CHANGE_RESTARTED);
+    assert_int_equal(event.comeback, comeback);
+}
+
 /* One bit for each host that a fault at time 0 hits. */
 static unsigned hosts_hit(const char *yaml)
 {
@@ -38,7 +45,7 @@ static void a_rolling_restart_takes_turns(void **state G_GNUC_UNUSED)
         FAULT("kind: crash, target: [c, a], at: 1s, for: 2s, stagger: 5s, returns: new-identity"));
     struct world *world = stage.world;
     assert_int_equal(stage_expect(world, WORLD_FAULT_BEGAN, 1000).host, HOST_C);
-    expect_change(world, WORLD_FAULT_ENDED, 3000, CHANGE_RESTARTED_NEW_IDENTITY);
+    expect_restart(world, 3000, COMEBACK_NEW_IDENTITY);
     assert_true(faults_in_force(world));
     assert_int_equal(stage_expect(world, WORLD_FAULT_BEGAN, 6000).host, HOST_A);
     stage_expect(world, WORLD_FAULT_ENDED, 8000);
@@ -57,7 +64,7 @@ static void overlapping_faults_change_a_process_once(void **state G_GNUC_UNUSED)
     expect_change(stage.world, WORLD_FAULT_BEGAN, 2000, CHANGE_CRASHED);
     expect_change(stage.world, WORLD_FAULT_BEGAN, 3000, CHANGE_NONE);
     expect_change(stage.world, WORLD_FAULT_ENDED, 4000, CHANGE_NONE);
-    expect_change(stage.world, WORLD_FAULT_ENDED, 5000, CHANGE_RESTARTED_EMPTY);
+    expect_restart(stage.world, 5000, COMEBACK_EMPTY);
     expect_change(stage.world, WORLD_FAULT_ENDED, 10000, CHANGE_NONE);
     stage_close(stage);
 }

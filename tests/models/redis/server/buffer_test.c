@@ -43,8 +43,7 @@ static bool sync_finishes(struct rig *rig)
 
 static void fast_forward(struct rig *rig, int64_t duration_ns)
 {
-    faults_skip(cluster_world(rig->cluster), duration_ns);
-    cluster_skip(rig->cluster, duration_ns);
+    cluster_fast_forward(rig->cluster, duration_ns);
 }
 
 /* Writes come once a second here, so the model may be that much later than the real server. */

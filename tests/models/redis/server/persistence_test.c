@@ -110,8 +110,7 @@ static void a_lost_link_and_an_unused_backlog_age_on_the_calendar(void **state) 
     rig_start(rig, 1);
     rig_strike(rig, CRASH, HOST(0) | HOST(4), FOR_GOOD);
     rig_run(rig, 1000);
-    faults_skip(cluster_world(rig->cluster), 7200 * NS_PER_S);
-    cluster_skip(rig->cluster, 7200 * NS_PER_S);
+    cluster_fast_forward(rig->cluster, 7200 * NS_PER_S);
     assert_between(server_data_age_ms(&rig->cluster->servers, 3), 7200000, 7202000);
     rig_run(rig, 1100);
     assert_int_equal(server_of(rig->cluster, 1)->data.history, 0);

@@ -1,18 +1,18 @@
-/* Time that is skipped must age a cluster as time that is simulated would. */
+/* Time that is fast-forwarded must age a cluster as time that is simulated would. */
 #include "tests/support/rig.h"
 
 enum { T = RIG_TIMEOUT_MS, TICK = RIG_TICK_MS };
 
 /* R30 */
-static void fail_does_not_stick_to_a_voter_that_was_down_for_skipped_time(void **state)
+static void fail_does_not_stick_to_a_voter_that_was_down_over_a_fast_forward(void **state)
 {
     struct rig *rig = *state;
     rig->settings.replicas = 0;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), 2 * T);
+        rig_strike(rig, CRASH, HOST(0), 4 * T);
         rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         rig_run(rig, TICK);
-        cluster_skip(rig->cluster, NS_PER_MS * 2 * T);
+        cluster_fast_forward(rig->cluster, NS_PER_MS * 2 * T);
         assert_between(rig_await_ms(rig, NOTICE_FAIL_CLEARED, 1, 0), 2 * T, 2 * T + 3 * TICK);
     }
 }
@@ -25,7 +25,7 @@ static bool stands_afresh(struct rig *rig, int64_t skipped_ms)
     rig_run(rig, TICK);
     cluster_failover(rig->cluster, 0, FAILOVER_TAKEOVER);
     rig_run(rig, TICK);
-    cluster_skip(rig->cluster, skipped_ms * NS_PER_MS);
+    cluster_fast_forward(rig->cluster, skipped_ms * NS_PER_MS);
     rig_mark(rig);
     rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
     rig_await(rig, NOTICE_PROMOTED, 3, 0);
@@ -33,7 +33,7 @@ static bool stands_afresh(struct rig *rig, int64_t skipped_ms)
 }
 
 /* R45, R46: otherwise it wins on the old votes, or is refused new ones. */
-static void an_election_is_forgotten_over_skipped_time(void **state)
+static void an_election_is_forgotten_over_a_fast_forward(void **state)
 {
     struct rig *rig = *state;
 
@@ -44,11 +44,25 @@ static void an_election_is_forgotten_over_skipped_time(void **state)
     }
 }
 
+/* R62 */
+static void a_ban_runs_out_over_a_fast_forward(void **state)
+{
+    struct rig *rig = *state;
+    rig_start(rig, 1);
+    assert_true(cluster_forget(rig->cluster, 1, 3));
+    rig_run(rig, 5000);
+    assert_false(cluster_peer(rig->cluster, 1, 3).known);
+    cluster_fast_forward(rig->cluster, 55 * NS_PER_S);
+    rig_run(rig, 5000);
+    assert_true(cluster_peer(rig->cluster, 1, 3).known);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        rig_test(fail_does_not_stick_to_a_voter_that_was_down_for_skipped_time),
-        rig_test(an_election_is_forgotten_over_skipped_time),
+        rig_test(fail_does_not_stick_to_a_voter_that_was_down_over_a_fast_forward),
+        rig_test(an_election_is_forgotten_over_a_fast_forward),
+        rig_test(a_ban_runs_out_over_a_fast_forward),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
