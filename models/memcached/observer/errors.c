@@ -1,6 +1,6 @@
 /* Importance sampling of the failures of `memcached.error-rate`, and of lost packets. */
 #include "models/memcached/observer/state.h"
-#include "sim/stats/oversample.h"
+#include "sim/stats/importance.h"
 #include "sim/world/faults.h"
 
 #define LOSS_BOOST 0.6
@@ -22,7 +22,7 @@ void errors_forget_key(struct observer *observer, const struct operation *write)
 static bool draw_spread(struct observer *observer, uint32_t key, double chance)
 {
     double ratio = errors_key_ratio(observer, key);
-    bool error = oversample_chance(observer->random, chance, SPREAD_BOOST, &ratio);
+    bool error = importance_chance(observer->random, chance, SPREAD_BOOST, &ratio);
     g_hash_table_insert(observer->key_ratios, GUINT_TO_POINTER(key),
                         g_memdup2(&ratio, sizeof ratio));
     return error;
@@ -32,7 +32,7 @@ static bool draw_boosted(struct observer *observer, struct observation *observat
 {
     double ratio = 1;
     bool error =
-        oversample_chance(observer->random, chance, observation->treatment.error_boost, &ratio);
+        importance_chance(observer->random, chance, observation->treatment.error_boost, &ratio);
     observation->errors_ratio *= ratio;
     observer->scores.history_weight *= ratio;
     return error;
@@ -60,7 +60,7 @@ static bool draw_again(struct observer *observer, const struct operation *operat
     uint32_t mirrors = observer->deployment->mirrors;
     const struct copy *copy = contents_copy(observer->contents, operation->requests[mirror].copy);
     double boost = mirrors > 2 && !copy_is_outdated(copy) ? 1 - 0.5 / mirrors : 0.5;
-    return oversample_chance(observer->random, chance, boost,
+    return importance_chance(observer->random, chance, boost,
                              &observation_of(observer, operation)->errors_ratio);
 }
 
@@ -73,7 +73,7 @@ enum packet_fate errors_draw_first_packet(void *context, const struct operation 
         return PACKET_BY_CHANCE;
     double passage = faults_passage_at(cache_world(observer->cache), operation->client, server,
                                        operation->now_ns);
-    return oversample_chance(observer->random, 1 - passage, LOSS_BOOST,
+    return importance_chance(observer->random, 1 - passage, LOSS_BOOST,
                              &observer->scores.history_weight)
                ? PACKET_LOST
                : PACKET_PASSES;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sim/stats/oversample.h"
+#include "sim/stats/importance.h"
 
 /* A write misses each mirror this often; less so in a race, which needs few failures or none. */
 #define WRITE_BOOST 0.5
@@ -81,7 +81,7 @@ static void append_cycle(struct script *script, enum scoring scoring, double lon
             stride = plan->read_stride;
             kept = ending + (1 - ending) / stride;
         }
-        bool ends = oversample_chance(script->random, ending / kept, played == 1 ? lone_boost : 0,
+        bool ends = importance_chance(script->random, ending / kept, played == 1 ? lone_boost : 0,
                                       &script->weight);
         script->next_ns += spacing_ns(script, ends ? last_gap_ns : draw_gap_ns(script), kept);
         if (ends)
@@ -98,7 +98,7 @@ static void append_cycles(struct script *script, int64_t cycles, enum scoring sc
 static void append_oversampled_cycles(struct script *script)
 {
     double window_ns = script->plan->races.window_ns;
-    double gap_ns = window_ns > 0 ? oversample_short_delay(script->random, script->mean_gap_ns,
+    double gap_ns = window_ns > 0 ? importance_short_delay(script->random, script->mean_gap_ns,
                                                            script->plan->races.finest_ns, window_ns,
                                                            &script->weight)
                                   : draw_gap_ns(script);

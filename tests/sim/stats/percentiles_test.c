@@ -22,7 +22,7 @@ static const struct design designs[] = {
     {"correlated, in few batches", 8, 20, 20, 0.5, 0, 0.01},
     {"correlated, in many", 200, 1, 20, 0.5, 0, 0.01},
     {"correlated, in one batch", 1, 200, 10, 0.5, 0, 0},
-    {"oversampled", 16, 100, 1, 0, 1, 0.01},
+    {"importance sampled", 16, 100, 1, 0, 1, 0.01},
 };
 
 static void add_episode(struct tally *batch, const struct design *design, struct random *random)

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "sim/stats/oversample.h"
+#include "sim/stats/importance.h"
 #include "sim/stats/tally.h"
 #include "tests/support/check.h"
 
@@ -93,7 +93,7 @@ static void too_little_data_gives_no_false_interval(void **state)
     assert_true(isnan(tally_estimate(&lone, METRIC_DURATION).ci_high));
 }
 
-static void oversampled_draws_keep_their_true_chances(void **state)
+static void importance_sampled_draws_keep_their_true_chances(void **state)
 {
     (void)state;
     enum { DRAWS = 200000 };
@@ -103,9 +103,9 @@ static void oversampled_draws_keep_their_true_chances(void **state)
     double mean_gap = 0;
     for (int i = 0; i < DRAWS; i++) {
         double weight = 1.0 / DRAWS;
-        rare += oversample_chance(&random, 1e-12, 0.5, &weight) ? weight : 0;
+        rare += importance_chance(&random, 1e-12, 0.5, &weight) ? weight : 0;
         weight = 1.0 / DRAWS;
-        double gap = oversample_short_delay(&random, 2, 1e-8, 1e-6, &weight);
+        double gap = importance_short_delay(&random, 2, 1e-8, 1e-6, &weight);
         tiny_gaps += gap < 1e-8 ? weight : 0;
         mean_gap += weight * gap;
     }
@@ -157,7 +157,7 @@ int main(void)
         cmocka_unit_test(weights_too_small_to_square_keep_an_interval),
         cmocka_unit_test(a_mean_gets_students_interval_and_percentiles),
         cmocka_unit_test(too_little_data_gives_no_false_interval),
-        cmocka_unit_test(oversampled_draws_keep_their_true_chances),
+        cmocka_unit_test(importance_sampled_draws_keep_their_true_chances),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,12 @@
-#include "sim/stats/oversample.h"
+#include "sim/stats/importance.h"
 
 #include <math.h>
 
-double oversample_short_delay(struct random *random, double mean, double finest, double window,
+double importance_short_delay(struct random *random, double mean, double finest, double window,
                               double *weight)
 {
     double within = -expm1(-window / mean);
-    if (!oversample_chance(random, within, 0.5, weight))
+    if (!importance_chance(random, within, 0.5, weight))
         return window + mean * random_exponential(random);
     /* The delay's quantile is drawn with density 1 / (quantile + floor); the weight undoes that. */
     double floor = -expm1(-finest / mean);
