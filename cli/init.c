@@ -3,7 +3,7 @@
 
 #include "cli/common/command.h"
 #include "cli/common/examples.h"
-#include "models/redis/import/draft.h"
+#include "models/redis/init/draft.h"
 #include "models/registry.h"
 #include "sim/settings/bind_distribution.h"
 #include "sim/settings/quantity.h"

@@ -1,7 +1,7 @@
 /* The input as each kind of file that a scenario can import, and as a server's log. */
 #include "fuzz/harness.h"
 #include "models/redis/backtest/server_log.h"
-#include "models/redis/import/draft.h"
+#include "models/redis/init/draft.h"
 #include "sim/yaml/tree.h"
 
 /* What `init` writes must be a scenario, whatever the files hold. */

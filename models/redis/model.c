@@ -1,8 +1,8 @@
 #include "models/redis/model.h"
 
+#include "models/redis/figures.h"
 #include "models/redis/import/stalls.h"
 #include "models/redis/sampling/batch.h"
-#include "models/redis/study/figures.h"
 #include "models/redis/study/metrics.h"
 
 static const struct param sections[] = {

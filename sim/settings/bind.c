@@ -120,7 +120,7 @@ static bool bind_choice(const struct param *param, const struct tree *tree, cons
 static bool bind_file(struct binder *binder, const struct param *param, struct tree *tree,
                       const char *path, const void **field, GError **error)
 {
-    const struct known_file *known = files_read(binder, param, tree, path, error);
+    const struct known_file *known = files_read(binder, NULL, param, tree, path, error);
     *field = known ? known->contents : NULL;
     return known;
 }

@@ -15,8 +15,9 @@ void files_anchor(struct binder *binder, struct tree *name)
     name->names_file = true;
 }
 
-const struct known_file *files_read(struct binder *binder, const struct param *param,
-                                    struct tree *name, const char *path, GError **error)
+const struct known_file *files_read(struct binder *binder, const struct param *section,
+                                    const struct param *param, struct tree *name, const char *path,
+                                    GError **error)
 {
     if (name->kind != TREE_SCALAR) {
         tree_expected(name, path, error, "the name of a file");
@@ -29,7 +30,7 @@ const struct known_file *files_read(struct binder *binder, const struct param *p
         return known;
     g_autoptr(GError) cause = NULL;
     known = arena_allocate(binder->arena, 1, sizeof *known);
-    known->file = (struct param_file){name->text, .arena = binder->arena};
+    known->file = (struct param_file){name->text, .arena = binder->arena, .section = section};
     known->contents = param->read_file ? param->read_file(&known->file, &cause) : name->text;
     if (cause) {
         tree_refuse(name, path, error, "%s", cause->message);
@@ -52,7 +53,7 @@ struct tree *files_supply(struct binder *binder, const struct param *members, st
         if (!name)
             continue;
         const struct known_file *known =
-            files_read(binder, member, name, bind_path(binder, path, member->name), error);
+            files_read(binder, members, member, name, bind_path(binder, path, member->name), error);
         if (!known)
             return NULL;
         for (size_t i = 0; known->file.supplied && i < known->file.supplied->count; i++)

@@ -10,9 +10,10 @@ struct known_file {
 /* Makes a scalar the absolute name of a file. */
 void files_anchor(struct binder *binder, struct tree *name);
 /* Reads a PARAM_FILE, unless it was read before, and makes its name in the tree absolute. NULL on
- * bad input. */
-const struct known_file *files_read(struct binder *binder, const struct param *param,
-                                    struct tree *name, const char *path, GError **error);
+ * bad input. `section` may be NULL after files_supply, which has then read it. */
+const struct known_file *files_read(struct binder *binder, const struct param *section,
+                                    const struct param *param, struct tree *name, const char *path,
+                                    GError **error);
 /* The map, with what its files supply after its own settings, which are therefore found first. */
 struct tree *files_supply(struct binder *binder, const struct param *members, struct tree *map,
                           const char *path, GError **error);

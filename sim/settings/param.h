@@ -36,8 +36,9 @@ struct assumption {
 
 /* A file that a setting names. */
 struct param_file {
-    const char *name; /* Absolute. */
-    GPtrArray *arena; /* For all that is made of it; see arena.h. */
+    const char *name;            /* Absolute. */
+    GPtrArray *arena;            /* For all that is made of it; see arena.h. */
+    const struct param *section; /* The table of the settings that it may supply. */
     /* Out, optionally: a map of values for settings in the same section. The scenario's own win. */
     struct tree *supplied;
 };

@@ -101,7 +101,7 @@ bool backtest_text(GString *out, const struct scenario *scenario, const char *lo
     struct prediction *prediction = timings ? prediction_new(point, error) : NULL;
     if (!prediction)
         return false;
-    compare(out, &((const struct redis_config *)point->config)->redis, timings, prediction);
+    compare(out, &((const struct redis_config *)point->config)->redis.cluster, timings, prediction);
     prediction_free(prediction);
     return true;
 }

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "models/redis/cluster/notice.h"
-#include "models/redis/settings.h"
+#include "models/redis/cluster/settings.h"
 
 struct cluster;
 struct fault_plan;
@@ -38,6 +38,7 @@ int64_t cluster_warm_up_ns(const struct redis_settings *settings);
 void cluster_copy(struct cluster *to, const struct cluster *from);
 /* Gives the protocol a new random stream, so that twins part ways. The world has its own. */
 void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch);
+const struct redis_settings *cluster_settings(const struct cluster *cluster);
 struct world *cluster_world(const struct cluster *cluster);
 struct servers *cluster_servers(struct cluster *cluster); /* See server/server.h. */
 
@@ -63,8 +64,11 @@ bool cluster_meet(struct cluster *cluster, int node, int other);
 bool cluster_forget(struct cluster *cluster, int node, int other);
 bool cluster_replicate(struct cluster *cluster, int node, int primary);
 
-int cluster_node_count(const struct cluster *cluster); /* An upper bound on node numbers. */
+int cluster_host_count(const struct cluster *cluster);
+int cluster_shard_count(const struct cluster *cluster); /* With the one that resharding adds. */
+int cluster_node_count(const struct cluster *cluster);  /* An upper bound on node numbers. */
 int cluster_node_on(const struct cluster *cluster, int host);
+int cluster_host_of(const struct cluster *cluster, int node);
 
 struct node_status {
     int host;          /* NOBODY for a number that was never used. */

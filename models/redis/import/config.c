@@ -4,7 +4,7 @@
 
 #include "models/redis/import/reply.h"
 #include "models/redis/import/unmodelled.h"
-#include "models/redis/settings.h"
+#include "models/redis/server/settings.h"
 #include "sim/measured/transcript.h"
 #include "sim/yaml/names.h"
 #include "sim/yaml/tree.h"
@@ -114,7 +114,7 @@ static bool take(struct reading *reading, const struct transcript *lines, const 
     for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
         if (names_match(name, version_marks[i].name))
             reading->version_marks_met = i + 1;
-    const struct param *param = param_find(redis_params, name);
+    const struct param *param = param_find(reading->file->section, name);
     if (param && param->type == PARAM_TEXT)
         return take_list(reading, lines, param->name, value);
     if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG ||
@@ -180,8 +180,9 @@ static bool read_two_lines(struct reading *reading, struct transcript *lines, co
 static bool looks_own(const char *line)
 {
     g_autofree char *word = g_strndup(line, strcspn(line, " \t"));
-    return line_matches("^(\\d+[)#]|[a-z][-a-z0-9._]*|(?i)include|[a-z]+(-[a-z]+)+)$", word) ||
-           param_find(redis_params, word);
+    return line_matches(
+        "^(\\d+[)#]|[a-z][-a-z0-9._]*|(?i)include|save|appendonly|appendfsync|[a-z]+(-[a-z]+)+)$",
+        word);
 }
 
 static bool read_lines(struct reading *reading, struct transcript *lines)

@@ -1,6 +1,7 @@
 #include "models/redis/sampling/snapshot.h"
 
 #include "models/redis/cluster/serving.h"
+#include "sim/world/world.h"
 
 struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
 {

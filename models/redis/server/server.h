@@ -127,6 +127,11 @@ static inline bool server_allows_write(const struct servers *servers, int host)
     return !settings->min_replicas_max_lag_ns ||
            servers->on_host[host].good_followers >= settings->min_replicas_to_write;
 }
+/* How far a server's data has come in its replication stream. */
+static inline struct progress server_progress(const struct servers *servers, int host)
+{
+    return servers->on_host[host].data.progress;
+}
 /* Adds to a primary's stream. */
 void server_write(struct servers *servers, int host, struct progress added);
 /* Adds `times` that much, as the writes of fast-forwarded time: replicas that can keep up did. */

@@ -12,27 +12,28 @@
 enum { MIB = 1 << 20 };
 #define ADVISED_HEADROOM 1.25
 
-static bool is_given(const struct redis_settings *settings, const struct point *point,
+static bool is_given(const struct redis_section *section, const struct point *point,
                      const char *name)
 {
     return point_gives_in(point, "redis", name) ||
-           (settings->config && tree_child(settings->config->modelled, name));
+           (section->config && tree_child(section->config->modelled, name));
 }
 
-static void imply_defaults(struct redis_settings *settings, const struct point *point)
+static void imply_defaults(struct redis_settings *settings, const struct redis_section *section,
+                           const struct point *point)
 {
     const struct version_rules *rules = &redis_version_rules[settings->version];
     struct server_settings *server = &settings->server;
-    if (!is_given(settings, point, "replica-lazy-flush"))
+    if (!is_given(section, point, "replica-lazy-flush"))
         server->lazy_flush = rules->flushes_lazily;
-    if (!is_given(settings, point, "dual-channel-replication-enabled"))
+    if (!is_given(section, point, "dual-channel-replication-enabled"))
         server->dual_channel = rules->prefers_dual_channel;
     if (!server->backlog_bytes)
         server->backlog_bytes = rules->larger_backlog ? 10 * MIB : MIB;
     /* A cost that was measured by the GB includes the keys. */
-    if (is_given(settings, point, "flush-per-gb") && !is_given(settings, point, "flush-per-key"))
+    if (is_given(section, point, "flush-per-gb") && !is_given(section, point, "flush-per-key"))
         server->flush_ns_per_key = 0;
-    if (is_given(settings, point, "load-per-gb") && !is_given(settings, point, "load-per-key"))
+    if (is_given(section, point, "load-per-gb") && !is_given(section, point, "load-per-key"))
         server->load_ns_per_key = 0;
 }
 
@@ -45,9 +46,9 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
     complaint = buffer_limit_parse(server->buffer_limit_text, &server->buffer_limit);
     if (complaint)
         return point_refuse(point, "redis.client-output-buffer-limit", error, "%s", complaint);
-    imply_defaults(setup->settings, point);
+    imply_defaults(setup->settings, setup->section, point);
     server->counts_past_writes = setup->steady;
-    server->write_bytes = setup->settings->requests.write_bytes;
+    server->write_bytes = setup->section->requests.write_bytes;
     const struct demand *demand = setup->demand;
     if (!demand)
         return true;

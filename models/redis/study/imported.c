@@ -6,15 +6,14 @@
 #include "sim/scenario/scenario.h"
 #include "sim/yaml/names.h"
 
-bool imported_check(const struct redis_settings *settings, const struct point *point,
-                    GError **error)
+bool imported_check(const struct redis_section *section, const struct point *point, GError **error)
 {
     static const char *const counts[] = {"redis.shards", "redis.replicas"};
-    for (size_t i = 0; settings->nodes && i < G_N_ELEMENTS(counts); i++)
+    for (size_t i = 0; section->nodes && i < G_N_ELEMENTS(counts); i++)
         if (point_gives(point, counts[i]))
             return point_refuse(point, counts[i], error,
                                 "nodes-file already gives the cluster; keep one of the two");
-    return settings->nodes || !settings->zones ||
+    return section->nodes || !section->zones ||
            point_refuse(point, "redis.zones-file", error, "needs nodes-file, whose hosts it lists");
 }
 
@@ -22,7 +21,7 @@ static bool assign_zones(struct setup *setup, const struct point *point, struct 
                          GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) names = zones_assign(setup->settings->zones, setup->settings->nodes,
+    g_auto(GStrv) names = zones_assign(setup->section->zones, setup->section->nodes,
                                        setup->layout.zone_of_host, &cause);
     if (!names)
         return point_refuse(point, "redis.zones-file", error, "%s", cause->message);
@@ -47,8 +46,8 @@ static void survey_remarks(struct survey *survey, const char *file, const char *
 static void survey_nodes(const struct setup *setup, struct survey *survey)
 {
     const struct layout *layout = &setup->layout;
-    survey_remarks(survey, "nodes-file", setup->settings->nodes->remarks);
-    if (!setup->settings->zones && layout->zones > 1)
+    survey_remarks(survey, "nodes-file", setup->section->nodes->remarks);
+    if (!setup->section->zones && layout->zones > 1)
         survey_finding(survey, "without zones-file, the nodes are assumed to be spread evenly, "
                                "with each replica outside its primary's zone");
     for (int host = 0; host < layout->hosts; host++)
@@ -111,13 +110,13 @@ static void survey_stalls(const struct setup *setup, const struct point *point,
 bool imported_apply(struct setup *setup, const struct point *point, struct survey *survey,
                     GError **error)
 {
-    const struct redis_settings *settings = setup->settings;
-    if (settings->zones && !assign_zones(setup, point, survey, error))
+    const struct redis_section *section = setup->section;
+    if (section->zones && !assign_zones(setup, point, survey, error))
         return false;
-    if (settings->nodes)
+    if (section->nodes)
         survey_nodes(setup, survey);
-    if (settings->config)
-        survey_config(settings->config, survey);
+    if (section->config)
+        survey_config(section->config, survey);
     survey_stalls(setup, point, survey);
     return true;
 }

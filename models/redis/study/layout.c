@@ -51,15 +51,16 @@ static void arrange_as_imported(struct layout *layout, const struct imported_nod
     }
 }
 
-int64_t layout_hosts(const struct redis_settings *settings)
+int64_t layout_hosts(const struct redis_section *section)
 {
-    return settings->nodes ? settings->nodes->count : settings->shards * (1 + settings->replicas);
+    return section->nodes ? section->nodes->count
+                          : section->cluster.shards * (1 + section->cluster.replicas);
 }
 
-struct layout layout_new(const struct redis_settings *settings, int zones)
+struct layout layout_new(const struct redis_section *section, int zones)
 {
-    int shards = (int)settings->shards;
-    int hosts = (int)layout_hosts(settings);
+    int shards = (int)section->cluster.shards;
+    int hosts = (int)layout_hosts(section);
     struct layout layout = {
         .hosts = hosts,
         .shards = shards,
@@ -75,8 +76,8 @@ struct layout layout_new(const struct redis_settings *settings, int zones)
     };
     for (int zone = 0; zone < zones; zone++)
         layout.zone_names[zone] = g_strdup_printf("zone-%d", zone);
-    if (settings->nodes)
-        arrange_as_imported(&layout, settings->nodes);
+    if (section->nodes)
+        arrange_as_imported(&layout, section->nodes);
     else
         arrange_evenly(&layout);
     g_autofree int *placed = g_new0(int, shards);

@@ -4,7 +4,7 @@
  * still with the primaries first. */
 #pragma once
 #include "models/redis/cluster/slot_map.h"
-#include "models/redis/settings.h"
+#include "models/redis/study/settings.h"
 #include "sim/scenario/model.h"
 
 struct layout {
@@ -18,8 +18,8 @@ struct layout {
     char **zone_names; /* Likewise "zone-0", or the names in a zones-file. */
 };
 
-int64_t layout_hosts(const struct redis_settings *settings); /* Before any resharding. */
-struct layout layout_new(const struct redis_settings *settings, int zones);
+int64_t layout_hosts(const struct redis_section *section); /* Before any resharding. */
+struct layout layout_new(const struct redis_section *section, int zones);
 /* Appends a shard with no slots, whose hosts are strangers until a resharding brings them in. */
 void layout_add_shard(struct layout *layout, int hosts);
 void layout_clear(struct layout *layout);

@@ -1,7 +1,7 @@
 #include "models/redis/study/resharding.h"
 
-#include "models/redis/reshard/costs.h"
-#include "models/redis/reshard/tool.h"
+#include "models/redis/cluster/reshard.h"
+#include "models/redis/cluster/reshard_costs.h"
 
 static void survey_plan(const struct setup *setup, struct survey *survey)
 {
@@ -10,7 +10,7 @@ static void survey_plan(const struct setup *setup, struct survey *survey)
     survey_fact(survey, "slots_to_move", plan->move_count);
     survey_fact(survey, "keys_to_move", plan->moves[plan->move_count].first_key);
     struct move_cost cost = cost_of_migrate(settings, 0, true);
-    int64_t block_ns = cost.dump_ns + cost.restore_ns;
+    int64_t block_ns = cost.dump_ns + cost.restore_ns + cost.delete_ns;
     if (settings->reshard.method == RESHARD_BY_KEY && block_ns > settings->node_timeout_ns)
         survey_finding(survey,
                        "moving the big key blocks its node for %.3g s, which is longer than "

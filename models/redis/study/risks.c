@@ -164,15 +164,15 @@ static void survey_machines(const struct layout *layout, const struct imported_n
         layout, (struct places){"host", layout->hosts, layout->machine_of_host, addresses}, survey);
 }
 
-void risks_survey(const struct layout *layout, const struct redis_settings *settings,
+void risks_survey(const struct layout *layout, const struct redis_section *section,
                   struct survey *survey)
 {
     survey_replicas(layout, survey);
-    survey_slots(layout, settings, survey);
-    if (settings->nodes)
-        survey_machines(layout, settings->nodes, survey);
+    survey_slots(layout, &section->cluster, survey);
+    if (section->nodes)
+        survey_machines(layout, section->nodes, survey);
     /* One zone is the default, which says nothing of the user's own unless a file does. */
-    if (layout->zones > 1 || settings->zones)
+    if (layout->zones > 1 || section->zones)
         survey_places(layout,
                       (struct places){"zone", layout->zones, layout->zone_of_host,
                                       (const char *const *)layout->zone_names},

@@ -3,5 +3,5 @@
 #include "models/redis/study/layout.h"
 
 /* Adds a finding for each kind of risk. The layout is as at time 0, with no shard added. */
-void risks_survey(const struct layout *layout, const struct redis_settings *settings,
+void risks_survey(const struct layout *layout, const struct redis_section *section,
                   struct survey *survey);

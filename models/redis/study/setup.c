@@ -50,12 +50,12 @@ static bool check_version(const struct redis_settings *settings, const struct po
 }
 
 /* The server counts these in whole seconds, and would not start with anything else. */
-static bool check_whole_seconds(const struct redis_settings *settings, const struct point *point,
+static bool check_whole_seconds(const struct redis_section *section, const struct point *point,
                                 GError **error)
 {
     for (const struct param *param = redis_params; param->name; param++) {
         if (g_strcmp0(param->bare_unit, "s") != 0 ||
-            G_STRUCT_MEMBER(const int64_t, settings, param->offset) % NS_PER_S == 0)
+            G_STRUCT_MEMBER(const int64_t, section, param->offset) % NS_PER_S == 0)
             continue;
         g_autofree char *path = g_strconcat("redis.", param->name, NULL);
         return point_refuse(point, path, error, "the server takes whole seconds only; round it");
@@ -63,10 +63,11 @@ static bool check_whole_seconds(const struct redis_settings *settings, const str
     return true;
 }
 
-static bool check_settings(const struct redis_settings *settings, const struct point *point,
+static bool check_settings(const struct redis_section *section, const struct point *point,
                            GError **error)
 {
-    int64_t nodes = layout_hosts(settings);
+    const struct redis_settings *settings = &section->cluster;
+    int64_t nodes = layout_hosts(section);
     if (nodes > MOST_NODES)
         return point_refuse(point, "redis.shards", error,
                             "with their replicas these are %d nodes; at most %d can be simulated",
@@ -75,7 +76,7 @@ static bool check_settings(const struct redis_settings *settings, const struct p
         return point_refuse(point, "redis.repl-timeout", error,
                             "an idle replica would time out between pings; make it longer than "
                             "repl-ping-replica-period");
-    return check_whole_seconds(settings, point, error) && imported_check(settings, point, error) &&
+    return check_whole_seconds(section, point, error) && imported_check(section, point, error) &&
            check_version(settings, point, error);
 }
 
@@ -175,7 +176,8 @@ static bool plan_demand(struct setup *setup, const struct point *point, struct s
     if (!point_gives(point, "workload"))
         return demand_check_absent(point, error);
     setup->demand =
-        demand_new(&config->redis, &config->workload, setup->exact, point, survey, error);
+        demand_new(&config->redis.cluster, &config->redis.client, &config->redis.requests,
+                   &config->workload, setup->exact, point, survey, error);
     return setup->demand;
 }
 
@@ -193,7 +195,8 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
     if (!tune_goals_read(&config->tune, point, &(struct tune_goals){0}, error))
         return NULL;
     struct setup *setup = g_new0(struct setup, 1);
-    setup->settings = g_memdup2(&config->redis, sizeof config->redis);
+    setup->section = &config->redis;
+    setup->settings = g_memdup2(&config->redis.cluster, sizeof config->redis.cluster);
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
     setup->exact = exact;
@@ -201,7 +204,7 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
     bool imported = imported_apply(setup, point, survey, error);
     layout_survey(&setup->layout, survey);
     if (imported)
-        risks_survey(&setup->layout, setup->settings, survey);
+        risks_survey(&setup->layout, setup->section, survey);
     if (!imported || !plan_demand(setup, point, survey, error) ||
         !durability_prepare(setup, point, error) ||
         !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {

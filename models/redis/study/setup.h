@@ -1,14 +1,14 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
-#include "models/redis/application/demand.h"
-#include "models/redis/reshard/plan.h"
+#include "models/redis/clients/demand.h"
+#include "models/redis/cluster/reshard_plan.h"
 #include "models/redis/sampling/bands.h"
+#include "models/redis/study/goals.h"
 #include "models/redis/study/layout.h"
 #include "models/redis/study/what_if.h"
-#include "models/redis/tune/goals.h"
 
 struct redis_config {
-    struct redis_settings redis;
+    struct redis_section redis;
     struct network_config network;
     struct workload_config workload;
     struct param_entries faults;
@@ -17,7 +17,8 @@ struct redis_config {
 };
 
 struct setup {
-    struct redis_settings *settings; /* The scenario's, with its version's defaults. */
+    const struct redis_section *section;
+    struct redis_settings *settings; /* The section's, with its version's defaults. */
     const struct network_config *network;
     struct layout layout;
     /* Its world has the layout's hosts and then one more, from where service is judged. */

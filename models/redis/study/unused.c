@@ -72,7 +72,7 @@ static void point_out_idle_settings(const struct setup *setup, struct survey *su
 
 void survey_unused_settings(const struct setup *setup, struct survey *survey)
 {
-    const struct request_settings *requests = &setup->settings->requests;
+    const struct request_settings *requests = &setup->section->requests;
     point_out_idle_settings(setup, survey);
     of_the_servers(setup, survey);
     of_resharding(&setup->settings->reshard, survey);

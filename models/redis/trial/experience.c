@@ -1,6 +1,6 @@
 #include "models/redis/trial/experience.h"
 
-#include "models/redis/application/application.h"
+#include "models/redis/clients/application.h"
 
 enum { MOST_CHARTED_HOSTS = 12 }; /* More lines than this cannot be told apart. */
 #define LONGEST_STREAK_NS (100 * NS_PER_US)

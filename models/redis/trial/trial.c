@@ -4,7 +4,7 @@
 
 #include "models/redis/trial/trial.h"
 
-#include "models/redis/reshard/tool.h"
+#include "models/redis/cluster/reshard.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/trial/admin.h"
 #include "models/redis/trial/experience.h"

@@ -112,7 +112,7 @@ static bool weigh_client(const struct tuner *tuner, const GArray *probes)
 /* Whether years can be simulated at a timeout, which takes skipping their quiet time. */
 static bool is_practical(const struct tuner *tuner, double timeout_ms)
 {
-    struct redis_settings settings = tuner->config->redis;
+    struct redis_settings settings = tuner->config->redis.cluster;
     settings.node_timeout_ns = (int64_t)timeout_ms * NS_PER_MS;
     struct quiet_risk risk =
         quiet_risk(&settings, &tuner->config->network, tuner_nodes(tuner->config));
@@ -238,7 +238,7 @@ static bool check_pace(struct tuner *tuner)
     if (tuner->runner.exact)
         return true;
     struct redis_config config = *tuner->config;
-    config.redis.node_timeout_ns = (int64_t)tuner->tuning->goals.low_ms * NS_PER_MS;
+    config.redis.cluster.node_timeout_ns = (int64_t)tuner->tuning->goals.low_ms * NS_PER_MS;
     struct point point = *tuner->point;
     point.config = &config;
     struct survey survey = survey_new();
@@ -291,7 +291,7 @@ struct tuning *tune_timeout(const struct scenario *scenario, struct round_runner
         return NULL;
     const struct redis_config *config = scenario->points->config;
     struct tuning *tuning = tuning_new(point_gives(scenario->points, "workload"));
-    tuning->today_ms = round((double)config->redis.node_timeout_ns / NS_PER_MS);
+    tuning->today_ms = round((double)config->redis.cluster.node_timeout_ns / NS_PER_MS);
     struct tuner tuner = {scenario->points, config, runner, tuning, error, .batch_cost = 1};
     if (tune_goals_read(&config->tune, tuner.point, &tuning->goals, error) &&
         narrow_range(&tuner) && check_pace(&tuner) && search(&tuner))

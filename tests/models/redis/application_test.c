@@ -1,4 +1,4 @@
-#include "models/redis/application/settings.h"
+#include "models/redis/clients/settings.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 

@@ -1,6 +1,6 @@
 /* What messages tell of, on either side of the size from which nodes share their draws. */
-#include "models/redis/node/gossip.h"
-#include "models/redis/node/pong_time.h"
+#include "models/redis/cluster/node/gossip.h"
+#include "models/redis/cluster/node/pong_time.h"
 #include "tests/support/rig.h"
 
 enum { MOST_NODES = 64, MESSAGES = 2000 };

@@ -1,4 +1,4 @@
-#include "models/redis/node/report_sheet.h"
+#include "models/redis/cluster/node/report_sheet.h"
 
 #include <glib.h>
 

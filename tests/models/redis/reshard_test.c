@@ -1,6 +1,8 @@
 /* Resharding, command by command. The target is node 6, and node 7 is its replica. */
+#include "models/redis/cluster/node/state.h"
+#include "models/redis/cluster/reshard.h"
+#include "models/redis/cluster/reshard_costs.h"
 #include "models/redis/cluster/serving.h"
-#include "models/redis/reshard/costs.h"
 #include "tests/support/rig.h"
 
 enum { SOURCE = 0, OTHER = 1, TARGET = 6, NEW_SHARD = 3, KEYS_PER_SLOT = 30, SEEDS = 10 };

@@ -1,6 +1,6 @@
 /* Rules whose occasions are too rare to script with faults, so one node's view is staged. */
-#include "models/redis/node/replica_migration.h"
-#include "models/redis/node/roles.h"
+#include "models/redis/cluster/node/replica_migration.h"
+#include "models/redis/cluster/node/roles.h"
 #include "tests/support/rig.h"
 
 enum { OBSERVER = 1 };

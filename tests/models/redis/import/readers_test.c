@@ -4,6 +4,7 @@
 #include "models/redis/import/config.h"
 #include "models/redis/import/stalls.h"
 #include "models/redis/import/zones.h"
+#include "models/redis/study/settings.h"
 #include "sim/yaml/tree.h"
 #include "tests/support/input_error.h"
 #include "tests/support/program.h"
@@ -165,7 +166,7 @@ static void reads_settings(G_GNUC_UNUSED void **state)
     write_file("more.conf", "cluster-node-timeout 5000\n# cluster-node-timeout 15000\n");
     g_autoptr(GPtrArray) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        struct param_file file = {cases[i][0], .arena = arena};
+        struct param_file file = {cases[i][0], .arena = arena, .section = redis_params};
         const struct imported_config *config = config_import(&file, NULL);
         assert_string_equal(tree_child(file.supplied, "cluster-node-timeout")->text, "5000");
         assert_string_equal(tree_child(file.supplied, "cluster-replica-validity-factor")->text,
@@ -181,7 +182,7 @@ static void adds_up_lines_and_names_only_what_can_matter(G_GNUC_UNUSED void **st
                              "client-output-buffer-limit pubsub 32mb 8mb 60\n"
                              "maxmemory 2gb\nhz 100\nhz 10\nloglevel notice\n");
     g_autoptr(GPtrArray) arena = arena_new();
-    struct param_file file = {"redis.conf", .arena = arena};
+    struct param_file file = {"redis.conf", .arena = arena, .section = redis_params};
     const struct imported_config *config = config_import(&file, NULL);
     assert_string_equal(tree_child(file.supplied, "save")->text, "900 1 60 10");
     assert_string_equal(tree_child(file.supplied, "appendfsync")->text, "always");
@@ -250,7 +251,7 @@ static void passes_over_a_title_and_says_so(G_GNUC_UNUSED void **state)
                                           SAMPLE("config-get-redis7-tty.txt"),
                                           SAMPLE("config-get-redis8-resp3.txt")};
     for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
-        struct param_file file = {titled(configs[i]), .arena = arena};
+        struct param_file file = {titled(configs[i]), .arena = arena, .section = redis_params};
         const struct imported_config *config = config_import(&file, NULL);
         assert_string_equal(config->remarks[0], remark);
         assert_string_equal(tree_child(file.supplied, "cluster-node-timeout")->text, "5000");
@@ -287,7 +288,8 @@ static void names_the_line_that_it_cannot_read(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         write_file("input", cases[i].text);
-        assert_null(cases[i].read(&(struct param_file){"input", .arena = arena}, &error));
+        assert_null(cases[i].read(
+            &(struct param_file){"input", .arena = arena, .section = redis_params}, &error));
         assert_input_error(error, cases[i].message);
     }
 }
@@ -303,8 +305,8 @@ static void tells_releases_apart_by_their_settings(G_GNUC_UNUSED void **state)
     g_autoptr(GPtrArray) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         write_file("input", cases[i][0]);
-        const struct imported_config *config =
-            config_import(&(struct param_file){"input", .arena = arena}, NULL);
+        const struct imported_config *config = config_import(
+            &(struct param_file){"input", .arena = arena, .section = redis_params}, NULL);
         assert_string_equal(config->version, cases[i][1]);
     }
 }

@@ -2,7 +2,7 @@
  * writes a second, and a sync of 6 s. */
 #include <math.h>
 
-#include "models/redis/cluster/state.h"
+#include "models/redis/cluster/node/state.h"
 #include "models/redis/server/buffer.h"
 #include "sim/world/faults.h"
 #include "tests/support/rig.h"

@@ -1,5 +1,5 @@
 /* What a restart keeps. The first three cases are those of tests/data/redis/restart.csv. */
-#include "models/redis/cluster/state.h"
+#include "models/redis/cluster/node/state.h"
 #include "sim/world/faults.h"
 #include "tests/support/rig.h"
 #include "tests/support/simulate.h"
@@ -111,7 +111,7 @@ static void a_lost_link_and_an_unused_backlog_age_on_the_calendar(void **state) 
     rig_strike(rig, CRASH, HOST(0) | HOST(4), FOR_GOOD);
     rig_run(rig, 1000);
     cluster_fast_forward(rig->cluster, 7200 * NS_PER_S);
-    assert_between(server_data_age_ms(&rig->cluster->servers, 3), 7200000, 7202000);
+    assert_between(server_data_age_ms(cluster_servers(rig->cluster), 3), 7200000, 7202000);
     rig_run(rig, 1100);
     assert_int_equal(server_of(rig->cluster, 1)->data.history, 0);
     assert_int_not_equal(server_of(rig->cluster, 2)->data.history, 0);

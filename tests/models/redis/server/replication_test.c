@@ -1,6 +1,5 @@
 /* Node 3 is the replica of node 0. */
-#include "models/redis/cluster/state.h"
-#include "models/redis/server/server.h"
+#include "models/redis/cluster/node/state.h"
 #include "tests/support/rig.h"
 
 static void give_dataset(struct rig *rig, int64_t gigabytes)
@@ -47,7 +46,8 @@ static void the_backlog_decides_between_partial_and_full_sync(void **state) /* R
         rig_start(rig, 1);
         rig_strike(rig, CRASH, HOST(3), 1000);
         rig_run(rig, 500);
-        server_write(&rig->cluster->servers, 0, (struct progress){.offset = cases[i].missed_bytes});
+        server_write(cluster_servers(rig->cluster), 0,
+                     (struct progress){.offset = cases[i].missed_bytes});
         rig_await(rig, cases[i].sync, 3, 0);
         rig_run(rig, 1);
         assert_int_equal(offset_of(rig, 3), offset_of(rig, 0));
@@ -61,7 +61,7 @@ static void one_unreplicated_write_costs_a_full_sync(void **state) /* R55, R56 *
     for_each_seed (rig) {
         rig_strike(rig, CUT_OFF, HOST(0), 8000);
         rig_run(rig, 1);
-        server_write(&rig->cluster->servers, 0, (struct progress){.offset = 1});
+        server_write(cluster_servers(rig->cluster), 0, (struct progress){.offset = 1});
         double demoted_ms = rig_await_ms(rig, NOTICE_DEMOTED, 0, 3);
         double forked_ms = rig_await_ms(rig, NOTICE_FULL_SYNC_STARTED, 0, 3);
         assert_between(forked_ms - demoted_ms, 4000, 6100);

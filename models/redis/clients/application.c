@@ -1,0 +1,203 @@
+#include "models/redis/clients/application.h"
+
+#include "models/redis/clients/state.h"
+#include "sim/world/tcp.h"
+
+/* A shard that is still in trouble goes this many mean gaps unasked with a chance of e^-20. */
+enum { GAPS_TO_RECOVER = 20 };
+#define LONGEST_WATCH_NS (5.0 * NS_PER_S) /* For one stale client among many. */
+
+int *application_true_owners(const struct cluster *cluster)
+{
+    int *owners = g_new(int, cluster_shard_count(cluster));
+    for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
+        owners[shard] = NOBODY;
+    for (int host = 0; host < cluster_host_count(cluster); host++) {
+        int node = cluster_node_on(cluster, host);
+        struct node_status status = cluster_node(cluster, node);
+        if (status.shard != NOBODY &&
+            (owners[status.shard] == NOBODY ||
+             status.config_epoch > cluster_node(cluster, owners[status.shard]).config_epoch))
+            owners[status.shard] = node;
+    }
+    return owners;
+}
+
+/* A shard whose owner lost its ID still has its writes, if a replica does. */
+static int64_t kept_by_replicas(struct cluster *cluster, int shard)
+{
+    int64_t kept = 0;
+    for (int host = 0; host < cluster_host_count(cluster); host++) {
+        int node = cluster_node_on(cluster, host);
+        int primary = cluster_node(cluster, node).primary;
+        if (primary != NOBODY && cluster_owner(cluster, node, shard) == primary)
+            kept = MAX(kept, server_progress(cluster_servers(cluster), host).promised);
+    }
+    return kept;
+}
+
+static int64_t kept_writes(struct cluster *cluster)
+{
+    g_autofree int *owners = application_true_owners(cluster);
+    int64_t kept = 0;
+    for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
+        kept += owners[shard] == NOBODY ? kept_by_replicas(cluster, shard)
+                                        : server_progress(cluster_servers(cluster),
+                                                          cluster_host_of(cluster, owners[shard]))
+                                              .promised;
+    return kept;
+}
+
+struct application *application_new(const struct demand *demand, struct cluster *cluster,
+                                    struct random random, struct application_observer observer)
+{
+    servers_expect_writes(cluster_servers(cluster));
+    struct application *application = g_new(struct application, 1);
+    *application = (struct application){
+        .demand = demand,
+        .settings = &demand->client,
+        .cluster = cluster,
+        .servers = cluster_servers(cluster),
+        .world = cluster_world(cluster),
+        .observer = observer,
+        .random = random_stream(random_bits(&random), 0, 0),
+        .origin_ns = cluster_now_ns(cluster),
+        .steps = event_queue_new(),
+        .calls = POOL_OF(struct call),
+        .clients = g_new(struct client, demand->clients),
+        .give_ups = g_array_new(FALSE, FALSE, sizeof(struct give_up)),
+        .last_trouble_ns = -TIME_NEVER,
+        .served_on_host = g_new0(int64_t, cluster_host_count(cluster)),
+        .promised = kept_writes(cluster),
+    };
+    for (uint32_t client = 0; client < demand->clients; client++)
+        topology_init(application, client);
+    arrivals_open(&application->arrivals, &demand->traffic, random);
+    application->next = arrivals_next(&application->arrivals);
+    return application;
+}
+
+void application_free(struct application *application)
+{
+    if (!application)
+        return;
+    for (uint32_t client = 0; client < application->demand->clients; client++) {
+        g_free(application->clients[client].host_of_shard);
+        g_free(application->clients[client].patches);
+        connections_free(&application->clients[client], cluster_host_count(application->cluster));
+    }
+    arrivals_close(&application->arrivals);
+    event_queue_free(application->steps);
+    pool_free(&application->calls);
+    g_free(application->clients);
+    g_array_unref(application->give_ups);
+    g_free(application->served_on_host);
+    g_free(application->watch.streams);
+    g_free(application);
+}
+
+static void take_step(struct application *application, struct event step)
+{
+    if (step.kind == STEP_REFRESHED) {
+        topology_on_refreshed(application, step.subject);
+    } else if (step.kind == STEP_REDIAL || step.kind == STEP_RELEASE) {
+        connections_step(application, step);
+    } else {
+        struct call call = call_take_back(application, step.subject);
+        call_resume(application, step.kind, &call);
+    }
+}
+
+/* The cluster goes first at any instant. Its stops are passed on only between the application's
+ * steps, since a step that has left the queue cannot go back. */
+static bool run_requests(struct application *application, int64_t until_ns)
+{
+    for (;;) {
+        int64_t arrival_ns = application->origin_ns + application->next.at_ns;
+        int64_t horizon_ns = MIN(arrival_ns, until_ns);
+        struct event step;
+        if (application->pending_steps && event_queue_pop(application->steps, horizon_ns, &step)) {
+            bool stopped = false;
+            while (!cluster_run(application->cluster, step.at_ns))
+                stopped = true;
+            application->pending_steps--;
+            take_step(application, step);
+            if (stopped)
+                return false;
+            continue;
+        }
+        if (!cluster_run(application->cluster, horizon_ns))
+            return false;
+        if (arrival_ns > until_ns)
+            return true;
+        /* Drawn early, so that the next key's slot is on its way from memory meanwhile. */
+        struct arrival arrival = application->next;
+        application->next = arrivals_next(&application->arrivals);
+        __builtin_prefetch(application->demand->slot_of_key + application->next.key);
+        call_begin(application, &arrival);
+    }
+}
+
+/* Give-ups are on the calendar, and so are no steps. One that a span adds falls after that span. */
+bool application_run(struct application *application, int64_t until_ns)
+{
+    int64_t end_ns;
+    do {
+        int64_t span_ns = MIN(connections_give_up_in_ns(application), TCP_GIVE_UP_NS);
+        end_ns = MIN(application->world->now_ns + span_ns, until_ns);
+        if (!run_requests(application, end_ns))
+            return false;
+        connections_give_up(application);
+    } while (end_ns < until_ns);
+    return true;
+}
+
+void application_abandon(struct application *application)
+{
+    for (uint32_t index = 1; index < application->calls.used; index++) {
+        const struct call *call = POOL_AT(&application->calls, struct call, index);
+        if (call->waiting && call->troubled)
+            call_finish(application, call, application->world->now_ns, true);
+    }
+}
+
+int64_t application_last_trouble_ns(const struct application *application)
+{
+    return application->last_trouble_ns;
+}
+
+int64_t application_watch_ns(const struct application *application)
+{
+    const struct demand *demand = application->demand;
+    double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S *
+                      cluster_shard_count(application->cluster) / demand->traffic.rate_per_s;
+    return (int64_t)MAX(watch_ns, MIN(watch_ns * demand->clients, LONGEST_WATCH_NS));
+}
+
+bool application_has_troubled_requests(const struct application *application)
+{
+    return application->troubled_calls;
+}
+
+struct application_counts application_take_counts(struct application *application)
+{
+    double weight = (double)application->demand->weight;
+    int64_t kept = kept_writes(application->cluster);
+    struct application_counts counts = {
+        .requests = weight * ((double)application->requests + application->skipped_requests),
+        .errors = weight * ((double)application->errors + application->skipped_errors),
+        .hops = weight * (double)application->hops,
+        .lost_writes = (double)MAX(application->promised - kept, 0),
+    };
+    for (int host = 0; host < cluster_host_count(application->cluster); host++) {
+        double served = weight * (double)application->served_on_host[host];
+        counts.served += served;
+        counts.served_by_busiest = MAX(counts.served_by_busiest, served);
+        application->served_on_host[host] = 0;
+    }
+    application->promised = MIN(application->promised, kept);
+    application->watch.errors -= application->errors;
+    application->requests = application->errors = application->hops = 0;
+    application->skipped_requests = application->skipped_errors = 0;
+    return counts;
+}

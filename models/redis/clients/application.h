@@ -1,0 +1,50 @@
+/* application.h: clients that send a workload to a cluster, from the world's last host.
+ *
+ * A request is *troubled* if it meets an error, or a node that is frozen or cut off. Redirects
+ * alone are no trouble. Counts are of real requests, also when a sample stands for them. */
+#pragma once
+#include "models/redis/clients/demand.h"
+#include "models/redis/cluster/cluster.h"
+
+struct application;
+
+/* Hears of each simulated request when its end is known. Times are the cluster's.
+ * `served_on` is a host, or NOBODY if the request failed. */
+struct application_observer {
+    void (*request)(void *context, int64_t began_ns, int64_t ended_ns, int served_on);
+    void *context;
+};
+
+/* Clients start with true maps, unless they never mend them. Borrows the demand, and the cluster,
+ * which has its slots. */
+struct application *application_new(const struct demand *demand, struct cluster *cluster,
+                                    struct random random, struct application_observer observer);
+void application_free(struct application *application); /* Accepts NULL. */
+
+/* Takes the place of cluster_run. */
+bool application_run(struct application *application, int64_t until_ns);
+/* For a cluster that has not changed since since_ns, and will not for room_ns more. Watches its
+ * requests for spans of watch_ns, and at the end of each returns how much may be skipped; else 0.
+ */
+int64_t application_repeatable_ns(struct application *application, int64_t since_ns,
+                                  int64_t watch_ns, int64_t room_ns);
+/* Time passes that is not simulated. If it is calm all requests succeed; otherwise they fare as in
+ * the span that is being watched. */
+void application_skip(struct application *application, int64_t duration_ns, bool calm);
+/* Fails the troubled requests that are still waiting. No run may follow. */
+void application_abandon(struct application *application);
+
+/* When the latest troubled request began; -TIME_NEVER if there has been none. */
+int64_t application_last_trouble_ns(const struct application *application);
+/* How long without trouble it takes to be sure that it is over. */
+int64_t application_watch_ns(const struct application *application);
+bool application_has_troubled_requests(const struct application *application); /* Still waiting. */
+
+struct application_counts {
+    double requests, errors;
+    double hops;        /* Times that a request was sent to a node. */
+    double lost_writes; /* Acknowledged, and missing from their shard's present owner. */
+    double served, served_by_busiest;
+};
+/* What has happened since the last call. */
+struct application_counts application_take_counts(struct application *application);

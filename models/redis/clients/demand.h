@@ -1,0 +1,35 @@
+/* demand.h: what the application asks of a cluster, checked and worked out once for a point. */
+#pragma once
+#include "models/redis/clients/settings.h"
+#include "models/redis/cluster/settings.h"
+#include "models/redis/cluster/slot_map.h"
+#include "models/traffic/arrivals.h"
+#include "sim/scenario/model.h"
+
+struct demand {
+    struct traffic traffic; /* At the rate of the sample. */
+    struct client_settings client;
+    const struct request_settings *requests;
+    int64_t weight;     /* The real requests that each simulated one stands for. */
+    uint32_t clients;   /* Those that are simulated. */
+    int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
+    double connections; /* The client's limit, counted in simulated requests. */
+    const uint16_t *slot_of_key;
+    const char *unrest; /* Why quiet time cannot be skipped, and the remedy; or NULL. */
+};
+
+/* Refuses the settings that mean nothing without a workload. */
+bool demand_check_absent(const struct point *point, GError **error);
+/* NULL on bad input. Borrows the settings and the workload. */
+struct demand *demand_new(const struct redis_settings *settings,
+                          const struct client_settings *client,
+                          const struct request_settings *requests,
+                          const struct workload_config *workload, bool exact,
+                          const struct point *point, struct survey *survey, GError **error);
+/* Hashes the keys and chooses the sample. With `rates_only`, no latency will be reported. */
+void demand_complete(struct demand *demand, const struct redis_settings *settings,
+                     const struct slot_map *slots, bool exact, bool rates_only,
+                     const struct point *point, struct survey *survey);
+/* What a request that writes adds to the replication stream, on average. */
+int64_t demand_bytes_per_write(const struct demand *demand);
+void demand_free(struct demand *demand); /* Accepts NULL. */

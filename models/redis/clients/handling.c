@@ -1,0 +1,143 @@
+/* handling.c: a request as a node handles it. */
+#include "models/redis/clients/state.h"
+
+/* Looks again after an eighth of the time waited so far, which bounds both the error and the cost.
+ */
+static void hold(struct application *application, struct call *call, enum step step, int64_t now_ns)
+{
+    call->held_ns = MIN(call->held_ns, now_ns);
+    int64_t next_ns = now_ns + MAX((now_ns - call->held_ns) / 8, SHORTEST_WAIT_NS);
+    if (next_ns < call->expires_ns)
+        call_defer(application, call, step, next_ns);
+    else
+        call_set_back(application, call, SETBACK_TIMEOUT, call->expires_ns);
+}
+
+/* R66 */
+void handling_count_copies(struct application *application, struct call *call)
+{
+    struct cluster *cluster = application->cluster;
+    const struct request_settings *requests = application->demand->requests;
+    int64_t now_ns = application->world->now_ns;
+    struct node_status status = cluster_node(cluster, call->node);
+    bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
+    bool reachable = topology_is_reachable(application, call->host);
+    if (!status.alive || server_progress(application->servers, call->host).offset < call->offset) {
+        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
+    } else if (reachable && status.primary == NOBODY &&
+               server_copies(application->servers, call->host, call->offset) >=
+                   requests->wait_replicas) {
+        server_promise(application->servers, call->host, call->offset, application->demand->weight);
+        application->promised += application->demand->weight;
+        call_finish(application, call, now_ns + call->return_ns, false);
+    } else if (reachable && (status.primary != NOBODY || gave_up)) {
+        call_fail(application, call, now_ns + call->return_ns); /* R53: demotion unblocks it. */
+    } else {
+        hold(application, call, STEP_COUNT_COPIES, now_ns);
+    }
+}
+
+/* The first look comes after a round trip to the nearest replica. */
+static void begin_wait(struct application *application, struct call *call, int node, int64_t at_ns)
+{
+    int64_t nearest_ns =
+        server_nearest_replica_ns(application->servers, call->host, &application->random);
+    call->node = node;
+    call->offset = server_progress(application->servers, call->host).offset;
+    call->held_ns = at_ns;
+    call_defer(application, call, STEP_COUNT_COPIES, MIN(at_ns + nearest_ns, call->expires_ns));
+}
+
+static void apply_write(struct application *application, const struct call *call, int64_t promised)
+{
+    const struct demand *demand = application->demand;
+    int64_t bytes = demand->requests->write_bytes * call->key_count * demand->weight;
+    server_write(application->servers, call->host,
+                 (struct progress){bytes, demand->weight, promised});
+    application->promised += promised;
+}
+
+static void execute(struct application *application, struct call *call, int node, int64_t at_ns)
+{
+    const struct demand *demand = application->demand;
+    bool writes = call->route.writes;
+    if (writes && serving_holds_writes(application->cluster, node)) { /* R58 */
+        hold(application, call, STEP_SERVE, at_ns);
+        return;
+    }
+    application->served_on_host[call->host]++;
+    const struct redis_settings *settings = cluster_settings(application->cluster);
+    if (writes && settings->server.append_only && settings->server.append_fsync == FSYNC_ALWAYS)
+        at_ns += settings->fsync_ns; /* S2 */
+    if (writes && !server_allows_write(application->servers, call->host)) {
+        call_fail(application, call, at_ns + call->return_ns);
+    } else if (writes && demand->requests->wait_replicas) {
+        apply_write(application, call, 0);
+        begin_wait(application, call, node, at_ns);
+    } else {
+        if (writes)
+            apply_write(application, call, demand->weight);
+        call_finish(application, call, at_ns + call->return_ns, false);
+    }
+}
+
+static struct route route_on(const struct application *application, const struct call *call,
+                             int node)
+{
+    /* R71. A replica that loads a full sync, by contrast, redirects as usual. */
+    if (server_is_starting(application->servers, call->host))
+        return (struct route){ROUTE_CLUSTERDOWN, NOBODY};
+    uint32_t keys[MOST_KEYS_PER_REQUEST];
+    for (uint32_t i = 0; i < call->key_count; i++)
+        keys[i] = call->key + i;
+    return serving_route(application->cluster, node, call->slot, keys, call->key_count,
+                         call->route);
+}
+
+void handling_answer(struct application *application, struct call *call, int64_t at_ns)
+{
+    const struct cluster *cluster = application->cluster;
+    int node = cluster_node_on(cluster, call->host);
+    struct route route = route_on(application, call, node);
+    int64_t replied_ns = at_ns + call->return_ns;
+    switch (route.reply) {
+    case ROUTE_SERVED:
+        execute(application, call, node, at_ns);
+        break;
+    case ROUTE_MOVED:
+    case ROUTE_ASK:
+        call->host = cluster_host_of(cluster, route.node);
+        call_set_back(application, call, route.reply == ROUTE_ASK ? SETBACK_ASK : SETBACK_MOVED,
+                      replied_ns);
+        break;
+    case ROUTE_CROSSSLOT:
+        call_finish(application, call, replied_ns, true);
+        break;
+    default:
+        call_set_back(application, call,
+                      route.reply == ROUTE_TRYAGAIN ? SETBACK_TRYAGAIN : SETBACK_CLUSTERDOWN,
+                      replied_ns);
+    }
+}
+
+/* A fault may have begun since the request was sent. */
+void handling_answer_late(struct application *application, struct call *call)
+{
+    const struct cluster *cluster = application->cluster;
+    int64_t now_ns = application->world->now_ns;
+    int node = cluster_node_on(cluster, call->host);
+    enum process_state process = application->world->hosts[call->host].process;
+    if (call->orphaned) {
+        if (process == PROCESS_RUNNING && route_on(application, call, node).reply == ROUTE_SERVED &&
+            !serving_holds_writes(cluster, node) &&
+            server_allows_write(application->servers, call->host))
+            apply_write(application, call, 0);
+    } else if (process == PROCESS_CRASHED) {
+        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
+    } else if (process == PROCESS_PAUSED) {
+        call_note_trouble(application, call);
+        hold(application, call, STEP_SERVE, now_ns);
+    } else {
+        handling_answer(application, call, now_ns);
+    }
+}

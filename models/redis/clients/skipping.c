@@ -1,0 +1,114 @@
+/* skipping.c: what the requests of time that is not simulated would have done. */
+#include "models/redis/clients/state.h"
+
+/* A skip is at most this many times the standstill's age, in case the clients are still drifting.
+ */
+enum { AGES_PER_SKIP = 16 };
+
+/* Whether every timer of a client has had its turn, and every request from before has ended. */
+static bool has_caught_up(const struct application *application, int64_t since_ns)
+{
+    const struct client_settings *settings = application->settings;
+    int64_t timers_ns = MAX(settings->refresh_every_ns, settings->refresh_gap_ns) +
+                        (settings->queues_while_disconnected ? settings->longest_backoff_ns : 0);
+    if (application->world->now_ns - since_ns < timers_ns)
+        return false;
+    for (uint32_t record = 1; record < application->calls.used; record++) {
+        const struct call *call = POOL_AT(&application->calls, struct call, record);
+        if (call->waiting && !call->orphaned && call->began_ns <= since_ns)
+            return false;
+    }
+    return true;
+}
+
+static void open_watch(struct application *application)
+{
+    const struct cluster *cluster = application->cluster;
+    struct watch *watch = &application->watch;
+    watch->open = true;
+    watch->opened_ns = application->world->now_ns;
+    watch->errors = application->errors;
+    watch->streams = g_renew(struct progress, watch->streams, cluster_host_count(cluster));
+    for (int host = 0; host < cluster_host_count(cluster); host++)
+        watch->streams[host] = server_progress(application->servers, host);
+}
+
+int64_t application_repeatable_ns(struct application *application, int64_t since_ns,
+                                  int64_t watch_ns, int64_t room_ns)
+{
+    struct watch *watch = &application->watch;
+    int64_t now_ns = application->world->now_ns;
+    since_ns = MAX(since_ns, application->changed_ns);
+    room_ns = MIN(room_ns, connections_give_up_in_ns(application));
+    if (watch->since_ns != since_ns)
+        *watch = (struct watch){.since_ns = since_ns, .streams = watch->streams};
+    if (!watch->lag_ns && has_caught_up(application, since_ns))
+        watch->lag_ns = now_ns - since_ns;
+    if (watch->lag_ns && !watch->open)
+        open_watch(application);
+    /* The requests that the next change will find waiting must have been sent after the skip. */
+    room_ns -= watch->lag_ns;
+    if (!watch->open || now_ns - watch->opened_ns < watch_ns || room_ns <= 0)
+        return 0;
+    int64_t age_ns = now_ns - since_ns + watch->skipped_ns;
+    return age_ns < room_ns / AGES_PER_SKIP ? age_ns * AGES_PER_SKIP : room_ns;
+}
+
+static void write_elapsed(struct application *application, int host, struct progress added,
+                          double times)
+{
+    struct servers *servers = application->servers;
+    int64_t before = server_progress(servers, host).promised;
+    server_write_elapsed(servers, host, added, times);
+    application->promised += server_progress(servers, host).promised - before;
+}
+
+static void repeat_watch(struct application *application, int64_t duration_ns)
+{
+    struct cluster *cluster = application->cluster;
+    struct watch *watch = &application->watch;
+    double times = (double)duration_ns / (double)(application->world->now_ns - watch->opened_ns);
+    application->skipped_errors += times * (double)(application->errors - watch->errors);
+    for (int host = 0; host < cluster_host_count(cluster); host++) {
+        struct progress watched = progress_along((struct progress){0}, watch->streams[host],
+                                                 server_progress(application->servers, host), 1);
+        if (cluster_status_on(cluster, host).primary == NOBODY && watched.offset > 0)
+            write_elapsed(application, host, watched, times);
+    }
+    watch->skipped_ns += duration_ns;
+    watch->open = false;
+}
+
+/* A replica that is down falls behind by its shard's part of the writes. */
+static void write_evenly(struct application *application, double requests)
+{
+    const struct demand *demand = application->demand;
+    struct cluster *cluster = application->cluster;
+    double writes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) /
+                    cluster_shard_count(cluster);
+    struct progress one = {demand_bytes_per_write(demand), 1, 1};
+    g_autofree int *owners = application_true_owners(cluster);
+    for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
+        if (owners[shard] != NOBODY)
+            write_elapsed(application, cluster_host_of(cluster, owners[shard]), one, writes);
+}
+
+void application_skip(struct application *application, int64_t duration_ns, bool calm)
+{
+    const struct demand *demand = application->demand;
+    const struct watch *watch = &application->watch;
+    double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
+    application->skipped_requests += requests;
+    bool repeats = !calm && watch->open && watch->opened_ns < application->world->now_ns;
+    bool trouble_goes_on = repeats ? application->last_trouble_ns >= watch->opened_ns : !calm;
+    if (repeats)
+        repeat_watch(application, duration_ns);
+    else
+        write_evenly(application, requests);
+    if (!trouble_goes_on)
+        application->last_trouble_ns = MAX(application->last_trouble_ns - duration_ns, -TIME_NEVER);
+    for (uint32_t number = 0; calm && number < demand->clients; number++) {
+        struct client *client = &application->clients[number];
+        client->refreshed_ns = MAX(client->refreshed_ns - duration_ns, -NS_PER_YEAR);
+    }
+}

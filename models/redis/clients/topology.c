@@ -1,0 +1,165 @@
+/* topology.c: what a client believes about the cluster, and how it finds out better. */
+#include "models/redis/clients/state.h"
+
+static int host_of(const struct cluster *cluster, int node)
+{
+    return node == NOBODY ? NOBODY : cluster_host_of(cluster, node);
+}
+
+void topology_patch(struct client *client, int slot, int host)
+{
+    if (!client->patches)
+        client->patches = g_new0(struct patch, SLOT_COUNT);
+    client->patches[slot] = (struct patch){client->refreshes, host};
+}
+
+static void copy_map(struct application *application, struct client *client, int host)
+{
+    const struct cluster *cluster = application->cluster;
+    int node = cluster_node_on(cluster, host);
+    client->refreshes++;
+    for (int shard = 0; shard < cluster_shard_count(cluster); shard++) {
+        int owners_host = host_of(cluster, serving_owner_of_shard(cluster, node, shard));
+        if (client->host_of_shard[shard] != owners_host)
+            application->changed_ns = application->world->now_ns;
+        client->host_of_shard[shard] = owners_host;
+    }
+    const struct reshard_plan *plan = serving_reshard_plan(cluster);
+    for (int move = 0; plan && move < plan->move_count; move++) {
+        int slot = plan->moves[move].slot;
+        if (serving_shard_of(cluster, node, slot) != plan->moves[move].source)
+            topology_patch(client, slot, host_of(cluster, serving_owner_of(cluster, node, slot)));
+    }
+}
+
+void topology_init(struct application *application, uint32_t number)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int64_t age_ns =
+        settings->refresh_every_ns
+            ? (int64_t)(random_unit(&application->random) * (double)settings->refresh_every_ns)
+            : settings->refresh_gap_ns;
+    *client =
+        (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
+                        .refreshed_ns = application->world->now_ns - age_ns};
+    copy_map(application, client, 0);
+    /* Whatever failovers came before, such a client knows only the first primaries. */
+    for (int shard = 0;
+         client_keeps_first_map(settings) && shard < cluster_shard_count(application->cluster);
+         shard++)
+        client->host_of_shard[shard] = shard;
+}
+
+bool topology_is_reachable(const struct application *application, int host)
+{
+    const struct world *world = application->world;
+    uint32_t clients = world->host_count - 1;
+    if (!(world->hosts[host].effects | world->hosts[clients].effects))
+        return true;
+    return world_running(world, host) && request_can_pass(world, clients, host);
+}
+
+static bool serves(const struct application *application, int host, int slot)
+{
+    int node = cluster_node_on(application->cluster, host);
+    return serving_owner_of(application->cluster, node, slot) == node &&
+           topology_is_reachable(application, host);
+}
+
+/* The ideal client stays with a node for as long as that one claims the slot and can be reached. */
+static int route_ideally(const struct application *application, int32_t *last_host, int slot)
+{
+    if (*last_host != NOBODY && serves(application, *last_host, slot))
+        return *last_host;
+    for (int host = 0; host < cluster_host_count(application->cluster); host++)
+        if (serves(application, host, slot))
+            return *last_host = host;
+    return *last_host;
+}
+
+static int route_at_random(struct application *application, const struct client *client)
+{
+    int shards = cluster_shard_count(application->cluster);
+    int first = (int)random_below(&application->random, shards);
+    int host = NOBODY;
+    for (int i = 0; i < shards && host == NOBODY; i++)
+        host = client->host_of_shard[(first + i) % shards];
+    return host;
+}
+
+int topology_route(struct application *application, uint32_t number, int slot)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int shard = serving_first_shard_of(application->cluster, slot);
+    if (shard == NOBODY)
+        return NOBODY;
+    if (settings->routing == ROUTING_IDEAL)
+        return route_ideally(application, &client->host_of_shard[shard], slot);
+    if (settings->refresh_every_ns &&
+        application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
+        topology_refresh(application, number, NOBODY);
+    if (client->patches && client->patches[slot].refresh == client->refreshes)
+        return client->patches[slot].host;
+    return settings->routing == ROUTING_RANDOM ? route_at_random(application, client)
+                                               : client->host_of_shard[shard];
+}
+
+struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
+                         int64_t timeout_ns)
+{
+    struct world *world = application->world;
+    struct request request = {.client = application_host(application, client),
+                              .server = (uint32_t)host,
+                              .sent_ns = at_ns,
+                              .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
+    /* It waits in the node's queue too, and is refused while that is full. */
+    request.work_ns = application->demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
+    return request_send(world, &request);
+}
+
+static int first_to_ask(struct application *application, const struct client *client, int failed)
+{
+    int hosts = cluster_host_count(application->cluster);
+    if (!application->settings->refreshes_in_order)
+        return (int)random_below(&application->random, hosts);
+    int first = MAX(client->host_of_shard[0], 0);
+    return first == failed ? (first + 1) % hosts : first;
+}
+
+/* Asks one node after another until one answers. */
+int64_t topology_refresh(struct application *application, uint32_t number, int failed)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int64_t at_ns = application->world->now_ns;
+    if (client->refreshing || at_ns - client->refreshed_ns < settings->refresh_gap_ns)
+        return at_ns;
+    client->refreshing = true;
+    client->refreshed_ns = at_ns;
+    client->source = NOBODY;
+    int hosts = cluster_host_count(application->cluster);
+    int first = first_to_ask(application, client, failed);
+    int64_t timeout_ns =
+        settings->refresh_timeout_ns ? settings->refresh_timeout_ns : settings->timeout_ns;
+    for (int i = 0; i < hosts && client->source == NOBODY; i++) {
+        int host = (first + i) % hosts;
+        if (!serving_has_joined(application->cluster, cluster_node_on(application->cluster, host)))
+            continue; /* It has not joined, so no client knows of it. */
+        struct trip trip = topology_ask(application, number, host, at_ns, timeout_ns);
+        at_ns = trip.ended_ns;
+        if (trip.end == TRIP_ANSWERED)
+            client->source = host;
+    }
+    application_plan(application, at_ns, STEP_REFRESHED, number);
+    return at_ns;
+}
+
+void topology_on_refreshed(struct application *application, uint32_t number)
+{
+    struct client *client = &application->clients[number];
+    client->refreshing = false;
+    if (client->source != NOBODY)
+        copy_map(application, client, client->source);
+}

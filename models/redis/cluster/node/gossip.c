@@ -1,0 +1,238 @@
+#include "models/redis/cluster/node/gossip.h"
+
+#include "models/redis/cluster/node/detection.h"
+#include "models/redis/cluster/node/membership.h"
+#include "models/redis/cluster/node/node_table.h"
+#include "models/redis/cluster/node/pong_time.h"
+
+enum {
+    ENTRY_BYTES = 104,
+    BAN_BYTES = 56,
+    LEAST_ENTRIES = 3,
+    DRAWS_PER_ENTRY = 3,
+    BATCH_SPARE_ENTRIES = 2,
+
+    CLOCK_TOLERANCE_MS = 500,
+    NEEDS_A_LOOK = PEER_SELF | PEER_PFAIL | PEER_HANDSHAKE | PEER_NO_ADDRESS | PEER_UNLINKED,
+};
+
+/* R21 */
+static int wanted_entries(const struct view *view)
+{
+    int known = view->node->known_count;
+    int share = known * view->cluster->settings->gossip_percent / 100;
+    return MAX(0, MIN(known - 2, MAX(LEAST_ENTRIES, share)));
+}
+
+uint32_t gossip_most_entries(const struct view *view)
+{
+    const struct process *process = &view->node->process;
+    return wanted_entries(view) + process->pfails_to_gossip + process->ban_count;
+}
+
+static bool is_unfit_for_gossip(const struct view *view, int peer)
+{
+    return view->flags[peer] & (PEER_HANDSHAKE | PEER_NO_ADDRESS) ||
+           (view->flags[peer] & PEER_UNLINKED && !view_is_voter(view, peer));
+}
+
+/* The entries of a message, as they are chosen. */
+struct choice {
+    struct gossip_entry *entries;
+    int count, wanted;
+    int allowance; /* R22: each draw of an unfit node lowers it, and `wanted` with it. */
+    int recipient; /* NOBODY if it may be told of itself. */
+};
+
+/* Returns whether the peer was taken. */
+static inline bool consider(const struct view *view, struct choice *choice, int peer)
+{
+    uint16_t flags = view->flags[peer];
+    if (peer == choice->recipient)
+        return false;
+    if (G_UNLIKELY(flags & NEEDS_A_LOOK)) {
+        if (flags & (PEER_SELF | PEER_PFAIL))
+            return false;
+        if (is_unfit_for_gossip(view, peer)) {
+            choice->allowance--;
+            choice->wanted = MIN(choice->wanted, choice->allowance);
+            return false;
+        }
+    }
+    choice->entries[choice->count++] = (struct gossip_entry){peer, flags, {view->pongs[peer]}};
+    return true;
+}
+
+/* R22 */
+static inline void choose_by_draws(const struct view *view, struct choice *choice,
+                                   const struct node_table *table)
+{
+    struct cluster *cluster = view->cluster;
+    uint64_t *drawn_for = cluster->drawn_for, number = ++cluster->draw_number;
+    struct random random = cluster->random;
+    for (int left = choice->wanted * DRAWS_PER_ENTRY; left && choice->count < choice->wanted;
+         left--) {
+        int peer = node_table_pick(table, random_bits(&random));
+        if (drawn_for[peer] != number && consider(view, choice, peer))
+            drawn_for[peer] = number;
+    }
+    cluster->random = random;
+}
+
+/* Takes members up to the first that needs a closer look, and returns how many. This is the hottest
+ * loop, and in a function of its own it keeps everything in registers. */
+static G_GNUC_NO_INLINE int take_plain(const struct view *view, const struct choice *choice,
+                                       struct node_table table, struct hand hand)
+{
+    const uint16_t *flags = view->flags;
+    const uint32_t *pongs = view->pongs;
+    struct gossip_entry *entries = choice->entries + choice->count;
+    uint32_t recipient = choice->recipient;
+    int taken = 0, most = MIN(hand.count, choice->wanted - choice->count);
+    for (; taken < most; taken++) {
+        uint32_t peer = node_table_shifted(&table, hand.members[taken]);
+        if (flags[peer] & NEEDS_A_LOOK || peer == recipient)
+            break;
+        entries[taken].node = peer;
+        entries[taken].flags = flags[peer];
+        entries[taken].pong = pongs[peer];
+    }
+    return taken;
+}
+
+static void choose_from_hand(const struct view *view, struct choice *choice,
+                             const struct node_table *table, struct hand hand)
+{
+    for (;;) {
+        int taken = take_plain(view, choice, *table, hand);
+        choice->count += taken;
+        if (taken == hand.count || choice->count >= choice->wanted)
+            return;
+        consider(view, choice, node_table_shifted(table, hand.members[taken]));
+        hand = (struct hand){hand.members + taken + 1, hand.count - taken - 1};
+    }
+}
+
+/* V15: one stretch of the table, which may wrap round its end. */
+static inline void choose_from_stretch(const struct view *view, struct choice *choice,
+                                       const struct node_table *table)
+{
+    int known = view->node->known_count, length = MIN(choice->wanted + BATCH_SPARE_ENTRIES, known);
+    int start = random_below(&view->cluster->random, known), to_end = MIN(length, known - start);
+    choose_from_hand(view, choice, table, (struct hand){table->members + start, to_end});
+    choose_from_hand(view, choice, table, (struct hand){table->members, length - to_end});
+}
+
+static int draw_entries(const struct view *view, struct gossip_entry *entries, int recipient)
+{
+    const struct version_rules *rules = view->cluster->rules;
+    struct node_table table = node_table_of(view);
+    struct choice choice = {.entries = entries,
+                            .wanted = wanted_entries(view),
+                            .allowance = view->node->known_count - 2,
+                            .recipient = rules->gossip_skips_recipient ? recipient : NOBODY};
+    if (rules->gossips_in_one_batch)
+        choose_from_stretch(view, &choice, &table);
+    else if (node_table_is_shared(view))
+        choose_from_hand(view, &choice, &table,
+                         node_table_deal(view, choice.wanted * DRAWS_PER_ENTRY));
+    else
+        choose_by_draws(view, &choice, &table);
+    return choice.count;
+}
+
+/* R23 */
+static void append_pfails(const struct view *view, struct message *message)
+{
+    int left = view->node->process.pfails_to_gossip;
+    for (int peer = 0;
+         left && (peer = view_next_flagged(view, peer, PEER_PFAIL)) < view->cluster->node_count;
+         peer++) {
+        if (view->flags[peer] & PEER_NO_ADDRESS)
+            continue;
+        message->entries[message->entry_count++] =
+            (struct gossip_entry){peer, view->flags[peer], {view->pongs[peer]}};
+        left--;
+    }
+}
+
+/* V1. Returns how many. */
+static uint32_t append_bans(struct view *view, struct message *message)
+{
+    uint32_t before = message->entry_count;
+    for (int peer = 0; view->node->process.ban_count && peer < view->cluster->node_count; peer++)
+        if (membership_is_banned(view, peer))
+            message->entries[message->entry_count++] = (struct gossip_entry){
+                peer, view->flags[peer],
+                .ban_left_ms =
+                    (view->peers[peer].ban_ends_ms - view_calendar_ms(view)) / MS_PER_S * MS_PER_S};
+    return message->entry_count - before;
+}
+
+uint32_t gossip_write(struct view *view, struct message *message, int recipient)
+{
+    const struct version_rules *rules = view->cluster->rules;
+    message->entry_count = draw_entries(view, message->entries, recipient);
+    append_pfails(view, message);
+    uint32_t bytes = message->entry_count * ENTRY_BYTES + rules->shard_id_bytes;
+    return rules->forget_spreads ? bytes + append_bans(view, message) * BAN_BYTES : bytes;
+}
+
+/* R24. The wire holds whole seconds; the milliseconds are dropped here. */
+static inline void adopt_pong(uint32_t *own, uint32_t heard, uint16_t own_flags, uint32_t latest)
+{
+    heard &= ~STAMP_MS_MASK;
+    if (G_UNLIKELY(pong_stamp_lead(heard, latest) > 0))
+        return;
+    /* Neither which peers are pinged nor which time is newer follows a pattern, so no branch. */
+    int32_t gain = pong_stamp_lead(heard, *own) & -!(own_flags & PEER_PINGED);
+    *own += MAX(gain, 0);
+}
+
+/* An entry that is about more than a pong time. Returns whether that time may be adopted. */
+static bool read_news(struct view *view, int sender, struct gossip_entry entry)
+{
+    int peer = entry.node;
+    if (peer == view->self)
+        return false;
+    if (entry.flags & PEER_BANNED) {
+        if (peer != view_primary(view))
+            membership_forget(view, peer, entry.ban_left_ms);
+        return false;
+    }
+    if (view->flags[peer] & PEER_UNKNOWN) {
+        membership_hear_of(view, peer, entry.flags);
+        return false;
+    }
+    bool accuses = entry.flags & PEER_SUSPECTED;
+    detection_hear_opinion(view, sender, peer, accuses);
+    return !accuses && !detection_is_reported(view, peer);
+}
+
+/* Adopts pong times up to the first entry that holds news, and returns that one or `end`. */
+static G_GNUC_NO_INLINE const struct gossip_entry *read_plain(const struct view *view,
+                                                              const struct gossip_entry *entry,
+                                                              const struct gossip_entry *end,
+                                                              uint32_t latest)
+{
+    const uint16_t *flags = view->flags;
+    uint32_t *pongs = view->pongs;
+    for (; entry < end; entry++) {
+        uint16_t own_flags = flags[entry->node];
+        if (entry->flags & (PEER_SUSPECTED | PEER_BANNED) ||
+            own_flags & (PEER_UNKNOWN | PEER_REPORTED))
+            break;
+        /* A node's pong time for itself is never read, so it needs no exception. */
+        adopt_pong(&pongs[entry->node], entry->pong, own_flags, latest);
+    }
+    return entry;
+}
+
+void gossip_read(struct view *view, const struct message *message)
+{
+    uint32_t latest = pong_stamp(view->now_ms + CLOCK_TOLERANCE_MS);
+    const struct gossip_entry *entry = message->entries, *end = entry + message->entry_count;
+    for (; (entry = read_plain(view, entry, end, latest)) < end; entry++)
+        if (read_news(view, message->sender, *entry))
+            adopt_pong(&view->pongs[entry->node], entry->pong, view->flags[entry->node], latest);
+}

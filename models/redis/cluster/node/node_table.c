@@ -1,0 +1,98 @@
+#include "models/redis/cluster/node/node_table.h"
+
+enum { LEAST_BUCKETS = 4, LEAST_NODES_TO_SHARE = 64 };
+
+/* Returns the number of buckets that are not empty. */
+static int fill_row(const struct view *view, int row)
+{
+    const struct cluster *cluster = view->cluster;
+    uint32_t size = LEAST_BUCKETS;
+    while (size < (uint32_t)view->node->known_count)
+        size *= 2;
+
+    /* Chains hold node numbers plus one. Strangers draw too, so that a node keeps its hash. */
+    g_autofree uint16_t *heads = g_new0(uint16_t, size + cluster->node_count);
+    uint16_t *next = heads + size;
+    struct random hashes = random_stream(view->node->process.hash_seed, 0, 0);
+    for (int peer = 0; peer < cluster->node_count; peer++) {
+        uint32_t bucket = random_bits(&hashes) & (size - 1);
+        if (view->flags[peer] & PEER_STRANGER)
+            continue;
+        next[peer] = heads[bucket];
+        heads[bucket] = peer + 1;
+    }
+
+    size_t start = (size_t)row * (cluster->node_count + 1);
+    uint16_t *members = cluster->members + start, *starts = cluster->bucket_starts + start;
+    int member_count = 0, bucket_count = 0;
+    for (uint32_t bucket = 0; bucket < size; bucket++) {
+        if (heads[bucket])
+            starts[bucket_count++] = member_count;
+        for (int link = heads[bucket]; link; link = next[link - 1])
+            members[member_count++] = link - 1;
+    }
+    starts[bucket_count] = member_count;
+    return bucket_count;
+}
+
+void node_table_rebuild(const struct view *view)
+{
+    struct cluster *cluster = view->cluster;
+    struct process *process = &view->node->process;
+    int node_count = cluster->node_count;
+    if (node_count < LEAST_NODES_TO_SHARE || view->node->known_count < node_count) {
+        process->table = (struct table_place){view->self, fill_row(view, view->self), 0, 0};
+        return;
+    }
+    struct shared_table *shared = &cluster->shared_table;
+    if (!shared->bucket_count)
+        shared->bucket_count = fill_row(view, node_count);
+    process->table = (struct table_place){node_count, shared->bucket_count,
+                                          process->hash_seed % node_count, shared->hands_dealt};
+}
+
+/* As many hands are kept as there are nodes, since one tick may ping them all. */
+size_t node_table_hand_room(int node_count)
+{
+    return node_count < LEAST_NODES_TO_SHARE ? 0 : (size_t)node_count * (node_count + 2);
+}
+
+/* A hand's count comes first, and then its members. */
+static uint16_t *hand_at(const struct cluster *cluster, int64_t number)
+{
+    return cluster->hands + (size_t)(number % cluster->node_count) * (cluster->node_count + 2);
+}
+
+static void draw_hand(const struct view *view, uint16_t *hand, int draws)
+{
+    struct cluster *cluster = view->cluster;
+    struct node_table table = node_table_of(view);
+    table.shift = 0;
+    uint64_t number = ++cluster->draw_number;
+    struct random random = cluster->random;
+    int count = 0;
+    for (int i = 0; i < draws; i++) {
+        uint32_t member = node_table_pick(&table, random_bits(&random));
+        hand[1 + count] = member;
+        count += cluster->drawn_for[member] != number;
+        cluster->drawn_for[member] = number;
+    }
+    hand[0] = count;
+    cluster->random = random;
+}
+
+struct hand node_table_deal(const struct view *view, int draws)
+{
+    struct shared_table *shared = &view->cluster->shared_table;
+    struct table_place *place = &view->node->process.table;
+    int64_t number = MAX(place->next_hand, shared->oldest_hand);
+    place->next_hand = number + 1;
+    uint16_t *hand = hand_at(view->cluster, number);
+    if (number == shared->hands_dealt) {
+        draw_hand(view, hand, draws);
+        shared->hands_dealt++;
+        shared->oldest_hand =
+            MAX(shared->oldest_hand, shared->hands_dealt - view->cluster->node_count);
+    }
+    return (struct hand){hand + 1, hand[0]};
+}

@@ -1,0 +1,32 @@
+/* prefetch.h: a large cluster's records of pairs do not fit in the cache, and waiting for them one
+ * by one costs more than the protocol does. These ask for them early; they change no outcome.
+ * They must be inlined, since GCC deletes a call to a function that only prefetches. */
+#pragma once
+#include "models/redis/cluster/node/state.h"
+
+enum { PREFETCH_LEAST_NODES = 192 };
+
+/* What the recipient of a message will compare its header with. */
+G_ALWAYS_INLINE static inline void prefetch_for_header(const struct cluster *cluster,
+                                                       const struct message *message, int recipient)
+{
+    if (cluster->node_count < PREFETCH_LEAST_NODES)
+        return;
+    __builtin_prefetch(&cluster->peers[(size_t)recipient * cluster->node_count + message->sender]);
+    __builtin_prefetch(
+        &cluster->shards[(size_t)recipient * cluster->shard_count + MAX(message->shard, 0)]);
+}
+
+/* Gossip touches most lines of a node's flags and pong times. */
+G_ALWAYS_INLINE static inline void prefetch_for_gossip(const struct view *view)
+{
+    enum { PEERS_PER_LINE = CACHE_LINE_BYTES / sizeof *view->flags };
+    int node_count = view->cluster->node_count;
+    if (node_count < PREFETCH_LEAST_NODES)
+        return;
+    for (int peer = 0; peer < node_count; peer += PEERS_PER_LINE) {
+        __builtin_prefetch(&view->flags[peer]);
+        __builtin_prefetch(&view->pongs[peer]);
+        __builtin_prefetch(&view->pongs[peer + PEERS_PER_LINE / 2]);
+    }
+}

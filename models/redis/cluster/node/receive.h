@@ -1,0 +1,5 @@
+/* receive.h: what a node does with an event on one of its bus connections (R13, R14, R16, R31). */
+#pragma once
+#include "models/redis/cluster/node/state.h"
+
+void receive_bus_event(struct view *view, const struct world_event *event);

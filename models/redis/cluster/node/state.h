@@ -1,0 +1,277 @@
+/* state.h: what a cluster is made of; private to the protocol's own files.
+ *
+ * Every node has a row of beliefs about every other. Gossip reads and writes the rows at random,
+ * so the fields that it touches have dense arrays of their own, and the rest fills one cache line
+ * a pair. Nodes and rows hold no pointers and lie in one block, which a copy moves whole.
+ *
+ * A time in _ms is on the node's own wall clock, where 0 is long ago. That clock leaves out
+ * fast-forwarded time, so that pings keep their phases. A time that must grow old meanwhile is
+ * marked "calendar", and is on view_calendar_ms instead. */
+#pragma once
+#include "models/redis/cluster/cluster.h"
+#include "models/redis/cluster/node/message.h"
+#include "models/redis/cluster/node/report_sheet.h"
+#include "models/redis/cluster/node/reshard_state.h"
+#include "models/redis/server/server.h"
+#include "sim/world/world.h"
+
+enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
+enum timer_kind { TIMER_TICK, TIMER_SAVED, TIMER_REPLICATION, TIMER_RESHARD };
+enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
+enum {
+    GLANCE_PEERS = 32
+}; /* Searches of a row pass over this many at once, in vector registers. */
+
+enum peer_flag {
+    PEER_SELF = 1 << 0,
+    PEER_STRANGER = 1 << 1, /* There is no record at all. */
+    PEER_BANNED = 1 << 2, /* A stranger that was forgotten, and that gossip must not bring back. */
+    PEER_HANDSHAKE = 1 << 3,
+    PEER_OWED_MEET = 1 << 4,
+    PEER_NO_ADDRESS = 1 << 5,
+    PEER_UNLINKED = 1 << 6,
+    PEER_PINGED = 1 << 7, /* It has a ping time. */
+    PEER_PFAIL = 1 << 8,
+    PEER_FAIL = 1 << 9,
+    PEER_REPORTED = 1 << 10, /* The node's report sheet has a column for it. */
+    PEER_REPLICA = 1 << 11,
+    PEER_WANTS_REPLICA = 1 << 12,       /* R60 */
+    PEER_SEES_PRIMARY_FAILED = 1 << 13, /* V14 */
+    PEER_REFUSED = 1 << 14,             /* Its link is one that will not outlast this tick. */
+
+    PEER_UNKNOWN = PEER_STRANGER | PEER_HANDSHAKE,
+    PEER_SUSPECTED = PEER_PFAIL | PEER_FAIL,
+};
+
+/* A node's record of itself holds its own role, shard and config epoch. */
+struct peer {
+    int64_t ping_ms, data_ms;
+    int64_t link_ms; /* When the last connect, or the handshake, began. */
+    union {
+        int64_t fail_ms;     /* Calendar. */
+        int64_t ban_ends_ms; /* Calendar. */
+        int64_t handshake_ms;
+    };
+    int64_t voted_ms; /* Calendar: for one of its replicas. */
+    int64_t offset;
+    uint32_t config_epoch;
+    uint32_t socket; /* The outbound link. */
+
+    int16_t primary, shard;
+};
+
+struct shard_view {
+    int64_t orphaned_ms; /* Calendar; 0 unless its owner is an orphan. */
+    int32_t owner;
+    bool disowned; /* R50: its owner has stopped claiming it. */
+};
+
+struct election {
+    int64_t start_ms; /* Calendar. */
+    uint32_t epoch;
+    int votes, rank, shard_rank;
+    bool requested, concluded;
+    enum notice_reason obstacle; /* The last one that was announced. */
+};
+
+struct manual_failover {
+    int64_t ends_ms;       /* 0: there is none. */
+    int64_t paused_offset; /* A replica's target, once it has heard it. */
+    int replica;           /* On a primary: the one that asked. */
+    bool heard_offset, can_start;
+};
+
+/* See saving.h. */
+struct held_message {
+    bool waiting;
+    enum message_type type;
+    int recipient;
+};
+
+/* See node_table.h. */
+struct table_place {
+    int row;
+    int bucket_count; /* 0: the table must be rebuilt before the next draw. */
+    int shift;
+    int64_t next_hand;
+};
+
+/* See node_table.h. Hands are numbered as they are dealt. */
+struct shared_table {
+    int bucket_count; /* 0 until it is first needed. */
+    int64_t oldest_hand, hands_dealt;
+};
+
+/* All that is lost with the process. */
+struct process {
+    int64_t tick_ns, tick_period_ns; /* When tick `tick_number` ran, or would have. */
+    int64_t tick_number;
+    int64_t armed_ns; /* The next tick that will really run. */
+    event_id armed;
+    bool tick_has_waited; /* For a busy thread, which it does only once. */
+    uint64_t hash_seed;
+    struct table_place table;
+    int pfail_count, pfails_to_gossip, ban_count;
+    bool ok, migration_due;
+    int64_t first_evaluation_ms, minority_ms;
+    struct election election;
+    struct manual_failover manual;
+    int64_t saved_ns; /* When its last save of nodes.conf ends. */
+    struct held_message held;
+};
+
+struct node {
+    uint64_t id; /* Only its order matters. */
+    int host;
+    int known_count, voter_count;
+    uint32_t current_epoch, vote_epoch;
+    struct process process;
+};
+
+struct cluster {
+    const struct redis_settings *settings;
+    const struct version_rules *rules;
+    int64_t timeout_ms, ping_interval_ms;
+    const bool *no_failover; /* For each host. */
+    int host_count, node_count, shard_count;
+    const struct slot_map *slots;            /* NULL unless requests are served. */
+    const struct reshard_plan *reshard_plan; /* NULL until a resharding is due. */
+    int claim_words;                         /* See slot_claims.h; 0 without resharding. */
+    struct world *world;
+    struct cluster_observer observer;
+    bool stopped;
+
+    struct random random;
+    int64_t wall_origin_ns;
+    struct bus_counters counters;
+    int64_t memory_ends_ns; /* On world_calendar_ns. */
+    int last_new_node;
+    struct shared_table shared_table;
+    struct reshard reshard;
+    struct message_store messages;
+    struct servers servers;
+    struct report_sheet *report_sheets; /* For each node. */
+
+    char *block;
+    size_t block_bytes;
+    struct peer *peers;
+    struct shard_view *shards;
+    struct node *nodes;
+    uint32_t *pongs; /* See pong_time.h. */
+    int32_t *node_on_host;
+    int32_t *reshard_primaries; /* By shard, as the resharding tool found them. */
+    uint64_t *claims;
+    uint16_t *flags;
+    uint16_t *members, *bucket_starts, *hands; /* See node_table.h. */
+
+    /* Scratch space, which carries nothing from one event to the next. */
+    struct message *inbox;
+    uint16_t *watched;
+    uint64_t *drawn_for; /* The number of the last message or hand that each node was drawn for. */
+    uint64_t draw_number;
+};
+
+/* One node at one instant, with its rows at hand. It lasts for one event. */
+struct view {
+    struct cluster *cluster;
+    struct node *node;
+    int self;
+    int64_t now_ms;
+    uint16_t *flags;
+    uint32_t *pongs;
+    struct peer *peers;
+    struct shard_view *shards;
+    bool state_due, election_due; /* Work for before the node sleeps (R5). */
+};
+
+static inline struct view view_of(const struct cluster *cluster, int node)
+{
+    size_t row = (size_t)node * cluster->node_count;
+    int64_t clock_ns = world_clock_ns(cluster->world, cluster->nodes[node].host);
+    return (struct view){
+        .cluster = (struct cluster *)cluster,
+        .node = &cluster->nodes[node],
+        .self = node,
+        .now_ms = (uint64_t)(cluster->wall_origin_ns + clock_ns) / NS_PER_MS,
+        .flags = cluster->flags + row,
+        .pongs = cluster->pongs + row,
+        .peers = cluster->peers + row,
+        .shards = cluster->shards + (size_t)node * cluster->shard_count,
+    };
+}
+
+/* The process that a node runs in. That is another node's once its ID has been retired. */
+static inline const struct server *server_of(const struct cluster *cluster, int node)
+{
+    return &cluster->servers.on_host[cluster->nodes[node].host];
+}
+
+static inline const struct server *view_server(const struct view *view)
+{
+    return server_of(view->cluster, view->self);
+}
+
+static inline int64_t view_calendar_ms(const struct view *view)
+{
+    return view->now_ms + view->cluster->world->skipped_ns / NS_PER_MS;
+}
+
+/* NOBODY on a primary. */
+static inline int view_primary(const struct view *view)
+{
+    return view->peers[view->self].primary;
+}
+
+static inline bool view_is_replica(const struct view *view, int peer)
+{
+    return view->flags[peer] & PEER_REPLICA;
+}
+
+static inline bool view_is_voter(const struct view *view, int peer)
+{
+    return view->peers[peer].shard != NOBODY;
+}
+
+static inline int view_quorum(const struct view *view)
+{
+    return view->node->voter_count / 2 + 1;
+}
+
+/* The first peer from `peer` on that has any of the flags, or the number of nodes. */
+static inline int view_next_flagged(const struct view *view, int peer, uint16_t wanted)
+{
+    int node_count = view->cluster->node_count;
+    for (; peer + GLANCE_PEERS <= node_count; peer += GLANCE_PEERS) {
+        uint16_t seen = 0;
+        for (int i = 0; i < GLANCE_PEERS; i++)
+            seen |= view->flags[peer + i];
+        if (seen & wanted)
+            break;
+    }
+    while (peer < node_count && !(view->flags[peer] & wanted))
+        peer++;
+    return peer;
+}
+
+static inline bool view_holds_writes(const struct view *view)
+{
+    return view->node->process.manual.ends_ms && !view_is_replica(view, view->self);
+}
+
+/* Fills in the time and the node. */
+static inline void view_notify(const struct view *view, struct notice notice)
+{
+    const struct cluster *cluster = view->cluster;
+    if (!cluster->observer.notice)
+        return;
+    notice.at_ns = cluster->world->now_ns;
+    notice.node = view->self;
+    cluster->observer.notice(cluster->observer.context, &notice);
+}
+
+/* Flags, roles or slots have changed, and the cluster state may follow. */
+static inline void view_changed(struct view *view)
+{
+    view->state_due = true;
+    view->node->process.migration_due = true;
+}

@@ -1,0 +1,184 @@
+/* The functions of cluster.h that only look. */
+#include "models/redis/cluster/node/election.h"
+
+struct world *cluster_world(const struct cluster *cluster)
+{
+    return cluster->world;
+}
+
+int64_t cluster_now_ns(const struct cluster *cluster)
+{
+    return cluster->world->now_ns;
+}
+
+const struct redis_settings *cluster_settings(const struct cluster *cluster)
+{
+    return cluster->settings;
+}
+
+int cluster_host_count(const struct cluster *cluster)
+{
+    return cluster->host_count;
+}
+
+int cluster_shard_count(const struct cluster *cluster)
+{
+    return cluster->shard_count;
+}
+
+int cluster_host_of(const struct cluster *cluster, int node)
+{
+    return cluster->nodes[node].host;
+}
+
+int cluster_node_count(const struct cluster *cluster)
+{
+    return cluster->node_count;
+}
+
+int cluster_node_on(const struct cluster *cluster, int host)
+{
+    return cluster->node_on_host[host];
+}
+
+int64_t cluster_memory_ends_ns(const struct cluster *cluster)
+{
+    return cluster->memory_ends_ns - cluster->world->skipped_ns;
+}
+
+struct servers *cluster_servers(struct cluster *cluster)
+{
+    return &cluster->servers;
+}
+
+struct bus_counters cluster_bus_counters(const struct cluster *cluster)
+{
+    return cluster->counters;
+}
+
+static bool was_ever_used(const struct cluster *cluster, int node)
+{
+    return cluster->nodes[node].known_count;
+}
+
+static bool is_alive(const struct cluster *cluster, int node)
+{
+    int host = cluster->nodes[node].host;
+    return cluster->node_on_host[host] == node &&
+           cluster->world->hosts[host].process != PROCESS_CRASHED;
+}
+
+struct node_status cluster_node(const struct cluster *cluster, int node)
+{
+    if (!was_ever_used(cluster, node))
+        return (struct node_status){.host = NOBODY, .primary = NOBODY, .shard = NOBODY};
+    struct view view = view_of(cluster, node);
+    bool alive = is_alive(cluster, node);
+    return (struct node_status){
+        .host = view.node->host,
+        .alive = alive,
+        .running = alive && world_running(cluster->world, view.node->host),
+        .ok = view.node->process.ok,
+        .stalled = cluster->reshard.stalls_source && cluster->reshard.source == node,
+        .holds_writes = view_holds_writes(&view),
+        .primary = view_primary(&view),
+        .shard = view.peers[node].shard,
+        .current_epoch = view.node->current_epoch,
+        .config_epoch = view.peers[node].config_epoch,
+    };
+}
+
+struct peer_status cluster_peer(const struct cluster *cluster, int node, int peer)
+{
+    if (!was_ever_used(cluster, node))
+        return (struct peer_status){.primary = NOBODY, .shard = NOBODY};
+    struct view view = view_of(cluster, node);
+    uint16_t flags = view.flags[peer];
+    return (struct peer_status){
+        .known = !(flags & PEER_UNKNOWN),
+        .pfail = flags & PEER_PFAIL,
+        .fail = flags & PEER_FAIL,
+        .no_address = flags & PEER_NO_ADDRESS,
+        .replica = flags & PEER_REPLICA,
+        .primary = view.peers[peer].primary,
+        .shard = view.peers[peer].shard,
+        .config_epoch = view.peers[peer].config_epoch,
+    };
+}
+
+int cluster_owner(const struct cluster *cluster, int node, int shard)
+{
+    if (!was_ever_used(cluster, node))
+        return NOBODY;
+    return cluster->shards[(size_t)node * cluster->shard_count + shard].owner;
+}
+
+/* Alive, and not a newcomer that has met nobody. */
+static bool is_member(const struct cluster *cluster, int node)
+{
+    const struct node *state = &cluster->nodes[node];
+    return is_alive(cluster, node) && (state->known_count > 1 || state->voter_count);
+}
+
+static bool is_at_rest(const struct view *view)
+{
+    const struct process *process = &view->node->process;
+    int primary = view_primary(view);
+    return world_running(view->cluster->world, view->node->host) && process->ok &&
+           !process->manual.ends_ms && !process->migration_due && !election_is_called_for(view) &&
+           (primary == NOBODY || server_is_synced(&view->cluster->servers, view->node->host));
+}
+
+/* A node's record of itself, gathered so that every view is compared with one dense array. */
+struct truth {
+    bool member;
+    int16_t primary, shard;
+    uint32_t config_epoch;
+};
+
+static bool knows_the_truth(const struct view *view, int peer, const struct truth *truth)
+{
+    uint16_t flags = view->flags[peer];
+    if (!truth->member)
+        return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS);
+    const struct peer *belief = &view->peers[peer];
+
+    bool unanswered =
+        flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->cluster->timeout_ms / 4;
+    return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered &&
+           belief->primary == truth->primary && belief->shard == truth->shard &&
+           (truth->shard == NOBODY || belief->config_epoch == truth->config_epoch);
+}
+
+static bool all_know_the_truth(const struct cluster *cluster)
+{
+    g_autofree struct truth *truths = g_new(struct truth, cluster->node_count);
+    for (int node = 0; node < cluster->node_count; node++) {
+        const struct peer *own = &view_of(cluster, node).peers[node];
+        truths[node] =
+            (struct truth){is_member(cluster, node), own->primary, own->shard, own->config_epoch};
+    }
+    for (int node = 0; node < cluster->node_count; node++) {
+        struct view view = view_of(cluster, node);
+        for (int peer = 0; truths[node].member && peer < cluster->node_count; peer++)
+            if (!knows_the_truth(&view, peer, &truths[peer]))
+                return false;
+    }
+    return true;
+}
+
+static bool all_are_at_rest(const struct cluster *cluster)
+{
+    for (int host = 0; host < cluster->host_count; host++) {
+        struct view view = view_of(cluster, cluster->node_on_host[host]);
+        if (is_member(cluster, view.self) && !is_at_rest(&view))
+            return false;
+    }
+    return true;
+}
+
+bool cluster_is_settled(const struct cluster *cluster)
+{
+    return !reshard_is_under_way(&cluster->reshard) && all_are_at_rest(cluster) &&
+           all_know_the_truth(cluster);
+}

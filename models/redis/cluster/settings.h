@@ -1,0 +1,35 @@
+/* settings.h: what the nodes of a cluster are set to, and what their operator does. Fields named
+ * after redis.conf mean what they do there. study/settings.c declares the settings. */
+#pragma once
+#include <stdint.h>
+
+#include "models/redis/cluster/reshard_settings.h"
+#include "models/redis/cluster/versions.h"
+#include "models/redis/server/costs.h"
+
+#define NOMINAL_TICK_NS (100 * NS_PER_MS)
+
+enum { MOST_REPLICAS = 15 }; /* Of one primary. */
+
+struct redis_settings {
+    int version;              /* enum redis_version; indexes redis_version_rules. */
+    int64_t shards, replicas; /* Replicas for each shard. */
+    int64_t tick_ns;          /* The real period of the 100 ms timer. */
+    int64_t fsync_ns;
+    int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
+    int64_t false_failover_within_ns;
+
+    struct server_settings server;
+    struct reshard_settings reshard;
+
+    int64_t node_timeout_ns;
+    int64_t ping_interval_ns; /* 0: half the node timeout. */
+    int64_t gossip_percent;
+    int64_t replica_validity_factor;
+    bool replica_no_failover;
+    bool require_full_coverage;
+    bool allow_reads_when_down;
+    bool allow_replica_migration;
+    int64_t migration_barrier;
+    int64_t manual_failover_timeout_ns;
+};

@@ -1,0 +1,15 @@
+/* settings.h: a scenario's `redis` section. */
+#pragma once
+#include "models/redis/clients/settings.h"
+#include "models/redis/cluster/settings.h"
+
+struct redis_section {
+    struct redis_settings cluster;
+    struct client_settings client;
+    struct request_settings requests;
+    const struct imported_nodes *nodes; /* Each NULL without its file. */
+    const struct imported_zones *zones;
+    const struct imported_config *config;
+};
+
+extern const struct param redis_params[];
