@@ -3,7 +3,7 @@
 #include "cli/common/command.h"
 #include "cli/common/inputs.h"
 #include "models/redis/backtest/backtest.h"
-#include "sim/render/story.h"
+#include "sim/render/timeline.h"
 
 #define ANY (-1)
 
@@ -51,9 +51,9 @@ static bool print_incidents(const struct stored_input *input, const struct selec
                          "few of each point, which were");
     g_autoptr(GString) text = g_string_new(NULL);
     if (selection->list)
-        story_list(text, results, selected);
+        timeline_list(text, results, selected);
     else
-        story_tell(text, results, selected->pdata[0]);
+        timeline_tell(text, results, selected->pdata[0]);
     fputs(text->str, stdout);
     return true;
 }

@@ -239,10 +239,11 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     const struct memcached_config *config = deployment->config;
     if (!config->faults.count)
         return true;
-    struct fault_cast cast = {.servers = deployment->server_count,
-                              .clients = deployment->clients,
-                              .host_names = (const char *const *)deployment->host_names->pdata};
-    deployment->plan = fault_plan_new(&config->faults, &cast, &config->network, point, error);
+    struct fault_targets targets = {.servers = deployment->server_count,
+                                    .clients = deployment->clients,
+                                    .host_names =
+                                        (const char *const *)deployment->host_names->pdata};
+    deployment->plan = fault_plan_new(&config->faults, &targets, &config->network, point, error);
     deployment->empties = g_new0(bool, config->faults.count);
     for (uint32_t i = 0; deployment->plan && i < deployment->plan->count; i++) {
         const struct fault *fault = &deployment->plan->faults[i];

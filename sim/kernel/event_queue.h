@@ -16,7 +16,7 @@ struct event_queue *event_queue_new(void); /* Grows as needed. */
 void event_queue_free(struct event_queue *queue);
 /* Empties the queue and winds its time back to 0. Cheap when little is pending. */
 void event_queue_clear(struct event_queue *queue);
-/* Makes `to` a twin of `from`, ids included. Cheap when little is pending. */
+/* Makes `to` a clone of `from`, ids included. Cheap when little is pending. */
 void event_queue_copy(struct event_queue *to, const struct event_queue *from);
 /* A time before that of the last event popped is a bug. */
 event_id event_queue_push(struct event_queue *queue, struct event event);

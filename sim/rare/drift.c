@@ -52,7 +52,7 @@ static void weigh_movers(struct drift *drift)
 struct drift *drift_new(const struct sampler_setup *setup, const struct strata *strata,
                         const struct allocation *allocation, struct random random)
 {
-    uint32_t servers = setup->faults->cast.servers;
+    uint32_t servers = setup->faults->targets.servers;
     struct drift *drift = g_new(struct drift, 1);
     *drift = (struct drift){
         .setup = setup,
@@ -103,7 +103,7 @@ void drift_learn(struct drift *drift, int stratum, int danger, double share_repl
 
 void drift_attach(struct drift *drift, void *system)
 {
-    int servers = (int)drift->setup->faults->cast.servers;
+    int servers = (int)drift->setup->faults->targets.servers;
     drift->system = system;
     drift->world = drift->setup->type->world(system);
     for (int host = 0; host < servers; host++) {
@@ -169,14 +169,14 @@ static double warm_up_steps(const struct drift *drift)
         steps = fmax(steps, rate_per_s > 0 ? WARM_UP_FAULTS * all_per_s / rate_per_s : 0);
     }
     return fmin(steps, MOST_WARM_UP_STEPS) +
-           WARM_UP_STEPS_PER_HOST * drift->setup->faults->cast.servers;
+           WARM_UP_STEPS_PER_HOST * drift->setup->faults->targets.servers;
 }
 
 double drift_on(struct drift *drift)
 {
     if (drift->movers.rate_per_s[STRATUM_MAJOR] == 0)
         return 0;
-    double span = drift->warm ? drift->setup->faults->cast.servers / 2.0 : warm_up_steps(drift);
+    double span = drift->warm ? drift->setup->faults->targets.servers / 2.0 : warm_up_steps(drift);
     drift->warm = true;
     /* The faults of a fixed time. A fixed number of them could keep two places in alternation. */
     for (double left = span; (left -= random_exponential(&drift->random)) > 0;)

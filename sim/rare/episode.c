@@ -31,7 +31,7 @@ struct forest forest_new(const struct sampler_setup *setup, const struct strata 
                          const struct allocation *allocation, struct batch *batch)
 {
     const struct fault_plan *plan = setup->faults;
-    uint32_t room = plan ? MAX(plan->cast.servers + plan->cast.clients, plan->zones) : 0;
+    uint32_t room = plan ? MAX(plan->targets.servers + plan->targets.clients, plan->zones) : 0;
     return (struct forest){setup,
                            strata,
                            allocation,

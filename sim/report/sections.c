@@ -2,7 +2,7 @@
 
 #include "sim/kernel/time.h"
 #include "sim/render/gnuplot/draw.h"
-#include "sim/render/story.h"
+#include "sim/render/timeline.h"
 #include "sim/render/words.h"
 #include "sim/report/html.h"
 #include "sim/report/settings.h"
@@ -145,7 +145,7 @@ void section_incident(GString *page, const struct report_study *study)
         return;
     }
     g_autofree char *place = words_place(results_point(study->results, worst->point), NULL);
-    g_autofree char *outcome = story_outcome(worst->incident);
+    g_autofree char *outcome = timeline_outcome(worst->incident);
     html_add(page, "<p>The worst of those that were kept%s%s: <b>%s</b>.</p>\n",
              *place ? ", with " : "", place, outcome);
     const GArray *steps = worst->incident->steps;

@@ -97,7 +97,7 @@ static bool refuse(const struct reading *reading, const char *setting, const cha
 static bool read_kind(const struct reading *reading)
 {
     struct fault *fault = reading->fault;
-    const char *const *actions = reading->plan->cast.actions;
+    const char *const *actions = reading->plan->targets.actions;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (size_t i = 0; kinds[i]; i++)
         g_ptr_array_add(known, (char *)kinds[i]);
@@ -147,7 +147,7 @@ static int zone_numbered(const struct fault_plan *plan, const char *name)
  * numbers, unless those could be taken for their names, as with zone-1 to zone-3. */
 static int zone_named(const struct fault_plan *plan, const char *name)
 {
-    const char *const *names = plan->cast.zone_names;
+    const char *const *names = plan->targets.zone_names;
     int zone = names ? names_find(names, name) : -1;
     for (; zone < 0 && names && *names; names++)
         if (zone_numbered(plan, *names) >= 0)
@@ -157,12 +157,13 @@ static int zone_named(const struct fault_plan *plan, const char *name)
 
 static bool refuse_target(const struct reading *reading, const char *name)
 {
-    const struct fault_cast *cast = &reading->plan->cast;
-    const char *const *hosts = cast->host_names;
+    const struct fault_targets *targets = &reading->plan->targets;
+    const char *const *hosts = targets->host_names;
     uint32_t last = reading->plan->zones - 1;
     g_autofree char *zones =
-        cast->zone_names ? g_strdup_printf("%s to %s", cast->zone_names[0], cast->zone_names[last])
-                         : g_strdup_printf("zone-0 to zone-%u", last);
+        targets->zone_names
+            ? g_strdup_printf("%s to %s", targets->zone_names[0], targets->zone_names[last])
+            : g_strdup_printf("zone-0 to zone-%u", last);
     g_autofree char *or_hosts =
         hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
     return refuse(reading, "target",
@@ -175,7 +176,7 @@ static bool read_named_targets(const struct reading *reading)
 {
     struct fault *fault = reading->fault;
     const char *const *names = fault->config->target;
-    const char *const *hosts = reading->plan->cast.host_names;
+    const char *const *hosts = reading->plan->targets.host_names;
     bool are_zones = zone_named(reading->plan, names[0]) >= 0;
     fault->target = are_zones ? TARGET_NAMED_ZONES : TARGET_NAMED_HOSTS;
     fault->count = fault->possible = g_strv_length((char **)names);
@@ -198,9 +199,9 @@ static bool read_named_targets(const struct reading *reading)
 static bool read_drawn_targets(const struct reading *reading, enum fault_target target)
 {
     struct fault *fault = reading->fault;
-    const struct fault_cast *cast = &reading->plan->cast;
-    const uint32_t possible[] = {cast->primaries, cast->replicas, cast->servers, cast->clients,
-                                 reading->plan->zones};
+    const struct fault_targets *targets = &reading->plan->targets;
+    const uint32_t possible[] = {targets->primaries, targets->replicas, targets->servers,
+                                 targets->clients, reading->plan->zones};
     fault->target = target;
     fault->possible = possible[target];
     if (fault->possible == 0)
@@ -245,12 +246,12 @@ static bool check_targets(const struct reading *reading)
 }
 
 struct fault_plan *fault_plan_new(const struct param_entries *entries,
-                                  const struct fault_cast *cast,
+                                  const struct fault_targets *targets,
                                   const struct network_config *network, const struct point *point,
                                   GError **error)
 {
     struct fault_plan *plan = g_malloc0(sizeof *plan + entries->count * sizeof plan->faults[0]);
-    plan->cast = *cast;
+    plan->targets = *targets;
     plan->zones = (uint32_t)network->zones;
     plan->count = (uint32_t)entries->count;
     for (uint32_t i = 0; i < plan->count; i++) {
@@ -272,7 +273,7 @@ struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fa
                                                  .kind = FAULT_PAUSE,
                                                  .target = TARGET_NODE,
                                                  .count = 1,
-                                                 .possible = plan->cast.servers};
+                                                 .possible = plan->targets.servers};
     return plan;
 }
 

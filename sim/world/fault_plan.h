@@ -59,7 +59,7 @@ struct fault_config {
 extern const struct param fault_params[];
 
 /* What a model offers as targets. Servers are hosts 0 to servers - 1, and clients follow them. */
-struct fault_cast {
+struct fault_targets {
     uint32_t servers, clients;
     uint32_t primaries, replicas;  /* At the start; 0 if the model has no such role. */
     const char *const *host_names; /* In host order, NULL-terminated; may be NULL. */
@@ -79,7 +79,7 @@ struct fault {
 };
 
 struct fault_plan {
-    struct fault_cast cast; /* Its lists of names are not used after fault_plan_new. */
+    struct fault_targets targets; /* Its lists of names are not used after fault_plan_new. */
     uint32_t zones;
     uint32_t count;
     struct fault faults[];
@@ -87,7 +87,7 @@ struct fault_plan {
 
 /* NULL on bad input. The plan borrows `entries`' items. */
 struct fault_plan *fault_plan_new(const struct param_entries *entries,
-                                  const struct fault_cast *cast,
+                                  const struct fault_targets *targets,
                                   const struct network_config *network, const struct point *point,
                                   GError **error);
 /* Appends a recurring pause of each server that the model has derived from its settings. Returns

@@ -70,14 +70,14 @@ static uint32_t host_at_place(const struct world *world, uint32_t place)
 
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets)
 {
-    const struct fault_cast *cast = &world->plan->cast;
+    const struct fault_targets *offered = &world->plan->targets;
     bool by_role = fault->target == TARGET_PRIMARY || fault->target == TARGET_REPLICA;
-    uint32_t first = fault->target == TARGET_CLIENT ? cast->servers : 0;
+    uint32_t first = fault->target == TARGET_CLIENT ? offered->servers : 0;
     uint32_t candidates = 0;
-    for (uint32_t i = 0; i < (by_role ? cast->servers : fault->possible); i++) {
+    for (uint32_t i = 0; i < (by_role ? offered->servers : fault->possible); i++) {
         if (fault->target == TARGET_NAMED_HOSTS)
             targets[candidates++] = host_at_place(world, fault->named[i]);
-        else if (!by_role || cast->has_role(world->model, i, fault->target))
+        else if (!by_role || offered->has_role(world->model, i, fault->target))
             targets[candidates++] = fault->named ? fault->named[i] : first + i;
     }
     return candidates;
@@ -110,7 +110,7 @@ uint32_t faults_hosts(const struct world *world, const struct fault *fault, cons
     }
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++)
-        for (uint32_t host = 0; host < world->plan->cast.servers; host++)
+        for (uint32_t host = 0; host < world->plan->targets.servers; host++)
             if (world->hosts[host].zone == targets[i])
                 hosts[found++] = host;
     return found;
@@ -139,8 +139,8 @@ static void hit_clients_inside(struct world *world, struct effect strike, int64_
 {
     const struct fault_plan *plan = world->plan;
     if (plan->faults[strike.fault].config->clients == CLIENTS_INSIDE)
-        for (uint32_t client = 0; client < plan->cast.clients; client++)
-            hit_host(world, strike, plan->cast.servers + client, delay_ns);
+        for (uint32_t client = 0; client < plan->targets.clients; client++)
+            hit_host(world, strike, plan->targets.servers + client, delay_ns);
 }
 
 int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,

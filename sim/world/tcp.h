@@ -16,7 +16,7 @@ enum { TCP_MAX_TIMEOUTS = 15 };
 
 /* Leads to WORLD_CONNECTED or WORLD_CLOSED. `channel` tells the model's kinds of link apart. */
 uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
-/* A connection that is already up, with no event, for building a settled state. */
+/* A connection that is already up, with no event, for building a quiescent state. */
 uint32_t tcp_establish(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
 /* Spares a model that is about to make this many the cost of growing by steps. */
 void tcp_expect_connections(struct world *world, uint32_t count);

@@ -11,7 +11,7 @@ struct world *world_new(const struct network_config *network, const struct fault
                         uint32_t host_count, const void *model)
 {
     g_assert(host_count > 0 && host_count <= WORLD_MAX_HOSTS);
-    g_assert(!plan || plan->cast.servers + plan->cast.clients <= host_count);
+    g_assert(!plan || plan->targets.servers + plan->targets.clients <= host_count);
     struct world *world = g_new(struct world, 1);
     *world = (struct world){
         .queue = event_queue_new(),

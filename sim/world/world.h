@@ -75,9 +75,9 @@ struct world {
 struct world *world_new(const struct network_config *network, const struct fault_plan *plan,
                         uint32_t host_count, const void *model);
 void world_free(struct world *world);
-/* Makes `to`, created with the same settings, a twin of `from`. It keeps its own `model`. */
+/* Makes `to`, created with the same settings, a clone of `from`. It keeps its own `model`. */
 void world_copy(struct world *to, const struct world *from);
-/* Re-keys the streams, so that twins part ways. Purposes from 2^32 up are the world's. */
+/* Re-keys the streams, so that clones part ways. Purposes from 2^32 up are the world's. */
 void world_seed(struct world *world, uint64_t seed, uint64_t replication);
 /* Gives each host an offset within `clock-skew`. Clocks are perfect until then. */
 void world_draw_clocks(struct world *world);

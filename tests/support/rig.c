@@ -118,7 +118,7 @@ void rig_start(struct rig *rig, uint64_t seed)
     for (int host = 0; host < rig->hosts; host++)
         shard_of_host[host] = host < members ? host % shards : NOBODY;
 
-    rig->plan->cast.servers = rig->hosts;
+    rig->plan->targets.servers = rig->hosts;
     struct world *world = world_new(&rig->network, rig->plan, rig->hosts + 1, NULL);
     world_seed(world, seed, 0);
     world_draw_clocks(world);
@@ -205,7 +205,7 @@ void rig_converge(struct rig *rig)
 void rig_settle(struct rig *rig)
 {
     for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += 1000) {
-        if (!invariants_judge_views(rig->invariants) && cluster_is_settled(rig->cluster))
+        if (!invariants_judge_views(rig->invariants) && cluster_is_quiescent(rig->cluster))
             return;
         rig_run(rig, 1000);
     }

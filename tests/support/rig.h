@@ -87,8 +87,8 @@ void rig_run(struct rig *rig, int64_t duration_ms);
 struct notice rig_await(struct rig *rig, enum notice_kind kind, int node, int peer);
 /* Runs until every timer has had its turn, and demands that all views agree. */
 void rig_converge(struct rig *rig);
-/* Runs just until all views agree and the cluster calls itself settled. That can take minutes, as a
- * stale FAIL can wait that long on a connection that has backed off (L3). */
+/* Runs just until all views agree and the cluster calls itself quiescent. That can take minutes, as
+ * a stale FAIL can wait that long on a connection that has backed off (L3). */
 void rig_settle(struct rig *rig);
 
 /* The time of the notice that rig_await gives. */

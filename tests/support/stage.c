@@ -22,7 +22,7 @@ static bool has_role(const void *unused G_GNUC_UNUSED, uint32_t host, enum fault
     return (host <= HOST_C) == (role == TARGET_PRIMARY);
 }
 
-static const struct fault_cast cast = {
+static const struct fault_targets targets = {
     .servers = HOST_CLIENT,
     .clients = 1,
     .primaries = 3,
@@ -42,7 +42,7 @@ static struct stage try_open(const char *yaml, GError **error)
     const struct point *point = &stage.scenario->points[0];
     const struct config *config = point->config;
     if (network_check(&config->network, point, error))
-        stage.plan = fault_plan_new(&config->faults, &cast, &config->network, point, error);
+        stage.plan = fault_plan_new(&config->faults, &targets, &config->network, point, error);
     if (!stage.plan)
         return stage;
     stage.world = world_new(&config->network, stage.plan, STAGE_HOSTS, NULL);

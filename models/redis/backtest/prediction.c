@@ -45,7 +45,7 @@ static void watch_crash(struct cluster *cluster, int64_t timeout_ns, GArray *tim
     int64_t end_ns = cluster_now_ns(cluster) + 30 * NS_PER_S + 12 * timeout_ns;
     do
         cluster_run(cluster, cluster_now_ns(cluster) + MAX(timeout_ns / 2, NS_PER_S));
-    while (cluster_now_ns(cluster) < end_ns && !cluster_is_settled(cluster));
+    while (cluster_now_ns(cluster) < end_ns && !cluster_is_quiescent(cluster));
     cluster_observe(cluster, (struct cluster_observer){0});
     g_free(watch.of_node);
 }
@@ -101,7 +101,7 @@ static struct fault_plan *plan_crash(const struct fault_plan *like)
     *plan = *like;
     plan->count = 1;
     plan->faults[0] = (struct fault){&config, FAULT_CRASH, TARGET_PRIMARY, .count = 1,
-                                     .possible = like->cast.primaries};
+                                     .possible = like->targets.primaries};
     return plan;
 }
 

@@ -48,13 +48,13 @@ void call_fail(struct application *application, struct call *call, int64_t at_ns
     call_finish(application, call, at_ns, true);
 }
 
-struct deferral call_set_back(struct application *application, struct call *call,
-                              enum setback setback, int64_t at_ns)
+struct deferral call_meet_error(struct application *application, struct call *call,
+                                enum attempt_error error, int64_t at_ns)
 {
-    if (!error_redirects(setback))
+    if (!error_redirects(error))
         call_note_trouble(application, call);
-    call->setback = setback;
-    return call_defer(application, call, STEP_SETBACK, at_ns);
+    call->error = error;
+    return call_defer(application, call, STEP_ERROR, at_ns);
 }
 
 int64_t call_deadline_ns(const struct application *application, const struct call *call)
@@ -109,7 +109,7 @@ static void await_in_vain(struct application *application, struct call *call, in
         connections_stall(application, call);
     int64_t ends_ns = closes ? closed_ns : expires_ns;
     connections_hold(application, call, ends_ns);
-    call_set_back(application, call, closes ? SETBACK_DISCONNECT : SETBACK_TIMEOUT, ends_ns);
+    call_meet_error(application, call, closes ? ATTEMPT_DISCONNECT : ATTEMPT_TIMEOUT, ends_ns);
 }
 
 static void attempt(struct application *application, struct call *call)
@@ -118,7 +118,7 @@ static void attempt(struct application *application, struct call *call)
     if (call->host == NOBODY)
         call->host = topology_route(application, call->client, call->slot);
     if (call->host == NOBODY) {
-        call_set_back(application, call, SETBACK_CLUSTERDOWN, now_ns);
+        call_meet_error(application, call, ATTEMPT_CLUSTERDOWN, now_ns);
         return;
     }
     if (!connections_admit(application, call))
@@ -144,8 +144,8 @@ static void attempt(struct application *application, struct call *call)
         call_defer(application, &orphan, STEP_SERVE, trip.served_ns);
     }
     if (trip.end == TRIP_REFUSED) {
-        call_set_back(application, call, SETBACK_DISCONNECT,
-                      trip.ended_ns + application->settings->redial_ns);
+        call_meet_error(application, call, ATTEMPT_DISCONNECT,
+                        trip.ended_ns + application->settings->redial_ns);
     } else {
         await_in_vain(application, call, trip.ended_ns);
     }
@@ -154,11 +154,11 @@ static void attempt(struct application *application, struct call *call)
 static bool calls_for_refresh(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
-    if (!(settings->refresh_on & SETBACK_BIT(call->setback)))
+    if (!(settings->refresh_on & ATTEMPT_ERROR_BIT(call->error)))
         return false;
-    if (call->setback == SETBACK_MOVED)
+    if (call->error == ATTEMPT_MOVED)
         return ++application->clients[call->client].moves % settings->moves_per_refresh == 0;
-    if (error_is_of_connection(call->setback))
+    if (error_is_of_connection(call->error))
         return ++call->connection_errors % settings->errors_per_refresh == 0;
     return true;
 }
@@ -166,21 +166,22 @@ static bool calls_for_refresh(struct application *application, struct call *call
 /* Spends one of the request's attempts or redirects, if it has any left. */
 static bool may_go_on(const struct client_settings *settings, struct call *call)
 {
-    if (error_redirects(call->setback)) {
+    if (error_redirects(call->error)) {
         call->attempts += settings->redirects_use_attempts;
         return ++call->redirects <= settings->redirects && call->attempts < settings->attempts;
     }
     call->redirects = 0;
-    return settings->retry_on & SETBACK_BIT(call->setback) && ++call->attempts < settings->attempts;
+    return settings->retry_on & ATTEMPT_ERROR_BIT(call->error) &&
+           ++call->attempts < settings->attempts;
 }
 
 static int64_t retry_wait_ns(struct application *application, const struct call *call,
                              bool refreshes)
 {
     const struct client_settings *settings = application->settings;
-    int64_t wait_ns = call->setback == SETBACK_CLUSTERDOWN ? settings->clusterdown_backoff_ns
-                      : call->setback == SETBACK_TRYAGAIN  ? settings->tryagain_backoff_ns
-                                                           : settings->backoff_ns;
+    int64_t wait_ns = call->error == ATTEMPT_CLUSTERDOWN ? settings->clusterdown_backoff_ns
+                      : call->error == ATTEMPT_TRYAGAIN  ? settings->tryagain_backoff_ns
+                                                         : settings->backoff_ns;
     int64_t spread_ns = 0;
     if (settings->jitter == JITTER_DOUBLING) {
         spread_ns = backoff_ns(wait_ns, 16 * settings->longest_backoff_ns, call->attempts);
@@ -193,19 +194,19 @@ static int64_t retry_wait_ns(struct application *application, const struct call 
     return MAX(MIN(wait_ns, settings->longest_backoff_ns), SHORTEST_WAIT_NS);
 }
 
-static void on_setback(struct application *application, struct call *call)
+static void on_error(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
     int64_t now_ns = application->world->now_ns;
     call->stalled = false;
-    if (call->setback == SETBACK_MOVED && settings->moved_patches_map)
+    if (call->error == ATTEMPT_MOVED && settings->moved_patches_map)
         topology_patch(&application->clients[call->client], call->slot, call->host);
     bool refreshes = calls_for_refresh(application, call);
-    int failed = error_is_of_connection(call->setback) ? call->host : NOBODY;
+    int failed = error_is_of_connection(call->error) ? call->host : NOBODY;
     int64_t refreshed_ns = refreshes ? topology_refresh(application, call->client, failed) : now_ns;
     int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
-    call->route.asking = call->setback == SETBACK_ASK;
-    if (call->setback == SETBACK_DISCONNECT && settings->queues_while_disconnected) {
+    call->route.asking = call->error == ATTEMPT_ASK;
+    if (call->error == ATTEMPT_DISCONNECT && settings->queues_while_disconnected) {
         connections_lose(application, call->client, call->host);
         attempt(application, call);
         return;
@@ -214,7 +215,7 @@ static void on_setback(struct application *application, struct call *call)
         call_fail(application, call, now_ns);
         return;
     }
-    if (!error_redirects(call->setback)) {
+    if (!error_redirects(call->error)) {
         next_ns += retry_wait_ns(application, call, refreshes);
         call->host =
             settings->retries_at_random
@@ -267,5 +268,5 @@ void call_resume(struct application *application, enum step step, struct call *c
     else if (step == STEP_COUNT_COPIES)
         handling_count_copies(application, call);
     else
-        on_setback(application, call);
+        on_error(application, call);
 }

@@ -45,7 +45,7 @@ static void enqueue(struct application *application, struct connections *connect
     int64_t timeout_ns = application->settings->timeout_ns;
     int64_t expires_ns = MIN(call->began_ns + (timeout_ns ? timeout_ns : LONGEST_HOLD_NS),
                              call_deadline_ns(application, call));
-    struct queued_call queued = {call_set_back(application, call, SETBACK_TIMEOUT, expires_ns),
+    struct queued_call queued = {call_meet_error(application, call, ATTEMPT_TIMEOUT, expires_ns),
                                  expires_ns};
     if (!connections->queue)
         connections->queue = g_array_new(FALSE, FALSE, sizeof queued);
@@ -59,9 +59,9 @@ static void fail_to_connect(struct application *application, struct call *call)
     int64_t expires_ns =
         MIN(timeout_ns ? now_ns + timeout_ns : TIME_NEVER, call_deadline_ns(application, call));
     if (expires_ns < now_ns + CONNECT_TIMEOUT_NS)
-        call_set_back(application, call, SETBACK_TIMEOUT, expires_ns);
+        call_meet_error(application, call, ATTEMPT_TIMEOUT, expires_ns);
     else
-        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + CONNECT_TIMEOUT_NS);
+        call_meet_error(application, call, ATTEMPT_DISCONNECT, now_ns + CONNECT_TIMEOUT_NS);
 }
 
 /* Only attempts in trouble count against the limit, which is taken to be ample for a healthy node.
@@ -142,7 +142,7 @@ static void disconnect_stalled_calls(struct application *application, struct giv
         application->pending_steps--;
         struct call call = call_take_back(application, record);
         call.stalled = false;
-        call_set_back(application, &call, SETBACK_DISCONNECT, application->world->now_ns);
+        call_meet_error(application, &call, ATTEMPT_DISCONNECT, application->world->now_ns);
     }
 }
 
@@ -198,7 +198,7 @@ static void redial(struct application *application, uint32_t client, int host)
     }
     drop_expired(connections->queue, application->world->now_ns);
     if (connections->failures >= RECONNECTS_BEFORE_REFRESH &&
-        application->settings->refresh_on & SETBACK_BIT(SETBACK_RECONNECT))
+        application->settings->refresh_on & ATTEMPT_ERROR_BIT(ATTEMPT_RECONNECT))
         topology_refresh(application, client, host);
     redial_later(application, client, host, trip.ended_ns);
 }

@@ -10,7 +10,7 @@ static void hold(struct application *application, struct call *call, enum step s
     if (next_ns < call->expires_ns)
         call_defer(application, call, step, next_ns);
     else
-        call_set_back(application, call, SETBACK_TIMEOUT, call->expires_ns);
+        call_meet_error(application, call, ATTEMPT_TIMEOUT, call->expires_ns);
 }
 
 /* R66 */
@@ -23,7 +23,7 @@ void handling_count_copies(struct application *application, struct call *call)
     bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
     bool reachable = topology_is_reachable(application, call->host);
     if (!status.alive || server_progress(application->servers, call->host).offset < call->offset) {
-        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
+        call_meet_error(application, call, ATTEMPT_DISCONNECT, now_ns + call->return_ns);
     } else if (reachable && status.primary == NOBODY &&
                server_copies(application->servers, call->host, call->offset) >=
                    requests->wait_replicas) {
@@ -107,16 +107,16 @@ void handling_answer(struct application *application, struct call *call, int64_t
     case ROUTE_MOVED:
     case ROUTE_ASK:
         call->host = cluster_host_of(cluster, route.node);
-        call_set_back(application, call, route.reply == ROUTE_ASK ? SETBACK_ASK : SETBACK_MOVED,
-                      replied_ns);
+        call_meet_error(application, call, route.reply == ROUTE_ASK ? ATTEMPT_ASK : ATTEMPT_MOVED,
+                        replied_ns);
         break;
     case ROUTE_CROSSSLOT:
         call_finish(application, call, replied_ns, true);
         break;
     default:
-        call_set_back(application, call,
-                      route.reply == ROUTE_TRYAGAIN ? SETBACK_TRYAGAIN : SETBACK_CLUSTERDOWN,
-                      replied_ns);
+        call_meet_error(application, call,
+                        route.reply == ROUTE_TRYAGAIN ? ATTEMPT_TRYAGAIN : ATTEMPT_CLUSTERDOWN,
+                        replied_ns);
     }
 }
 
@@ -133,7 +133,7 @@ void handling_answer_late(struct application *application, struct call *call)
             server_allows_write(application->servers, call->host))
             apply_write(application, call, 0);
     } else if (process == PROCESS_CRASHED) {
-        call_set_back(application, call, SETBACK_DISCONNECT, now_ns + call->return_ns);
+        call_meet_error(application, call, ATTEMPT_DISCONNECT, now_ns + call->return_ns);
     } else if (process == PROCESS_PAUSED) {
         call_note_trouble(application, call);
         hold(application, call, STEP_SERVE, now_ns);

@@ -7,7 +7,7 @@
 
 #define MS(count) ((count)*NS_PER_MS)
 #define SECONDS(count) ((count)*NS_PER_S)
-#define ON(name) SETBACK_BIT(SETBACK_##name)
+#define ON(name) ATTEMPT_ERROR_BIT(ATTEMPT_##name)
 #define HOUR_NS (3600.0 * NS_PER_S)
 
 const char *const client_presets[] = {"ideal",   "naive",    "lettuce-6", "lettuce-7", "jedis",
@@ -85,8 +85,8 @@ _Static_assert(G_N_ELEMENTS(presets) + 1 == G_N_ELEMENTS(client_presets), "a nam
 
 static const char *const routings[] = {"ideal", "random", "map", NULL};
 static const char *const jitters[] = {"none", "doubling", "deadline", NULL};
-static const char *const setbacks[] = {"moved",      "ask",     "tryagain",  "clusterdown",
-                                       "disconnect", "timeout", "reconnect", NULL};
+static const char *const error_names[] = {"moved",      "ask",     "tryagain",  "clusterdown",
+                                          "disconnect", "timeout", "reconnect", NULL};
 
 #define FIELD(member) .offset = offsetof(struct client_settings, member)
 
@@ -174,26 +174,26 @@ const struct param request_params[] = {
 };
 
 /* Leaves *bits alone if no list was given. */
-static bool read_setbacks(const char *const *names, unsigned allowed, unsigned *bits,
-                          const struct point *point, const char *path, GError **error)
+static bool read_errors(const char *const *names, unsigned allowed, unsigned *bits,
+                        const struct point *point, const char *path, GError **error)
 {
     if (names)
         *bits = 0;
     for (; names && *names; names++) {
-        int setback = names_find(setbacks, *names);
-        if (setback < 0) {
-            g_autofree char *hint = names_hint(setbacks, *names);
+        int kind = names_find(error_names, *names);
+        if (kind < 0) {
+            g_autofree char *hint = names_hint(error_names, *names);
             return point_refuse(point, path, error, "unknown name '%s'; %s", *names, hint);
         }
-        if (!(allowed & SETBACK_BIT(setback)))
+        if (!(allowed & ATTEMPT_ERROR_BIT(kind)))
             return point_refuse(point, path, error,
                                 "'%s' is not an error that can be retried; remove it", *names);
-        *bits |= SETBACK_BIT(setback);
+        *bits |= ATTEMPT_ERROR_BIT(kind);
     }
     return true;
 }
 
-/* Settings that act only on certain setbacks. */
+/* Settings that act only on certain errors. */
 static const char *lacks_its_cause(const struct client_settings *client, const char *name)
 {
     unsigned connection = ON(DISCONNECT) | ON(TIMEOUT);
@@ -258,10 +258,10 @@ bool client_resolve(struct client_settings *client, const struct client_settings
     if (client->refresh_every_ns)
         client->refresh_gap_ns = MIN(client->refresh_gap_ns, client->refresh_every_ns);
     unsigned errors = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT);
-    if (!read_setbacks(client->retry_names, errors, &client->retry_on, point,
-                       "redis.client.retry-on", error) ||
-        !read_setbacks(client->refresh_names, ~0U, &client->refresh_on, point,
-                       "redis.client.refresh-on", error))
+    if (!read_errors(client->retry_names, errors, &client->retry_on, point, "redis.client.retry-on",
+                     error) ||
+        !read_errors(client->refresh_names, ~0U, &client->refresh_on, point,
+                     "redis.client.refresh-on", error))
         return false;
     for (const struct param *param = client_params; param->name; param++) {
         const char *reason = idle_because(client, param->name);

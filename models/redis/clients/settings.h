@@ -7,25 +7,25 @@
 struct point;
 
 /* What can come between a request and its answer. */
-enum setback {
-    SETBACK_MOVED,
-    SETBACK_ASK,
-    SETBACK_TRYAGAIN,
-    SETBACK_CLUSTERDOWN,
-    SETBACK_DISCONNECT,
-    SETBACK_TIMEOUT,
-    SETBACK_RECONNECT, /* The fifth or a later failure in a row to reconnect in the background. */
+enum attempt_error {
+    ATTEMPT_MOVED,
+    ATTEMPT_ASK,
+    ATTEMPT_TRYAGAIN,
+    ATTEMPT_CLUSTERDOWN,
+    ATTEMPT_DISCONNECT,
+    ATTEMPT_TIMEOUT,
+    ATTEMPT_RECONNECT, /* The fifth or a later failure in a row to reconnect in the background. */
 };
-#define SETBACK_BIT(setback) (1U << (setback))
+#define ATTEMPT_ERROR_BIT(error) (1U << (error))
 
-static inline bool error_redirects(enum setback error)
+static inline bool error_redirects(enum attempt_error error)
 {
-    return error == SETBACK_MOVED || error == SETBACK_ASK;
+    return error == ATTEMPT_MOVED || error == ATTEMPT_ASK;
 }
 
-static inline bool error_is_of_connection(enum setback error)
+static inline bool error_is_of_connection(enum attempt_error error)
 {
-    return error == SETBACK_DISCONNECT || error == SETBACK_TIMEOUT || error == SETBACK_RECONNECT;
+    return error == ATTEMPT_DISCONNECT || error == ATTEMPT_TIMEOUT || error == ATTEMPT_RECONNECT;
 }
 
 enum client_routing { ROUTING_IDEAL, ROUTING_RANDOM, ROUTING_MAP };
@@ -47,7 +47,7 @@ struct client_settings {
     int64_t refresh_every_ns, refresh_gap_ns, refresh_timeout_ns;
     bool waits_for_refresh, refreshes_in_order;
     const char *const *retry_names, *const *refresh_names;
-    unsigned retry_on, refresh_on; /* Those lists, as SETBACK_BITs. */
+    unsigned retry_on, refresh_on; /* Those lists, as ATTEMPT_ERROR_BITs. */
 };
 
 struct request_settings {

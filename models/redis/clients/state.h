@@ -15,7 +15,7 @@ enum step {
     STEP_SEND,
     STEP_SERVE,
     STEP_COUNT_COPIES,
-    STEP_SETBACK,
+    STEP_ERROR,
     STEP_REFRESHED, /* A client. */
     STEP_REDIAL,    /* A client times the hosts, plus a host. */
     STEP_RELEASE,   /* Likewise. */
@@ -34,7 +34,7 @@ struct call {
     int node;           /* The process that applied it, during a WAIT. */
     uint16_t slot, key_count;
     uint16_t attempts, redirects, connection_errors;
-    uint8_t setback; /* enum setback */
+    uint8_t error; /* enum attempt_error */
     struct route_request route;
     bool troubled;
     bool stalled;  /* Its attempt is on a shared connection that TCP will give up. */
@@ -152,8 +152,8 @@ int64_t call_deadline_ns(const struct application *application, const struct cal
 /* Both keep a copy of the call for later, so the caller's is done with. */
 struct deferral call_defer(struct application *application, const struct call *call, enum step step,
                            int64_t at_ns);
-struct deferral call_set_back(struct application *application, struct call *call,
-                              enum setback setback, int64_t at_ns);
+struct deferral call_meet_error(struct application *application, struct call *call,
+                                enum attempt_error error, int64_t at_ns);
 
 /* Gives up the record of a deferred call, and returns the call. */
 struct call call_take_back(struct application *application, uint32_t record);

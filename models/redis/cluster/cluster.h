@@ -16,7 +16,7 @@ struct servers;
 struct world;
 struct world_event;
 
-/* A settled cluster at random phases. The first settings->shards hosts are the primaries, in
+/* A quiescent cluster at random phases. The first settings->shards hosts are the primaries, in
  * shard order; host i replicates shard shard_of_host[i], or with NOBODY is a stranger that waits
  * for cluster_meet. If no_failover[i], that host alone has cluster-replica-no-failover on. It takes
  * the world, which has a host for each entry, and borrows the settings and no_failover.
@@ -33,10 +33,10 @@ int64_t cluster_first_warm_up_ns(const struct redis_settings *settings, int host
 /* How long the pings take to forget an incident. */
 int64_t cluster_warm_up_ns(const struct redis_settings *settings);
 
-/* Twins, worlds included. `to` was built from the same settings and hosts; it keeps its observer.
+/* Clones, worlds included. `to` was built from the same settings and hosts; it keeps its observer.
  */
 void cluster_copy(struct cluster *to, const struct cluster *from);
-/* Gives the protocol a new random stream, so that twins part ways. The world has its own. */
+/* Gives the protocol a new random stream, so that clones part ways. The world has its own. */
 void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch);
 const struct redis_settings *cluster_settings(const struct cluster *cluster);
 struct world *cluster_world(const struct cluster *cluster);
@@ -101,8 +101,8 @@ int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOB
 /* Whether only pings will happen until the next fault or command: every live node runs, is `ok`,
  * knows the true role, slots and epoch of every other, suspects none of them and holds the dead as
  * FAIL; no election, sync or migration is pending. Costs nodes squared when true. */
-bool cluster_is_settled(const struct cluster *cluster);
-/* When the last vote hold and election record lapse (R45, R46), on cluster_now_ns. A settled
+bool cluster_is_quiescent(const struct cluster *cluster);
+/* When the last vote hold and election record lapse (R45, R46), on cluster_now_ns. A quiescent
  * cluster that is past this time treats the next fault as it would a first one. */
 int64_t cluster_memory_ends_ns(const struct cluster *cluster);
 /* Moves the world's calendar over quiescent time, which must end before the next fault begins or

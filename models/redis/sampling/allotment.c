@@ -49,7 +49,7 @@ static double crowded_share(const struct bands *bands, const struct band *band)
     if (timeouts <= LONG_STRIKE_TIMEOUTS)
         return CLAMP(busy / BUSY_SHARE_TO_CROWD, least, 1);
     /* The downtime from a shard's losing a second node, over that from its failovers. */
-    double overlaps = busy * timeouts / bands->plan->cast.servers;
+    double overlaps = busy * timeouts / bands->plan->targets.servers;
     return CLAMP(overlaps, 1, MOST_CROWDED_SHARE);
 }
 

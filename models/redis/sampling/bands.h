@@ -48,7 +48,7 @@ void bands_free(struct bands *bands); /* Accepts NULL. */
 
 static inline bool bands_are_large(const struct bands *bands)
 {
-    return bands->plan->cast.servers > 40;
+    return bands->plan->targets.servers > 40;
 }
 
 static inline struct band *band_at(const struct bands *bands, guint index)

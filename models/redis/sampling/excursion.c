@@ -32,12 +32,13 @@ struct excursion excursion_new(const struct bands *bands, struct opening opening
 /* A primary's fault costs far more than a replica's, so the samples are spread over the roles. */
 static uint32_t node_at(const struct world *world, double position)
 {
-    const struct fault_cast *cast = &world->plan->cast;
-    g_autofree uint32_t *hosts = g_new(uint32_t, cast->servers);
-    uint32_t primaries = 0, others = cast->servers;
-    for (uint32_t host = 0; host < cast->servers; host++)
-        hosts[cast->has_role(world->model, host, TARGET_PRIMARY) ? primaries++ : --others] = host;
-    return hosts[(uint32_t)(position * cast->servers)];
+    const struct fault_targets *targets = &world->plan->targets;
+    g_autofree uint32_t *hosts = g_new(uint32_t, targets->servers);
+    uint32_t primaries = 0, others = targets->servers;
+    for (uint32_t host = 0; host < targets->servers; host++)
+        hosts[targets->has_role(world->model, host, TARGET_PRIMARY) ? primaries++ : --others] =
+            host;
+    return hosts[(uint32_t)(position * targets->servers)];
 }
 
 void excursion_start(const struct excursion *excursion, struct world *world)

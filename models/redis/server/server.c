@@ -124,7 +124,7 @@ static bool clients_reach(const struct turn *turn)
 {
     const struct world *world = turn->world;
     return !world->hosts[turn->host].effects ||
-           faults_passage(world, world->plan->cast.servers, (uint32_t)turn->host) > 0;
+           faults_passage(world, world->plan->targets.servers, (uint32_t)turn->host) > 0;
 }
 
 void server_each_second(struct servers *servers, int host, enum write_access access)

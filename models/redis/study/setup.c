@@ -115,7 +115,7 @@ static bool has_role(const void *model, uint32_t host, enum fault_target role)
 static bool plan_faults(struct setup *setup, const struct point *point, GError **error)
 {
     const struct redis_config *config = point->config;
-    struct fault_cast cast = {
+    struct fault_targets targets = {
         .servers = setup->layout.hosts,
         .clients = 1,
         .primaries = setup->settings->shards,
@@ -129,7 +129,7 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
     setup->plan_memory = g_ptr_array_new_with_free_func(g_free);
     if (!what_if_apply(&config->what_if, &faults, setup->plan_memory, point, error))
         return false;
-    setup->plan = fault_plan_new(&faults, &cast, setup->network, point, error);
+    setup->plan = fault_plan_new(&faults, &targets, setup->network, point, error);
     for (uint32_t i = 0; setup->plan && i < setup->plan->count; i++) {
         const struct fault *fault = &setup->plan->faults[i];
         const char *objection = objection_to(setup, fault, point);

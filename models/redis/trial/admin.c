@@ -18,14 +18,16 @@ struct chore {
 struct admin {
     const struct setup *setup;
     struct cluster *cluster;
-    struct story *story;
+    struct timeline *timeline;
     GArray *chores; /* struct chore, in the order that they arose */
 };
 
-struct admin *admin_new(const struct setup *setup, struct cluster *cluster, struct story *story)
+struct admin *admin_new(const struct setup *setup, struct cluster *cluster,
+                        struct timeline *timeline)
 {
     struct admin *admin = g_new(struct admin, 1);
-    *admin = (struct admin){setup, cluster, story, g_array_new(FALSE, FALSE, sizeof(struct chore))};
+    *admin =
+        (struct admin){setup, cluster, timeline, g_array_new(FALSE, FALSE, sizeof(struct chore))};
     return admin;
 }
 
@@ -71,8 +73,8 @@ static void send_failover(const struct admin *admin, const struct chore *chore)
     }
     bool accepted =
         cluster_failover(admin->cluster, cluster_node_on(admin->cluster, recipient), chore->mode);
-    story_command(admin->story, recipient,
-                  accepted ? COMMAND_FAILOVER_ACCEPTED : COMMAND_FAILOVER_REFUSED);
+    timeline_command(admin->timeline, recipient,
+                     accepted ? COMMAND_FAILOVER_ACCEPTED : COMMAND_FAILOVER_REFUSED);
 }
 
 static int running_owner(const struct admin *admin, int shard)
@@ -102,7 +104,7 @@ static bool rejoin(const struct admin *admin, int node)
     }
     if (!cluster_replicate(admin->cluster, node, owner))
         return false;
-    story_command(admin->story, status.host, COMMAND_REJOINED);
+    timeline_command(admin->timeline, status.host, COMMAND_REJOINED);
     return true;
 }
 

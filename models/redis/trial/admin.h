@@ -3,15 +3,16 @@
 #pragma once
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/study/setup.h"
-#include "models/redis/trial/story.h"
+#include "models/redis/trial/timeline.h"
 
 /* Fault kinds, in the order of enum failover_mode; NULL-terminated. */
 extern const char *const admin_actions[];
 
 struct admin;
 
-/* Borrows all three, and tells the story of each command. */
-struct admin *admin_new(const struct setup *setup, struct cluster *cluster, struct story *story);
+/* Borrows all three, and tells the timeline of each command. */
+struct admin *admin_new(const struct setup *setup, struct cluster *cluster,
+                        struct timeline *timeline);
 void admin_free(struct admin *admin);
 
 /* Pass on the cluster's callbacks. They stop its run when they make work. */

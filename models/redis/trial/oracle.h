@@ -4,7 +4,7 @@
  * it, each primary that is hit has an *outage*, timed from its latest fault.  */
 #pragma once
 #include "models/redis/study/metrics.h"
-#include "models/redis/trial/story.h"
+#include "models/redis/trial/timeline.h"
 
 struct oracle;
 

@@ -3,7 +3,7 @@
  * ones. */
 #pragma once
 #include "models/redis/study/layout.h"
-#include "models/redis/trial/story.h"
+#include "models/redis/trial/timeline.h"
 
 struct service;
 

@@ -20,7 +20,7 @@ struct trial {
     int64_t replication;
     struct oracle *oracle;
     struct experience *experience;
-    struct story *story;
+    struct timeline *timeline;
     struct admin *admin;
     struct random random;
     struct excursion *excursion; /* NULL if the world schedules the faults. */
@@ -54,7 +54,7 @@ static void begin_incident(struct trial *trial)
     trial->in_incident = true;
     trial->incident_start_ns = trial->last_fault_ns = calendar_ns(trial);
     oracle_begin_incident(trial->oracle);
-    story_restart(trial->story);
+    timeline_restart(trial->timeline);
 }
 
 static bool is_worse(struct ending ending, const struct incident *than)
@@ -73,7 +73,7 @@ static void end_incident(struct trial *trial)
     if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
         return;
     g_ptr_array_set_size(kept, MIN(kept->len, 1));
-    g_ptr_array_add(kept, story_to_incident(trial->story, trial->replication, ending));
+    g_ptr_array_add(kept, timeline_to_incident(trial->timeline, trial->replication, ending));
 }
 
 static void on_notice(void *context, const struct notice *notice)
@@ -88,7 +88,7 @@ static void on_notice(void *context, const struct notice *notice)
     trial->standstill.since_ns = notice->at_ns;
     oracle_notice(trial->oracle, notice);
     experience_notice(trial->experience, notice);
-    story_notice(trial->story, notice);
+    timeline_notice(trial->timeline, notice);
     admin_notice(trial->admin, notice);
 }
 
@@ -106,7 +106,7 @@ static void on_fault(void *context, const struct world_event *event)
     standstill_fault(&trial->standstill, trial->setup, trial->world, event, &trial->random);
     oracle_fault(trial->oracle, event);
     experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
-    story_fault(trial->story, event);
+    timeline_fault(trial->timeline, event);
     admin_fault(trial->admin, event);
 }
 
@@ -127,7 +127,7 @@ static void settle(struct trial *trial)
 static bool has_settled(const struct trial *trial)
 {
     return !trial->impairments && admin_next_ns(trial->admin) == TIME_NEVER &&
-           experience_is_settled(trial->experience) && cluster_is_settled(trial->cluster);
+           experience_is_settled(trial->experience) && cluster_is_quiescent(trial->cluster);
 }
 
 /* A steady-state stretch may span years, so it gives up on a cluster that has had time for twenty
@@ -148,7 +148,7 @@ static void skip(struct trial *trial, int64_t duration_ns)
     trial->calendar_offset_ns += duration_ns;
     oracle_skip(trial->oracle, duration_ns);
     experience_skip(trial->experience, duration_ns, trial->settled);
-    story_skip(trial->story, duration_ns);
+    timeline_skip(trial->timeline, duration_ns);
 }
 
 static int64_t strike_in_ns(const struct trial *trial, bool noticeable)
@@ -261,14 +261,14 @@ static void open_trial(struct trial *trial, const struct setup *setup, struct cl
         .oracle = oracle_new(setup, cluster),
         .experience =
             experience_new(setup, cluster, random_stream(batch->seed, stream, PURPOSE_REQUESTS)),
-        .story = story_new(setup, cluster),
+        .timeline = timeline_new(setup, cluster),
         .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
         .standstill = standstill_new(setup, cluster_now_ns(cluster)),
         .skips = setup->skips_quiet,
         .calendar_offset_ns = -cluster_now_ns(cluster),
         .first_fail_ns = TIME_NEVER,
     };
-    trial->admin = admin_new(setup, cluster, trial->story);
+    trial->admin = admin_new(setup, cluster, trial->timeline);
     cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
     settle(trial);
 }
@@ -277,7 +277,7 @@ static void close_trial(struct trial *trial)
 {
     cluster_observe(trial->cluster, (struct cluster_observer){0});
     admin_free(trial->admin);
-    story_free(trial->story);
+    timeline_free(trial->timeline);
     experience_free(trial->experience);
     oracle_free(trial->oracle);
 }

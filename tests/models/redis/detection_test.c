@@ -9,7 +9,7 @@ static void a_healthy_cluster_only_pings(void **state)
     for_each_seed (rig) {
         rig_run(rig, 60000);
         assert_int_equal(rig->notices->len, 0);
-        assert_true(cluster_is_settled(rig->cluster));
+        assert_true(cluster_is_quiescent(rig->cluster));
     }
 }
 

@@ -128,7 +128,8 @@ static char *simulated_order(const struct rig *rig)
     return g_string_free(order, FALSE);
 }
 
-/* Waits until a real node gives each range the owner and the epoch that its simulated twin does. */
+/* Waits until a real node gives each range the owner and the epoch that its simulated counterpart
+ * does. */
 static void assert_same_slots(const struct rig *rig, int node, const struct slot_range *ranges)
 {
     for (int shard = 0; shard < SHARDS; shard++) {

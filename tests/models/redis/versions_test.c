@@ -1,4 +1,4 @@
-/* Each test plays one story on every version, and sees it change where the rules say. */
+/* Each test plays one timeline on every version, and sees it change where the rules say. */
 #include "tests/support/rig.h"
 
 enum { T = RIG_TIMEOUT_MS, TICK = RIG_TICK_MS };

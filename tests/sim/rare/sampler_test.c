@@ -158,7 +158,7 @@ static void check(const struct toy_fault *faults, uint32_t count, int64_t durati
 {
     g_autofree struct fault_config *configs = g_new0(struct fault_config, count);
     g_autofree struct fault_plan *plan = g_malloc0(sizeof *plan + count * sizeof plan->faults[0]);
-    *plan = (struct fault_plan){.cast.servers = HOSTS, .zones = 3, .count = count};
+    *plan = (struct fault_plan){.targets.servers = HOSTS, .zones = 3, .count = count};
     for (uint32_t i = 0; i < count; i++) {
         configs[i] =
             (struct fault_config){.every_ns = faults[i].every_ns, .duration = faults[i].length};

@@ -145,15 +145,15 @@ static void a_copy_has_the_same_future_until_reseeded(void **state G_GNUC_UNUSED
     struct world *world = stage.world;
     for (int i = 0; i < 20; i++)
         tcp_send(world, tcp_connect(world, HOST_A, HOST_B, 0), 0, 3000);
-    struct world *twin = world_new(world->network, world->plan, STAGE_HOSTS, NULL);
-    world_copy(twin, world);
-    world_seed(twin, 1, 1);
-    int64_t reseeded_ns = sum_of_event_times(twin);
-    world_copy(twin, world);
-    int64_t copied_ns = sum_of_event_times(twin);
+    struct world *clone = world_new(world->network, world->plan, STAGE_HOSTS, NULL);
+    world_copy(clone, world);
+    world_seed(clone, 1, 1);
+    int64_t reseeded_ns = sum_of_event_times(clone);
+    world_copy(clone, world);
+    int64_t copied_ns = sum_of_event_times(clone);
     assert_int_equal(copied_ns, sum_of_event_times(world));
     assert_int_not_equal(copied_ns, reseeded_ns);
-    world_free(twin);
+    world_free(clone);
     stage_close(stage);
 }
 

@@ -4,21 +4,21 @@
 
 enum { START_WAIT_MS = 2000, LEAST_REJOIN_WAIT_MS = 500, MOST_REJOIN_WAIT_MS = 5000 };
 
-static struct report_sheet *sheet_of(const struct view *view)
+static struct report_table *table_of(const struct view *view)
 {
-    return &view->cluster->report_sheets[view->self];
+    return &view->cluster->report_tables[view->self];
 }
 
 static void unflag_if_unreported(struct view *view, int peer)
 {
-    if (!report_sheet_held(sheet_of(view), peer))
+    if (!report_table_held(table_of(view), peer))
         view->flags[peer] &= ~PEER_REPORTED;
 }
 
 void detection_drop_reports(struct view *view, int peer)
 {
     if (view->flags[peer] & PEER_REPORTED)
-        report_sheet_remove_all(sheet_of(view), peer);
+        report_table_remove_all(table_of(view), peer);
     view->flags[peer] &= ~PEER_REPORTED;
 }
 
@@ -26,7 +26,7 @@ static void remove_report(struct view *view, int reporter, int peer)
 {
     if (!(view->flags[peer] & PEER_REPORTED))
         return;
-    report_sheet_remove(sheet_of(view), reporter, peer);
+    report_table_remove(table_of(view), reporter, peer);
     unflag_if_unreported(view, peer);
 }
 
@@ -40,14 +40,14 @@ static void add_report(struct view *view, int reporter, int peer)
         heard_ms = (heard_ms + MS_PER_S - 1) / MS_PER_S * MS_PER_S;
     }
     view->flags[peer] |= PEER_REPORTED;
-    report_sheet_add(sheet_of(view), cluster->node_count, reporter, peer, heard_ms);
+    report_table_add(table_of(view), cluster->node_count, reporter, peer, heard_ms);
 }
 
 static bool has_valid_reports(struct view *view, int peer, int needed)
 {
-    if (!(view->flags[peer] & PEER_REPORTED) || report_sheet_held(sheet_of(view), peer) < needed)
+    if (!(view->flags[peer] & PEER_REPORTED) || report_table_held(table_of(view), peer) < needed)
         return needed <= 0;
-    int valid = report_sheet_count(sheet_of(view), peer,
+    int valid = report_table_count(table_of(view), peer,
                                    view->now_ms - 2 * view->cluster->timeout_ms, needed);
     unflag_if_unreported(view, peer);
     return valid >= needed;

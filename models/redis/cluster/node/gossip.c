@@ -82,15 +82,15 @@ static inline void choose_by_draws(const struct view *view, struct choice *choic
 /* Takes members up to the first that needs a closer look, and returns how many. This is the hottest
  * loop, and in a function of its own it keeps everything in registers. */
 static G_GNUC_NO_INLINE int take_plain(const struct view *view, const struct choice *choice,
-                                       struct node_table table, struct hand hand)
+                                       struct node_table table, struct gossip_sample sample)
 {
     const uint16_t *flags = view->flags;
     const uint32_t *pongs = view->pongs;
     struct gossip_entry *entries = choice->entries + choice->count;
     uint32_t recipient = choice->recipient;
-    int taken = 0, most = MIN(hand.count, choice->wanted - choice->count);
+    int taken = 0, most = MIN(sample.count, choice->wanted - choice->count);
     for (; taken < most; taken++) {
-        uint32_t peer = node_table_shifted(&table, hand.members[taken]);
+        uint32_t peer = node_table_shifted(&table, sample.members[taken]);
         if (flags[peer] & NEEDS_A_LOOK || peer == recipient)
             break;
         entries[taken].node = peer;
@@ -100,16 +100,16 @@ static G_GNUC_NO_INLINE int take_plain(const struct view *view, const struct cho
     return taken;
 }
 
-static void choose_from_hand(const struct view *view, struct choice *choice,
-                             const struct node_table *table, struct hand hand)
+static void choose_from_sample(const struct view *view, struct choice *choice,
+                               const struct node_table *table, struct gossip_sample sample)
 {
     for (;;) {
-        int taken = take_plain(view, choice, *table, hand);
+        int taken = take_plain(view, choice, *table, sample);
         choice->count += taken;
-        if (taken == hand.count || choice->count >= choice->wanted)
+        if (taken == sample.count || choice->count >= choice->wanted)
             return;
-        consider(view, choice, node_table_shifted(table, hand.members[taken]));
-        hand = (struct hand){hand.members + taken + 1, hand.count - taken - 1};
+        consider(view, choice, node_table_shifted(table, sample.members[taken]));
+        sample = (struct gossip_sample){sample.members + taken + 1, sample.count - taken - 1};
     }
 }
 
@@ -119,8 +119,9 @@ static inline void choose_from_stretch(const struct view *view, struct choice *c
 {
     int known = view->node->known_count, length = MIN(choice->wanted + BATCH_SPARE_ENTRIES, known);
     int start = random_below(&view->cluster->random, known), to_end = MIN(length, known - start);
-    choose_from_hand(view, choice, table, (struct hand){table->members + start, to_end});
-    choose_from_hand(view, choice, table, (struct hand){table->members, length - to_end});
+    choose_from_sample(view, choice, table, (struct gossip_sample){table->members + start, to_end});
+    choose_from_sample(view, choice, table,
+                       (struct gossip_sample){table->members, length - to_end});
 }
 
 static int draw_entries(const struct view *view, struct gossip_entry *entries, int recipient)
@@ -134,8 +135,8 @@ static int draw_entries(const struct view *view, struct gossip_entry *entries, i
     if (rules->gossips_in_one_batch)
         choose_from_stretch(view, &choice, &table);
     else if (node_table_is_shared(view))
-        choose_from_hand(view, &choice, &table,
-                         node_table_deal(view, choice.wanted * DRAWS_PER_ENTRY));
+        choose_from_sample(view, &choice, &table,
+                           node_table_draw(view, choice.wanted * DRAWS_PER_ENTRY));
     else
         choose_by_draws(view, &choice, &table);
     return choice.count;

@@ -48,22 +48,22 @@ void node_table_rebuild(const struct view *view)
     if (!shared->bucket_count)
         shared->bucket_count = fill_row(view, node_count);
     process->table = (struct table_place){node_count, shared->bucket_count,
-                                          process->hash_seed % node_count, shared->hands_dealt};
+                                          process->hash_seed % node_count, shared->samples_drawn};
 }
 
-/* As many hands are kept as there are nodes, since one tick may ping them all. */
-size_t node_table_hand_room(int node_count)
+/* As many samples are kept as there are nodes, since one tick may ping them all. */
+size_t node_table_sample_room(int node_count)
 {
     return node_count < LEAST_NODES_TO_SHARE ? 0 : (size_t)node_count * (node_count + 2);
 }
 
-/* A hand's count comes first, and then its members. */
-static uint16_t *hand_at(const struct cluster *cluster, int64_t number)
+/* A sample's count comes first, and then its members. */
+static uint16_t *sample_at(const struct cluster *cluster, int64_t number)
 {
-    return cluster->hands + (size_t)(number % cluster->node_count) * (cluster->node_count + 2);
+    return cluster->samples + (size_t)(number % cluster->node_count) * (cluster->node_count + 2);
 }
 
-static void draw_hand(const struct view *view, uint16_t *hand, int draws)
+static void draw_sample(const struct view *view, uint16_t *sample, int draws)
 {
     struct cluster *cluster = view->cluster;
     struct node_table table = node_table_of(view);
@@ -73,26 +73,26 @@ static void draw_hand(const struct view *view, uint16_t *hand, int draws)
     int count = 0;
     for (int i = 0; i < draws; i++) {
         uint32_t member = node_table_pick(&table, random_bits(&random));
-        hand[1 + count] = member;
+        sample[1 + count] = member;
         count += cluster->drawn_for[member] != number;
         cluster->drawn_for[member] = number;
     }
-    hand[0] = count;
+    sample[0] = count;
     cluster->random = random;
 }
 
-struct hand node_table_deal(const struct view *view, int draws)
+struct gossip_sample node_table_draw(const struct view *view, int draws)
 {
     struct shared_table *shared = &view->cluster->shared_table;
     struct table_place *place = &view->node->process.table;
-    int64_t number = MAX(place->next_hand, shared->oldest_hand);
-    place->next_hand = number + 1;
-    uint16_t *hand = hand_at(view->cluster, number);
-    if (number == shared->hands_dealt) {
-        draw_hand(view, hand, draws);
-        shared->hands_dealt++;
-        shared->oldest_hand =
-            MAX(shared->oldest_hand, shared->hands_dealt - view->cluster->node_count);
+    int64_t number = MAX(place->next_sample, shared->oldest_sample);
+    place->next_sample = number + 1;
+    uint16_t *sample = sample_at(view->cluster, number);
+    if (number == shared->samples_drawn) {
+        draw_sample(view, sample, draws);
+        shared->samples_drawn++;
+        shared->oldest_sample =
+            MAX(shared->oldest_sample, shared->samples_drawn - view->cluster->node_count);
     }
-    return (struct hand){hand + 1, hand[0]};
+    return (struct gossip_sample){sample + 1, sample[0]};
 }

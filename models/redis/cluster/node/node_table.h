@@ -6,9 +6,9 @@
  * numbers in it by an amount of its own. That leaves each one's weights as random as before, and
  * keeps the row in the cache.
  *
- * They share its draws as well, as *hands*: the different members that one message's draws gave,
- * in order. No node plays a hand twice, so its own messages are as independent as ever, and its
- * shift makes the hand a different set of nodes from the one that any other gets. */
+ * They share its draws as well, as *gossip samples*: the different members that one message's draws
+ * gave, in order. No node uses a sample twice, so its own messages are as independent as ever, and
+ * its shift makes the sample a different set of nodes from the one that any other gets. */
 #pragma once
 #include "models/redis/cluster/node/state.h"
 
@@ -18,16 +18,16 @@ struct node_table {
 };
 
 void node_table_rebuild(const struct view *view);
-/* The length of cluster.hands. */
-size_t node_table_hand_room(int node_count);
+/* The length of cluster.samples. */
+size_t node_table_sample_room(int node_count);
 
 /* Different nodes, as members of a table that have yet to be shifted. */
-struct hand {
+struct gossip_sample {
     const uint16_t *members;
     int count;
 };
-/* The next hand of a node that shares its table. Every caller gives the same number of draws. */
-struct hand node_table_deal(const struct view *view, int draws);
+/* The next sample of a node that shares its table. Every caller gives the same number of draws. */
+struct gossip_sample node_table_draw(const struct view *view, int draws);
 
 static inline bool node_table_is_shared(const struct view *view)
 {

@@ -10,7 +10,7 @@
 #pragma once
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/cluster/node/message.h"
-#include "models/redis/cluster/node/report_sheet.h"
+#include "models/redis/cluster/node/report_table.h"
 #include "models/redis/cluster/node/reshard_state.h"
 #include "models/redis/server/server.h"
 #include "sim/world/world.h"
@@ -33,7 +33,7 @@ enum peer_flag {
     PEER_PINGED = 1 << 7, /* It has a ping time. */
     PEER_PFAIL = 1 << 8,
     PEER_FAIL = 1 << 9,
-    PEER_REPORTED = 1 << 10, /* The node's report sheet has a column for it. */
+    PEER_REPORTED = 1 << 10, /* The node's report table has a column for it. */
     PEER_REPLICA = 1 << 11,
     PEER_WANTS_REPLICA = 1 << 12,       /* R60 */
     PEER_SEES_PRIMARY_FAILED = 1 << 13, /* V14 */
@@ -93,13 +93,13 @@ struct table_place {
     int row;
     int bucket_count; /* 0: the table must be rebuilt before the next draw. */
     int shift;
-    int64_t next_hand;
+    int64_t next_sample;
 };
 
-/* See node_table.h. Hands are numbered as they are dealt. */
+/* See node_table.h. Samples are numbered as they are drawn. */
 struct shared_table {
     int bucket_count; /* 0 until it is first needed. */
-    int64_t oldest_hand, hands_dealt;
+    int64_t oldest_sample, samples_drawn;
 };
 
 /* All that is lost with the process. */
@@ -150,7 +150,7 @@ struct cluster {
     struct reshard reshard;
     struct message_store messages;
     struct servers servers;
-    struct report_sheet *report_sheets; /* For each node. */
+    struct report_table *report_tables; /* For each node. */
 
     char *block;
     size_t block_bytes;
@@ -162,12 +162,13 @@ struct cluster {
     int32_t *reshard_primaries; /* By shard, as the resharding tool found them. */
     uint64_t *claims;
     uint16_t *flags;
-    uint16_t *members, *bucket_starts, *hands; /* See node_table.h. */
+    uint16_t *members, *bucket_starts, *samples; /* See node_table.h. */
 
     /* Scratch space, which carries nothing from one event to the next. */
     struct message *inbox;
     uint16_t *watched;
-    uint64_t *drawn_for; /* The number of the last message or hand that each node was drawn for. */
+    uint64_t
+        *drawn_for; /* The number of the last message or sample that each node was drawn for. */
     uint64_t draw_number;
 };
 

@@ -28,8 +28,8 @@ void command_end_run(struct cluster *cluster, enum notice_reason trouble, int no
                         .value = reshard->move});
 }
 
-struct trip command_exchange(struct cluster *cluster, int from_host, int node, int64_t sent_ns,
-                             int64_t work_ns, int64_t timeout_ns)
+struct trip command_request(struct cluster *cluster, int from_host, int node, int64_t sent_ns,
+                            int64_t work_ns, int64_t timeout_ns)
 {
     int host = cluster_host_of(cluster, node);
     struct request request = {.client = from_host,
@@ -45,7 +45,7 @@ int64_t command_send(struct cluster *cluster, int node, int64_t work_ns)
     struct reshard *reshard = &cluster->reshard;
     int64_t sent_ns = MAX(reshard->answered_ns, cluster->world->now_ns);
     struct trip trip =
-        command_exchange(cluster, cluster->host_count, node, sent_ns, work_ns, TIME_NEVER);
+        command_request(cluster, cluster->host_count, node, sent_ns, work_ns, TIME_NEVER);
     reshard->addressee = node;
     reshard->answered_ns = trip.ended_ns;
     reshard->lost = trip.end != TRIP_ANSWERED;

@@ -11,8 +11,8 @@ static inline const struct slot_move *move_in_hand(const struct cluster *cluster
 }
 
 /* One request from a host to a node, behind the work that the node already has. */
-struct trip command_exchange(struct cluster *cluster, int from_host, int node, int64_t sent_ns,
-                             int64_t work_ns, int64_t timeout_ns);
+struct trip command_request(struct cluster *cluster, int from_host, int node, int64_t sent_ns,
+                            int64_t work_ns, int64_t timeout_ns);
 /* Sends a command once the last has been answered. Returns when it takes effect, or fails. */
 int64_t command_send(struct cluster *cluster, int node, int64_t work_ns);
 /* Sets the step, and the timer at which it is taken. */

@@ -20,8 +20,8 @@ void migrate_send(struct cluster *cluster)
     struct move_cost cost = cost_of_migrate(
         cluster->settings, reshard->batch_end - reshard->deleted, reshard->big_key_left);
     int64_t dumped_ns = MAX(world->now_ns, reshard->answered_ns) + cost.dump_ns;
-    struct trip trip = command_exchange(cluster, cluster_host_of(cluster, reshard->source),
-                                        reshard->target, dumped_ns, 0, settings->timeout_ns);
+    struct trip trip = command_request(cluster, cluster_host_of(cluster, reshard->source),
+                                       reshard->target, dumped_ns, 0, settings->timeout_ns);
     int64_t queue_ns =
         MAX(0, world_backlog_ns(world, cluster_host_of(cluster, reshard->target)) - cost.dump_ns);
     int64_t wait_ns = trip.ended_ns - dumped_ns;

@@ -154,7 +154,7 @@ static void finish_stream(struct cluster *cluster)
     }
     int64_t now_ns = cluster->world->now_ns;
     int64_t pause_ns =
-        command_exchange(cluster, cluster_host_of(cluster, source), target, now_ns, 0, TIME_NEVER)
+        command_request(cluster, cluster_host_of(cluster, source), target, now_ns, 0, TIME_NEVER)
             .ended_ns -
         now_ns;
     world_occupy(cluster->world, cluster_host_of(cluster, source), pause_ns);

@@ -109,7 +109,7 @@ static void allocate_block(struct cluster *cluster)
     size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
     size_t members = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->members);
     size_t starts = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->bucket_starts);
-    size_t hands = reserve(cluster, node_table_hand_room(count), sizeof *cluster->hands);
+    size_t samples = reserve(cluster, node_table_sample_room(count), sizeof *cluster->samples);
     char *block = cluster->block = aligned_grow(NULL, 0, cluster->block_bytes);
     memset(block, 0, cluster->block_bytes);
     cluster->peers = (struct peer *)(block + peers);
@@ -122,7 +122,7 @@ static void allocate_block(struct cluster *cluster)
     cluster->flags = (uint16_t *)(block + flags);
     cluster->members = (uint16_t *)(block + members);
     cluster->bucket_starts = (uint16_t *)(block + starts);
-    cluster->hands = (uint16_t *)(block + hands);
+    cluster->samples = (uint16_t *)(block + samples);
 }
 
 static void announce(void *cluster, int host, enum server_news news)
@@ -161,7 +161,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .claim_words = claim_words,
         .world = world,
         .last_new_node = host_count - 1,
-        .report_sheets = g_new0(struct report_sheet, node_count),
+        .report_tables = g_new0(struct report_table, node_count),
         .inbox = g_malloc(message_bytes(most_entries)),
         .watched = g_new(uint16_t, node_count),
         .drawn_for = g_new0(uint64_t, node_count),
@@ -185,8 +185,8 @@ void cluster_free(struct cluster *cluster)
     world_free(cluster->world);
     message_store_free(&cluster->messages);
     for (int node = 0; node < cluster->node_count; node++)
-        report_sheet_free(&cluster->report_sheets[node]);
-    g_free(cluster->report_sheets);
+        report_table_free(&cluster->report_tables[node]);
+    g_free(cluster->report_tables);
     servers_clear(&cluster->servers);
     free(cluster->block);
     g_free(cluster->inbox);
@@ -209,7 +209,7 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
     to->reshard = from->reshard;
     message_store_copy(&to->messages, &from->messages);
     for (int node = 0; node < from->node_count; node++)
-        report_sheet_copy(&to->report_sheets[node], &from->report_sheets[node], from->node_count);
+        report_table_copy(&to->report_tables[node], &from->report_tables[node], from->node_count);
     servers_copy(&to->servers, &from->servers);
     memcpy(to->block, from->block, from->block_bytes);
 }
@@ -218,7 +218,7 @@ void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
 {
     cluster->random = random_stream(seed, batch, PROTOCOL_STREAM);
     cluster->servers.random = random_stream(seed, batch, SERVER_STREAM);
-    cluster->shared_table.oldest_hand = cluster->shared_table.hands_dealt;
+    cluster->shared_table.oldest_sample = cluster->shared_table.samples_drawn;
 }
 
 void cluster_observe(struct cluster *cluster, struct cluster_observer observer)

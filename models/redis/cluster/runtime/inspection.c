@@ -177,7 +177,7 @@ static bool all_are_at_rest(const struct cluster *cluster)
     return true;
 }
 
-bool cluster_is_settled(const struct cluster *cluster)
+bool cluster_is_quiescent(const struct cluster *cluster)
 {
     return !reshard_is_under_way(&cluster->reshard) && all_are_at_rest(cluster) &&
            all_know_the_truth(cluster);

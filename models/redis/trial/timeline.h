@@ -1,4 +1,4 @@
-/* story.h: an incident's story. Steps are noted cheaply, and put into words only for the few
+/* timeline.h: an incident's timeline. Steps are noted cheaply, and put into words only for the few
  * incidents that are kept. In a large cluster, a step that many nodes take is told once. Each kind
  * of step is told a bounded number of times; the rest are counted. */
 #pragma once
@@ -7,19 +7,19 @@
 
 enum command_outcome { COMMAND_FAILOVER_ACCEPTED, COMMAND_FAILOVER_REFUSED, COMMAND_REJOINED };
 
-struct story;
+struct timeline;
 
 /* Borrows both. */
-struct story *story_new(const struct setup *setup, const struct cluster *cluster);
-void story_free(struct story *story);
+struct timeline *timeline_new(const struct setup *setup, const struct cluster *cluster);
+void timeline_free(struct timeline *timeline);
 
 /* Forgets the last incident, and counts time from now. */
-void story_restart(struct story *story);
+void timeline_restart(struct timeline *timeline);
 /* Time passes that is not simulated. */
-void story_skip(struct story *story, int64_t duration_ns);
-void story_notice(struct story *story, const struct notice *notice);
-void story_fault(struct story *story, const struct world_event *event);
-void story_command(struct story *story, int host, enum command_outcome outcome);
+void timeline_skip(struct timeline *timeline, int64_t duration_ns);
+void timeline_notice(struct timeline *timeline, const struct notice *notice);
+void timeline_fault(struct timeline *timeline, const struct world_event *event);
+void timeline_command(struct timeline *timeline, int host, enum command_outcome outcome);
 
 enum hindrance { HINDRANCE_NONE, HINDRANCE_EMPTY_SHARD, HINDRANCE_LOST_ID, HINDRANCE_NO_QUORUM };
 
@@ -31,4 +31,5 @@ struct ending {
 };
 
 /* The caller owns the result. */
-struct incident *story_to_incident(const struct story *story, int64_t number, struct ending ending);
+struct incident *timeline_to_incident(const struct timeline *timeline, int64_t number,
+                                      struct ending ending);

@@ -1,4 +1,4 @@
-#include "models/redis/trial/story.h"
+#include "models/redis/trial/timeline.h"
 
 #include "models/redis/trial/wording.h"
 #include "sim/world/world.h"
@@ -27,7 +27,7 @@ struct step {
     };
 };
 
-struct story {
+struct timeline {
     const struct setup *setup;
     const struct cluster *cluster;
     int64_t start_ns;
@@ -37,45 +37,45 @@ struct story {
     struct step steps[STEP_KINDS * MOST_STEPS_OF_A_KIND];
 };
 
-struct story *story_new(const struct setup *setup, const struct cluster *cluster)
+struct timeline *timeline_new(const struct setup *setup, const struct cluster *cluster)
 {
-    struct story *story = g_new(struct story, 1);
-    story->setup = setup;
-    story->cluster = cluster;
-    story_restart(story);
-    return story;
+    struct timeline *timeline = g_new(struct timeline, 1);
+    timeline->setup = setup;
+    timeline->cluster = cluster;
+    timeline_restart(timeline);
+    return timeline;
 }
 
-void story_free(struct story *story)
+void timeline_free(struct timeline *timeline)
 {
-    g_free(story);
+    g_free(timeline);
 }
 
-void story_restart(struct story *story)
+void timeline_restart(struct timeline *timeline)
 {
-    story->start_ns = cluster_now_ns(story->cluster);
-    story->step_count = 0;
-    memset(story->seen, 0, sizeof story->seen);
+    timeline->start_ns = cluster_now_ns(timeline->cluster);
+    timeline->step_count = 0;
+    memset(timeline->seen, 0, sizeof timeline->seen);
 }
 
-void story_skip(struct story *story, int64_t duration_ns)
+void timeline_skip(struct timeline *timeline, int64_t duration_ns)
 {
-    story->start_ns -= duration_ns;
+    timeline->start_ns -= duration_ns;
 }
 
-static int64_t elapsed_ns(const struct story *story)
+static int64_t elapsed_ns(const struct timeline *timeline)
 {
-    return cluster_now_ns(story->cluster) - story->start_ns;
+    return cluster_now_ns(timeline->cluster) - timeline->start_ns;
 }
 
-static void add_step(struct story *story, struct step step)
+static void add_step(struct timeline *timeline, struct step step)
 {
-    uint64_t earlier = story->seen[step.kind]++;
+    uint64_t earlier = timeline->seen[step.kind]++;
     if (earlier >= MOST_STEPS_OF_A_KIND)
         return;
-    step.at_ns = step.last_echo_ns = elapsed_ns(story);
-    story->places[step.kind][earlier] = (uint16_t)story->step_count;
-    story->steps[story->step_count++] = step;
+    step.at_ns = step.last_echo_ns = elapsed_ns(timeline);
+    timeline->places[step.kind][earlier] = (uint16_t)timeline->step_count;
+    timeline->steps[timeline->step_count++] = step;
 }
 
 static bool says_the_same(const struct notice *one, const struct notice *other)
@@ -86,62 +86,63 @@ static bool says_the_same(const struct notice *one, const struct notice *other)
 
 /* The step that a notice repeats, or NULL. Opinions of a peer spread over as much as a timeout,
  * while a change of state sweeps the cluster at once. */
-static struct step *find_echoed(struct story *story, const struct notice *notice)
+static struct step *find_echoed(struct timeline *timeline, const struct notice *notice)
 {
-    const struct redis_settings *settings = story->setup->settings;
-    if (story->setup->layout.hosts <= MOST_HOSTS_TOLD_IN_FULL)
+    const struct redis_settings *settings = timeline->setup->settings;
+    if (timeline->setup->layout.hosts <= MOST_HOSTS_TOLD_IN_FULL)
         return NULL;
     int64_t gap_ns = notice->peer == NOBODY ? settings->tick_ns : settings->node_timeout_ns;
-    for (uint64_t i = MIN(story->seen[notice->kind], MOST_STEPS_OF_A_KIND); i-- > 0;) {
-        struct step *step = &story->steps[story->places[notice->kind][i]];
+    for (uint64_t i = MIN(timeline->seen[notice->kind], MOST_STEPS_OF_A_KIND); i-- > 0;) {
+        struct step *step = &timeline->steps[timeline->places[notice->kind][i]];
         if (says_the_same(&step->notice, notice))
-            return elapsed_ns(story) - step->last_echo_ns <= gap_ns ? step : NULL;
+            return elapsed_ns(timeline) - step->last_echo_ns <= gap_ns ? step : NULL;
     }
     return NULL;
 }
 
-static int host_of(const struct story *story, int node)
+static int host_of(const struct timeline *timeline, int node)
 {
-    return node == NOBODY ? NOBODY : cluster_node(story->cluster, node).host;
+    return node == NOBODY ? NOBODY : cluster_node(timeline->cluster, node).host;
 }
 
-void story_notice(struct story *story, const struct notice *notice)
+void timeline_notice(struct timeline *timeline, const struct notice *notice)
 {
     if (!wording_kind(notice->kind))
         return;
-    struct step *echoed = find_echoed(story, notice);
+    struct step *echoed = find_echoed(timeline, notice);
     if (echoed) {
         echoed->echoes++;
-        echoed->last_echo_ns = elapsed_ns(story);
+        echoed->last_echo_ns = elapsed_ns(timeline);
         return;
     }
-    add_step(story, (struct step){notice->kind, host_of(story, notice->node), .notice = *notice,
-                                  .peer_host = host_of(story, notice->peer)});
+    add_step(timeline,
+             (struct step){notice->kind, host_of(timeline, notice->node), .notice = *notice,
+                           .peer_host = host_of(timeline, notice->peer)});
 }
 
-void story_fault(struct story *story, const struct world_event *event)
+void timeline_fault(struct timeline *timeline, const struct world_event *event)
 {
-    const struct fault *fault = &story->setup->plan->faults[event->subject];
+    const struct fault *fault = &timeline->setup->plan->faults[event->subject];
     int host = (int)event->host;
-    if (fault_is_action(fault) || host == story->setup->layout.hosts)
+    if (fault_is_action(fault) || host == timeline->setup->layout.hosts)
         return;
-    int shard = cluster_status_on(story->cluster, host).shard;
+    int shard = cluster_status_on(timeline->cluster, host).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;
-    add_step(story, (struct step){kind, host, .fault = fault, .change = event->change,
-                                  .comeback = event->comeback, .shard = shard});
+    add_step(timeline, (struct step){kind, host, .fault = fault, .change = event->change,
+                                     .comeback = event->comeback, .shard = shard});
 }
 
-void story_command(struct story *story, int host, enum command_outcome outcome)
+void timeline_command(struct timeline *timeline, int host, enum command_outcome outcome)
 {
-    add_step(story, (struct step){STEP_COMMAND, host, .outcome = outcome});
+    add_step(timeline, (struct step){STEP_COMMAND, host, .outcome = outcome});
 }
 
-static const char *name_of(const struct story *story, int host)
+static const char *name_of(const struct timeline *timeline, int host)
 {
-    return host == NOBODY ? "a node that is gone" : story->setup->layout.host_names[host];
+    return host == NOBODY ? "a node that is gone" : timeline->setup->layout.host_names[host];
 }
 
-static char *tell_fault(const struct story *story, const struct step *step)
+static char *tell_fault(const struct timeline *timeline, const struct step *step)
 {
     static const char *const beginnings[FAULT_ACTION] = {
         [FAULT_CRASH] = "crashes",
@@ -153,7 +154,7 @@ static char *tell_fault(const struct story *story, const struct step *step)
         [FAULT_CLOCK_STEP] = "has its clock stepped",
     };
     GString *text = g_string_new(beginnings[step->fault->kind]);
-    const struct layout *layout = &story->setup->layout;
+    const struct layout *layout = &timeline->setup->layout;
     if (layout->zones > 1)
         g_string_append_printf(text, " in %s",
                                layout->zone_names[layout->zone_of_host[step->host]]);
@@ -163,7 +164,7 @@ static char *tell_fault(const struct story *story, const struct step *step)
     return g_string_free(text, FALSE);
 }
 
-static char *tell_fault_end(const struct story *story, const struct step *step)
+static char *tell_fault_end(const struct timeline *timeline, const struct step *step)
 {
     static const char *const restarts[] = {
         [COMEBACK_WITH_DATA] = "restarts with its data",
@@ -172,7 +173,7 @@ static char *tell_fault_end(const struct story *story, const struct step *step)
         [COMEBACK_EMPTY] = "restarts with nodes.conf but no data",
         [COMEBACK_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
     };
-    const struct redis_settings *settings = story->setup->settings;
+    const struct redis_settings *settings = timeline->setup->settings;
     bool restarted = step->change == CHANGE_RESTARTED;
     GString *text = g_string_new(restarted                        ? restarts[step->comeback]
                                  : step->change == CHANGE_RESUMED ? "wakes up"
@@ -186,7 +187,7 @@ static char *tell_fault_end(const struct story *story, const struct step *step)
     return g_string_free(text, FALSE);
 }
 
-static char *tell_text(const struct story *story, const struct step *step)
+static char *tell_text(const struct timeline *timeline, const struct step *step)
 {
     static const char *const outcomes[] = {
         [COMMAND_FAILOVER_ACCEPTED] = "accepts an operator's CLUSTER FAILOVER",
@@ -195,13 +196,13 @@ static char *tell_text(const struct story *story, const struct step *step)
     };
     switch (step->kind) {
     case STEP_FAULT_BEGAN:
-        return tell_fault(story, step);
+        return tell_fault(timeline, step);
     case STEP_FAULT_ENDED:
-        return tell_fault_end(story, step);
+        return tell_fault_end(timeline, step);
     case STEP_COMMAND:
         return g_strdup(outcomes[step->outcome]);
     default:
-        return wording_text(&step->notice, name_of(story, step->peer_host));
+        return wording_text(&step->notice, name_of(timeline, step->peer_host));
     }
 }
 
@@ -232,36 +233,37 @@ static void tell_ending(struct incident *incident, struct ending ending)
     incident_step(incident, ending.duration_ns, "unrecovered", "cluster", text);
 }
 
-static void tell_step(const struct story *story, const struct step *step, bool last_of_kind,
+static void tell_step(const struct timeline *timeline, const struct step *step, bool last_of_kind,
                       struct incident *incident)
 {
-    g_autofree char *plain = tell_text(story, step);
+    g_autofree char *plain = tell_text(timeline, step);
     g_autoptr(GString) text = g_string_new(plain);
     if (step->echoes)
         g_string_append_printf(text, " [and %d more like it within %.3f s]", step->echoes,
                                (double)(step->last_echo_ns - step->at_ns) / NS_PER_S);
-    uint64_t untold = last_of_kind ? story->seen[step->kind] - MOST_STEPS_OF_A_KIND : 0;
+    uint64_t untold = last_of_kind ? timeline->seen[step->kind] - MOST_STEPS_OF_A_KIND : 0;
     if (untold)
         g_string_append_printf(
             text, " [%" G_GUINT64_FORMAT " later steps of this kind are left out]", untold);
-    incident_step(incident, step->at_ns, kind_name(step->kind), name_of(story, step->host),
+    incident_step(incident, step->at_ns, kind_name(step->kind), name_of(timeline, step->host),
                   text->str);
 }
 
-struct incident *story_to_incident(const struct story *story, int64_t number, struct ending ending)
+struct incident *timeline_to_incident(const struct timeline *timeline, int64_t number,
+                                      struct ending ending)
 {
     struct incident *incident = incident_new(number);
     incident->duration_ms = (double)ending.duration_ns / NS_PER_MS;
     incident->recovered = ending.recovered;
     int told[STEP_KINDS] = {0};
     bool ended = false;
-    for (size_t i = 0; i < story->step_count; i++) {
-        const struct step *step = &story->steps[i];
+    for (size_t i = 0; i < timeline->step_count; i++) {
+        const struct step *step = &timeline->steps[i];
         if (!ended && step->at_ns > ending.duration_ns) {
             tell_ending(incident, ending);
             ended = true;
         }
-        tell_step(story, step, ++told[step->kind] == MOST_STEPS_OF_A_KIND, incident);
+        tell_step(timeline, step, ++told[step->kind] == MOST_STEPS_OF_A_KIND, incident);
     }
     if (!ended)
         tell_ending(incident, ending);

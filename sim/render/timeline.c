@@ -1,10 +1,10 @@
-#include "sim/render/story.h"
+#include "sim/render/timeline.h"
 
 #include "sim/kernel/time.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 
-char *story_outcome(const struct incident *incident)
+char *timeline_outcome(const struct incident *incident)
 {
     if (incident->outcome)
         return g_strdup(incident->outcome);
@@ -12,11 +12,12 @@ char *story_outcome(const struct incident *incident)
                            incident->duration_ms / 1000);
 }
 
-void story_tell(GString *out, const struct results *results, const struct stored_incident *stored)
+void timeline_tell(GString *out, const struct results *results,
+                   const struct stored_incident *stored)
 {
     const struct incident *incident = stored->incident;
     g_autofree char *place = words_point(results_point(results, stored->point));
-    g_autofree char *outcome = story_outcome(incident);
+    g_autofree char *outcome = timeline_outcome(incident);
     text_paragraph(out, "", "%s, study %" G_GINT64_FORMAT "%s%s", results->name, results->study,
                    *place ? ", at " : "", place);
     g_string_append_printf(out, "Incident %" G_GINT64_FORMAT ": %s\n\n", incident->number, outcome);
@@ -32,7 +33,7 @@ void story_tell(GString *out, const struct results *results, const struct stored
     text_table_finish(table, out);
 }
 
-void story_list(GString *out, const struct results *results, const GPtrArray *incidents)
+void timeline_list(GString *out, const struct results *results, const GPtrArray *incidents)
 {
     struct text_table *table = text_table_new();
     text_table_row(table);
@@ -42,7 +43,7 @@ void story_list(GString *out, const struct results *results, const GPtrArray *in
     for (guint i = 0; i < incidents->len; i++) {
         const struct stored_incident *stored = incidents->pdata[i];
         g_autofree char *place = words_point(results_point(results, stored->point));
-        g_autofree char *outcome = story_outcome(stored->incident);
+        g_autofree char *outcome = timeline_outcome(stored->incident);
         text_table_row(table);
         text_table_cell(table, "%zu", stored->point + 1);
         text_table_cell(table, "%" G_GINT64_FORMAT, stored->incident->number);

@@ -1,4 +1,4 @@
-/* The stories that a study keeps of its incidents. */
+/* The timelines that a study keeps of its incidents. */
 #include <string.h>
 
 #include "models/redis/model.h"

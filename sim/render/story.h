@@ -1,8 +1,0 @@
-/* story.h: stored incidents in plain words. */
-#pragma once
-#include "sim/store/store.h"
-
-char *story_outcome(const struct incident *incident); /* "recovered after 2.500 s". Free it. */
-void story_tell(GString *out, const struct results *results, const struct stored_incident *stored);
-/* One line for each struct stored_incident * in the array. */
-void story_list(GString *out, const struct results *results, const GPtrArray *incidents);
