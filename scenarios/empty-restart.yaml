@@ -5,13 +5,14 @@ model: redis-cluster
 redis:
   shards: 3
   replicas: 1
+  save: ""
 network:
   rtt: 200us            # Assumed.
 workload:
   rate: 3000/s          # Each shard holds 30,000 writes when the fault strikes.
   mix: {set: 100%}
 faults:
-  restart: {kind: crash, target: primary, at: 30s, returns: empty}
+  restart: {kind: crash, target: primary, at: 30s}
 sweep:
   redis.cluster-node-timeout: [5s, 15s]
   faults.restart.for: [1s, 4s, 6s, 7s, 8s, 10s, 15s, 18s, 20s, 22s, 25s]

@@ -11,7 +11,14 @@ from .servers import HOST, REPLY_TIMEOUT_S, Server, ServerError, running_server
 from .trials import POLL_S, SLOTS
 
 # Keys, and the bytes of each value.
-DATASETS = ((1000000, 16), (6000000, 16), (2000000, 200), (200000, 1000), (10000, 20000))
+DATASETS = (
+    (6000000, 16),
+    (2000000, 200),
+    (1000000, 16),
+    (500000, 200),
+    (200000, 1000),
+    (10000, 20000),
+)
 PIPELINE_BYTES = 200000
 LONGEST_STEP_S = 300
 

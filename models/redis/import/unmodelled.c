@@ -30,6 +30,8 @@ static const struct {
     {WHOLE("shutdown-on-sig(int|term)"), WHOLE("default")},
     {WHOLE("auto-failover-on-shutdown"), WHOLE("no")},
     {WHOLE("cluster-link-sendbuf-limit"), WHOLE("0")},
+    {WHOLE("cluster-slot-migration-write-pause-timeout"), WHOLE("10000")},
+    {WHOLE("cluster-slot-migration-handoff-max-lag-bytes"), WHOLE("1mb|1048576")},
     {WHOLE("cluster-blacklist-ttl"), WHOLE("60")},
     {WHOLE("cluster-config-save-behavior"), WHOLE("sync")},
 };

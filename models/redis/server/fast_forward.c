@@ -38,7 +38,7 @@ static double follower_steady_s(const struct turn *turn, const struct follower *
         growth -= catch_up_bytes_per_s(turn->settings);
         done_s = growth < 0 ? held_bytes / -growth : INFINITY;
     }
-    if (turn->servers->on_host[follower->host].unlimited)
+    if (turn->servers->on_host[follower->host].unlimited || follower->stream_is_cut)
         return done_s;
     return fmin(done_s, buffer_lasts_s(turn->settings, held_bytes, growth, follower->soft_since_ns,
                                        now_ns));

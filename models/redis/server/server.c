@@ -131,11 +131,13 @@ void server_each_second(struct servers *servers, int host, enum write_access acc
 {
     struct turn turn = turn_of(servers, host);
     struct server *own = turn.own;
-    keep_up(&turn);
-    fork_if_due(&turn);
     bool is_primary = own->link == LINK_NONE;
+    if (turn.settings->writes_per_s > 0) {
+        keep_up(&turn);
+        fork_if_due(&turn);
     own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) &&
                         server_allows_write(servers, host);
+    }
     uint32_t second = own->seconds++;
     if (!is_primary)
         replica_each_second(&turn);
@@ -207,6 +209,9 @@ void server_crash(struct servers *servers, int host)
         }
         followers_on_close(&turn, each->socket);
     }
+    for (int other = 0; other < servers->count; other++)
+        if (servers->on_host[other].primary == host)
+            servers->on_host[other].cut_syncs = 0;
     *own = (struct server){
         .data = own->data, .disk = own->disk, .link = LINK_DOWN, .primary = NO_PRIMARY};
 }

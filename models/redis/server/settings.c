@@ -58,18 +58,22 @@ const char *save_points_parse(const char *text, struct save_points *save)
 const char *buffer_limit_parse(const char *text, struct buffer_limit *limit)
 {
     static const char *const classes[] = {"replica", "slave", "normal", "pubsub", NULL};
-    enum { REPLICA_CLASSES = 2 };
+    enum { NORMAL_CLASS = 2 };
+    bool limits_clients = false;
     g_autofree char *after_default = g_strconcat(DEFAULT_BUFFER_LIMIT " ", text, NULL);
     g_auto(GStrv) words = split_words(after_default);
     for (char **group = words; *group; group += 4) {
         int class = names_find(classes, group[0]);
-        struct buffer_limit read;
+        struct buffer_limit read = {0};
         if (!*text || class < 0 || !read_bytes(group[1], &read.hard_bytes) ||
             !read_bytes(group[2], &read.soft_bytes) || !read_seconds(group[3], &read.soft_ns))
             return "expected a class, a hard limit, a soft limit and its seconds, as in "
                    "\"" DEFAULT_BUFFER_LIMIT "\", or \"replica 0 0 0\" for no limit";
-        if (class < REPLICA_CLASSES)
+        if (class < NORMAL_CLASS)
             *limit = read;
+        else if (class == NORMAL_CLASS)
+            limits_clients = read.hard_bytes || read.soft_bytes;
     }
+    limit->limits_clients = limits_clients;
     return NULL;
 }

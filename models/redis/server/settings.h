@@ -22,6 +22,7 @@ struct save_points {
 /* A size of 0 is no limit. */
 struct buffer_limit {
     int64_t hard_bytes, soft_bytes, soft_ns;
+    bool limits_clients; /* The normal class has a limit too. */
 };
 
 enum append_fsync { FSYNC_ALWAYS, FSYNC_EVERY_SECOND, FSYNC_LEFT_TO_KERNEL };

@@ -28,10 +28,19 @@ double stream_held_bytes(const struct turn *turn, const struct follower *followe
                : unsent_bytes;
 }
 
+/* Counts up to that much more as sent. Returns whether any of the stream was owed. */
+static bool advance_by(const struct turn *turn, struct follower *follower, double bytes)
+{
+    struct progress end = turn->own->data.progress;
+    double owed_bytes = (double)(end.offset - follower->sent.offset);
+    follower->sent = progress_between(follower->sent, end, owed_bytes > 0 ? bytes / owed_bytes : 1);
+    return owed_bytes > 0;
+}
+
 static void enforce_limit(const struct turn *turn, struct follower *follower)
 {
     struct server *replica = &turn->servers->on_host[follower->host];
-    if (replica->unlimited ||
+    if (replica->unlimited || follower->stream_is_cut ||
         !buffer_overflows(turn->settings, stream_held_bytes(turn, follower),
                           &follower->soft_since_ns, world_calendar_ns(turn->world)))
         return;
@@ -41,7 +50,13 @@ static void enforce_limit(const struct turn *turn, struct follower *follower)
         if (follower->in_full_sync && !hosts[turn->host].effects && !hosts[follower->host].effects)
             replica->cut_syncs = MIN(replica->cut_syncs + 1, CUTS_THAT_SHOW_FUTILITY);
     }
-    followers_disconnect(turn, follower);
+    double room_bytes = buffer_replica_room_bytes(turn->settings);
+    if (follower->state != FOLLOWER_RECEIVING || room_bytes == 0) {
+        followers_disconnect(turn, follower);
+        return;
+    }
+    follower->stream_is_cut = true;
+    advance_by(turn, follower, room_bytes);
 }
 
 /* Whether the sockets are full, so that the kernel takes no more. */
@@ -64,15 +79,6 @@ static double window_bytes_per_s(const struct turn *turn, const struct follower 
     return delay_ns ? SOCKET_BUFFER_BYTES * (double)NS_PER_S / (double)delay_ns : INFINITY;
 }
 
-static void send_up_to(const struct turn *turn, struct follower *follower, double bytes)
-{
-    struct progress end = turn->own->data.progress;
-    double owed_bytes = (double)(end.offset - follower->sent.offset);
-    follower->sent = progress_between(follower->sent, end, owed_bytes > 0 ? bytes / owed_bytes : 1);
-    if (owed_bytes > 0)
-        followers_tell(turn, follower, LINK_STREAM);
-}
-
 static void fall_into_step(const struct turn *turn, struct follower *follower)
 {
     struct server *replica = &turn->servers->on_host[follower->host];
@@ -90,7 +96,8 @@ static void catch_up(const struct turn *turn, struct follower *follower, double 
         double rate =
             fmin(catch_up_bytes_per_s(turn->settings), window_bytes_per_s(turn, follower));
         int64_t step_ns = now_ns - follower->drained_ns;
-        send_up_to(turn, follower, extra_bytes + (step_ns ? rate * (double)step_ns / NS_PER_S : 0));
+        if (advance_by(turn, follower, extra_bytes + (step_ns ? rate * (double)step_ns / NS_PER_S : 0)))
+ followers_tell(turn, follower, LINK_STREAM);
         follower->drained_ns = now_ns;
         if (follower->sent.offset == turn->own->data.progress.offset) {
             fall_into_step(turn, follower);

@@ -66,7 +66,7 @@ static void survey_config(const struct imported_config *config, struct survey *s
         survey_finding(
             survey, "config-file: not modelled: %s, which can change availability or loss", names);
     if (config->other_count)
-        survey_finding(survey, "config-file: other settings that play no part here: %d",
+        survey_finding(survey, "config-file: other settings that are left out: %d",
                        config->other_count);
 }
 

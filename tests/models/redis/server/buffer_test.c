@@ -87,6 +87,19 @@ static void the_limit_decides_whether_a_sync_ever_ends(void **state) /* S4, S5 *
     assert_false(sync_finishes(rig));
 }
 
+/* As on Redis 8.8: the snapshot still arrives, so the replica can stand, with old data. */
+static void an_overflow_leaves_the_snapshots_own_channel_open(void **state) /* S5 */
+{
+    struct rig *rig = *state;
+    load(rig, "replica 10mb 0 0")->dual_channel = true;
+    double forked_ms = start_sync(rig);
+    assert_between(rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0) - forked_ms, 4900, 6000);
+    rig_run(rig, 60000);
+    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_await(rig, NOTICE_PROMOTED, 3, 0);
+    assert_between(server_of(rig->cluster, 0)->data.progress.changes - server_of(rig->cluster, 3)->data.progress.changes, 200, 1600);
+}
+
 static void the_buffer_grows_during_the_load_and_drains_at_the_speed_of_the_link(void **state)
 {
     struct rig *rig = *state;
@@ -187,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rig_test(replicas_are_dropped_when_real_ones_were),
         rig_test(the_limit_decides_whether_a_sync_ever_ends),
+        rig_test(an_overflow_leaves_the_snapshots_own_channel_open),
         rig_test(the_buffer_grows_during_the_load_and_drains_at_the_speed_of_the_link),
         rig_test(a_slow_link_overflows_too),
         rig_test(a_futile_sync_is_a_steady_state_until_the_limit_is_lifted),
