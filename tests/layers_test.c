@@ -27,6 +27,7 @@ static const char *const layers[] = {
     "models/memcached/observer/",
     "models/memcached/sampling/",
     "models/memcached/study/",
+    "models/redis/server/",
     "models/redis/",
     "models/registry.",
     "cli/",

@@ -40,7 +40,7 @@ class Server:
             )
 
     def kill(self) -> None:
-        """Ends it and any child that it has forked, by the one signal that ends a frozen process."""
+        """Ends it and its children, by the one signal that also ends a frozen process."""
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()

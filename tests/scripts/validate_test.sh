@@ -27,6 +27,11 @@ grep -E '^server|,5000,pause,' "$root/tests/data/redis/redis_py.csv" >"$work/cli
 expect 0 '\| 20 \| client_outage_ms \| 9196 \(8280 to 10112\) \| 9[0-5].* \| [-+][0-3]\.[0-9]%' \
     --replot "$work/client.csv"
 
+expect 0 'snapshots \| 40 \| lost_writes \| 1212 .* \| 1[12].* \| [-+][0-9]\.[0-9]%' \
+    --replot "$root/tests/data/redis/restart.csv"
+expect 0 'unrecovered_share: 12 of 12' --replot "$root/tests/data/redis/overflow.csv"
+expect 2 'must beat the timeout' --case restart --timeouts 1000
+
 head -n 3 "$work/some.csv" >"$work/few.csv"
 expect 2 'gather more' --replot "$work/few.csv"
 expect 2 'line 1: not the columns' --replot "$root/CMakeLists.txt"

@@ -49,6 +49,14 @@ struct estimate simulated(const struct simulation *simulation, const char *metri
     return estimate;
 }
 
+double value_after(const char *scenario, const char *const *overrides, const char *metric)
+{
+    struct simulation simulation = simulate(scenario, overrides, false);
+    double value = simulated(&simulation, metric).value;
+    simulation_free(&simulation);
+    return value;
+}
+
 void simulation_free(struct simulation *simulation)
 {
     for (size_t i = 0; simulation->groups && i < study_outcome(simulation->study, 0)->metric_count;

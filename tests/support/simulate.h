@@ -15,6 +15,8 @@ struct simulation simulate(const char *text, const char *const *overrides, bool 
 /* Of the first point. */
 struct estimate simulated(const struct simulation *simulation, const char *metric);
 void simulation_free(struct simulation *simulation);
+/* All three, for one value in the default mode. */
+double value_after(const char *scenario, const char *const *overrides, const char *metric);
 /* Fails the test unless the scenario is refused as bad input, in a message that holds `words`. */
 void assert_refused(const char *text, const char *const *overrides, const char *words);
 /* Fails the test if the estimates differ by more than four standard errors. */

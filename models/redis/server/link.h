@@ -38,7 +38,7 @@ struct follower {
     enum follower_state state;
     int host;
     bool in_full_sync;            /* Until it is first in step. */
-    bool stream_is_cut; /* S5: its snapshot is still on the way, by the other channel. */
+    bool stream_is_cut;           /* S5: its snapshot is still on the way, by the other channel. */
     bool batch_is_open;           /* Writes are waiting for due_ns. */
     bool asked_empty, sent_empty; /* Whether the replica, and the snapshot, lack the dataset. */
     struct progress sent;         /* The rest of the stream is in the primary's buffer. */

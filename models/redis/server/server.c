@@ -135,8 +135,8 @@ void server_each_second(struct servers *servers, int host, enum write_access acc
     if (turn.settings->writes_per_s > 0) {
         keep_up(&turn);
         fork_if_due(&turn);
-    own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) &&
-                        server_allows_write(servers, host);
+        own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) &&
+                            server_allows_write(servers, host);
     }
     uint32_t second = own->seconds++;
     if (!is_primary)

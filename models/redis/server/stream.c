@@ -96,8 +96,9 @@ static void catch_up(const struct turn *turn, struct follower *follower, double 
         double rate =
             fmin(catch_up_bytes_per_s(turn->settings), window_bytes_per_s(turn, follower));
         int64_t step_ns = now_ns - follower->drained_ns;
-        if (advance_by(turn, follower, extra_bytes + (step_ns ? rate * (double)step_ns / NS_PER_S : 0)))
- followers_tell(turn, follower, LINK_STREAM);
+        if (advance_by(turn, follower,
+                       extra_bytes + (step_ns ? rate * (double)step_ns / NS_PER_S : 0)))
+            followers_tell(turn, follower, LINK_STREAM);
         follower->drained_ns = now_ns;
         if (follower->sent.offset == turn->own->data.progress.offset) {
             fall_into_step(turn, follower);

@@ -128,7 +128,8 @@ void durability_survey(const struct setup *setup, struct survey *survey)
     if (server->writes_per_s > 0 && fork_period_ns != TIME_NEVER)
         survey_fact(survey, "save_period_s", (double)fork_period_ns / NS_PER_S);
     if (server->buffer_limit.limits_clients)
-        survey_finding(survey, "client-output-buffer-limit: only the limit for replicas is modelled, not that for normal clients");
+        survey_finding(survey, "client-output-buffer-limit: only the limit for replicas is "
+                               "modelled, not that for normal clients");
     if (server->dataset_bytes && has_replicas)
         survey_sync(server, survey);
 }

@@ -12,14 +12,6 @@
     CLUSTER "faults: {it: {kind: pause, target: primary, every: 15min, for: 3s}}\n"                \
             "run: {precision: 10%, metrics: [false_failovers_per_year]}\n"
 
-static double value_after(const char *scenario, const char *const *overrides, const char *metric)
-{
-    struct simulation simulation = simulate(scenario, overrides, false);
-    double value = simulated(&simulation, metric).value;
-    simulation_free(&simulation);
-    return value;
-}
-
 static void a_crash_costs_its_own_slots_until_fail_and_then_all(void **state)
 {
     (void)state;

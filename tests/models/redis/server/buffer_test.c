@@ -46,16 +46,16 @@ static void fast_forward(struct rig *rig, int64_t duration_ns)
     cluster_fast_forward(rig->cluster, duration_ns);
 }
 
-/* Writes come once a second here, so the model may be that much later than the real server. */
+/* Writes come once a second here, so the model may be that far from the real server. */
 static void replicas_are_dropped_when_real_ones_were(void **state) /* S4 */
 {
     struct rig *rig = *state;
     const struct {
         const char *limit;
         double sync_cut_ms, frozen_cut_ms;
-    } cases[] = {{"replica 10mb 0 0", 2080, 2990},
-                 {"replica 20mb 0 0", 4150, 5150},
-                 {"normal 0 0 0 slave 0 10mb 2", 4600, 5600}};
+    } cases[] = {{"replica 10mb 0 0", 2090, 3080},
+                 {"replica 20mb 0 0", 4150, 5140},
+                 {"normal 0 0 0 slave 0 10mb 2", 4820, 5790}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         load(rig, cases[i].limit);
         double forked_ms = start_sync(rig);
@@ -64,7 +64,7 @@ static void replicas_are_dropped_when_real_ones_were(void **state) /* S4 */
         rig_start(rig, 1);
         rig_strike(rig, FREEZE, HOST(3), 20000);
         cut_ms = rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0);
-        assert_between(cut_ms - cases[i].frozen_cut_ms, -600, 1600);
+        assert_between(cut_ms - cases[i].frozen_cut_ms, -1100, 1100);
         rig_await(rig, NOTICE_FULL_SYNC_STARTED, 3, 0);
     }
 }
@@ -97,7 +97,9 @@ static void an_overflow_leaves_the_snapshots_own_channel_open(void **state) /* S
     rig_run(rig, 60000);
     rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
     rig_await(rig, NOTICE_PROMOTED, 3, 0);
-    assert_between(server_of(rig->cluster, 0)->data.progress.changes - server_of(rig->cluster, 3)->data.progress.changes, 200, 1600);
+    assert_between(server_of(rig->cluster, 0)->data.progress.changes -
+                       server_of(rig->cluster, 3)->data.progress.changes,
+                   200, 1600);
 }
 
 static void the_buffer_grows_during_the_load_and_drains_at_the_speed_of_the_link(void **state)

@@ -10,17 +10,9 @@
     "faults: {oom: {kind: crash, target: node-0, at: 10s, for: 1s}}\n"                             \
     "run: {duration: 20s, replications: 200, metrics: [lost_writes]}\n"
 
-static double estimate_of(const char *scenario, const char *const *overrides, const char *metric)
-{
-    struct simulation simulation = simulate(scenario, overrides, false);
-    double value = simulated(&simulation, metric).value;
-    simulation_free(&simulation);
-    return value;
-}
-
 static double lost(const char *const *overrides)
 {
-    return estimate_of(SHARD_OF_500_WRITES, overrides, "lost_writes");
+    return value_after(SHARD_OF_500_WRITES, overrides, "lost_writes");
 }
 
 static void a_quick_restart_loses_what_was_not_saved(G_GNUC_UNUSED void **state)
@@ -127,17 +119,17 @@ static void forks_recur_as_a_pause_of_every_node(G_GNUC_UNUSED void **state)
         BIG_AND_BUSY "faults: {save: {kind: pause, target: node, every: 10y, for: 1ms}}\n"
                      "run: {duration: 1h, replications: 40}\n";
     /* Each shard stalls for 600 ms in every 60.6 s. */
-    assert_near(estimate_of(scenario, OVERRIDES("redis.fork-per-gb=600ms"), "downtime_s"), 35.6,
+    assert_near(value_after(scenario, OVERRIDES("redis.fork-per-gb=600ms"), "downtime_s"), 35.6,
                 0.05);
-    assert_between(estimate_of(scenario, OVERRIDES("redis.save=''"), "downtime_s"), 0, 0.01);
+    assert_between(value_after(scenario, OVERRIDES("redis.save=''"), "downtime_s"), 0, 0.01);
 }
 
 static void forks_leave_a_scripted_failover_alone(G_GNUC_UNUSED void **state)
 {
     const char *scenario = BIG_AND_BUSY "faults: {it: {kind: crash, target: primary, at: 5min}}\n"
                                         "run: {duration: 10min, replications: 100}\n";
-    assert_between(estimate_of(scenario, NULL, "recovery_ms"), 19000, 21000);
-    assert_between(estimate_of(scenario, NULL, "downtime_s"), 7, 11);
+    assert_between(value_after(scenario, NULL, "recovery_ms"), 19000, 21000);
+    assert_between(value_after(scenario, NULL, "downtime_s"), 7, 11);
 }
 
 static void bad_settings_are_refused(G_GNUC_UNUSED void **state)
