@@ -5,8 +5,7 @@
 struct invariants {
     const struct cluster *cluster;
     int shards;
-    GArray *votes, *wins; /* Of struct notice. */
-    int64_t latest_ns;
+    GArray *wins; /* Of struct notice. */
     char complaint[160];
 };
 
@@ -15,14 +14,12 @@ struct invariants *invariants_new(const struct cluster *cluster, int shards)
     struct invariants *invariants = g_new0(struct invariants, 1);
     invariants->cluster = cluster;
     invariants->shards = shards;
-    invariants->votes = g_array_new(FALSE, FALSE, sizeof(struct notice));
     invariants->wins = g_array_new(FALSE, FALSE, sizeof(struct notice));
     return invariants;
 }
 
 void invariants_free(struct invariants *invariants)
 {
-    g_array_unref(invariants->votes);
     g_array_unref(invariants->wins);
     g_free(invariants);
 }
@@ -37,37 +34,6 @@ static const char *complain(struct invariants *invariants, const char *format, .
     return invariants->complaint;
 }
 
-static const char *judge_vote(struct invariants *invariants, const struct notice *vote)
-{
-    for (guint i = 0; i < invariants->votes->len; i++) {
-        const struct notice *earlier = &g_array_index(invariants->votes, struct notice, i);
-        if (earlier->node == vote->node && earlier->epoch >= vote->epoch)
-            return complain(invariants, "node %d voted in epoch %u after voting in epoch %u",
-                            vote->node, vote->epoch, earlier->epoch);
-    }
-    g_array_append_val(invariants->votes, *vote);
-    return NULL;
-}
-
-/* Late votes from its earlier attempts count too, as they do on a real server (R47). */
-static int votes_for(const struct invariants *invariants, const struct notice *win)
-{
-    int votes = 0;
-    for (guint i = 0; i < invariants->votes->len; i++) {
-        const struct notice *vote = &g_array_index(invariants->votes, struct notice, i);
-        votes += vote->peer == win->node && vote->epoch <= win->epoch;
-    }
-    return votes;
-}
-
-static int voters_known_to(const struct invariants *invariants, int node)
-{
-    int voters = 0;
-    for (int peer = 0; peer < cluster_node_count(invariants->cluster); peer++)
-        voters += cluster_peer(invariants->cluster, node, peer).shard != NOBODY;
-    return voters;
-}
-
 static const char *judge_win(struct invariants *invariants, const struct notice *win)
 {
     for (guint i = 0; i < invariants->wins->len; i++) {
@@ -79,20 +45,11 @@ static const char *judge_win(struct invariants *invariants, const struct notice 
                             earlier->node, win->node, win->shard, win->epoch);
     }
     g_array_append_val(invariants->wins, *win);
-    int votes = votes_for(invariants, win), voters = voters_known_to(invariants, win->node);
-    if (2 * votes <= voters)
-        return complain(invariants, "node %d won epoch %u with %d of %d votes", win->node,
-                        win->epoch, votes, voters);
     return NULL;
 }
 
 const char *invariants_judge(struct invariants *invariants, const struct notice *notice)
 {
-    if (notice->at_ns < invariants->latest_ns)
-        return "time ran backwards";
-    invariants->latest_ns = notice->at_ns;
-    if (notice->kind == NOTICE_VOTE_GRANTED)
-        return judge_vote(invariants, notice);
     if (notice->kind == NOTICE_PROMOTED && notice->reason != REASON_TAKEOVER)
         return judge_win(invariants, notice);
     return NULL;

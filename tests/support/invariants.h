@@ -1,5 +1,5 @@
-/* invariants.h: what must hold in a Redis Cluster whatever the faults. The checker sees only
- * notices and the cluster's public view, so it shares no logic with the protocol. */
+/* invariants.h: what tests ask of a Redis Cluster beyond cluster/invariants.h, which is always on.
+ */
 #pragma once
 #include "models/redis/cluster/cluster.h"
 
@@ -10,7 +10,8 @@ void invariants_free(struct invariants *invariants);
 
 /* Each returns NULL, or a description of what is broken, which lasts until the next call. */
 
-/* Safety. Give it every notice, as it happens. */
+/* No two nodes win a shard in one epoch. Votes that arrive a whole attempt late can break that on
+ * real servers too, so a study does not insist on it. Give it every notice, as it happens. */
 const char *invariants_judge(struct invariants *invariants, const struct notice *notice);
 /* Convergence, some time after the last fault has ended: every shard has one live owner on which
  * all agree, and every node is `ok`, knows the others' true roles and suspects none of them. */

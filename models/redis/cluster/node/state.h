@@ -9,6 +9,7 @@
  * marked "calendar", and is on view_calendar_ms instead. */
 #pragma once
 #include "models/redis/cluster/cluster.h"
+#include "models/redis/cluster/invariants.h"
 #include "models/redis/cluster/node/message.h"
 #include "models/redis/cluster/node/report_table.h"
 #include "models/redis/cluster/node/reshard_state.h"
@@ -140,6 +141,7 @@ struct cluster {
     struct world *world;
     struct cluster_observer observer;
     bool stopped;
+    uint64_t seed, stream; /* Its latest, to name in the report of a bug. */
 
     struct random random;
     int64_t wall_origin_ns;
@@ -157,7 +159,8 @@ struct cluster {
     struct peer *peers;
     struct shard_view *shards;
     struct node *nodes;
-    uint32_t *pongs; /* See pong_time.h. */
+    struct node_history *histories; /* The invariant checker's. */
+    uint32_t *pongs;                /* See pong_time.h. */
     int32_t *node_on_host;
     int32_t *reshard_primaries; /* By shard, as the resharding tool found them. */
     uint64_t *claims;
@@ -259,16 +262,8 @@ static inline bool view_holds_writes(const struct view *view)
     return view->node->process.manual.ends_ms && !view_is_replica(view, view->self);
 }
 
-/* Fills in the time and the node. */
-static inline void view_notify(const struct view *view, struct notice notice)
-{
-    const struct cluster *cluster = view->cluster;
-    if (!cluster->observer.notice)
-        return;
-    notice.at_ns = cluster->world->now_ns;
-    notice.node = view->self;
-    cluster->observer.notice(cluster->observer.context, &notice);
-}
+/* Fills in the time and the node, checks the invariants, and tells the observer. */
+void view_notify(const struct view *view, struct notice notice);
 
 /* Flags, roles or slots have changed, and the cluster state may follow. */
 static inline void view_changed(struct view *view)

@@ -102,6 +102,7 @@ static void allocate_block(struct cluster *cluster)
     size_t peers = reserve(cluster, count * count, sizeof *cluster->peers);
     size_t shards = reserve(cluster, count * cluster->shard_count, sizeof *cluster->shards);
     size_t nodes = reserve(cluster, count, sizeof *cluster->nodes);
+    size_t histories = reserve(cluster, count, sizeof *cluster->histories);
     size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs);
     size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
     size_t primaries = reserve(cluster, cluster->shard_count, sizeof *cluster->reshard_primaries);
@@ -115,6 +116,7 @@ static void allocate_block(struct cluster *cluster)
     cluster->peers = (struct peer *)(block + peers);
     cluster->shards = (struct shard_view *)(block + shards);
     cluster->nodes = (struct node *)(block + nodes);
+    cluster->histories = (struct node_history *)(block + histories);
     cluster->pongs = (uint32_t *)(block + pongs);
     cluster->node_on_host = (int32_t *)(block + hosts);
     cluster->reshard_primaries = (int32_t *)(block + primaries);
@@ -216,6 +218,8 @@ void cluster_copy(struct cluster *to, const struct cluster *from)
 
 void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
 {
+    cluster->seed = seed;
+    cluster->stream = batch;
     cluster->random = random_stream(seed, batch, PROTOCOL_STREAM);
     cluster->servers.random = random_stream(seed, batch, SERVER_STREAM);
     cluster->shared_table.oldest_sample = cluster->shared_table.samples_drawn;
