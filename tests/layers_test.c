@@ -1,92 +1,171 @@
-/* docs/development.md: includes point one way. */
+/* docs/development.md: includes point one way between all folders, so they form no cycle. */
 #include <glib.h>
-#include <string.h>
 
 #include "sim/base/pattern.h"
 #include "tests/support/check.h"
 
-/* A folder may include those above it in this list. A file belongs to the innermost. */
-static const char *const layers[] = {
-    "sim/base/",
-    "sim/kernel/",
-    "sim/yaml/",
-    "sim/settings/",
-    "sim/measured/",
-    "sim/stats/",
-    "sim/scenario/",
-    "sim/world/",
-    "sim/study/",
-    "sim/rare/",
-    "sim/store/",
-    "sim/render/",
-    "sim/report/",
-    "models/keys/",
-    "models/traffic/",
-    "models/memcached/",
-    "models/memcached/cache/",
-    "models/memcached/observer/",
-    "models/memcached/sampling/",
-    "models/memcached/study/",
-    "models/redis/server/",
-    "models/redis/",
-    "models/registry.",
-    "cli/",
+/* Every folder with code. Each may include only itself and those before it. */
+static const char *const folders[] = {
+    "sim/base",
+    "sim/kernel",
+    "sim/yaml",
+    "sim/settings",
+    "sim/measured",
+    "sim/stats",
+    "sim/scenario",
+    "sim/world",
+    "sim/study",
+    "sim/rare",
+    "sim/store",
+    "sim/render",
+    "sim/render/figure",
+    "sim/render/gnuplot",
+    "sim/report",
+    "models/keys",
+    "models/traffic/trace",
+    "models/traffic",
+    "models/client",
+    "models/memcached",
+    "models/memcached/cache",
+    "models/memcached/observer",
+    "models/memcached/sampling",
+    "models/memcached/study",
+    "models/redis/server",
+    "models/redis/cluster",
+    "models/redis/cluster/node",
+    "models/redis/cluster/reshard",
+    "models/redis/cluster/runtime",
+    "models/redis/clients",
+    "models/redis/import",
+    "models/redis/study",
+    "models/redis/trial",
+    "models/redis/sampling",
+    "models/redis",
+    "models/redis/init",
+    "models/redis/tune",
+    "models/redis/backtest",
+    "models",
+    "cli/common",
+    "cli",
 };
 
-static size_t layer_of(const char *path)
+/* Patterns for a file, and for the headers that it may not include although they come before it. */
+static const struct {
+    const char *file, *header;
+} barriers[] = {
+    {"^models/redis/", "^models/memcached/"},
+    /* The protocol's state is private. */
+    {"^(?!models/redis/cluster/)", "^models/redis/cluster/.*/"},
+    /* So are the insides of a server, and of a client. */
+    {"^(?!models/redis/server/)", "^models/redis/server/link\\.h"},
+    {"^(?!models/redis/clients/)", "^models/redis/clients/state\\.h"},
+    {"^(?!sim/world/)", "^sim/world/internal\\.h"},
+    /* Protocol code knows nothing of weights and scores. */
+    {"^models/redis/(server|cluster)/", "^sim/(rare|stats)/"},
+};
+
+/* TO BE REMOVED with the Redis model's own sampler: the includes that still point the wrong way. */
+static const char *const exceptions[] = {
+    "models/redis/study/setup.c models/redis/sampling/pace.h",
+    "models/redis/study/setup.c models/redis/trial/admin.h",
+    "models/redis/study/setup.h models/redis/sampling/bands.h",
+    "models/redis/trial/standstill.c models/redis/sampling/pace.h",
+    "models/redis/trial/trial.h models/redis/sampling/excursion.h",
+    NULL,
+};
+
+struct findings {
+    GString *complaints;
+    int includes, exceptions;
+    int files_in[G_N_ELEMENTS(folders)];
+};
+
+/* The place of a file's folder in the list, or -1. */
+static int place_of(const char *file)
 {
-    size_t layer = G_N_ELEMENTS(layers), longest = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
-        if (g_str_has_prefix(path, layers[i]) && strlen(layers[i]) > longest) {
-            layer = i;
-            longest = strlen(layers[i]);
-        }
-    }
-    if (layer == G_N_ELEMENTS(layers))
-        fail_msg("%s is in no layer; give it one here and in docs/development.md", path);
-    return layer;
+    g_autofree char *folder = g_path_get_dirname(file);
+    for (size_t place = 0; place < G_N_ELEMENTS(folders); place++)
+        if (g_str_equal(folder, folders[place]))
+            return (int)place;
+    return -1;
 }
 
 static bool may_include(const char *file, const char *header)
 {
-    bool crosses_models =
-        g_str_has_prefix(file, "models/redis/") && g_str_has_prefix(header, "models/memcached/");
-    return layer_of(header) <= layer_of(file) && !crosses_models;
+    for (size_t i = 0; i < G_N_ELEMENTS(barriers); i++)
+        if (line_matches(barriers[i].file, file) && line_matches(barriers[i].header, header))
+            return false;
+    return place_of(header) >= 0 && place_of(header) <= place_of(file);
 }
 
-/* Returns the number of includes in a file, or under a folder. */
-static int check_includes(const char *path)
+static void check_file(struct findings *findings, const char *file, const char *text)
+{
+    if (place_of(file) < 0) {
+        g_string_append_printf(findings->complaints,
+                               "%s: list its folder here and in docs/development.md\n", file);
+        return;
+    }
+    findings->files_in[place_of(file)]++;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) header = line_match("^\\s*#\\s*include\\s*\"(.*?)\"", *line);
+        findings->includes += header != NULL;
+        if (!header || may_include(file, header[1]))
+            continue;
+        g_autofree char *pair = g_strjoin(" ", file, header[1], NULL);
+        if (g_strv_contains(exceptions, pair))
+            findings->exceptions++;
+        else
+            g_string_append_printf(findings->complaints, "%s must not include %s\n", file,
+                                   header[1]);
+    }
+}
+
+/* A file, or all that is under a folder. */
+static void check_path(struct findings *findings, const char *path)
 {
     g_autofree char *whole = g_build_filename(SOURCE_DIR, path, NULL);
     g_autoptr(GDir) folder = g_dir_open(whole, 0, NULL);
-    int count = 0;
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *inner = g_build_filename(path, name, NULL);
-        count += check_includes(inner);
+        check_path(findings, inner);
     }
     g_autofree char *text = NULL;
-    if (!line_matches("\\.[ch]$", path) || !g_file_get_contents(whole, &text, NULL, NULL))
-        return count;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) header = line_match("^#include \"(.*?)\"", *line);
-        if (header && !may_include(path, header[1]))
-            fail_msg("%s must not include %s", path, header[1]);
-        count += header != NULL;
-    }
-    return count;
+    if (line_matches("\\.[ch]$", path) && g_file_get_contents(whole, &text, NULL, NULL))
+        check_file(findings, path, text);
 }
 
 static void includes_point_one_way(G_GNUC_UNUSED void **state)
 {
+    g_autoptr(GString) complaints = g_string_new(NULL);
+    struct findings findings = {.complaints = complaints};
+    check_path(&findings, "sim");
+    check_path(&findings, "models");
+    check_path(&findings, "cli");
+    for (size_t place = 0; place < G_N_ELEMENTS(folders); place++)
+        if (!findings.files_in[place])
+            g_string_append_printf(complaints, "%s is listed, but has no code\n", folders[place]);
+    assert_string_equal(complaints->str, "");
+    assert_int_equal(findings.exceptions, G_N_ELEMENTS(exceptions) - 1);
+    assert_true(findings.includes > 500);
+}
+
+static void the_check_objects_to_each_kind_of_wrong_include(G_GNUC_UNUSED void **state)
+{
+    assert_true(may_include("models/redis/clients/call.c", "models/redis/cluster/serving.h"));
     assert_false(may_include("sim/settings/bind.c", "sim/scenario/scenario.h"));
-    assert_true(check_includes("sim") > 100);
-    assert_true(check_includes("models") > 100);
-    assert_true(check_includes("cli") > 10);
+    assert_false(may_include("sim/render/export.c", "sim/render/figure/figure.h"));
+    assert_false(may_include("models/redis/server/server.c", "models/redis/cluster/cluster.h"));
+    assert_false(may_include("models/redis/clients/call.c", "models/redis/cluster/node/state.h"));
+    assert_false(may_include("models/redis/model.c", "models/memcached/model.h"));
+    assert_false(may_include("cli/run.c", "../sim/base/error.h"));
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(includes_point_one_way)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(includes_point_one_way),
+        cmocka_unit_test(the_check_objects_to_each_kind_of_wrong_include),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 #include "models/memcached/client.h"
 
+#include "models/client/backoff.h"
+
 #define SECTION "memcached.client"
 #define SECONDS(s)                                                                                 \
     {                                                                                              \

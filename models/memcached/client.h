@@ -1,8 +1,8 @@
 /* client.h: one model of a client library's view of the nodes, with the real libraries as presets.
  */
 #pragma once
+#include "models/client/request_path.h"
 #include "models/keys/placement.h"
-#include "models/traffic/request_path.h"
 #include "sim/scenario/scenario.h"
 
 enum on_failure { ON_FAILURE_FAIL, ON_FAILURE_REHASH, ON_FAILURE_GUTTER };

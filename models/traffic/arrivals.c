@@ -1,6 +1,6 @@
 #include "models/traffic/arrivals.h"
 
-#include "models/traffic/trace/replay.h"
+#include "models/traffic/replay.h"
 #include "sim/kernel/time.h"
 
 void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, struct random random)

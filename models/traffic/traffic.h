@@ -2,6 +2,7 @@
 #pragma once
 #include "models/traffic/popularity.h"
 #include "models/traffic/trace/trace.h"
+#include "models/traffic/workload.h"
 
 /* What a point's batches share, read-only. Keys are numbered from 0. */
 struct traffic {

@@ -1,16 +1,12 @@
 /* workload.h: the `workload` section: who asks for which keys, and how often. */
 #pragma once
+#include "models/traffic/trace/request.h"
 #include "sim/kernel/random.h"
 #include "sim/scenario/scenario.h"
-
-enum request_kind { REQUEST_GET, REQUEST_SET, REQUEST_DELETE };
 
 struct request_mix {
     double get, set, delete; /* They add up to 1. */
 };
-
-enum trace_format { TRACE_AUTO, TRACE_KEYS, TRACE_TWITTER, TRACE_MONITOR };
-enum { MOST_KEYS = 100000000 };
 
 struct workload_config {
     double rate_per_s;
@@ -53,8 +49,6 @@ static inline enum request_kind mix_draw(const struct request_mix *mix, struct r
     double draw = random_unit(random);
     return (enum request_kind)((draw < mix_write_share(mix)) + (draw < mix->delete));
 }
-
-enum { KEY_NAME_BYTES = 250 }; /* memcached's limit */
 
 /* Writes a key's name, unterminated, and returns its length. */
 size_t workload_key_name(const struct workload_config *workload, uint32_t key,

@@ -1,4 +1,5 @@
 /* The application: its mirroring wrapper, and reading through to the origin. */
+#include "models/client/backoff.h"
 #include "models/memcached/cache/state.h"
 
 #define DEFAULT_ORIGIN_TIMEOUT_NS NS_PER_S

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/client/backoff.h"
 #include "sim/world/tcp.h"
 
 double resends_ns(const struct network_config *network, double share)

@@ -1,4 +1,5 @@
 /* call.c: a request as its client handles it: routed, sent, redirected, retried. */
+#include "models/client/backoff.h"
 #include "models/redis/clients/state.h"
 #include "sim/world/tcp.h"
 

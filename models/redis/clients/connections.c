@@ -1,4 +1,5 @@
 /* connections.c: a client's connections to each host: their limit, their end, and reconnecting. */
+#include "models/client/backoff.h"
 #include "models/redis/clients/state.h"
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"

@@ -1,9 +1,9 @@
 /* state.h: what an application is made of; private to this folder. */
 #pragma once
+#include "models/client/request_path.h"
 #include "models/redis/clients/application.h"
 #include "models/redis/cluster/serving.h"
 #include "models/redis/server/server.h"
-#include "models/traffic/request_path.h"
 
 /* Keeps a client with no back-off on a network with no delay from standing still in time. */
 #define SHORTEST_WAIT_NS (10 * NS_PER_US)

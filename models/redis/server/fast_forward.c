@@ -52,7 +52,7 @@ static bool link_is_changing(const struct turn *turn)
         return false;
     struct turn primary = turn_of(turn->servers, own->primary);
     if (!link_can_flow(turn->world, turn->host, own->primary))
-        return own->link >= LINK_LOADING;
+        return link_is_established(own->link);
     for_each_follower (each, &primary)
         if (each->host == turn->host)
             return false;

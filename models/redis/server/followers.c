@@ -18,7 +18,7 @@ static void count_good_followers(const struct turn *turn)
     int64_t max_lag_ms = turn->settings->min_replicas_max_lag_ns / NS_PER_MS;
     int good = 0;
     for_each_follower (each, turn)
-        good += each->state >= FOLLOWER_LOADING &&
+        good += follower_is_online(each) &&
                 whole_age_ms(turn_clock_ms(turn), each->heard_ms) <= max_lag_ms;
     turn->own->good_followers = good;
 }
@@ -86,7 +86,7 @@ void followers_on_timer(const struct turn *turn)
             continue;
         if (each->state == FOLLOWER_RECEIVING)
             finish_transfer(turn, each);
-        else if (each->state >= FOLLOWER_CATCHING_UP)
+        else if (follower_reads_stream(each))
             stream_send(turn, each);
     }
 }
@@ -199,7 +199,7 @@ static bool watch_followers(const struct turn *turn)
     for_each_follower (each, turn) {
         owed |=
             each->state != FOLLOWER_IN_STEP || each->sent.offset != turn->own->data.progress.offset;
-        if (each->state < FOLLOWER_LOADING)
+        if (!follower_is_online(each))
             followers_tell(turn, each, LINK_KEEPALIVE);
         else if (link_timed_out(turn, each->heard_ms))
             followers_disconnect(turn, each);

@@ -26,7 +26,7 @@ struct link_message {
 enum follower_state {
     FOLLOWER_WAITING,
     FOLLOWER_RECEIVING,
-    FOLLOWER_LOADING,     /* From here on, the primary lists it as online. */
+    FOLLOWER_LOADING,
     FOLLOWER_CATCHING_UP, /* It is sent the stream as fast as the link allows. */
     FOLLOWER_IN_STEP,
 };
@@ -47,6 +47,24 @@ struct follower {
     int64_t due_ns; /* When its transfer ends, or when it can next be sent more of the stream. */
     int64_t drained_ns, soft_since_ns;
 };
+
+/* Whether it has loaded the snapshot, and is sent the stream. */
+static inline bool follower_reads_stream(const struct follower *follower)
+{
+    return follower->state == FOLLOWER_CATCHING_UP || follower->state == FOLLOWER_IN_STEP;
+}
+
+/* As the primary lists it. */
+static inline bool follower_is_online(const struct follower *follower)
+{
+    return follower->state == FOLLOWER_LOADING || follower_reads_stream(follower);
+}
+
+/* Whether a replica has received all of its primary's snapshot, and still has the link. */
+static inline bool link_is_established(enum link_state link)
+{
+    return link == LINK_LOADING || link == LINK_UP;
+}
 
 /* One server at one instant. It lasts for one event. */
 struct turn {

@@ -23,7 +23,7 @@ static void close_link(const struct turn *turn)
 static void note_loss(const struct turn *turn)
 {
     struct server *own = turn->own;
-    if (own->link >= LINK_LOADING)
+    if (link_is_established(own->link))
         own->lost_ms =
             turn_calendar_ms(turn) + MAX(own->loaded_ns - turn->world->now_ns, 0) / NS_PER_MS;
 }

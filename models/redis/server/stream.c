@@ -23,7 +23,7 @@ static struct server *connected_replica(const struct servers *servers,
 double stream_held_bytes(const struct turn *turn, const struct follower *follower)
 {
     double unsent_bytes = (double)(turn->own->data.progress.offset - follower->sent.offset);
-    return follower->state < FOLLOWER_CATCHING_UP
+    return !follower_reads_stream(follower)
                ? unsent_bytes - buffer_replica_room_bytes(turn->settings)
                : unsent_bytes;
 }
@@ -177,7 +177,7 @@ void stream_feed(const struct turn *turn, bool elapsed)
     for_each_follower (each, turn) {
         if (each->state == FOLLOWER_WAITING)
             continue;
-        if (elapsed && each->state >= FOLLOWER_CATCHING_UP)
+        if (elapsed && follower_reads_stream(each))
             feed_elapsed(turn, each);
         else if (each->state == FOLLOWER_IN_STEP && tcp_is_idle(turn->world, each->socket))
             hand_over(turn, each, false);

@@ -1,7 +1,7 @@
 #include "models/redis/trial/service.h"
 
+#include "models/client/request_path.h"
 #include "models/keys/slots.h"
-#include "models/traffic/request_path.h"
 #include "sim/world/faults.h"
 
 struct service {

@@ -2,8 +2,8 @@
  * temporary file, 8 or 16 bytes each, and only its distinct keys stay in memory. */
 #pragma once
 #include "models/traffic/trace/dictionary.h"
+#include "models/traffic/trace/request.h"
 #include "models/traffic/trace/spool.h"
-#include "models/traffic/workload.h"
 
 struct trace {
     enum trace_format format;

@@ -1,9 +1,9 @@
 /* command.h: how the resharding tool's commands travel; private to this folder. */
 #pragma once
+#include "models/client/request_path.h"
 #include "models/redis/cluster/node/state.h"
 #include "models/redis/cluster/reshard.h"
 #include "models/redis/cluster/reshard/tool.h"
-#include "models/traffic/request_path.h"
 
 static inline const struct slot_move *move_in_hand(const struct cluster *cluster)
 {

@@ -59,9 +59,3 @@ static inline struct trip request_send(struct world *world, const struct request
     return (struct trip){request->sent_ns + round_trip_ns / 2, request->sent_ns + round_trip_ns,
                          TRIP_ANSWERED};
 }
-
-/* The wait before the given retry, from 0: first_ns doubled each time, up to longest_ns. */
-static inline int64_t backoff_ns(int64_t first_ns, int64_t longest_ns, uint32_t retry)
-{
-    return retry < 62 && first_ns <= longest_ns >> retry ? first_ns << retry : longest_ns;
-}

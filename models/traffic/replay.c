@@ -1,4 +1,4 @@
-#include "models/traffic/trace/replay.h"
+#include "models/traffic/replay.h"
 
 #include <math.h>
 
