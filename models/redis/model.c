@@ -2,8 +2,10 @@
 
 #include "models/redis/figures.h"
 #include "models/redis/import/stalls.h"
-#include "models/redis/sampling/batch.h"
-#include "models/redis/study/metrics.h"
+#include "models/redis/figures.h"
+#include "models/redis/study/setup.h"
+#include "models/redis/trial/metrics.h"
+#include "sim/rare/sampler.h"
 
 static const struct param sections[] = {
     {"redis", PARAM_SECTION, offsetof(struct redis_config, redis), .members = redis_params,
@@ -24,7 +26,7 @@ static const struct param sections[] = {
 
 static void run_batch(const void *prepared, struct batch *batch)
 {
-    batch_run(prepared, batch);
+    sampler_run_batch(((const struct setup *)prepared)->sampler, batch);
 }
 
 static void *prepare(const struct point *point, bool exact, struct survey *survey, GError **error)

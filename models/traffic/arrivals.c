@@ -19,6 +19,14 @@ void arrivals_sample_keys(struct arrivals *arrivals, uint32_t stride)
     arrivals->mean_gap_ns *= all->total_weight / arrivals->popularity.total_weight;
 }
 
+struct arrivals arrivals_clone(const struct arrivals *arrivals, struct random random)
+{
+    struct arrivals clone = *arrivals;
+    clone.random = random;
+    clone.replay = arrivals->replay ? replay_clone(arrivals->replay) : NULL;
+    return clone;
+}
+
 void arrivals_close(struct arrivals *arrivals)
 {
     g_clear_pointer(&arrivals->replay, g_free);

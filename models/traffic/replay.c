@@ -27,6 +27,11 @@ struct replay *replay_new(const struct traffic *traffic)
     return replay;
 }
 
+struct replay *replay_clone(const struct replay *replay)
+{
+    return g_memdup2(replay, sizeof *replay);
+}
+
 /* The earliest of the remaining uniform times: Poisson arrivals, given how many there are. */
 static int64_t draw_time_ns(struct stretch *stretch, struct random *random)
 {

@@ -76,6 +76,36 @@ static double occurrences_met(const struct sampler_setup *setup, const struct st
                    NS_PER_S;
 }
 
+/* Harm that could not reach a tenth of what is negligible is left out. */
+static struct unseen_harm unseen_in(const struct sampler_setup *setup,
+                                    const struct stratum *stratum, int metric, double y_per_s)
+{
+    if (!metric_counts_harm(&setup->metrics[metric]) ||
+        (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
+        return (struct unseen_harm){0};
+    struct unseen_harm harm = setup->type->unseen(
+        setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, metric);
+    double most = stratum->rate_per_s * harm.chance * harm.size;
+    return most > 0.1 * setup->metrics[metric].negligible * y_per_s ? harm
+                                                                    : (struct unseen_harm){0};
+}
+
+/* The heaviest event that the trunk alone could meet: from a fault that happens once, from the
+ * background unless that is a stratum and, with --exact, from any stratum. */
+static double trunk_allowance(const struct sampler_setup *setup, const struct strata *strata, int metric, double y_per_s)
+{
+    struct stratum once = {.longest_ns = INFINITY, .rate_per_s = 1};
+    double heaviest = strata->rate_per_s[STRATUM_BACKGROUND] ? 0 : unseen_in(setup, &once, metric, y_per_s).size;
+    for (uint32_t i = 0; setup->faults && i < setup->faults->count; i++) {
+        once.fault = &setup->faults->faults[i];
+        if (!once.fault->config->every_ns)
+            heaviest = fmax(heaviest, unseen_in(setup, &once, metric, y_per_s).size);
+    }
+    for (int i = 0; setup->exact && i < strata->count; i++)
+        heaviest = fmax(heaviest, unseen_in(setup, &strata->items[i], metric, y_per_s).size);
+    return heaviest;
+}
+
 struct allocation allocation_new(const struct sampler_setup *setup, const struct strata *strata,
                                  int64_t span_ns)
 {
@@ -93,6 +123,8 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
         allocation.sites += stratum->kind == STRATUM_MAJOR;
     }
     share_overlaps(&allocation, setup, strata);
+    for (int metric = 0; setup->metrics[metric].name; metric++)
+        allocation.allowances[metric] = trunk_allowance(setup, strata, metric, 0);
     return allocation;
 }
 
@@ -152,20 +184,6 @@ static void measure_costs(struct revision *revision)
                            : revision->sample_work_s *
                                  occurrences_met(revision->setup, revision->strata, stratum);
     }
-}
-
-/* Harm that could not reach a tenth of what is negligible is left out. */
-static struct unseen_harm unseen_in(const struct sampler_setup *setup,
-                                    const struct stratum *stratum, int metric, double y_per_s)
-{
-    if (!metric_counts_harm(&setup->metrics[metric]) ||
-        (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
-        return (struct unseen_harm){0};
-    struct unseen_harm harm = setup->type->unseen(
-        setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, metric);
-    double most = stratum->rate_per_s * harm.chance * harm.size;
-    return most > 0.1 * setup->metrics[metric].negligible * y_per_s ? harm
-                                                                    : (struct unseen_harm){0};
 }
 
 /* A metric's x and y in a second. The trunk has whatever no fault causes. */
@@ -363,14 +381,14 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
 }
 
 /* The heaviest event that may have gone unseen: in each cell, the harm that it may yet do, or that
- * which it does as a rule. A fault that happens once has no branches, and nor
- * has the background unless it is a stratum. */
+ * which it does as a rule. */
 static double allowance(const struct allocation *allocation, const struct revision *revision,
                         int metric)
 {
     const struct sampler_setup *setup = revision->setup;
-    double x, y, heaviest = 0;
+    double x, y;
     measure_totals(revision, metric, &x, &y);
+    double heaviest = trunk_allowance(setup, revision->strata, metric, y);
     g_autofree double *usual = g_new0(double, revision->cell_count);
     for (guint i = 0; i < revision->pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(revision->pilot, i);
@@ -384,14 +402,6 @@ static double allowance(const struct allocation *allocation, const struct revisi
         if (revision->cells[i].rate_per_s > 0)
             heaviest =
                 fmax(heaviest, fmax(usual[i], unseen_in(setup, stratum, metric, y).size) / density);
-    }
-    for (int i = revision->strata->rate_per_s[STRATUM_BACKGROUND] ? 0 : -1;
-         i < (setup->faults ? (int)setup->faults->count : 0); i++) {
-        struct stratum once = {.fault = i < 0 ? NULL : &setup->faults->faults[i],
-                               .longest_ns = INFINITY,
-                               .rate_per_s = 1};
-        if (!once.fault || !once.fault->config->every_ns)
-            heaviest = fmax(heaviest, unseen_in(setup, &once, metric, y).size);
     }
     return heaviest;
 }

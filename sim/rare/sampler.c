@@ -144,7 +144,7 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
             batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index, done);
         for (int metric = 0; setup->metrics[metric].name; metric++) {
             tally_episode(&batch->tallies[metric], forest.score.x[metric], forest.score.y[metric]);
-            if (has_branches(sampler) && metric_counts_harm(&setup->metrics[metric]))
+            if (metric_counts_harm(&setup->metrics[metric]))
                 tally_allow(&batch->tallies[metric], sampler->allocation.allowances[metric]);
         }
     }

@@ -59,9 +59,8 @@ static bool choose_metrics(const struct point *point, const struct survey *surve
             return point_refuse(point, "run.metrics", error,
                                 "nothing in this scenario measures %s; remove it from the list",
                                 metrics[i].name);
-        if (named || (!point->run.metrics && measured && metrics[i].headline))
-            goal->chosen |= UINT64_C(1) << i;
     }
+    goal->chosen = point_chosen_metrics(point, metrics, survey->metrics);
     return true;
 }
 

@@ -60,14 +60,6 @@ void faults_stop(struct world *world)
     }
 }
 
-static uint32_t host_at_place(const struct world *world, uint32_t place)
-{
-    uint32_t host = place;
-    while (world->hosts[host].place != place)
-        host = world->hosts[host].place;
-    return host;
-}
-
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets)
 {
     const struct fault_targets *offered = &world->plan->targets;
@@ -76,7 +68,7 @@ uint32_t faults_candidates(const struct world *world, const struct fault *fault,
     uint32_t candidates = 0;
     for (uint32_t i = 0; i < (by_role ? offered->servers : fault->possible); i++) {
         if (fault->target == TARGET_NAMED_HOSTS)
-            targets[candidates++] = host_at_place(world, fault->named[i]);
+            targets[candidates++] = world_host_at(world, fault->named[i]);
         else if (!by_role || offered->has_role(world->model, i, fault->target))
             targets[candidates++] = fault->named ? fault->named[i] : first + i;
     }
@@ -104,7 +96,7 @@ uint32_t faults_choose(const struct world *world, const struct fault *fault, str
 uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
                       uint32_t count, uint32_t *hosts)
 {
-    if (fault->target != TARGET_ZONE && fault->target != TARGET_NAMED_ZONES) {
+    if (!fault_targets_zones(fault)) {
         memcpy(hosts, targets, count * sizeof *hosts);
         return count;
     }
@@ -173,6 +165,19 @@ void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
     faults_strike_targets(world, number, targets, count, duration_ns);
 }
 
+bool faults_next_effect(const struct world *world, struct fault_effect *effect)
+{
+    while (++effect->place < world->effects.used) {
+        const struct effect *found = effect_at(world, effect->place);
+        if (found->phase == EFFECT_WAITING || found->phase == EFFECT_IN_FORCE) {
+            *effect = (struct fault_effect){found->fault, found->host, found->duration_ns,
+                                            found->phase == EFFECT_WAITING, effect->place};
+            return true;
+        }
+    }
+    return false;
+}
+
 void faults_carry_over(struct world *to, const struct world *from)
 {
     to->strikes = from->strikes;
@@ -186,7 +191,7 @@ void faults_carry_over(struct world *to, const struct world *from)
                               .strike = effect.strike,
                               .phase = EFFECT_WAITING,
                               .duration_ns = waits ? effect.duration_ns : left_ns};
-        hit_host(to, rest, host_at_place(to, from->hosts[effect.host].place), waits ? left_ns : 0);
+        hit_host(to, rest, world_host_at(to, from->hosts[effect.host].place), waits ? left_ns : 0);
     }
 }
 
@@ -293,7 +298,7 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     uint8_t comeback = world->hosts[effect.host].comeback; /* A restart clears it. */
     *event = (struct world_event){.kind = begins ? WORLD_FAULT_BEGAN : WORLD_FAULT_ENDED,
                                   .subject = effect.fault,
-                                  .host = effect.host,
+                                  .host = effect.host, .length_ns = effect.duration_ns,
                                   .comeback = comeback,
                                   .change = begins ? begin(world, index) : end(world, index)};
     return true;

@@ -30,6 +30,15 @@ uint32_t faults_hosts(const struct world *world, const struct fault *fault, cons
  */
 int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
                               uint32_t count, int64_t duration_ns);
+/* One fault on one host, in force or waiting its turn. */
+struct fault_effect {
+    uint32_t fault, host;
+    int64_t length_ns;
+    bool waits;
+    uint32_t place; /* Private. */
+};
+/* Moves an effect, zeroed at first, through all that there are. */
+bool faults_next_effect(const struct world *world, struct fault_effect *effect);
 /* Strikes one world with what is left of the faults in another. */
 void faults_carry_over(struct world *to, const struct world *from);
 
@@ -37,6 +46,11 @@ void faults_carry_over(struct world *to, const struct world *from);
 static inline uint32_t faults_most_targets(const struct world *world)
 {
     return MAX(world->host_count, (uint32_t)world->network->zones);
+}
+
+static inline bool fault_targets_zones(const struct fault *fault)
+{
+    return fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
 }
 
 /* Whether it matters where a host stands, and not only what role it has. */
@@ -89,8 +103,6 @@ bool faults_cut_off(const struct world *world, uint32_t host);
 /* From the first start to the last end of the faults in force that stop a host, or part it from a
  * peer in either direction. 0 if there are none, and TIME_NEVER if one is for good. */
 int64_t faults_cut_length_ns(const struct world *world, uint32_t host, uint32_t peer);
-/* The length of the last fault to begin among those in force on a host, which must have one. */
-int64_t faults_latest_length_ns(const struct world *world, uint32_t host);
 /* A draw of what `delay` faults add to a packet's way. */
 int64_t faults_delay_ns(struct world *world, uint32_t from, uint32_t to);
 /* When the last fault of a kind now in force on a host ends; 0 if there is none. */

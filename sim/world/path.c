@@ -88,11 +88,6 @@ int64_t faults_cut_length_ns(const struct world *world, uint32_t host, uint32_t 
     return end_ns - start_ns;
 }
 
-int64_t faults_latest_length_ns(const struct world *world, uint32_t host)
-{
-    return effect_at(world, world->hosts[host].effects)->duration_ns;
-}
-
 static int64_t delay_at_ns(struct world *world, uint32_t host, enum fault_direction direction)
 {
     int64_t delay_ns = 0;

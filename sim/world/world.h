@@ -35,8 +35,13 @@ enum process_change {
 
 struct world_event {
     uint32_t kind, subject;
-    uint32_t host, peer; /* `peer` is at the socket's other end. */
-    uint32_t socket;
+    union {
+        struct {
+            uint32_t socket, peer; /* `peer` is at the socket's other end. */
+        };
+        int64_t length_ns; /* Of a fault on this host. */
+    };
+    uint32_t host;
     uint8_t channel;  /* As given to tcp_connect. */
     uint8_t change;   /* enum process_change */
     uint8_t comeback; /* With CHANGE_RESTARTED: enum comeback */
@@ -58,6 +63,7 @@ struct fault_plan;
 struct world {
     int64_t now_ns;     /* Counts only the time that is simulated. */
     int64_t skipped_ns; /* The time that was fast-forwarded besides. */
+    uint64_t events;    /* Handled by this object, as a measure of work. A copy keeps its own. */
     struct event_queue *queue;
     struct host *hosts;
     uint32_t host_count;
@@ -85,6 +91,14 @@ void world_draw_clocks(struct world *world);
 /* Renames two hosts: each takes the other's zone, and the name by which faults and people know it.
  */
 void world_swap_places(struct world *world, uint32_t one, uint32_t other);
+
+static inline uint32_t world_host_at(const struct world *world, uint32_t place)
+{
+    uint32_t host = place;
+    while (world->hosts[host].place != place)
+        host = world->hosts[host].place;
+    return host;
+}
 
 /* The time that has really passed. A fast-forward moves this clock alone, so whatever must grow old
  * over quiescent time is stamped with it, while periodic timers keep their phases on now_ns. */
@@ -141,6 +155,7 @@ static inline bool world_next(struct world *world, int64_t until_ns, struct worl
     struct event due;
     while (event_queue_pop(world->queue, until_ns, &due)) {
         world->now_ns = due.at_ns;
+        world->events++;
         event->kind = due.kind;
         event->subject = due.subject;
         if (due.kind < WORLD_INTERNAL || world_handle(world, event))

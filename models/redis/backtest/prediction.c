@@ -2,7 +2,8 @@
 
 #include <gsl/gsl_sort.h>
 
-#include "models/redis/sampling/snapshot.h"
+#include "models/redis/study/setup.h"
+#include "models/redis/trial/snapshot.h"
 #include "sim/world/faults.h"
 
 enum { MOST_CRASHES = 2000, FEWEST_CRASHES = 50, NODES_IN_ALL = 12000 };
@@ -55,8 +56,8 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
                           GArray *timings)
 {
     int64_t timeout_ns = setup->settings->node_timeout_ns;
-    struct cluster *quiet = snapshot_build_cluster(setup, seed, first);
-    struct cluster *twin = snapshot_build_cluster(setup, seed, first);
+    struct cluster *quiet = snapshot_build_cluster(setup, seed, first, NULL);
+    struct cluster *twin = snapshot_build_cluster(setup, seed, first, NULL);
     struct random random = random_stream(seed, first, PURPOSE_SNAPSHOTS);
     int64_t snapshot_ns = cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
     for (int crash = first; crash < end; crash++) {

@@ -77,15 +77,64 @@ struct application *application_new(const struct demand *demand, struct cluster 
     return application;
 }
 
-void application_free(struct application *application)
+static void free_clients(struct application *application)
 {
-    if (!application)
-        return;
     for (uint32_t client = 0; client < application->demand->clients; client++) {
         g_free(application->clients[client].host_of_shard);
         g_free(application->clients[client].patches);
         connections_free(&application->clients[client], cluster_host_count(application->cluster));
     }
+}
+
+void application_copy(struct application *to, const struct application *from, struct random random)
+{
+    int hosts = cluster_host_count(from->cluster);
+    free_clients(to);
+    arrivals_close(&to->arrivals);
+    g_array_unref(to->give_ups);
+    g_free(to->watch.streams);
+    struct application own = *to;
+    *to = *from;
+    to->cluster = own.cluster;
+    to->world = own.world;
+    to->observer = own.observer;
+    to->random = random_stream(random_bits(&random), 0, 0);
+    to->arrivals = arrivals_clone(&from->arrivals, random);
+    event_queue_copy(to->steps = own.steps, from->steps);
+    to->calls = own.calls;
+    pool_copy(&to->calls, &from->calls);
+    to->give_ups = g_array_copy(from->give_ups);
+    to->served_on_host = memcpy(own.served_on_host, from->served_on_host, hosts * sizeof(int64_t));
+    to->watch.streams = g_memdup2(from->watch.streams, hosts * sizeof *from->watch.streams);
+    to->clients = own.clients;
+    for (uint32_t number = 0; number < from->demand->clients; number++) {
+        struct client *client = &to->clients[number];
+        *client = from->clients[number];
+        client->host_of_shard = g_memdup2(client->host_of_shard, cluster_shard_count(from->cluster) * sizeof(int32_t));
+        client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
+        connections_copy(client, &from->clients[number], hosts);
+    }
+}
+
+void application_restart(struct application *application)
+{
+    application_abandon(application);
+    servers_expect_writes(cluster_servers(application->cluster));
+    free_clients(application);
+    event_queue_clear(application->steps);
+    pool_clear(&application->calls);
+    g_array_set_size(application->give_ups, 0);
+    application->pending_steps = application->troubled_calls = 0;
+    application->promised = kept_writes(application->cluster);
+    for (uint32_t client = 0; client < application->demand->clients; client++)
+        topology_init(application, client);
+}
+
+void application_free(struct application *application)
+{
+    if (!application)
+        return;
+    free_clients(application);
     arrivals_close(&application->arrivals);
     event_queue_free(application->steps);
     pool_free(&application->calls);
@@ -179,23 +228,30 @@ bool application_has_troubled_requests(const struct application *application)
     return application->troubled_calls;
 }
 
+double application_take_lost_writes(struct application *application)
+{
+    int64_t lost = MAX(application->promised - kept_writes(application->cluster), 0);
+    application->promised -= lost;
+    return (double)lost;
+}
+
 struct application_counts application_take_counts(struct application *application)
 {
     double weight = (double)application->demand->weight;
-    int64_t kept = kept_writes(application->cluster);
+    int64_t served = 0, busiest = 0;
+    for (int host = 0; host < cluster_host_count(application->cluster); host++) {
+        served += application->served_on_host[host];
+        busiest = MAX(busiest, application->served_on_host[host]);
+    }
     struct application_counts counts = {
         .requests = weight * ((double)application->requests + application->skipped_requests),
         .errors = weight * ((double)application->errors + application->skipped_errors),
         .hops = weight * (double)application->hops,
-        .lost_writes = (double)MAX(application->promised - kept, 0),
+        .served = weight * (double)(served - application->served),
+        .served_by_busiest = weight * (double)(busiest - application->served_by_busiest),
     };
-    for (int host = 0; host < cluster_host_count(application->cluster); host++) {
-        double served = weight * (double)application->served_on_host[host];
-        counts.served += served;
-        counts.served_by_busiest = MAX(counts.served_by_busiest, served);
-        application->served_on_host[host] = 0;
-    }
-    application->promised = MIN(application->promised, kept);
+    application->served = served;
+    application->served_by_busiest = busiest;
     application->watch.errors -= application->errors;
     application->requests = application->errors = application->hops = 0;
     application->skipped_requests = application->skipped_errors = 0;

@@ -21,6 +21,11 @@ struct application *application_new(const struct demand *demand, struct cluster 
                                     struct random random, struct application_observer observer);
 void application_free(struct application *application); /* Accepts NULL. */
 
+/* `to` keeps its own cluster and observer. */
+void application_copy(struct application *to, const struct application *from, struct random random);
+/* The cluster has been replaced by a new one. Requests in trouble fail, and clients start afresh. */
+void application_restart(struct application *application);
+
 /* Takes the place of cluster_run. */
 bool application_run(struct application *application, int64_t until_ns);
 /* For a cluster that has not changed since since_ns, and will not for room_ns more. Watches its
@@ -31,10 +36,10 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
 /* Time passes that is not simulated. If it is calm all requests succeed; otherwise they fare as in
  * the span that is being watched. */
 void application_skip(struct application *application, int64_t duration_ns, bool calm);
-/* Fails the troubled requests that are still waiting. No run may follow. */
+/* Fails the troubled requests that are still waiting. */
 void application_abandon(struct application *application);
 
-/* When the latest troubled request began; -TIME_NEVER if there has been none. */
+/* When the latest troubled request began, on the calendar; -TIME_NEVER if there has been none. */
 int64_t application_last_trouble_ns(const struct application *application);
 /* How long without trouble it takes to be sure that it is over. */
 int64_t application_watch_ns(const struct application *application);
@@ -43,8 +48,9 @@ bool application_has_troubled_requests(const struct application *application); /
 struct application_counts {
     double requests, errors;
     double hops;        /* Times that a request was sent to a node. */
-    double lost_writes; /* Acknowledged, and missing from their shard's present owner. */
     double served, served_by_busiest;
 };
+/* Those that were acknowledged and are missing from their shard's present owner, each only once. */
+double application_take_lost_writes(struct application *application);
 /* What has happened since the last call. */
 struct application_counts application_take_counts(struct application *application);

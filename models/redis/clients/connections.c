@@ -26,6 +26,14 @@ static struct connections *connections_of(struct application *application, uint3
     return &client->connections[host];
 }
 
+void connections_copy(struct client *to, const struct client *from, int hosts)
+{
+    to->connections = g_memdup2(from->connections, hosts * sizeof *from->connections);
+    for (int host = 0; to->connections && host < hosts; host++)
+        if (to->connections[host].queue)
+            to->connections[host].queue = g_array_copy(to->connections[host].queue);
+}
+
 void connections_free(struct client *client, int hosts)
 {
     for (int host = 0; client->connections && host < hosts; host++)

@@ -100,15 +100,10 @@ void application_skip(struct application *application, int64_t duration_ns, bool
     double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
     application->skipped_requests += requests;
     bool repeats = !calm && watch->open && watch->opened_ns < application->world->now_ns;
-    bool trouble_goes_on = repeats ? application->last_trouble_ns >= watch->opened_ns : !calm;
+    if (repeats && application->last_trouble_ns >= world_calendar_ns(application->world) - duration_ns - (application->world->now_ns - watch->opened_ns))
+        application->last_trouble_ns += duration_ns;
     if (repeats)
         repeat_watch(application, duration_ns);
     else
         write_evenly(application, requests);
-    if (!trouble_goes_on)
-        application->last_trouble_ns = MAX(application->last_trouble_ns - duration_ns, -TIME_NEVER);
-    for (uint32_t number = 0; calm && number < demand->clients; number++) {
-        struct client *client = &application->clients[number];
-        client->refreshed_ns = MAX(client->refreshed_ns - duration_ns, -NS_PER_YEAR);
-    }
 }

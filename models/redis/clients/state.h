@@ -75,7 +75,9 @@ struct client {
     struct patch *patches;           /* For each slot; NULL until one is needed. */
     struct connections *connections; /* For each host; likewise. */
     uint32_t refreshes;              /* Counted from 1. */
-    int64_t refreshed_ns;            /* When the last refresh began. */
+    /* When the last refresh began: on the clock, for the phase of periodic ones, and on the
+     * calendar. */
+    int64_t refreshed_ns, refreshed_calendar_ns;
     bool refreshing;
     int source; /* The host that answers that refresh, or NOBODY. */
     uint32_t moves;
@@ -111,10 +113,10 @@ struct application {
     GArray *give_ups;   /* struct give_up, earliest first. */
     int64_t changed_ns; /* When a client last lost a connection to TCP, or mended its map. */
 
-    int64_t last_trouble_ns;
+    int64_t last_trouble_ns; /* On the calendar. */
     uint32_t troubled_calls;
     int64_t requests, errors, hops; /* Simulated ones. */
-    int64_t *served_on_host;
+    int64_t *served_on_host, served, served_by_busiest; /* The last two as of the last count. */
     double skipped_requests, skipped_errors;
     struct watch watch;
     int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
@@ -192,4 +194,5 @@ int64_t connections_give_up_in_ns(const struct application *application);
 void connections_give_up(struct application *application);
 /* For STEP_REDIAL and STEP_RELEASE. */
 void connections_step(struct application *application, struct event step);
+void connections_copy(struct client *to, const struct client *from, int hosts);
 void connections_free(struct client *client, int hosts);

@@ -40,15 +40,9 @@ void topology_init(struct application *application, uint32_t number)
         settings->refresh_every_ns
             ? (int64_t)(random_unit(&application->random) * (double)settings->refresh_every_ns)
             : settings->refresh_gap_ns;
-    *client =
-        (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
-                        .refreshed_ns = application->world->now_ns - age_ns};
+    *client = (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
+                              .refreshed_ns = application->world->now_ns - age_ns, .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
     copy_map(application, client, 0);
-    /* Whatever failovers came before, such a client knows only the first primaries. */
-    for (int shard = 0;
-         client_keeps_first_map(settings) && shard < cluster_shard_count(application->cluster);
-         shard++)
-        client->host_of_shard[shard] = shard;
 }
 
 bool topology_is_reachable(const struct application *application, int host)
@@ -97,6 +91,9 @@ int topology_route(struct application *application, uint32_t number, int slot)
         return NOBODY;
     if (settings->routing == ROUTING_IDEAL)
         return route_ideally(application, &client->host_of_shard[shard], slot);
+    /* Whatever failovers came before, such a client knows only the first primaries. */
+    if (client_keeps_first_map(settings) && shard < cluster_shard_count(application->cluster))
+        client->host_of_shard[shard] = (int32_t)world_host_at(application->world, shard);
     if (settings->refresh_every_ns &&
         application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
         topology_refresh(application, number, NOBODY);
@@ -134,10 +131,11 @@ int64_t topology_refresh(struct application *application, uint32_t number, int f
     const struct client_settings *settings = application->settings;
     struct client *client = &application->clients[number];
     int64_t at_ns = application->world->now_ns;
-    if (client->refreshing || at_ns - client->refreshed_ns < settings->refresh_gap_ns)
+    if (client->refreshing || world_calendar_ns(application->world) - client->refreshed_calendar_ns < settings->refresh_gap_ns)
         return at_ns;
     client->refreshing = true;
     client->refreshed_ns = at_ns;
+    client->refreshed_calendar_ns = world_calendar_ns(application->world);
     client->source = NOBODY;
     int hosts = cluster_host_count(application->cluster);
     int first = first_to_ask(application, client, failed);

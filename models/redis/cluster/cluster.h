@@ -91,6 +91,7 @@ static inline struct node_status cluster_status_on(const struct cluster *cluster
 /* What `node` believes of `peer`, which may be itself. */
 struct peer_status {
     bool known, pfail, fail, no_address;
+    int64_t silent_ns; /* How long it has waited for any answer to a ping (R19); or 0. */
     bool replica;
     int primary, shard; /* Or NOBODY. */
     uint32_t config_epoch;

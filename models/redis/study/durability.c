@@ -47,7 +47,7 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
     if (complaint)
         return point_refuse(point, "redis.client-output-buffer-limit", error, "%s", complaint);
     imply_defaults(setup->settings, setup->section, point);
-    server->counts_past_writes = setup->steady;
+    server->counts_past_writes = !setup->duration_ns;
     server->write_bytes = setup->section->requests.write_bytes;
     const struct demand *demand = setup->demand;
     if (!demand)
@@ -73,7 +73,7 @@ static bool has_fault_named(const struct fault_plan *plan, const char *name)
 void durability_plan_forks(struct setup *setup)
 {
     struct server_settings *server = &setup->settings->server;
-    bool recurs = setup->steady;
+    bool recurs = !setup->duration_ns;
     for (uint32_t i = 0; i < setup->plan->count; i++)
         recurs |= setup->plan->faults[i].config->every_ns > 0;
     int64_t period_ns = persistence_fork_period_ns(server), fork_ns = fork_cost_ns(server);

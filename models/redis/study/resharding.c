@@ -1,6 +1,5 @@
 #include "models/redis/study/resharding.h"
 
-#include "models/redis/cluster/reshard.h"
 #include "models/redis/cluster/reshard_costs.h"
 
 static void survey_plan(const struct setup *setup, struct survey *survey)
@@ -46,14 +45,4 @@ void resharding_complete(struct setup *setup, struct survey *survey)
         reshard_plan_new(settings, setup->layout.slots, demand ? demand->slot_of_key : NULL,
                          demand ? demand->traffic.key_count : 0);
     survey_plan(setup, survey);
-}
-
-void resharding_report(const struct cluster *cluster, struct episode *episode)
-{
-    struct reshard_outcome outcome = reshard_outcome(cluster);
-    if (outcome.finished)
-        episode_add_duration(episode, REDIS_RESHARD_MS, outcome.duration_ns);
-    episode_add(episode, REDIS_RESHARD_UNFINISHED_SHARE, !outcome.finished, 1);
-    episode_add_duration(episode, REDIS_RESHARD_BLOCK_MS, outcome.longest_block_ns);
-    episode_add(episode, REDIS_STRANDED_KEYS, outcome.stranded_keys, 1);
 }

@@ -1,7 +1,5 @@
 /* resharding.h: what `redis.reshard` adds to a study. */
 #pragma once
-#include "models/redis/cluster/cluster.h"
-#include "models/redis/study/metrics.h"
 #include "models/redis/study/setup.h"
 
 /* Checks the section. If it asks for a resharding, adds any new hosts to the layout. */
@@ -9,5 +7,3 @@ bool resharding_prepare(struct setup *setup, const struct point *point, struct s
                         GError **error);
 /* Sets setup->reshard, once the demand is complete. */
 void resharding_complete(struct setup *setup, struct survey *survey);
-/* At the end of a replication. */
-void resharding_report(const struct cluster *cluster, struct episode *episode);

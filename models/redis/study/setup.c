@@ -5,13 +5,14 @@
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/import/config.h"
 #include "models/redis/import/nodes.h"
-#include "models/redis/sampling/pace.h"
 #include "models/redis/study/durability.h"
 #include "models/redis/study/imported.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
+#include "models/redis/study/sampling.h"
 #include "models/redis/study/unused.h"
 #include "models/redis/trial/admin.h"
+#include "sim/rare/sampler.h"
 #include "sim/scenario/scenario.h"
 #include "sim/settings/quantity.h"
 #include "sim/yaml/tree.h"
@@ -93,7 +94,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
         return "some zones hold no node, so it would often hit nothing; lower network.zones";
     if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
         return "it would strike over 1000 times a second; lengthen `every`";
-    if (!setup->steady)
+    if (setup->duration_ns)
         return config->at_ns < point->run.duration_ns
                    ? NULL
                    : "it would strike after the replication's end; lengthen run.duration";
@@ -101,8 +102,6 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
         return "a fault that happens once has no steady state; set run.duration, or use `every`";
     if (fault_is_for_good(fault))
         return "a fault that never ends has no steady state; set run.duration, or add `for`";
-    if (config->comeback == COMEBACK_NEW_IDENTITY && !setup->settings->rejoin_after_ns)
-        return "nodes with a new ID would never rejoin; set redis.rejoin-after, or run.duration";
     return NULL;
 }
 
@@ -200,7 +199,7 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
     setup->network = &config->network;
     setup->layout = layout_new(&config->redis, (int)config->network.zones);
     setup->exact = exact;
-    setup->steady = !point->run.duration_ns;
+    setup->duration_ns = point->run.duration_ns;
     bool imported = imported_apply(setup, point, survey, error);
     layout_survey(&setup->layout, survey);
     if (imported)
@@ -219,16 +218,13 @@ void setup_complete(struct setup *setup, const struct point *point, struct surve
 {
     if (setup->demand)
         demand_complete(setup->demand, setup->settings, setup->layout.slots, setup->exact,
-                        pace_wants_only_rates(point), point, survey);
+                        sampling_wants_only_rates(point), point, survey);
     resharding_complete(setup, survey);
     survey_settings(setup, survey);
     durability_survey(setup, survey);
     survey_sampled_limit(setup, survey);
     survey_unused_settings(setup, survey);
-    pace_choose(setup, point, setup->exact, survey);
-    bool has_twin = setup->bands || setup->snapshots > 1;
-    survey->batch_bytes = (1 + has_twin) * cluster_bytes(setup->plan, setup->layout.hosts) +
-                          cluster_incident_bytes(setup->plan, setup->layout.hosts);
+    sampling_plan(setup, point, survey);
 }
 
 struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
@@ -245,7 +241,8 @@ void setup_free(struct setup *setup)
     demand_free(setup->demand);
     layout_clear(&setup->layout);
     reshard_plan_free(setup->reshard);
-    bands_free(setup->bands);
+    sampler_free(setup->sampler);
+    g_free(setup->minor_limits_ns);
     fault_plan_free(setup->plan);
     g_clear_pointer(&setup->plan_memory, g_ptr_array_unref);
     g_free(setup->settings);

@@ -13,6 +13,7 @@ struct chore {
     int64_t due_ns;
     int node;
     enum failover_mode mode;
+    bool tried;
 };
 
 struct admin {
@@ -37,6 +38,21 @@ void admin_free(struct admin *admin)
     g_free(admin);
 }
 
+void admin_copy(struct admin *to, const struct admin *from)
+{
+    g_array_append_vals(g_array_set_size(to->chores, 0), from->chores->data, from->chores->len);
+}
+
+void admin_forget_chores(struct admin *admin)
+{
+    g_array_set_size(admin->chores, 0);
+}
+
+static int64_t today_ns(const struct admin *admin)
+{
+    return world_calendar_ns(cluster_world(admin->cluster));
+}
+
 static void add_chore(struct admin *admin, struct chore chore)
 {
     g_array_append_val(admin->chores, chore);
@@ -48,17 +64,15 @@ void admin_notice(struct admin *admin, const struct notice *notice)
     int64_t delay_ns = admin->setup->settings->rejoin_after_ns;
     if (notice->kind != NOTICE_RESTARTED || notice->node == notice->peer || !delay_ns)
         return;
-    add_chore(admin, (struct chore){CHORE_REJOIN, notice->at_ns + delay_ns, .node = notice->node});
-    add_chore(admin, (struct chore){CHORE_FORGET, notice->at_ns + delay_ns, .node = notice->peer});
+    add_chore(admin, (struct chore){CHORE_REJOIN, today_ns(admin) + delay_ns, .node = notice->node});
+    add_chore(admin, (struct chore){CHORE_FORGET, today_ns(admin) + delay_ns, .node = notice->peer});
 }
 
 void admin_fault(struct admin *admin, const struct world_event *event)
 {
     const struct fault *fault = &admin->setup->plan->faults[event->subject];
     if (fault_is_action(fault) && event->kind == WORLD_FAULT_BEGAN)
-        add_chore(admin, (struct chore){CHORE_FAILOVER, cluster_now_ns(admin->cluster),
-                                        cluster_node_on(admin->cluster, (int)event->host),
-                                        fault_action(fault)});
+        add_chore(admin, (struct chore){CHORE_FAILOVER, today_ns(admin), cluster_node_on(admin->cluster, (int)event->host), .mode = fault_action(fault)});
 }
 
 /* The command goes to a replica, so one that names a primary goes to a replica of it. */
@@ -143,9 +157,26 @@ int64_t admin_next_ns(const struct admin *admin)
     return next_ns;
 }
 
+int64_t admin_next_new_ns(const struct admin *admin)
+{
+    int64_t next_ns = TIME_NEVER;
+    for (guint i = 0; i < admin->chores->len; i++) {
+        const struct chore *chore = &g_array_index(admin->chores, struct chore, i);
+        next_ns = chore->tried ? next_ns : MIN(next_ns, chore->due_ns);
+    }
+    return next_ns;
+}
+
+bool admin_is_stranger(const struct admin *admin, int host)
+{
+    struct node_status status = cluster_status_on(admin->cluster, host);
+    return status.shard == NOBODY && status.primary == NOBODY &&
+           admin->setup->layout.shard_of_host[host] != NOBODY && admin_next_new_ns(admin) == TIME_NEVER;
+}
+
 void admin_act(struct admin *admin)
 {
-    int64_t now_ns = cluster_now_ns(admin->cluster);
+    int64_t now_ns = today_ns(admin);
     for (guint i = 0; i < admin->chores->len;) {
         struct chore *chore = &g_array_index(admin->chores, struct chore, i);
         if (chore->due_ns > now_ns) {
@@ -154,6 +185,7 @@ void admin_act(struct admin *admin)
             g_array_remove_index(admin->chores, i);
         } else {
             chore->due_ns = now_ns + RETRY_NS;
+            chore->tried = true;
         }
     }
 }

@@ -2,7 +2,7 @@
  * failovers that a scenario lists among its faults, and brings back nodes that have a new ID. */
 #pragma once
 #include "models/redis/cluster/cluster.h"
-#include "models/redis/study/setup.h"
+#include "models/redis/trial/setup.h"
 #include "models/redis/trial/timeline.h"
 
 /* Fault kinds, in the order of enum failover_mode; NULL-terminated. */
@@ -14,12 +14,18 @@ struct admin;
 struct admin *admin_new(const struct setup *setup, struct cluster *cluster,
                         struct timeline *timeline);
 void admin_free(struct admin *admin);
+void admin_copy(struct admin *to, const struct admin *from); /* `to` keeps its cluster. */
 
 /* Pass on the cluster's callbacks. They stop its run when they make work. */
 void admin_notice(struct admin *admin, const struct notice *notice);
 void admin_fault(struct admin *admin, const struct world_event *event);
 
-/* When admin_act next has something to do, on the cluster's clock, or TIME_NEVER. */
+/* When admin_act next has something to do, on the calendar, or TIME_NEVER. */
 int64_t admin_next_ns(const struct admin *admin);
+/* Likewise, leaving out commands that have failed already: while nothing changes, they will again. */
+int64_t admin_next_new_ns(const struct admin *admin);
+/* Whether a host's node belongs to no shard, and no command is planned that could mend that. */
+bool admin_is_stranger(const struct admin *admin, int host);
+void admin_forget_chores(struct admin *admin);
 /* Gives the commands that are due. Call it between runs of the cluster. */
 void admin_act(struct admin *admin);

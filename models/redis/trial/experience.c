@@ -1,6 +1,8 @@
 #include "models/redis/trial/experience.h"
 
 #include "models/redis/clients/application.h"
+#include "models/redis/trial/quiescence.h"
+#include "sim/world/world.h"
 
 enum { MOST_CHARTED_HOSTS = 12 }; /* More lines than this cannot be told apart. */
 #define LONGEST_STREAK_NS (100 * NS_PER_US)
@@ -12,20 +14,34 @@ struct streak {
     double count;
 };
 
+/* What a clone takes over. Times are on the calendar. */
+struct history {
+    int64_t incident_ns; /* Its start, or TIME_NEVER. */
+    int64_t spell_ns;    /* Likewise for the time since requests last went well. */
+    int64_t disturbed_ns, collected_ns;
+    bool may_have_lost; /* Something has happened since lost writes were last counted. */
+};
+
+struct chart {
+    GPtrArray *series; /* NULL if none are kept. */
+    int64_t start_ns;
+    struct time_series *errors, *latencies, *loads[MOST_CHARTED_HOSTS];
+};
+
 struct experience {
     const struct setup *setup;
-    const struct cluster *cluster;
+    const struct world *world;
     struct application *application;
-    struct episode *episode; /* NULL while nothing is measured. */
-    int64_t incident_ns;     /* Its start, or TIME_NEVER. */
-    int64_t spell_ns;        /* Likewise for its part since requests last went well. */
-    int64_t disturbed_ns;
-    double outage_s;
-    int64_t start_ns;
-    GPtrArray *series; /* NULL if none are kept. */
-    struct time_series *errors, *latencies, *loads[MOST_CHARTED_HOSTS];
+    struct score *score;
+    struct history history;
+    struct chart chart;
     struct streak streak;
 };
+
+static int64_t calendar_ns(const struct experience *experience)
+{
+    return world_calendar_ns(experience->world);
+}
 
 static void flush_streak(struct experience *experience)
 {
@@ -33,46 +49,45 @@ static void flush_streak(struct experience *experience)
     if (streak->count == 0)
         return;
     double latency_ms = (double)streak->latency_ns / NS_PER_MS;
-    episode_add(experience->episode, REDIS_LATENCY_MS, latency_ms * streak->count, streak->count);
-    tally_duration(&experience->episode->tallies[REDIS_LATENCY_MS], latency_ms, streak->count);
-    time_series_add(experience->errors, streak->at_ns, streak->failed * streak->count,
+    score_duration(experience->score, REDIS_LATENCY_MS, latency_ms, streak->count);
+    time_series_add(experience->chart.errors, streak->at_ns, streak->failed * streak->count,
                     streak->count);
-    time_series_add(experience->latencies, streak->at_ns, latency_ms, streak->count);
+    time_series_add(experience->chart.latencies, streak->at_ns, latency_ms, streak->count);
     streak->count = 0;
 }
 
 static void on_request(void *context, int64_t began_ns, int64_t ended_ns, int served_on)
 {
     struct experience *experience = context;
-    if (!experience->episode || experience->setup->skips_quiet)
+    if (experience->setup->fast_forwards)
         return;
     struct streak *streak = &experience->streak;
-    struct streak next = {began_ns - experience->start_ns, ended_ns - began_ns, served_on == NOBODY,
-                          0};
+    struct streak next = {began_ns - experience->chart.start_ns, ended_ns - began_ns,
+                          served_on == NOBODY, 0};
     if (next.latency_ns != streak->latency_ns || next.failed != streak->failed ||
         ABS(next.at_ns - streak->at_ns) > LONGEST_STREAK_NS) {
         flush_streak(experience);
         *streak = next;
     }
     streak->count++;
-    if (!next.failed && experience->loads[0])
-        time_series_add(experience->loads[served_on], next.at_ns,
+    if (!next.failed && experience->chart.loads[0])
+        time_series_add(experience->chart.loads[served_on], next.at_ns,
                         (double)experience->setup->demand->weight, 0);
 }
 
 struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
-                                  struct random random)
+                                  struct score *score, struct random random)
 {
     if (!setup->demand)
         return NULL;
     struct experience *experience = g_new(struct experience, 1);
     *experience = (struct experience){
         .setup = setup,
-        .cluster = cluster,
+        .world = cluster_world(cluster),
         .application = application_new(setup->demand, cluster, random,
                                        (struct application_observer){on_request, experience}),
-        .incident_ns = TIME_NEVER,
-        .spell_ns = TIME_NEVER,
+        .score = score,
+        .history = {TIME_NEVER, TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)), false},
     };
     return experience;
 }
@@ -84,6 +99,14 @@ void experience_free(struct experience *experience)
     g_free(experience);
 }
 
+void experience_copy(struct experience *to, const struct experience *from, struct random random)
+{
+    if (!to)
+        return;
+    application_copy(to->application, from->application, random);
+    to->history = from->history;
+}
+
 void experience_run(struct experience *experience, struct cluster *cluster, int64_t until_ns)
 {
     if (experience)
@@ -92,38 +115,35 @@ void experience_run(struct experience *experience, struct cluster *cluster, int6
         cluster_run(cluster, until_ns);
 }
 
-int64_t experience_repeatable_ns(struct experience *experience, const struct standstill *standstill,
-                                 int64_t room_ns)
+static bool is_lately(const struct experience *experience, int64_t at_ns)
 {
-    return experience ? application_repeatable_ns(experience->application, standstill->since_ns,
-                                                  standstill->wait_ns, room_ns)
-                      : room_ns;
+    return at_ns >= calendar_ns(experience) - application_watch_ns(experience->application);
 }
 
-/* The cluster's clock leaves the time out, so what came before it moves back. */
-void experience_skip(struct experience *experience, int64_t duration_ns, bool calm)
+bool experience_is_troubled(const struct experience *experience)
 {
-    if (!experience)
-        return;
-    application_skip(experience->application, duration_ns, calm);
-    if (experience->incident_ns != TIME_NEVER)
-        experience->incident_ns -= duration_ns;
-    if (experience->spell_ns != TIME_NEVER)
-        experience->spell_ns -= duration_ns;
+    return experience && (is_lately(experience, application_last_trouble_ns(experience->application)) ||
+                          application_has_troubled_requests(experience->application));
 }
 
-/* Whether requests have gone well since a time, for long enough to be sure of it. */
-static bool calm_since(const struct experience *experience, int64_t since_ns)
+bool experience_is_calm(const struct experience *experience)
 {
-    since_ns = MAX(since_ns, application_last_trouble_ns(experience->application));
-    return since_ns <
-           cluster_now_ns(experience->cluster) - application_watch_ns(experience->application);
+    return !experience || (!is_lately(experience, experience->history.disturbed_ns) &&
+                           !experience_is_troubled(experience));
 }
 
-bool experience_is_settled(const struct experience *experience)
+int64_t experience_repeatable_ns(struct experience *experience, int64_t since_ns, int64_t idle_ns)
 {
-    return !experience || (calm_since(experience, experience->disturbed_ns) &&
-                           !application_has_troubled_requests(experience->application));
+    if (experience_is_calm(experience))
+        return idle_ns;
+    return application_repeatable_ns(experience->application, since_ns,
+                                     quiescence_wait_ns(experience->setup->settings), idle_ns);
+}
+
+void experience_fast_forward(struct experience *experience, int64_t span_ns)
+{
+    if (experience)
+        application_skip(experience->application, span_ns, experience->history.spell_ns == TIME_NEVER);
 }
 
 /* A sample's last troubled request comes, on average, one of its gaps before the trouble ends. */
@@ -138,70 +158,97 @@ static int64_t sampling_lag_ns(const struct setup *setup)
 static int64_t outage_since_ns(const struct experience *experience, int64_t since_ns)
 {
     int64_t last_ns = application_last_trouble_ns(experience->application);
-    return last_ns >= since_ns && experience->episode
-               ? last_ns + sampling_lag_ns(experience->setup) - since_ns
-               : -1;
+    return last_ns >= since_ns ? last_ns + sampling_lag_ns(experience->setup) - since_ns : -1;
 }
 
 static void end_spell(struct experience *experience)
 {
-    int64_t outage_ns = outage_since_ns(experience, experience->spell_ns);
-    experience->outage_s += (double)MAX(outage_ns, 0) / NS_PER_S;
-    experience->spell_ns = TIME_NEVER;
+    int64_t outage_ns = outage_since_ns(experience, experience->history.spell_ns);
+    score_add(experience->score, REDIS_CLIENT_OUTAGE_S_PER_YEAR, (double)MAX(outage_ns, 0) / NS_PER_S, 0);
+    experience->history.spell_ns = TIME_NEVER;
+}
+
+void experience_restart(struct experience *experience)
+{
+    if (!experience)
+        return;
+    end_spell(experience);
+    application_restart(experience->application);
+    experience_disturb(experience);
 }
 
 void experience_disturb(struct experience *experience)
 {
     if (!experience)
         return;
-    if (calm_since(experience, -TIME_NEVER) &&
-        !application_has_troubled_requests(experience->application))
+    struct history *history = &experience->history;
+    if (!experience_is_troubled(experience))
         end_spell(experience);
-    experience->disturbed_ns = cluster_now_ns(experience->cluster);
-    experience->incident_ns = MIN(experience->incident_ns, experience->disturbed_ns);
-    experience->spell_ns = MIN(experience->spell_ns, experience->disturbed_ns);
+    history->disturbed_ns = calendar_ns(experience);
+    history->spell_ns = MIN(history->spell_ns, history->disturbed_ns);
+}
+
+void experience_begin_incident(struct experience *experience)
+{
+    if (experience)
+        experience->history.incident_ns = calendar_ns(experience);
 }
 
 void experience_end_incident(struct experience *experience)
 {
     if (!experience)
         return;
-    end_spell(experience);
-    int64_t outage_ns = outage_since_ns(experience, experience->incident_ns);
+    int64_t outage_ns = outage_since_ns(experience, experience->history.incident_ns);
     if (outage_ns >= 0)
-        episode_add_duration(experience->episode, REDIS_CLIENT_OUTAGE_MS, outage_ns);
-    experience->incident_ns = TIME_NEVER;
+        score_duration_ns(experience->score, REDIS_CLIENT_OUTAGE_MS, outage_ns);
+    experience->history.incident_ns = TIME_NEVER;
 }
 
-void experience_measure(struct experience *experience, struct episode *episode)
+void experience_count_losses(struct experience *experience)
 {
     if (!experience)
         return;
-    application_take_counts(experience->application);
-    experience->episode = episode;
+    double lost = application_take_lost_writes(experience->application);
+    score_add(experience->score, REDIS_LOST_WRITES, lost, 0);
+    score_add(experience->score, REDIS_LOST_WRITES_PER_YEAR, lost, 0);
+    experience->history.may_have_lost = false;
+}
+
+void experience_review(struct experience *experience, bool has_owners)
+{
+    if (!experience)
+        return;
+    struct history *history = &experience->history;
+    if (experience_is_calm(experience))
+        end_spell(experience);
+    else if (history->spell_ns == TIME_NEVER) /* Lost packets need no disturbance. */
+        history->spell_ns = MIN(application_last_trouble_ns(experience->application), calendar_ns(experience));
+    if (has_owners && history->may_have_lost)
+        experience_count_losses(experience);
 }
 
 void experience_chart(struct experience *experience, GPtrArray *series)
 {
-    if (!experience || experience->setup->steady || experience->setup->skips_quiet)
+    if (!experience || !experience->setup->duration_ns || experience->setup->fast_forwards)
         return;
     const struct layout *layout = &experience->setup->layout;
-    int64_t span_ns = experience->setup->measured_ns;
-    experience->series = series;
-    experience->start_ns = cluster_now_ns(experience->cluster);
-    experience->errors = time_series_open(series, SERIES_ERRORS, TIME_SHARE, span_ns);
-    experience->latencies = time_series_open(series, SERIES_LATENCY, TIME_P99, span_ns);
+    int64_t span_ns = experience->setup->duration_ns;
+    struct chart *chart = &experience->chart;
+    chart->series = series;
+    chart->start_ns = experience->world->now_ns;
+    chart->errors = time_series_open(series, SERIES_ERRORS, TIME_SHARE, span_ns);
+    chart->latencies = time_series_open(series, SERIES_LATENCY, TIME_P99, span_ns);
     for (int host = 0; host < layout->hosts && layout->hosts <= MOST_CHARTED_HOSTS; host++) {
         g_autofree char *name = g_strconcat(SERIES_LOAD ": ", layout->host_names[host], NULL);
-        experience->loads[host] = time_series_open(series, name, TIME_RATE, span_ns);
+        chart->loads[host] = time_series_open(series, name, TIME_RATE, span_ns);
     }
 }
 
 void experience_mark(struct experience *experience, const char *name)
 {
     if (experience)
-        time_series_mark(experience->series, name,
-                         cluster_now_ns(experience->cluster) - experience->start_ns);
+        time_series_mark(experience->chart.series, name,
+                         experience->world->now_ns - experience->chart.start_ns);
 }
 
 void experience_notice(struct experience *experience, const struct notice *notice)
@@ -213,39 +260,38 @@ void experience_notice(struct experience *experience, const struct notice *notic
         [NOTICE_RESHARD_FINISHED] = "reshard ends",
         [NOTICE_RESHARD_STOPPED] = "reshard stops",
     };
+    if (!experience)
+        return;
+    experience->history.may_have_lost = true;
     if (notice->kind < G_N_ELEMENTS(marks) && marks[notice->kind])
         experience_mark(experience, marks[notice->kind]);
 }
 
-void experience_finish(struct experience *experience, int64_t duration_ns)
+void experience_collect(struct experience *experience)
 {
     if (!experience)
         return;
-    struct episode *episode = experience->episode;
-    if (!experience->setup->steady)
-        application_abandon(experience->application);
+    struct score *score = experience->score;
     flush_streak(experience);
-    time_series_end_replication(experience->series);
     struct application_counts counts = application_take_counts(experience->application);
-    double years = (double)duration_ns / NS_PER_YEAR;
-    double weight = (double)experience->setup->demand->weight;
-    /* Sums are in simulated requests, which is what the bound on an unseen event rests on. */
-    episode_add(episode, REDIS_REQUEST_ERROR_RATE, counts.errors / weight,
-                counts.requests / weight);
-    episode_add(episode, REDIS_HOPS_PER_REQUEST, counts.hops, counts.requests);
-    episode_add(episode, REDIS_HOTTEST_NODE_SHARE, counts.served_by_busiest, counts.served);
-    episode_add(episode, REDIS_LOST_WRITES, counts.lost_writes / weight, 1 / weight);
-    episode_add(episode, REDIS_CLIENT_UNRECOVERED_SHARE, !calm_since(experience, -TIME_NEVER), 1);
-    episode_add(episode, REDIS_CLIENT_OUTAGE_S_PER_YEAR, experience->outage_s, years);
-    episode_add(episode, REDIS_LOST_WRITES_PER_YEAR, counts.lost_writes / weight, years / weight);
+    score_add(score, REDIS_REQUEST_ERROR_RATE, counts.errors, counts.requests);
+    score_add(score, REDIS_HOPS_PER_REQUEST, counts.hops, counts.requests);
+    score_add(score, REDIS_HOTTEST_NODE_SHARE, counts.served_by_busiest, counts.served);
+    double span_ns = (double)(calendar_ns(experience) - experience->history.collected_ns);
+    experience->history.collected_ns = calendar_ns(experience);
+    score_add(score, REDIS_LOST_WRITES, 0, span_ns / (double)MAX(experience->setup->duration_ns, 1));
+    score_add(score, REDIS_CLIENT_OUTAGE_S_PER_YEAR, 0, span_ns / NS_PER_YEAR);
+    score_add(score, REDIS_LOST_WRITES_PER_YEAR, 0, span_ns / NS_PER_YEAR);
 }
 
-void experience_add_quiet(const struct setup *setup, struct episode *episode, double quiet_s)
+void experience_finish(struct experience *experience)
 {
-    if (!setup->demand)
+    if (!experience)
         return;
-    double years = quiet_s * NS_PER_S / NS_PER_YEAR;
-    episode_add(episode, REDIS_REQUEST_ERROR_RATE, 0, quiet_s * setup->demand->traffic.rate_per_s);
-    episode_add(episode, REDIS_CLIENT_OUTAGE_S_PER_YEAR, 0, years);
-    episode_add(episode, REDIS_LOST_WRITES_PER_YEAR, 0, years / (double)setup->demand->weight);
+    application_abandon(experience->application);
+    flush_streak(experience);
+    time_series_end_replication(experience->chart.series);
+    end_spell(experience);
+    experience_count_losses(experience);
+    score_add(experience->score, REDIS_CLIENT_UNRECOVERED_SHARE, experience_is_troubled(experience), 1);
 }

@@ -1,10 +1,11 @@
 #include "models/redis/trial/oracle.h"
 
+#include "models/redis/cluster/reshard.h"
 #include "models/redis/trial/service.h"
 #include "sim/world/faults.h"
 
 struct outage {
-    bool open, suspected, failed, replaced, crashed;
+    bool open, suspected, failed, replaced, crashed, cut;
     int node;
     int64_t since_ns;
 };
@@ -23,46 +24,37 @@ struct handover {
     int laggard; /* The host that was last found wanting, and is the first to ask again. */
 };
 
-struct counts {
-    double pfails, elections, failovers, false_failovers;
+/* What a clone takes over, besides the arrays. Times are on the calendar. */
+struct record {
+    int64_t collected_ns;
+    struct bus_counters bus; /* As of then. */
+    bool impaired, repaired;
+    /* The incident. Promotion times are TIME_NEVER until there is one. */
+    int64_t start_ns, restored_ns, first_promotion_ns, last_promotion_ns;
+    bool has_suspicion;
 };
 
 struct oracle {
+    const struct setup *setup;
     const struct layout *layout;
-    const struct fault_plan *plan;
-    bool steady;
-    int64_t false_failover_within_ns;
-    int64_t skipped_ns;
     const struct cluster *cluster;
+    struct score *score;
     struct watched_host *hosts;
     struct service *service;
     GArray *handovers; /* struct handover */
-
-    struct episode *episode; /* NULL while nothing is measured. */
-    struct counts counts;
-    int64_t bus_since_ns;
-    struct bus_counters bus_at_start;
-
-    /* The incident. Promotion times are TIME_NEVER until there is one. */
-    int64_t start_ns, restored_ns, first_promotion_ns, last_promotion_ns;
-    bool impaired;
+    struct record record;
 };
 
 static int64_t now_ns(const struct oracle *oracle)
 {
-    return cluster_now_ns(oracle->cluster) + oracle->skipped_ns;
+    return world_calendar_ns(cluster_world(oracle->cluster));
 }
 
-static void add_duration(struct oracle *oracle, enum redis_metric metric, int64_t duration_ns)
+static void add_count(struct oracle *oracle, enum redis_metric each_run, enum redis_metric each_year,
+                      double count)
 {
-    if (oracle->episode)
-        episode_add_duration(oracle->episode, metric, duration_ns);
-}
-
-void oracle_skip(struct oracle *oracle, int64_t duration_ns)
-{
-    oracle->skipped_ns += duration_ns;
-    oracle->bus_since_ns += duration_ns;
+    score_add(oracle->score, each_run, count, 0);
+    score_add(oracle->score, each_year, count, 0);
 }
 
 /* A host with a bad enough network is as lost as one that is cut off. */
@@ -98,14 +90,14 @@ static void review_recovery(struct oracle *oracle)
     for (guint i = oracle->handovers->len; i-- > 0;) {
         struct handover *handover = &g_array_index(oracle->handovers, struct handover, i);
         if (is_complete(oracle, handover)) {
-            add_duration(oracle, REDIS_RECOVERY_MS, now_ns(oracle) - handover->since_ns);
+            score_duration_ns(oracle->score, REDIS_RECOVERY_MS, now_ns(oracle) - handover->since_ns);
             g_array_remove_index_fast(oracle->handovers, i);
         }
     }
     bool impaired = service_unserved_share(oracle->service) > 0 || oracle->handovers->len;
-    if (oracle->impaired && !impaired)
-        oracle->restored_ns = now_ns(oracle);
-    oracle->impaired = impaired;
+    if (oracle->record.impaired && !impaired)
+        oracle->record.restored_ns = now_ns(oracle);
+    oracle->record.impaired = impaired;
 }
 
 /* The outage of a node, or NULL if it has none. */
@@ -124,7 +116,7 @@ static void note_accusation(struct oracle *oracle, const struct notice *notice)
     bool pfail = notice->kind == NOTICE_PFAIL;
     bool *seen = pfail ? &outage->suspected : &outage->failed;
     if (!*seen)
-        add_duration(oracle, pfail ? REDIS_PFAIL_MS : REDIS_FAIL_MS,
+        score_duration_ns(oracle->score, pfail ? REDIS_PFAIL_MS : REDIS_FAIL_MS,
                      now_ns(oracle) - outage->since_ns);
     *seen = true;
 }
@@ -147,15 +139,15 @@ static bool is_false_failover(const struct oracle *oracle, const struct notice *
     const struct outage *outage = outage_of(oracle, notice->peer);
     int new_host = cluster_node(oracle->cluster, notice->node).host;
     return notice->reason == REASON_NONE && old.alive && !(outage && outage->crashed) &&
-           fault_length_ns(oracle, old.host, new_host) <= oracle->false_failover_within_ns;
+           fault_length_ns(oracle, old.host, new_host) <= oracle->setup->settings->false_failover_within_ns;
 }
 
 static void note_promotion(struct oracle *oracle, const struct notice *notice)
 {
-    oracle->counts.failovers++;
-    oracle->counts.false_failovers += is_false_failover(oracle, notice);
-    oracle->first_promotion_ns = MIN(oracle->first_promotion_ns, now_ns(oracle));
-    oracle->last_promotion_ns = now_ns(oracle);
+    add_count(oracle, REDIS_FAILOVERS, REDIS_FAILOVERS_PER_YEAR, 1);
+    add_count(oracle, REDIS_FALSE_FAILOVERS, REDIS_FALSE_FAILOVERS_PER_YEAR, is_false_failover(oracle, notice));
+    oracle->record.first_promotion_ns = MIN(oracle->record.first_promotion_ns, now_ns(oracle));
+    oracle->record.last_promotion_ns = now_ns(oracle);
     for (guint i = 0; i < oracle->handovers->len; i++) {
         struct handover *overtaken = &g_array_index(oracle->handovers, struct handover, i);
         if (overtaken->shard == notice->shard)
@@ -164,7 +156,7 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
     struct outage *outage = outage_of(oracle, notice->peer);
     if (!outage || outage->replaced)
         return;
-    add_duration(oracle, REDIS_PROMOTION_MS, now_ns(oracle) - outage->since_ns);
+    score_duration_ns(oracle->score, REDIS_PROMOTION_MS, now_ns(oracle) - outage->since_ns);
     struct handover handover = {notice->shard, notice->node, outage->since_ns, 0};
     g_array_append_val(oracle->handovers, handover);
     outage->replaced = true;
@@ -172,10 +164,15 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
 
 void oracle_notice(struct oracle *oracle, const struct notice *notice)
 {
-    oracle->counts.pfails += notice->kind == NOTICE_PFAIL;
-    oracle->counts.elections += notice->kind == NOTICE_ELECTION_STARTED;
     switch (notice->kind) {
+    case NOTICE_ELECTION_STARTED:
+        score_add(oracle->score, REDIS_ELECTIONS, 1, 0);
+        return;
     case NOTICE_PFAIL:
+        add_count(oracle, REDIS_PFAILS, REDIS_PFAILS_PER_YEAR, 1);
+        oracle->record.has_suspicion = true;
+        note_accusation(oracle, notice);
+        break;
     case NOTICE_FAIL_DECLARED:
         note_accusation(oracle, notice);
         break;
@@ -207,27 +204,30 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
     struct watched_host *host = &oracle->hosts[event->host];
     int node = cluster_node_on(oracle->cluster, (int)event->host);
     int change = event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
-    if (change > 0 && !(host->faults && host->outage.open) &&
+    /* Loss or delay that has gone unnoticed is no part of the outage that a cut begins. */
+    bool goes_on = host->faults && host->outage.open && (host->outage.suspected || host->outage.cut || !fault_cuts_off(fault));
+    if (change > 0 && !goes_on &&
         cluster_node(oracle->cluster, node).shard != NOBODY)
         host->outage = (struct outage){.open = true, .node = node, .since_ns = now_ns(oracle)};
     host->outage.crashed |= event->change == CHANGE_CRASHED;
+    host->outage.cut |= fault_cuts_off(fault);
     host->faults += change;
     if (change > 0) {
         host->latest = fault;
-        host->latest_length_ns =
-            faults_latest_length_ns(cluster_world(oracle->cluster), event->host);
+        host->latest_length_ns = event->length_ns;
     }
 }
 
 void oracle_fault(struct oracle *oracle, const struct world_event *event)
 {
-    const struct fault *fault = &oracle->plan->faults[event->subject];
+    const struct fault *fault = &oracle->setup->plan->faults[event->subject];
     if (!fault_impairs(fault))
         return;
     if ((int)event->host == oracle->layout->hosts) { /* The clients themselves are cut off. */
         service_review_all(oracle->service, now_ns(oracle));
     } else {
-        note_hit(oracle, event, fault);
+        if (!setup_is_minor(oracle->setup, event->subject, event->length_ns))
+            note_hit(oracle, event, fault);
         service_review(oracle->service, (int)event->host, now_ns(oracle));
     }
     review_recovery(oracle);
@@ -235,84 +235,108 @@ void oracle_fault(struct oracle *oracle, const struct world_event *event)
 
 bool oracle_is_impaired(const struct oracle *oracle)
 {
-    return oracle->impaired;
+    return oracle->record.impaired;
+}
+
+double oracle_unserved_share(const struct oracle *oracle)
+{
+    return service_unserved_share(oracle->service);
 }
 
 void oracle_begin_incident(struct oracle *oracle)
 {
-    oracle->start_ns = oracle->restored_ns = now_ns(oracle);
-    oracle->first_promotion_ns = oracle->last_promotion_ns = TIME_NEVER;
+    oracle->record.has_suspicion = false;
+    oracle->record.start_ns = oracle->record.restored_ns = now_ns(oracle);
+    oracle->record.first_promotion_ns = oracle->record.last_promotion_ns = TIME_NEVER;
 }
 
-struct ending oracle_end_incident(struct oracle *oracle)
+struct ending oracle_end_incident(struct oracle *oracle, bool needs_repair)
 {
-    bool recovered = !oracle->impaired;
-    if (oracle->first_promotion_ns != TIME_NEVER) {
-        add_duration(oracle, REDIS_FIRST_PROMOTION_MS,
-                     oracle->first_promotion_ns - oracle->start_ns);
+    bool recovered = !oracle->record.impaired;
+    if (oracle->record.first_promotion_ns != TIME_NEVER) {
+        score_duration_ns(oracle->score, REDIS_FIRST_PROMOTION_MS,
+                     oracle->record.first_promotion_ns - oracle->record.start_ns);
         if (recovered)
-            add_duration(oracle, REDIS_LAST_PROMOTION_MS,
-                         oracle->last_promotion_ns - oracle->start_ns);
+            score_duration_ns(oracle->score, REDIS_LAST_PROMOTION_MS,
+                         oracle->record.last_promotion_ns - oracle->record.start_ns);
     }
-    if (oracle->episode && oracle->steady)
-        episode_add(oracle->episode, REDIS_UNRECOVERED_SHARE, !recovered, 1);
+    /* A fault that nobody noticed must not water the share down. */
+    if (!oracle->setup->duration_ns && (oracle->record.has_suspicion || needs_repair))
+        score_add(oracle->score, REDIS_UNRECOVERED_SHARE, needs_repair, 1);
     for (int host = 0; host < oracle->layout->hosts; host++)
         oracle->hosts[host].outage.open &= oracle->hosts[host].faults > 0;
-    int64_t end_ns = recovered ? oracle->restored_ns : now_ns(oracle);
-    return (struct ending){recovered, end_ns - oracle->start_ns,
+    int64_t end_ns = recovered ? oracle->record.restored_ns : now_ns(oracle);
+    return (struct ending){recovered, end_ns - oracle->record.start_ns,
                            service_unserved_share(oracle->service),
                            recovered ? HINDRANCE_NONE : service_find_hindrance(oracle->service)};
 }
 
-void oracle_measure(struct oracle *oracle, struct episode *episode)
+void oracle_collect(struct oracle *oracle)
 {
-    oracle->episode = episode;
-    oracle->counts = (struct counts){0};
-    service_take_downtime_s(oracle->service, now_ns(oracle));
-    oracle->bus_at_start = cluster_bus_counters(oracle->cluster);
-    oracle->bus_since_ns = now_ns(oracle);
-}
-
-void oracle_finish(struct oracle *oracle, int64_t duration_ns)
-{
-    double downtime_s = service_take_downtime_s(oracle->service, now_ns(oracle));
-    struct episode *episode = oracle->episode;
-    const struct counts *counts = &oracle->counts;
-    double years = (double)duration_ns / NS_PER_YEAR;
-    if (!oracle->steady)
-        episode_add(episode, REDIS_UNRECOVERED_SHARE, oracle->impaired, 1);
-    episode_add(episode, REDIS_PFAILS, counts->pfails, 1);
-    episode_add(episode, REDIS_ELECTIONS, counts->elections, 1);
-    episode_add(episode, REDIS_FAILOVERS, counts->failovers, 1);
-    episode_add(episode, REDIS_FALSE_FAILOVERS, counts->false_failovers, 1);
-    episode_add(episode, REDIS_DOWNTIME_S, downtime_s, 1);
-    episode_add(episode, REDIS_PFAILS_PER_YEAR, counts->pfails, years);
-    episode_add(episode, REDIS_FAILOVERS_PER_YEAR, counts->failovers, years);
-    episode_add(episode, REDIS_FALSE_FAILOVERS_PER_YEAR, counts->false_failovers, years);
-    episode_add(episode, REDIS_DOWNTIME_S_PER_YEAR, downtime_s, years);
-
+    struct score *score = oracle->score;
+    struct record *record = &oracle->record;
+    double span_ns = (double)(now_ns(oracle) - record->collected_ns);
+    record->collected_ns = now_ns(oracle);
+    add_count(oracle, REDIS_DOWNTIME_S, REDIS_DOWNTIME_S_PER_YEAR, service_take_downtime_s(oracle->service, now_ns(oracle)));
+    for (int metric = REDIS_PFAILS; metric <= REDIS_DOWNTIME_S; metric++)
+        score_add(score, metric, 0, span_ns / (double)MAX(oracle->setup->duration_ns, 1));
+    for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_REPAIRS_PER_YEAR; metric++)
+        score_add(score, metric, 0, span_ns / NS_PER_YEAR);
     struct bus_counters bus = cluster_bus_counters(oracle->cluster);
-    double node_s =
-        oracle->layout->hosts * (double)(now_ns(oracle) - oracle->bus_since_ns) / NS_PER_S;
-    episode_add(episode, REDIS_BUS_MESSAGES, (double)(bus.messages - oracle->bus_at_start.messages),
-                node_s);
-    episode_add(episode, REDIS_BUS_BYTES, (double)(bus.bytes - oracle->bus_at_start.bytes), node_s);
+    double node_s = oracle->layout->hosts * span_ns / NS_PER_S;
+    score_add(score, REDIS_BUS_MESSAGES, (double)(bus.messages - record->bus.messages), node_s);
+    score_add(score, REDIS_BUS_BYTES, (double)(bus.bytes - record->bus.bytes), node_s);
+    record->bus = bus;
 }
 
-struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster)
+void oracle_repair(struct oracle *oracle)
+{
+    score_add(oracle->score, REDIS_REPAIRS_PER_YEAR, 1, 0);
+    oracle->record.repaired = true;
+    oracle->record.bus = cluster_bus_counters(oracle->cluster);
+    memset(oracle->hosts, 0, oracle->layout->hosts * sizeof *oracle->hosts);
+    g_array_set_size(oracle->handovers, 0);
+    service_reset(oracle->service, now_ns(oracle));
+    review_recovery(oracle);
+}
+
+void oracle_finish(struct oracle *oracle)
+{
+    struct score *score = oracle->score;
+    score_add(score, REDIS_UNRECOVERED_SHARE, oracle->record.impaired || oracle->record.repaired, 1);
+    if (!oracle->setup->reshard)
+        return;
+    struct reshard_outcome outcome = reshard_outcome(oracle->cluster);
+    if (outcome.finished)
+        score_duration_ns(score, REDIS_RESHARD_MS, outcome.duration_ns);
+    score_add(score, REDIS_RESHARD_UNFINISHED_SHARE, !outcome.finished, 1);
+    score_duration_ns(score, REDIS_RESHARD_BLOCK_MS, outcome.longest_block_ns);
+    score_add(score, REDIS_STRANDED_KEYS, outcome.stranded_keys, 1);
+}
+
+struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster, struct score *score)
 {
     struct oracle *oracle = g_new(struct oracle, 1);
+    int64_t today_ns = world_calendar_ns(cluster_world(cluster));
     *oracle = (struct oracle){
+        .setup = setup,
         .layout = &setup->layout,
-        .plan = setup->plan,
-        .steady = setup->steady,
-        .false_failover_within_ns = setup->settings->false_failover_within_ns,
         .cluster = cluster,
+        .score = score,
         .hosts = g_new0(struct watched_host, setup->layout.hosts),
-        .service = service_new(&setup->layout, cluster),
+        .service = service_new(&setup->layout, cluster, today_ns),
         .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
+        .record = {.collected_ns = today_ns, .bus = cluster_bus_counters(cluster)},
     };
     return oracle;
+}
+
+void oracle_copy(struct oracle *to, const struct oracle *from)
+{
+    to->record = from->record;
+    memcpy(to->hosts, from->hosts, from->layout->hosts * sizeof *from->hosts);
+    service_copy(to->service, from->service);
+    g_array_append_vals(g_array_set_size(to->handovers, 0), from->handovers->data, from->handovers->len);
 }
 
 void oracle_free(struct oracle *oracle)

@@ -14,21 +14,42 @@ struct service {
     int64_t counted_until_ns;
 };
 
-struct service *service_new(const struct layout *layout, const struct cluster *cluster)
+struct service *service_new(const struct layout *layout, const struct cluster *cluster, int64_t now_ns)
 {
     struct service *service = g_new(struct service, 1);
     *service = (struct service){
         .layout = layout,
         .cluster = cluster,
         .shard_served_on = g_new(int, layout->hosts),
-        .servers_of_shard = g_new0(int, layout->shards),
-        .slots_of_shard = g_memdup2(layout->slots_of_shard, layout->shards * sizeof(int)),
-        .unserved_slots = SLOT_COUNT,
+        .servers_of_shard = g_new(int, layout->shards),
+        .slots_of_shard = g_new(int, layout->shards),
     };
+    service_reset(service, now_ns);
+    return service;
+}
+
+void service_reset(struct service *service, int64_t now_ns)
+{
+    const struct layout *layout = service->layout;
+    service->unserved_slots = SLOT_COUNT;
+    service->downtime_s = 0;
+    service->counted_until_ns = now_ns;
+    memset(service->servers_of_shard, 0, layout->shards * sizeof(int));
+    memcpy(service->slots_of_shard, layout->slots_of_shard, layout->shards * sizeof(int));
     for (int host = 0; host < layout->hosts; host++)
         service->shard_served_on[host] = NOBODY;
-    service_review_all(service, 0);
-    return service;
+    service_review_all(service, now_ns);
+}
+
+void service_copy(struct service *to, const struct service *from)
+{
+    const struct layout *layout = from->layout;
+    to->unserved_slots = from->unserved_slots;
+    to->downtime_s = from->downtime_s;
+    to->counted_until_ns = from->counted_until_ns;
+    memcpy(to->shard_served_on, from->shard_served_on, layout->hosts * sizeof(int));
+    memcpy(to->servers_of_shard, from->servers_of_shard, layout->shards * sizeof(int));
+    memcpy(to->slots_of_shard, from->slots_of_shard, layout->shards * sizeof(int));
 }
 
 void service_free(struct service *service)

@@ -1,14 +1,16 @@
 /* service.h: which slots can be had. A shard is *served* while a node that believes it owns it
- * runs, is `ok` and can be reached by clients. Times are the caller's, and may include skipped
- * ones. */
+ * runs, is `ok` and can be reached by clients. Times are on the calendar. */
 #pragma once
-#include "models/redis/study/layout.h"
+#include "models/redis/trial/layout.h"
 #include "models/redis/trial/timeline.h"
 
 struct service;
 
-/* Borrows both. Downtime counts from the first service_take_downtime_s. */
-struct service *service_new(const struct layout *layout, const struct cluster *cluster);
+/* Borrows both. */
+struct service *service_new(const struct layout *layout, const struct cluster *cluster, int64_t now_ns);
+/* The cluster is as it was laid out. */
+void service_reset(struct service *service, int64_t now_ns);
+void service_copy(struct service *to, const struct service *from);
 void service_free(struct service *service);
 
 /* Something has changed on a host, or between the clients and all of them. */

@@ -53,19 +53,23 @@ void timeline_free(struct timeline *timeline)
 
 void timeline_restart(struct timeline *timeline)
 {
-    timeline->start_ns = cluster_now_ns(timeline->cluster);
+    timeline->start_ns = world_calendar_ns(cluster_world(timeline->cluster));
     timeline->step_count = 0;
     memset(timeline->seen, 0, sizeof timeline->seen);
 }
 
-void timeline_skip(struct timeline *timeline, int64_t duration_ns)
+void timeline_copy(struct timeline *to, const struct timeline *from)
 {
-    timeline->start_ns -= duration_ns;
+    to->start_ns = from->start_ns;
+    to->step_count = from->step_count;
+    memcpy(to->seen, from->seen, sizeof to->seen);
+    memcpy(to->places, from->places, sizeof to->places);
+    memcpy(to->steps, from->steps, from->step_count * sizeof *from->steps);
 }
 
 static int64_t elapsed_ns(const struct timeline *timeline)
 {
-    return cluster_now_ns(timeline->cluster) - timeline->start_ns;
+    return world_calendar_ns(cluster_world(timeline->cluster)) - timeline->start_ns;
 }
 
 static void add_step(struct timeline *timeline, struct step step)
@@ -137,9 +141,14 @@ void timeline_command(struct timeline *timeline, int host, enum command_outcome 
     add_step(timeline, (struct step){STEP_COMMAND, host, .outcome = outcome});
 }
 
+static int place_of(const struct timeline *timeline, int host)
+{
+    return cluster_world(timeline->cluster)->hosts[host].place;
+}
+
 static const char *name_of(const struct timeline *timeline, int host)
 {
-    return host == NOBODY ? "a node that is gone" : timeline->setup->layout.host_names[host];
+    return host == NOBODY ? "a node that is gone" : timeline->setup->layout.host_names[place_of(timeline, host)];
 }
 
 static char *tell_fault(const struct timeline *timeline, const struct step *step)
@@ -157,7 +166,7 @@ static char *tell_fault(const struct timeline *timeline, const struct step *step
     const struct layout *layout = &timeline->setup->layout;
     if (layout->zones > 1)
         g_string_append_printf(text, " in %s",
-                               layout->zone_names[layout->zone_of_host[step->host]]);
+                               layout->zone_names[layout->zone_of_host[place_of(timeline, step->host)]]);
     g_string_append_printf(text, " (fault \"%s\")", step->fault->config->name);
     if (step->shard != NOBODY)
         g_string_append_printf(text, "; it is the primary of shard %d", step->shard);

@@ -3,7 +3,7 @@
  * of step is told a bounded number of times; the rest are counted. */
 #pragma once
 #include "models/redis/cluster/cluster.h"
-#include "models/redis/study/setup.h"
+#include "models/redis/trial/setup.h"
 
 enum command_outcome { COMMAND_FAILOVER_ACCEPTED, COMMAND_FAILOVER_REFUSED, COMMAND_REJOINED };
 
@@ -12,11 +12,10 @@ struct timeline;
 /* Borrows both. */
 struct timeline *timeline_new(const struct setup *setup, const struct cluster *cluster);
 void timeline_free(struct timeline *timeline);
+void timeline_copy(struct timeline *to, const struct timeline *from); /* `to` keeps its cluster. */
 
 /* Forgets the last incident, and counts time from now. */
 void timeline_restart(struct timeline *timeline);
-/* Time passes that is not simulated. */
-void timeline_skip(struct timeline *timeline, int64_t duration_ns);
 void timeline_notice(struct timeline *timeline, const struct notice *notice);
 void timeline_fault(struct timeline *timeline, const struct world_event *event);
 void timeline_command(struct timeline *timeline, int host, enum command_outcome outcome);

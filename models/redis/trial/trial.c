@@ -1,59 +1,63 @@
-/* There are two times here. The cluster's clock counts only what is simulated. The calendar, on
- * which faults fall and the replication ends, also counts the quiet that was skipped. */
-#include <math.h>
-
 #include "models/redis/trial/trial.h"
 
+#include <math.h>
+
 #include "models/redis/cluster/reshard.h"
-#include "models/redis/study/resharding.h"
+#include "models/redis/server/server.h"
 #include "models/redis/trial/admin.h"
+#include "models/redis/trial/danger.h"
 #include "models/redis/trial/experience.h"
+#include "models/redis/trial/fault_rules.h"
 #include "models/redis/trial/oracle.h"
-#include "models/redis/trial/standstill.h"
+#include "models/redis/trial/quiescence.h"
+#include "models/redis/trial/snapshot.h"
 #include "sim/world/faults.h"
+
+enum { MOST_REQUESTS_PER_STRIDE = 200000, STRIDES_PER_TIMEOUT = 32 };
+/* Measured costs. Gossip entries make an event dearer with every host. */
+#define WORK_PER_EVENT_S 6e-8
+#define WORK_PER_EVENT_AND_HOST_S 3e-10
+#define WORK_PER_REQUEST_S 5e-8
+#define WORK_PER_COPIED_BYTE_S 1e-10
+#define WORK_PER_STEP_S 1e-6
+
+/* What a clone takes over as it is. Times are on the world's calendar. */
+struct course {
+    int64_t number;    /* Of the replication, or of the batch. */
+    int64_t origin_ns; /* The scenario's time 0. */
+    struct quiescence quiescence;
+    bool in_incident;
+    int64_t stuck_ns; /* Since when it has needed an operator, or TIME_NEVER. */
+};
 
 struct trial {
     const struct setup *setup;
+    struct score *score;
+    struct batch *batch;
     struct cluster *cluster;
     struct world *world;
-    struct batch *batch;
-    int64_t replication;
     struct oracle *oracle;
     struct experience *experience;
     struct timeline *timeline;
     struct admin *admin;
+    struct danger *danger;
     struct random random;
-    struct excursion *excursion; /* NULL if the world schedules the faults. */
-
-    bool skips;
-    int64_t calendar_offset_ns;
-    uint32_t lasting_faults; /* In force, and for good. */
-    int impairments;         /* Faults in force that a live node is still suffering. */
-    bool in_incident;
-    bool settled;            /* Only pings will happen until the next fault begins or ends. */
-    int64_t jitter_ns;       /* Drawn on settling, to put the next fault at a random phase. */
-    int64_t links_rested_ns; /* When retransmissions and link ages forget the last network fault. */
-    struct standstill standstill;
-    int64_t incident_start_ns, last_fault_ns;
-    int64_t first_fail_ns; /* On the calendar; TIME_NEVER until there is one. */
+    struct course course;
+    double work_s;
 };
 
 static int64_t calendar_ns(const struct trial *trial)
 {
-    return trial->world->now_ns + trial->calendar_offset_ns;
+    return world_calendar_ns(trial->world);
 }
 
 static void begin_incident(struct trial *trial)
 {
-    if (trial->settled)
-        cluster_stop(trial->cluster);
-    trial->settled = false;
-    experience_disturb(trial->experience);
-    if (trial->in_incident)
+    if (trial->course.in_incident)
         return;
-    trial->in_incident = true;
-    trial->incident_start_ns = trial->last_fault_ns = calendar_ns(trial);
+    trial->course.in_incident = true;
     oracle_begin_incident(trial->oracle);
+    experience_begin_incident(trial->experience);
     timeline_restart(trial->timeline);
 }
 
@@ -64,28 +68,40 @@ static bool is_worse(struct ending ending, const struct incident *than)
     return (double)ending.duration_ns / NS_PER_MS > than->duration_ms;
 }
 
-static void end_incident(struct trial *trial)
+static void end_incident(struct trial *trial, bool needs_repair)
 {
-    trial->in_incident = false;
+    if (!trial->course.in_incident)
+        return;
+    trial->course.in_incident = false;
     experience_end_incident(trial->experience);
-    struct ending ending = oracle_end_incident(trial->oracle);
+    struct ending ending = oracle_end_incident(trial->oracle, needs_repair);
     GPtrArray *kept = trial->batch->incidents;
-    if (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1)))
+    if (trial->score->weight == 0 ||
+        (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1))))
         return;
     g_ptr_array_set_size(kept, MIN(kept->len, 1));
-    g_ptr_array_add(kept, timeline_to_incident(trial->timeline, trial->replication, ending));
+    g_ptr_array_add(kept, timeline_to_incident(trial->timeline, trial->course.number, ending));
+}
+
+static bool has_quorum(struct trial *trial)
+{
+    return !trial->course.quiescence.faults.major || danger_has_quorum(trial->danger);
 }
 
 static void on_notice(void *context, const struct notice *notice)
 {
     struct trial *trial = context;
+    struct quiescence *quiescence = &trial->course.quiescence;
+    bool held = quiescence->holds;
+    quiescence_notice(quiescence, trial->setup, notice, has_quorum(trial));
+    if (held && !quiescence->holds)
+        cluster_stop(trial->cluster);
     /* TCP may deliver stale news seconds after a cut has healed and the cluster has settled. */
     if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_FAIL_LEARNT ||
-        notice->kind == NOTICE_STATE_FAIL || notice->kind == NOTICE_RESHARD_STARTED)
+        notice->kind == NOTICE_STATE_FAIL || notice->kind == NOTICE_RESHARD_STARTED) {
         begin_incident(trial);
-    if (notice->kind == NOTICE_FAIL_DECLARED)
-        trial->first_fail_ns = MIN(trial->first_fail_ns, calendar_ns(trial));
-    trial->standstill.since_ns = notice->at_ns;
+        experience_disturb(trial->experience);
+    }
     oracle_notice(trial->oracle, notice);
     experience_notice(trial->experience, notice);
     timeline_notice(trial->timeline, notice);
@@ -95,269 +111,329 @@ static void on_notice(void *context, const struct notice *notice)
 static void on_fault(void *context, const struct world_event *event)
 {
     struct trial *trial = context;
-    begin_incident(trial);
-    trial->last_fault_ns = calendar_ns(trial);
-    const struct fault *fault = &trial->setup->plan->faults[event->subject];
-    trial->lasting_faults += fault_is_for_good(fault);
-    if (fault->kind != FAULT_CRASH && fault->kind < FAULT_CLOCK_STEP)
-        trial->impairments += event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
-    if (fault->kind > FAULT_PAUSE && fault->kind < FAULT_CLOCK_STEP)
-        trial->links_rested_ns = trial->world->now_ns + cluster_warm_up_ns(trial->setup->settings);
-    standstill_fault(&trial->standstill, trial->setup, trial->world, event, &trial->random);
+    if (setup_is_inert(trial->setup, event->subject))
+        return;
+    bool is_major = !setup_is_minor(trial->setup, event->subject, event->length_ns);
+    if (is_major) {
+        begin_incident(trial);
+        trial->course.quiescence.phase = random_unit(&trial->random);
+        experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
+    }
+    if (trial->course.quiescence.holds)
+        cluster_stop(trial->cluster);
+    quiescence_fault(&trial->course.quiescence, trial->setup, trial->world, event);
+    experience_disturb(trial->experience);
     oracle_fault(trial->oracle, event);
-    experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
     timeline_fault(trial->timeline, event);
     admin_fault(trial->admin, event);
 }
 
-static bool faults_are_over(const struct trial *trial)
+static void close_parts(struct trial *trial)
 {
-    return trial->world->live_effects == trial->lasting_faults;
-}
-
-static void settle(struct trial *trial)
-{
-    trial->settled = true;
-    trial->jitter_ns = (int64_t)(random_unit(&trial->random) *
-                                 (double)trial->setup->settings->server.ping_period_ns);
-    if (trial->in_incident && faults_are_over(trial))
-        end_incident(trial);
-}
-
-static bool has_settled(const struct trial *trial)
-{
-    return !trial->impairments && admin_next_ns(trial->admin) == TIME_NEVER &&
-           experience_is_settled(trial->experience) && cluster_is_quiescent(trial->cluster);
-}
-
-/* A steady-state stretch may span years, so it gives up on a cluster that has had time for twenty
- * elections and a full sync since its last fault ended, and has still not settled. */
-static bool is_stuck(const struct trial *trial)
-{
-    const struct redis_settings *settings = trial->setup->settings;
-    int64_t patience_ns = 20 * 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
-                          settings->server.timeout_ns + settings->rejoin_after_ns +
-                          settings->server.diskless_sync_delay_ns +
-                          full_sync_cost_ns(&settings->server);
-    return trial->setup->steady && trial->in_incident && faults_are_over(trial) &&
-           calendar_ns(trial) - trial->last_fault_ns > patience_ns;
-}
-
-static void skip(struct trial *trial, int64_t duration_ns)
-{
-    trial->calendar_offset_ns += duration_ns;
-    oracle_skip(trial->oracle, duration_ns);
-    experience_skip(trial->experience, duration_ns, trial->settled);
-    timeline_skip(trial->timeline, duration_ns);
-}
-
-static int64_t strike_in_ns(const struct trial *trial, bool noticeable)
-{
-    return trial->excursion ? excursion_next_ns(trial->excursion, noticeable) - calendar_ns(trial)
-                            : TIME_NEVER;
-}
-
-/* Skips time, if any, before the next fault begins or ends. */
-static void leap(struct trial *trial, int64_t duration_ns)
-{
-    if (duration_ns <= 0)
+    if (!trial->cluster)
         return;
-    cluster_fast_forward(trial->cluster, duration_ns);
-    skip(trial, duration_ns);
-}
-
-/* Leaves enough of the quiet before a fault for the pings to forget the last incident, and before
- * its end for them to be at a random phase. An unnoticeable one needs neither. */
-static void skip_quiet(struct trial *trial, int64_t until_ns)
-{
-    const struct redis_settings *settings = trial->setup->settings;
-    int64_t now_ns = trial->world->now_ns;
-    struct fault_outlook next =
-        faults_outlook(trial->world, longest_unnoticed_ns(settings->node_timeout_ns));
-    int64_t onset_in_ns = MIN(next.onset_ns - now_ns, strike_in_ns(trial, true));
-    int64_t brief_in_ns = MIN(next.brief_onset_ns - now_ns, strike_in_ns(trial, false));
-    int64_t change_in_ns = MIN(next.end_ns - now_ns, onset_in_ns - cluster_warm_up_ns(settings));
-    int64_t room_ns = MIN(change_in_ns - trial->jitter_ns, brief_in_ns);
-    leap(trial, MIN(room_ns, until_ns - calendar_ns(trial)));
-}
-
-/* A steady state whose faults are over is only watched, and is skipped once it counts as stuck. */
-static void skip_standstill(struct trial *trial, int64_t until_ns)
-{
-    struct standstill *standstill = &trial->standstill;
-    bool skips = trial->skips && admin_next_ns(trial->admin) == TIME_NEVER &&
-                 !(trial->setup->steady && faults_are_over(trial));
-    int64_t change_in_ns =
-        MIN(faults_next_change_ns(trial->world) - trial->world->now_ns, strike_in_ns(trial, true));
-    int64_t end_in_ns = MIN(until_ns - calendar_ns(trial), strike_in_ns(trial, false));
-    int64_t room_ns = MIN(change_in_ns - standstill->lead_ns, end_in_ns);
-    leap(trial, experience_repeatable_ns(trial->experience, standstill, skips ? room_ns : 0));
-}
-
-enum { MOST_REQUESTS_PER_STRIDE = 5000000, MOST_FAULTS_PER_STRIDE = 500 };
-
-/* How far to run before looking again: soon if the cluster may be about to settle, and otherwise
- * often enough to notice an abandoned batch. */
-static int64_t stride_ns(const struct trial *trial)
-{
-    const struct setup *setup = trial->setup;
-    int64_t usual_ns = trial->settled
-                           ? 2000 * NS_PER_S / setup->layout.hosts
-                           : MAX(setup->settings->node_timeout_ns / 32, setup->settings->tick_ns);
-    double strides_per_s =
-        setup->demand ? setup->demand->traffic.rate_per_s / MOST_REQUESTS_PER_STRIDE : 0;
-    for (uint32_t i = 0; setup->plan && i < setup->plan->count; i++)
-        strides_per_s += fault_rate_per_s(&setup->plan->faults[i]) / MOST_FAULTS_PER_STRIDE;
-    return (int64_t)((double)usual_ns / fmax(1, strides_per_s * (double)usual_ns / NS_PER_S));
-}
-
-/* Goes some way towards a time on the calendar. Two brief network faults in quick succession are
- * noticed where one is not, so a skip must not bring them together. */
-static void step(struct trial *trial, int64_t until_ns)
-{
-    int64_t rests_in_ns = trial->links_rested_ns - trial->world->now_ns;
-    if (trial->settled && trial->skips && rests_in_ns > 0)
-        until_ns = MIN(until_ns, calendar_ns(trial) + rests_in_ns);
-    else if (trial->settled && trial->skips)
-        skip_quiet(trial, until_ns);
-    else if (!trial->settled && standstill_holds(&trial->standstill, trial->world->now_ns,
-                                                 oracle_is_impaired(trial->oracle)))
-        skip_standstill(trial, until_ns);
-    int64_t length_ns = MIN(stride_ns(trial), until_ns - calendar_ns(trial));
-    length_ns = MIN(length_ns, MIN(strike_in_ns(trial, false), strike_in_ns(trial, true)));
-    experience_run(trial->experience, trial->cluster,
-                   MIN(trial->world->now_ns + length_ns, admin_next_ns(trial->admin)));
-    admin_act(trial->admin);
-    if (!trial->settled && has_settled(trial))
-        settle(trial);
-    if (trial->excursion)
-        excursion_strike(trial->excursion, trial->world, &trial->setup->layout, calendar_ns(trial));
-}
-
-static bool may_go_on(const struct trial *trial)
-{
-    return !is_stuck(trial) && !*trial->batch->abandon;
-}
-
-static void advance(struct trial *trial, int64_t until_ns)
-{
-    double span_ns = (double)(trial->setup->unmeasured_ns + trial->setup->measured_ns);
-    int64_t done = trial->setup->steady ? 0 : trial->replication - trial->batch->first_replication;
-    while (calendar_ns(trial) < until_ns && may_go_on(trial)) {
-        step(trial, until_ns);
-        batch_reach(trial->batch, (double)done + (double)calendar_ns(trial) / span_ns);
-    }
-}
-
-static void open_trial(struct trial *trial, const struct setup *setup, struct cluster *cluster,
-                       struct batch *batch, int64_t replication, uint64_t stream)
-{
-    *trial = (struct trial){
-        .setup = setup,
-        .cluster = cluster,
-        .world = cluster_world(cluster),
-        .batch = batch,
-        .replication = replication,
-        .oracle = oracle_new(setup, cluster),
-        .experience =
-            experience_new(setup, cluster, random_stream(batch->seed, stream, PURPOSE_REQUESTS)),
-        .timeline = timeline_new(setup, cluster),
-        .random = random_stream(batch->seed, stream, PURPOSE_SKIPS),
-        .standstill = standstill_new(setup, cluster_now_ns(cluster)),
-        .skips = setup->skips_quiet,
-        .calendar_offset_ns = -cluster_now_ns(cluster),
-        .first_fail_ns = TIME_NEVER,
-    };
-    trial->admin = admin_new(setup, cluster, trial->timeline);
-    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
-    settle(trial);
-}
-
-static void close_trial(struct trial *trial)
-{
-    cluster_observe(trial->cluster, (struct cluster_observer){0});
+    danger_free(trial->danger);
     admin_free(trial->admin);
     timeline_free(trial->timeline);
     experience_free(trial->experience);
     oracle_free(trial->oracle);
+    cluster_free(trial->cluster);
 }
 
-void trial_run(const struct setup *setup, struct cluster *cluster, int64_t replication,
-               struct episode *episode, struct batch *batch)
+static void open_parts(struct trial *trial, struct cluster *cluster, uint64_t stream)
 {
-    struct trial trial;
-    open_trial(&trial, setup, cluster, batch, replication, replication);
-    faults_start(trial.world);
+    const struct setup *setup = trial->setup;
+    close_parts(trial);
+    trial->cluster = cluster;
+    trial->world = cluster_world(cluster);
+    trial->oracle = oracle_new(setup, cluster, trial->score);
+    trial->experience = experience_new(setup, cluster, trial->score,
+                                       random_stream(trial->batch->seed, stream, PURPOSE_REQUESTS));
+    trial->timeline = timeline_new(setup, cluster);
+    trial->admin = admin_new(setup, cluster, trial->timeline);
+    trial->danger = danger_new(setup, cluster);
+    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
+}
+
+static void *create(const void *setup, struct score *score, struct batch *batch)
+{
+    struct trial *trial = g_new(struct trial, 1);
+    *trial = (struct trial){setup, score, batch, .cluster = NULL};
+    return trial;
+}
+
+static void destroy(void *system)
+{
+    close_parts(system);
+    g_free(system);
+}
+
+static void add_work(struct trial *trial, uint64_t events, double copies)
+{
+    const struct setup *setup = trial->setup;
+    trial->work_s += (double)events * (WORK_PER_EVENT_S + setup->layout.hosts * WORK_PER_EVENT_AND_HOST_S) +
+                     copies * cluster_bytes(setup->plan, setup->layout.hosts) * WORK_PER_COPIED_BYTE_S +
+                     WORK_PER_STEP_S;
+}
+
+static void begin(void *system, uint64_t stream)
+{
+    struct trial *trial = system;
+    const struct setup *setup = trial->setup;
+    trial->random = random_stream(trial->batch->seed, stream, PURPOSE_PHASES);
+    close_parts(trial); /* Before the next is built, for the memory's sake. */
+    trial->cluster = NULL;
+    struct cluster *cluster = snapshot_build_cluster(setup, trial->batch->seed, stream, NULL);
+    snapshot_run_quietly(cluster,
+                         cluster_first_warm_up_ns(setup->settings, setup->layout.hosts) +
+                             snapshot_draw_gap_ns(setup, &trial->random),
+                         trial->batch);
+    open_parts(trial, cluster, stream);
+    add_work(trial, trial->world->events, 4);
+    trial->course = (struct course){
+        .number = (int64_t)(setup->duration_ns ? stream : trial->batch->index),
+        .origin_ns = calendar_ns(trial),
+        .quiescence = {.settled = true, .holds = true, .phase = random_unit(&trial->random)},
+        .stuck_ns = TIME_NEVER,
+    };
+    experience_chart(trial->experience, trial->batch->series);
     if (setup->reshard)
         reshard_start(cluster, setup->reshard);
-    advance(&trial, setup->unmeasured_ns);
-    oracle_measure(trial.oracle, episode);
-    experience_measure(trial.experience, episode);
-    experience_chart(trial.experience, batch->series);
-    int64_t end_ns = calendar_ns(&trial) + setup->measured_ns;
-    advance(&trial, end_ns);
-    bool stuck = is_stuck(&trial);
-    skip(&trial, end_ns - calendar_ns(&trial)); /* A stuck cluster stays as it is. */
-    /* A stretch counts the incidents that end in it, and one that shows no sign of ending. */
-    if (trial.in_incident &&
-        (!setup->steady || stuck || end_ns - trial.incident_start_ns > setup->measured_ns / 2))
-        end_incident(&trial);
-    oracle_finish(trial.oracle, setup->measured_ns);
-    experience_finish(trial.experience, setup->measured_ns);
-    if (setup->reshard)
-        resharding_report(cluster, episode);
-    close_trial(&trial);
 }
 
-bool trial_run_excursion(const struct setup *setup, struct cluster *cluster,
-                         struct excursion *excursion, uint64_t stream, struct episode *part,
-                         struct batch *batch)
+static void copy(void *to, const void *from, uint64_t stream)
 {
-    struct trial trial;
-    open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
-    trial.excursion = excursion;
-    oracle_measure(trial.oracle, part);
-    experience_measure(trial.experience, part);
-    excursion_start(excursion, trial.world);
-    while (may_go_on(&trial)) {
-        bool quiet = !trial.in_incident && faults_are_over(&trial);
-        int64_t forgets_in_ns = cluster_memory_ends_ns(cluster) - cluster_now_ns(cluster);
-        if (quiet && forgets_in_ns <= 0)
-            break;
-        step(&trial, quiet ? calendar_ns(&trial) + forgets_in_ns : TIME_NEVER);
+    struct trial *clone = to;
+    const struct trial *trial = from;
+    uint64_t seed = clone->batch->seed;
+    if (!clone->cluster)
+        open_parts(clone, snapshot_build_cluster(clone->setup, seed, stream, NULL), stream);
+    snapshot_take(clone->cluster, trial->cluster, seed, stream);
+    oracle_copy(clone->oracle, trial->oracle);
+    experience_copy(clone->experience, trial->experience, random_stream(seed, stream, PURPOSE_REQUESTS));
+    timeline_copy(clone->timeline, trial->timeline);
+    admin_copy(clone->admin, trial->admin);
+    danger_outdate(clone->danger);
+    clone->random = random_stream(seed, stream, PURPOSE_PHASES);
+    clone->course = trial->course;
+    add_work(clone, 0, 1);
+}
+
+static struct world *world_of(void *system)
+{
+    return ((struct trial *)system)->world;
+}
+
+/* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait for. */
+static bool needs_operator(struct trial *trial)
+{
+    if (trial->course.quiescence.faults.major)
+        return oracle_is_impaired(trial->oracle) && danger_has_orphan_shard(trial->danger);
+    if (!trial->course.in_incident)
+        return false;
+    bool is_lost = false;
+    for (int host = 0; host < trial->setup->layout.hosts; host++)
+        is_lost |= server_sync_is_futile(cluster_servers(trial->cluster), host) || admin_is_stranger(trial->admin, host);
+    return is_lost || oracle_is_impaired(trial->oracle) || experience_is_troubled(trial->experience);
+}
+
+/* The operator's remedy is not simulated step by step: the cluster is put back as it was first laid
+ * out, and the clients are restarted. Faults that are in force elsewhere go on. */
+static void repair(struct trial *trial)
+{
+    const struct setup *setup = trial->setup;
+    experience_count_losses(trial->experience);
+    end_incident(trial, true);
+    struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed, random_bits(&trial->random), trial->world);
+    snapshot_run_quietly(mended, trial->world->now_ns - cluster_now_ns(mended), trial->batch);
+    faults_carry_over(cluster_world(mended), trial->world);
+    add_work(trial, cluster_world(mended)->events, 5);
+    oracle_collect(trial->oracle);
+    cluster_copy(trial->cluster, mended);
+    cluster_free(mended);
+    oracle_repair(trial->oracle);
+    experience_restart(trial->experience);
+    admin_forget_chores(trial->admin);
+    danger_outdate(trial->danger);
+    trial->course.quiescence = (struct quiescence){.settled = true, .holds = true, .phase = random_unit(&trial->random)};
+    trial->course.stuck_ns = TIME_NEVER;
+}
+
+static int64_t repair_due_ns(const struct trial *trial)
+{
+    return MIN(trial->course.stuck_ns + trial->setup->settings->repair_after_ns, TIME_NEVER);
+}
+
+/* How much of the time before `until_ns` on the calendar has nothing in it. */
+static int64_t idle_ns(struct trial *trial, int64_t until_ns, enum arrival_plan arrival)
+{
+    const struct quiescence *quiescence = &trial->course.quiescence;
+    int64_t now_ns = trial->world->now_ns, today_ns = calendar_ns(trial);
+    int64_t end_in_ns = faults_next_change_ns(trial->world) - now_ns;
+    int64_t idle_ns = until_ns - today_ns;
+    if (arrival == ARRIVE_READY)
+        idle_ns -= quiescence_lead_ns(quiescence, trial->setup, now_ns, true);
+    if (quiescence->faults.major)
+        end_in_ns -= quiescence_lead_ns(quiescence, trial->setup, now_ns, false);
+    idle_ns = MIN(idle_ns, end_in_ns);
+    if (idle_ns <= 0)
+        return 0;
+    idle_ns = MIN(idle_ns, servers_next_change_ns(cluster_servers(trial->cluster)) - now_ns);
+    idle_ns = MIN(idle_ns, MIN(admin_next_new_ns(trial->admin), repair_due_ns(trial)) - today_ns);
+    int64_t forgets_in_ns = cluster_memory_ends_ns(trial->cluster) - now_ns;
+    return forgets_in_ns > 0 ? MIN(idle_ns, forgets_in_ns) : idle_ns;
+}
+
+/* Returns whether any time passed. */
+static bool fast_forward(struct trial *trial, int64_t until_ns, enum arrival_plan arrival)
+{
+    const struct quiescence *quiescence = &trial->course.quiescence;
+    if (!trial->setup->fast_forwards || arrival == ARRIVE_SIMULATED || !quiescence->holds ||
+        quiescence->faults.minor)
+        return false;
+    int64_t span_ns = experience_repeatable_ns(trial->experience, quiescence->changed_ns,
+                                               idle_ns(trial, until_ns, arrival));
+    if (span_ns <= 0)
+        return false;
+    cluster_fast_forward(trial->cluster, span_ns);
+    experience_fast_forward(trial->experience, span_ns);
+    return true;
+}
+
+/* How far to run before looking again: soon if something may be about to end, and otherwise often
+ * enough to notice an abandoned batch. */
+static int64_t stride_ns(struct trial *trial)
+{
+    const struct setup *setup = trial->setup;
+    const struct quiescence *quiescence = &trial->course.quiescence;
+    int64_t timeout_ns = setup->settings->node_timeout_ns;
+    int64_t usual_ns = MAX(timeout_ns / STRIDES_PER_TIMEOUT, setup->settings->tick_ns);
+    if (quiescence->holds && !setup->lossy && experience_is_calm(trial->experience)) {
+        bool is_waiting = servers_next_change_ns(cluster_servers(trial->cluster)) < TIME_NEVER ||
+                          cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns;
+        usual_ns = is_waiting ? 8 * usual_ns : 2000 * NS_PER_S / setup->layout.hosts;
     }
-    bool settled = !trial.in_incident;
-    if (!settled)
-        end_incident(&trial);
-    oracle_finish(trial.oracle, calendar_ns(&trial));
-    experience_finish(trial.experience, calendar_ns(&trial));
-    close_trial(&trial);
-    return settled;
+    double requests = setup->demand ? setup->demand->traffic.rate_per_s * (double)usual_ns / NS_PER_S : 0;
+    return (int64_t)((double)usual_ns / fmax(1, requests / MOST_REQUESTS_PER_STRIDE));
 }
 
-void trial_watch(const struct setup *setup, struct cluster *cluster, uint64_t stream,
-                 struct episode *part, struct batch *batch)
+static void simulate(struct trial *trial, int64_t until_ns)
 {
-    struct trial trial;
-    open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
-    trial.skips = false;
-    oracle_measure(trial.oracle, part);
-    while (calendar_ns(&trial) < setup->watched_ns && !*batch->abandon)
-        step(&trial, setup->watched_ns);
-    oracle_finish(trial.oracle, setup->watched_ns);
-    close_trial(&trial);
+    int64_t today_ns = calendar_ns(trial);
+    until_ns = MIN(until_ns, MIN(admin_next_ns(trial->admin), repair_due_ns(trial)));
+    int64_t span_ns = MIN(stride_ns(trial), MAX(until_ns - today_ns, 0));
+    uint64_t events = trial->world->events;
+    experience_run(trial->experience, trial->cluster, trial->world->now_ns + span_ns);
+    add_work(trial, trial->world->events - events, 0);
+    if (trial->setup->demand)
+        trial->work_s += trial->setup->demand->traffic.rate_per_s * WORK_PER_REQUEST_S *
+                         (double)(calendar_ns(trial) - today_ns) / NS_PER_S;
 }
 
-int64_t trial_time_to_fail_ns(const struct setup *setup, struct cluster *cluster,
-                              struct excursion *excursion, uint64_t stream, struct batch *batch)
+/* Ends what has come to an end: a spell of failing requests, an incident, the wait for a repair. */
+static void review(struct trial *trial)
 {
-    struct trial trial;
-    open_trial(&trial, setup, cluster, batch, (int64_t)batch->index, stream);
-    trial.excursion = excursion;
-    excursion_start(excursion, trial.world);
-    int64_t last_ns = excursion->opening.duration_ns - 1;
-    while (trial.first_fail_ns == TIME_NEVER && calendar_ns(&trial) < last_ns && may_go_on(&trial))
-        step(&trial, last_ns);
-    close_trial(&trial);
-    return MIN(trial.first_fail_ns, last_ns);
+    struct course *course = &trial->course;
+    danger_outdate(trial->danger);
+    admin_act(trial->admin);
+    quiescence_review(&course->quiescence, trial->setup, trial->cluster);
+    bool holds = course->quiescence.holds;
+    experience_review(trial->experience, holds || !oracle_is_impaired(trial->oracle));
+    course->stuck_ns = needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
+    if (calendar_ns(trial) >= repair_due_ns(trial))
+        repair(trial);
+    else if (holds && !course->quiescence.faults.temporary && course->stuck_ns == TIME_NEVER &&
+             !oracle_is_impaired(trial->oracle) && !experience_is_troubled(trial->experience) &&
+             admin_next_ns(trial->admin) == TIME_NEVER &&
+             (course->quiescence.settled || servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER))
+        end_incident(trial, false);
 }
+
+static bool has_recovered(struct trial *trial)
+{
+    const struct quiescence *quiescence = &trial->course.quiescence;
+    if (!quiescence->holds || quiescence->faults.minor || trial->course.stuck_ns != TIME_NEVER ||
+        faults_next_change_ns(trial->world) <= trial->world->now_ns ||
+        cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns)
+        return false;
+    if (!quiescence->faults.major)
+        return !trial->course.in_incident && experience_is_calm(trial->experience);
+    return admin_next_new_ns(trial->admin) == TIME_NEVER &&
+           servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER &&
+           (experience_is_calm(trial->experience) || experience_is_troubled(trial->experience));
+}
+
+static struct system_state advance(void *system, int64_t until_ns, enum arrival_plan arrival)
+{
+    struct trial *trial = system;
+    struct quiescence *quiescence = &trial->course.quiescence;
+    until_ns = MIN(until_ns + trial->course.origin_ns, TIME_NEVER);
+    if (fast_forward(trial, until_ns, arrival))
+        add_work(trial, 0, 0);
+    else
+        simulate(trial, until_ns);
+    review(trial);
+    if (calendar_ns(trial) >= until_ns)
+        quiescence->phase = random_unit(&trial->random);
+    bool by_chance = trial->setup->lossy || quiescence->faults.by_chance;
+    return (struct system_state){
+        .now_ns = calendar_ns(trial) - trial->course.origin_ns,
+        .work_s = trial->work_s,
+        .quiescent = quiescence->holds,
+        .recovered = has_recovered(trial),
+        .harm = fmax(oracle_unserved_share(trial->oracle), DBL_EPSILON * experience_is_troubled(trial->experience)),
+        .level = by_chance && !trial->setup->exact ? danger_level(trial->danger) : 0,
+    };
+}
+
+static void collect(void *system)
+{
+    struct trial *trial = system;
+    oracle_collect(trial->oracle);
+    experience_collect(trial->experience);
+}
+
+static void finish(void *system)
+{
+    struct trial *trial = system;
+    experience_finish(trial->experience);
+    end_incident(trial, false);
+    oracle_finish(trial->oracle);
+}
+
+static int danger(const void *system, const uint32_t *hosts, uint32_t count)
+{
+    return danger_class(((const struct trial *)system)->danger, hosts, count);
+}
+
+static int leader(const void *system, uint32_t host)
+{
+    return danger_leader(((const struct trial *)system)->danger, host);
+}
+
+static int64_t minor_limit_ns(const void *prepared, const struct fault *fault)
+{
+    const struct setup *setup = prepared;
+    return setup->minor_limits_ns[fault - setup->plan->faults];
+}
+
+static struct unseen_harm unseen(const void *setup, const struct fault *fault, double shortest_ns,
+                                 double longest_ns, int metric)
+{
+    return fault_rules_unseen(setup, fault, shortest_ns, longest_ns, metric);
+}
+
+const struct system_type trial_type = {
+    .create = create,
+    .destroy = destroy,
+    .begin = begin,
+    .copy = copy,
+    .world = world_of,
+    .advance = advance,
+    .collect = collect,
+    .finish = finish,
+    .danger = danger,
+    .leader = leader,
+    .minor_limit_ns = minor_limit_ns,
+    .unseen = unseen,
+};

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "models/redis/model.h"
-#include "models/redis/sampling/quiet_risk.h"
+#include "models/redis/trial/quiet_risk.h"
 #include "models/redis/tune/rounds.h"
 #include "sim/measured/tail.h"
 

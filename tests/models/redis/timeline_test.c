@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "models/redis/model.h"
-#include "models/redis/study/metrics.h"
+#include "models/redis/trial/metrics.h"
 #include "models/redis/trial/wording.h"
 #include "models/registry.h"
 #include "sim/study/study.h"

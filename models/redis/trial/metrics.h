@@ -1,6 +1,11 @@
 /* metrics.h: what a Redis Cluster study measures. */
 #pragma once
+#include "sim/kernel/time.h"
+#include "sim/rare/score.h"
 #include "sim/scenario/model.h"
+
+/* A rate under once in 1,000 years is answered. */
+#define NEGLIGIBLE_PER_YEAR 1e-3
 
 enum redis_metric {
     REDIS_PFAIL_MS,
@@ -19,6 +24,7 @@ enum redis_metric {
     REDIS_FAILOVERS_PER_YEAR,
     REDIS_FALSE_FAILOVERS_PER_YEAR,
     REDIS_DOWNTIME_S_PER_YEAR,
+    REDIS_REPAIRS_PER_YEAR,
     REDIS_RESHARD_MS,
     REDIS_RESHARD_UNFINISHED_SHARE,
     REDIS_RESHARD_BLOCK_MS,
@@ -39,25 +45,7 @@ enum redis_metric {
 
 extern const struct metric redis_metrics[REDIS_METRIC_COUNT + 1];
 
-/* The sums of one episode: replications that share a quiet run, and so are not independent. */
-struct episode {
-    struct tally *tallies; /* Borrowed; one for each metric. NULL for a part. */
-    GArray *durations;     /* A part's, which wait for its weight. */
-    double x[REDIS_METRIC_COUNT], y[REDIS_METRIC_COUNT];
-};
-
-static inline void episode_add(struct episode *episode, enum redis_metric metric, double x,
-                               double y)
+static inline void score_duration_ns(struct score *score, enum redis_metric metric, int64_t duration_ns)
 {
-    episode->x[metric] += x;
-    episode->y[metric] += y;
+    score_duration(score, metric, (double)duration_ns / NS_PER_MS, 1);
 }
-
-void episode_add_duration(struct episode *episode, enum redis_metric metric, int64_t duration_ns);
-/* A part of an episode, whose weight will only be known when it is over. */
-struct episode episode_part(void);
-/* Adds a part, and empties it for the next. */
-void episode_fold(struct episode *episode, struct episode *part, double weight);
-void episode_part_clear(struct episode *part);
-/* Hands the sums to the tallies. */
-void episode_finish(const struct episode *episode);

@@ -1,9 +1,7 @@
-#include "models/redis/study/metrics.h"
+#include "models/redis/trial/metrics.h"
 
-#include "sim/kernel/time.h"
 
 /* Once in 1,000 years; an outage of half a minute that often; and the share of time that makes. */
-#define NEGLIGIBLE_PER_YEAR 1e-3
 #define NEGLIGIBLE_S_PER_YEAR 0.03
 #define NEGLIGIBLE_SHARE_OF_TIME 1e-9
 #define NEGLIGIBLE_PER_REPLICATION 0.005
@@ -34,7 +32,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                  .event_rate = "failovers_per_year"},
     [REDIS_UNRECOVERED_SHARE] =
         {"unrecovered_share", METRIC_SHARE,
-         "Share of replications (in a steady state, of incidents) that end unrecovered", true,
+         "Share of replications (in a steady state, of incidents) that end unrecovered or need a repair", true,
          .label = "chance of not recovering", .negligible = NEGLIGIBLE_PER_REPLICATION},
     [REDIS_PFAILS] = {"pfails", METRIC_COUNT,
                       "Times that a node newly suspects another, per replication", false,
@@ -67,6 +65,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                    "Seconds a year without service, weighted by the share of slots",
                                    true, .label = "yearly downtime", .unit = "s",
                                    .negligible = NEGLIGIBLE_S_PER_YEAR, .denominator = "years"},
+    [REDIS_REPAIRS_PER_YEAR] = {"repairs_per_year", METRIC_COUNT, "Times a year that an operator has to step in", false, .label = "number of repairs a year", .negligible = NEGLIGIBLE_PER_YEAR, .denominator = "years"},
     [REDIS_RESHARD_MS] = {"reshard_ms", METRIC_DURATION,
                           "From a resharding's start, joining included, to its end, if it finished",
                           true, .label = "mean time to reshard"},
@@ -114,7 +113,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                   "Share of requests that fail, after all their retries", true,
                                   .label = "share of requests that fail",
                                   .negligible = NEGLIGIBLE_SHARE_OF_TIME,
-                                  .denominator = "simulated requests"},
+                                  .denominator = "requests"},
     [REDIS_LATENCY_MS] = {"latency_ms", METRIC_DURATION,
                           "From a request's start until it succeeds or the client gives up", true,
                           .label = "mean latency"},
@@ -126,45 +125,3 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                   "Share of the served requests that the busiest node served",
                                   false, .label = "busiest node's share of requests"},
 };
-
-struct held_duration {
-    enum redis_metric metric;
-    double ms;
-};
-
-void episode_add_duration(struct episode *episode, enum redis_metric metric, int64_t duration_ns)
-{
-    double duration_ms = (double)duration_ns / NS_PER_MS;
-    episode_add(episode, metric, duration_ms, 1);
-    if (episode->tallies)
-        tally_duration(&episode->tallies[metric], duration_ms, 1);
-    else
-        g_array_append_vals(episode->durations, &(struct held_duration){metric, duration_ms}, 1);
-}
-
-struct episode episode_part(void)
-{
-    return (struct episode){.durations = g_array_new(FALSE, FALSE, sizeof(struct held_duration))};
-}
-
-void episode_fold(struct episode *episode, struct episode *part, double weight)
-{
-    for (int metric = 0; metric < REDIS_METRIC_COUNT; metric++)
-        episode_add(episode, metric, weight * part->x[metric], weight * part->y[metric]);
-    for (guint i = 0; weight > 0 && i < part->durations->len; i++) {
-        struct held_duration held = g_array_index(part->durations, struct held_duration, i);
-        tally_duration(&episode->tallies[held.metric], held.ms, weight);
-    }
-    *part = (struct episode){.durations = g_array_set_size(part->durations, 0)};
-}
-
-void episode_part_clear(struct episode *part)
-{
-    g_array_unref(part->durations);
-}
-
-void episode_finish(const struct episode *episode)
-{
-    for (int metric = 0; metric < REDIS_METRIC_COUNT; metric++)
-        tally_episode(&episode->tallies[metric], episode->x[metric], episode->y[metric]);
-}

@@ -1,14 +1,18 @@
-#include "models/redis/sampling/snapshot.h"
+#include "models/redis/trial/snapshot.h"
 
 #include "models/redis/cluster/serving.h"
 #include "sim/world/world.h"
 
-struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream)
+struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream, const struct world *like)
 {
     const struct layout *layout = &setup->layout;
     struct world *world = world_new(setup->network, setup->plan, layout->hosts + 1, NULL);
     for (int host = 0; host < layout->hosts; host++)
         world->hosts[host].zone = (uint16_t)layout->zone_of_host[host];
+    if (like) {
+        world->now_ns = like->now_ns - cluster_first_warm_up_ns(setup->settings, layout->hosts);
+        world->skipped_ns = like->skipped_ns;
+    }
     world_seed(world, seed, stream);
     world_draw_clocks(world);
     struct cluster *cluster = cluster_new(setup->settings, world, layout->shard_of_host,

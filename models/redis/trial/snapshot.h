@@ -1,10 +1,11 @@
 /* snapshot.h: a quiet run of a point's cluster, and the twins that incidents start from. */
 #pragma once
 #include "models/redis/cluster/cluster.h"
-#include "models/redis/study/setup.h"
+#include "models/redis/trial/setup.h"
 
-/* Settled, but not yet warmed up. Its world has no faults started. */
-struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream);
+/* Settled, but not yet warmed up. Unless `like` is NULL, its clocks are one warm-up behind that
+ * world's. */
+struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream, const struct world *like);
 /* Stops early if the batch is abandoned. */
 void snapshot_run_quietly(struct cluster *cluster, int64_t duration_ns, const struct batch *batch);
 /* How far to run on to reach another, random phase of the pings. */

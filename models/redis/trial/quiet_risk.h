@@ -1,4 +1,4 @@
-/* quiet_risk.h: what may happen between faults, and would be missed by skipping that time. */
+/* quiet_risk.h: what may happen between faults, and would be missed by a fast-forward. */
 #pragma once
 #include "models/redis/cluster/settings.h"
 #include "sim/world/network.h"
@@ -11,5 +11,3 @@ struct quiet_risk {
 };
 struct quiet_risk quiet_risk(const struct redis_settings *settings,
                              const struct network_config *network, int hosts);
-/* Skipping may neglect events that are rarer than this. */
-#define NEGLIGIBLE_PER_YEAR 0.001

@@ -1,0 +1,149 @@
+#include "models/redis/study/sampling.h"
+
+#include <math.h>
+
+#include "models/redis/cluster/cluster.h"
+#include "models/redis/trial/fault_rules.h"
+#include "models/redis/trial/metrics.h"
+#include "models/redis/trial/quiet_risk.h"
+#include "models/redis/trial/trial.h"
+#include "sim/rare/sampler.h"
+#include "sim/world/faults.h"
+
+#define LONGEST_CHARTED_NS (3600 * NS_PER_S)
+#define BATCH_COST_S 0.02
+/* With more suspicions than this in a timeout, by their loose bound, a cluster is seldom quiescent. */
+#define MOST_PFAILS_TO_FAST_FORWARD 25
+
+#define METRIC(name) (UINT64_C(1) << REDIS_##name)
+#define METRICS(first, last) (2 * METRIC(last) - METRIC(first))
+/* Every message and request bears on these, so they need all of the time simulated. */
+#define METRICS_OF_ALL_TIME (METRICS(BUS_MESSAGES, BUS_BYTES) | METRICS(LATENCY_MS, HOTTEST_NODE_SHARE))
+/* These are 0 for as long as nothing goes wrong. */
+#define METRICS_OF_HARM                                                                            \
+    (METRICS(PFAILS, REPAIRS_PER_YEAR) | METRICS(LOST_WRITES, REQUEST_ERROR_RATE))
+
+static bool needs_all_time(const struct point *point)
+{
+    return point->run.metrics && point_chosen_metrics(point, redis_metrics, METRICS_OF_ALL_TIME);
+}
+
+bool sampling_wants_only_rates(const struct point *point)
+{
+    const struct redis_config *config = point->config;
+    return !point->run.duration_ns && config->faults.count &&
+           !needs_all_time(point);
+}
+
+static bool can_fast_forward(const struct setup *setup, const struct point *point,
+                             struct quiet_risk risk, struct survey *survey)
+{
+    if (setup->exact || !setup->plan->count || setup->reshard || needs_all_time(point))
+        return false;
+    /* A short run with requests is simulated whole, for its latencies and its time series. */
+    if (setup->demand && setup->duration_ns && setup->duration_ns <= LONGEST_CHARTED_NS)
+        return false;
+    const char *unrest = setup->demand ? setup->demand->unrest : NULL;
+    if (risk.pfails_per_year * (double)setup->settings->node_timeout_ns / NS_PER_YEAR > MOST_PFAILS_TO_FAST_FORWARD)
+        unrest = "at this timeout, loss or slow round trips alone raise suspicions all the time";
+    if (unrest)
+        survey_finding(survey, "the time between faults is simulated in full, which is slow: %s", unrest);
+    return !unrest;
+}
+
+static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk risk)
+{
+    bool noisy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR;
+    bool recurs = noisy;
+    bool hits_several = setup->plan->count > 1;
+    for (uint32_t i = 0; i < setup->plan->count; i++) {
+        const struct fault *fault = &setup->plan->faults[i];
+        recurs |= fault->config->every_ns > 0;
+        hits_several |= fault->count > 1 || fault_targets_zones(fault);
+    }
+    uint64_t metrics = METRICS(BUS_MESSAGES, BUS_BYTES);
+    if (setup->plan->count)
+        metrics |= hits_several ? METRICS(PFAIL_MS, LAST_PROMOTION_MS) : METRICS(PFAIL_MS, RECOVERY_MS);
+    if (setup->reshard)
+        metrics |= METRICS(RESHARD_MS, STRANDED_KEYS);
+    if (setup->plan->count || setup->reshard || noisy)
+        metrics |= setup->duration_ns ? METRICS(UNRECOVERED_SHARE, DOWNTIME_S) : METRIC(UNRECOVERED_SHARE);
+    if (recurs)
+        metrics |= METRICS(PFAILS_PER_YEAR, REPAIRS_PER_YEAR);
+    if (setup->demand)
+        metrics |= METRICS(REQUEST_ERROR_RATE, HOTTEST_NODE_SHARE);
+    if (setup->demand && metrics & METRIC(FAILOVERS))
+        metrics |= METRICS(CLIENT_OUTAGE_MS, LOST_WRITES);
+    if (setup->demand && recurs)
+        metrics |= METRICS(CLIENT_OUTAGE_S_PER_YEAR, LOST_WRITES_PER_YEAR);
+    if (setup->demand && setup->demand->work_ns)
+        metrics &= ~METRIC(LATENCY_MS);
+    return setup->fast_forwards ? metrics & ~METRICS_OF_ALL_TIME : metrics;
+}
+
+/* Whether it matters which node of a shard is its primary, and so what earlier incidents did. */
+static bool places_matter(const struct setup *setup)
+{
+    bool matter = setup->demand && client_keeps_first_map(&setup->demand->client);
+    for (uint32_t i = 0; i < setup->plan->count; i++)
+        matter |= fault_targets_places(&setup->plan->faults[i]);
+    return matter && setup->plan->count && setup->layout.hosts > setup->layout.shards;
+}
+
+/* Only sizes batches, so a rough figure will do: 3 microseconds for 6 nodes and a second. */
+static double cost_s(const struct setup *setup, double simulated_ns)
+{
+    double pings = fmax(1, 5.0 * NS_PER_S / (double)MAX(setup->settings->node_timeout_ns, NS_PER_S));
+    double requests_s = setup->demand ? 1e-7 * setup->demand->traffic.rate_per_s : 0;
+    return simulated_ns / NS_PER_S * (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
+}
+
+static void survey_batches(const struct setup *setup, int64_t recovery_ns, struct survey *survey)
+{
+    int systems = sampler_systems(setup->sampler);
+    double warm_up_ns = (double)cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
+    double trunk_ns = setup->fast_forwards ? (double)MIN(setup->duration_ns, 4 * recovery_ns) : (double)setup->duration_ns;
+    double branches = systems == 1 ? 0 : setup->duration_ns ? 8 : 32;
+    double episode_s = cost_s(setup, warm_up_ns + trunk_ns + branches * (double)recovery_ns);
+    survey->replications_per_batch = (int64_t)CLAMP(BATCH_COST_S / episode_s, 1, 64);
+    survey->batch_cost = episode_s / BATCH_COST_S;
+    survey->batch_bytes = systems * cluster_bytes(setup->plan, setup->layout.hosts) +
+                          cluster_incident_bytes(setup->plan, setup->layout.hosts);
+    survey_text(survey, "method", systems > 1 ? "importance sampling of faults" : "plain simulation");
+}
+
+void sampling_plan(struct setup *setup, const struct point *point, struct survey *survey)
+{
+    const struct redis_settings *settings = setup->settings;
+    struct quiet_risk risk = quiet_risk(settings, setup->network, setup->layout.hosts);
+    setup->fast_forwards = can_fast_forward(setup, point, risk, survey);
+    setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 || (setup->demand && setup->network->loss > 0);
+    setup->minor_limits_ns = g_new(int64_t, setup->plan->count);
+    for (uint32_t i = 0; i < setup->plan->count; i++)
+        setup->minor_limits_ns[i] = fault_rules_minor_limit_ns(setup, &setup->plan->faults[i]);
+    survey->metrics = measured_metrics(setup, risk);
+
+    int64_t recovery_ns = fault_rules_recovery_ns(settings);
+    int64_t repair_ns = settings->repair_after_ns + settings->rejoin_after_ns;
+    int64_t warm_up_ns = setup->plan->count ? 2 * recovery_ns + setup->fast_forwards * repair_ns : 0;
+    setup->sampler = sampler_new((struct sampler_setup){
+        .type = &trial_type,
+        .setup = setup,
+        .faults = setup->plan,
+        .run = &point->run,
+        .metrics = redis_metrics,
+        .chosen = point_chosen_metrics(point, redis_metrics, survey->metrics),
+        .exact = setup->exact,
+        .fast_forwards = setup->fast_forwards,
+        .recovery_ns = recovery_ns,
+        .repair_ns = repair_ns,
+        .threshold_ns = settings->node_timeout_ns,
+        .deepest = 1 + (setup->layout.hosts - 1) / setup->layout.shards,
+        .warm_up_ns = warm_up_ns,
+        .shortest_ns = MAX(warm_up_ns, MAX(60 * NS_PER_S, 20 * settings->node_timeout_ns)),
+        .background_ns = setup->lossy ? fault_rules_background_ns(settings) : 0,
+        .minor_metrics = METRICS_OF_HARM,
+        .places_matter = places_matter(setup),
+    });
+    survey_batches(setup, recovery_ns, survey);
+}

@@ -1,0 +1,184 @@
+#include "models/redis/trial/fault_rules.h"
+
+#include <math.h>
+
+#include "models/redis/server/buffer.h"
+#include "models/redis/server/costs.h"
+#include "models/redis/trial/metrics.h"
+#include "models/redis/trial/quiet_risk.h"
+#include "sim/world/faults.h"
+
+/* Silences that are sampled apart never overlap. That is right to within this share if they fill
+ * no more than it of a node's time. */
+#define MOST_MINOR_LOAD 0.002
+/* A delay or a step of the clock under this share of every timeout changes no outcome. */
+#define INERT_SHARE (1.0 / 64)
+
+int64_t fault_rules_recovery_ns(const struct redis_settings *settings)
+{
+    return 4 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->server.diskless_sync_delay_ns +
+           full_sync_cost_ns(&settings->server);
+}
+
+int64_t fault_rules_background_ns(const struct redis_settings *settings)
+{
+    return 16 * MAX(settings->node_timeout_ns, NS_PER_S);
+}
+
+static double longest_delay_ns(const struct fault *fault)
+{
+    return fault->kind == FAULT_DELAY ? distribution_upper_quantile_ns(&fault->config->delay, 1e-12) : 0;
+}
+
+/* The risk while a loss or delay fault is in force, as if it were on every link. */
+static struct quiet_risk risk_under(const struct setup *setup, const struct fault *fault)
+{
+    struct redis_settings settings = *setup->settings;
+    struct network_config network = *setup->network;
+    if (fault) {
+        network.loss = 1 - (1 - network.loss) * (1 - fault->config->loss);
+        settings.node_timeout_ns -= (int64_t)fmin(4 * longest_delay_ns(fault), (double)settings.node_timeout_ns - 1);
+    }
+    return quiet_risk(&settings, &network, setup->layout.hosts);
+}
+
+static int64_t shortest_timeout_ns(const struct setup *setup)
+{
+    int64_t shortest_ns = setup->settings->node_timeout_ns;
+    if (!setup->demand)
+        return shortest_ns;
+    const struct client_settings *client = &setup->demand->client;
+    const int64_t others_ns[] = {client->timeout_ns, client->deadline_ns, client->refresh_timeout_ns,
+                                 setup->demand->requests->wait_timeout_ns};
+    for (size_t i = 0; i < G_N_ELEMENTS(others_ns); i++)
+        shortest_ns = others_ns[i] ? MIN(shortest_ns, others_ns[i]) : shortest_ns;
+    return shortest_ns;
+}
+
+/* The share of a target's time that silences of up to this length fill, at most. */
+static double silent_load(const struct setup *setup, double limit_ns)
+{
+    double load = 0;
+    for (const struct fault *fault = setup->plan->faults; fault < setup->plan->faults + setup->plan->count; fault++) {
+        const struct fault_config *config = fault->config;
+        /* A node's forks, the one fault that has no targets named, take turns. */
+        if (fault_silences(fault) && config->every_ns && config->target &&
+            distribution_share_up_to(&config->duration, limit_ns) > 0)
+            load += fmin(limit_ns, distribution_mean_ns(&config->duration)) / (double)config->every_ns;
+    }
+    return load;
+}
+
+/* It would take four such silences in a row to raise a suspicion (R74), or two cuts with TCP's
+ * back-off after each (L3). Nor may the writes meanwhile overflow a replica's buffer. */
+static int64_t longest_minor_silence_ns(const struct setup *setup)
+{
+    const struct server_settings *server = &setup->settings->server;
+    double limit_ns = (double)MIN(setup->settings->node_timeout_ns, server->timeout_ns) / 4;
+    double buffer_s = buffer_lasts_s(server, 0, stream_bytes_per_s(server), TIME_NEVER, 0);
+    limit_ns = fmin(limit_ns, buffer_s * NS_PER_S / 2);
+    return (int64_t)limit_ns;
+}
+
+int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault *fault)
+{
+    const struct fault_config *config = fault->config;
+    if (!config->every_ns || config->stagger_ns)
+        return -1;
+    double inert_ns = INERT_SHARE * (double)shortest_timeout_ns(setup);
+    if (fault->kind == FAULT_CLOCK_STEP)
+        return fabs((double)config->step_ns) < inert_ns ? TIME_NEVER : -1;
+    if (fault->kind == FAULT_DELAY)
+        return longest_delay_ns(fault) < inert_ns ? TIME_NEVER : -1;
+    if (fault->kind == FAULT_LOSS) {
+        double share = fault_rate_per_s(fault) * distribution_mean_ns(&config->duration) / NS_PER_S;
+        bool is_safe = fmin(share, 1) * risk_under(setup, fault).pfails_per_year < NEGLIGIBLE_PER_YEAR;
+        return is_safe && !setup->demand ? TIME_NEVER : -1;
+    }
+    if (!fault_silences(fault))
+        return -1;
+    int64_t limit_ns = longest_minor_silence_ns(setup);
+    return !config->target || silent_load(setup, (double)limit_ns) < MOST_MINOR_LOAD ? limit_ns : -1;
+}
+
+/* The chance, at most, that an occurrence makes the cluster replace a primary or need a repair. */
+static double upset_chance(const struct setup *setup, const struct fault *fault, double longest_ns,
+                           bool suspicion_is_enough)
+{
+    double timeout_ns = (double)setup->settings->node_timeout_ns;
+    if (!fault || fault_degrades(fault)) {
+        struct quiet_risk risk = risk_under(setup, fault);
+        double per_year = suspicion_is_enough ? risk.pfails_per_year : risk.failovers_per_year;
+        double span_ns = fault ? longest_ns + timeout_ns : (double)fault_rules_background_ns(setup->settings);
+        return per_year > 0 ? fmin(1, per_year * span_ns / NS_PER_YEAR) : 0;
+    }
+    if (fault->kind == FAULT_CLOCK_STEP)
+        return fabs((double)fault->config->step_ns) > timeout_ns / 2;
+    /* A frozen node answers as soon as it wakes (R74), but after a cut TCP may go on backing off. */
+    if (fault_silences(fault) && !fault->config->stagger_ns)
+        return longest_ns > (fault->kind == FAULT_PAUSE ? timeout_ns : timeout_ns / 2);
+    return 1;
+}
+
+static bool can_fail_over_falsely(const struct setup *setup, const struct fault *fault, double shortest_ns)
+{
+    const struct redis_settings *settings = setup->settings;
+    if (setup->layout.hosts == setup->layout.shards)
+        return false;
+    /* Whatever makes a replica resync makes its primary fork. */
+    if (!fault || fork_cost_ns(&settings->server) > settings->node_timeout_ns)
+        return true;
+    if (fault->kind == FAULT_CRASH || fault_is_action(fault) || fault->target == TARGET_REPLICA)
+        return false;
+    /* Nodes that were cut off together accuse each other once they are back. */
+    bool hits_several = fault->count > 1 || fault_targets_zones(fault);
+    return hits_several || shortest_ns <= (double)settings->false_failover_within_ns;
+}
+
+/* Requests may fail although the cluster notices nothing. They do so one by one, unless a shard is
+ * down or they queue behind each other. */
+static struct unseen_harm unseen_errors(const struct setup *setup, const struct fault *fault,
+                                        double longest_ns, bool is_scripted, bool upsets)
+{
+    const struct demand *demand = setup->demand;
+    if (!demand || (!fault && setup->fast_forwards && !setup->lossy) ||
+        (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
+        return (struct unseen_harm){0};
+    bool queues = demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
+    double span_ns = is_scripted         ? (double)setup->duration_ns
+                     : upsets || queues ? (double)setup->settings->node_timeout_ns / setup->layout.shards
+                                         : 0;
+    return (struct unseen_harm){(double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
+}
+
+struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
+                                      double shortest_ns, double longest_ns, int metric)
+{
+    if (fault && setup_is_inert(setup, (uint32_t)(fault - setup->plan->faults)))
+        return (struct unseen_harm){0};
+    double chance = upset_chance(setup, fault, longest_ns, false);
+    /* What happens once in every replication may spoil all of its requests. */
+    bool is_scripted = fault ? !fault->config->every_ns : setup->reshard != NULL;
+    chance = is_scripted ? 1 : chance;
+    double timeout_s = (double)setup->settings->node_timeout_ns / NS_PER_S;
+    double sample = setup->demand ? (double)setup->demand->weight : 1;
+    switch (metric) {
+    case REDIS_PFAILS:
+    case REDIS_PFAILS_PER_YEAR:
+        return (struct unseen_harm){1, upset_chance(setup, fault, longest_ns, true)};
+    case REDIS_FALSE_FAILOVERS:
+    case REDIS_FALSE_FAILOVERS_PER_YEAR:
+        return (struct unseen_harm){can_fail_over_falsely(setup, fault, shortest_ns), chance};
+    case REDIS_DOWNTIME_S:
+    case REDIS_DOWNTIME_S_PER_YEAR:
+    case REDIS_CLIENT_OUTAGE_S_PER_YEAR:
+        return (struct unseen_harm){timeout_s, chance};
+    case REDIS_REQUEST_ERROR_RATE:
+        return unseen_errors(setup, fault, longest_ns, is_scripted, chance == 1);
+    case REDIS_LOST_WRITES:
+    case REDIS_LOST_WRITES_PER_YEAR:
+        return (struct unseen_harm){sample, chance};
+    default:
+        return (struct unseen_harm){1, chance};
+    }
+}

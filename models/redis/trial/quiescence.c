@@ -1,0 +1,83 @@
+#include "models/redis/trial/quiescence.h"
+
+#include "sim/world/faults.h"
+
+/* R34 and R61 each wait 5 s. */
+#define FIXED_WAITS_NS (6 * NS_PER_S)
+
+/* The longest gaps are from a fault to its PFAIL (R20), and between two elections (R44). */
+int64_t quiescence_wait_ns(const struct redis_settings *settings)
+{
+    return 3 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->ping_interval_ns + FIXED_WAITS_NS;
+}
+
+static bool is_of_an_election(enum notice_kind kind)
+{
+    return kind == NOTICE_ELECTION_SCHEDULED || kind == NOTICE_ELECTION_STARTED ||
+           kind == NOTICE_ELECTION_EXPIRED || kind == NOTICE_VOTE_GRANTED ||
+           kind == NOTICE_VOTE_REFUSED || kind == NOTICE_DID_NOT_STAND;
+}
+
+void quiescence_notice(struct quiescence *quiescence, const struct setup *setup, const struct notice *notice,
+                       bool has_quorum)
+{
+    /* Elections without a quorum recur in vain. Only a run of fixed duration counts them. */
+    if (is_of_an_election(notice->kind) && !has_quorum && !setup->duration_ns)
+        return;
+    quiescence->changed_ns = notice->at_ns;
+    quiescence->holds = quiescence->settled = false;
+}
+
+static struct fault_presence find_faults(const struct setup *setup, const struct world *world)
+{
+    struct fault_presence faults = {0};
+    for (struct fault_effect effect = {0}; faults_next_effect(world, &effect);) {
+        const struct fault *fault = &setup->plan->faults[effect.fault];
+        if (setup_is_minor(setup, effect.fault, effect.length_ns)) {
+            faults.minor |= !setup_is_inert(setup, effect.fault);
+            continue;
+        }
+        faults.major = true;
+        faults.temporary |= effect.waits || !fault_is_for_good(fault);
+        faults.suffered |= !effect.waits && fault_impairs(fault) && fault->kind != FAULT_CRASH;
+        faults.by_chance |= !effect.waits && fault_degrades(fault);
+    }
+    return faults;
+}
+
+void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
+                      const struct world *world, const struct world_event *event)
+{
+    quiescence->faults = find_faults(setup, world);
+    if (setup_is_minor(setup, event->subject, event->length_ns))
+        return;
+    quiescence->changed_ns = world->now_ns;
+    quiescence->holds = quiescence->settled = false;
+}
+
+void quiescence_review(struct quiescence *quiescence, const struct setup *setup,
+                       const struct cluster *cluster)
+{
+    int64_t now_ns = cluster_now_ns(cluster);
+    if (quiescence->settled)
+        return;
+    quiescence->settled = !quiescence->faults.suffered && cluster_is_quiescent(cluster);
+    if (quiescence->settled)
+        quiescence->warm_ns = now_ns + cluster_warm_up_ns(setup->settings);
+    quiescence->holds = quiescence->settled ||
+                        (!quiescence->faults.by_chance &&
+                         now_ns - quiescence->changed_ns >= quiescence_wait_ns(setup->settings));
+}
+
+int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct setup *setup,
+                           int64_t now_ns, bool onset)
+{
+    const struct redis_settings *settings = setup->settings;
+    /* Pings come in waves half a timeout apart, unless it is so long that gossip makes them
+     * needless. Across a cut, nodes reconnect once a timeout, and replicas once a repl-timeout. */
+    int64_t period_ns = quiescence->settled
+                            ? MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)), settings->server.ping_period_ns)
+                            : MAX(settings->node_timeout_ns, settings->server.timeout_ns + NS_PER_S);
+    int64_t cold_ns = onset ? MAX(quiescence->warm_ns - now_ns, 0) : 0;
+    return cold_ns + (int64_t)(quiescence->phase * (double)period_ns);
+}

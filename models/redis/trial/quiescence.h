@@ -1,0 +1,37 @@
+/* quiescence.h: whether the protocol has anything left to do. A cluster is quiescent once it has
+ * settled; or, while a shard is down, a quorum is lost or a host is cut off, once no node has had
+ * anything to log for longer than any of its timers runs. Times are on the world's now_ns. */
+#pragma once
+#include "models/redis/cluster/cluster.h"
+#include "models/redis/trial/setup.h"
+
+/* The faults that are in force, or waiting their turn. Inert ones do not count. */
+struct fault_presence {
+    bool minor;
+    bool major, temporary; /* The second: a major one that will end. */
+    bool suffered;         /* A major one that leaves a live node to suffer it. */
+    bool by_chance;        /* Loss or delay, under which silence proves nothing. */
+};
+
+struct quiescence {
+    struct fault_presence faults;
+    bool settled, holds;
+    int64_t changed_ns; /* The latest notice, or beginning or end of a major fault. */
+    int64_t warm_ns;    /* When the pings and TCP will have forgotten the latest upset. */
+    /* From 0 to 1: how much is simulated before the next fault begins or ends, so that it finds the
+     * periodic timers at a random phase. */
+    double phase;
+};
+
+void quiescence_notice(struct quiescence *quiescence, const struct setup *setup, const struct notice *notice,
+                       bool has_quorum);
+void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
+                      const struct world *world, const struct world_event *event);
+/* Call this after each stride. */
+void quiescence_review(struct quiescence *quiescence, const struct setup *setup,
+                       const struct cluster *cluster);
+/* How long a silence must last to prove it. */
+int64_t quiescence_wait_ns(const struct redis_settings *settings);
+/* How long to simulate before a fault ends or, with `onset`, begins. */
+int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct setup *setup,
+                           int64_t now_ns, bool onset);

@@ -1,0 +1,44 @@
+/* setup.h: a point of a study, checked and worked out once for all its batches. */
+#pragma once
+#include "models/redis/clients/demand.h"
+#include "models/redis/cluster/reshard_plan.h"
+#include "models/redis/trial/layout.h"
+#include "sim/world/fault_plan.h"
+
+struct setup {
+    const struct redis_section *section; /* As the scenario has it. */
+    struct redis_settings *settings; /* The section's, with its version's defaults. */
+    const struct network_config *network;
+    struct layout layout;
+    /* Its world has the layout's hosts and then one more, from where service is judged. */
+    struct fault_plan *plan;
+    GPtrArray *plan_memory;
+    int64_t *minor_limits_ns;     /* For each fault; see fault_rules.h. */
+    struct reshard_plan *reshard; /* NULL without `redis.reshard`. */
+    struct demand *demand;        /* NULL without a workload. */
+    bool exact;
+    int64_t duration_ns; /* 0 for the steady state. */
+    bool fast_forwards;
+    bool lossy; /* Loss or slow round trips may do harm without a fault. */
+    struct sampler *sampler;
+};
+
+/* A trial's own random streams, numbered clear of the protocol's and the world's. */
+enum { PURPOSE_PHASES = 1 << 30, PURPOSE_SNAPSHOTS, PURPOSE_REQUESTS };
+
+static inline bool fault_is_for_good(const struct fault *fault)
+{
+    return fault_impairs(fault) && fault->config->duration.kind == DISTRIBUTION_ABSENT;
+}
+
+/* Whether an occurrence leaves the protocol as it was. Only requests that meet it may suffer. */
+static inline bool setup_is_minor(const struct setup *setup, uint32_t fault, int64_t length_ns)
+{
+    return length_ns <= setup->minor_limits_ns[fault];
+}
+
+/* Whether a fault does not even trouble requests. */
+static inline bool setup_is_inert(const struct setup *setup, uint32_t fault)
+{
+    return setup->minor_limits_ns[fault] == TIME_NEVER;
+}
