@@ -2,7 +2,6 @@
 
 #include "models/redis/figures.h"
 #include "models/redis/import/stalls.h"
-#include "models/redis/figures.h"
 #include "models/redis/study/setup.h"
 #include "models/redis/trial/metrics.h"
 #include "sim/rare/sampler.h"

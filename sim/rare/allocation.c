@@ -92,10 +92,12 @@ static struct unseen_harm unseen_in(const struct sampler_setup *setup,
 
 /* The heaviest event that the trunk alone could meet: from a fault that happens once, from the
  * background unless that is a stratum and, with --exact, from any stratum. */
-static double trunk_allowance(const struct sampler_setup *setup, const struct strata *strata, int metric, double y_per_s)
+static double trunk_allowance(const struct sampler_setup *setup, const struct strata *strata,
+                              int metric, double y_per_s)
 {
     struct stratum once = {.longest_ns = INFINITY, .rate_per_s = 1};
-    double heaviest = strata->rate_per_s[STRATUM_BACKGROUND] ? 0 : unseen_in(setup, &once, metric, y_per_s).size;
+    double heaviest =
+        strata->rate_per_s[STRATUM_BACKGROUND] ? 0 : unseen_in(setup, &once, metric, y_per_s).size;
     for (uint32_t i = 0; setup->faults && i < setup->faults->count; i++) {
         once.fault = &setup->faults->faults[i];
         if (!once.fault->config->every_ns)

@@ -113,11 +113,13 @@ GPtrArray *incident_list_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
 }
 
-uint64_t point_chosen_metrics(const struct point *point, const struct metric *metrics, uint64_t measured)
+uint64_t point_chosen_metrics(const struct point *point, const struct metric *metrics,
+                              uint64_t measured)
 {
     uint64_t chosen = 0;
     for (size_t i = 0; metrics[i].name; i++)
-        if (point->run.metrics ? g_strv_contains(point->run.metrics, metrics[i].name) : metrics[i].headline)
+        if (point->run.metrics ? g_strv_contains(point->run.metrics, metrics[i].name)
+                               : metrics[i].headline)
             chosen |= UINT64_C(1) << i;
     return chosen & measured;
 }

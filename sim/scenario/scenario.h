@@ -55,7 +55,8 @@ bool point_gives(const struct point *point, const char *path);
 bool point_gives_in(const struct point *point, const char *section, const char *name);
 /* Of the metrics that a point measures, those that answer its question: `run.metrics`, or else the
  * headline ones. Bit i stands for metrics[i]. */
-uint64_t point_chosen_metrics(const struct point *point, const struct metric *metrics, uint64_t measured);
+uint64_t point_chosen_metrics(const struct point *point, const struct metric *metrics,
+                              uint64_t measured);
 /* Lays a section over a preset: copies just those of its members that the user gave. */
 void point_overlay(const struct point *point, const char *section, const struct param *members,
                    void *preset, const void *written);

@@ -298,7 +298,8 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     uint8_t comeback = world->hosts[effect.host].comeback; /* A restart clears it. */
     *event = (struct world_event){.kind = begins ? WORLD_FAULT_BEGAN : WORLD_FAULT_ENDED,
                                   .subject = effect.fault,
-                                  .host = effect.host, .length_ns = effect.duration_ns,
+                                  .host = effect.host,
+                                  .length_ns = effect.duration_ns,
                                   .comeback = comeback,
                                   .change = begins ? begin(world, index) : end(world, index)};
     return true;

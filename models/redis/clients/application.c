@@ -110,7 +110,8 @@ void application_copy(struct application *to, const struct application *from, st
     for (uint32_t number = 0; number < from->demand->clients; number++) {
         struct client *client = &to->clients[number];
         *client = from->clients[number];
-        client->host_of_shard = g_memdup2(client->host_of_shard, cluster_shard_count(from->cluster) * sizeof(int32_t));
+        client->host_of_shard =
+            g_memdup2(client->host_of_shard, cluster_shard_count(from->cluster) * sizeof(int32_t));
         client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
         connections_copy(client, &from->clients[number], hosts);
     }

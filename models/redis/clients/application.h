@@ -23,7 +23,8 @@ void application_free(struct application *application); /* Accepts NULL. */
 
 /* `to` keeps its own cluster and observer. */
 void application_copy(struct application *to, const struct application *from, struct random random);
-/* The cluster has been replaced by a new one. Requests in trouble fail, and clients start afresh. */
+/* The cluster has been replaced by a new one. Requests in trouble fail, and clients start afresh.
+ */
 void application_restart(struct application *application);
 
 /* Takes the place of cluster_run. */
@@ -47,7 +48,7 @@ bool application_has_troubled_requests(const struct application *application); /
 
 struct application_counts {
     double requests, errors;
-    double hops;        /* Times that a request was sent to a node. */
+    double hops; /* Times that a request was sent to a node. */
     double served, served_by_busiest;
 };
 /* Those that were acknowledged and are missing from their shard's present owner, each only once. */

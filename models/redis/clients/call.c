@@ -30,7 +30,8 @@ void call_note_trouble(struct application *application, struct call *call)
 {
     application->troubled_calls += !call->troubled;
     call->troubled = true;
-    application->last_trouble_ns = MAX(application->last_trouble_ns, call->began_ns + application->world->skipped_ns);
+    application->last_trouble_ns =
+        MAX(application->last_trouble_ns, call->began_ns + application->world->skipped_ns);
 }
 
 void call_finish(struct application *application, const struct call *call, int64_t ended_ns,

@@ -100,7 +100,9 @@ void application_skip(struct application *application, int64_t duration_ns, bool
     double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
     application->skipped_requests += requests;
     bool repeats = !calm && watch->open && watch->opened_ns < application->world->now_ns;
-    if (repeats && application->last_trouble_ns >= world_calendar_ns(application->world) - duration_ns - (application->world->now_ns - watch->opened_ns))
+    if (repeats &&
+        application->last_trouble_ns >= world_calendar_ns(application->world) - duration_ns -
+                                            (application->world->now_ns - watch->opened_ns))
         application->last_trouble_ns += duration_ns;
     if (repeats)
         repeat_watch(application, duration_ns);

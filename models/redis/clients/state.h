@@ -115,7 +115,7 @@ struct application {
 
     int64_t last_trouble_ns; /* On the calendar. */
     uint32_t troubled_calls;
-    int64_t requests, errors, hops; /* Simulated ones. */
+    int64_t requests, errors, hops;                     /* Simulated ones. */
     int64_t *served_on_host, served, served_by_busiest; /* The last two as of the last count. */
     double skipped_requests, skipped_errors;
     struct watch watch;

@@ -40,8 +40,10 @@ void topology_init(struct application *application, uint32_t number)
         settings->refresh_every_ns
             ? (int64_t)(random_unit(&application->random) * (double)settings->refresh_every_ns)
             : settings->refresh_gap_ns;
-    *client = (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
-                              .refreshed_ns = application->world->now_ns - age_ns, .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
+    *client =
+        (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
+                        .refreshed_ns = application->world->now_ns - age_ns,
+                        .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
     copy_map(application, client, 0);
 }
 
@@ -131,7 +133,9 @@ int64_t topology_refresh(struct application *application, uint32_t number, int f
     const struct client_settings *settings = application->settings;
     struct client *client = &application->clients[number];
     int64_t at_ns = application->world->now_ns;
-    if (client->refreshing || world_calendar_ns(application->world) - client->refreshed_calendar_ns < settings->refresh_gap_ns)
+    if (client->refreshing ||
+        world_calendar_ns(application->world) - client->refreshed_calendar_ns <
+            settings->refresh_gap_ns)
         return at_ns;
     client->refreshing = true;
     client->refreshed_ns = at_ns;

@@ -12,13 +12,15 @@
 
 #define LONGEST_CHARTED_NS (3600 * NS_PER_S)
 #define BATCH_COST_S 0.02
-/* With more suspicions than this in a timeout, by their loose bound, a cluster is seldom quiescent. */
+/* With more suspicions than this in a timeout, by their loose bound, a cluster is seldom quiescent.
+ */
 #define MOST_PFAILS_TO_FAST_FORWARD 25
 
 #define METRIC(name) (UINT64_C(1) << REDIS_##name)
 #define METRICS(first, last) (2 * METRIC(last) - METRIC(first))
 /* Every message and request bears on these, so they need all of the time simulated. */
-#define METRICS_OF_ALL_TIME (METRICS(BUS_MESSAGES, BUS_BYTES) | METRICS(LATENCY_MS, HOTTEST_NODE_SHARE))
+#define METRICS_OF_ALL_TIME                                                                        \
+    (METRICS(BUS_MESSAGES, BUS_BYTES) | METRICS(LATENCY_MS, HOTTEST_NODE_SHARE))
 /* These are 0 for as long as nothing goes wrong. */
 #define METRICS_OF_HARM                                                                            \
     (METRICS(PFAILS, REPAIRS_PER_YEAR) | METRICS(LOST_WRITES, REQUEST_ERROR_RATE))
@@ -31,8 +33,7 @@ static bool needs_all_time(const struct point *point)
 bool sampling_wants_only_rates(const struct point *point)
 {
     const struct redis_config *config = point->config;
-    return !point->run.duration_ns && config->faults.count &&
-           !needs_all_time(point);
+    return !point->run.duration_ns && config->faults.count && !needs_all_time(point);
 }
 
 static bool can_fast_forward(const struct setup *setup, const struct point *point,
@@ -44,10 +45,12 @@ static bool can_fast_forward(const struct setup *setup, const struct point *poin
     if (setup->demand && setup->duration_ns && setup->duration_ns <= LONGEST_CHARTED_NS)
         return false;
     const char *unrest = setup->demand ? setup->demand->unrest : NULL;
-    if (risk.pfails_per_year * (double)setup->settings->node_timeout_ns / NS_PER_YEAR > MOST_PFAILS_TO_FAST_FORWARD)
+    if (risk.pfails_per_year * (double)setup->settings->node_timeout_ns / NS_PER_YEAR >
+        MOST_PFAILS_TO_FAST_FORWARD)
         unrest = "at this timeout, loss or slow round trips alone raise suspicions all the time";
     if (unrest)
-        survey_finding(survey, "the time between faults is simulated in full, which is slow: %s", unrest);
+        survey_finding(survey, "the time between faults is simulated in full, which is slow: %s",
+                       unrest);
     return !unrest;
 }
 
@@ -63,11 +66,13 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
     }
     uint64_t metrics = METRICS(BUS_MESSAGES, BUS_BYTES);
     if (setup->plan->count)
-        metrics |= hits_several ? METRICS(PFAIL_MS, LAST_PROMOTION_MS) : METRICS(PFAIL_MS, RECOVERY_MS);
+        metrics |=
+            hits_several ? METRICS(PFAIL_MS, LAST_PROMOTION_MS) : METRICS(PFAIL_MS, RECOVERY_MS);
     if (setup->reshard)
         metrics |= METRICS(RESHARD_MS, STRANDED_KEYS);
     if (setup->plan->count || setup->reshard || noisy)
-        metrics |= setup->duration_ns ? METRICS(UNRECOVERED_SHARE, DOWNTIME_S) : METRIC(UNRECOVERED_SHARE);
+        metrics |=
+            setup->duration_ns ? METRICS(UNRECOVERED_SHARE, DOWNTIME_S) : METRIC(UNRECOVERED_SHARE);
     if (recurs)
         metrics |= METRICS(PFAILS_PER_YEAR, REPAIRS_PER_YEAR);
     if (setup->demand)
@@ -93,23 +98,27 @@ static bool places_matter(const struct setup *setup)
 /* Only sizes batches, so a rough figure will do: 3 microseconds for 6 nodes and a second. */
 static double cost_s(const struct setup *setup, double simulated_ns)
 {
-    double pings = fmax(1, 5.0 * NS_PER_S / (double)MAX(setup->settings->node_timeout_ns, NS_PER_S));
+    double pings =
+        fmax(1, 5.0 * NS_PER_S / (double)MAX(setup->settings->node_timeout_ns, NS_PER_S));
     double requests_s = setup->demand ? 1e-7 * setup->demand->traffic.rate_per_s : 0;
-    return simulated_ns / NS_PER_S * (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
+    return simulated_ns / NS_PER_S *
+           (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
 }
 
 static void survey_batches(const struct setup *setup, int64_t recovery_ns, struct survey *survey)
 {
     int systems = sampler_systems(setup->sampler);
     double warm_up_ns = (double)cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
-    double trunk_ns = setup->fast_forwards ? (double)MIN(setup->duration_ns, 4 * recovery_ns) : (double)setup->duration_ns;
+    double trunk_ns = setup->fast_forwards ? (double)MIN(setup->duration_ns, 4 * recovery_ns)
+                                           : (double)setup->duration_ns;
     double branches = systems == 1 ? 0 : setup->duration_ns ? 8 : 32;
     double episode_s = cost_s(setup, warm_up_ns + trunk_ns + branches * (double)recovery_ns);
     survey->replications_per_batch = (int64_t)CLAMP(BATCH_COST_S / episode_s, 1, 64);
     survey->batch_cost = episode_s / BATCH_COST_S;
     survey->batch_bytes = systems * cluster_bytes(setup->plan, setup->layout.hosts) +
                           cluster_incident_bytes(setup->plan, setup->layout.hosts);
-    survey_text(survey, "method", systems > 1 ? "importance sampling of faults" : "plain simulation");
+    survey_text(survey, "method",
+                systems > 1 ? "importance sampling of faults" : "plain simulation");
 }
 
 void sampling_plan(struct setup *setup, const struct point *point, struct survey *survey)
@@ -117,7 +126,8 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     const struct redis_settings *settings = setup->settings;
     struct quiet_risk risk = quiet_risk(settings, setup->network, setup->layout.hosts);
     setup->fast_forwards = can_fast_forward(setup, point, risk, survey);
-    setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 || (setup->demand && setup->network->loss > 0);
+    setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 ||
+                   (setup->demand && setup->network->loss > 0);
     setup->minor_limits_ns = g_new(int64_t, setup->plan->count);
     for (uint32_t i = 0; i < setup->plan->count; i++)
         setup->minor_limits_ns[i] = fault_rules_minor_limit_ns(setup, &setup->plan->faults[i]);
@@ -125,7 +135,8 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
 
     int64_t recovery_ns = fault_rules_recovery_ns(settings);
     int64_t repair_ns = settings->repair_after_ns + settings->rejoin_after_ns;
-    int64_t warm_up_ns = setup->plan->count ? 2 * recovery_ns + setup->fast_forwards * repair_ns : 0;
+    int64_t warm_up_ns =
+        setup->plan->count ? 2 * recovery_ns + setup->fast_forwards * repair_ns : 0;
     setup->sampler = sampler_new((struct sampler_setup){
         .type = &trial_type,
         .setup = setup,

@@ -61,8 +61,10 @@ const struct param redis_params[] = {
      .max = DAY_NS,
      .help = "A failover counts as false if the primary's fault is no crash and lasts at most this "
              "long"},
-    {"repair-after", PARAM_DURATION, FIELD(repair_after_ns), .fallback = "1h", .min = NS_PER_S, .max = 365 * DAY_NS,
-     .help = "How long after the last fault an operator mends a cluster that cannot recover by itself"},
+    {"repair-after", PARAM_DURATION, FIELD(repair_after_ns), .fallback = "1h", .min = NS_PER_S,
+     .max = 365 * DAY_NS,
+     .help =
+         "How long after the last fault an operator mends a cluster that cannot recover by itself"},
     {"reshard", PARAM_SECTION, FIELD(reshard), .members = reshard_params,
      .help = "An operator adds a node, or moves slots to a shard"},
     {"client", PARAM_SECTION, SECTION_FIELD(client), .members = client_params,

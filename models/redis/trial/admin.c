@@ -64,15 +64,19 @@ void admin_notice(struct admin *admin, const struct notice *notice)
     int64_t delay_ns = admin->setup->settings->rejoin_after_ns;
     if (notice->kind != NOTICE_RESTARTED || notice->node == notice->peer || !delay_ns)
         return;
-    add_chore(admin, (struct chore){CHORE_REJOIN, today_ns(admin) + delay_ns, .node = notice->node});
-    add_chore(admin, (struct chore){CHORE_FORGET, today_ns(admin) + delay_ns, .node = notice->peer});
+    add_chore(admin,
+              (struct chore){CHORE_REJOIN, today_ns(admin) + delay_ns, .node = notice->node});
+    add_chore(admin,
+              (struct chore){CHORE_FORGET, today_ns(admin) + delay_ns, .node = notice->peer});
 }
 
 void admin_fault(struct admin *admin, const struct world_event *event)
 {
     const struct fault *fault = &admin->setup->plan->faults[event->subject];
     if (fault_is_action(fault) && event->kind == WORLD_FAULT_BEGAN)
-        add_chore(admin, (struct chore){CHORE_FAILOVER, today_ns(admin), cluster_node_on(admin->cluster, (int)event->host), .mode = fault_action(fault)});
+        add_chore(admin, (struct chore){CHORE_FAILOVER, today_ns(admin),
+                                        cluster_node_on(admin->cluster, (int)event->host),
+                                        .mode = fault_action(fault)});
 }
 
 /* The command goes to a replica, so one that names a primary goes to a replica of it. */
@@ -171,7 +175,8 @@ bool admin_is_stranger(const struct admin *admin, int host)
 {
     struct node_status status = cluster_status_on(admin->cluster, host);
     return status.shard == NOBODY && status.primary == NOBODY &&
-           admin->setup->layout.shard_of_host[host] != NOBODY && admin_next_new_ns(admin) == TIME_NEVER;
+           admin->setup->layout.shard_of_host[host] != NOBODY &&
+           admin_next_new_ns(admin) == TIME_NEVER;
 }
 
 void admin_act(struct admin *admin)

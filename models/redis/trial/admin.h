@@ -22,7 +22,8 @@ void admin_fault(struct admin *admin, const struct world_event *event);
 
 /* When admin_act next has something to do, on the calendar, or TIME_NEVER. */
 int64_t admin_next_ns(const struct admin *admin);
-/* Likewise, leaving out commands that have failed already: while nothing changes, they will again. */
+/* Likewise, leaving out commands that have failed already: while nothing changes, they will again.
+ */
 int64_t admin_next_new_ns(const struct admin *admin);
 /* Whether a host's node belongs to no shard, and no command is planned that could mend that. */
 bool admin_is_stranger(const struct admin *admin, int host);

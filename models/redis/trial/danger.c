@@ -55,7 +55,8 @@ static void update(struct danger *danger)
     memset(danger->copies, 0, danger->setup->layout.shards * sizeof *danger->copies);
     for (int host = 0; host < danger->setup->layout.hosts; host++) {
         struct node_status status = cluster_status_on(cluster, host);
-        struct node_status leader = status.primary == NOBODY ? status : cluster_node(cluster, status.primary);
+        struct node_status leader =
+            status.primary == NOBODY ? status : cluster_node(cluster, status.primary);
         struct host_view *view = &danger->hosts[host];
         *view = (struct host_view){leader.shard, leader.shard == NOBODY ? NOBODY : leader.host,
                                    !faults_cut_off(cluster_world(cluster), host)};
@@ -107,7 +108,8 @@ static double quorum_wait(struct danger *danger, int suspect)
     for (int host = 0; host < danger->setup->layout.hosts; host++) {
         if (host == suspect || danger->hosts[host].leader != host)
             continue;
-        struct peer_status peer = cluster_peer(cluster, cluster_node_on(cluster, host), cluster_node_on(cluster, suspect));
+        struct peer_status peer = cluster_peer(cluster, cluster_node_on(cluster, host),
+                                               cluster_node_on(cluster, suspect));
         double wait = (double)peer.silent_ns / (double)danger->setup->settings->node_timeout_ns;
         danger->waits[count++] = peer.pfail || peer.fail ? 1 : MIN(wait, 1);
     }

@@ -87,7 +87,8 @@ struct experience *experience_new(const struct setup *setup, struct cluster *clu
         .application = application_new(setup->demand, cluster, random,
                                        (struct application_observer){on_request, experience}),
         .score = score,
-        .history = {TIME_NEVER, TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)), false},
+        .history = {TIME_NEVER, TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)),
+                    false},
     };
     return experience;
 }
@@ -122,8 +123,9 @@ static bool is_lately(const struct experience *experience, int64_t at_ns)
 
 bool experience_is_troubled(const struct experience *experience)
 {
-    return experience && (is_lately(experience, application_last_trouble_ns(experience->application)) ||
-                          application_has_troubled_requests(experience->application));
+    return experience &&
+           (is_lately(experience, application_last_trouble_ns(experience->application)) ||
+            application_has_troubled_requests(experience->application));
 }
 
 bool experience_is_calm(const struct experience *experience)
@@ -143,7 +145,8 @@ int64_t experience_repeatable_ns(struct experience *experience, int64_t since_ns
 void experience_fast_forward(struct experience *experience, int64_t span_ns)
 {
     if (experience)
-        application_skip(experience->application, span_ns, experience->history.spell_ns == TIME_NEVER);
+        application_skip(experience->application, span_ns,
+                         experience->history.spell_ns == TIME_NEVER);
 }
 
 /* A sample's last troubled request comes, on average, one of its gaps before the trouble ends. */
@@ -164,7 +167,8 @@ static int64_t outage_since_ns(const struct experience *experience, int64_t sinc
 static void end_spell(struct experience *experience)
 {
     int64_t outage_ns = outage_since_ns(experience, experience->history.spell_ns);
-    score_add(experience->score, REDIS_CLIENT_OUTAGE_S_PER_YEAR, (double)MAX(outage_ns, 0) / NS_PER_S, 0);
+    score_add(experience->score, REDIS_CLIENT_OUTAGE_S_PER_YEAR,
+              (double)MAX(outage_ns, 0) / NS_PER_S, 0);
     experience->history.spell_ns = TIME_NEVER;
 }
 
@@ -222,7 +226,8 @@ void experience_review(struct experience *experience, bool has_owners)
     if (experience_is_calm(experience))
         end_spell(experience);
     else if (history->spell_ns == TIME_NEVER) /* Lost packets need no disturbance. */
-        history->spell_ns = MIN(application_last_trouble_ns(experience->application), calendar_ns(experience));
+        history->spell_ns =
+            MIN(application_last_trouble_ns(experience->application), calendar_ns(experience));
     if (has_owners && history->may_have_lost)
         experience_count_losses(experience);
 }
@@ -279,7 +284,8 @@ void experience_collect(struct experience *experience)
     score_add(score, REDIS_HOTTEST_NODE_SHARE, counts.served_by_busiest, counts.served);
     double span_ns = (double)(calendar_ns(experience) - experience->history.collected_ns);
     experience->history.collected_ns = calendar_ns(experience);
-    score_add(score, REDIS_LOST_WRITES, 0, span_ns / (double)MAX(experience->setup->duration_ns, 1));
+    score_add(score, REDIS_LOST_WRITES, 0,
+              span_ns / (double)MAX(experience->setup->duration_ns, 1));
     score_add(score, REDIS_CLIENT_OUTAGE_S_PER_YEAR, 0, span_ns / NS_PER_YEAR);
     score_add(score, REDIS_LOST_WRITES_PER_YEAR, 0, span_ns / NS_PER_YEAR);
 }
@@ -293,5 +299,6 @@ void experience_finish(struct experience *experience)
     time_series_end_replication(experience->chart.series);
     end_spell(experience);
     experience_count_losses(experience);
-    score_add(experience->score, REDIS_CLIENT_UNRECOVERED_SHARE, experience_is_troubled(experience), 1);
+    score_add(experience->score, REDIS_CLIENT_UNRECOVERED_SHARE, experience_is_troubled(experience),
+              1);
 }

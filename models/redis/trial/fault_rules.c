@@ -27,7 +27,8 @@ int64_t fault_rules_background_ns(const struct redis_settings *settings)
 
 static double longest_delay_ns(const struct fault *fault)
 {
-    return fault->kind == FAULT_DELAY ? distribution_upper_quantile_ns(&fault->config->delay, 1e-12) : 0;
+    return fault->kind == FAULT_DELAY ? distribution_upper_quantile_ns(&fault->config->delay, 1e-12)
+                                      : 0;
 }
 
 /* The risk while a loss or delay fault is in force, as if it were on every link. */
@@ -37,7 +38,8 @@ static struct quiet_risk risk_under(const struct setup *setup, const struct faul
     struct network_config network = *setup->network;
     if (fault) {
         network.loss = 1 - (1 - network.loss) * (1 - fault->config->loss);
-        settings.node_timeout_ns -= (int64_t)fmin(4 * longest_delay_ns(fault), (double)settings.node_timeout_ns - 1);
+        settings.node_timeout_ns -=
+            (int64_t)fmin(4 * longest_delay_ns(fault), (double)settings.node_timeout_ns - 1);
     }
     return quiet_risk(&settings, &network, setup->layout.hosts);
 }
@@ -48,7 +50,8 @@ static int64_t shortest_timeout_ns(const struct setup *setup)
     if (!setup->demand)
         return shortest_ns;
     const struct client_settings *client = &setup->demand->client;
-    const int64_t others_ns[] = {client->timeout_ns, client->deadline_ns, client->refresh_timeout_ns,
+    const int64_t others_ns[] = {client->timeout_ns, client->deadline_ns,
+                                 client->refresh_timeout_ns,
                                  setup->demand->requests->wait_timeout_ns};
     for (size_t i = 0; i < G_N_ELEMENTS(others_ns); i++)
         shortest_ns = others_ns[i] ? MIN(shortest_ns, others_ns[i]) : shortest_ns;
@@ -59,12 +62,14 @@ static int64_t shortest_timeout_ns(const struct setup *setup)
 static double silent_load(const struct setup *setup, double limit_ns)
 {
     double load = 0;
-    for (const struct fault *fault = setup->plan->faults; fault < setup->plan->faults + setup->plan->count; fault++) {
+    for (const struct fault *fault = setup->plan->faults;
+         fault < setup->plan->faults + setup->plan->count; fault++) {
         const struct fault_config *config = fault->config;
         /* A node's forks, the one fault that has no targets named, take turns. */
         if (fault_silences(fault) && config->every_ns && config->target &&
             distribution_share_up_to(&config->duration, limit_ns) > 0)
-            load += fmin(limit_ns, distribution_mean_ns(&config->duration)) / (double)config->every_ns;
+            load +=
+                fmin(limit_ns, distribution_mean_ns(&config->duration)) / (double)config->every_ns;
     }
     return load;
 }
@@ -92,13 +97,15 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
         return longest_delay_ns(fault) < inert_ns ? TIME_NEVER : -1;
     if (fault->kind == FAULT_LOSS) {
         double share = fault_rate_per_s(fault) * distribution_mean_ns(&config->duration) / NS_PER_S;
-        bool is_safe = fmin(share, 1) * risk_under(setup, fault).pfails_per_year < NEGLIGIBLE_PER_YEAR;
+        bool is_safe =
+            fmin(share, 1) * risk_under(setup, fault).pfails_per_year < NEGLIGIBLE_PER_YEAR;
         return is_safe && !setup->demand ? TIME_NEVER : -1;
     }
     if (!fault_silences(fault))
         return -1;
     int64_t limit_ns = longest_minor_silence_ns(setup);
-    return !config->target || silent_load(setup, (double)limit_ns) < MOST_MINOR_LOAD ? limit_ns : -1;
+    return !config->target || silent_load(setup, (double)limit_ns) < MOST_MINOR_LOAD ? limit_ns
+                                                                                     : -1;
 }
 
 /* The chance, at most, that an occurrence makes the cluster replace a primary or need a repair. */
@@ -109,18 +116,21 @@ static double upset_chance(const struct setup *setup, const struct fault *fault,
     if (!fault || fault_degrades(fault)) {
         struct quiet_risk risk = risk_under(setup, fault);
         double per_year = suspicion_is_enough ? risk.pfails_per_year : risk.failovers_per_year;
-        double span_ns = fault ? longest_ns + timeout_ns : (double)fault_rules_background_ns(setup->settings);
+        double span_ns =
+            fault ? longest_ns + timeout_ns : (double)fault_rules_background_ns(setup->settings);
         return per_year > 0 ? fmin(1, per_year * span_ns / NS_PER_YEAR) : 0;
     }
     if (fault->kind == FAULT_CLOCK_STEP)
         return fabs((double)fault->config->step_ns) > timeout_ns / 2;
-    /* A frozen node answers as soon as it wakes (R74), but after a cut TCP may go on backing off. */
+    /* A frozen node answers as soon as it wakes (R74), but after a cut TCP may go on backing off.
+     */
     if (fault_silences(fault) && !fault->config->stagger_ns)
         return longest_ns > (fault->kind == FAULT_PAUSE ? timeout_ns : timeout_ns / 2);
     return 1;
 }
 
-static bool can_fail_over_falsely(const struct setup *setup, const struct fault *fault, double shortest_ns)
+static bool can_fail_over_falsely(const struct setup *setup, const struct fault *fault,
+                                  double shortest_ns)
 {
     const struct redis_settings *settings = setup->settings;
     if (setup->layout.hosts == setup->layout.shards)
@@ -145,10 +155,12 @@ static struct unseen_harm unseen_errors(const struct setup *setup, const struct 
         (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
         return (struct unseen_harm){0};
     bool queues = demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
-    double span_ns = is_scripted         ? (double)setup->duration_ns
-                     : upsets || queues ? (double)setup->settings->node_timeout_ns / setup->layout.shards
-                                         : 0;
-    return (struct unseen_harm){(double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
+    double span_ns = is_scripted ? (double)setup->duration_ns
+                     : upsets || queues
+                         ? (double)setup->settings->node_timeout_ns / setup->layout.shards
+                         : 0;
+    return (struct unseen_harm){
+        (double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
 }
 
 struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,

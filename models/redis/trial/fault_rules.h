@@ -1,6 +1,6 @@
-/* fault_rules.h: what the protocol's rules say that a fault can and cannot do. They tell the sampler
- * which occurrences are minor, and which harm its intervals must allow for. No estimate is computed
- * from them. */
+/* fault_rules.h: what the protocol's rules say that a fault can and cannot do. They tell the
+ * sampler which occurrences are minor, and which harm its intervals must allow for. No estimate is
+ * computed from them. */
 #pragma once
 #include "models/redis/trial/setup.h"
 #include "sim/rare/system.h"

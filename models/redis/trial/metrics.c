@@ -1,6 +1,5 @@
 #include "models/redis/trial/metrics.h"
 
-
 /* Once in 1,000 years; an outage of half a minute that often; and the share of time that makes. */
 #define NEGLIGIBLE_S_PER_YEAR 0.03
 #define NEGLIGIBLE_SHARE_OF_TIME 1e-9
@@ -30,10 +29,11 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                  "From an incident's start to its last promotion, if it recovered",
                                  false, .label = "mean time to the last promotion",
                                  .event_rate = "failovers_per_year"},
-    [REDIS_UNRECOVERED_SHARE] =
-        {"unrecovered_share", METRIC_SHARE,
-         "Share of replications (in a steady state, of incidents) that end unrecovered or need a repair", true,
-         .label = "chance of not recovering", .negligible = NEGLIGIBLE_PER_REPLICATION},
+    [REDIS_UNRECOVERED_SHARE] = {"unrecovered_share", METRIC_SHARE,
+                                 "Share of replications (in a steady state, of incidents) that end "
+                                 "unrecovered or need a repair",
+                                 true, .label = "chance of not recovering",
+                                 .negligible = NEGLIGIBLE_PER_REPLICATION},
     [REDIS_PFAILS] = {"pfails", METRIC_COUNT,
                       "Times that a node newly suspects another, per replication", false,
                       .label = "number of suspicions", .negligible = NEGLIGIBLE_PER_REPLICATION},
@@ -65,7 +65,10 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                    "Seconds a year without service, weighted by the share of slots",
                                    true, .label = "yearly downtime", .unit = "s",
                                    .negligible = NEGLIGIBLE_S_PER_YEAR, .denominator = "years"},
-    [REDIS_REPAIRS_PER_YEAR] = {"repairs_per_year", METRIC_COUNT, "Times a year that an operator has to step in", false, .label = "number of repairs a year", .negligible = NEGLIGIBLE_PER_YEAR, .denominator = "years"},
+    [REDIS_REPAIRS_PER_YEAR] = {"repairs_per_year", METRIC_COUNT,
+                                "Times a year that an operator has to step in", false,
+                                .label = "number of repairs a year",
+                                .negligible = NEGLIGIBLE_PER_YEAR, .denominator = "years"},
     [REDIS_RESHARD_MS] = {"reshard_ms", METRIC_DURATION,
                           "From a resharding's start, joining included, to its end, if it finished",
                           true, .label = "mean time to reshard"},

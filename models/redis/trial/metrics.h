@@ -45,7 +45,8 @@ enum redis_metric {
 
 extern const struct metric redis_metrics[REDIS_METRIC_COUNT + 1];
 
-static inline void score_duration_ns(struct score *score, enum redis_metric metric, int64_t duration_ns)
+static inline void score_duration_ns(struct score *score, enum redis_metric metric,
+                                     int64_t duration_ns)
 {
     score_duration(score, metric, (double)duration_ns / NS_PER_MS, 1);
 }

@@ -50,8 +50,8 @@ static int64_t now_ns(const struct oracle *oracle)
     return world_calendar_ns(cluster_world(oracle->cluster));
 }
 
-static void add_count(struct oracle *oracle, enum redis_metric each_run, enum redis_metric each_year,
-                      double count)
+static void add_count(struct oracle *oracle, enum redis_metric each_run,
+                      enum redis_metric each_year, double count)
 {
     score_add(oracle->score, each_run, count, 0);
     score_add(oracle->score, each_year, count, 0);
@@ -90,7 +90,8 @@ static void review_recovery(struct oracle *oracle)
     for (guint i = oracle->handovers->len; i-- > 0;) {
         struct handover *handover = &g_array_index(oracle->handovers, struct handover, i);
         if (is_complete(oracle, handover)) {
-            score_duration_ns(oracle->score, REDIS_RECOVERY_MS, now_ns(oracle) - handover->since_ns);
+            score_duration_ns(oracle->score, REDIS_RECOVERY_MS,
+                              now_ns(oracle) - handover->since_ns);
             g_array_remove_index_fast(oracle->handovers, i);
         }
     }
@@ -117,7 +118,7 @@ static void note_accusation(struct oracle *oracle, const struct notice *notice)
     bool *seen = pfail ? &outage->suspected : &outage->failed;
     if (!*seen)
         score_duration_ns(oracle->score, pfail ? REDIS_PFAIL_MS : REDIS_FAIL_MS,
-                     now_ns(oracle) - outage->since_ns);
+                          now_ns(oracle) - outage->since_ns);
     *seen = true;
 }
 
@@ -139,20 +140,28 @@ static bool is_false_failover(const struct oracle *oracle, const struct notice *
     const struct outage *outage = outage_of(oracle, notice->peer);
     int new_host = cluster_node(oracle->cluster, notice->node).host;
     return notice->reason == REASON_NONE && old.alive && !(outage && outage->crashed) &&
-           fault_length_ns(oracle, old.host, new_host) <= oracle->setup->settings->false_failover_within_ns;
+           fault_length_ns(oracle, old.host, new_host) <=
+               oracle->setup->settings->false_failover_within_ns;
+}
+
+/* A shard has another owner again, in place of `former`, which may be NOBODY for any. */
+static void pass_handovers_on(struct oracle *oracle, int shard, int former, int owner)
+{
+    for (guint i = 0; i < oracle->handovers->len; i++) {
+        struct handover *overtaken = &g_array_index(oracle->handovers, struct handover, i);
+        if (overtaken->shard == shard && (former == NOBODY || overtaken->owner == former))
+            overtaken->owner = owner;
+    }
 }
 
 static void note_promotion(struct oracle *oracle, const struct notice *notice)
 {
     add_count(oracle, REDIS_FAILOVERS, REDIS_FAILOVERS_PER_YEAR, 1);
-    add_count(oracle, REDIS_FALSE_FAILOVERS, REDIS_FALSE_FAILOVERS_PER_YEAR, is_false_failover(oracle, notice));
+    add_count(oracle, REDIS_FALSE_FAILOVERS, REDIS_FALSE_FAILOVERS_PER_YEAR,
+              is_false_failover(oracle, notice));
     oracle->record.first_promotion_ns = MIN(oracle->record.first_promotion_ns, now_ns(oracle));
     oracle->record.last_promotion_ns = now_ns(oracle);
-    for (guint i = 0; i < oracle->handovers->len; i++) {
-        struct handover *overtaken = &g_array_index(oracle->handovers, struct handover, i);
-        if (overtaken->shard == notice->shard)
-            overtaken->owner = notice->node;
-    }
+    pass_handovers_on(oracle, notice->shard, NOBODY, notice->node);
     struct outage *outage = outage_of(oracle, notice->peer);
     if (!outage || outage->replaced)
         return;
@@ -179,6 +188,9 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
     case NOTICE_PROMOTED:
         note_promotion(oracle, notice);
         break;
+    case NOTICE_DEMOTED:
+        pass_handovers_on(oracle, notice->shard, notice->node, notice->peer);
+        break;
     case NOTICE_SLOT_MOVED:
         service_move_slot(oracle->service, notice->shard,
                           cluster_node(oracle->cluster, notice->node).shard, now_ns(oracle));
@@ -187,7 +199,6 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
     case NOTICE_MIGRATE_RETURNS:
     case NOTICE_STATE_OK:
     case NOTICE_STATE_FAIL:
-    case NOTICE_DEMOTED:
     case NOTICE_OWNER_LEARNT:
         break;
     default:
@@ -205,9 +216,9 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
     int node = cluster_node_on(oracle->cluster, (int)event->host);
     int change = event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
     /* Loss or delay that has gone unnoticed is no part of the outage that a cut begins. */
-    bool goes_on = host->faults && host->outage.open && (host->outage.suspected || host->outage.cut || !fault_cuts_off(fault));
-    if (change > 0 && !goes_on &&
-        cluster_node(oracle->cluster, node).shard != NOBODY)
+    bool goes_on = host->faults && host->outage.open &&
+                   (host->outage.suspected || host->outage.cut || !fault_cuts_off(fault));
+    if (change > 0 && !goes_on && cluster_node(oracle->cluster, node).shard != NOBODY)
         host->outage = (struct outage){.open = true, .node = node, .since_ns = now_ns(oracle)};
     host->outage.crashed |= event->change == CHANGE_CRASHED;
     host->outage.cut |= fault_cuts_off(fault);
@@ -255,10 +266,10 @@ struct ending oracle_end_incident(struct oracle *oracle, bool needs_repair)
     bool recovered = !oracle->record.impaired;
     if (oracle->record.first_promotion_ns != TIME_NEVER) {
         score_duration_ns(oracle->score, REDIS_FIRST_PROMOTION_MS,
-                     oracle->record.first_promotion_ns - oracle->record.start_ns);
+                          oracle->record.first_promotion_ns - oracle->record.start_ns);
         if (recovered)
             score_duration_ns(oracle->score, REDIS_LAST_PROMOTION_MS,
-                         oracle->record.last_promotion_ns - oracle->record.start_ns);
+                              oracle->record.last_promotion_ns - oracle->record.start_ns);
     }
     /* A fault that nobody noticed must not water the share down. */
     if (!oracle->setup->duration_ns && (oracle->record.has_suspicion || needs_repair))
@@ -277,7 +288,8 @@ void oracle_collect(struct oracle *oracle)
     struct record *record = &oracle->record;
     double span_ns = (double)(now_ns(oracle) - record->collected_ns);
     record->collected_ns = now_ns(oracle);
-    add_count(oracle, REDIS_DOWNTIME_S, REDIS_DOWNTIME_S_PER_YEAR, service_take_downtime_s(oracle->service, now_ns(oracle)));
+    add_count(oracle, REDIS_DOWNTIME_S, REDIS_DOWNTIME_S_PER_YEAR,
+              service_take_downtime_s(oracle->service, now_ns(oracle)));
     for (int metric = REDIS_PFAILS; metric <= REDIS_DOWNTIME_S; metric++)
         score_add(score, metric, 0, span_ns / (double)MAX(oracle->setup->duration_ns, 1));
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_REPAIRS_PER_YEAR; metric++)
@@ -303,7 +315,8 @@ void oracle_repair(struct oracle *oracle)
 void oracle_finish(struct oracle *oracle)
 {
     struct score *score = oracle->score;
-    score_add(score, REDIS_UNRECOVERED_SHARE, oracle->record.impaired || oracle->record.repaired, 1);
+    score_add(score, REDIS_UNRECOVERED_SHARE, oracle->record.impaired || oracle->record.repaired,
+              1);
     if (!oracle->setup->reshard)
         return;
     struct reshard_outcome outcome = reshard_outcome(oracle->cluster);
@@ -314,7 +327,8 @@ void oracle_finish(struct oracle *oracle)
     score_add(score, REDIS_STRANDED_KEYS, outcome.stranded_keys, 1);
 }
 
-struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster, struct score *score)
+struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster,
+                          struct score *score)
 {
     struct oracle *oracle = g_new(struct oracle, 1);
     int64_t today_ns = world_calendar_ns(cluster_world(cluster));
@@ -336,7 +350,8 @@ void oracle_copy(struct oracle *to, const struct oracle *from)
     to->record = from->record;
     memcpy(to->hosts, from->hosts, from->layout->hosts * sizeof *from->hosts);
     service_copy(to->service, from->service);
-    g_array_append_vals(g_array_set_size(to->handovers, 0), from->handovers->data, from->handovers->len);
+    g_array_append_vals(g_array_set_size(to->handovers, 0), from->handovers->data,
+                        from->handovers->len);
 }
 
 void oracle_free(struct oracle *oracle)

@@ -9,7 +9,8 @@
 struct oracle;
 
 /* Borrows all three. */
-struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster, struct score *score);
+struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster,
+                          struct score *score);
 void oracle_free(struct oracle *oracle);
 void oracle_copy(struct oracle *to, const struct oracle *from); /* `to` keeps its cluster. */
 /* Scores the time that has passed, and the downtime and bus traffic in it. */

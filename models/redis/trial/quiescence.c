@@ -8,7 +8,8 @@
 /* The longest gaps are from a fault to its PFAIL (R20), and between two elections (R44). */
 int64_t quiescence_wait_ns(const struct redis_settings *settings)
 {
-    return 3 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->ping_interval_ns + FIXED_WAITS_NS;
+    return 3 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->ping_interval_ns +
+           FIXED_WAITS_NS;
 }
 
 static bool is_of_an_election(enum notice_kind kind)
@@ -18,8 +19,8 @@ static bool is_of_an_election(enum notice_kind kind)
            kind == NOTICE_VOTE_REFUSED || kind == NOTICE_DID_NOT_STAND;
 }
 
-void quiescence_notice(struct quiescence *quiescence, const struct setup *setup, const struct notice *notice,
-                       bool has_quorum)
+void quiescence_notice(struct quiescence *quiescence, const struct setup *setup,
+                       const struct notice *notice, bool has_quorum)
 {
     /* Elections without a quorum recur in vain. Only a run of fixed duration counts them. */
     if (is_of_an_election(notice->kind) && !has_quorum && !setup->duration_ns)
@@ -75,9 +76,11 @@ int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct set
     const struct redis_settings *settings = setup->settings;
     /* Pings come in waves half a timeout apart, unless it is so long that gossip makes them
      * needless. Across a cut, nodes reconnect once a timeout, and replicas once a repl-timeout. */
-    int64_t period_ns = quiescence->settled
-                            ? MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)), settings->server.ping_period_ns)
-                            : MAX(settings->node_timeout_ns, settings->server.timeout_ns + NS_PER_S);
+    int64_t period_ns =
+        quiescence->settled
+            ? MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)),
+                  settings->server.ping_period_ns)
+            : MAX(settings->node_timeout_ns, settings->server.timeout_ns + NS_PER_S);
     int64_t cold_ns = onset ? MAX(quiescence->warm_ns - now_ns, 0) : 0;
     return cold_ns + (int64_t)(quiescence->phase * (double)period_ns);
 }

@@ -23,8 +23,8 @@ struct quiescence {
     double phase;
 };
 
-void quiescence_notice(struct quiescence *quiescence, const struct setup *setup, const struct notice *notice,
-                       bool has_quorum);
+void quiescence_notice(struct quiescence *quiescence, const struct setup *setup,
+                       const struct notice *notice, bool has_quorum);
 void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
                       const struct world *world, const struct world_event *event);
 /* Call this after each stride. */

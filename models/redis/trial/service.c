@@ -14,7 +14,8 @@ struct service {
     int64_t counted_until_ns;
 };
 
-struct service *service_new(const struct layout *layout, const struct cluster *cluster, int64_t now_ns)
+struct service *service_new(const struct layout *layout, const struct cluster *cluster,
+                            int64_t now_ns)
 {
     struct service *service = g_new(struct service, 1);
     *service = (struct service){

@@ -7,7 +7,8 @@
 struct service;
 
 /* Borrows both. */
-struct service *service_new(const struct layout *layout, const struct cluster *cluster, int64_t now_ns);
+struct service *service_new(const struct layout *layout, const struct cluster *cluster,
+                            int64_t now_ns);
 /* The cluster is as it was laid out. */
 void service_reset(struct service *service, int64_t now_ns);
 void service_copy(struct service *to, const struct service *from);

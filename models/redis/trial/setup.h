@@ -7,7 +7,7 @@
 
 struct setup {
     const struct redis_section *section; /* As the scenario has it. */
-    struct redis_settings *settings; /* The section's, with its version's defaults. */
+    struct redis_settings *settings;     /* The section's, with its version's defaults. */
     const struct network_config *network;
     struct layout layout;
     /* Its world has the layout's hosts and then one more, from where service is judged. */

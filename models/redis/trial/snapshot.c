@@ -3,7 +3,8 @@
 #include "models/redis/cluster/serving.h"
 #include "sim/world/world.h"
 
-struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream, const struct world *like)
+struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream,
+                                       const struct world *like)
 {
     const struct layout *layout = &setup->layout;
     struct world *world = world_new(setup->network, setup->plan, layout->hosts + 1, NULL);

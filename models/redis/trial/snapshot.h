@@ -5,7 +5,8 @@
 
 /* Settled, but not yet warmed up. Unless `like` is NULL, its clocks are one warm-up behind that
  * world's. */
-struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream, const struct world *like);
+struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed, uint64_t stream,
+                                       const struct world *like);
 /* Stops early if the batch is abandoned. */
 void snapshot_run_quietly(struct cluster *cluster, int64_t duration_ns, const struct batch *batch);
 /* How far to run on to reach another, random phase of the pings. */

@@ -148,7 +148,8 @@ static int place_of(const struct timeline *timeline, int host)
 
 static const char *name_of(const struct timeline *timeline, int host)
 {
-    return host == NOBODY ? "a node that is gone" : timeline->setup->layout.host_names[place_of(timeline, host)];
+    return host == NOBODY ? "a node that is gone"
+                          : timeline->setup->layout.host_names[place_of(timeline, host)];
 }
 
 static char *tell_fault(const struct timeline *timeline, const struct step *step)
@@ -165,8 +166,9 @@ static char *tell_fault(const struct timeline *timeline, const struct step *step
     GString *text = g_string_new(beginnings[step->fault->kind]);
     const struct layout *layout = &timeline->setup->layout;
     if (layout->zones > 1)
-        g_string_append_printf(text, " in %s",
-                               layout->zone_names[layout->zone_of_host[place_of(timeline, step->host)]]);
+        g_string_append_printf(
+            text, " in %s",
+            layout->zone_names[layout->zone_of_host[place_of(timeline, step->host)]]);
     g_string_append_printf(text, " (fault \"%s\")", step->fault->config->name);
     if (step->shard != NOBODY)
         g_string_append_printf(text, "; it is the primary of shard %d", step->shard);

@@ -117,7 +117,8 @@ static void on_fault(void *context, const struct world_event *event)
     if (is_major) {
         begin_incident(trial);
         trial->course.quiescence.phase = random_unit(&trial->random);
-        experience_mark(trial->experience, event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
+        experience_mark(trial->experience,
+                        event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
     }
     if (trial->course.quiescence.holds)
         cluster_stop(trial->cluster);
@@ -171,9 +172,10 @@ static void destroy(void *system)
 static void add_work(struct trial *trial, uint64_t events, double copies)
 {
     const struct setup *setup = trial->setup;
-    trial->work_s += (double)events * (WORK_PER_EVENT_S + setup->layout.hosts * WORK_PER_EVENT_AND_HOST_S) +
-                     copies * cluster_bytes(setup->plan, setup->layout.hosts) * WORK_PER_COPIED_BYTE_S +
-                     WORK_PER_STEP_S;
+    trial->work_s +=
+        (double)events * (WORK_PER_EVENT_S + setup->layout.hosts * WORK_PER_EVENT_AND_HOST_S) +
+        copies * cluster_bytes(setup->plan, setup->layout.hosts) * WORK_PER_COPIED_BYTE_S +
+        WORK_PER_STEP_S;
 }
 
 static void begin(void *system, uint64_t stream)
@@ -210,7 +212,8 @@ static void copy(void *to, const void *from, uint64_t stream)
         open_parts(clone, snapshot_build_cluster(clone->setup, seed, stream, NULL), stream);
     snapshot_take(clone->cluster, trial->cluster, seed, stream);
     oracle_copy(clone->oracle, trial->oracle);
-    experience_copy(clone->experience, trial->experience, random_stream(seed, stream, PURPOSE_REQUESTS));
+    experience_copy(clone->experience, trial->experience,
+                    random_stream(seed, stream, PURPOSE_REQUESTS));
     timeline_copy(clone->timeline, trial->timeline);
     admin_copy(clone->admin, trial->admin);
     danger_outdate(clone->danger);
@@ -224,7 +227,8 @@ static struct world *world_of(void *system)
     return ((struct trial *)system)->world;
 }
 
-/* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait for. */
+/* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait
+ * for. */
 static bool needs_operator(struct trial *trial)
 {
     if (trial->course.quiescence.faults.major)
@@ -233,8 +237,10 @@ static bool needs_operator(struct trial *trial)
         return false;
     bool is_lost = false;
     for (int host = 0; host < trial->setup->layout.hosts; host++)
-        is_lost |= server_sync_is_futile(cluster_servers(trial->cluster), host) || admin_is_stranger(trial->admin, host);
-    return is_lost || oracle_is_impaired(trial->oracle) || experience_is_troubled(trial->experience);
+        is_lost |= server_sync_is_futile(cluster_servers(trial->cluster), host) ||
+                   admin_is_stranger(trial->admin, host);
+    return is_lost || oracle_is_impaired(trial->oracle) ||
+           experience_is_troubled(trial->experience);
 }
 
 /* The operator's remedy is not simulated step by step: the cluster is put back as it was first laid
@@ -244,7 +250,8 @@ static void repair(struct trial *trial)
     const struct setup *setup = trial->setup;
     experience_count_losses(trial->experience);
     end_incident(trial, true);
-    struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed, random_bits(&trial->random), trial->world);
+    struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed,
+                                                    random_bits(&trial->random), trial->world);
     snapshot_run_quietly(mended, trial->world->now_ns - cluster_now_ns(mended), trial->batch);
     faults_carry_over(cluster_world(mended), trial->world);
     add_work(trial, cluster_world(mended)->events, 5);
@@ -255,7 +262,8 @@ static void repair(struct trial *trial)
     experience_restart(trial->experience);
     admin_forget_chores(trial->admin);
     danger_outdate(trial->danger);
-    trial->course.quiescence = (struct quiescence){.settled = true, .holds = true, .phase = random_unit(&trial->random)};
+    trial->course.quiescence =
+        (struct quiescence){.settled = true, .holds = true, .phase = random_unit(&trial->random)};
     trial->course.stuck_ns = TIME_NEVER;
 }
 
@@ -313,7 +321,8 @@ static int64_t stride_ns(struct trial *trial)
                           cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns;
         usual_ns = is_waiting ? 8 * usual_ns : 2000 * NS_PER_S / setup->layout.hosts;
     }
-    double requests = setup->demand ? setup->demand->traffic.rate_per_s * (double)usual_ns / NS_PER_S : 0;
+    double requests =
+        setup->demand ? setup->demand->traffic.rate_per_s * (double)usual_ns / NS_PER_S : 0;
     return (int64_t)((double)usual_ns / fmax(1, requests / MOST_REQUESTS_PER_STRIDE));
 }
 
@@ -339,13 +348,15 @@ static void review(struct trial *trial)
     quiescence_review(&course->quiescence, trial->setup, trial->cluster);
     bool holds = course->quiescence.holds;
     experience_review(trial->experience, holds || !oracle_is_impaired(trial->oracle));
-    course->stuck_ns = needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
+    course->stuck_ns =
+        needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
     if (calendar_ns(trial) >= repair_due_ns(trial))
         repair(trial);
     else if (holds && !course->quiescence.faults.temporary && course->stuck_ns == TIME_NEVER &&
              !oracle_is_impaired(trial->oracle) && !experience_is_troubled(trial->experience) &&
              admin_next_ns(trial->admin) == TIME_NEVER &&
-             (course->quiescence.settled || servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER))
+             (course->quiescence.settled ||
+              servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER))
         end_incident(trial, false);
 }
 
@@ -381,7 +392,8 @@ static struct system_state advance(void *system, int64_t until_ns, enum arrival_
         .work_s = trial->work_s,
         .quiescent = quiescence->holds,
         .recovered = has_recovered(trial),
-        .harm = fmax(oracle_unserved_share(trial->oracle), DBL_EPSILON * experience_is_troubled(trial->experience)),
+        .harm = fmax(oracle_unserved_share(trial->oracle),
+                     DBL_EPSILON * experience_is_troubled(trial->experience)),
         .level = by_chance && !trial->setup->exact ? danger_level(trial->danger) : 0,
     };
 }

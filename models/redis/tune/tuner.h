@@ -2,8 +2,8 @@
  * It works in rounds, each an ordinary study that sweeps the timeout: a rough one over the whole
  * range, precise ones at the likely answer, and rough ones with worse stalls. */
 #pragma once
-#include "models/redis/trial/metrics.h"
 #include "models/redis/study/goals.h"
+#include "models/redis/trial/metrics.h"
 #include "sim/scenario/scenario.h"
 #include "sim/study/results.h"
 #include "sim/study/search.h"

@@ -1,5 +1,5 @@
 /* `redis.reshard` from a scenario's text to its estimates. */
-#include "models/redis/trial/layout.h"
+#include "models/redis/study/layout.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 

@@ -99,7 +99,10 @@ struct peer_status cluster_peer(const struct cluster *cluster, int node, int pee
         .pfail = flags & PEER_PFAIL,
         .fail = flags & PEER_FAIL,
         .no_address = flags & PEER_NO_ADDRESS,
-        .silent_ns = flags & PEER_PINGED ? MAX(0, view.now_ms - MAX(view.peers[peer].ping_ms, view.peers[peer].data_ms)) * NS_PER_MS : 0,
+        .silent_ns = flags & PEER_PINGED ? MAX(0, view.now_ms - MAX(view.peers[peer].ping_ms,
+                                                                    view.peers[peer].data_ms)) *
+                                               NS_PER_MS
+                                         : 0,
         .replica = flags & PEER_REPLICA,
         .primary = view.peers[peer].primary,
         .shard = view.peers[peer].shard,
