@@ -74,13 +74,22 @@ int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct set
                            int64_t now_ns, bool onset)
 {
     const struct redis_settings *settings = setup->settings;
+    if (quiescence->faults.suffered && !onset)
+        return 0; /* See quiescence_in_phase_ns. */
     /* Pings come in waves half a timeout apart, unless it is so long that gossip makes them
-     * needless. Across a cut, nodes reconnect once a timeout, and replicas once a repl-timeout. */
-    int64_t period_ns =
-        quiescence->settled
-            ? MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)),
-                  settings->server.ping_period_ns)
-            : MAX(settings->node_timeout_ns, settings->server.timeout_ns + NS_PER_S);
+     * needless. */
+    int64_t period_ns = MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)),
+                            settings->server.ping_period_ns);
     int64_t cold_ns = onset ? MAX(quiescence->warm_ns - now_ns, 0) : 0;
     return cold_ns + (int64_t)(quiescence->phase * (double)period_ns);
+}
+
+/* A replica whose primary is silent starts a new connect once a repl-timeout, counted in whole
+ * seconds, and TCP backs off in between (L5). Where in that cycle a cut heals decides who resyncs
+ * first, and so who may be elected. */
+int64_t quiescence_in_phase_ns(const struct quiescence *quiescence, const struct setup *setup,
+                               int64_t span_ns)
+{
+    int64_t cycle_ns = setup->settings->server.timeout_ns + NS_PER_S;
+    return quiescence->faults.suffered ? span_ns - span_ns % cycle_ns : span_ns;
 }

@@ -35,3 +35,6 @@ int64_t quiescence_wait_ns(const struct redis_settings *settings);
 /* How long to simulate before a fault ends or, with `onset`, begins. */
 int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct setup *setup,
                            int64_t now_ns, bool onset);
+/* The longest part of a span that can be fast-forwarded with back-offs keeping their phases. */
+int64_t quiescence_in_phase_ns(const struct quiescence *quiescence, const struct setup *setup,
+                               int64_t span_ns);

@@ -301,6 +301,7 @@ static bool fast_forward(struct trial *trial, int64_t until_ns, enum arrival_pla
         return false;
     int64_t span_ns = experience_repeatable_ns(trial->experience, quiescence->changed_ns,
                                                idle_ns(trial, until_ns, arrival));
+    span_ns = quiescence_in_phase_ns(quiescence, trial->setup, span_ns);
     if (span_ns <= 0)
         return false;
     cluster_fast_forward(trial->cluster, span_ns);
