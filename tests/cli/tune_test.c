@@ -125,6 +125,16 @@ static void it_refuses_what_it_cannot_tune(void **state)
     assert_false(file_exists("s.sqlite"));
 }
 
+static void a_long_silence_is_no_false_failover(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    json_auto_t *document =
+        advice(TUNE(SPREAD_STALLS, "--set=faults.crash.kind=blackhole",
+                    "--set=faults.crash.for=10min", "--no-plot", "--format=json"));
+    assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2000, 2600);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +145,7 @@ int main(void)
         scratch_test(with_a_workload_it_counts_what_clients_see_and_may_blame_them),
         scratch_test(a_limit_on_lost_writes_can_decide),
         scratch_test(it_refuses_what_it_cannot_tune),
+        scratch_test(a_long_silence_is_no_false_failover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

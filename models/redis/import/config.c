@@ -112,8 +112,10 @@ static bool take(struct reading *reading, const struct transcript *lines, const 
             "Sentinel fails over by other rules, so no result would hold for it");
     note_mode(reading, lines, name, value);
     for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
-        if (names_match(name, version_marks[i].name))
+        if (names_match(name, version_marks[i].name)) {
             reading->version_marks_met = i + 1;
+            supply(reading->file, lines, "version", version_marks[i].version);
+        }
     const struct param *param = param_find(reading->file->section, name);
     if (param && param->type == PARAM_TEXT)
         return take_list(reading, lines, param->name, value);

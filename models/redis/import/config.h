@@ -11,7 +11,7 @@ struct imported_config {
     const char *version; /* The oldest `redis.version` that has all its settings, or NULL. */
 };
 
-/* Returns a struct imported_config, and supplies the modelled settings. The last of each wins,
- * except that lines of `save` and of client-output-buffer-limit add up. Refuses the settings of a
- * server that is not in a cluster. */
+/* Returns a struct imported_config, and supplies `version` and the modelled settings. The last of
+ * each wins, except that lines of `save` and of client-output-buffer-limit add up. Refuses the
+ * settings of a server that is not in a cluster. */
 const void *config_import(struct param_file *file, GError **error);

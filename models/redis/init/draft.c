@@ -118,9 +118,10 @@ static bool draft_config(struct draft *draft)
     setting(draft, format("  config-file: %s", absolute(draft, file.name)),
             "measured; a setting written here overrides it");
     for (size_t i = 0; file.supplied && i < file.supplied->count; i++)
-        comment(draft, 2,
-                format("%s: %s (measured)", file.supplied->children[i]->key,
-                       file.supplied->children[i]->text));
+        if (!g_str_equal(file.supplied->children[i]->key, "version"))
+            comment(draft, 2,
+                    format("%s: %s (measured)", file.supplied->children[i]->key,
+                           file.supplied->children[i]->text));
     if (!tree_child(file.supplied, "cluster-node-timeout"))
         warn(draft, 2, file.name, "it does not set cluster-node-timeout, so 15000 is assumed");
     for (const char *const *remark = config->remarks; *remark; remark++)

@@ -292,6 +292,19 @@ static void a_replica_flagged_nofailover_confirms_writes_but_never_stands(void *
                 0, 0);
 }
 
+/* V11, V14: Valkey 9.1 elects sooner. */
+static void a_config_file_implies_its_release(void **state)
+{
+    (void)state;
+    const char *config =
+        "redis.config-file=" SOURCE_DIR "/tests/data/samples/config-get-valkey9.txt";
+    double implied_ms = value_after(CRASH, OVERRIDES(config), "promotion_ms");
+    assert_near(value_after(CRASH, OVERRIDES(config, "redis.version=valkey-9.1"), "promotion_ms"),
+                implied_ms, 0);
+    assert_true(value_after(CRASH, OVERRIDES(config, "redis.version=redis-7.0"), "promotion_ms") >
+                implied_ms + 500);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -315,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_failover_is_false_only_if_its_fault_is_brief),
         cmocka_unit_test(takeovers_rescue_a_lost_majority),
         cmocka_unit_test(a_replica_flagged_nofailover_confirms_writes_but_never_stands),
+        cmocka_unit_test(a_config_file_implies_its_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
