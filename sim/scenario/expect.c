@@ -32,7 +32,8 @@ const struct metric *metric_find(const struct model *model, const char *name, co
 static bool read_limit(const struct metric *metric, const struct tree *tree, const char *path,
                        double *limit, GError **error)
 {
-    struct param param = {.type = metric->kind == METRIC_SHARE ? PARAM_PROBABILITY : PARAM_NUMBER};
+    bool is_share = metric->kind == METRIC_SHARE || metric->kind == METRIC_COMPLEMENT;
+    struct param param = {.type = is_share ? PARAM_PROBABILITY : PARAM_NUMBER};
     if (quantity_parse(PARAM_NUMBER, tree->text, NULL, limit))
         return bind_quantity(&param, tree, path, limit, error);
     for (size_t i = 0; i < G_N_ELEMENTS(named_units) && !param.bare_unit; i++)

@@ -74,6 +74,11 @@ struct incident {
     bool recovered;
     char *outcome; /* Owned; may be NULL. Told in place of "recovered after ...". */
     GArray *steps; /* struct incident_step */
+    /* Only in one that is kept to show a cause. The cause is interned, and NULL in any other. */
+    const char *cause;
+    double harm_s; /* Its bad requests, in seconds of the whole traffic. */
+    double draw;   /* The lowest of these are a sample in proportion to weight times harm. */
+    bool is_typical, is_worst; /* Of its cause; set once it is stored. */
 };
 struct incident *incident_new(int64_t number);
 void incident_step(struct incident *incident, int64_t at_ns, const char *kind, const char *actor,

@@ -13,6 +13,7 @@
 struct settings {
     const char *model, *name, *description;
     struct run_settings run;
+    struct slo_settings slo;
     max_align_t config[];
 };
 
@@ -49,6 +50,8 @@ const struct param scenario_params[] = {
     {"name", PARAM_TEXT, FIELD(name), .help = "The study's name; if absent, the file's"},
     {"description", PARAM_TEXT, FIELD(description), .help = "The question that the study answers"},
     {"run", PARAM_SECTION, FIELD(run), .members = run_params, .help = "How much to simulate"},
+    {"slo", PARAM_SECTION, FIELD(slo), .members = slo_params,
+     .help = "What counts as a good request, and how many must be good"},
     {"sweep", PARAM_SECTION, .help = "`PATH: [values]`; several paths give every combination"},
     {"expect", PARAM_SECTION, .help = "`METRIC: {min: X, max: Y}`, which the interval must meet"},
     {0},
@@ -111,6 +114,11 @@ static bool settle_run(const struct model *model, struct point *point, GError **
             return false;
         if (names_find(run->metrics, *name) < name - run->metrics)
             return tree_refuse(at, "run.metrics", error, "'%s' is listed twice", *name);
+        if (metric - model->metrics == slo_metric(model->metrics, SLO_MISS_SHARE) &&
+            point->slo.target == 0)
+            return tree_refuse(at, "run.metrics", error,
+                               "%s needs a target; add a line such as 'slo: {target: 99.99%%}'",
+                               metric->name);
         *name = metric->name;
     }
     return true;
@@ -128,6 +136,7 @@ static bool read_point(struct scenario *scenario, const struct sweep *sweep, siz
         return false;
     point->config = settings->config;
     point->run = settings->run;
+    point->slo = settings->slo;
     scenario->name = settings->name;
     scenario->description = settings->description ? settings->description : "";
     return settle_run(scenario->model, point, error);

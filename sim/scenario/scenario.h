@@ -1,6 +1,6 @@
 /* scenario.h: a scenario file, with its overrides applied and its sweep spread into points. */
 #pragma once
-#include "sim/scenario/model.h"
+#include "sim/scenario/slo.h"
 
 struct run_settings {
     int64_t duration_ns;        /* 0: the steady state. */
@@ -17,6 +17,7 @@ struct point {
     struct run_settings run;
     const char *coordinates; /* A JSON object of the swept values; "{}" without a sweep. */
     struct tree *source;     /* As written, for point_gives and point_refuse. */
+    struct slo_settings slo;
 };
 
 struct expectation {

@@ -76,7 +76,7 @@ bool tally_is_constant(const struct tally *tally, enum metric_kind kind)
     if (tally->episodes < 2 || tally->x <= 0 || kind == METRIC_MEAN || kind == METRIC_DURATION)
         return false;
     /* A share may differ from 1 by less than the squares can show. */
-    return kind == METRIC_SHARE
+    return kind == METRIC_SHARE || kind == METRIC_COMPLEMENT
                ? tally->x == tally->y
                : tally_squares_about(tally, tally->x / tally->y) < ROUNDING * tally->xx;
 }
@@ -160,6 +160,13 @@ static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind
 
 struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
 {
+    if (kind == METRIC_COMPLEMENT) {
+        struct estimate share = tally_estimate(tally, METRIC_SHARE), complement = share;
+        complement.value = 1 - share.value;
+        complement.ci_low = 1 - share.ci_high;
+        complement.ci_high = 1 - share.ci_low;
+        return complement;
+    }
     struct estimate estimate = {NAN, NAN, NAN, .samples = tally->episodes,
                                 .has_percentiles = kind == METRIC_DURATION};
     for (int i = 0; i < PERCENTILE_COUNT; i++) {

@@ -13,7 +13,15 @@ enum metric_kind {
     METRIC_AMOUNT,   /* The same for what comes in any size, such as seconds of downtime. */
     METRIC_MEAN,     /* A quantity that is not a count of rare events. */
     METRIC_DURATION, /* A mean in milliseconds, with percentiles. */
+    /* 1 less a share. Its sums are those of the share, and so is its precision. */
+    METRIC_COMPLEMENT,
 };
+
+/* Whether it adds up harm, and so can be split by cause. */
+static inline bool metric_kind_is_harm(enum metric_kind kind)
+{
+    return kind == METRIC_SHARE || kind == METRIC_COUNT || kind == METRIC_AMOUNT;
+}
 
 /* x is an episode's numerator and y its denominator. A zeroed tally is empty. */
 struct tally {

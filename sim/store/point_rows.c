@@ -1,8 +1,12 @@
 #include "sim/store/point_rows.h"
 
-const char *const metric_kind_names[] = {
-    [METRIC_SHARE] = "share", [METRIC_COUNT] = "count",       [METRIC_AMOUNT] = "amount",
-    [METRIC_MEAN] = "mean",   [METRIC_DURATION] = "duration", NULL};
+const char *const metric_kind_names[] = {[METRIC_SHARE] = "share",
+                                         [METRIC_COUNT] = "count",
+                                         [METRIC_AMOUNT] = "amount",
+                                         [METRIC_MEAN] = "mean",
+                                         [METRIC_DURATION] = "duration",
+                                         [METRIC_COMPLEMENT] = "complement",
+                                         NULL};
 
 static void write_incident(const struct point_rows *rows, const struct incident *incident)
 {

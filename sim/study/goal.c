@@ -34,7 +34,8 @@ static bool meets(const struct tally *tally, enum metric_kind kind, struct targe
                   double growth)
 {
     struct tally grown = tally_scaled(tally, growth);
-    struct estimate estimate = tally_estimate(&grown, kind);
+    bool by_share = kind == METRIC_COMPLEMENT && !target.expectation;
+    struct estimate estimate = tally_estimate(&grown, by_share ? METRIC_SHARE : kind);
     if (target.expectation)
         return verdict_on(&estimate, target.expectation->min, target.expectation->max) !=
                VERDICT_UNDECIDED;

@@ -1,5 +1,7 @@
 #include "sim/study/results.h"
 
+#include <math.h>
+
 static GArray *owning_array(guint element_bytes, GDestroyNotify clear)
 {
     GArray *array = g_array_new(false, true, element_bytes);
@@ -33,6 +35,8 @@ static void clear_point(void *element)
     g_array_unref(point->rows);
     g_array_unref(point->series);
     g_array_unref(point->marks);
+    g_array_unref(point->causes);
+    g_array_unref(point->outages);
     g_array_unref(point->facts);
     g_ptr_array_unref(point->findings);
 }
@@ -54,6 +58,8 @@ struct result_point *results_add_point(struct results *results, json_t *coordina
         .rows = owning_array(sizeof(struct result_row), clear_row),
         .series = g_array_new(false, false, sizeof(struct result_moment)),
         .marks = g_array_new(false, false, sizeof(struct result_moment)),
+        .causes = g_array_new(false, false, sizeof(struct result_cause)),
+        .outages = g_array_new(false, false, sizeof(struct result_outage)),
         .facts = facts_new(),
         .findings = g_ptr_array_new_with_free_func(g_free),
     };
@@ -145,6 +151,16 @@ const struct fact *result_fact(const struct result_point *point, const char *nam
             return fact;
     }
     return NULL;
+}
+
+struct estimate result_difference(const struct result_point *from, const struct result_point *to,
+                                  const char *metric)
+{
+    const struct result_row *first = result_row(from, metric), *second = result_row(to, metric);
+    if (!first || !second)
+        return (struct estimate){NAN, NAN, NAN, .samples = 0};
+    return difference_between(&first->estimate, &first->residuals, &second->estimate,
+                              &second->residuals);
 }
 
 void results_free(struct results *results)

@@ -2,6 +2,8 @@
 #pragma once
 #include <jansson.h>
 
+#include "sim/scenario/slo.h"
+#include "sim/stats/difference.h"
 #include "sim/study/outcome.h"
 
 struct result_row {
@@ -11,8 +13,24 @@ struct result_row {
     bool imprecise; /* It has not reached `run.precision`. */
     /* What the estimate rests on. */
     enum metric_kind kind;
-    struct tally sums;       /* Without a histogram. */
-    const char *denominator; /* Interned; as in struct metric. */
+    struct tally sums;          /* Without a histogram. */
+    const char *denominator;    /* Interned; as in struct metric. */
+    struct residuals residuals; /* For result_difference. */
+};
+
+/* The part of a measure of harm that one cause did. A metric's parts add up to its estimate. */
+struct result_cause {
+    const char *metric,
+        *cause; /* Interned. The cause is such as "zone", "host+zone", "background". */
+    struct estimate estimate;
+    /* The numbers of two stored incidents of this cause; -1 if it made no request bad. */
+    int64_t typical_incident, worst_incident;
+};
+
+/* How often an outage lasts longer than some time. */
+struct result_outage {
+    double over_ms;
+    struct estimate per_year;
 };
 
 /* One bin of a time series; or a mark, whose estimate is of its time. */
@@ -29,12 +47,17 @@ struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
     json_t *units; /* Swept path to "ms", "bytes" or "per s", if it has a unit. Owned; or NULL. */
     bool partial;
-    bool not_run;           /* It was cut short before any batch had finished. */
-    int64_t replications;   /* Those done; 0 in a steady state. */
-    GArray *rows;           /* struct result_row */
-    GArray *facts;          /* struct fact */
-    GPtrArray *findings;    /* char * */
-    GArray *series, *marks; /* struct result_moment; each series is together, in time order. */
+    bool not_run;            /* It was cut short before any batch had finished. */
+    int64_t replications;    /* Those done; 0 in a steady state. */
+    GArray *rows;            /* struct result_row */
+    GArray *facts;           /* struct fact */
+    GPtrArray *findings;     /* char * */
+    GArray *series, *marks;  /* struct result_moment; each series is together, in time order. */
+    struct slo_settings slo; /* All 0 in a study from before there was one. */
+    GArray *causes;          /* struct result_cause; by metric, and then the greatest first. */
+    /* struct result_outage, by round lengths that rise from 0. Only the last was never seen, and so
+     * is an upper bound. Empty unless outages_per_year is measured. */
+    GArray *outages;
 };
 
 /* A setting that the scenario left to its default. */
@@ -93,4 +116,8 @@ const struct result_row *result_row(const struct result_point *point,
 const struct estimate *result_estimate(const struct result_point *point,
                                        const char *metric);                         /* Or NULL. */
 const struct fact *result_fact(const struct result_point *point, const char *name); /* Or NULL. */
+/* A metric at `to` less the same at `from`, for any two points of one study, with an interval from
+ * their paired batches. Its value is NAN unless both have an estimate. */
+struct estimate result_difference(const struct result_point *from, const struct result_point *to,
+                                  const char *metric);
 void results_free(struct results *results);

@@ -83,6 +83,12 @@ static bool complete_point(struct study *study, size_t index, GError **error)
     struct point_work *work = &study->points[index];
     if (model->complete)
         model->complete(work->prepared, point, &work->survey);
+    if (work->survey.metrics & slo_bit(model->metrics, SLO_UNAVAILABILITY))
+        work->survey.metrics |= slo_bit(model->metrics, SLO_AVAILABILITY);
+    else
+        survey_unused(&work->survey, "slo.*", NULL);
+    if (point->slo.target == 0)
+        survey_unused(&work->survey, "slo.window", NULL);
     struct goal goal = {.run = &point->run,
                         .metrics = model->metrics,
                         .replications_per_batch = MAX(1, work->survey.replications_per_batch),
@@ -159,6 +165,10 @@ static void run_task(void *item, void *context)
     struct study *study = context;
     task->started_s = now_s();
     study->scenario->model->run_batch(study->points[task->point].prepared, task->batch);
+    int unavailability = slo_metric(study->scenario->model->metrics, SLO_UNAVAILABILITY);
+    if (unavailability >= 0)
+        task->batch->tallies[unavailability + SLO_AVAILABILITY] =
+            tally_scaled(&task->batch->tallies[unavailability], 1);
     task->spent_s = now_s() - task->started_s;
     g_async_queue_push(study->finished, task);
 }

@@ -1,0 +1,43 @@
+/* slo.h: the service level objective, and the metrics that every model measures against it.
+ * docs/availability.md has their meanings. */
+#pragma once
+#include "sim/scenario/model.h"
+
+struct slo_settings {
+    int64_t latency_ns; /* A request is *bad* if it fails or takes longer. */
+    double target;      /* Of availability; 0 if there is none. */
+    int64_t window_ns;
+};
+
+extern const struct param slo_params[];
+
+/* The places of the four metrics, counted from the first. A model says that it measures
+ * unavailability, and the engine adds availability. The sampler works out slo_miss_share, whose
+ * batches hold what sim/stats/miss_share.h describes. */
+enum { SLO_UNAVAILABILITY, SLO_AVAILABILITY, SLO_MISS_SHARE, SLO_OUTAGES, SLO_METRIC_COUNT };
+
+/* Their entries in a model's table of metrics. */
+#define SLO_METRICS                                                                                \
+    {"unavailability",                                                                             \
+     METRIC_SHARE,                                                                                 \
+     "Share of requests that fail or take longer than `slo.latency`",                              \
+     true,                                                                                         \
+     .label = "unavailability",                                                                    \
+     .negligible = 1e-9},                                                                          \
+        {"availability", METRIC_COMPLEMENT,       "1 less the unavailability",                     \
+         false,          .label = "availability", .negligible = 1e-9},                             \
+        {"slo_miss_share",                                                                         \
+         METRIC_SHARE,                                                                             \
+         "Share of windows whose availability is below `slo.target`",                              \
+         true,                                                                                     \
+         .label = "share of windows that miss the target",                                         \
+         .negligible = 1e-3},                                                                      \
+    {                                                                                              \
+        "outages_per_year", METRIC_COUNT, "Spells of bad requests a year", false,                  \
+            .label = "number of outages a year", .negligible = 1e-3, .denominator = "years"        \
+    }
+
+/* The index of one of the four in a table; -1 if the table lacks them. */
+int slo_metric(const struct metric *metrics, int place);
+/* Its bit in a set of metrics; 0 if the table lacks them. */
+uint64_t slo_bit(const struct metric *metrics, int place);
