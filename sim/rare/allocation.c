@@ -1,5 +1,6 @@
 #include "sim/rare/allocation.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -8,6 +9,12 @@ enum {
     MOST_CANDIDATES_PER_SAMPLE = 400,
     PILOT_CANDIDATES = 128,
     MOST_SPLITS = 8,
+    MOST_PILOT_ROUNDS = 7,
+    MOST_PILOT_SAMPLES = 2000,
+    /* An episode is this part of a study, within limits on its samples. */
+    STUDY_EPISODES = 40,
+    FEWEST_SAMPLES = 8,
+    MOST_SAMPLES = 64,
 };
 #define LEAST_BATCH_WORK_S 0.005
 #define LONGEST_SPAN_NS (60.0 * NS_PER_YEAR)
@@ -15,6 +22,11 @@ enum {
 #define DEFENSIVE_SHARE 0.2
 /* Of a cell's squared mean: counted as variance, since its number of samples is random too. */
 #define COUNT_NOISE 0.1
+/* A metric whose relative deviation is above this may be out of reach, so it gets no more of the
+ * work than one that has this. */
+#define MOST_DEVIATION 4.0
+#define PILOT_SHARE 0.03 /* Of the work that the study seems to need. */
+#define USUAL_PRECISION 0.05
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
 #define MOST_OVERLAPS 2.0
@@ -130,13 +142,18 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
     return allocation;
 }
 
+/* The variance of one sample, relative to a metric's squared value and summed over the metrics; and
+ * the parts of it that overlaps cause. */
+struct spread {
+    double variance, overlaps[OVERLAP_ORDERS];
+};
+
 /* What the pilot run says of one cell. */
 struct cell {
     double rate_per_s;
     double samples, work_s, overlap_work_s[OVERLAP_ORDERS]; /* The work is that of one sample. */
-    /* Of one sample, each summed over the metrics relative to their squared values. */
-    double variance, overlap_variance[OVERLAP_ORDERS];
-    double planned; /* Samples in an episode. */
+    struct spread spread;
+    double share, planned; /* Of the branches' work; and samples in an episode. */
 };
 
 struct revision {
@@ -145,7 +162,8 @@ struct revision {
     const struct pilot *pilot;
     struct cell *cells;
     int cell_count;
-    double sample_work_s; /* The mean over the pilot run. */
+    double sample_work_s;    /* The mean over the pilot run. */
+    double background_share; /* The largest part of a metric that the trunk alone supplies. */
 };
 
 static const struct pilot_sample *sample_at(const struct pilot *pilot, guint index)
@@ -188,19 +206,24 @@ static void measure_costs(struct revision *revision)
     }
 }
 
-/* A metric's x and y in a second. The trunk has whatever no fault causes. */
-static void measure_totals(const struct revision *revision, int metric, double *x, double *y)
+/* A metric's x and y in a second, and the share of x that only the trunk sees. */
+struct totals {
+    double x, y, background_share;
+};
+
+static struct totals measure_totals(const struct revision *revision, int metric)
 {
     const struct pilot *pilot = revision->pilot;
-    *x = *y = 0;
+    double x = 0, y = 0;
     for (guint i = 0; i < pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(pilot, i);
         const struct cell *cell = &revision->cells[cell_of(sample)];
-        *x += cell->rate_per_s * sample->all.score.x[metric] / cell->samples;
-        *y += cell->rate_per_s * sample->all.score.y[metric] / cell->samples;
+        x += cell->rate_per_s * sample->all.score.x[metric] / cell->samples;
+        y += cell->rate_per_s * sample->all.score.y[metric] / cell->samples;
     }
-    *x = fmax(*x, pilot->trunk.x[metric] / pilot->trunk_s);
-    *y = fmax(*y, pilot->trunk.y[metric] / pilot->trunk_s);
+    double trunk_x = pilot->trunk.x[metric] / pilot->trunk_s;
+    return (struct totals){fmax(x, trunk_x), fmax(y, pilot->trunk.y[metric] / pilot->trunk_s),
+                           trunk_x > x ? 1 - x / trunk_x : 0};
 }
 
 static double residual_of(const struct yield *yield, int metric, double ratio)
@@ -208,41 +231,68 @@ static double residual_of(const struct yield *yield, int metric, double ratio)
     return yield->score.x[metric] - ratio * yield->score.y[metric];
 }
 
+/* The relative standard error that the study aims at. */
+static double target_error(const struct sampler_setup *setup)
+{
+    return (setup->run->precision > 0 ? setup->run->precision : USUAL_PRECISION) / 2;
+}
+
+/* The allowance for unseen harm falls with the number of samples, as a variance does. This gives
+ * each cell the variance that would ask for as many samples as it takes to make that allowance
+ * small beside the estimate, or negligible. */
+static void add_unseen_variances(const struct revision *revision, int metric, struct totals totals,
+                                 struct spread *spreads)
+{
+    double error = target_error(revision->setup), all_per_s = 0;
+    double tolerated =
+        fmax(error * totals.x, revision->setup->metrics[metric].negligible * totals.y / 4);
+    g_autofree double *sizes = g_new0(double, revision->cell_count);
+    for (int i = 0; i < revision->cell_count; i++) {
+        const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
+        sizes[i] = unseen_in(revision->setup, stratum, metric, totals.y).size;
+        all_per_s += revision->cells[i].rate_per_s * sizes[i];
+    }
+    for (int i = 0; all_per_s > 0 && i < revision->cell_count; i++)
+        spreads[i].variance +=
+            pow(error * sizes[i], 2) / all_per_s / fmax(tolerated, 1e-9 * all_per_s);
+}
+
 static void add_variances(struct revision *revision, int metric)
 {
     const struct pilot *pilot = revision->pilot;
-    double x, y;
-    measure_totals(revision, metric, &x, &y);
-    if (y <= 0)
+    struct totals totals = measure_totals(revision, metric);
+    if (totals.y <= 0)
         return;
-    /* Every cell is taken to have had one more sample, which did the harm that it may yet do. */
-    g_autofree double *unseen_squares = g_new0(double, revision->cell_count);
-    double scale = fmax(x, revision->setup->metrics[metric].negligible * y / 0.1);
-    for (int i = 0; i < revision->cell_count; i++) {
-        const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
-        struct unseen_harm harm = unseen_in(revision->setup, stratum, metric, y);
-        double chance = fmin(harm.chance, 1 / (revision->cells[i].samples + 2));
-        unseen_squares[i] = chance * harm.size * harm.size;
-        scale = fmax(scale, revision->cells[i].rate_per_s * chance * harm.size);
-    }
-    if (scale <= 0)
-        return;
+    revision->background_share = fmax(revision->background_share, totals.background_share);
+    double ratio = totals.x / totals.y;
+    double scale = fmax(totals.x, revision->setup->metrics[metric].negligible * totals.y / 4 /
+                                      target_error(revision->setup));
+    g_autofree struct spread *spreads = g_new0(struct spread, revision->cell_count);
     g_autofree double *means = g_new0(double, revision->cell_count);
-    for (guint i = 0; i < pilot->samples->len; i++) {
+    for (guint i = 0; scale > 0 && i < pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(pilot, i);
-        struct cell *cell = &revision->cells[cell_of(sample)];
-        double residual = residual_of(&sample->all, metric, x / y) / scale;
-        means[cell_of(sample)] += residual / cell->samples;
-        cell->variance += residual * residual / cell->samples;
+        struct spread *spread = &spreads[cell_of(sample)];
+        double samples = revision->cells[cell_of(sample)].samples;
+        double residual = residual_of(&sample->all, metric, ratio) / scale;
+        means[cell_of(sample)] += residual / samples;
+        spread->variance += residual * residual / samples;
         for (int order = 0; order < OVERLAP_ORDERS; order++)
-            cell->overlap_variance[order] +=
-                pow(residual_of(&sample->overlaps[order], metric, x / y) / scale, 2) /
-                cell->samples;
+            spread->overlaps[order] +=
+                pow(residual_of(&sample->overlaps[order], metric, ratio) / scale, 2) / samples;
     }
+    add_unseen_variances(revision, metric, totals, spreads);
+    double deviation = 0;
     for (int i = 0; i < revision->cell_count; i++) {
-        struct cell *cell = &revision->cells[i];
+        const struct cell *cell = &revision->cells[i];
         double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(cell->samples, 1));
-        cell->variance += unseen_squares[i] / scale / scale - known * means[i] * means[i];
+        spreads[i].variance = fmax(0, spreads[i].variance - known * means[i] * means[i]);
+        deviation += cell->rate_per_s * sqrt(spreads[i].variance);
+    }
+    double factor = pow(MOST_DEVIATION / fmax(deviation, MOST_DEVIATION), 2);
+    for (int i = 0; i < revision->cell_count; i++) {
+        revision->cells[i].spread.variance += factor * spreads[i].variance;
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            revision->cells[i].spread.overlaps[order] += factor * spreads[i].overlaps[order];
     }
 }
 
@@ -256,10 +306,36 @@ static double busy_share(const struct revision *revision)
     return -expm1(-load);
 }
 
+/* Returns the work that the precision seems to need. */
+static double share_work(struct revision *revision)
+{
+    double all_priors = 0, all_roots = 0;
+    for (int i = 0; i < revision->cell_count; i++) {
+        struct cell *cell = &revision->cells[i];
+        const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
+        all_roots += cell->rate_per_s * sqrt(cell->spread.variance * cell->work_s);
+        /* A minor fault holds few surprises. */
+        cell->share = (cell->rate_per_s > 0) * (1 << i % DANGER_CLASSES) *
+                      part_of_fault(revision->setup, revision->strata, stratum) *
+                      (stratum->kind == STRATUM_MINOR ? 0.1 : 1);
+        all_priors += cell->share;
+    }
+    double defensive = all_roots > 0 ? DEFENSIVE_SHARE : 1;
+    revision->sample_work_s = 0;
+    for (struct cell *cell = revision->cells; cell < revision->cells + revision->cell_count;
+         cell++) {
+        double root = cell->rate_per_s * sqrt(cell->spread.variance * cell->work_s);
+        cell->share = defensive * cell->share / fmax(all_priors, DBL_MIN) +
+                      (1 - defensive) * root / fmax(all_roots, DBL_MIN);
+        revision->sample_work_s += cell->share * cell->work_s;
+    }
+    return pow(all_roots / target_error(revision->setup), 2);
+}
+
 /* The trunk supplies the states that branches start from, so the more often it has a fault in
  * force, the more of the work it gets. Returns the work that is left for the branches. */
 static double plan_trunk(struct allocation *allocation, const struct revision *revision,
-                         double samples)
+                         double work_s)
 {
     const struct sampler_setup *setup = revision->setup;
     const struct pilot *pilot = revision->pilot;
@@ -273,44 +349,29 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
                       occurrences_met(setup, revision->strata, stratum);
     }
     work_per_s = fmax(work_per_s, pilot->work_per_s);
-    double work_s = samples * revision->sample_work_s;
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
-    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 3 * pilot->start_work_s));
-    double share = revision->cell_count ? 0.1 + 0.6 * busy_share(revision) : 1;
+    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 4 * pilot->start_work_s));
+    double share = 0.02 + 0.6 * fmax(busy_share(revision), revision->background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns = MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S));
     double trunk_s = work_per_s * (double)allocation->span_ns / NS_PER_S;
-    return fmax(work_s, trunk_s / share) * (1 - share);
+    return fmax(work_s * (1 - share), trunk_s / 2);
 }
 
 static void plan_cells(struct revision *revision, double work_s, bool exploring)
 {
-    g_autofree double *priors = g_new(double, revision->cell_count);
-    double all_priors = 0, all_roots = 0;
-    for (int i = 0; i < revision->cell_count; i++) {
-        struct cell *cell = &revision->cells[i];
-        const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
-        cell->variance = fmax(0, cell->variance);
-        all_roots += cell->rate_per_s * sqrt(cell->variance * cell->work_s);
-        all_priors += priors[i] = (cell->rate_per_s > 0) * (1 << i % DANGER_CLASSES) *
-                                  part_of_fault(revision->setup, revision->strata, stratum);
-    }
     for (int i = 0; i < revision->cell_count; i++) {
         struct cell *cell = &revision->cells[i];
         if (cell->rate_per_s == 0)
             continue;
-        double share = priors[i] / all_priors;
-        if (all_roots > 0)
-            share = DEFENSIVE_SHARE * share + (1 - DEFENSIVE_SHARE) * cell->rate_per_s *
-                                                  sqrt(cell->variance * cell->work_s) / all_roots;
-        cell->planned = share * work_s / cell->work_s;
+        cell->planned = cell->share * work_s / cell->work_s;
         if (exploring && cell->work_s < work_s)
             cell->planned = fmax(cell->planned, FIRST_SAMPLES - cell->samples);
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
         if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
-            cell->planned = fmin(cell->planned, busy_share(revision) * work_s / cell->work_s / 2);
-        if (cell->planned > 0.7) /* A whole number has no noise of its own. */
+            cell->planned = fmin(cell->planned, busy_share(revision) * work_s / cell->work_s);
+        if (cell->planned > 0.5) /* A whole number has no noise of its own. */
             cell->planned = round(cell->planned);
     }
 }
@@ -327,8 +388,8 @@ static double planned_overlaps(const struct revision *revision, const struct fau
             (order == SECOND_FAULT && revision->strata->items[i / DANGER_CLASSES].fault != fault))
             continue;
         double gain = cell->rate_per_s * cell->rate_per_s / cell->planned;
-        variance += gain * cell->variance;
-        own_variance += gain * cell->overlap_variance[order];
+        variance += gain * cell->spread.variance;
+        own_variance += gain * cell->spread.overlaps[order];
         work_s += cell->planned * cell->work_s;
         own_work_s += cell->planned * cell->overlap_work_s[order];
     }
@@ -388,8 +449,7 @@ static double allowance(const struct allocation *allocation, const struct revisi
                         int metric)
 {
     const struct sampler_setup *setup = revision->setup;
-    double x, y;
-    measure_totals(revision, metric, &x, &y);
+    double y = measure_totals(revision, metric).y;
     double heaviest = trunk_allowance(setup, revision->strata, metric, y);
     g_autofree double *usual = g_new0(double, revision->cell_count);
     for (guint i = 0; i < revision->pilot->samples->len; i++) {
@@ -408,20 +468,31 @@ static double allowance(const struct allocation *allocation, const struct revisi
     return heaviest;
 }
 
-void allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
-                       const struct strata *strata, const struct pilot *pilot, double samples,
-                       bool exploring)
+bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
+                       const struct strata *strata, const struct pilot *pilot, int round)
 {
     g_autofree struct cell *cells = g_new0(struct cell, strata->count * DANGER_CLASSES);
-    struct revision revision = {setup, strata, pilot, cells, strata->count * DANGER_CLASSES, 0};
+    struct revision revision = {setup, strata, pilot, cells,
+                                .cell_count = strata->count * DANGER_CLASSES};
     measure_costs(&revision);
     for (int metric = 0; setup->metrics[metric].name; metric++)
         if (setup->chosen >> metric & 1)
             add_variances(&revision, metric);
-    plan_cells(&revision, plan_trunk(allocation, &revision, samples), exploring);
+    double needed_s = share_work(&revision), sample_s = revision.sample_work_s;
+    /* The first round cannot tell where the leaders drift. */
+    bool exploring = round < MOST_PILOT_ROUNDS && pilot->samples->len < MOST_PILOT_SAMPLES &&
+                     (round < 1 + setup->places_matter || pilot->work_s < PILOT_SHARE * needed_s ||
+                      pilot->work_s < 4 * LEAST_BATCH_WORK_S);
+    double work_s =
+        exploring ? fmin(pilot->work_s, MOST_SAMPLES * 4 * sample_s)
+        : setup->run->duration_ns
+            ? FEWEST_SAMPLES * sample_s
+            : CLAMP(needed_s / STUDY_EPISODES, FEWEST_SAMPLES * sample_s, MOST_SAMPLES * sample_s);
+    plan_cells(&revision, plan_trunk(allocation, &revision, work_s), exploring);
     allocation->sites = strata->rate_per_s[STRATUM_MAJOR] > 0;
     for (int i = 0; i < strata->count; i++)
         plan_stratum(allocation, &revision, i, exploring);
     for (int metric = 0; setup->metrics[metric].name; metric++)
         allocation->allowances[metric] = allowance(allocation, &revision, metric);
+    return exploring;
 }

@@ -53,6 +53,7 @@ struct pilot {
     struct stratum_counts *strata;
     struct score trunk;
     double trunk_s;      /* The time that `trunk` covers. */
+    double work_s;       /* Of all its rounds. */
     double start_work_s; /* To begin a trunk. */
     double work_per_s;   /* To run one, leaving out what is done for its branches. */
 };
@@ -64,11 +65,10 @@ void pilot_clear(struct pilot *pilot);
 struct allocation allocation_new(const struct sampler_setup *setup, const struct strata *strata,
                                  int64_t span_ns);
 void allocation_clear(struct allocation *allocation);
-/* Neyman allocation, by variance and cost, of about this many samples. While `exploring`, a cell
- * that the pilot run has hardly sampled is given some more. */
-void allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
-                       const struct strata *strata, const struct pilot *pilot, double samples,
-                       bool exploring);
+/* Neyman allocation, by variance and cost, after so many rounds of the pilot run. Returns true if
+ * it is one for a further round, and false if it is the final one. */
+bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
+                       const struct strata *strata, const struct pilot *pilot, int round);
 
 static inline bool metric_counts_harm(const struct metric *metric)
 {

@@ -8,7 +8,7 @@
 /* The pilot run's streams lie past those of any batch or replication. */
 #define PILOT_STREAM (UINT64_C(1) << 35)
 #define PROBE_WORK_S 0.002
-enum { PROBE_FAULTS = 4, LEAST_PILOT_ROUNDS = 2, MOST_PILOT_ROUNDS = 6 };
+enum { PROBE_FAULTS = 2 };
 /* With --exact, a trunk is long enough for the rarest fault, unless the others would take too long.
  */
 enum { EXACT_RAREST_FAULTS = 16, EXACT_MOST_FAULTS = 2000 };
@@ -85,14 +85,6 @@ static int64_t probe_trunk(const struct sampler *sampler, struct forest *forest)
     return duration_ns ? duration_ns : MAX(reached_ns, sampler->setup.shortest_ns);
 }
 
-/* The finer the precision, the more a good allocation saves, and the larger a batch may be. */
-static double samples_for(const struct run_settings *run, double at_5_percent, double least,
-                          double most)
-{
-    double finer = run->precision > 0 ? 0.05 / run->precision : 1;
-    return CLAMP(at_5_percent * finer * finer, least, most);
-}
-
 /* Rounds of one episode each, which are thrown away once they have revised the allocation. */
 static void run_pilot(struct sampler *sampler, const struct batch *first)
 {
@@ -108,17 +100,12 @@ static void run_pilot(struct sampler *sampler, const struct batch *first)
     allocation_clear(&allocation);
     allocation = allocation_new(setup, &sampler->strata, span_ns);
 
-    double episode_samples = setup->run->duration_ns ? 8 : samples_for(setup->run, 48, 12, 96);
-    double pilot_samples = samples_for(setup->run, 200, 40, 1000);
-    for (int round = 1; !*batch->abandon; round++) {
-        episode_run(&forest, PILOT_STREAM + round, 0);
-        double left = pilot_samples - pilot.samples->len;
-        bool exploring = round < LEAST_PILOT_ROUNDS || (round < MOST_PILOT_ROUNDS && left > 0);
-        double samples = exploring ? fmax(fmin(left, pilot.samples->len), 12) : episode_samples;
-        allocation_revise(&allocation, setup, &sampler->strata, &pilot, samples, exploring);
-        if (!exploring)
-            break;
-    }
+    int round = 0;
+    do {
+        episode_run(&forest, PILOT_STREAM + ++round, 0);
+        pilot.work_s = forest.work_s;
+    } while (!*batch->abandon &&
+             allocation_revise(&allocation, setup, &sampler->strata, &pilot, round));
     forest_clear(&forest);
     pilot_clear(&pilot);
     batch_free(batch);

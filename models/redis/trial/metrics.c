@@ -4,6 +4,7 @@
 #define NEGLIGIBLE_S_PER_YEAR 0.03
 #define NEGLIGIBLE_SHARE_OF_TIME 1e-9
 #define NEGLIGIBLE_PER_REPLICATION 0.005
+#define NEGLIGIBLE_SHARE_OF_INCIDENTS 0.01
 
 const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
     [REDIS_PFAIL_MS] = {"pfail_ms", METRIC_DURATION,
@@ -33,7 +34,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                                  "Share of replications (in a steady state, of incidents) that end "
                                  "unrecovered or need a repair",
                                  true, .label = "chance of not recovering",
-                                 .negligible = NEGLIGIBLE_PER_REPLICATION},
+                                 .negligible = NEGLIGIBLE_SHARE_OF_INCIDENTS},
     [REDIS_PFAILS] = {"pfails", METRIC_COUNT,
                       "Times that a node newly suspects another, per replication", false,
                       .label = "number of suspicions", .negligible = NEGLIGIBLE_PER_REPLICATION},

@@ -199,6 +199,13 @@ static bool is_rejoining(const struct view *view)
            view->now_ms - view->node->process.minority_ms < wait_ms;
 }
 
+static int64_t since_last_tick_ms(const struct view *view)
+{
+    const struct process *process = &view->node->process;
+    return MAX(view->cluster->world->now_ns - process->tick_ns, 0) % process->tick_period_ns /
+           NS_PER_MS;
+}
+
 void detection_evaluate_state(struct view *view)
 {
     struct process *process = &view->node->process;
@@ -209,6 +216,9 @@ void detection_evaluate_state(struct view *view)
     enum notice_reason trouble = find_trouble(view);
     if (trouble == REASON_MINORITY)
         process->minority_ms = view->now_ms;
+    else if (process->trouble == REASON_MINORITY) /* As each tick that was skipped would have. */
+        process->minority_ms = MAX(process->minority_ms, view->now_ms - since_last_tick_ms(view));
+    process->trouble = trouble;
     bool ok = trouble == REASON_NONE;
     if (ok == process->ok || (ok && is_rejoining(view)))
         return;

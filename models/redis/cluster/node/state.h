@@ -115,6 +115,7 @@ struct process {
     int pfail_count, pfails_to_gossip, ban_count;
     bool ok, migration_due;
     int64_t first_evaluation_ms, minority_ms;
+    enum notice_reason trouble; /* As last evaluated. Only a change of flags or slots alters it. */
     struct election election;
     struct manual_failover manual;
     int64_t saved_ns; /* When its last save of nodes.conf ends. */
