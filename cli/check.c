@@ -17,12 +17,12 @@ static struct results *survey_results(const struct scenario *scenario, const str
         point->units = json_loads(scenario->units, 0, NULL);
         g_array_unref(point->facts);
         point->facts = g_array_ref(survey->facts);
-        g_ptr_array_unref(point->findings);
-        point->findings = g_ptr_array_ref(survey->findings);
+        for (guint j = 0; j < survey->findings->len; j++)
+            result_add_finding(point, survey->findings->pdata[j], survey->severities->data[j]);
     }
     for (size_t i = 0; i < scenario->assumption_count; i++) {
         const struct assumption *assumption = &scenario->assumptions[i];
-        if (assumption->ideal && study_depends_on(study, assumption->path))
+        if (assumption->ideal && study_bearing(study, assumption->path) != BEARING_NONE)
             results_add_default(results, assumption->path, assumption->value, assumption->ideal);
     }
     return results;

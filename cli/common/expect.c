@@ -55,7 +55,7 @@ static char *evidence(const struct result_point *point, const struct result_row 
     g_autofree char *interval = words_interval(&row->estimate);
     g_autofree char *observed = words_observed(point, row);
     GString *text = g_string_new(observed);
-    if (!point->not_run)
+    if (!isnan(row->estimate.value))
         g_string_append_printf(text, "%sinterval: %s", observed ? "; " : "", interval);
     return g_string_free(text, false);
 }

@@ -44,8 +44,8 @@ static void add_estimate(struct text_table *table, const struct result_point *po
     owned_cell(table, spread < 0.5 ? g_strdup_printf("±%.2f%%", 100 * spread) : g_strdup(""));
     if (!estimate->has_percentiles || isnan(estimate->percentiles[P50].value))
         return;
-    g_autofree char *median = words_percentile(&estimate->percentiles[P50]);
-    g_autofree char *tail = words_percentile(&estimate->percentiles[P99]);
+    g_autofree char *median = words_percentile((struct notation){0}, &estimate->percentiles[P50]);
+    g_autofree char *tail = words_percentile((struct notation){0}, &estimate->percentiles[P99]);
     text_table_cell(table, "p50 %s", median);
     text_table_cell(table, "p99 %s", tail);
 }
@@ -138,8 +138,10 @@ static void append_findings(GString *out, const struct results *results, guint m
             add_place(g_hash_table_lookup(places_of, point->findings->pdata[j]), point);
     }
     for (guint i = 0; i < MIN(findings->len, most); i++) {
+        const char *finding = findings->pdata[i];
+        const bool risk = result_severity(places[i].named[0], finding) != SEVERITY_NOTE;
         g_autofree char *text = where(&places[i], results);
-        text_paragraph(out, "Finding:   ", "%s%s", (char *)findings->pdata[i], text);
+        text_paragraph(out, risk ? "Risk:      " : "Finding:   ", "%s%s", finding, text);
     }
     if (findings->len > most)
         text_paragraph(out, "Finding:   ", "%u more; `cachequake check` lists them all",
@@ -150,14 +152,20 @@ static void append_defaults(GString *out, const struct results *results)
 {
     g_autoptr(GString) ideal = g_string_new(NULL);
     g_autoptr(GString) others = g_string_new(NULL);
+    guint minor = 0;
     for (guint i = 0; i < results->defaults->len; i++) {
         const struct result_default *setting =
             &g_array_index(results->defaults, struct result_default, i);
         if (setting->ideal)
             g_string_append_printf(text_list_item(ideal), "%s (%s)", setting->ideal, setting->path);
+        else if (setting->minor)
+            minor++;
         else
             g_string_append_printf(text_list_item(others), "%s=%s", setting->path, setting->value);
     }
+    if (minor)
+        g_string_append_printf(text_list_item(others), "%u minor one%s (see `cachequake check`)",
+                               minor, minor == 1 ? "" : "s");
     if (ideal->len)
         text_paragraph(out, "Ideal:     ", "%s", ideal->str);
     if (others->len)

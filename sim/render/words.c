@@ -6,19 +6,6 @@
 #include "sim/render/text_table.h"
 #include "sim/settings/quantity.h"
 
-char *words_number(double number)
-{
-    if (isnan(number))
-        return g_strdup("-");
-    double size = fabs(number);
-    if (size >= 1000 && size < 1e9)
-        return g_strdup_printf("%.0f", number);
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, size > 0 && size < 1e-3 ? "%.3e" : "%.4g", number);
-    g_string_replace(text, "e-0", "e-", 1);
-    return g_string_free(text, false);
-}
-
 static char *with_unit(double number, const char *unit)
 {
     if (g_str_equal(unit, "ms"))
@@ -50,29 +37,6 @@ char *words_point(const struct result_point *point)
         g_string_append_printf(text_list_item(text), "%s=%s", path, value);
     }
     return g_string_free(text, false);
-}
-
-char *words_interval(const struct estimate *estimate)
-{
-    if (isnan(estimate->value))
-        return g_strdup("nothing to measure");
-    if (isnan(estimate->ci_high))
-        return g_strdup("too few samples");
-    g_autofree char *low = words_number(estimate->ci_low);
-    g_autofree char *high = words_number(estimate->ci_high);
-    return g_strdup_printf("%s to %s", low, high);
-}
-
-char *words_percentile(const struct percentile *percentile)
-{
-    g_autofree char *value = words_number(percentile->value);
-    g_autofree char *low = words_number(percentile->ci_low);
-    g_autofree char *high = words_number(percentile->ci_high);
-    if (isfinite(percentile->ci_high))
-        return g_strdup_printf("%s (%s to %s)", value, low, high);
-    if (percentile->ci_low > 0)
-        return g_strdup_printf("%s (%s or more)", value, low);
-    return g_strconcat(value, isnan(percentile->value) ? "" : " (too few samples)", NULL);
 }
 
 const char *words_path(const char *path)
@@ -127,58 +91,6 @@ struct metric metric_named(const struct model *model, const char *name)
     return (struct metric){name, METRIC_MEAN, .help = "", .label = name};
 }
 
-const char *metric_unit(const struct metric *metric)
-{
-    return metric->kind == METRIC_DURATION ? "ms" : metric->unit;
-}
-
-struct multiple {
-    double from, size;
-    const char *suffix;
-};
-
-/* Each list is in falling order, and its last row takes all that is left. */
-static const struct multiple SECONDS[] = {{7200, 3600, " h"},  {300, 60, " min"},   {1, 1, " s"},
-                                          {1e-3, 1e-3, " ms"}, {1e-9, 1e-6, " µs"}, {0, 1, " s"}};
-static const struct multiple BYTES[] = {{1e6, 1e6, " MB"}, {1e3, 1e3, " kB"}, {0, 1, " B"}};
-static const struct multiple COUNTS[] = {
-    {1e12, 1e12, " trillion"}, {1e9, 1e9, " billion"}, {1e6, 1e6, " million"}, {0, 1, ""}};
-
-static char *in_multiples(const char *prefix, double number, const struct multiple *multiple)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    number = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.3g", number), NULL);
-    while (fabs(number) < multiple->from)
-        multiple++;
-    GString *text = g_string_new(NULL);
-    number /= multiple->size;
-    g_string_printf(text, number < 1000 ? "%.3g" : "%.0f", number);
-    for (gssize at = (gssize)text->len - 3; number >= 1000 && at > 0; at -= 3)
-        g_string_insert_c(text, at, ',');
-    g_string_append(g_string_prepend(text, prefix), multiple->suffix);
-    return g_string_free(text, false);
-}
-
-char *words_amount(const struct metric *metric, double number)
-{
-    const char *unit = metric_unit(metric);
-    if (!isfinite(number))
-        return g_strdup("-");
-    if (metric->kind == METRIC_SHARE)
-        return number > 0 && number < 1e-3 ? in_multiples("1 in ", 1 / number, COUNTS)
-                                           : g_strdup_printf("%.3g%%", 100 * number);
-    if (!unit)
-        return in_multiples("", number, COUNTS);
-    if (g_str_equal(unit, "B"))
-        return in_multiples("", number, BYTES);
-    return in_multiples("", g_str_equal(unit, "ms") ? number / 1000 : number, SECONDS);
-}
-
-char *words_count(double number)
-{
-    return in_multiples("", number, COUNTS);
-}
-
 static char *unseen_in(const struct result_point *point, const struct result_row *row)
 {
     GString *text = g_string_new("none seen");
@@ -197,6 +109,8 @@ char *words_observed(const struct result_point *point, const struct result_row *
 {
     if (point->not_run)
         return g_strdup("not run yet");
+    if (isnan(row->estimate.value))
+        return g_strdup(point->partial ? "none yet; the run was cut short" : "nothing to measure");
     if (estimate_is_unseen(&row->estimate))
         return unseen_in(point, row);
     if (tally_is_ruled_out(&row->sums))

@@ -50,6 +50,7 @@ static void join_point(struct comparison *comparison, const char *label,
     struct result_point *copy = results_add_point(comparison->joined, coordinates);
     copy->units = json_incref(point->units);
     copy->partial = point->partial;
+    copy->not_run = point->not_run;
     for (guint i = 0; i < point->rows->len; i++) {
         struct result_row row = g_array_index(point->rows, struct result_row, i);
         row.metric = g_strdup(row.metric);

@@ -66,8 +66,10 @@ static void add_estimate(GString *page, const struct result_point *point,
         html_element(page, "td", NUMERIC, observed ? observed : words_interval(estimate));
     }
     if (percentiles) {
-        html_element(page, "td", NUMERIC, words_percentile(&estimate->percentiles[P50]));
-        html_element(page, "td", NUMERIC, words_percentile(&estimate->percentiles[P99]));
+        html_element(page, "td", NUMERIC,
+                     words_percentile((struct notation){0}, &estimate->percentiles[P50]));
+        html_element(page, "td", NUMERIC,
+                     words_percentile((struct notation){0}, &estimate->percentiles[P99]));
     }
     html_element(page, "td", NUMERIC, words_number((double)estimate->samples));
     if (point->partial || row->imprecise)

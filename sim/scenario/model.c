@@ -9,7 +9,9 @@ struct survey survey_new(void)
 {
     return (struct survey){.facts = facts_new(),
                            .findings = g_ptr_array_new_with_free_func(g_free),
+                           .severities = g_byte_array_new(),
                            .unused = g_ptr_array_new(),
+                           .minor = g_ptr_array_new(),
                            .point_count = 1};
 }
 
@@ -17,7 +19,9 @@ void survey_clear(struct survey *survey)
 {
     g_array_unref(survey->facts);
     g_ptr_array_unref(survey->findings);
+    g_byte_array_unref(survey->severities);
     g_ptr_array_unref(survey->unused);
+    g_ptr_array_unref(survey->minor);
 }
 
 void survey_fact(struct survey *survey, const char *name, double number)
@@ -32,21 +36,22 @@ void survey_text(struct survey *survey, const char *name, const char *text)
     g_array_append_val(survey->facts, fact);
 }
 
-void survey_finding(struct survey *survey, const char *format, ...)
+void survey_risk(struct survey *survey, enum severity severity, const char *format, ...)
 {
+    g_byte_array_append(survey->severities, &(guint8){severity}, 1);
     va_list arguments;
     va_start(arguments, format);
     g_ptr_array_add(survey->findings, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
-void survey_unused(struct survey *survey, ...)
+void patterns_add(GPtrArray *patterns, ...)
 {
-    va_list patterns;
-    va_start(patterns, survey);
-    for (char *pattern; (pattern = va_arg(patterns, char *));)
-        g_ptr_array_add(survey->unused, pattern);
-    va_end(patterns);
+    va_list arguments;
+    va_start(arguments, patterns);
+    for (char *pattern; (pattern = va_arg(arguments, char *));)
+        g_ptr_array_add(patterns, pattern);
+    va_end(arguments);
 }
 
 bool survey_reserve(struct survey *survey, double bytes, const struct point *point,

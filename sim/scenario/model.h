@@ -33,29 +33,44 @@ struct fact {
     char *text;
 };
 
+/* How bad a finding is. */
+enum severity {
+    SEVERITY_NOTE,    /* It is about the study, and no risk. */
+    SEVERITY_MILD,    /* No outage comes of it alone. */
+    SEVERITY_LATENT,  /* Two faults make an outage. */
+    SEVERITY_EXPOSED, /* One fault does. */
+    SEVERITY_BROKEN,  /* It takes no fault. */
+};
+
 /* What a model says of one point before any simulation. The arrays free their elements. */
 struct survey {
-    GArray *facts;       /* struct fact; see survey_fact */
-    GPtrArray *findings; /* char *: risks in the layout, and shortcuts taken or declined */
-    uint64_t metrics;    /* Bit i: this point measures metrics[i]. */
+    GArray *facts;          /* struct fact; see survey_fact */
+    GPtrArray *findings;    /* char *: risks in the layout, and shortcuts taken or declined */
+    GByteArray *severities; /* Of each finding. */
+    uint64_t metrics;       /* Bit i: this point measures metrics[i]. */
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
-    double batch_cost;       /* If a batch cannot be so short: how many of 20 ms it is worth. */
-    double batch_bytes;      /* The memory that a running batch holds, if that is much. */
-    GPtrArray *unused;       /* See survey_unused. */
-    uint64_t input_checksum; /* Of any file that `prepare` itself read. */
-    double reserved_bytes;   /* See survey_reserve. */
-    size_t point_count;      /* In: of the whole study. */
+    double batch_cost;         /* If a batch cannot be so short: how many of 20 ms it is worth. */
+    double batch_bytes;        /* The memory that a running batch holds, if that is much. */
+    GPtrArray *unused, *minor; /* See survey_unused and survey_minor. */
+    uint64_t input_checksum;   /* Of any file that `prepare` itself read. */
+    double reserved_bytes;     /* See survey_reserve. */
+    size_t point_count;        /* In: of the whole study. */
 };
 struct survey survey_new(void);
 void survey_clear(struct survey *survey);
 GArray *facts_new(void); /* An empty array of struct fact that frees its elements. */
 void survey_fact(struct survey *survey, const char *name, double number);
 void survey_text(struct survey *survey, const char *name, const char *text);
-void survey_finding(struct survey *survey, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void survey_risk(struct survey *survey, enum severity severity, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define survey_finding(survey, ...) survey_risk(survey, SEVERITY_NOTE, __VA_ARGS__)
 /* Says that settings cannot matter at this point, so that their defaults go unmentioned. The
  * patterns are paths with `*` for any text; they must be literals, and end with NULL. */
-void survey_unused(struct survey *survey, ...) G_GNUC_NULL_TERMINATED;
+#define survey_unused(survey, ...) patterns_add((survey)->unused, __VA_ARGS__)
+/* The same for settings that are used but decide no result, which a run's summary only counts. */
+#define survey_minor(survey, ...) patterns_add((survey)->minor, __VA_ARGS__)
+void patterns_add(GPtrArray *patterns, ...) G_GNUC_NULL_TERMINATED;
 /* All points of a study are prepared at once, and each has an equal share of the memory for that.
  * Call this in `prepare` for any large table. It refuses the setting at `path` if the share is used
  * up. */

@@ -125,13 +125,21 @@ static bool bind_file(struct binder *binder, const struct param *param, struct t
     return known;
 }
 
-static void assume(struct binder *binder, const struct param *param, const char *path)
+/* A default that differs between points is listed with each of its values. */
+static void assume(struct binder *binder, const struct param *param, const char *path,
+                   const char *value)
 {
-    const char *value = param->fallback ? param->fallback : param->implied;
-    if ((!value && !param->ideal) || !g_hash_table_add(binder->assumed, (void *)path))
+    if (!g_hash_table_contains(binder->assumed, path)) {
+        struct assumption assumption = {path, value, param->ideal};
+        g_hash_table_add(binder->assumed, (void *)path);
+        g_array_append_val(binder->assumptions, assumption);
         return;
-    struct assumption assumption = {path, value ? value : "none", param->ideal};
-    g_array_append_val(binder->assumptions, assumption);
+    }
+    for (guint i = 0; param->implied && i < binder->assumptions->len; i++) {
+        struct assumption *known = &g_array_index(binder->assumptions, struct assumption, i);
+        if (known->path == path && !strstr(known->value, value))
+            known->value = arena_printf(binder->arena, "%s or %s", known->value, value);
+    }
 }
 
 static struct tree *default_tree(struct binder *binder, const char *text, GError **error)
@@ -148,11 +156,15 @@ static struct tree *default_tree(struct binder *binder, const char *text, GError
 static bool bind_default(struct binder *binder, const struct param *param, const char *path,
                          void *field, GError **error)
 {
-    assume(binder, param, path);
-    if (param->fallback) {
-        struct tree *tree = default_tree(binder, param->fallback, error);
+    const char *text =
+        param->implied ? param->implied((char *)field - param->offset) : param->fallback;
+    if (text) {
+        struct tree *tree = default_tree(binder, text, error);
+        assume(binder, param, path, text);
         return tree && bind_value(binder, param, tree, path, field, error);
     }
+    if (param->ideal)
+        assume(binder, param, path, "none");
     if (param->type != PARAM_SECTION)
         return true;
     for (const struct param *member = param->members; member && member->name; member++)

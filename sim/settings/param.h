@@ -48,7 +48,8 @@ struct param {
     enum param_type type;
     size_t offset;
     const char *fallback; /* The default, as a user would write it. */
-    const char *implied;  /* In place of that, if other settings decide it: "by version". */
+    /* In place of that, if earlier settings of its section decide it. */
+    const char *(*implied)(const void *section);
     const char *help;
     double min, max;       /* In the field's unit; max 0 means the type's own limit. */
     const char *bare_unit; /* For redis.conf's settings: the unit of a bare number, such as "ms". */

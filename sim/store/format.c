@@ -71,6 +71,8 @@ static const char format_1[] =
     "  FROM point_estimates JOIN points USING (study, point_number) JOIN studies USING (study);\n";
 
 static const char format_2[] =
+    "ALTER TABLE assumptions ADD COLUMN minor INTEGER NOT NULL DEFAULT 0;\n"
+    "ALTER TABLE findings ADD COLUMN severity INTEGER NOT NULL DEFAULT 0;\n"
     "ALTER TABLE metrics ADD COLUMN negligible REAL;\n"
     "ALTER TABLE metrics ADD COLUMN event_rate TEXT;\n"
     "ALTER TABLE metrics ADD COLUMN denominator TEXT;\n"

@@ -23,12 +23,12 @@ struct table {
     }
 
 static const struct table shared_tables[] = {
-    TABLE("assumptions", "?, ?, ?"),
+    TABLE("assumptions", "?, ?, ?, ?"),
     TABLE("metrics", "?, ?, ?, ?, ?, ?, ?"),
     TABLE("expectations", "?, ?, ?"),
     TABLE("points", "?, ?, ?, ?, ?, ?"),
     TABLE("facts", "?, ?, ?, ?"),
-    TABLE("findings", "?, ?"),
+    TABLE("findings", "?, ?, ?"),
     /* For the metrics that each point measures and chooses; the numbers are replaced. */
     TABLE("point_estimates", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
     {0},

@@ -23,11 +23,12 @@ static void read_heading(struct store *store, int64_t study, struct results *res
 static void read_defaults(struct store *store, struct results *results)
 {
     sqlite3_stmt *row = sql_query(
-        store, "SELECT path, value, ideal FROM assumptions WHERE study = ? ORDER BY rowid",
+        store, "SELECT path, value, ideal, minor FROM assumptions WHERE study = ? ORDER BY rowid",
         SQL_VALUES(SQL_INTEGER(results->study)));
     while (sql_next(store, row))
         results_add_default(results, sql_column_text(row, 0), sql_column_text(row, 1),
-                            sql_column_text(row, 2));
+                            sql_column_text(row, 2))
+            ->minor = sqlite3_column_int(row, 3);
 }
 
 static void read_expectations(struct store *store, struct results *results)
@@ -99,11 +100,12 @@ static void read_survey(struct store *store, const struct sql_value *key,
                             g_strdup(sql_column_text(row, 2))};
         g_array_append_val(point->facts, fact);
     }
-    row = sql_query(store,
-                    "SELECT text FROM findings WHERE study = ? AND point_number = ? ORDER BY rowid",
-                    key);
+    row = sql_query(
+        store,
+        "SELECT text, severity FROM findings WHERE study = ? AND point_number = ? ORDER BY rowid",
+        key);
     while (sql_next(store, row))
-        g_ptr_array_add(point->findings, g_strdup(sql_column_text(row, 0)));
+        result_add_finding(point, sql_column_text(row, 0), sqlite3_column_int(row, 1));
 }
 
 static void read_series(struct store *store, const struct sql_value *key,
@@ -125,8 +127,8 @@ static void read_points(struct store *store, struct results *results)
 {
     sqlite3_stmt *row =
         sql_query(store,
-                  "SELECT point, partial, units, partial AND NOT batches_done FROM points JOIN "
-                  "studies USING (study) WHERE study = ? ORDER BY point_number",
+                  "SELECT point, partial, units, NOT batches_done AND (partial OR shards > 1) "
+                  "FROM points JOIN studies USING (study) WHERE study = ? ORDER BY point_number",
                   SQL_VALUES(SQL_INTEGER(results->study)));
     while (sql_next(store, row)) {
         struct result_point *point =

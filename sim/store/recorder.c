@@ -46,10 +46,11 @@ static void write_heading(struct recorder *recorder)
     const struct sql_value study = SQL_INTEGER(recorder->number);
     for (size_t i = 0; i < scenario->assumption_count; i++) {
         const struct assumption *assumption = &scenario->assumptions[i];
-        if (study_depends_on(recorder->study, assumption->path))
-            sql_run(recorder->store, "INSERT INTO assumptions VALUES (?, ?, ?, ?)",
+        const enum bearing bearing = study_bearing(recorder->study, assumption->path);
+        if (bearing != BEARING_NONE)
+            sql_run(recorder->store, "INSERT INTO assumptions VALUES (?, ?, ?, ?, ?)",
                     SQL_VALUES(study, SQL_TEXT(assumption->path), SQL_TEXT(assumption->value),
-                               SQL_TEXT(assumption->ideal)));
+                               SQL_TEXT(assumption->ideal), SQL_INTEGER(bearing == BEARING_MINOR)));
     }
     const struct metric *metrics = scenario->model->metrics;
     for (size_t i = 0; metrics[i].name; i++)
@@ -81,8 +82,9 @@ static void write_point(const struct recorder *recorder, const struct point_rows
                            SQL_REAL(fact->text ? NAN : fact->number), SQL_TEXT(fact->text)));
     }
     for (guint i = 0; i < survey->findings->len; i++)
-        sql_run(rows->store, "INSERT INTO findings VALUES (?, ?, ?)",
-                SQL_VALUES(POINT_KEY(rows), SQL_TEXT(survey->findings->pdata[i])));
+        sql_run(rows->store, "INSERT INTO findings VALUES (?, ?, ?, ?)",
+                SQL_VALUES(POINT_KEY(rows), SQL_TEXT(survey->findings->pdata[i]),
+                           SQL_INTEGER(survey->severities->data[i])));
 }
 
 static void find_earlier_run(struct recorder *recorder)

@@ -39,6 +39,7 @@ static void clear_point(void *element)
     g_array_unref(point->outages);
     g_array_unref(point->facts);
     g_ptr_array_unref(point->findings);
+    g_hash_table_unref(point->severities);
 }
 
 struct results *results_new(void)
@@ -62,16 +63,26 @@ struct result_point *results_add_point(struct results *results, json_t *coordina
         .outages = g_array_new(false, false, sizeof(struct result_outage)),
         .facts = facts_new(),
         .findings = g_ptr_array_new_with_free_func(g_free),
+        .severities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     g_array_append_val(results->points, point);
     return &g_array_index(results->points, struct result_point, results->points->len - 1);
 }
 
-void results_add_default(struct results *results, const char *path, const char *value,
-                         const char *ideal)
+void result_add_finding(struct result_point *point, const char *text, enum severity severity)
 {
-    struct result_default setting = {g_strdup(path), g_strdup(value), g_strdup(ideal)};
+    g_ptr_array_add(point->findings, g_strdup(text));
+    if (severity != SEVERITY_NOTE)
+        g_hash_table_insert(point->severities, g_strdup(text),
+                            g_memdup2(&severity, sizeof severity));
+}
+
+struct result_default *results_add_default(struct results *results, const char *path,
+                                           const char *value, const char *ideal)
+{
+    struct result_default setting = {g_strdup(path), g_strdup(value), .ideal = g_strdup(ideal)};
     g_array_append_val(results->defaults, setting);
+    return &g_array_index(results->defaults, struct result_default, results->defaults->len - 1);
 }
 
 bool results_partial(const struct results *results)
@@ -114,16 +125,26 @@ bool row_is_chosen(const struct result_row *row)
     return row->chosen;
 }
 
+enum severity result_severity(const struct result_point *point, const char *finding)
+{
+    const enum severity *severity = g_hash_table_lookup(point->severities, finding);
+    return severity ? *severity : SEVERITY_NOTE;
+}
+
 GPtrArray *results_findings(const struct results *results)
 {
     GPtrArray *distinct = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < results->points->len; i++) {
-        const GPtrArray *findings = results_point(results, i)->findings;
-        for (guint j = 0; j < findings->len; j++)
-            if (g_hash_table_add(seen, findings->pdata[j]))
-                g_ptr_array_add(distinct, findings->pdata[j]);
-    }
+    for (int severity = SEVERITY_BROKEN; severity >= SEVERITY_NOTE; severity--)
+        for (guint i = 0; i < results->points->len; i++) {
+            const struct result_point *point = results_point(results, i);
+            for (guint j = 0; j < point->findings->len; j++) {
+                char *finding = point->findings->pdata[j];
+                if ((int)result_severity(point, finding) == severity &&
+                    g_hash_table_add(seen, finding))
+                    g_ptr_array_add(distinct, finding);
+            }
+        }
     return distinct;
 }
 

@@ -47,11 +47,12 @@ struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
     json_t *units; /* Swept path to "ms", "bytes" or "per s", if it has a unit. Owned; or NULL. */
     bool partial;
-    bool not_run;            /* It was cut short before any batch had finished. */
+    bool not_run;            /* No batch of it has finished, or is this shard's. */
     int64_t replications;    /* Those done; 0 in a steady state. */
     GArray *rows;            /* struct result_row */
     GArray *facts;           /* struct fact */
     GPtrArray *findings;     /* char * */
+    GHashTable *severities;  /* Of those that are risks; see result_add_finding. */
     GArray *series, *marks;  /* struct result_moment; each series is together, in time order. */
     struct slo_settings slo; /* All 0 in a study from before there was one. */
     GArray *causes;          /* struct result_cause; by metric, and then the greatest first. */
@@ -63,6 +64,7 @@ struct result_point {
 /* A setting that the scenario left to its default. */
 struct result_default {
     char *path, *value, *ideal; /* `ideal` may be NULL. */
+    bool minor;                 /* It decides no result. */
 };
 
 /* Limits that a metric's interval must meet at every point; infinite where there is none. */
@@ -86,8 +88,9 @@ struct results {
 struct results *results_new(void);
 /* Takes over `coordinates`. The pointer lasts until the next point is added. */
 struct result_point *results_add_point(struct results *results, json_t *coordinates);
-void results_add_default(struct results *results, const char *path, const char *value,
-                         const char *ideal);
+void result_add_finding(struct result_point *point, const char *text, enum severity severity);
+struct result_default *results_add_default(struct results *results, const char *path,
+                                           const char *value, const char *ideal);
 
 static inline const struct result_point *results_point(const struct results *results, size_t index)
 {
@@ -108,7 +111,8 @@ bool results_share_fact(const struct results *results, const struct fact *fact);
 GPtrArray *results_metrics(const struct results *results,
                            bool (*passes)(const struct result_row *row));
 bool row_is_chosen(const struct result_row *row);
-/* Each distinct finding once. Free the array; its strings are borrowed. */
+enum severity result_severity(const struct result_point *point, const char *finding);
+/* Each distinct finding once, the worst first. Free the array; its strings are borrowed. */
 GPtrArray *results_findings(const struct results *results);
 
 const struct result_row *result_row(const struct result_point *point,

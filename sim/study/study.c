@@ -385,13 +385,24 @@ bool study_is_exact(const struct study *study)
     return study->exact;
 }
 
-bool study_depends_on(const struct study *study, const char *path)
+static bool matches_any(GPtrArray *patterns, const char *path)
 {
-    for (size_t point = 0; point < study->scenario->point_count; point++)
-        if (!g_ptr_array_find_with_equal_func(study->points[point].survey.unused, path,
-                                              (GEqualFunc)g_pattern_match_simple, NULL))
-            return true;
-    return false;
+    return g_ptr_array_find_with_equal_func(patterns, path, (GEqualFunc)g_pattern_match_simple,
+                                            NULL);
+}
+
+enum bearing study_bearing(const struct study *study, const char *path)
+{
+    enum bearing most = BEARING_NONE;
+    for (size_t point = 0; point < study->scenario->point_count; point++) {
+        const struct survey *survey = &study->points[point].survey;
+        if (matches_any(survey->unused, path))
+            continue;
+        if (!matches_any(survey->minor, path) && !g_str_equal(path, "run.seed"))
+            return BEARING_DECISIVE;
+        most = BEARING_MINOR;
+    }
+    return most;
 }
 
 void study_set_shard(struct study *study, struct shard shard)

@@ -12,8 +12,9 @@ const struct survey *study_survey(const struct study *study, size_t point);
 /* The scenario's, together with the files that the model read, such as traces. */
 const char *study_fingerprint(const struct study *study);
 bool study_is_exact(const struct study *study);
-/* False if every point's survey calls the setting unused. */
-bool study_depends_on(const struct study *study, const char *path);
+/* How much a setting matters, at the point where it matters most; see survey_unused. */
+enum bearing { BEARING_NONE, BEARING_MINOR, BEARING_DECISIVE };
+enum bearing study_bearing(const struct study *study, const char *path);
 
 /* Limits the study to the pilot and one shard's batches. Only the latter count in its outcome. */
 void study_set_shard(struct study *study, struct shard shard);

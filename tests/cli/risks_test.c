@@ -67,10 +67,11 @@ static void finds_uncovered_and_uneven_slots(void **state G_GNUC_UNUSED)
                     ARGUMENTS("no replicas", "192.0.2.21:6379 has 5362 and 192.0.2.24:6379 has "
                                              "301, where an even share is 4096"));
     write_nodes(ARGUMENTS("1 0-5460", "2 5461-10922", "3 10923-16283"));
-    assert_findings(IMPORTED, ARGUMENTS("no replicas", "100 of the 16384 slots are uncovered: with "
-                                                       "cluster-require-full-coverage"));
+    assert_findings(IMPORTED, ARGUMENTS("100 of the 16384 slots are uncovered: with "
+                                        "cluster-require-full-coverage",
+                                        "no replicas"));
     assert_findings("redis: {nodes-file: nodes.txt, cluster-require-full-coverage: no}",
-                    ARGUMENTS("no replicas", "their keys cannot be served"));
+                    ARGUMENTS("their keys cannot be served", "no replicas"));
 }
 
 static void finds_what_one_host_takes_with_it(void **state G_GNUC_UNUSED)

@@ -34,15 +34,21 @@ static void survey_layout(const struct deployment *deployment, struct survey *su
         double busy = hottest * deployment->traffic.rate_per_s *
                       distribution_mean_ns(&settings->service_time) / NS_PER_S;
         survey_fact(survey, "hottest_node_utilisation", busy);
-        add_finding(survey, busy >= 1, "The hottest node gets more requests than it can serve.");
+        if (busy >= 1)
+            survey_risk(survey, SEVERITY_BROKEN,
+                        "The hottest node gets more requests than it can serve.");
     }
-    add_finding(survey, uneven,
-                "Load is uneven: a node carries over 1.5 times its share, so adding nodes helps "
-                "less than the even-load formula says.");
-    add_finding(survey, deployment->mirrors > config->network.zones,
-                "Mirrors share a zone, so one outage can take them together.");
-    add_finding(survey, deployment->scheme_count > 1,
-                "Clients place keys differently, so they do not see each other's writes.");
+    if (uneven)
+        survey_risk(
+            survey, SEVERITY_MILD,
+            "Load is uneven: a node carries over 1.5 times its share, so adding nodes helps "
+            "less than the even-load formula says.");
+    if (deployment->mirrors > config->network.zones)
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "Mirrors share a zone, so one outage can take them together.");
+    if (deployment->scheme_count > 1)
+        survey_risk(survey, SEVERITY_BROKEN,
+                    "Clients place keys differently, so they do not see each other's writes.");
 }
 
 static void survey_too_late(struct survey *survey, const struct point *point, const char *name,

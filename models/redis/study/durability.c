@@ -22,14 +22,7 @@ static bool is_given(const struct redis_section *section, const struct point *po
 static void imply_defaults(struct redis_settings *settings, const struct redis_section *section,
                            const struct point *point)
 {
-    const struct version_rules *rules = &redis_version_rules[settings->version];
     struct server_settings *server = &settings->server;
-    if (!is_given(section, point, "replica-lazy-flush"))
-        server->lazy_flush = rules->flushes_lazily;
-    if (!is_given(section, point, "dual-channel-replication-enabled"))
-        server->dual_channel = rules->prefers_dual_channel;
-    if (!server->backlog_bytes)
-        server->backlog_bytes = rules->larger_backlog ? 10 * MIB : MIB;
     /* A cost that was measured by the GB includes the keys. */
     if (is_given(section, point, "flush-per-gb") && !is_given(section, point, "flush-per-key"))
         server->flush_ns_per_key = 0;
@@ -103,19 +96,19 @@ static void survey_sync(const struct server_settings *server, struct survey *sur
     survey_fact(survey, "sync_buffer_bytes", round(outlook.peak_bytes));
     double rate_mb = stream_bytes_per_s(server) / MIB;
     if (!outlook.catches_up)
-        survey_finding(survey,
-                       "a full sync cannot finish under any client-output-buffer-limit: each "
-                       "shard's writes, %.3g MB a second, are more than transfer-per-gb lets a "
-                       "replica catch up with; add shards, or give a faster transfer",
-                       rate_mb);
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "a full sync cannot finish under any client-output-buffer-limit: each "
+                    "shard's writes, %.3g MB a second, are more than transfer-per-gb lets a "
+                    "replica catch up with; add shards, or give a faster transfer",
+                    rate_mb);
     else if (isfinite(outlook.cut_after_s))
-        survey_finding(survey,
-                       "a full sync cannot finish: it takes %.0f s, and %.3g MB of writes a second "
-                       "pass client-output-buffer-limit after %.0f s, so it starts over for ever; "
-                       "the primary must hold %.0f MB, so set \"replica %.0fmb 0 0\" or more, and "
-                       "leave it that much memory",
-                       sync_s, rate_mb, outlook.cut_after_s, ceil(outlook.peak_bytes / MIB),
-                       ceil(ADVISED_HEADROOM * outlook.peak_bytes / MIB));
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "a full sync cannot finish: it takes %.0f s, and %.3g MB of writes a second "
+                    "pass client-output-buffer-limit after %.0f s, so it starts over for ever; "
+                    "the primary must hold %.0f MB, so set \"replica %.0fmb 0 0\" or more, and "
+                    "leave it that much memory",
+                    sync_s, rate_mb, outlook.cut_after_s, ceil(outlook.peak_bytes / MIB),
+                    ceil(ADVISED_HEADROOM * outlook.peak_bytes / MIB));
 }
 
 void durability_survey(const struct setup *setup, struct survey *survey)

@@ -29,13 +29,14 @@ static char *roll_text(const struct roll *roll)
 static void survey_replicas(const struct layout *layout, struct survey *survey)
 {
     if (layout->hosts == layout->shards) {
-        survey_finding(survey,
-                       "there are no replicas: a primary's slots are down for as long as it is");
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "there are no replicas: a primary's slots are down for as long as it is");
         return;
     }
     if (layout->shards < 3)
-        survey_finding(survey, "with fewer than 3 primaries, those that survive one's failure are "
-                               "no majority: there is no automatic failover");
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "with fewer than 3 primaries, those that survive one's failure are "
+                    "no majority: there is no automatic failover");
     g_autofree bool *replicated = g_new0(bool, layout->shards);
     for (int host = layout->shards; host < layout->hosts; host++)
         replicated[layout->shard_of_host[host]] |= !layout->no_failover[host];
@@ -45,10 +46,10 @@ static void survey_replicas(const struct layout *layout, struct survey *survey)
             roll_add(&alone, layout->host_names[shard]);
     g_autofree char *names = roll_text(&alone);
     if (alone.count)
-        survey_finding(survey,
-                       "no usable replica for %s: such a primary's slots are down for as long as "
-                       "it is",
-                       names);
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "no usable replica for %s: such a primary's slots are down for as long as "
+                    "it is",
+                    names);
 }
 
 static void survey_slots(const struct layout *layout, const struct redis_settings *settings,
@@ -57,20 +58,21 @@ static void survey_slots(const struct layout *layout, const struct redis_setting
     const int *slots = layout->slots_of_shard;
     int assigned = layout_assigned_slots(layout), least = 0, most = 0;
     if (assigned < SLOT_COUNT)
-        survey_finding(survey, "%d of the %d slots are uncovered: %s", SLOT_COUNT - assigned,
-                       SLOT_COUNT,
-                       settings->require_full_coverage
-                           ? "with cluster-require-full-coverage, the real cluster serves no key"
-                           : "their keys cannot be served");
+        survey_risk(survey, SEVERITY_BROKEN, "%d of the %d slots are uncovered: %s",
+                    SLOT_COUNT - assigned, SLOT_COUNT,
+                    settings->require_full_coverage
+                        ? "with cluster-require-full-coverage, the real cluster serves no key"
+                        : "their keys cannot be served");
     for (int shard = 0; shard < layout->shards; shard++) {
         least = slots[shard] < slots[least] ? shard : least;
         most = slots[shard] > slots[most] ? shard : most;
     }
     double even = (double)assigned / layout->shards;
     if (MAX(slots[most] - even, even - slots[least]) > MAX(1, UNEVEN_SHARE * even))
-        survey_finding(
-            survey, "the slots are uneven: %s has %d and %s has %d, where an even share is %.0f",
-            layout->host_names[most], slots[most], layout->host_names[least], slots[least], even);
+        survey_risk(survey, SEVERITY_MILD,
+                    "the slots are uneven: %s has %d and %s has %d, where an even share is %.0f",
+                    layout->host_names[most], slots[most], layout->host_names[least], slots[least],
+                    even);
 }
 
 /* Hosts or zones: the things whose loss takes several nodes at once. */
@@ -98,13 +100,14 @@ static void survey_neighbours(const struct layout *layout, const struct places *
     g_autofree char *exposed_names = roll_text(&exposed);
     g_autofree char *covered_names = roll_text(&covered);
     if (exposed.count)
-        survey_finding(survey,
-                       "every replica of %s shares its primary's %s, whose loss takes the whole "
-                       "shard",
-                       exposed_names, places->noun);
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "every replica of %s shares its primary's %s, whose loss takes the whole "
+                    "shard",
+                    exposed_names, places->noun);
     if (covered.count)
-        survey_finding(survey, "a replica of %s shares its primary's %s, though another does not",
-                       covered_names, places->noun);
+        survey_risk(survey, SEVERITY_MILD,
+                    "a replica of %s shares its primary's %s, though another does not",
+                    covered_names, places->noun);
 }
 
 static void survey_majority(const struct layout *layout, const struct places *places,
@@ -117,11 +120,11 @@ static void survey_majority(const struct layout *layout, const struct places *pl
         primaries[places->of_host[shard]]++;
     for (int place = 0; place < places->count; place++)
         if (primaries[place] >= fatal)
-            survey_finding(survey,
-                           "%s holds %d of the %d primaries, and a failover needs a majority of "
-                           "%d: the cluster cannot recover while that %s is down",
-                           places->names[place], primaries[place], layout->shards, quorum,
-                           places->noun);
+            survey_risk(survey, SEVERITY_EXPOSED,
+                        "%s holds %d of the %d primaries, and a failover needs a majority of "
+                        "%d: the cluster cannot recover while that %s is down",
+                        places->names[place], primaries[place], layout->shards, quorum,
+                        places->noun);
 
     g_autofree bool *one_short = g_new0(bool, places->count);
     int example = 0;
@@ -139,12 +142,12 @@ static void survey_majority(const struct layout *layout, const struct places *pl
             roll_add(&close, places->names[place]);
     g_autofree char *names = roll_text(&close);
     if (close.count)
-        survey_finding(survey,
-                       "after one failover, as from %s to %s, a %s can hold %d of the %d "
-                       "primaries, and its loss would leave no majority (%s); nothing moves a "
-                       "primary back but CLUSTER FAILOVER",
-                       layout->host_names[layout->shard_of_host[example]],
-                       layout->host_names[example], places->noun, fatal, layout->shards, names);
+        survey_risk(survey, SEVERITY_LATENT,
+                    "after one failover, as from %s to %s, a %s can hold %d of the %d "
+                    "primaries, and its loss would leave no majority (%s); nothing moves a "
+                    "primary back but CLUSTER FAILOVER",
+                    layout->host_names[layout->shard_of_host[example]], layout->host_names[example],
+                    places->noun, fatal, layout->shards, names);
 }
 
 static void survey_places(const struct layout *layout, struct places places, struct survey *survey)

@@ -6,9 +6,28 @@
 
 #define FIELD(member) .offset = offsetof(struct redis_section, cluster.member)
 #define SECTION_FIELD(member) .offset = offsetof(struct redis_section, member)
-#define BY_VERSION "by version"
 #define HOUR_NS (3600.0 * NS_PER_S)
 #define DAY_NS (86400.0 * NS_PER_S)
+
+static const struct version_rules *rules_of(const struct redis_section *section)
+{
+    return &redis_version_rules[section->cluster.version];
+}
+
+static const char *usual_dual_channel(const void *section)
+{
+    return rules_of(section)->prefers_dual_channel ? "yes" : "no";
+}
+
+static const char *usual_backlog(const void *section)
+{
+    return rules_of(section)->larger_backlog ? "10mb" : "1mb";
+}
+
+static const char *usual_lazy_flush(const void *section)
+{
+    return rules_of(section)->flushes_lazily ? "yes" : "no";
+}
 
 const struct param redis_params[] = {
     {"version", PARAM_CHOICE, FIELD(version), .fallback = "redis-7.0",
@@ -72,7 +91,7 @@ const struct param redis_params[] = {
      .help = "The client library: a preset's name, or a preset and changes to it; ideal if absent"},
     {"requests", PARAM_SECTION, SECTION_FIELD(requests), .members = request_params,
      .help = "What the workload's requests are like"},
-    {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15000",
+    {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15s",
      .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
      .help = "Silence after which a node suspects a peer"},
     {"cluster-ping-interval", PARAM_DURATION, FIELD(ping_interval_ns), .fallback = "0",
@@ -94,7 +113,7 @@ const struct param redis_params[] = {
     {"cluster-migration-barrier", PARAM_COUNT, FIELD(migration_barrier), .fallback = "1",
      .max = 1e9, .help = "Working replicas that a primary keeps when one migrates"},
     {"cluster-manual-failover-timeout", PARAM_DURATION, FIELD(manual_failover_timeout_ns),
-     .fallback = "5000", .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
+     .fallback = "5s", .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
      .help = "Time after which CLUSTER FAILOVER is abandoned (settable from Valkey 8.1)"},
     {"save", PARAM_TEXT, FIELD(server.save_text), .fallback = DEFAULT_SAVE,
      .help =
@@ -116,15 +135,15 @@ const struct param redis_params[] = {
      .fallback = DEFAULT_BUFFER_LIMIT,
      .help = "The unsent writes at which a primary drops a replica: a hard limit, and a soft one "
              "with its seconds; 0 for none"},
-    {"repl-ping-replica-period", PARAM_DURATION, FIELD(server.ping_period_ns), .fallback = "10",
+    {"repl-ping-replica-period", PARAM_DURATION, FIELD(server.ping_period_ns), .fallback = "10s",
      .bare_unit = "s", .alias = "repl-ping-slave-period", .min = NS_PER_S, .max = DAY_NS,
      .help = "Time between a primary's pings on the replication link"},
-    {"repl-timeout", PARAM_DURATION, FIELD(server.timeout_ns), .fallback = "60", .bare_unit = "s",
+    {"repl-timeout", PARAM_DURATION, FIELD(server.timeout_ns), .fallback = "60s", .bare_unit = "s",
      .min = NS_PER_S, .max = DAY_NS, .help = "Silence after which a replication link is closed"},
     {"repl-diskless-sync", PARAM_FLAG, FIELD(server.diskless_sync), .fallback = "yes",
      .help = "A full sync is sent as it is made; otherwise it starts at once, and is saved first"},
     {"repl-diskless-sync-delay", PARAM_DURATION, FIELD(server.diskless_sync_delay_ns),
-     .fallback = "5", .bare_unit = "s", .max = DAY_NS,
+     .fallback = "5s", .bare_unit = "s", .max = DAY_NS,
      .help = "A primary's wait before it starts a full sync"},
     {"repl-diskless-sync-max-replicas", PARAM_COUNT, FIELD(server.diskless_sync_most_replicas),
      .fallback = "0", .max = G_MAXINT32,
@@ -133,25 +152,26 @@ const struct param redis_params[] = {
      .choices = diskless_load_names,
      .help = "When a replica loads a full sync as it arrives, and not from a file afterwards"},
     {"dual-channel-replication-enabled", PARAM_FLAG, FIELD(server.dual_channel),
-     .alias = "repl-rdb-channel", .implied = BY_VERSION,
+     .alias = "repl-rdb-channel", .implied = usual_dual_channel,
      .help = "A replica stores the writes that come during its full sync; if absent, yes on Redis "
              "8 and no on Valkey"},
     {"replica-full-sync-buffer-limit", PARAM_SIZE, FIELD(server.sync_buffer_bytes), .fallback = "0",
      .help = "How much of them it stores; 0 for the hard limit of client-output-buffer-limit "
              "(settable in Redis 8)"},
-    {"repl-backlog-size", PARAM_SIZE, FIELD(server.backlog_bytes), .min = 1, .implied = BY_VERSION,
+    {"repl-backlog-size", PARAM_SIZE, FIELD(server.backlog_bytes), .min = 1,
+     .implied = usual_backlog,
      .help = "How far behind a replica may be and still resync in part; if absent, 1 MiB on Redis "
              "and 10 MiB on Valkey"},
-    {"repl-backlog-ttl", PARAM_DURATION, FIELD(server.backlog_ttl_ns), .fallback = "3600",
+    {"repl-backlog-ttl", PARAM_DURATION, FIELD(server.backlog_ttl_ns), .fallback = "1h",
      .bare_unit = "s", .help = "How long a primary with no replica keeps its backlog; 0 for ever"},
     {"replica-lazy-flush", PARAM_FLAG, FIELD(server.lazy_flush), .alias = "slave-lazy-flush",
-     .implied = BY_VERSION,
+     .implied = usual_lazy_flush,
      .help = "Whether a replica frees its old data in the background; if absent, no on Redis and "
              "yes on Valkey"},
     {"min-replicas-to-write", PARAM_COUNT, FIELD(server.min_replicas_to_write), .fallback = "0",
      .alias = "min-slaves-to-write", .help = "Replicas in good standing that a write needs"},
     {"min-replicas-max-lag", PARAM_DURATION, FIELD(server.min_replicas_max_lag_ns),
-     .fallback = "10", .bare_unit = "s", .alias = "min-slaves-max-lag", .max = DAY_NS,
+     .fallback = "10s", .bare_unit = "s", .alias = "min-slaves-max-lag", .max = DAY_NS,
      .help = "How recently a replica must have been heard to be in good standing; 0 for no test"},
     {0},
 };

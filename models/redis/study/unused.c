@@ -1,5 +1,7 @@
 #include "models/redis/study/unused.h"
 
+#include "models/redis/server/costs.h"
+
 static void of_syncs(const struct server_settings *server, const struct version_rules *rules,
                      struct survey *survey)
 {
@@ -58,6 +60,45 @@ static void of_resharding(const struct reshard_settings *reshard, struct survey 
         survey_unused(survey, "redis.reshard.big-key.*", NULL);
 }
 
+static bool restarts_a_server(const struct fault_plan *plan)
+{
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        if (plan->faults[i].kind == FAULT_CRASH && !fault_is_for_good(&plan->faults[i]))
+            return true;
+    return false;
+}
+
+/* What only shifts a result a little, or is a switch that nobody has turned on. */
+static void survey_minor_settings(const struct setup *setup, struct survey *survey)
+{
+    const struct redis_settings *settings = setup->settings;
+    const struct server_settings *server = &settings->server;
+    const bool writes = server->writes_per_s > 0, restarts = restarts_a_server(setup->plan);
+    survey_minor(survey, "redis.tick", "network.mtu", "network.syn-backoff",
+                 "redis.cluster-ping-interval", "redis.cluster-replica-no-failover",
+                 "redis.min-replicas-to-write", "redis.repl-ping-replica-period",
+                 "redis.repl-backlog-ttl", "redis.repl-diskless-sync", "redis.repl-diskless-load",
+                 "redis.repl-diskless-sync-max-replicas", NULL);
+    if (!server->append_only)
+        survey_minor(survey, "redis.fsync", NULL);
+    if (!setup->demand)
+        survey_minor(survey, "redis.cluster-allow-reads-when-down", NULL);
+    if (setup->layout.hosts <= 2 * setup->layout.shards) /* No replica is spare. */
+        survey_minor(survey, "redis.cluster-*migration*", NULL);
+    if (!writes)
+        survey_minor(survey, "redis.repl-backlog-size", "redis.repl-timeout",
+                     "redis.repl-diskless-sync-delay", NULL);
+    if (!server->dataset_bytes)
+        survey_minor(survey, "redis.client-output-buffer-limit", NULL);
+    if (!restarts && (!writes || !server->dataset_bytes))
+        survey_minor(survey, "redis.save", "redis.appendonly", NULL);
+    /* A stall of a replica that is far shorter than the timeout goes unnoticed. */
+    if (flush_cost_ns(server) < settings->node_timeout_ns / 2)
+        survey_minor(survey, "redis.flush-per-*", "redis.replica-lazy-flush", NULL);
+    if (setup->duration_ns && setup->duration_ns <= settings->repair_after_ns)
+        survey_minor(survey, "redis.repair-after", NULL);
+}
+
 /* These are not refused, since a sweep or a redis.conf may well give them to every point. */
 static void point_out_idle_settings(const struct setup *setup, struct survey *survey)
 {
@@ -75,6 +116,7 @@ void survey_unused_settings(const struct setup *setup, struct survey *survey)
     const struct request_settings *requests = &setup->section->requests;
     point_out_idle_settings(setup, survey);
     of_the_servers(setup, survey);
+    survey_minor_settings(setup, survey);
     of_resharding(&setup->settings->reshard, survey);
     fault_plan_survey(setup->plan, survey);
     if (setup->demand)

@@ -14,7 +14,10 @@ static void add_point(struct results *results, const char *label, struct estimat
     struct survey survey = {.facts = point->facts};
     survey_fact(&survey, "nodes", 6);
     survey_text(&survey, "own", label);
-    g_ptr_array_add(point->findings, g_strdup(isnan(estimate.value) ? "Idle." : "Busy."));
+    if (isnan(estimate.value))
+        result_add_finding(point, "Idle.", SEVERITY_LATENT);
+    else
+        result_add_finding(point, "Busy.", SEVERITY_NOTE);
 }
 
 static int make_results(void **state)
@@ -27,6 +30,7 @@ static int make_results(void **state)
     add_point(results, "a,\"b\"", (struct estimate){NAN, NAN, NAN, .samples = 0});
     results_add_default(results, "skew", "0s", "perfect clocks");
     results_add_default(results, "keys", "100", NULL);
+    results_add_default(results, "mtu", "1500", NULL)->minor = true;
     return 0;
 }
 
@@ -42,7 +46,7 @@ static void the_table_aligns_and_never_calls_the_unseen_zero(void **state)
     summary_estimates(text, *state, false);
     assert_string_equal(text->str, "demo (toy, seed 0)\n\n"
                                    "metric  label   estimate  95% interval\n"
-                                   "errors  日本語  2.500e-7  2.400e-7 to 2.600e-7  ±4.00%\n"
+                                   "errors  日本語  2.5e-7    2.4e-7 to 2.6e-7  ±4.00%\n"
                                    "        =1+1    < 0.0037  none seen\n"
                                    "        a,\"b\"   -         nothing to measure\n\n");
 }
@@ -79,10 +83,10 @@ static void notes_say_where_they_apply(void **state)
     summary_notes(text, *state);
     assert_string_equal(text->str,
                         "Precision: errors has not reached run.precision (at label==1+1)\n"
+                        "Risk:      Idle. (at label=a,\"b\")\n"
                         "Finding:   Busy. (at label=日本語; label==1+1)\n"
-                        "Finding:   Idle. (at label=a,\"b\")\n"
                         "Ideal:     perfect clocks (skew)\n"
-                        "Defaults:  keys=100\n");
+                        "Defaults:  keys=100, 1 minor one (see `cachequake check`)\n");
 }
 
 static void csv_quotes_text_and_disarms_formulas(void **state)
@@ -116,7 +120,7 @@ static void a_survey_leads_with_what_all_points_share(void **state)
     export_survey_json(text, *state);
     json_auto_t *document = json_loads(text->str, 0, NULL);
     json_auto_t *facts = json_pack("{si}", "nodes", 6);
-    json_auto_t *findings = json_pack("[ss]", "Busy.", "Idle.");
+    json_auto_t *findings = json_pack("[ss]", "Idle.", "Busy.");
     assert_true(json_equal(json_object_get(document, "facts"), facts));
     assert_true(json_equal(json_object_get(document, "findings"), findings));
     g_string_truncate(text, 0);

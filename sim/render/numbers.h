@@ -1,0 +1,29 @@
+/* numbers.h: numbers as a person reads them: in a handy unit, and with no more digits than their
+ * interval supports. Free each string. */
+#pragma once
+#include "sim/scenario/model.h"
+
+/* "ms", "s", "B" or NULL. */
+const char *metric_unit(const struct metric *metric);
+
+/* Up to four significant digits, as in 2.513e-7, 0.25 and 20310; "-" for NAN. */
+char *words_number(double number);
+char *words_count(double number); /* Up to three, for a sentence: "2.4 million". */
+/* The same in the metric's terms: "17.4 s", "2.5%", "1 in 3.98 million". */
+char *words_amount(const struct metric *metric, double number);
+
+/* How the numbers of a table are written. */
+struct notation {
+    double scale;     /* A factor for each number; 0 stands for 1. */
+    const char *unit; /* Of the scaled number: as from metric_unit, or "%". */
+};
+struct notation notation_of(const struct metric *metric);
+/* "20.3 s"; "< 0.0037" for what was never seen, and "-" for nothing. */
+char *words_estimate(struct notation notation, const struct estimate *estimate);
+/* "20.1 s to 20.5 s", rounded outwards; or why there is no such interval. */
+char *words_range(struct notation notation, const struct estimate *estimate);
+/* Both: "20.3 s (20.1 s to 20.5 s)". */
+char *words_estimate_in_range(struct notation notation, const struct estimate *estimate);
+char *words_percentile(struct notation notation, const struct percentile *percentile); /* Alike. */
+/* The range in plain numbers, as `expect` has its limits. */
+char *words_interval(const struct estimate *estimate);
