@@ -37,9 +37,8 @@ static const char *const folders[] = {
     "models/redis/cluster/runtime",
     "models/redis/clients",
     "models/redis/import",
-    "models/redis/study",
     "models/redis/trial",
-    "models/redis/sampling",
+    "models/redis/study",
     "models/redis",
     "models/redis/init",
     "models/redis/tune",
@@ -64,19 +63,9 @@ static const struct {
     {"^models/redis/(server|cluster)/", "^sim/(rare|stats)/"},
 };
 
-/* TO BE REMOVED with the Redis model's own sampler: the includes that still point the wrong way. */
-static const char *const exceptions[] = {
-    "models/redis/study/setup.c models/redis/sampling/pace.h",
-    "models/redis/study/setup.c models/redis/trial/admin.h",
-    "models/redis/study/setup.h models/redis/sampling/bands.h",
-    "models/redis/trial/standstill.c models/redis/sampling/pace.h",
-    "models/redis/trial/trial.h models/redis/sampling/excursion.h",
-    NULL,
-};
-
 struct findings {
     GString *complaints;
-    int includes, exceptions;
+    int includes;
     int files_in[G_N_ELEMENTS(folders)];
 };
 
@@ -110,12 +99,7 @@ static void check_file(struct findings *findings, const char *file, const char *
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) header = line_match("^\\s*#\\s*include\\s*\"(.*?)\"", *line);
         findings->includes += header != NULL;
-        if (!header || may_include(file, header[1]))
-            continue;
-        g_autofree char *pair = g_strjoin(" ", file, header[1], NULL);
-        if (g_strv_contains(exceptions, pair))
-            findings->exceptions++;
-        else
+        if (header && !may_include(file, header[1]))
             g_string_append_printf(findings->complaints, "%s must not include %s\n", file,
                                    header[1]);
     }
@@ -146,7 +130,6 @@ static void includes_point_one_way(G_GNUC_UNUSED void **state)
         if (!findings.files_in[place])
             g_string_append_printf(complaints, "%s is listed, but has no code\n", folders[place]);
     assert_string_equal(complaints->str, "");
-    assert_int_equal(findings.exceptions, G_N_ELEMENTS(exceptions) - 1);
     assert_true(findings.includes > 500);
 }
 

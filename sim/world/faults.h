@@ -62,7 +62,7 @@ static inline bool fault_targets_places(const struct fault *fault)
 /* An action is over at once, and so is a step of the clock that is never undone. */
 static inline bool faults_is_instant(const struct fault *fault)
 {
-    return fault->kind >= FAULT_ACTION ||
+    return fault_is_action(fault) ||
            (fault->kind == FAULT_CLOCK_STEP && fault->config->duration.kind == DISTRIBUTION_ABSENT);
 }
 

@@ -9,8 +9,9 @@ enum { GAPS_TO_RECOVER = 20 };
 
 int *application_true_owners(const struct cluster *cluster)
 {
-    int *owners = g_new(int, cluster_shard_count(cluster));
-    for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
+    int shards = cluster_shard_count(cluster);
+    int *owners = g_new0(int, shards);
+    for (int shard = 0; shard < shards; shard++)
         owners[shard] = NOBODY;
     for (int host = 0; host < cluster_host_count(cluster); host++) {
         int node = cluster_node_on(cluster, host);

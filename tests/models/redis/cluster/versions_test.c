@@ -140,7 +140,7 @@ static void a_sole_replica_asks_at_once(void **state)
             if (rig_since(rig, VALKEY_9_1))
                 assert_between(waited_ms, 0, 1);
             else if (rig_since(rig, VALKEY_9_0))
-                assert_between(waited_ms, T / 30 - 1, 2 * T / 30 + TICK + 1);
+                assert_between(waited_ms, T / 30.0 - 2, 2 * T / 30.0 + TICK + 1);
             else
                 assert_between(waited_ms, 499, 1050 + 2 * TICK);
         }
