@@ -26,6 +26,7 @@ enum {
  * work than one that has this. */
 #define MOST_DEVIATION 4.0
 #define PILOT_SHARE 0.03 /* Of the work that the study seems to need. */
+#define UNKNOWN_SHARE 0.05
 #define USUAL_PRECISION 0.05
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
@@ -468,6 +469,16 @@ static double allowance(const struct allocation *allocation, const struct revisi
     return heaviest;
 }
 
+/* Whether a cell that seems to matter, or to be dangerous, has too few samples to tell. */
+static bool is_any_cell_unknown(const struct revision *revision)
+{
+    for (const struct cell *cell = revision->cells; cell < revision->cells + revision->cell_count;
+         cell++)
+        if (cell->share > UNKNOWN_SHARE && cell->samples < FIRST_SAMPLES * (1 + 10 * cell->share))
+            return true;
+    return false;
+}
+
 bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
                        const struct strata *strata, const struct pilot *pilot, int round)
 {
@@ -480,9 +491,10 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
             add_variances(&revision, metric);
     double needed_s = share_work(&revision), sample_s = revision.sample_work_s;
     /* The first round cannot tell where the leaders drift. */
-    bool exploring = round < MOST_PILOT_ROUNDS && pilot->samples->len < MOST_PILOT_SAMPLES &&
-                     (round < 1 + setup->places_matter || pilot->work_s < PILOT_SHARE * needed_s ||
-                      pilot->work_s < 4 * LEAST_BATCH_WORK_S);
+    bool exploring =
+        round < MOST_PILOT_ROUNDS && pilot->samples->len < MOST_PILOT_SAMPLES &&
+        (round < 1 + setup->places_matter || is_any_cell_unknown(&revision) ||
+         pilot->work_s < PILOT_SHARE * needed_s || pilot->work_s < 4 * LEAST_BATCH_WORK_S);
     double work_s =
         exploring ? fmin(pilot->work_s, MOST_SAMPLES * 4 * sample_s)
         : setup->run->duration_ns

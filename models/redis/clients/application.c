@@ -97,6 +97,7 @@ void application_copy(struct application *to, const struct application *from, st
     struct application own = *to;
     *to = *from;
     to->cluster = own.cluster;
+    to->servers = own.servers;
     to->world = own.world;
     to->observer = own.observer;
     to->random = random_stream(random_bits(&random), 0, 0);

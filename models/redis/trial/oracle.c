@@ -256,12 +256,11 @@ double oracle_unserved_share(const struct oracle *oracle)
 
 void oracle_begin_incident(struct oracle *oracle)
 {
-    oracle->record.has_suspicion = false;
     oracle->record.start_ns = oracle->record.restored_ns = now_ns(oracle);
     oracle->record.first_promotion_ns = oracle->record.last_promotion_ns = TIME_NEVER;
 }
 
-struct ending oracle_end_incident(struct oracle *oracle, bool needs_repair)
+struct ending oracle_end_incident(struct oracle *oracle)
 {
     bool recovered = !oracle->record.impaired;
     if (oracle->record.first_promotion_ns != TIME_NEVER) {
@@ -271,15 +270,20 @@ struct ending oracle_end_incident(struct oracle *oracle, bool needs_repair)
             score_duration_ns(oracle->score, REDIS_LAST_PROMOTION_MS,
                               oracle->record.last_promotion_ns - oracle->record.start_ns);
     }
-    /* A fault that nobody noticed must not water the share down. */
-    if (!oracle->setup->duration_ns && (oracle->record.has_suspicion || needs_repair))
-        score_add(oracle->score, REDIS_UNRECOVERED_SHARE, needs_repair, 1);
     for (int host = 0; host < oracle->layout->hosts; host++)
         oracle->hosts[host].outage.open &= oracle->hosts[host].faults > 0;
     int64_t end_ns = recovered ? oracle->record.restored_ns : now_ns(oracle);
     return (struct ending){recovered, end_ns - oracle->record.start_ns,
                            service_unserved_share(oracle->service),
                            recovered ? HINDRANCE_NONE : service_find_hindrance(oracle->service)};
+}
+
+/* A fault that nobody noticed must not water the share down. */
+void oracle_judge_recovery(struct oracle *oracle, bool needs_repair)
+{
+    if (!oracle->setup->duration_ns && (oracle->record.has_suspicion || needs_repair))
+        score_add(oracle->score, REDIS_UNRECOVERED_SHARE, needs_repair, 1);
+    oracle->record.has_suspicion = false;
 }
 
 void oracle_collect(struct oracle *oracle)

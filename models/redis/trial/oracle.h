@@ -29,4 +29,6 @@ bool oracle_is_impaired(const struct oracle *oracle);
 
 double oracle_unserved_share(const struct oracle *oracle);
 void oracle_begin_incident(struct oracle *oracle);
-struct ending oracle_end_incident(struct oracle *oracle, bool needs_repair);
+struct ending oracle_end_incident(struct oracle *oracle);
+/* The cluster has come to rest by itself, or needs a repair. Other faults may be in force. */
+void oracle_judge_recovery(struct oracle *oracle, bool needs_repair);

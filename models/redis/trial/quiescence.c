@@ -64,7 +64,7 @@ void quiescence_review(struct quiescence *quiescence, const struct setup *setup,
         return;
     quiescence->settled = !quiescence->faults.suffered && cluster_is_quiescent(cluster);
     if (quiescence->settled)
-        quiescence->warm_ns = now_ns + cluster_warm_up_ns(setup->settings);
+        quiescence->warm_ns = now_ns + cluster_warm_up_ns(setup->settings) / 2;
     quiescence->holds = quiescence->settled ||
                         (!quiescence->faults.by_chance &&
                          now_ns - quiescence->changed_ns >= quiescence_wait_ns(setup->settings));

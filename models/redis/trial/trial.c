@@ -68,13 +68,14 @@ static bool is_worse(struct ending ending, const struct incident *than)
     return (double)ending.duration_ns / NS_PER_MS > than->duration_ms;
 }
 
-static void end_incident(struct trial *trial, bool needs_repair)
+static void end_incident(struct trial *trial)
 {
     if (!trial->course.in_incident)
         return;
     trial->course.in_incident = false;
+    oracle_judge_recovery(trial->oracle, false);
     experience_end_incident(trial->experience);
-    struct ending ending = oracle_end_incident(trial->oracle, needs_repair);
+    struct ending ending = oracle_end_incident(trial->oracle);
     GPtrArray *kept = trial->batch->incidents;
     if (trial->score->weight == 0 ||
         (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1))))
@@ -249,7 +250,8 @@ static void repair(struct trial *trial)
 {
     const struct setup *setup = trial->setup;
     experience_count_losses(trial->experience);
-    end_incident(trial, true);
+    oracle_judge_recovery(trial->oracle, true);
+    end_incident(trial);
     struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed,
                                                     random_bits(&trial->random), trial->world);
     snapshot_run_quietly(mended, trial->world->now_ns - cluster_now_ns(mended), trial->batch);
@@ -351,6 +353,9 @@ static void review(struct trial *trial)
     experience_review(trial->experience, holds || !oracle_is_impaired(trial->oracle));
     course->stuck_ns =
         needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
+    if (course->quiescence.settled && course->stuck_ns == TIME_NEVER &&
+        admin_next_ns(trial->admin) == TIME_NEVER)
+        oracle_judge_recovery(trial->oracle, false);
     if (calendar_ns(trial) >= repair_due_ns(trial))
         repair(trial);
     else if (holds && !course->quiescence.faults.temporary && course->stuck_ns == TIME_NEVER &&
@@ -358,7 +363,7 @@ static void review(struct trial *trial)
              admin_next_ns(trial->admin) == TIME_NEVER &&
              (course->quiescence.settled ||
               servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER))
-        end_incident(trial, false);
+        end_incident(trial);
 }
 
 static bool has_recovered(struct trial *trial)
@@ -410,7 +415,7 @@ static void finish(void *system)
 {
     struct trial *trial = system;
     experience_finish(trial->experience);
-    end_incident(trial, false);
+    end_incident(trial);
     oracle_finish(trial->oracle);
 }
 

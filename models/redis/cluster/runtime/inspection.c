@@ -135,7 +135,7 @@ static bool is_at_rest(const struct view *view)
 
 /* A node's record of itself, gathered so that every view is compared with one dense array. */
 struct truth {
-    bool member;
+    bool member, declared_failed; /* The second: by any node. */
     int16_t primary, shard;
     uint32_t config_epoch;
 };
@@ -143,8 +143,10 @@ struct truth {
 static bool knows_the_truth(const struct view *view, int peer, const struct truth *truth)
 {
     uint16_t flags = view->flags[peer];
+    /* A node that restarts after a FAIL was announced may never gather the reports for it (R23). */
     if (!truth->member)
-        return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS);
+        return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS) ||
+               (flags & PEER_PFAIL && truth->declared_failed && !view_is_voter(view, peer));
     const struct peer *belief = &view->peers[peer];
 
     bool unanswered =
@@ -159,8 +161,11 @@ static bool all_know_the_truth(const struct cluster *cluster)
     g_autofree struct truth *truths = g_new(struct truth, cluster->node_count);
     for (int node = 0; node < cluster->node_count; node++) {
         const struct peer *own = &view_of(cluster, node).peers[node];
-        truths[node] =
-            (struct truth){is_member(cluster, node), own->primary, own->shard, own->config_epoch};
+        truths[node] = (struct truth){is_member(cluster, node), false, own->primary, own->shard,
+                                      own->config_epoch};
+        for (int other = 0; !truths[node].member && other < cluster->node_count; other++)
+            truths[node].declared_failed |=
+                is_member(cluster, other) && view_of(cluster, other).flags[node] & PEER_FAIL;
     }
     for (int node = 0; node < cluster->node_count; node++) {
         struct view view = view_of(cluster, node);
