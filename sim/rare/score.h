@@ -26,6 +26,18 @@ static inline void score_duration(struct score *score, int metric, double durati
         tally_duration(&score->tallies[metric], duration_ms, score->weight * count);
 }
 
+/* `metric` is the model's unavailability. See requests_per_s in sampler.h for the unit. */
+static inline void score_requests(struct score *score, int metric, double bad, double all)
+{
+    score_add(score, metric, bad, all);
+}
+
+/* An outage has ended. `metric` is the model's outages_per_year, whose years it adds itself. */
+static inline void score_outage(struct score *score, int metric, G_GNUC_UNUSED int64_t length_ns)
+{
+    score_add(score, metric, 1, 0);
+}
+
 static inline void score_add_all(struct score *into, const struct score *from, double factor)
 {
     for (int metric = 0; metric < SCORE_METRICS; metric++) {

@@ -121,10 +121,15 @@ GPtrArray *incident_list_new(void)
 uint64_t point_chosen_metrics(const struct point *point, const struct metric *metrics,
                               uint64_t measured)
 {
-    uint64_t chosen = 0;
+    uint64_t chosen = 0, unavailability = slo_bit(metrics, SLO_UNAVAILABILITY);
+    if (measured & unavailability)
+        measured |= slo_bit(metrics, SLO_AVAILABILITY);
     for (size_t i = 0; metrics[i].name; i++)
         if (point->run.metrics ? g_strv_contains(point->run.metrics, metrics[i].name)
                                : metrics[i].headline)
             chosen |= UINT64_C(1) << i;
+    /* Over one scripted incident, it says more about the length of the run than about the cache. */
+    if (!point->run.metrics && point->run.duration_ns && !point_gives(point, "slo"))
+        chosen &= ~unavailability;
     return chosen & measured;
 }

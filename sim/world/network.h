@@ -30,6 +30,14 @@ static inline const struct distribution *network_rtt(const struct network_config
     return crosses ? &network->cross_zone_rtt : &network->rtt;
 }
 
+/* The share of round trips that take longer than this, between zones picked at random. */
+static inline double network_late_share(const struct network_config *network, int64_t limit_ns)
+{
+    double within = 1.0 / (double)network->zones;
+    return within * distribution_share_above(&network->rtt, (double)limit_ns) +
+           (1 - within) * distribution_share_above(network_rtt(network, 0, 1), (double)limit_ns);
+}
+
 static inline int64_t network_round_trip_ns(const struct network_config *network,
                                             uint32_t from_zone, uint32_t to_zone,
                                             struct random *random)

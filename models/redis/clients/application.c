@@ -68,6 +68,7 @@ struct application *application_new(const struct demand *demand, struct cluster 
         .clients = g_new(struct client, demand->clients),
         .give_ups = g_array_new(FALSE, FALSE, sizeof(struct give_up)),
         .last_trouble_ns = -TIME_NEVER,
+        .last_bad_ns = -TIME_NEVER,
         .served_on_host = g_new0(int64_t, cluster_host_count(cluster)),
         .promised = kept_writes(cluster),
     };
@@ -218,6 +219,11 @@ int64_t application_last_trouble_ns(const struct application *application)
     return application->last_trouble_ns;
 }
 
+int64_t application_last_bad_ns(const struct application *application)
+{
+    return application->last_bad_ns;
+}
+
 int64_t application_watch_ns(const struct application *application)
 {
     const struct demand *demand = application->demand;
@@ -249,6 +255,7 @@ struct application_counts application_take_counts(struct application *applicatio
     struct application_counts counts = {
         .requests = weight * ((double)application->requests + application->skipped_requests),
         .errors = weight * ((double)application->errors + application->skipped_errors),
+        .bad = weight * ((double)application->bad + application->skipped_bad),
         .hops = weight * (double)application->hops,
         .served = weight * (double)(served - application->served),
         .served_by_busiest = weight * (double)(busiest - application->served_by_busiest),
@@ -256,7 +263,8 @@ struct application_counts application_take_counts(struct application *applicatio
     application->served = served;
     application->served_by_busiest = busiest;
     application->watch.errors -= application->errors;
-    application->requests = application->errors = application->hops = 0;
-    application->skipped_requests = application->skipped_errors = 0;
+    application->watch.bad -= application->bad;
+    application->requests = application->errors = application->bad = application->hops = 0;
+    application->skipped_requests = application->skipped_errors = application->skipped_bad = 0;
     return counts;
 }

@@ -1,7 +1,8 @@
 /* application.h: clients that send a workload to a cluster, from the world's last host.
  *
- * A request is *troubled* if it meets an error, or a node that is frozen or cut off. Redirects
- * alone are no trouble. Counts are of real requests, also when a sample stands for them. */
+ * A request is *troubled* if it meets an error, or a node that is frozen or cut off, or if it
+ * is late from a host that has a fault. Redirects alone are no trouble. Counts are of real
+ * requests, also when a sample stands for them. */
 #pragma once
 #include "models/redis/clients/demand.h"
 #include "models/redis/cluster/cluster.h"
@@ -42,12 +43,15 @@ void application_abandon(struct application *application);
 
 /* When the latest troubled request began, on the calendar; -TIME_NEVER if there has been none. */
 int64_t application_last_trouble_ns(const struct application *application);
+/* Likewise, when a request was last found to have failed or to be late. */
+int64_t application_last_bad_ns(const struct application *application);
 /* How long without trouble it takes to be sure that it is over. */
 int64_t application_watch_ns(const struct application *application);
 bool application_has_troubled_requests(const struct application *application); /* Still waiting. */
 
 struct application_counts {
     double requests, errors;
+    double bad;  /* Those that failed or were late. */
     double hops; /* Times that a request was sent to a node. */
     double served, served_by_busiest;
 };

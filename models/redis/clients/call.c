@@ -26,12 +26,25 @@ struct call call_take_back(struct application *application, uint32_t record)
     return call;
 }
 
+static void stamp_trouble(struct application *application, const struct call *call)
+{
+    application->last_trouble_ns =
+        MAX(application->last_trouble_ns, call->began_ns + application->world->skipped_ns);
+}
+
 void call_note_trouble(struct application *application, struct call *call)
 {
     application->troubled_calls += !call->troubled;
     call->troubled = true;
-    application->last_trouble_ns =
-        MAX(application->last_trouble_ns, call->began_ns + application->world->skipped_ns);
+    stamp_trouble(application, call);
+}
+
+static void note_bad(struct application *application, const struct call *call)
+{
+    application->bad++;
+    application->last_bad_ns = world_calendar_ns(application->world);
+    if (call->host != NOBODY && application->world->hosts[call->host].effects)
+        stamp_trouble(application, call);
 }
 
 void call_finish(struct application *application, const struct call *call, int64_t ended_ns,
@@ -40,6 +53,8 @@ void call_finish(struct application *application, const struct call *call, int64
     application->troubled_calls -= call->troubled;
     application->requests++;
     application->errors += failed;
+    if (failed || ended_ns - call->began_ns > application->demand->late_ns)
+        note_bad(application, call);
     application->observer.request(application->observer.context, call->began_ns, ended_ns,
                                   failed ? NOBODY : call->host);
 }

@@ -103,7 +103,8 @@ static double judge_quiet(struct demand *demand, const struct redis_settings *se
         lump = queueing_largest_lump(demand, settings, slots);
     if (lump < 1)
         demand->unrest =
-            "the busiest node's queue alone could outlast a timeout; lower the rate or the "
+            "the busiest node's queue alone could outlast a timeout or slo.latency; lower the rate "
+            "or the "
             "service-time, give slow commands as a pause fault, or lengthen the shortest timeout";
     return lump;
 }
@@ -159,8 +160,10 @@ struct demand *demand_new(const struct redis_settings *settings,
                           const struct point *point, struct survey *survey, GError **error)
 {
     struct demand *demand = g_new(struct demand, 1);
-    *demand =
-        (struct demand){.requests = requests, .weight = 1, .clients = (uint32_t)workload->clients};
+    *demand = (struct demand){.late_ns = point->slo.latency_ns,
+                              .requests = requests,
+                              .weight = 1,
+                              .clients = (uint32_t)workload->clients};
     bool valid = traffic_init(&demand->traffic, workload, point, error) &&
                  client_resolve(&demand->client, client, point, error);
     if (!valid || !check_requests(settings, demand, point, error) ||

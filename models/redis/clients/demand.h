@@ -7,6 +7,7 @@
 #include "sim/scenario/model.h"
 
 struct demand {
+    int64_t late_ns; /* A request that takes longer than this is bad, as one that fails is. */
     struct traffic traffic; /* At the rate of the sample. */
     struct client_settings client;
     const struct request_settings *requests;

@@ -28,6 +28,7 @@ static void open_watch(struct application *application)
     watch->open = true;
     watch->opened_ns = application->world->now_ns;
     watch->errors = application->errors;
+    watch->bad = application->bad;
     watch->streams = g_renew(struct progress, watch->streams, cluster_host_count(cluster));
     for (int host = 0; host < cluster_host_count(cluster); host++)
         watch->streams[host] = server_progress(application->servers, host);
@@ -69,6 +70,7 @@ static void repeat_watch(struct application *application, int64_t duration_ns)
     struct watch *watch = &application->watch;
     double times = (double)duration_ns / (double)(application->world->now_ns - watch->opened_ns);
     application->skipped_errors += times * (double)(application->errors - watch->errors);
+    application->skipped_bad += times * (double)(application->bad - watch->bad);
     for (int host = 0; host < cluster_host_count(cluster); host++) {
         struct progress watched = progress_along((struct progress){0}, watch->streams[host],
                                                  server_progress(application->servers, host), 1);

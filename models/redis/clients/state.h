@@ -90,7 +90,7 @@ struct watch {
     int64_t lag_ns;     /* How long the clients then took to come to theirs. */
     int64_t skipped_ns; /* Of it, so far. */
     int64_t opened_ns;
-    int64_t errors;           /* The counts at that time, */
+    int64_t errors, bad;      /* The counts at that time, */
     struct progress *streams; /* and each host's stream. */
 };
 
@@ -113,11 +113,11 @@ struct application {
     GArray *give_ups;   /* struct give_up, earliest first. */
     int64_t changed_ns; /* When a client last lost a connection to TCP, or mended its map. */
 
-    int64_t last_trouble_ns; /* On the calendar. */
+    int64_t last_trouble_ns, last_bad_ns; /* On the calendar. */
     uint32_t troubled_calls;
-    int64_t requests, errors, hops;                     /* Simulated ones. */
+    int64_t requests, errors, bad, hops;                /* Simulated ones. */
     int64_t *served_on_host, served, served_by_busiest; /* The last two as of the last count. */
-    double skipped_requests, skipped_errors;
+    double skipped_requests, skipped_errors, skipped_bad;
     struct watch watch;
     int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
 };

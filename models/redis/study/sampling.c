@@ -23,7 +23,8 @@
     (METRICS(BUS_MESSAGES, BUS_BYTES) | METRICS(LATENCY_MS, HOTTEST_NODE_SHARE))
 /* These are 0 for as long as nothing goes wrong. */
 #define METRICS_OF_HARM                                                                            \
-    (METRICS(PFAILS, REPAIRS_PER_YEAR) | METRICS(LOST_WRITES, REQUEST_ERROR_RATE))
+    (METRICS(UNAVAILABILITY, OUTAGES_PER_YEAR) | METRICS(PFAILS, REPAIRS_PER_YEAR) |               \
+     METRICS(CLIENT_OUTAGE_S, REQUEST_ERROR_RATE))
 
 static bool needs_all_time(const struct point *point)
 {
@@ -74,7 +75,9 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
         metrics |=
             setup->duration_ns ? METRICS(UNRECOVERED_SHARE, DOWNTIME_S) : METRIC(UNRECOVERED_SHARE);
     if (recurs)
-        metrics |= METRICS(PFAILS_PER_YEAR, REPAIRS_PER_YEAR);
+        metrics |= METRICS(PFAILS_PER_YEAR, REPAIRS_PER_YEAR) | METRIC(OUTAGES_PER_YEAR);
+    if (metrics & METRIC(UNRECOVERED_SHARE) || setup->demand || setup->late_share > 0)
+        metrics |= METRIC(UNAVAILABILITY);
     if (setup->demand)
         metrics |= METRICS(REQUEST_ERROR_RATE, HOTTEST_NODE_SHARE);
     if (setup->demand && metrics & METRIC(FAILOVERS))
@@ -128,6 +131,9 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     setup->fast_forwards = can_fast_forward(setup, point, risk, survey);
     setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 ||
                    (setup->demand && setup->network->loss > 0);
+    setup->slo = point->slo;
+    setup->late_share = network_late_share(setup->network, point->slo.latency_ns);
+    setup->skipped_late_share = setup->lossy ? 0 : setup->late_share;
     setup->minor_limits_ns = g_new(int64_t, setup->plan->count);
     for (uint32_t i = 0; i < setup->plan->count; i++)
         setup->minor_limits_ns[i] = fault_rules_minor_limit_ns(setup, &setup->plan->faults[i]);

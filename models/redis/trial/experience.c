@@ -16,10 +16,11 @@ struct streak {
 
 /* What a clone takes over. Times are on the calendar. */
 struct history {
-    int64_t incident_ns; /* Its start, or TIME_NEVER. */
-    int64_t spell_ns;    /* Likewise for the time since requests last went well. */
+    int64_t spell_ns; /* Since when requests have not gone well, or TIME_NEVER. */
     int64_t disturbed_ns, collected_ns;
-    bool may_have_lost; /* Something has happened since lost writes were last counted. */
+    int64_t longest_outage_ns; /* Of the incident; -1 if it has had none. */
+    double skipped_late;       /* Requests since the last collection; see skipped_late_share. */
+    bool may_have_lost;        /* Something has happened since lost writes were last counted. */
 };
 
 struct chart {
@@ -87,8 +88,8 @@ struct experience *experience_new(const struct setup *setup, struct cluster *clu
         .application = application_new(setup->demand, cluster, random,
                                        (struct application_observer){on_request, experience}),
         .score = score,
-        .history = {TIME_NEVER, TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)),
-                    false},
+        .history = {TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)),
+                    .longest_outage_ns = -1},
     };
     return experience;
 }
@@ -144,9 +145,14 @@ int64_t experience_repeatable_ns(struct experience *experience, int64_t since_ns
 
 void experience_fast_forward(struct experience *experience, int64_t span_ns)
 {
-    if (experience)
-        application_skip(experience->application, span_ns,
-                         experience->history.spell_ns == TIME_NEVER);
+    if (!experience)
+        return;
+    const struct setup *setup = experience->setup;
+    bool calm = experience->history.spell_ns == TIME_NEVER;
+    application_skip(experience->application, span_ns, calm);
+    if (calm)
+        experience->history.skipped_late += setup->skipped_late_share * (double)span_ns / NS_PER_S *
+                                            experience_requests_per_s(setup);
 }
 
 /* A sample's last troubled request comes, on average, one of its gaps before the trouble ends. */
@@ -157,19 +163,30 @@ static int64_t sampling_lag_ns(const struct setup *setup)
     return (int64_t)(gap_ns * (1 - 1 / (double)demand->weight));
 }
 
-/* From a time to the last trouble; negative if there has been none since. */
-static int64_t outage_since_ns(const struct experience *experience, int64_t since_ns)
+/* The length of the spell so far, up to its last trouble; -1 unless that has made a request bad. */
+static int64_t spell_outage_ns(const struct experience *experience)
 {
-    int64_t last_ns = application_last_trouble_ns(experience->application);
-    return last_ns >= since_ns ? last_ns + sampling_lag_ns(experience->setup) - since_ns : -1;
+    const struct application *application = experience->application;
+    int64_t since_ns = experience->history.spell_ns;
+    int64_t last_ns = application_last_trouble_ns(application);
+    bool is_overdue = application_has_troubled_requests(application) &&
+                      last_ns - since_ns > experience->setup->slo.latency_ns;
+    if (last_ns < since_ns || (application_last_bad_ns(application) < since_ns && !is_overdue))
+        return -1;
+    return last_ns + sampling_lag_ns(experience->setup) - since_ns;
 }
 
 static void end_spell(struct experience *experience)
 {
-    int64_t outage_ns = outage_since_ns(experience, experience->history.spell_ns);
-    score_add(experience->score, REDIS_CLIENT_OUTAGE_S_PER_YEAR,
-              (double)MAX(outage_ns, 0) / NS_PER_S, 0);
-    experience->history.spell_ns = TIME_NEVER;
+    struct history *history = &experience->history;
+    int64_t outage_ns = spell_outage_ns(experience);
+    history->spell_ns = TIME_NEVER;
+    if (outage_ns < 0)
+        return;
+    history->longest_outage_ns = MAX(history->longest_outage_ns, outage_ns);
+    score_add(experience->score, REDIS_CLIENT_OUTAGE_S, (double)outage_ns / NS_PER_S, 0);
+    score_add(experience->score, REDIS_CLIENT_OUTAGE_S_PER_YEAR, (double)outage_ns / NS_PER_S, 0);
+    score_outage(experience->score, REDIS_OUTAGES_PER_YEAR, outage_ns);
 }
 
 void experience_restart(struct experience *experience)
@@ -194,18 +211,20 @@ void experience_disturb(struct experience *experience)
 
 void experience_begin_incident(struct experience *experience)
 {
-    if (experience)
-        experience->history.incident_ns = calendar_ns(experience);
+    if (!experience)
+        return;
+    if (!experience_is_troubled(experience))
+        end_spell(experience);
+    experience->history.longest_outage_ns = -1;
 }
 
 void experience_end_incident(struct experience *experience)
 {
     if (!experience)
         return;
-    int64_t outage_ns = outage_since_ns(experience, experience->history.incident_ns);
+    int64_t outage_ns = MAX(experience->history.longest_outage_ns, spell_outage_ns(experience));
     if (outage_ns >= 0)
         score_duration_ns(experience->score, REDIS_CLIENT_OUTAGE_MS, outage_ns);
-    experience->history.incident_ns = TIME_NEVER;
 }
 
 void experience_count_losses(struct experience *experience)
@@ -280,12 +299,16 @@ void experience_collect(struct experience *experience)
     flush_streak(experience);
     struct application_counts counts = application_take_counts(experience->application);
     score_add(score, REDIS_REQUEST_ERROR_RATE, counts.errors, counts.requests);
+    score_requests(score, REDIS_UNAVAILABILITY, counts.bad + experience->history.skipped_late,
+                   counts.requests);
+    experience->history.skipped_late = 0;
     score_add(score, REDIS_HOPS_PER_REQUEST, counts.hops, counts.requests);
     score_add(score, REDIS_HOTTEST_NODE_SHARE, counts.served_by_busiest, counts.served);
     double span_ns = (double)(calendar_ns(experience) - experience->history.collected_ns);
     experience->history.collected_ns = calendar_ns(experience);
-    score_add(score, REDIS_LOST_WRITES, 0,
-              span_ns / (double)MAX(experience->setup->duration_ns, 1));
+    double replications = span_ns / (double)MAX(experience->setup->duration_ns, 1);
+    score_add(score, REDIS_LOST_WRITES, 0, replications);
+    score_add(score, REDIS_CLIENT_OUTAGE_S, 0, replications);
     score_add(score, REDIS_CLIENT_OUTAGE_S_PER_YEAR, 0, span_ns / NS_PER_YEAR);
     score_add(score, REDIS_LOST_WRITES_PER_YEAR, 0, span_ns / NS_PER_YEAR);
 }

@@ -12,6 +12,12 @@ struct experience;
 #define SERIES_LATENCY "p99_latency_ms"
 #define SERIES_LOAD "requests_per_s"
 
+/* What unavailability counts in a second: requests, or without a workload the second itself. */
+static inline double experience_requests_per_s(const struct setup *setup)
+{
+    return setup->demand ? setup->demand->traffic.rate_per_s * (double)setup->demand->weight : 1;
+}
+
 /* Borrows the setup, the cluster and the score. */
 struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
                                   struct score *score, struct random random);

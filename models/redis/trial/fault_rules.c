@@ -13,6 +13,9 @@
 #define MOST_MINOR_LOAD 0.002
 /* A delay or a step of the clock under this share of every timeout changes no outcome. */
 #define INERT_SHARE (1.0 / 64)
+/* A request is in time if its round trip and the delays on it are each under this share of
+ * `slo.latency`, even if it is redirected once. */
+#define PROMPT_SHARE 0.25
 
 int64_t fault_rules_recovery_ns(const struct redis_settings *settings)
 {
@@ -91,10 +94,15 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
     if (!config->every_ns || config->stagger_ns)
         return -1;
     double inert_ns = INERT_SHARE * (double)shortest_timeout_ns(setup);
+    double prompt_ns = PROMPT_SHARE * (double)setup->slo.latency_ns;
     if (fault->kind == FAULT_CLOCK_STEP)
         return fabs((double)config->step_ns) < inert_ns ? TIME_NEVER : -1;
     if (fault->kind == FAULT_DELAY)
-        return longest_delay_ns(fault) < inert_ns ? TIME_NEVER : -1;
+        return longest_delay_ns(fault) < inert_ns &&
+                       network_late_share(setup->network, (int64_t)prompt_ns) < 1e-12 &&
+                       2 * longest_delay_ns(fault) < prompt_ns
+                   ? TIME_NEVER
+                   : -1;
     if (fault->kind == FAULT_LOSS) {
         double share = fault_rate_per_s(fault) * distribution_mean_ns(&config->duration) / NS_PER_S;
         bool is_safe =
@@ -147,13 +155,9 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
 
 /* Requests may fail although the cluster notices nothing. They do so one by one, unless a shard is
  * down or they queue behind each other. */
-static struct unseen_harm unseen_errors(const struct setup *setup, const struct fault *fault,
-                                        double longest_ns, bool is_scripted, bool upsets)
+static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scripted, bool upsets)
 {
     const struct demand *demand = setup->demand;
-    if (!demand || (!fault && setup->fast_forwards && !setup->lossy) ||
-        (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
-        return (struct unseen_harm){0};
     bool queues = demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
     double span_ns = is_scripted ? (double)setup->duration_ns
                      : upsets || queues
@@ -161,6 +165,34 @@ static struct unseen_harm unseen_errors(const struct setup *setup, const struct 
                          : 0;
     return (struct unseen_harm){
         (double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
+}
+
+/* Whether requests may be bad although the cluster notices nothing. */
+static bool can_make_late(const struct setup *setup, const struct fault *fault, double longest_ns)
+{
+    double latency_ns = (double)setup->slo.latency_ns;
+    if (!setup->demand)
+        return fault &&
+               (fault->kind == FAULT_DELAY ? 2 * longest_delay_ns(fault) > latency_ns / 2
+                                           : fault_silences(fault) && longest_ns > latency_ns);
+    if (fault && fault_silences(fault))
+        return longest_ns >= fmin(latency_ns, (double)shortest_timeout_ns(setup)) / 2;
+    return fault || !setup->fast_forwards || setup->lossy;
+}
+
+/* Bad requests are counted one by one with a workload, and in seconds without one. */
+static struct unseen_harm unseen_bad_requests(const struct setup *setup, const struct fault *fault,
+                                              double longest_ns, bool is_scripted, double chance)
+{
+    bool is_late = can_make_late(setup, fault, longest_ns);
+    double timeout_ns = (double)setup->settings->node_timeout_ns;
+    if (setup->demand)
+        return is_late || chance > 0 ? unseen_errors(setup, is_scripted, chance == 1)
+                                     : (struct unseen_harm){0};
+    if (is_late && chance == 0)
+        return (struct unseen_harm){fmin(longest_ns, timeout_ns) / NS_PER_S / setup->layout.shards,
+                                    1};
+    return (struct unseen_harm){timeout_ns / NS_PER_S, chance};
 }
 
 struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
@@ -183,10 +215,18 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
         return (struct unseen_harm){can_fail_over_falsely(setup, fault, shortest_ns), chance};
     case REDIS_DOWNTIME_S:
     case REDIS_DOWNTIME_S_PER_YEAR:
+    case REDIS_CLIENT_OUTAGE_S:
     case REDIS_CLIENT_OUTAGE_S_PER_YEAR:
         return (struct unseen_harm){timeout_s, chance};
     case REDIS_REQUEST_ERROR_RATE:
-        return unseen_errors(setup, fault, longest_ns, is_scripted, chance == 1);
+        if (!setup->demand || (!fault && setup->fast_forwards && !setup->lossy) ||
+            (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
+            return (struct unseen_harm){0};
+        return unseen_errors(setup, is_scripted, chance == 1);
+    case REDIS_UNAVAILABILITY:
+        return unseen_bad_requests(setup, fault, longest_ns, is_scripted, chance);
+    case REDIS_OUTAGES_PER_YEAR:
+        return (struct unseen_harm){1, can_make_late(setup, fault, longest_ns) ? 1 : chance};
     case REDIS_LOST_WRITES:
     case REDIS_LOST_WRITES_PER_YEAR:
         return (struct unseen_harm){sample, chance};

@@ -7,6 +7,7 @@
 #define NEGLIGIBLE_SHARE_OF_INCIDENTS 0.02
 
 const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
+    [REDIS_UNAVAILABILITY] = SLO_METRICS,
     [REDIS_PFAIL_MS] = {"pfail_ms", METRIC_DURATION,
                         "From a primary's fault until any node suspects it", false,
                         .label = "mean time to the first suspicion",
@@ -94,12 +95,16 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
          .label = "bus traffic a node sends a second", .unit = "B"},
     [REDIS_CLIENT_OUTAGE_MS] =
         {"client_outage_ms", METRIC_DURATION,
-         "From a fault until new requests succeed again, or until the replication ends", true,
-         .label = "mean outage that clients see", .event_rate = "client_outage_s_per_year"},
+         "The longest outage of an incident, from its start until new requests succeed again", true,
+         .label = "longest outage that clients see", .event_rate = "client_outage_s_per_year"},
     [REDIS_CLIENT_UNRECOVERED_SHARE] =
         {"client_unrecovered_share", METRIC_SHARE,
          "Share of replications that end with requests still failing", true,
          .label = "chance that clients do not recover", .negligible = NEGLIGIBLE_PER_REPLICATION},
+    [REDIS_CLIENT_OUTAGE_S] = {"client_outage_s", METRIC_AMOUNT,
+                               "The client outages of a replication, added up", true,
+                               .label = "total outage that clients see", .unit = "s",
+                               .negligible = NEGLIGIBLE_PER_REPLICATION},
     [REDIS_LOST_WRITES] =
         {"lost_writes", METRIC_COUNT,
          "Acknowledged writes that a failover or a resync discarded, per replication", true,

@@ -2,12 +2,16 @@
 #pragma once
 #include "sim/kernel/time.h"
 #include "sim/rare/score.h"
-#include "sim/scenario/model.h"
+#include "sim/scenario/slo.h"
 
 /* A rate under once in 1,000 years is answered. */
 #define NEGLIGIBLE_PER_YEAR 1e-3
 
 enum redis_metric {
+    REDIS_UNAVAILABILITY,
+    REDIS_AVAILABILITY,
+    REDIS_SLO_MISS_SHARE,
+    REDIS_OUTAGES_PER_YEAR,
     REDIS_PFAIL_MS,
     REDIS_FAIL_MS,
     REDIS_PROMOTION_MS,
@@ -33,6 +37,7 @@ enum redis_metric {
     REDIS_BUS_BYTES,
     REDIS_CLIENT_OUTAGE_MS,
     REDIS_CLIENT_UNRECOVERED_SHARE,
+    REDIS_CLIENT_OUTAGE_S,
     REDIS_LOST_WRITES,
     REDIS_CLIENT_OUTAGE_S_PER_YEAR,
     REDIS_LOST_WRITES_PER_YEAR,

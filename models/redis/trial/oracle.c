@@ -26,7 +26,7 @@ struct handover {
 
 /* What a clone takes over, besides the arrays. Times are on the calendar. */
 struct record {
-    int64_t collected_ns;
+    int64_t collected_ns, skipped_ns;
     struct bus_counters bus; /* As of then. */
     bool impaired, repaired;
     /* The incident. Promotion times are TIME_NEVER until there is one. */
@@ -40,6 +40,7 @@ struct oracle {
     const struct cluster *cluster;
     struct score *score;
     struct watched_host *hosts;
+    struct ideal_client *client; /* NULL with a workload. */
     struct service *service;
     GArray *handovers; /* struct handover */
     struct record record;
@@ -291,7 +292,15 @@ void oracle_collect(struct oracle *oracle)
     struct score *score = oracle->score;
     struct record *record = &oracle->record;
     double span_ns = (double)(now_ns(oracle) - record->collected_ns);
+    int64_t skipped_ns = cluster_world(oracle->cluster)->skipped_ns - record->skipped_ns;
     record->collected_ns = now_ns(oracle);
+    record->skipped_ns += skipped_ns;
+    if (oracle->client) {
+        double late_ns = oracle->setup->late_share * (span_ns - (double)skipped_ns) +
+                         oracle->setup->skipped_late_share * (double)skipped_ns;
+        ideal_client_collect(oracle->client, late_ns / NS_PER_S, now_ns(oracle));
+    }
+    score_add(score, REDIS_OUTAGES_PER_YEAR, 0, span_ns / NS_PER_YEAR);
     add_count(oracle, REDIS_DOWNTIME_S, REDIS_DOWNTIME_S_PER_YEAR,
               service_take_downtime_s(oracle->service, now_ns(oracle)));
     for (int metric = REDIS_PFAILS; metric <= REDIS_DOWNTIME_S; metric++)
@@ -309,6 +318,7 @@ void oracle_repair(struct oracle *oracle)
 {
     score_add(oracle->score, REDIS_REPAIRS_PER_YEAR, 1, 0);
     oracle->record.repaired = true;
+    oracle->record.skipped_ns = cluster_world(oracle->cluster)->skipped_ns;
     oracle->record.bus = cluster_bus_counters(oracle->cluster);
     memset(oracle->hosts, 0, oracle->layout->hosts * sizeof *oracle->hosts);
     g_array_set_size(oracle->handovers, 0);
@@ -321,6 +331,8 @@ void oracle_finish(struct oracle *oracle)
     struct score *score = oracle->score;
     score_add(score, REDIS_UNRECOVERED_SHARE, oracle->record.impaired || oracle->record.repaired,
               1);
+    if (oracle->client)
+        ideal_client_finish(oracle->client, now_ns(oracle));
     if (!oracle->setup->reshard)
         return;
     struct reshard_outcome outcome = reshard_outcome(oracle->cluster);
@@ -336,15 +348,22 @@ struct oracle *oracle_new(const struct setup *setup, const struct cluster *clust
 {
     struct oracle *oracle = g_new(struct oracle, 1);
     int64_t today_ns = world_calendar_ns(cluster_world(cluster));
+    struct ideal_client *client =
+        setup->demand ? NULL
+                      : ideal_client_new(setup->layout.shards, setup->slo.latency_ns, score,
+                                         REDIS_UNAVAILABILITY, today_ns);
     *oracle = (struct oracle){
         .setup = setup,
         .layout = &setup->layout,
         .cluster = cluster,
         .score = score,
         .hosts = g_new0(struct watched_host, setup->layout.hosts),
-        .service = service_new(&setup->layout, cluster, today_ns),
+        .client = client,
+        .service = service_new(setup, cluster, client, today_ns),
         .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
-        .record = {.collected_ns = today_ns, .bus = cluster_bus_counters(cluster)},
+        .record = {.collected_ns = today_ns,
+                   .skipped_ns = cluster_world(cluster)->skipped_ns,
+                   .bus = cluster_bus_counters(cluster)},
     };
     return oracle;
 }
@@ -353,6 +372,8 @@ void oracle_copy(struct oracle *to, const struct oracle *from)
 {
     to->record = from->record;
     memcpy(to->hosts, from->hosts, from->layout->hosts * sizeof *from->hosts);
+    if (to->client)
+        ideal_client_copy(to->client, from->client);
     service_copy(to->service, from->service);
     g_array_append_vals(g_array_set_size(to->handovers, 0), from->handovers->data,
                         from->handovers->len);
@@ -362,6 +383,7 @@ void oracle_free(struct oracle *oracle)
 {
     g_free(oracle->hosts);
     service_free(oracle->service);
+    ideal_client_free(oracle->client);
     g_array_unref(oracle->handovers);
     g_free(oracle);
 }

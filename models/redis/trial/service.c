@@ -4,9 +4,13 @@
 #include "models/keys/slots.h"
 #include "sim/world/faults.h"
 
+enum { DELAY_PROBES = 32 };
+
 struct service {
     const struct layout *layout;
     const struct cluster *cluster;
+    struct ideal_client *client;
+    int64_t late_ns;
     int *shard_served_on; /* For each host: a shard, or NOBODY. */
     int *servers_of_shard, *slots_of_shard;
     int unserved_slots;
@@ -14,13 +18,16 @@ struct service {
     int64_t counted_until_ns;
 };
 
-struct service *service_new(const struct layout *layout, const struct cluster *cluster,
-                            int64_t now_ns)
+struct service *service_new(const struct setup *setup, const struct cluster *cluster,
+                            struct ideal_client *client, int64_t now_ns)
 {
+    const struct layout *layout = &setup->layout;
     struct service *service = g_new(struct service, 1);
     *service = (struct service){
         .layout = layout,
         .cluster = cluster,
+        .client = client,
+        .late_ns = setup->slo.latency_ns,
         .shard_served_on = g_new(int, layout->hosts),
         .servers_of_shard = g_new(int, layout->shards),
         .slots_of_shard = g_new(int, layout->shards),
@@ -81,6 +88,39 @@ double service_take_downtime_s(struct service *service, int64_t now_ns)
     return downtime_s;
 }
 
+/* The share of some requests to a host that its delays, or the clients', make late. */
+static double delayed_share(const struct service *service, uint32_t host)
+{
+    struct world *world = cluster_world(service->cluster);
+    uint32_t client = (uint32_t)service->layout->hosts;
+    if (!faults_kind_end_ns(world, host, FAULT_DELAY) &&
+        !faults_kind_end_ns(world, client, FAULT_DELAY))
+        return 0;
+    int late = 0;
+    for (uint32_t i = 0; i < DELAY_PROBES; i++) {
+        int64_t trip_ns = network_round_trip_ns(world->network, i % world->network->zones,
+                                                world->hosts[host].zone, &world->network_random);
+        int64_t way_in_ns = faults_delay_ns(world, client, host);
+        late += trip_ns + way_in_ns + faults_delay_ns(world, host, client) > service->late_ns;
+    }
+    return (double)late / DELAY_PROBES;
+}
+
+/* `host` serves the shard, or is NOBODY if it is not known which does. */
+static void tell_client(struct service *service, int shard, int host, int64_t now_ns)
+{
+    if (!service->client || shard == NOBODY)
+        return;
+    bool served = service->servers_of_shard[shard];
+    for (int other = 0; served && host == NOBODY; other++)
+        host = service->shard_served_on[other] == shard ? other : NOBODY;
+    ideal_client_see(service->client, shard,
+                     (struct part_state){(double)service->slots_of_shard[shard] / SLOT_COUNT,
+                                         served,
+                                         served ? delayed_share(service, (uint32_t)host) : 0},
+                     now_ns);
+}
+
 void service_review(struct service *service, int host, int64_t now_ns)
 {
     struct node_status status = cluster_status_on(service->cluster, host);
@@ -88,14 +128,16 @@ void service_review(struct service *service, int host, int64_t now_ns)
                    request_can_pass(cluster_world(service->cluster), service->layout->hosts, host);
     int before = service->shard_served_on[host];
     int after = serving ? status.shard : NOBODY;
-    if (after == before)
-        return;
-    count_downtime(service, now_ns);
-    service->shard_served_on[host] = after;
-    if (before != NOBODY && --service->servers_of_shard[before] == 0)
-        service->unserved_slots += service->slots_of_shard[before];
-    if (after != NOBODY && service->servers_of_shard[after]++ == 0)
-        service->unserved_slots -= service->slots_of_shard[after];
+    if (after != before) {
+        count_downtime(service, now_ns);
+        service->shard_served_on[host] = after;
+        if (before != NOBODY && --service->servers_of_shard[before] == 0)
+            service->unserved_slots += service->slots_of_shard[before];
+        if (after != NOBODY && service->servers_of_shard[after]++ == 0)
+            service->unserved_slots -= service->slots_of_shard[after];
+        tell_client(service, before, NOBODY, now_ns);
+    }
+    tell_client(service, after, host, now_ns);
 }
 
 void service_review_all(struct service *service, int64_t now_ns)
@@ -111,6 +153,8 @@ void service_move_slot(struct service *service, int from_shard, int to_shard, in
     service->slots_of_shard[to_shard]++;
     service->unserved_slots +=
         !service->servers_of_shard[to_shard] - !service->servers_of_shard[from_shard];
+    tell_client(service, from_shard, NOBODY, now_ns);
+    tell_client(service, to_shard, NOBODY, now_ns);
 }
 
 /* The shard that a host's node owns or replicates, or NOBODY. */

@@ -1,14 +1,15 @@
 /* service.h: which slots can be had. A shard is *served* while a node that believes it owns it
  * runs, is `ok` and can be reached by clients. Times are on the calendar. */
 #pragma once
-#include "models/redis/trial/layout.h"
+#include "models/redis/trial/setup.h"
 #include "models/redis/trial/timeline.h"
+#include "sim/rare/ideal_client.h"
 
 struct service;
 
-/* Borrows both. */
-struct service *service_new(const struct layout *layout, const struct cluster *cluster,
-                            int64_t now_ns);
+/* Borrows all three, and tells the client, which may be NULL, of every change. */
+struct service *service_new(const struct setup *setup, const struct cluster *cluster,
+                            struct ideal_client *client, int64_t now_ns);
 /* The cluster is as it was laid out. */
 void service_reset(struct service *service, int64_t now_ns);
 void service_copy(struct service *to, const struct service *from);

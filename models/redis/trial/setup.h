@@ -3,6 +3,7 @@
 #include "models/redis/clients/demand.h"
 #include "models/redis/cluster/reshard_plan.h"
 #include "models/redis/trial/layout.h"
+#include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 
 struct setup {
@@ -20,6 +21,10 @@ struct setup {
     int64_t duration_ns; /* 0 for the steady state. */
     bool fast_forwards;
     bool lossy; /* Loss or slow round trips may do harm without a fault. */
+    struct slo_settings slo;
+    /* The share of requests that the network alone makes late, in time that is simulated and in
+     * time that is fast-forwarded. The second is 0 where samples of the background stand for it. */
+    double late_share, skipped_late_share;
     struct sampler *sampler;
 };
 
