@@ -4,7 +4,7 @@
 #include "sim/world/world.h"
 
 /* A step's kind is a notice's, or one of these. */
-enum { STEP_FAULT_BEGAN = NOTICE_KINDS, STEP_FAULT_ENDED, STEP_COMMAND, STEP_KINDS };
+enum { STEP_FAULT_BEGAN = NOTICE_KINDS, STEP_FAULT_ENDED, STEP_COMMAND, STEP_REPAIR, STEP_KINDS };
 enum { MOST_STEPS_OF_A_KIND = 32, MOST_HOSTS_TOLD_IN_FULL = 9 };
 
 struct step {
@@ -141,6 +141,11 @@ void timeline_command(struct timeline *timeline, int host, enum command_outcome 
     add_step(timeline, (struct step){STEP_COMMAND, host, .outcome = outcome});
 }
 
+void timeline_repair(struct timeline *timeline)
+{
+    add_step(timeline, (struct step){.kind = STEP_REPAIR, .host = NOBODY});
+}
+
 static int place_of(const struct timeline *timeline, int host)
 {
     return cluster_world(timeline->cluster)->hosts[host].place;
@@ -212,6 +217,9 @@ static char *tell_text(const struct timeline *timeline, const struct step *step)
         return tell_fault_end(timeline, step);
     case STEP_COMMAND:
         return g_strdup(outcomes[step->outcome]);
+    case STEP_REPAIR:
+        return g_strdup("cannot recover by itself, so after redis.repair-after an operator puts it "
+                        "back as it was first laid out");
     default:
         return wording_text(&step->notice, name_of(timeline, step->peer_host));
     }
@@ -219,7 +227,7 @@ static char *tell_text(const struct timeline *timeline, const struct step *step)
 
 static const char *kind_name(int kind)
 {
-    static const char *const own[] = {"fault", "fault-ended", "command"};
+    static const char *const own[] = {"fault", "fault-ended", "command", "repair"};
     return kind < NOTICE_KINDS ? wording_kind(kind) : own[kind - NOTICE_KINDS];
 }
 
@@ -256,8 +264,8 @@ static void tell_step(const struct timeline *timeline, const struct step *step, 
     if (untold)
         g_string_append_printf(
             text, " [%" G_GUINT64_FORMAT " later steps of this kind are left out]", untold);
-    incident_step(incident, step->at_ns, kind_name(step->kind), name_of(timeline, step->host),
-                  text->str);
+    const char *actor = step->kind == STEP_REPAIR ? "cluster" : name_of(timeline, step->host);
+    incident_step(incident, step->at_ns, kind_name(step->kind), actor, text->str);
 }
 
 struct incident *timeline_to_incident(const struct timeline *timeline, int64_t number,
@@ -266,11 +274,14 @@ struct incident *timeline_to_incident(const struct timeline *timeline, int64_t n
     struct incident *incident = incident_new(number);
     incident->duration_ms = (double)ending.duration_ns / NS_PER_MS;
     incident->recovered = ending.recovered;
+    if (timeline->seen[STEP_REPAIR])
+        incident->outcome = g_strdup_printf("repaired by an operator after %.3f s",
+                                            (double)elapsed_ns(timeline) / NS_PER_S);
     int told[STEP_KINDS] = {0};
     bool ended = false;
     for (size_t i = 0; i < timeline->step_count; i++) {
         const struct step *step = &timeline->steps[i];
-        if (!ended && step->at_ns > ending.duration_ns) {
+        if (!ended && (step->at_ns > ending.duration_ns || step->kind == STEP_REPAIR)) {
             tell_ending(incident, ending);
             ended = true;
         }

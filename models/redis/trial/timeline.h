@@ -19,6 +19,7 @@ void timeline_restart(struct timeline *timeline);
 void timeline_notice(struct timeline *timeline, const struct notice *notice);
 void timeline_fault(struct timeline *timeline, const struct world_event *event);
 void timeline_command(struct timeline *timeline, int host, enum command_outcome outcome);
+void timeline_repair(struct timeline *timeline);
 
 enum hindrance { HINDRANCE_NONE, HINDRANCE_EMPTY_SHARD, HINDRANCE_LOST_ID, HINDRANCE_NO_QUORUM };
 

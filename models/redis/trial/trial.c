@@ -251,6 +251,7 @@ static void repair(struct trial *trial)
     const struct setup *setup = trial->setup;
     experience_count_losses(trial->experience);
     oracle_judge_recovery(trial->oracle, true);
+    timeline_repair(trial->timeline);
     end_incident(trial);
     struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed,
                                                     random_bits(&trial->random), trial->world);

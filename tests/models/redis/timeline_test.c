@@ -119,6 +119,18 @@ static void it_says_why_a_cluster_stays_down(void **state)
     }
 }
 
+static void a_repair_is_told_after_what_made_it_necessary(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GPtrArray) incidents =
+        incidents_after(OVERRIDES("redis.replicas=0", "redis.repair-after=20s", "faults.outage.for=5s",
+                                  "faults.outage.returns=new-identity"),
+                        1);
+    const struct incident *incident = g_ptr_array_index(incidents, 0);
+    assert_tells(incident, OVERRIDES("node-1 restarts with a new ID", "cluster has not recovered",
+                                     "cluster cannot recover by itself"));
+    assert_true(g_str_has_prefix(incident->outcome, "repaired by an operator after 25."));
+}
+
 static void a_restart_is_told_before_what_follows_from_it(void **state)
 {
     (void)state;
@@ -162,6 +174,7 @@ int main(void)
         cmocka_unit_test(it_says_why_a_replica_did_not_stand),
         cmocka_unit_test(it_says_why_a_vote_was_refused),
         cmocka_unit_test(it_says_why_a_cluster_stays_down),
+        cmocka_unit_test(a_repair_is_told_after_what_made_it_necessary),
         cmocka_unit_test(a_restart_is_told_before_what_follows_from_it),
         cmocka_unit_test(a_step_that_many_nodes_take_is_told_once),
         cmocka_unit_test(a_large_incident_is_cut_short_and_says_so),
