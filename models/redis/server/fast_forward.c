@@ -14,12 +14,6 @@ void servers_fast_forward(struct servers *servers)
     }
 }
 
-void server_lift_buffer_limit(struct servers *servers, int host)
-{
-    servers->on_host[host].unlimited = true;
-    servers->on_host[host].cut_syncs = 0;
-}
-
 /* A transfer and a catch-up go on over the calendar. Timeouts and loads need the clocks to run. */
 static double follower_steady_s(const struct turn *turn, const struct follower *follower)
 {
@@ -38,7 +32,7 @@ static double follower_steady_s(const struct turn *turn, const struct follower *
         growth -= catch_up_bytes_per_s(turn->settings);
         done_s = growth < 0 ? held_bytes / -growth : INFINITY;
     }
-    if (turn->servers->on_host[follower->host].unlimited || follower->stream_is_cut)
+    if (follower->stream_is_cut)
         return done_s;
     return fmin(done_s, buffer_lasts_s(turn->settings, held_bytes, growth, follower->soft_since_ns,
                                        now_ns));

@@ -32,7 +32,6 @@ struct server {
     int64_t heard_ms; /* The last byte from the primary. */
     int64_t lost_ms;  /* Calendar: when a link that was up went down; 0 if none has been up. */
     int cut_syncs;    /* Its full syncs in a row that overflowed with no fault to blame. */
-    bool unlimited;   /* See server_lift_buffer_limit. */
 
     uint32_t followers;      /* A list in servers.followers. */
     int good_followers;      /* R67 */
@@ -92,8 +91,6 @@ void servers_fast_forward(struct servers *servers);
 int64_t servers_next_change_ns(const struct servers *servers);
 /* Whether a replica's full sync overflows its buffer again and again, as it will for ever. */
 bool server_sync_is_futile(const struct servers *servers, int host);
-/* An operator's remedy for that: no limit applies to the replica until it has caught up. */
-void server_lift_buffer_limit(struct servers *servers, int host);
 
 /* Builds a link that is up and in sync, before any time has passed. */
 void server_settle(struct servers *servers, int host, int primary);

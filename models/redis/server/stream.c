@@ -40,7 +40,7 @@ static bool advance_by(const struct turn *turn, struct follower *follower, doubl
 static void enforce_limit(const struct turn *turn, struct follower *follower)
 {
     struct server *replica = &turn->servers->on_host[follower->host];
-    if (replica->unlimited || follower->stream_is_cut ||
+    if (follower->stream_is_cut ||
         !buffer_overflows(turn->settings, stream_held_bytes(turn, follower),
                           &follower->soft_since_ns, world_calendar_ns(turn->world)))
         return;
@@ -83,7 +83,7 @@ static void fall_into_step(const struct turn *turn, struct follower *follower)
 {
     struct server *replica = &turn->servers->on_host[follower->host];
     follower->state = FOLLOWER_IN_STEP;
-    follower->in_full_sync = replica->unlimited = false;
+    follower->in_full_sync = false;
     follower->soft_since_ns = TIME_NEVER;
     follower->due_ns = replica->cut_syncs = 0;
 }

@@ -130,7 +130,7 @@ static void a_slow_link_overflows_too(void **state)
     assert_between(rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0), 5000, 15000);
 }
 
-static void a_futile_sync_is_a_steady_state_until_the_limit_is_lifted(void **state)
+static void a_futile_sync_is_a_steady_state(void **state)
 {
     struct rig *rig = *state;
     load(rig, "replica 10mb 0 0");
@@ -140,9 +140,7 @@ static void a_futile_sync_is_a_steady_state_until_the_limit_is_lifted(void **sta
         fast_forward(rig, second % 7 ? 0 : NS_PER_YEAR);
         rig_run(rig, 1000);
     }
-    server_lift_buffer_limit(servers_of(rig), 3);
-    rig_run(rig, 20000);
-    assert_true(server_is_synced(servers_of(rig), 3));
+    assert_true(server_sync_is_futile(servers_of(rig), 3));
 }
 
 static double next_change_in_s(const struct rig *rig)
@@ -205,7 +203,7 @@ int main(void)
         rig_test(an_overflow_leaves_the_snapshots_own_channel_open),
         rig_test(the_buffer_grows_during_the_load_and_drains_at_the_speed_of_the_link),
         rig_test(a_slow_link_overflows_too),
-        rig_test(a_futile_sync_is_a_steady_state_until_the_limit_is_lifted),
+        rig_test(a_futile_sync_is_a_steady_state),
         rig_test(a_fast_forward_stops_at_the_end_of_a_transfer_or_of_a_buffer),
         rig_test(replicas_keep_up_with_fast_forwarded_writes),
         rig_test(other_kinds_of_sync_keep_their_own_times),
