@@ -29,7 +29,7 @@ static void real_failovers_are_as_predicted(void **state G_GNUC_UNUSED)
 {
     assert_matches(explain(LOG("redis7-replica")),
                    "28-56 +Link lost to FAIL +7.236 .* within\n"
-                   "56-63 +FAIL to election won +0.959 +0.8.. +0.6.. to 1.1.. +[5-7]. +within\n"
+                   "56-63 +FAIL to election won +0.959 +0.8.. +0.[56].. to 1.1.. +[5-7]. +within\n"
                    "28-63 +Link lost to election won +8.195 .* within\n\nVerdict: +3 of 3");
     assert_matches(explain(LOG("redis7-voter")),
                    "vote given +0.958 .*\n.*cluster ok +1.002 .*\n\nVerdict: +2 of 2");

@@ -62,9 +62,9 @@ static void an_expectation_gates_on_every_point(G_GNUC_UNUSED void **state)
 static void an_expectation_needs_the_whole_interval(G_GNUC_UNUSED void **state)
 {
     struct outcome run = cachequake("run", "failover.yaml", "--no-plot", "--set",
-                                    "expect.false_failovers={max: 0.001}");
+                                    "expect.unrecovered_share={max: 0.001}");
     assert_status(run, 1);
-    assert_contains(run.out, "UNDECIDED: expected false_failovers at most 0.001");
+    assert_contains(run.out, "UNDECIDED: expected unrecovered_share at most 0.001");
     assert_contains(run.out, "none seen in");
     assert_contains(run.out, "About 3,7");
     assert_null(strstr(run.out, "FAILED"));
@@ -76,7 +76,7 @@ static void a_run_goes_on_until_its_expectation_is_decided(G_GNUC_UNUSED void **
                              "redis: {cluster-node-timeout: 1s}\n"
                              "faults: {crash: {kind: crash, target: primary, at: 1s}}\n"
                              "run: {duration: 10s, precision: 50%, metrics: [failovers]}\n"
-                             "expect: {false_failovers: {max: 0.002}}\n");
+                             "expect: {unrecovered_share: {max: 0.002}}\n");
     struct outcome run = cachequake("run", "crash.yaml", "--no-plot");
     assert_status(run, 0);
     assert_contains(run.out, "Holds:");

@@ -49,12 +49,18 @@ struct estimate simulated(const struct simulation *simulation, const char *metri
     return estimate;
 }
 
-double value_after(const char *scenario, const char *const *overrides, const char *metric)
+struct estimate estimate_after(const char *scenario, const char *const *overrides,
+                               const char *metric)
 {
     struct simulation simulation = simulate(scenario, overrides, false);
-    double value = simulated(&simulation, metric).value;
+    struct estimate estimate = simulated(&simulation, metric);
     simulation_free(&simulation);
-    return value;
+    return estimate;
+}
+
+double value_after(const char *scenario, const char *const *overrides, const char *metric)
+{
+    return estimate_after(scenario, overrides, metric).value;
 }
 
 void simulation_free(struct simulation *simulation)
@@ -83,4 +89,21 @@ void assert_agree(struct estimate one, struct estimate other)
     double allowed =
         hypot(one.ci_high - one.ci_low, other.ci_high - other.ci_low) + 1e-9 * other.value;
     assert_between(one.value, other.value - allowed, other.value + allowed);
+}
+
+void assert_estimates(struct estimate estimate, double truth, double precision)
+{
+    assert_agree(estimate, (struct estimate){.value = truth, .ci_low = truth, .ci_high = truth});
+    assert_between(estimate.ci_high - estimate.ci_low, 0, 2 * precision * truth);
+}
+
+void assert_modes_agree(const char *scenario, const char *const *overrides,
+                        const char *const *metrics)
+{
+    struct simulation quick = simulate(scenario, overrides, false);
+    struct simulation exact = simulate(scenario, overrides, true);
+    for (; *metrics; metrics++)
+        assert_agree(simulated(&quick, *metrics), simulated(&exact, *metrics));
+    simulation_free(&quick);
+    simulation_free(&exact);
 }

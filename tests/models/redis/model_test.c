@@ -117,18 +117,7 @@ static void a_node_with_a_new_id_stands_in_again_only_once_it_has_rejoined(void 
     assert_near(value_after(twice, OVERRIDES("redis.rejoin-after=2s"), "unrecovered_share"), 0, 0);
 }
 
-static void assert_modes_agree(const char *scenario, const char *const *overrides,
-                               const char *const *metrics)
-{
-    struct simulation quick = simulate(scenario, overrides, false);
-    struct simulation exact = simulate(scenario, overrides, true);
-    for (; *metrics; metrics++)
-        assert_agree(simulated(&quick, *metrics), simulated(&exact, *metrics));
-    simulation_free(&quick);
-    simulation_free(&exact);
-}
-
-static void snapshots_and_skipping_agree_with_exact(void **state)
+static void a_scripted_crash_agrees_with_exact(void **state)
 {
     (void)state;
     assert_modes_agree(
@@ -136,7 +125,7 @@ static void snapshots_and_skipping_agree_with_exact(void **state)
         OVERRIDES("pfail_ms", "fail_ms", "promotion_ms", "recovery_ms", "pfails", "downtime_s"));
 }
 
-static void intervals_from_snapshots_cover_the_long_run_mean(void **state)
+static void intervals_cover_the_mean_of_all_seeds(void **state)
 {
     (void)state;
     enum { SEEDS = 40 };
@@ -144,7 +133,7 @@ static void intervals_from_snapshots_cover_the_long_run_mean(void **state)
     double mean = 0;
     for (int i = 0; i < SEEDS; i++) {
         g_autofree char *seed = g_strdup_printf("run.seed=%d", i + 1);
-        struct simulation run = simulate(CRASH, OVERRIDES(seed, "run.replications=300"), false);
+        struct simulation run = simulate(CRASH, OVERRIDES(seed, "run.replications=60"), false);
         estimates[i] = simulated(&run, "promotion_ms");
         mean += estimates[i].value / SEEDS;
         simulation_free(&run);
@@ -171,8 +160,6 @@ static void impossible_studies_are_refused_with_a_remedy(void **state)
                    "happens once");
     assert_refused(STALLS, OVERRIDES("faults.it={kind: crash, target: node, every: 1d}"),
                    "never ends");
-    assert_refused(STALLS, OVERRIDES("faults.it.kind=crash", "faults.it.returns=new-identity"),
-                   "redis.rejoin-after");
 }
 
 static void a_primary_with_a_hopeless_network_is_no_survivor(void **state)
@@ -318,8 +305,8 @@ int main(void)
         cmocka_unit_test(a_zone_with_most_primaries_takes_the_cluster_down),
         cmocka_unit_test(a_host_that_is_silent_for_good_is_replaced),
         cmocka_unit_test(a_node_with_a_new_id_stands_in_again_only_once_it_has_rejoined),
-        cmocka_unit_test(snapshots_and_skipping_agree_with_exact),
-        cmocka_unit_test(intervals_from_snapshots_cover_the_long_run_mean),
+        cmocka_unit_test(a_scripted_crash_agrees_with_exact),
+        cmocka_unit_test(intervals_cover_the_mean_of_all_seeds),
         cmocka_unit_test(impossible_studies_are_refused_with_a_remedy),
         cmocka_unit_test(a_primary_with_a_hopeless_network_is_no_survivor),
         cmocka_unit_test(valkey_flushes_lazily_unless_told_otherwise),

@@ -10,17 +10,12 @@
 #define LONG_CRASHES                                                                               \
     "model: redis-cluster\nredis: {cluster-node-timeout: 2s}\n"                                    \
     "faults: {crash: {kind: crash, target: node, every: 2d, for: 10min}}\n"                        \
-    "run: {precision: 10%, max-batches: 8, metrics: [downtime_s_per_year]}\n"
+    "run: {precision: 10%, max-batches: 64, metrics: [downtime_s_per_year]}\n"
 
-/* Within four standard errors, which must be small enough to mean something. */
-static void assert_estimates(const char *scenario, const char *const *overrides, const char *metric,
-                             double truth)
+static void assert_finds(const char *scenario, const char *const *overrides, const char *metric,
+                         double truth)
 {
-    struct simulation simulation = simulate(scenario, overrides, false);
-    struct estimate estimate = simulated(&simulation, metric);
-    simulation_free(&simulation);
-    assert_agree(estimate, (struct estimate){.value = truth, .ci_low = truth, .ci_high = truth});
-    assert_between(estimate.ci_high - estimate.ci_low, 0, truth);
+    assert_estimates(estimate_after(scenario, overrides, metric), truth, 0.25);
 }
 
 /* A node that returns has no primary to sync from, so the shard waits out the second crash. Half
@@ -35,7 +30,7 @@ static void two_crashes_meet_among_many_stalls(void **state)
 {
     (void)state;
     double stalls_s = YEAR_S / (4 * 3600) * 1.5;
-    assert_estimates(LONG_CRASHES,
+    assert_finds(LONG_CRASHES,
                      OVERRIDES("faults.stall={kind: pause, target: primary, every: 4h, for: 1.5s}"),
                      "downtime_s_per_year", stalls_s + crashes_s_per_year(6));
 }
@@ -43,7 +38,7 @@ static void two_crashes_meet_among_many_stalls(void **state)
 static void two_crashes_meet_in_one_shard_of_many(void **state)
 {
     (void)state;
-    assert_estimates(LONG_CRASHES, OVERRIDES("redis.shards=6"), "downtime_s_per_year",
+    assert_finds(LONG_CRASHES, OVERRIDES("redis.shards=6"), "downtime_s_per_year",
                      crashes_s_per_year(12));
 }
 
@@ -52,7 +47,7 @@ static void the_longest_crashes_make_the_downtime(void **state)
     (void)state;
     double sigma = log(60) / 2.3263;
     double mean_s = 60 * exp(sigma * sigma / 2);
-    assert_estimates(LONG_CRASHES,
+    assert_finds(LONG_CRASHES,
                      OVERRIDES("faults.crash.for={dist: lognormal, median: 1min, p99: 1h}",
                                "faults.crash.every=180d", "redis.replicas=0",
                                "redis.cluster-require-full-coverage=no"),
@@ -64,7 +59,7 @@ static void the_longest_outages_make_the_key_errors(void **state)
     (void)state;
     /* The Pareto's mean, for outages cut off at a year. */
     double mean_s = 10 + 10 * (1 - pow(10 / YEAR_S, 0.2)) / 0.2;
-    assert_estimates("model: memcached\nrun: {max-batches: 4}\nfaults: {out: {kind: crash, target: "
+    assert_finds("model: memcached\nrun: {max-batches: 4}\nfaults: {out: {kind: crash, target: "
                      "node, every: 30d, for: {dist: pareto, min: 10s, alpha: 1.2}}}\n",
                      NULL, "key_error_rate", pow(mean_s / (30 * DAY_S), 2));
 }

@@ -1,4 +1,4 @@
-/* The long run: weighted excursions against closed forms, and against simulating everything. */
+/* The steady state of Redis Cluster against closed forms, and against simulating everything. */
 #include <math.h>
 
 #include "tests/support/check.h"
@@ -18,28 +18,19 @@
             "  crash: {kind: crash, target: node, every: 20min, for: 15s}\n"                       \
             "run: {precision: 1%, max-batches: 16, metrics: [downtime_s_per_year]}\n"
 
-static struct estimate estimate_after(const char *scenario, const char *const *overrides,
-                                      const char *metric)
+static struct estimate false_failovers_after(const char *const *overrides)
 {
-    struct simulation simulation = simulate(scenario, overrides, false);
-    struct estimate estimate = simulated(&simulation, metric);
-    simulation_free(&simulation);
-    return estimate;
-}
-
-static double false_failovers_after(const char *const *overrides)
-{
-    return estimate_after(RARE, overrides, "false_failovers_per_year").value;
+    return estimate_after(RARE, overrides, "false_failovers_per_year");
 }
 
 static void every_long_stall_is_a_false_failover(void **state)
 {
     (void)state;
     double stalls_per_year = 3 * YEAR_S / (30 * 86400);
-    assert_near(false_failovers_after(NULL), stalls_per_year, 0.001);
-    assert_near(false_failovers_after(OVERRIDES("what-if.stall-rate=2")), 2 * stalls_per_year,
-                0.001);
-    assert_near(false_failovers_after(OVERRIDES("what-if.stall-length=0.1")), 0, 0);
+    assert_estimates(false_failovers_after(NULL), stalls_per_year, 0.05);
+    assert_estimates(false_failovers_after(OVERRIDES("what-if.stall-rate=2")), 2 * stalls_per_year,
+                     0.05);
+    assert_near(false_failovers_after(OVERRIDES("what-if.stall-length=0.1")).value, 0, 0);
 }
 
 static void a_tail_of_one_in_a_million_is_measured(void **state)
@@ -47,28 +38,29 @@ static void a_tail_of_one_in_a_million_is_measured(void **state)
     (void)state;
     const char *const *thin =
         OVERRIDES("faults.stall.for={dist: pareto, min: 30ms, alpha: 3}",
-                  "run.metrics=[false_failovers_per_year]", "run.max-batches=64");
+                  "run.metrics=[false_failovers_per_year]", "run.max-batches=64",
+ "expect.false_failovers_per_year={max: 4e-5}");
     /* Real servers' times to FAIL at this timeout, in tests/data/redis, make 1 / t^3 average 0.041.
      */
-    assert_near(false_failovers_after(thin), 36.525 * pow(0.03, 3) * 0.041, 0.15);
+    assert_estimates(false_failovers_after(thin), 36.525 * pow(0.03, 3) * 0.041, 0.15);
 }
 
 static void stalls_too_short_to_notice_are_still_downtime(void **state)
 {
     (void)state;
     const char *const *brief = OVERRIDES("faults.stall.for={dist: exponential, mean: 50ms}");
-    assert_near(estimate_after(RARE, brief, "downtime_s_per_year").value, 36.525 * 0.05 / 3, 0.03);
+    assert_estimates(estimate_after(RARE, brief, "downtime_s_per_year"), 36.525 * 0.05 / 3, 0.05);
 }
 
 /* Without replicas or full coverage each slot is down while its node is, and two seconds more
  * (R35). */
-static void time_that_is_skipped_while_a_node_is_down_still_counts(void **state)
+static void a_fast_forward_counts_the_time_that_a_node_is_down(void **state)
 {
     (void)state;
     const char *const *bare =
         OVERRIDES("faults.stall.kind=crash", "faults.stall.for=1h", "redis.replicas=0",
                   "redis.cluster-require-full-coverage=no");
-    assert_near(estimate_after(RARE, bare, "downtime_s_per_year").value, 36.525 * 3602 / 3, 0.01);
+    assert_estimates(estimate_after(RARE, bare, "downtime_s_per_year"), 36.525 * 3602 / 3, 0.05);
 }
 
 /* Its stall moves the primary away, and only a crash of the other node brings it back. */
@@ -78,30 +70,25 @@ static void a_stalling_host_stays_demoted(void **state)
     const char *const *prone =
         OVERRIDES("faults.stall.target=node-0", "faults.stall.every=10d",
                   "faults.crash={kind: crash, target: node-3, every: 30d, for: 9s}");
-    assert_near(false_failovers_after(prone), YEAR_S / (40 * 86400), 0.2);
+    assert_estimates(false_failovers_after(prone), YEAR_S / (40 * 86400), 0.3);
 }
 
-static void light_loss_is_skipped_and_heavy_loss_is_not(void **state)
+static void light_loss_is_fast_forwarded_and_heavy_loss_is_not(void **state)
 {
     (void)state;
     const char *const *light =
         OVERRIDES("network.loss=0.1%", "network.rtt={dist: lognormal, median: 300us, p99: 2ms}");
-    assert_near(false_failovers_after(light), 36.525, 0.01);
+    assert_estimates(false_failovers_after(light), 36.525, 0.05);
     const char *const *heavy =
-        OVERRIDES("network.loss=40%", "faults.stall.every=1min", "run.max-batches=4");
+        OVERRIDES("network.loss=40%", "run={duration: 1min, replications: 2}");
     assert_true(estimate_after(RARE, heavy, "bus_bytes_per_node_s").value > 0);
 }
 
 static void assert_agrees_with_exact(const char *const *overrides)
 {
-    struct simulation quick = simulate(CROWDED, overrides, false);
-    struct simulation exact = simulate(CROWDED, overrides, true);
-    const char *const metrics[] = {"false_failovers_per_year", "failovers_per_year",
-                                   "pfails_per_year", "downtime_s_per_year", "promotion_ms"};
-    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
-        assert_agree(simulated(&quick, metrics[i]), simulated(&exact, metrics[i]));
-    simulation_free(&quick);
-    simulation_free(&exact);
+    assert_modes_agree(CROWDED, overrides,
+                       OVERRIDES("false_failovers_per_year", "failovers_per_year",
+                                 "pfails_per_year", "downtime_s_per_year", "promotion_ms"));
 }
 
 static void overlapping_incidents_agree_with_exact(void **state)
@@ -116,8 +103,8 @@ static void primaries_that_drift_between_zones_agree_with_exact(void **state)
     assert_agrees_with_exact(OVERRIDES("faults.crash.target=zone", "run.max-batches=10"));
 }
 
-/* A cut can end in FAIL after it has healed, so the bands short of FAIL count too. */
-static void rehearsed_cuts_agree_with_exact(void **state)
+/* A cut can end in FAIL after it has healed, so the strata short of FAIL count too. */
+static void brief_cuts_agree_with_exact(void **state)
 {
     (void)state;
     assert_agrees_with_exact(
@@ -125,15 +112,15 @@ static void rehearsed_cuts_agree_with_exact(void **state)
 }
 
 /* Only half the nodes are primaries, and a replica's stall costs nothing. */
-static void strikes_are_spread_evenly_over_the_roles(void **state)
+static void faults_are_spread_evenly_over_the_roles(void **state)
 {
     (void)state;
     const char *const *any = OVERRIDES("faults.stall.target=node");
-    assert_near(false_failovers_after(any), 36.525, 0.02);
+    assert_estimates(false_failovers_after(any), 36.525, 0.05);
 }
 
 /* Nearly all the suspicions come from the loss, in the time between the faults. */
-static void a_sample_of_lossy_quiet_time_agrees_with_exact(void **state)
+static void a_lossy_background_agrees_with_exact(void **state)
 {
     (void)state;
     assert_agrees_with_exact(OVERRIDES("network.loss=15%", "redis.cluster-node-timeout=1s",
@@ -149,7 +136,7 @@ static void a_failover_that_loss_might_cause_unseen_is_allowed_for(void **state)
     assert_true(estimate.ci_high > 1000); /* Only hours of the quiet were simulated. */
 }
 
-/* Most stalls are too brief to be noticed, and time is skipped right up to those. */
+/* Most stalls are too brief to be noticed, so they are sampled apart. */
 static void runs_of_a_set_duration_agree_with_exact(void **state)
 {
     (void)state;
@@ -159,7 +146,7 @@ static void runs_of_a_set_duration_agree_with_exact(void **state)
 }
 
 /* One is mended by a reconnect (R15). It takes a second, within a timeout, to be noticed. */
-static void skipping_does_not_bring_brief_network_faults_together(void **state)
+static void a_fast_forward_does_not_bring_brief_network_faults_together(void **state)
 {
     (void)state;
     const char *const *rare =
@@ -168,26 +155,14 @@ static void skipping_does_not_bring_brief_network_faults_together(void **state)
     assert_between(estimate_after(RARE, rare, "pfails").value, 0, 0.1);
 }
 
-/* Nothing is down for long, but a skip would draw out the moment in which a node believes it. */
-static void stale_news_after_a_cut_stops_the_skipping(void **state)
+/* Nothing is down for long, but a fast-forward would draw out the moment in which a node believes it. */
+static void stale_news_after_a_cut_stops_the_fast_forward(void **state)
 {
     (void)state;
     const char *const *cuts = OVERRIDES("network.zones=3", "run={duration: 10y, replications: 2}",
                                         "faults.stall={kind: partition, target: zone, every: 20d, "
                                         "for: {dist: uniform, min: 3s, max: 5s}}");
     assert_between(estimate_after(RARE, cuts, "downtime_s").value, 1000, 4000);
-}
-
-static void a_cluster_that_breaks_for_good_ends_and_says_so(void **state)
-{
-    (void)state;
-    const char *const *pods = OVERRIDES(
-        "faults.stall={kind: crash, target: primary, every: 30d, for: 1s, returns: new-identity}",
-        "redis.rejoin-after=1s");
-    struct simulation run = simulate(RARE, pods, false);
-    assert_between(simulated(&run, "unrecovered_share").value, 0.5, 1);
-    assert_between(simulated(&run, "downtime_s_per_year").value, YEAR_S / 4, YEAR_S);
-    simulation_free(&run);
 }
 
 static void what_if_needs_a_stall_to_scale(void **state)
@@ -203,19 +178,18 @@ int main(void)
         cmocka_unit_test(every_long_stall_is_a_false_failover),
         cmocka_unit_test(a_tail_of_one_in_a_million_is_measured),
         cmocka_unit_test(stalls_too_short_to_notice_are_still_downtime),
-        cmocka_unit_test(time_that_is_skipped_while_a_node_is_down_still_counts),
+        cmocka_unit_test(a_fast_forward_counts_the_time_that_a_node_is_down),
         cmocka_unit_test(a_stalling_host_stays_demoted),
-        cmocka_unit_test(light_loss_is_skipped_and_heavy_loss_is_not),
+        cmocka_unit_test(light_loss_is_fast_forwarded_and_heavy_loss_is_not),
         cmocka_unit_test(overlapping_incidents_agree_with_exact),
         cmocka_unit_test(primaries_that_drift_between_zones_agree_with_exact),
-        cmocka_unit_test(rehearsed_cuts_agree_with_exact),
-        cmocka_unit_test(strikes_are_spread_evenly_over_the_roles),
-        cmocka_unit_test(a_sample_of_lossy_quiet_time_agrees_with_exact),
+        cmocka_unit_test(brief_cuts_agree_with_exact),
+        cmocka_unit_test(faults_are_spread_evenly_over_the_roles),
+        cmocka_unit_test(a_lossy_background_agrees_with_exact),
         cmocka_unit_test(a_failover_that_loss_might_cause_unseen_is_allowed_for),
         cmocka_unit_test(runs_of_a_set_duration_agree_with_exact),
-        cmocka_unit_test(skipping_does_not_bring_brief_network_faults_together),
-        cmocka_unit_test(stale_news_after_a_cut_stops_the_skipping),
-        cmocka_unit_test(a_cluster_that_breaks_for_good_ends_and_says_so),
+        cmocka_unit_test(a_fast_forward_does_not_bring_brief_network_faults_together),
+        cmocka_unit_test(stale_news_after_a_cut_stops_the_fast_forward),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Long outages that are skipped, against simulating them whole. */
+/* Long outages that are fast-forwarded, against simulating them whole. */
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
@@ -11,7 +11,7 @@ static const char scenario[] = "model: redis-cluster\n"
 #define REQUESTS "workload={rate: 10/s, keys: 1000}"
 #define VARYING "faults.f.for={dist: uniform, min: 59min, max: 61min}"
 
-static void assert_skipping_keeps(const char *const *metrics, const char *const *overrides)
+static void assert_fast_forward_keeps(const char *const *metrics, const char *const *overrides)
 {
     struct simulation quick = simulate(scenario, overrides, false);
     struct simulation exact = simulate(scenario, overrides, true);
@@ -37,7 +37,7 @@ static void a_shard_that_is_down_for_years_takes_no_time(void **state G_GNUC_UNU
 
 static void a_lost_quorum_agrees_with_exact(void **state G_GNUC_UNUSED)
 {
-    assert_skipping_keeps(OVERRIDES("downtime_s", "pfails"),
+    assert_fast_forward_keeps(OVERRIDES("downtime_s", "pfails"),
                           OVERRIDES("faults.f.count=2", VARYING));
 }
 
@@ -57,8 +57,8 @@ static void the_second_at_which_a_cut_heals_decides_the_failovers(void **state G
 static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUSED)
 {
     const char *const *metrics = OVERRIDES("request_error_rate", "client_outage_ms");
-    assert_skipping_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=lettuce-7"));
-    assert_skipping_keeps(metrics,
+    assert_fast_forward_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=lettuce-7"));
+    assert_fast_forward_keeps(metrics,
                           OVERRIDES(REQUESTS, VARYING, "redis.client=ioredis", "redis.replicas=0",
                                     "redis.cluster-require-full-coverage=no"));
 }
@@ -68,14 +68,14 @@ static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUS
 
 static void writes_that_a_cut_off_replica_missed_are_lost(void **state G_GNUC_UNUSED)
 {
-    assert_skipping_keeps(OVERRIDES("lost_writes"),
+    assert_fast_forward_keeps(OVERRIDES("lost_writes"),
                           OVERRIDES(REQUESTS, REPLICA_CUT_THEN_CRASH, "workload.mix={set: 100%}",
                                     "redis.cluster-replica-validity-factor=0"));
 }
 
-static void a_replicas_data_ages_while_time_is_skipped(void **state G_GNUC_UNUSED) /* R38 */
+static void a_replicas_data_ages_in_a_fast_forward(void **state G_GNUC_UNUSED) /* R38 */
 {
-    assert_skipping_keeps(
+    assert_fast_forward_keeps(
         OVERRIDES("unrecovered_share"),
         OVERRIDES(REPLICA_CUT_THEN_CRASH, "redis.cluster-replica-validity-factor=300"));
 }
@@ -102,7 +102,7 @@ int main(void)
         cmocka_unit_test(the_second_at_which_a_cut_heals_decides_the_failovers),
         cmocka_unit_test(clients_that_go_on_failing_agree_with_exact),
         cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),
-        cmocka_unit_test(a_replicas_data_ages_while_time_is_skipped),
+        cmocka_unit_test(a_replicas_data_ages_in_a_fast_forward),
         cmocka_unit_test(a_stuck_cluster_goes_on_failing_requests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
