@@ -7,14 +7,15 @@
 
 static void write_scenario(void)
 {
-    write_file("zones.yaml",
-               "model: redis-cluster\n"
-               "redis: {cluster-node-timeout: 3s}\n"
-               "network: {zones: 3}\n"
-               "faults:\n"
-               "  stall: {kind: pause, target: node, every: 1d, for: {dist: exponential, mean: 1s}}\n"
-               "  zone: {kind: crash, target: zone, every: 1y, for: 1h}\n"
-               "run: {precision: 1%, max-batches: 12, metrics: [downtime_s_per_year]}\n");
+    write_file(
+        "zones.yaml",
+        "model: redis-cluster\n"
+        "redis: {cluster-node-timeout: 3s}\n"
+        "network: {zones: 3}\n"
+        "faults:\n"
+        "  stall: {kind: pause, target: node, every: 1d, for: {dist: exponential, mean: 1s}}\n"
+        "  zone: {kind: crash, target: zone, every: 1y, for: 1h}\n"
+        "run: {precision: 1%, max-batches: 12, metrics: [downtime_s_per_year]}\n");
 }
 
 static void jobs_and_shards_leave_the_numbers_alone(G_GNUC_UNUSED void **state)

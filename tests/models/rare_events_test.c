@@ -31,15 +31,15 @@ static void two_crashes_meet_among_many_stalls(void **state)
     (void)state;
     double stalls_s = YEAR_S / (4 * 3600) * 1.5;
     assert_finds(LONG_CRASHES,
-                     OVERRIDES("faults.stall={kind: pause, target: primary, every: 4h, for: 1.5s}"),
-                     "downtime_s_per_year", stalls_s + crashes_s_per_year(6));
+                 OVERRIDES("faults.stall={kind: pause, target: primary, every: 4h, for: 1.5s}"),
+                 "downtime_s_per_year", stalls_s + crashes_s_per_year(6));
 }
 
 static void two_crashes_meet_in_one_shard_of_many(void **state)
 {
     (void)state;
     assert_finds(LONG_CRASHES, OVERRIDES("redis.shards=6"), "downtime_s_per_year",
-                     crashes_s_per_year(12));
+                 crashes_s_per_year(12));
 }
 
 static void the_longest_crashes_make_the_downtime(void **state)
@@ -48,10 +48,10 @@ static void the_longest_crashes_make_the_downtime(void **state)
     double sigma = log(60) / 2.3263;
     double mean_s = 60 * exp(sigma * sigma / 2);
     assert_finds(LONG_CRASHES,
-                     OVERRIDES("faults.crash.for={dist: lognormal, median: 1min, p99: 1h}",
-                               "faults.crash.every=180d", "redis.replicas=0",
-                               "redis.cluster-require-full-coverage=no"),
-                     "downtime_s_per_year", YEAR_S / (180 * DAY_S) * mean_s);
+                 OVERRIDES("faults.crash.for={dist: lognormal, median: 1min, p99: 1h}",
+                           "faults.crash.every=180d", "redis.replicas=0",
+                           "redis.cluster-require-full-coverage=no"),
+                 "downtime_s_per_year", YEAR_S / (180 * DAY_S) * mean_s);
 }
 
 static void the_longest_outages_make_the_key_errors(void **state)
@@ -60,8 +60,8 @@ static void the_longest_outages_make_the_key_errors(void **state)
     /* The Pareto's mean, for outages cut off at a year. */
     double mean_s = 10 + 10 * (1 - pow(10 / YEAR_S, 0.2)) / 0.2;
     assert_finds("model: memcached\nrun: {max-batches: 4}\nfaults: {out: {kind: crash, target: "
-                     "node, every: 30d, for: {dist: pareto, min: 10s, alpha: 1.2}}}\n",
-                     NULL, "key_error_rate", pow(mean_s / (30 * DAY_S), 2));
+                 "node, every: 30d, for: {dist: pareto, min: 10s, alpha: 1.2}}}\n",
+                 NULL, "key_error_rate", pow(mean_s / (30 * DAY_S), 2));
 }
 
 int main(void)

@@ -1,14 +1,15 @@
 #include "tests/support/random_scenario.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
-
-#include "sim/kernel/random.h"
 
 struct draft {
     GString *text;
     struct random random;
     bool steady;
+    struct gaps gaps;
+    struct random_scenario *scenario;
 };
 
 /* Appends a template, in which each <a|b|c> stands for one of its choices. They do not nest. */
@@ -36,9 +37,13 @@ static void add_one(struct draft *draft, const char *const *templates)
 }
 #define ONE_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-#define LASTING                                                                                    \
-    ", for: <400ms|3s|9s|{dist: exponential, mean: 2s}|{dist: uniform, min: 1s, max: 6s}|"         \
+#define BRIEF_LENGTHS                                                                              \
+    "<400ms|3s|9s|{dist: exponential, mean: 2s}|{dist: uniform, min: 1s, max: 6s}|"                \
     "{dist: lognormal, median: 1s, p99: 15s}|{dist: pareto, min: 700ms, alpha: 2.2}>"
+/* For faults that come days apart or more. */
+#define LONG_LENGTHS                                                                               \
+    "<1min|10min|{dist: exponential, mean: 5min}|{dist: lognormal, median: 20s, p99: 20min}>"
+#define LASTING ", for: LENGTH"
 #define DIRECTED "<|||, direction: inbound|, direction: outbound>"
 #define ANY_MODELS_FAULTS                                                                          \
     "crash" LASTING, "pause" LASTING, "pause" LASTING, "blackhole" DIRECTED LASTING,               \
@@ -48,18 +53,44 @@ static void add_one(struct draft *draft, const char *const *templates)
 #define CLOCK_STEP "clock-step, by: <-3s|3s>" LASTING
 #define SEVERAL_TARGETS "zone|node, count: 2|node, count: 2, stagger: 2s|node, share: 40%"
 
-static void add_faults(struct draft *draft, uint32_t count, const char *const *kinds,
-                       const char *targets, const char *recurrence)
+double gaps_draw_s(struct gaps gaps, struct random *random)
 {
+    return round(gaps.shortest_s * pow(gaps.longest_s / gaps.shortest_s, random_unit(random)));
+}
+
+static void add_faults(struct draft *draft, uint32_t count, const char *const *kinds,
+                       const char *targets)
+{
+    GString *system = draft->text;
     for (uint32_t i = 0; i < count; i++) {
-        g_string_append_printf(draft->text, "%s  fault-%u: {kind: ", i ? "" : "faults:\n", i);
-        size_t start = draft->text->len;
-        add_one(draft, kinds);
-        if (!strstr(draft->text->str + start, "target:"))
+        double every_s = gaps_draw_s(draft->gaps, &draft->random);
+        bool is_long = every_s > 3 * DAY_S && random_chance(&draft->random, 0.6);
+        g_autoptr(GString) template =
+            g_string_new(kinds[random_below(&draft->random, g_strv_length((char **)kinds))]);
+        g_string_replace(template, "LENGTH", is_long ? LONG_LENGTHS : BRIEF_LENGTHS, 0);
+        g_autoptr(GString) text = draft->text = g_string_new(NULL);
+        add(draft, template->str);
+        if (!strstr(text->str, "target:"))
             add(draft, targets);
-        bool recurs = draft->steady || random_chance(&draft->random, 0.5);
-        add(draft, recurs ? recurrence : ", at: <1|5|12>s}\n");
+        bool recurs = draft->steady || random_chance(&draft->random, 0.6);
+        if (!recurs)
+            add(draft, ", at: <1|5|12>s");
+        random_scenario_add_fault(draft->scenario, text->str, recurs ? every_s : 0);
     }
+    draft->text = system;
+}
+
+/* One of three durations or, half the time that faults are rare enough, days or weeks. */
+static void draw_duration(struct draft *draft, const double usual_s[3])
+{
+    struct random_scenario *scenario = draft->scenario;
+    double longest_s = 30 * DAY_S;
+    for (int i = 0; i < scenario->fault_count; i++)
+        longest_s = fmin(longest_s, scenario->faults[i].every_s);
+    scenario->duration_s = usual_s[random_below(&draft->random, 3)];
+    if (scenario->fault_count && longest_s > DAY_S && random_chance(&draft->random, 0.5))
+        scenario->duration_s = longest_s;
+    scenario->duration_s *= !draft->steady;
 }
 
 /* Each of these makes the keys of a steady state run together. */
@@ -106,13 +137,11 @@ static void add_memcached(struct draft *draft)
     add_maybe(draft, 0.3,
               "origin: {latency: <20ms|{dist: exponential, mean: 100ms}>"
               "<|||, capacity: 10/s|, capacity: 10/s, timeout: 150ms>}\n");
-    add_faults(draft, random_below(&draft->random, draft->steady ? 3 : 2),
+    add_faults(draft, random_below(&draft->random, 3),
                ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP ", target: client",
                       RETURNING_CRASH ", target: <node|m1-n1|zone>"),
-               ", target: <node|node|node|client|m1-n1|" SEVERAL_TARGETS ">",
-               ", every: <40|150|600>s}\n");
-    add(draft, draft->steady ? "run: {" : "run: {duration: <20|90>s, ");
-    add(draft, "max-batches: 8");
+               ", target: <node|node|node|client|m1-n1|" SEVERAL_TARGETS ">");
+    draw_duration(draft, (const double[]){20, 20, 90});
 }
 
 static void add_cluster(struct draft *draft)
@@ -125,6 +154,7 @@ static void add_cluster(struct draft *draft)
     add_maybe(draft, 0.2, "  dataset: <100|500>MB\n");
     add_maybe(draft, 0.1, "  min-replicas-to-write: 1\n");
     add_maybe(draft, 0.3, "  rejoin-after: 10s\n");
+    add_maybe(draft, 0.7, "  repair-after: <2|5>min\n");
     add_maybe(draft, 0.3,
               "  <cluster-allow-reads-when-down: yes|cluster-allow-replica-migration: "
               "no|repl-backlog-size: 16kB|repl-diskless-sync-delay: 0|repl-timeout: "
@@ -148,22 +178,45 @@ static void add_redis(struct draft *draft)
     const char *const *kinds =
         ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP, RETURNING_CRASH, "partition, clients: inside" LASTING,
                "<failover|failover-force|failover-takeover>",
-               draft->steady ? "crash, for: 40s" : "crash<|, for: 2s, returns: new-identity>");
-    add_faults(draft, 1 + random_below(&draft->random, 2), kinds,
-               ", target: <primary|primary|node|replica|node-0|" SEVERAL_TARGETS ">",
-               draft->steady ? ", every: <4|8|16>min}\n" : ", every: <3|10>min}\n");
-    add(draft, draft->steady ? "run: {" : "run: {duration: <60|400|1000>s, ");
-    bool costly =
-        g_regex_match_simple("workload|loss: 3%|replicas: 2|node-0", draft->text->str, 0, 0);
-    add(draft, costly ? "max-batches: 8" : "max-batches: 16");
+               "crash, returns: new-identity" LASTING, draft->steady ? "crash, for: 40s" : "crash");
+    add_faults(draft, 1 + random_below(&draft->random, 3), kinds,
+               ", target: <primary|primary|node|replica|node-0|" SEVERAL_TARGETS ">");
+    draw_duration(draft, (const double[]){60, 400, 1000});
 }
 
-char *random_scenario(uint64_t number)
+struct random_scenario random_scenario(enum family family, uint64_t number, struct gaps gaps)
 {
-    enum family family = number % FAMILIES;
-    struct draft draft = {g_string_new(NULL), random_stream(number, 0, 0),
-                          family == MEMCACHED_STEADY || family == REDIS_STEADY};
-    (family == MEMCACHED_STEADY || family == MEMCACHED_TIMED ? add_memcached : add_redis)(&draft);
-    add(&draft, ", precision: 0.1%}\n");
-    return g_string_free(draft.text, FALSE);
+    struct random_scenario scenario = {0};
+    struct draft draft = {g_string_new(NULL), random_stream(number, 0, 0), family_is_steady(family),
+                          gaps, &scenario};
+    (family_is_redis(family) ? add_redis : add_memcached)(&draft);
+    g_strlcpy(scenario.system, draft.text->str, sizeof scenario.system);
+    g_string_free(draft.text, TRUE);
+    return scenario;
+}
+
+void random_scenario_add_fault(struct random_scenario *scenario, const char *kind, double every_s)
+{
+    g_assert(scenario->fault_count < MOST_RANDOM_FAULTS);
+    struct random_fault *fault = &scenario->faults[scenario->fault_count++];
+    g_strlcpy(fault->kind, kind, sizeof fault->kind);
+    fault->every_s = every_s;
+}
+
+char *random_scenario_text(const struct random_scenario *scenario, const char *run)
+{
+    GString *text = g_string_new(scenario->system);
+    for (int i = 0; i < scenario->fault_count; i++) {
+        const struct random_fault *fault = &scenario->faults[i];
+        g_string_append_printf(text, "%s  fault-%d: {kind: %s", i ? "" : "faults:\n", i,
+                               fault->kind);
+        if (fault->every_s)
+            g_string_append_printf(text, ", every: %.0fs", fault->every_s);
+        g_string_append(text, "}\n");
+    }
+    g_string_append_printf(text, "run: {%s", run);
+    if (scenario->duration_s)
+        g_string_append_printf(text, ", duration: %.0fs", scenario->duration_s);
+    g_string_append(text, "}\n");
+    return g_string_free(text, FALSE);
 }

@@ -38,7 +38,7 @@ static void a_shard_that_is_down_for_years_takes_no_time(void **state G_GNUC_UNU
 static void a_lost_quorum_agrees_with_exact(void **state G_GNUC_UNUSED)
 {
     assert_fast_forward_keeps(OVERRIDES("downtime_s", "pfails"),
-                          OVERRIDES("faults.f.count=2", VARYING));
+                              OVERRIDES("faults.f.count=2", VARYING));
 }
 
 /* The replicas' data is too old until they reconnect, which they try in cycles of a minute. */
@@ -58,9 +58,9 @@ static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUS
 {
     const char *const *metrics = OVERRIDES("request_error_rate", "client_outage_ms");
     assert_fast_forward_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=lettuce-7"));
-    assert_fast_forward_keeps(metrics,
-                          OVERRIDES(REQUESTS, VARYING, "redis.client=ioredis", "redis.replicas=0",
-                                    "redis.cluster-require-full-coverage=no"));
+    assert_fast_forward_keeps(metrics, OVERRIDES(REQUESTS, VARYING, "redis.client=ioredis",
+                                                 "redis.replicas=0",
+                                                 "redis.cluster-require-full-coverage=no"));
 }
 
 #define REPLICA_CUT_THEN_CRASH                                                                     \
@@ -69,8 +69,9 @@ static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUS
 static void writes_that_a_cut_off_replica_missed_are_lost(void **state G_GNUC_UNUSED)
 {
     assert_fast_forward_keeps(OVERRIDES("lost_writes"),
-                          OVERRIDES(REQUESTS, REPLICA_CUT_THEN_CRASH, "workload.mix={set: 100%}",
-                                    "redis.cluster-replica-validity-factor=0"));
+                              OVERRIDES(REQUESTS, REPLICA_CUT_THEN_CRASH,
+                                        "workload.mix={set: 100%}",
+                                        "redis.cluster-replica-validity-factor=0"));
 }
 
 static void a_replicas_data_ages_in_a_fast_forward(void **state G_GNUC_UNUSED) /* R38 */

@@ -4,10 +4,11 @@
 
 #define CRASHES_PER_YEAR (3 * 365.25 / 100)
 
-static const char scenario[] = "model: redis-cluster\n"
-                               "redis: {cluster-node-timeout: 2s}\n"
-                               "faults: {it: {kind: crash, target: primary, every: 100d, for: 30s}}\n"
-                               "run: {max-batches: 16, metrics: [repairs_per_year]}\n";
+static const char scenario[] =
+    "model: redis-cluster\n"
+    "redis: {cluster-node-timeout: 2s}\n"
+    "faults: {it: {kind: crash, target: primary, every: 100d, for: 30s}}\n"
+    "run: {max-batches: 16, metrics: [repairs_per_year]}\n";
 
 #define NEW_IDS "faults.it.returns=new-identity"
 #define LOST_SHARD NEW_IDS, "redis.replicas=0", "redis.cluster-require-full-coverage=no"
@@ -40,19 +41,19 @@ static void a_lost_shard_is_down_until_its_repair(void **state G_GNUC_UNUSED)
 /* The second fault is on another shard's replica, and outlasts the wait. */
 static void a_fault_elsewhere_does_not_put_off_a_lost_shards_repair(void **state G_GNUC_UNUSED)
 {
-    const char *const *overrides = OVERRIDES(
-        "faults.it={kind: crash, target: [node-0, node-3], at: 1s, for: 30s}", NEW_IDS,
-        "faults.other={kind: blackhole, target: node-4, at: 10min, for: 5h}",
-        "redis.cluster-require-full-coverage=no", "run={duration: 1d, replications: 2}");
+    const char *const *overrides =
+        OVERRIDES("faults.it={kind: crash, target: [node-0, node-3], at: 1s, for: 30s}", NEW_IDS,
+                  "faults.other={kind: blackhole, target: node-4, at: 10min, for: 5h}",
+                  "redis.cluster-require-full-coverage=no", "run={duration: 1d, replications: 2}");
     assert_near(value_after(scenario, overrides, "downtime_s"), 3630.0 / 3, 0.01);
 }
 
 static void a_fault_that_is_in_force_outlasts_a_repair(void **state G_GNUC_UNUSED)
 {
-    const char *const *overrides = OVERRIDES(
-        "faults.it={kind: crash, target: node-0, at: 1s, for: 30s}", LOST_SHARD,
-        "faults.other={kind: pause, target: node-1, at: 31min, for: 1h}",
-        "run={duration: 1d, replications: 2}");
+    const char *const *overrides =
+        OVERRIDES("faults.it={kind: crash, target: node-0, at: 1s, for: 30s}", LOST_SHARD,
+                  "faults.other={kind: pause, target: node-1, at: 31min, for: 1h}",
+                  "run={duration: 1d, replications: 2}");
     /* The last node stops serving while it is alone, from the pause until the repair. */
     assert_near(value_after(scenario, overrides, "downtime_s"), (3630.0 + 3600 + 1771) / 3, 0.01);
 }
@@ -72,10 +73,10 @@ static void a_node_that_nobody_rejoins_is_repaired(void **state G_GNUC_UNUSED)
 
 static void a_futile_sync_is_repaired(void **state G_GNUC_UNUSED)
 {
-    assert_each_crash_needs_a_repair(
-        OVERRIDES("redis.dataset=2GB", "redis.write-rate=5000/s", "redis.requests.write-size=1kB", "redis.save=''",
-                  "redis.client-output-buffer-limit=replica 10mb 0 0"),
-        "failovers_per_year", 1);
+    assert_each_crash_needs_a_repair(OVERRIDES("redis.dataset=2GB", "redis.write-rate=5000/s",
+                                               "redis.requests.write-size=1kB", "redis.save=''",
+                                               "redis.client-output-buffer-limit=replica 10mb 0 0"),
+                                     "failovers_per_year", 1);
 }
 
 /* It fails until the crashed node is back, and then follows that node's redirects. */

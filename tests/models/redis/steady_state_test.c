@@ -39,7 +39,7 @@ static void a_tail_of_one_in_a_million_is_measured(void **state)
     const char *const *thin =
         OVERRIDES("faults.stall.for={dist: pareto, min: 30ms, alpha: 3}",
                   "run.metrics=[false_failovers_per_year]", "run.max-batches=64",
- "expect.false_failovers_per_year={max: 4e-5}");
+                  "expect.false_failovers_per_year={max: 4e-5}");
     /* Real servers' times to FAIL at this timeout, in tests/data/redis, make 1 / t^3 average 0.041.
      */
     assert_estimates(false_failovers_after(thin), 36.525 * pow(0.03, 3) * 0.041, 0.15);
@@ -155,7 +155,8 @@ static void a_fast_forward_does_not_bring_brief_network_faults_together(void **s
     assert_between(estimate_after(RARE, rare, "pfails").value, 0, 0.1);
 }
 
-/* Nothing is down for long, but a fast-forward would draw out the moment in which a node believes it. */
+/* Nothing is down for long, but a fast-forward would draw out the moment in which a node believes
+ * it. */
 static void stale_news_after_a_cut_stops_the_fast_forward(void **state)
 {
     (void)state;

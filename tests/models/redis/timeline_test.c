@@ -122,8 +122,8 @@ static void it_says_why_a_cluster_stays_down(void **state)
 static void a_repair_is_told_after_what_made_it_necessary(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GPtrArray) incidents =
-        incidents_after(OVERRIDES("redis.replicas=0", "redis.repair-after=20s", "faults.outage.for=5s",
-                                  "faults.outage.returns=new-identity"),
+        incidents_after(OVERRIDES("redis.replicas=0", "redis.repair-after=20s",
+                                  "faults.outage.for=5s", "faults.outage.returns=new-identity"),
                         1);
     const struct incident *incident = g_ptr_array_index(incidents, 0);
     assert_tells(incident, OVERRIDES("node-1 restarts with a new ID", "cluster has not recovered",
