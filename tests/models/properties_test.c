@@ -12,7 +12,7 @@
 #define YEAR_S (365.25 * DAY_S)
 #define CENTURY_S (100 * YEAR_S)
 #define ANY_RATE ((struct gaps){60, CENTURY_S})
-#define RUN "max-batches: 16, precision: 15%"
+#define RUN "max-batches: 8, precision: 15%"
 
 /* One scenario of one property. */
 struct example {

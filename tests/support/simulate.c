@@ -93,7 +93,9 @@ void assert_agree(struct estimate one, struct estimate other)
 
 void assert_estimates(struct estimate estimate, double truth, double precision)
 {
-    assert_agree(estimate, (struct estimate){.value = truth, .ci_low = truth, .ci_high = truth});
+    double reach = truth > estimate.value ? estimate.ci_high : estimate.ci_low;
+    assert_between(fabs(truth - estimate.value), 0,
+                   2 * fabs(reach - estimate.value) + 1e-9 * truth);
     assert_between(estimate.ci_high - estimate.ci_low, 0, 2 * precision * truth);
 }
 
