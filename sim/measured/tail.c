@@ -12,6 +12,8 @@ enum {
     FEWEST_IN_TAIL = 10,
     FEWEST_SEEN = 5, /* Samples past a length that show its chance without any fit. */
     SHAPE_STEPS = 200,
+    SCALE_STEPS = 10, /* To each side of the best. */
+    LARGEST_GROWTH = 4096,
 };
 #define HEAVIEST_SHAPE 2.0
 #define WORST_MISFIT 1.5 /* A true law seldom passes it. */
@@ -70,16 +72,21 @@ static double best_scale(struct excesses *excesses)
     return scale;
 }
 
+static struct fit fit_of(const struct excesses *excesses, double shape, double scale)
+{
+    struct fit fit = {shape, scale, 0};
+    for (size_t i = 0; i < excesses->count; i++)
+        fit.log_likelihood -= log(scale) + (1 + shape) * hazard(shape, scale, excess(excesses, i));
+    return fit;
+}
+
 /* Fills in the best fit of each shape, and returns the best of all. */
 static struct fit profile(struct excesses excesses, struct fit fits[SHAPE_STEPS + 1])
 {
     struct fit best = {.log_likelihood = -INFINITY};
     for (int step = 0; step <= SHAPE_STEPS; step++) {
         excesses.shape = HEAVIEST_SHAPE * step / SHAPE_STEPS;
-        struct fit fit = {excesses.shape, best_scale(&excesses), 0};
-        for (size_t i = 0; i < excesses.count; i++)
-            fit.log_likelihood -= log(fit.scale) + (1 + fit.shape) * hazard(fit.shape, fit.scale,
-                                                                            excess(&excesses, i));
+        struct fit fit = fit_of(&excesses, excesses.shape, best_scale(&excesses));
         fits[step] = fit;
         best = fit.log_likelihood > best.log_likelihood ? fit : best;
     }
@@ -146,23 +153,112 @@ static double chance_past(const struct distribution *samples, struct fit fit, do
            exp(-hazard(fit.shape, fit.scale, over));
 }
 
+static size_t count_above(const struct distribution *samples, double length_ns)
+{
+    size_t total = samples->sample_count, seen = 0;
+    while (seen < total && samples->samples_ns[total - 1 - seen] > length_ns)
+        seen++;
+    return seen;
+}
+
+/* The factor for a rate, estimated from so many events, that lowers the log-likelihood by `loss`.
+ * `sign` is that of its logarithm. */
+static double rate_factor(size_t events, double loss, double sign)
+{
+    return exp(sign * sqrt(2 * loss / (double)events));
+}
+
+/* The longest samples that a tail could stand for at all, however badly; 0 if all are alike. */
+static size_t count_for_any_tail(const struct distribution *samples)
+{
+    size_t total = samples->sample_count;
+    size_t count =
+        count_above(samples, samples->samples_ns[total - 1 - MIN(FEWEST_IN_TAIL, total - 1)]);
+    while (count > 0 && samples->samples_ns[total - 1 - count] == 0)
+        count = count_above(samples, samples->samples_ns[total - count]);
+    return count;
+}
+
+/* The log-likelihood may fall by `leeway`. What the shape and the scale leave goes to the rate. */
+static double refit_within(struct distribution *samples, double length_ns, double sign,
+                           double leeway)
+{
+    size_t seen = count_above(samples, length_ns);
+    if (sign > 0 && samples->tail_count == 0 && seen < FEWEST_SEEN)
+        samples->tail_count = count_for_any_tail(samples);
+    if (samples->tail_count == 0 || seen > samples->tail_count)
+        return rate_factor(seen ? seen : samples->sample_count, leeway, sign);
+    struct excesses excesses = excesses_of(samples, samples->tail_count);
+    struct fit fits[SHAPE_STEPS + 1];
+    double least_likelihood = profile(excesses, fits).log_likelihood - leeway;
+    double over = fmax(0, length_ns / excesses.threshold_ns - 1), furthest = -INFINITY, factor = 1;
+    for (const struct fit *ridge = fits; ridge <= fits + SHAPE_STEPS; ridge++) {
+        /* In the scale's logarithm, a little more than the leeway allows. */
+        double reach = 1.3 * sqrt(2 * leeway * (1 + 2 * ridge->shape) / (double)excesses.count);
+        for (int step = 0; step <= SCALE_STEPS && ridge->log_likelihood >= least_likelihood;
+             step++) {
+            struct fit fit = fit_of(&excesses, ridge->shape,
+                                    ridge->scale * exp(sign * reach * step / SCALE_STEPS));
+            if (fit.log_likelihood < least_likelihood)
+                break;
+            double its_factor =
+                rate_factor(excesses.count, fit.log_likelihood - least_likelihood, sign);
+            double distance = sign * (log(its_factor) - hazard(fit.shape, fit.scale, over));
+            if (distance > furthest) {
+                furthest = distance;
+                factor = its_factor;
+                samples->shape = fit.shape;
+                samples->tail_scale = fit.scale;
+            }
+        }
+    }
+    return factor;
+}
+
+const char *const tail_fit_sides[] = {"best", "lightest", "heaviest", NULL};
+
+static double usual_leeway(void)
+{
+    return gsl_cdf_chisq_Pinv(0.95, 1) / 2;
+}
+
+double tail_refit(struct distribution *samples, double length_ns, enum tail_fit_side side)
+{
+    return side == FIT_BEST
+               ? 1
+               : refit_within(samples, length_ns, side == FIT_HEAVIEST ? 1 : -1, usual_leeway());
+}
+
+/* For each event at the measured rate. */
+static double bounding_chance(struct distribution samples, double length_ns, double sign,
+                              double leeway)
+{
+    double factor = refit_within(&samples, length_ns, sign, leeway);
+    return factor * distribution_share_above(&samples, length_ns);
+}
+
+/* More samples of the same pattern multiply the log-likelihood, and so divide the leeway. */
+double tail_growth_needed(const struct distribution *samples, double length_ns, double factor)
+{
+    double wanted = bounding_chance(*samples, length_ns, 1, usual_leeway()) / factor;
+    for (int growth = 2; growth <= LARGEST_GROWTH; growth += growth / 2)
+        if (bounding_chance(*samples, length_ns, 1, usual_leeway() / growth) <= wanted)
+            return growth;
+    return INFINITY;
+}
+
 /* For a length within the fitted tail. */
 static char *describe_fit(const struct distribution *samples, double length_ns)
 {
-    struct fit fits[SHAPE_STEPS + 1];
-    struct fit best = profile(excesses_of(samples, samples->tail_count), fits);
-    double chance = chance_past(samples, best, length_ns), low = chance, high = chance;
-    double leeway = gsl_cdf_chisq_Pinv(0.95, 1) / 2;
-    for (int step = 0; step <= SHAPE_STEPS; step++)
-        if (fits[step].log_likelihood >= best.log_likelihood - leeway) {
-            low = fmin(low, chance_past(samples, fits[step], length_ns));
-            high = fmax(high, chance_past(samples, fits[step], length_ns));
-        }
+    struct fit best = {samples->shape, samples->tail_scale, 0};
+    double chance = chance_past(samples, best, length_ns);
+    double low = bounding_chance(*samples, length_ns, -1, usual_leeway());
+    double high = bounding_chance(*samples, length_ns, 1, usual_leeway());
     double longest_ns = samples->samples_ns[samples->sample_count - 1];
     double unseen = length_ns < longest_ns ? chance_past(samples, best, longest_ns) / chance : 1;
     return g_strdup_printf(
         "a tail fitted to the longest %zu gives that a chance of %.2g (%.2g to "
-        "%.2g over the shapes that fit), and %.0f%% of it rests on "
+        "%.2g over the plausible fits), and %.0f%% of it rests on "
         "extrapolation past the longest%s",
         samples->tail_count, chance, low, high, 100 * unseen,
         high > VAGUE_RATIO * low ? "; that is little more than a guess, so watch for longer" : "");
@@ -188,9 +284,7 @@ struct tail_verdict tail_judge(const struct distribution *distribution, double l
 {
     if (distribution->kind != DISTRIBUTION_SAMPLES)
         return (struct tail_verdict){0};
-    size_t total = distribution->sample_count, seen = 0;
-    while (seen < total && distribution->samples_ns[total - 1 - seen] > length_ns)
-        seen++;
+    size_t total = distribution->sample_count, seen = count_above(distribution, length_ns);
     g_autofree char *length = quantity_format(PARAM_DURATION, length_ns);
     g_autofree char *longest = quantity_format(PARAM_DURATION, distribution->samples_ns[total - 1]);
     g_autofree char *basis = describe_basis(distribution, length_ns, seen);

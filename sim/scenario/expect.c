@@ -47,7 +47,7 @@ static bool read_limit(const struct metric *metric, const struct tree *tree, con
     return true;
 }
 
-static bool read_limits(const struct metric *metric, const struct tree *map, const char *path,
+bool expect_read_limits(const struct metric *metric, const struct tree *map, const char *path,
                         struct expectation *expectation, GError **error)
 {
     static const char *const sides[] = {"min", "max", NULL};
@@ -84,8 +84,8 @@ bool expect_read(struct binder *binder, struct tree *section, struct scenario *s
         struct expectation *expectation = &scenario->expectations[i];
         *expectation =
             (struct expectation){(size_t)(metric - scenario->model->metrics), -INFINITY, INFINITY};
-        if (!read_limits(metric, limits, bind_path(binder, "expect", metric->name), expectation,
-                         error))
+        if (!expect_read_limits(metric, limits, bind_path(binder, "expect", metric->name),
+                                expectation, error))
             return false;
     }
     return true;

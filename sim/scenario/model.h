@@ -6,6 +6,7 @@
 #include "sim/settings/param.h"
 #include "sim/stats/time_series.h"
 
+struct advisor;          /* sim/tune/advisor.h */
 struct measurement_form; /* sim/measured/measurements.h */
 struct point;            /* sim/scenario/scenario.h */
 struct results;          /* sim/study/results.h */
@@ -50,12 +51,13 @@ struct survey {
     uint64_t metrics;       /* Bit i: this point measures metrics[i]. */
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
-    double batch_cost;         /* If a batch cannot be so short: how many of 20 ms it is worth. */
-    double batch_bytes;        /* The memory that a running batch holds, if that is much. */
-    GPtrArray *unused, *minor; /* See survey_unused and survey_minor. */
-    uint64_t input_checksum;   /* Of any file that `prepare` itself read. */
-    double reserved_bytes;     /* See survey_reserve. */
-    size_t point_count;        /* In: of the whole study. */
+    double batch_cost;          /* If a batch cannot be so short: how many of 20 ms it is worth. */
+    double batch_bytes;         /* The memory that a running batch holds, if that is much. */
+    GPtrArray *unused, *minor;  /* See survey_unused and survey_minor. */
+    uint64_t input_checksum;    /* Of any file that `prepare` itself read. */
+    double reserved_bytes;      /* See survey_reserve. */
+    double servers, held_bytes; /* What `cost` prices. `prepare` sets them. */
+    size_t point_count;         /* In: of the whole study. */
 };
 struct survey survey_new(void);
 void survey_clear(struct survey *survey);
@@ -144,4 +146,5 @@ struct model {
     void (*conclude)(const struct results *results, GPtrArray *sentences);
     /* The output of its own tools that `{file: ...}` may name. Ends with {0}; may be NULL. */
     const struct measurement_form *measurement_forms;
+    const struct advisor *advisor; /* What it adds to `tune`; may be NULL. */
 };

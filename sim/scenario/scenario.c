@@ -7,6 +7,7 @@
 #include "sim/scenario/expect.h"
 #include "sim/scenario/fingerprint.h"
 #include "sim/scenario/override.h"
+#include "sim/scenario/tune_section.h"
 #include "sim/yaml/names.h"
 
 /* What one point's tree is bound to. */
@@ -14,6 +15,8 @@ struct settings {
     const char *model, *name, *description;
     struct run_settings run;
     struct slo_settings slo;
+    struct prices prices;
+    struct tune_section tune;
     max_align_t config[];
 };
 
@@ -43,6 +46,8 @@ static const struct param run_params[] = {
     {0},
 };
 
+static const struct param tune_params[] = {TUNE_PARAMS, {0}};
+
 #define FIELD(name) offsetof(struct settings, name)
 
 const struct param scenario_params[] = {
@@ -52,6 +57,10 @@ const struct param scenario_params[] = {
     {"run", PARAM_SECTION, FIELD(run), .members = run_params, .help = "How much to simulate"},
     {"slo", PARAM_SECTION, FIELD(slo), .members = slo_params,
      .help = "What counts as a good request, and how many must be good"},
+    {"cost", PARAM_SECTION, FIELD(prices), .members = cost_params,
+     .help = "Prices, by which designs are compared"},
+    {"tune", PARAM_SECTION, FIELD(tune), .members = tune_params,
+     .help = "What the `tune` command looks for"},
     {"sweep", PARAM_SECTION, .help = "`PATH: [values]`; several paths give every combination"},
     {"expect", PARAM_SECTION, .help = "`METRIC: {min: X, max: Y}`, which the interval must meet"},
     {0},
@@ -60,7 +69,9 @@ const struct param scenario_params[] = {
 static const struct param *join_tables(GPtrArray *arena, const struct model *model)
 {
     GArray *table = g_array_new(TRUE, FALSE, sizeof(struct param));
-    g_array_append_vals(table, scenario_params, G_N_ELEMENTS(scenario_params) - 1);
+    for (const struct param *param = scenario_params; param->name; param++)
+        if (!param_find(model->params, param->name))
+            g_array_append_vals(table, param, 1);
     for (const struct param *param = model->params; param->name; param++) {
         struct param moved = *param;
         moved.offset += FIELD(config);
@@ -137,6 +148,7 @@ static bool read_point(struct scenario *scenario, const struct sweep *sweep, siz
     point->config = settings->config;
     point->run = settings->run;
     point->slo = settings->slo;
+    point->prices = settings->prices;
     scenario->name = settings->name;
     scenario->description = settings->description ? settings->description : "";
     return settle_run(scenario->model, point, error);

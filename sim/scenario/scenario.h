@@ -1,5 +1,6 @@
 /* scenario.h: a scenario file, with its overrides applied and its sweep spread into points. */
 #pragma once
+#include "sim/scenario/cost.h"
 #include "sim/scenario/slo.h"
 
 struct run_settings {
@@ -18,6 +19,7 @@ struct point {
     const char *coordinates; /* A JSON object of the swept values; "{}" without a sweep. */
     struct tree *source;     /* As written, for point_gives and point_refuse. */
     struct slo_settings slo;
+    struct prices prices;
 };
 
 struct expectation {

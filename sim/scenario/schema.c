@@ -89,6 +89,8 @@ static json_t *form_of(const struct param *param)
         return either(quantity_of(param, PARAM_DURATION),
                       json_pack("{ss}", "$ref", "#/definitions/distribution"));
     case PARAM_SECTION:
+        if (!param->members)
+            return map_of(NULL, json_true());
         return param->choices ? either(one_of_words(param->choices), section_of(param->members))
                               : section_of(param->members);
     case PARAM_ENTRIES:

@@ -1,6 +1,5 @@
 #include "sim/scenario/sweep.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -158,9 +157,7 @@ static json_t *json_quantity(double value)
                                                          : json_real(value);
 }
 
-/* Text, where the value is not a number or a flag. A bad value is refused when its point is bound.
- */
-static json_t *coordinate(struct binder *binder, const struct param *param, struct tree *value)
+json_t *sweep_coordinate(struct binder *binder, const struct param *param, struct tree *value)
 {
     if (value->kind == TREE_NULL)
         return json_string("none");
@@ -195,7 +192,7 @@ static bool check_distinct(struct binder *binder, const struct axis *axis, GErro
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < axis->values->count; i++) {
         struct tree *value = axis->values->children[i];
-        char *text = dump(binder->arena, coordinate(binder, axis->path.param, value));
+        char *text = dump(binder->arena, sweep_coordinate(binder, axis->path.param, value));
         if (!g_hash_table_add(seen, text))
             return tree_refuse(value, "sweep", error, "%s takes the value %s twice; keep one",
                                axis->path.text, *value->text ? value->text : text);
@@ -318,7 +315,7 @@ const char *sweep_coordinates(const struct sweep *sweep, size_t point)
         json_object_set_new(object, path->text,
                             has_cases(axis_at(sweep, i))
                                 ? json_string(value->key)
-                                : coordinate(sweep->binder, path->param, value));
+                                : sweep_coordinate(sweep->binder, path->param, value));
     }
     return dump(sweep->binder->arena, object);
 }

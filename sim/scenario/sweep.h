@@ -1,5 +1,7 @@
 /* sweep.h: every combination of the values of some settings. The last axis turns fastest. */
 #pragma once
+#include <jansson.h>
+
 #include "sim/settings/path.h"
 
 /* The second is of the scenario written out for each point. */
@@ -37,6 +39,9 @@ size_t sweep_count(const struct sweep *sweep, GError **error);
 /* Makes the swept names of files absolute. Binding does that only to the points' copies. */
 void sweep_anchor_files(const struct sweep *sweep);
 struct tree *sweep_tree(const struct sweep *sweep, size_t point);
+/* One value of a setting, whose `param` may be NULL. It is text unless it is a number or a flag. A
+ * bad value is refused when its point is bound. */
+json_t *sweep_coordinate(struct binder *binder, const struct param *param, struct tree *value);
 /* A JSON object of the swept values, with durations in milliseconds. */
 const char *sweep_coordinates(const struct sweep *sweep, size_t point);
 /* A JSON object of the units of the swept paths that have one. */

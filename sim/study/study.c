@@ -73,7 +73,12 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     work->survey.point_count = study->scenario->point_count;
     work->outcome = outcome_new(model->metrics);
     work->prepared = model->prepare(point, exact, &work->survey, error);
-    return work->prepared;
+    double cost;
+    if (!work->prepared || !point_cost(point, &work->survey, &cost, error))
+        return false;
+    if (!isnan(cost))
+        survey_fact(&work->survey, COST_FACT, cost);
+    return true;
 }
 
 static bool complete_point(struct study *study, size_t index, GError **error)

@@ -52,6 +52,8 @@ const struct param redis_params[] = {
              "appendfsync always; the default is assumed"},
     {"dataset", PARAM_SIZE, FIELD(server.dataset_bytes), .fallback = "0", .max = 1e13,
      .ideal = "instant full syncs", .help = "Memory that each shard's data takes"},
+    {"total-dataset", PARAM_SIZE, SECTION_FIELD(total_dataset_bytes), .min = 1, .max = 1e13,
+     .help = "Instead of dataset: the data of all shards, which they share evenly"},
     {"memory-per-key", PARAM_SIZE, FIELD(server.bytes_per_key), .fallback = "200B", .min = 32,
      .max = 1e13, .help = "The dataset divided by its keys; the default is assumed"},
     {"write-rate", PARAM_RATE, FIELD(server.writes_per_s), .max = 1e7, .ideal = "no writes",

@@ -7,6 +7,7 @@ struct redis_section {
     struct redis_settings cluster;
     struct client_settings client;
     struct request_settings requests;
+    int64_t total_dataset_bytes;        /* 0 if not given. */
     const struct imported_nodes *nodes; /* Each NULL without its file. */
     const struct imported_zones *zones;
     const struct imported_config *config;

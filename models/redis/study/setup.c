@@ -126,7 +126,8 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
     };
     struct param_entries faults = config->faults;
     setup->plan_memory = g_ptr_array_new_with_free_func(g_free);
-    if (!what_if_apply(&config->what_if, &faults, setup->plan_memory, point, error))
+    if (!what_if_apply(&config->what_if, setup->settings->node_timeout_ns, &faults,
+                       setup->plan_memory, point, error))
         return false;
     setup->plan = fault_plan_new(&faults, &targets, setup->network, point, error);
     for (uint32_t i = 0; setup->plan && i < setup->plan->count; i++) {
@@ -168,6 +169,23 @@ static void survey_sampled_limit(const struct setup *setup, struct survey *surve
                                "be off by a tenth; --exact simulates every request");
 }
 
+static bool share_dataset(struct setup *setup, const struct point *point, struct survey *survey,
+                          GError **error)
+{
+    int64_t total_bytes = setup->section->total_dataset_bytes;
+    int64_t *shard_bytes = &setup->settings->server.dataset_bytes;
+    if (total_bytes && point_gives(point, "redis.dataset"))
+        return point_refuse(point, "redis.total-dataset", error,
+                            "redis.dataset already gives each shard's data; keep one of the two");
+    if (total_bytes) {
+        *shard_bytes = total_bytes / setup->layout.shards;
+        survey_unused(survey, "redis.dataset", NULL);
+    }
+    survey->servers = setup->layout.hosts;
+    survey->held_bytes = (double)*shard_bytes * setup->layout.hosts;
+    return true;
+}
+
 static bool plan_demand(struct setup *setup, const struct point *point, struct survey *survey,
                         GError **error)
 {
@@ -204,8 +222,8 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
     layout_survey(&setup->layout, survey);
     if (imported)
         risks_survey(&setup->layout, setup->section, survey);
-    if (!imported || !plan_demand(setup, point, survey, error) ||
-        !durability_prepare(setup, point, error) ||
+    if (!imported || !share_dataset(setup, point, survey, error) ||
+        !plan_demand(setup, point, survey, error) || !durability_prepare(setup, point, error) ||
         !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;

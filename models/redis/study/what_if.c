@@ -1,5 +1,6 @@
 #include "models/redis/study/what_if.h"
 
+#include "sim/measured/tail.h"
 #include "sim/scenario/scenario.h"
 #include "sim/yaml/names.h"
 
@@ -8,12 +9,25 @@ const struct param what_if_params[] = {
      .help = "Makes every pause this many times as long"},
     {"stall-rate", PARAM_NUMBER, offsetof(struct what_if, stall_rate), .min = 0.01, .max = 100,
      .help = "Makes every recurring pause this many times as frequent"},
+    {"stall-fit", PARAM_CHOICE, offsetof(struct what_if, stall_fit), .choices = tail_fit_sides,
+     .help = "For pauses from a file: the best fit of their rate and tail, or of those that the "
+             "file makes plausible, the one with the fewest or the most pauses past the timeout"},
     {0},
 };
 
 bool fault_config_is_stall(const struct fault_config *fault)
 {
     return names_match(fault->kind, "pause");
+}
+
+bool fault_config_is_measured_stall(const struct fault_config *fault)
+{
+    return fault_config_is_stall(fault) && fault->duration.kind == DISTRIBUTION_SAMPLES;
+}
+
+double what_if_critical_ns(const struct what_if *what_if, int64_t timeout_ns)
+{
+    return (double)timeout_ns / (what_if->stall_length > 0 ? what_if->stall_length : 1);
 }
 
 static void *copy_of(const void *items, size_t bytes, GPtrArray *memory)
@@ -35,24 +49,30 @@ static void lengthen(struct distribution *duration, double factor, GPtrArray *me
     duration->samples_ns = samples_ns;
 }
 
-bool what_if_apply(const struct what_if *what_if, struct param_entries *faults, GPtrArray *memory,
-                   const struct point *point, GError **error)
+bool what_if_apply(const struct what_if *what_if, int64_t timeout_ns, struct param_entries *faults,
+                   GPtrArray *memory, const struct point *point, GError **error)
 {
     struct fault_config *scaled = copy_of(faults->items, faults->count * sizeof *scaled, memory);
-    bool stalls = false;
-    bool recurs = false;
-    for (size_t i = 0; i < faults->count; i++) {
-        if (!fault_config_is_stall(&scaled[i]))
+    bool stalls = false, recurs = false, measured = false;
+    for (struct fault_config *fault = scaled; fault < scaled + faults->count; fault++) {
+        if (!fault_config_is_stall(fault))
             continue;
         stalls = true;
-        recurs |= scaled[i].every_ns > 0;
+        recurs |= fault->every_ns > 0;
+        double rate_factor = what_if->stall_rate > 0 ? what_if->stall_rate : 1;
+        if (fault_config_is_measured_stall(fault)) {
+            measured = true;
+            rate_factor *= tail_refit(&fault->duration, what_if_critical_ns(what_if, timeout_ns),
+                                      what_if->stall_fit);
+        }
         if (what_if->stall_length > 0)
-            lengthen(&scaled[i].duration, what_if->stall_length, memory);
-        if (what_if->stall_rate > 0)
-            scaled[i].every_ns =
-                (int64_t)MIN((double)scaled[i].every_ns / what_if->stall_rate, (double)TIME_NEVER);
+            lengthen(&fault->duration, what_if->stall_length, memory);
+        fault->every_ns = (int64_t)MIN((double)fault->every_ns / rate_factor, (double)TIME_NEVER);
     }
     faults->items = scaled;
+    if (point_gives(point, "what-if.stall-fit") && !measured)
+        return point_refuse(point, "what-if.stall-fit", error,
+                            "no pause fault takes its lengths from a file; remove this");
     if ((what_if->stall_length > 0 && !stalls) || (what_if->stall_rate > 0 && !recurs))
         return point_refuse(point, "what-if", error,
                             "there is no such pause fault to scale; add one, or remove this");

@@ -117,6 +117,39 @@ static void says_what_rests_on_extrapolation(G_GNUC_UNUSED void **state)
     assert_verdict(&samples, samples.samples_ns[99], false, "not extrapolated");
 }
 
+static double refitted_chance(struct distribution samples, double length_ns,
+                              enum tail_fit_side side)
+{
+    double factor = tail_refit(&samples, length_ns, side);
+    return factor * distribution_share_above(&samples, length_ns);
+}
+
+/* Ten times as long as most logs' longest. A log too short for a tail is bounded all the same. */
+static void the_plausible_fits_hold_the_truth(G_GNUC_UNUSED void **state)
+{
+    enum { LOGS = 60 };
+    const size_t sizes[] = {12, 54, 500};
+    const double length_ns = 10e9, truth = distribution_share_above(&pareto, length_ns);
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        int held = 0;
+        for (uint64_t seed = 0; seed < LOGS; seed++) {
+            struct distribution samples = measure(&pareto, sizes[i], seed);
+            tail_fit(&samples);
+            held += refitted_chance(samples, length_ns, FIT_LIGHTEST) <= truth &&
+                    truth <= refitted_chance(samples, length_ns, FIT_HEAVIEST);
+        }
+        assert_between(held, 0.88 * LOGS, LOGS);
+    }
+}
+
+static void a_measured_rate_has_the_doubt_of_its_count(G_GNUC_UNUSED void **state)
+{
+    struct distribution samples = measure(&pareto, 200, 1);
+    assert_near(tail_refit(&samples, samples.samples_ns[99], FIT_HEAVIEST), exp(0.196), 1e-3);
+    assert_near(tail_growth_needed(&samples, samples.samples_ns[99], exp(0.09)), 4, 0);
+    assert_true(isinf(tail_growth_needed(&samples, samples.samples_ns[99], 2)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +158,8 @@ int main(void)
         cmocka_unit_test(everyday_delays_do_not_hide_the_stalls),
         cmocka_unit_test(a_heavy_tail_ends_at_an_hour),
         cmocka_unit_test(declines_few_or_equal_samples),
+        cmocka_unit_test(the_plausible_fits_hold_the_truth),
+        cmocka_unit_test(a_measured_rate_has_the_doubt_of_its_count),
         cmocka_unit_test(says_what_rests_on_extrapolation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
