@@ -49,6 +49,8 @@ struct survey {
     GPtrArray *findings;    /* char *: risks in the layout, and shortcuts taken or declined */
     GByteArray *severities; /* Of each finding. */
     uint64_t metrics;       /* Bit i: this point measures metrics[i]. */
+    /* The model's table, with what is negligible at this point; NULL if that is as in the table. */
+    const struct metric *floors;
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
     double batch_cost;          /* If a batch cannot be so short: how many of 20 ms it is worth. */

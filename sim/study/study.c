@@ -95,7 +95,7 @@ static bool complete_point(struct study *study, size_t index, GError **error)
     if (point->slo.target == 0)
         survey_unused(&work->survey, "slo.window", NULL);
     struct goal goal = {.run = &point->run,
-                        .metrics = model->metrics,
+                        .metrics = work->survey.floors ? work->survey.floors : model->metrics,
                         .replications_per_batch = MAX(1, work->survey.replications_per_batch),
                         .batch_cost = work->survey.batch_cost,
                         .expectations = study->scenario->expectations,

@@ -7,10 +7,12 @@
 #include "models/redis/trial/metrics.h"
 #include "models/redis/trial/quiet_risk.h"
 #include "models/redis/trial/trial.h"
+#include "sim/base/arena.h"
 #include "sim/rare/sampler.h"
 #include "sim/world/faults.h"
 
 #define LONGEST_CHARTED_NS (3600 * NS_PER_S)
+#define NEGLIGIBLE_SHARE_OF_WRITES 1e-8
 #define BATCH_COST_S 0.02
 /* With more suspicions than this in a timeout, by their loose bound, a cluster is seldom quiescent.
  */
@@ -124,6 +126,16 @@ static void survey_batches(const struct setup *setup, int64_t recovery_ns, struc
                 systems > 1 ? "importance sampling of faults" : "plain simulation");
 }
 
+/* Lost writes are negligible by their share of all writes. */
+static const struct metric *metrics_with_floors(struct setup *setup)
+{
+    struct metric *metrics = arena_keep(setup->plan_memory, g_memdup2(redis_metrics, sizeof redis_metrics));
+    double writes_per_year = setup->settings->server.writes_per_s * setup->layout.shards * YEAR_S;
+    double *lost = &metrics[REDIS_LOST_WRITES_PER_YEAR].negligible;
+    *lost = fmax(*lost, NEGLIGIBLE_SHARE_OF_WRITES * writes_per_year);
+    return metrics;
+}
+
 void sampling_plan(struct setup *setup, const struct point *point, struct survey *survey)
 {
     const struct redis_settings *settings = setup->settings;
@@ -138,6 +150,7 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     for (uint32_t i = 0; i < setup->plan->count; i++)
         setup->minor_limits_ns[i] = fault_rules_minor_limit_ns(setup, &setup->plan->faults[i]);
     survey->metrics = measured_metrics(setup, risk);
+    survey->floors = metrics_with_floors(setup);
 
     int64_t recovery_ns = fault_rules_recovery_ns(settings);
     int64_t repair_ns = settings->repair_after_ns + settings->rejoin_after_ns;
@@ -148,7 +161,7 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         .setup = setup,
         .faults = setup->plan,
         .run = &point->run,
-        .metrics = redis_metrics,
+        .metrics = survey->floors,
         .chosen = point_chosen_metrics(point, redis_metrics, survey->metrics),
         .exact = setup->exact,
         .fast_forwards = setup->fast_forwards,
