@@ -136,3 +136,34 @@ int strata_draw(const struct strata *strata, enum stratum_kind kind, struct rand
     }
     return drawn;
 }
+
+double stratum_part_of_fault(const struct stratum *stratum, const struct strata *strata,
+                             const struct sampler_setup *setup)
+{
+    double all = 0;
+    for (const struct stratum *each = strata->items; each < strata->items + strata->count; each++)
+        if (each->fault == stratum->fault && each->kind == stratum->kind)
+            all += sqrt(stratum_load(each, MAX(setup->recovery_ns, 1)));
+    return sqrt(stratum_load(stratum, MAX(setup->recovery_ns, 1))) / all;
+}
+
+double stratum_occurrences_met(const struct stratum *stratum, const struct strata *strata,
+                               const struct sampler_setup *setup)
+{
+    double span_ns = fmin(stratum->mean_ns,
+                          setup->run->duration_ns ? (double)setup->run->duration_ns : INFINITY);
+    return 1 + (stratum->kind == STRATUM_MAJOR) * strata->rate_per_s[STRATUM_MAJOR] * span_ns /
+                   NS_PER_S;
+}
+
+double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
+                           int metric, double y_per_s)
+{
+    if (!metric_counts_harm(&setup->metrics[metric]) ||
+        (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
+        return 0;
+    struct unseen_harm harm = setup->type->unseen(
+        setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, metric);
+    double most_per_s = stratum->rate_per_s * harm.chance * harm.size;
+    return most_per_s > 0.1 * setup->metrics[metric].negligible * y_per_s ? harm.size : 0;
+}

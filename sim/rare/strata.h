@@ -31,6 +31,23 @@ int strata_draw(const struct strata *strata, enum stratum_kind kind, struct rand
 /* The length of the occurrence at a position between 0 and 1 within the stratum. */
 int64_t stratum_length_ns(const struct stratum *stratum, double position);
 
+/* A stratum's part of its fault, by the root of the time that it fills: long occurrences do the
+ * most harm, above all together, but are the rarest. */
+double stratum_part_of_fault(const struct stratum *stratum, const struct strata *strata,
+                             const struct sampler_setup *setup);
+/* The major occurrences that one of a stratum's meets, itself included: a guess at its cost. */
+double stratum_occurrences_met(const struct stratum *stratum, const struct strata *strata,
+                               const struct sampler_setup *setup);
+/* What one harmful outcome that has gone unseen would add to a metric's x. It is 0 if all of them
+ * together could not reach a tenth of what is negligible, where y grows at that rate. */
+double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
+                           int metric, double y_per_s);
+
+static inline bool metric_counts_harm(const struct metric *metric)
+{
+    return metric->kind != METRIC_MEAN && metric->kind != METRIC_DURATION;
+}
+
 /* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
 static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)
 {

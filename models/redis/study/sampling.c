@@ -129,7 +129,8 @@ static void survey_batches(const struct setup *setup, int64_t recovery_ns, struc
 /* Lost writes are negligible by their share of all writes. */
 static const struct metric *metrics_with_floors(struct setup *setup)
 {
-    struct metric *metrics = arena_keep(setup->plan_memory, g_memdup2(redis_metrics, sizeof redis_metrics));
+    struct metric *metrics =
+        arena_keep(setup->plan_memory, g_memdup2(redis_metrics, sizeof redis_metrics));
     double writes_per_year = setup->settings->server.writes_per_s * setup->layout.shards * YEAR_S;
     double *lost = &metrics[REDIS_LOST_WRITES_PER_YEAR].negligible;
     *lost = fmax(*lost, NEGLIGIBLE_SHARE_OF_WRITES * writes_per_year);

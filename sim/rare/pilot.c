@@ -1,0 +1,255 @@
+#include "sim/rare/pilot.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Of the work: spread without regard to the pilot run, in case that has misjudged a cell. */
+#define DEFENSIVE_SHARE 0.2
+/* Of a cell's squared mean: counted as variance, since its number of samples is random too. */
+#define COUNT_NOISE 0.05
+/* A metric whose relative deviation is above this may be out of reach, so it gets no more of the
+ * work than one that has this. */
+#define MOST_DEVIATION 3.0
+#define USUAL_PRECISION 0.05
+enum { BALANCING_ROUNDS = 4 };
+
+struct pilot pilot_new(const struct strata *strata)
+{
+    return (struct pilot){.samples = g_array_new(FALSE, FALSE, sizeof(struct pilot_sample)),
+                          .strata = g_new0(struct stratum_counts, strata->count)};
+}
+
+void pilot_clear(struct pilot *pilot)
+{
+    g_array_unref(pilot->samples);
+    g_free(pilot->strata);
+}
+
+struct analysis {
+    const struct pilot *pilot;
+    const struct sampler_setup *setup;
+    const struct strata *strata;
+    struct pilot_findings findings;
+    double error;                          /* The relative standard error that the study aims at. */
+    struct spread *spreads[SCORE_METRICS]; /* Of each cell; NULL for a metric that is not chosen. */
+};
+
+#define for_each_cell(i, analysis) for (int i = 0; (i) < (analysis)->findings.cell_count; (i)++)
+
+static const struct pilot_sample *sample_at(const struct pilot *pilot, guint index)
+{
+    return &g_array_index(pilot->samples, struct pilot_sample, index);
+}
+
+static int cell_of(const struct pilot_sample *sample)
+{
+    return sample->stratum * DANGER_CLASSES + sample->danger;
+}
+
+static void measure_costs(struct analysis *analysis)
+{
+    const struct pilot *pilot = analysis->pilot;
+    struct cell *cells = analysis->findings.cells;
+    double mean_work_s = 1e-7;
+    for (guint i = 0; i < pilot->samples->len; i++) {
+        const struct pilot_sample *sample = sample_at(pilot, i);
+        struct cell *cell = &cells[cell_of(sample)];
+        cell->samples++;
+        cell->work_s += sample->all.work_s;
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            cell->overlap_work_s[order] += sample->overlaps[order].work_s;
+        mean_work_s += sample->all.work_s / pilot->samples->len;
+    }
+    for_each_cell (i, analysis) {
+        struct cell *cell = &cells[i];
+        cell->stratum = &analysis->strata->items[i / DANGER_CLASSES];
+        const double *candidates = pilot->strata[i / DANGER_CLASSES].candidates;
+        double all = 0;
+        for (int danger = 0; danger < DANGER_CLASSES; danger++)
+            all += candidates[danger];
+        cell->rate_per_s =
+            cell->stratum->rate_per_s * candidates[i % DANGER_CLASSES] / fmax(all, 1);
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            cell->overlap_work_s[order] /= fmax(cell->samples, 1);
+        cell->work_s = cell->samples
+                           ? fmax(cell->work_s / cell->samples, 1e-7)
+                           : mean_work_s * stratum_occurrences_met(cell->stratum, analysis->strata,
+                                                                   analysis->setup);
+    }
+}
+
+/* Returns a metric's x in a second. The trunk has whatever no fault causes. */
+static double measure_totals(struct analysis *analysis, int metric)
+{
+    const struct pilot *pilot = analysis->pilot;
+    struct pilot_findings *findings = &analysis->findings;
+    double x = 0, y = 0, trunk_x = pilot->trunk.x[metric] / pilot->trunk_s;
+    for (guint i = 0; i < pilot->samples->len; i++) {
+        const struct score *score = &sample_at(pilot, i)->all.score;
+        struct cell *cell = &findings->cells[cell_of(sample_at(pilot, i))];
+        cell->event_sizes[metric] += score->x[metric] / cell->samples;
+        x += cell->rate_per_s * score->x[metric] / cell->samples;
+        y += cell->rate_per_s * score->y[metric] / cell->samples;
+    }
+    findings->y_per_s[metric] = y = fmax(y, pilot->trunk.y[metric] / pilot->trunk_s);
+    for_each_cell (i, analysis) {
+        double *size = &findings->cells[i].event_sizes[metric];
+        *size = fmax(*size,
+                     stratum_unseen_size(findings->cells[i].stratum, analysis->setup, metric, y));
+    }
+    if (analysis->setup->chosen >> metric & 1 && trunk_x > x)
+        findings->background_share = fmax(findings->background_share, 1 - x / trunk_x);
+    return fmax(x, trunk_x);
+}
+
+static double residual_of(const struct yield *yield, int metric, double ratio)
+{
+    return yield->score.x[metric] - ratio * yield->score.y[metric];
+}
+
+/* The allowance for unseen harm falls with the number of samples, as a variance does. This gives
+ * each cell the variance that would ask for as many samples as it takes to bring that allowance
+ * down to what can be tolerated. */
+static void add_unseen_variances(const struct analysis *analysis, int metric,
+                                 double tolerated_per_s)
+{
+    const struct cell *cells = analysis->findings.cells;
+    g_autofree double *sizes = g_new0(double, analysis->findings.cell_count);
+    double all_per_s = 0;
+    for_each_cell (i, analysis) {
+        sizes[i] = stratum_unseen_size(cells[i].stratum, analysis->setup, metric,
+                                       analysis->findings.y_per_s[metric]);
+        all_per_s += cells[i].rate_per_s * sizes[i];
+    }
+    for_each_cell (i, analysis)
+        if (all_per_s > 0)
+            analysis->spreads[metric][i].variance += pow(analysis->error * sizes[i], 2) /
+                                                     all_per_s /
+                                                     fmax(tolerated_per_s, 1e-9 * all_per_s);
+}
+
+static void add_spread(struct spread *into, const struct spread *from, double factor)
+{
+    into->variance += factor * from->variance;
+    for (int order = 0; order < OVERLAP_ORDERS; order++)
+        into->overlaps[order] += factor * from->overlaps[order];
+}
+
+static void measure_spreads(struct analysis *analysis, int metric, double x_per_s)
+{
+    const struct pilot *pilot = analysis->pilot;
+    const struct cell *cells = analysis->findings.cells;
+    double y_per_s = analysis->findings.y_per_s[metric], ratio = x_per_s / y_per_s;
+    /* An estimate is answered once four allowances are negligible. */
+    double scale =
+        fmax(x_per_s, analysis->setup->metrics[metric].negligible * y_per_s / 4 / analysis->error);
+    struct spread *spreads = analysis->spreads[metric] =
+        g_new0(struct spread, analysis->findings.cell_count);
+    g_autofree double *means = g_new0(double, analysis->findings.cell_count);
+    for (guint i = 0; scale > 0 && i < pilot->samples->len; i++) {
+        const struct pilot_sample *sample = sample_at(pilot, i);
+        double residual = residual_of(&sample->all, metric, ratio) / scale;
+        struct spread squares = {.variance = residual * residual};
+        for (int order = 0; order < OVERLAP_ORDERS; order++)
+            squares.overlaps[order] =
+                pow(residual_of(&sample->overlaps[order], metric, ratio) / scale, 2);
+        add_spread(&spreads[cell_of(sample)], &squares, 1 / cells[cell_of(sample)].samples);
+        means[cell_of(sample)] += residual / cells[cell_of(sample)].samples;
+    }
+    add_unseen_variances(analysis, metric, analysis->error * scale);
+    double deviation = 0;
+    for_each_cell (i, analysis) {
+        double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(cells[i].samples, 1));
+        spreads[i].variance = fmax(0, spreads[i].variance - known * means[i] * means[i]);
+        deviation += cells[i].rate_per_s * sqrt(spreads[i].variance);
+    }
+    for_each_cell (i, analysis)
+        add_spread(&spreads[i], &spreads[i],
+                   pow(MOST_DEVIATION / fmax(deviation, MOST_DEVIATION), 2) - 1);
+}
+
+/* Neyman's rule: a cell's work goes by its rate, its deviation and the root of its cost. */
+static void share_work(struct analysis *analysis)
+{
+    struct cell *cells = analysis->findings.cells;
+    double all_priors = DBL_MIN, all_roots = DBL_MIN;
+    for_each_cell (i, analysis) {
+        all_roots += cells[i].rate_per_s * sqrt(cells[i].spread.variance * cells[i].work_s);
+        /* A minor fault holds few surprises. */
+        cells[i].share =
+            (cells[i].rate_per_s > 0) * (1 << i % DANGER_CLASSES) *
+            stratum_part_of_fault(cells[i].stratum, analysis->strata, analysis->setup) *
+            (cells[i].stratum->kind == STRATUM_MINOR ? 0.1 : 1);
+        all_priors += cells[i].share;
+    }
+    double defensive = all_roots > DBL_MIN ? DEFENSIVE_SHARE : 1;
+    for_each_cell (i, analysis) {
+        double root = cells[i].rate_per_s * sqrt(cells[i].spread.variance * cells[i].work_s);
+        cells[i].share =
+            defensive * cells[i].share / all_priors + (1 - defensive) * root / all_roots;
+    }
+}
+
+static double needed_work_s(const struct analysis *analysis, int metric)
+{
+    const struct cell *cells = analysis->findings.cells;
+    double work_s = 0;
+    for_each_cell (i, analysis)
+        if (cells[i].share > 0)
+            work_s += pow(cells[i].rate_per_s / analysis->error, 2) *
+                      analysis->spreads[metric][i].variance * cells[i].work_s / cells[i].share;
+    return work_s;
+}
+
+/* A study lasts until its slowest metric is precise, so each round gives more weight to those that
+ * the last would have left behind. */
+static void balance_metrics(struct analysis *analysis)
+{
+    struct pilot_findings *findings = &analysis->findings;
+    double weights[SCORE_METRICS], needs_s[SCORE_METRICS];
+    for (int round = 0; round < BALANCING_ROUNDS; round++) {
+        for_each_cell (i, analysis)
+            findings->cells[i].spread = (struct spread){0};
+        for (int metric = 0; metric < SCORE_METRICS; metric++) {
+            if (!analysis->spreads[metric])
+                continue;
+            weights[metric] =
+                round ? weights[metric] * sqrt(needs_s[metric] / findings->needed_work_s) : 1;
+            for_each_cell (i, analysis)
+                add_spread(&findings->cells[i].spread, &analysis->spreads[metric][i],
+                           weights[metric]);
+        }
+        share_work(analysis);
+        findings->needed_work_s = DBL_MIN;
+        for (int metric = 0; metric < SCORE_METRICS; metric++) {
+            needs_s[metric] = analysis->spreads[metric] ? needed_work_s(analysis, metric) : 0;
+            findings->needed_work_s = fmax(findings->needed_work_s, needs_s[metric]);
+        }
+    }
+}
+
+struct pilot_findings pilot_analyse(const struct pilot *pilot, const struct sampler_setup *setup,
+                                    const struct strata *strata)
+{
+    int cell_count = strata->count * DANGER_CLASSES;
+    struct analysis analysis = {
+        .pilot = pilot,
+        .setup = setup,
+        .strata = strata,
+        .findings = {cell_count, .cells = g_new0(struct cell, cell_count)},
+        .error = (setup->run->precision > 0 ? setup->run->precision : USUAL_PRECISION) / 2,
+    };
+    measure_costs(&analysis);
+    for (int metric = 0; setup->metrics[metric].name; metric++) {
+        double x_per_s = measure_totals(&analysis, metric);
+        if (setup->chosen >> metric & 1 && analysis.findings.y_per_s[metric] > 0)
+            measure_spreads(&analysis, metric, x_per_s);
+    }
+    balance_metrics(&analysis);
+    for_each_cell (i, &analysis)
+        analysis.findings.sample_work_s +=
+            analysis.findings.cells[i].share * analysis.findings.cells[i].work_s;
+    for (int metric = 0; metric < SCORE_METRICS; metric++)
+        g_free(analysis.spreads[metric]);
+    return analysis.findings;
+}

@@ -1,0 +1,71 @@
+/* pilot.h: what the pilot run measures, and the Neyman allocation that follows from it. A *cell* is
+ * one danger class of one stratum. */
+#pragma once
+#include "sim/rare/strata.h"
+
+/* How often the leaders that a cell's faults hit were replaced. */
+struct replacements {
+    double faults, shares;
+};
+
+enum { SECOND_FAULT, FURTHER_FAULT, OVERLAP_ORDERS };
+
+struct yield {
+    struct score score;
+    double work_s;
+};
+
+/* What a branch from the trunk gave, scaled to one occurrence; and the parts of that which came
+ * from the branches with a second fault or more, and with a third or more. */
+struct pilot_sample {
+    int stratum, danger;
+    struct yield all, overlaps[OVERLAP_ORDERS];
+};
+
+struct stratum_counts {
+    double candidates[DANGER_CLASSES];
+    bool met_alone[DANGER_CLASSES];                            /* In a trunk with no other fault. */
+    double entries[SPLITTING_LEVELS], rises[SPLITTING_LEVELS]; /* Runs at a level; those past it. */
+    struct replacements replacements[DANGER_CLASSES];
+};
+
+struct pilot {
+    GArray *samples; /* struct pilot_sample */
+    struct stratum_counts *strata;
+    struct score trunk;
+    double trunk_s;      /* The time that `trunk` covers. */
+    double work_s;       /* Of all its rounds. */
+    double start_work_s; /* To begin a trunk. */
+    double work_per_s;   /* To run one, leaving out what is done for its branches. */
+};
+
+struct pilot pilot_new(const struct strata *strata);
+void pilot_clear(struct pilot *pilot);
+
+struct cell {
+    const struct stratum *stratum;
+    double rate_per_s;
+    double samples;
+    double work_s, overlap_work_s[OVERLAP_ORDERS]; /* Of one sample. */
+    /* Of one sample, relative to a metric's squared value; and the parts that overlaps cause. It is
+     * a mean over the metrics, in which the one that is hardest to make precise counts most. */
+    struct spread {
+        double variance, overlaps[OVERLAP_ORDERS];
+    } spread;
+    double share; /* Of the branches' work. */
+    /* For each metric: what one more sample may add to x, by what the cell does as a rule or by
+     * harm that it has yet to show. */
+    double event_sizes[SCORE_METRICS];
+};
+
+struct pilot_findings {
+    int cell_count;
+    struct cell *cells; /* By stratum, and then by class. Free them. */
+    double y_per_s[SCORE_METRICS];
+    double background_share; /* The largest part of a metric that the trunk alone supplies. */
+    double sample_work_s;    /* Of the sample that a typical part of the work goes to. */
+    double needed_work_s;    /* To reach the precision. */
+};
+
+struct pilot_findings pilot_analyse(const struct pilot *pilot, const struct sampler_setup *setup,
+                                    const struct strata *strata);
