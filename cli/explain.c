@@ -10,6 +10,7 @@
 struct selection {
     int64_t point, incident; /* As the user numbers them, or ANY. */
     gboolean slowest, list;
+    char *cause;
 };
 
 static int slowest_first(const void *left, const void *right)
@@ -33,6 +34,35 @@ static GPtrArray *select_incidents(GArray *incidents, const struct selection *se
     return selected;
 }
 
+/* At the chosen point, or else at the first that has the cause. */
+static bool print_cause(const struct results *results, GArray *incidents,
+                        const struct selection *selection, GError **error)
+{
+    g_autoptr(GPtrArray) selected = select_incidents(incidents, selection);
+    g_autoptr(GPtrArray) causes = g_ptr_array_new();
+    const struct stored_incident *first = NULL;
+    for (guint i = 0; i < selected->len; i++) {
+        const struct stored_incident *stored = selected->pdata[i];
+        const char *cause = stored->incident->cause;
+        if (cause && !g_ptr_array_find(causes, cause, NULL))
+            g_ptr_array_add(causes, (char *)cause);
+        if (!first && g_strcmp0(cause, selection->cause) == 0)
+            first = stored;
+    }
+    g_ptr_array_add(causes, NULL);
+    g_autofree char *known = g_strjoinv(", ", (char **)causes->pdata);
+    if (!first)
+        return fail_with(error, ERROR_INPUT, "--cause: no incident of '%s' was kept; %s%s",
+                         selection->cause, *known ? "there are some of " : "leave the option out",
+                         known);
+    g_autoptr(GPtrArray) told = timeline_of_cause(incidents, first->point, selection->cause);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < told->len; i++)
+        timeline_tell(g_string_append(text, i ? "\n" : ""), results, told->pdata[i]);
+    fputs(text->str, stdout);
+    return true;
+}
+
 static bool print_incidents(const struct stored_input *input, const struct selection *selection,
                             GError **error)
 {
@@ -44,6 +74,8 @@ static bool print_incidents(const struct stored_input *input, const struct selec
         printf("Study %" G_GINT64_FORMAT " recorded no incident.\n", results->study);
         return true;
     }
+    if (selection->cause)
+        return print_cause(results, incidents, selection, error);
     g_autoptr(GPtrArray) selected = select_incidents(incidents, selection);
     if (!selected->len)
         return fail_with(error, ERROR_INPUT,
@@ -74,9 +106,11 @@ static int explain(char **argv, GError **error)
     g_autofree char *point = NULL;
     g_autofree char *incident = NULL;
     g_autofree char *log = NULL;
+    g_autofree char *cause = NULL;
     g_auto(GStrv) overrides = NULL;
     struct selection selection = {.point = ANY, .incident = ANY};
     const GOptionEntry options[] = {
+        TEXT_OPTION("cause", &cause, "A typical incident of this cause, and its worst", "NAME"),
         FLAG_OPTION("slowest", &selection.slowest, "The slowest incident, instead of the first"),
         FLAG_OPTION("list", &selection.list, "List the incidents that were kept"),
         STUDY_OPTION(&study),
@@ -91,7 +125,12 @@ static int explain(char **argv, GError **error)
     if (!file)
         return ERROR_INPUT;
     struct stored_input input = {0};
-    if (log && (study || point || incident || selection.slowest || selection.list))
+    const bool picked = incident || selection.slowest || selection.list;
+    selection.cause = cause;
+    if (cause && picked)
+        fail_with(error, ERROR_INPUT,
+                  "--cause picks the incidents; leave out --incident, --slowest and --list");
+    else if (log && (study || point || cause || picked))
         fail_with(error, ERROR_INPUT, "--log takes a scenario, and no other option but --set");
     else if (log)
         print_backtest(file, overrides, log, error);

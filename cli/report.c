@@ -5,8 +5,8 @@
 #include "cli/common/figures.h"
 #include "models/redis/tune/advice.h"
 #include "sim/base/folder.h"
+#include "sim/render/answer.h"
 #include "sim/render/summary.h"
-#include "sim/report/answer.h"
 #include "sim/report/page.h"
 
 enum { MOST_STUDIES_BY_DEFAULT = 6 };

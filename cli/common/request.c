@@ -152,7 +152,7 @@ void request_clear(struct request *request)
     g_free(request->file);
 }
 
-void request_print_estimates(const struct request *request, const struct results *results,
+void request_print_estimates(struct request *request, const struct results *results,
                              bool every_metric)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -161,7 +161,9 @@ void request_print_estimates(const struct request *request, const struct results
     else if (request->format == FORMAT_CSV)
         export_estimates_csv(text, results);
     else
-        summary_estimates(text, results, every_metric);
+        summary_estimates(text, results, model_named(results->model), request->database,
+                          every_metric);
+    request->risks_told = request->format == FORMAT_TABLE;
     fputs(text->str, stdout);
     fflush(stdout);
 }
@@ -182,6 +184,8 @@ int request_conclude(const struct request *request, const struct results *result
                      GPtrArray *figures, bool interrupted)
 {
     g_autoptr(GString) notes = g_string_new(NULL);
+    if (!request->risks_told)
+        summary_risks(notes, results);
     bool whole = results->shard.count == 1; /* Otherwise verdicts and figures wait for `merge`. */
     bool expected = !whole || expectations_hold(results, notes);
     summary_notes(notes, results);

@@ -10,6 +10,7 @@ struct request {
     int64_t jobs;
     gboolean exact, no_plot, resume;
     enum format format;
+    bool risks_told; /* With the estimates, so that the notes leave them out. */
 };
 
 #define NO_PLOT_OPTION(target) FLAG_OPTION("no-plot", target, "Draw no figures")
@@ -23,7 +24,7 @@ bool request_open(struct request *request, struct scenario_input *input,
                   GError **error);
 void request_clear(struct request *request);
 
-void request_print_estimates(const struct request *request, const struct results *results,
+void request_print_estimates(struct request *request, const struct results *results,
                              bool every_metric);
 /* Prints the verdicts of `expect`, the notes and where the files went, and draws `figures` (NULL
  * for the study's own). Returns the exit status. */

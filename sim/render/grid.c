@@ -7,6 +7,7 @@ static struct grid_side side_of(const struct results *results, const char *path,
                                 char *(*describe)(const struct result_point *, const char *))
 {
     struct grid_side side = {g_ptr_array_new_with_free_func(g_free),
+                             g_new(guint, results->points->len),
                              g_new(guint, results->points->len)};
     g_autoptr(GHashTable) first_use = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < results->points->len; i++) {
@@ -15,6 +16,7 @@ static struct grid_side side_of(const struct results *results, const char *path,
         side.of_point[i] = known ? *known : side.names->len;
         if (known)
             continue;
+        side.first_point[side.names->len] = i;
         g_hash_table_insert(first_use, name, &side.of_point[i]);
         g_ptr_array_add(side.names, g_steal_pointer(&name));
     }
@@ -44,6 +46,8 @@ void grid_free(struct grid *grid)
     g_ptr_array_unref(grid->lines.names);
     g_free(grid->values.of_point);
     g_free(grid->lines.of_point);
+    g_free(grid->values.first_point);
+    g_free(grid->lines.first_point);
     g_free(grid);
 }
 
@@ -53,10 +57,9 @@ bool results_sweeps(const struct results *results, const char *path)
            json_object_get(results_point(results, 0)->coordinates, path);
 }
 
-const char *results_x_path(const struct results *results, const char *preferred)
+/* Of the paths that `rank` puts highest, a numeric one with the most values. */
+static const char *best_path(const struct results *results, guint (*rank)(const char *path))
 {
-    if (results_sweeps(results, preferred))
-        return preferred;
     if (results->points->len == 0)
         return NULL;
     const char *best = NULL, *path;
@@ -65,12 +68,29 @@ const char *results_x_path(const struct results *results, const char *preferred)
     json_object_foreach (results_point(results, 0)->coordinates, path, value) {
         g_autoptr(grid_t) grid = grid_new(results, path);
         guint score = grid->values.names->len;
-        if (score > 1 && grid->numeric)
-            score += results->points->len;
+        if (score > 1)
+            score += results->points->len * (grid->numeric + (rank ? 2 * rank(path) : 0));
         if (score > best_score) {
             best = path;
             best_score = score;
         }
     }
     return best;
+}
+
+const char *results_x_path(const struct results *results, const char *preferred)
+{
+    return results_sweeps(results, preferred) ? preferred : best_path(results, NULL);
+}
+
+static guint rank_as_a_choice(const char *path)
+{
+    if (g_regex_match_simple("^(faults|what-if|workload|slo)\\.|^network\\.(?!zones)", path, 0, 0))
+        return 0;
+    return g_str_equal(path, STUDY_PATH) ? 3 : *words_path(path) ? 2 : 1;
+}
+
+const char *results_asked_path(const struct results *results)
+{
+    return best_path(results, rank_as_a_choice);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/kernel/time.h"
+
 enum { SENTENCE_DIGITS = 3, EXACT_DIGITS = 4, FEWEST_DIGITS = 2, MOST_DIGITS = 12 };
 
 struct multiple {
@@ -76,6 +78,7 @@ static const struct multiple *multiples_of(const char *unit, double *number)
     if (!unit)
         return PLAIN;
     *number /= g_str_equal(unit, "ms") ? 1000 : 1;
+    *number *= g_str_equal(unit, UNIT_OF_THE_YEAR) ? (double)NS_PER_YEAR / NS_PER_S : 1;
     return g_str_equal(unit, "B") ? BYTES : g_str_equal(unit, "%") ? PERCENT : SECONDS;
 }
 
@@ -106,17 +109,31 @@ char *words_count(double number)
 
 char *words_amount(const struct metric *metric, double number)
 {
-    if (!isfinite(number) || (metric->kind != METRIC_SHARE && !metric_unit(metric)))
-        return words_count(number);
-    if (metric->kind != METRIC_SHARE) {
-        const struct multiple *multiples = multiples_of(metric_unit(metric), &number);
-        return in_a_sentence("", number, multiples, SENTENCE_DIGITS);
+    const char *unit = metric_unit(metric);
+    if (isfinite(number) && unit) {
+        const struct multiple *multiples = multiples_of(unit, &number);
+        g_autofree char *amount = in_a_sentence("", number, multiples, SENTENCE_DIGITS);
+        return g_strconcat(amount, g_str_equal(unit, UNIT_OF_THE_YEAR) ? " a year" : "", NULL);
     }
+    if (!isfinite(number) || (metric->kind != METRIC_SHARE && metric->kind != METRIC_COMPLEMENT))
+        return words_count(number);
     if (number > 0 && number < 1e-3)
         return in_a_sentence("1 in ", 1 / number, COUNTS, SENTENCE_DIGITS);
     /* Close to 1, it is the digits after the nines that count. */
     const int digits = CLAMP(1 - magnitude(1 - number), SENTENCE_DIGITS, MOST_DIGITS);
     return in_a_sentence("", 100 * number, PERCENT, digits);
+}
+
+char *words_finding(const struct metric *metric, const struct estimate *estimate)
+{
+    const bool unseen = estimate_is_unseen(estimate);
+    g_autofree char *amount = words_amount(metric, unseen ? estimate->ci_high : estimate->value);
+    return g_strconcat(unseen ? "under " : "", amount, NULL);
+}
+
+char *words_duration(double length_ms)
+{
+    return words_amount(&(struct metric){.kind = METRIC_DURATION}, length_ms);
 }
 
 /* So many that the last is a little finer than the interval; 0 if there is none to go by. */
@@ -146,6 +163,8 @@ static char *in_notation(struct notation notation, const struct estimate *estima
     multiple = multiple_for(multiple, number, digits);
     GString *text =
         in_digits(rounded(number / multiple->size, digits, supported ? to_whole : round), digits);
+    if (notation.signs && number > 0)
+        g_string_prepend_c(text, '+');
     return g_string_free(
         g_string_append(supported ? text : without_trailing_zeros(text), multiple->suffix), false);
 }
@@ -164,6 +183,11 @@ char *words_range(struct notation notation, const struct estimate *estimate)
         return g_strdup("no estimate");
     g_autofree char *low = in_notation(notation, estimate, estimate->ci_low, floor);
     g_autofree char *high = in_notation(notation, estimate, estimate->ci_high, ceil);
+    /* A unit that both ends share is said once. */
+    char *unit = strchr(low, ' ');
+    if (unit && isfinite(estimate->ci_high) &&
+        (estimate->ci_low == 0 || g_strcmp0(unit, strchr(high, ' ')) == 0))
+        *unit = '\0';
     if (isfinite(estimate->ci_high))
         return g_strdup_printf("%s to %s", low, high);
     return estimate->ci_low > 0 ? g_strconcat(low, " or more", NULL) : g_strdup("too few samples");
@@ -184,6 +208,50 @@ char *words_percentile(struct notation notation, const struct percentile *percen
     return words_estimate_in_range(
         notation,
         &(struct estimate){percentile->value, percentile->ci_low, .ci_high = percentile->ci_high});
+}
+
+char *words_change(struct notation notation, const struct estimate *change)
+{
+    if (change->ci_low == 0 && change->ci_high == 0)
+        return g_strdup("none");
+    notation.signs = true;
+    g_autofree char *value = in_notation(notation, change, change->value, round);
+    g_autofree char *range = words_range(notation, change);
+    return g_strdup_printf("%s (%s)", value, range);
+}
+
+/* The years between events. */
+static struct estimate inverse(const struct estimate *rate)
+{
+    return (struct estimate){1 / rate->value, 1 / rate->ci_high, .ci_high = 1 / rate->ci_low};
+}
+
+char *words_how_often(const struct estimate *per_year)
+{
+    const bool unseen = estimate_is_unseen(per_year);
+    const double rate = unseen ? per_year->ci_high : per_year->value;
+    if (rate == 0)
+        return g_strdup("never");
+    const int digits = CLAMP(digits_of(per_year), FEWEST_DIGITS, SENTENCE_DIGITS);
+    const double number = rate >= 1 ? rounded(rate, digits, unseen ? ceil : round)
+                                    : rounded(1 / rate, digits, unseen ? floor : round);
+    g_autofree char *count = words_count(number);
+    return g_strdup_printf(rate >= 1 ? "%s%s a year" : "%sonce in %s years", unseen ? "under " : "",
+                           count);
+}
+
+char *words_how_often_range(const struct estimate *per_year)
+{
+    if (per_year->value == 0)
+        return g_strdup(per_year->ci_high > 0 ? "none seen" : "ruled out by the protocol");
+    const struct estimate told = per_year->value >= 1 ? *per_year : inverse(per_year);
+    g_autofree char *range = words_interval(&told);
+    if (per_year->value >= 1 || isnan(per_year->ci_high))
+        return g_steal_pointer(&range);
+    GString *text = g_string_new(range);
+    if (!g_string_replace(text, " or more", " years or more", 1))
+        g_string_append(text, " years");
+    return g_string_free(text, false);
 }
 
 char *words_interval(const struct estimate *estimate)

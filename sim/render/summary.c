@@ -1,88 +1,92 @@
 #include "sim/render/summary.h"
 
-#include <math.h>
-
-#include "sim/render/text_table.h"
+#include "sim/render/answer.h"
+#include "sim/render/glyphs.h"
+#include "sim/render/overview.h"
 #include "sim/render/words.h"
 
 enum { FINDINGS_AFTER_A_RUN = 8, POINTS_NAMED = 3 };
-
-static void owned_cell(struct text_table *table, char *text)
-{
-    text_table_cell(table, "%s", text);
-    g_free(text);
-}
-
-static void start_row(struct text_table *table, const char *label, const struct result_point *point,
-                      bool heading)
-{
-    text_table_row(table);
-    text_table_cell(table, "%s", label);
-    const char *path;
-    json_t *coordinate;
-    json_object_foreach (point->coordinates, path, coordinate)
-        owned_cell(table, heading ? g_strdup(path) : words_value(point, path));
-}
 
 static bool is_imprecise(const struct result_row *row)
 {
     return row->imprecise;
 }
 
-static void add_estimate(struct text_table *table, const struct result_point *point,
-                         const struct result_row *row)
+/* `table` may be NULL. */
+static void append_table(GString *out, struct text_table *table)
 {
-    const struct estimate *estimate = &row->estimate;
-    bool unseen = estimate_is_unseen(estimate);
-    g_autofree char *number = words_number(unseen ? estimate->ci_high : estimate->value);
-    text_table_cell(table, "%s%s", unseen ? "< " : "", number);
-    char *observed = words_observed(point, row);
-    owned_cell(table, observed ? observed : words_interval(estimate));
-    if (observed)
+    if (!table)
         return;
-    double spread = (estimate->ci_high - estimate->ci_low) / 2 / estimate->value;
-    owned_cell(table, spread < 0.5 ? g_strdup_printf("±%.2f%%", 100 * spread) : g_strdup(""));
-    if (!estimate->has_percentiles || isnan(estimate->percentiles[P50].value))
-        return;
-    g_autofree char *median = words_percentile((struct notation){0}, &estimate->percentiles[P50]);
-    g_autofree char *tail = words_percentile((struct notation){0}, &estimate->percentiles[P99]);
-    text_table_cell(table, "p50 %s", median);
-    text_table_cell(table, "p99 %s", tail);
+    text_table_finish(table, out);
+    g_string_append_c(out, '\n');
 }
 
-static void add_metric(struct text_table *table, const struct results *results, const char *metric)
+static void append_metrics(GString *out, const struct results *results, const struct model *model,
+                           bool every_metric)
 {
-    const char *label = metric;
-    for (guint i = 0; i < results->points->len; i++) {
-        const struct result_row *row = result_row(results_point(results, i), metric);
-        if (!row)
-            continue;
-        start_row(table, label, results_point(results, i), false);
-        add_estimate(table, results_point(results, i), row);
-        label = "";
+    g_autoptr(GPtrArray) metrics = results_metrics(results, every_metric ? NULL : row_is_chosen);
+    for (guint i = metrics->len; !every_metric && i-- > 0;)
+        if (overview_tells(results, metrics->pdata[i]))
+            g_ptr_array_remove_index(metrics, i);
+    if (results->points->len == 1 && metrics->len)
+        append_table(out, table_of_point(results, model, metrics));
+    for (guint i = 0; results->points->len > 1 && i < metrics->len; i++) {
+        const struct metric metric = metric_named(model, metrics->pdata[i]);
+        append_table(out, table_of_metric(results, &metric, false));
     }
 }
 
-void summary_estimates(GString *out, const struct results *results, bool every_metric)
+static void append_answer(GString *out, const struct results *results, const struct model *model)
+{
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+    answer_study(sentences, results, model);
+    text_paragraph(out, "", "%s", (char *)sentences->pdata[0]);
+    g_autofree char *terms = overview_applies(results) ? overview_terms(results) : NULL;
+    if (terms)
+        text_paragraph(out, "", "%s", terms);
+    append_table(g_string_append_c(out, '\n'), overview_availability(results));
+}
+
+static void append_causes(GString *out, const struct results *results, const struct model *model,
+                          const char *database)
+{
+    struct text_table *table = overview_causes(results, model, true);
+    if (!table)
+        return;
+    text_table_finish(table, out);
+    g_autofree char *command = overview_explain_command(results, database);
+    g_autofree char *shown = command ? glyphs_printable(command) : NULL;
+    if (shown)
+        g_string_append_printf(out, "Incidents: %s\n", shown);
+    g_string_append_c(out, '\n');
+}
+
+void summary_estimates(GString *out, const struct results *results, const struct model *model,
+                       const char *database, bool every_metric)
 {
     text_paragraph(out, "", "%s (%s, seed %" G_GINT64_FORMAT "%s)", results->name, results->model,
                    results->seed, results->exact ? ", exact" : "");
     if (results->description && *results->description)
         text_paragraph(out, "", "%s", results->description);
     g_string_append_c(out, '\n');
-
-    struct text_table *table = text_table_new();
-    start_row(table, "metric", results_point(results, 0), true);
-    text_table_cell(table, "estimate");
-    text_table_cell(table, "95%% interval");
-    g_autoptr(GPtrArray) metrics = results_metrics(results, every_metric ? NULL : row_is_chosen);
-    for (guint i = 0; i < metrics->len; i++) {
-        if (i > 0 && results->points->len > 1)
-            text_table_row(table);
-        add_metric(table, results, metrics->pdata[i]);
-    }
-    text_table_finish(table, out);
-    g_string_append_c(out, '\n');
+    /* One point's table is short, and says all that a sentence would. */
+    const bool table_answers = results->points->len == 1 && !overview_applies(results);
+    if (table_answers)
+        append_metrics(out, results, model, every_metric);
+    else
+        append_answer(out, results, model);
+    if (results->points->len == 1 || overview_applies(results))
+        append_causes(out, results, model, database);
+    append_table(out, overview_tail(results, true));
+    const gsize before = out->len;
+    summary_risks(out, results);
+    if (table_answers)
+        return;
+    g_autoptr(GString) tables = g_string_new(NULL);
+    append_metrics(tables, results, model, every_metric);
+    if (results->points->len > 1 && !overview_applies(results))
+        append_causes(tables, results, model, database);
+    g_string_append_printf(out, "%s%s", tables->len && out->len > before ? "\n" : "", tables->str);
 }
 
 /* How many points something holds of, and the first few. */
@@ -125,7 +129,7 @@ static void append_imprecision(GString *out, const struct results *results, cons
     text_paragraph(out, "Precision: ", "%s has not reached run.precision%s", metric, text);
 }
 
-static void append_findings(GString *out, const struct results *results, guint most)
+static void append_findings(GString *out, const struct results *results, bool risks, guint most)
 {
     g_autoptr(GPtrArray) findings = results_findings(results);
     g_autofree struct places *places = g_new0(struct places, findings->len);
@@ -137,15 +141,23 @@ static void append_findings(GString *out, const struct results *results, guint m
         for (guint j = 0; j < point->findings->len; j++)
             add_place(g_hash_table_lookup(places_of, point->findings->pdata[j]), point);
     }
-    for (guint i = 0; i < MIN(findings->len, most); i++) {
+    const char *lead = risks ? "Risk:      " : "Finding:   ";
+    guint count = 0;
+    for (guint i = 0; i < findings->len; i++) {
         const char *finding = findings->pdata[i];
-        const bool risk = result_severity(places[i].named[0], finding) != SEVERITY_NOTE;
+        if ((result_severity(places[i].named[0], finding) != SEVERITY_NOTE) != risks ||
+            count++ >= most)
+            continue;
         g_autofree char *text = where(&places[i], results);
-        text_paragraph(out, risk ? "Risk:      " : "Finding:   ", "%s%s", finding, text);
+        text_paragraph(out, lead, "%s%s", finding, text);
     }
-    if (findings->len > most)
-        text_paragraph(out, "Finding:   ", "%u more; `cachequake check` lists them all",
-                       findings->len - most);
+    if (count > most)
+        text_paragraph(out, lead, "%u more; `cachequake check` lists them all", count - most);
+}
+
+void summary_risks(GString *out, const struct results *results)
+{
+    append_findings(out, results, true, FINDINGS_AFTER_A_RUN);
 }
 
 static void append_defaults(GString *out, const struct results *results)
@@ -164,8 +176,8 @@ static void append_defaults(GString *out, const struct results *results)
             g_string_append_printf(text_list_item(others), "%s=%s", setting->path, setting->value);
     }
     if (minor)
-        g_string_append_printf(text_list_item(others), "%u minor one%s (see `cachequake check`)",
-                               minor, minor == 1 ? "" : "s");
+        g_string_append_printf(others, "%s%u minor one%s (see `cachequake check`)",
+                               others->len ? ", and " : "", minor, minor == 1 ? "" : "s");
     if (ideal->len)
         text_paragraph(out, "Ideal:     ", "%s", ideal->str);
     if (others->len)
@@ -187,7 +199,7 @@ void summary_caveats(GString *out, const struct results *results)
     g_autoptr(GPtrArray) imprecise = results_metrics(results, is_imprecise);
     for (guint i = 0; i < imprecise->len; i++)
         append_imprecision(out, results, imprecise->pdata[i]);
-    append_findings(out, results, FINDINGS_AFTER_A_RUN);
+    append_findings(out, results, false, FINDINGS_AFTER_A_RUN);
 }
 
 void summary_notes(GString *out, const struct results *results)
@@ -208,7 +220,7 @@ static void append_facts(GString *out, GHashTable *shared_names, const struct re
             continue;
         text_table_row(table);
         text_table_cell(table, "  %s", fact->name);
-        owned_cell(table, fact->text ? g_strdup(fact->text) : words_number(fact->number));
+        text_table_take(table, fact->text ? g_strdup(fact->text) : words_number(fact->number));
     }
     text_table_finish(table, lines);
     if (!lines->len)
@@ -230,6 +242,7 @@ void summary_survey(GString *out, const struct results *results)
     append_facts(out, shared_names, results_point(results, 0), true);
     for (guint i = 0; i < results->points->len; i++)
         append_facts(out, shared_names, results_point(results, i), false);
-    append_findings(out, results, G_MAXUINT);
+    append_findings(out, results, true, G_MAXUINT);
+    append_findings(out, results, false, G_MAXUINT);
     append_defaults(out, results);
 }

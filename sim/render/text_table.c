@@ -6,11 +6,6 @@
 
 enum { COLUMN_GAP = 2 };
 
-struct text_table {
-    GPtrArray *rows; /* GPtrArray of char * */
-    GArray *widths;  /* int */
-};
-
 static char *printable(const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
@@ -46,6 +41,19 @@ void text_table_cell(struct text_table *table, const char *format, ...)
     *width = MAX(*width, text_columns(row->pdata[row->len - 2]));
 }
 
+void text_table_take(struct text_table *table, char *cell)
+{
+    text_table_cell(table, "%s", cell);
+    g_free(cell);
+}
+
+void text_table_free(struct text_table *table)
+{
+    g_ptr_array_unref(table->rows);
+    g_array_unref(table->widths);
+    g_free(table);
+}
+
 void text_table_finish(struct text_table *table, GString *out)
 {
     for (guint i = 0; i < table->rows->len; i++) {
@@ -62,9 +70,7 @@ void text_table_finish(struct text_table *table, GString *out)
         }
         g_string_append_c(out, '\n');
     }
-    g_ptr_array_unref(table->rows);
-    g_array_unref(table->widths);
-    g_free(table);
+    text_table_free(table);
 }
 
 void text_paragraph(GString *out, const char *lead, const char *format, ...)

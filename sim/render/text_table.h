@@ -4,11 +4,16 @@
 
 enum { TEXT_WIDTH = 100 };
 
-struct text_table;
+struct text_table {
+    GPtrArray *rows; /* GPtrArray of char * */
+    GArray *widths;  /* int */
+};
 
 struct text_table *text_table_new(void);
 void text_table_row(struct text_table *table); /* Starts a row; call it before the first cell. */
 void text_table_cell(struct text_table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void text_table_take(struct text_table *table, char *cell); /* The same; it frees the text. */
+void text_table_free(struct text_table *table);
 /* Appends the table and frees it. Empty columns take no room. */
 void text_table_finish(struct text_table *table, GString *out);
 

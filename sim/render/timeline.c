@@ -8,8 +8,38 @@ char *timeline_outcome(const struct incident *incident)
 {
     if (incident->outcome)
         return g_strdup(incident->outcome);
-    return g_strdup_printf("%s after %.3f s", incident->recovered ? "recovered" : "not recovered",
-                           incident->duration_ms / 1000);
+    g_autofree char *length = words_duration(incident->duration_ms);
+    g_autofree char *harm = words_duration(1000 * incident->harm_s);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s after %s", incident->recovered ? "recovered" : "not recovered",
+                    length);
+    if (incident->cause)
+        g_string_append_printf(text, "; its bad requests come to %s of all traffic", harm);
+    return g_string_free(text, false);
+}
+
+char *timeline_role(const struct incident *incident)
+{
+    if (!incident->is_typical && !incident->is_worst)
+        return g_strdup("");
+    return g_strdup_printf("%s of “%s”",
+                           !incident->is_worst    ? "A typical incident"
+                           : incident->is_typical ? "A typical incident, and the worst,"
+                                                  : "The worst incident",
+                           incident->cause);
+}
+
+GPtrArray *timeline_of_cause(GArray *incidents, size_t point, const char *cause)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (guint i = 0; i < incidents->len; i++) {
+        struct stored_incident *stored = &g_array_index(incidents, struct stored_incident, i);
+        const struct incident *incident = stored->incident;
+        if (stored->point == point && g_strcmp0(incident->cause, cause) == 0 &&
+            (incident->is_typical || incident->is_worst))
+            g_ptr_array_insert(found, incident->is_typical ? 0 : -1, stored);
+    }
+    return found;
 }
 
 void timeline_tell(GString *out, const struct results *results,
@@ -20,6 +50,9 @@ void timeline_tell(GString *out, const struct results *results,
     g_autofree char *outcome = timeline_outcome(incident);
     text_paragraph(out, "", "%s, study %" G_GINT64_FORMAT "%s%s", results->name, results->study,
                    *place ? ", at " : "", place);
+    g_autofree char *role = timeline_role(incident);
+    if (*role)
+        text_paragraph(out, "", "%s", role);
     g_string_append_printf(out, "Incident %" G_GINT64_FORMAT ": %s\n\n", incident->number, outcome);
 
     struct text_table *table = text_table_new();
@@ -49,6 +82,7 @@ void timeline_list(GString *out, const struct results *results, const GPtrArray 
         text_table_cell(table, "%" G_GINT64_FORMAT, stored->incident->number);
         text_table_cell(table, "%s", outcome);
         text_table_cell(table, "%s", place);
+        text_table_take(table, timeline_role(stored->incident));
     }
     text_table_finish(table, out);
 }

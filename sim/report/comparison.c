@@ -1,17 +1,16 @@
 #include "sim/report/comparison.h"
 
-#include <math.h>
 #include <stdlib.h>
 
+#include "sim/render/answer.h"
 #include "sim/render/figure/study.h"
+#include "sim/render/standing.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
-#include "sim/report/answer.h"
 #include "sim/report/html.h"
 #include "sim/report/sections.h"
 #include "sim/report/settings.h"
 
-#define STUDY_PATH "study"
 enum { MOST_LABEL_BYTES = 60 };
 
 struct comparison {
@@ -192,36 +191,14 @@ static GArray *shared_metrics(const struct comparison *comparison)
 }
 
 /* How one study stands to the baseline, at the points that they share. */
-struct standing {
-    guint shared, lower, higher;
-    /* Of the clear differences, the largest; else the first shared point. */
-    const struct result_point *point;
-    const struct estimate *own, *baseline;
-    double gap;
-};
-
 static struct standing standing_of(const struct comparison *comparison, size_t study,
-                                   const char *metric)
+                                   const struct metric *metric)
 {
     const struct results *results = comparison->studies[study].estimates;
     const struct result_point **counterparts = comparison->counterparts->pdata[study];
-    struct standing standing = {.gap = -1};
-    for (guint i = 0; i < results->points->len; i++) {
-        const struct result_point *point = results_point(results, i);
-        const struct estimate *own = result_estimate(point, metric);
-        const struct estimate *base =
-            counterparts[i] ? result_estimate(counterparts[i], metric) : NULL;
-        if (!own || !base || isnan(own->value - base->value))
-            continue;
-        const bool lower = clearly_below(own, base), higher = clearly_below(base, own);
-        standing.shared++;
-        standing.lower += lower;
-        standing.higher += higher;
-        const double gap = lower || higher ? fabs(own->value - base->value) : 0;
-        if (gap > standing.gap)
-            standing = (struct standing){
-                standing.shared, standing.lower, standing.higher, point, own, base, gap};
-    }
+    struct standing standing = {.metric = metric};
+    for (guint i = 0; i < results->points->len; i++)
+        standing_add(&standing, results_point(results, i), counterparts[i]);
     return standing;
 }
 
@@ -230,7 +207,7 @@ static int clarity_of(const struct comparison *comparison, const struct metric *
 {
     int clarity = 0;
     for (size_t i = 1; i < comparison->count; i++) {
-        const struct standing standing = standing_of(comparison, i, metric->name);
+        const struct standing standing = standing_of(comparison, i, metric);
         clarity += abs((int)standing.lower - (int)standing.higher);
     }
     return clarity;
@@ -241,35 +218,6 @@ static int clearest_first(const void *one, const void *other, void *comparison)
     return clarity_of(comparison, other) - clarity_of(comparison, one);
 }
 
-static char *standing_sentence(const struct standing *standing, const struct metric *metric,
-                               const char *label, const char *baseline_label)
-{
-    GString *text = g_string_new(NULL);
-    const guint most = MAX(standing->lower, standing->higher);
-    const guint fewest = MIN(standing->lower, standing->higher);
-    const bool lower = standing->lower >= standing->higher;
-    if (most == 0)
-        g_string_printf(text, "The %s does not clearly differ between %s and %s", metric->label,
-                        label, baseline_label);
-    else
-        g_string_printf(text, "The %s is %s in %s than in %s", metric->label,
-                        lower ? "lower" : "higher", label, baseline_label);
-    if (standing->shared > 1 && most > 0) {
-        g_string_append_printf(text, " at %u of their %u shared points", most, standing->shared);
-        if (fewest)
-            g_string_append_printf(text, ", and %s at %u", lower ? "higher" : "lower", fewest);
-        g_string_append(text, ". The gap is widest");
-    }
-    if (standing->shared == 1 || most > 0) {
-        g_autofree char *place = words_place(standing->point, NULL);
-        g_autofree char *own = answer_amount(metric, standing->own);
-        g_autofree char *base = answer_amount(metric, standing->baseline);
-        g_string_append_printf(text, "%s%s: %s against %s", *place ? " with " : "", place, own,
-                               base);
-    }
-    return g_string_free(g_string_append_c(text, '.'), false);
-}
-
 /* Studies of one point each are ranked. Sweeps are set against the baseline, point by point. */
 static void compare_metric(GPtrArray *sentences, const struct comparison *comparison,
                            const struct metric *metric)
@@ -278,11 +226,11 @@ static void compare_metric(GPtrArray *sentences, const struct comparison *compar
         comparison->count > 2 && comparison->joined->points->len == comparison->count;
     const guint before = sentences->len;
     for (size_t i = 1; !ranked && i < comparison->count; i++) {
-        const struct standing standing = standing_of(comparison, i, metric->name);
-        if (standing.shared)
-            g_ptr_array_add(sentences,
-                            standing_sentence(&standing, metric, comparison->labels->pdata[i],
-                                              comparison->labels->pdata[0]));
+        const struct standing standing = standing_of(comparison, i, metric);
+        const struct rivals rivals = {"in", comparison->labels->pdata[i],
+                                      .baseline = comparison->labels->pdata[0]};
+        if (standing.cases)
+            g_ptr_array_add(sentences, standing_sentence(&standing, rivals));
     }
     if (sentences->len == before)
         answer_extremes(sentences, comparison->joined, metric);

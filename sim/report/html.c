@@ -26,6 +26,7 @@ static const char STYLE[] =
     "th{border-bottom:2px solid #1d2329;vertical-align:bottom}\n"
     "td{border-bottom:1px solid #e3e7eb}\n"
     ".number{text-align:right;padding-left:.4rem;font-variant-numeric:tabular-nums}\n"
+    ".figures{font-variant-numeric:tabular-nums}\n"
     "td.number,.tight{white-space:nowrap}\n"
     ".long{overflow-wrap:anywhere;min-width:7rem}\n"
     ".tag{padding:0 .45rem;border-radius:.3rem;background:#e9ecef;white-space:nowrap}\n"
@@ -58,6 +59,24 @@ void html_element(GString *page, const char *tag, const char *attributes, char *
     g_string_append_printf(page, "<%s%s>", tag, attributes);
     html_add(page, "%s</%s>", text, tag);
     g_free(text);
+}
+
+void html_table(GString *page, struct text_table *table)
+{
+    const GPtrArray *headings = table->rows->pdata[0];
+    g_string_append(page, TABLE_START);
+    for (guint i = 0; i < table->rows->len; i++) {
+        const GPtrArray *row = table->rows->pdata[i];
+        g_string_append(page, "<tr class=\"figures\">");
+        for (guint j = 0; j < row->len; j++)
+            if (j + 1 == row->len && j + 1 < headings->len) /* As in a terminal, it runs on. */
+                html_add(page, "<td colspan=\"%u\">%s", headings->len - j, (char *)row->pdata[j]);
+            else
+                html_add(page, i ? "<td>%s" : "<th>%s", (char *)row->pdata[j]);
+        g_string_append_c(page, '\n');
+    }
+    g_string_append(page, TABLE_END);
+    text_table_free(table);
 }
 
 void html_notes(GString *page, const char *notes)

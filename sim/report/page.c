@@ -1,5 +1,8 @@
 #include "sim/report/page.h"
 
+#include "sim/render/figure/overview.h"
+#include "sim/render/overview.h"
+#include "sim/render/summary.h"
 #include "sim/report/comparison.h"
 #include "sim/report/html.h"
 #include "sim/report/sections.h"
@@ -10,7 +13,7 @@ static const struct part {
     void (*add)(GString *page, const struct report_study *study);
 } PARTS[] = {
     {"estimates", "Estimates", section_estimates},
-    {"incident", "The worst incident", section_incident},
+    {"incident", "Incidents", section_incident},
     {"assumptions", "Assumptions", section_assumptions},
     {"reproduce", "How to reproduce it", section_reproduction},
 };
@@ -28,6 +31,49 @@ static void add_heading(GString *page, const struct report_study *study, size_t 
              study->entry->started_at);
 }
 
+/* A table under its heading, which may be NULL, and the figure of this name, which leaves the
+ * list. Nothing, without a table. */
+static bool add_topic(GString *page, const char *heading, struct text_table *table,
+                      GPtrArray *figures, const char *name, GError **error)
+{
+    if (!table)
+        return true;
+    if (heading)
+        html_add(page, "<h2>%s</h2>\n", heading);
+    html_table(page, table);
+    for (guint i = 0; i < figures->len; i++)
+        if (g_str_equal(((const struct figure *)figures->pdata[i])->name, name))
+            return section_figure(page, g_ptr_array_steal_index(figures, i), error);
+    return true;
+}
+
+static bool add_overview(GString *page, const struct report_study *study, GPtrArray *figures,
+                         GError **error)
+{
+    const struct results *results = study->results;
+    if (overview_applies(results))
+        html_element(page, "p", "", overview_terms(results));
+    if (!add_topic(page, NULL, overview_availability(results), figures, FIGURE_AVAILABILITY,
+                   error) ||
+        !add_topic(page, "Causes", overview_causes(results, study->model, false), figures,
+                   FIGURE_CAUSES, error))
+        return false;
+    g_autofree char *command = overview_explain_command(results, "DB");
+    if (command)
+        html_add(page,
+                 "<p class=\"aside\">A typical and the worst incident of each leading cause are "
+                 "told below, and by <code>%s</code>.</p>\n",
+                 command);
+    if (!add_topic(page, "The bad times", overview_tail(results, false), figures, FIGURE_OUTAGES,
+                   error))
+        return false;
+    g_autoptr(GString) risks = g_string_new(NULL);
+    summary_risks(risks, results);
+    if (risks->len)
+        html_notes(g_string_append(page, "<h2>Risks, worst first</h2>\n"), risks->str);
+    return true;
+}
+
 static bool add_study(GString *page, const struct report_study *study, size_t number,
                       GError **error)
 {
@@ -36,8 +82,13 @@ static bool add_study(GString *page, const struct report_study *study, size_t nu
     g_string_append(page, "<nav>");
     for (const struct part *part = PARTS; part < PARTS + G_N_ELEMENTS(PARTS); part++)
         html_add(page, "<a href=\"#%s-%zu\">%s</a>", part->anchor, number, part->heading);
-    g_string_append(page, "</nav>\n<h2>Figures</h2>\n");
-    if (!section_figures(page, study->figures, error))
+    g_string_append(page, "</nav>\n");
+    g_autoptr(GPtrArray) figures = g_ptr_array_new();
+    g_ptr_array_extend(figures, study->figures, NULL, NULL);
+    if (!add_overview(page, study, figures, error))
+        return false;
+    if ((figures->len || !study->figures->len) &&
+        !section_figures(g_string_append(page, "<h2>Figures</h2>\n"), figures, error))
         return false;
     for (const struct part *part = PARTS; part < PARTS + G_N_ELEMENTS(PARTS); part++) {
         html_add(page, "<h2 id=\"%s-%zu\">%s</h2>\n", part->anchor, number, part->heading);

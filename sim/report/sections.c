@@ -2,12 +2,13 @@
 
 #include "sim/kernel/time.h"
 #include "sim/render/gnuplot/draw.h"
+#include "sim/render/overview.h"
 #include "sim/render/timeline.h"
 #include "sim/render/words.h"
 #include "sim/report/html.h"
 #include "sim/report/settings.h"
 
-enum { STEPS_SHOWN = 30 };
+enum { STEPS_SHOWN = 30, LEADING_CAUSES = 4 };
 
 void section_answer(GString *page, const GPtrArray *sentences, const char *action,
                     const char *notes)
@@ -23,83 +24,37 @@ void section_answer(GString *page, const GPtrArray *sentences, const char *actio
     html_notes(page, notes);
 }
 
-/* As images, in which a browser runs nothing. */
+/* As an image, in which a browser runs nothing. */
+bool section_figure(GString *page, const struct figure *figure, GError **error)
+{
+    g_autoptr(GBytes) svg = gnuplot_svg(figure, error);
+    if (!svg)
+        return false;
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
+    html_add(page, "<figure><img alt=\"%s\" src=\"data:image/svg+xml;base64,%s\"></figure>\n",
+             figure->title, encoded);
+    return true;
+}
+
 bool section_figures(GString *page, const GPtrArray *figures, GError **error)
 {
     if (figures->len == 0)
         g_string_append(page, "<p>There is no estimate to draw.</p>\n");
-    for (guint i = 0; i < figures->len; i++) {
-        const struct figure *figure = figures->pdata[i];
-        g_autoptr(GBytes) svg = gnuplot_svg(figure, error);
-        if (!svg)
+    for (guint i = 0; i < figures->len; i++)
+        if (!section_figure(page, figures->pdata[i], error))
             return false;
-        g_autofree char *encoded =
-            g_base64_encode(g_bytes_get_data(svg, NULL), g_bytes_get_size(svg));
-        html_add(page, "<figure><img alt=\"%s\" src=\"data:image/svg+xml;base64,%s\"></figure>\n",
-                 figure->title, encoded);
-    }
     return true;
-}
-
-static void add_coordinates(GString *page, const struct result_point *point, bool heading)
-{
-    const char *path;
-    json_t *value;
-    json_object_foreach (point->coordinates, path, value)
-        if (heading)
-            html_element(page, "th", "", g_strdup(words_heading(path)));
-        else
-            html_element(page, "td", "", words_value(point, path));
-}
-
-static void add_estimate(GString *page, const struct result_point *point,
-                         const struct result_row *row, bool percentiles)
-{
-    const struct estimate *estimate = &row->estimate;
-
-    char *observed = words_observed(point, row);
-    if (estimate_is_unseen(estimate)) {
-        html_element(page, "td", NUMERIC, observed);
-        html_element(page, "td", NUMERIC, words_interval(estimate));
-    } else {
-        html_element(page, "td", NUMERIC, words_number(estimate->value));
-        html_element(page, "td", NUMERIC, observed ? observed : words_interval(estimate));
-    }
-    if (percentiles) {
-        html_element(page, "td", NUMERIC,
-                     words_percentile((struct notation){0}, &estimate->percentiles[P50]));
-        html_element(page, "td", NUMERIC,
-                     words_percentile((struct notation){0}, &estimate->percentiles[P99]));
-    }
-    html_element(page, "td", NUMERIC, words_number((double)estimate->samples));
-    if (point->partial || row->imprecise)
-        html_add(page, "<td><span class=\"tag default\">%s</span></td>",
-                 point->partial ? "cut short" : "wider than asked");
 }
 
 void section_metric(GString *page, const struct results *results, const struct metric *metric)
 {
-    const bool percentiles = metric->kind == METRIC_DURATION;
-
-    g_autofree char *title = words_capitalised(metric->label);
-    html_element(page, "h3", "", words_with_unit(title, metric_unit(metric)));
-    html_add(page, "\n<p class=\"aside\"><code>%s</code>: %s</p>\n" TABLE_START "<tr>",
-             metric->name, metric->help);
-    add_coordinates(page, results_point(results, 0), true);
-    const char *const headings[] = {"Estimate", "95% interval", percentiles ? "Median" : NULL,
-                                    percentiles ? "p99" : NULL, "Samples"};
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        if (headings[i])
-            html_element(page, "th", NUMERIC, g_strdup(headings[i]));
-    for (guint i = 0; i < results->points->len; i++) {
-        const struct result_point *point = results_point(results, i);
-        const struct result_row *row = result_row(point, metric->name);
-        if (!row)
-            continue;
-        add_coordinates(g_string_append(page, "\n<tr>"), point, false);
-        add_estimate(page, point, row, percentiles);
-    }
-    g_string_append(page, TABLE_END);
+    html_element(page, "h3", "", words_capitalised(metric->label));
+    html_add(page, "\n<p class=\"aside\"><code>%s</code>: %s</p>\n", metric->name, metric->help);
+    html_table(page, table_of_metric(results, metric, true));
+    const guint rough = count_imprecise(results, metric->name);
+    if (rough)
+        html_add(page, "<p class=\"aside\">%s wider than <code>run.precision</code> asks.</p>\n",
+                 rough < results->points->len ? "* The interval is" : "Every interval here is");
 }
 
 void section_estimates(GString *page, const struct report_study *study)
@@ -133,6 +88,45 @@ static void add_steps(GString *page, const GArray *steps, guint from, guint to)
     g_string_append(page, TABLE_END);
 }
 
+static void add_incident(GString *page, const struct report_study *study,
+                         const struct stored_incident *stored, bool open)
+{
+    g_autofree char *place = words_place(results_point(study->results, stored->point), NULL);
+    g_autofree char *role = timeline_role(stored->incident);
+    g_autofree char *outcome = timeline_outcome(stored->incident);
+    html_add(page,
+             open ? "<details open><summary>%s%s%s: %s</summary>\n"
+                  : "<details><summary>%s%s%s: %s</summary>\n",
+             *role ? role : "The slowest that was kept", *place ? ", with " : "", place, outcome);
+    const GArray *steps = stored->incident->steps;
+    const guint shown = open && steps->len > STEPS_SHOWN * 3 / 2 ? STEPS_SHOWN : steps->len;
+    add_steps(page, steps, 0, shown);
+    if (shown < steps->len) {
+        html_add(page, "<details><summary>The other %u steps</summary>\n", steps->len - shown);
+        add_steps(page, steps, shown, steps->len);
+        g_string_append(page, "</details>\n");
+    }
+    g_string_append(page, "</details>\n");
+}
+
+/* Those of the leading causes at one point. Returns how many. */
+static guint add_incidents_of_causes(GString *page, const struct report_study *study, size_t point)
+{
+    const char *harm = overview_harm(study->results);
+    const GArray *causes = results_point(study->results, point)->causes;
+    guint told = 0;
+    for (guint i = 0, rank = 0; harm && i < causes->len && rank < LEADING_CAUSES; i++) {
+        const struct result_cause *cause = &g_array_index(causes, struct result_cause, i);
+        if (!g_str_equal(cause->metric, harm))
+            continue;
+        rank++;
+        g_autoptr(GPtrArray) incidents = timeline_of_cause(study->incidents, point, cause->cause);
+        for (guint j = 0; j < incidents->len; j++, told++)
+            add_incident(page, study, incidents->pdata[j], false);
+    }
+    return told;
+}
+
 void section_incident(GString *page, const struct report_study *study)
 {
     const struct stored_incident *worst = NULL;
@@ -142,22 +136,10 @@ void section_incident(GString *page, const struct report_study *study)
         if (!worst || incident_is_slower(one->incident, worst->incident))
             worst = one;
     }
-    if (!worst) {
+    if (!worst)
         g_string_append(page, "<p>The study recorded no incident.</p>\n");
-        return;
-    }
-    g_autofree char *place = words_place(results_point(study->results, worst->point), NULL);
-    g_autofree char *outcome = timeline_outcome(worst->incident);
-    html_add(page, "<p>The worst of those that were kept%s%s: <b>%s</b>.</p>\n",
-             *place ? ", with " : "", place, outcome);
-    const GArray *steps = worst->incident->steps;
-    const guint shown = steps->len > STEPS_SHOWN * 3 / 2 ? STEPS_SHOWN : steps->len;
-    add_steps(page, steps, 0, shown);
-    if (shown < steps->len) {
-        html_add(page, "<details><summary>The other %u steps</summary>\n", steps->len - shown);
-        add_steps(page, steps, shown, steps->len);
-        g_string_append(page, "</details>\n");
-    }
+    else if (!add_incidents_of_causes(page, study, worst->point))
+        add_incident(page, study, worst, true);
 }
 
 void section_assumptions(GString *page, const struct report_study *study)

@@ -58,9 +58,7 @@ static void its_scenario_and_command_give_the_same_numbers(void **state G_GNUC_U
 {
     const char *first = cachequake(RUN_MIRROR, "--seed=7", "--exact", "--format=csv").out;
     const char *page = PAGE("a.sqlite");
-    assert_contains(
-        page,
-        "As memcached.nodes goes from 1 to 2, the share of operations that the cache fails falls");
+    assert_contains(page, "the cache fails is lower with “nodes = 2” than with “1”");
     assert_contains(page, "% of 1/(10²·n²)");
     assert_contains(page, "<pre>cachequake run scenario.yaml --exact</pre>");
     g_autofree char *scenario = embedded(page, "data:application/yaml");
@@ -78,8 +76,8 @@ static void several_studies_are_compared(void **state G_GNUC_UNUSED)
     assert_in_order(
         PAGE("a.sqlite"),
         ARGUMENTS("2 studies compared",
-                  "lower in study 3 (mirrors = 3) than in study 2 (mirrors = 2) at 2 of their 2",
-                  "widest with nodes = 1", "What differs", "memcached.mirrors", "Side by side"));
+                  "lower in study 3 (mirrors = 3) than in study 2 (mirrors = 2) in 2 of 2 cases",
+                  "widest with “nodes = 1”", "What differs", "memcached.mirrors", "Side by side"));
     assert_contains(PAGE("a.sqlite", "--study=1", "--study=2"), "does not clearly differ");
     cachequake("run", "failover.yaml", "--no-plot", "--db=b.sqlite");
     assert_in_order(PAGE("a.sqlite", "b.sqlite"),

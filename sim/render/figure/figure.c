@@ -47,7 +47,7 @@ GPtrArray *figure_list_new(void)
 void figure_set_axis(struct figure_axis *axis, const char *label, bool logarithmic)
 {
     g_free(axis->label);
-    *axis = (struct figure_axis){g_strdup(label), logarithmic};
+    *axis = (struct figure_axis){g_strdup(label), .logarithmic = logarithmic};
 }
 
 double figure_category(struct figure *figure, const char *name)

@@ -4,9 +4,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct named_tick {
+    double value;
+    const char *name; /* A literal, without quotes or `%`. NULL ends a list. */
+};
+
 struct figure_axis {
-    char *label;      /* With its unit: "Time to recover (s)". */
-    bool logarithmic; /* Drawn linear if a value on it is not positive. */
+    char *label;                    /* With its unit: "Time to recover (s)". */
+    bool logarithmic;               /* Drawn linear if a value on it is not positive. */
+    const struct named_tick *ticks; /* For a logarithmic axis, if enough are in range; or NULL. */
 };
 
 struct figure_point {
@@ -20,6 +26,7 @@ struct figure_point {
 enum series_style {
     SERIES_LINE,      /* Markers with intervals, joined in order of x unless x is categorical. */
     SERIES_MARKERS,   /* The same, never joined. */
+    SERIES_BARS,      /* The same on bars from 0, for categories. */
     SERIES_BAND,      /* A line in its shaded interval, for many points. */
     SERIES_REFERENCE, /* A dashed line alone: a formula or a limit. */
 };

@@ -7,6 +7,7 @@ static const double MARGIN = 0.05;           /* Of the data's span, left free at
 static const double WIDE_RATIO = 30;         /* Beyond it, small values crowd a linear axis. */
 static const double WIDE_Y_RATIO = 100;      /* Estimates may crowd more than ticks. */
 static const double CLOSEST_TICKS = 0.06;    /* Of the axis; nearer labels would touch. */
+static const double LINE_THICKNESS = 0.008;  /* Of the axis. */
 static const double MOST_FINE_DECADES = 2.5; /* Longer axes get a tick only at each decade. */
 
 struct extent {
@@ -72,7 +73,7 @@ static bool is_positive(struct extent extent)
 
 static struct scale scale_around(struct extent extent, bool logarithmic)
 {
-    struct scale scale = {0, 1, logarithmic, false, g_array_new(false, false, sizeof(double))};
+    struct scale scale = {0, 1, logarithmic, .ticks = g_array_new(false, false, sizeof(double))};
     if (logarithmic) {
         const double ratio = extent.max / extent.min;
         const double factor = ratio < 4 ? 2 : pow(ratio, MARGIN);
@@ -131,6 +132,14 @@ static bool x_values_are_whole(const struct figure *figure)
     return true;
 }
 
+static void name_ticks(struct scale *scale, const struct figure_axis *axis)
+{
+    int within = 0;
+    for (const struct named_tick *tick = axis->ticks; tick && tick->name; tick++)
+        within += tick->value >= scale->min && tick->value <= scale->max;
+    scale->names = scale->logarithmic && within > 1 ? axis->ticks : NULL;
+}
+
 struct scale figure_x_scale(const struct figure *figure)
 {
     const struct extent extent = x_extent(figure);
@@ -147,6 +156,7 @@ struct scale figure_x_scale(const struct figure *figure)
         for (int step = 0; step <= extent.max - extent.min; step++)
             g_array_append_vals(scale.ticks, &(double){extent.min + step}, 1);
     }
+    name_ticks(&scale, &figure->x);
     return scale;
 }
 
@@ -161,7 +171,34 @@ struct scale figure_y_scale(const struct figure *figure)
         add_logarithmic_ticks(&scale);
     else if (extent.min == 0)
         scale.min = 0;
+    name_ticks(&scale, &figure->y);
     return scale;
+}
+
+static bool lies_on(const struct figure_point *one, const struct figure_point *other,
+                    const struct scale *y)
+{
+    const double apart = y->logarithmic ? log(one->y / other->y) / log(y->max / y->min)
+                                        : (one->y - other->y) / (y->max - y->min);
+    return one->x == other->x && (one->y == other->y || fabs(apart) < LINE_THICKNESS);
+}
+
+guint figure_lines_above(const struct figure *figure, guint index, const struct scale *y)
+{
+    const GArray *points = ((const struct series *)figure->series->pdata[index])->points;
+    guint fewest = G_MAXUINT;
+    for (guint i = 0; figure->categories->len == 0 && i < points->len; i++) {
+        const struct figure_point *point = &g_array_index(points, struct figure_point, i);
+        guint above = 0;
+        for (guint j = index + 1; j < figure->series->len; j++) {
+            const struct series *later = figure->series->pdata[j];
+            above += later->style != SERIES_REFERENCE && i < later->points->len &&
+                     lies_on(point, &g_array_index(later->points, struct figure_point, i), y);
+        }
+        if (isfinite(point->y) && (point->y > 0 || !y->logarithmic))
+            fewest = MIN(fewest, above);
+    }
+    return fewest == G_MAXUINT ? 0 : fewest;
 }
 
 static bool is_wide(struct extent extent, double ratio)

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/render/figure/overview.h"
 #include "sim/render/figure/scale.h"
+#include "sim/render/overview.h"
 #include "sim/render/words.h"
 
 enum { MOST_ROWS = 8 };
@@ -57,18 +59,23 @@ struct figure *figure_of_metric(const struct results *results, const struct metr
     return figure;
 }
 
+const char *figure_usual_path(const struct results *results)
+{
+    const char *path = results_x_path(results, NULL);
+    g_autoptr(grid_t) grid = grid_new(results, path);
+    /* Two values make no curve. */
+    return grid->values.names->len <= 2 && results->points->len <= MOST_ROWS ? NULL : path;
+}
+
 void figures_add_defaults(const struct results *results, const struct model *model,
                           GPtrArray *figures)
 {
     g_autoptr(GPtrArray) chosen = results_metrics(results, row_is_chosen);
-    const char *path = results_x_path(results, NULL);
-    g_autoptr(grid_t) grid = grid_new(results, path);
-    /* Two values make no curve, so a small grid is shown as a row for each point. */
-    if (grid->values.names->len <= 2 && results->points->len <= MOST_ROWS)
-        path = NULL;
+    const char *path = figure_usual_path(results);
     for (guint i = 0; i < chosen->len; i++) {
         const struct metric metric = metric_named(model, chosen->pdata[i]);
-        figure_keep(figures, figure_of_metric(results, &metric, path));
+        if (!overview_tells(results, metric.name))
+            figure_keep(figures, figure_of_metric(results, &metric, path));
     }
 }
 
@@ -85,8 +92,8 @@ void figures_name_study(GPtrArray *figures, const struct results *results)
 
 static bool is_lone_number(const struct figure *figure)
 {
-    return figure->series->len == 1 &&
-           ((const struct series *)figure->series->pdata[0])->points->len == 1;
+    const struct series *first = figure->series->len == 1 ? figure->series->pdata[0] : NULL;
+    return first && first->points->len == 1 && first->style != SERIES_BARS;
 }
 
 /* One number needs no picture, as long as the study has another. */
@@ -107,6 +114,11 @@ GPtrArray *results_figures(const struct results *results, const struct model *mo
         model->draw(results, figures);
     if (figures->len == 0)
         figures_add_defaults(results, model, figures);
+    GPtrArray *overview = figure_list_new();
+    figures_add_overview(results, model, overview);
+    GPtrArray *first = overview_applies(results) ? overview : figures;
+    g_ptr_array_extend_and_steal(first, first == overview ? figures : overview);
+    figures = first;
     drop_lone_numbers(figures);
     figures_name_study(figures, results);
     return figures;

@@ -98,14 +98,25 @@ static struct series *series_of(const struct canvas *canvas, guint point, const 
     return figure_series(canvas->figure, full, style);
 }
 
+static const struct estimate *estimate_named(const struct result_point *point, const void *metric)
+{
+    return result_estimate(point, metric);
+}
+
 void figure_add_metric(struct figure *figure, const struct sweep_view *view, const char *metric,
                        const char *label)
+{
+    figure_add_estimates(figure, view, estimate_named, metric, label);
+}
+
+void figure_add_estimates(struct figure *figure, const struct sweep_view *view,
+                          estimate_finder *find, const void *key, const char *label)
 {
     const struct canvas canvas = canvas_open(figure, view);
     const bool crowded = canvas.grid->numeric && canvas.grid->values.names->len > MOST_MARKERS;
     for (guint i = 0; i < view->results->points->len; i++) {
         const struct result_point *point = results_point(view->results, i);
-        const struct estimate *estimate = result_estimate(point, metric);
+        const struct estimate *estimate = find(point, key);
         if (!estimate || !shows_point(&canvas, i))
             continue;
         struct figure_point drawn = {x_of(&canvas, i), estimate->value, estimate->ci_low,
@@ -122,7 +133,7 @@ static double fact_number(const struct result_point *point, const char *name)
     return fact && !fact->text ? fact->number : NAN;
 }
 
-static bool fact_depends_on_x_alone(const struct canvas *canvas, const char *fact)
+static bool depends_on_x_alone(const struct canvas *canvas, number_finder *find, const char *name)
 {
     const struct results *results = canvas->view->results;
     const struct grid_side *values = &canvas->grid->values;
@@ -131,9 +142,9 @@ static bool fact_depends_on_x_alone(const struct canvas *canvas, const char *fac
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i),
                                   **other = &known[values->of_point[i]];
-        if (!*other || isnan(fact_number(*other, fact)))
+        if (!*other || isnan(find(*other, name)))
             *other = point;
-        if (islessgreater(fact_number(point, fact), fact_number(*other, fact)))
+        if (islessgreater(find(point, name), find(*other, name)))
             return false;
     }
     return true;
@@ -142,10 +153,16 @@ static bool fact_depends_on_x_alone(const struct canvas *canvas, const char *fac
 void figure_add_fact(struct figure *figure, const struct sweep_view *view, const char *fact,
                      const char *label)
 {
+    figure_add_reference(figure, view, fact_number, fact, label);
+}
+
+void figure_add_reference(struct figure *figure, const struct sweep_view *view, number_finder *find,
+                          const char *name, const char *label)
+{
     const struct canvas canvas = canvas_open(figure, view);
-    const bool shared = fact_depends_on_x_alone(&canvas, fact);
+    const bool shared = depends_on_x_alone(&canvas, find, name);
     for (guint i = 0; i < view->results->points->len; i++) {
-        const double number = fact_number(results_point(view->results, i), fact);
+        const double number = find(results_point(view->results, i), name);
         if (isnan(number) || !shows_point(&canvas, i))
             continue;
         struct series *series = shared ? figure_series(figure, label, SERIES_REFERENCE)

@@ -30,9 +30,17 @@ struct figure_point view_scaled(const struct sweep_view *view, struct figure_poi
  * or categories they draw a sample. */
 void figure_add_metric(struct figure *figure, const struct sweep_view *view, const char *metric,
                        const char *label);
+/* The same for any estimate, which `find` gives for a point and the key; or else NULL. */
+typedef const struct estimate *estimate_finder(const struct result_point *point, const void *key);
+void figure_add_estimates(struct figure *figure, const struct sweep_view *view,
+                          estimate_finder *find, const void *key, const char *label);
 /* A numeric fact, as a reference line. Combinations that agree on it share one line. */
 void figure_add_fact(struct figure *figure, const struct sweep_view *view, const char *fact,
                      const char *label);
+/* The same for any number, which `find` gives for a point and the name; or else NAN. */
+typedef double number_finder(const struct result_point *point, const char *name);
+void figure_add_reference(struct figure *figure, const struct sweep_view *view, number_finder *find,
+                          const char *name, const char *label);
 
 /* A time series, or its family ("load" takes "load: node 1"), against seconds: a line for each
  * point of the study, with the points' marks. The view's path and x_scale are not used.

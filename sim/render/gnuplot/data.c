@@ -15,10 +15,13 @@ void gnuplot_write_axis(GString *script, char axis, const struct scale *scale)
                            scale->powers_of_ten && far_from_one ? "10^{%T}"
                            : whole                              ? "%.0f"
                                                                 : "%h");
-    if (scale->ticks->len == 0)
+    if (scale->ticks->len == 0 && !scale->names)
         return;
     g_string_append_printf(script, "set %ctics (", axis);
-    for (guint i = 0; i < scale->ticks->len; i++)
+    for (const struct named_tick *tick = scale->names; tick && tick->name; tick++)
+        g_string_append_printf(script, "%s'%s' %g", tick == scale->names ? "" : ", ", tick->name,
+                               tick->value);
+    for (guint i = 0; !scale->names && i < scale->ticks->len; i++)
         g_string_append_printf(script, "%s%.10g", i ? ", " : "",
                                g_array_index(scale->ticks, double, i));
     g_string_append(script, ")\n");

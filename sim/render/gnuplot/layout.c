@@ -4,7 +4,8 @@
 
 /* Lengths are shares of the picture's height or width. */
 static const double LINE_HEIGHT = 0.037; /* Of type at TEXT_POINTS. */
-static const double GAP = 0.018, LEFT = 0.025, RIGHT = 0.965, Y_TICKS_WIDTH = 0.085;
+static const double GAP = 0.018, LEFT = 0.025, RIGHT = 0.965, Y_TICKS_WIDTH = 0.085,
+                    NAMED_TICKS_WIDTH = 0.17;
 static const double ASPECT = 9.0 / 16, COLUMN_WIDTH = 0.0098; /* Of type at TEXT_POINTS. */
 
 enum { TEXT_POINTS = 16, TITLE_POINTS = 21, SMALLEST_POINTS = 6 };
@@ -118,7 +119,7 @@ void gnuplot_lay_out(GString *script, const struct figure *figure, struct legend
     bottom += LINE_HEIGHT + 2 * GAP;
     double left = place_y_label(script, LEFT, sideways ? figure->x.label : figure->y.label);
     left = sideways ? place_categories(script, left, top - GAP - bottom, figure->categories)
-                    : left + Y_TICKS_WIDTH;
+                    : left + (figure->y.ticks ? NAMED_TICKS_WIDTH : Y_TICKS_WIDTH);
     g_string_append_printf(script,
                            "set lmargin at screen %g\nset rmargin at screen %g\n"
                            "set bmargin at screen %g\nset tmargin at screen %g\n",

@@ -6,7 +6,7 @@
 #include "sim/render/gnuplot/palette.h"
 #include "sim/render/gnuplot/text.h"
 
-enum { MOST_ROWS = 3, MOST_COLUMNS = 30, NO_ROW = -1 };
+enum { MOST_ROWS = 3, MOST_COLUMNS = 36, NO_ROW = -1 };
 static const double COLUMN_WIDTH = 0.0105; /* Of the x axis. */
 
 struct label {

@@ -56,6 +56,13 @@ static void plot_reference(struct drawing *drawing, guint index, guint ordinal)
     append_title(drawing, series->label);
 }
 
+/* A line that others would hide is made wide enough to show on both sides of them. */
+static double extra_width(const struct drawing *drawing, guint index)
+{
+    const guint above = figure_lines_above(drawing->figure, index, &drawing->y);
+    return above ? 2 + 2.5 * above : 0;
+}
+
 static void plot_band(struct drawing *drawing, guint index, guint ordinal)
 {
     const struct series *series = drawing->figure->series->pdata[index];
@@ -67,8 +74,9 @@ static void plot_band(struct drawing *drawing, guint index, guint ordinal)
         drawing->plots,
         " $series%u using 1:3:4 with filledcurves fillcolor '%s' fillstyle"
         " transparent solid 0.18 noborder,"
-        " $series%u using 1:2 with lines linewidth 2 dashtype %zu linecolor '%s'",
-        index, colour, index, 1 + ordinal / G_N_ELEMENTS(PALETTE), colour);
+        " $series%u using 1:2 with lines linewidth %g dashtype %zu linecolor '%s'",
+        index, colour, index, 2 + extra_width(drawing, index), 1 + ordinal / G_N_ELEMENTS(PALETTE),
+        colour);
     g_autofree char *title =
         g_strconcat(series->label, marks & 1U << MARK_PARTIAL ? " (run cut short)" : "", NULL);
     append_title(drawing, title);
@@ -90,11 +98,17 @@ static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, 
     const char *colour = palette_colour(ordinal);
     const int shape = SHAPES[ordinal % G_N_ELEMENTS(SHAPES)];
     const bool joined = series->style == SERIES_LINE && !categorical;
+    const double extra = extra_width(drawing, index);
+    if (series->style == SERIES_BARS && !drawing->y.logarithmic)
+        g_string_append_printf(plots,
+                               " $series%u using 2:1:(0):2:($1-0.3):($1+0.3) with boxxyerror"
+                               " fillcolor '%s' fillstyle transparent solid 0.3 noborder, \\\n",
+                               index, colour);
     if (joined)
         g_string_append_printf(
             plots,
-            " $series%u using 1:($5<%d ? $2 : NaN) with lines linewidth 2.5 linecolor '%s', \\\n",
-            index, MARK_BOUND, colour);
+            " $series%u using 1:($5<%d ? $2 : NaN) with lines linewidth %g linecolor '%s', \\\n",
+            index, MARK_BOUND, 2.5 + extra, colour);
     const char *before = categorical ? "" : "1:", *after = categorical ? ":1" : "";
     g_string_append_printf(plots,
                            " $series%u using %s($5<%d && $3<$4 ? $2 : NaN)%s:3:4 with %cerrorbars"
@@ -107,7 +121,8 @@ static void plot_estimates(struct drawing *drawing, guint index, guint ordinal, 
                 plots,
                 " $series%u using %s($5==%d ? $2 : NaN)%s with points pointtype %d"
                 " pointsize %g linewidth 1.5 linecolor '%s', \\\n",
-                index, before, mark, after, shapes[mark], mark ? 1.5 : 1.1, colour);
+                index, before, mark, after, shapes[mark], (mark ? 1.5 : 1.1) + 0.15 * extra,
+                colour);
     if (categorical && count == 1 && series->points->len <= MOST_NUMBERED_ROWS)
         g_string_append_printf(plots,
                                " $series%u using 2:1:($5>=%d || ($2==0 && $4>0) ? 'none seen' :"

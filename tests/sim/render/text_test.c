@@ -43,12 +43,13 @@ static int free_results(void **state)
 static void the_table_aligns_and_never_calls_the_unseen_zero(void **state)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    summary_estimates(text, *state, false);
-    assert_string_equal(text->str, "demo (toy, seed 0)\n\n"
-                                   "metric  label   estimate  95% interval\n"
-                                   "errors  日本語  2.5e-7    2.4e-7 to 2.6e-7  ±4.00%\n"
-                                   "        =1+1    < 0.0037  none seen\n"
-                                   "        a,\"b\"   -         nothing to measure\n\n");
+    summary_estimates(text, *state, NULL, "a.sqlite", false);
+    assert_contains(text->str,
+                    "Risk:      Idle. (at label=a,\"b\")\n\n"
+                    "label   errors    95% interval      change from 日本語\n"
+                    "日本語  2.5e-7    2.4e-7 to 2.6e-7\n"
+                    "=1+1    < 0.0037                    -2.5e-7 (-2.6e-7 to +0.0037)  none seen\n"
+                    "a,\"b\"   -         nothing to measure\n");
 }
 
 static void assert_observed(struct result_point point, struct result_row row, const char *words)
@@ -74,7 +75,39 @@ static void what_was_observed_is_told(G_GNUC_UNUSED void **state)
     assert_observed(ten, once, "the same in all 10 replications; up to 31% of others may differ");
     tally_episode(&once.sums, 2, 1);
     assert_observed((struct result_point){.replications = 11}, once, "");
+    assert_observed((struct result_point){.partial = true}, (struct result_row){0},
+                    "none yet; the run was cut short");
     assert_observed((struct result_point){.not_run = true}, (struct result_row){0}, "not run yet");
+}
+
+static void assert_words(char *words, const char *expected)
+{
+    assert_string_equal(words, expected);
+    g_free(words);
+}
+
+#define AROUND(value, low, high)                                                                   \
+    &(struct estimate)                                                                             \
+    {                                                                                              \
+        value, low, .ci_high = high                                                                \
+    }
+
+static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **state)
+{
+    const struct notation time = {.unit = "ms"}, plain = {0}, percent = {100, .unit = "%"};
+    assert_words(words_estimate_in_range(time, AROUND(3602432, 3602432, 3602432)), "1.001 h");
+    assert_words(words_estimate_in_range(time, AROUND(20310, 20190, 20430)),
+                 "20.3 s (20.1 to 20.5 s)");
+    assert_words(words_estimate_in_range(time, AROUND(1012, 700, 1320)), "1.0 s (700 ms to 1.4 s)");
+    assert_words(words_estimate_in_range(time, AROUND(5200, 4900, NAN)), "5.2 s (4.9 s or more)");
+    assert_words(words_estimate_in_range(plain, AROUND(1207, 1140, 1292)), "1200 (1100 to 1300)");
+    assert_words(words_estimate_in_range(percent, AROUND(0.9999432, 0.9999411, 0.9999453)),
+                 "99.99432% (99.99411% to 99.99453%)");
+    assert_words(words_change(time, AROUND(-1200, -2500, 100)), "-1.2 s (-2.5 s to +100 ms)");
+    assert_words(words_how_often(AROUND(0.25, 0.2, 0.3)), "once in 4 years");
+    assert_words(words_how_often_range(AROUND(0.25, 0.2, 0.3)), "3.3 to 5.0 years");
+    assert_words(words_how_often(AROUND(0, 0, 0.0123)), "under once in 81 years");
+    assert_words(words_how_often(AROUND(12.3, 11, 14)), "12 a year");
 }
 
 static void notes_say_where_they_apply(void **state)
@@ -83,10 +116,9 @@ static void notes_say_where_they_apply(void **state)
     summary_notes(text, *state);
     assert_string_equal(text->str,
                         "Precision: errors has not reached run.precision (at label==1+1)\n"
-                        "Risk:      Idle. (at label=a,\"b\")\n"
                         "Finding:   Busy. (at label=日本語; label==1+1)\n"
                         "Ideal:     perfect clocks (skew)\n"
-                        "Defaults:  keys=100, 1 minor one (see `cachequake check`)\n");
+                        "Defaults:  keys=100, and 1 minor one (see `cachequake check`)\n");
 }
 
 static void csv_quotes_text_and_disarms_formulas(void **state)
@@ -141,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_was_observed_is_told),
         cmocka_unit_test(the_table_aligns_and_never_calls_the_unseen_zero),
+        cmocka_unit_test(digits_follow_the_interval_in_a_handy_unit),
         cmocka_unit_test(notes_say_where_they_apply),
         cmocka_unit_test(csv_quotes_text_and_disarms_formulas),
         cmocka_unit_test(json_has_null_for_a_missing_number),

@@ -1,7 +1,8 @@
 #include <math.h>
 
+#include "sim/render/answer.h"
+#include "sim/render/standing.h"
 #include "sim/render/words.h"
-#include "sim/report/answer.h"
 #include "tests/support/check.h"
 
 static const struct metric METRICS[] = {{"wait_ms", METRIC_DURATION, .label = "mean wait"}, {0}};
@@ -47,10 +48,36 @@ static void a_trend_is_claimed_only_where_the_intervals_show_it(void **state G_G
                   START "does not clearly change (100 ms to 110 ms).");
     assert_answer(SIZES, (double[]){300, 100, 20},
                   START "is lowest at 2 (20 ms) and highest at 4 (300 ms).");
-    assert_answer("[{\"a.size\": 1, \"a.v\": \"x\"}, {\"a.size\": 4, \"a.v\": \"x\"},"
-                  " {\"a.size\": 1, \"a.v\": \"y\"}, {\"a.size\": 4, \"a.v\": \"y\"}]",
-                  (double[]){10, 20, 30, 30},
-                  START "rises from 10 ms to 20 ms with “v = x”. With “v = y” it stays at 30 ms.");
+}
+
+static void the_setting_is_compared_and_not_the_faults(void **state G_GNUC_UNUSED)
+{
+#define UNDER(length)                                                                              \
+    "{\"faults.f.for\": " #length ", \"a.v\": \"x\"}, {\"faults.f.for\": " #length                 \
+    ", \"a.v\": \"y\"}"
+    assert_answer(
+        "[" UNDER(1) ", " UNDER(2) ", " UNDER(3) "]", (double[]){10, 10, 300, 200, 900, 400},
+        "The mean wait is lower with “v = y” than with “x” in 2 of 3 cases. The gap is widest "
+        "with “f.for = 3”: 400 ms against 900 ms, a difference of -500 ms (-600 to -400 ms).");
+}
+
+static void paired_batches_tell_apart_what_overlaps(void **state G_GNUC_UNUSED)
+{
+    struct results *results = results_new();
+    for (int i = 0; i < 2; i++) {
+        struct result_row row = {g_strdup("wait_ms"), true,
+                                 .estimate = {100 + 8 * i, 90 + 8 * i, .ci_high = 110 + 8 * i}};
+        g_array_append_val(results_add_point(results, json_pack("{si}", "a.size", i))->rows, row);
+    }
+    const struct result_point *one = results_point(results, 0), *other = results_point(results, 1);
+    assert_false(clearly_below(one, other, "wait_ms"));
+    struct tally groups[PERCENTILE_GROUPS] = {0};
+    for (int i = 0; i < PERCENTILE_GROUPS; i++)
+        tally_episode(&groups[i], i, 1);
+    g_array_index(one->rows, struct result_row, 0).residuals = residuals_of(groups);
+    g_array_index(other->rows, struct result_row, 0).residuals = residuals_of(groups);
+    assert_true(clearly_below(one, other, "wait_ms"));
+    results_free(results);
 }
 
 static void cases_are_ranked_with_their_ties_and_gaps(void **state G_GNUC_UNUSED)
@@ -95,6 +122,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_point_is_told_with_its_interval),
         cmocka_unit_test(a_trend_is_claimed_only_where_the_intervals_show_it),
+        cmocka_unit_test(the_setting_is_compared_and_not_the_faults),
+        cmocka_unit_test(paired_batches_tell_apart_what_overlaps),
         cmocka_unit_test(cases_are_ranked_with_their_ties_and_gaps),
         cmocka_unit_test(amounts_have_three_digits_and_a_handy_unit),
     };

@@ -1,14 +1,16 @@
-#include "sim/report/answer.h"
+#include "sim/render/answer.h"
 
 #include <math.h>
 
-#include "sim/render/grid.h"
+#include "sim/render/overview.h"
+#include "sim/render/standing.h"
 #include "sim/render/words.h"
 
-enum { MOST_TRENDS = 4, MOST_PLACES = 3 };
+enum { MOST_TRENDS = 4, MOST_PLACES = 3, MOST_RIVALS = 5 };
 
 struct reading {
     const struct result_point *point;
+    const char *metric;
     const struct estimate *estimate;
     double x;
 };
@@ -22,6 +24,11 @@ struct range {
 static const struct reading *reading_at(const GArray *readings, guint index)
 {
     return &g_array_index(readings, struct reading, index);
+}
+
+static bool is_below(const struct reading *one, const struct reading *other)
+{
+    return clearly_below(one->point, other->point, one->metric);
 }
 
 static int compare_x(const void *one, const void *other)
@@ -39,7 +46,7 @@ static GArray *readings_of(const struct results *results, const char *metric,
     GArray *readings = g_array_new(false, false, sizeof(struct reading));
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i);
-        struct reading reading = {point, result_estimate(point, metric),
+        struct reading reading = {point, metric, result_estimate(point, metric),
                                   grid ? result_coordinate(point, grid->path) : 0};
         if (reading.estimate && isfinite(reading.estimate->value) &&
             (!grid || grid->lines.of_point[i] == line))
@@ -69,23 +76,16 @@ static struct range range_of(const GArray *readings)
     for (guint i = 0; i < readings->len; i++) {
         const struct reading *reading = reading_at(readings, i);
         if (reading->estimate->value < range.lowest->estimate->value &&
-            clearly_below(reading->estimate, range.highest->estimate))
+            is_below(reading, range.highest))
             range.lowest = reading;
     }
     for (guint i = 0; i < readings->len; i++) {
         const struct reading *reading = reading_at(readings, i);
         if (reading->estimate->value > range.highest->estimate->value &&
-            clearly_below(range.lowest->estimate, reading->estimate))
+            is_below(range.lowest, reading))
             range.highest = reading;
     }
     return range;
-}
-
-char *answer_amount(const struct metric *metric, const struct estimate *estimate)
-{
-    const bool unseen = estimate_is_unseen(estimate);
-    g_autofree char *amount = words_amount(metric, unseen ? estimate->ci_high : estimate->value);
-    return g_strconcat(unseen ? "under " : "", amount, NULL);
 }
 
 /* `format` has one %s, for the amount. */
@@ -128,7 +128,6 @@ static void add_single(GString *text, const struct metric *metric, const struct 
 static bool add_level(GString *text, const struct metric *metric, const GArray *readings)
 {
     const struct range range = range_of(readings);
-    const struct estimate *low = range.lowest->estimate, *high = range.highest->estimate;
     g_autofree char *least = words_amount(metric, range.least);
     g_autofree char *most = words_amount(metric, range.most);
     if (range.most == 0 && range.bound > 0)
@@ -137,7 +136,7 @@ static bool add_level(GString *text, const struct metric *metric, const GArray *
         add_single(text, metric, range.lowest->point);
     else if (g_str_equal(least, most))
         g_string_append_printf(text, "stays at %s", least);
-    else if (!clearly_below(low, high))
+    else if (!is_below(range.lowest, range.highest))
         g_string_append_printf(text, "does not clearly change (%s to %s)", least, most);
     else
         return false;
@@ -147,13 +146,14 @@ static bool add_level(GString *text, const struct metric *metric, const GArray *
 /* Whether no reading is clearly on the wrong side of an earlier one. */
 static bool moves_one_way(const GArray *readings, bool rising)
 {
-    double highest_low = -INFINITY, lowest_high = INFINITY;
-    for (guint i = 0; i < readings->len; i++) {
-        const struct estimate *estimate = reading_at(readings, i)->estimate;
-        if (rising ? estimate->ci_high < highest_low : lowest_high < estimate->ci_low)
+    const struct reading *furthest = reading_at(readings, 0);
+    for (guint i = 1; i < readings->len; i++) {
+        const struct reading *reading = reading_at(readings, i);
+        if (rising ? is_below(reading, furthest) : is_below(furthest, reading))
             return false;
-        highest_low = fmax(highest_low, estimate->ci_low);
-        lowest_high = fmin(lowest_high, estimate->ci_high);
+        if (rising ? reading->estimate->ci_low > furthest->estimate->ci_low
+                   : reading->estimate->ci_high < furthest->estimate->ci_high)
+            furthest = reading;
     }
     return true;
 }
@@ -164,7 +164,7 @@ static char *trend_end(const struct metric *metric, const GArray *readings, cons
 {
     const int step = last ? -1 : 1;
     const struct reading *end = reading_at(readings, last ? readings->len - 1 : 0), *edge = end;
-    g_autofree char *amount = answer_amount(metric, end->estimate);
+    g_autofree char *amount = words_finding(metric, end->estimate);
     if (!estimate_is_unseen(end->estimate))
         return g_steal_pointer(&amount);
     while (estimate_is_unseen(edge[step].estimate)) /* A trend has a point that was seen. */
@@ -193,7 +193,7 @@ static void add_trend(GString *text, const struct metric *metric, const GArray *
     const struct reading *ends[] = {range.lowest, range.highest};
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
         g_autofree char *where = words_value(ends[i]->point, path);
-        g_autofree char *amount = answer_amount(metric, ends[i]->estimate);
+        g_autofree char *amount = words_finding(metric, ends[i]->estimate);
         g_string_append_printf(text, "%s at %s (%s)", i ? " and highest" : "is lowest", where,
                                amount);
     }
@@ -203,7 +203,7 @@ static void add_trend(GString *text, const struct metric *metric, const GArray *
 static void add_extreme(GString *text, const struct metric *metric, const GArray *readings,
                         const struct reading *extreme)
 {
-    g_autofree char *amount = answer_amount(metric, extreme->estimate);
+    g_autofree char *amount = words_finding(metric, extreme->estimate);
     g_autofree char *place = words_place(extreme->point, NULL);
     g_string_append_printf(text, " with “%s” (%s%s", place,
                            estimate_is_unseen(extreme->estimate) ? "none seen, so " : "", amount);
@@ -212,8 +212,7 @@ static void add_extreme(GString *text, const struct metric *metric, const GArray
         const struct reading *other = reading_at(readings, i);
         if (other != extreme &&
             (estimate_is_unseen(extreme->estimate) || !estimate_is_unseen(other->estimate)) &&
-            !clearly_below(other->estimate, extreme->estimate) &&
-            !clearly_below(extreme->estimate, other->estimate))
+            !is_below(other, extreme) && !is_below(extreme, other))
             g_ptr_array_add(alike, words_place(other->point, NULL));
     }
     if (alike->len >= MOST_PLACES)
@@ -250,10 +249,14 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
 {
     g_autoptr(GArray) readings = readings_of(results, metric->name, NULL, 0);
     GString *text = g_string_new(NULL);
-    const char *so_far = results_partial(results) ? " when the run was cut short" : "";
+    bool unfinished = false;
+    for (guint i = 0; i < results->points->len; i++)
+        unfinished |= results_point(results, i)->partial || results_point(results, i)->not_run;
+    const char *lack =
+        unfinished ? "the run has not got far enough" : "there was nothing to measure";
     g_string_printf(text, "The %s ", metric->label);
     if (readings->len == 0) {
-        g_string_append_printf(text, "is unknown: there was nothing to measure%s", so_far);
+        g_string_append_printf(text, "is unknown: %s", lack);
     } else if (!add_level(text, metric, readings)) {
         const struct range range = range_of(readings);
         add_extreme(g_string_append(text, "is lowest"), metric, readings, range.lowest);
@@ -262,8 +265,8 @@ void answer_extremes(GPtrArray *sentences, const struct results *results,
             add_unseen(text, metric, readings);
     }
     if (readings->len > 0 && readings->len < results->points->len)
-        g_string_append_printf(text, ". At %u of the %u points there was nothing to measure%s",
-                               results->points->len - readings->len, results->points->len, so_far);
+        g_string_append_printf(text, ". At %u of the %u points %s",
+                               results->points->len - readings->len, results->points->len, lack);
     g_ptr_array_add(sentences, g_string_free(g_string_append_c(text, '.'), false));
 }
 
@@ -278,8 +281,7 @@ static char *trends(const struct results *results, const struct metric *metric,
     for (guint i = 0; i < places->len; i++) {
         const char *place = places->pdata[i];
         g_autoptr(GArray) readings = readings_of(results, metric->name, grid, i);
-        if (places->len > MOST_TRENDS || readings->len < MAX(2, MIN(places->len, 3)) ||
-            readings->len * places->len != results->points->len)
+        if (places->len > MOST_TRENDS || readings->len * places->len != results->points->len)
             return NULL;
         if (i == 0 && !range_told) {
             g_autofree char *from = words_value(reading_at(readings, 0)->point, path);
@@ -297,7 +299,35 @@ static char *trends(const struct results *results, const struct metric *metric,
     return g_strconcat(text->str, ".", NULL);
 }
 
-/* The chosen metrics (struct metric), with the model's headline ones first. */
+/* Sets each value of the path against the first, wherever all else is alike; of a numeric path,
+ * only the last. False if there are too many to tell, or a ranking would say more. */
+static bool add_standings(GPtrArray *sentences, const struct results *results,
+                          const struct metric *metric, const struct grid *grid)
+{
+    const GPtrArray *values = grid->values.names;
+    if (values->len < 2 || (grid->lines.names->len == 1 && values->len > 2) ||
+        (!grid->numeric && values->len > MOST_RIVALS))
+        return false;
+    const guint before = sentences->len;
+    const char *name = words_path(grid->path), *equals = *name ? " = " : "";
+    g_autofree char *first = g_strdup_printf("“%s”", (char *)values->pdata[0]);
+    for (guint value = grid->numeric ? values->len - 1 : 1; value < values->len; value++) {
+        struct standing standing = {.metric = metric};
+        for (guint i = 0; i < results->points->len; i++)
+            if (grid->values.of_point[i] == value)
+                standing_add(&standing, results_point(results, i),
+                             results_point(results, grid_baseline(grid, i)));
+        g_autofree char *own =
+            g_strdup_printf("“%s%s%s”", name, equals, (char *)values->pdata[value]);
+        if (standing.cases)
+            g_ptr_array_add(
+                sentences,
+                standing_sentence(&standing, (struct rivals){"with", own, first, grid->path}));
+    }
+    return sentences->len > before;
+}
+
+/* The chosen metrics (struct metric), with the model's headline ones first, less the overview's. */
 static GArray *leading_metrics(const struct results *results, const struct model *model)
 {
     g_autoptr(GPtrArray) chosen = results_metrics(results, row_is_chosen);
@@ -305,7 +335,8 @@ static GArray *leading_metrics(const struct results *results, const struct model
     guint headlines = 0;
     for (guint i = 0; i < chosen->len; i++) {
         const struct metric metric = metric_named(model, chosen->pdata[i]);
-        g_array_insert_val(metrics, metric.headline ? headlines++ : i, metric);
+        if (!overview_tells(results, metric.name))
+            g_array_insert_val(metrics, metric.headline ? headlines++ : metrics->len, metric);
     }
     return metrics;
 }
@@ -317,22 +348,35 @@ static bool varies(const struct results *results, const struct metric *metric)
     return readings->len > 0 && !add_level(unused, metric, readings);
 }
 
+/* Returns whether it has told the path's range. */
+static bool add_metric(GPtrArray *sentences, const struct results *results,
+                       const struct metric *metric, const struct grid *grid, bool range_told)
+{
+    const bool curve = grid->numeric && grid->values.names->len > 2;
+    char *sentence = curve ? trends(results, metric, grid, range_told) : NULL;
+    if (sentence)
+        g_ptr_array_add(sentences, sentence);
+    else if (!add_standings(sentences, results, metric, grid))
+        answer_extremes(sentences, results, metric);
+    return sentence;
+}
+
 void answer_study(GPtrArray *sentences, const struct results *results, const struct model *model)
 {
-    g_autoptr(grid_t) grid = grid_new(results, results_x_path(results, NULL));
+    static const struct metric yearly = {UNAVAILABILITY, METRIC_SHARE, .label = UNAVAILABILITY,
+                                         .unit = UNIT_OF_THE_YEAR};
+    g_autoptr(grid_t) grid = grid_new(results, results_asked_path(results));
     g_autoptr(GArray) metrics = leading_metrics(results, model);
     bool range_told = false;
+    if (overview_applies(results) && results->points->len == 1)
+        g_ptr_array_add(sentences, overview_verdict(results_point(results, 0)));
+    else if (overview_applies(results))
+        range_told = add_metric(sentences, results, &yearly, grid, false);
     for (int wanted = true; wanted >= false; wanted--) /* What the sweep changes comes first. */
         for (guint i = 0; i < metrics->len; i++) {
             const struct metric *metric = &g_array_index(metrics, struct metric, i);
-            if (varies(results, metric) != wanted)
-                continue;
-            char *sentence = grid->numeric ? trends(results, metric, grid, range_told) : NULL;
-            range_told = sentence;
-            if (sentence)
-                g_ptr_array_add(sentences, sentence);
-            else
-                answer_extremes(sentences, results, metric);
+            if (varies(results, metric) == wanted)
+                range_told = add_metric(sentences, results, metric, grid, range_told);
         }
     if (model && model->conclude)
         model->conclude(results, sentences);
