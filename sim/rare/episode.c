@@ -7,6 +7,7 @@
 
 #define PURPOSE_EPISODE ((UINT64_C(1) << 33) + 1)
 #define PURPOSE_DRIFT (PURPOSE_EPISODE + 1)
+#define PURPOSE_EXAMPLES (PURPOSE_EPISODE + 2)
 /* Steps of this size, taken round a circle, cover it as evenly as any. */
 #define GOLDEN_STEP 0.6180339887498949
 enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000 };
@@ -37,13 +38,17 @@ struct forest forest_new(const struct sampler_setup *setup, const struct strata 
                            allocation,
                            batch,
                            .targets = g_new(uint32_t, room),
-                           .hosts = g_new(uint32_t, room)};
+                           .hosts = g_new(uint32_t, room),
+                           .miss_share = slo_metric(setup->metrics, SLO_MISS_SHARE),
+                           .ledgers = {ledger_new(), ledger_new(), ledger_new()}};
 }
 
 void forest_clear(struct forest *forest)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(forest->generations); i++)
         g_clear_pointer(&forest->generations[i].system, forest->setup->type->destroy);
+    for (int kind = 0; kind < STRATUM_KINDS; kind++)
+        ledger_free(forest->ledgers[kind]);
     g_free(forest->targets);
     g_free(forest->hosts);
 }
@@ -80,7 +85,7 @@ static void branch_and_note(struct episode *episode, struct strike strike, int64
                             double occurrences)
 {
     struct forest *forest = episode->forest;
-    forest->setup->type->collect(episode->trunk.system);
+    run_collect(&episode->trunk);
     struct score before = forest->score;
     double work_s = forest->work_s;
     forest->score = (struct score){.weight = before.weight};
@@ -166,7 +171,7 @@ static struct score sample_apart(struct episode *episode, enum stratum_kind kind
     struct score per_s = {0};
     if (forest->strata->rate_per_s[kind] == 0)
         return per_s;
-    forest->score = (struct score){0};
+    forest->score = (struct score){.ledger = forest->pilot ? NULL : forest->ledgers[kind]};
     branch_site(episode, kind, 1);
     for (int metric = 0; metric < SCORE_METRICS; metric++)
         if (forest->setup->minor_metrics >> metric & 1)
@@ -251,6 +256,22 @@ static struct stratum_sums *draw_sums(int strata, struct random *random)
     return sums;
 }
 
+static void settle_ledgers(struct forest *forest)
+{
+    const struct sampler_setup *setup = forest->setup;
+    struct ledger **ledgers = forest->ledgers;
+    double span_s = (double)forest->allocation->span_ns / NS_PER_S;
+    ledger_move(ledgers[STRATUM_MAJOR], ledgers[STRATUM_MINOR], setup->minor_metrics,
+                forest->quiescent_s / span_s);
+    ledger_move(ledgers[STRATUM_MAJOR], ledgers[STRATUM_BACKGROUND], setup->minor_metrics,
+                forest->skipped_s / span_s);
+    ledger_settle(ledgers[STRATUM_MAJOR], forest->score.y, setup->metrics, setup->faults,
+                  forest->batch);
+    /* That metric's unseen harm is one severe incident. */
+    if (forest->miss_share >= 0)
+        forest->batch->long_outage_allowance = forest->allocation->allowances[forest->miss_share];
+}
+
 void episode_run(struct forest *forest, uint64_t stream, int64_t done)
 {
     const struct sampler_setup *setup = forest->setup;
@@ -259,6 +280,7 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     double work_s = forest->work_s;
     struct episode episode = {forest, run_begin(forest, stream),
                               .random = random_stream(seed, stream, PURPOSE_EPISODE)};
+    forest->example_random = random_stream(seed, stream, PURPOSE_EXAMPLES);
     episode.sums = draw_sums(forest->strata->count, &episode.random);
     if (setup->places_matter && !setup->run->duration_ns && !setup->exact) {
         episode.drift = drift_new(setup, forest->strata, allocation,
@@ -277,8 +299,9 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
         warm_up(&episode);
     start_work_s += forest->work_s - work_s;
     run_measure(&episode.trunk, 1);
-    forest->score = (struct score){forest->score.weight,
-                                   forest->pilot ? NULL : forest->batch->tallies, .x = {0}};
+    forest->score =
+        (struct score){forest->score.weight, forest->pilot ? NULL : forest->batch->tallies,
+                       .ledger = forest->pilot ? NULL : forest->ledgers[STRATUM_MAJOR]};
     forest->quiescent_s = forest->skipped_s = 0;
     int64_t start_ns = episode.trunk.state.now_ns;
     for (int site = 0; site < allocation->sites; site++) {
@@ -288,7 +311,7 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
         branch_site(&episode, STRATUM_MAJOR, 1.0 / allocation->sites);
     }
     follow_trunk(&episode, start_ns, start_ns + allocation->span_ns, ARRIVE_ANYHOW, done);
-    setup->type->collect(episode.trunk.system);
+    run_measure(&episode.trunk, 0);
     if (forest->pilot) {
         score_add_all(&forest->pilot->trunk, &forest->score, 1);
         forest->pilot->trunk_s += (double)allocation->span_ns / NS_PER_S;
@@ -296,6 +319,8 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     }
     score_add_all(&forest->score, &minor_per_s, forest->quiescent_s);
     score_add_all(&forest->score, &background_per_s, forest->skipped_s);
+    if (!forest->pilot)
+        settle_ledgers(forest);
     drift_free(episode.drift);
     g_free(episode.sums);
 }

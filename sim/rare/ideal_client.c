@@ -91,6 +91,11 @@ void ideal_client_see(struct ideal_client *client, int part_number, struct part_
         end_spell(client, now_ns);
 }
 
+bool ideal_client_is_harmed(const struct ideal_client *client)
+{
+    return client->harmed_parts;
+}
+
 void ideal_client_collect(struct ideal_client *client, double late_s, int64_t now_ns)
 {
     count_all(client, now_ns);

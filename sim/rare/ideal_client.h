@@ -23,6 +23,7 @@ void ideal_client_copy(struct ideal_client *to, const struct ideal_client *from)
 /* A part is in this state from now on. */
 void ideal_client_see(struct ideal_client *client, int part, struct part_state state,
                       int64_t now_ns);
+bool ideal_client_is_harmed(const struct ideal_client *client);
 /* Scores the time since the last call. The network alone made late_s of it bad. */
 void ideal_client_collect(struct ideal_client *client, double late_s, int64_t now_ns);
 /* The run is over, and so is any outage. */

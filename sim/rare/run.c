@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/rare/incident_cost.h"
 #include "sim/world/faults.h"
 
 /* The study's own random streams, numbered clear of a model's and the world's. */
@@ -36,6 +37,32 @@ static void reweigh(struct run *run)
     for (int level = 1; level <= run->level; level++)
         weight /= forest->allocation->strata[run->split_stratum].splits[level];
     forest->score.weight = weight;
+    forest->score.is_biased = run->given > 1;
+}
+
+static bool is_well(struct system_state state)
+{
+    return state.recovered && state.harm == 0;
+}
+
+static void collect_harm(struct run *run)
+{
+    run->forest->score.harm = &run->harm;
+    type_of(run)->collect(run->system);
+}
+
+void run_collect(struct run *run)
+{
+    collect_harm(run);
+    if (is_well(run->state))
+        incident_cost_close(run, false);
+}
+
+/* Whatever is under way counts as an incident that ends here. */
+static void end_harm(struct run *run)
+{
+    collect_harm(run);
+    incident_cost_close(run, !is_well(run->state));
 }
 
 static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival)
@@ -43,6 +70,7 @@ static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival
     struct forest *forest = run->forest;
     struct system_state before = run->state;
     int64_t skipped_ns = world_of(run)->skipped_ns;
+    forest->score.harm = &run->harm;
     run->state = type_of(run)->advance(run->system, until_ns, arrival);
     g_assert(run->state.now_ns >= before.now_ns && run->state.level < SPLITTING_LEVELS);
     forest->work_s += run->state.work_s - forest->generations[run->generation].work_s;
@@ -51,6 +79,11 @@ static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival
     if (before.quiescent) {
         forest->quiescent_s += served * (double)(run->state.now_ns - before.now_ns);
         forest->skipped_s += served * (double)(world_of(run)->skipped_ns - skipped_ns);
+    }
+    incident_cost_pass_time(run, run->state.now_ns - before.now_ns);
+    if (!is_well(before) && is_well(run->state)) {
+        collect_harm(run);
+        incident_cost_close(run, true);
     }
 }
 
@@ -83,7 +116,7 @@ void run_start_faults(struct run *run)
 
 void run_measure(struct run *run, double scale)
 {
-    type_of(run)->collect(run->system);
+    end_harm(run);
     run->scale = scale;
     reweigh(run);
 }
@@ -92,11 +125,11 @@ void run_measure(struct run *run, double scale)
 static struct run clone_of(struct run *run)
 {
     struct forest *forest = run->forest;
+    run_collect(run);
     struct run clone = *run;
     clone.system = system_at(forest, ++clone.generation);
     forest->stream += STREAM_STEP;
     clone.random = random_stream(forest->batch->seed, forest->stream, PURPOSE_OCCURRENCES);
-    type_of(run)->collect(run->system);
     type_of(run)->copy(clone.system, run->system, forest->stream);
     if (run->has_faults) {
         run_start_faults(&clone);
@@ -171,17 +204,18 @@ static int64_t strike_world(struct run *run, struct strike strike, int64_t lengt
     uint32_t number = (uint32_t)(fault - forest->setup->faults->faults);
     int64_t span_ns = faults_strike_targets(world_of(run), number, forest->targets,
                                             strike.target_count, length_ns);
+    run->state.recovered = false;
     return MIN(run->state.now_ns + span_ns, TIME_NEVER);
 }
 
 void run_strike(struct run *run, struct strike strike, int64_t length_ns)
 {
-    type_of(run)->collect(run->system);
+    run_collect(run);
     struct occurrence *occurrence = open_occurrence(run, strike);
     int64_t end_ns = strike_world(run, strike, length_ns);
     if (occurrence)
         occurrence->end_ns = end_ns;
-    run->state.quiescent = run->state.recovered = false;
+    run->state.quiescent = false;
     reweigh(run);
 }
 
@@ -223,6 +257,7 @@ void run_branch(struct run *run, struct strike strike, int64_t length_ns)
     branch.level = branch.birth_level = 0;
     if (run->forest->strata->items[strike.stratum].kind != STRATUM_MAJOR) {
         follow_minor(&branch, strike, length_ns);
+        end_harm(&branch);
     } else if (run->open.count < MOST_OPEN) {
         run_strike(&branch, strike, length_ns);
         struct occurrence *occurrence = &branch.open.items[branch.open.count - 1];
@@ -231,7 +266,7 @@ void run_branch(struct run *run, struct strike strike, int64_t length_ns)
         plan_overlaps(&branch, occurrence);
         run_follow(&branch, TIME_NEVER, ARRIVE_ANYHOW);
     }
-    type_of(run)->collect(branch.system);
+    run_collect(&branch);
     reweigh(run);
 }
 
@@ -252,7 +287,7 @@ static void branch_overlap(struct run *run)
         strike = run_draw_strike(run, stratum, &run->random);
     while (!random_chance(&run->random, factors[strike.danger] / greatest));
 
-    type_of(run)->collect(run->system);
+    run_collect(run);
     struct yield *yield =
         forest->pilot && run->given <= OVERLAP_ORDERS ? &forest->overlaps[run->given - 1] : NULL;
     if (yield) {
@@ -272,7 +307,7 @@ static void branch_overlap(struct run *run)
 static void split(struct run *run, int64_t until_ns, enum arrival_plan arrival)
 {
     struct forest *forest = run->forest;
-    type_of(run)->collect(run->system);
+    run_collect(run);
     run->level = MIN(run->level, run->state.level);
     while (run->level < run->state.level) {
         int splits = forest->allocation->strata[run->split_stratum].splits[run->level + 1];
@@ -286,7 +321,7 @@ static void split(struct run *run, int64_t until_ns, enum arrival_plan arrival)
             clone.birth_level = run->level;
             split(&clone, until_ns, arrival);
             run_follow(&clone, until_ns, arrival);
-            type_of(run)->collect(clone.system);
+            run_collect(&clone);
         }
     }
     reweigh(run);
@@ -305,6 +340,7 @@ static int64_t follow_script(struct run *run)
             next_ns = MIN(next_ns, config->at_ns);
             continue;
         }
+        run_collect(run);
         faults_strike(world_of(run), i, FAULT_DRAW_DURATION);
         run->state.quiescent = run->state.recovered = false;
     }
@@ -365,7 +401,7 @@ static bool close_occurrences(struct run *run)
 {
     if (!run->open.count || !open_close(&run->open, run->forest->setup, run->state))
         return true;
-    type_of(run)->collect(run->system);
+    run_collect(run);
     reweigh(run);
     int given = 0;
     for (int i = 0; i < run->open.count; i++)
@@ -388,8 +424,10 @@ bool run_step(struct run *run, int64_t until_ns, enum arrival_plan arrival)
             arrival == ARRIVE_SIMULATED || next_ns == until_ns ? arrival
             : is_ready                                         ? ARRIVE_READY
                                                                : ARRIVE_ANYHOW);
-    if (run->state.now_ns >= end_ns)
+    if (run->state.now_ns >= end_ns) {
         setup->type->finish(run->system);
+        end_harm(run);
+    }
     if (run->state.now_ns >= end_ns || !close_occurrences(run))
         return false;
     if (run->split_stratum >= 0 && run->state.level != run->level) {

@@ -22,6 +22,10 @@ struct forest {
      * served; and the time that was fast-forwarded. */
     double quiescent_s, skipped_s;
     struct yield overlaps[OVERLAP_ORDERS]; /* Those of the pilot_sample in hand. */
+    int miss_share;                        /* That metric's index, or -1. */
+    /* For each kind of stratum; that of the major ones is the episode's own. */
+    struct ledger *ledgers[STRATUM_KINDS];
+    struct random example_random;
 };
 
 /* An occurrence that is about to be. Its targets are in forest->targets. */
@@ -40,6 +44,7 @@ struct run {
     struct random random;
     double scale; /* Of its weight; 0 while it is not measured. */
     struct open_set open;
+    struct open_harm harm;
     int given;                            /* Of those. The run is over once one of them closes. */
     bool has_faults;                      /* At their true rates; see run_start_faults. */
     int64_t next_major_ns, next_minor_ns; /* The second is -1 until it is needed. */
@@ -54,6 +59,9 @@ struct run {
 /* A healthy system at time 0, unmeasured, with no recurring fault due. */
 struct run run_begin(struct forest *forest, uint64_t stream);
 void run_start_faults(struct run *run);
+/* Has the system score whatever has built up. */
+void run_collect(struct run *run);
+/* Ends any incident under way at the old scale. */
 void run_measure(struct run *run, double scale);
 /* Goes on until a time, the end of the study's duration, or the run's own end. */
 void run_follow(struct run *run, int64_t until_ns, enum arrival_plan arrival);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sim/rare/score.h"
-#include "sim/scenario/model.h"
+#include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 #include "sim/world/world.h"
 
@@ -33,6 +33,11 @@ enum arrival_plan {
     ARRIVE_ANYHOW,    /* The end, or a minor fault: a fast-forward may go all the way. */
     ARRIVE_READY,     /* A fault: timers must be at a random phase, and queues filled again. */
     ARRIVE_SIMULATED, /* The end of a sample of the background: nothing may be fast-forwarded. */
+};
+
+struct objective {
+    const struct slo_settings *slo;
+    double requests_per_s; /* What the y of unavailability counts in a second. */
 };
 
 struct system_type {
@@ -78,4 +83,10 @@ struct system_type {
         double size, chance;
     } (*unseen)(const void *setup, const struct fault *fault, double shortest_ns, double longest_ns,
                 int metric);
+
+    /* These two may be NULL if the model lacks the metrics of slo.h. */
+
+    struct objective (*objective)(const void *setup);
+    /* The timeline of the harm that it has just recovered from; NULL if there is none to tell. */
+    struct incident *(*tell)(const void *system);
 };

@@ -55,6 +55,68 @@ static json_t *estimates_json(const struct results *results)
     return estimates;
 }
 
+/* Takes over `record`, and gives it an estimate under `name`, with its interval. */
+static void append_estimate(json_t *records, json_t *record, const char *name,
+                            const struct estimate *estimate)
+{
+    json_object_update_new(record, json_pack("{so so so}", name, number_json(estimate->value),
+                                             "ci_low", number_json(estimate->ci_low), "ci_high",
+                                             number_json(estimate->ci_high)));
+    json_array_append_new(records, record);
+}
+
+static json_t *causes_json(const struct results *results)
+{
+    json_t *records = json_array();
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        for (guint j = 0; j < point->causes->len; j++) {
+            const struct result_cause *cause =
+                &g_array_index(point->causes, struct result_cause, j);
+            append_estimate(records,
+                            json_pack("{sO ss so}", "point", point->coordinates, "metric",
+                                      cause->metric, "cause", text_json(cause->cause)),
+                            "value", &cause->estimate);
+        }
+    }
+    return records;
+}
+
+static json_t *differences_json(const struct results *results)
+{
+    json_t *records = json_array();
+    for (guint i = 1; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        for (guint j = 0; j < point->rows->len; j++) {
+            const char *metric = g_array_index(point->rows, struct result_row, j).metric;
+            struct estimate difference =
+                result_difference(results_point(results, 0), point, metric);
+            if (!isnan(difference.value))
+                append_estimate(records,
+                                json_pack("{sO ss}", "point", point->coordinates, "metric", metric),
+                                "value", &difference);
+        }
+    }
+    return records;
+}
+
+static json_t *outages_json(const struct results *results)
+{
+    json_t *records = json_array();
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        for (guint j = 0; j < point->outages->len; j++) {
+            const struct result_outage *outage =
+                &g_array_index(point->outages, struct result_outage, j);
+            append_estimate(
+                records,
+                json_pack("{sO sf}", "point", point->coordinates, "over_ms", outage->over_ms),
+                "per_year", &outage->per_year);
+        }
+    }
+    return records;
+}
+
 static void append_document(GString *out, json_t *document)
 {
     g_autofree char *text = json_dumps(document, JSON_INDENT(2));
@@ -64,8 +126,10 @@ static void append_document(GString *out, json_t *document)
 
 void export_estimates_json_with(GString *out, const struct results *results, json_t *members)
 {
-    json_t *document = json_pack("{so sb}", "estimates", estimates_json(results), "partial",
-                                 results_partial(results));
+    json_t *document =
+        json_pack("{so so so so sb}", "estimates", estimates_json(results), "causes",
+                  causes_json(results), "differences", differences_json(results), "outages",
+                  outages_json(results), "partial", results_partial(results));
     json_object_update_new(document, members);
     append_document(out, document);
 }
@@ -169,6 +233,24 @@ void export_estimates_csv(GString *out, const struct results *results)
                                           "p50_ci_low", "p50_ci_high", "p90_ci_low", "p90_ci_high",
                                           "p99_ci_low", "p99_ci_high", NULL};
     append_csv(out, results, estimates_json(results), columns);
+}
+
+void export_causes_csv(GString *out, const struct results *results)
+{
+    append_csv(out, results, causes_json(results),
+               (const char *const[]){"metric", "cause", "value", "ci_low", "ci_high", NULL});
+}
+
+void export_differences_csv(GString *out, const struct results *results)
+{
+    append_csv(out, results, differences_json(results),
+               (const char *const[]){"metric", "value", "ci_low", "ci_high", NULL});
+}
+
+void export_outages_csv(GString *out, const struct results *results)
+{
+    append_csv(out, results, outages_json(results),
+               (const char *const[]){"over_ms", "per_year", "ci_low", "ci_high", NULL});
 }
 
 static void add_record(json_t *records, const struct result_point *point, const char *name,

@@ -8,6 +8,9 @@ void export_estimates_json_with(GString *out, const struct results *results, jso
 /* A column for each swept path, then the estimate. Text that a spreadsheet would run as a formula
  * gets a leading apostrophe. */
 void export_estimates_csv(GString *out, const struct results *results);
+void export_causes_csv(GString *out, const struct results *results);
+void export_differences_csv(GString *out, const struct results *results);
+void export_outages_csv(GString *out, const struct results *results);
 /* "facts" has those on which all points agree, "findings" those of any point, and "points" each
  * point's own. */
 void export_survey_json(GString *out, const struct results *results);

@@ -118,6 +118,20 @@ GPtrArray *incident_list_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)incident_free);
 }
 
+void batch_blame(struct batch *batch, size_t metric, const char *cause, double x, double y)
+{
+    guint i = 0;
+    for (const struct cause_sums *sums = (const struct cause_sums *)batch->causes->data;
+         i < batch->causes->len && (sums[i].metric != metric || sums[i].cause != cause);)
+        i++;
+    if (i == batch->causes->len)
+        g_array_append_vals(batch->causes, &(struct cause_sums){metric, cause, 0, 0, 0}, 1);
+    struct cause_sums *sums = &g_array_index(batch->causes, struct cause_sums, i);
+    sums->x += x;
+    sums->xx += x * x;
+    sums->xy += x * y;
+}
+
 uint64_t point_chosen_metrics(const struct point *point, const struct metric *metrics,
                               uint64_t measured)
 {
@@ -129,7 +143,10 @@ uint64_t point_chosen_metrics(const struct point *point, const struct metric *me
                                : metrics[i].headline)
             chosen |= UINT64_C(1) << i;
     /* Over one scripted incident, it says more about the length of the run than about the cache. */
-    if (!point->run.metrics && point->run.duration_ns && !point_gives(point, "slo"))
+    if (chosen & unavailability && !point->run.metrics && point->run.duration_ns &&
+        !point_gives(point, "slo"))
         chosen &= ~unavailability;
+    if (chosen & slo_bit(metrics, SLO_AVAILABILITY))
+        chosen |= unavailability;
     return chosen & measured;
 }

@@ -105,6 +105,16 @@ void incident_step(struct incident *incident, int64_t at_ns, const char *kind, c
 void incident_free(struct incident *incident);
 GPtrArray *incident_list_new(void); /* An empty array that frees its incidents. */
 
+/* The cause of harm that no listed fault did. */
+#define BACKGROUND_CAUSE "background"
+
+/* One cause's part of a metric's tally, which has the rest of the sums. */
+struct cause_sums {
+    size_t metric;
+    const char *cause; /* Interned. */
+    double x, xx, xy;
+};
+
 /* Time series come from this many batches at most, which bounds what is stored of them. */
 enum { TIME_SERIES_BATCHES = 100 };
 
@@ -120,7 +130,14 @@ struct batch {
     struct tally *tallies; /* Out: one for each metric. */
     GPtrArray *incidents;  /* Out: struct incident; the batch's first and its slowest suffice. */
     GPtrArray *series;     /* Out: see time_series.h. NULL after the first TIME_SERIES_BATCHES. */
+    GArray *causes;        /* Out: struct cause_sums; see batch_blame. */
+    GPtrArray *examples;   /* Out: see examples.h. */
+    /* Out: as tally_allow, for an outage that no minor fault could make. */
+    double long_outage_allowance;
 };
+
+/* Gives a cause, which is interned, its whole part of one episode's x. `y` is that episode's. */
+void batch_blame(struct batch *batch, size_t metric, const char *cause, double x, double y);
 
 /* Sets share_done from the replications that are done, and the share of the one under way. */
 static inline void batch_reach(struct batch *batch, double replications)

@@ -23,6 +23,20 @@ void batch_groups_clear(struct batch_groups *groups)
     groups->batches = 0;
 }
 
+void batch_groups_grow(struct batch_groups **groups, const struct tally *batch)
+{
+    if (!*groups)
+        *groups = g_new0(struct batch_groups, 1);
+    batch_groups_add(*groups, batch);
+}
+
+void batch_groups_free(struct batch_groups *groups)
+{
+    if (groups)
+        batch_groups_clear(groups);
+    g_free(groups);
+}
+
 /* An episode for each group: its weight below the percentile, out of all its weight. Samples that
  * tie with the percentile count in part, so that the whole comes to the share. */
 static struct tally share_below(const struct batch_groups *groups, struct histogram_split whole,

@@ -13,5 +13,8 @@ struct batch_groups {
 
 void batch_groups_add(struct batch_groups *groups, const struct tally *batch);
 void batch_groups_clear(struct batch_groups *groups);
+/* The same two for groups on the heap, which are NULL until they get a batch. */
+void batch_groups_grow(struct batch_groups **groups, const struct tally *batch);
+void batch_groups_free(struct batch_groups *groups);
 /* Sets the ends of each of the estimate's percentiles, which must be those of these batches. */
 void percentiles_bound(const struct batch_groups *groups, struct estimate *estimate);

@@ -170,7 +170,7 @@ struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
     struct estimate estimate = {NAN, NAN, NAN, .samples = tally->episodes,
                                 .has_percentiles = kind == METRIC_DURATION};
     for (int i = 0; i < PERCENTILE_COUNT; i++) {
-        double value = tally->histogram
+        double value = tally->histogram && estimate.has_percentiles
                            ? histogram_quantile(tally->histogram, percentile_kinds[i].share)
                            : NAN;
         estimate.percentiles[i] = (struct percentile){value, NAN, NAN};

@@ -29,7 +29,7 @@ struct tally {
     double x, y, xx, xy, yy;
     bool has_allowance; /* See tally_allow. */
     double allowance;
-    struct histogram *histogram; /* Durations only; NULL until the first. */
+    struct histogram *histogram; /* Of durations, or of sizes; NULL until the first. */
 };
 
 /* The chance, at each end, that a 95% interval misses. */

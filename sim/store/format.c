@@ -85,6 +85,42 @@ static const char format_2[] =
     "ALTER TABLE point_estimates ADD COLUMN p90_ci_high REAL;\n"
     "ALTER TABLE point_estimates ADD COLUMN p99_ci_low REAL;\n"
     "ALTER TABLE point_estimates ADD COLUMN p99_ci_high REAL;\n"
+    "ALTER TABLE points ADD COLUMN slo_latency_ms REAL;\n"
+    "ALTER TABLE points ADD COLUMN slo_target REAL;\n"
+    "ALTER TABLE points ADD COLUMN slo_window_ms REAL;\n"
+    "ALTER TABLE batches ADD COLUMN long_outage_allowance REAL;\n"
+    "ALTER TABLE incidents ADD COLUMN cause TEXT;\n"
+    "ALTER TABLE incidents ADD COLUMN harm_s REAL;\n"
+    "ALTER TABLE incidents ADD COLUMN draw REAL;\n"
+    "ALTER TABLE incidents ADD COLUMN typical INTEGER NOT NULL DEFAULT 0;\n"
+    "ALTER TABLE incidents ADD COLUMN worst INTEGER NOT NULL DEFAULT 0;\n"
+    "CREATE TABLE batch_causes (\n"
+    "  study INTEGER, point_number INTEGER, batch INTEGER, metric TEXT, cause TEXT, x REAL,\n"
+    "  xx REAL, xy REAL, PRIMARY KEY (study, point_number, metric, cause, batch)) WITHOUT ROWID;\n"
+    "CREATE TABLE point_causes (\n"
+    "  study INTEGER, point_number INTEGER, metric TEXT, cause TEXT, value REAL, ci_low REAL,\n"
+    "  ci_high REAL, PRIMARY KEY (study, point_number, metric, cause)) WITHOUT ROWID;\n"
+    "CREATE TABLE point_outages (\n"
+    "  study INTEGER, point_number INTEGER, over_ms REAL, per_year REAL, ci_low REAL,\n"
+    "  ci_high REAL, PRIMARY KEY (study, point_number, over_ms)) WITHOUT ROWID;\n"
+    "CREATE TABLE point_differences (\n"
+    "  study INTEGER, point_number INTEGER, metric TEXT, value REAL, ci_low REAL, ci_high REAL,\n"
+    "  PRIMARY KEY (study, point_number, metric)) WITHOUT ROWID;\n"
+    "CREATE VIEW causes AS\n"
+    "  SELECT study, point, metric, cause, value, ci_low, ci_high, point_number,\n"
+    "         (SELECT incident FROM incidents AS kept WHERE typical AND (study, point_number, "
+    "cause)\n"
+    "            = (part.study, part.point_number, part.cause)) AS typical_incident,\n"
+    "         (SELECT incident FROM incidents AS kept WHERE worst AND (study, point_number, "
+    "cause)\n"
+    "            = (part.study, part.point_number, part.cause)) AS worst_incident\n"
+    "  FROM point_causes AS part JOIN points USING (study, point_number);\n"
+    "CREATE VIEW outages AS\n"
+    "  SELECT study, point, over_ms, per_year, ci_low, ci_high, point_number\n"
+    "  FROM point_outages JOIN points USING (study, point_number);\n"
+    "CREATE VIEW differences AS\n"
+    "  SELECT study, point, metric, value, ci_low, ci_high, point_number\n"
+    "  FROM point_differences JOIN points USING (study, point_number);\n"
     "DROP VIEW estimates;\n"
     "CREATE VIEW estimates AS\n"
     "  SELECT study, point, metric, value, ci_low, ci_high, samples, p10, p50, p90, p99,\n"
@@ -92,12 +128,15 @@ static const char format_2[] =
     "         p50_ci_high, p90_ci_low, p90_ci_high, p99_ci_low, p99_ci_high\n"
     "  FROM point_estimates JOIN points USING (study, point_number) JOIN studies USING (study);\n";
 
-static void bound_all_percentiles(struct store *store)
+static void fill_format_2(struct store *store)
 {
     sqlite3_stmt *row = sql_query(store, "SELECT study, point_number - 1 FROM points", NULL);
     while (sql_next(store, row))
         rows_bound_percentiles(&(struct point_rows){store, sqlite3_column_int64(row, 0),
                                                     .point = sqlite3_column_int64(row, 1)});
+    row = sql_query(store, "SELECT study FROM studies", NULL);
+    while (sql_next(store, row))
+        rows_write_differences(store, sqlite3_column_int64(row, 0));
 }
 
 /* Step i leads from format i to the next. */
@@ -105,7 +144,7 @@ static const struct {
     const char *script;
     /* Fills in what SQL cannot; or NULL. It is today's code, so it runs after all the scripts. */
     void (*fill)(struct store *store);
-} steps[FORMAT_LATEST] = {{format_1, NULL}, {format_2, bound_all_percentiles}};
+} steps[FORMAT_LATEST] = {{format_1, NULL}, {format_2, fill_format_2}};
 
 void format_upgrade(struct store *store, int64_t from)
 {

@@ -1,6 +1,18 @@
 #include "sim/store/incident_sample.h"
 
+#include "sim/scenario/examples.h"
 #include "sim/store/store.h"
+
+struct incident_sample incident_sample_new(void)
+{
+    return (struct incident_sample){incident_list_new(), incident_list_new()};
+}
+
+void incident_sample_clear(struct incident_sample *sample)
+{
+    g_ptr_array_unref(sample->incidents);
+    g_ptr_array_unref(sample->examples);
+}
 
 static struct incident *bounded_copy(const struct incident *incident)
 {
@@ -8,6 +20,9 @@ static struct incident *bounded_copy(const struct incident *incident)
     copy->duration_ms = incident->duration_ms;
     copy->recovered = incident->recovered;
     copy->outcome = g_strdup(incident->outcome);
+    copy->cause = incident->cause;
+    copy->harm_s = incident->harm_s;
+    copy->draw = incident->draw;
     guint count = incident->steps->len;
     for (guint i = 0; i < count; i++) {
         const struct incident_step *step = &g_array_index(incident->steps, struct incident_step, i);
@@ -40,10 +55,21 @@ static bool offer_one(GPtrArray *kept, const struct incident *incident)
     return true;
 }
 
-bool incident_sample_offer(GPtrArray *kept, const GPtrArray *incidents)
+static bool offer_example(GPtrArray *kept, const struct incident *incident)
+{
+    bool wanted = examples_want(kept, incident, EXAMPLES_SAMPLED);
+    if (wanted)
+        examples_keep(kept, bounded_copy(incident), EXAMPLES_SAMPLED);
+    return wanted;
+}
+
+bool incident_sample_offer(struct incident_sample *sample, const GPtrArray *incidents)
 {
     bool changed = false;
-    for (guint i = 0; i < incidents->len; i++)
-        changed |= offer_one(kept, incidents->pdata[i]);
+    for (guint i = 0; i < incidents->len; i++) {
+        const struct incident *incident = incidents->pdata[i];
+        changed |= incident->cause ? offer_example(sample->examples, incident)
+                                   : offer_one(sample->incidents, incident);
+    }
     return changed;
 }

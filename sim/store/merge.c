@@ -1,6 +1,5 @@
 #include "sim/store/merge.h"
 
-#include "sim/store/incident_sample.h"
 #include "sim/store/point_rows.h"
 #include "sim/study/goal.h"
 #include "sim/yaml/names.h"
@@ -8,7 +7,7 @@
 struct merger {
     struct store *store;
     int64_t study;
-    GPtrArray *incidents; /* For each point, an array of the struct incident kept so far. */
+    GArray *incidents; /* For each point, the struct incident_sample so far. */
 };
 
 struct table {
@@ -26,7 +25,7 @@ static const struct table shared_tables[] = {
     TABLE("assumptions", "?, ?, ?, ?"),
     TABLE("metrics", "?, ?, ?, ?, ?, ?, ?"),
     TABLE("expectations", "?, ?, ?"),
-    TABLE("points", "?, ?, ?, ?, ?, ?"),
+    TABLE("points", "?, ?, ?, ?, ?, ?, ?, ?, ?"),
     TABLE("facts", "?, ?, ?, ?"),
     TABLE("findings", "?, ?, ?"),
     /* For the metrics that each point measures and chooses; the numbers are replaced. */
@@ -35,7 +34,8 @@ static const struct table shared_tables[] = {
 };
 
 static const struct table batch_tables[] = {
-    TABLE("batches", "?, ?, ?, ?, ?, ?"),
+    TABLE("batches", "?, ?, ?, ?, ?, ?, ?"),
+    TABLE("batch_causes", "?, ?, ?, ?, ?, ?, ?"),
     TABLE("batch_sums", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
     TABLE("batch_series", "?, ?, ?, ?, ?, ?, ?"),
     {0},
@@ -77,7 +77,8 @@ static void copy_heading(struct merger *merger, struct store *from, const struct
         copy_rows(merger->store, (struct sql_value)SQL_TEXT(NULL), from, part, &heading);
     copy_tables(merger, from, part, shared_tables);
     for (int64_t left = rows_count_points(merger->store, merger->study); left > 0; left--)
-        g_ptr_array_add(merger->incidents, incident_list_new());
+        g_array_append_vals(merger->incidents, (struct incident_sample[]){incident_sample_new()},
+                            1);
 }
 
 static int compare_numbers(const void *one, const void *other)
@@ -88,16 +89,16 @@ static int compare_numbers(const void *one, const void *other)
 }
 
 /* Any timeline that one run would have kept is kept by any set of shards that has it. */
-static void sample_incidents(const struct point_rows *part, GPtrArray **kept)
+static void sample_incidents(const struct point_rows *part, struct incident_sample *kept)
 {
-    guint known = (*kept)->len;
-    rows_read_incidents(part, *kept);
-    if ((*kept)->len == known)
+    guint known = kept->incidents->len;
+    rows_read_incidents(part, kept->incidents);
+    if (kept->incidents->len == known)
         return;
-    g_autoptr(GPtrArray) candidates = *kept;
+    g_autoptr(GPtrArray) candidates = kept->incidents;
     g_ptr_array_sort(candidates, compare_numbers);
-    *kept = incident_list_new();
-    incident_sample_offer(*kept, candidates);
+    kept->incidents = incident_list_new();
+    incident_sample_offer(kept, candidates);
 }
 
 /* One file is open at a time, since there may be thousands. */
@@ -112,7 +113,7 @@ static void copy_part(struct merger *merger, const struct part *part)
     copy_tables(merger, from, part, batch_tables);
     for (guint i = 0; i < merger->incidents->len; i++)
         sample_incidents(&(struct point_rows){from, part->study, .point = i},
-                         (GPtrArray **)&merger->incidents->pdata[i]);
+                         &g_array_index(merger->incidents, struct incident_sample, i));
     sql_end(from, merger->store->failure ? NULL : &merger->store->failure);
     store_close(from);
 }
@@ -163,6 +164,7 @@ static void conclude_point(struct point_rows *rows)
                   " batches of point %zu, not %" G_GUINT64_FORMAT
                   "; one was altered, so run the shards again",
                   outcome.batches_done, rows->point + 1, outcome.batches_planned);
+    outcome_conclude(&outcome);
     outcome.imprecise = goal_imprecise(
         &(struct goal){.run = &run, .metrics = rows->metrics, .chosen = rows->chosen},
         outcome.tallies);
@@ -172,8 +174,8 @@ static void conclude_point(struct point_rows *rows)
 
 int64_t store_merge(struct store *store, const GArray *parts, GError **error)
 {
-    g_autoptr(GPtrArray) incidents =
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GArray) incidents = g_array_new(false, false, sizeof(struct incident_sample));
+    g_array_set_clear_func(incidents, (GDestroyNotify)incident_sample_clear);
     struct merger merger = {.store = store, .incidents = incidents};
     sql_script(store, "BEGIN IMMEDIATE");
     for (guint i = 0; i < parts->len && !store->failure; i++)
@@ -184,7 +186,7 @@ int64_t store_merge(struct store *store, const GArray *parts, GError **error)
         struct point_rows rows = {store, merger.study, i,
                                   .metrics = (struct metric *)metrics->data};
         conclude_point(&rows);
-        rows_write_incidents(&rows, incidents->pdata[i]);
+        rows_write_incidents(&rows, &g_array_index(incidents, struct incident_sample, i));
     }
     rows_end_study(store, merger.study);
     return sql_end(store, error) ? merger.study : 0;

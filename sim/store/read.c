@@ -1,3 +1,7 @@
+#include <math.h>
+
+#include "sim/kernel/time.h"
+#include "sim/stats/miss_share.h"
 #include "sim/store/point_rows.h"
 #include "sim/store/store.h"
 #include "sim/yaml/names.h"
@@ -43,13 +47,35 @@ static void read_expectations(struct store *store, struct results *results)
     }
 }
 
-/* A point's batches that count in its estimates, as shard_owns has it. */
-#define OWN_BATCHES                                                                                \
-    " JOIN studies USING (study) WHERE study = ?1 AND point_number = ?2 "                          \
-    "AND (batch + point_number - 1) % shards + 1 = shard"
-
-static void read_rows(struct store *store, const struct sql_value *key, struct result_point *point)
+static struct residuals read_residuals(const struct point_rows *rows, const char *metric)
 {
+    struct tally groups[PERCENTILE_GROUPS] = {0};
+    sqlite3_stmt *row =
+        sql_query(rows->store,
+                  "SELECT batch, x, y FROM batches CROSS JOIN batch_sums USING (study, "
+                  "point_number, batch)" OWN_BATCHES " AND metric = ?3 ORDER BY batch",
+                  SQL_VALUES(POINT_KEY(rows), SQL_TEXT(metric)));
+    while (sql_next(rows->store, row))
+        tally_episode(&groups[sqlite3_column_int64(row, 0) % PERCENTILE_GROUPS],
+                      sql_column_real(row, 1), sql_column_real(row, 2));
+    return residuals_of(groups);
+}
+
+/* Its sums are not those of its batches. */
+static void read_miss_share(const struct point_rows *rows, struct result_row *result)
+{
+    struct batch_groups groups = {0};
+    struct tally parts[PERCENTILE_GROUPS] = {0};
+    rows_read_groups(rows, result->metric, &groups);
+    result->sums = miss_share_tally(&groups, parts);
+    result->residuals = residuals_of(parts);
+    batch_groups_clear(&groups);
+}
+
+void rows_read_estimates(const struct point_rows *rows, bool paired, struct result_point *point)
+{
+    struct store *store = rows->store;
+    const struct sql_value *key = SQL_VALUES(POINT_KEY(rows));
     enum { FIRST_PERCENTILE = 9, FIRST_SUM = FIRST_PERCENTILE + 3 * PERCENTILE_COUNT };
     sqlite3_stmt *row = sql_query(
         store,
@@ -82,10 +108,51 @@ static void read_rows(struct store *store, const struct sql_value *key, struct r
                                     sql_column_real(row, column + 2)};
         if (sqlite3_column_type(row, FIRST_SUM) != SQLITE_NULL)
             result.sums = rows_column_sums(row, FIRST_SUM);
+        if (g_str_equal(result.metric, "slo_miss_share"))
+            read_miss_share(rows, &result);
+        else if (paired)
+            result.residuals = read_residuals(rows, result.metric);
         g_array_append_val(point->rows, result);
     }
     point->replications =
         sql_integer(store, "SELECT sum(replications) FROM batches" OWN_BATCHES, key);
+}
+
+/* From three columns. */
+static struct estimate column_estimate(sqlite3_stmt *row, int first)
+{
+    return (struct estimate){sql_column_real(row, first), sql_column_real(row, first + 1),
+                             .ci_high = sql_column_real(row, first + 2)};
+}
+
+static void read_causes(struct store *store, const struct sql_value *key,
+                        struct result_point *point)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT metric, cause, value, ci_low, ci_high, "
+                                  "ifnull(typical_incident, -1), ifnull(worst_incident, -1) "
+                                  "FROM causes JOIN metrics USING (study, metric) WHERE study = ? "
+                                  "AND point_number = ? ORDER BY position, value DESC, cause",
+                                  key);
+    while (sql_next(store, row)) {
+        struct result_cause cause = {
+            g_intern_string(sql_column_text(row, 0)), g_intern_string(sql_column_text(row, 1)),
+            column_estimate(row, 2), sqlite3_column_int64(row, 5), sqlite3_column_int64(row, 6)};
+        g_array_append_val(point->causes, cause);
+    }
+}
+
+static void read_outages(struct store *store, const struct sql_value *key,
+                         struct result_point *point)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT over_ms, per_year, ci_low, ci_high FROM point_outages "
+                                  "WHERE study = ? AND point_number = ? ORDER BY over_ms",
+                                  key);
+    while (sql_next(store, row)) {
+        struct result_outage outage = {sql_column_real(row, 0), column_estimate(row, 1)};
+        g_array_append_val(point->outages, outage);
+    }
 }
 
 static void read_survey(struct store *store, const struct sql_value *key,
@@ -127,7 +194,8 @@ static void read_points(struct store *store, struct results *results)
 {
     sqlite3_stmt *row =
         sql_query(store,
-                  "SELECT point, partial, units, NOT batches_done AND (partial OR shards > 1) "
+                  "SELECT point, partial, units, NOT batches_done AND (partial OR shards > 1), "
+                  "slo_latency_ms, slo_target, slo_window_ms "
                   "FROM points JOIN studies USING (study) WHERE study = ? ORDER BY point_number",
                   SQL_VALUES(SQL_INTEGER(results->study)));
     while (sql_next(store, row)) {
@@ -135,6 +203,9 @@ static void read_points(struct store *store, struct results *results)
             results_add_point(results, json_loads(sql_column_text(row, 0), 0, NULL));
         point->partial = sqlite3_column_int(row, 1);
         point->not_run = sqlite3_column_int(row, 3);
+        point->slo = (struct slo_settings){llround(sqlite3_column_double(row, 4) * NS_PER_MS),
+                                           sqlite3_column_double(row, 5),
+                                           llround(sqlite3_column_double(row, 6) * NS_PER_MS)};
         point->units = json_loads(sql_column_text(row, 2), 0, NULL);
     }
 }
@@ -147,7 +218,9 @@ static void read_details(struct store *store, struct results *results)
         struct result_point *point = &g_array_index(results->points, struct result_point, i);
         const struct point_rows rows = {store, results->study, .point = i};
         const struct sql_value *key = SQL_VALUES(POINT_KEY(&rows));
-        read_rows(store, key, point);
+        rows_read_estimates(&rows, results->points->len > 1, point);
+        read_causes(store, key, point);
+        read_outages(store, key, point);
         read_survey(store, key, point);
         if (results->points->len <= MOST_TIMED_POINTS)
             read_series(store, key, point);
@@ -195,8 +268,13 @@ GArray *store_read_incidents(struct store *store, int64_t study, GError **error)
     for (size_t point = 0; point < point_count; point++) {
         g_autoptr(GPtrArray) found = g_ptr_array_new();
         rows_read_incidents(&(struct point_rows){store, study, .point = point}, found);
-        for (guint i = 0; i < found->len; i++)
-            g_array_append_vals(incidents, &(struct stored_incident){point, found->pdata[i]}, 1);
+        for (guint i = 0; i < found->len; i++) {
+            struct incident *incident = found->pdata[i];
+            if (incident->cause && !incident->is_typical && !incident->is_worst)
+                incident_free(incident);
+            else
+                g_array_append_vals(incidents, &(struct stored_incident){point, incident}, 1);
+        }
     }
     return sql_end(store, error) ? g_steal_pointer(&incidents) : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sim/store/incident_sample.h"
+#include "sim/kernel/time.h"
 #include "sim/store/point_rows.h"
 
 #define WRITE_INTERVAL_US G_USEC_PER_SEC
@@ -11,7 +11,7 @@
 struct backlog {
     struct point_rows rows;
     GPtrArray *batches; /* struct batch, without incidents */
-    GPtrArray *incidents;
+    struct incident_sample incidents;
     bool incidents_changed;
 };
 
@@ -71,10 +71,14 @@ static void write_point(const struct recorder *recorder, const struct point_rows
 {
     const struct survey *survey = study_survey(recorder->study, rows->point);
     const struct point *point = &recorder->scenario->points[rows->point];
-    sql_run(
-        rows->store,
-        "INSERT INTO points (study, point_number, point, precision) VALUES (?, ?, ?, ?)",
-        SQL_VALUES(POINT_KEY(rows), SQL_TEXT(point->coordinates), SQL_REAL(point->run.precision)));
+    sql_run(rows->store,
+            "INSERT INTO points (study, point_number, point, precision, slo_latency_ms, "
+            "slo_target, slo_window_ms) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            SQL_VALUES(POINT_KEY(rows), SQL_TEXT(point->coordinates),
+                       SQL_REAL(point->run.precision),
+                       SQL_REAL((double)point->slo.latency_ns / NS_PER_MS),
+                       SQL_REAL(point->slo.target > 0 ? point->slo.target : NAN),
+                       SQL_REAL((double)point->slo.window_ns / NS_PER_MS)));
     for (guint i = 0; i < survey->facts->len; i++) {
         const struct fact *fact = &g_array_index(survey->facts, struct fact, i);
         sql_run(rows->store, "INSERT INTO facts VALUES (?, ?, ?, ?, ?)",
@@ -109,6 +113,9 @@ static void take_over(struct recorder *recorder)
                                     "ended_at = NULL WHERE study = ? RETURNING attempt",
                                     key);
     sql_run(recorder->store, "DELETE FROM point_estimates WHERE study = ?", key);
+    sql_run(recorder->store, "DELETE FROM point_causes WHERE study = ?", key);
+    sql_run(recorder->store, "DELETE FROM point_outages WHERE study = ?", key);
+    sql_run(recorder->store, "DELETE FROM point_differences WHERE study = ?", key);
     sql_run(recorder->store, "DELETE FROM time_series WHERE study = ?", key);
 }
 
@@ -122,7 +129,7 @@ static void restore_point(const struct recorder *recorder, struct backlog *backl
     rows_read_batches(&backlog->rows, restore_batch, recorder->study);
     g_autoptr(GPtrArray) stored = incident_list_new();
     rows_read_incidents(&backlog->rows, stored);
-    incident_sample_offer(backlog->incidents, stored);
+    incident_sample_offer(&backlog->incidents, stored);
 }
 
 static void start_point(struct recorder *recorder, size_t point)
@@ -133,7 +140,7 @@ static void start_point(struct recorder *recorder, size_t point)
                  study_survey(recorder->study, point)->metrics,
                  study_chosen_metrics(recorder->study, point)},
         .batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free),
-        .incidents = incident_list_new(),
+        .incidents = incident_sample_new(),
     };
     if (recorder->start == RECORDER_NEW)
         write_point(recorder, &backlog->rows);
@@ -192,7 +199,7 @@ static void write_backlog(const struct recorder *recorder, struct backlog *backl
             SQL_VALUES(POINT_KEY(rows),
                        SQL_INTEGER(study_outcome(recorder->study, rows->point)->batches_done)));
     if (backlog->incidents_changed)
-        rows_write_incidents(rows, backlog->incidents);
+        rows_write_incidents(rows, &backlog->incidents);
     backlog->incidents_changed = false;
 }
 
@@ -219,6 +226,8 @@ static struct batch *copy_without_incidents(const struct metric *metrics, const 
     copy->first_replication = batch->first_replication;
     copy->replications = batch->replications;
     copy->pilot = batch->pilot;
+    copy->long_outage_allowance = batch->long_outage_allowance;
+    g_array_append_vals(copy->causes, batch->causes->data, batch->causes->len);
     for (size_t i = 0; i < copy->metric_count; i++)
         tally_merge(&copy->tallies[i], &batch->tallies[i]);
     time_series_merge(copy->series, batch->series);
@@ -230,7 +239,8 @@ bool recorder_add_batch(struct recorder *recorder, size_t point, const struct ba
 {
     struct backlog *backlog = &recorder->backlogs[point];
     g_ptr_array_add(backlog->batches, copy_without_incidents(backlog->rows.metrics, batch));
-    backlog->incidents_changed |= incident_sample_offer(backlog->incidents, batch->incidents);
+    backlog->incidents_changed |= incident_sample_offer(&backlog->incidents, batch->incidents);
+    backlog->incidents_changed |= incident_sample_offer(&backlog->incidents, batch->examples);
     if (g_get_monotonic_time() - recorder->written_at_us < WRITE_INTERVAL_US)
         return true;
     write_backlogs(recorder);
@@ -252,7 +262,7 @@ void recorder_free(struct recorder *recorder)
         return;
     for (size_t point = 0; point < recorder->scenario->point_count; point++) {
         g_ptr_array_unref(recorder->backlogs[point].batches);
-        g_ptr_array_unref(recorder->backlogs[point].incidents);
+        incident_sample_clear(&recorder->backlogs[point].incidents);
     }
     g_free(recorder->backlogs);
     g_free(recorder);

@@ -1,7 +1,8 @@
 /* outcome.h: what a point's batches add up to. Sums of doubles depend on their order, so batches
  * are always added in index order. */
 #pragma once
-#include "sim/scenario/model.h"
+#include "sim/scenario/slo.h"
+#include "sim/stats/percentiles.h"
 
 /* One of several runs that divide a study's batches between them. */
 struct shard {
@@ -24,11 +25,15 @@ struct point_outcome {
     bool partial;
     /* The metrics that are asked for and have not reached `run.precision`, as in survey.metrics. */
     uint64_t imprecise;
+    int miss_share;               /* Its index, or -1. */
+    struct batch_groups *windows; /* Its batches; NULL until the first. */
 };
 
 size_t metrics_count(const struct metric *metrics);
 struct point_outcome outcome_new(const struct metric *metrics);
 void outcome_add(struct point_outcome *outcome, const struct batch *batch);
+/* Once the batches are added: works out slo_miss_share, which is no sum of theirs. */
+void outcome_conclude(struct point_outcome *outcome);
 void outcome_clear(struct point_outcome *outcome);
 
 /* A batch with nothing in it yet. */

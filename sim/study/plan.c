@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/stats/miss_share.h"
 #include "sim/study/outcome.h"
 
 enum {
@@ -48,12 +49,16 @@ struct need {
 static struct need pilot_need(const struct plan *plan)
 {
     const struct goal *goal = &plan->goal;
-    double to_decide = goal_expectations_growth(goal, plan->sums, plan->pilot_batches);
+    g_autofree struct tally *sums =
+        g_memdup2(plan->sums, metrics_count(goal->metrics) * sizeof *sums);
+    if (plan->windows)
+        sums[slo_metric(goal->metrics, SLO_MISS_SHARE)] = miss_share_tally(plan->windows, NULL);
+    double to_decide = goal_expectations_growth(goal, sums, plan->pilot_batches);
     struct need need = {to_decide, to_decide > 1 ? INFINITY : 1};
     for (size_t metric = 0, column = 0; goal->metrics[metric].name; metric++) {
         if (!(goal->chosen >> metric & 1))
             continue;
-        double growth = goal_metric_growth(goal, plan->sums, plan->pilot_batches, metric);
+        double growth = goal_metric_growth(goal, sums, plan->pilot_batches, metric);
         double margin = LEAST_MARGIN + MARGIN_PER_DOUBT * variance_doubt(plan, metric, column++);
         need.growth = fmax(need.growth, growth);
         need.safe_growth = fmax(need.safe_growth, growth > 1 ? growth * (1 + margin) : 1);
@@ -92,6 +97,7 @@ void plan_clear(struct plan *plan)
 {
     g_clear_pointer(&plan->pilot, g_array_unref);
     g_clear_pointer(&plan->sums, g_free);
+    g_clear_pointer(&plan->windows, batch_groups_free);
 }
 
 static double pilot_episodes(const struct plan *plan)
@@ -124,6 +130,9 @@ void plan_add(struct plan *plan, const struct tally *tallies)
         if (plan->goal.chosen >> metric & 1)
             g_array_append_val(plan->pilot, sums);
     }
+    int miss_share = slo_metric(plan->goal.metrics, SLO_MISS_SHARE);
+    if (miss_share >= 0 && tallies[miss_share].y > 0)
+        batch_groups_grow(&plan->windows, &tallies[miss_share]);
     uint64_t done = ++plan->pilot_batches;
     if (done < plan->batches && done != FIRST_FORECAST_BATCHES)
         return;

@@ -1,6 +1,7 @@
 /* plan.h: how many batches a point gets. A pilot, which every shard repeats, grows until it meets
  * the goal or can tell how much work will. So the number follows from the scenario and seed. */
 #pragma once
+#include "sim/stats/percentiles.h"
 #include "sim/study/goal.h"
 
 struct plan {
@@ -8,9 +9,10 @@ struct plan {
     uint64_t batches;
     bool final;        /* Otherwise these batches are a pilot, to be revised once they are done. */
     uint64_t forecast; /* A guess at the final number, and never below `batches`. */
-    uint64_t pilot_batches; /* Those added so far. */
-    GArray *pilot;          /* Of each, a struct tally for each chosen metric. */
-    struct tally *sums;     /* Of them all, for each metric. */
+    uint64_t pilot_batches;       /* Those added so far. */
+    GArray *pilot;                /* Of each, a struct tally for each chosen metric. */
+    struct tally *sums;           /* Of them all, for each metric. */
+    struct batch_groups *windows; /* Those of slo_miss_share, or NULL. */
 };
 
 struct plan plan_new(struct goal goal);

@@ -321,6 +321,7 @@ static void report_progress(struct study *study, int jobs, const struct study_ob
 static void conclude_point(struct study *study, size_t point)
 {
     struct point_work *work = &study->points[point];
+    outcome_conclude(&work->outcome);
     work->outcome.batches_planned = work->plan.batches;
     work->outcome.partial = work->underway.length || has_batch_to_deal(study, point);
     /* A shard is not meant to be precise by itself. */

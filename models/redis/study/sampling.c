@@ -78,6 +78,8 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
             setup->duration_ns ? METRICS(UNRECOVERED_SHARE, DOWNTIME_S) : METRIC(UNRECOVERED_SHARE);
     if (recurs)
         metrics |= METRICS(PFAILS_PER_YEAR, REPAIRS_PER_YEAR) | METRIC(OUTAGES_PER_YEAR);
+    if (recurs && setup->slo.target > 0)
+        metrics |= METRIC(SLO_MISS_SHARE);
     if (metrics & METRIC(UNRECOVERED_SHARE) || setup->demand || setup->late_share > 0)
         metrics |= METRIC(UNAVAILABILITY);
     if (setup->demand)

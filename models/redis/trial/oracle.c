@@ -250,6 +250,11 @@ bool oracle_is_impaired(const struct oracle *oracle)
     return oracle->record.impaired;
 }
 
+bool oracle_is_harmed(const struct oracle *oracle)
+{
+    return oracle->record.impaired || (oracle->client && ideal_client_is_harmed(oracle->client));
+}
+
 double oracle_unserved_share(const struct oracle *oracle)
 {
     return service_unserved_share(oracle->service);
@@ -273,6 +278,12 @@ struct ending oracle_end_incident(struct oracle *oracle)
     }
     for (int host = 0; host < oracle->layout->hosts; host++)
         oracle->hosts[host].outage.open &= oracle->hosts[host].faults > 0;
+    return oracle_ending(oracle);
+}
+
+struct ending oracle_ending(const struct oracle *oracle)
+{
+    bool recovered = !oracle->record.impaired;
     int64_t end_ns = recovered ? oracle->record.restored_ns : now_ns(oracle);
     return (struct ending){recovered, end_ns - oracle->record.start_ns,
                            service_unserved_share(oracle->service),

@@ -27,8 +27,12 @@ void oracle_fault(struct oracle *oracle, const struct world_event *event);
 /* Whether some slot is unserved, or its new owner is not yet accepted by all. */
 bool oracle_is_impaired(const struct oracle *oracle);
 
+/* Whether it is impaired, or some slot is too slow for the ideal client. */
+bool oracle_is_harmed(const struct oracle *oracle);
 double oracle_unserved_share(const struct oracle *oracle);
 void oracle_begin_incident(struct oracle *oracle);
+/* How the incident stands so far. */
+struct ending oracle_ending(const struct oracle *oracle);
 struct ending oracle_end_incident(struct oracle *oracle);
 /* The cluster has come to rest by itself, or needs a repair. Other faults may be in force. */
 void oracle_judge_recovery(struct oracle *oracle, bool needs_repair);

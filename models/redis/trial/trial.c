@@ -8,6 +8,7 @@
 #include "models/redis/trial/danger.h"
 #include "models/redis/trial/experience.h"
 #include "models/redis/trial/fault_rules.h"
+#include "models/redis/trial/inquiry.h"
 #include "models/redis/trial/oracle.h"
 #include "models/redis/trial/quiescence.h"
 #include "models/redis/trial/snapshot.h"
@@ -28,6 +29,10 @@ struct course {
     struct quiescence quiescence;
     bool in_incident;
     int64_t stuck_ns; /* Since when it has needed an operator, or TIME_NEVER. */
+    cause_set cause, stuck_cause;
+    bool recovered;
+    bool has_ending; /* The timeline is of what it is recovering from, and that ended so. */
+    struct ending ending;
 };
 
 struct trial {
@@ -41,6 +46,7 @@ struct trial {
     struct timeline *timeline;
     struct admin *admin;
     struct danger *danger;
+    struct inquiry *inquiry;
     struct random random;
     struct course course;
     double work_s;
@@ -49,6 +55,26 @@ struct trial {
 static int64_t calendar_ns(const struct trial *trial)
 {
     return world_calendar_ns(trial->world);
+}
+
+static void collect(void *system)
+{
+    struct trial *trial = system;
+    trial->score->cause = trial->course.cause;
+    oracle_collect(trial->oracle);
+    experience_collect(trial->experience);
+}
+
+static void blame(struct trial *trial, cause_set cause)
+{
+    if (cause != trial->course.cause)
+        collect(trial);
+    trial->score->cause = trial->course.cause = cause;
+}
+
+static bool is_harmed(const struct trial *trial)
+{
+    return oracle_is_harmed(trial->oracle) || experience_is_troubled(trial->experience);
 }
 
 static void begin_incident(struct trial *trial)
@@ -76,8 +102,11 @@ static void end_incident(struct trial *trial)
     oracle_judge_recovery(trial->oracle, false);
     experience_end_incident(trial->experience);
     struct ending ending = oracle_end_incident(trial->oracle);
+    trial->course.ending = ending;
+    trial->course.has_ending = true;
     GPtrArray *kept = trial->batch->incidents;
-    if (trial->score->weight == 0 ||
+    /* The first that is kept is told as an ordinary one. */
+    if (trial->score->weight == 0 || (!kept->len && trial->score->is_biased) ||
         (kept->len && !is_worse(ending, g_ptr_array_index(kept, kept->len - 1))))
         return;
     g_ptr_array_set_size(kept, MIN(kept->len, 1));
@@ -103,7 +132,11 @@ static void on_notice(void *context, const struct notice *notice)
         begin_incident(trial);
         experience_disturb(trial->experience);
     }
+    if (notice->kind == NOTICE_PFAIL)
+        blame(trial, inquiry_suspicion(trial->inquiry, notice));
     oracle_notice(trial->oracle, notice);
+    if (notice->kind == NOTICE_PROMOTED)
+        blame(trial, inquiry_promotion(trial->inquiry));
     experience_notice(trial->experience, notice);
     timeline_notice(trial->timeline, notice);
     admin_notice(trial->admin, notice);
@@ -120,11 +153,16 @@ static void on_fault(void *context, const struct world_event *event)
         trial->course.quiescence.phase = random_unit(&trial->random);
         experience_mark(trial->experience,
                         event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
+    } else if (!trial->course.in_incident && !trial->course.quiescence.faults.minor) {
+        timeline_restart(trial->timeline);
+        trial->course.ending = (struct ending){.recovered = true, .duration_ns = event->length_ns};
+        trial->course.has_ending = true;
     }
     if (trial->course.quiescence.holds)
         cluster_stop(trial->cluster);
     quiescence_fault(&trial->course.quiescence, trial->setup, trial->world, event);
     experience_disturb(trial->experience);
+    blame(trial, inquiry_fault(trial->inquiry, event, is_harmed(trial)));
     oracle_fault(trial->oracle, event);
     timeline_fault(trial->timeline, event);
     admin_fault(trial->admin, event);
@@ -134,6 +172,7 @@ static void close_parts(struct trial *trial)
 {
     if (!trial->cluster)
         return;
+    inquiry_free(trial->inquiry);
     danger_free(trial->danger);
     admin_free(trial->admin);
     timeline_free(trial->timeline);
@@ -154,6 +193,7 @@ static void open_parts(struct trial *trial, struct cluster *cluster, uint64_t st
     trial->timeline = timeline_new(setup, cluster);
     trial->admin = admin_new(setup, cluster, trial->timeline);
     trial->danger = danger_new(setup, cluster);
+    trial->inquiry = inquiry_new(setup, cluster);
     cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
 }
 
@@ -217,6 +257,7 @@ static void copy(void *to, const void *from, uint64_t stream)
                     random_stream(seed, stream, PURPOSE_REQUESTS));
     timeline_copy(clone->timeline, trial->timeline);
     admin_copy(clone->admin, trial->admin);
+    inquiry_copy(clone->inquiry, trial->inquiry);
     danger_outdate(clone->danger);
     clone->random = random_stream(seed, stream, PURPOSE_PHASES);
     clone->course = trial->course;
@@ -249,6 +290,7 @@ static bool needs_operator(struct trial *trial)
 static void repair(struct trial *trial)
 {
     const struct setup *setup = trial->setup;
+    blame(trial, trial->course.stuck_cause);
     experience_count_losses(trial->experience);
     oracle_judge_recovery(trial->oracle, true);
     timeline_repair(trial->timeline);
@@ -352,6 +394,8 @@ static void review(struct trial *trial)
     quiescence_review(&course->quiescence, trial->setup, trial->cluster);
     bool holds = course->quiescence.holds;
     experience_review(trial->experience, holds || !oracle_is_impaired(trial->oracle));
+    if (course->stuck_ns == TIME_NEVER)
+        course->stuck_cause = course->cause;
     course->stuck_ns =
         needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
     if (course->quiescence.settled && course->stuck_ns == TIME_NEVER &&
@@ -386,11 +430,17 @@ static struct system_state advance(void *system, int64_t until_ns, enum arrival_
     struct trial *trial = system;
     struct quiescence *quiescence = &trial->course.quiescence;
     until_ns = MIN(until_ns + trial->course.origin_ns, TIME_NEVER);
+    trial->score->cause = trial->course.cause;
+    trial->course.has_ending &= !trial->course.recovered;
     if (fast_forward(trial, until_ns, arrival))
         add_work(trial, 0, 0);
     else
         simulate(trial, until_ns);
     review(trial);
+    trial->course.recovered = has_recovered(trial);
+    bool at_rest =
+        !quiescence->faults.minor && !is_harmed(trial) && experience_is_calm(trial->experience);
+    blame(trial, inquiry_review(trial->inquiry, at_rest, trial->course.recovered));
     if (calendar_ns(trial) >= until_ns)
         quiescence->phase = random_unit(&trial->random);
     bool by_chance = trial->setup->lossy || quiescence->faults.by_chance;
@@ -398,23 +448,16 @@ static struct system_state advance(void *system, int64_t until_ns, enum arrival_
         .now_ns = calendar_ns(trial) - trial->course.origin_ns,
         .work_s = trial->work_s,
         .quiescent = quiescence->holds,
-        .recovered = has_recovered(trial),
-        .harm = fmax(oracle_unserved_share(trial->oracle),
-                     DBL_EPSILON * experience_is_troubled(trial->experience)),
+        .recovered = trial->course.recovered,
+        .harm = fmax(oracle_unserved_share(trial->oracle), DBL_EPSILON * is_harmed(trial)),
         .level = by_chance && !trial->setup->exact ? danger_level(trial->danger) : 0,
     };
-}
-
-static void collect(void *system)
-{
-    struct trial *trial = system;
-    oracle_collect(trial->oracle);
-    experience_collect(trial->experience);
 }
 
 static void finish(void *system)
 {
     struct trial *trial = system;
+    trial->score->cause = trial->course.cause;
     experience_finish(trial->experience);
     end_incident(trial);
     oracle_finish(trial->oracle);
@@ -442,6 +485,23 @@ static struct unseen_harm unseen(const void *setup, const struct fault *fault, d
     return fault_rules_unseen(setup, fault, shortest_ns, longest_ns, metric);
 }
 
+static struct objective objective(const void *prepared)
+{
+    const struct setup *setup = prepared;
+    return (struct objective){&setup->slo, experience_requests_per_s(setup)};
+}
+
+static struct incident *tell(const void *system)
+{
+    const struct trial *trial = system;
+    const struct course *course = &trial->course;
+    if (!course->in_incident && !course->has_ending)
+        return NULL;
+    return timeline_to_incident(trial->timeline, course->number,
+                                course->in_incident ? oracle_ending(trial->oracle)
+                                                    : course->ending);
+}
+
 const struct system_type trial_type = {
     .create = create,
     .destroy = destroy,
@@ -455,4 +515,6 @@ const struct system_type trial_type = {
     .leader = leader,
     .minor_limit_ns = minor_limit_ns,
     .unseen = unseen,
+    .objective = objective,
+    .tell = tell,
 };

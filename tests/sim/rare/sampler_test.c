@@ -138,7 +138,7 @@ static struct unseen_harm unseen(G_GNUC_UNUSED const void *plan, const struct fa
 
 static const struct system_type type = {create,   destroy, begin,          copy,
                                         world_of, advance, do_nothing,     do_nothing,
-                                        danger,   leader,  minor_limit_ns, unseen};
+                                        danger,   leader,  minor_limit_ns, .unseen = unseen};
 
 struct toy_fault {
     int kind;

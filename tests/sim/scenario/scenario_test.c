@@ -13,10 +13,12 @@ static void fills_and_names_defaults(G_GNUC_UNUSED void **state)
     assert_non_null(g_strrstr(scenario->resolved_yaml, "# Defaults:\n"
                                                        "#   run.precision: 5%\n"
                                                        "#   run.seed: 1\n"
+                                                       "#   slo.latency: 1s\n"
+                                                       "#   slo.window: 30d\n"
                                                        "#   cache.replica-timeout: 15000\n"
                                                        "#   cache.loss: 0\n"
                                                        "#   cache.mix: {get: 80%, set: 20%}\n"));
-    assert_string_equal(scenario->assumptions[3].ideal, "no loss");
+    assert_string_equal(scenario->assumptions[5].ideal, "no loss");
     scenario_free(scenario);
 }
 

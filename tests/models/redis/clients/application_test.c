@@ -217,6 +217,7 @@ static void lumps_of_requests_keep_the_backlog(void **state G_GNUC_UNUSED)
 static void a_dead_replica_does_not_join_stalls_into_one_outage(void **state G_GNUC_UNUSED)
 {
     double outage_s = VALUE("client_outage_s_per_year", "run={duration: 10min, replications: 4}",
+                            "slo.latency=100ms",
                             "faults.f={kind: pause, target: primary, every: 3min, for: 500ms}",
                             "faults.g={kind: crash, target: replica, at: 1s, for: 9min}");
     assert_between(outage_s / (365 * 86400.0), 0.004, 0.03); /* The stalls take 0.8% of the time. */
