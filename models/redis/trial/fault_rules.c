@@ -88,6 +88,17 @@ static int64_t longest_minor_silence_ns(const struct setup *setup)
     return (int64_t)limit_ns;
 }
 
+/* A failover loses the writes that a cut has kept from the replica, so the two must be able to meet,
+ * unless cuts add next to nothing to the mean lag. A frozen replica's kernel takes the stream. */
+static bool holds_up_replication(const struct setup *setup, const struct fault *fault,
+                                 int64_t limit_ns)
+{
+    double length_ns = fmin((double)limit_ns, distribution_mean_ns(&fault->config->duration));
+    double lag_ns = length_ns * length_ns / (double)fault->config->every_ns;
+    return setup->demand && setup->layout.hosts > setup->layout.shards && fault->kind != FAULT_PAUSE &&
+           lag_ns > INERT_SHARE * distribution_mean_ns(&setup->network->rtt);
+}
+
 int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault *fault)
 {
     const struct fault_config *config = fault->config;
@@ -112,6 +123,8 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
     if (!fault_silences(fault))
         return -1;
     int64_t limit_ns = longest_minor_silence_ns(setup);
+    if (holds_up_replication(setup, fault, limit_ns))
+        return -1;
     return !config->target || silent_load(setup, (double)limit_ns) < MOST_MINOR_LOAD ? limit_ns
                                                                                      : -1;
 }

@@ -166,6 +166,19 @@ static void stale_news_after_a_cut_stops_the_fast_forward(void **state)
     assert_between(estimate_after(RARE, cuts, "downtime_s").value, 1000, 4000);
 }
 
+/* One crash in 1,200 comes while the replica is cut off, and then loses 1.5 s of writes or more.
+ * Any other loses about a tenth of one write. */
+static void a_cut_that_nothing_notices_still_loses_writes(void **state)
+{
+    (void)state;
+    const char *const *cuts =
+        OVERRIDES("redis.cluster-node-timeout=15s", "workload={rate: 300/s, mix: {set: 100%}}",
+                  "faults.stall={kind: crash, target: primary, every: 30d, for: 1min}",
+                  "faults.cut={kind: blackhole, target: replica, every: 1h, for: 3s}",
+                  "run.metrics=[lost_writes_per_year]");
+    assert_true(estimate_after(RARE, cuts, "lost_writes_per_year").ci_high > 36.525 * 150 / 1200);
+}
+
 static void what_if_needs_a_stall_to_scale(void **state)
 {
     (void)state;
@@ -191,6 +204,7 @@ int main(void)
         cmocka_unit_test(runs_of_a_set_duration_agree_with_exact),
         cmocka_unit_test(a_fast_forward_does_not_bring_brief_network_faults_together),
         cmocka_unit_test(stale_news_after_a_cut_stops_the_fast_forward),
+        cmocka_unit_test(a_cut_that_nothing_notices_still_loses_writes),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
