@@ -65,11 +65,14 @@ static void learn_replacements(struct episode *episode, struct strike strike, co
 {
     struct forest *forest = episode->forest;
     int (*leader)(const void *, uint32_t) = forest->setup->type->leader;
+    const struct world *before = forest->setup->type->world(episode->trunk.system);
+    const struct world *after = forest->setup->type->world(forest->generations[1].system);
     double hit = 0, replaced = 0;
     for (const uint32_t *host = hosts; host < hosts + strike.host_count; host++) {
         bool led = leader(episode->trunk.system, *host) == (int)*host;
+        uint32_t same = world_host_at(after, before->hosts[*host].place); /* A repair renumbers. */
         hit += led;
-        replaced += led && leader(forest->generations[1].system, *host) != (int)*host;
+        replaced += led && leader(forest->generations[1].system, same) != (int)same;
     }
     if (hit == 0)
         return;

@@ -269,24 +269,44 @@ static struct world *world_of(void *system)
     return ((struct trial *)system)->world;
 }
 
-/* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait
- * for. */
-static bool needs_operator(struct trial *trial)
+static bool has_lost_node(const struct trial *trial, bool counts_strangers)
 {
-    if (trial->course.quiescence.faults.major)
-        return oracle_is_impaired(trial->oracle) && danger_has_orphan_shard(trial->danger);
-    if (!trial->course.in_incident)
-        return false;
-    bool is_lost = false;
     for (int host = 0; host < trial->setup->layout.hosts; host++)
-        is_lost |= server_sync_is_futile(cluster_servers(trial->cluster), host) ||
-                   admin_is_stranger(trial->admin, host);
-    return is_lost || oracle_is_impaired(trial->oracle) ||
-           experience_is_troubled(trial->experience);
+        if (server_sync_is_futile(cluster_servers(trial->cluster), host) ||
+            (counts_strangers && admin_is_stranger(trial->admin, host)))
+            return true;
+    return false;
 }
 
-/* The operator's remedy is not simulated step by step: the cluster is put back as it was first laid
- * out, and the clients are restarted. Faults that are in force elsewhere go on. */
+/* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait
+ * for. A fault that begins once that is beyond doubt does not put the repair off. */
+static bool needs_operator(struct trial *trial)
+{
+    const struct redis_settings *settings = trial->setup->settings;
+    if (trial->course.quiescence.faults.major)
+        return calendar_ns(trial) - trial->course.stuck_ns >= quiescence_wait_ns(settings) ||
+               has_lost_node(trial, !settings->rejoin_after_ns) ||
+               (oracle_is_impaired(trial->oracle) && danger_has_orphan_shard(trial->danger));
+    return trial->course.in_incident &&
+           (has_lost_node(trial, true) || oracle_is_impaired(trial->oracle) ||
+            experience_is_troubled(trial->experience));
+}
+
+/* The first hosts of a new cluster are its primaries. They take the places of the present ones. */
+static void keep_primaries(struct trial *trial, struct world *mended)
+{
+    const struct host *hosts = trial->world->hosts;
+    for (int host = 0; host < trial->setup->layout.hosts; host++)
+        world_swap_places(mended, host, world_host_at(mended, hosts[host].place));
+    for (int host = 0; host < trial->setup->layout.hosts; host++) {
+        int shard = cluster_status_on(trial->cluster, host).shard;
+        if (shard != NOBODY && shard < trial->setup->layout.shards)
+            world_swap_places(mended, shard, world_host_at(mended, hosts[host].place));
+    }
+}
+
+/* The operator's remedy is not simulated step by step: every shard gets its nodes back, in sync, and
+ * the clients are restarted. Faults that are in force elsewhere go on. */
 static void repair(struct trial *trial)
 {
     const struct setup *setup = trial->setup;
@@ -297,6 +317,7 @@ static void repair(struct trial *trial)
     end_incident(trial);
     struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed,
                                                     random_bits(&trial->random), trial->world);
+    keep_primaries(trial, cluster_world(mended));
     snapshot_run_quietly(mended, trial->world->now_ns - cluster_now_ns(mended), trial->batch);
     faults_carry_over(cluster_world(mended), trial->world);
     add_work(trial, cluster_world(mended)->events, 5);

@@ -48,6 +48,30 @@ static void a_fault_elsewhere_does_not_put_off_a_lost_shards_repair(void **state
     assert_near(value_after(scenario, overrides, "downtime_s"), 3630.0 / 3, 0.01);
 }
 
+/* Some replica stalls every few minutes, so an hour hardly ever passes without a fault. */
+static void frequent_faults_do_not_put_a_repair_off(void **state G_GNUC_UNUSED)
+{
+#define STALLS "faults.lag={kind: pause, target: replica, every: 1h, for: 900ms}"
+    const char *metric = "repairs_per_year";
+    assert_estimates(estimate_after(scenario, OVERRIDES(NEW_IDS, STALLS), metric), CRASHES_PER_YEAR,
+                     0.3);
+    assert_estimates(
+        estimate_after(scenario,
+                       OVERRIDES(NEW_IDS, STALLS, "faults.it.for=1s", "redis.rejoin-after=1s"), metric),
+        CRASHES_PER_YEAR, 0.3);
+}
+
+/* Failovers mix the roles, so one zone outage in four takes two primaries for its whole hour. */
+static void a_repair_leaves_the_primaries_where_they_are(void **state G_GNUC_UNUSED)
+{
+    const char *const *overrides =
+        OVERRIDES(NEW_IDS, "network.zones=3", "faults.it.every=30d",
+                  "faults.zone={kind: pause, target: zone, every: 300d, for: 1h}",
+                  "run.metrics=[downtime_s_per_year]");
+    assert_estimates(estimate_after(scenario, overrides, "downtime_s_per_year"),
+                     3.6525 * 3600 / 4 + 3 * 365.25 / 30 * 2, 0.5);
+}
+
 static void a_fault_that_is_in_force_outlasts_a_repair(void **state G_GNUC_UNUSED)
 {
     const char *const *overrides =
@@ -106,6 +130,8 @@ int main(void)
         cmocka_unit_test(a_cluster_that_heals_itself_needs_none),
         cmocka_unit_test(a_lost_shard_is_down_until_its_repair),
         cmocka_unit_test(a_fault_elsewhere_does_not_put_off_a_lost_shards_repair),
+        cmocka_unit_test(frequent_faults_do_not_put_a_repair_off),
+        cmocka_unit_test(a_repair_leaves_the_primaries_where_they_are),
         cmocka_unit_test(a_fault_that_is_in_force_outlasts_a_repair),
         cmocka_unit_test(a_lost_id_stops_its_shard_until_the_repair),
         cmocka_unit_test(a_node_that_nobody_rejoins_is_repaired),
