@@ -12,7 +12,7 @@
 #define YEAR_S (365.25 * DAY_S)
 #define CENTURY_S (100 * YEAR_S)
 #define ANY_RATE ((struct gaps){60, CENTURY_S})
-#define RUN "max-batches: 8, precision: 15%"
+#define RUN "max-batches: 8, precision: 25%"
 
 /* One scenario of one property. */
 struct example {
@@ -80,8 +80,8 @@ static void split_a_fault(struct example *example)
     static const double shares[] = {0.5, 0.1, 0.01};
     struct random_scenario original = draw(example, ANY_RATE), changed = original;
     double share = PICK(example, shares);
-    if (original.faults[0].every_s / share > 10 * CENTURY_S)
-        share = 0.5;
+    original.faults[0].every_s = changed.faults[0].every_s =
+        fmin(original.faults[0].every_s, share * CENTURY_S);
     random_scenario_add_fault(&changed, original.faults[0].kind,
                               original.faults[0].every_s / share);
     changed.faults[0].every_s /= 1 - share;

@@ -80,7 +80,8 @@ static void add_faults(struct draft *draft, uint32_t count, const char *const *k
     draft->text = system;
 }
 
-/* One of three durations or, half the time that faults are rare enough, days or weeks. */
+/* One of three durations or, half the time that faults are rare enough, days or weeks. A resharding
+ * is never fast-forwarded. */
 static void draw_duration(struct draft *draft, const double usual_s[3])
 {
     struct random_scenario *scenario = draft->scenario;
@@ -88,7 +89,8 @@ static void draw_duration(struct draft *draft, const double usual_s[3])
     for (int i = 0; i < scenario->fault_count; i++)
         longest_s = fmin(longest_s, scenario->faults[i].every_s);
     scenario->duration_s = usual_s[random_below(&draft->random, 3)];
-    if (scenario->fault_count && longest_s > DAY_S && random_chance(&draft->random, 0.5))
+    if (scenario->fault_count && longest_s > DAY_S && !strstr(draft->text->str, "reshard") &&
+        random_chance(&draft->random, 0.5))
         scenario->duration_s = longest_s;
     scenario->duration_s *= !draft->steady;
 }

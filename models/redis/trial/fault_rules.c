@@ -88,14 +88,16 @@ static int64_t longest_minor_silence_ns(const struct setup *setup)
     return (int64_t)limit_ns;
 }
 
-/* A failover loses the writes that a cut has kept from the replica, so the two must be able to meet,
- * unless cuts add next to nothing to the mean lag. A frozen replica's kernel takes the stream. */
+/* A failover loses the writes that a cut has kept from the replica, so the two must be able to
+ * meet, unless cuts add next to nothing to the mean lag. A frozen replica's kernel takes the
+ * stream. */
 static bool holds_up_replication(const struct setup *setup, const struct fault *fault,
                                  int64_t limit_ns)
 {
     double length_ns = fmin((double)limit_ns, distribution_mean_ns(&fault->config->duration));
     double lag_ns = length_ns * length_ns / (double)fault->config->every_ns;
-    return setup->demand && setup->layout.hosts > setup->layout.shards && fault->kind != FAULT_PAUSE &&
+    return setup->demand && setup->layout.hosts > setup->layout.shards &&
+           fault->kind != FAULT_PAUSE &&
            lag_ns > INERT_SHARE * distribution_mean_ns(&setup->network->rtt);
 }
 

@@ -218,7 +218,8 @@ static char *tell_text(const struct timeline *timeline, const struct step *step)
     case STEP_COMMAND:
         return g_strdup(outcomes[step->outcome]);
     case STEP_REPAIR:
-        return g_strdup("cannot recover by itself, so an operator mends it after redis.repair-after");
+        return g_strdup(
+            "cannot recover by itself, so an operator mends it after redis.repair-after");
     default:
         return wording_text(&step->notice, name_of(timeline, step->peer_host));
     }

@@ -305,8 +305,8 @@ static void keep_primaries(struct trial *trial, struct world *mended)
     }
 }
 
-/* The operator's remedy is not simulated step by step: every shard gets its nodes back, in sync, and
- * the clients are restarted. Faults that are in force elsewhere go on. */
+/* The operator's remedy is not simulated step by step: every shard gets its nodes back, in sync,
+ * and the clients are restarted. Faults that are in force elsewhere go on. */
 static void repair(struct trial *trial)
 {
     const struct setup *setup = trial->setup;

@@ -57,7 +57,8 @@ static void frequent_faults_do_not_put_a_repair_off(void **state G_GNUC_UNUSED)
                      0.3);
     assert_estimates(
         estimate_after(scenario,
-                       OVERRIDES(NEW_IDS, STALLS, "faults.it.for=1s", "redis.rejoin-after=1s"), metric),
+                       OVERRIDES(NEW_IDS, STALLS, "faults.it.for=1s", "redis.rejoin-after=1s"),
+                       metric),
         CRASHES_PER_YEAR, 0.3);
 }
 

@@ -166,17 +166,16 @@ static void stale_news_after_a_cut_stops_the_fast_forward(void **state)
     assert_between(estimate_after(RARE, cuts, "downtime_s").value, 1000, 4000);
 }
 
-/* One crash in 1,200 comes while the replica is cut off, and then loses 1.5 s of writes or more.
- * Any other loses about a tenth of one write. */
+/* One primary in 600 is lost while its replica is cut off, and has taken 1.5 s of writes since. */
 static void a_cut_that_nothing_notices_still_loses_writes(void **state)
 {
     (void)state;
     const char *const *cuts =
         OVERRIDES("redis.cluster-node-timeout=15s", "workload={rate: 300/s, mix: {set: 100%}}",
-                  "faults.stall={kind: crash, target: primary, every: 30d, for: 1min}",
-                  "faults.cut={kind: blackhole, target: replica, every: 1h, for: 3s}",
+                  "faults.stall={kind: blackhole, target: primary, every: 3d, for: 1min}",
+                  "faults.cut={kind: blackhole, target: replica, every: 30min, for: 3s}",
                   "run.metrics=[lost_writes_per_year]");
-    assert_true(estimate_after(RARE, cuts, "lost_writes_per_year").ci_high > 36.525 * 150 / 1200);
+    assert_true(estimate_after(RARE, cuts, "lost_writes_per_year").ci_high > 365.25 * 150 / 600);
 }
 
 static void what_if_needs_a_stall_to_scale(void **state)
