@@ -14,7 +14,7 @@ static void *prepare(G_GNUC_UNUSED const struct point *point, G_GNUC_UNUSED bool
     survey->metrics = 3;
     survey_fact(survey, "nodes", 6);
     survey_text(survey, "layout", "it's \"flat\"");
-    g_ptr_array_add(survey->findings, g_strdup("One zone."));
+    survey_finding(survey, "One zone.");
     return g_strdup("");
 }
 
