@@ -309,7 +309,6 @@ static bool add_standings(GPtrArray *sentences, const struct results *results,
         (!grid->numeric && values->len > MOST_RIVALS))
         return false;
     const guint before = sentences->len;
-    const char *name = words_path(grid->path), *equals = *name ? " = " : "";
     g_autofree char *first = g_strdup_printf("“%s”", (char *)values->pdata[0]);
     for (guint value = grid->numeric ? values->len - 1 : 1; value < values->len; value++) {
         struct standing standing = {.metric = metric};
@@ -317,8 +316,9 @@ static bool add_standings(GPtrArray *sentences, const struct results *results,
             if (grid->values.of_point[i] == value)
                 standing_add(&standing, results_point(results, i),
                              results_point(results, grid_baseline(grid, i)));
-        g_autofree char *own =
-            g_strdup_printf("“%s%s%s”", name, equals, (char *)values->pdata[value]);
+        g_autofree char *setting =
+            words_setting(results_point(results, grid->values.first_point[value]), grid->path);
+        g_autofree char *own = g_strdup_printf("“%s”", setting);
         if (standing.cases)
             g_ptr_array_add(
                 sentences,

@@ -40,6 +40,14 @@ struct grid *grid_new(const struct results *results, const char *path)
     return grid;
 }
 
+struct grid *grid_across(const struct results *results, const char *path)
+{
+    struct grid *grid = g_new(struct grid, 1);
+    *grid = (struct grid){.values = side_of(results, path, words_place),
+                          .lines = side_of(results, path, words_setting)};
+    return grid;
+}
+
 void grid_free(struct grid *grid)
 {
     g_ptr_array_unref(grid->values.names);

@@ -32,6 +32,8 @@ static inline guint grid_baseline(const struct grid *grid, guint point)
 
 /* With NULL, or a path that was not swept, each point is a value and all are on one line. */
 struct grid *grid_new(const struct results *results, const char *path);
+/* The other way about: the values of a swept path are the lines. */
+struct grid *grid_across(const struct results *results, const char *path);
 void grid_free(struct grid *grid);
 typedef struct grid grid_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(grid_t, grid_free)

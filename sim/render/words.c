@@ -50,6 +50,13 @@ const char *words_heading(const char *path)
     return *words_path(path) ? words_path(path) : path;
 }
 
+char *words_setting(const struct result_point *point, const char *path)
+{
+    g_autofree char *value = words_value(point, path);
+    const char *name = words_path(path);
+    return g_strconcat(name, *name ? " = " : "", value, NULL);
+}
+
 char *words_place(const struct result_point *point, const char *except)
 {
     GString *text = g_string_new(NULL);
@@ -58,9 +65,8 @@ char *words_place(const struct result_point *point, const char *except)
     json_object_foreach (point->coordinates, path, coordinate) {
         if (g_strcmp0(path, except) == 0)
             continue;
-        g_autofree char *value = words_value(point, path);
-        const char *name = words_path(path);
-        g_string_append_printf(text_list_item(text), "%s%s%s", name, *name ? " = " : "", value);
+        g_autofree char *setting = words_setting(point, path);
+        g_string_append(text_list_item(text), setting);
     }
     return g_string_free(text, false);
 }

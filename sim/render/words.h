@@ -12,6 +12,7 @@ char *words_point(const struct result_point *point);
 const char *words_path(const char *path);
 /* The same, but the whole path rather than nothing. */
 const char *words_heading(const char *path);
+char *words_setting(const struct result_point *point, const char *path); /* "nodes = 2" */
 /* "nodes = 2, zones = 1", leaving out the path `except`, which may be NULL. */
 char *words_place(const struct result_point *point, const char *except);
 char *words_capitalised(const char *text);

@@ -26,7 +26,7 @@ static const char STYLE[] =
     "th{border-bottom:2px solid #1d2329;vertical-align:bottom}\n"
     "td{border-bottom:1px solid #e3e7eb}\n"
     ".number{text-align:right;padding-left:.4rem;font-variant-numeric:tabular-nums}\n"
-    ".figures{font-variant-numeric:tabular-nums}\n"
+    ".figures{font-variant-numeric:tabular-nums}.figures td:not([colspan]){white-space:nowrap}\n"
     "td.number,.tight{white-space:nowrap}\n"
     ".long{overflow-wrap:anywhere;min-width:7rem}\n"
     ".tag{padding:0 .45rem;border-radius:.3rem;background:#e9ecef;white-space:nowrap}\n"
@@ -42,7 +42,8 @@ static const char STYLE[] =
     ".stack .wide{order:1;flex-basis:100%;font-weight:400}\n"
     "th,td{padding-right:.6rem}table{font-size:.8rem}figure{margin:1rem -1rem}}\n"
     "@media print{nav{display:none}figure,tr{break-inside:avoid}h2,h3{break-after:avoid}\n"
-    "pre{white-space:pre-wrap}}\n";
+    "pre{white-space:pre-wrap}table{font-size:.75rem}.figures "
+    "td:not([colspan]){white-space:normal}}\n";
 
 void html_add(GString *page, const char *format, ...)
 {

@@ -13,8 +13,11 @@ enum { STEPS_SHOWN = 30, LEADING_CAUSES = 4 };
 void section_answer(GString *page, const GPtrArray *sentences, const char *action,
                     const char *notes)
 {
-    html_add(page, "<div class=\"answer\">\n<p class=\"lead\">%s</p>\n",
-             (char *)sentences->pdata[0]);
+    const char *first = sentences->pdata[0], *stop = strstr(first, ". ");
+    g_autofree char *lead = stop ? g_strndup(first, stop + 1 - first) : g_strdup(first);
+    html_add(page, "<div class=\"answer\">\n<p class=\"lead\">%s</p>\n", lead);
+    if (stop)
+        html_add(page, "<p>%s</p>\n", stop + 2);
     for (guint i = 1; i < sentences->len; i++)
         html_add(page, "<p>%s</p>\n", (char *)sentences->pdata[i]);
     if (action)

@@ -25,6 +25,8 @@ struct metric {
      * negligible, the mean is answered too. */
     const char *event_rate;
     const char *denominator; /* What its y counts, such as "requests" or "years"; or NULL. */
+    /* A pattern of the settings that serve only to define it, such as a threshold; or NULL. */
+    const char *defined_by;
 };
 
 /* Something known without simulating. It is a number unless it has text. */

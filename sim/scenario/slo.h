@@ -23,18 +23,21 @@ enum { SLO_UNAVAILABILITY, SLO_AVAILABILITY, SLO_MISS_SHARE, SLO_OUTAGES, SLO_ME
      "Share of requests that fail or take longer than `slo.latency`",                              \
      true,                                                                                         \
      .label = "unavailability",                                                                    \
+     .defined_by = "slo.latency",                                                                  \
      .negligible = 1e-9},                                                                          \
-        {"availability", METRIC_COMPLEMENT,       "1 less the unavailability",                     \
-         false,          .label = "availability", .negligible = 1e-9},                             \
+        {"availability",          METRIC_COMPLEMENT,           "1 less the unavailability", false, \
+         .label = "availability", .defined_by = "slo.latency", .negligible = 1e-9},                \
         {"slo_miss_share",                                                                         \
          METRIC_SHARE,                                                                             \
          "Share of windows whose availability is below `slo.target`",                              \
          true,                                                                                     \
          .label = "share of windows that miss the target",                                         \
+         .defined_by = "slo.*",                                                                    \
          .negligible = 1e-3},                                                                      \
     {                                                                                              \
         "outages_per_year", METRIC_COUNT, "Spells of bad requests a year", false,                  \
-            .label = "number of outages a year", .negligible = 1e-3, .denominator = "years"        \
+            .label = "number of outages a year", .defined_by = "slo.latency", .negligible = 1e-3,  \
+            .denominator = "years"                                                                 \
     }
 
 /* The index of one of the four in a table; -1 if the table lacks them. */

@@ -397,6 +397,21 @@ static bool matches_any(GPtrArray *patterns, const char *path)
                                             NULL);
 }
 
+/* Whether the setting only defines metrics that the point does not ask about. */
+static bool defines_no_answer(const struct goal *goal, const char *path)
+{
+    bool defines = false;
+    for (size_t i = 0; goal->metrics[i].name; i++) {
+        const char *pattern = goal->metrics[i].defined_by;
+        if (!pattern || !g_pattern_match_simple(pattern, path))
+            continue;
+        if (goal->chosen >> i & 1)
+            return false;
+        defines = true;
+    }
+    return defines;
+}
+
 enum bearing study_bearing(const struct study *study, const char *path)
 {
     enum bearing most = BEARING_NONE;
@@ -404,7 +419,8 @@ enum bearing study_bearing(const struct study *study, const char *path)
         const struct survey *survey = &study->points[point].survey;
         if (matches_any(survey->unused, path))
             continue;
-        if (!matches_any(survey->minor, path) && !g_str_equal(path, "run.seed"))
+        if (!matches_any(survey->minor, path) && !g_str_equal(path, "run.seed") &&
+            !defines_no_answer(&study->points[point].plan.goal, path))
             return BEARING_DECISIVE;
         most = BEARING_MINOR;
     }

@@ -60,10 +60,15 @@ static void of_resharding(const struct reshard_settings *reshard, struct survey 
         survey_unused(survey, "redis.reshard.big-key.*", NULL);
 }
 
-static bool restarts_a_server(const struct fault_plan *plan)
+static bool restarts_a_server(const struct fault *fault)
+{
+    return fault->kind == FAULT_CRASH && !fault_is_for_good(fault);
+}
+
+static bool any_fault(const struct fault_plan *plan, bool (*holds)(const struct fault *))
 {
     for (uint32_t i = 0; plan && i < plan->count; i++)
-        if (plan->faults[i].kind == FAULT_CRASH && !fault_is_for_good(&plan->faults[i]))
+        if (holds(&plan->faults[i]))
             return true;
     return false;
 }
@@ -73,12 +78,17 @@ static void survey_minor_settings(const struct setup *setup, struct survey *surv
 {
     const struct redis_settings *settings = setup->settings;
     const struct server_settings *server = &settings->server;
-    const bool writes = server->writes_per_s > 0, restarts = restarts_a_server(setup->plan);
+    const bool writes = server->writes_per_s > 0,
+               restarts = any_fault(setup->plan, restarts_a_server);
     survey_minor(survey, "redis.tick", "network.mtu", "network.syn-backoff",
                  "redis.cluster-ping-interval", "redis.cluster-replica-no-failover",
                  "redis.min-replicas-to-write", "redis.repl-ping-replica-period",
                  "redis.repl-backlog-ttl", "redis.repl-diskless-sync", "redis.repl-diskless-load",
                  "redis.repl-diskless-sync-max-replicas", NULL);
+    if (!any_fault(setup->plan, fault_is_action))
+        survey_minor(survey, "redis.cluster-manual-failover-timeout", NULL);
+    if (setup->layout.hosts < 40) /* A message gossips about three nodes at the least. */
+        survey_minor(survey, "redis.cluster-message-gossip-perc", NULL);
     if (!server->append_only)
         survey_minor(survey, "redis.fsync", NULL);
     if (!setup->demand)

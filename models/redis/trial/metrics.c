@@ -47,7 +47,8 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
     [REDIS_FALSE_FAILOVERS] =
         {"false_failovers", METRIC_COUNT,
          "Failovers of a primary whose fault was brief and no crash, per replication", false,
-         .label = "number of false failovers", .negligible = NEGLIGIBLE_PER_REPLICATION},
+         .label = "number of false failovers", .defined_by = "*.false-failover-within",
+         .negligible = NEGLIGIBLE_PER_REPLICATION},
     [REDIS_DOWNTIME_S] =
         {"downtime_s", METRIC_AMOUNT,
          "Seconds without service, weighted by the share of slots, per replication", true,
@@ -62,6 +63,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
     [REDIS_FALSE_FAILOVERS_PER_YEAR] = {"false_failovers_per_year", METRIC_COUNT,
                                         "False failovers a year", true,
                                         .label = "number of false failovers a year",
+                                        .defined_by = "*.false-failover-within",
                                         .negligible = NEGLIGIBLE_PER_YEAR, .denominator = "years"},
     [REDIS_DOWNTIME_S_PER_YEAR] = {"downtime_s_per_year", METRIC_AMOUNT,
                                    "Seconds a year without service, weighted by the share of slots",

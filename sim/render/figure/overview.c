@@ -111,7 +111,7 @@ static struct figure *causes_figure(const struct results *results, const struct 
     figure->y.label = yearly ? g_strdup(BAD_MINUTES) : words_with_unit(label, metric_unit(metric));
     /* The lines are the causes, so a second swept path makes each point a row. */
     const struct sweep_view view = {
-        results, json_object_size(first->coordinates) == 1 ? figure_usual_path(results) : NULL,
+        results, json_object_size(first->coordinates) == 1 ? figure_usual_path(results) : "",
         .y_scale = yearly ? MINUTES_PER_YEAR : 1};
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
     const struct result_cause *cause;

@@ -7,7 +7,8 @@ static const double MARGIN = 0.05;           /* Of the data's span, left free at
 static const double WIDE_RATIO = 30;         /* Beyond it, small values crowd a linear axis. */
 static const double WIDE_Y_RATIO = 100;      /* Estimates may crowd more than ticks. */
 static const double CLOSEST_TICKS = 0.06;    /* Of the axis; nearer labels would touch. */
-static const double LINE_THICKNESS = 0.008;  /* Of the axis. */
+static const double LINE_THICKNESS = 0.01;   /* Of the axis. */
+static const double LEAST_SHOWN = 0.15;      /* Of a line's points; with less it is lost. */
 static const double MOST_FINE_DECADES = 2.5; /* Longer axes get a tick only at each decade. */
 
 struct extent {
@@ -183,22 +184,34 @@ static bool lies_on(const struct figure_point *one, const struct figure_point *o
     return one->x == other->x && (one->y == other->y || fabs(apart) < LINE_THICKNESS);
 }
 
-guint figure_lines_above(const struct figure *figure, guint index, const struct scale *y)
+static guint depth_of(const struct figure *figure, guint index, const struct scale *y,
+                      const guint *depths)
 {
     const GArray *points = ((const struct series *)figure->series->pdata[index])->points;
-    guint fewest = G_MAXUINT;
-    for (guint i = 0; figure->categories->len == 0 && i < points->len; i++) {
+    guint depth = 0, raised = 0, clear = 0;
+    for (guint i = 0; i < points->len; i++) {
         const struct figure_point *point = &g_array_index(points, struct figure_point, i);
         guint above = 0;
         for (guint j = index + 1; j < figure->series->len; j++) {
             const struct series *later = figure->series->pdata[j];
-            above += later->style != SERIES_REFERENCE && i < later->points->len &&
-                     lies_on(point, &g_array_index(later->points, struct figure_point, i), y);
+            if (later->style != SERIES_REFERENCE && i < later->points->len &&
+                lies_on(point, &g_array_index(later->points, struct figure_point, i), y))
+                above = MAX(above, depths[j] + 1);
         }
-        if (isfinite(point->y) && (point->y > 0 || !y->logarithmic))
-            fewest = MIN(fewest, above);
+        depth = MAX(depth, above);
+        /* Many lines rest on 0, so a line is judged by where it leaves that. */
+        raised += point->y > 0;
+        clear += point->y > 0 && !above;
     }
-    return fewest == G_MAXUINT ? 0 : fewest;
+    return clear <= LEAST_SHOWN * raised ? depth : 0;
+}
+
+guint *figure_depths(const struct figure *figure, const struct scale *y)
+{
+    guint *depths = g_new0(guint, figure->series->len);
+    for (guint i = figure->series->len; figure->categories->len == 0 && i-- > 0;)
+        depths[i] = depth_of(figure, i, y, depths);
+    return depths;
 }
 
 static bool is_wide(struct extent extent, double ratio)

@@ -14,8 +14,9 @@ struct scale figure_x_scale(const struct figure *figure);
 /* A linear scale includes 0, so that differences are seen in proportion. */
 struct scale figure_y_scale(const struct figure *figure);
 
-/* The fewest later series, which are drawn on top, that lie on any one point of this one. */
-guint figure_lines_above(const struct figure *figure, guint index, const struct scale *y);
+/* For each series: 0 if it can be seen as it is. If later ones, which are drawn on top, cover
+ * nearly all of it, 1 more than the most of theirs. Free the array. */
+guint *figure_depths(const struct figure *figure, const struct scale *y);
 
 /* Makes an axis logarithmic if its values differ too widely for a linear one. */
 void figure_choose_scales(struct figure *figure);

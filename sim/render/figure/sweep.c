@@ -53,7 +53,12 @@ static void label_x_axis(const struct canvas *canvas)
 
 static struct canvas canvas_open(struct figure *figure, const struct sweep_view *view)
 {
-    struct canvas canvas = {figure, view, .grid = grid_new(view->results, view->path)};
+    const struct results *results = view->results;
+    const bool crossed =
+        !view->path && json_object_size(results_point(results, 0)->coordinates) > 1;
+    struct canvas canvas = {figure, view,
+                            .grid = crossed ? grid_across(results, results_asked_path(results))
+                                            : grid_new(results, view->path)};
     choose_x_unit(&canvas);
     label_x_axis(&canvas);
     return canvas;

@@ -16,8 +16,9 @@
 
 struct sweep_view {
     const struct results *results;
-    /* The swept path along x. If its values are not all numbers they become categories. With NULL,
-     * or a path that was not swept, each point of the study is a category. */
+    /* The swept path along x. If its values are not all numbers they become categories. With a
+     * path that was not swept, each point of the study is a category. So too with NULL, but that
+     * the alternatives of results_asked_path then share one, as series, if more was swept. */
     const char *path;
     double x_scale, y_scale; /* Factors for the numbers, as from ms to s; 0 stands for 1. */
 };

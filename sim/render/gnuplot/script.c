@@ -19,6 +19,7 @@ struct drawing {
     GString *script;
     GString *plots; /* The clauses of the plot command, each ending in a comma. */
     struct legend legend;
+    guint *depths; /* See figure_depths. */
     bool any_bound, any_partial;
 };
 
@@ -59,8 +60,7 @@ static void plot_reference(struct drawing *drawing, guint index, guint ordinal)
 /* A line that others would hide is made wide enough to show on both sides of them. */
 static double extra_width(const struct drawing *drawing, guint index)
 {
-    const guint above = figure_lines_above(drawing->figure, index, &drawing->y);
-    return above ? 2 + 2.5 * above : 0;
+    return 4.0 * drawing->depths[index];
 }
 
 static void plot_band(struct drawing *drawing, guint index, guint ordinal)
@@ -207,6 +207,7 @@ char *gnuplot_script(const struct figure *figure)
         gnuplot_write_axis(drawing.script, 'x', &drawing.x);
         gnuplot_write_axis(drawing.script, 'y', &drawing.y);
     }
+    g_autofree guint *depths = drawing.depths = figure_depths(figure, &drawing.y);
     plot_series(&drawing);
     gnuplot_lay_out(drawing.script, figure, drawing.legend,
                     gnuplot_write_marks(drawing.script, figure, &drawing.x));

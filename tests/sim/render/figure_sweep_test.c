@@ -83,8 +83,8 @@ static void each_combination_of_other_paths_is_a_series(void **state G_GNUC_UNUS
 static void default_figures_show_chosen_metrics_with_units(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) rows = default_figures(GRID);
-    assert_string_equal(((struct figure *)rows->pdata[0])->categories->pdata[3],
-                        "zones = 2, timeout = 1.5s");
+    assert_string_equal(((struct figure *)rows->pdata[0])->categories->pdata[1], "timeout = 1.5s");
+    assert_string_equal(series_at(rows->pdata[0], 1)->label, "zones = 2");
     g_autoptr(GPtrArray) figures = default_figures("[{\"net.zones\": 1, \"net.timeout\": 500},"
                                                    " {\"net.zones\": 2, \"net.timeout\": 500},"
                                                    " {\"net.zones\": 2, \"net.timeout\": 1500},"
@@ -96,6 +96,21 @@ static void default_figures_show_chosen_metrics_with_units(void **state G_GNUC_U
     assert_string_equal(figure->x.label, "net.zones");
     assert_string_equal(series_at(figure, 1)->label, "timeout = 1.5s");
     assert_true(figure->y.logarithmic && !figure->x.logarithmic);
+}
+
+static void a_line_beneath_others_lies_deeper_than_they(void **state G_GNUC_UNUSED)
+{
+    const double heights[][3] = {{1, 2, 3}, {1, 2, 3}, {1, 2, 5}, {1, 2, 3}};
+    struct figure *figure = figure_new("f", "F");
+    for (int line = 0; line < 4; line++)
+        for (int x = 0; x < 3; x++)
+            series_add_exact(figure_series(figure, &"abcd"[line], SERIES_LINE), x,
+                             heights[line][x]);
+    struct scale y = figure_y_scale(figure);
+    g_autofree guint *depths = figure_depths(figure, &y);
+    assert_memory_equal(depths, ((guint[]){2, 1, 0, 0}), 4 * sizeof(guint));
+    g_array_unref(y.ticks);
+    figure_free(figure);
 }
 
 static void numbers_make_a_better_axis_than_text(void **state G_GNUC_UNUSED)
@@ -185,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_combination_of_other_paths_is_a_series),
         cmocka_unit_test(default_figures_show_chosen_metrics_with_units),
+        cmocka_unit_test(a_line_beneath_others_lies_deeper_than_they),
         cmocka_unit_test(numbers_make_a_better_axis_than_text),
         cmocka_unit_test(a_large_grid_is_sampled_and_drawn_as_bands),
         cmocka_unit_test(other_values_become_categories),
