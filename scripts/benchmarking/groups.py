@@ -89,6 +89,14 @@ def tune(bench: Bench) -> Iterator[Figure]:
     yield Figure("Yearly downtime, default mode against `--exact`, in variance × CPU time", gain, "×", at_least=1000)
 
 
+def rare_faults(bench: Bench) -> Iterator[Figure]:
+    """Whole answers, with the default metrics and precision."""
+    targets_s = {"one-zone": 1, "four-faults": 3, "small-pool": 3, "pods": 15, "sixty-nodes": 30, "always-one-down": 60}
+    for name, target_s in targets_s.items():
+        cost = bench.study(f"benchmarks/scenarios/{name}.yaml")
+        yield Figure(f"Rare faults, `{name}`", cost.cpu_s, " CPU s", at_most=target_s)
+
+
 def large_tune(bench: Bench) -> Iterator[Figure]:
     cost = bench.study(YEAR, "redis.shards=500", "run.precision=20%", command="tune", jobs=2)
     yield Figure("`tune`, 1,000 nodes to ±20%, on two cores", cost.wall_s, " s", at_most=600)
@@ -113,7 +121,7 @@ def examples(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"The slowest example on two cores, {what}: `{name}`", wall_s, " s", at_most=targets_s.get(what))
 
 
-QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune
+QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune, rare_faults
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     group.__name__: group for group in (*QUICK_GROUPS, growth, examples, harsh, large_tune)
 }
