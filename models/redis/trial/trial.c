@@ -283,13 +283,14 @@ static bool has_lost_node(const struct trial *trial, bool counts_strangers)
 static bool needs_operator(struct trial *trial)
 {
     const struct redis_settings *settings = trial->setup->settings;
-    if (trial->course.quiescence.faults.major)
-        return calendar_ns(trial) - trial->course.stuck_ns >= quiescence_wait_ns(settings) ||
-               has_lost_node(trial, !settings->rejoin_after_ns) ||
-               (oracle_is_impaired(trial->oracle) && danger_has_orphan_shard(trial->danger));
-    return trial->course.in_incident &&
-           (has_lost_node(trial, true) || oracle_is_impaired(trial->oracle) ||
-            experience_is_troubled(trial->experience));
+    bool is_impaired = oracle_is_impaired(trial->oracle);
+    if (!trial->course.in_incident ||
+        !(is_impaired || experience_is_troubled(trial->experience) || has_lost_node(trial, true)))
+        return false;
+    return !trial->course.quiescence.faults.major ||
+           calendar_ns(trial) - trial->course.stuck_ns >= quiescence_wait_ns(settings) ||
+           has_lost_node(trial, !settings->rejoin_after_ns) ||
+           (is_impaired && danger_has_orphan_shard(trial->danger));
 }
 
 /* The first hosts of a new cluster are its primaries. They take the places of the present ones. */
