@@ -13,6 +13,8 @@
 #define MOST_MINOR_LOAD 0.002
 /* A delay or a step of the clock under this share of every timeout changes no outcome. */
 #define INERT_SHARE (1.0 / 64)
+/* At worst, one in so many of a fault's samples is given a second fault of a chosen kind. */
+#define SAMPLES_PER_MEETING 16
 /* A request is in time if its round trip and the delays on it are each under this share of
  * `slo.latency`, even if it is redirected once. */
 #define PROMPT_SHARE 0.25
@@ -210,6 +212,28 @@ static struct unseen_harm unseen_bad_requests(const struct setup *setup, const s
     return (struct unseen_harm){timeout_ns / NS_PER_S, chance};
 }
 
+/* A cut that upsets nothing loses the writes that it held up only if it meets a failover. Few of
+ * its samples are made to, and each of those stands for the chance of that. */
+static struct unseen_harm unseen_losses(const struct setup *setup, const struct fault *fault,
+                                        double longest_ns, double upset_chance)
+{
+    double sample = setup->demand ? (double)setup->demand->weight : 1;
+    if (upset_chance > 0 || !fault || !fault_silences(fault) ||
+        !holds_up_replication(setup, fault, (int64_t)longest_ns))
+        return (struct unseen_harm){sample, upset_chance};
+    const struct redis_settings *settings = setup->settings;
+    double failovers_per_s = 0;
+    for (const struct fault *other = setup->plan->faults;
+         other < setup->plan->faults + setup->plan->count; other++)
+        if (other->config->every_ns && fault_cuts_off(other))
+            failovers_per_s += fault_rate_per_s(other) *
+                               distribution_share_above(&other->config->duration,
+                                                        (double)settings->node_timeout_ns);
+    double meetings = failovers_per_s * (double)fault_rules_recovery_ns(settings) / NS_PER_S;
+    double writes = settings->server.writes_per_s * longest_ns / NS_PER_S;
+    return (struct unseen_harm){writes * fmin(1, SAMPLES_PER_MEETING * meetings), 1};
+}
+
 struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
                                       double shortest_ns, double longest_ns, int metric)
 {
@@ -220,7 +244,6 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
     bool is_scripted = fault ? !fault->config->every_ns : setup->reshard != NULL;
     chance = is_scripted ? 1 : chance;
     double timeout_s = (double)setup->settings->node_timeout_ns / NS_PER_S;
-    double sample = setup->demand ? (double)setup->demand->weight : 1;
     switch (metric) {
     case REDIS_PFAILS:
     case REDIS_PFAILS_PER_YEAR:
@@ -244,7 +267,7 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
         return (struct unseen_harm){1, can_make_late(setup, fault, longest_ns) ? 1 : chance};
     case REDIS_LOST_WRITES:
     case REDIS_LOST_WRITES_PER_YEAR:
-        return (struct unseen_harm){sample, chance};
+        return unseen_losses(setup, fault, longest_ns, chance);
     default:
         return (struct unseen_harm){1, chance};
     }
