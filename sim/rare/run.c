@@ -191,6 +191,7 @@ static struct occurrence *open_occurrence(struct run *run, struct strike strike)
     *occurrence = (struct occurrence){
         .stratum = strike.stratum,
         .start_ns = run->state.now_ns,
+        .rate_per_s = stratum->rate_per_s,
         .density = plan->density[strike.danger],
         .overlap_odds_s = factors[strike.danger] * plan->overlap_share / stratum->rate_per_s,
     };

@@ -126,11 +126,15 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
 
     struct forest forest = forest_new(setup, &sampler->strata, &sampler->allocation, batch);
     for (int64_t done = 0; done < MAX(batch->replications, 1) && !*batch->abandon; done++) {
-        episode_run(
-            &forest,
-            batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index, done);
+        uint64_t number = batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index;
+        uint64_t trunks = (uint64_t)MAX(setup->trunks, 1);
+        struct score sums = {0};
+        for (uint64_t trunk = 0; trunk < trunks; trunk++) {
+            episode_run(&forest, number * trunks + trunk, done);
+            score_add_all(&sums, &forest.score, 1);
+        }
         for (int metric = 0; setup->metrics[metric].name; metric++) {
-            tally_episode(&batch->tallies[metric], forest.score.x[metric], forest.score.y[metric]);
+            tally_episode(&batch->tallies[metric], sums.x[metric], sums.y[metric]);
             if (metric_counts_harm(&setup->metrics[metric]))
                 tally_allow(&batch->tallies[metric], sampler->allocation.allowances[metric]);
         }

@@ -31,6 +31,9 @@ struct sampler_setup {
     int64_t background_ns;
     /* Minor faults add to the x of these metrics alone, which must be 0 in a healthy system. */
     uint64_t minor_metrics;
+    /* Unless 0, an episode is the sum of this many trunks, whose streams follow each other from a
+     * multiple of it. A model can then stratify what it draws in `begin`. */
+    int trunks;
     bool places_matter; /* Whether it matters which host of a group leads it. See drift.h. */
 };
 

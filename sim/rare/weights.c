@@ -1,11 +1,15 @@
 #include "sim/rare/weights.h"
 
+#include <string.h>
+
 /* A system that has not recovered after this many recovery windows and a repair never will. */
 enum { GIVE_UP_WINDOWS = 8 };
+enum { CROWDED_OPEN = MOST_DEPTH + 2 };
 
 /* A second fault may come at any time until the system has recovered from the first. It is more
- * often put just after the first's start or end, when the protocol is at work. */
-enum { WINDOWS = 3 };
+ * often put just after the first's start or end, when the protocol is at work, or within
+ * the first, which may be brief beside its recovery. */
+enum { WINDOWS = 4 };
 struct window {
     double chance;
     int64_t from_ns, length_ns;
@@ -18,7 +22,8 @@ static struct window overlap_window(const struct occurrence *occurrence,
     if (setup->run->duration_ns)
         end_ns = MIN(end_ns, setup->run->duration_ns);
     const struct window windows[WINDOWS] = {
-        {0.6, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
+        {0.4, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
+        {0.2, occurrence->start_ns, MAX(end_ns - occurrence->start_ns, 1)},
         {0.2, occurrence->start_ns, recovery_ns},
         {0.2, end_ns, recovery_ns},
     };
@@ -80,6 +85,21 @@ static int64_t give_up_ns(const struct occurrence *occurrence, const struct samp
     return MIN(from_ns + GIVE_UP_WINDOWS * setup->recovery_ns + setup->repair_ns, TIME_NEVER);
 }
 
+/* Where faults come faster than the system recovers, the commonest that has ended makes room for
+ * the rare ones. The trunk has plenty of its like. */
+static bool close_commonest(struct open_set *open, int64_t now_ns)
+{
+    struct occurrence *end = open->items + open->count, *commonest = NULL;
+    for (struct occurrence *each = open->items; each < end; each++)
+        if (now_ns >= each->end_ns && (!commonest || each->rate_per_s > commonest->rate_per_s))
+            commonest = each;
+    if (!commonest)
+        return false;
+    memmove(commonest, commonest + 1, (size_t)(end - commonest - 1) * sizeof *commonest);
+    open->count--;
+    return true;
+}
+
 int open_close(struct open_set *open, const struct sampler_setup *setup, struct system_state state)
 {
     int64_t last_end_ns = 1;
@@ -98,7 +118,9 @@ int open_close(struct open_set *open, const struct sampler_setup *setup, struct 
             open->items[kept++] = *occurrence;
     }
     open->count = kept;
-    return count - kept;
+    while (open->count > CROWDED_OPEN && close_commonest(open, state.now_ns))
+        continue;
+    return count - open->count;
 }
 
 int64_t open_next_ns(const struct open_set *open, const struct sampler_setup *setup, int64_t now_ns)
