@@ -255,13 +255,11 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     return deployment->plan != NULL;
 }
 
-const char *deployment_contention(const struct deployment *deployment)
+bool deployment_has_contention(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-
-    if (is_given(&settings->service_time) || deployment->config->origin.capacity_per_s > 0)
-        return "they share queues";
-    return settings->memory_bytes ? "they compete for memory" : NULL;
+    return is_given(&settings->service_time) || deployment->config->origin.capacity_per_s > 0 ||
+           settings->memory_bytes;
 }
 
 bool deployment_init(struct deployment *deployment, const struct point *point, GError **error)
@@ -281,8 +279,8 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
         return false;
     if (deployment->client.on_failure == ON_FAILURE_GUTTER)
         deployment->gutter_nodes = (uint32_t)MAX(1, settings->gutter_nodes);
-    deployment->shared = deployment_has_views(deployment) ? "clients remember failed nodes"
-                                                          : deployment_contention(deployment);
+    deployment->keys_interact =
+        deployment_has_views(deployment) || deployment_has_contention(deployment);
     lay_out_hosts(deployment);
     return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
            choose_schemes(deployment, point, error) &&
@@ -304,22 +302,23 @@ void deployment_clear(struct deployment *deployment)
     traffic_clear(&deployment->traffic);
 }
 
-double deployment_longest_fault_ns(const struct deployment *deployment, double share)
+bool deployment_can_time_out(const struct deployment *deployment, double extra_ns)
 {
-    double longest_ns = 0;
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
-        longest_ns =
-            fmax(longest_ns,
-                 distribution_quantile_ns(&deployment->plan->faults[i].config->duration, share));
-    return longest_ns;
+    const struct memcached_config *config = deployment->config;
+    int64_t timeout_ns = deployment->client.timeout_ns;
+    if (timeout_ns == TIMEOUT_IDEAL || timeout_ns >= TIME_NEVER)
+        return false;
+    return config->network.loss > 0 || is_given(&config->memcached.service_time) ||
+           slowest_round_trip_ns(&config->network, 1 - 1e-12) + extra_ns >
+               (double)MIN(timeout_ns, deployment->client.connect_timeout_ns);
 }
 
-double deployment_strikes_per_s(const struct deployment *deployment)
+double deployment_worst_error_chance(const struct deployment *deployment)
 {
-    double per_s = 0;
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
-        per_s += fault_rate_per_s(&deployment->plan->faults[i]);
-    return per_s;
+    double worst = 0;
+    for (uint32_t i = 0; i < deployment->era_count * deployment->server_count; i++)
+        worst = fmax(worst, deployment->loads[i].error_chance);
+    return worst;
 }
 
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault)

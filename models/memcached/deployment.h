@@ -30,8 +30,7 @@ struct deployment {
     uint32_t first_gutter, gutter_nodes; /* The second is for each mirror, and may be 0. */
     uint32_t server_count;
     bool rehashes_by_modula;
-    /* What makes one key's fate depend on the others', as a clause; NULL if nothing does. */
-    const char *shared;
+    bool keys_interact; /* Through the clients' views, queues or memory. */
     GPtrArray *host_names;
     uint16_t *zones; /* For each host. */
     /* An era is the time between two resizes. The list for era e and mirror m is at e * mirrors +
@@ -82,18 +81,12 @@ static inline uint32_t deployment_fault_count(const struct deployment *deploymen
     return deployment->plan ? deployment->plan->count : 0;
 }
 
-/* Each strike hits one server, any as often as another, and nothing else. */
-static inline bool fault_is_local(const struct fault *fault)
-{
-    return fault->target == TARGET_NODE && fault->count == 1 &&
-           fault->config->clients == CLIENTS_OUTSIDE;
-}
-
-/* What keys compete for, as a clause; NULL if nothing. */
-const char *deployment_contention(const struct deployment *deployment);
-/* The longest of the faults' durations at a quantile. */
-double deployment_longest_fault_ns(const struct deployment *deployment, double share);
-double deployment_strikes_per_s(const struct deployment *deployment);
+/* Whether a round trip of a healthy server, with `extra_ns` more, can outlast the timeout. */
+bool deployment_can_time_out(const struct deployment *deployment, double extra_ns);
+/* The greatest chance with which `error-rate` fails a request. The keys must be placed. */
+double deployment_worst_error_chance(const struct deployment *deployment);
+/* Whether keys compete for queues or memory. */
+bool deployment_has_contention(const struct deployment *deployment);
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault);
 /* The era whose lists a client holds at a time. */
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);

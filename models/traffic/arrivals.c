@@ -12,11 +12,10 @@ void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, str
                                   .replay = traffic->trace ? replay_new(traffic) : NULL};
 }
 
-void arrivals_sample_keys(struct arrivals *arrivals, uint32_t stride)
+void arrivals_sample_keys(struct arrivals *arrivals, struct popularity sample)
 {
-    const struct popularity *all = &arrivals->traffic->popularity;
-    arrivals->popularity = popularity_sample(all, random_below(&arrivals->random, stride), stride);
-    arrivals->mean_gap_ns *= all->total_weight / arrivals->popularity.total_weight;
+    arrivals->mean_gap_ns *= arrivals->popularity.total_weight / sample.total_weight;
+    arrivals->popularity = sample;
 }
 
 struct arrivals arrivals_clone(const struct arrivals *arrivals, struct random random)

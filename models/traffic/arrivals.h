@@ -22,9 +22,10 @@ struct arrivals {
 };
 
 void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, struct random random);
-/* Keeps only the operations on one key in every `stride`, from a random one on. Not for a trace. */
-void arrivals_sample_keys(struct arrivals *arrivals, uint32_t stride);
-/* Goes on from where the stream is, with other draws. */
+/* Keeps only the operations on a popularity_sample, whose places then name the keys. Not for a
+ * trace. */
+void arrivals_sample_keys(struct arrivals *arrivals, struct popularity sample);
+/* Goes on from the same place, with other draws. */
 struct arrivals arrivals_clone(const struct arrivals *arrivals, struct random random);
 void arrivals_close(struct arrivals *arrivals);
 /* In time order. Once the stream has ended, at_ns is TIME_NEVER. */

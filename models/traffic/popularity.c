@@ -33,8 +33,6 @@ static struct popularity popularity_among(uint32_t keys, double zipf, uint32_t f
     double first = (first_key + 1.0) / stride, end = first + keys - 0.5;
     struct popularity popularity = {
         .keys = keys,
-        .first_key = first_key,
-        .stride = stride,
         .zipf = zipf,
         .first_rank = first,
         .first_area = area_to(first + 0.5, zipf),
@@ -60,9 +58,9 @@ struct popularity popularity_of(uint32_t keys, double zipf)
 }
 
 struct popularity popularity_sample(const struct popularity *all, uint32_t first_key,
-                                    uint32_t stride)
+                                    uint32_t stride, uint32_t count)
 {
-    return popularity_among((all->keys - first_key - 1) / stride + 1, all->zipf, first_key, stride);
+    return popularity_among(count, all->zipf, first_key, stride);
 }
 
 double popularity_share(const struct popularity *popularity, uint32_t key)
@@ -93,7 +91,6 @@ static G_GNUC_NO_INLINE uint32_t draw_place(const struct popularity *popularity,
 
 uint32_t popularity_draw(const struct popularity *popularity, struct random *random)
 {
-    uint32_t place = popularity->zipf == 0 ? random_below(random, popularity->keys)
-                                           : draw_place(popularity, random);
-    return popularity->first_key + place * popularity->stride;
+    return popularity->zipf == 0 ? random_below(random, popularity->keys)
+                                 : draw_place(popularity, random);
 }

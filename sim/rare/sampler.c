@@ -126,7 +126,8 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
 
     struct forest forest = forest_new(setup, &sampler->strata, &sampler->allocation, batch);
     for (int64_t done = 0; done < MAX(batch->replications, 1) && !*batch->abandon; done++) {
-        uint64_t number = batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index;
+        uint64_t number =
+            batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index;
         uint64_t trunks = (uint64_t)MAX(setup->trunks, 1);
         struct score sums = {0};
         for (uint64_t trunk = 0; trunk < trunks; trunk++) {

@@ -27,12 +27,13 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
     deployment_place_keys(&stage->deployment);
     stage->batch =
         (struct batch){.abandon = &stage->abandon,
-                       .tallies = stage->tallies,
                        .incidents = g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
-    stage->observer = observer_new((struct observer_setup){&stage->deployment, .all_keys = true},
-                                   &stage->batch, &stage->random);
+    stage->observer =
+        observer_new((struct observer_setup){&stage->deployment,
+                                             .key_count = stage->deployment.traffic.key_count},
+                     &stage->score, &stage->batch, &stage->random);
     stage->cache = observer_cache(stage->observer);
-    observer_reset(stage->observer, 0);
+    observer_reset(stage->observer, NULL);
     for (uint32_t key = 0, found = 0; found < G_N_ELEMENTS(stage->keys); key++) {
         uint16_t homes[MOST_MIRRORS];
         deployment_homes(&stage->deployment, key, homes);
@@ -50,8 +51,6 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides)
 void cache_stage_close(struct cache_stage *stage)
 {
     observer_free(stage->observer);
-    for (size_t i = 0; i < G_N_ELEMENTS(stage->tallies); i++)
-        tally_clear(&stage->tallies[i]);
     g_ptr_array_unref(stage->batch.incidents);
     deployment_clear(&stage->deployment);
     scenario_free(stage->scenario);
@@ -77,13 +76,15 @@ void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int ke
 {
     struct arrival arrival = {cache_world(stage->cache)->now_ns, stage->keys[key], stage->client,
                               kind};
-    observer_issue(stage->observer, arrival, &(struct treatment){SCORING_ACTUAL, .weight = 1}, 0);
+    observer_advance(stage->observer, arrival.at_ns);
+    observer_issue(stage->observer, arrival,
+                   &(struct treatment){SCORING_ACTUAL, .weight = 1, .failure_weight = 1}, 0);
 }
 
 int cache_stage_ask(struct cache_stage *stage, enum request_kind kind, int key)
 {
-    const struct scores *scores = observer_scores(stage->observer);
-    struct scores before = *scores;
+    const struct sums *scores = &observer_scores(stage->observer)->sums;
+    struct sums before = *scores;
     cache_stage_begin(stage, kind, key);
     observer_drain(stage->observer);
     cache_stage_wait_s(stage, 0.001); /* For the fill. */

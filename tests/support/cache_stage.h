@@ -13,7 +13,7 @@ struct cache_stage {
     struct scenario *scenario;
     struct deployment deployment;
     struct random random;
-    struct tally tallies[MEMCACHED_METRICS];
+    struct score score;
     atomic_bool abandon;
     struct batch batch;
     struct observer *observer;

@@ -4,6 +4,7 @@
 #include "models/memcached/cache/state.h"
 #include "sim/world/faults.h"
 
+enum { MOST_KEY_GROUPS = 1 << 12 };
 /* More than one step can start, so that no operation moves while a step holds it. */
 enum { SPARE_OPERATIONS = 8 * MOST_MIRRORS };
 
@@ -23,33 +24,34 @@ double cache_views_bytes(const struct deployment *deployment)
     return (double)deployment->clients * deployment->server_count * (double)pair_bytes;
 }
 
-struct cache *cache_new(const struct deployment *deployment, bool all_keys,
+struct cache *cache_new(const struct deployment *deployment, uint32_t key_count,
                         struct cache_hooks hooks, struct random *random)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
+    uint32_t key_groups = MIN(1U << g_bit_storage(key_count), MOST_KEY_GROUPS);
     struct cache *cache = g_new(struct cache, 1);
     *cache = (struct cache){
         .deployment = deployment,
         .settings = settings,
         .mirrors = deployment->mirrors,
         .all_mirrors = (1U << deployment->mirrors) - 1,
-        .all_keys = all_keys,
         .replicates = is_given(&settings->replication_lag),
         .random = random,
         .hooks = hooks,
         .direct_round_trip_ns = transport_direct_round_trip_ns(deployment),
-        .hazard_to_error = random_exponential(random),
         .world = new_world(deployment),
         .pristine_world = new_world(deployment),
         .wiped_ns = g_new0(int64_t, deployment->host_names->len),
-        .key_events = all_keys && !deployment->shared ? g_new(uint32_t, KEY_GROUPS) : NULL,
+        .key_groups = key_groups,
+        .key_events =
+            key_count > 1 && !deployment->keys_interact ? g_new(uint32_t, key_groups) : NULL,
+        .held_steps = g_array_new(FALSE, FALSE, sizeof(struct held_step)),
         .views = deployment_has_views(deployment) ? g_new0(struct view, deployment->clients) : NULL,
         .operations = POOL_OF(struct operation),
     };
     cache->operations.item_bytes +=
         (deployment->mirrors * sizeof(struct mirror_request) + 7) / 8 * 8;
-    world_seed(cache->world, random_bits(random), 0);
-    contents_init(&cache->contents, deployment, all_keys ? deployment->traffic.key_count : 1);
+    contents_init(&cache->contents, deployment, key_count);
     cache->always_home = !cache->views && !cache->contents.layout.away_at;
     return cache;
 }
@@ -64,6 +66,7 @@ void cache_free(struct cache *cache)
 {
     pool_free(&cache->operations);
     g_free(cache->key_events);
+    g_array_unref(cache->held_steps);
     forget_views(cache);
     g_free(cache->views);
     contents_clear(&cache->contents);
@@ -76,32 +79,58 @@ void cache_free(struct cache *cache)
 static void reset_world(struct cache *cache)
 {
     struct world *world = cache->world;
-    /* Copying costs more than a whole episode of one key, so it is kept for a world that changed.
-     */
-    if (world->strikes || cache->all_keys) {
-        cache->pristine_world->network_random = world->network_random;
-        cache->pristine_world->fault_random = world->fault_random;
+    /* Copying costs more than an episode of one key, so it is kept for a world that changed. */
+    if (world->strikes || is_given(&cache->settings->service_time)) {
         world_copy(world, cache->pristine_world);
         memset(cache->wiped_ns, 0, world->host_count * sizeof *cache->wiped_ns);
+        g_array_set_size(cache->held_steps, 0);
     } else {
         event_queue_clear(world->queue);
-        world->now_ns = 0;
+        world->now_ns = world->skipped_ns = 0;
     }
 }
 
-void cache_reset(struct cache *cache, uint32_t only_key)
+static void draw_streams(struct cache *cache)
+{
+    if (cache->deployment->plan || cache->direct_round_trip_ns < 0) /* Else they go unused. */
+        world_seed(cache->world, random_bits(cache->random), 0);
+    cache->hazard_to_error = random_exponential(cache->random);
+}
+
+void cache_reset(struct cache *cache, const uint32_t *key_numbers)
 {
     reset_world(cache);
-    cache->only_key = only_key;
+    draw_streams(cache);
+    cache->key_numbers = key_numbers;
     cache->clock_seed = random_bits(cache->random);
     cache->origin_busy_until_ns = 0;
     cache->pending_events = 0;
     cache->next_fault_ns = 0;
     if (cache->key_events)
-        memset(cache->key_events, 0, KEY_GROUPS * sizeof *cache->key_events);
+        memset(cache->key_events, 0, cache->key_groups * sizeof *cache->key_events);
     pool_clear(&cache->operations);
     contents_reset(&cache->contents, cache->random);
     forget_views(cache);
+}
+
+void cache_clone(struct cache *to, const struct cache *from)
+{
+    world_copy(to->world, from->world);
+    draw_streams(to);
+    memcpy(to->wiped_ns, from->wiped_ns, from->world->host_count * sizeof *to->wiped_ns);
+    if (from->key_events)
+        memcpy(to->key_events, from->key_events, from->key_groups * sizeof *to->key_events);
+    g_array_set_size(to->held_steps, 0);
+    g_array_append_vals(to->held_steps, from->held_steps->data, from->held_steps->len);
+    contents_clone(&to->contents, &from->contents);
+    route_clone(to, from);
+    pool_copy(&to->operations, &from->operations);
+    to->key_numbers = from->key_numbers;
+    to->clock_seed = from->clock_seed;
+    to->lease_tokens = from->lease_tokens;
+    to->origin_busy_until_ns = from->origin_busy_until_ns;
+    to->pending_events = from->pending_events;
+    to->next_fault_ns = 0;
 }
 
 static void count_event(struct cache *cache, struct operation *operation, int change)
@@ -109,7 +138,7 @@ static void count_event(struct cache *cache, struct operation *operation, int ch
     cache->pending_events += (uint32_t)change;
     operation->events += (uint32_t)change;
     if (cache->key_events)
-        cache->key_events[operation->key % KEY_GROUPS] += (uint32_t)change;
+        cache->key_events[operation->key & (cache->key_groups - 1)] += (uint32_t)change;
 }
 
 static struct operation *operation_at(const struct cache *cache, uint32_t index)
@@ -136,6 +165,7 @@ static struct operation *new_operation(struct cache *cache, enum operation_type 
     operation->events = 0;
     operation->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
     operation->lease_waits = 0;
+    operation->skipped_ns = 0;
     operation->began_ns = operation->now_ns = now_ns;
     return operation;
 }
@@ -147,6 +177,7 @@ struct operation *operation_after(struct cache *cache, const struct operation *c
     operation->key = cause->key;
     operation->record = cause->record;
     operation->began_ns = cause->began_ns;
+    operation->skipped_ns = cause->skipped_ns;
     cache->hooks.follows(cache->hooks.context, operation, cause);
     return operation;
 }
@@ -179,7 +210,10 @@ G_GNUC_NO_INLINE void operation_defer(struct cache *cache, struct operation *ope
 {
     cache->alone_until_ns = 0;
     count_event(cache, operation, 1);
-    event_queue_push(cache->world->queue, (struct event){at_ns, step, operation->index});
+    struct held_step held = {.event = {at_ns, step, operation->index}};
+    held.id = event_queue_push(cache->world->queue, held.event);
+    if (faults_in_force(cache->world) && at_ns >= cache_next_fault_ns(cache))
+        g_array_append_val(cache->held_steps, held);
 }
 
 G_GNUC_NO_INLINE void operation_start(struct cache *cache, struct operation *operation,
@@ -259,7 +293,8 @@ static bool is_alone(const struct cache *cache, uint32_t key)
 {
     if (cache->replicates)
         return false;
-    return !cache->pending_events || (cache->key_events && !cache->key_events[key % KEY_GROUPS]);
+    return !cache->pending_events ||
+           (cache->key_events && !cache->key_events[key & (cache->key_groups - 1)]);
 }
 
 bool cache_step(struct cache *cache, int64_t until_ns)
@@ -279,7 +314,7 @@ struct operation *cache_begin(struct cache *cache, struct arrival arrival)
     make_room(cache);
     struct operation *operation =
         new_operation(cache, OPERATION_READ, client, cache->all_mirrors, arrival.at_ns);
-    operation->key = cache->all_keys ? arrival.key : 0;
+    operation->key = arrival.key;
     operation->record = contents_record(&cache->contents, operation->key);
     if (G_UNLIKELY(!operation->record))
         operation->record = contents_add(&cache->contents, operation->key,
@@ -308,10 +343,38 @@ __attribute__((flatten)) void cache_start(struct cache *cache, struct operation 
     release_if_idle(cache, operation);
 }
 
+int64_t cache_held_steps_end_ns(struct cache *cache)
+{
+    int64_t change_ns = cache_next_fault_ns(cache), end_ns = cache->world->now_ns;
+    struct held_step *steps = (struct held_step *)cache->held_steps->data;
+    guint kept = 0;
+    for (guint i = 0; i < cache->held_steps->len; i++) {
+        int64_t at_ns = steps[i].event.at_ns;
+        end_ns = at_ns < change_ns ? MAX(end_ns, at_ns) : end_ns;
+        if (at_ns >= cache->world->now_ns)
+            steps[kept++] = steps[i];
+    }
+    g_array_set_size(cache->held_steps, kept);
+    return end_ns;
+}
+
 void cache_fast_forward(struct cache *cache, int64_t skipped_ns)
 {
-    faults_skip(cache->world, skipped_ns);
+    struct world *world = cache->world;
+    int64_t change_ns = cache_next_fault_ns(cache);
+    faults_skip(world, skipped_ns); /* First, since a fault ends before what has waited for that. */
     cache->next_fault_ns = 0;
+    for (guint i = 0; i < cache->held_steps->len; i++) {
+        struct held_step *held = &g_array_index(cache->held_steps, struct held_step, i);
+        if (held->event.at_ns < change_ns || !event_queue_cancel(world->queue, held->id))
+            continue;
+        held->event.at_ns -= skipped_ns;
+        held->id = event_queue_push(world->queue, held->event);
+        bool lands = !(held->event.kind & ~cache->all_mirrors);
+        operation_at(cache, held->event.subject)->skipped_ns += lands ? 0 : skipped_ns;
+    }
+    for (struct host *host = world->hosts; host < world->hosts + world->host_count; host++)
+        host->busy_until_ns -= host->busy_until_ns >= change_ns ? skipped_ns : 0;
 }
 
 struct contents *cache_contents(struct cache *cache)
@@ -321,7 +384,7 @@ struct contents *cache_contents(struct cache *cache)
 
 uint32_t cache_key_number(const struct cache *cache, const struct operation *operation)
 {
-    return cache->all_keys ? operation->key : cache->only_key;
+    return cache->key_numbers ? cache->key_numbers[operation->key] : operation->key;
 }
 
 struct world *cache_world(const struct cache *cache)

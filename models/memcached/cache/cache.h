@@ -1,5 +1,5 @@
 /* cache.h: the application, its mirrored cache and the origin database, request by request. A cache
- * holds all of the workload's keys or, where keys do not affect each other, a single one. It only
+ * holds all of the workload's keys, or some of them. It only
  * acts, and tells its hooks what it did. */
 #pragma once
 #include "models/memcached/cache/operation.h"
@@ -47,12 +47,16 @@ struct cache;
 /* What the clients' views of the servers take, at most. */
 double cache_views_bytes(const struct deployment *deployment);
 /* Keeps `random`. Reset it before use. */
-struct cache *cache_new(const struct deployment *deployment, bool all_keys,
+struct cache *cache_new(const struct deployment *deployment, uint32_t key_count,
                         struct cache_hooks hooks, struct random *random);
 void cache_free(struct cache *cache);
-/* Begins anew at time 0: warm, and with new clock offsets. A cache of one key now holds only_key,
- * and takes no other. */
-void cache_reset(struct cache *cache, uint32_t only_key);
+/* Begins anew at time 0: warm, with new clock offsets, and with streams drawn from `random`. It
+ * borrows `key_numbers`, which has the number in the workload of each of its keys; NULL if the two
+ * are the same. */
+void cache_reset(struct cache *cache, const uint32_t *key_numbers);
+/* Makes `to`, which was made with the same arguments but for the hooks and `random`, a clone of
+ * `from` that draws from its own `random`. */
+void cache_clone(struct cache *to, const struct cache *from);
 
 /* Runs the next step of an operation or a fault. If none is due by until_ns, returns false and
  * moves the clock there, unless it is TIME_NEVER. */
@@ -69,7 +73,12 @@ void cache_start(struct cache *cache, struct operation *operation, int64_t next_
 /* Whether `memcached.error-rate` fails a request. */
 bool cache_draw_error(struct cache *cache, const struct node_load *load);
 
-/* Brings the faults to come that much nearer, but not past the next. */
+/* When a fault next begins or ends. */
+int64_t cache_next_fault_ns(struct cache *cache);
+/* When the last step is due that was held up past an earlier such change, but not past the next. */
+int64_t cache_held_steps_end_ns(struct cache *cache);
+/* Brings that change nearer, and with it the steps that wait for it or a later one. All else stays
+ * as it is. */
 void cache_fast_forward(struct cache *cache, int64_t skipped_ns);
 
 struct world *cache_world(const struct cache *cache);

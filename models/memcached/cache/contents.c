@@ -95,6 +95,18 @@ void contents_clear(struct contents *contents)
     g_free(contents->lrus);
 }
 
+void contents_clone(struct contents *to, const struct contents *from)
+{
+    if (to->allocated_words < from->used_words)
+        allocate(to, from->allocated_words);
+    memcpy(to->words, from->words, from->used_words * sizeof *to->words);
+    memcpy(to->records, from->records, from->key_count * sizeof *to->records);
+    memcpy(to->lrus, from->lrus, from->deployment->server_count * sizeof *to->lrus);
+    to->used_words = from->used_words;
+    to->reset_words = from->reset_words;
+    to->flushed = from->flushed;
+}
+
 static struct expiry *expiry_of(const struct contents *contents, uint32_t index)
 {
     return contents_at(contents, index + contents->layout.expiry_at);
@@ -226,7 +238,6 @@ void contents_reset(struct contents *contents, struct random *random)
     if (contents->flushed || contents->capacity)
         memset(contents->lrus, 0, contents->deployment->server_count * sizeof(struct lru));
     contents->flushed = false;
-    contents->away_lead_ns = 0;
     if (contents->capacity)
         fill_servers(contents, random);
 }
@@ -240,7 +251,7 @@ static uint32_t add_away(struct contents *contents, uint32_t home, uint32_t serv
 {
     uint32_t index = take_words(contents, contents->layout.words);
     *contents_copy(contents, index) =
-        (struct copy){.server = (uint16_t)server, .state = COPY_ABSENT, .away = true};
+        (struct copy){.server = (uint16_t)server, .state = COPY_ABSENT};
     *next_away(contents, index) = *next_away(contents, home);
     *next_away(contents, home) = index;
     return index;
@@ -270,10 +281,8 @@ static struct copy *catch_up(struct contents *contents, uint32_t index)
     struct copy *copy = contents_copy(contents, index);
     uint8_t generation = lru_of(contents, index)->generation;
     if (copy->generation != generation) {
-        *copy = (struct copy){.server = copy->server,
-                              .generation = generation,
-                              .state = COPY_ABSENT,
-                              .away = copy->away};
+        *copy =
+            (struct copy){.server = copy->server, .generation = generation, .state = COPY_ABSENT};
         if (contents->capacity)
             order_of(contents, index)->older = 0;
     }
@@ -297,8 +306,7 @@ G_GNUC_NO_INLINE struct copy *contents_review(struct contents *contents, uint32_
 {
     struct copy *copy = catch_up(contents, index);
     if (contents->layout.expiry_at)
-        expire(contents, copy, expiry_of(contents, index),
-               contents_clock_ns(contents, copy, now_ns));
+        expire(contents, copy, expiry_of(contents, index), now_ns);
     if (contents->capacity)
         relist(contents, index);
     return copy;
@@ -307,29 +315,29 @@ G_GNUC_NO_INLINE struct copy *contents_review(struct contents *contents, uint32_
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);
-    *copy = (struct copy){item.timestamp,         .version = item.version,
-                          .server = copy->server, .generation = copy->generation,
-                          .state = item.state,    .away = copy->away};
+    *copy = (struct copy){item.timestamp, .version = item.version, .server = copy->server,
+                          .generation = copy->generation, .state = item.state};
     if (contents->layout.expiry_at)
-        expiry_of(contents, index)->at_ns =
-            contents_clock_ns(contents, copy, now_ns) + lifetime_ns(contents, copy);
+        expiry_of(contents, index)->at_ns = now_ns + lifetime_ns(contents, copy);
     if (contents->capacity)
         relist(contents, index);
 }
 
-void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns)
+void contents_age(struct contents *contents, uint32_t index, int64_t by_ns)
+{
+    struct copy *copy = contents_copy(contents, index);
+    if (copy->timestamp)
+        copy->timestamp -= by_ns / contents->deployment->config->memcached.timestamp_resolution_ns;
+    if (contents->layout.expiry_at)
+        expiry_of(contents, index)->at_ns -= by_ns;
+}
+
+void contents_cycle(struct contents *contents, uint32_t index, int64_t by_ns, int64_t now_ns)
 {
     int64_t ttl_ns = contents->deployment->config->memcached.ttl_ns;
-    for (uint32_t key = 0; key < contents->key_count; key++) {
-        uint32_t record = contents_record(contents, key);
-        for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++) {
-            uint32_t home = contents_home(contents, record, mirror);
-            struct expiry *expiry = expiry_of(contents, home);
-            if (contents_copy(contents, home)->state == COPY_VALUE && expiry->at_ns > now_ns)
-                expiry->at_ns =
-                    now_ns + (expiry->at_ns - now_ns + ttl_ns - by_ns % ttl_ns) % ttl_ns;
-        }
-    }
+    struct expiry *expiry = expiry_of(contents, index);
+    if (contents_copy(contents, index)->state == COPY_VALUE && expiry->at_ns > now_ns)
+        expiry->at_ns = now_ns + (expiry->at_ns - now_ns + ttl_ns - by_ns % ttl_ns) % ttl_ns;
 }
 
 /* Generation 0 never comes again. */

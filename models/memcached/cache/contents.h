@@ -15,7 +15,7 @@ struct __attribute__((packed, aligned(4))) copy {
     uint32_t version; /* Stands for the value's bytes too. For a lease, its token. */
     uint16_t server;
     uint8_t generation; /* It is gone unless this is its server's. */
-    uint8_t state : 7, away : 1;
+    uint8_t state;
 };
 
 /* A lease on a tombstone keeps its timestamp, and goes on saying that the key was deleted. */
@@ -62,7 +62,6 @@ struct contents {
     uint64_t capacity; /* Items on a server; 0 for no limit. */
     struct lru *lrus;
     bool flushed;
-    int64_t away_lead_ns; /* See contents_clock_ns. */
 };
 
 /* About what they take after so many of the workload's operations. */
@@ -70,6 +69,8 @@ double contents_bytes(const struct deployment *deployment, double operations);
 void contents_init(struct contents *contents, const struct deployment *deployment,
                    uint32_t key_count);
 void contents_clear(struct contents *contents);
+/* `to` was made with the same arguments. */
+void contents_clone(struct contents *to, const struct contents *from);
 /* Begins anew, warm. Where keys compete for memory, the first that fit are held. */
 void contents_reset(struct contents *contents, struct random *random);
 
@@ -113,14 +114,6 @@ static inline uint32_t contents_home_server(const struct contents *contents, uin
     return contents_copy(contents, contents_home(contents, record, mirror))->server;
 }
 
-/* The clock by which a copy ages. Over time that is fast-forwarded, operations would have renewed
- * the copies at home, but not those that are away. */
-static inline int64_t contents_clock_ns(const struct contents *contents, const struct copy *copy,
-                                        int64_t now_ns)
-{
-    return now_ns + (copy->away ? contents->away_lead_ns : 0);
-}
-
 /* Hints. Name each operation's key as `later_key`, and then as `sooner_key`. */
 static inline void contents_prefetch(const struct contents *contents, uint32_t later_key,
                                      uint32_t sooner_key)
@@ -149,6 +142,8 @@ static inline struct copy *contents_look(struct contents *contents, uint32_t ind
 
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns);
-/* Ages the home copies, taking each that expires meanwhile as filled again at once. */
-void contents_age_homes(struct contents *contents, int64_t by_ns, int64_t now_ns);
+/* Makes a copy that much older: its expiry comes nearer, and its timestamp lies further back. */
+void contents_age(struct contents *contents, uint32_t index, int64_t by_ns);
+/* Moves a value on through its cycle of expiring and being filled again at once. */
+void contents_cycle(struct contents *contents, uint32_t index, int64_t by_ns, int64_t now_ns);
 void contents_flush(struct contents *contents, uint32_t server);

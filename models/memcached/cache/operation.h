@@ -49,7 +49,7 @@ struct progress {
 };
 
 struct operation {
-    uint32_t key;    /* 0 in a cache of one key. */
+    uint32_t key;    /* Its place among the cache's keys. */
     uint32_t record; /* The key's, in the contents. */
     uint32_t index;  /* Its own: a small number, which no other operation under way has. */
     uint32_t client; /* The host that sends. */
@@ -58,6 +58,7 @@ struct operation {
     struct progress mirrors;
     uint16_t lease_waits;
     int64_t began_ns, now_ns;
+    int64_t skipped_ns; /* Fast-forwarded while it waited for a fault to end. */
     int64_t replies_ns; /* When the client has heard of all requests of the round. */
     struct copy item;   /* What it stores. */
     struct mirror_request requests[];

@@ -135,3 +135,16 @@ void route_forget(struct cache *cache, uint32_t client_host)
     g_free(view->ejected);
     *view = (struct view){0};
 }
+
+void route_clone(struct cache *to, const struct cache *from)
+{
+    size_t servers = from->deployment->server_count;
+    for (uint32_t client = 0; from->views && client < from->deployment->clients; client++) {
+        route_forget(to, (uint32_t)servers + client);
+        struct view *view = &to->views[client];
+        *view = from->views[client];
+        view->health = g_memdup2(view->health, servers * sizeof *view->health);
+        view->ejected = g_memdup2(view->ejected, servers * sizeof *view->ejected);
+    }
+    to->ejected_pairs = from->ejected_pairs;
+}

@@ -19,17 +19,21 @@ struct view {
     int64_t review_ns; /* When the first ejection ends. */
 };
 
-enum { KEY_GROUPS = 1 << 12 };
+/* A step that was due, when it was deferred, after a fault would next begin or end. */
+struct held_step {
+    struct event event;
+    event_id id;
+};
 
 struct cache {
     const struct deployment *deployment;
     const struct memcached_settings *settings;
     struct cache_hooks hooks;
     uint32_t mirrors, all_mirrors;
-    bool all_keys, replicates;
+    bool replicates;
     bool always_home; /* No client ever sends a key elsewhere, or holds a request back. */
     int64_t direct_round_trip_ns; /* See transport_direct_round_trip_ns. */
-    uint32_t only_key;
+    const uint32_t *key_numbers;
     struct random *random;
     struct world *world, *pristine_world;
     uint64_t clock_seed;
@@ -48,7 +52,8 @@ struct cache {
     int64_t next_fault_ns; /* As of so many occurrences of faults. */
     uint32_t occurrences_seen;
     /* By the low bits of their key; NULL where any pending event may bear on any operation. */
-    uint32_t *key_events;
+    uint32_t *key_events, key_groups;
+    GArray *held_steps;     /* struct held_step; some may have been taken since. */
     int64_t alone_until_ns; /* Steps before this need no event. */
 };
 
@@ -85,8 +90,6 @@ static inline bool operation_is_due(struct cache *cache, struct operation *opera
     return true;
 }
 
-/* When a fault next begins or ends. */
-int64_t cache_next_fault_ns(struct cache *cache);
 /* For sender_can_take alone. */
 bool sender_is_running(struct cache *cache, struct operation *operation, enum step step);
 
@@ -105,6 +108,7 @@ struct node_health *route_health(const struct cache *cache, const struct operati
 void route_learn(struct cache *cache, const struct operation *operation);
 /* From now on the client believes every server well. */
 void route_forget(struct cache *cache, uint32_t client_host);
+void route_clone(struct cache *to, const struct cache *from);
 
 /* transport.c: requests there and replies back. */
 /* The time that every request takes while no fault is in force and its client believes all servers

@@ -34,7 +34,7 @@ static bool draw_boosted(struct observer *observer, struct observation *observat
     bool error =
         importance_chance(observer->random, chance, observation->treatment.error_boost, &ratio);
     observation->errors_ratio *= ratio;
-    observer->scores.history_weight *= ratio;
+    observer->scores.history_ratio *= ratio;
     return error;
 }
 
@@ -74,7 +74,7 @@ enum packet_fate errors_draw_first_packet(void *context, const struct operation 
     double passage = faults_passage_at(cache_world(observer->cache), operation->client, server,
                                        operation->now_ns);
     return importance_chance(observer->random, 1 - passage, LOSS_BOOST,
-                             &observer->scores.history_weight)
+                             &observer->scores.history_ratio)
                ? PACKET_LOST
                : PACKET_PASSES;
 }

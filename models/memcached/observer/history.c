@@ -2,12 +2,17 @@
 
 enum { KEPT_RECORDS = 1 << 18, MOST_TOLD_RECORDS = 60 };
 
+struct ring {
+    uint64_t most_written; /* By any of the histories that share it. */
+    struct record records[KEPT_RECORDS];
+};
+
 struct history {
     const struct deployment *deployment;
     struct batch *batch;
     bool told[CAUSE_COUNT];
     uint64_t count;
-    struct record records[KEPT_RECORDS]; /* A ring. */
+    struct ring *ring; /* Counts its references. */
 };
 
 static const struct {
@@ -51,17 +56,30 @@ struct history *history_new(const struct deployment *deployment, struct batch *b
 
 void history_free(struct history *history)
 {
+    if (history && history->ring)
+        g_rc_box_release(history->ring);
     g_free(history);
 }
 
 void history_forget(struct history *history)
 {
-    history->count = 0;
+    history->ring = history->ring ? history->ring : g_rc_box_new(struct ring);
+    history->count = history->ring->most_written = 0;
+}
+
+void history_branch(struct history *to, const struct history *from)
+{
+    if (to->ring)
+        g_rc_box_release(to->ring);
+    to->ring = g_rc_box_acquire(from->ring);
+    to->count = from->count;
 }
 
 void history_add(struct history *history, struct record record)
 {
-    history->records[history->count++ % KEPT_RECORDS] = record;
+    struct ring *ring = history->ring;
+    ring->records[history->count++ % KEPT_RECORDS] = record;
+    ring->most_written = MAX(ring->most_written, history->count);
 }
 
 static const char *host_name(const struct history *history, uint32_t host)
@@ -118,7 +136,7 @@ static void add_step(const struct history *history, struct incident *incident,
 
 static const struct record *record_at(const struct history *history, uint64_t number)
 {
-    return &history->records[number % KEPT_RECORDS];
+    return &history->ring->records[number % KEPT_RECORDS];
 }
 
 static bool is_of_key(const struct record *record)
@@ -131,7 +149,7 @@ static bool is_of_key(const struct record *record)
 static uint64_t trace_back(const struct history *history, const struct stale_read *stale,
                            bool *involved)
 {
-    uint64_t oldest = history->count > KEPT_RECORDS ? history->count - KEPT_RECORDS : 0;
+    uint64_t oldest = MAX(history->ring->most_written, KEPT_RECORDS) - KEPT_RECORDS;
     uint64_t number = history->count;
     for (uint32_t told = 0; number > oldest && told < MOST_TOLD_RECORDS;) {
         const struct record *record = record_at(history, --number);
@@ -194,6 +212,10 @@ void history_tell(struct history *history, const struct stale_read *stale)
         return;
     history->told[stale->staleness.cause] = true;
     struct batch *batch = history->batch;
+    for (guint i = 0; i < batch->incidents->len; i++) /* Another history may have told of one. */
+        if (g_str_has_suffix(((struct incident *)batch->incidents->pdata[i])->outcome,
+                             cause_names[stale->staleness.cause]))
+            return;
     struct incident *incident =
         incident_new((int64_t)batch->index * (CAUSE_COUNT - 1) + batch->incidents->len + 1);
     incident->duration_ms = stale->staleness.age_ms;

@@ -18,7 +18,7 @@ enum happening {
 };
 
 struct record {
-    int64_t at_ns;
+    int64_t at_ns; /* On the calendar. */
     enum happening what;
     uint32_t key, version;
     uint16_t client, server; /* Hosts. The second is NO_SERVER if none is involved. */
@@ -35,7 +35,9 @@ struct history;
 
 /* Appends to the batch's incidents. */
 struct history *history_new(const struct deployment *deployment, struct batch *batch);
-void history_free(struct history *history); /* Accepts NULL. */
-void history_forget(struct history *history);
+void history_free(struct history *history);   /* Accepts NULL. */
+void history_forget(struct history *history); /* Call this or the next before any other. */
+/* Goes on from the past of `from`, which must add nothing until `to` has been left. */
+void history_branch(struct history *to, const struct history *from);
 void history_add(struct history *history, struct record record);
 void history_tell(struct history *history, const struct stale_read *stale);

@@ -24,9 +24,9 @@ static void remember(struct observer *observer, const struct operation *operatio
 {
     if (observer->history)
         history_add(observer->history,
-                    (struct record){operation->now_ns, what, operation->key,
-                                    operation->item.version, (uint16_t)operation->client,
-                                    (uint16_t)server});
+                    (struct record){operation->now_ns + cache_world(observer->cache)->skipped_ns,
+                                    what, operation->key, operation->item.version,
+                                    (uint16_t)operation->client, (uint16_t)server});
 }
 
 static void remember_failures(struct observer *observer, const struct operation *operation)
@@ -40,10 +40,11 @@ static void remember_failures(struct observer *observer, const struct operation 
     }
 }
 
-static void tell_listener(const struct observer *observer, const struct operation *operation)
+static void tell_trouble(const struct observer *observer, const struct operation *operation,
+                         uint32_t host)
 {
-    if (observer->listener.hear)
-        observer->listener.hear(observer->listener.context, operation);
+    if (observer->listener.trouble)
+        observer->listener.trouble(observer->listener.context, operation, host);
 }
 
 static double weight_of(const struct observer *observer, const struct operation *operation)
@@ -60,7 +61,7 @@ static void stop_awaiting(struct observer *observer)
 static void complete(struct observer *observer, const struct operation *operation)
 {
     scores_add_latency(&observer->scores, weight_of(observer, operation),
-                       operation->now_ns - operation->began_ns);
+                       operation->now_ns - operation->began_ns + operation->skipped_ns);
     stop_awaiting(observer);
 }
 
@@ -90,12 +91,23 @@ static void on_stored(void *context, const struct operation *operation, uint32_t
              operation->requests[mirror].server);
 }
 
+/* Returns whether a read or a write that has concluded is to be scored in full. */
+static bool conclude(struct observer *observer, const struct operation *operation)
+{
+    const struct treatment *treatment = &observation_of(observer, operation)->treatment;
+    if (observer->listener.concluded)
+        observer->listener.concluded(observer->listener.context, operation);
+    if (treatment->scoring == SCORING_FAILURES)
+        scoring_add_failures(observer, operation, 1);
+    return treatment->weight > 0;
+}
+
 static void on_read_concluded(void *context, const struct operation *read, struct verdict verdict,
                               bool waits)
 {
     struct observer *observer = context;
     oracle_check_read(observer->contents, read, verdict);
-    if (observation_of(observer, read)->treatment.scoring == SCORING_NONE)
+    if (!conclude(observer, read))
         return;
     if (verdict.kind != VERDICT_ERROR)
         observer->last_read_missed = verdict.kind != VERDICT_HIT;
@@ -109,7 +121,7 @@ static void conclude_write(struct observer *observer, const struct operation *wr
     oracle_note_finished_write(observer->contents, write);
     if (observer->key_ratios)
         errors_forget_key(observer, write);
-    if (observation_of(observer, write)->treatment.scoring == SCORING_NONE)
+    if (!conclude(observer, write))
         return;
     scoring_add_write(observer, write);
     complete(observer, write);
@@ -137,7 +149,7 @@ static void score_notice(struct observer *observer, const struct operation *oper
     if (notice == NOTICE_LOAD_ASKED)
         scores_add_origin_load(scores, operation->now_ns);
     if (notice == NOTICE_LOAD_TIMED_OUT)
-        scores->origin_errors += scores->history_weight * weight_of(observer, operation);
+        scores->sums.origin_errors += scores->history_ratio * weight_of(observer, operation);
     if (notice == NOTICE_LOADED || notice == NOTICE_LOAD_TIMED_OUT)
         complete(observer, operation);
     if (notice == NOTICE_LOST && operation_is_awaited(operation->type))
@@ -167,22 +179,22 @@ static void on_notice(void *context, const struct operation *operation, enum not
     if (observer->history)
         remember_notice(observer, operation, notice, server);
     if (notice == NOTICE_FAILING || notice == NOTICE_ROUND_FAILED)
-        tell_listener(observer, operation);
+        tell_trouble(observer, operation, operation->client);
 }
 
 static void on_fault_changed(void *context, const struct world_event *event)
 {
     struct observer *observer = context;
-    struct record record = {cache_world(observer->cache)->now_ns,
+    struct record record = {world_calendar_ns(cache_world(observer->cache)),
                             event->kind == WORLD_FAULT_BEGAN ? HAPPENED_FAULT_BEGAN
                                                              : HAPPENED_FAULT_ENDED,
                             .version = event->subject, .server = (uint16_t)event->host};
     if (observer->history)
         history_add(observer->history, record);
-    tell_listener(observer, NULL);
+    tell_trouble(observer, NULL, event->host);
 }
 
-struct observer *observer_new(struct observer_setup setup, struct batch *batch,
+struct observer *observer_new(struct observer_setup setup, struct score *score, struct batch *batch,
                               struct random *random)
 {
     struct observer *observer = g_new(struct observer, 1);
@@ -196,7 +208,7 @@ struct observer *observer_new(struct observer_setup setup, struct batch *batch,
                                 .draw_error = setup.biased ? errors_draw : NULL,
                                 .draw_first_packet =
                                     setup.biased ? errors_draw_first_packet : NULL};
-    struct cache *cache = cache_new(setup.deployment, setup.all_keys, hooks, random);
+    struct cache *cache = cache_new(setup.deployment, setup.key_count, hooks, random);
     *observer = (struct observer){
         .deployment = setup.deployment,
         .cache = cache,
@@ -207,7 +219,7 @@ struct observer *observer_new(struct observer_setup setup, struct batch *batch,
         .history = batch->index < BATCHES_WITH_HISTORY && batch->incidents
                        ? history_new(setup.deployment, batch)
                        : NULL,
-        .scores.tallies = batch->tallies,
+        .scores.score = score,
     };
     return observer;
 }
@@ -221,20 +233,43 @@ void observer_free(struct observer *observer)
     g_free(observer);
 }
 
-void observer_reset(struct observer *observer, uint32_t only_key)
+void observer_reset(struct observer *observer, const uint32_t *key_numbers)
 {
-    cache_reset(observer->cache, only_key);
+    cache_reset(observer->cache, key_numbers);
     scores_reset(&observer->scores);
     observer->awaited = 0;
     observer->last_read_missed = false;
-    observer->listener = (struct failure_listener){0};
     if (observer->key_ratios)
         g_hash_table_remove_all(observer->key_ratios);
     if (observer->history)
         history_forget(observer->history);
 }
 
-void observer_listen(struct observer *observer, struct failure_listener listener)
+static void copy_ratio(void *key, void *ratio, void *table)
+{
+    g_hash_table_insert(table, key, g_memdup2(ratio, sizeof(double)));
+}
+
+void observer_clone(struct observer *to, const struct observer *from)
+{
+    cache_clone(to->cache, from->cache);
+    g_free(to->observations);
+    to->observations =
+        g_memdup2(from->observations, from->observation_capacity * sizeof *to->observations);
+    to->observation_capacity = from->observation_capacity;
+    to->awaited = from->awaited;
+    to->last_read_missed = from->last_read_missed;
+    scores_reset(&to->scores);
+    to->scores.origin = from->scores.origin;
+    if (to->key_ratios) {
+        g_hash_table_remove_all(to->key_ratios);
+        g_hash_table_foreach(from->key_ratios, copy_ratio, to->key_ratios);
+    }
+    if (to->history)
+        history_branch(to->history, from->history);
+}
+
+void observer_listen(struct observer *observer, struct listener listener)
 {
     observer->listener = listener;
 }
@@ -248,12 +283,11 @@ void observer_advance(struct observer *observer, int64_t until_ns)
 void observer_issue(struct observer *observer, struct arrival arrival,
                     const struct treatment *treatment, int64_t next_ns)
 {
-    observer_advance(observer, arrival.at_ns);
-    struct operation *operation = *observer->abandon ? NULL : cache_begin(observer->cache, arrival);
+    struct operation *operation = cache_begin(observer->cache, arrival);
     if (!operation)
         return;
     struct observation *observation = observe(observer, operation, treatment);
-    observer->awaited += treatment->scoring != SCORING_NONE;
+    observer->awaited += treatment->weight > 0;
     observation->due_version = oracle_due_version(observer->contents, operation->record);
     if (observer->key_ratios && oracle_has_outdated_copy(observer->contents, operation->record))
         observation->key_ratio = errors_key_ratio(observer, operation->key);
@@ -277,7 +311,7 @@ void observer_drain(struct observer *observer)
 bool observer_probe(struct observer *observer, uint32_t server, double error_boost)
 {
     if (cache_world(observer->cache)->now_ns > NS_PER_YEAR) /* Or slow replies overrun the clock. */
-        cache_reset(observer->cache, 0);
+        cache_reset(observer->cache, NULL);
     struct operation *probe = cache_begin_probe(observer->cache, server);
     observe(observer, probe, &(struct treatment){.error_boost = error_boost});
     observer->awaited++;

@@ -5,8 +5,9 @@
 #include "models/memcached/observer/scores.h"
 
 enum scoring {
-    SCORING_NONE,   /* It only sets the scene. */
-    SCORING_ACTUAL, /* Everything as it happens. */
+    SCORING_NONE,     /* It only sets the scene. */
+    SCORING_FAILURES, /* Only if a request leaves and fails. Nothing waits for it. */
+    SCORING_ACTUAL,   /* Everything as it happens. */
     /* These judge the operation under a second, importance-sampled draw of the errors of
      * `memcached.error-rate`. That draw changes nothing in the cache, so its weight ends with it.
      */
@@ -22,12 +23,13 @@ static inline bool scoring_redraws_errors(enum scoring scoring)
 /* How one operation is sampled. Zeroed, it runs at its true chances and is not scored. */
 struct treatment {
     enum scoring scoring;
-    /* What it stores is often lost on the way. The likelihood ratio goes into the history weight.
+    /* What it stores is often lost on the way. The likelihood ratio goes into the history ratio.
      */
     bool favours_loss;
-    double weight; /* How many operations it counts as; 0 unless it is scored. */
+    /* How many operations it counts as, and the same for the failure of a request that left. */
+    double weight, failure_weight;
     /* The chance, if above the true one, with which each request really fails. The likelihood ratio
-     * goes into the history weight. */
+     * goes into the history ratio. */
     double error_boost;
     /* If above 0, the hazard that its requests use up before the first fails. */
     double hazard_to_error;
@@ -35,7 +37,7 @@ struct treatment {
 
 struct observer_setup {
     const struct deployment *deployment;
-    bool all_keys;
+    uint32_t key_count;
     bool biased; /* Whether any treatment will redraw, boost or favour anything. */
     /* A write that fails on one mirror often fails on the later ones too. Reads of what it left
      * behind carry the likelihood ratio. Other keys feel it, but no more often than a write fails.
@@ -43,26 +45,31 @@ struct observer_setup {
     bool spreads_errors;
 };
 
-/* Is told when requests fail, and with a NULL operation when a fault begins or ends. */
-struct failure_listener {
-    void (*hear)(void *context, const struct operation *operation);
+/* Either function may be NULL. */
+struct listener {
+    /* A request will fail or has; or, with a NULL operation, a fault has begun or ended on `host`.
+     */
+    void (*trouble)(void *context, const struct operation *operation, uint32_t host);
+    void (*concluded)(void *context, const struct operation *operation); /* A read or a write. */
     void *context;
 };
 
 struct observer;
 
-/* Adds to the batch's tallies, and gives early batches incidents. Keeps `random`. Once the batch is
+/* Gives early batches incidents. Keeps `score` and `random`. Once the batch is
  * abandoned, nothing more is run. */
-struct observer *observer_new(struct observer_setup setup, struct batch *batch,
+struct observer *observer_new(struct observer_setup setup, struct score *score, struct batch *batch,
                               struct random *random);
 void observer_free(struct observer *observer);
-/* As cache_reset, with blank scores and no listener. */
-void observer_reset(struct observer *observer, uint32_t only_key);
-void observer_listen(struct observer *observer, struct failure_listener listener);
+/* As cache_reset, with blank scores. */
+void observer_reset(struct observer *observer, const uint32_t *key_numbers);
+/* As cache_clone. `from` has been collected, and rests while `to` runs. A clone has no courses. */
+void observer_clone(struct observer *to, const struct observer *from);
+void observer_listen(struct observer *observer, struct listener listener);
 
 /* Runs what is in flight, and the faults, up to a time. */
 void observer_advance(struct observer *observer, int64_t until_ns);
-/* Advances to an arrival, and starts its operation. `next_ns` is as for cache_start. */
+/* Starts an arrival's operation, once all before it has run. `next_ns` is as for cache_start. */
 void observer_issue(struct observer *observer, struct arrival arrival,
                     const struct treatment *treatment, int64_t next_ns);
 /* Runs until every scored operation has completed. */

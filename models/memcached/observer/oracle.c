@@ -5,20 +5,25 @@ enum { CAUSE_BITS = 3 };
 G_STATIC_ASSERT(CAUSE_COUNT <= 1 << CAUSE_BITS);
 
 /* Marks a copy as out of date from now on, unless it already is. */
-static void outdate(const struct contents *contents, struct copy *copy, enum stale_cause cause,
-                    int64_t now_ns)
+static void outdate(struct copy *copy, enum stale_cause cause, int64_t now_ns)
 {
     if (!copy_is_outdated(copy))
-        copy->mark = contents_clock_ns(contents, copy, now_ns) / NS_PER_MS << CAUSE_BITS | cause;
+        copy->mark = now_ns / NS_PER_MS << CAUSE_BITS | cause;
 }
 
-struct staleness oracle_judge(const struct contents *contents, const struct operation *read,
-                              uint32_t mirror, uint32_t reached, uint32_t due_version)
+void oracle_age(struct copy *copy, int64_t by_ns)
+{
+    if (copy_is_outdated(copy))
+        copy->mark -= by_ns / NS_PER_MS << CAUSE_BITS;
+}
+
+struct staleness oracle_judge(const struct operation *read, uint32_t mirror, uint32_t reached,
+                              uint32_t due_version)
 {
     const struct copy *served = &read->requests[mirror].seen;
     if (!copy_is_outdated(served))
         return (struct staleness){CAUSE_RACE, 0};
-    int64_t now_ms = contents_clock_ns(contents, served, read->now_ns) / NS_PER_MS;
+    int64_t now_ms = read->now_ns / NS_PER_MS;
     struct staleness staleness = {(enum stale_cause)(served->mark & ((1 << CAUSE_BITS) - 1)),
                                   (double)(now_ms - (served->mark >> CAUSE_BITS))};
     FOR_EACH_MIRROR (other, reached) {
@@ -48,7 +53,7 @@ void oracle_note_store(struct contents *contents, const struct operation *operat
     g_assert(copy->server == operation->requests[mirror].server);
     g_assert(copy->version <= contents_key(contents, operation->record)->origin_version);
     if (copy->version < oracle_due_version(contents, operation->record))
-        outdate(contents, copy, CAUSE_RACE, operation->now_ns);
+        outdate(copy, CAUSE_RACE, operation->now_ns);
 }
 
 /* Marks every copy in a mirror that the write has left behind. */
@@ -67,7 +72,7 @@ static void outdate_copies(struct contents *contents, const struct operation *wr
             cause = CAUSE_RACE;
         else if (aimed_at || index == home)
             cause = write->item.state == COPY_VALUE ? CAUSE_MISSED_WRITE : CAUSE_MISSED_DELETE;
-        outdate(contents, copy, cause, write->now_ns);
+        outdate(copy, cause, write->now_ns);
     }
 }
 

@@ -38,8 +38,10 @@ struct staleness {
 };
 
 /* Of a stale read that got its copy from `mirror`, one of those `reached`. */
-struct staleness oracle_judge(const struct contents *contents, const struct operation *read,
-                              uint32_t mirror, uint32_t reached, uint32_t due_version);
+struct staleness oracle_judge(const struct operation *read, uint32_t mirror, uint32_t reached,
+                              uint32_t due_version);
+/* If the copy is out of date, it has now been so for that much longer. */
+void oracle_age(struct copy *copy, int64_t by_ns);
 bool oracle_has_outdated_copy(const struct contents *contents, uint32_t record);
 void oracle_note_store(struct contents *contents, const struct operation *operation,
                        uint32_t mirror);

@@ -5,80 +5,60 @@ enum { LATENCY_STRIDE = 17 };
 
 void scores_reset(struct scores *scores)
 {
-    *scores = (struct scores){
-        scores->tallies, scores->courses, 1, 1, 1, .latencies_to_pass = scores->latencies_to_pass};
-}
-
-void scores_weigh(struct scores *scores, double weight, double fault_ratio, double history_ratio)
-{
-    scores->weight = weight;
-    scores->fault_weight = weight * fault_ratio;
-    scores->history_weight = scores->fault_weight * history_ratio;
-}
-
-void scores_add_attempts(struct scores *scores, double operations, uint32_t attempted,
-                         uint32_t failed, double ratio)
-{
-    scores->attempts += operations * scores->weight * attempted;
-    if (!failed)
-        return;
-    double weight = ratio * operations * scores->fault_weight;
-    scores->failed_attempts += weight * failed;
-    scores->key_errors += weight * (failed == attempted);
+    *scores = (struct scores){scores->score, .history_ratio = 1,
+                              .latencies_to_pass = scores->latencies_to_pass};
 }
 
 void scores_add_stale(struct scores *scores, struct staleness staleness, double reads)
 {
-    double weight = reads * scores->history_weight;
-    scores->stale_reads[staleness.cause] += weight;
-    scores->stale_age_ms += weight * staleness.age_ms;
-    tally_duration(&scores->tallies[STALE_AGE_MS], staleness.age_ms, weight);
+    double weight = reads * scores->history_ratio;
+    scores->sums.stale_reads[staleness.cause] += weight;
+    score_duration(scores->score, STALE_AGE_MS, staleness.age_ms, weight);
 }
 
 void scores_add_latency(struct scores *scores, double operations, int64_t latency_ns)
 {
-    double weight = operations * scores->history_weight;
-    scores->completions += weight;
-    scores->latency_ns += weight * (double)latency_ns;
+    const struct score *score = scores->score;
+    double weight = operations * scores->history_ratio;
+    scores->sums.completions += weight;
+    scores->sums.latency_ns += weight * (double)latency_ns;
     if (scores->latencies_to_pass-- > 0)
         return;
     scores->latencies_to_pass = LATENCY_STRIDE - 1;
-    tally_duration(&scores->tallies[LATENCY_MS], (double)latency_ns / NS_PER_MS, weight);
+    if (score->tallies && score->weight > 0)
+        tally_duration(&score->tallies[LATENCY_MS], (double)latency_ns / NS_PER_MS,
+                       weight * score->weight);
 }
 
+/* A peak is the sum of its rises, and each of those can take the weight of its moment. */
 void scores_add_origin_load(struct scores *scores, int64_t at_ns)
 {
+    struct origin_loads *origin = &scores->origin;
     int64_t second = at_ns / NS_PER_S;
     size_t place = (size_t)second % ORIGIN_SECONDS;
-    if (scores->origin[place].second != second) {
-        scores->origin[place].second = second;
-        scores->origin[place].loads = 0;
-    }
-    scores->origin[place].loads++;
-    scores->origin_peak = MAX(scores->origin_peak, scores->origin[place].loads);
+    origin->counts[place] = origin->seconds[place] == second ? origin->counts[place] + 1 : 1;
+    origin->seconds[place] = second;
+    scores->sums.origin_peak_rise += origin->counts[place] > origin->peak;
+    origin->peak = MAX(origin->peak, origin->counts[place]);
     time_series_add(scores->courses.origin_loads, at_ns, 1, 1);
 }
 
-static void add(const struct scores *scores, int metric, double x, double y)
+void scores_collect(struct scores *scores)
 {
-    tally_episode(&scores->tallies[metric], x, y);
-}
-
-void scores_tally(const struct scores *scores)
-{
-    double reads = scores->reads;
+    const struct sums *sums = &scores->sums;
+    struct score *score = scores->score;
     double stale = 0;
     for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-        add(scores, STALE_BY_CAUSE + cause - 1, scores->stale_reads[cause], reads);
-        stale += scores->stale_reads[cause];
+        score_add(score, STALE_BY_CAUSE + cause - 1, sums->stale_reads[cause], sums->reads);
+        stale += sums->stale_reads[cause];
     }
-    add(scores, STALE_READ_RATE, stale, reads);
-    if (stale > 0) /* Ages are known only from the episodes that had any. */
-        add(scores, STALE_AGE_MS, scores->stale_age_ms, stale);
-    add(scores, KEY_ERROR_RATE, scores->key_errors, scores->operations);
-    add(scores, NODE_ERROR_RATE, scores->failed_attempts, scores->attempts);
-    add(scores, MISS_RATE, scores->misses, reads);
-    add(scores, REQUEST_ERROR_RATE, scores->origin_errors, scores->operations);
-    add(scores, LATENCY_MS, scores->latency_ns / NS_PER_MS, scores->completions);
-    add(scores, REQUESTS_PER_OPERATION, scores->requests, scores->completions);
+    score_add(score, STALE_READ_RATE, stale, sums->reads);
+    score_add(score, KEY_ERROR_RATE, sums->key_errors, sums->operations);
+    score_add(score, NODE_ERROR_RATE, sums->failed_attempts, sums->attempts);
+    score_add(score, MISS_RATE, sums->misses, sums->reads);
+    score_add(score, REQUEST_ERROR_RATE, sums->origin_errors, sums->operations);
+    score_add(score, LATENCY_MS, sums->latency_ns / NS_PER_MS, sums->completions);
+    score_add(score, REQUESTS_PER_OPERATION, sums->requests, sums->completions);
+    score_add(score, ORIGIN_PEAK_PER_S, sums->origin_peak_rise, 0);
+    scores->sums = (struct sums){0};
 }

@@ -1,6 +1,7 @@
-/* scores.h: the weighted sums of one episode. */
+/* scores.h: what has been observed since it was last added to a score. */
 #pragma once
 #include "models/memcached/observer/oracle.h"
+#include "sim/rare/score.h"
 #include "sim/stats/time_series.h"
 
 enum memcached_metric {
@@ -30,38 +31,32 @@ struct courses {
 
 enum { ORIGIN_SECONDS = 2 };
 
-struct scores {
-    struct tally *tallies; /* Durations go straight to their histograms. */
-    struct courses courses;
-    /* See scores_weigh. Each includes the one before. */
-    double weight, fault_weight, history_weight;
-
-    /* How many there are does not depend on any biased draw, so these carry the first weight alone.
-     */
+/* Sums of the operations' own weights. */
+struct sums {
+    /* How many there are does not depend on any biased draw, so these carry no likelihood ratio. */
     double operations, reads, attempts;
-    double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT], stale_age_ms;
-    double completions, latency_ns, requests, origin_errors;
+    double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT];
+    double completions, latency_ns, requests, origin_errors, origin_peak_rise;
+};
 
-    /* Loads in the last few seconds, each at its number modulo ORIGIN_SECONDS. */
-    struct {
-        int64_t second;
-        uint64_t loads;
-    } origin[ORIGIN_SECONDS];
-    uint64_t origin_peak;
+struct scores {
+    struct score *score; /* Ages go straight to it. */
+    struct courses courses;
+    double history_ratio; /* The likelihood ratio of the draws that shaped what the mirrors hold. */
+    struct sums sums;
+    struct origin_loads {
+        /* In the last few seconds, each at its number modulo ORIGIN_SECONDS. */
+        int64_t seconds[ORIGIN_SECONDS];
+        uint64_t counts[ORIGIN_SECONDS], peak;
+    } origin;
     int latencies_to_pass;
 };
 
-/* Begins an episode, at weight 1. */
+/* Begins anew, with no courses. */
 void scores_reset(struct scores *scores);
-/* For what is scored from now on: how many operations each stands for; the likelihood ratio of the
- * faults; and that of the other draws that shaped what the mirrors hold. */
-void scores_weigh(struct scores *scores, double weight, double fault_ratio, double history_ratio);
-/* One round of an operation's requests. `ratio` is the likelihood ratio of their failures. */
-void scores_add_attempts(struct scores *scores, double operations, uint32_t attempted,
-                         uint32_t failed, double ratio);
 void scores_add_stale(struct scores *scores, struct staleness staleness, double reads);
 void scores_add_latency(struct scores *scores, double operations, int64_t latency_ns);
 /* Loads come in time order, to within a second. */
 void scores_add_origin_load(struct scores *scores, int64_t at_ns);
-/* Adds the episode to the tallies, but for the origin's peak. */
-void scores_tally(const struct scores *scores);
+/* Moves the sums to the score, at its present weight. The origin's peak gets no denominator. */
+void scores_collect(struct scores *scores);

@@ -13,8 +13,8 @@ void scoring_add_requests(struct observer *observer, const struct operation *ope
                           uint32_t mirrors)
 {
     uint32_t sent = count_mirrors(mirrors & ~operation->mirrors.withheld);
-    observer->scores.requests += observer->scores.history_weight *
-                                 observation_of(observer, operation)->treatment.weight * sent;
+    observer->scores.sums.requests += observer->scores.history_ratio *
+                                      observation_of(observer, operation)->treatment.weight * sent;
 }
 
 /* The mirrors that answered, under the second draw of the errors if there is one. */
@@ -26,14 +26,30 @@ static uint32_t judged_successes(const struct observation *observation,
                : operation_successes(operation);
 }
 
-static void add_attempts(struct observer *observer, const struct operation *operation,
-                         double weight)
+/* A request that leaves and fails is seen on every key, where the keys left out of a sample still
+ * send theirs. So that failure has a weight of its own. */
+void scoring_add_failures(struct observer *observer, const struct operation *operation,
+                          double ratio)
 {
     const struct observation *observation = observation_of(observer, operation);
-    uint32_t attempted = operation->mirrors.attempted;
-    uint32_t failed = attempted & ~judged_successes(observation, operation);
-    scores_add_attempts(&observer->scores, weight, count_mirrors(attempted),
-                        failed ? count_mirrors(failed) : 0, observation->errors_ratio);
+    const struct treatment *treatment = &observation->treatment;
+    uint32_t successes = judged_successes(observation, operation);
+    uint32_t failed = operation->mirrors.attempted & ~successes;
+    if (G_LIKELY(!failed))
+        return;
+    double weight =
+        ratio * observation->errors_ratio *
+        (failed & ~operation->mirrors.withheld ? treatment->failure_weight : treatment->weight);
+    observer->scores.sums.failed_attempts += weight * count_mirrors(failed);
+    observer->scores.sums.key_errors += weight * !successes;
+}
+
+static void add_attempts(struct observer *observer, const struct operation *operation, double ratio)
+{
+    observer->scores.sums.attempts += ratio *
+                                      observation_of(observer, operation)->treatment.weight *
+                                      count_mirrors(operation->mirrors.attempted);
+    scoring_add_failures(observer, operation, ratio);
 }
 
 /* With its last round of attempts. */
@@ -41,8 +57,8 @@ static void add_operation(struct observer *observer, const struct operation *ope
 {
     const struct observation *observation = observation_of(observer, operation);
     struct scores *scores = &observer->scores;
-    add_attempts(observer, operation, observation->treatment.weight);
-    scores->operations += scores->weight * observation->treatment.weight;
+    add_attempts(observer, operation, 1);
+    scores->sums.operations += observation->treatment.weight;
     if (scores->courses.errors)
         time_series_add(scores->courses.errors, operation->began_ns,
                         !judged_successes(observation, operation) * observation->errors_ratio, 1);
@@ -54,16 +70,16 @@ static G_GNUC_NO_INLINE void add_stale(struct observer *observer, const struct o
     const struct mirror_request *request = &read->requests[mirror];
     const struct observation *observation = observation_of(observer, read);
     struct stale_read stale = {
-        .read = {read->now_ns, .key = read->key, .version = request->seen.version,
-                 .client = (uint16_t)read->client, .server = (uint16_t)request->server},
+        .read = {read->now_ns + cache_world(observer->cache)->skipped_ns, .key = read->key,
+                 .version = request->seen.version, .client = (uint16_t)read->client,
+                 .server = (uint16_t)request->server},
         .key_number = cache_key_number(observer->cache, read),
         .due_version = observation->due_version,
         .failed_mirrors = read->mirrors.attempted & ~reached,
-        .staleness =
-            oracle_judge(observer->contents, read, mirror, reached, observation->due_version),
+        .staleness = oracle_judge(read, mirror, reached, observation->due_version),
     };
     scores_add_stale(&observer->scores, stale.staleness, weight);
-    if (observer->history)
+    if (observer->history && weight > 0)
         history_tell(observer->history, &stale);
 }
 
@@ -73,7 +89,7 @@ static void add_verdict(struct observer *observer, const struct operation *read,
     const struct observation *observation = observation_of(observer, read);
     double weight = ratio * observation->treatment.weight * observation->key_ratio;
     if (verdict.kind != VERDICT_HIT)
-        observer->scores.misses += weight * observer->scores.history_weight;
+        observer->scores.sums.misses += weight * observer->scores.history_ratio;
     else if (read_is_stale(read, verdict, observation->due_version))
         add_stale(observer, read, verdict.mirror, reached, weight);
 }
@@ -87,8 +103,9 @@ static void add_redrawn(struct observer *observer, const struct operation *read)
     uint32_t answered = read->mirrors.answered;
     if (read_is_unanimous(read, answered) &&
         read->requests[__builtin_ctz(answered)].seen.version >= observation->due_version) {
-        observer->scores.misses += !reached * observation->errors_ratio *
-                                   observation->treatment.weight * observer->scores.history_weight;
+        observer->scores.sums.misses += !reached * observation->errors_ratio *
+                                        observation->treatment.weight *
+                                        observer->scores.history_ratio;
     } else if (observation->redrawn_errors) {
         struct verdict verdict =
             read_verdict(&observer->deployment->config->memcached, read, reached);
@@ -103,7 +120,7 @@ static void add_last_look(struct observer *observer, const struct operation *rea
     const struct observation *observation = observation_of(observer, read);
     struct scores *scores = &observer->scores;
     add_operation(observer, read);
-    scores->reads += scores->weight * observation->treatment.weight;
+    scores->sums.reads += observation->treatment.weight;
     if (scores->courses.misses) {
         bool stale = read_is_stale(read, verdict, observation->due_version);
         time_series_add(scores->courses.misses, read->began_ns, verdict.kind != VERDICT_HIT, 1);
@@ -118,14 +135,12 @@ void scoring_add_read(struct observer *observer, const struct operation *read,
                       struct verdict verdict, bool waits)
 {
     const struct treatment *treatment = &observation_of(observer, read)->treatment;
-    const struct scores *scores = &observer->scores;
     scoring_add_requests(observer, read, read->mirrors.attempted);
     /* Unlike a last look, whether there is one that waits depends on what the mirrors hold. */
     if (!waits)
         add_last_look(observer, read, verdict);
-    else if (scores->fault_weight > 0)
-        add_attempts(observer, read,
-                     treatment->weight * scores->history_weight / scores->fault_weight);
+    else
+        add_attempts(observer, read, observer->scores.history_ratio);
     if (treatment->scoring == SCORING_REDRAWN)
         add_redrawn(observer, read);
 }

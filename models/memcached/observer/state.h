@@ -24,7 +24,7 @@ struct observer {
     bool last_read_missed, probe_failed;
     GHashTable *key_ratios;  /* Key to double; NULL unless errors are spread. */
     struct history *history; /* May be NULL. */
-    struct failure_listener listener;
+    struct listener listener;
     struct scores scores;
 };
 
@@ -46,6 +46,9 @@ void errors_forget_key(struct observer *observer, const struct operation *write)
 /* scoring.c: what becomes of scored operations. */
 void scoring_add_read(struct observer *observer, const struct operation *read,
                       struct verdict verdict, bool waits);
+/* `ratio` is a further likelihood ratio. */
+void scoring_add_failures(struct observer *observer, const struct operation *operation,
+                          double ratio);
 void scoring_add_write(struct observer *observer, const struct operation *write);
 void scoring_add_requests(struct observer *observer, const struct operation *operation,
                           uint32_t mirrors);

@@ -4,17 +4,21 @@
 
 /* A read, and its fill. */
 enum { MOST_ROUNDS = 2 };
+enum { REQUESTS_PER_WAIT = 50 };
+#define LONGEST_THINNED_GAP_NS (0.1 * NS_PER_S)
 
 struct background {
     const struct deployment *deployment;
     struct observer *observer;
     struct cache *cache;
     struct random *random;
-    uint32_t first_key, stride; /* Of the sample. */
-    double mean_gap_ns;         /* Between one client's operations. */
-    double doubtful_share;      /* Of the operations: those that may draw an error. */
+    const struct key_sample *sample;
+    double mean_gap_ns;    /* Between one client's operations. */
+    double doubtful_share; /* Of the operations: those that may draw an error. */
     struct background_client {
         int64_t failing_until_ns; /* When it has heard of all its failed requests. */
+        int64_t wait_ns;          /* For the last of them. */
+        double weight;            /* How many operations its next stands for. */
         bool doubtful;            /* Whether its next operation is one of that share. */
     } * clients;
     /* Entry 1 is the next operation's time. Each is the least of those at twice its place and after
@@ -24,16 +28,11 @@ struct background {
 
 bool background_applies(const struct deployment *deployment)
 {
-    const struct memcached_config *config = deployment->config;
-    const struct memcached_settings *settings = &config->memcached;
-    int64_t timeout_ns = deployment->client.timeout_ns;
-    bool can_time_out = timeout_ns != TIMEOUT_IDEAL && timeout_ns < TIME_NEVER &&
-                        (config->network.loss > 0 ||
-                         slowest_round_trip_ns(&config->network, 1 - 1e-12) > (double)timeout_ns);
+    const struct memcached_settings *settings = &deployment->config->memcached;
     bool asks_by_contents = settings->leases || settings->read_repair ||
                             is_given(&settings->replication_lag) || deployment->scheme_count > 1;
-    return deployment_has_views(deployment) && !deployment_contention(deployment) &&
-           !can_time_out && !asks_by_contents;
+    return !deployment_has_contention(deployment) && !deployment_can_time_out(deployment, 0) &&
+           !asks_by_contents;
 }
 
 double background_share(const struct deployment *deployment)
@@ -42,15 +41,8 @@ double background_share(const struct deployment *deployment)
     double in_flight = deployment->traffic.rate_per_s / deployment->clients *
                        slowest_round_trip_ns(&deployment->config->network, 0.5) / NS_PER_S;
     /* After an error a client is alert until its next request to that node. */
-    double share = deployment->config->memcached.error_rate / nodes * deployment->mirrors *
-                   (MOST_ROUNDS + in_flight + nodes);
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
-        const struct fault *fault = &deployment->plan->faults[i];
-        share += fault_rate_per_s(fault) / NS_PER_S *
-                 distribution_mean_ns(&fault->config->duration) *
-                 (fault->kind != FAULT_CRASH || !deployment->client.failure_limit);
-    }
-    return fmin(share, 1);
+    return fmin(1, deployment->config->memcached.error_rate / nodes * deployment->mirrors *
+                       (MOST_ROUNDS + in_flight + nodes));
 }
 
 static bool is_disturbed(const struct background *background, uint32_t client_host, uint32_t server)
@@ -92,6 +84,19 @@ static int64_t draw_after_ns(struct background *background, int64_t from_ns, dou
                                                            : TIME_NEVER;
 }
 
+/* While a client waits for a failure that is far off, its other requests to that node only fail in
+ * turn. Fewer of them then time what it believes as well. */
+static double thinning(const struct background *background, int64_t waiting_ns)
+{
+    const struct deployment *deployment = background->deployment;
+    double limit = (double)(deployment->client.failure_limit + deployment->client.timeout_limit);
+    double gap_ns =
+        fmin((double)waiting_ns / REQUESTS_PER_WAIT, LONGEST_THINNED_GAP_NS) / (1 + limit);
+    return background->doubtful_share > 0
+               ? 1
+               : fmax(1, gap_ns / deployment->lists->nodes / background->mean_gap_ns);
+}
+
 /* Draws a client's next operation anew, since what it believes or faces may have changed. */
 static void review(struct background *background, uint32_t client, int64_t now_ns)
 {
@@ -100,9 +105,11 @@ static void review(struct background *background, uint32_t client, int64_t now_n
         now_ns < own->failing_until_ns ? now_ns : alert_from_ns(background, client, now_ns);
     int64_t doubtful_ns = draw_after_ns(background, now_ns, background->doubtful_share);
     own->doubtful = doubtful_ns < alert_ns;
+    own->weight = now_ns < own->failing_until_ns ? thinning(background, own->wait_ns) : 1;
     int64_t *due_ns = background->due_ns;
     size_t place = background->deployment->clients + client;
-    due_ns[place] = own->doubtful ? doubtful_ns : draw_after_ns(background, alert_ns, 1);
+    due_ns[place] =
+        own->doubtful ? doubtful_ns : draw_after_ns(background, alert_ns, 1 / own->weight);
     while (place /= 2)
         due_ns[place] = MIN(due_ns[2 * place], due_ns[2 * place + 1]);
 }
@@ -114,41 +121,52 @@ static void review_all(struct background *background)
 }
 
 /* Once a request has failed, the replies to others count too, until its client hears of that. */
-static void hear(void *context, const struct operation *operation)
+void background_hear(struct background *background, const struct operation *operation)
 {
-    struct background *background = context;
     if (!operation) {
         review_all(background);
         return;
     }
     uint32_t client = operation->client - background->deployment->server_count;
     struct background_client *own = &background->clients[client];
-    own->failing_until_ns = MAX(own->failing_until_ns, operation->replies_ns);
+    if (!(operation->mirrors.round & ~operation_successes(operation) &
+          ~operation->mirrors.withheld))
+        return;
+    if (operation->replies_ns > own->failing_until_ns) {
+        own->failing_until_ns = operation->replies_ns;
+        own->wait_ns = operation->replies_ns - operation->now_ns;
+    }
     review(background, client, operation->now_ns);
 }
 
 struct background *background_new(const struct deployment *deployment, struct observer *observer,
-                                  const struct popularity *sample, struct random *random)
+                                  struct random *random)
 {
-    double worst_hazard = 0;
-    for (uint32_t server = 0; server < deployment->server_count; server++)
-        worst_hazard = fmax(worst_hazard, deployment_load(deployment, 0, server)->error_hazard);
+    double worst_hazard = -log1p(-deployment_worst_error_chance(deployment));
     struct background *background = g_new(struct background, 1);
     *background = (struct background){
         .deployment = deployment,
         .observer = observer,
         .cache = observer_cache(observer),
         .random = random,
-        .first_key = sample->first_key,
-        .stride = sample->stride,
-        .mean_gap_ns = (double)NS_PER_S * deployment->clients / deployment->traffic.rate_per_s,
         .doubtful_share = -expm1(-worst_hazard * MOST_ROUNDS * deployment->mirrors),
         .clients = g_new0(struct background_client, deployment->clients),
         .due_ns = g_new0(int64_t, 2 * (size_t)deployment->clients),
     };
-    observer_listen(observer, (struct failure_listener){hear, background});
-    review_all(background);
     return background;
+}
+
+void background_start(struct background *background, const struct key_sample *sample,
+                      const struct background *parent)
+{
+    const struct deployment *deployment = background->deployment;
+    background->sample = sample;
+    background->mean_gap_ns = (double)NS_PER_S * deployment->clients /
+                              (deployment->traffic.rate_per_s * (1 - sample->share));
+    for (uint32_t client = 0; client < deployment->clients; client++)
+        background->clients[client] =
+            parent ? parent->clients[client] : (struct background_client){0};
+    review_all(background);
 }
 
 void background_free(struct background *background)
@@ -170,7 +188,9 @@ static void follow_the_sample(struct background *background, uint32_t key, int64
 {
     struct contents *contents = cache_contents(background->cache);
     uint32_t record = contents_record(contents, key);
-    record = record ? record : contents_add(contents, key, key, background->random);
+    record =
+        record ? record
+               : contents_add(contents, key, background->sample->numbers[key], background->random);
     struct copy item = {.version = contents_key(contents, record)->origin_version,
                         .state = observer_last_read_missed(background->observer) ? COPY_ABSENT
                                                                                  : COPY_VALUE};
@@ -180,7 +200,7 @@ static void follow_the_sample(struct background *background, uint32_t key, int64
             contents_store(contents, index, item, now_ns);
 }
 
-static void run_due_operation(struct background *background)
+void background_issue(struct background *background, double weight)
 {
     const struct deployment *deployment = background->deployment;
     int64_t now_ns = background_due_ns(background);
@@ -189,27 +209,15 @@ static void run_due_operation(struct background *background)
         place = 2 * place + (background->due_ns[2 * place] != now_ns);
     uint32_t client = (uint32_t)place - deployment->clients;
     struct arrival arrival = {.at_ns = now_ns, .client = client};
-    arrival.key = popularity_draw(&deployment->traffic.popularity, background->random);
+    arrival.key =
+        background->sample->count + random_below(background->random, background->sample->stand_ins);
     arrival.kind = mix_draw(&deployment->traffic.mix, background->random);
-    struct treatment treatment = {0};
+    struct treatment treatment = {SCORING_FAILURES,
+                                  .failure_weight = weight * background->clients[client].weight};
     if (background->clients[client].doubtful)
         treatment.hazard_to_error =
             -log1p(-background->doubtful_share * random_unit(background->random));
     review(background, client, now_ns);
-    if (arrival.key % background->stride == background->first_key)
-        return;
     follow_the_sample(background, arrival.key, now_ns);
     observer_issue(background->observer, arrival, &treatment, 0);
-}
-
-void background_advance(struct background *background, int64_t until_ns, const atomic_bool *abandon)
-{
-    while (!*abandon) {
-        int64_t due_ns = background_due_ns(background);
-        if (cache_step(background->cache, MIN(due_ns, until_ns)))
-            continue;
-        if (due_ns > until_ns)
-            return;
-        run_due_operation(background);
-    }
 }

@@ -1,23 +1,28 @@
 /* background.h: the operations on the keys that a sample leaves out, where all that keys share is
  * what clients believe of the servers. One that succeeds on servers believed well changes no
  * belief. So they are all run only while a client is *alert*, and otherwise just those that may
- * draw an error. They are never scored. */
+ * draw an error. Only their failures are scored. */
 #pragma once
 #include "models/memcached/observer/observer.h"
+#include "models/memcached/sampling/key_sample.h"
 
 struct background;
 
 /* Whether it can stand for the keys that are left out. */
 bool background_applies(const struct deployment *deployment);
-/* About what share of their operations it runs. */
+/* About what share of their operations it runs while no fault is in force. */
 double background_share(const struct deployment *deployment);
 
-/* For an observer that has been reset, and is given only the keys of `sample`. Keeps `random`. */
+/* Keeps `random`. */
 struct background *background_new(const struct deployment *deployment, struct observer *observer,
-                                  const struct popularity *sample, struct random *random);
+                                  struct random *random);
 void background_free(struct background *background); /* Accepts NULL. */
-/* Runs its operations, and all else that is pending, up to a time. */
-void background_advance(struct background *background, int64_t until_ns,
-                        const atomic_bool *abandon);
+/* Once the observer has been reset, or cloned from that of `parent`. Borrows `sample`. */
+void background_start(struct background *background, const struct key_sample *sample,
+                      const struct background *parent);
+/* Must be told of all that a listener's `trouble` is. */
+void background_hear(struct background *background, const struct operation *operation);
 /* When its next operation is due; TIME_NEVER for NULL. */
 int64_t background_due_ns(const struct background *background);
+/* Issues that operation, once all before it has run. Its failure would count `weight` times. */
+void background_issue(struct background *background, double weight);

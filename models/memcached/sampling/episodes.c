@@ -2,159 +2,268 @@
 
 #include <math.h>
 
-#include "models/memcached/sampling/outages.h"
-#include "models/memcached/sampling/script.h"
+#include "models/memcached/sampling/batches.h"
+#include "sim/stats/importance.h"
 
-/* Of a fault that began before the script, so many cycles' time is shown before its start. */
-enum { PROLOGUE_CYCLES = 6 };
-/* The first read after a write has most of the misses, so it is chosen this often besides. */
-#define FIRST_READ_SHARE 0.2
+enum {
+    EXACT_OPERATIONS = 512,
+    UNTHINNED_OPERATIONS = 16, /* Of a cycle, before its reads may be thinned. */
+    BUSY_KEYS = 1000,
+    MOST_FORGETTING_CYCLES = 10000,
+    LEASE_CYCLES = 2,  /* A write voids a lease, but a read that waited for it looks again later. */
+    RACING_CYCLES = 4, /* A key with more writes in its settling time needs no help to race. */
+};
+/* Up to here a resend is only a slow round trip. Beyond, they come minutes late. */
+#define MOST_LOSS 0.1
+/* The chance in a cycle, at most, that a read which is left out would have failed and refilled. */
+#define NEGLECTED_REFILLS 1e-3
+/* A write misses each mirror this often; less so in a race, which needs few failures or none. */
+#define WRITE_BOOST 0.5
+#define RACING_WRITE_BOOST 0.25
+/* In a race, the cycle before is this often a lone write, since two writes make the commonest. */
+#define LONE_WRITE_BOOST 0.6
 
-struct episode {
-    struct script script;
+bool episodes_apply(const struct deployment *deployment)
+{
+    const struct memcached_config *config = deployment->config;
+    const struct memcached_settings *settings = &config->memcached;
+    const struct request_mix *mix = &deployment->traffic.mix;
+    bool clients_learn = deployment_has_views(deployment) && settings->error_rate > 0;
+    bool lands_late = deployment_can_time_out(deployment, 0) || config->network.loss > MOST_LOSS;
+    bool has_long_past = is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
+                         (settings->ttl_ns && mix_write_share(mix) == 0) ||
+                         cycle_operations(mix) > RAREST_WRITE;
+    return !deployment_has_contention(deployment) && !clients_learn && !lands_late &&
+           !has_long_past;
+}
+
+/* A mirror forgets its past with the first write that reaches it. */
+static int64_t forgetting_cycles(const struct deployment *deployment)
+{
+    double worst = deployment_worst_error_chance(deployment);
+    if (worst <= 0 || worst >= 1 - 1e-9)
+        return 1;
+    return (int64_t)fmin(ceil(log(REMEMBERED / deployment->mirrors) / log(worst)),
+                         MOST_FORGETTING_CYCLES);
+}
+
+/* Without expiry, a key's first reads after a write leave nothing for later ones to fill or repair.
+ * Those then change something only by failing on every mirror. */
+static double read_stride(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    double per_cycle = cycle_operations(&deployment->traffic.mix);
+    double refills =
+        per_cycle * pow(deployment_worst_error_chance(deployment), deployment->mirrors);
+    if (settings->ttl_ns || settings->tombstones || settings->leases || refills > NEGLECTED_REFILLS)
+        return 1;
+    return fmax(1, per_cycle / UNTHINNED_OPERATIONS);
+}
+
+static double played_operations(const struct episode_plan *plan)
+{
+    const struct traffic *traffic = &plan->deployment->traffic;
+    double per_cycle = cycle_operations(&traffic->mix);
+    double played = fmin(per_cycle, UNTHINNED_OPERATIONS + per_cycle / plan->read_stride);
+    double operations = (double)(plan->forgetting_cycles + plan->scored_cycles) * played;
+    /* Only the most popular keys can be busy enough to need more, in order to settle. */
+    for (uint32_t key = 0; key < MIN(traffic->key_count, BUSY_KEYS); key++)
+        operations += pow(traffic_key_share(traffic, key), 2) * traffic->rate_per_s *
+                      plan->settling_ns / NS_PER_S;
+    return operations;
+}
+
+struct episode_plan episodes_plan(const struct deployment *deployment, bool exact)
+{
+    const struct memcached_config *config = deployment->config;
+    double per_cycle = cycle_operations(&config->workload.mix);
+    struct episode_plan plan = {
+        .deployment = deployment,
+        .exact = exact,
+        .races = races_of(config),
+        .settling_ns = 2 * slowest_round_trip_ns(&config->network, 0.99) +
+                       quantile_or_zero_ns(&config->origin.latency, 0.99) +
+                       resends_ns(&config->network, 0.999),
+        .read_stride = exact ? 1 : read_stride(deployment),
+        .forgetting_cycles =
+            forgetting_cycles(deployment) + (config->memcached.leases ? LEASE_CYCLES : 0),
+        .scored_cycles = exact ? (int64_t)ceil(EXACT_OPERATIONS / per_cycle) : 1,
+    };
+    /* A cold key's gaps are cut short to fit the clock. */
+    double cycles = (double)(plan.forgetting_cycles + plan.scored_cycles);
+    plan.longest_gap_ns = (double)TIME_NEVER / ((cycles + 64) * 4 * per_cycle);
+    plan.played_operations = played_operations(&plan);
+    return plan;
+}
+
+struct episodes {
+    const struct episode_plan *plan;
+    const struct request_mix *mix;
     struct observer *observer;
+    struct random *random;
     const atomic_bool *abandon;
-    struct outage_tail *tails; /* NULL without faults. */
-    struct outage_draw outages;
-    GArray *strikes; /* struct strike */
-    guint struck;
+    double ending_chance; /* That a cycle ends after any one operation. */
+    uint32_t key;         /* Of the episode under way, like the rest. */
+    double mean_gap_ns;
+    int64_t next_ns;
 };
 
-static const struct strike *next_strike(const struct episode *episode)
+struct episodes *episodes_new(const struct episode_plan *plan, struct score *score,
+                              struct batch *batch, struct random *random)
 {
-    return episode->struck < episode->strikes->len && !*episode->abandon
-               ? &g_array_index(episode->strikes, struct strike, episode->struck)
-               : NULL;
+    const struct request_mix *mix = &plan->deployment->traffic.mix;
+    struct observer_setup setup = {plan->deployment, 1, .biased = !plan->exact};
+    struct episodes episodes = {plan,
+                                mix,
+                                observer_new(setup, score, batch, random),
+                                random,
+                                batch->abandon,
+                                .ending_chance = 1 / cycle_operations(mix)};
+    return g_memdup2(&episodes, sizeof episodes);
 }
 
-static void play(struct episode *episode, const struct scripted *operation, int64_t next_ns)
+void episodes_free(struct episodes *episodes)
 {
-    const struct strike *strike;
-    for (; (strike = next_strike(episode)) && strike->at_ns <= operation->arrival.at_ns;
-         episode->struck++)
-        outage_strike(&episode->outages, strike, episode->observer);
-    observer_issue(episode->observer, operation->arrival, &operation->treatment,
-                   strike ? MIN(next_ns, strike->at_ns) : next_ns);
+    if (episodes)
+        observer_free(episodes->observer);
+    g_free(episodes);
 }
 
-/* A place in a cycle of so many operations, and how many it stands for. */
-static size_t choose_operation(struct random *random, size_t count, double *stands_for)
+static double draw_gap_ns(struct episodes *episodes)
 {
-    double favour = count > 1 ? FIRST_READ_SHARE : 0;
-    size_t place = random_chance(random, favour) ? 1 : random_below(random, (uint32_t)count);
-    *stands_for = 1 / ((1 - favour) / (double)count + (place == 1 ? favour : 0));
-    return place;
+    return fmin(episodes->mean_gap_ns * random_exponential(episodes->random),
+                episodes->plan->longest_gap_ns);
 }
 
-/* Extra strikes must aim at one operation, so that one alone is scored, and stands for its cycle.
- */
-static void draw_outages(struct episode *episode)
+/* The next operation comes `gap_ns` after this one. */
+static void play(struct episodes *episodes, enum request_kind kind,
+                 const struct treatment *treatment, double gap_ns)
 {
-    struct script *script = &episode->script;
-    const struct episode_plan *plan = script->plan;
-    double stands_for;
-    size_t chosen =
-        script->scored_cycle +
-        choose_operation(script->random, script->count - script->scored_cycle, &stands_for);
-    for (size_t i = script->scored_cycle; i < script->count && !plan->exact; i++)
-        if (i != chosen)
-            script->operations[i].treatment =
-                (struct treatment){.error_boost = script->operations[i].treatment.error_boost};
-
-    int64_t previous_ns = script->operations[script->previous_cycle].arrival.at_ns;
-    int64_t write_ns = script->operations[script->scored_cycle].arrival.at_ns;
-    int64_t chosen_ns = script->operations[chosen].arrival.at_ns;
-    /* A fault matters at the operation, at the writes before it, or by emptying a node between. The
-     * first read after the node's return is the one that misses. */
-    struct outage_draw *draw = &episode->outages;
-    *draw = (struct outage_draw){
-        .deployment = plan->deployment,
-        .tails = episode->tails,
-        .abandon = episode->abandon,
-        .script = {script->operations[0].arrival.at_ns, script->next_ns, false},
-        .spans = {{chosen_ns, chosen_ns, false},
-                  {chosen_ns, chosen_ns, false},
-                  {write_ns, write_ns, false},
-                  {previous_ns, previous_ns, false},
-                  {previous_ns, chosen_ns, false},
-                  {script->operations[chosen - 1].arrival.at_ns, chosen_ns, .holds_end = true}},
-        .span_count = plan->exact ? 0 : OUTAGE_SPANS,
-    };
-    deployment_homes(plan->deployment, script->key, draw->homes);
-    double ratio = outages_draw(draw, script->random, episode->strikes);
-    scores_weigh(observer_scores(episode->observer),
-                 script->multiplicity * (plan->exact ? 1 : stands_for), ratio, script->weight);
+    uint32_t clients = episodes->plan->deployment->clients;
+    struct arrival arrival = {episodes->next_ns, 0,
+                              clients > 1 ? random_below(episodes->random, clients) : 0, kind};
+    episodes->next_ns += (int64_t)(gap_ns + 0.5);
+    observer_advance(episodes->observer, arrival.at_ns);
+    observer_issue(episodes->observer, arrival, treatment, episodes->next_ns);
 }
 
-/* A busy key's whole script may lie within an outage, or a chain of them. What its node then holds,
- * and since when it is out of date, is set by the operations around each outage's start, so those
- * are played too. */
-static void play_prologues(struct episode *episode)
+static enum request_kind draw_cycle_start(struct episodes *episodes)
 {
-    struct script *script = &episode->script;
-    const struct request_mix *mix = &script->plan->deployment->traffic.mix;
-    int64_t script_ns = script->operations[0].arrival.at_ns;
-    double lead_ns =
-        fmin(PROLOGUE_CYCLES * cycle_operations(mix) * script->mean_gap_ns, (double)NS_PER_YEAR);
-    int64_t at_ns = 0;
-    for (guint i = 0; i < episode->strikes->len && !*episode->abandon; i++) {
-        struct strike strike = g_array_index(episode->strikes, struct strike, i);
-        if (strike.at_ns >= script_ns)
-            break;
-        at_ns = MAX(at_ns, strike.at_ns - (int64_t)lead_ns);
-        for (bool written = false;
-             !written && at_ns < MIN(script_ns, strike.at_ns + (int64_t)lead_ns);) {
-            struct scripted operation = script_extra(script, mix_draw(mix, script->random), &at_ns);
-            written =
-                operation.arrival.kind != REQUEST_GET && operation.arrival.at_ns > strike.at_ns;
-            play(episode, &operation, MIN(at_ns, script_ns));
+    return mix_write_share(episodes->mix) > 0 ? mix_draw_write(episodes->mix, episodes->random)
+                                              : REQUEST_GET;
+}
+
+/* `treatment` is its write's. A cycle that `leads_a_race` is often short, and often loses the
+ * packets of its last operation. `last_gap_ns` follows that. */
+static void play_cycle(struct episodes *episodes, struct treatment treatment, bool leads_a_race,
+                       double last_gap_ns)
+{
+    const struct episode_plan *plan = episodes->plan;
+    double *ratio = &observer_scores(episodes->observer)->history_ratio;
+    double ending = episodes->ending_chance, weight = treatment.weight;
+    double settled_ns = (double)episodes->next_ns + plan->races.window_ns + plan->settling_ns;
+    enum request_kind kind = draw_cycle_start(episodes);
+    double stride = 1, stretch = 1; /* Of the gaps, where reads are left out. */
+    for (int64_t played = 1; !*episodes->abandon; played++, kind = REQUEST_GET) {
+        treatment.weight = treatment.failure_weight = weight * stride;
+        treatment.error_boost *= kind != REQUEST_GET;
+        if (played >= UNTHINNED_OPERATIONS && (double)episodes->next_ns > settled_ns) {
+            stride = plan->read_stride;
+            stretch = 1 / (ending + (1 - ending) / stride);
         }
+        bool ends = importance_chance(episodes->random, ending * stretch,
+                                      played == 1 && leads_a_race ? LONE_WRITE_BOOST : 0, ratio);
+        treatment.favours_loss = ends && leads_a_race;
+        play(episodes, kind, &treatment, (ends ? last_gap_ns : draw_gap_ns(episodes)) * stretch);
+        if (ends)
+            return;
     }
 }
 
-static void run_episode(struct episode *episode)
+static void play_cycles(struct episodes *episodes, int64_t cycles, struct treatment treatment)
 {
-    struct script *script = &episode->script;
-    script_draw(script);
-    observer_reset(episode->observer, script->key);
-    episode->struck = 0;
-    struct scores *scores = observer_scores(episode->observer);
-    scores_weigh(scores, script->multiplicity, 1, script->weight);
-    if (script->plan->deployment->plan) {
-        draw_outages(episode);
-        play_prologues(episode);
-    }
+    for (int64_t cycle = 0; cycle < cycles; cycle++)
+        play_cycle(episodes, treatment, false, draw_gap_ns(episodes));
+}
 
-    for (size_t i = 0; i < script->count; i++)
-        play(episode, &script->operations[i],
-             i + 1 < script->count ? script->operations[i + 1].arrival.at_ns : script->next_ns);
+static void play_biased_cycles(struct episodes *episodes, double weight)
+{
+    const struct races *races = &episodes->plan->races;
+    double *ratio = &observer_scores(episodes->observer)->history_ratio;
+    double gap_ns = races->window_ns > 0
+                        ? importance_short_delay(episodes->random, episodes->mean_gap_ns,
+                                                 races->finest_ns, races->window_ns, ratio)
+                        : draw_gap_ns(episodes);
+    bool racing = gap_ns < races->window_ns && races->window_ns < episodes->mean_gap_ns;
+    play_cycle(episodes, (struct treatment){0}, racing,
+               fmin(gap_ns, episodes->plan->longest_gap_ns));
+    play_cycles(episodes, 1,
+                (struct treatment){SCORING_REDRAWN, .weight = weight,
+                                   .error_boost = racing ? RACING_WRITE_BOOST : WRITE_BOOST});
+}
+
+/* Scores the plan's `scored_cycles`, at this weight. */
+static void run_episode(struct episodes *episodes, double weight)
+{
+    const struct episode_plan *plan = episodes->plan;
+    const struct traffic *traffic = &plan->deployment->traffic;
+    episodes->key = popularity_draw(&traffic->popularity, episodes->random);
+    episodes->mean_gap_ns =
+        (double)NS_PER_S / (traffic->rate_per_s * traffic_key_share(traffic, episodes->key));
+    /* Any moment within a tick of the timestamps is as likely as another. */
+    episodes->next_ns =
+        (int64_t)(random_unit(episodes->random) *
+                  (double)plan->deployment->config->memcached.timestamp_resolution_ns);
+    observer_reset(episodes->observer, &episodes->key);
+
+    /* A number of cycles fixed beforehand: stopping at a time would favour long last gaps. */
+    double settling_cycles = plan->settling_ns * episodes->ending_chance / episodes->mean_gap_ns;
+    int64_t lead_cycles = plan->forgetting_cycles + (int64_t)(settling_cycles + 0.99);
+    /* Requests for so busy a key overtake each other all the time, which drowns anything rarer, and
+     * its long lead-in is worth more than one cycle. */
+    bool always_races = plan->races.overtakes && settling_cycles > RACING_CYCLES;
+    if (plan->exact || always_races) {
+        int64_t cycles = plan->scored_cycles + (always_races ? (int64_t)settling_cycles : 0);
+        play_cycles(episodes, lead_cycles, (struct treatment){0});
+        play_cycles(
+            episodes, cycles,
+            (struct treatment){plan->exact ? SCORING_ACTUAL : SCORING_REDRAWN,
+                               .weight = weight * (double)plan->scored_cycles / (double)cycles});
+    } else {
+        play_cycles(episodes, lead_cycles - 1, (struct treatment){0});
+        play_biased_cycles(episodes, weight);
+    }
 
     /* Later operations, beginning with the write that ended the cycle, may yet overtake. */
-    int64_t at_ns = script->next_ns;
-    for (enum request_kind kind = script_draw_cycle_start(script);
-         !observer_is_drained(episode->observer);
-         kind = mix_draw(&script->plan->deployment->traffic.mix, script->random)) {
-        struct scripted operation = script_extra(script, kind, &at_ns);
-        play(episode, &operation, at_ns);
-    }
-    scores_tally(scores);
+    for (enum request_kind kind = draw_cycle_start(episodes);
+         !observer_is_drained(episodes->observer); kind = mix_draw(episodes->mix, episodes->random))
+        play(episodes, kind, &(struct treatment){0}, draw_gap_ns(episodes));
+    observer_scores(episodes->observer)->sums.origin_peak_rise = 0; /* One key has no say in it. */
+    scores_collect(observer_scores(episodes->observer));
 }
 
-void episodes_run(const struct episode_plan *plan, struct batch *batch)
+void episodes_sample(struct episodes *episodes, double played, double represented)
+{
+    const struct episode_plan *plan = episodes->plan;
+    double count = ceil(played / plan->played_operations);
+    double weight = represented * episodes->ending_chance / (count * (double)plan->scored_cycles);
+    for (int64_t i = 0; i < (int64_t)count && !*episodes->abandon; i++)
+        run_episode(episodes, weight);
+}
+
+void episodes_run_batch(const struct episode_plan *plan, struct batch *batch)
 {
     struct random random = random_stream(batch->seed, batch->index, STREAM_OPERATIONS);
-    struct episode episode = {
-        .script = {.plan = plan, .random = &random},
-        .observer = observer_new((struct observer_setup){plan->deployment, .biased = !plan->exact},
-                                 batch, &random),
-        .abandon = batch->abandon,
-        .tails = plan->deployment->plan ? outage_tails_new(plan) : NULL,
-        .strikes = g_array_new(FALSE, FALSE, sizeof(struct strike)),
-    };
-    for (int64_t i = 0; i < plan->episodes_per_batch && !*batch->abandon; i++)
-        run_episode(&episode);
-    g_array_unref(episode.strikes);
-    g_free(episode.tails);
-    script_clear(&episode.script);
-    observer_free(episode.observer);
+    struct score score = {.weight = 1, .tallies = batch->tallies};
+    struct episodes *episodes = episodes_new(plan, &score, batch, &random);
+    int64_t count = (int64_t)ceil(BATCH_OPERATIONS / plan->played_operations);
+    for (int64_t i = 0; i < count && !*batch->abandon; i++) {
+        run_episode(episodes, 1);
+        for (int metric = 0; metric < MEMCACHED_METRICS; metric++) {
+            if (score.y[metric] > 0)
+                tally_episode(&batch->tallies[metric], score.x[metric], score.y[metric]);
+            score.x[metric] = score.y[metric] = 0;
+        }
+    }
+    episodes_free(episodes);
 }

@@ -1,12 +1,16 @@
-/* episodes.h: the steady state, one key at a time. Where nothing couples keys, episodes are
- * independent, and their ratio of sums is the whole cache's long-run rate. */
+/* episodes.h: the steady state without faults, one key at a time. Where nothing couples keys,
+ * episodes are independent, and their ratio of sums is the whole cache's long-run rate.
+ *
+ * A cycle is a write and the reads up to the next. Unscored cycles come first, at true chances,
+ * until the warm start is forgotten. Then many are scored if exact, or else one, whose write is
+ * importance sampled to miss mirrors and to follow hard on the operation before it. Late in a long
+ * cycle, a sample of the reads stands for them all. */
 #pragma once
 #include "models/memcached/observer/observer.h"
-#include "models/memcached/sampling/batches.h"
 #include "models/memcached/sampling/races.h"
 
-/* Of a cycle's operations, so many at least are played before its reads are thinned. */
-enum { UNTHINNED_OPERATIONS = 16 };
+/* One operation in so many must be a write, if any is. */
+enum { RAREST_WRITE = 1000000 };
 
 struct episode_plan {
     const struct deployment *deployment;
@@ -14,13 +18,22 @@ struct episode_plan {
     struct races races;
     double settling_ns; /* How long a key is watched before what is in flight is typical. */
     double longest_gap_ns;
-    double fault_memory_ns; /* Almost no chain of overlapping faults lasts longer. */
-    double read_stride;     /* Once reads can change nothing, one in so many is played. */
+    double read_stride; /* Once reads can change nothing, one in so many is played. */
     int64_t forgetting_cycles, scored_cycles;
-    int64_t episodes_per_batch;
+    double played_operations; /* In an episode, on average. */
 };
 
-bool episodes_check(const struct point *point, GError **error);
+/* Whether a key's cycle can be simulated apart from all else, so long as no fault occurs. */
+bool episodes_apply(const struct deployment *deployment);
 /* The deployment's keys must be placed. */
 struct episode_plan episodes_plan(const struct deployment *deployment, bool exact);
-void episodes_run(const struct episode_plan *plan, struct batch *batch);
+/* Makes each of a batch's episodes one of its tallies'. */
+void episodes_run_batch(const struct episode_plan *plan, struct batch *batch);
+
+struct episodes;
+/* Keeps its arguments. */
+struct episodes *episodes_new(const struct episode_plan *plan, struct score *score,
+                              struct batch *batch, struct random *random);
+void episodes_free(struct episodes *episodes); /* Accepts NULL. */
+/* Plays about `played` operations, and scores them as `represented` on average. */
+void episodes_sample(struct episodes *episodes, double played, double represented);

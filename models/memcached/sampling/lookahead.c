@@ -17,17 +17,25 @@ static void draw_into(struct lookahead *lookahead, uint32_t place)
     lookahead->latest_of_group[group] = (uint8_t)place;
 }
 
-void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
-                    uint32_t key_stride, struct random random)
+void lookahead_open(struct lookahead *lookahead, struct arrivals arrivals, bool keys_interact)
 {
     *lookahead =
-        (struct lookahead){.group_mask = deployment->shared ? 0 : LOOKAHEAD_KEY_GROUPS - 1};
-    arrivals_open(&lookahead->arrivals, &deployment->traffic, random);
-    if (key_stride > 1)
-        arrivals_sample_keys(&lookahead->arrivals, key_stride);
-
+        (struct lookahead){arrivals, .group_mask = keys_interact ? 0 : LOOKAHEAD_KEY_GROUPS - 1};
     for (uint32_t place = 0; place < LOOKAHEAD; place++)
         draw_into(lookahead, place);
+}
+
+void lookahead_clone(struct lookahead *to, const struct lookahead *from, struct random random,
+                     int64_t now_ns)
+{
+    struct arrivals arrivals = arrivals_clone(&from->arrivals, random);
+    if (arrivals.replay) {
+        *to = *from;
+        to->arrivals = arrivals;
+        return;
+    }
+    arrivals.now_ns = now_ns;
+    lookahead_open(to, arrivals, !from->group_mask);
 }
 
 void lookahead_close(struct lookahead *lookahead)

@@ -17,8 +17,11 @@ struct lookahead {
     uint8_t latest_of_group[LOOKAHEAD_KEY_GROUPS]; /* A place in the ring, perhaps since reused. */
 };
 
-void lookahead_open(struct lookahead *lookahead, const struct deployment *deployment,
-                    uint32_t key_stride, struct random random);
+/* Takes over the arrivals. `keys_interact` says that operations on any keys bear on each other. */
+void lookahead_open(struct lookahead *lookahead, struct arrivals arrivals, bool keys_interact);
+/* `to` is closed. Unless they come from a trace, its arrivals are drawn anew from now_ns on. */
+void lookahead_clone(struct lookahead *to, const struct lookahead *from, struct random random,
+                     int64_t now_ns);
 void lookahead_close(struct lookahead *lookahead);
 
 static inline int64_t lookahead_next_ns(const struct lookahead *lookahead)

@@ -18,16 +18,17 @@ void probes_run(const struct deployment *deployment, bool exact, struct batch *b
     uint32_t probes = MAX(LEAST_PROBES, BATCH_REQUESTS / (list->nodes + 8));
     /* Boosted in proportion to load, a probe fails somewhere about half the time. */
     double boost = exact ? 0 : 0.7;
-    struct observer *observer = observer_new((struct observer_setup){deployment, .biased = true},
-                                             &(struct batch){.abandon = batch->abandon}, &random);
-    struct scores *scores = observer_scores(observer);
-    observer_reset(observer, 0);
+    struct observer *observer =
+        observer_new((struct observer_setup){deployment, 1, .biased = true}, NULL,
+                     &(struct batch){.abandon = batch->abandon}, &random);
+    double *ratio = &observer_scores(observer)->history_ratio;
+    observer_reset(observer, NULL);
     for (uint32_t probe = 0; probe < probes; probe++) {
-        scores_weigh(scores, 1, 1, 1);
+        *ratio = 1;
         bool failed = false;
         for (uint32_t node = 0; node < list->nodes && !failed; node++)
             failed = observer_probe(observer, node, boost * deployment->loads[node].share);
-        tally_episode(&batch->tallies[CLUSTER_ERROR_RATE], failed ? scores->history_weight : 0, 1);
+        tally_episode(&batch->tallies[CLUSTER_ERROR_RATE], failed ? *ratio : 0, 1);
     }
     observer_free(observer);
 }

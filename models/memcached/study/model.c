@@ -1,108 +1,100 @@
 #include "models/memcached/model.h"
 
-#include "models/memcached/sampling/probes.h"
-#include "models/memcached/sampling/sampler.h"
+#include "models/memcached/sampling/method.h"
 #include "models/memcached/study/figures.h"
 #include "models/memcached/study/law.h"
 #include "models/memcached/study/survey.h"
 
+#define NEGLIGIBLE_SHARE 1e-9 /* As much as 30 ms a year. */
+#define OF_READS .negligible = NEGLIGIBLE_SHARE, .denominator = "reads"
+#define OF_OPERATIONS .negligible = NEGLIGIBLE_SHARE, .denominator = "operations"
 #define BY_CAUSE(cause) [STALE_BY_CAUSE + (cause)-1]
 
 static const struct metric metrics[] = {
     [KEY_ERROR_RATE] = {"key_error_rate", METRIC_SHARE,
                         "Share of operations that fail on every mirror", true,
-                        .label = "share of operations that the cache fails"},
+                        .label = "share of operations that the cache fails", OF_OPERATIONS},
     [STALE_READ_RATE] = {"stale_read_rate", METRIC_SHARE,
                          "Share of reads that return a version older than the last write finished "
                          "before the read began",
-                         true, .label = "share of reads that are stale"},
+                         true, .label = "share of reads that are stale", OF_READS},
     BY_CAUSE(CAUSE_MISSED_WRITE) = {"stale_missed_write_rate", METRIC_SHARE,
                                     "The part of those whose copy missed a set", false,
-                                    .label = "share of reads stale from a missed write"},
+                                    .label = "share of reads stale from a missed write", OF_READS},
     BY_CAUSE(CAUSE_MISSED_DELETE) = {"stale_missed_delete_rate", METRIC_SHARE,
                                      "The part whose copy missed a delete", false,
-                                     .label = "share of reads stale from a missed delete"},
+                                     .label = "share of reads stale from a missed delete",
+                                     OF_READS},
     BY_CAUSE(
         CAUSE_FLAP) = {"stale_flap_rate", METRIC_SHARE,
                        "The part whose copy was left on a node that the key had moved to before",
-                       false, .label = "share of reads stale from a flapping node"},
+                       false, .label = "share of reads stale from a flapping node", OF_READS},
     BY_CAUSE(CAUSE_CLOCK) = {"stale_clock_rate", METRIC_SHARE,
                              "The part in which a newer version lost to an older one's timestamp",
-                             false, .label = "share of reads stale from skewed clocks"},
+                             false, .label = "share of reads stale from skewed clocks", OF_READS},
     BY_CAUSE(CAUSE_RACE) = {"stale_race_rate", METRIC_SHARE,
                             "The part whose copy was stored after a newer one: a slow refill, or "
                             "an overtaken or late write",
-                            false, .label = "share of reads stale from a race"},
+                            false, .label = "share of reads stale from a race", OF_READS},
     [STALE_AGE_MS] = {"stale_age_ms", METRIC_DURATION,
                       "How long a stale read's copy had been out of date, in whole milliseconds",
-                      false, .label = "mean age of stale data"},
+                      false, .label = "mean age of stale data", .event_rate = "stale_read_rate"},
     [NODE_ERROR_RATE] = {"node_error_rate", METRIC_SHARE, "Share of requests to a node that fail",
-                         false, .label = "share of requests that a node fails"},
+                         false, .label = "share of requests that a node fails",
+                         .negligible = NEGLIGIBLE_SHARE, .denominator = "requests"},
     [CLUSTER_ERROR_RATE] = {"cluster_error_rate", METRIC_SHARE,
                             "Chance that at least one node of a mirror would fail a request; where "
                             "`error-rate` is the only source of failures",
-                            false, .label = "chance that some node fails a request"},
+                            false, .label = "chance that some node fails a request",
+                            .negligible = NEGLIGIBLE_SHARE, .denominator = "probes"},
     [MISS_RATE] = {"miss_rate", METRIC_SHARE, "Share of reads sent on to the origin database",
-                   false, .label = "share of reads that miss"},
+                   false, .label = "share of reads that miss", OF_READS},
     [REQUEST_ERROR_RATE] = {"request_error_rate", METRIC_SHARE,
                             "Share of operations that fail the application, the origin too having "
                             "timed out; needs `origin.capacity`",
-                            false, .label = "share of operations that fail the application"},
+                            false, .label = "share of operations that fail the application",
+                            OF_OPERATIONS},
     [LATENCY_MS] = {"latency_ms", METRIC_DURATION, "Of an operation, with any load from the origin",
                     false, .label = "mean latency"},
     [REQUESTS_PER_OPERATION] = {"requests_per_operation", METRIC_MEAN,
                                 "Requests that clients send to nodes, with fills and repairs",
                                 false, .label = "number of cache requests an operation takes"},
     [ORIGIN_PEAK_PER_S] = {"origin_peak_per_s", METRIC_AMOUNT,
-                           "Loads in the origin's busiest second; needs `run.duration`", false,
-                           .label = "number of loads in the origin's busiest second"},
+                           "Loads in the origin's busiest second; needs `run.duration`, and in a "
+                           "long run must be named in `run.metrics`",
+                           false, .label = "number of loads in the origin's busiest second"},
     {0},
 };
 
-static uint64_t measured_metrics(const struct deployment *deployment, const struct point *point)
-{
-    uint64_t measured = 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE | 1U << LATENCY_MS |
-                        1U << REQUESTS_PER_OPERATION |
-                        (deployment->traffic.mix.get > 0 ? READ_METRICS : 0);
-    if (probes_apply(deployment))
-        measured |= 1U << CLUSTER_ERROR_RATE;
-    if (deployment->config->origin.capacity_per_s > 0)
-        measured |= 1U << REQUEST_ERROR_RATE;
-    if (point->run.duration_ns)
-        measured |= 1U << ORIGIN_PEAK_PER_S;
-    return measured;
-}
-
 static void release(void *prepared)
 {
-    struct sampler *sampler = prepared;
-    deployment_clear(&sampler->deployment);
-    g_free(sampler);
+    method_clear(prepared);
+    g_free(prepared);
 }
 
 static void *prepare(const struct point *point, bool exact, struct survey *survey, GError **error)
 {
-    struct sampler *sampler = g_new0(struct sampler, 1);
-    sampler->exact = exact;
-    if (!deployment_init(&sampler->deployment, point, error) ||
-        !sampler_choose(sampler, point, survey, error)) {
-        release(sampler);
+    struct method *method = g_new0(struct method, 1);
+    method->exact = exact;
+    if (!deployment_init(&method->deployment, point, error) ||
+        !method_choose(method, point, metrics, survey, error)) {
+        release(method);
         return NULL;
     }
-    return sampler;
+    return method;
 }
 
 static void complete(void *prepared, const struct point *point, struct survey *survey)
 {
-    struct sampler *sampler = prepared;
-    sampler_complete(sampler, survey);
-    survey_deployment(&sampler->deployment, point, survey);
-    survey->metrics = measured_metrics(&sampler->deployment, point);
+    struct method *method = prepared;
+    method_complete(method, metrics, survey);
+    survey_deployment(&method->deployment, point, survey);
+    survey->metrics = method_metrics(method);
 }
 
 static void run_batch(const void *prepared, struct batch *batch)
 {
-    sampler_run(prepared, batch);
+    method_run(prepared, batch);
 }
 
 const struct model memcached_model = {

@@ -39,7 +39,7 @@ static void a_refill_waits_for_a_frozen_client_and_dies_with_a_crashed_one(void 
         cache_stage_begin(&stage, REQUEST_SET, 0);
         observer_drain(stage.observer);
         assert_near(cache_stage_now_s(&stage), frozen ? 5.1 : 1, 0.01);
-        assert_near(observer_scores(stage.observer)->completions, frozen ? 3 : 2, 0);
+        assert_near(observer_scores(stage.observer)->sums.completions, frozen ? 3 : 2, 0);
         cache_stage_wait_s(&stage, 0.1);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), frozen ? CAUSE_RACE : FRESH);
         if (frozen) {
@@ -65,7 +65,7 @@ static void a_lease_does_not_erase_a_tombstone(void **state)
         cache_stage_begin(&stage, REQUEST_GET, 0);
         cache_stage_wait_s(&stage, 6);
     }
-    assert_near(observer_scores(stage.observer)->misses, 4, 0);
+    assert_near(observer_scores(stage.observer)->sums.misses, 4, 0);
     cache_stage_close(&stage);
 }
 
@@ -125,10 +125,10 @@ static void hung_requests_do_not_pile_up_without_end(void **state)
     for (int read = 0; read < 500000; read++) /* Each is a request and a reply. */
         cache_stage_begin(&stage, REQUEST_GET, 0);
     cache_stage_wait_s(&stage, 1);
-    assert_near(observer_scores(stage.observer)->key_errors, 0, 0);
+    assert_near(observer_scores(stage.observer)->sums.key_errors, 0, 0);
     cache_stage_begin(&stage, REQUEST_GET, 0);
     cache_stage_wait_s(&stage, 1);
-    assert_near(observer_scores(stage.observer)->key_errors, 1, 0);
+    assert_near(observer_scores(stage.observer)->sums.key_errors, 1, 0);
     cache_stage_close(&stage);
 }
 

@@ -273,7 +273,7 @@ static void adding_a_node_moves_what_the_scheme_moves(void **state)
     simulation_free(&run);
 }
 
-static void a_fixed_duration_oversamples_errors(void **state)
+static void a_fixed_duration_finds_rare_errors(void **state)
 {
     (void)state;
     struct simulation run = simulate(
@@ -292,7 +292,7 @@ static void drifting_clocks_let_old_copies_win(void **state)
     (void)state;
     const char *world = "model: memcached\nmemcached: {error-rate: 5%}\n"
                         "workload: {rate: 200/s, keys: 10, clients: 4}\n"
-                        "run: {duration: 60s, replications: 4}";
+                        "run: {duration: 60s, replications: 24}";
     struct simulation run = simulate(world, NULL, true);
     assert_near(simulated(&run, "stale_clock_rate").value, 0, 0);
     simulation_free(&run);
@@ -414,7 +414,7 @@ int main(void)
         cmocka_unit_test(reading_in_turn_adds_the_round_trips),
         cmocka_unit_test(a_cold_node_overloads_the_origin_unless_leases_hold_readers_back),
         cmocka_unit_test(adding_a_node_moves_what_the_scheme_moves),
-        cmocka_unit_test(a_fixed_duration_oversamples_errors),
+        cmocka_unit_test(a_fixed_duration_finds_rare_errors),
         cmocka_unit_test(drifting_clocks_let_old_copies_win),
         cmocka_unit_test(settings_without_effect_are_named),
         cmocka_unit_test(a_run_ends_though_its_client_is_always_frozen),

@@ -1,4 +1,4 @@
-/* What the default mode leaves out or forces, where --exact would see nothing. */
+/* What the default mode leaves out or samples more often, where --exact would see nothing. */
 #include <math.h>
 
 #include "models/memcached/cache/contents.h"
@@ -15,25 +15,6 @@ static void assert_holds(const struct simulation *run, const char *metric, doubl
 {
     assert_agree(simulated(run, metric), (struct estimate){truth, truth, truth, .samples = 0});
     assert_near(simulated(run, metric).value, truth, tolerance);
-}
-
-/* The timeout makes all keys run together. */
-static void faults_that_almost_never_overlap_are_forced_to(void **state)
-{
-    (void)state;
-    double down = 60 / (30 * 86400.0);
-    for (int mirrors = 2; mirrors <= 3; mirrors++) {
-        g_autofree char *count = g_strdup_printf("memcached.mirrors=%d", mirrors);
-        struct simulation run =
-            simulate(base,
-                     OVERRIDES("memcached={nodes: 2, client: {timeout: 300ms}}", count,
-                               "faults.out={kind: crash, target: node, every: 30d, for: 60s}",
-                               "run={precision: 1%, max-batches: 150, metrics: [key_error_rate]}"),
-                     false);
-        assert_holds(&run, "node_error_rate", down, 0.3);
-        assert_holds(&run, "key_error_rate", pow(down, mirrors), 0.2 * mirrors);
-        simulation_free(&run);
-    }
 }
 
 static void a_sample_stands_for_the_reads_of_a_long_cycle(void **state)
@@ -53,7 +34,7 @@ static void a_sample_stands_for_the_reads_of_a_long_cycle(void **state)
 }
 
 /* Neither has anything to do. The first makes all keys run together. */
-static void stale_reads_are_oversampled_beside_eviction_and_leases(void **state)
+static void stale_reads_are_importance_sampled_beside_eviction_and_leases(void **state)
 {
     (void)state;
     const char *const settings[] = {"memcached={memory: 1MB, item-size: 1kB}",
@@ -67,7 +48,7 @@ static void stale_reads_are_oversampled_beside_eviction_and_leases(void **state)
 }
 
 /* No copy is left from an earlier crash, though the days between are not simulated. */
-static void copies_away_from_home_expire_in_a_skipped_calm(void **state)
+static void copies_away_from_home_expire_while_fast_forwarded(void **state)
 {
     (void)state;
     struct simulation run =
@@ -112,8 +93,8 @@ static void keys_that_are_left_out_still_teach_the_clients(void **state)
     simulation_free(&run);
 }
 
-/* Each stay away from home lasts 10 s, in which a key is asked for 0.1 times. So nearly every read
- * there finds what an earlier stay left, a year before on average. One in 11
+/* Each stay away from home lasts 10 s, in which a key is asked for 0.1 times. So 99 reads in 100
+ * there find what an earlier stay left, a year before on average. One in 11
  * fails instead, as the node is tried again. As many reads are stale at home, for minutes. */
 static void copies_from_earlier_ejections_are_there_from_the_start(void **state)
 {
@@ -123,15 +104,15 @@ static void copies_from_earlier_ejections_are_there_from_the_start(void **state)
                  OVERRIDES("memcached={mirrors: 1, nodes: 2, on-failure: rehash}",
                            "workload={rate: 20/s, keys: 2000}",
                            "faults.out={kind: pause, target: node, every: 10d, for: 10s}",
-                           "run={precision: 15%, metrics: [stale_flap_rate]}"),
+                           "run={max-batches: 4, metrics: [stale_flap_rate]}"),
                  false);
-    assert_holds(&run, "stale_flap_rate", 10.0 / 11 * 10.5 / (10 * 86400), 0.2);
+    assert_holds(&run, "stale_flap_rate", 0.99 * 10.0 / 11 * 10.5 / (10 * 86400), 0.2);
     assert_near(simulated(&run, "stale_age_ms").value, 180 * 86400e3, 0.3);
     simulation_free(&run);
 }
 
 /* A crash makes its keys expire together, an hour later, and no write ever changes that. */
-static void keys_that_are_never_written_go_on_expiring_in_a_skipped_calm(void **state)
+static void keys_that_are_never_written_go_on_expiring_while_fast_forwarded(void **state)
 {
     (void)state;
     struct simulation run =
@@ -147,7 +128,7 @@ static void keys_that_are_never_written_go_on_expiring_in_a_skipped_calm(void **
 
 /* Both copies of a write are resent, and so land after those of the next write. That comes within
  * the 0.2 s once in 5,000 times. */
-static void writes_that_lose_their_packets_are_oversampled(void **state)
+static void writes_that_lose_their_packets_are_importance_sampled(void **state)
 {
     (void)state;
     struct simulation run = simulate(
@@ -158,7 +139,7 @@ static void writes_that_lose_their_packets_are_oversampled(void **state)
 }
 
 /* A crash on any mirror costs a miss if the key's next operation, one in 10 s, is a read. */
-static void the_first_read_of_an_emptied_node_is_oversampled(void **state)
+static void the_first_read_of_an_emptied_node_is_a_miss(void **state)
 {
     (void)state;
     struct simulation run =
@@ -209,16 +190,15 @@ static void mirrors_share_a_map_unless_their_names_matter(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(faults_that_almost_never_overlap_are_forced_to),
         cmocka_unit_test(a_sample_stands_for_the_reads_of_a_long_cycle),
-        cmocka_unit_test(stale_reads_are_oversampled_beside_eviction_and_leases),
-        cmocka_unit_test(copies_away_from_home_expire_in_a_skipped_calm),
+        cmocka_unit_test(stale_reads_are_importance_sampled_beside_eviction_and_leases),
+        cmocka_unit_test(copies_away_from_home_expire_while_fast_forwarded),
         cmocka_unit_test(a_sample_stands_for_keys_that_share_nothing),
         cmocka_unit_test(keys_that_are_left_out_still_teach_the_clients),
         cmocka_unit_test(copies_from_earlier_ejections_are_there_from_the_start),
-        cmocka_unit_test(keys_that_are_never_written_go_on_expiring_in_a_skipped_calm),
-        cmocka_unit_test(writes_that_lose_their_packets_are_oversampled),
-        cmocka_unit_test(the_first_read_of_an_emptied_node_is_oversampled),
+        cmocka_unit_test(keys_that_are_never_written_go_on_expiring_while_fast_forwarded),
+        cmocka_unit_test(writes_that_lose_their_packets_are_importance_sampled),
+        cmocka_unit_test(the_first_read_of_an_emptied_node_is_a_miss),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
         cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
     };

@@ -44,10 +44,11 @@ static void a_sample_of_the_keys_keeps_their_proportions(void **state)
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(skews); i++) {
         uint32_t first = i % 2 * 33;
         struct popularity all = popularity_of(KEYS, skews[i / 2]);
-        struct popularity sample = popularity_sample(&all, first, STRIDE);
+        struct popularity sample =
+            popularity_sample(&all, first, STRIDE, (KEYS - first - 1) / STRIDE + 1);
         int counts[KEYS] = {0};
         for (int draw = 0; draw < DRAWS; draw++)
-            counts[popularity_draw(&sample, &random)]++;
+            counts[first + STRIDE * popularity_draw(&sample, &random)]++;
         for (uint32_t key = 0; key < KEYS; key++) {
             double share = popularity_share(&all, key) * all.total_weight / sample.total_weight;
             double expected = key % STRIDE == first ? DRAWS * share : 0;

@@ -1,0 +1,270 @@
+#include "models/memcached/sampling/exposure.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ERROR_METRICS (1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE)
+/* A fault is worth sampling apart if it occurs so many times as often as the rarest. */
+#define MINOR_FREQUENCY 30
+
+struct exposure exposure_new(const struct deployment *deployment)
+{
+    return (struct exposure){deployment, g_new(bool, deployment->server_count),
+                             g_new(bool, deployment->server_count)};
+}
+
+void exposure_clear(struct exposure *exposure)
+{
+    g_free(exposure->matters);
+    g_free(exposure->unsettled);
+}
+
+void exposure_begin(struct exposure *exposure, const struct key_sample *sample)
+{
+    const struct deployment *deployment = exposure->deployment;
+    bool all = !sample || !sample->numbers || deployment->scheme_count > 1;
+    memset(exposure->unsettled, false, deployment->server_count);
+    memset(exposure->matters, all, deployment->server_count);
+    for (uint32_t key = 0; !all && key < sample->count; key++) {
+        uint16_t homes[MOST_MIRRORS];
+        deployment_homes(deployment, sample->numbers[key], homes);
+        for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++)
+            exposure->matters[homes[mirror]] = true;
+    }
+}
+
+void exposure_clone(struct exposure *to, const struct exposure *from)
+{
+    memcpy(to->matters, from->matters, from->deployment->server_count);
+    memcpy(to->unsettled, from->unsettled, from->deployment->server_count);
+}
+
+void exposure_add(struct exposure *exposure, uint32_t host)
+{
+    if (host < exposure->deployment->server_count)
+        exposure->unsettled[host] = true;
+}
+
+void exposure_settle(struct exposure *exposure, const struct world *world)
+{
+    for (uint32_t server = 0; server < exposure->deployment->server_count; server++)
+        exposure->unsettled[server] = world->hosts[server].effects;
+}
+
+/* The other mirrors in which a server that shares keys with this one is unsettled. */
+static int unsettled_peers(const struct exposure *exposure, uint32_t server)
+{
+    const struct deployment *deployment = exposure->deployment;
+    const struct server_list *own = deployment->lists, *end = own + deployment->mirrors;
+    while (own + 1 < end && own[1].first_server <= server)
+        own++;
+    uint32_t node = server - own->first_server;
+    int peers = 0;
+    for (const struct server_list *list = deployment->lists; node < own->nodes && list < end;
+         list++) {
+        const bool *unsettled = exposure->unsettled + list->first_server;
+        if (list != own)
+            peers += list->maps[0] == own->maps[0] ? unsettled[node]
+                                                   : memchr(unsettled, true, list->nodes) != NULL;
+    }
+    return peers;
+}
+
+int exposure_danger(const struct exposure *exposure, const uint32_t *hosts, uint32_t count)
+{
+    int danger = 0;
+    for (const uint32_t *host = hosts; host < hosts + count; host++) {
+        bool is_client = *host >= exposure->deployment->server_count;
+        int peers = is_client ? 0 : unsettled_peers(exposure, *host);
+        bool completes = peers > 0 && peers + 1 == (int)exposure->deployment->mirrors;
+        if (is_client || exposure->matters[*host])
+            danger = MAX(danger, 1 + (peers > 0) + completes);
+    }
+    return danger;
+}
+
+/* The chance, at most, that a write is involved in a race while no fault is in force. */
+static double race_chance(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    if (is_given(&settings->service_time) || is_given(&settings->replication_lag) ||
+        deployment->config->origin.capacity_per_s > 0 || deployment->scheme_count > 1 ||
+        deployment->era_count > 1)
+        return 1;
+    double hottest_per_ns =
+        deployment->traffic.rate_per_s * traffic_key_share(&deployment->traffic, 0) / NS_PER_S;
+    return fmin(1, hottest_per_ns * races_of(deployment->config).window_ns);
+}
+
+/* The same for a request failing. */
+static double failure_chance(const struct deployment *deployment)
+{
+    bool can_fail = deployment_can_time_out(deployment, 0) ||
+                    is_given(&deployment->config->memcached.service_time);
+    return can_fail ? 1
+                    : fmax(deployment_worst_error_chance(deployment),
+                           pow(deployment->config->network.loss, 15));
+}
+
+static bool is_stale_only_by_faults(const struct deployment *deployment)
+{
+    return race_chance(deployment) == 0 && failure_chance(deployment) == 0;
+}
+
+/* The metrics that are right if a fault is held back while the cache is quiescent, and sampled
+ * apart. One that fails no request can at most make reads stale. */
+static uint64_t sound_beside(const struct system_plan *plan, const struct fault *fault)
+{
+    const struct deployment *deployment = plan->deployment;
+    if (deployment_has_contention(deployment))
+        return 0;
+    if (plan_is_harmless_delay(deployment, fault))
+        return ERROR_METRICS | (is_stale_only_by_faults(deployment) ? STALE_METRICS : 0);
+    if (fault->kind == FAULT_CLOCK_STEP)
+        return deployment->mirrors == 1 ? UINT64_MAX : ERROR_METRICS;
+    return 0;
+}
+
+static bool is_minor(const struct system_plan *plan, const struct fault *fault)
+{
+    return plan->fast_forwards && plan->branches && !(plan->chosen & ~sound_beside(plan, fault)) &&
+           fault_rate_per_s(fault) >
+               MINOR_FREQUENCY * plan_fault_rates(plan->deployment).rarest_per_s;
+}
+
+int64_t exposure_minor_limit_ns(const void *setup, const struct fault *fault)
+{
+    return is_minor(setup, fault) ? TIME_NEVER : -1;
+}
+
+uint64_t exposure_sound_metrics(const struct system_plan *plan)
+{
+    uint64_t sound = UINT64_MAX;
+    for (uint32_t i = 0; i < deployment_fault_count(plan->deployment); i++) {
+        const struct fault *fault = &plan->deployment->plan->faults[i];
+        sound &= is_minor(plan, fault) ? sound_beside(plan, fault) : UINT64_MAX;
+    }
+    return sound;
+}
+
+uint64_t exposure_minor_metrics(const struct system_plan *plan)
+{
+    return is_stale_only_by_faults(plan->deployment) ? STALE_METRICS & ~(1U << STALE_AGE_MS) : 0;
+}
+
+/* Of any one key. */
+static uint32_t mirrors_hit(const struct deployment *deployment, const struct fault *fault)
+{
+    uint32_t zones = (uint32_t)deployment->config->network.zones;
+    bool of_zones = fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
+    if (deployment_hits_clients(deployment, fault) || fault->config->clients == CLIENTS_INSIDE)
+        return deployment->mirrors;
+    return MIN(deployment->mirrors,
+               fault->count * (of_zones ? (deployment->mirrors - 1) / zones + 1 : 1));
+}
+
+/* Roughly the chance that a mirror fails a request, or has only just stopped doing so. */
+static double mirror_failure_chance(const struct system_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    double chance = failure_chance(deployment);
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        double length_ns =
+            distribution_quantile_ns(&fault->config->duration, 0.9) + plan->retry_period_ns;
+        if (!plan_is_harmless_delay(deployment, fault) && fault->kind != FAULT_CLOCK_STEP)
+            chance += fault->config->every_ns ? length_ns / (double)fault->config->every_ns : 1;
+    }
+    return fmin(chance, 1);
+}
+
+/* The chance that one occurrence makes any copy stale without failing a write to a server that then
+ * keeps its data; or 1 if it may do that too. */
+static double stale_chance(const struct system_plan *plan, const struct fault *fault,
+                           double longest_ns)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct traffic *traffic = &deployment->traffic;
+    double per_ns = traffic->rate_per_s / NS_PER_S;
+    if (plan_is_harmless_delay(deployment, fault)) {
+        double delay_ns = 2 * distribution_quantile_ns(&fault->config->delay, 0.99);
+        double racing_ns =
+            fault->config->delay.kind == DISTRIBUTION_CONSTANT ? delay_ns : longest_ns;
+        double writes_per_ns = per_ns * mix_write_share(&traffic->mix);
+        return fmin(1, writes_per_ns / deployment->lists->nodes * racing_ns * writes_per_ns *
+                           traffic_key_share(traffic, 0) * delay_ns);
+    }
+    bool all_see_alike = deployment->clients == 1 || !deployment_has_views(deployment);
+    if (!deployment->empties[fault - deployment->plan->faults] || !all_see_alike ||
+        deployment->client.failure_limit)
+        return 1;
+    /* A write may reach the restarted server before its client hears of the last refusal. */
+    double in_flight = per_ns / deployment->lists->nodes *
+                       slowest_round_trip_ns(&deployment->config->network, 0.99);
+    return fmin(1,
+                race_chance(deployment) + deployment_has_views(deployment) * in_flight * in_flight);
+}
+
+/* The share of the simulated operations, at most, that would show a harm which no fault causes. */
+static double background_chance(const struct system_plan *plan, int metric)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    double failure = failure_chance(deployment), race = race_chance(deployment);
+    bool of_errors = ERROR_METRICS >> metric & 1;
+    if (metric == REQUEST_ERROR_RATE || metric == ORIGIN_PEAK_PER_S)
+        return 1;
+    if (metric == MISS_RATE &&
+        (settings->ttl_ns || settings->memory_bytes || deployment->traffic.mix.delete > 0))
+        return 1;
+    /* Importance sampling meets these in nearly every episode, each time at a small weight. */
+    if ((plan->has_episodes && !plan->exact) ||
+        (of_errors && scoring_redraws_errors(plan->scoring)))
+        return pow(failure, deployment->mirrors) + (of_errors ? 0 : race * race);
+    if (plan->scoring == SCORING_REDRAWN)
+        return pow(failure, deployment->mirrors - 1);
+    return failure > 0 || (!of_errors && race > 0);
+}
+
+/* Harm comes in operations, so what can go unseen is one more simulated operation that is harmed,
+ * with its weight; and for a write that is missed, the reads up to the next. Where that takes other
+ * mirrors to fail too, failure biasing gives it about the weight of their doing so. */
+struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault, double shortest_ns,
+                                   double longest_ns, int metric)
+{
+    const struct system_plan *plan = setup;
+    const struct deployment *deployment = plan->deployment;
+    const struct traffic *traffic = &deployment->traffic;
+    bool of_staleness = STALE_METRICS >> metric & 1;
+    if (of_staleness && mix_write_share(&traffic->mix) == 0)
+        return (struct unseen_harm){0};
+    double per_ns = traffic->rate_per_s / NS_PER_S, duration_ns = (double)plan->run->duration_ns;
+    double size = (of_staleness ? cycle_operations(&traffic->mix) : 1) * traffic->rate_per_s /
+                  plan_simulated_per_s(plan);
+    if (!fault) {
+        double span_ns = fmin(duration_ns ? duration_ns : INFINITY,
+                              NS_PER_S / plan_fault_rates(deployment).all_per_s);
+        double thinning = plan->fast_forwards ? plan_simulated_per_s(plan) * span_ns / NS_PER_S /
+                                                    plan->healthy_operations
+                                              : 1;
+        return (struct unseen_harm){size * fmax(1, thinning) * background_chance(plan, metric), 1};
+    }
+    longest_ns = fmin(longest_ns, duration_ns ? duration_ns : INFINITY);
+    bool fails_none = plan_is_harmless_delay(deployment, fault) || fault->kind == FAULT_CLOCK_STEP;
+    if (fails_none && !of_staleness)
+        return (struct unseen_harm){0};
+    /* A fault so brief that it meets few operations can harm no more than those. */
+    size =
+        fmin(size, (of_staleness ? cycle_operations(&traffic->mix) : 1) *
+                       fmax(1, per_ns * (fmax(shortest_ns, longest_ns) + plan->retry_period_ns)));
+    double others = deployment->mirrors - mirrors_hit(deployment, fault);
+    double occurrences = fault_rate_per_s(fault) * duration_ns / NS_PER_S;
+    if (!plan->branches && occurrences > 0 &&
+        occurrences < COMMON_OCCURRENCES) /* It may never be met. */
+        size =
+            fmax(size, per_ns * fmin(distribution_mean_ns(&fault->config->duration), duration_ns));
+    if (plan->branches && (metric == KEY_ERROR_RATE || (of_staleness && !fails_none)))
+        size *= pow(mirror_failure_chance(plan), others);
+    return (struct unseen_harm){size * (of_staleness ? stale_chance(plan, fault, longest_ns) : 1),
+                                1};
+}

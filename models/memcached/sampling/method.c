@@ -1,0 +1,127 @@
+#include "models/memcached/sampling/method.h"
+
+#include <math.h>
+
+#include "models/memcached/sampling/batches.h"
+#include "models/memcached/sampling/exposure.h"
+#include "models/memcached/sampling/probes.h"
+#include "models/memcached/sampling/system.h"
+#include "sim/rare/sampler.h"
+
+#define MOST_IN_FLIGHT 1e6
+#define LONGEST_NS (30.0 * NS_PER_YEAR)
+
+static bool check_size(const struct deployment *deployment, const struct point *point,
+                       struct survey *survey, GError **error)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    double in_flight =
+        traffic->rate_per_s * slowest_round_trip_ns(&deployment->config->network, 0.99) / NS_PER_S;
+    if (in_flight > MOST_IN_FLIGHT)
+        return point_refuse(point, "workload.rate", error,
+                            "this rate keeps %.3g operations in flight, and the limit is %.0f; "
+                            "lower the rate or the round trip",
+                            in_flight, MOST_IN_FLIGHT);
+    if (!point->run.duration_ns && cycle_operations(&traffic->mix) > RAREST_WRITE &&
+        !deployment->config->memcached.ttl_ns)
+        return point_refuse(point, "workload.mix", error,
+                            "fewer than one write in %d operations is too few for a steady state; "
+                            "give run.duration, or more writes",
+                            RAREST_WRITE);
+    return survey_reserve(survey, deployment_bytes(deployment), point, "memcached.nodes", error);
+}
+
+static uint64_t chosen_metrics(const struct run_settings *run, const struct metric *metrics)
+{
+    uint64_t chosen = 0;
+    for (int i = 0; metrics[i].name; i++)
+        if (run->metrics ? g_strv_contains(run->metrics, metrics[i].name) : metrics[i].headline)
+            chosen |= UINT64_C(1) << i;
+    return chosen;
+}
+
+bool method_choose(struct method *method, const struct point *point, const struct metric *metrics,
+                   struct survey *survey, GError **error)
+{
+    const struct deployment *deployment = &method->deployment;
+    method->key_by_key = !point->run.duration_ns && !deployment->plan && episodes_apply(deployment);
+    return check_size(deployment, point, survey, error) &&
+           (method->key_by_key ||
+            plan_choose(&method->system, deployment, point, chosen_metrics(&point->run, metrics),
+                        method->exact, error));
+}
+
+static struct sampler *new_sampler(const struct system_plan *plan, const struct metric *metrics)
+{
+    const struct deployment *deployment = plan->deployment;
+    double batch_ns = BATCH_OPERATIONS / plan_simulated_per_s(plan) * NS_PER_S;
+    /* A stale copy is read if the other mirrors fail before the key's next write. */
+    double recovery_ns = (double)plan->operation_ns + plan->retry_period_ns / 2 +
+                         (plan->chosen & STALE_METRICS ? 2 * plan_cold_cycle_ns(deployment) : 0);
+    return sampler_new((struct sampler_setup){
+        .type = &cache_system,
+        .setup = plan,
+        .faults = deployment->plan,
+        .run = plan->run,
+        .metrics = metrics,
+        .chosen = plan->chosen,
+        .exact = !plan->branches,
+        .fast_forwards = plan->fast_forwards,
+        .recovery_ns = (int64_t)fmin(recovery_ns, NS_PER_YEAR),
+        .repair_ns =
+            (int64_t)fmin(plan->contact_ns + plan->renewal_lag_ns + (double)plan->run_up_ns +
+                              12 * plan_cold_cycle_ns(deployment),
+                          LONGEST_NS),
+        .deepest = (int)deployment->mirrors,
+        .warm_up_ns = (int64_t)plan->warm_up_ns,
+        .shortest_ns = (int64_t)fmin(
+            fmax(plan->shortest_ns, deployment->plan && !plan->whole ? 0 : batch_ns), LONGEST_NS),
+        .trunks = (int)plan->trunks,
+        .minor_metrics = exposure_minor_metrics(plan),
+    });
+}
+
+void method_complete(struct method *method, const struct metric *metrics, struct survey *survey)
+{
+    deployment_place_keys(&method->deployment);
+    if (method->key_by_key) {
+        method->episodes = episodes_plan(&method->deployment, method->exact);
+        return;
+    }
+    plan_complete(&method->system, survey);
+    method->sampler = new_sampler(&method->system, metrics);
+    survey->batch_bytes *= sampler_systems(method->sampler);
+}
+
+uint64_t method_metrics(const struct method *method)
+{
+    const struct deployment *deployment = &method->deployment;
+    uint64_t measured = 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE | 1U << LATENCY_MS |
+                        1U << REQUESTS_PER_OPERATION |
+                        (deployment->traffic.mix.get > 0 ? READ_METRICS : 0);
+    if (probes_apply(deployment))
+        measured |= 1U << CLUSTER_ERROR_RATE;
+    if (deployment->config->origin.capacity_per_s > 0)
+        measured |= 1U << REQUEST_ERROR_RATE;
+    if (method->key_by_key)
+        return measured;
+    if (method->system.run->duration_ns && method->system.whole)
+        measured |= 1U << ORIGIN_PEAK_PER_S;
+    return measured & exposure_sound_metrics(&method->system);
+}
+
+void method_run(const struct method *method, struct batch *batch)
+{
+    if (method->key_by_key)
+        episodes_run_batch(&method->episodes, batch);
+    else
+        sampler_run_batch(method->sampler, batch);
+    if (probes_apply(&method->deployment))
+        probes_run(&method->deployment, method->exact, batch);
+}
+
+void method_clear(struct method *method)
+{
+    sampler_free(method->sampler);
+    deployment_clear(&method->deployment);
+}

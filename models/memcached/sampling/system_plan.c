@@ -1,0 +1,414 @@
+#include "models/memcached/sampling/system_plan.h"
+
+#include <math.h>
+
+#include "models/memcached/sampling/background.h"
+#include "models/memcached/sampling/batches.h"
+#include "models/memcached/sampling/key_sample.h"
+#include "sim/settings/quantity.h"
+#include "sim/world/tcp.h"
+
+#define MOST_COPIES 5e7
+/* Up to so many operations, a run is simulated whole. One with scripted faults tells a story. */
+#define SHORT_RUN 5e5
+#define SHORT_STORY 1e8
+#define SHORT_EXACT_STEADY_STATE 1e6 /* For each occurrence of the rarest fault. */
+#define COSTLIEST_FAULT 4e7
+#define LONGEST_WARM_UP_NS (100.0 * NS_PER_YEAR)
+/* Of the operations, those whose key may still show its warm start when the warm-up ends. */
+#define STILL_WARM 0.01
+/* Where a node fails more often than this, stale reads need no help. */
+#define RARE_ERRORS 0.01
+/* Ejections that errors cause are left out if they touch under this share of what errors do. */
+#define NEGLECTED_SHARE 0.01
+enum {
+    SKEWED_TRUNKS = 7,
+    LEAST_KEYS = 8,
+    MOST_KEYS_PER_NODE = 64,
+    KEYS_PER_NODE = 4,
+    STAND_INS_PER_NODE = 64,
+    POPULARITY_POINTS = 64,
+    TURNOVERS = 4, /* An away copy is stored or lost so often, which leaves e^-4 of the start. */
+    CONTACTS = 20, /* Mean gaps between a client's requests to a node, to be sure of one. */
+    RESET_OPERATIONS = 100, /* What the smallest replication costs to begin and end. */
+};
+
+double plan_cycle_ns(const struct deployment *deployment, double key_share)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    double operations = mix_write_share(&traffic->mix) > 0 ? cycle_operations(&traffic->mix) : 1;
+    return operations * NS_PER_S / (traffic->rate_per_s * key_share);
+}
+
+/* The share of the key that is colder than those of so many of the operations. */
+static double key_share_past(const struct traffic *traffic, double operations)
+{
+    if (traffic->trace)
+        return 1.0 / traffic->key_count;
+    const struct popularity *all = &traffic->popularity;
+    uint32_t low = 0, high = all->keys - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (popularity_of(middle + 1, all->zipf).total_weight < operations * all->total_weight)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return popularity_share(all, low);
+}
+
+static double typical_cycle_ns(const struct deployment *deployment)
+{
+    return plan_cycle_ns(deployment, key_share_past(&deployment->traffic, 0.5));
+}
+
+double plan_cold_cycle_ns(const struct deployment *deployment)
+{
+    return plan_cycle_ns(deployment, key_share_past(&deployment->traffic, 0.95));
+}
+
+double plan_simulated_per_s(const struct system_plan *plan)
+{
+    const struct traffic *traffic = &plan->deployment->traffic;
+    double share = plan->samples_keys ? plan->sampled_keys * key_share_past(traffic, 0.5) : 1;
+    return traffic->rate_per_s * fmin(1, share);
+}
+
+struct fault_rates plan_fault_rates(const struct deployment *deployment)
+{
+    struct fault_rates rates = {0, INFINITY};
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        double rate_per_s = fault_rate_per_s(&deployment->plan->faults[i]);
+        rates.all_per_s += rate_per_s;
+        rates.rarest_per_s = fmin(rates.rarest_per_s, rate_per_s > 0 ? rate_per_s : INFINITY);
+    }
+    return rates;
+}
+
+static bool is_whole(const struct system_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    double rate_per_s = deployment->traffic.rate_per_s;
+    if (!plan->run->duration_ns)
+        return plan->exact &&
+               rate_per_s / plan_fault_rates(deployment).rarest_per_s <= SHORT_EXACT_STEADY_STATE;
+    bool drifts = deployment->traffic.trace || deployment->era_count > 1 ||
+                  deployment->config->memcached.clock_drift > 0;
+    bool scripted = false;
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
+        scripted |= !deployment->plan->faults[i].config->every_ns;
+    return plan->exact || drifts || plan->chosen >> ORIGIN_PEAK_PER_S & 1 ||
+           rate_per_s * (double)plan->run->duration_ns / NS_PER_S <=
+               (scripted ? SHORT_STORY : SHORT_RUN);
+}
+
+/* Enough for the fault that fills the most time to meet a few operations, or to meet its share of
+ * them if it always hits the same nodes. */
+static double keys_per_node(const struct deployment *deployment)
+{
+    double keys = KEYS_PER_NODE, most_load = 0;
+    double gap_ns =
+        NS_PER_S / (deployment->traffic.rate_per_s * key_share_past(&deployment->traffic, 0.5));
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        double length_ns = distribution_quantile_ns(&fault->config->duration, 0.9);
+        double load = fault->config->every_ns ? length_ns / (double)fault->config->every_ns : 1;
+        if (load > most_load && !plan_is_harmless_delay(deployment, fault)) {
+            most_load = load;
+            keys =
+                fault->target == TARGET_NAMED_HOSTS ? MOST_KEYS_PER_NODE : 8 * gap_ns / length_ns;
+        }
+    }
+    return CLAMP(keys, KEYS_PER_NODE, MOST_KEYS_PER_NODE);
+}
+
+/* Enough that each node has some; fewer where each takes long to be written again; and no fewer
+ * than would leave the background most of the work. */
+static void choose_keys(struct system_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct traffic *traffic = &deployment->traffic;
+    bool has_views = deployment_has_views(deployment);
+    plan->sampled_keys = traffic->key_count;
+    plan->trunks = 1;
+    if (plan->whole || deployment_has_contention(deployment) ||
+        (has_views && !background_applies(deployment)))
+        return;
+    double keys = fmax(LEAST_KEYS, keys_per_node(deployment) * deployment->lists->nodes) *
+                  fmin(1, 20 / cycle_operations(&traffic->mix));
+    if (has_views)
+        keys = fmax(keys, background_share(deployment) * traffic->key_count);
+    plan->samples_keys = 2 * keys < traffic->key_count || traffic->popularity.zipf > 0;
+    if (plan->samples_keys)
+        plan->sampled_keys = (uint32_t)fmin(ceil(keys), traffic->key_count);
+    if (traffic->popularity.zipf > 0)
+        plan->trunks = SKEWED_TRUNKS;
+    if (plan->samples_keys && has_views)
+        plan->stand_ins = STAND_INS_PER_NODE * deployment->lists->nodes;
+}
+
+/* Whether a fault can keep TCP resending a request, which an ideal client would not have sent. */
+static bool has_resends(const struct deployment *deployment)
+{
+    bool drops = false;
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        int kind = deployment->plan->faults[i].kind;
+        drops |= kind == FAULT_BLACKHOLE || kind == FAULT_PARTITION || kind == FAULT_LOSS;
+    }
+    return drops && deployment->client.timeout_ns != TIMEOUT_IDEAL;
+}
+
+static void time_clients(struct system_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct memcached_config *config = deployment->config;
+    const struct client_policy *client = &deployment->client;
+    double gap_ns = (double)NS_PER_S * deployment->clients * deployment->lists->nodes /
+                    deployment->traffic.rate_per_s;
+    double resending_ns = has_resends(deployment) ? TCP_GIVE_UP_NS : 0;
+    double timeout_ns = client->timeout_ns < TIME_NEVER
+                            ? (double)MAX(client->timeout_ns, client->connect_timeout_ns)
+                            : resending_ns;
+    double try_ns = gap_ns + quantile_or_zero_ns(&client->retry_interval, 0.9);
+    double ejection_ns =
+        fmax(quantile_or_zero_ns(&client->eject_for, 0.9), (double)client->longest_ejection_ns);
+    double failing_ns = 2 * timeout_ns + (double)MAX(1, client->failure_limit) * try_ns +
+                        (double)client->timeout_limit * gap_ns;
+    plan->operation_ns = (int64_t)fmin((deployment->mirrors + 2) *
+                                               slowest_round_trip_ns(&config->network, 1 - 1e-9) +
+                                           quantile_or_zero_ns(&config->origin.latency, 1 - 1e-9) +
+                                           resends_ns(&config->network, 1 - 1e-9),
+                                       NS_PER_YEAR);
+    /* A read may wait for each mirror in turn, and its fill be resent after that. */
+    double rounds =
+        config->memcached.reads == READS_IN_TURN || is_given(&config->memcached.replication_lag)
+            ? deployment->mirrors
+            : 1;
+    plan->run_up_ns =
+        plan->operation_ns + (int64_t)fmin(rounds * timeout_ns + resending_ns, NS_PER_YEAR);
+    plan->detection_ns = (rounds + 1) * timeout_ns;
+    if (!deployment_has_views(deployment))
+        return;
+    plan->contact_ns = CONTACTS * gap_ns;
+    plan->detection_ns += failing_ns + 2 * (double)client->longest_ejection_ns;
+    plan->retry_period_ns = 2 * (failing_ns + (client->failure_limit ? ejection_ns : 0));
+}
+
+static double renewal_lag_ns(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    bool replicates = is_given(&settings->replication_lag);
+    /* A queue is at most 10 s long, and a pair tries again each second. */
+    double lag_ns =
+        (deployment_has_contention(deployment) ? 10.0 * NS_PER_S : 0) +
+        (replicates ? NS_PER_S + distribution_quantile_ns(&settings->replication_lag, 1 - 1e-9)
+                    : 0);
+    /* A pair refuses writes until their clock has caught up with a step. */
+    for (uint32_t i = 0; replicates && i < deployment_fault_count(deployment); i++)
+        lag_ns += fabs((double)deployment->plan->faults[i].config->step_ns);
+    return lag_ns;
+}
+
+/* The share of the operations that go to another node because of `error-rate`. */
+static double share_sent_away_by_errors(const struct deployment *deployment, double ejection_s)
+{
+    double nodes = deployment->lists->nodes;
+    double chance = deployment->config->memcached.error_rate / nodes;
+    double share = deployment->traffic.rate_per_s / deployment->clients / nodes *
+                   pow(chance, (double)deployment->client.failure_limit) * ejection_s;
+    return share > NEGLECTED_SHARE * chance ? fmin(share, 1) : 0;
+}
+
+/* Rehashing leaves copies on other nodes. No write mends them, and they are read when the same node
+ * is ejected again, perhaps months later. These are the rates at which one is stored or lost. */
+struct turnover {
+    double by_errors_per_s, all_per_s;
+};
+
+static struct turnover turnover_of(const struct deployment *deployment, double cycle_ns)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    bool evicts =
+        settings->memory_bytes && (double)settings->memory_bytes * deployment->lists->nodes <
+                                      (double)settings->item_bytes * deployment->traffic.key_count;
+    if (!deployment_rehashes(deployment) || deployment->rehashes_by_modula ||
+        deployment->lists->nodes == 1 || evicts)
+        return (struct turnover){0};
+    /* A read that hits leaves the copy as it is. */
+    double writes_per_s = NS_PER_S / cycle_ns;
+    double ejection_s = distribution_mean_ns(&deployment->client.eject_for) / NS_PER_S;
+    struct turnover turnover;
+    turnover.all_per_s = turnover.by_errors_per_s =
+        writes_per_s * share_sent_away_by_errors(deployment, ejection_s);
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        double away_s = distribution_mean_ns(&fault->config->duration) / NS_PER_S + ejection_s;
+        if (fault->config->every_ns && fault->kind != FAULT_CLOCK_STEP &&
+            !plan_is_harmless_delay(deployment, fault))
+            turnover.all_per_s += (deployment->empties[i] - expm1(-writes_per_s * away_s)) *
+                                  NS_PER_S / (double)fault->config->every_ns;
+    }
+    return turnover;
+}
+
+/* A warm start has no such copies, so they must build up. */
+static double building_up_ns(const struct deployment *deployment, double cycle_ns)
+{
+    int64_t ttl_ns = deployment->config->memcached.ttl_ns;
+    double per_s = turnover_of(deployment, cycle_ns).all_per_s;
+    return per_s > 0
+               ? fmin(TURNOVERS * (double)NS_PER_S / per_s, ttl_ns ? (double)ttl_ns : INFINITY)
+               : 0;
+}
+
+bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault)
+{
+    /* It may be met both ways at both ends, and several times over. */
+    return fault->kind == FAULT_DELAY &&
+           !deployment_can_time_out(
+               deployment, 16 * distribution_quantile_ns(&fault->config->delay, 1 - 1e-12));
+}
+
+/* What a key holds is forgotten at its next write, or when it expires. */
+double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns)
+{
+    const struct deployment *deployment = plan->deployment;
+    int64_t ttl_ns = deployment->config->memcached.ttl_ns;
+    double held_ns = ttl_ns ? 2 * (double)ttl_ns : INFINITY;
+    bool only_expires = ttl_ns && mix_write_share(&deployment->traffic.mix) == 0;
+    double forgetting_ns = fmin(only_expires ? INFINITY : -log(STILL_WARM) * cycle_ns, held_ns);
+    return fmin(forgetting_ns + building_up_ns(deployment, cycle_ns) + (double)plan->operation_ns +
+                    plan->detection_ns + plan->retry_period_ns + plan->renewal_lag_ns,
+                LONGEST_WARM_UP_NS);
+}
+
+/* The cycle of the keys that decide the warm-up. The colder a key, the fewer of the operations it
+ * has, and so the less of its start it need forget. */
+static double slowest_cycle_ns(const struct deployment *deployment)
+{
+    double slowest_ns = 0;
+    for (int i = 0; i < POPULARITY_POINTS; i++) {
+        double depth = (double)i / POPULARITY_POINTS;
+        double share = key_share_past(&deployment->traffic, 1 - pow(STILL_WARM, depth));
+        slowest_ns = fmax(slowest_ns, (1 - depth) * plan_cycle_ns(deployment, share));
+    }
+    return slowest_ns;
+}
+
+static void plan_warm_up(struct system_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    double typical_ns = typical_cycle_ns(deployment);
+    struct turnover turnover = turnover_of(deployment, typical_ns);
+    bool errors_eject = turnover.by_errors_per_s > turnover.all_per_s / 2;
+    plan->always_uses_away_copies = errors_eject || deployment->scheme_count > 1;
+    plan->renewal_lag_ns = renewal_lag_ns(deployment);
+    plan->warm_up_ns = plan_warm_up_ns(plan, slowest_cycle_ns(deployment));
+    plan->shortest_ns = plan->samples_keys ? plan_warm_up_ns(plan, typical_ns) : plan->warm_up_ns;
+    plan->renewal_lag_ns += errors_eject ? building_up_ns(deployment, typical_ns) : 0;
+}
+
+/* What is importance sampled gets a narrow interval, which must not hide a cause that is not. */
+static enum scoring choose_scoring(const struct system_plan *plan)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct memcached_config *config = deployment->config;
+    /* A pair asks its second server only after a real failure. */
+    if (plan->exact || config->memcached.error_rate == 0 || deployment_has_views(deployment) ||
+        deployment_can_time_out(deployment, 0) || is_given(&config->memcached.replication_lag))
+        return SCORING_ACTUAL;
+    bool races = races_of(config).window_ns > 0 || is_given(&config->memcached.service_time);
+    return races || config->memcached.error_rate > RARE_ERRORS * deployment->lists->nodes
+               ? SCORING_ERRORS_REDRAWN
+               : SCORING_REDRAWN;
+}
+
+static bool check_steady_state(const struct system_plan *plan, const struct point *point,
+                               GError **error)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct traffic *traffic = &deployment->traffic;
+    double settling_s =
+        7 * plan_cycle_ns(deployment, key_sample_all(traffic).coldest_share) / NS_PER_S;
+    double fault_s = fmin(settling_s, 1 / plan_fault_rates(deployment).rarest_per_s);
+    if (plan->sampled_keys == traffic->key_count && !plan->samples_keys &&
+        traffic->rate_per_s * fault_s > COSTLIEST_FAULT)
+        return point_refuse(point, "faults", error,
+                            "these keys affect each other, so all must be simulated together, and "
+                            "at that pace these faults are too rare "
+                            "to be seen; give run.duration and let them happen `at` a time, or "
+                            "lower workload.keys");
+    return !deployment->client.failure_limit || deployment->client.takes_back ||
+           point_refuse(
+               point, "memcached.client", error,
+               "a client that never takes a node back has no steady state; give run.duration");
+}
+
+bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
+                 const struct point *point, uint64_t chosen, bool exact, GError **error)
+{
+    *plan = (struct system_plan){deployment, &point->run, chosen, .exact = exact};
+    plan->whole = is_whole(plan);
+    double occurrences =
+        plan_fault_rates(deployment).rarest_per_s * (double)point->run.duration_ns / NS_PER_S;
+    plan->branches = !exact && plan_fault_rates(deployment).all_per_s > 0 &&
+                     !(plan->whole && occurrences >= COMMON_OCCURRENCES);
+    choose_keys(plan);
+    if ((double)plan->sampled_keys * deployment->mirrors > MOST_COPIES)
+        return point_refuse(point, "workload.keys", error,
+                            "keys that run together may number at most %.0f, counting each "
+                            "mirror's copy; use fewer",
+                            MOST_COPIES);
+    plan->fast_forwards =
+        !plan->whole && (deployment->plan || plan->samples_keys || point->run.duration_ns);
+    plan->has_episodes = plan->fast_forwards && episodes_apply(deployment);
+    plan->scoring = choose_scoring(plan);
+    time_clients(plan);
+    plan_warm_up(plan);
+    return point->run.duration_ns || check_steady_state(plan, point, error);
+}
+
+static void survey_shortcuts(const struct system_plan *plan, struct survey *survey)
+{
+    g_autofree char *warm_up = quantity_format(PARAM_DURATION, plan->warm_up_ns);
+    if (!plan->run->duration_ns)
+        survey_text(survey, "warm_up", warm_up);
+    survey_fact(survey, "simulated_keys", plan->sampled_keys);
+    if (plan->exact && !plan->whole)
+        survey_finding(survey, "These faults are too rare to simulate all the time between them. "
+                               "They occur at their true "
+                               "rates, but quiescent time is fast-forwarded, and a sample of the "
+                               "keys may stand for all.");
+}
+
+void plan_complete(struct system_plan *plan, struct survey *survey)
+{
+    const struct deployment *deployment = plan->deployment;
+    const struct traffic *traffic = &deployment->traffic;
+    if (plan->has_episodes)
+        plan->episodes = episodes_plan(deployment, plan->exact);
+    bool is_eventful = !plan->has_episodes || deployment->config->memcached.error_rate > 0 ||
+                       plan->episodes.races.window_ns > 0;
+    bool recurs = plan_fault_rates(deployment).all_per_s > 0;
+    plan->healthy_operations = !recurs       ? BATCH_OPERATIONS / (double)plan->trunks
+                               : is_eventful ? 4096
+                                             : 512;
+
+    double span_ns = plan->run->duration_ns ? (double)MIN(plan->run->duration_ns, traffic->span_ns)
+                                            : 2 * plan->shortest_ns;
+    double operations = plan_simulated_per_s(plan) * span_ns / NS_PER_S;
+    if (plan->fast_forwards)
+        operations =
+            fmin(operations, plan->healthy_operations +
+                                 20.0 * plan->sampled_keys * cycle_operations(&traffic->mix));
+    /* A reset clears the hosts, and fills servers whose memory is limited. */
+    double reset = deployment->host_names->len / 10.0 +
+                   (deployment->config->memcached.memory_bytes ? traffic->key_count : 0);
+    double batch_share = (RESET_OPERATIONS + reset + operations) * plan->trunks *
+                         (plan->branches ? 8 : 1) / BATCH_OPERATIONS;
+    survey->replications_per_batch = (int64_t)ceil(1 / batch_share);
+    survey->batch_cost = fmax(1, batch_share / 2);
+    survey->batch_bytes = (plan->samples_keys ? 0 : contents_bytes(deployment, operations)) +
+                          cache_views_bytes(deployment);
+    survey_shortcuts(plan, survey);
+}

@@ -1,0 +1,60 @@
+/* system_plan.h: how a point's keys run together under the sampler: which of them, and on what
+ * scales of time. */
+#pragma once
+#include "models/memcached/sampling/episodes.h"
+
+/* A fault that every replication meets this often needs no branches. */
+#define COMMON_OCCURRENCES 2
+
+struct system_plan {
+    const struct deployment *deployment;
+    const struct run_settings *run;
+    uint64_t chosen; /* The metrics that the study is about. */
+    bool exact;
+    bool whole;         /* Every key and every moment is simulated. */
+    bool branches;      /* The sampler gives clones faults on purpose. */
+    bool fast_forwards; /* Once quiescent. */
+    enum scoring scoring;
+    uint32_t sampled_keys; /* At most. */
+    bool samples_keys;
+    uint32_t trunks;    /* In an episode, each with a sample of its own. It is 1 or a prime. */
+    uint32_t stand_ins; /* 0 unless there is a background. */
+    /* One key at a time stands for the time that is fast-forwarded while no fault is in force. */
+    bool has_episodes;
+    struct episode_plan episodes;
+    double healthy_operations; /* Simulated for each such span. */
+
+    int64_t operation_ns; /* Hardly any lasts longer while no fault is in force. */
+    /* Requests that are sent this long before a fault ends may still feel that, so that time is
+     * simulated. */
+    int64_t run_up_ns;
+    /* These are 0 where they do not apply. The time for every client to have sent to each node;
+     * to have given up on a failed one; and a few rounds of shunning it and trying again. */
+    double contact_ns, detection_ns, retry_period_ns;
+    double renewal_lag_ns; /* From a write until all that it replaces is gone. */
+    bool always_uses_away_copies;
+    /* For a steady state: what the coldest keys need, and the least that is worth measuring after
+     * it. */
+    double warm_up_ns, shortest_ns;
+};
+
+/* Checks the point. The deployment is borrowed, and its keys need not be placed. */
+bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
+                 const struct point *point, uint64_t chosen, bool exact, GError **error);
+/* Once the keys are placed. Tells the survey the size of a batch, and the shortcuts taken. */
+void plan_complete(struct system_plan *plan, struct survey *survey);
+
+/* The mean time between two writes of a key, or two reads if there are no writes. */
+double plan_cycle_ns(const struct deployment *deployment, double key_share);
+/* The same for a key that is colder than those of nearly all operations. */
+double plan_cold_cycle_ns(const struct deployment *deployment);
+/* The time in which keys with that cycle forget the warm start. */
+double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns);
+/* The operations that are simulated in a second, with keys of typical popularity. */
+double plan_simulated_per_s(const struct system_plan *plan);
+/* Whether it only delays packets, and by too little to fail any request. */
+bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault);
+/* The rate of all recurring faults together, and of the rarest; INFINITY if there is none. */
+struct fault_rates {
+    double all_per_s, rarest_per_s;
+} plan_fault_rates(const struct deployment *deployment);
