@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/world/faults.h"
+
 enum {
     FIRST_SAMPLES = 2,
     CANDIDATES_PER_SAMPLE = 16,
@@ -11,7 +13,7 @@ enum {
     MOST_PILOT_ROUNDS = 7,
     MOST_PILOT_SAMPLES = 2000,
     /* An episode is this part of a study, within limits on its samples. */
-    STUDY_EPISODES = 40,
+    STUDY_EPISODES = 24,
     FEWEST_SAMPLES = 8,
     MOST_SAMPLES = 64,
 };
@@ -20,6 +22,7 @@ enum {
 #define PILOT_SHARE 0.03 /* Of the work that the study seems to need. */
 #define NOTABLE_SHARE                                                                              \
     0.05 /* Of the work: a cell with as much must be known from several samples. */
+#define DRIFT_SHARE 0.15 /* Of a stratum's work, for the places of the leaders. */
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
 #define MOST_OVERLAPS 2.0
@@ -172,7 +175,7 @@ static double planned_overlaps(const struct revision *revision, const struct fau
         return overlaps;
     double factor = sqrt(own_variance / fmax(variance - own_variance, 0.2 * variance) *
                          (work_s - own_work_s) / own_work_s);
-    return CLAMP(overlaps * CLAMP(factor, 0.7, 2), FEWEST_OVERLAPS, MOST_OVERLAPS);
+    return CLAMP(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS, MOST_OVERLAPS);
 }
 
 /* About one of the runs that a level makes should reach the next. */
@@ -193,6 +196,9 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
     double span_s = (double)allocation->span_ns / NS_PER_S, samples = 0, densest = 0;
     for (int danger = 0; danger < DANGER_CLASSES; danger++)
         samples += planned[danger];
+    double work_s = 0;
+    for (int danger = 0; danger < DANGER_CLASSES; danger++)
+        work_s += planned[danger] * cells[danger].work_s;
     double most_density = MOST_CANDIDATES_PER_SAMPLE * samples / occurrences(allocation, stratum);
     int classes = 0;
     for (int danger = 0; danger < DANGER_CLASSES; danger++) {
@@ -210,6 +216,9 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
     plan->candidates = ceil(classes > 1 ? CANDIDATES_PER_SAMPLE / 4.0 * needed : needed);
     if (exploring)
         plan->candidates = fmax(plan->candidates, PILOT_CANDIDATES);
+    /* How often the leaders stand badly may be most of the noise, and is cheap to find out. */
+    if (revision->setup->places_matter && stratum->fault && fault_targets_places(stratum->fault) && classes > 1)
+        plan->candidates = fmax(plan->candidates, ceil(DRIFT_SHARE * work_s / drift_work_s(revision->setup)));
     for (int order = 0; order < OVERLAP_ORDERS; order++)
         plan->overlaps[order] =
             planned_overlaps(revision, stratum->fault, order, plan->overlaps[order]);
@@ -253,8 +262,8 @@ static bool needs_another_round(const struct revision *revision, int round)
 static double episode_work_s(const struct revision *revision, bool exploring)
 {
     double sample_s = revision->found.sample_work_s;
-    if (exploring) /* Each round doubles the pilot run. */
-        return fmin(revision->pilot->work_s, 4 * MOST_SAMPLES * sample_s);
+    if (exploring)
+        return fmin(revision->pilot->work_s / 2, 4 * MOST_SAMPLES * sample_s);
     if (revision->setup->run->duration_ns)
         return FEWEST_SAMPLES * sample_s;
     return CLAMP(revision->found.needed_work_s / STUDY_EPISODES, FEWEST_SAMPLES * sample_s,

@@ -29,3 +29,9 @@ void allocation_clear(struct allocation *allocation);
  * it is one for a further round, and false if it is the final one. */
 bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
                        const struct strata *strata, const struct pilot *pilot, int round);
+
+/* The cost of moving the leaders on for one candidate; see drift.h. */
+static inline double drift_work_s(const struct sampler_setup *setup)
+{
+    return 5e-8 * setup->faults->targets.servers;
+}

@@ -9,7 +9,6 @@
 #define PILOT_FAULTS 4.0
 /* A warm-up lasts for this many faults of the rarest stratum that moves leaders, within a limit. */
 enum { WARM_UP_FAULTS = 12, MOST_WARM_UP_STEPS = 4000, WARM_UP_STEPS_PER_HOST = 10 };
-#define WORK_PER_STEP_S 6e-8
 
 struct drift {
     const struct sampler_setup *setup;
@@ -176,10 +175,11 @@ double drift_on(struct drift *drift)
 {
     if (drift->movers.rate_per_s[STRATUM_MAJOR] == 0)
         return 0;
-    double span = drift->warm ? drift->setup->faults->targets.servers / 2.0 : warm_up_steps(drift);
+    double usual_span = drift->setup->faults->targets.servers / 2.0;
+    double span = drift->warm ? usual_span : warm_up_steps(drift);
     drift->warm = true;
     /* The faults of a fixed time. A fixed number of them could keep two places in alternation. */
     for (double left = span; (left -= random_exponential(&drift->random)) > 0;)
         play_fault(drift, strata_draw(&drift->movers, STRATUM_MAJOR, &drift->random));
-    return span * WORK_PER_STEP_S;
+    return span / usual_span * drift_work_s(drift->setup);
 }

@@ -160,8 +160,10 @@ void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *e
             restart(cluster, event->host, event->comeback);
         }
     }
-    /* Ticks were skipped on the strength of steady clocks and of connects that would be refused. */
-    for (int host = 0; host < cluster->host_count; host++) {
+    /* Ticks were skipped on the strength of steady clocks and of connects that would be refused.
+     * A pause changes neither. */
+    bool is_pause = cluster->world->plan->faults[event->subject].kind == FAULT_PAUSE;
+    for (int host = 0; !is_pause && host < cluster->host_count; host++) {
         struct view view = view_of(cluster, cluster->node_on_host[host]);
         if (view.node->process.armed)
             tick_need_next(&view);
