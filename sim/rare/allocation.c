@@ -37,6 +37,22 @@ static double occurrences(const struct allocation *allocation, const struct stra
     return stratum->rate_per_s * (double)allocation->span_ns / NS_PER_S;
 }
 
+/* Roughly the share of the time in which a trunk has a major fault, or is recovering from one. */
+static double busy_share(const struct sampler_setup *setup, const struct strata *strata)
+{
+    double load = 0;
+    for (int i = 0; i < strata->count; i++)
+        if (strata->items[i].kind == STRATUM_MAJOR)
+            load += stratum_load(&strata->items[i], setup->recovery_ns);
+    return -expm1(-load);
+}
+
+/* A busy trunk supplies first faults itself, and a branch from it is the cheaper way to a second. */
+static double most_overlaps(const struct sampler_setup *setup, const struct strata *strata)
+{
+    return MOST_OVERLAPS * pow(1 - busy_share(setup, strata), 2);
+}
+
 /* Each fault gets an equal part, so that rare ones meet too. */
 static void share_overlaps(struct allocation *allocation, const struct sampler_setup *setup,
                            const struct strata *strata)
@@ -82,7 +98,7 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
         for (int level = 0; level < SPLITTING_LEVELS; level++)
             plan->splits[level] = 1;
         plan->candidates = PILOT_CANDIDATES;
-        plan->overlaps[SECOND_FAULT] = plan->overlaps[FURTHER_FAULT] = FIRST_OVERLAPS;
+        plan->overlaps[SECOND_FAULT] = plan->overlaps[FURTHER_FAULT] = fmin(FIRST_OVERLAPS, most_overlaps(setup, strata));
         allocation.sites += stratum->kind == STRATUM_MAJOR;
     }
     share_overlaps(&allocation, setup, strata);
@@ -98,16 +114,6 @@ struct revision {
     struct pilot_findings found;
     double *planned; /* For each cell: its samples in an episode. */
 };
-
-/* Roughly the share of the time in which a trunk has a major fault, or is recovering from one. */
-static double busy_share(const struct revision *revision)
-{
-    double load = 0;
-    for (int i = 0; i < revision->strata->count; i++)
-        if (revision->strata->items[i].kind == STRATUM_MAJOR)
-            load += stratum_load(&revision->strata->items[i], revision->setup->recovery_ns);
-    return -expm1(-load);
-}
 
 /* The trunk supplies the states that branches start from, so the more often it has a fault in
  * force, the more of the work it gets. Returns the work that is left for the branches. */
@@ -129,7 +135,7 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 4 * pilot->start_work_s));
-    double share = 0.02 + 0.6 * fmax(busy_share(revision), revision->found.background_share);
+    double share = 0.02 + 0.6 * fmax(busy_share(revision->setup, revision->strata), revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns = MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S));
     double trunk_s = work_per_s * (double)allocation->span_ns / NS_PER_S;
@@ -148,7 +154,7 @@ static void plan_cells(struct revision *revision, double work_s, bool exploring)
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
         if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
             revision->planned[i] =
-                fmin(revision->planned[i], busy_share(revision) * work_s / cell->work_s);
+                fmin(revision->planned[i], busy_share(revision->setup, revision->strata) * work_s / cell->work_s);
         if (revision->planned[i] > 0.5) /* A whole number has no noise of its own. */
             revision->planned[i] = round(revision->planned[i]);
     }
@@ -175,7 +181,7 @@ static double planned_overlaps(const struct revision *revision, const struct fau
         return overlaps;
     double factor = sqrt(own_variance / fmax(variance - own_variance, 0.2 * variance) *
                          (work_s - own_work_s) / own_work_s);
-    return CLAMP(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS, MOST_OVERLAPS);
+    return fmin(fmax(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS), most_overlaps(revision->setup, revision->strata));
 }
 
 /* About one of the runs that a level makes should reach the next. */
