@@ -89,12 +89,14 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
                                  int64_t span_ns)
 {
     struct allocation allocation = {span_ns, .strata = g_new0(struct stratum_plan, strata->count)};
+    /* In a busy trunk, the dangerous classes are those of faults that meet another, and are rare. */
+    double boost = 1 + 30 * busy_share(setup, strata);
     for (int i = 0; i < strata->count && !setup->exact; i++) {
         const struct stratum *stratum = &strata->items[i];
         struct stratum_plan *plan = &allocation.strata[i];
         double samples = fmin(FIRST_SAMPLES, 100 / stratum_occurrences_met(stratum, strata, setup));
         for (int danger = 0; danger < DANGER_CLASSES; danger++)
-            plan->density[danger] = samples / occurrences(&allocation, stratum);
+            plan->density[danger] = samples / occurrences(&allocation, stratum) * (danger > 1 ? boost : 1);
         for (int level = 0; level < SPLITTING_LEVELS; level++)
             plan->splits[level] = 1;
         plan->candidates = PILOT_CANDIDATES;
