@@ -144,13 +144,16 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     return fmax(work_s * (1 - share), trunk_s / 2);
 }
 
-static void plan_cells(struct revision *revision, double work_s, bool exploring)
+static void plan_cells(struct revision *revision, int64_t span_ns, double work_s, bool exploring)
 {
     for (int i = 0; i < revision->found.cell_count; i++) {
         struct cell *cell = &revision->found.cells[i];
         if (cell->rate_per_s == 0)
             continue;
         revision->planned[i] = cell->share * work_s / cell->work_s;
+        /* The trunk's own occurrences are samples too. */
+        double in_trunk = (cell->stratum->kind == STRATUM_MAJOR) * cell->rate_per_s * (double)span_ns / NS_PER_S;
+        revision->planned[i] = fmax(revision->planned[i] - in_trunk, revision->planned[i] / 16);
         if (exploring && cell->work_s < work_s)
             revision->planned[i] = fmax(revision->planned[i], FIRST_SAMPLES - cell->samples);
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
@@ -284,8 +287,8 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
     g_autofree double *planned = g_new0(double, strata->count *DANGER_CLASSES);
     struct revision revision = {setup, strata, pilot, pilot_analyse(pilot, setup, strata), planned};
     bool exploring = needs_another_round(&revision, round);
-    plan_cells(&revision, plan_trunk(allocation, &revision, episode_work_s(&revision, exploring)),
-               exploring);
+    double work_s = plan_trunk(allocation, &revision, episode_work_s(&revision, exploring));
+    plan_cells(&revision, allocation->span_ns, work_s, exploring);
     allocation->sites = strata->rate_per_s[STRATUM_MAJOR] > 0;
     for (int i = 0; i < strata->count; i++)
         plan_stratum(allocation, &revision, i, exploring);

@@ -175,9 +175,9 @@ static void share_work(struct analysis *analysis)
     double all_priors = DBL_MIN, all_roots = DBL_MIN;
     for_each_cell (i, analysis) {
         all_roots += cells[i].rate_per_s * sqrt(cells[i].spread.variance * cells[i].work_s);
-        /* A minor fault holds few surprises. */
+        /* Surprises are likelier with more danger, and least so in a minor fault. */
         cells[i].share =
-            (cells[i].rate_per_s > 0) * (1 << i % DANGER_CLASSES) *
+            (cells[i].rate_per_s > 0) * pow(3, i % DANGER_CLASSES) *
             stratum_part_of_fault(cells[i].stratum, analysis->strata, analysis->setup) *
             (cells[i].stratum->kind == STRATUM_MINOR ? 0.1 : 1);
         all_priors += cells[i].share;

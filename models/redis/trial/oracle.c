@@ -102,6 +102,15 @@ static void review_recovery(struct oracle *oracle)
     oracle->record.impaired = impaired;
 }
 
+/* With another shard down, a recovery has no end of its own, so it gives no time. */
+void oracle_drop_handovers(struct oracle *oracle)
+{
+    if (!oracle->handovers->len || service_unserved_share(oracle->service) == 0)
+        return;
+    g_array_set_size(oracle->handovers, 0);
+    review_recovery(oracle);
+}
+
 /* The outage of a node, or NULL if it has none. */
 static struct outage *outage_of(const struct oracle *oracle, int node)
 {

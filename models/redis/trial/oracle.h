@@ -34,5 +34,7 @@ void oracle_begin_incident(struct oracle *oracle);
 /* How the incident stands so far. */
 struct ending oracle_ending(const struct oracle *oracle);
 struct ending oracle_end_incident(struct oracle *oracle);
+/* The cluster is quiescent, so the handovers that are still open will stay so. */
+void oracle_drop_handovers(struct oracle *oracle);
 /* The cluster has come to rest by itself, or needs a repair. Other faults may be in force. */
 void oracle_judge_recovery(struct oracle *oracle, bool needs_repair);

@@ -52,6 +52,9 @@ void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
     quiescence->faults = find_faults(setup, world);
     if (setup_is_minor(setup, event->subject, event->length_ns))
         return;
+    /* Each host that is hit puts its own pings, and those to it, out of their usual phase. */
+    int64_t warm_up_ns = cluster_warm_up_ns(setup->settings);
+    quiescence->cold_ns = MIN(quiescence->cold_ns + 2 * warm_up_ns / setup->layout.hosts, warm_up_ns / 2);
     quiescence->changed_ns = world->now_ns;
     quiescence->holds = quiescence->settled = false;
 }
@@ -63,8 +66,10 @@ void quiescence_review(struct quiescence *quiescence, const struct setup *setup,
     if (quiescence->settled)
         return;
     quiescence->settled = !quiescence->faults.suffered && cluster_is_quiescent(cluster);
-    if (quiescence->settled)
-        quiescence->warm_ns = now_ns + cluster_warm_up_ns(setup->settings) / 2;
+    if (quiescence->settled) {
+        quiescence->warm_ns = now_ns + quiescence->cold_ns;
+        quiescence->cold_ns = 0;
+    }
     quiescence->holds = quiescence->settled ||
                         (!quiescence->faults.by_chance &&
                          now_ns - quiescence->changed_ns >= quiescence_wait_ns(setup->settings));
@@ -80,8 +85,9 @@ int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct set
      * needless. */
     int64_t period_ns = MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)),
                             settings->server.ping_period_ns);
-    int64_t cold_ns = onset ? MAX(quiescence->warm_ns - now_ns, 0) : 0;
-    return cold_ns + (int64_t)(quiescence->phase * (double)period_ns);
+    if (!onset) /* A restart finds the phases of the ticks alone. */
+        return (int64_t)(quiescence->phase * NS_PER_S);
+    return MAX(quiescence->warm_ns - now_ns, 0) + (int64_t)(quiescence->phase * (double)period_ns);
 }
 
 /* A replica whose primary is silent starts a new connect once a repl-timeout, counted in whole

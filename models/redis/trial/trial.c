@@ -415,6 +415,8 @@ static void review(struct trial *trial)
     admin_act(trial->admin);
     quiescence_review(&course->quiescence, trial->setup, trial->cluster);
     bool holds = course->quiescence.holds;
+    if (holds)
+        oracle_drop_handovers(trial->oracle);
     experience_review(trial->experience, holds || !oracle_is_impaired(trial->oracle));
     if (course->stuck_ns == TIME_NEVER)
         course->stuck_cause = course->cause;

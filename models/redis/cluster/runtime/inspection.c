@@ -124,13 +124,22 @@ static bool is_member(const struct cluster *cluster, int node)
     return is_alive(cluster, node) && (state->known_count > 1 || state->voter_count);
 }
 
+/* Whether a replica's primary is dead, and it will never stand to replace it. */
+static bool is_stranded(const struct view *view)
+{
+    enum notice_reason obstacle = view->node->process.election.obstacle;
+    return !is_alive(view->cluster, view_primary(view)) && obstacle != REASON_NONE &&
+           obstacle != REASON_AWAITING_RETRY;
+}
+
 static bool is_at_rest(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    int primary = view_primary(view);
-    return world_running(view->cluster->world, view->node->host) && process->ok &&
-           !process->manual.ends_ms && !process->migration_due && !election_is_called_for(view) &&
-           (primary == NOBODY || server_is_synced(&view->cluster->servers, view->node->host));
+    if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms ||
+        process->migration_due || (!process->ok && process->trouble != REASON_SLOTS_UNCOVERED))
+        return false;
+    return view_primary(view) == NOBODY || is_stranded(view) ||
+           (!election_is_called_for(view) && server_is_synced(&view->cluster->servers, view->node->host));
 }
 
 /* A node's record of itself, gathered so that every view is compared with one dense array. */
@@ -143,10 +152,11 @@ struct truth {
 static bool knows_the_truth(const struct view *view, int peer, const struct truth *truth)
 {
     uint16_t flags = view->flags[peer];
-    /* A node that restarts after a FAIL was announced may never gather the reports for it (R23). */
+    /* A node that restarts after a FAIL was announced may never gather the reports for it (R23).
+     * Nothing turns on that unless the failed node has slots. */
     if (!truth->member)
         return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS) ||
-               (flags & PEER_PFAIL && truth->declared_failed && !view_is_voter(view, peer));
+               (truth->declared_failed && !view_is_voter(view, peer));
     const struct peer *belief = &view->peers[peer];
 
     bool unanswered =
