@@ -10,6 +10,7 @@ enum {
     MOST_CANDIDATES_PER_SAMPLE = 400,
     PILOT_CANDIDATES = 128,
     MOST_SPLITS = 8,
+    MOST_SITES = 10000,
     MOST_PILOT_ROUNDS = 7,
     MOST_PILOT_SAMPLES = 2000,
     /* An episode is this part of a study, within limits on its samples. */
@@ -21,7 +22,7 @@ enum {
 #define LONGEST_SPAN_NS (60.0 * NS_PER_YEAR)
 #define PILOT_SHARE 0.03 /* Of the work that the study seems to need. */
 #define NOTABLE_SHARE                                                                              \
-    0.05 /* Of the work: a cell with as much must be known from several samples. */
+    0.05                 /* Of the work: a cell with as much must be known from several samples. */
 #define DRIFT_SHARE 0.15 /* Of a stratum's work, for the places of the leaders. */
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
@@ -47,7 +48,8 @@ static double busy_share(const struct sampler_setup *setup, const struct strata 
     return -expm1(-load);
 }
 
-/* A busy trunk supplies first faults itself, and a branch from it is the cheaper way to a second. */
+/* A busy trunk supplies first faults itself, and a branch from it is the cheaper way to a second.
+ */
 static double most_overlaps(const struct sampler_setup *setup, const struct strata *strata)
 {
     return MOST_OVERLAPS * pow(1 - busy_share(setup, strata), 2);
@@ -89,18 +91,21 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
                                  int64_t span_ns)
 {
     struct allocation allocation = {span_ns, .strata = g_new0(struct stratum_plan, strata->count)};
-    /* In a busy trunk, the dangerous classes are those of faults that meet another, and are rare. */
+    /* In a busy trunk, the dangerous classes are those of faults that meet another, and are rare.
+     */
     double boost = 1 + 30 * busy_share(setup, strata);
     for (int i = 0; i < strata->count && !setup->exact; i++) {
         const struct stratum *stratum = &strata->items[i];
         struct stratum_plan *plan = &allocation.strata[i];
         double samples = fmin(FIRST_SAMPLES, 100 / stratum_occurrences_met(stratum, strata, setup));
         for (int danger = 0; danger < DANGER_CLASSES; danger++)
-            plan->density[danger] = samples / occurrences(&allocation, stratum) * (danger > 1 ? boost : 1);
+            plan->density[danger] =
+                samples / occurrences(&allocation, stratum) * (danger > 1 ? boost : 1);
         for (int level = 0; level < SPLITTING_LEVELS; level++)
             plan->splits[level] = 1;
         plan->candidates = PILOT_CANDIDATES;
-        plan->overlaps[SECOND_FAULT] = plan->overlaps[FURTHER_FAULT] = fmin(FIRST_OVERLAPS, most_overlaps(setup, strata));
+        plan->overlaps[SECOND_FAULT] = plan->overlaps[FURTHER_FAULT] =
+            fmin(FIRST_OVERLAPS, most_overlaps(setup, strata));
         allocation.sites += stratum->kind == STRATUM_MAJOR;
     }
     share_overlaps(&allocation, setup, strata);
@@ -137,7 +142,8 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 4 * pilot->start_work_s));
-    double share = 0.02 + 0.6 * fmax(busy_share(revision->setup, revision->strata), revision->found.background_share);
+    double share = 0.02 + 0.45 * fmax(busy_share(revision->setup, revision->strata),
+                                      revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns = MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S));
     double trunk_s = work_per_s * (double)allocation->span_ns / NS_PER_S;
@@ -152,14 +158,16 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
             continue;
         revision->planned[i] = cell->share * work_s / cell->work_s;
         /* The trunk's own occurrences are samples too. */
-        double in_trunk = (cell->stratum->kind == STRATUM_MAJOR) * cell->rate_per_s * (double)span_ns / NS_PER_S;
+        double in_trunk =
+            (cell->stratum->kind == STRATUM_MAJOR) * cell->rate_per_s * (double)span_ns / NS_PER_S;
         revision->planned[i] = fmax(revision->planned[i] - in_trunk, revision->planned[i] / 16);
         if (exploring && cell->work_s < work_s)
             revision->planned[i] = fmax(revision->planned[i], FIRST_SAMPLES - cell->samples);
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
         if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
             revision->planned[i] =
-                fmin(revision->planned[i], busy_share(revision->setup, revision->strata) * work_s / cell->work_s);
+                fmin(revision->planned[i],
+                     busy_share(revision->setup, revision->strata) * work_s / cell->work_s);
         if (revision->planned[i] > 0.5) /* A whole number has no noise of its own. */
             revision->planned[i] = round(revision->planned[i]);
     }
@@ -186,7 +194,8 @@ static double planned_overlaps(const struct revision *revision, const struct fau
         return overlaps;
     double factor = sqrt(own_variance / fmax(variance - own_variance, 0.2 * variance) *
                          (work_s - own_work_s) / own_work_s);
-    return fmin(fmax(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS), most_overlaps(revision->setup, revision->strata));
+    return fmin(fmax(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS),
+                most_overlaps(revision->setup, revision->strata));
 }
 
 /* About one of the runs that a level makes should reach the next. */
@@ -228,8 +237,10 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
     if (exploring)
         plan->candidates = fmax(plan->candidates, PILOT_CANDIDATES);
     /* How often the leaders stand badly may be most of the noise, and is cheap to find out. */
-    if (revision->setup->places_matter && stratum->fault && fault_targets_places(stratum->fault) && classes > 1)
-        plan->candidates = fmax(plan->candidates, ceil(DRIFT_SHARE * work_s / drift_work_s(revision->setup)));
+    if (revision->setup->places_matter && stratum->fault && fault_targets_places(stratum->fault) &&
+        classes > 1)
+        plan->candidates =
+            fmax(plan->candidates, ceil(DRIFT_SHARE * work_s / drift_work_s(revision->setup)));
     for (int order = 0; order < OVERLAP_ORDERS; order++)
         plan->overlaps[order] =
             planned_overlaps(revision, stratum->fault, order, plan->overlaps[order]);
@@ -289,7 +300,9 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
     bool exploring = needs_another_round(&revision, round);
     double work_s = plan_trunk(allocation, &revision, episode_work_s(&revision, exploring));
     plan_cells(&revision, allocation->span_ns, work_s, exploring);
-    allocation->sites = strata->rate_per_s[STRATUM_MAJOR] > 0;
+    /* A busy trunk is looked at about as often as its state changes. */
+    double changes = strata->rate_per_s[STRATUM_MAJOR] * (double)allocation->span_ns / NS_PER_S;
+    allocation->sites = (int)ceil(fmin(changes * busy_share(setup, strata) / 2, MOST_SITES));
     for (int i = 0; i < strata->count; i++)
         plan_stratum(allocation, &revision, i, exploring);
     for (int metric = 0; setup->metrics[metric].name; metric++)

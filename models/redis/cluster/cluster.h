@@ -99,9 +99,10 @@ struct peer_status {
 struct peer_status cluster_peer(const struct cluster *cluster, int node, int peer);
 int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOBODY. */
 
-/* Whether only pings will happen until the next fault or command: every live node runs, is `ok`,
- * knows the true role, slots and epoch of every other, suspects none of them and holds the dead as
- * FAIL; no election, sync or migration is pending. Costs nodes squared when true. */
+/* Whether only pings will happen until the next fault or command: every live node runs, is `ok`
+ * unless a shard is down, knows the true role, slots and epoch of every other, and suspects none of
+ * them; the dead have been declared FAIL; no election, sync or migration is pending. Costs nodes
+ * squared when true. */
 bool cluster_is_quiescent(const struct cluster *cluster);
 /* When the last vote hold and election record lapse (R45, R46), on cluster_now_ns. A quiescent
  * cluster that is past this time treats the next fault as it would a first one. */

@@ -54,7 +54,8 @@ void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
         return;
     /* Each host that is hit puts its own pings, and those to it, out of their usual phase. */
     int64_t warm_up_ns = cluster_warm_up_ns(setup->settings);
-    quiescence->cold_ns = MIN(quiescence->cold_ns + 2 * warm_up_ns / setup->layout.hosts, warm_up_ns / 2);
+    quiescence->cold_ns =
+        MIN(quiescence->cold_ns + 2 * warm_up_ns / setup->layout.hosts, warm_up_ns / 2);
     quiescence->changed_ns = world->now_ns;
     quiescence->holds = quiescence->settled = false;
 }

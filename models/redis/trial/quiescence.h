@@ -17,7 +17,7 @@ struct quiescence {
     struct fault_presence faults;
     bool settled, holds;
     int64_t changed_ns; /* The latest notice, or beginning or end of a major fault. */
-    int64_t cold_ns; /* How long the pings will take to forget an upset, once it has settled. */
+    int64_t cold_ns;    /* How long the pings will take to forget an upset, once it has settled. */
     int64_t warm_ns;    /* When the pings and TCP will have forgotten the latest upset. */
     /* From 0 to 1: how much is simulated before the next fault begins or ends, so that it finds the
      * periodic timers at a random phase. */

@@ -139,7 +139,8 @@ static bool is_at_rest(const struct view *view)
         process->migration_due || (!process->ok && process->trouble != REASON_SLOTS_UNCOVERED))
         return false;
     return view_primary(view) == NOBODY || is_stranded(view) ||
-           (!election_is_called_for(view) && server_is_synced(&view->cluster->servers, view->node->host));
+           (!election_is_called_for(view) &&
+            server_is_synced(&view->cluster->servers, view->node->host));
 }
 
 /* A node's record of itself, gathered so that every view is compared with one dense array. */
