@@ -42,6 +42,68 @@ static void two_crashes_meet_in_one_shard_of_many(void **state)
                  crashes_s_per_year(12));
 }
 
+/* Whichever of a shard's three nodes crashes last is its primary by then, and is waited out. */
+static void three_crashes_meet_in_one_shard(void **state)
+{
+    (void)state;
+    const char *const *overrides =
+        OVERRIDES("redis.replicas=2", "redis.cluster-allow-replica-migration=no",
+                  "faults.crash={kind: crash, target: node, every: 100d, for: 1d}",
+                  "run.precision=25%", "run.max-batches=128");
+    double failovers_s = 3 * YEAR_S / (100 * DAY_S) * 1.5;
+    assert_estimates(estimate_after(LONG_CRASHES, overrides, "downtime_s_per_year"),
+                     3 * 3 * pow(0.01, 3) * YEAR_S + failovers_s, 0.7);
+}
+
+static void a_frequent_harmless_fault_hides_no_rare_one(void **state)
+{
+    (void)state;
+    assert_finds(LONG_CRASHES,
+                 OVERRIDES("faults.crash={kind: crash, target: zone, every: 5y, for: 1h}",
+                           "faults.fork={kind: pause, target: primary, every: 1h, for: 100ms}",
+                           "faults.jitter={kind: delay, target: node, every: 5min, for: 10s, delay: 1ms}"),
+                 "downtime_s_per_year", YEAR_S / 3600 * 0.1 + 3600 / 5.0);
+}
+
+/* One spell in some dozens causes a failover, so --exact can count them if each run has one. */
+static void splitting_finds_the_failovers_that_loss_causes(void **state)
+{
+    (void)state;
+    const char *spells =
+        "model: redis-cluster\nredis: {cluster-node-timeout: 5s}\n"
+        "faults: {loss: {kind: loss, loss: 50%, target: primary, every: 30d, for: 1min}}\n"
+        "run: {precision: 30%, max-batches: 12, metrics: [false_failovers_per_year]}\n";
+    struct simulation exact =
+        simulate(spells,
+                 OVERRIDES("faults.loss={kind: loss, loss: 50%, target: primary, at: 1s, for: 1min}",
+                           "run={duration: 80s, replications: 1500}"),
+                 true);
+    struct estimate each = simulated(&exact, "false_failovers");
+    simulation_free(&exact);
+    double yearly = 3 * YEAR_S / (30 * DAY_S);
+    struct estimate split = estimate_after(
+        spells, OVERRIDES("faults.cut={kind: blackhole, target: node, every: 100y, for: 1s}"),
+        "false_failovers_per_year");
+    assert_true(split.ci_low > 0 && each.ci_low > 0);
+    assert_agree(split, (struct estimate){yearly * each.value, yearly * each.ci_low,
+                                          .ci_high = yearly * each.ci_high});
+}
+
+/* Without replicas or full coverage, a third of the requests fail for as long as a node is down. */
+static void rare_crashes_make_the_errors_and_the_client_outage(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(LONG_CRASHES,
+                 OVERRIDES("redis.replicas=0", "redis.cluster-require-full-coverage=no",
+                           "workload={rate: 10/s}", "faults.crash.every=10y",
+                           "run.metrics=[request_error_rate]"),
+                 false);
+    assert_estimates(simulated(&run, "request_error_rate"), 602 / (10 * YEAR_S), 0.25);
+    assert_estimates(simulated(&run, "client_outage_s_per_year"), 3 * 602 / 10.0, 0.25);
+    simulation_free(&run);
+}
+
 static void the_longest_crashes_make_the_downtime(void **state)
 {
     (void)state;
@@ -69,6 +131,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_crashes_meet_among_many_stalls),
         cmocka_unit_test(two_crashes_meet_in_one_shard_of_many),
+        cmocka_unit_test(three_crashes_meet_in_one_shard),
+        cmocka_unit_test(a_frequent_harmless_fault_hides_no_rare_one),
+        cmocka_unit_test(splitting_finds_the_failovers_that_loss_causes),
+        cmocka_unit_test(rare_crashes_make_the_errors_and_the_client_outage),
         cmocka_unit_test(the_longest_crashes_make_the_downtime),
         cmocka_unit_test(the_longest_outages_make_the_key_errors),
     };
