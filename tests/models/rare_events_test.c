@@ -58,11 +58,12 @@ static void three_crashes_meet_in_one_shard(void **state)
 static void a_frequent_harmless_fault_hides_no_rare_one(void **state)
 {
     (void)state;
-    assert_finds(LONG_CRASHES,
-                 OVERRIDES("faults.crash={kind: crash, target: zone, every: 5y, for: 1h}",
-                           "faults.fork={kind: pause, target: primary, every: 1h, for: 100ms}",
-                           "faults.jitter={kind: delay, target: node, every: 5min, for: 10s, delay: 1ms}"),
-                 "downtime_s_per_year", YEAR_S / 3600 * 0.1 + 3600 / 5.0);
+    assert_finds(
+        LONG_CRASHES,
+        OVERRIDES("faults.crash={kind: crash, target: zone, every: 5y, for: 1h}",
+                  "faults.fork={kind: pause, target: primary, every: 1h, for: 100ms}",
+                  "faults.jitter={kind: delay, target: node, every: 5min, for: 10s, delay: 1ms}"),
+        "downtime_s_per_year", YEAR_S / 3600 * 0.1 + 3600 / 5.0);
 }
 
 /* One spell in some dozens causes a failover, so --exact can count them if each run has one. */
@@ -73,11 +74,11 @@ static void splitting_finds_the_failovers_that_loss_causes(void **state)
         "model: redis-cluster\nredis: {cluster-node-timeout: 5s}\n"
         "faults: {loss: {kind: loss, loss: 50%, target: primary, every: 30d, for: 1min}}\n"
         "run: {precision: 30%, max-batches: 12, metrics: [false_failovers_per_year]}\n";
-    struct simulation exact =
-        simulate(spells,
-                 OVERRIDES("faults.loss={kind: loss, loss: 50%, target: primary, at: 1s, for: 1min}",
-                           "run={duration: 80s, replications: 1500}"),
-                 true);
+    struct simulation exact = simulate(
+        spells,
+        OVERRIDES("faults.loss={kind: loss, loss: 50%, target: primary, at: 1s, for: 1min}",
+                  "run={duration: 80s, replications: 1500}"),
+        true);
     struct estimate each = simulated(&exact, "false_failovers");
     simulation_free(&exact);
     double yearly = 3 * YEAR_S / (30 * DAY_S);

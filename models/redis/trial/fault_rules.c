@@ -14,7 +14,7 @@
 /* A delay or a step of the clock under this share of every timeout changes no outcome. */
 #define INERT_SHARE (1.0 / 64)
 /* At worst, one in so many of a fault's samples is given a second fault of a chosen kind. */
-#define SAMPLES_PER_MEETING 16
+#define SAMPLES_PER_MEETING 32
 /* A request is in time if its round trip and the delays on it are each under this share of
  * `slo.latency`, even if it is redirected once. */
 #define PROMPT_SHARE 0.25
@@ -170,16 +170,38 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
     return hits_several || shortest_ns <= (double)settings->false_failover_within_ns;
 }
 
+/* The outage that one unseen outcome adds: a timeout or, if that is more, a long fault that meets
+ * others on every replica. Few samples are made to, and each stands for the chance of that. */
+static double unseen_outage_ns(const struct setup *setup, const struct fault *fault,
+                               double longest_ns)
+{
+    double timeout_ns = (double)setup->settings->node_timeout_ns, load = 0, lasting_ns = 0;
+    double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
+    int replicas = setup->layout.hosts / setup->layout.shards - 1;
+    if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact)
+        return timeout_ns;
+    for (const struct fault *other = setup->plan->faults;
+         other < setup->plan->faults + setup->plan->count; other++) {
+        const struct fault_config *config = other->config;
+        if (!config->every_ns || !fault_cuts_off(other) || fault_is_for_good(other))
+            continue;
+        load += fmin(distribution_mean_ns(&config->duration), run_ns) / (double)config->every_ns;
+        lasting_ns = fmax(lasting_ns, distribution_quantile_ns(&config->duration, 0.99));
+    }
+    return fmax(timeout_ns, fmin(fmin(longest_ns, lasting_ns), run_ns) *
+                                pow(fmin(1, SAMPLES_PER_MEETING * load), replicas));
+}
+
 /* Requests may fail although the cluster notices nothing. They do so one by one, unless a shard is
  * down or they queue behind each other. */
-static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scripted, bool upsets)
+static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scripted, bool upsets,
+                                        double outage_ns)
 {
     const struct demand *demand = setup->demand;
     bool queues = demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
-    double span_ns = is_scripted ? (double)setup->duration_ns
-                     : upsets || queues
-                         ? (double)setup->settings->node_timeout_ns / setup->layout.shards
-                         : 0;
+    double span_ns = is_scripted        ? (double)setup->duration_ns
+                     : upsets || queues ? outage_ns / setup->layout.shards
+                                        : 0;
     return (struct unseen_harm){
         (double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
 }
@@ -203,13 +225,14 @@ static struct unseen_harm unseen_bad_requests(const struct setup *setup, const s
 {
     bool is_late = can_make_late(setup, fault, longest_ns);
     double timeout_ns = (double)setup->settings->node_timeout_ns;
+    double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     if (setup->demand)
-        return is_late || chance > 0 ? unseen_errors(setup, is_scripted, chance == 1)
+        return is_late || chance > 0 ? unseen_errors(setup, is_scripted, chance == 1, outage_ns)
                                      : (struct unseen_harm){0};
     if (is_late && chance == 0)
         return (struct unseen_harm){fmin(longest_ns, timeout_ns) / NS_PER_S / setup->layout.shards,
                                     1};
-    return (struct unseen_harm){timeout_ns / NS_PER_S, chance};
+    return (struct unseen_harm){outage_ns / NS_PER_S, chance};
 }
 
 /* A cut that upsets nothing loses the writes that it held up only if it meets a failover. Few of
@@ -243,7 +266,7 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
     /* What happens once in every replication may spoil all of its requests. */
     bool is_scripted = fault ? !fault->config->every_ns : setup->reshard != NULL;
     chance = is_scripted ? 1 : chance;
-    double timeout_s = (double)setup->settings->node_timeout_ns / NS_PER_S;
+    double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     switch (metric) {
     case REDIS_PFAILS:
     case REDIS_PFAILS_PER_YEAR:
@@ -255,12 +278,12 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
     case REDIS_DOWNTIME_S_PER_YEAR:
     case REDIS_CLIENT_OUTAGE_S:
     case REDIS_CLIENT_OUTAGE_S_PER_YEAR:
-        return (struct unseen_harm){timeout_s, chance};
+        return (struct unseen_harm){outage_ns / NS_PER_S, chance};
     case REDIS_REQUEST_ERROR_RATE:
         if (!setup->demand || (!fault && setup->fast_forwards && !setup->lossy) ||
             (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
             return (struct unseen_harm){0};
-        return unseen_errors(setup, is_scripted, chance == 1);
+        return unseen_errors(setup, is_scripted, chance == 1, outage_ns);
     case REDIS_UNAVAILABILITY:
         return unseen_bad_requests(setup, fault, longest_ns, is_scripted, chance);
     case REDIS_OUTAGES_PER_YEAR:

@@ -123,15 +123,17 @@ static void faults_are_spread_evenly_over_the_roles(void **state)
 static void a_lossy_background_agrees_with_exact(void **state)
 {
     (void)state;
-    assert_agrees_with_exact(OVERRIDES("network.loss=15%", "redis.cluster-node-timeout=1s",
-                                       "faults.crash=null", "faults.stall.every=10min",
-                                       "run={max-batches: 6, precision: 20%, metrics: [pfails_per_year]}"));
+    assert_agrees_with_exact(
+        OVERRIDES("network.loss=15%", "redis.cluster-node-timeout=1s", "faults.crash=null",
+                  "faults.stall.every=10min",
+                  "run={max-batches: 6, precision: 20%, metrics: [pfails_per_year]}"));
 }
 
 static void a_failover_that_loss_might_cause_unseen_is_allowed_for(void **state)
 {
     (void)state;
-    const char *const *lossy = OVERRIDES("network.loss=20%", "faults.stall.for=100ms", "run.max-batches=4");
+    const char *const *lossy =
+        OVERRIDES("network.loss=20%", "faults.stall.for=100ms", "run.max-batches=4");
     struct estimate estimate = estimate_after(RARE, lossy, "false_failovers_per_year");
     assert_true(estimate.ci_high > 1000); /* Only hours of the quiet were simulated. */
 }
