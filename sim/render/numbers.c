@@ -82,10 +82,9 @@ static const struct multiple *multiples_of(const char *unit, double *number)
     return g_str_equal(unit, "B") ? BYTES : g_str_equal(unit, "%") ? PERCENT : SECONDS;
 }
 
-static const struct multiple *multiple_for(const struct multiple *multiple, double number,
-                                           int digits)
+static const struct multiple *multiple_for(const struct multiple *multiple, double number)
 {
-    while (fabs(rounded(number, digits, round)) < multiple->from * (1 - 1e-12))
+    while (fabs(rounded(number, SENTENCE_DIGITS, round)) < multiple->from * (1 - 1e-12))
         multiple++;
     return multiple;
 }
@@ -93,7 +92,7 @@ static const struct multiple *multiple_for(const struct multiple *multiple, doub
 static char *in_a_sentence(const char *prefix, double number, const struct multiple *multiples,
                            int digits)
 {
-    const struct multiple *multiple = multiple_for(multiples, number, digits);
+    const struct multiple *multiple = multiple_for(multiples, number);
     number = rounded(number / multiple->size, digits, round);
     GString *text = without_trailing_zeros(in_digits(number, digits));
     for (gssize at = (gssize)text->len - 3; number >= 1000 && number < 1e9 && at > 0; at -= 3)
@@ -133,20 +132,21 @@ char *words_finding(const struct metric *metric, const struct estimate *estimate
 
 char *words_duration(double length_ms)
 {
+    if (length_ms == 60e3)
+        return g_strdup("1 min");
     return words_amount(&(struct metric){.kind = METRIC_DURATION}, length_ms);
 }
 
-/* So many that the last is a little finer than the interval; 0 if there is none to go by. */
-static int digits_of(const struct estimate *estimate)
+static double half_width(const struct estimate *estimate)
 {
     const double half = (estimate->ci_high - estimate->ci_low) / 2;
-    const double size = fmax(fabs(estimate->value), half);
-    if (!(half > size * 1e-13))
-        return 0;
-    const int digits = (int)ceil(log10(size / half) + 0.6);
-    /* Only a share near 1 has a use for a long row of digits. */
-    const bool nines = estimate->ci_high <= 1 && estimate->value > 0.99;
-    return CLAMP(digits, FEWEST_DIGITS, nines ? MOST_DIGITS : EXACT_DIGITS);
+    return half > fabs(estimate->value) * 1e-13 ? half : NAN;
+}
+
+/* So many that the last is a little finer than the interval. */
+static int digits_within(double number, double half, int most)
+{
+    return CLAMP(magnitude(number) - magnitude(half / 2.5) + 1, FEWEST_DIGITS, most);
 }
 
 static char *in_notation(struct notation notation, const struct estimate *estimate, double number,
@@ -154,15 +154,21 @@ static char *in_notation(struct notation notation, const struct estimate *estima
 {
     if (!isfinite(number))
         return g_strdup("-");
-    const int supported = digits_of(estimate);
-    const int digits = supported                  ? supported
-                       : isnan(estimate->ci_high) ? SENTENCE_DIGITS
-                                                  : EXACT_DIGITS;
-    number *= notation.scale ? notation.scale : 1;
+    const double scale = notation.scale ? notation.scale : 1;
+    double half = half_width(estimate) * scale;
+    number *= scale;
+    multiples_of(notation.unit, &half);
     const struct multiple *multiple = multiples_of(notation.unit, &number);
-    multiple = multiple_for(multiple, number, digits);
-    GString *text =
-        in_digits(rounded(number / multiple->size, digits, supported ? to_whole : round), digits);
+    multiple = multiple_for(multiple, number);
+    number /= multiple->size;
+    const bool supported = isfinite(half);
+    /* Only a share near 1 has a use for a long row of digits. */
+    const int most = estimate->ci_high <= 1 && estimate->value > 0.99 ? MOST_DIGITS : EXACT_DIGITS;
+    const int digits = supported                    ? digits_within(number, half / multiple->size, most)
+                       : isfinite(estimate->ci_high) ? EXACT_DIGITS
+                                                     : SENTENCE_DIGITS;
+    number = rounded(number, digits, supported ? to_whole : round);
+    GString *text = in_digits(number, digits);
     if (notation.signs && number > 0)
         g_string_prepend_c(text, '+');
     return g_string_free(
@@ -232,9 +238,11 @@ char *words_how_often(const struct estimate *per_year)
     const double rate = unseen ? per_year->ci_high : per_year->value;
     if (rate == 0)
         return g_strdup("never");
-    const int digits = CLAMP(digits_of(per_year), FEWEST_DIGITS, SENTENCE_DIGITS);
-    const double number = rate >= 1 ? rounded(rate, digits, unseen ? ceil : round)
-                                    : rounded(1 / rate, digits, unseen ? floor : round);
+    const struct estimate told = rate >= 1 ? *per_year : inverse(per_year);
+    const double half = half_width(&told), exact = rate >= 1 ? rate : 1 / rate;
+    const double number =
+        rounded(exact, isfinite(half) ? digits_within(exact, half, SENTENCE_DIGITS) : FEWEST_DIGITS,
+                !unseen ? round : rate >= 1 ? ceil : floor);
     g_autofree char *count = words_count(number);
     return g_strdup_printf(rate >= 1 ? "%s%s a year" : "%sonce in %s years", unseen ? "under " : "",
                            count);

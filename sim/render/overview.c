@@ -89,7 +89,7 @@ char *overview_verdict(const struct result_point *point)
     const double budget = 1 - point->slo.target;
     g_autofree char *target = target_text(point);
     if (point->slo.target && !isnan(bad->value))
-        g_string_append_printf(text, ", which in the long run %s the target of %s",
+        g_string_append_printf(text, ", which %s the target of %s",
                                bad->ci_high <= budget ? "meets"
                                : bad->ci_low > budget ? "misses"
                                                       : "may or may not meet",
@@ -112,7 +112,7 @@ char *overview_terms(const struct results *results)
     g_string_printf(text, "A request is bad if it fails or takes over %s.",
                     one_latency ? latency : "slo.latency");
     if (one_target)
-        g_string_append_printf(text, " The error budget of %s is %s bad minutes a year.", target,
+        g_string_append_printf(text, " %s allows %s bad minutes a year.", target,
                                budget);
     return g_string_free(text, false);
 }
@@ -154,16 +154,16 @@ struct text_table *overview_availability(const struct results *results)
 
 static void add_share(struct text_table *table, double share)
 {
-    if (share >= 0.005)
+    if (share >= LEAST_LEADING_SHARE)
         text_table_cell(table, "%.0f%%", 100 * share);
     else
         text_table_cell(table, "%s", share > 0 ? "< 1%" : "");
 }
 
 static void add_causes(struct text_table *table, const struct result_point *point,
-                       const char *metric, struct notation notation, guint most)
+                       const char *metric, struct notation notation, bool brief, guint most)
 {
-    guint count = 0;
+    guint count = 0, folded = 0;
     double rest = 0;
     for (guint i = 0; i < point->causes->len; i++) {
         const struct result_cause *cause = cause_at(point, i);
@@ -171,7 +171,8 @@ static void add_causes(struct text_table *table, const struct result_point *poin
         if (!g_str_equal(cause->metric, metric) || isnan(part->value))
             continue;
         const double share = part->value / result_estimate(point, metric)->value;
-        if (count++ >= most) {
+        if (count++ > 0 && brief && (count > most || share < LEAST_LEADING_SHARE)) {
+            folded++;
             rest += share;
             continue;
         }
@@ -183,10 +184,10 @@ static void add_causes(struct text_table *table, const struct result_point *poin
                                : part->ci_high > 0 ? g_strdup("none seen")
                                                    : g_strdup("ruled out by the protocol"));
     }
-    if (count <= most)
+    if (folded == 0)
         return;
     points_table_row(table, point, false);
-    text_table_cell(table, "(%u more)", count - most);
+    text_table_cell(table, "(%u more)", folded);
     add_share(table, rest);
 }
 
@@ -212,7 +213,7 @@ struct text_table *overview_causes(const struct results *results, const struct m
     const guint most = results->points->len > 1 ? MOST_CAUSES_OF_A_SWEEP : MOST_CAUSES_ON_SCREEN;
     for (guint i = 0; i < results->points->len; i++)
         add_causes(table, results_point(results, i), harm, yearly ? MINUTES : notation_of(&metric),
-                   brief ? most : G_MAXUINT);
+                   brief, most);
     return unless_empty(table);
 }
 
@@ -252,7 +253,7 @@ static void add_missed_windows(struct text_table *table, const struct result_poi
     g_autofree char *target = target_text(point);
     g_autofree char *share = words_estimate(PERCENT, &row->estimate);
     points_table_row(table, point, first);
-    text_table_cell(table, "%s below %s", window, target);
+    text_table_cell(table, "%s that miss %s", window, target);
     text_table_cell(table, "%s of windows", share);
     text_table_take(table, words_range(PERCENT, &row->estimate));
 }
@@ -263,14 +264,13 @@ struct text_table *overview_tail(const struct results *results, bool brief)
     if (!overview_applies(results))
         return NULL;
     struct text_table *table =
-        points_table(results, (const char *const[]){"bad time", "how often", "95% interval", NULL});
+        points_table(results, (const char *const[]){"the tail", "how often", "95% interval", NULL});
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i);
         const guint start = table->rows->len;
         for (size_t j = 0; j < G_N_ELEMENTS(lengths_ms); j++) {
             const struct estimate *rate = outages_over(point, lengths_ms[j]);
-            const bool wanted =
-                !brief || results->points->len == 1 || lengths_ms[j] == LONG_OUTAGE_MS;
+            const bool wanted = !brief || (results->points->len == 1 ? j > 0 : lengths_ms[j] == LONG_OUTAGE_MS);
             if (wanted && rate && !isnan(rate->value) &&
                 !add_outages(table, point, lengths_ms[j], table->rows->len == start))
                 break;

@@ -5,6 +5,7 @@
 
 #define UNAVAILABILITY "unavailability"
 #define MINUTES_PER_YEAR (365.25 * 24 * 60)
+#define LEAST_LEADING_SHARE 0.005 /* A cause with less of the harm is left to the full table. */
 #define LONG_OUTAGE_MS 300e3
 
 /* Whether it is a study of the long run that asks about availability. */

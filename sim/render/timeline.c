@@ -4,6 +4,8 @@
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 
+enum { CLOCK_FROM_MS = 600000 };
+
 char *timeline_outcome(const struct incident *incident)
 {
     if (incident->outcome)
@@ -14,8 +16,17 @@ char *timeline_outcome(const struct incident *incident)
     g_string_printf(text, "%s after %s", incident->recovered ? "recovered" : "not recovered",
                     length);
     if (incident->cause)
-        g_string_append_printf(text, "; its bad requests come to %s of all traffic", harm);
+        g_string_append_printf(text, "; as costly as %s of total outage", harm);
     return g_string_free(text, false);
+}
+
+char *timeline_time(int64_t at_ns)
+{
+    const int64_t at_ms = (at_ns + NS_PER_MS / 2) / NS_PER_MS;
+    if (at_ms < CLOCK_FROM_MS)
+        return g_strdup_printf("%.3f s", (double)at_ns / NS_PER_S);
+    return g_strdup_printf("%" G_GINT64_FORMAT ":%02d:%06.3f", at_ms / 3600000,
+                           (int)(at_ms / 60000 % 60), (double)(at_ms % 60000) / 1000);
 }
 
 char *timeline_role(const struct incident *incident)
@@ -59,7 +70,8 @@ void timeline_tell(GString *out, const struct results *results,
     for (guint i = 0; i < incident->steps->len; i++) {
         const struct incident_step *step = &g_array_index(incident->steps, struct incident_step, i);
         text_table_row(table);
-        text_table_cell(table, "%9.3f s", (double)step->at_ns / NS_PER_S);
+        g_autofree char *time = timeline_time(step->at_ns);
+        text_table_cell(table, "%12s", time);
         text_table_cell(table, "%s", step->actor ? step->actor : "");
         text_table_cell(table, "%s", step->text);
     }

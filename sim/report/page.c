@@ -40,10 +40,12 @@ static bool add_topic(GString *page, const char *heading, struct text_table *tab
         return true;
     if (heading)
         html_add(page, "<h2>%s</h2>\n", heading);
-    html_table(page, table);
+    html_table(g_string_append(page, "<div class=\"topic\">"), table);
     for (guint i = 0; i < figures->len; i++)
-        if (g_str_equal(((const struct figure *)figures->pdata[i])->name, name))
-            return section_figure(page, g_ptr_array_steal_index(figures, i), error);
+        if (g_str_equal(((const struct figure *)figures->pdata[i])->name, name) &&
+            !section_figure(page, g_ptr_array_steal_index(figures, i), error))
+            return false;
+    g_string_append(page, "</div>\n");
     return true;
 }
 
@@ -64,7 +66,7 @@ static bool add_overview(GString *page, const struct report_study *study, GPtrAr
                  "<p class=\"aside\">A typical and the worst incident of each leading cause are "
                  "told below, and by <code>%s</code>.</p>\n",
                  command);
-    if (!add_topic(page, "The bad times", overview_tail(results, false), figures, FIGURE_OUTAGES,
+    if (!add_topic(page, "The tail", overview_tail(results, false), figures, FIGURE_OUTAGES,
                    error))
         return false;
     g_autoptr(GString) risks = g_string_new(NULL);

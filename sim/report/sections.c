@@ -1,6 +1,5 @@
 #include "sim/report/sections.h"
 
-#include "sim/kernel/time.h"
 #include "sim/render/gnuplot/draw.h"
 #include "sim/render/overview.h"
 #include "sim/render/timeline.h"
@@ -79,13 +78,14 @@ void section_estimates(GString *page, const struct report_study *study)
 static void add_steps(GString *page, const GArray *steps, guint from, guint to)
 {
     g_string_append(page, TABLE_START "<tr class=\"stack\"><th" NUMERIC
-                                      ">Time (s)<th>Who<th>What happens\n");
+                                      ">Time<th>Who<th>What happens\n");
     for (guint i = from; i < to; i++) {
         const struct incident_step *step = &g_array_index(steps, struct incident_step, i);
+        g_autofree char *time = timeline_time(step->at_ns);
         html_add(page,
                  "<tr class=\"stack\"><td" NUMERIC
-                 ">%.4f<td class=\"tight\">%s<td class=\"long wide\">%s\n",
-                 (double)step->at_ns / NS_PER_S, step->actor ? step->actor : "",
+                 ">%s<td class=\"tight\">%s<td class=\"long wide\">%s\n",
+                 time, step->actor ? step->actor : "",
                  step->text ? step->text : "");
     }
     g_string_append(page, TABLE_END);
@@ -116,11 +116,13 @@ static void add_incident(GString *page, const struct report_study *study,
 static guint add_incidents_of_causes(GString *page, const struct report_study *study, size_t point)
 {
     const char *harm = overview_harm(study->results);
-    const GArray *causes = results_point(study->results, point)->causes;
+    const struct result_point *at = results_point(study->results, point);
+    const GArray *causes = at->causes;
     guint told = 0;
     for (guint i = 0, rank = 0; harm && i < causes->len && rank < LEADING_CAUSES; i++) {
         const struct result_cause *cause = &g_array_index(causes, struct result_cause, i);
-        if (!g_str_equal(cause->metric, harm))
+        if (!g_str_equal(cause->metric, harm) ||
+            cause->estimate.value < LEAST_LEADING_SHARE * result_estimate(at, harm)->value)
             continue;
         rank++;
         g_autoptr(GPtrArray) incidents = timeline_of_cause(study->incidents, point, cause->cause);

@@ -8,7 +8,7 @@
 #include "sim/render/words.h"
 
 #define BAD_MINUTES "Bad minutes a year"
-enum { MOST_BARS = 10, MOST_CAUSE_LINES = 5, MOST_CURVES = 14 };
+enum { MOST_BARS = 10, MOST_CAUSE_LINES = 5, MOST_CURVES = 14, WIDEST_DRAWN = 3 };
 
 static const struct named_tick LENGTH_TICKS[] = {
     {1e-3, "1 ms"}, {1e-2, "10 ms"},  {0.1, "100 ms"},    {1, "1 s"},
@@ -17,9 +17,9 @@ static const struct named_tick LENGTH_TICKS[] = {
 static const struct named_tick RATE_TICKS[] = {
     {1e6, "1,000,000 a year"},    {1e5, "100,000 a year"},      {1e4, "10,000 a year"},
     {1e3, "1,000 a year"},        {100, "100 a year"},          {10, "10 a year"},
-    {1, "once a year"},           {0.1, "in 10 years"},         {1e-2, "in 100 years"},
-    {1e-3, "in 1,000 years"},     {1e-4, "in 10,000 years"},    {1e-5, "in 100,000 years"},
-    {1e-6, "in a million years"}, {1e-9, "in a billion years"}, {0, NULL}};
+    {1, "once a year"},           {0.1, "once in 10 years"},         {1e-2, "once in 100 years"},
+    {1e-3, "once in 1,000 years"},     {1e-4, "once in 10,000 years"},    {1e-5, "once in 10⁵ years"},
+    {1e-6, "once in 10⁶ years"}, {1e-9, "once in 10⁹ years"}, {0, NULL}};
 
 static struct figure_point drawn(const struct result_point *point, double x,
                                  const struct estimate *estimate, double scale)
@@ -81,7 +81,7 @@ static const struct estimate *same_cause(const struct result_point *point, const
     return NULL;
 }
 
-/* The greatest cause, at any point, that the figure does not have yet. NULL once none did harm. */
+/* The greatest cause, at any point, that the figure does not have yet. NULL after the leading ones. */
 static const struct result_cause *next_cause(const struct results *results, const char *metric,
                                              GPtrArray *taken)
 {
@@ -92,6 +92,7 @@ static const struct result_cause *next_cause(const struct results *results, cons
             const struct result_cause *cause = &g_array_index(causes, struct result_cause, j);
             if (g_str_equal(cause->metric, metric) &&
                 cause->estimate.value > (greatest ? greatest->estimate.value : 0) &&
+                cause->estimate.value >= LEAST_LEADING_SHARE * result_estimate(results_point(results, i), metric)->value &&
                 !g_ptr_array_find(taken, cause->cause, NULL))
                 greatest = cause;
         }
@@ -141,9 +142,9 @@ static void mark_long_outages(struct figure *figure, const struct result_point *
 static struct figure *outages_figure(const struct results *results)
 {
     struct figure *figure =
-        figure_new(FIGURE_OUTAGES, "How often an outage lasts longer than this");
-    figure->x = (struct figure_axis){g_strdup("Length of the outage"), true, LENGTH_TICKS};
-    figure->y = (struct figure_axis){g_strdup("Longer outages"), true, RATE_TICKS};
+        figure_new(FIGURE_OUTAGES, "How often long outages happen");
+    figure->x = (struct figure_axis){g_strdup("Outage longer than"), true, LENGTH_TICKS};
+    figure->y = (struct figure_axis){g_strdup("How often"), true, RATE_TICKS};
     const guint count = results->points->len, step = (count + MOST_CURVES - 1) / MOST_CURVES;
     figure->sampled = step > 1;
     for (guint i = 0; i < count; i += step) {
@@ -152,9 +153,13 @@ static struct figure *outages_figure(const struct results *results)
         for (guint j = 0; j < point->outages->len; j++) {
             const struct result_outage *outage =
                 &g_array_index(point->outages, struct result_outage, j);
-            if (outage->over_ms > 0 && outage->per_year.ci_high > 0)
+            const struct estimate *rate = &outage->per_year;
+            if (outage->over_ms > 0 && rate->ci_high > 0)
                 series_add(figure_series(figure, place, SERIES_LINE),
-                           drawn(point, outage->over_ms * S_PER_MS, &outage->per_year, 1));
+                           drawn(point, outage->over_ms * S_PER_MS, rate, 1));
+            /* Further out the intervals would fill the picture, and all reach as high as this. */
+            if (outage->over_ms > 0 && rate->ci_high > WIDEST_DRAWN * rate->value)
+                break;
         }
     }
     if (count == 1)

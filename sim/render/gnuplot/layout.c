@@ -5,7 +5,7 @@
 /* Lengths are shares of the picture's height or width. */
 static const double LINE_HEIGHT = 0.037; /* Of type at TEXT_POINTS. */
 static const double GAP = 0.018, LEFT = 0.025, RIGHT = 0.965, Y_TICKS_WIDTH = 0.085,
-                    NAMED_TICKS_WIDTH = 0.17;
+                    NAMED_TICKS_WIDTH = 0.2;
 static const double ASPECT = 9.0 / 16, COLUMN_WIDTH = 0.0098; /* Of type at TEXT_POINTS. */
 
 enum { TEXT_POINTS = 16, TITLE_POINTS = 21, SMALLEST_POINTS = 6 };
