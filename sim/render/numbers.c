@@ -146,7 +146,7 @@ static double half_width(const struct estimate *estimate)
 /* So many that the last is a little finer than the interval. */
 static int digits_within(double number, double half, int most)
 {
-    return CLAMP(magnitude(number) - magnitude(half / 2.5) + 1, FEWEST_DIGITS, most);
+    return CLAMP(magnitude(number) - magnitude(half / 1.5) + 1, FEWEST_DIGITS, most);
 }
 
 static char *in_notation(struct notation notation, const struct estimate *estimate, double number,

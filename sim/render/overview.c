@@ -264,7 +264,7 @@ struct text_table *overview_tail(const struct results *results, bool brief)
     if (!overview_applies(results))
         return NULL;
     struct text_table *table =
-        points_table(results, (const char *const[]){"the tail", "how often", "95% interval", NULL});
+        points_table(results, (const char *const[]){"event", "how often", "95% interval", NULL});
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i);
         const guint start = table->rows->len;

@@ -4,7 +4,7 @@
 
 static const char STYLE[] =
     "body{margin:0;color:#1d2329;background:#fff;font:16px/1.5 system-ui,sans-serif}\n"
-    "main{max-width:68rem;margin:auto;padding:1.5rem 1rem 4rem;overflow-wrap:anywhere}\n"
+    "main{max-width:72rem;margin:auto;padding:1.5rem 1rem 4rem;overflow-wrap:anywhere}\n"
     "h1{font-size:1.7rem;line-height:1.25;margin:0}\n"
     "h2{font-size:1.25rem;margin:2.5rem 0 .6rem;border-bottom:1px solid #d8dde2}\n"
     "h3{font-size:1rem;margin:1.5rem 0 .2rem}\n"
@@ -20,7 +20,7 @@ static const char STYLE[] =
     "dd{margin:0;grid-column:2}\n"
     "figure{margin:1.2rem 0;max-width:56rem}\n"
     ".topic{display:flex;flex-wrap:wrap;align-items:flex-start;gap:0 2.5rem}\n"
-    ".topic figure{flex:1 1 32rem;max-width:42rem;margin-block:.4rem}\n"
+    ".topic figure{flex:1 1 32rem;max-width:46rem;margin-block:.4rem}\n"
     "img{display:block;width:100%;aspect-ratio:16/9}\n"
     ".scroll{overflow-x:auto}\n"
     "table{border-collapse:collapse;font-size:.9rem;margin:.4rem 0;overflow-wrap:normal}\n"

@@ -57,9 +57,14 @@ static bool add_overview(GString *page, const struct report_study *study, GPtrAr
         html_element(page, "p", "", overview_terms(results));
     if (!add_topic(page, NULL, overview_availability(results), figures, FIGURE_AVAILABILITY,
                    error) ||
-        !add_topic(page, "Causes", overview_causes(results, study->model, false), figures,
+        !add_topic(page, "Causes", overview_causes(results, study->model, true), figures,
                    FIGURE_CAUSES, error))
         return false;
+    struct text_table *every_cause = overview_causes(results, study->model, false);
+    if (every_cause) {
+        html_table(g_string_append(page, "<details><summary>Every cause</summary>\n"), every_cause);
+        g_string_append(page, "</details>\n");
+    }
     g_autofree char *command = overview_explain_command(results, "DB");
     if (command)
         html_add(page,

@@ -25,14 +25,6 @@ static char *embedded(const char *page, const char *type)
     return text;
 }
 
-static void assert_in_order(const char *page, const char *const *parts)
-{
-    for (; *parts; parts++) {
-        assert_contains(page, *parts);
-        page = strstr(page, *parts);
-    }
-}
-
 static void the_page_leads_with_the_answer_and_needs_nothing_else(void **state G_GNUC_UNUSED)
 {
     write_file("rtt.csv", "rtt_ms\n0.2\n0.3\n0.4\n");

@@ -28,3 +28,11 @@ static inline int enter_with_scenarios(void **state)
     cmocka_unit_test_setup_teardown(test, enter_with_scenarios, scratch_leave)
 #define RUN_MIRROR "run", "mirror.yaml", "--no-plot", "--db", "a.sqlite"
 #define RUN_FAILOVER "run", "failover.yaml", "--no-plot", "--db", "a.sqlite" /* The quicker. */
+
+static inline void assert_in_order(const char *text, const char *const *parts)
+{
+    for (; *parts; parts++) {
+        assert_contains(text, *parts);
+        text = strstr(text, *parts);
+    }
+}

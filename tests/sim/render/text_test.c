@@ -25,7 +25,7 @@ static int make_results(void **state)
     struct results *results = *state = results_new();
     results->name = g_strdup("demo");
     results->model = g_strdup("toy");
-    add_point(results, "日本語", (struct estimate){2.5e-7, 2.4e-7, 2.6e-7, .samples = 10});
+    add_point(results, "日本語", (struct estimate){2.5e-7, 2.3e-7, 2.7e-7, .samples = 10});
     add_point(results, "=1+1", (struct estimate){0, 0, 0.0037, .samples = 1000});
     add_point(results, "a,\"b\"", (struct estimate){NAN, NAN, NAN, .samples = 0});
     results_add_default(results, "skew", "0s", "perfect clocks");
@@ -47,8 +47,8 @@ static void the_table_aligns_and_never_calls_the_unseen_zero(void **state)
     assert_contains(text->str,
                     "Risk:      Idle. (at label=a,\"b\")\n\n"
                     "label   errors    95% interval      change from 日本語\n"
-                    "日本語  2.5e-7    2.4e-7 to 2.6e-7\n"
-                    "=1+1    < 0.0037                    -2.5e-7 (-2.6e-7 to +0.0037)  none seen\n"
+                    "日本語  2.5e-7    2.3e-7 to 2.7e-7\n"
+                    "=1+1    < 0.0037                    -2.5e-7 (-2.7e-7 to +0.0037)  none seen\n"
                     "a,\"b\"   -         nothing to measure\n");
 }
 
@@ -96,13 +96,13 @@ static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **stat
 {
     const struct notation time = {.unit = "ms"}, plain = {0}, percent = {100, .unit = "%"};
     assert_words(words_estimate_in_range(time, AROUND(3602432, 3602432, 3602432)), "1.001 h");
-    assert_words(words_estimate_in_range(time, AROUND(20310, 20190, 20430)),
+    assert_words(words_estimate_in_range(time, AROUND(20310, 20120, 20480)),
                  "20.3 s (20.1 to 20.5 s)");
     assert_words(words_estimate_in_range(time, AROUND(1012, 700, 1320)), "1.0 s (700 ms to 1.4 s)");
     assert_words(words_estimate_in_range(time, AROUND(5200, 4900, NAN)), "5.2 s (4.9 s or more)");
-    assert_words(words_estimate_in_range(plain, AROUND(1207, 1140, 1292)), "1200 (1100 to 1300)");
+    assert_words(words_estimate_in_range(plain, AROUND(1207, 1140, 1292)), "1210 (1140 to 1300)");
     assert_words(words_estimate_in_range(percent, AROUND(0.9999432, 0.9999411, 0.9999453)),
-                 "99.99432% (99.99411% to 99.99453%)");
+                 "99.9943% (99.9941% to 99.9946%)");
     assert_words(words_change(time, AROUND(-1200, -2500, 100)), "-1.2 s (-2.5 s to +100 ms)");
     assert_words(words_how_often(AROUND(0.25, 0.2, 0.3)), "once in 4 years");
     assert_words(words_how_often_range(AROUND(0.25, 0.2, 0.3)), "3.3 to 5.0 years");
@@ -129,7 +129,7 @@ static void csv_quotes_text_and_disarms_formulas(void **state)
                         "label,metric,value,ci_low,ci_high,samples,p10,p50,p90,p99,partial,"
                         "p10_ci_low,p10_ci_high,p50_ci_low,p50_ci_high,p90_ci_low,p90_ci_high,p99_"
                         "ci_low,p99_ci_high\n"
-                        "日本語,errors,2.5e-07,2.4e-07,2.6e-07,10,,,,,,,,,,,,,\n"
+                        "日本語,errors,2.5e-07,2.3e-07,2.7e-07,10,,,,,,,,,,,,,\n"
                         "'=1+1,errors,0,0,0.0037,1000,,,,,,,,,,,,,\n"
                         "\"a,\"\"b\"\"\",errors,,,,0,,,,,,,,,,,,,\n");
 }
