@@ -164,7 +164,7 @@ static char *in_notation(struct notation notation, const struct estimate *estima
     const bool supported = isfinite(half);
     /* Only a share near 1 has a use for a long row of digits. */
     const int most = estimate->ci_high <= 1 && estimate->value > 0.99 ? MOST_DIGITS : EXACT_DIGITS;
-    const int digits = supported                    ? digits_within(number, half / multiple->size, most)
+    const int digits = supported ? digits_within(number, half / multiple->size, most)
                        : isfinite(estimate->ci_high) ? EXACT_DIGITS
                                                      : SENTENCE_DIGITS;
     number = rounded(number, digits, supported ? to_whole : round);
@@ -242,7 +242,9 @@ char *words_how_often(const struct estimate *per_year)
     const double half = half_width(&told), exact = rate >= 1 ? rate : 1 / rate;
     const double number =
         rounded(exact, isfinite(half) ? digits_within(exact, half, SENTENCE_DIGITS) : FEWEST_DIGITS,
-                !unseen ? round : rate >= 1 ? ceil : floor);
+                !unseen     ? round
+                : rate >= 1 ? ceil
+                            : floor);
     g_autofree char *count = words_count(number);
     return g_strdup_printf(rate >= 1 ? "%s%s a year" : "%sonce in %s years", unseen ? "under " : "",
                            count);

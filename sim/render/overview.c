@@ -112,8 +112,7 @@ char *overview_terms(const struct results *results)
     g_string_printf(text, "A request is bad if it fails or takes over %s.",
                     one_latency ? latency : "slo.latency");
     if (one_target)
-        g_string_append_printf(text, " %s allows %s bad minutes a year.", target,
-                               budget);
+        g_string_append_printf(text, " %s allows %s bad minutes a year.", target, budget);
     return g_string_free(text, false);
 }
 
@@ -270,7 +269,8 @@ struct text_table *overview_tail(const struct results *results, bool brief)
         const guint start = table->rows->len;
         for (size_t j = 0; j < G_N_ELEMENTS(lengths_ms); j++) {
             const struct estimate *rate = outages_over(point, lengths_ms[j]);
-            const bool wanted = !brief || (results->points->len == 1 ? j > 0 : lengths_ms[j] == LONG_OUTAGE_MS);
+            const bool wanted =
+                !brief || (results->points->len == 1 ? j > 0 : lengths_ms[j] == LONG_OUTAGE_MS);
             if (wanted && rate && !isnan(rate->value) &&
                 !add_outages(table, point, lengths_ms[j], table->rows->len == start))
                 break;

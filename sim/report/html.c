@@ -42,7 +42,8 @@ static const char STYLE[] =
     ".stack{display:flex;flex-wrap:wrap;border-bottom:1px solid #e3e7eb;padding:.25rem 0}\n"
     ".stack>*{border:0;padding:0 .6rem 0 0;font-weight:600}.stack:has(th){display:none}\n"
     ".stack .wide{order:1;flex-basis:100%;font-weight:400}\n"
-    "th,td{padding-right:.6rem}table{font-size:.8rem}figure{margin:1rem -1rem}}\n"
+    "th,td{padding-right:.6rem}table{font-size:.8rem}figure{margin:1rem -1rem}\n"
+    ".figures td:not([colspan]){white-space:normal}}\n"
     "@media print{nav{display:none}figure,tr{break-inside:avoid}h2,h3{break-after:avoid}\n"
     "pre{white-space:pre-wrap}table{font-size:.75rem}.figures "
     "td:not([colspan]){white-space:normal}}\n";

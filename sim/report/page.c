@@ -71,8 +71,7 @@ static bool add_overview(GString *page, const struct report_study *study, GPtrAr
                  "<p class=\"aside\">A typical and the worst incident of each leading cause are "
                  "told below, and by <code>%s</code>.</p>\n",
                  command);
-    if (!add_topic(page, "The tail", overview_tail(results, false), figures, FIGURE_OUTAGES,
-                   error))
+    if (!add_topic(page, "The tail", overview_tail(results, false), figures, FIGURE_OUTAGES, error))
         return false;
     g_autoptr(GString) risks = g_string_new(NULL);
     summary_risks(risks, results);

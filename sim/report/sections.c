@@ -50,8 +50,10 @@ bool section_figures(GString *page, const GPtrArray *figures, GError **error)
 
 void section_metric(GString *page, const struct results *results, const struct metric *metric)
 {
+    g_autoptr(GString) help = g_string_new(metric->help);
+    g_string_replace(help, "`", "", 0); /* It is written for Markdown. */
     html_element(page, "h3", "", words_capitalised(metric->label));
-    html_add(page, "\n<p class=\"aside\"><code>%s</code>: %s</p>\n", metric->name, metric->help);
+    html_add(page, "\n<p class=\"aside\"><code>%s</code>: %s</p>\n", metric->name, help->str);
     html_table(page, table_of_metric(results, metric, true));
     const guint rough = count_imprecise(results, metric->name);
     if (rough)
@@ -77,16 +79,15 @@ void section_estimates(GString *page, const struct report_study *study)
 
 static void add_steps(GString *page, const GArray *steps, guint from, guint to)
 {
-    g_string_append(page, TABLE_START "<tr class=\"stack\"><th" NUMERIC
-                                      ">Time<th>Who<th>What happens\n");
+    g_string_append(page,
+                    TABLE_START "<tr class=\"stack\"><th" NUMERIC ">Time<th>Who<th>What happens\n");
     for (guint i = from; i < to; i++) {
         const struct incident_step *step = &g_array_index(steps, struct incident_step, i);
         g_autofree char *time = timeline_time(step->at_ns);
         html_add(page,
                  "<tr class=\"stack\"><td" NUMERIC
                  ">%s<td class=\"tight\">%s<td class=\"long wide\">%s\n",
-                 time, step->actor ? step->actor : "",
-                 step->text ? step->text : "");
+                 time, step->actor ? step->actor : "", step->text ? step->text : "");
     }
     g_string_append(page, TABLE_END);
 }

@@ -17,14 +17,13 @@ static void the_answer_comes_before_its_causes_its_tail_and_the_risks(void **sta
     write_file("s.yaml", SCENARIO);
     struct outcome run = cachequake(RUN);
     assert_status(run, 0);
-    assert_in_order(run.out,
-                    ARGUMENTS("Availability is 99.99", "meets the target of 99.99%",
-                              "allows 52.6 bad minutes", "nines", "\n4.", "\na zone ", "\nstall ",
-                              "cachequake explain a.sqlite --study 1 --cause 'a zone'",
-                              "outage over 5 min", "once in ", "30 days that miss 99.99%",
-                              "Risk:      there are no replicas", "Defaults:", "slo.latency=1s",
-                              "zone.returns=saved", "availability.png", "causes.png",
-                              "outages.png"));
+    assert_in_order(
+        run.out, ARGUMENTS("Availability is 99.99", "meets the target of 99.99%",
+                           "allows 52.6 bad minutes", "nines", "\n4.", "\na zone ", "\nstall ",
+                           "cachequake explain a.sqlite --study 1 --cause 'a zone'",
+                           "outage over 5 min", "once in ", "30 days that miss 99.99%",
+                           "Risk:      there are no replicas", "Defaults:", "slo.latency=1s",
+                           "zone.returns=saved", "availability.png", "causes.png", "outages.png"));
     assert_null(strstr(run.out, "network.mtu"));
     assert_contains(cachequake("check", "s.yaml").out, "network.mtu: 1500");
 

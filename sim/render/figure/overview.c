@@ -14,12 +14,21 @@ static const struct named_tick LENGTH_TICKS[] = {
     {1e-3, "1 ms"}, {1e-2, "10 ms"},  {0.1, "100 ms"},    {1, "1 s"},
     {10, "10 s"},   {60, "1 min"},    {300, "5 min"},     {3600, "1 h"},
     {21600, "6 h"}, {86400, "1 day"}, {604800, "1 week"}, {0, NULL}};
-static const struct named_tick RATE_TICKS[] = {
-    {1e6, "1,000,000 a year"},    {1e5, "100,000 a year"},      {1e4, "10,000 a year"},
-    {1e3, "1,000 a year"},        {100, "100 a year"},          {10, "10 a year"},
-    {1, "once a year"},           {0.1, "once in 10 years"},         {1e-2, "once in 100 years"},
-    {1e-3, "once in 1,000 years"},     {1e-4, "once in 10,000 years"},    {1e-5, "once in 10⁵ years"},
-    {1e-6, "once in 10⁶ years"}, {1e-9, "once in 10⁹ years"}, {0, NULL}};
+static const struct named_tick RATE_TICKS[] = {{1e6, "1,000,000 a year"},
+                                               {1e5, "100,000 a year"},
+                                               {1e4, "10,000 a year"},
+                                               {1e3, "1,000 a year"},
+                                               {100, "100 a year"},
+                                               {10, "10 a year"},
+                                               {1, "once a year"},
+                                               {0.1, "once in 10 years"},
+                                               {1e-2, "once in 100 years"},
+                                               {1e-3, "once in 1,000 years"},
+                                               {1e-4, "once in 10,000 years"},
+                                               {1e-5, "once in 10⁵ years"},
+                                               {1e-6, "once in 10⁶ years"},
+                                               {1e-9, "once in 10⁹ years"},
+                                               {0, NULL}};
 
 static struct figure_point drawn(const struct result_point *point, double x,
                                  const struct estimate *estimate, double scale)
@@ -81,7 +90,8 @@ static const struct estimate *same_cause(const struct result_point *point, const
     return NULL;
 }
 
-/* The greatest cause, at any point, that the figure does not have yet. NULL after the leading ones. */
+/* The greatest cause, at any point, that the figure does not have yet. NULL after the leading ones.
+ */
 static const struct result_cause *next_cause(const struct results *results, const char *metric,
                                              GPtrArray *taken)
 {
@@ -92,7 +102,9 @@ static const struct result_cause *next_cause(const struct results *results, cons
             const struct result_cause *cause = &g_array_index(causes, struct result_cause, j);
             if (g_str_equal(cause->metric, metric) &&
                 cause->estimate.value > (greatest ? greatest->estimate.value : 0) &&
-                cause->estimate.value >= LEAST_LEADING_SHARE * result_estimate(results_point(results, i), metric)->value &&
+                cause->estimate.value >=
+                    LEAST_LEADING_SHARE *
+                        result_estimate(results_point(results, i), metric)->value &&
                 !g_ptr_array_find(taken, cause->cause, NULL))
                 greatest = cause;
         }
@@ -141,8 +153,7 @@ static void mark_long_outages(struct figure *figure, const struct result_point *
 
 static struct figure *outages_figure(const struct results *results)
 {
-    struct figure *figure =
-        figure_new(FIGURE_OUTAGES, "How often long outages happen");
+    struct figure *figure = figure_new(FIGURE_OUTAGES, "How often long outages happen");
     figure->x = (struct figure_axis){g_strdup("Outage longer than"), true, LENGTH_TICKS};
     figure->y = (struct figure_axis){g_strdup("How often"), true, RATE_TICKS};
     const guint count = results->points->len, step = (count + MOST_CURVES - 1) / MOST_CURVES;
