@@ -8,9 +8,10 @@
 #define PURPOSE_EPISODE ((UINT64_C(1) << 33) + 1)
 #define PURPOSE_DRIFT (PURPOSE_EPISODE + 1)
 #define PURPOSE_EXAMPLES (PURPOSE_EPISODE + 2)
+#define PURPOSE_STRATA (UINT64_C(1) << 34)
 /* Steps of this size, taken round a circle, cover it as evenly as any. */
 #define GOLDEN_STEP 0.6180339887498949
-enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000 };
+enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000, PURPOSES_PER_FAULT = 64 };
 
 /* Systematic sampling: each sum starts at a random fraction, and whenever it passes 1 a candidate
  * is drawn, or one that was drawn gets a branch. So the numbers hardly vary, and are right on
@@ -18,6 +19,9 @@ enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000 };
 struct stratum_sums {
     double candidates;
     double branches[DANGER_CLASSES], length_position[DANGER_CLASSES];
+    /* For targets, and for each class's clones. With streams of their own, the points of a sweep
+     * give their nth branches the same draws, however their allocations differ. */
+    struct random targets, streams[DANGER_CLASSES];
 };
 
 struct episode {
@@ -125,6 +129,7 @@ static void branch(struct episode *episode, struct strike strike)
     g_autofree uint32_t *hosts = is_major && episode->drift && is_healthy(&episode->trunk)
                                      ? g_memdup2(forest->hosts, strike.host_count * sizeof *hosts)
                                      : NULL;
+    forest->stream = random_bits(&episode->sums[strike.stratum].streams[strike.danger]);
     if (forest->pilot)
         branch_and_note(episode, strike, length_ns, density + is_major);
     else
@@ -151,7 +156,7 @@ static void branch_site(struct episode *episode, enum stratum_kind kind, double 
         for (; sums->candidates >= 1 && !*forest->batch->abandon; sums->candidates--) {
             if (drifts && stratum->fault && fault_targets_places(stratum->fault))
                 forest->work_s += drift_on(episode->drift);
-            struct strike strike = run_draw_strike(&episode->trunk, index, &episode->random);
+            struct strike strike = run_draw_strike(&episode->trunk, index, &sums->targets);
             if (forest->pilot) {
                 forest->pilot->strata[index].candidates[strike.danger]++;
                 forest->pilot->strata[index].met_alone[strike.danger] |= !episode->trunk.open.count;
@@ -246,14 +251,22 @@ static void follow_trunk(struct episode *episode, int64_t start_ns, int64_t unti
                                                       (double)forest->allocation->span_ns);
 }
 
-static struct stratum_sums *draw_sums(int strata, struct random *random)
+static struct stratum_sums *draw_sums(const struct forest *forest, uint64_t stream)
 {
-    struct stratum_sums *sums = g_new(struct stratum_sums, strata);
-    for (int i = 0; i < strata; i++) {
+    const struct stratum *strata = forest->strata->items;
+    struct stratum_sums *sums = g_new(struct stratum_sums, forest->strata->count);
+    uint64_t purpose = PURPOSE_STRATA;
+    /* Points may split a fault differently, so strata are counted from each fault's longest. */
+    for (int i = forest->strata->count; i-- > 0; purpose++) {
+        if (i + 1 < forest->strata->count && strata[i].fault != strata[i + 1].fault)
+            purpose += PURPOSES_PER_FAULT - purpose % PURPOSES_PER_FAULT;
+        struct random *random = &sums[i].targets;
+        *random = random_stream(forest->batch->seed, stream, purpose);
         sums[i].candidates = random_unit(random);
         for (int danger = 0; danger < DANGER_CLASSES; danger++) {
             sums[i].branches[danger] = random_unit(random);
             sums[i].length_position[danger] = random_unit(random);
+            sums[i].streams[danger] = random_stream(random_bits(random), 0, 0);
         }
     }
     return sums;
@@ -284,7 +297,7 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     struct episode episode = {forest, run_begin(forest, stream),
                               .random = random_stream(seed, stream, PURPOSE_EPISODE)};
     forest->example_random = random_stream(seed, stream, PURPOSE_EXAMPLES);
-    episode.sums = draw_sums(forest->strata->count, &episode.random);
+    episode.sums = draw_sums(forest, stream);
     if (setup->places_matter && !setup->run->duration_ns && !setup->exact) {
         episode.drift = drift_new(setup, forest->strata, allocation,
                                   random_stream(seed, stream, PURPOSE_DRIFT));
