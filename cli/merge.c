@@ -29,16 +29,19 @@ static int merge(char **argv, GError **error)
 {
     struct request request = {0};
     g_autofree char *format = NULL;
+    g_autofree char *rows = NULL;
     gboolean every_metric = false;
     const GOptionEntry options[] = {
         NO_PLOT_OPTION(&request.no_plot),
         ALL_METRICS_OPTION(&every_metric),
         FORMAT_OPTION(&format),
+        ROWS_OPTION(&rows),
         {0},
     };
     g_auto(GStrv) operands = command_parse(&merge_command, options, argv, error);
+    request.rows = rows;
     if (!operands || !check_operands(operands, error) ||
-        !command_format(format, &request.format, error))
+        !command_format(format, &request.format, error) || !request_check_rows(&request, error))
         return ERROR_INPUT;
     request.database = operands[0];
     struct results *results = merge_files(request.database, operands + 1, error);

@@ -11,6 +11,7 @@ static int run(char **argv, GError **error)
     gboolean every_metric = false;
     const GOptionEntry own[] = {
         ALL_METRICS_OPTION(&every_metric),
+        ROWS_OPTION(&request.rows),
         TEXT_OPTION("shard", &request.shard,
                     "Run part K of N, or auto under mpirun or a Slurm array", "K/N"),
         {0},

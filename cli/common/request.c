@@ -10,6 +10,7 @@
 #include "cli/common/shard_option.h"
 #include "sim/render/export.h"
 #include "sim/render/summary.h"
+#include "sim/yaml/names.h"
 
 enum { MOST_JOBS = 1024, LONGEST_FILE_STEM = 50 };
 #define BYTES_PER_CORE 480e6
@@ -70,6 +71,17 @@ static void warn_of_memory(int64_t jobs, double batch_bytes)
                     : "lower --jobs");
 }
 
+static const char *const row_names[] = {"estimates", "causes", "differences", "outages", NULL};
+static void (*const csv_writers[])(GString *out, const struct results *results) = {
+    export_estimates_csv, export_causes_csv, export_differences_csv, export_outages_csv};
+
+bool request_check_rows(const struct request *request, GError **error)
+{
+    if (request->rows && request->format != FORMAT_CSV)
+        return fail_with(error, ERROR_INPUT, "--rows needs --format csv; json has them all");
+    return command_choice("--rows", request->rows, row_names, &(int){0}, error);
+}
+
 static bool read_options(struct request *request, const struct command *command,
                          const GOptionEntry *own, char **argv, GError **error)
 {
@@ -98,7 +110,7 @@ static bool read_options(struct request *request, const struct command *command,
     if (seed)
         add_seed_override(request, seed);
     return command_number("--jobs", jobs, 1, MOST_JOBS, &request->jobs, error) &&
-           command_format(format, &request->format, error);
+           command_format(format, &request->format, error) && request_check_rows(request, error);
 }
 
 /* Keeps the name's letters and digits, of any script, so that the path needs no quoting. */
@@ -149,6 +161,7 @@ void request_clear(struct request *request)
     g_strfreev(request->overrides);
     g_free(request->database);
     g_free(request->shard);
+    g_free(request->rows);
     g_free(request->file);
 }
 
@@ -159,7 +172,7 @@ void request_print_estimates(struct request *request, const struct results *resu
     if (request->format == FORMAT_JSON)
         export_estimates_json(text, results);
     else if (request->format == FORMAT_CSV)
-        export_estimates_csv(text, results);
+        csv_writers[request->rows ? names_find(row_names, request->rows) : 0](text, results);
     else
         summary_estimates(text, results, model_named(results->model), request->database,
                           every_metric);

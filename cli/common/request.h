@@ -10,6 +10,7 @@ struct request {
     int64_t jobs;
     gboolean exact, no_plot, resume;
     enum format format;
+    char *rows;      /* What a CSV lists in place of the estimates; or NULL. */
     bool risks_told; /* With the estimates, so that the notes leave them out. */
 };
 
@@ -17,6 +18,12 @@ struct request {
 #define ALL_METRICS_OPTION(target)                                                                 \
     FLAG_OPTION("all-metrics", target, "Show every metric in the table")
 
+#define ROWS_OPTION(target)                                                                        \
+    TEXT_OPTION("rows", target,                                                                    \
+                "What csv lists: estimates (default), causes, differences or outages", "KIND")
+
+/* Once the format is known. */
+bool request_check_rows(const struct request *request, GError **error);
 /* Reads the command line into a zeroed request, and opens its scenario. `own` are the command's
  * further options, ending with {0}. Clear both whether or not this succeeds. */
 bool request_open(struct request *request, struct scenario_input *input,

@@ -283,9 +283,11 @@ static void settle_ledgers(struct forest *forest)
                 forest->skipped_s / span_s);
     ledger_settle(ledgers[STRATUM_MAJOR], forest->score.y, setup->metrics, setup->faults,
                   forest->batch);
-    /* That metric's unseen harm is one severe incident. */
+    /* That metric allows for one incident that upsets the protocol, as a long outage would. */
     if (forest->miss_share >= 0)
-        forest->batch->long_outage_allowance = forest->allocation->allowances[forest->miss_share];
+        forest->batch->long_outage_allowance =
+            forest->allocation->allowances[forest->miss_share] /
+            setup->type->unseen(setup->setup, NULL, 0, 0, forest->miss_share).size;
 }
 
 void episode_run(struct forest *forest, uint64_t stream, int64_t done)

@@ -61,7 +61,7 @@ void incident_cost_close(struct run *run, bool was_upset)
         int metric = run->forest->miss_share;
         double harm_s = run->harm.bad / objective.requests_per_s;
         double window_s = (double)objective.slo->window_ns / NS_PER_S;
-        double cost = harm_s / (window_s * (1 - objective.slo->target));
+        double cost = harm_s / slo_budget_s(objective.slo);
         double length_s = fmax(harm_s, (double)run->harm.outages_ns / NS_PER_S);
         bool is_incident = was_upset || run->harm.greatest.cause != CAUSE_BACKGROUND;
         if (objective.slo->target > 0 && is_incident)

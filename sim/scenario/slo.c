@@ -14,6 +14,11 @@ const struct param slo_params[] = {
     {0},
 };
 
+double slo_budget_s(const struct slo_settings *slo)
+{
+    return (double)slo->window_ns / NS_PER_S * (1 - slo->target);
+}
+
 int slo_metric(const struct metric *metrics, int place)
 {
     for (int i = 0; metrics[i].name; i++)

@@ -11,6 +11,9 @@ struct slo_settings {
 
 extern const struct param slo_params[];
 
+/* The error budget: the bad requests that a window can bear, in seconds of its whole traffic. */
+double slo_budget_s(const struct slo_settings *slo);
+
 /* The places of the four metrics, counted from the first. A model says that it measures
  * unavailability, and the engine adds availability. The sampler works out slo_miss_share, whose
  * batches hold what sim/stats/miss_share.h describes. */

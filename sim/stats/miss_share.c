@@ -85,7 +85,7 @@ static double curvature(const struct rates *rates, struct tally costs, double sh
     struct estimate total = tally_estimate(&costs, METRIC_AMOUNT);
     if (!(total.value > 0 && total.ci_high > 0))
         return 0;
-    double off = (total.value - total.ci_low) / total.value;
+    double off = (total.ci_high - total.value) / total.value;
     return fmax(0, fabs(share_at(rates, share < 0.5 ? 1 + off : 1 - off) - share) - slope * off);
 }
 
@@ -120,7 +120,7 @@ struct tally miss_share_tally(const struct batch_groups *groups, struct tally *p
     }
     sums.x = share * sums.y;
     sums.episodes = raw.episodes;
-    tally_allow(&costs, DBL_MIN);
+    tally_allow(&costs, fmax(raw.allowance, DBL_MIN));
     tally_allow(&sums,
                 raw.allowance * within[CELLS] +
                     (curvature(rates, costs, share, slope) + (raw.x > 0) * ROUNDING) * raw.y);

@@ -5,6 +5,7 @@
 #include "models/redis/trial/metrics.h"
 #include "models/redis/trial/wording.h"
 #include "models/registry.h"
+#include "sim/study/outcome.h"
 #include "sim/study/study.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
@@ -23,20 +24,17 @@ static GPtrArray *incidents_after(const char *const *overrides, int64_t replicat
     void *setup = redis_cluster_model.prepare(scenario->points, false, &survey, NULL);
     redis_cluster_model.complete(setup, scenario->points, &survey);
     atomic_bool abandon = false;
-    struct tally tallies[REDIS_METRIC_COUNT] = {0};
-    struct batch batch = {.seed = 1,
-                          .replications = replications,
-                          .abandon = &abandon,
-                          .tallies = tallies,
-                          .incidents =
-                              g_ptr_array_new_with_free_func((GDestroyNotify)incident_free)};
-    redis_cluster_model.run_batch(setup, &batch);
-    for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
-        tally_clear(&tallies[i]);
+    struct batch *batch = batch_new(redis_metrics, TIME_SERIES_BATCHES);
+    batch->seed = 1;
+    batch->replications = replications;
+    batch->abandon = &abandon;
+    redis_cluster_model.run_batch(setup, batch);
+    GPtrArray *incidents = g_ptr_array_ref(batch->incidents);
+    batch_free(batch);
     redis_cluster_model.release(setup);
     survey_clear(&survey);
     scenario_free(scenario);
-    return batch.incidents;
+    return incidents;
 }
 
 /* Fails the test unless steps with these words, actor first, come in this order. */
