@@ -287,7 +287,8 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
     case REDIS_UNAVAILABILITY:
         return unseen_bad_requests(setup, fault, longest_ns, is_scripted, chance);
     case REDIS_SLO_MISS_SHARE:
-        return (struct unseen_harm){fmin(1, timeout_s / slo_budget_s(&setup->slo)), chance};
+        return (struct unseen_harm){fmin(1, outage_ns / NS_PER_S / slo_budget_s(&setup->slo)),
+                                    chance};
     case REDIS_OUTAGES_PER_YEAR:
         return (struct unseen_harm){1, can_make_late(setup, fault, longest_ns) ? 1 : chance};
     case REDIS_LOST_WRITES:
