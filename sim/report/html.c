@@ -12,6 +12,7 @@ static const char STYLE[] =
     "article+article{margin-top:4rem;padding-top:2rem;border-top:4px solid #1d2329}\n"
     "nav{display:flex;flex-wrap:wrap;gap:.2rem 1.2rem;margin-top:1rem}\n"
     ".aside{color:#56606a;margin:.3rem 0;font-size:.9em}\n"
+    ".aside:empty{display:none}\n"
     ".answer{margin-top:1.2rem;padding:.3rem 1.1rem;background:#eef5fa;border-left:5px solid "
     "#0072b2}\n"
     ".lead{font-size:1.25rem;line-height:1.4;font-weight:600}\n"
@@ -44,7 +45,8 @@ static const char STYLE[] =
     ".stack .wide{order:1;flex-basis:100%;font-weight:400}\n"
     "th,td{padding-right:.6rem}table{font-size:.8rem}figure{margin:1rem -1rem}\n"
     ".figures td:not([colspan]){white-space:normal}}\n"
-    "@media print{nav{display:none}figure,tr{break-inside:avoid}h2,h3{break-after:avoid}\n"
+    "@media print{nav{display:none}figure,tr,.topic>*{break-inside:avoid}"
+".topic figure{max-width:32rem}h2,h3{break-after:avoid}\n"
     "pre{white-space:pre-wrap}table{font-size:.75rem}.figures "
     "td:not([colspan]){white-space:normal}}\n";
 

@@ -194,5 +194,8 @@ void section_reproduction(GString *page, const struct report_study *study)
     if (results->shard.count > 1)
         html_add(page, " --shard %" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, results->shard.number,
                  results->shard.count);
-    html_add(page, "</pre>\n<pre>%s</pre>\n", scenario);
+    /* The page has listed the defaults already. */
+    const char *defaults = g_strrstr(scenario, "\n# Defaults:\n");
+    g_autofree char *given = defaults ? g_strndup(scenario, defaults - scenario) : g_strdup(scenario);
+    html_add(page, "</pre>\n<pre>%s</pre>\n", given);
 }
