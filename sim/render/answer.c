@@ -363,15 +363,13 @@ static bool add_metric(GPtrArray *sentences, const struct results *results,
 
 void answer_study(GPtrArray *sentences, const struct results *results, const struct model *model)
 {
-    static const struct metric yearly = {UNAVAILABILITY, METRIC_SHARE, .label = UNAVAILABILITY,
-                                         .unit = UNIT_OF_THE_YEAR};
     g_autoptr(grid_t) grid = grid_new(results, results_asked_path(results));
     g_autoptr(GArray) metrics = leading_metrics(results, model);
     bool range_told = false;
     if (overview_applies(results) && results->points->len == 1)
         g_ptr_array_add(sentences, overview_verdict(results_point(results, 0)));
     else if (overview_applies(results))
-        range_told = add_metric(sentences, results, &yearly, grid, false);
+        range_told = add_metric(sentences, results, &overview_metric, grid, false);
     for (int wanted = true; wanted >= false; wanted--) /* What the sweep changes comes first. */
         for (guint i = 0; i < metrics->len; i++) {
             const struct metric *metric = &g_array_index(metrics, struct metric, i);

@@ -9,6 +9,9 @@ enum { MOST_CAUSES_ON_SCREEN = 6, MOST_CAUSES_OF_A_SWEEP = 3 };
 
 static const struct notation MINUTES = {.scale = MINUTES_PER_YEAR}, PERCENT = {100, .unit = "%"};
 
+const struct metric overview_metric = {UNAVAILABILITY, METRIC_SHARE, .label = UNAVAILABILITY,
+                                       .unit = UNIT_OF_THE_YEAR};
+
 static bool is_slo_metric(const char *metric)
 {
     return g_strv_contains(
@@ -254,7 +257,8 @@ static void add_missed_windows(struct text_table *table, const struct result_poi
     points_table_row(table, point, first);
     text_table_cell(table, "%s that miss %s", window, target);
     text_table_cell(table, "%s of windows", share);
-    text_table_take(table, words_range(PERCENT, &row->estimate));
+    char *observed = words_observed(point, row);
+    text_table_take(table, observed ? observed : words_range(PERCENT, &row->estimate));
 }
 
 struct text_table *overview_tail(const struct results *results, bool brief)

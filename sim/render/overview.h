@@ -8,6 +8,9 @@
 #define LEAST_LEADING_SHARE 0.005 /* A cause with less of the harm is left to the full table. */
 #define LONG_OUTAGE_MS 300e3
 
+/* Unavailability, to be told as a time a year. */
+extern const struct metric overview_metric;
+
 /* Whether it is a study of the long run that asks about availability. */
 bool overview_applies(const struct results *results);
 /* Whether the overview tells of this metric, so that other tables and figures need not. */

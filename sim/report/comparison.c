@@ -4,6 +4,7 @@
 
 #include "sim/render/answer.h"
 #include "sim/render/figure/study.h"
+#include "sim/render/overview.h"
 #include "sim/render/standing.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
@@ -49,6 +50,7 @@ static void join_point(struct comparison *comparison, const char *label,
     struct result_point *copy = results_add_point(comparison->joined, coordinates);
     copy->units = json_incref(point->units);
     copy->partial = point->partial;
+    copy->replications = point->replications;
     copy->not_run = point->not_run;
     for (guint i = 0; i < point->rows->len; i++) {
         struct result_row row = g_array_index(point->rows, struct result_row, i);
@@ -248,8 +250,13 @@ static void add_answer(GString *page, const struct comparison *comparison, const
     }
     if (advice->len)
         g_ptr_array_add(sentences, g_strdup(advice->str));
-    for (guint i = 0; i < metrics->len; i++)
-        compare_metric(sentences, comparison, &g_array_index(metrics, struct metric, i));
+    if (overview_applies(comparison->joined))
+        compare_metric(sentences, comparison, &overview_metric);
+    for (guint i = 0; i < metrics->len; i++) {
+        const struct metric *metric = &g_array_index(metrics, struct metric, i);
+        if (!g_str_equal(metric->name, UNAVAILABILITY) || !overview_applies(comparison->joined))
+            compare_metric(sentences, comparison, metric);
+    }
     if (metrics->len == 0)
         g_ptr_array_add(sentences, g_strdup("These studies share none of the metrics that they ask "
                                             "about, so each stands alone below."));

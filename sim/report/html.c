@@ -46,7 +46,7 @@ static const char STYLE[] =
     "th,td{padding-right:.6rem}table{font-size:.8rem}figure{margin:1rem -1rem}\n"
     ".figures td:not([colspan]){white-space:normal}}\n"
     "@media print{nav{display:none}figure,tr,.topic>*{break-inside:avoid}"
-".topic figure{max-width:32rem}h2,h3{break-after:avoid}\n"
+    ".topic figure{max-width:32rem}h2,h3{break-after:avoid}\n"
     "pre{white-space:pre-wrap}table{font-size:.75rem}.figures "
     "td:not([colspan]){white-space:normal}}\n";
 

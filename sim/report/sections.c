@@ -196,6 +196,7 @@ void section_reproduction(GString *page, const struct report_study *study)
                  results->shard.count);
     /* The page has listed the defaults already. */
     const char *defaults = g_strrstr(scenario, "\n# Defaults:\n");
-    g_autofree char *given = defaults ? g_strndup(scenario, defaults - scenario) : g_strdup(scenario);
+    g_autofree char *given =
+        defaults ? g_strndup(scenario, defaults - scenario) : g_strdup(scenario);
     html_add(page, "</pre>\n<pre>%s</pre>\n", given);
 }

@@ -82,8 +82,8 @@ static void survey_minor_settings(const struct setup *setup, struct survey *surv
                restarts = any_fault(setup->plan, restarts_a_server);
     survey_minor(survey, "redis.tick", "network.mtu", "network.syn-backoff",
                  "redis.cluster-ping-interval", "redis.cluster-replica-no-failover",
-                 "redis.repl-ping-replica-period",
-                 "redis.repl-backlog-ttl", "redis.repl-diskless-sync", "redis.repl-diskless-load",
+                 "redis.repl-ping-replica-period", "redis.repl-backlog-ttl",
+                 "redis.repl-diskless-sync", "redis.repl-diskless-load",
                  "redis.repl-diskless-sync-max-replicas", NULL);
     if (!any_fault(setup->plan, fault_is_action))
         survey_minor(survey, "redis.cluster-manual-failover-timeout", NULL);
@@ -96,8 +96,8 @@ static void survey_minor_settings(const struct setup *setup, struct survey *surv
     if (setup->layout.hosts <= 2 * setup->layout.shards) /* No replica is spare. */
         survey_minor(survey, "redis.cluster-*migration*", NULL);
     if (!writes)
-        survey_minor(survey, "redis.min-replicas-to-write", "redis.repl-backlog-size", "redis.repl-timeout",
-                     "redis.repl-diskless-sync-delay", NULL);
+        survey_minor(survey, "redis.min-replicas-to-write", "redis.repl-backlog-size",
+                     "redis.repl-timeout", "redis.repl-diskless-sync-delay", NULL);
     if (!server->dataset_bytes)
         survey_minor(survey, "redis.client-output-buffer-limit", NULL);
     if (!restarts && (!writes || !server->dataset_bytes))

@@ -76,7 +76,10 @@ static void write_words(const struct figure *figure, unsigned marks, GString *ab
         text_paragraph(below, "  ", "The run was cut short");
     for (guint i = 0; i < figure->marks->len; i++) {
         const struct figure_mark *mark = &g_array_index(figure->marks, struct figure_mark, i);
-        text_paragraph(below, "  ", "At %.4g: %s", mark->x, mark->label);
+        if (figure->x.ticks) /* The axis shows no such number. */
+            text_paragraph(below, "  ", "%s", mark->label);
+        else
+            text_paragraph(below, "  ", "At %.4g: %s", mark->x, mark->label);
     }
 }
 
