@@ -3,7 +3,6 @@
 #include "cli/common/command.h"
 #include "cli/common/expect.h"
 #include "cli/common/figures.h"
-#include "models/redis/tune/advice.h"
 #include "sim/base/folder.h"
 #include "sim/render/answer.h"
 #include "sim/render/summary.h"
@@ -19,11 +18,11 @@ struct gathered {
 
 static void describe(struct report_study *study, const struct stored_input *input)
 {
-    expectations_hold(input->results, study->notes);
+    expectations_hold(input->tuning ? input->tuning->chosen : input->results, study->notes);
     if (input->tuning) {
-        g_ptr_array_add(study->answer, advice_headline(input->tuning));
-        study->action = advice_command(input->tuning);
-        advice_notes(study->notes, input->tuning);
+        tuning_answer(input->tuning, study->answer);
+        study->action = g_strdup(tuning_text(input->tuning, "action"));
+        g_string_append(study->notes, tuning_text(input->tuning, "notes"));
     } else {
         answer_study(study->answer, input->results, study->model);
     }

@@ -1,6 +1,5 @@
 #include "cli/common/figures.h"
 
-#include "models/redis/tune/advice.h"
 #include "models/registry.h"
 #include "sim/base/folder.h"
 #include "sim/render/figure/study.h"
@@ -16,7 +15,7 @@ const struct model *model_named(const char *name)
 
 GPtrArray *stored_figures(const struct stored_input *input)
 {
-    return input->tuning ? advice_figures(input->tuning)
+    return input->tuning ? tuning_figures(input->tuning, model_named(input->results->model))
                          : results_figures(input->results, model_named(input->results->model));
 }
 

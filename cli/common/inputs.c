@@ -5,8 +5,9 @@
 
 #include "cli/common/command.h"
 #include "cli/common/expect.h"
-#include "models/redis/tune/saved.h"
+#include "cli/common/figures.h"
 #include "models/registry.h"
+#include "sim/tune/question.h"
 
 enum { PATIENCE_S = 5 };
 
@@ -18,13 +19,22 @@ static void explain_the_wait(G_GNUC_UNUSED int signal_number)
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
 }
 
+static bool check_tune_section(const struct scenario *scenario, GError **error)
+{
+    struct question question = {0};
+    bool sound =
+        !point_gives(scenario->points, "tune") || question_read(&question, scenario, error);
+    question_clear(&question);
+    return sound;
+}
+
 bool scenario_input_open(struct scenario_input *input, const char *file, char **overrides,
                          bool exact, GError **error)
 {
     signal(SIGALRM, explain_the_wait);
     alarm(PATIENCE_S);
     input->scenario = scenario_load(file, (const char *const *)overrides, all_models, error);
-    if (input->scenario)
+    if (input->scenario && check_tune_section(input->scenario, error))
         input->study = study_new(input->scenario, exact, error);
     alarm(0);
     return input->study && expectations_measurable(input->scenario, input->study, error);
@@ -56,7 +66,8 @@ bool stored_input_open(struct stored_input *input, const char *database, const c
     if (!input->results)
         return false;
     if (input->entry->advice)
-        input->tuning = tuning_restore(input->store, input->entry, error);
+        input->tuning = tuning_open(input->store, input->entry->study, input->entry->advice,
+                                    model_named(input->results->model), error);
     return !input->entry->advice || input->tuning;
 }
 
@@ -70,5 +81,5 @@ void stored_input_close(struct stored_input *input)
 
 const struct results *stored_input_estimates(const struct stored_input *input)
 {
-    return input->tuning ? &input->tuning->curve : input->results;
+    return input->tuning ? &input->tuning->designs : input->results;
 }

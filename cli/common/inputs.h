@@ -1,9 +1,9 @@
 /* inputs.h: the two things that commands start from: a scenario file and a stored study. Open a
  * zeroed struct, and close it whether or not that succeeded. */
 #pragma once
-#include "models/redis/tune/tuner.h"
 #include "sim/store/catalogue.h"
 #include "sim/study/study.h"
+#include "sim/tune/tuning.h"
 
 struct scenario_input {
     struct scenario *scenario;
@@ -29,5 +29,5 @@ bool stored_input_find(struct stored_input *input, const char *database, const c
 bool stored_input_open(struct stored_input *input, const char *database, const char *study,
                        GError **error);
 void stored_input_close(struct stored_input *input);
-/* The estimates to show: of a tuning, those of every timeout that it tried. */
+/* The estimates to show: of a tuning, those of the designs that it shows. */
 const struct results *stored_input_estimates(const struct stored_input *input);

@@ -35,10 +35,11 @@ static void warn_of_long_study(struct progress *progress, struct study_progress 
     fprintf(stderr,
             "cachequake: this %s needs about %s more%s; %s, and --resume goes on after Ctrl-C\n",
             progress->is_round ? "round" : "study", left, state.sized ? "" : ", by an early guess",
-            progress->is_round ? "`tune` runs about ten, of which the precise ones take longest. A "
-                                 "looser run.precision or a narrower tune.range would shorten it"
-                               : "a looser run.precision, fewer run.replications or a shorter "
-                                 "run.duration would shorten it");
+            progress->is_round
+                ? "`tune` runs ten or more, of which the precise ones take longest. A "
+                  "looser run.precision or a smaller search would shorten it"
+                : "a looser run.precision, fewer run.replications or a shorter "
+                  "run.duration would shorten it");
 }
 
 void progress_show(struct progress *progress, struct study_progress state)

@@ -72,7 +72,7 @@ struct results *simulate(const struct scenario_input *input, const struct reques
     struct results *results = NULL;
     struct recorder *recorder =
         recorder_start(store, input->scenario, input->study, request->resume, error);
-    if (recorder && request->resume)
+    if (recorder && request->resume && !progress->is_round)
         tell_of_resuming(recorder, request->database);
     if (recorder && run_recorded(input->study, recorder, request, progress, error))
         results = store_read_results(store, recorder_study(recorder), error);

@@ -1,5 +1,6 @@
 #include "models/redis/model.h"
 
+#include "models/redis/advice/advisor.h"
 #include "models/redis/figures.h"
 #include "models/redis/import/stalls.h"
 #include "models/redis/study/setup.h"
@@ -18,8 +19,9 @@ static const struct param sections[] = {
      .help = "What goes wrong, each under a name of your choice"},
     {"what-if", PARAM_SECTION, offsetof(struct redis_config, what_if), .members = what_if_params,
      .help = "Worse stalls than those given"},
-    {"tune", PARAM_SECTION, offsetof(struct redis_config, tune), .members = tune_params,
-     .help = "What the `tune` command looks for"},
+    {"tune", PARAM_SECTION, offsetof(struct redis_config, tune), .members = redis_tune_params,
+     .help =
+         "What the `tune` command looks for, with short forms for choosing cluster-node-timeout"},
     {0},
 };
 
@@ -54,4 +56,5 @@ const struct model redis_cluster_model = {
     .release = release,
     .draw = redis_figures,
     .measurement_forms = redis_stall_forms,
+    .advisor = &redis_advisor,
 };

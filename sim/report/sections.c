@@ -20,8 +20,7 @@ void section_answer(GString *page, const GPtrArray *sentences, const char *actio
     for (guint i = 1; i < sentences->len; i++)
         html_add(page, "<p>%s</p>\n", (char *)sentences->pdata[i]);
     if (action)
-        html_add(page, "<p>On every node, and in its configuration file:</p><pre>%s</pre>\n",
-                 action);
+        html_add(page, "<pre>%s</pre>\n", action);
     g_string_append(page, "</div>\n");
     html_notes(page, notes);
 }

@@ -12,7 +12,7 @@ struct report_study {
     GArray *incidents;  /* struct stored_incident, of the results */
     GPtrArray *figures; /* struct figure * */
     GPtrArray *answer;  /* char *: at least one sentence, the main one first */
-    char *action;       /* A command to give the servers, or NULL. */
+    char *action;       /* The settings to apply, or NULL. */
     GString *notes;     /* See html_notes. */
 };
 

@@ -104,6 +104,14 @@ static void find_earlier_run(struct recorder *recorder)
     }
 }
 
+int64_t recorder_find_complete(struct store *store, const struct scenario *scenario,
+                               struct study *study)
+{
+    struct recorder recorder = {store, scenario, .study = study};
+    find_earlier_run(&recorder);
+    return recorder.start == RECORDER_COMPLETE ? recorder.number : 0;
+}
+
 /* A killed run cannot be told from a live one, so the study changes hands by its attempt. */
 static void take_over(struct recorder *recorder)
 {

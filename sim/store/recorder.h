@@ -17,6 +17,9 @@ enum recorder_start {
  * outlive the recorder. */
 struct recorder *recorder_start(struct store *store, const struct scenario *scenario,
                                 struct study *study, bool resume, GError **error);
+/* The number of the study that resuming would find already complete; or 0. It only reads. */
+int64_t recorder_find_complete(struct store *store, const struct scenario *scenario,
+                               struct study *study);
 enum recorder_start recorder_how_started(const struct recorder *recorder);
 int64_t recorder_study(const struct recorder *recorder); /* Its number in the store. */
 /* Copies what it needs. A point's batches must come in index order. */

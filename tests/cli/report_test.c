@@ -97,14 +97,14 @@ static void a_tuning_is_one_study_with_its_advice(void **state G_GNUC_UNUSED)
     struct outcome tuned = cachequake("tune", "s.yaml", "--db=a.sqlite", "--no-plot");
     assert_contains(tuned.out, "CONFIG SET cluster-node-timeout 2000");
     const char *page = PAGE("a.sqlite");
-    const char *today = strstr(tuned.out, "15000 ms gives");
+    const char *today = strstr(tuned.out, "Today:") + strlen("Today:     ");
     g_autofree char *outlook = g_strndup(today, strcspn(today, "\n"));
-    assert_in_order(page, ARGUMENTS("Set cluster-node-timeout to 2 s, from 15 s today.",
+    assert_in_order(page, ARGUMENTS("Change to cluster-node-timeout = 2s.",
                                     "CONFIG SET cluster-node-timeout 2000", outlook, "<td>3s<",
                                     "cachequake tune scenario.yaml"));
     assert_null(strstr(page, "compared"));
     assert_null(strstr(page, "sweep:"));
-    assert_contains(cachequake("plot", "a.sqlite", "--terminal").out, "Advised: 2 s");
+    assert_contains(cachequake("plot", "a.sqlite", "--terminal").out, "Advised: 2s");
 }
 
 static void hostile_names_stay_text(void **state G_GNUC_UNUSED)

@@ -42,7 +42,7 @@ static void it_advises_the_shortest_timeout_within_the_limit(void **state)
     assert_contains(outcome.err, "CONFIG SET cluster-node-timeout 2");
     assert_contains(outcome.err, "the advice turns on these stalls");
     assert_contains(outcome.err, "(the default;");
-    assert_contains(outcome.err, "Today:     15000 ms gives");
+    assert_contains(outcome.err, "Today:     cluster-node-timeout = 15s: availability 99.99");
 }
 
 static void it_finds_the_cliff_of_stalls_that_are_all_alike(void **state)
@@ -61,20 +61,22 @@ static void limits_that_cannot_be_met_get_the_nearest_and_figures(void **state)
     struct outcome outcome = TUNE(
         SPREAD_STALLS, "--set=tune={range: [1s, 3s], max-false-failovers: 1/y, max-recovery: 3s}");
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "no timeout meets the limits");
-    assert_contains(outcome.out, "Nearest:   1");
-    assert_contains(outcome.out, "tune-downtime.png");
+    assert_contains(outcome.out, "nothing meets the limits");
+    assert_contains(outcome.out, "Nearest:   cluster-node-timeout = ");
+    assert_contains(outcome.out, "Obstacle:  even there, the ");
+    assert_contains(outcome.out, "tune-unavailability.png");
 }
 
-static void a_handful_of_measured_stalls_is_no_basis_for_advice(void **state)
+static void a_handful_of_measured_stalls_is_no_reason_to_change(void **state)
 {
     (void)state;
     write_file("s.yaml", FIXED_STALLS);
     write_file("stalls.csv", "duration\n120ms\n340ms\n200ms\n");
-    struct outcome outcome = TUNE("--no-plot", "--set=faults.stall.for={file: stalls.csv}");
+    struct outcome outcome = TUNE("--no-plot", "--set=faults.stall.for={file: stalls.csv}",
+                                  "--set=tune.range=[5s, 20s]");
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "too few stalls were measured");
-    assert_contains(outcome.out, "study 1\n"); /* It did not search. */
+    assert_contains(outcome.out, "Keep cluster-node-timeout = 15s for now");
+    assert_contains(outcome.out, "Measure:   ");
     assert_null(strstr(outcome.out, "Finding:   faults.stall"));
 }
 
@@ -86,8 +88,6 @@ static void with_a_workload_it_counts_what_clients_see_and_may_blame_them(void *
                                   "--set=redis.client=lettuce-6", "--set=faults.stall=null",
                                   "--set=tune.range=[2s, 3s]");
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "client outage (s/y)");
-    assert_contains(outcome.out, "lost writes");
     assert_contains(outcome.out, "The client's settings matter more than the timeout");
 }
 
@@ -116,7 +116,6 @@ static void it_refuses_what_it_cannot_tune(void **state)
     assert_refused(TUNE("--set=tune.range=[5s, 2s]"), "the shorter first");
     assert_refused(TUNE("--set=tune.range=5s"), "two timeouts");
     assert_refused(TUNE("--set=tune.max-false-failovers=0/y"), "give a small rate");
-    assert_refused(TUNE("--set=network.loss=30%"), "at every timeout in tune.range");
     assert_refused(TUNE("--set=tune.max-lost-writes=1/y"), "add a `workload`");
     assert_refused(TUNE("--set=workload.rate=1000000/s", "--set=redis.requests.service-time=4us"),
                    "queue alone");
@@ -141,7 +140,7 @@ int main(void)
         scratch_test(it_advises_the_shortest_timeout_within_the_limit),
         scratch_test(it_finds_the_cliff_of_stalls_that_are_all_alike),
         scratch_test(limits_that_cannot_be_met_get_the_nearest_and_figures),
-        scratch_test(a_handful_of_measured_stalls_is_no_basis_for_advice),
+        scratch_test(a_handful_of_measured_stalls_is_no_reason_to_change),
         scratch_test(with_a_workload_it_counts_what_clients_see_and_may_blame_them),
         scratch_test(a_limit_on_lost_writes_can_decide),
         scratch_test(it_refuses_what_it_cannot_tune),

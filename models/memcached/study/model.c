@@ -1,6 +1,7 @@
 #include "models/memcached/model.h"
 
 #include "models/memcached/sampling/method.h"
+#include "models/memcached/study/advisor.h"
 #include "models/memcached/study/figures.h"
 #include "models/memcached/study/law.h"
 #include "models/memcached/study/survey.h"
@@ -81,6 +82,9 @@ static void *prepare(const struct point *point, bool exact, struct survey *surve
         release(method);
         return NULL;
     }
+    survey->servers = method->deployment.server_count;
+    survey->held_bytes =
+        survey->servers * (double)method->deployment.config->memcached.memory_bytes;
     return method;
 }
 
@@ -108,4 +112,5 @@ const struct model memcached_model = {
     .release = release,
     .draw = memcached_draw,
     .conclude = law_conclude,
+    .advisor = &memcached_advisor,
 };

@@ -93,6 +93,7 @@ const struct param redis_params[] = {
      .help = "The client library: a preset's name, or a preset and changes to it; ideal if absent"},
     {"requests", PARAM_SECTION, SECTION_FIELD(requests), .members = request_params,
      .help = "What the workload's requests are like"},
+    /* From here on, the settings are the server's own, and advice words them as such. */
     {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15s",
      .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
      .help = "Silence after which a node suspects a peer"},

@@ -209,8 +209,6 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
                             (double)layout_hosts(&config->redis) * LAYOUT_BYTES_PER_NODE,
                         point, "redis.shards", error))
         return NULL;
-    if (!tune_goals_read(&config->tune, point, &(struct tune_goals){0}, error))
-        return NULL;
     struct setup *setup = g_new0(struct setup, 1);
     setup->section = &config->redis;
     setup->settings = g_memdup2(&config->redis.cluster, sizeof config->redis.cluster);

@@ -70,8 +70,8 @@ bool what_if_apply(const struct what_if *what_if, int64_t timeout_ns, struct par
         fault->every_ns = (int64_t)MIN((double)fault->every_ns / rate_factor, (double)TIME_NEVER);
     }
     faults->items = scaled;
-    if (point_gives(point, "what-if.stall-fit") && !measured)
-        return point_refuse(point, "what-if.stall-fit", error,
+    if (point_gives(point, STALL_FIT_PATH) && !measured)
+        return point_refuse(point, STALL_FIT_PATH, error,
                             "no pause fault takes its lengths from a file; remove this");
     if ((what_if->stall_length > 0 && !stalls) || (what_if->stall_rate > 0 && !recurs))
         return point_refuse(point, "what-if", error,

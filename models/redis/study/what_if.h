@@ -3,6 +3,8 @@
 #pragma once
 #include "sim/world/fault_plan.h"
 
+#define STALL_FIT_PATH "what-if.stall-fit"
+
 struct what_if {
     double stall_length, stall_rate; /* Factors; 0 if not given. */
     int stall_fit;                   /* enum tail_fit_side */

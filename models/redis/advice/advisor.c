@@ -1,0 +1,75 @@
+/* Advice in the words of redis.conf, and of each client library. */
+#include "models/redis/advice/advisor.h"
+
+#include "sim/settings/quantity.h"
+
+#define IN_SECONDS .scale = 1e-3
+#define LESS_THE_FIRST .offset = -1
+
+static const struct library_option options[] = {
+    {"lettuce", "timeout", "TimeoutOptions.enabled(Duration.ofMillis(", .after = "))"},
+    {"lettuce", "deadline", "RedisURI.Builder.withTimeout(Duration.ofMillis(", .after = "))"},
+    {"lettuce", "redirects", "ClusterClientOptions.Builder.maxRedirects(", .after = ")"},
+    {"lettuce", "refresh-every", "enablePeriodicRefresh(Duration.ofMillis(", .after = "))"},
+    {"lettuce", "refresh-gap", "adaptiveRefreshTriggersTimeout(Duration.ofMillis(", .after = "))"},
+    {"jedis", "timeout", "DefaultJedisClientConfig.builder().timeoutMillis(", .after = ")"},
+    {"jedis", "deadline", "maxTotalRetriesDuration = Duration.ofMillis(", .after = ")"},
+    {"jedis", "attempts", "maxAttempts = ", .after = ""},
+    {"jedis", "refresh-every", "topologyRefreshPeriod = Duration.ofMillis(", .after = ")"},
+    {"ioredis", "timeout", "redisOptions: {commandTimeout: ", .after = "}"},
+    {"ioredis", "attempts", "maxRedirections: ", "", LESS_THE_FIRST},
+    {"ioredis", "backoff", "retryDelayOnFailover: ", .after = ""},
+    {"ioredis", "clusterdown-backoff", "retryDelayOnClusterDown: ", .after = ""},
+    {"ioredis", "tryagain-backoff", "retryDelayOnTryAgain: ", .after = ""},
+    {"ioredis", "refresh-every", "slotsRefreshInterval: ", .after = ""},
+    {"ioredis", "refresh-timeout", "slotsRefreshTimeout: ", .after = ""},
+    {"go-redis", "timeout", "ReadTimeout: ", .after = " * time.Millisecond"},
+    {"go-redis", "attempts", "MaxRedirects: ", "", LESS_THE_FIRST},
+    {"go-redis", "backoff", "MinRetryBackoff: ", .after = " * time.Millisecond"},
+    {"go-redis", "longest-backoff", "MaxRetryBackoff: ", .after = " * time.Millisecond"},
+    {"go-redis", "refresh-every", "ClusterStateReloadInterval: ", .after = " * time.Millisecond"},
+    {"redis-py", "timeout", "socket_timeout=", "", IN_SECONDS},
+    {"redis-py", "attempts", "retry=Retry(backoff, retries=", ")", LESS_THE_FIRST},
+    {"redis-py", "connections", "max_connections=", .after = ""},
+    {"redis-py", "moves-per-refresh", "reinitialize_steps=", .after = ""},
+    {0},
+};
+
+/* The `redis` section ends with the server's own settings. */
+static bool is_in_redis_conf(const struct path *path)
+{
+    return path->length == 2 && g_str_equal(path->steps[0].name, "redis") &&
+           path->param >= param_find(redis_params, "cluster-node-timeout");
+}
+
+static char *conf_value(const struct param *param, const json_t *value)
+{
+    if (json_is_boolean(value))
+        return g_strdup(json_is_true(value) ? "yes" : "no");
+    if (json_is_string(value))
+        return g_strdup(json_string_value(value));
+    double unit_ms = param->bare_unit ? quantity_time_unit_ns(param->bare_unit) / NS_PER_MS : 1;
+    return g_strdup_printf("%.0f", json_number_value(value) / unit_ms);
+}
+
+static bool instruct(struct advice *advice, const struct path *path, const json_t *value)
+{
+    if (!is_in_redis_conf(path))
+        return false;
+    g_autofree char *text = conf_value(path->param, value);
+    const char *quote = !*text || strchr(text, ' ') ? "\"" : "";
+    advice_instruct(advice, "In redis.conf", "%s %s", path->param->name, *text ? text : "\"\"");
+    advice_instruct(advice, "On every running node", "CONFIG SET %s %s%s%s", path->param->name,
+                    quote, text, quote);
+    return true;
+}
+
+const struct advisor redis_advisor = {
+    .pose = redis_pose,
+    .check = redis_check_question,
+    .instruct = instruct,
+    .client_path = "redis.client",
+    .options = options,
+    .review = redis_review,
+    .upgrade = redis_upgrade_advice,
+};

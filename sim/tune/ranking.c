@@ -1,0 +1,199 @@
+#include "sim/tune/ranking.h"
+
+#include <math.h>
+
+struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
+                                 int i)
+{
+    bool is_limit = i < rounds->question->limit_count;
+    return reading_of(rounds->question,
+                      (is_limit ? candidate_evidence(candidate) : candidate->choosing).point, i);
+}
+
+bool strain_is_possible(const struct question *question, struct reading strain)
+{
+    return strain.high <= 1 || strain.low * (1 + question->point->run.precision) <= 1;
+}
+
+bool strain_is_likely(const struct question *question, struct reading strain)
+{
+    return strain.high <= 1 || strain.value * (1 + question->point->run.precision) <= 1;
+}
+
+static bool all_strains(const struct rounds *rounds, const struct candidate *candidate,
+                        bool (*pass)(const struct question *, struct reading))
+{
+    for (int i = 0; i < rounds->question->limit_count; i++)
+        if (!pass(rounds->question, candidate_reading(rounds, candidate, i)))
+            return false;
+    return true;
+}
+
+static bool is_contender(const struct candidate *candidate)
+{
+    return candidate->choosing.level && !candidate->is_outside;
+}
+
+static bool seems_to_hold(const struct rounds *rounds, const struct candidate *candidate)
+{
+    struct evidence evidence = candidate_evidence(candidate);
+    return is_contender(candidate) && (limits_hold(rounds->question, evidence.point) ||
+                                       (rounds_can_raise(rounds, evidence) &&
+                                        all_strains(rounds, candidate, strain_is_likely)));
+}
+
+struct merit candidate_merit(const struct rounds *rounds, const struct candidate *candidate)
+{
+    const struct question *question = rounds->question;
+    struct merit merit = {candidate->cost,
+                          .objective =
+                              candidate_reading(rounds, candidate, question->limit_count).value};
+    for (int i = 0; i < question->dimension_count; i++) {
+        const struct dimension *dimension = &question->dimensions[i];
+        double steps = abs(candidate->place.at[i] - dimension->preferred);
+        merit.distance += dimension->ordered ? steps / dimension->choices->len : steps > 0;
+    }
+    return merit;
+}
+
+double indifference(const struct question *question, double objective)
+{
+    return fmax(question->point->run.precision * objective, question->objective->negligible);
+}
+
+static bool wins_tie(struct merit one, struct merit other)
+{
+    if (one.cost != other.cost)
+        return one.cost < other.cost;
+    return one.distance != other.distance ? one.distance < other.distance
+                                          : one.objective < other.objective;
+}
+
+/* Half of the zone is allowed for a tie, and the other half for noise. */
+enum edge merit_edge(const struct rounds *rounds, struct merit merit,
+                     const struct candidate *leader)
+{
+    if (!leader)
+        return EDGE_REAL;
+    struct merit led = candidate_merit(rounds, leader);
+    bool by_cost = rounds->question->by_cost;
+    double gain = by_cost ? led.cost - merit.cost : led.objective - merit.objective;
+    double tie = by_cost ? 0 : indifference(rounds->question, led.objective) / 2;
+    if (fabs(gain) > tie)
+        return gain > 0 ? EDGE_REAL : EDGE_NONE;
+    merit.objective = led.objective;
+    return wins_tie(merit, led) ? EDGE_SLIGHT : EDGE_NONE;
+}
+
+/* Whether one is no worse in any column of the table, and clearly better in some. */
+static bool dominates(const struct rounds *rounds, const struct candidate *one,
+                      const struct candidate *other)
+{
+    const struct question *question = rounds->question;
+    const struct result_point *first = candidate_evidence(one).point,
+                              *second = candidate_evidence(other).point;
+    if (one->cost > other->cost ||
+        (question->side_effect &&
+         result_difference(second, first, question->side_effect->name).value > 0))
+        return false;
+    bool better = false;
+    for (int i = 0; i <= question->limit_count; i++) {
+        struct reading own = reading_of(question, first, i),
+                       others = reading_of(question, second, i);
+        if (own.value > others.value)
+            return false;
+        better |= own.high < others.low;
+    }
+    return better;
+}
+
+struct candidate *ranking_leader(const struct rounds *rounds)
+{
+    g_autoptr(GPtrArray) holding = g_ptr_array_new();
+    for (guint i = 0; i < rounds->candidates->len; i++)
+        if (seems_to_hold(rounds, rounds->candidates->pdata[i]))
+            g_ptr_array_add(holding, rounds->candidates->pdata[i]);
+    for (guint i = holding->len; i-- > 0;)
+        for (guint j = 0; j < holding->len; j++)
+            if (dominates(rounds, holding->pdata[j], holding->pdata[i])) {
+                g_ptr_array_remove_index(holding, i);
+                break;
+            }
+    struct merit least = {INFINITY, INFINITY, 0};
+    for (guint i = 0; i < holding->len; i++) {
+        struct merit merit = candidate_merit(rounds, holding->pdata[i]);
+        least =
+            (struct merit){fmin(least.cost, merit.cost), fmin(least.objective, merit.objective), 0};
+    }
+    double as_good = least.objective + indifference(rounds->question, least.objective) / 2;
+    struct candidate *leader = NULL;
+    for (guint i = 0; i < holding->len; i++) {
+        struct merit merit = candidate_merit(rounds, holding->pdata[i]);
+        if ((rounds->question->by_cost || merit.objective <= as_good) &&
+            (!leader || wins_tie(merit, candidate_merit(rounds, leader))))
+            leader = holding->pdata[i];
+    }
+    return leader;
+}
+
+struct candidate *ranking_nearest(const struct rounds *rounds)
+{
+    struct candidate *nearest = NULL;
+    double least = INFINITY;
+    for (guint i = 0; i < rounds->candidates->len; i++) {
+        struct candidate *candidate = rounds->candidates->pdata[i];
+        if (!is_contender(candidate))
+            continue;
+        double strain = worst_strain(rounds->question, candidate->choosing.point);
+        if (!nearest || strain < least) {
+            nearest = candidate;
+            least = strain;
+        }
+    }
+    return nearest;
+}
+
+static void add_open(const struct rounds *rounds, struct candidate *candidate, GPtrArray *open)
+{
+    if (rounds_can_raise(rounds, candidate->choosing) && !g_ptr_array_find(open, candidate, NULL))
+        g_ptr_array_add(open, candidate);
+}
+
+/* Of the two, those whose own noise keeps the comparison open get more samples. */
+static void compare_objectives(const struct rounds *rounds, struct candidate *leader,
+                               struct candidate *rival, GPtrArray *open)
+{
+    const struct question *question = rounds->question;
+    struct reading led = candidate_reading(rounds, leader, question->limit_count);
+    struct reading own = candidate_reading(rounds, rival, question->limit_count);
+    double zone = indifference(question, led.value);
+    if (!(result_difference(rival->choosing.point, leader->choosing.point,
+                            question->objective->name)
+              .ci_high > zone))
+        return;
+    double above = led.high - led.value, below = own.value - own.low;
+    if (above >= below)
+        add_open(rounds, leader, open);
+    else
+        add_open(rounds, rival, open);
+}
+
+void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArray *open)
+{
+    const struct question *question = rounds->question;
+    for (guint i = 0; i < rounds->candidates->len; i++) {
+        struct candidate *rival = rounds->candidates->pdata[i];
+        if (!is_contender(rival) || !all_strains(rounds, rival, strain_is_possible))
+            continue;
+        bool holds = seems_to_hold(rounds, rival);
+        enum edge edge = merit_edge(rounds, candidate_merit(rounds, rival), leader);
+        /* A tie is worth one closer look, and so is a leader that is close to a limit. */
+        bool deserves_look = rival->choosing.level < LEVEL_CLOSER &&
+                             (rival == leader || edge == EDGE_SLIGHT) &&
+                             !limits_hold(question, rival->choosing.point);
+        if (!rival->fresh.level && (deserves_look || (edge == EDGE_REAL && !holds)))
+            add_open(rounds, rival, open);
+        else if (holds && rival != leader && !question->by_cost)
+            compare_objectives(rounds, leader, rival, open);
+    }
+}

@@ -1,0 +1,37 @@
+/* ranking.h: which candidate leads, and which could still take its place.
+ *
+ * This is selection with an indifference zone, by successive elimination on paired differences (Kim
+ * and Nelson, 2001), with limits checked as it goes (Andradottir and Kim, 2010). The zone is
+ * `run.precision`: samples go only to a candidate that may be better than the leader by more. */
+#pragma once
+#include "sim/tune/rounds.h"
+
+/* As reading_of, for one that has been simulated. Its objective never comes from the fresh samples,
+ * which must stay out of the choice. */
+struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
+                                 int i);
+/* Whether an interval as narrow as the precision could lie within the limit; and whether it would.
+ */
+bool strain_is_possible(const struct question *question, struct reading strain);
+bool strain_is_likely(const struct question *question, struct reading strain);
+
+struct merit {
+    double cost, objective;
+    double distance; /* From the preferred choices. */
+};
+
+struct merit candidate_merit(const struct rounds *rounds, const struct candidate *candidate);
+/* How a design would stand against the leader if it met the limits. It has a slight edge if it is
+ * as good and wins the tie. Any has a real one while there is no leader. */
+enum edge { EDGE_NONE, EDGE_SLIGHT, EDGE_REAL };
+enum edge merit_edge(const struct rounds *rounds, struct merit merit,
+                     const struct candidate *leader);
+/* The difference in the objective that is too small to matter, beside a value of it. */
+double indifference(const struct question *question, double objective);
+
+/* The best of those that seem to meet the limits; or NULL. */
+struct candidate *ranking_leader(const struct rounds *rounds);
+/* The one that strains them least; NULL if none has been simulated. */
+struct candidate *ranking_nearest(const struct rounds *rounds);
+/* Adds those whose next level of samples could change the decision. */
+void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArray *open);
