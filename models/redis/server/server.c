@@ -132,7 +132,7 @@ void server_each_second(struct servers *servers, int host, enum write_access acc
     struct turn turn = turn_of(servers, host);
     struct server *own = turn.own;
     bool is_primary = own->link == LINK_NONE;
-    if (turn.settings->writes_per_s > 0) {
+    if (turn.settings->writes_per_s > 0 || own->disk.is_saving) {
         keep_up(&turn);
         fork_if_due(&turn);
         own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) &&
