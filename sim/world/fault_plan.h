@@ -137,10 +137,3 @@ static inline bool fault_impairs(const struct fault *fault)
 {
     return fault_cuts_off(fault) || fault_degrades(fault);
 }
-
-/* A crash or a step of the clock does, however brief it is; and a brief first strike says nothing
- * of the staggered ones after it. */
-static inline bool fault_always_leaves_a_mark(const struct fault *fault)
-{
-    return fault->kind == FAULT_CRASH || !fault_impairs(fault) || fault->config->stagger_ns > 0;
-}

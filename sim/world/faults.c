@@ -20,7 +20,7 @@ static void schedule(struct world *world, struct effect effect, int64_t delay_ns
 static void discard(struct world *world, uint32_t index)
 {
     struct effect *effect = effect_at(world, index);
-    world->live_effects -= effect->phase != EFFECT_NEXT_STRIKE;
+    world->live_effects--;
     effect->phase = EFFECT_UNUSED;
     pool_give_back(&world->effects, index);
 }
@@ -28,36 +28,6 @@ static void discard(struct world *world, uint32_t index)
 static int64_t saturated_ns(double duration_ns)
 {
     return duration_ns < (double)TIME_NEVER ? (int64_t)duration_ns : TIME_NEVER;
-}
-
-static void schedule_strike(struct world *world, uint32_t number)
-{
-    const struct fault *fault = &world->plan->faults[number];
-    int64_t delay_ns = fault->config->at_ns;
-    if (fault->config->every_ns)
-        delay_ns = saturated_ns(random_exponential(&world->fault_random) * (double)NS_PER_S /
-                                fault_rate_per_s(fault));
-    int64_t duration_ns = distribution_draw_ns(&fault->config->duration, &world->fault_random);
-    schedule(
-        world,
-        (struct effect){.fault = number, .phase = EFFECT_NEXT_STRIKE, .duration_ns = duration_ns},
-        delay_ns);
-}
-
-void faults_start(struct world *world)
-{
-    for (uint32_t fault = 0; world->plan && fault < world->plan->count; fault++)
-        schedule_strike(world, fault);
-}
-
-void faults_stop(struct world *world)
-{
-    for (uint32_t i = 1; i < world->effects.used; i++) {
-        if (effect_at(world, i)->phase != EFFECT_NEXT_STRIKE)
-            continue;
-        event_queue_cancel(world->queue, effect_at(world, i)->timer);
-        discard(world, i);
-    }
 }
 
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets)
@@ -195,13 +165,6 @@ void faults_carry_over(struct world *to, const struct world *from)
     }
 }
 
-void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int64_t duration_ns)
-{
-    struct effect strike = new_strike(world, fault, duration_ns);
-    hit_clients_inside(world, strike, 0);
-    hit_host(world, strike, host, 0);
-}
-
 static void review_sockets_soon(struct world *world)
 {
     if (!world->socket_review_due)
@@ -287,13 +250,6 @@ static enum process_change end(struct world *world, uint32_t index)
 bool faults_on_timer(struct world *world, uint32_t index, struct world_event *event)
 {
     struct effect effect = *effect_at(world, index);
-    if (effect.phase == EFFECT_NEXT_STRIKE) {
-        discard(world, index);
-        faults_strike(world, effect.fault, effect.duration_ns);
-        if (world->plan->faults[effect.fault].config->every_ns)
-            schedule_strike(world, effect.fault);
-        return false;
-    }
     bool begins = effect.phase == EFFECT_WAITING;
     uint8_t comeback = world->hosts[effect.host].comeback; /* A restart clears it. */
     *event = (struct world_event){.kind = begins ? WORLD_FAULT_BEGAN : WORLD_FAULT_ENDED,
@@ -305,27 +261,13 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     return true;
 }
 
-struct fault_outlook faults_outlook(const struct world *world, int64_t brief_ns)
-{
-    struct fault_outlook next = {TIME_NEVER, TIME_NEVER, TIME_NEVER};
-    for (uint32_t i = 1; i < world->effects.used; i++) {
-        const struct effect *effect = effect_at(world, i);
-        if (effect->phase == EFFECT_UNUSED)
-            continue;
-        bool brief = effect->duration_ns <= brief_ns &&
-                     !fault_always_leaves_a_mark(&world->plan->faults[effect->fault]);
-        int64_t *next_ns = effect->phase == EFFECT_IN_FORCE ? &next.end_ns
-                           : brief                          ? &next.brief_onset_ns
-                                                            : &next.onset_ns;
-        *next_ns = MIN(*next_ns, effect->due_ns);
-    }
-    return next;
-}
-
 int64_t faults_next_change_ns(const struct world *world)
 {
-    struct fault_outlook next = faults_outlook(world, 0);
-    return MIN(next.end_ns, MIN(next.onset_ns, next.brief_onset_ns));
+    int64_t next_ns = TIME_NEVER;
+    for (uint32_t i = 1; i < world->effects.used; i++)
+        if (effect_at(world, i)->phase != EFFECT_UNUSED)
+            next_ns = MIN(next_ns, effect_at(world, i)->due_ns);
+    return next_ns;
 }
 
 void faults_skip(struct world *world, int64_t skipped_ns)

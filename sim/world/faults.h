@@ -5,18 +5,9 @@
 #include "sim/world/fault_plan.h"
 #include "sim/world/world.h"
 
-/* Schedules every fault of the plan, taking the present as the scenario's time 0. */
-void faults_start(struct world *world);
-/* No fault strikes any more. Those that have struck run their course. */
-void faults_stop(struct world *world);
-
-/* For a model that samples incidents itself, instead of or beside faults_start. */
-
 /* Strikes now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION.
  * Staggered targets after the first draw their own. */
 void faults_strike(struct world *world, uint32_t number, int64_t duration_ns);
-/* Likewise, on one host of the caller's choice. */
-void faults_strike_host(struct world *world, uint32_t fault, uint32_t host, int64_t duration_ns);
 #define FAULT_DRAW_DURATION INT64_C(-1)
 /* Lists the hosts or zones that a strike would now choose among, and returns how many there are. */
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets);
@@ -72,14 +63,9 @@ static inline bool faults_in_force(const struct world *world)
     return world->live_effects > 0;
 }
 
-/* When a fault next strikes, begins or ends; TIME_NEVER if none will. */
+/* When a fault that has struck next begins or ends; TIME_NEVER if none will. */
 int64_t faults_next_change_ns(const struct world *world);
-/* The same for each sort of change. A brief fault lasts up to brief_ns, and leaves no mark. */
-struct fault_outlook {
-    int64_t onset_ns, brief_onset_ns, end_ns;
-};
-struct fault_outlook faults_outlook(const struct world *world, int64_t brief_ns);
-/* Skips quiet time: every such change comes skipped_ns sooner, while clocks and timers stay as they
+/* Fast-forwards: every such change comes skipped_ns sooner, while clocks and timers stay as they
  * are. It must not reach past the next one. */
 void faults_skip(struct world *world, int64_t skipped_ns);
 

@@ -53,7 +53,6 @@ struct recovery {
 
 enum effect_phase {
     EFFECT_UNUSED,
-    EFFECT_NEXT_STRIKE, /* Has no host yet. */
     EFFECT_WAITING,
     EFFECT_IN_FORCE,
 };

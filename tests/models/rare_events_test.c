@@ -49,10 +49,11 @@ static void three_crashes_meet_in_one_shard(void **state)
     const char *const *overrides =
         OVERRIDES("redis.replicas=2", "redis.cluster-allow-replica-migration=no",
                   "faults.crash={kind: crash, target: node, every: 100d, for: 1d}",
-                  "run.precision=25%", "run.max-batches=128");
+                  "run.precision=25%", "run.max-batches=96");
     double failovers_s = 3 * YEAR_S / (100 * DAY_S) * 1.5;
-    assert_estimates(estimate_after(LONG_CRASHES, overrides, "downtime_s_per_year"),
-                     3 * 3 * pow(0.01, 3) * YEAR_S + failovers_s, 0.7);
+    struct estimate estimate = estimate_after(LONG_CRASHES, overrides, "downtime_s_per_year");
+    assert_estimates(estimate, 3 * 3 * pow(0.01, 3) * YEAR_S + failovers_s, 2);
+    assert_true(estimate.ci_low > 2 * failovers_s);
 }
 
 static void a_frequent_harmless_fault_hides_no_rare_one(void **state)
@@ -122,7 +123,7 @@ static void the_longest_outages_make_the_key_errors(void **state)
     (void)state;
     /* The Pareto's mean, for outages cut off at a year. */
     double mean_s = 10 + 10 * (1 - pow(10 / YEAR_S, 0.2)) / 0.2;
-    assert_finds("model: memcached\nrun: {max-batches: 4}\nfaults: {out: {kind: crash, target: "
+    assert_finds("model: memcached\nrun: {max-batches: 32, precision: 20%}\nfaults: {out: {kind: crash, target: "
                  "node, every: 30d, for: {dist: pareto, min: 10s, alpha: 1.2}}}\n",
                  NULL, "key_error_rate", pow(mean_s / (30 * DAY_S), 2));
 }

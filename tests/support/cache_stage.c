@@ -69,7 +69,7 @@ void cache_stage_wait_s(struct cache_stage *stage, double seconds)
 
 void cache_stage_strike(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s)
 {
-    faults_strike_host(cache_world(stage->cache), fault, host, (int64_t)(for_s * NS_PER_S));
+    faults_strike_targets(cache_world(stage->cache), fault, &host, 1, (int64_t)(for_s * NS_PER_S));
 }
 
 void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int key)

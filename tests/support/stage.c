@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/rare/strata.h"
+
 struct config {
     struct network_config network;
     struct param_entries faults;
@@ -32,6 +34,25 @@ static const struct fault_targets targets = {
     .has_role = has_role,
 };
 
+/* A world is only ever struck at its present time, so that is moved for a moment. */
+static void strike_at(struct world *world, uint32_t fault, int64_t at_ns)
+{
+    int64_t now_ns = world->now_ns;
+    world->now_ns = at_ns;
+    faults_strike(world, fault, FAULT_DRAW_DURATION);
+    world->now_ns = now_ns;
+}
+
+void stage_recur(struct stage stage, int64_t until_ns)
+{
+    struct random random = random_stream(1, 0, 0);
+    for (uint32_t fault = 0; fault < stage.plan->count; fault++) {
+        double rate_per_s = fault_rate_per_s(&stage.plan->faults[fault]);
+        for (int64_t at_ns = 0; (at_ns = poisson_next_ns(&random, rate_per_s, at_ns)) < until_ns;)
+            strike_at(stage.world, fault, at_ns);
+    }
+}
+
 static struct stage try_open(const char *yaml, GError **error)
 {
     g_autofree char *text = g_strconcat("model: stage\n", yaml, NULL);
@@ -48,7 +69,9 @@ static struct stage try_open(const char *yaml, GError **error)
     stage.world = world_new(&config->network, stage.plan, STAGE_HOSTS, NULL);
     for (int host = 0; host < STAGE_HOSTS; host++)
         stage.world->hosts[host].zone = host % config->network.zones;
-    faults_start(stage.world);
+    for (uint32_t fault = 0; fault < stage.plan->count; fault++)
+        if (!stage.plan->faults[fault].config->every_ns)
+            strike_at(stage.world, fault, stage.plan->faults[fault].config->at_ns);
     return stage;
 }
 

@@ -12,10 +12,12 @@ enum { HOST_A, HOST_B, HOST_C, HOST_D, HOST_E, HOST_F, HOST_CLIENT, STAGE_HOSTS 
 struct stage {
     struct scenario *scenario;
     struct fault_plan *plan;
-    struct world *world; /* With its faults started. */
+    struct world *world; /* The faults that are `at` a time will strike it. */
 };
 
 struct stage stage_open(const char *yaml);
+/* Lets the faults, which must all recur, do so until a time. */
+void stage_recur(struct stage stage, int64_t until_ns);
 void stage_close(struct stage stage);
 /* The message must contain `complaint`. */
 void assert_stage_refused(const char *yaml, const char *complaint);

@@ -73,6 +73,7 @@ static void each_target_is_hit_once_in_every(void **state G_GNUC_UNUSED)
 {
     struct stage stage =
         stage_open(FAULT("kind: pause, target: primary, count: 2, every: 1h, for: 1s"));
+    stage_recur(stage, NS_PER_YEAR);
     int hits[STAGE_HOSTS] = {0};
     for (struct world_event event; world_next(stage.world, NS_PER_YEAR, &event);)
         hits[event.host] += event.kind == WORLD_FAULT_BEGAN;
@@ -142,6 +143,7 @@ static void a_copy_has_the_same_future_until_reseeded(void **state G_GNUC_UNUSED
 {
     struct stage stage =
         stage_open("network: {loss: 50%}\n" FAULT("kind: pause, target: node, every: 9s, for: 1s"));
+    stage_recur(stage, 100 * NS_PER_S);
     struct world *world = stage.world;
     for (int i = 0; i < 20; i++)
         tcp_send(world, tcp_connect(world, HOST_A, HOST_B, 0), 0, 3000);

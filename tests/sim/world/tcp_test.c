@@ -244,6 +244,7 @@ static void every_message_returns_once_and_in_order(void **state G_GNUC_UNUSED)
         "  c: {kind: partition, target: node, direction: inbound, every: 1min, for: 5s}\n"
         "  d: {kind: blackhole, target: node, every: 5h, for: 20min}\n"
         "  e: {kind: delay, target: node, delay: 1s, every: 1min, for: 5s}\n");
+    stage_recur(stage, 50 * NS_PER_MS * CHURN_STEPS + 7200 * NS_PER_S);
     struct churn *churn = g_new0(struct churn, 1);
     churn->world = stage.world;
     churn->random = random_stream(1, 0, 0);
