@@ -123,7 +123,8 @@ static void the_longest_outages_make_the_key_errors(void **state)
     (void)state;
     /* The Pareto's mean, for outages cut off at a year. */
     double mean_s = 10 + 10 * (1 - pow(10 / YEAR_S, 0.2)) / 0.2;
-    assert_finds("model: memcached\nrun: {max-batches: 32, precision: 20%}\nfaults: {out: {kind: crash, target: "
+    assert_finds("model: memcached\nrun: {max-batches: 32, precision: 20%}\nfaults: {out: {kind: "
+                 "crash, target: "
                  "node, every: 30d, for: {dist: pareto, min: 10s, alpha: 1.2}}}\n",
                  NULL, "key_error_rate", pow(mean_s / (30 * DAY_S), 2));
 }

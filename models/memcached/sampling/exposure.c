@@ -226,6 +226,24 @@ static double background_chance(const struct system_plan *plan, int metric)
     return failure > 0 || (!of_errors && race > 0);
 }
 
+/* Few samples have faults on three mirrors at once, and each of those fails a whole node's keys for
+ * as long as they meet. */
+static double unseen_meeting(const struct system_plan *plan, double longest_ns, double others)
+{
+    enum { SAMPLES_PER_MEETING = 8 };
+    const struct deployment *deployment = plan->deployment;
+    double lasting_ns = 0;
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
+        lasting_ns =
+            fmax(lasting_ns,
+                 distribution_quantile_ns(&deployment->plan->faults[i].config->duration, 0.9));
+    double per_node_ns =
+        deployment->traffic.rate_per_s / NS_PER_S * deployment->mirrors / deployment->server_count;
+    double chance = mirror_failure_chance(plan) - failure_chance(deployment);
+    return per_node_ns * fmin(longest_ns, lasting_ns) *
+           pow(fmin(1, SAMPLES_PER_MEETING * chance), others);
+}
+
 /* Harm comes in operations, so what can go unseen is one more simulated operation that is harmed,
  * with its weight; and for a write that is missed, the reads up to the next. Where that takes other
  * mirrors to fail too, failure biasing gives it about the weight of their doing so. */
@@ -265,6 +283,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
             fmax(size, per_ns * fmin(distribution_mean_ns(&fault->config->duration), duration_ns));
     if (plan->branches && (metric == KEY_ERROR_RATE || (of_staleness && !fails_none)))
         size *= pow(mirror_failure_chance(plan), others);
+    if (plan->branches && metric == KEY_ERROR_RATE && others > 1)
+        size = fmax(size, unseen_meeting(plan, longest_ns, others));
     return (struct unseen_harm){size * (of_staleness ? stale_chance(plan, fault, longest_ns) : 1),
                                 1};
 }
