@@ -1,6 +1,7 @@
 # How many nines does an ordinary Redis Cluster give, which faults cost the most, and how often
 # does a month miss the target?
-# To see what would help, add a sweep: --set 'sweep.redis.cluster-node-timeout=[15s, 5s]'.
+# To see what would help, add a sweep:
+#   --set 'sweep.case={today: {}, five zones: {network.zones: 5, redis.shards: 5}}'
 name: nines
 description: Availability of three shards in three zones, by cause
 model: redis-cluster
@@ -33,5 +34,5 @@ faults:
     every: 3y
     for: {dist: lognormal, median: 30min, p99: 6h}
 run:
-  precision: 10%
+  precision: 3%
   metrics: [unavailability, slo_miss_share]

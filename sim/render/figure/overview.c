@@ -8,7 +8,8 @@
 #include "sim/render/words.h"
 
 #define BAD_MINUTES "Bad minutes a year"
-enum { MOST_BARS = 10, MOST_CAUSE_LINES = 5, MOST_CURVES = 14, WIDEST_DRAWN = 3 };
+enum { MOST_BARS = 10, MOST_CAUSE_LINES = 5, MOST_CURVES = 14 };
+static const double RAREST_PER_YEAR = 1e-3;
 
 static const struct named_tick LENGTH_TICKS[] = {
     {1e-3, "1 ms"}, {1e-2, "10 ms"},  {0.1, "100 ms"},    {1, "1 s"},
@@ -168,8 +169,8 @@ static struct figure *outages_figure(const struct results *results)
             if (outage->over_ms > 0 && rate->ci_high > 0)
                 series_add(figure_series(figure, place, SERIES_LINE),
                            drawn(point, outage->over_ms * S_PER_MS, rate, 1));
-            /* Further out the intervals would fill the picture, and all reach as high as this. */
-            if (outage->over_ms > 0 && rate->ci_high > WIDEST_DRAWN * rate->value)
+            /* The far tail would take most of the picture, and nobody plans for it. */
+            if (outage->over_ms > 0 && rate->value < RAREST_PER_YEAR)
                 break;
         }
     }

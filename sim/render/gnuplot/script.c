@@ -207,12 +207,13 @@ char *gnuplot_script(const struct figure *figure)
         gnuplot_write_axis(drawing.script, 'x', &drawing.x);
         gnuplot_write_axis(drawing.script, 'y', &drawing.y);
     }
-    g_autofree guint *depths = drawing.depths = figure_depths(figure, &drawing.y);
+    drawing.depths = figure_depths(figure, &drawing.y);
     plot_series(&drawing);
     gnuplot_lay_out(drawing.script, figure, drawing.legend,
                     gnuplot_write_marks(drawing.script, figure, &drawing.x));
     /* The last clause draws nothing, and keeps the command valid when there is no data. */
     g_string_append_printf(drawing.script, "\nplot%s NaN\n", plots->str);
+    g_free(drawing.depths);
     g_array_unref(drawing.x.ticks);
     g_array_unref(drawing.y.ticks);
     return g_string_free(drawing.script, false);

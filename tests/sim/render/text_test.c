@@ -86,11 +86,7 @@ static void assert_words(char *words, const char *expected)
     g_free(words);
 }
 
-#define AROUND(value, low, high)                                                                   \
-    &(struct estimate)                                                                             \
-    {                                                                                              \
-        value, low, .ci_high = high                                                                \
-    }
+#define AROUND(value, low, high) (&(struct estimate){(value), (low), .ci_high = (high)})
 
 static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **state)
 {
