@@ -79,7 +79,8 @@ void application_loaded(struct cache *cache, struct operation *read, bool succee
     operation_start(cache, fill, fill->now_ns);
 }
 
-static void repair(struct cache *cache, const struct operation *read, const struct copy *winner)
+static G_GNUC_NO_INLINE void repair(struct cache *cache, const struct operation *read,
+                                    const struct copy *winner)
 {
     uint32_t behind = 0;
     FOR_EACH_MIRROR (mirror, operation_successes(read)) {
@@ -93,7 +94,7 @@ static void repair(struct cache *cache, const struct operation *read, const stru
     operation_start(cache, mend, mend->now_ns);
 }
 
-static void look_again(struct cache *cache, const struct operation *read)
+static G_GNUC_NO_INLINE void look_again(struct cache *cache, const struct operation *read)
 {
     struct operation *again = operation_after(cache, read, OPERATION_READ, cache->all_mirrors);
     again->lease_waits = read->lease_waits + 1;
@@ -102,7 +103,7 @@ static void look_again(struct cache *cache, const struct operation *read)
                     read->now_ns + backoff_ns(FIRST_LEASE_WAIT_NS, NS_PER_S, read->lease_waits));
 }
 
-static void discard_copies(struct cache *cache, const struct operation *read)
+static G_GNUC_NO_INLINE void discard_copies(struct cache *cache, const struct operation *read)
 {
     struct operation *discard = operation_after(cache, read, OPERATION_DISCARD, cache->all_mirrors);
     discard->item = (struct copy){.state = COPY_ABSENT};

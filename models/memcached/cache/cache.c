@@ -76,7 +76,8 @@ void cache_free(struct cache *cache)
     g_free(cache);
 }
 
-static void reset_world(struct cache *cache)
+/* Returns whether it has lost its streams. */
+static bool reset_world(struct cache *cache)
 {
     struct world *world = cache->world;
     /* Copying costs more than an episode of one key, so it is kept for a world that changed. */
@@ -84,23 +85,25 @@ static void reset_world(struct cache *cache)
         world_copy(world, cache->pristine_world);
         memset(cache->wiped_ns, 0, world->host_count * sizeof *cache->wiped_ns);
         g_array_set_size(cache->held_steps, 0);
-    } else {
-        event_queue_clear(world->queue);
-        world->now_ns = world->skipped_ns = 0;
+        return true;
     }
+    event_queue_clear(world->queue);
+    world->now_ns = world->skipped_ns = 0;
+    return false;
 }
 
 static void draw_streams(struct cache *cache)
 {
-    if (cache->deployment->plan || cache->direct_round_trip_ns < 0) /* Else they go unused. */
-        world_seed(cache->world, random_bits(cache->random), 0);
+    world_seed(cache->world, random_bits(cache->random), 0);
     cache->hazard_to_error = random_exponential(cache->random);
+    cache->has_streams = true;
 }
 
 void cache_reset(struct cache *cache, const uint32_t *key_numbers)
 {
-    reset_world(cache);
-    draw_streams(cache);
+    /* The short runs of one key go on with their streams, since new ones would cost a tenth. */
+    if (reset_world(cache) || cache->contents.key_count > 1 || !cache->has_streams)
+        draw_streams(cache);
     cache->key_numbers = key_numbers;
     cache->clock_seed = random_bits(cache->random);
     cache->origin_busy_until_ns = 0;

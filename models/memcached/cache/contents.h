@@ -114,9 +114,10 @@ static inline uint32_t contents_home_server(const struct contents *contents, uin
     return contents_copy(contents, contents_home(contents, record, mirror))->server;
 }
 
-/* Hints. Name each operation's key as `later_key`, and then as `sooner_key`. */
-static inline void contents_prefetch(const struct contents *contents, uint32_t later_key,
-                                     uint32_t sooner_key)
+/* Hints. Name each operation's key as `later_key`, and then as `sooner_key`. As a function of
+ * its own it would be dropped, since the compiler sees no effect in it. */
+static inline __attribute__((always_inline)) void
+contents_prefetch(const struct contents *contents, uint32_t later_key, uint32_t sooner_key)
 {
     uint32_t record = contents_record(contents, sooner_key);
     __builtin_prefetch(&contents->records[later_key]);

@@ -50,7 +50,8 @@ static G_GNUC_NO_INLINE void forward(struct cache *cache, const struct operation
     }
 }
 
-static void serve_write(struct cache *cache, const struct operation *operation, uint32_t mirror)
+static G_GNUC_NO_INLINE void serve_write(struct cache *cache, const struct operation *operation,
+                                         uint32_t mirror)
 {
     const struct mirror_request *request = &operation->requests[mirror];
     if (!accepts(cache, operation, mirror))

@@ -113,7 +113,7 @@ static void learn_failure(struct cache *cache, const struct operation *operation
     notify(cache, operation, NOTICE_EJECTION, server);
 }
 
-void route_learn(struct cache *cache, const struct operation *operation)
+G_GNUC_NO_INLINE void route_learn(struct cache *cache, const struct operation *operation)
 {
     FOR_EACH_MIRROR (mirror, operation->mirrors.round) {
         uint32_t server = operation->requests[mirror].server;

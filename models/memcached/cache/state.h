@@ -30,7 +30,7 @@ struct cache {
     const struct memcached_settings *settings;
     struct cache_hooks hooks;
     uint32_t mirrors, all_mirrors;
-    bool replicates;
+    bool replicates, has_streams;
     bool always_home; /* No client ever sends a key elsewhere, or holds a request back. */
     int64_t direct_round_trip_ns; /* See transport_direct_round_trip_ns. */
     const uint32_t *key_numbers;

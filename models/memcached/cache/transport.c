@@ -41,13 +41,18 @@ static void aim(struct cache *cache, struct operation *operation, uint32_t mirro
         operation->mirrors.flushes |= 1U << mirror;
 }
 
+static G_GNUC_NO_INLINE void draw_next_error(struct cache *cache)
+{
+    cache->hazard_to_error = random_exponential(cache->random);
+}
+
 /* Requests use up an exponential amount of hazard, so that only a failure costs a draw. */
 bool cache_draw_error(struct cache *cache, const struct node_load *load)
 {
     cache->hazard_to_error -= load->error_hazard;
     if (G_LIKELY(cache->hazard_to_error > 0))
         return false;
-    cache->hazard_to_error = random_exponential(cache->random);
+    draw_next_error(cache);
     return true;
 }
 
@@ -241,7 +246,7 @@ static int64_t next_try_ns(struct cache *cache, const struct operation *failed)
            ((change_ns - failed->now_ns) / FORWARD_RETRY_NS + 1) * FORWARD_RETRY_NS;
 }
 
-static void retry_forward(struct cache *cache, const struct operation *failed)
+static G_GNUC_NO_INLINE void retry_forward(struct cache *cache, const struct operation *failed)
 {
     if (failed->item.version < record_of(cache, failed)->origin_version)
         return; /* A later write takes its place. */

@@ -16,18 +16,23 @@ void scores_add_stale(struct scores *scores, struct staleness staleness, double 
     score_duration(scores->score, STALE_AGE_MS, staleness.age_ms, weight);
 }
 
-void scores_add_latency(struct scores *scores, double operations, int64_t latency_ns)
+static G_GNUC_NO_INLINE void sample_latency(struct scores *scores, double weight,
+                                            int64_t latency_ns)
 {
     const struct score *score = scores->score;
-    double weight = operations * scores->history_ratio;
-    scores->sums.completions += weight;
-    scores->sums.latency_ns += weight * (double)latency_ns;
-    if (scores->latencies_to_pass-- > 0)
-        return;
     scores->latencies_to_pass = LATENCY_STRIDE - 1;
     if (score->tallies && score->weight > 0)
         tally_duration(&score->tallies[LATENCY_MS], (double)latency_ns / NS_PER_MS,
                        weight * score->weight);
+}
+
+void scores_add_latency(struct scores *scores, double operations, int64_t latency_ns)
+{
+    double weight = operations * scores->history_ratio;
+    scores->sums.completions += weight;
+    scores->sums.latency_ns += weight * (double)latency_ns;
+    if (scores->latencies_to_pass-- <= 0)
+        sample_latency(scores, weight, latency_ns);
 }
 
 /* A peak is the sum of its rises, and each of those can take the weight of its moment. */

@@ -28,15 +28,13 @@ static uint32_t judged_successes(const struct observation *observation,
 
 /* A request that leaves and fails is seen on every key, where the keys left out of a sample still
  * send theirs. So that failure has a weight of its own. */
-void scoring_add_failures(struct observer *observer, const struct operation *operation,
-                          double ratio)
+G_GNUC_NO_INLINE void scoring_add_failures(struct observer *observer,
+                                           const struct operation *operation, double ratio)
 {
     const struct observation *observation = observation_of(observer, operation);
     const struct treatment *treatment = &observation->treatment;
     uint32_t successes = judged_successes(observation, operation);
     uint32_t failed = operation->mirrors.attempted & ~successes;
-    if (G_LIKELY(!failed))
-        return;
     double weight =
         ratio * observation->errors_ratio *
         (failed & ~operation->mirrors.withheld ? treatment->failure_weight : treatment->weight);
@@ -49,7 +47,9 @@ static void add_attempts(struct observer *observer, const struct operation *oper
     observer->scores.sums.attempts += ratio *
                                       observation_of(observer, operation)->treatment.weight *
                                       count_mirrors(operation->mirrors.attempted);
-    scoring_add_failures(observer, operation, ratio);
+    if (operation->mirrors.attempted &
+        ~judged_successes(observation_of(observer, operation), operation))
+        scoring_add_failures(observer, operation, ratio);
 }
 
 /* With its last round of attempts. */
@@ -131,8 +131,18 @@ static void add_last_look(struct observer *observer, const struct operation *rea
         add_verdict(observer, read, verdict, operation_successes(read), 1);
 }
 
-void scoring_add_read(struct observer *observer, const struct operation *read,
-                      struct verdict verdict, bool waits)
+/* What add_any_read comes to for a fresh hit that no request failed, as most reads are. */
+static void add_plain_read(struct scores *scores, const struct operation *read, double weight)
+{
+    double requests = weight * count_mirrors(read->mirrors.attempted);
+    scores->sums.operations += weight;
+    scores->sums.reads += weight;
+    scores->sums.attempts += requests;
+    scores->sums.requests += requests * scores->history_ratio;
+}
+
+static G_GNUC_NO_INLINE void add_any_read(struct observer *observer, const struct operation *read,
+                                          struct verdict verdict, bool waits)
 {
     const struct treatment *treatment = &observation_of(observer, read)->treatment;
     scoring_add_requests(observer, read, read->mirrors.attempted);
@@ -143,6 +153,18 @@ void scoring_add_read(struct observer *observer, const struct operation *read,
         add_attempts(observer, read, observer->scores.history_ratio);
     if (treatment->scoring == SCORING_REDRAWN)
         add_redrawn(observer, read);
+}
+
+void scoring_add_read(struct observer *observer, const struct operation *read,
+                      struct verdict verdict, bool waits)
+{
+    const struct observation *observation = observation_of(observer, read);
+    if (verdict.kind == VERDICT_HIT && !read_is_stale(read, verdict, observation->due_version) &&
+        operation_successes(read) == read->mirrors.attempted && !observation->redrawn_errors &&
+        !observer->scores.courses.errors)
+        add_plain_read(&observer->scores, read, observation->treatment.weight);
+    else
+        add_any_read(observer, read, verdict, waits);
 }
 
 void scoring_add_write(struct observer *observer, const struct operation *write)

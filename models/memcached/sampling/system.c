@@ -199,7 +199,8 @@ static struct world *world(void *self)
 
 /* Runs the next step or operation. False if none is due by
  * until_ns, which the clock has then reached. */
-static bool step(struct system *system, int64_t until_ns, const struct treatment *treatment)
+static inline __attribute__((always_inline)) bool step(struct system *system, int64_t until_ns,
+                                                       const struct treatment *treatment)
 {
     int64_t arrival_ns = lookahead_next_ns(&system->arrivals);
     int64_t background_ns = background_due_ns(system->background);
