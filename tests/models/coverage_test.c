@@ -30,7 +30,7 @@ static void agrees_as_often_as_promised(void **state)
 
 int main(int argc, char **argv)
 {
-    selection_parse(argc, argv, FAMILIES);
+    selection_parse(argc, argv, 0, FAMILIES);
     static const char *const names[] = {[MEMCACHED_STEADY] = "memcached, steady state",
                                         [REDIS_STEADY] = "redis-cluster, steady state",
                                         [MEMCACHED_TIMED] = "memcached, fixed duration",

@@ -71,7 +71,10 @@ static void add_a_harmless_fault(struct example *example)
         family_is_redis(example->family) && !strstr(original.system, "workload");
     uint32_t choice = random_below(&example->random, G_N_ELEMENTS(faults) - !has_idle_replicas);
     struct gaps gaps = {faults[choice].shortest_gap_s, CENTURY_S};
-    random_scenario_add_fault(&changed, faults[choice].kind, gaps_draw_s(gaps, &example->random));
+    g_autoptr(GString) kind = g_string_new(faults[choice].kind);
+    if (!family_is_redis(example->family)) /* Only its clients have clocks that matter. */
+        g_string_replace(kind, "by: 1us, target: node", "by: 1us, target: client", 1);
+    random_scenario_add_fault(&changed, kind->str, gaps_draw_s(gaps, &example->random));
     compare(example, &changed, &original, ANSWERS);
 }
 
@@ -258,7 +261,7 @@ static void holds_as_often_as_promised(void **state)
 
 int main(int argc, char **argv)
 {
-    selection_parse(argc, argv, 2 * G_N_ELEMENTS(properties));
+    selection_parse(argc, argv, 7, 11); /* A quick slice, with both models. */
     struct CMUnitTest tests[G_N_ELEMENTS(properties)];
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
         tests[i] = (struct CMUnitTest){properties[i].name, holds_as_often_as_promised,

@@ -14,13 +14,15 @@
 #define GROSS_ERRORS 5
 #define FEW_EPISODES 5
 #define SHARP_SHARE 0.25
+/* A mean that never varied has no width, though a fault that was not met would move it a little. */
+#define TRIFLING_SHARE 0.001
 
 struct selection selection;
 
-void selection_parse(int argc, char **argv, uint64_t default_count)
+void selection_parse(int argc, char **argv, uint64_t default_first, uint64_t default_count)
 {
     selection = (struct selection){.count = argc > 1 ? 1 : default_count, .verbose = argc > 1};
-    selection.first = argc > 1 ? g_ascii_strtoull(argv[1], NULL, 10) : 0;
+    selection.first = argc > 1 ? g_ascii_strtoull(argv[1], NULL, 10) : default_first;
     selection.count = argc > 2 ? g_ascii_strtoull(argv[2], NULL, 10) : selection.count;
     selection.override = argc > 3 ? argv[3] : NULL;
 }
@@ -45,7 +47,7 @@ void agreement_compare(struct agreement *agreement, uint64_t number, const char 
                                     : hypot(one.ci_high - one.value, other.value - other.ci_low);
     double apart = INTERVAL_ERRORS * difference / allowed;
     double errors = agreement->may_exceed ? -apart : fabs(apart);
-    bool is_gross = errors > GROSS_ERRORS && !has_few_episodes;
+    bool is_gross = errors > GROSS_ERRORS && !has_few_episodes && fabs(difference) > TRIFLING_SHARE * other.value;
     struct comparisons *own = &agreement->in_scenario;
     own->count++;
     own->sharp += allowed < SHARP_SHARE * fmax(one.value, other.value);

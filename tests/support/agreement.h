@@ -11,7 +11,7 @@ struct selection {
     const char *override; /* May be NULL. */
 };
 extern struct selection selection;
-void selection_parse(int argc, char **argv, uint64_t default_count);
+void selection_parse(int argc, char **argv, uint64_t default_first, uint64_t default_count);
 /* Runs one, with the selection's override. If it is the only one, its text is printed. */
 struct simulation selection_run(const char *text, uint64_t seed, bool exact);
 
