@@ -47,7 +47,8 @@ void agreement_compare(struct agreement *agreement, uint64_t number, const char 
                                     : hypot(one.ci_high - one.value, other.value - other.ci_low);
     double apart = INTERVAL_ERRORS * difference / allowed;
     double errors = agreement->may_exceed ? -apart : fabs(apart);
-    bool is_gross = errors > GROSS_ERRORS && !has_few_episodes && fabs(difference) > TRIFLING_SHARE * other.value;
+    bool is_gross = errors > GROSS_ERRORS && !has_few_episodes &&
+                    fabs(difference) > TRIFLING_SHARE * other.value;
     struct comparisons *own = &agreement->in_scenario;
     own->count++;
     own->sharp += allowed < SHARP_SHARE * fmax(one.value, other.value);
