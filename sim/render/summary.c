@@ -89,17 +89,43 @@ void summary_estimates(GString *out, const struct results *results, const struct
     g_string_append_printf(out, "%s%s", tables->len && out->len > before ? "\n" : "", tables->str);
 }
 
-/* How many points something holds of, and the first few. */
+/* The points that something holds of. */
 struct places {
     guint count;
-    const struct result_point *named[POINTS_NAMED];
+    const struct result_point *named[POINTS_NAMED]; /* The first few. */
+    json_t *shared;                                 /* The coordinates that all have. */
 };
 
 static void add_place(struct places *places, const struct result_point *point)
 {
+    if (places->count == 0)
+        places->shared = json_copy(point->coordinates);
+    const char *path;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(
+        places->shared, next, path,
+        value) if (!json_equal(value, json_object_get(point->coordinates, path)))
+        json_object_del(places->shared, path);
     if (places->count < POINTS_NAMED)
         places->named[places->count] = point;
     places->count++;
+}
+
+/* Whether no other point has the shared coordinates. */
+static bool is_told_by_what_is_shared(const struct places *places, const struct results *results)
+{
+    guint alike = 0;
+    for (guint i = 0; i < results->points->len; i++) {
+        bool matches = true;
+        const char *path;
+        json_t *value;
+        json_object_foreach (places->shared, path, value)
+            matches &=
+                json_equal(value, json_object_get(results_point(results, i)->coordinates, path));
+        alike += matches;
+    }
+    return alike == places->count;
 }
 
 /* " (at a=1; a=2)"; empty if it holds of every point. */
@@ -107,6 +133,11 @@ static char *where(const struct places *places, const struct results *results)
 {
     if (places->count >= results->points->len)
         return g_strdup("");
+    if (places->count > 1 && is_told_by_what_is_shared(places, results)) {
+        g_autofree char *place =
+            words_point(&(struct result_point){places->shared, .units = places->named[0]->units});
+        return g_strdup_printf(" (at %s)", place);
+    }
     GString *text = g_string_new(" (at ");
     for (guint i = 0; i < MIN(places->count, POINTS_NAMED); i++) {
         g_autofree char *place = words_point(places->named[i]);
@@ -127,6 +158,7 @@ static void append_imprecision(GString *out, const struct results *results, cons
     }
     g_autofree char *text = where(&places, results);
     text_paragraph(out, "Precision: ", "%s has not reached run.precision%s", metric, text);
+    json_decref(places.shared);
 }
 
 static void append_findings(GString *out, const struct results *results, bool risks, guint most)
@@ -153,6 +185,8 @@ static void append_findings(GString *out, const struct results *results, bool ri
     }
     if (count > most)
         text_paragraph(out, lead, "%u more; `cachequake check` lists them all", count - most);
+    for (guint i = 0; i < findings->len; i++)
+        json_decref(places[i].shared);
 }
 
 void summary_risks(GString *out, const struct results *results)
