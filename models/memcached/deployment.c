@@ -268,6 +268,7 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
     const struct memcached_settings *settings = &config->memcached;
     *deployment = (struct deployment){
         .config = config,
+        .slo = point->slo,
         .mirrors = (uint32_t)settings->mirrors,
         .clients = (uint32_t)config->workload.clients,
         .host_names = g_ptr_array_new_null_terminated(0, g_free, TRUE),

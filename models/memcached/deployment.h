@@ -4,6 +4,7 @@
 #include "models/memcached/key_map.h"
 #include "models/memcached/settings.h"
 #include "models/traffic/arrivals.h"
+#include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 
 enum { MOST_SCHEMES = 6 };
@@ -24,6 +25,7 @@ struct node_load {
 
 struct deployment {
     const struct memcached_config *config;
+    struct slo_settings slo;
     struct client_policy client;
     struct traffic traffic;
     uint32_t mirrors, clients, scheme_count;

@@ -9,6 +9,7 @@
 #define PURPOSE_DRIFT (PURPOSE_EPISODE + 1)
 #define PURPOSE_EXAMPLES (PURPOSE_EPISODE + 2)
 #define PURPOSE_STRATA (UINT64_C(1) << 34)
+#define NEGLIGIBLE_UPSETS_PER_S (1e-4 * NS_PER_S / NS_PER_YEAR)
 /* Steps of this size, taken round a circle, cover it as evenly as any. */
 #define GOLDEN_STEP 0.6180339887498949
 enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000, PURPOSES_PER_FAULT = 64 };
@@ -272,7 +273,7 @@ static struct stratum_sums *draw_sums(const struct forest *forest, uint64_t stre
     return sums;
 }
 
-static void settle_ledgers(struct forest *forest)
+static void join_ledgers(struct forest *forest)
 {
     const struct sampler_setup *setup = forest->setup;
     struct ledger **ledgers = forest->ledgers;
@@ -281,13 +282,33 @@ static void settle_ledgers(struct forest *forest)
                 forest->quiescent_s / span_s);
     ledger_move(ledgers[STRATUM_MAJOR], ledgers[STRATUM_BACKGROUND], setup->minor_metrics,
                 forest->skipped_s / span_s);
-    ledger_settle(ledgers[STRATUM_MAJOR], forest->score.y, setup->metrics, setup->faults,
-                  forest->batch);
-    /* That metric allows for one incident that upsets the protocol, as a long outage would. */
-    if (forest->miss_share >= 0)
-        forest->batch->long_outage_allowance =
-            forest->allocation->allowances[forest->miss_share] /
-            setup->type->unseen(setup->setup, NULL, 0, 0, forest->miss_share).size;
+}
+
+/* The weight of the heaviest incident that could upset the system, and so outlast a minor fault. */
+static double heaviest_upset(const struct forest *forest)
+{
+    const struct sampler_setup *setup = forest->setup;
+    double heaviest = 0;
+    for (int i = 0; i < forest->strata->count; i++) {
+        const struct stratum *stratum = &forest->strata->items[i];
+        struct unseen_harm harm = setup->type->unseen(
+            setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, forest->miss_share);
+        if (harm.chance * stratum->rate_per_s < NEGLIGIBLE_UPSETS_PER_S)
+            continue;
+        for (int danger = 0; danger < DANGER_CLASSES; danger++) {
+            double density = forest->allocation->strata[i].density[danger];
+            heaviest = fmax(heaviest, 1 / (density + (stratum->kind == STRATUM_MAJOR || !density)));
+        }
+    }
+    return forest->strata->count ? heaviest : 1;
+}
+
+void forest_settle(struct forest *forest, const struct score *sums)
+{
+    ledger_settle(forest->ledgers[STRATUM_MAJOR], sums->y, forest->setup->metrics,
+                  forest->setup->faults, forest->batch);
+    if (forest->miss_share >= 0 && forest->batch->long_outage_allowance == 0)
+        forest->batch->long_outage_allowance = heaviest_upset(forest);
 }
 
 void episode_run(struct forest *forest, uint64_t stream, int64_t done)
@@ -338,7 +359,7 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     score_add_all(&forest->score, &minor_per_s, forest->quiescent_s);
     score_add_all(&forest->score, &background_per_s, forest->skipped_s);
     if (!forest->pilot)
-        settle_ledgers(forest);
+        join_ledgers(forest);
     drift_free(episode.drift);
     g_free(episode.sums);
 }

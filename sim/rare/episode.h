@@ -9,3 +9,5 @@ void forest_clear(struct forest *forest);
 /* Leaves the episode's sums in forest->score. `done` is the number of the batch's episodes before
  * it, for the forecast. */
 void episode_run(struct forest *forest, uint64_t stream, int64_t done);
+/* Gives the batch the detail of the episodes since the last call, as one with these sums. */
+void forest_settle(struct forest *forest, const struct score *sums);

@@ -134,6 +134,7 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
             episode_run(&forest, number * trunks + trunk, done);
             score_add_all(&sums, &forest.score, 1);
         }
+        forest_settle(&forest, &sums);
         for (int metric = 0; setup->metrics[metric].name; metric++) {
             tally_episode(&batch->tallies[metric], sums.x[metric], sums.y[metric]);
             if (metric_counts_harm(&setup->metrics[metric]))

@@ -78,8 +78,7 @@ struct system_type {
     int64_t (*minor_limit_ns)(const void *setup, const struct fault *fault);
     /* What one harmful outcome of an occurrence would add to a metric's x, and an upper bound on
      * the chance of that. Intervals allow for such outcomes going unseen. Either is 0 if a rule
-     * shows that there can be none; for slo_miss_share, the size is the same for any fault and
-     * never 0. */
+     * shows that there can be none. */
     struct unseen_harm {
         double size, chance;
     } (*unseen)(const void *setup, const struct fault *fault, double shortest_ns, double longest_ns,

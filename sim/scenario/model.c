@@ -142,9 +142,10 @@ uint64_t point_chosen_metrics(const struct point *point, const struct metric *me
         if (point->run.metrics ? g_strv_contains(point->run.metrics, metrics[i].name)
                                : metrics[i].headline)
             chosen |= UINT64_C(1) << i;
-    /* Over one scripted incident, it says more about the length of the run than about the cache. */
-    if (chosen & unavailability && !point->run.metrics && point->run.duration_ns &&
-        !point_gives(point, "slo"))
+    /* Over one scripted incident it says more of the run's length than of the cache, and without
+     * faults no more than the rate of errors does. */
+    if (chosen & unavailability && !point->run.metrics && !point_gives(point, "slo") &&
+        (point->run.duration_ns || !point_gives(point, "faults")))
         chosen &= ~unavailability;
     if (chosen & slo_bit(metrics, SLO_AVAILABILITY))
         chosen |= unavailability;

@@ -164,16 +164,33 @@ void study_free(struct study *study)
     g_free(study);
 }
 
+/* Adds what follows from the model's own sums: availability, and the cause of unblamed harm. */
+static void complete_batch(const struct metric *metrics, struct batch *batch)
+{
+    int unavailability = slo_metric(metrics, SLO_UNAVAILABILITY);
+    if (unavailability < 0)
+        return;
+    batch->tallies[unavailability + SLO_AVAILABILITY] =
+        tally_scaled(&batch->tallies[unavailability], 1);
+    uint64_t blamed = slo_bit(metrics, SLO_MISS_SHARE);
+    for (guint i = 0; i < batch->causes->len; i++)
+        blamed |= UINT64_C(1) << g_array_index(batch->causes, struct cause_sums, i).metric;
+    for (size_t metric = 0; metric < batch->metric_count; metric++) {
+        const struct tally *tally = &batch->tallies[metric];
+        struct cause_sums all = {metric, g_intern_static_string(BACKGROUND_CAUSE), tally->x,
+                                 tally->xx, tally->xy};
+        if (!(blamed >> metric & 1) && tally->x > 0 && metric_kind_is_harm(metrics[metric].kind))
+            g_array_append_val(batch->causes, all);
+    }
+}
+
 static void run_task(void *item, void *context)
 {
     struct task *task = item;
     struct study *study = context;
     task->started_s = now_s();
     study->scenario->model->run_batch(study->points[task->point].prepared, task->batch);
-    int unavailability = slo_metric(study->scenario->model->metrics, SLO_UNAVAILABILITY);
-    if (unavailability >= 0)
-        task->batch->tallies[unavailability + SLO_AVAILABILITY] =
-            tally_scaled(&task->batch->tallies[unavailability], 1);
+    complete_batch(study->scenario->model->metrics, task->batch);
     task->spent_s = now_s() - task->started_s;
     g_async_queue_push(study->finished, task);
 }

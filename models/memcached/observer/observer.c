@@ -15,6 +15,7 @@ static struct observation *observe(struct observer *observer, const struct opera
     struct observation *observation = observation_of(observer, operation);
     observation->treatment = *treatment;
     observation->redrawn_errors = 0;
+    observation->failed = false;
     observation->errors_ratio = observation->key_ratio = 1;
     return observation;
 }
@@ -58,10 +59,14 @@ static void stop_awaiting(struct observer *observer)
     observer->awaited--;
 }
 
-static void complete(struct observer *observer, const struct operation *operation)
+static void complete(struct observer *observer, const struct operation *operation, bool answered)
 {
-    scores_add_latency(&observer->scores, weight_of(observer, operation),
-                       operation->now_ns - operation->began_ns + operation->skipped_ns);
+    struct scores *scores = &observer->scores;
+    int64_t latency_ns = operation->now_ns - operation->began_ns + operation->skipped_ns;
+    scores_add_latency(scores, weight_of(observer, operation), latency_ns);
+    if (G_UNLIKELY(!answered || latency_ns > observer->deployment->slo.latency_ns) &&
+        !observation_of(observer, operation)->failed)
+        scores->sums.late += scores->history_ratio * weight_of(observer, operation);
     stop_awaiting(observer);
 }
 
@@ -80,6 +85,7 @@ static void on_follows(void *context, const struct operation *operation,
     struct observation *observation = observe(context, operation, treatment);
     observation->due_version = inherited.due_version;
     observation->key_ratio = inherited.key_ratio;
+    observation->failed = inherited.failed;
 }
 
 static void on_stored(void *context, const struct operation *operation, uint32_t mirror)
@@ -113,7 +119,7 @@ static void on_read_concluded(void *context, const struct operation *read, struc
         observer->last_read_missed = verdict.kind != VERDICT_HIT;
     scoring_add_read(observer, read, verdict, waits);
     if (verdict.kind == VERDICT_HIT)
-        complete(observer, read);
+        complete(observer, read, true);
 }
 
 static void conclude_write(struct observer *observer, const struct operation *write)
@@ -124,7 +130,7 @@ static void conclude_write(struct observer *observer, const struct operation *wr
     if (!conclude(observer, write))
         return;
     scoring_add_write(observer, write);
-    complete(observer, write);
+    complete(observer, write, true);
 }
 
 static void on_concluded(void *context, const struct operation *operation)
@@ -151,7 +157,7 @@ static void score_notice(struct observer *observer, const struct operation *oper
     if (notice == NOTICE_LOAD_TIMED_OUT)
         scores->sums.origin_errors += scores->history_ratio * weight_of(observer, operation);
     if (notice == NOTICE_LOADED || notice == NOTICE_LOAD_TIMED_OUT)
-        complete(observer, operation);
+        complete(observer, operation, notice == NOTICE_LOADED);
     if (notice == NOTICE_LOST && operation_is_awaited(operation->type))
         stop_awaiting(observer);
 }
@@ -191,6 +197,8 @@ static void on_fault_changed(void *context, const struct world_event *event)
                             .version = event->subject, .server = (uint16_t)event->host};
     if (observer->history)
         history_add(observer->history, record);
+    if (observer->listener.fault)
+        observer->listener.fault(observer->listener.context, event);
     tell_trouble(observer, NULL, event->host);
 }
 

@@ -45,13 +45,14 @@ struct observer_setup {
     bool spreads_errors;
 };
 
-/* Either function may be NULL. */
+/* Any function may be NULL. */
 struct listener {
     /* A request will fail or has; or, with a NULL operation, a fault has begun or ended on `host`.
      */
     void (*trouble)(void *context, const struct operation *operation, uint32_t host);
     void (*concluded)(void *context, const struct operation *operation); /* A read or a write. */
     void *context;
+    void (*fault)(void *context, const struct world_event *event); /* Just before its trouble. */
 };
 
 struct observer;

@@ -58,6 +58,7 @@ void scores_collect(struct scores *scores)
         stale += sums->stale_reads[cause];
     }
     score_add(score, STALE_READ_RATE, stale, sums->reads);
+    score_requests(score, UNAVAILABILITY, sums->key_errors + sums->late, sums->operations);
     score_add(score, KEY_ERROR_RATE, sums->key_errors, sums->operations);
     score_add(score, NODE_ERROR_RATE, sums->failed_attempts, sums->attempts);
     score_add(score, MISS_RATE, sums->misses, sums->reads);

@@ -2,10 +2,13 @@
 #pragma once
 #include "models/memcached/observer/oracle.h"
 #include "sim/rare/score.h"
+#include "sim/scenario/slo.h"
 #include "sim/stats/time_series.h"
 
 enum memcached_metric {
-    KEY_ERROR_RATE,
+    UNAVAILABILITY, /* The first of those in slo.h. */
+    MISS_SHARE = UNAVAILABILITY + SLO_MISS_SHARE,
+    KEY_ERROR_RATE = UNAVAILABILITY + SLO_METRIC_COUNT,
     STALE_READ_RATE,
     STALE_BY_CAUSE, /* One for each enum stale_cause but CAUSE_NONE. */
     STALE_AGE_MS = STALE_BY_CAUSE + CAUSE_COUNT - 1,
@@ -24,6 +27,8 @@ enum memcached_metric {
     (1U << STALE_READ_RATE | ((1U << (CAUSE_COUNT - 1)) - 1) << STALE_BY_CAUSE | 1U << STALE_AGE_MS)
 #define READ_METRICS (STALE_METRICS | 1U << MISS_RATE)
 
+#define AVAILABILITY_METRICS (((1U << SLO_METRIC_COUNT) - 1) << UNAVAILABILITY)
+
 /* A replication's course through time. Any may be NULL. */
 struct courses {
     struct time_series *errors, *misses, *stale_reads, *origin_loads;
@@ -37,6 +42,7 @@ struct sums {
     double operations, reads, attempts;
     double failed_attempts, key_errors, misses, stale_reads[CAUSE_COUNT];
     double completions, latency_ns, requests, origin_errors, origin_peak_rise;
+    double late; /* Those that the cache did not fail, but that were too slow or never answered. */
 };
 
 struct scores {

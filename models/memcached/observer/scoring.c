@@ -55,8 +55,9 @@ static void add_attempts(struct observer *observer, const struct operation *oper
 /* With its last round of attempts. */
 static void add_operation(struct observer *observer, const struct operation *operation)
 {
-    const struct observation *observation = observation_of(observer, operation);
+    struct observation *observation = observation_of(observer, operation);
     struct scores *scores = &observer->scores;
+    observation->failed = !operation_successes(operation);
     add_attempts(observer, operation, 1);
     scores->sums.operations += observation->treatment.weight;
     if (scores->courses.errors)

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/world/tcp.h"
+
 #define ERROR_METRICS (1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE)
 /* A fault is worth sampling apart if it occurs so many times as often as the rarest. */
 #define MINOR_FREQUENCY 30
@@ -111,6 +113,34 @@ static bool is_stale_only_by_faults(const struct deployment *deployment)
     return race_chance(deployment) == 0 && failure_chance(deployment) == 0;
 }
 
+/* The same for an operation being late, with a delay added to its round trips. It may take two of
+ * those and a load from the origin. */
+static double late_chance(const struct deployment *deployment, double delay_ns)
+{
+    const struct memcached_config *config = deployment->config;
+    double part_ns = ((double)deployment->slo.latency_ns - 8 * delay_ns) / 4;
+    if (part_ns <= 0 || deployment_has_contention(deployment))
+        return 1;
+    double resends = ceil(log2(1 + 2 * part_ns / TCP_MIN_TIMEOUT_NS));
+    double slow_loads = is_given(&config->origin.latency)
+                            ? distribution_share_above(&config->origin.latency, 2 * part_ns)
+                            : 0;
+    return fmin(1, network_late_share(&config->network, (int64_t)part_ns) + slow_loads +
+                       pow(config->network.loss, resends));
+}
+
+/* Whether an operation that meets it may be late although another mirror answers. */
+static bool can_make_late(const struct deployment *deployment, const struct fault *fault,
+                          double longest_ns)
+{
+    if (fault->kind == FAULT_DELAY)
+        return late_chance(deployment, distribution_quantile_ns(&fault->config->delay, 1 - 1e-12)) >
+               1e-12;
+    double wait_ns = fault->kind == FAULT_LOSS ? INFINITY : longest_ns;
+    return (fault_silences(fault) || fault->kind == FAULT_LOSS) &&
+           fmin(wait_ns, (double)deployment->client.timeout_ns) > (double)deployment->slo.latency_ns / 4;
+}
+
 /* The metrics that are right if a fault is held back while the cache is quiescent, and sampled
  * apart. One that fails no request can at most make reads stale. */
 static uint64_t sound_beside(const struct system_plan *plan, const struct fault *fault)
@@ -119,9 +149,9 @@ static uint64_t sound_beside(const struct system_plan *plan, const struct fault 
     if (deployment_has_contention(deployment))
         return 0;
     if (plan_is_harmless_delay(deployment, fault))
-        return ERROR_METRICS | (is_stale_only_by_faults(deployment) ? STALE_METRICS : 0);
+        return ERROR_METRICS | (can_make_late(deployment, fault, INFINITY) ? 0 : AVAILABILITY_METRICS) | (is_stale_only_by_faults(deployment) ? STALE_METRICS : 0);
     if (fault->kind == FAULT_CLOCK_STEP)
-        return deployment->mirrors == 1 ? UINT64_MAX : ERROR_METRICS;
+        return deployment->mirrors == 1 ? UINT64_MAX : ERROR_METRICS | AVAILABILITY_METRICS;
     return 0;
 }
 
@@ -211,6 +241,8 @@ static double background_chance(const struct system_plan *plan, int metric)
     const struct deployment *deployment = plan->deployment;
     const struct memcached_settings *settings = &deployment->config->memcached;
     double failure = failure_chance(deployment), race = race_chance(deployment);
+    if (metric == UNAVAILABILITY)
+        return fmin(1, background_chance(plan, KEY_ERROR_RATE) + late_chance(deployment, 0));
     bool of_errors = ERROR_METRICS >> metric & 1;
     if (metric == REQUEST_ERROR_RATE || metric == ORIGIN_PEAK_PER_S)
         return 1;
@@ -253,6 +285,13 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     const struct system_plan *plan = setup;
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
+    if (metric == MISS_SHARE && deployment->slo.target > 0) {
+        struct unseen_harm bad = exposure_unseen(setup, fault, shortest_ns, longest_ns, UNAVAILABILITY);
+        bad.size = fmin(1, bad.size / traffic->rate_per_s / slo_budget_s(&deployment->slo));
+        return bad;
+    }
+    if (metric != UNAVAILABILITY && AVAILABILITY_METRICS >> metric & 1)
+        return (struct unseen_harm){0};
     bool of_staleness = STALE_METRICS >> metric & 1;
     if (of_staleness && mix_write_share(&traffic->mix) == 0)
         return (struct unseen_harm){0};
@@ -269,7 +308,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     }
     longest_ns = fmin(longest_ns, duration_ns ? duration_ns : INFINITY);
     bool fails_none = plan_is_harmless_delay(deployment, fault) || fault->kind == FAULT_CLOCK_STEP;
-    if (fails_none && !of_staleness)
+    bool of_lateness = metric == UNAVAILABILITY && can_make_late(deployment, fault, longest_ns);
+    if (fails_none && !of_staleness && !of_lateness)
         return (struct unseen_harm){0};
     /* A fault so brief that it meets few operations can harm no more than those. */
     size =
@@ -281,7 +321,7 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
         occurrences < COMMON_OCCURRENCES) /* It may never be met. */
         size =
             fmax(size, per_ns * fmin(distribution_mean_ns(&fault->config->duration), duration_ns));
-    if (plan->branches && (metric == KEY_ERROR_RATE || (of_staleness && !fails_none)))
+    if (plan->branches && (metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness) || (of_staleness && !fails_none)))
         size *= pow(mirror_failure_chance(plan), others);
     if (plan->branches && metric == KEY_ERROR_RATE && others > 1)
         size = fmax(size, unseen_meeting(plan, longest_ns, others));

@@ -31,23 +31,16 @@ static bool check_size(const struct deployment *deployment, const struct point *
     return survey_reserve(survey, deployment_bytes(deployment), point, "memcached.nodes", error);
 }
 
-static uint64_t chosen_metrics(const struct run_settings *run, const struct metric *metrics)
-{
-    uint64_t chosen = 0;
-    for (int i = 0; metrics[i].name; i++)
-        if (run->metrics ? g_strv_contains(run->metrics, metrics[i].name) : metrics[i].headline)
-            chosen |= UINT64_C(1) << i;
-    return chosen;
-}
-
 bool method_choose(struct method *method, const struct point *point, const struct metric *metrics,
                    struct survey *survey, GError **error)
 {
     const struct deployment *deployment = &method->deployment;
     method->key_by_key = !point->run.duration_ns && !deployment->plan && episodes_apply(deployment);
+    bool has_windows = point->slo.target > 0 && plan_fault_rates(deployment).all_per_s > 0;
+    uint64_t chosen = point_chosen_metrics(point, metrics, ~((uint64_t)!has_windows << MISS_SHARE));
     return check_size(deployment, point, survey, error) &&
            (method->key_by_key ||
-            plan_choose(&method->system, deployment, point, chosen_metrics(&point->run, metrics),
+            plan_choose(&method->system, deployment, point, chosen,
                         method->exact, error));
 }
 
@@ -96,7 +89,7 @@ void method_complete(struct method *method, const struct metric *metrics, struct
 uint64_t method_metrics(const struct method *method)
 {
     const struct deployment *deployment = &method->deployment;
-    uint64_t measured = 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE | 1U << LATENCY_MS |
+    uint64_t measured = 1U << UNAVAILABILITY | 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE | 1U << LATENCY_MS |
                         1U << REQUESTS_PER_OPERATION |
                         (deployment->traffic.mix.get > 0 ? READ_METRICS : 0);
     if (probes_apply(deployment))
@@ -107,6 +100,8 @@ uint64_t method_metrics(const struct method *method)
         return measured;
     if (method->system.run->duration_ns && method->system.whole)
         measured |= 1U << ORIGIN_PEAK_PER_S;
+    if (method->system.chosen >> MISS_SHARE & 1 && method->system.trunks == 1)
+        measured |= 1U << MISS_SHARE;
     return measured & exposure_sound_metrics(&method->system);
 }
 

@@ -8,6 +8,7 @@
 #include "models/memcached/sampling/exposure.h"
 #include "models/memcached/sampling/lookahead.h"
 #include "models/memcached/sampling/settling.h"
+#include "models/memcached/sampling/suspects.h"
 #include "sim/world/faults.h"
 
 /* Rough CPU times. */
@@ -37,6 +38,7 @@ struct system {
     struct episodes *episodes;
     struct settling settling;
     struct exposure exposure;
+    struct suspects suspects;
     struct time_series *ejected; /* May be NULL. */
     bool is_clone, is_counted;   /* The second: as a replication, for the origin's peak. */
     int64_t
@@ -53,6 +55,22 @@ static void on_trouble(void *context, const struct operation *operation, uint32_
         return;
     settling_disturb(&system->settling);
     exposure_add(&system->exposure, host);
+}
+
+/* What was observed so far goes to the cause that the score still has. */
+static void update_cause(struct system *system)
+{
+    cause_set cause = blame_cause(&system->suspects.blame);
+    if (cause != system->score->cause)
+        scores_collect(observer_scores(system->observer));
+    system->score->cause = cause;
+}
+
+static void on_fault(void *context, const struct world_event *event)
+{
+    struct system *system = context;
+    suspects_note(&system->suspects, system->world, event);
+    update_cause(system);
 }
 
 static void on_concluded(void *context, const struct operation *operation)
@@ -84,7 +102,7 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
     system->exposure = exposure_new(deployment);
     bool settles = plan->fast_forwards || plan->branches;
     observer_listen(system->observer,
-                    (struct listener){on_trouble, settles ? on_concluded : NULL, system});
+                    (struct listener){on_trouble, settles ? on_concluded : NULL, system, on_fault});
     return system;
 }
 
@@ -169,6 +187,7 @@ static void begin(void *self, uint64_t stream)
     if (!system->idle_until_ns)
         wake(system);
     exposure_begin(&system->exposure, plan->stand_ins ? NULL : &system->sample);
+    system->suspects = (struct suspects){.deployment = plan->deployment};
     open_courses(system);
     system->is_counted = false;
     system->work_s += START_S + OPERATION_S * plan->stand_ins;
@@ -188,6 +207,7 @@ static void copy(void *clone, const void *original, uint64_t stream)
         background_start(to->background, &to->sample, from->background);
     settling_clone(&to->settling, &from->settling);
     exposure_clone(&to->exposure, &from->exposure);
+    to->suspects = from->suspects;
     to->is_clone = to->is_counted = true;
     to->work_s += START_S + COPIED_WORD_S * cache_contents(to->cache)->used_words;
 }
@@ -244,6 +264,8 @@ static void simulate(struct system *system, int64_t until_ns)
         settling_review(settling, &system->random);
         if (settling->stage == SETTLED) {
             exposure_settle(&system->exposure, system->world);
+            suspects_settle(&system->suspects, system->world);
+            update_cause(system);
             return;
         }
     }
@@ -295,6 +317,7 @@ static struct system_state advance(void *self, int64_t until_ns,
 {
     struct system *system = self;
     struct world *world = system->world;
+    system->score->cause = blame_cause(&system->suspects.blame);
     int64_t idle_ns = MAX(world->now_ns, MIN(until_ns, system->idle_until_ns));
     while (cache_step(system->cache, idle_ns) && !*system->batch->abandon)
         system->work_s += STEP_S;
@@ -317,12 +340,13 @@ static struct system_state advance(void *self, int64_t until_ns,
     simulate(system, MIN(until_ns - world->skipped_ns, cache_next_fault_ns(system->cache)));
     bool settled = system->settling.stage == SETTLED;
     return (struct system_state){world_calendar_ns(world), system->work_s, settled,
-                                 .recovered = settled};
+                                 .recovered = settled, .harm = DBL_EPSILON * suspects_lose_keys(&system->suspects)};
 }
 
 static void collect(void *self)
 {
     struct system *system = self;
+    system->score->cause = blame_cause(&system->suspects.blame);
     scores_collect(observer_scores(system->observer));
     if (!system->is_counted && system->score->weight > 0) {
         score_add(system->score, ORIGIN_PEAK_PER_S, 0, 1);
@@ -344,6 +368,19 @@ static int danger(const void *self, const uint32_t *hosts, uint32_t count)
     return exposure_danger(&system->exposure, hosts, count);
 }
 
+static struct objective objective(const void *setup)
+{
+    const struct deployment *deployment = ((const struct system_plan *)setup)->deployment;
+    return (struct objective){&deployment->slo, deployment->traffic.rate_per_s};
+}
+
+/* With a sample of the keys, the harm that an incident shows is only an estimate. */
+static struct incident *tell(const void *self)
+{
+    const struct system *system = self;
+    return suspects_tell(&system->suspects, (int64_t)system->batch->index);
+}
+
 const struct system_type cache_system = {
     .create = create,
     .destroy = destroy,
@@ -356,4 +393,6 @@ const struct system_type cache_system = {
     .danger = danger,
     .minor_limit_ns = exposure_minor_limit_ns,
     .unseen = exposure_unseen,
+    .objective = objective,
+    .tell = tell,
 };

@@ -124,6 +124,9 @@ static double keys_per_node(const struct deployment *deployment)
 
 /* Enough that each node has some; fewer where each takes long to be written again; and no fewer
  * than would leave the background most of the work. */
+/* So many tell a node's share of the requests to within a tenth. */
+#define COSTING_KEYS_PER_NODE 100.0
+
 static void choose_keys(struct system_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
@@ -131,11 +134,16 @@ static void choose_keys(struct system_plan *plan)
     bool has_views = deployment_has_views(deployment);
     plan->sampled_keys = traffic->key_count;
     plan->trunks = 1;
+    /* A window's verdict needs each incident's own cost, which a few skewed keys cannot tell. */
+    bool judges_windows = plan->chosen >> MISS_SHARE & 1;
     if (plan->whole || deployment_has_contention(deployment) ||
+        (judges_windows && plan->run->metrics && traffic->popularity.zipf > 0) ||
         (has_views && !background_applies(deployment)))
         return;
     double keys = fmax(LEAST_KEYS, keys_per_node(deployment) * deployment->lists->nodes) *
                   fmin(1, 20 / cycle_operations(&traffic->mix));
+    if (judges_windows && traffic->popularity.zipf == 0)
+        keys = fmax(keys, COSTING_KEYS_PER_NODE * deployment->lists->nodes);
     if (has_views)
         keys = fmax(keys, background_share(deployment) * traffic->key_count);
     plan->samples_keys = 2 * keys < traffic->key_count || traffic->popularity.zipf > 0;
@@ -374,6 +382,9 @@ static void survey_shortcuts(const struct system_plan *plan, struct survey *surv
     if (!plan->run->duration_ns)
         survey_text(survey, "warm_up", warm_up);
     survey_fact(survey, "simulated_keys", plan->sampled_keys);
+    if (plan->chosen >> MISS_SHARE & 1 && plan->trunks > 1)
+        survey_finding(survey, "With skewed keys, slo_miss_share needs every key simulated, which is "
+                               "slow; name it in run.metrics to have it.");
     if (plan->exact && !plan->whole)
         survey_finding(survey, "These faults are too rare to simulate all the time between them. "
                                "They occur at their true "

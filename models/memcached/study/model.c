@@ -12,6 +12,7 @@
 #define BY_CAUSE(cause) [STALE_BY_CAUSE + (cause)-1]
 
 static const struct metric metrics[] = {
+    [UNAVAILABILITY] = SLO_METRICS,
     [KEY_ERROR_RATE] = {"key_error_rate", METRIC_SHARE,
                         "Share of operations that fail on every mirror", true,
                         .label = "share of operations that the cache fails", OF_OPERATIONS},
