@@ -291,8 +291,9 @@ static double heaviest_upset(const struct forest *forest)
     double heaviest = 0;
     for (int i = 0; i < forest->strata->count; i++) {
         const struct stratum *stratum = &forest->strata->items[i];
-        struct unseen_harm harm = setup->type->unseen(
-            setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, forest->miss_share);
+        struct unseen_harm harm =
+            setup->type->unseen(setup->setup, stratum->fault, stratum->shortest_ns,
+                                stratum->longest_ns, forest->miss_share);
         if (harm.chance * stratum->rate_per_s < NEGLIGIBLE_UPSETS_PER_S)
             continue;
         for (int danger = 0; danger < DANGER_CLASSES; danger++) {

@@ -138,7 +138,8 @@ static bool can_make_late(const struct deployment *deployment, const struct faul
                1e-12;
     double wait_ns = fault->kind == FAULT_LOSS ? INFINITY : longest_ns;
     return (fault_silences(fault) || fault->kind == FAULT_LOSS) &&
-           fmin(wait_ns, (double)deployment->client.timeout_ns) > (double)deployment->slo.latency_ns / 4;
+           fmin(wait_ns, (double)deployment->client.timeout_ns) >
+               (double)deployment->slo.latency_ns / 4;
 }
 
 /* The metrics that are right if a fault is held back while the cache is quiescent, and sampled
@@ -149,7 +150,9 @@ static uint64_t sound_beside(const struct system_plan *plan, const struct fault 
     if (deployment_has_contention(deployment))
         return 0;
     if (plan_is_harmless_delay(deployment, fault))
-        return ERROR_METRICS | (can_make_late(deployment, fault, INFINITY) ? 0 : AVAILABILITY_METRICS) | (is_stale_only_by_faults(deployment) ? STALE_METRICS : 0);
+        return ERROR_METRICS |
+               (can_make_late(deployment, fault, INFINITY) ? 0 : AVAILABILITY_METRICS) |
+               (is_stale_only_by_faults(deployment) ? STALE_METRICS : 0);
     if (fault->kind == FAULT_CLOCK_STEP)
         return deployment->mirrors == 1 ? UINT64_MAX : ERROR_METRICS | AVAILABILITY_METRICS;
     return 0;
@@ -286,7 +289,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
     if (metric == MISS_SHARE && deployment->slo.target > 0) {
-        struct unseen_harm bad = exposure_unseen(setup, fault, shortest_ns, longest_ns, UNAVAILABILITY);
+        struct unseen_harm bad =
+            exposure_unseen(setup, fault, shortest_ns, longest_ns, UNAVAILABILITY);
         bad.size = fmin(1, bad.size / traffic->rate_per_s / slo_budget_s(&deployment->slo));
         return bad;
     }
@@ -321,7 +325,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
         occurrences < COMMON_OCCURRENCES) /* It may never be met. */
         size =
             fmax(size, per_ns * fmin(distribution_mean_ns(&fault->config->duration), duration_ns));
-    if (plan->branches && (metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness) || (of_staleness && !fails_none)))
+    if (plan->branches && (metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness) ||
+                           (of_staleness && !fails_none)))
         size *= pow(mirror_failure_chance(plan), others);
     if (plan->branches && metric == KEY_ERROR_RATE && others > 1)
         size = fmax(size, unseen_meeting(plan, longest_ns, others));

@@ -40,8 +40,7 @@ bool method_choose(struct method *method, const struct point *point, const struc
     uint64_t chosen = point_chosen_metrics(point, metrics, ~((uint64_t)!has_windows << MISS_SHARE));
     return check_size(deployment, point, survey, error) &&
            (method->key_by_key ||
-            plan_choose(&method->system, deployment, point, chosen,
-                        method->exact, error));
+            plan_choose(&method->system, deployment, point, chosen, method->exact, error));
 }
 
 static struct sampler *new_sampler(const struct system_plan *plan, const struct metric *metrics)
@@ -89,8 +88,8 @@ void method_complete(struct method *method, const struct metric *metrics, struct
 uint64_t method_metrics(const struct method *method)
 {
     const struct deployment *deployment = &method->deployment;
-    uint64_t measured = 1U << UNAVAILABILITY | 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE | 1U << LATENCY_MS |
-                        1U << REQUESTS_PER_OPERATION |
+    uint64_t measured = 1U << UNAVAILABILITY | 1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE |
+                        1U << LATENCY_MS | 1U << REQUESTS_PER_OPERATION |
                         (deployment->traffic.mix.get > 0 ? READ_METRICS : 0);
     if (probes_apply(deployment))
         measured |= 1U << CLUSTER_ERROR_RATE;

@@ -340,7 +340,8 @@ static struct system_state advance(void *self, int64_t until_ns,
     simulate(system, MIN(until_ns - world->skipped_ns, cache_next_fault_ns(system->cache)));
     bool settled = system->settling.stage == SETTLED;
     return (struct system_state){world_calendar_ns(world), system->work_s, settled,
-                                 .recovered = settled, .harm = DBL_EPSILON * suspects_lose_keys(&system->suspects)};
+                                 .recovered = settled,
+                                 .harm = DBL_EPSILON * suspects_lose_keys(&system->suspects)};
 }
 
 static void collect(void *self)

@@ -383,8 +383,9 @@ static void survey_shortcuts(const struct system_plan *plan, struct survey *surv
         survey_text(survey, "warm_up", warm_up);
     survey_fact(survey, "simulated_keys", plan->sampled_keys);
     if (plan->chosen >> MISS_SHARE & 1 && plan->trunks > 1)
-        survey_finding(survey, "With skewed keys, slo_miss_share needs every key simulated, which is "
-                               "slow; name it in run.metrics to have it.");
+        survey_finding(survey,
+                       "With skewed keys, slo_miss_share needs every key simulated, which is "
+                       "slow; name it in run.metrics to have it.");
     if (plan->exact && !plan->whole)
         survey_finding(survey, "These faults are too rare to simulate all the time between them. "
                                "They occur at their true "

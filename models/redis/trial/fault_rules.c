@@ -15,9 +15,6 @@
 #define INERT_SHARE (1.0 / 64)
 /* At worst, one in so many of a fault's samples is given a second fault of a chosen kind. */
 #define SAMPLES_PER_MEETING 32
-/* A request is in time if its round trip and the delays on it are each under this share of
- * `slo.latency`, even if it is redirected once. */
-#define PROMPT_SHARE 0.25
 
 int64_t fault_rules_recovery_ns(const struct redis_settings *settings)
 {
@@ -103,21 +100,27 @@ static bool holds_up_replication(const struct setup *setup, const struct fault *
            lag_ns > INERT_SHARE * distribution_mean_ns(&setup->network->rtt);
 }
 
+/* Whether it adds more than a trifle to the requests that the network makes late anyway. It is met
+ * both ways, and twice over by a real request that is redirected. */
+static bool delay_makes_late(const struct setup *setup, const struct fault *fault)
+{
+    int64_t trip_ns = setup->slo.latency_ns / (setup->demand ? 2 : 1);
+    double left_ns = (double)trip_ns - 2 * longest_delay_ns(fault);
+    return left_ns <= 0 || network_late_share(setup->network, (int64_t)left_ns) >
+                               1e-12 + 1.05 * network_late_share(setup->network, trip_ns);
+}
+
 int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault *fault)
 {
     const struct fault_config *config = fault->config;
     if (!config->every_ns || config->stagger_ns)
         return -1;
     double inert_ns = INERT_SHARE * (double)shortest_timeout_ns(setup);
-    double prompt_ns = PROMPT_SHARE * (double)setup->slo.latency_ns;
     if (fault->kind == FAULT_CLOCK_STEP)
         return fabs((double)config->step_ns) < inert_ns ? TIME_NEVER : -1;
     if (fault->kind == FAULT_DELAY)
-        return longest_delay_ns(fault) < inert_ns &&
-                       network_late_share(setup->network, (int64_t)prompt_ns) < 1e-12 &&
-                       2 * longest_delay_ns(fault) < prompt_ns
-                   ? TIME_NEVER
-                   : -1;
+        return longest_delay_ns(fault) < inert_ns && !delay_makes_late(setup, fault) ? TIME_NEVER
+                                                                                     : -1;
     if (fault->kind == FAULT_LOSS) {
         double share = fault_rate_per_s(fault) * distribution_mean_ns(&config->duration) / NS_PER_S;
         bool is_safe =
@@ -212,7 +215,7 @@ static bool can_make_late(const struct setup *setup, const struct fault *fault, 
     double latency_ns = (double)setup->slo.latency_ns;
     if (!setup->demand)
         return fault &&
-               (fault->kind == FAULT_DELAY ? 2 * longest_delay_ns(fault) > latency_ns / 2
+               (fault->kind == FAULT_DELAY ? delay_makes_late(setup, fault)
                                            : fault_silences(fault) && longest_ns > latency_ns);
     if (fault && fault_silences(fault))
         return longest_ns >= fmin(latency_ns, (double)shortest_timeout_ns(setup)) / 2;

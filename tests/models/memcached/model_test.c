@@ -49,7 +49,8 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
 {
     (void)state;
     enum { SEEDS = 200 };
-    const double truths[] = {[KEY_ERROR_RATE] = 1e-6, [STALE_READ_RATE] = stale_share(1e-3, 2)};
+    const double truths[] = {1e-6, stale_share(1e-3, 2)};
+    const int metrics[] = {KEY_ERROR_RATE, STALE_READ_RATE};
     int covered[] = {0, 0};
     struct scenario *scenario = scenario_parse(base, "law.yaml", NULL, all_models, NULL);
     struct survey survey = survey_new();
@@ -62,7 +63,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
         scenario->model->run_batch(
             prepared, &(struct batch){seed, .index = 100, .abandon = &abandon, .tallies = tallies});
         for (size_t i = 0; i < G_N_ELEMENTS(truths); i++) {
-            struct estimate estimate = tally_estimate(&tallies[i], METRIC_SHARE);
+            struct estimate estimate = tally_estimate(&tallies[metrics[i]], METRIC_SHARE);
             covered[i] += estimate.ci_low <= truths[i] && truths[i] <= estimate.ci_high;
         }
         for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)

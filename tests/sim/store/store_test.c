@@ -151,6 +151,18 @@ static void writing_to_the_first_format_upgrades_it(G_GNUC_UNUSED void **state)
     assert_string_equal(query("a.sqlite", layout), query("new.sqlite", layout));
 }
 
+static void a_sweep_of_the_first_format_gains_its_differences(G_GNUC_UNUSED void **state)
+{
+    load_first_format("a.sqlite");
+    query("a.sqlite", "INSERT INTO points SELECT study, 2, '{\"a\": 3}', 0, 0, 0, 0 FROM points;"
+                      "INSERT INTO point_estimates VALUES (1, 2, 'wait_ms', 2000.5, 1990, 2010, 9, "
+                      "NULL, NULL, NULL, NULL, 1, 0)");
+    store_close(store_open("a.sqlite", STORE_WRITE, NULL));
+    assert_string_equal(
+        query("a.sqlite", "SELECT metric, value, ci_low < 490 AND ci_high > 510 FROM differences"),
+        "wait_ms|500.0|1");
+}
+
 static void parts_of_two_formats_merge(G_GNUC_UNUSED void **state)
 {
     const char *const paths[] = {"1.sqlite", "2.sqlite", NULL};
@@ -207,6 +219,7 @@ int main(void)
         scratch_test(percentiles_get_intervals_from_the_stored_batches),
         scratch_test(reading_the_first_format_leaves_it_alone),
         scratch_test(writing_to_the_first_format_upgrades_it),
+        scratch_test(a_sweep_of_the_first_format_gains_its_differences),
         scratch_test(parts_of_two_formats_merge),
         scratch_test(batches_keep_their_sums),
         scratch_test(only_the_first_and_the_slowest_timelines_are_kept),
