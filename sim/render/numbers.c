@@ -255,7 +255,13 @@ char *words_how_often_range(const struct estimate *per_year)
     if (per_year->value == 0)
         return g_strdup(per_year->ci_high > 0 ? "none seen" : "ruled out by the protocol");
     const struct estimate told = per_year->value >= 1 ? *per_year : inverse(per_year);
-    g_autofree char *range = words_interval(&told);
+    g_autofree char *low =
+        isfinite(told.ci_low) ? words_count(rounded(told.ci_low, FEWEST_DIGITS, floor)) : NULL;
+    g_autofree char *high =
+        isfinite(told.ci_high) ? words_count(rounded(told.ci_high, FEWEST_DIGITS, ceil)) : NULL;
+    g_autofree char *range = low && high && told.ci_high >= 1000
+                                 ? g_strdup_printf("%s to %s", low, high)
+                                 : words_interval(&told);
     if (per_year->value >= 1 || isnan(per_year->ci_high))
         return g_steal_pointer(&range);
     GString *text = g_string_new(range);

@@ -54,7 +54,8 @@ static bool add_overview(GString *page, const struct report_study *study, GPtrAr
 {
     const struct results *results = study->results;
     if (overview_applies(results))
-        html_element(page, "p", "", overview_terms(results));
+        html_element(g_string_append(page, "<h2>Availability</h2>\n"), "p", "",
+                     overview_terms(results));
     if (!add_topic(page, NULL, overview_availability(results), figures, FIGURE_AVAILABILITY,
                    error) ||
         !add_topic(page, "Causes", overview_causes(results, study->model, true), figures,
@@ -91,10 +92,13 @@ static bool add_study(GString *page, const struct report_study *study, size_t nu
     g_string_append(page, "</nav>\n");
     g_autoptr(GPtrArray) figures = g_ptr_array_new();
     g_ptr_array_extend(figures, study->figures, NULL, NULL);
-    if (!add_overview(page, study, figures, error))
+    const bool advises = study->entry->advice; /* Then its own figures show the answer. */
+    if (!advises && !add_overview(page, study, figures, error))
         return false;
     if ((figures->len || !study->figures->len) &&
         !section_figures(g_string_append(page, "<h2>Figures</h2>\n"), figures, error))
+        return false;
+    if (advises && !add_overview(page, study, figures, error))
         return false;
     for (const struct part *part = PARTS; part < PARTS + G_N_ELEMENTS(PARTS); part++) {
         html_add(page, "<h2 id=\"%s-%zu\">%s</h2>\n", part->anchor, number, part->heading);
