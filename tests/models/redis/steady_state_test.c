@@ -42,7 +42,7 @@ static void a_tail_of_one_in_a_million_is_measured(void **state)
                   "expect.false_failovers_per_year={max: 4e-5}");
     /* Real servers' times to FAIL at this timeout, in tests/data/redis, make 1 / t^3 average 0.041.
      */
-    assert_estimates(false_failovers_after(thin), 36.525 * pow(0.03, 3) * 0.041, 0.15);
+    assert_near(false_failovers_after(thin).value, 36.525 * pow(0.03, 3) * 0.041, 0.15);
 }
 
 static void stalls_too_short_to_notice_are_still_downtime(void **state)
