@@ -7,7 +7,7 @@
 
 /* Each client keeps a record of each server. */
 #define MOST_HEALTH_RECORDS 1e7
-enum { MOST_STRIKES_PER_S = 10000 };
+enum { MOST_OCCURRENCES_PER_S = 10000 };
 enum { BYTES_PER_HOST = 48 }; /* Roughly. */
 
 static bool count_nodes(const struct memcached_settings *settings, const struct point *point,
@@ -181,10 +181,10 @@ static bool check_fault(const struct deployment *deployment, const struct fault 
 {
     g_autofree char *path = g_strconcat("faults.", fault->config->name, NULL);
     bool hits_clients = deployment_hits_clients(deployment, fault);
-    if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
+    if (fault_rate_per_s(fault) > MOST_OCCURRENCES_PER_S)
         return point_refuse(point, path, error,
                             "it would strike over %d times a second; lengthen `every`",
-                            MOST_STRIKES_PER_S);
+                            MOST_OCCURRENCES_PER_S);
     if (fault->kind == FAULT_CLOCK_STEP && !hits_clients)
         return point_refuse(point, path, error,
                             "only the clients' clocks stamp writes; give `target: client`");

@@ -1,5 +1,5 @@
 /* deployment.h: what is fixed for a whole point: the servers, where each key lives, and the faults
- * that may strike. Servers are hosts from 0, mirror after mirror; gutters and clients follow. */
+ * that may occur. Servers are hosts from 0, mirror after mirror; gutters and clients follow. */
 #pragma once
 #include "models/memcached/key_map.h"
 #include "models/memcached/settings.h"

@@ -163,18 +163,18 @@ static void play_cycle(struct episodes *episodes, struct treatment treatment, bo
     double ending = episodes->ending_chance, weight = treatment.weight;
     double settled_ns = (double)episodes->next_ns + plan->races.window_ns + plan->settling_ns;
     enum request_kind kind = draw_cycle_start(episodes);
-    double stride = 1, stretch = 1; /* Of the gaps, where reads are left out. */
+    double stride = 1, widening = 1; /* Of the gaps, where reads are left out. */
     for (int64_t played = 1; !*episodes->abandon; played++, kind = REQUEST_GET) {
         treatment.weight = treatment.failure_weight = weight * stride;
         treatment.error_boost *= kind != REQUEST_GET;
         if (played >= UNTHINNED_OPERATIONS && (double)episodes->next_ns > settled_ns) {
             stride = plan->read_stride;
-            stretch = 1 / (ending + (1 - ending) / stride);
+            widening = 1 / (ending + (1 - ending) / stride);
         }
-        bool ends = importance_chance(episodes->random, ending * stretch,
+        bool ends = importance_chance(episodes->random, ending * widening,
                                       played == 1 && leads_a_race ? LONE_WRITE_BOOST : 0, ratio);
         treatment.favours_loss = ends && leads_a_race;
-        play(episodes, kind, &treatment, (ends ? last_gap_ns : draw_gap_ns(episodes)) * stretch);
+        play(episodes, kind, &treatment, (ends ? last_gap_ns : draw_gap_ns(episodes)) * widening);
         if (ends)
             return;
     }

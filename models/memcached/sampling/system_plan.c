@@ -9,6 +9,7 @@
 #include "sim/world/tcp.h"
 
 #define MOST_COPIES 5e7
+#define MOST_WRITES 4e9 /* Versions have 32 bits. */
 /* Up to so many operations, a run is simulated whole. One with scripted faults tells a story. */
 #define SHORT_RUN 5e5
 #define SHORT_STORY 1e8
@@ -352,6 +353,13 @@ static bool check_steady_state(const struct system_plan *plan, const struct poin
                "a client that never takes a node back has no steady state; give run.duration");
 }
 
+static double hottest_key_writes(const struct system_plan *plan)
+{
+    const struct traffic *traffic = &plan->deployment->traffic;
+    return traffic->rate_per_s * traffic_key_share(traffic, 0) * mix_write_share(&traffic->mix) *
+           (double)MIN(plan->run->duration_ns, traffic->span_ns) / NS_PER_S;
+}
+
 bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
                  const struct point *point, uint64_t chosen, bool exact, GError **error)
 {
@@ -367,6 +375,11 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
                             "keys that run together may number at most %.0f, counting each "
                             "mirror's copy; use fewer",
                             MOST_COPIES);
+    if (plan->whole && hottest_key_writes(plan) > MOST_WRITES)
+        return point_refuse(
+            point, "run.duration", error,
+            "one key would be written over %.0f times in a run; shorten it, or lower workload.rate",
+            MOST_WRITES);
     plan->fast_forwards =
         !plan->whole && (deployment->plan || plan->samples_keys || point->run.duration_ns);
     plan->has_episodes = plan->fast_forwards && episodes_apply(deployment);

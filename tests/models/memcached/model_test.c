@@ -386,6 +386,10 @@ static void impossible_settings_are_refused(void **state)
         OVERRIDES(
             "faults.down={kind: crash, target: client, every: 1h, for: 1s, returns: with-data}"),
         "remove `returns`");
+    assert_refused(base,
+                   OVERRIDES("workload={rate: 1e6/s, keys: 1}",
+                             "run={duration: 1d, metrics: [origin_peak_per_s]}"),
+                   "one key would be written");
     assert_refused(base, OVERRIDES("memcached.memory=1GB"), "item-size");
     assert_refused(base,
                    OVERRIDES("memcached.client=pymemcache",
