@@ -149,8 +149,48 @@ const char *transcript_next_filled(struct transcript *lines)
     return NULL;
 }
 
+enum { BLOCK_BYTES = 64 };
+
+static bool starts_line(const char *text)
+{
+    return (text[-1] == '\n') | ((text[-1] == '\r') & (text[0] != '\n'));
+}
+
+/* How many lines start in a block; -1 unless each is alike and follows the file's own ending. The
+ * loops have a fixed length and no branch, so that the compiler vectorises them. */
+static int count_alike(const struct transcript *lines, const char *block, size_t length)
+{
+    uint8_t starts[BLOCK_BYTES], count = 0, differs = 0;
+    for (int i = 0; i < BLOCK_BYTES; i++) {
+        starts[i] = starts_line(block + i);
+        count += starts[i];
+        differs |= starts[i] & (block[i - 1] != lines->ending);
+    }
+    for (size_t column = 0; column < length; column++)
+        for (int i = 0; i < BLOCK_BYTES; i++)
+            differs |= starts[i] & (block[column + i] != lines->line->str[column]);
+    return differs ? -1 : count;
+}
+
+/* A day's log has millions of lines, so most are passed a block at a time. */
+static void skip_alike_blocks(struct transcript *lines, size_t length)
+{
+    const char *text = lines->next, *end = lines->file.held->str + lines->file.held->len;
+    for (int count; (size_t)(end - text) > BLOCK_BYTES + length &&
+                    (count = count_alike(lines, text, length)) >= 0;
+         text += BLOCK_BYTES)
+        lines->number += count;
+    for (int kept = 0; kept < 2 && text > lines->next;)
+        if (starts_line(--text)) {
+            kept++;
+            lines->number--;
+        }
+    lines->next = text;
+}
+
 void transcript_skip_alike(struct transcript *lines, size_t length)
 {
+    skip_alike_blocks(lines, length);
     const char *start = lines->line->str, *previous = lines->next;
     for (const char *line = previous; strncmp(line, start, length) == 0; line = line_after(line)) {
         if (previous > lines->next)
