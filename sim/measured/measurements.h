@@ -10,7 +10,7 @@ struct measurements {
     const char *form;       /* What the file turned out to be, such as "ping". */
     double sent, received;  /* Probes; both 0 unless it is ping's or fping's. */
     double watched_ns;      /* The period that the file says it covers, or 0. */
-    bool is_excerpt;        /* Other events were dropped, so no period but its own will do. */
+    double logged;          /* How many events there were, if it tells and some were dropped. */
     double first_s, last_s; /* The span of its time stamps; equal if it has none. */
     GPtrArray *remarks;     /* char *: what was left out, and what such a file cannot show */
 };

@@ -4,29 +4,79 @@
 #include "models/redis/import/reply.h"
 #include "sim/kernel/time.h"
 
+#define JSON_START "\\[($|\\[\\d)"
+#define CSV_SLOW_LOG_START "\\d+,\\d{10},\\d+,\""
+
 static bool looks_own(const char *line)
 {
-    return line_matches(
-        "^(\"?\\d[\\d.eE+ \t,;\"]*$|\\d+\\) |(\\{\")?min\"?: |sep=)|seconds range|Reconnecting",
-        line);
+    return line_matches("^(\"?\\d[\\d.eE+ \t,;\"]*$|\\d+\\) |(\\{\")?min\"?: |sep=|" JSON_START
+                        "|" CSV_SLOW_LOG_START ")|seconds range|Reconnecting",
+                        line);
 }
 
-/* A reply's next item if it is a whole number, else -1. False at the end. */
-static bool next_integer(struct transcript *lines, gint64 *number, const char **item)
+/* A reply's numbers and strings in order. Each has a line, except with --csv and --json. */
+struct items {
+    struct transcript *lines;
+    bool share_lines;
+    char *rest; /* Of the line in hand. */
+};
+
+/* Only under no headings, and with more than a pair on a line, is CSV a reply and not a table. */
+static struct items items_of(struct transcript *lines)
 {
-    const char *line = transcript_next_filled(lines);
-    *item = line ? reply_item(line) : "";
-    if (!g_ascii_isdigit(**item) ||
+    bool has_title = lines->number > 0;
+    char *line = (char *)transcript_next_filled(lines);
+    bool is_json = line && line_matches("^" JSON_START, line);
+    bool is_csv = line && !has_title &&
+                  line_matches("^(\\d{10},\\d+(,\\d{10},\\d+)++|" CSV_SLOW_LOG_START
+                               ".*\",\"[^\"]*\")$",
+                               line);
+    return (struct items){lines, is_json || is_csv, line};
+}
+
+/* Cuts the first item off the line in hand; NULL if it has no more. */
+static const char *cut_item(struct items *items)
+{
+    static const char punctuation[] = "[], \t";
+    char *item = items->rest + strspn(items->rest, punctuation), *end = item;
+    if (*item == '"')
+        for (end++; *end && *end != '"'; end++)
+            end += end[0] == '\\' && end[1];
+    end += strcspn(end, punctuation);
+    items->rest = end + (*end != '\0');
+    *end = '\0';
+    return *item ? item : NULL;
+}
+
+static const char *next_item(struct items *items)
+{
+    while (items->rest || (items->rest = (char *)transcript_next_filled(items->lines))) {
+        if (!items->share_lines)
+            return reply_item(g_steal_pointer(&items->rest));
+        const char *item = cut_item(items);
+        if (item)
+            return item;
+        items->rest = NULL;
+    }
+    return NULL;
+}
+
+/* The next item if it is a whole number, else -1. False at the end. */
+static bool next_integer(struct items *items, gint64 *number, const char **item)
+{
+    *item = next_item(items);
+    if (!*item || !g_ascii_isdigit(**item) ||
         !g_ascii_string_to_signed(*item, 10, 0, G_MAXINT64, number, NULL))
         *number = -1;
-    return line;
+    return *item;
 }
 
 static void first_integers(struct transcript *lines, gint64 numbers[4])
 {
+    struct items items = items_of(lines);
     const char *item;
     for (int i = 0; i < 4; i++)
-        next_integer(lines, &numbers[i], &item);
+        next_integer(&items, &numbers[i], &item);
 }
 
 static bool is_event_history(struct transcript *lines)
@@ -47,7 +97,6 @@ static bool is_new(GHashTable *seen, gint64 at_s, gint64 detail)
  * `intervals` between entries took `elapsed_s`. */
 static void cover_own_period(struct measurements *measurements, double intervals, double elapsed_s)
 {
-    measurements->is_excerpt = true;
     measurements->watched_ns =
         measurements->samples_ns->len * elapsed_s / MAX(intervals, 1) * NS_PER_S;
 }
@@ -60,9 +109,10 @@ static bool read_event_history(struct transcript *lines, struct measurements *me
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t listed = 0;
     double gaps = 0, gaps_s = 0; /* Between full dumps that do not overlap. */
+    struct items items = items_of(lines);
     const char *item;
-    for (gint64 at_s, milliseconds; next_integer(lines, &at_s, &item); listed++) {
-        if (!is_unix_time((double)at_s) || !next_integer(lines, &milliseconds, &item) ||
+    for (gint64 at_s, milliseconds; next_integer(&items, &at_s, &item); listed++) {
+        if (!is_unix_time((double)at_s) || !next_integer(&items, &milliseconds, &item) ||
             milliseconds < 0 ||
             (is_new(seen, at_s, milliseconds) && !measurements_add(measurements, item, "ms")))
             return transcript_refuse(
@@ -123,6 +173,7 @@ static void count_missing_entries(GArray *entries, struct measurements *measurem
     double logged = entries->len > 0 ? (double)entry[0].id + 1 + intervals : 0;
     if (logged == entries->len)
         return;
+    measurements->logged = logged;
     cover_own_period(measurements, intervals, measurements->last_s - measurements->first_s);
     measurements_remark(measurements,
                         "it holds %u of the %.0f entries that its IDs count; raise "
@@ -141,8 +192,9 @@ static bool read_slow_log(struct transcript *lines, struct measurements *measure
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct slow_entry));
     gint64 last[3] = {-1, -1, -1}, next_id = -1;
     size_t since_address = 0;
+    struct items items = items_of(lines);
     const char *item;
-    for (; next_integer(lines, &last[2], &item); last[0] = last[1], last[1] = last[2]) {
+    for (; next_integer(&items, &last[2], &item); last[0] = last[1], last[1] = last[2]) {
         since_address = strchr(item, ':') && line_matches("(\\.\\d+|\\]):\\d+\"?$", item)
                             ? 0
                             : since_address + 1;

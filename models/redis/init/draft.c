@@ -223,18 +223,34 @@ static double watched_period_ns(struct draft *draft, const struct measurements *
     return stalls->watched_ns;
 }
 
+/* The newest entries of a log may be a burst, whose pace would give more than were ever logged. */
+static bool logged_count_bounds_rate(const struct draft *draft, const struct measurements *stalls)
+{
+    return stalls->logged > 0 && draft->sources->watched_ns / stalls->logged >
+                                     stalls->watched_ns / stalls->samples_ns->len;
+}
+
 /* Writes `every`. Time stamps only bound the period, as the quiet before and after is not shown. */
 static bool draft_rate(struct draft *draft, const struct measurements *stalls)
 {
     const char *file = draft->sources->stalls;
     double count = stalls->samples_ns->len, span_ns = (stalls->last_s - stalls->first_s) * NS_PER_S;
-    if (stalls->is_excerpt && stalls->watched_ns == 0)
+    double watched_ns = draft->sources->watched_ns;
+    if (logged_count_bounds_rate(draft, stalls)) {
+        count = stalls->logged;
+        warn(draft, 4, file,
+             format("all %.0f are taken to fall within --watched, and to be as long as the %u that "
+                    "are left; if the server restarted in that time, give its uptime instead",
+                    count, stalls->samples_ns->len));
+    } else if (stalls->logged > 0 && stalls->watched_ns == 0) {
         return fail_with(draft->error, ERROR_INPUT,
-                         "%s: it holds only the newest %.0f entries of a longer log, and they fall "
-                         "in one second, which gives no rate; raise slowlog-max-len, and read them "
-                         "all with SLOWLOG GET -1",
-                         file, count);
-    double watched_ns = watched_period_ns(draft, stalls);
+                         "%s: it holds only the newest %.0f of %.0f entries, and they fall in one "
+                         "second; its IDs count from the server's start, so give the uptime from "
+                         "INFO server, as in --watched 7d",
+                         file, count, stalls->logged);
+    } else {
+        watched_ns = watched_period_ns(draft, stalls);
+    }
     const char *span = quantity(draft, PARAM_DURATION, span_ns);
     if (watched_ns == 0 && span_ns == 0)
         return fail_with(draft->error, ERROR_INPUT,

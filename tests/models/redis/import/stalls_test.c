@@ -130,13 +130,42 @@ static void a_truncated_slow_log_covers_its_own_period(G_GNUC_UNUSED void **stat
     assert_stalls(log->str, (struct stalls){30, 20, 30 * 60});
     append_slow_log(g_string_truncate(log, 0), 199, 190, 0);
     write_file("slow.txt", log->str);
-    struct outcome init = cachequake("init", "--stalls=slow.txt", "--watched=7d");
+    struct outcome init = cachequake("init", "--stalls=slow.txt", "--watched=1h");
     assert_contains(init.out, "every: 1min ");
     assert_contains(init.err, "it covers 10min, which is used in place of --watched");
     assert_contains(init.err, "10 of the 200 entries");
-    assert_refused(
-        cachequake("init", "--stalls=" SAMPLE("slowlog-get-truncated.txt"), "--watched=7d"),
-        "only the newest 10 entries");
+}
+
+static void the_ids_of_a_slow_log_bound_the_rate_of_a_burst(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) log = g_string_new("");
+    append_slow_log(log, 199, 190, 0);
+    write_file("slow.txt", log->str);
+    const char *in_a_second = "--stalls=" SAMPLE("slowlog-get-truncated.txt");
+    assert_contains(cachequake("init", "--stalls=slow.txt", "--watched=200h").out, "every: 1h ");
+    struct outcome init = cachequake("init", in_a_second, "--watched=200h");
+    assert_contains(init.out, "every: 1h ");
+    assert_contains(init.err, "all 200 are taken to fall within --watched");
+    assert_refused(cachequake("init", in_a_second), "only the newest 10 of 200 entries");
+}
+
+static void reads_replies_in_csv_and_json(G_GNUC_UNUSED void **state)
+{
+#define AWKWARD "\"set\",\"a\\\",0,1798873800,999999,\\\\\",\"[x] y\""
+    static const char *const dumps[] = {
+        "1798873800,51,1798873860,250\n",
+        "1798873800,51,1798873860,250\n1798873800,51,1798873860,250\n",
+        "[[1798873800,51],[1798873860,250]]\n",
+        "[\n  [\n    1798873800,\n    51\n  ],\n  [\n    1798873860,\n    250\n  ]\n]\n",
+        "1,1798873860,51000," AWKWARD ",\"192.0.2.1:4000\",\"\","
+        "0,1798873800,250000,\"keys\",\"*\",\"192.0.2.1:4000\",\"\"\n",
+        "[[1,1798873860,51000,[" AWKWARD "],\"192.0.2.1:4000\",\"\"],"
+        "[0,1798873800,250000,[\"keys\",\"*\"],\"192.0.2.1:4000\",\"\"]]\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(dumps); i++)
+        assert_stalls(dumps[i], (struct stalls){2, 250, 0});
+    assert_stalls("id,time,duration_ms,command,client\n7,1798873860,51,\"keys\",\"web\"\n",
+                  (struct stalls){1, 51, 0});
 }
 
 static void append_history(GString *log, int first, int count)
@@ -204,6 +233,8 @@ int main(void)
         scratch_test(a_log_may_be_cut_anywhere),
         scratch_test(reads_fractional_milliseconds),
         scratch_test(a_truncated_slow_log_covers_its_own_period),
+        scratch_test(the_ids_of_a_slow_log_bound_the_rate_of_a_burst),
+        scratch_test(reads_replies_in_csv_and_json),
         scratch_test(a_full_history_covers_its_own_period),
         scratch_test(a_gauge_shows_a_stall_when_it_changes),
         scratch_test(other_tables_keep_every_row),
