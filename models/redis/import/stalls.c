@@ -27,10 +27,10 @@ static struct items items_of(struct transcript *lines)
     bool has_title = lines->number > 0;
     char *line = (char *)transcript_next_filled(lines);
     bool is_json = line && line_matches("^" JSON_START, line);
-    bool is_csv = line && !has_title &&
-                  line_matches("^(\\d{10},\\d+(,\\d{10},\\d+)++|" CSV_SLOW_LOG_START
-                               ".*\",\"[^\"]*\")$",
-                               line);
+    bool is_csv =
+        line && !has_title &&
+        line_matches("^(\\d{10},\\d+(,\\d{10},\\d+)++|" CSV_SLOW_LOG_START ".*\",\"[^\"]*\")$",
+                     line);
     return (struct items){lines, is_json || is_csv, line};
 }
 

@@ -7,10 +7,15 @@
 
 void servers_fast_forward(struct servers *servers)
 {
-    for (int host = 0; servers->make_own_writes && host < servers->count; host++) {
+    for (int host = 0; host < servers->count; host++) {
         struct turn turn = turn_of(servers, host);
-        if (world_running(turn.world, host))
-            stream_make_writes(&turn, true);
+        if (!world_running(turn.world, host))
+            continue;
+        stream_make_writes(&turn, true);
+        followers_expire_backlog(&turn);
+        for_each_follower (each, &turn) /* A timer runs on the clock, which has stood still. */
+            if (each->state == FOLLOWER_RECEIVING)
+                link_wake_after(&turn, MAX(each->due_ns - world_calendar_ns(turn.world), 0));
     }
 }
 
@@ -53,14 +58,20 @@ static bool link_is_changing(const struct turn *turn)
     return own->link == LINK_UP || primary.own->link == LINK_NONE || primary.own->link == LINK_UP;
 }
 
+/* Each snapshot that arrives stalls the replica, and renews its data and its right to stand. */
+static bool retries_change_nothing(const struct servers *servers, int host)
+{
+    return server_sync_is_futile(servers, host) && !servers->on_host[host].cut_sync_arrives;
+}
+
 static double steady_s(const struct turn *turn)
 {
-    bool is_futile = server_sync_is_futile(turn->servers, turn->host);
-    if (!is_futile && (turn->own->loaded_ns > turn->world->now_ns || link_is_changing(turn)))
+    if (!retries_change_nothing(turn->servers, turn->host) &&
+        (turn->own->loaded_ns > turn->world->now_ns || link_is_changing(turn)))
         return 0;
     double soonest_s = INFINITY;
     for_each_follower (each, turn)
-        if (!server_sync_is_futile(turn->servers, each->host))
+        if (!retries_change_nothing(turn->servers, each->host))
             soonest_s = fmin(soonest_s, follower_steady_s(turn, each));
     return soonest_s;
 }

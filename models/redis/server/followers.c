@@ -207,15 +207,18 @@ static bool watch_followers(const struct turn *turn)
     return owed;
 }
 
-void followers_each_second(const struct turn *turn)
+void followers_expire_backlog(const struct turn *turn)
 {
     struct server *own = turn->own;
-    if (!own->followers) {
-        int64_t ttl_ms = turn->settings->backlog_ttl_ns / NS_PER_MS;
-        if (own->link == LINK_NONE && ttl_ms && turn_calendar_ms(turn) - own->followed_ms > ttl_ms)
-            own->data.history = own->former_history = 0;
-        return;
-    }
+    int64_t ttl_ms = turn->settings->backlog_ttl_ns / NS_PER_MS;
+    if (!own->followers && own->link == LINK_NONE && ttl_ms &&
+        turn_calendar_ms(turn) - own->followed_ms > ttl_ms)
+        own->data.history = own->former_history = 0;
+}
+
+void followers_each_second(const struct turn *turn)
+{
+    followers_expire_backlog(turn);
     if (watch_followers(turn)) {
         followers_on_timer(turn); /* The timer may have found the process frozen. */
         start_transfers_if_due(turn);

@@ -150,6 +150,7 @@ void followers_on_timer(const struct turn *turn);
 void followers_on_message(const struct turn *turn, const struct world_event *event,
                           const struct link_message *message);
 void followers_on_close(const struct turn *turn, uint32_t socket);
+void followers_expire_backlog(const struct turn *turn);
 void followers_each_second(const struct turn *turn);
 void followers_disconnect(const struct turn *turn, const struct follower *follower);
 

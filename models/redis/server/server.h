@@ -28,10 +28,11 @@ struct server {
     enum link_state link;
     int primary;
     uint32_t socket;
-    uint32_t record;  /* The primary's `struct follower` for this link, while it is up. */
-    int64_t heard_ms; /* The last byte from the primary. */
-    int64_t lost_ms;  /* Calendar: when a link that was up went down; 0 if none has been up. */
-    int cut_syncs;    /* Its full syncs in a row that overflowed with no fault to blame. */
+    uint32_t record;       /* The primary's `struct follower` for this link, while it is up. */
+    int64_t heard_ms;      /* The last byte from the primary. */
+    int64_t lost_ms;       /* Calendar: when a link that was up went down; 0 if none has been up. */
+    int cut_syncs;         /* Its full syncs in a row that overflowed with no fault to blame. */
+    bool cut_sync_arrives; /* The snapshot of the last to overflow reaches it all the same. */
 
     uint32_t followers;      /* A list in servers.followers. */
     int good_followers;      /* R67 */
@@ -87,7 +88,8 @@ void servers_expect_writes(struct servers *servers);
 /* The calendar has jumped ahead of the clocks, and nothing has changed meanwhile. */
 void servers_fast_forward(struct servers *servers);
 /* The latest time, on the world's now_ns, to which the calendar may be fast-forwarded before some
- * server has something to do by itself; or TIME_NEVER. A futile sync does not count. */
+ * server has something to do by itself; or TIME_NEVER. A futile sync counts only if its snapshots
+ * arrive. */
 int64_t servers_next_change_ns(const struct servers *servers);
 /* Whether a replica's full sync overflows its buffer again and again, as it will for ever. */
 bool server_sync_is_futile(const struct servers *servers, int host);

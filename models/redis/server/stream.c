@@ -45,12 +45,13 @@ static void enforce_limit(const struct turn *turn, struct follower *follower)
                           &follower->soft_since_ns, world_calendar_ns(turn->world)))
         return;
     const struct host *hosts = turn->world->hosts;
+    double room_bytes = buffer_replica_room_bytes(turn->settings);
     if (replica->socket == tcp_other_end(follower->socket)) {
+        replica->cut_sync_arrives = follower->state != FOLLOWER_RECEIVING || room_bytes > 0;
         link_announce(turn->servers, follower->host, NEWS_BUFFER_OVERFLOWED);
         if (follower->in_full_sync && !hosts[turn->host].effects && !hosts[follower->host].effects)
             replica->cut_syncs = MIN(replica->cut_syncs + 1, CUTS_THAT_SHOW_FUTILITY);
     }
-    double room_bytes = buffer_replica_room_bytes(turn->settings);
     if (follower->state != FOLLOWER_RECEIVING || room_bytes == 0) {
         followers_disconnect(turn, follower);
         return;

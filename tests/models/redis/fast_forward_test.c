@@ -81,6 +81,20 @@ static void a_replicas_data_ages_in_a_fast_forward(void **state G_GNUC_UNUSED) /
         OVERRIDES(REPLICA_CUT_THEN_CRASH, "redis.cluster-replica-validity-factor=300"));
 }
 
+/* Each snapshot renews the replica's right to stand, for a minute. */
+static void a_futile_sync_whose_snapshots_arrive_agrees_with_exact(void **state G_GNUC_UNUSED)
+{
+#define FUTILE_SYNC_THEN_CRASH                                                                     \
+    "faults.f={kind: crash, target: node-3, at: 1s, for: 10s, returns: empty}",                    \
+        "faults.g={kind: crash, target: node-0, at: 50min}", "run.duration=55min",                 \
+        "redis.dataset=1GB", "redis.write-rate=5000/s", "redis.requests.write-size=10kB",          \
+        "redis.replica-lazy-flush=yes", "redis.load-per-gb=20s"
+    const char *const *metrics = OVERRIDES("failovers");
+    assert_fast_forward_keeps(metrics, OVERRIDES(FUTILE_SYNC_THEN_CRASH, "redis.version=redis-8"));
+    assert_fast_forward_keeps(metrics, OVERRIDES(FUTILE_SYNC_THEN_CRASH, "redis.save-per-gb=1s",
+                                                 "redis.transfer-per-gb=1s"));
+}
+
 static void a_stuck_cluster_goes_on_failing_requests(void **state G_GNUC_UNUSED)
 {
     static const char pods[] =
@@ -104,6 +118,7 @@ int main(void)
         cmocka_unit_test(clients_that_go_on_failing_agree_with_exact),
         cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),
         cmocka_unit_test(a_replicas_data_ages_in_a_fast_forward),
+        cmocka_unit_test(a_futile_sync_whose_snapshots_arrive_agrees_with_exact),
         cmocka_unit_test(a_stuck_cluster_goes_on_failing_requests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

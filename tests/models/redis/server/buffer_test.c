@@ -143,6 +143,18 @@ static void a_futile_sync_is_a_steady_state(void **state)
     assert_true(server_sync_is_futile(servers_of(rig), 3));
 }
 
+static void a_backlog_expires_in_a_fast_forward(void **state)
+{
+    struct rig *rig = *state;
+    rig_start(rig, 1);
+    rig_strike(rig, CRASH_LOSING_DATA, HOST(3), FOR_GOOD);
+    rig_run(rig, 1000);
+    fast_forward(rig, 3590 * NS_PER_S);
+    assert_true(servers_of(rig)->on_host[0].data.history);
+    fast_forward(rig, 20 * NS_PER_S);
+    assert_false(servers_of(rig)->on_host[0].data.history);
+}
+
 static double next_change_in_s(const struct rig *rig)
 {
     return (double)(servers_next_change_ns(servers_of(rig)) - cluster_now_ns(rig->cluster)) /
@@ -157,7 +169,7 @@ static void a_fast_forward_stops_at_the_end_of_a_transfer_or_of_a_buffer(void **
     assert_between(next_change_in_s(rig), 599, 600);
     fast_forward(rig, 599 * NS_PER_S);
     rig_mark(rig);
-    assert_between(rig_await_ms(rig, NOTICE_FULL_SYNC_DONE, 3, 0), 900, 2100);
+    assert_between(rig_await_ms(rig, NOTICE_FULL_SYNC_DONE, 3, 0), 900, 1100);
     load(rig, "replica 500000000 0 0")->save_ns_per_gb = 600 * NS_PER_S;
     start_sync(rig);
     assert_between(next_change_in_s(rig), 99, 100);
@@ -204,6 +216,7 @@ int main(void)
         rig_test(the_buffer_grows_during_the_load_and_drains_at_the_speed_of_the_link),
         rig_test(a_slow_link_overflows_too),
         rig_test(a_futile_sync_is_a_steady_state),
+        rig_test(a_backlog_expires_in_a_fast_forward),
         rig_test(a_fast_forward_stops_at_the_end_of_a_transfer_or_of_a_buffer),
         rig_test(replicas_keep_up_with_fast_forwarded_writes),
         rig_test(other_kinds_of_sync_keep_their_own_times),
