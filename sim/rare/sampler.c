@@ -137,7 +137,7 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
         forest_settle(&forest, &sums);
         for (int metric = 0; setup->metrics[metric].name; metric++) {
             tally_episode(&batch->tallies[metric], sums.x[metric], sums.y[metric]);
-            if (metric_counts_harm(&setup->metrics[metric]))
+            if (metric_kind_is_harm(setup->metrics[metric].kind))
                 tally_allow(&batch->tallies[metric], sampler->allocation.allowances[metric]);
         }
     }

@@ -159,7 +159,7 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
 double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
                            int metric, double y_per_s)
 {
-    if (!metric_counts_harm(&setup->metrics[metric]) ||
+    if (!metric_kind_is_harm(setup->metrics[metric].kind) ||
         (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
         return 0;
     struct unseen_harm harm = setup->type->unseen(

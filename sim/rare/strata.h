@@ -43,11 +43,6 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
 double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
                            int metric, double y_per_s);
 
-static inline bool metric_counts_harm(const struct metric *metric)
-{
-    return metric->kind != METRIC_MEAN && metric->kind != METRIC_DURATION;
-}
-
 /* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
 static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)
 {

@@ -151,6 +151,10 @@ static bool read_point(struct scenario *scenario, const struct sweep *sweep, siz
     point->prices = settings->prices;
     scenario->name = settings->name;
     scenario->description = settings->description ? settings->description : "";
+    if (point->slo.target == 0 && point_gives(point, "slo.window"))
+        return point_refuse(
+            point, "slo.window", error,
+            "only a target is judged by the window; add one, such as 'target: 99.99%%'");
     return settle_run(scenario->model, point, error);
 }
 

@@ -166,6 +166,7 @@ static void small_and_large_incidents_both_spoil_windows(G_GNUC_UNUSED void **st
     assert_near(value("slo_miss_share"), 1 - exp(-0.1) * gsl_cdf_poisson_P(12, 9), 0.05);
     assert_near(outages_over(30), 365.25 / 30, 0.1);
     assert_refused(RUN("b.sqlite", "--set", "slo={latency: 1s}"), "needs a target");
+    assert_refused(RUN("b.sqlite", "--set", "slo={window: 1d}"), "add one");
 }
 
 /* A window is spared only if no fault begins in it, or in the two days before. */
