@@ -155,15 +155,18 @@ static char *in_notation(struct notation notation, const struct estimate *estima
     if (!isfinite(number))
         return g_strdup("-");
     const double scale = notation.scale ? notation.scale : 1;
+    /* Only a share near 1 has a use for a long row of digits: it needs those after its nines. */
+    const bool nines = estimate->ci_high <= 1 && estimate->value > 0.99 && estimate->value < 1;
     double half = half_width(estimate) * scale;
+    if (nines && half > (1 - estimate->value) * scale)
+        half = (1 - estimate->value) * scale;
     number *= scale;
     multiples_of(notation.unit, &half);
     const struct multiple *multiple = multiples_of(notation.unit, &number);
     multiple = multiple_for(multiple, number);
     number /= multiple->size;
     const bool supported = isfinite(half);
-    /* Only a share near 1 has a use for a long row of digits. */
-    const int most = estimate->ci_high <= 1 && estimate->value > 0.99 ? MOST_DIGITS : EXACT_DIGITS;
+    const int most = nines ? MOST_DIGITS : EXACT_DIGITS;
     const int digits = supported ? digits_within(number, half / multiple->size, most)
                        : isfinite(estimate->ci_high) ? EXACT_DIGITS
                                                      : SENTENCE_DIGITS;

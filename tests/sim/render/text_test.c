@@ -99,6 +99,7 @@ static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **stat
     assert_words(words_estimate_in_range(plain, AROUND(1207, 1140, 1292)), "1210 (1140 to 1300)");
     assert_words(words_estimate_in_range(percent, AROUND(0.9999432, 0.9999411, 0.9999453)),
                  "99.9943% (99.9941% to 99.9946%)");
+    assert_words(words_estimate(percent, AROUND(1 - 3e-9, 1 - 5e-7, 1)), "99.9999997%");
     assert_words(words_change(time, AROUND(-1200, -2500, 100)), "-1.2 s (-2.5 s to +100 ms)");
     assert_words(words_how_often(AROUND(0.25, 0.2, 0.3)), "once in 4 years");
     assert_words(words_how_often_range(AROUND(0.25, 0.2, 0.3)), "3.3 to 5.0 years");
