@@ -257,20 +257,18 @@ char *words_how_often_range(const struct estimate *per_year)
 {
     if (per_year->value == 0)
         return g_strdup(per_year->ci_high > 0 ? "none seen" : "ruled out by the protocol");
-    const struct estimate told = per_year->value >= 1 ? *per_year : inverse(per_year);
-    g_autofree char *low =
-        isfinite(told.ci_low) ? words_count(rounded(told.ci_low, FEWEST_DIGITS, floor)) : NULL;
-    g_autofree char *high =
-        isfinite(told.ci_high) ? words_count(rounded(told.ci_high, FEWEST_DIGITS, ceil)) : NULL;
-    g_autofree char *range = low && high && told.ci_high >= 1000
-                                 ? g_strdup_printf("%s to %s", low, high)
-                                 : words_interval(&told);
     if (per_year->value >= 1 || isnan(per_year->ci_high))
-        return g_steal_pointer(&range);
-    GString *text = g_string_new(range);
-    if (!g_string_replace(text, " or more", " years or more", 1))
-        g_string_append(text, " years");
-    return g_string_free(text, false);
+        return words_interval(per_year);
+    const struct estimate years = inverse(per_year);
+    g_autofree char *range = words_interval(&years);
+    if (years.ci_high < 1000)
+        return g_strconcat(range, " years", NULL);
+    /* Each end has its unit, since "7 to 15 million" would read as millions both. */
+    g_autofree char *low = words_count(rounded(years.ci_low, FEWEST_DIGITS, floor));
+    if (isinf(years.ci_high))
+        return g_strconcat(low, " years or more", NULL);
+    g_autofree char *high = words_count(rounded(years.ci_high, FEWEST_DIGITS, ceil));
+    return g_strdup_printf("%s years to %s years", low, high);
 }
 
 char *words_interval(const struct estimate *estimate)

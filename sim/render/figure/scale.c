@@ -8,7 +8,7 @@ static const double WIDE_RATIO = 30;         /* Beyond it, small values crowd a 
 static const double WIDE_Y_RATIO = 100;      /* Estimates may crowd more than ticks. */
 static const double CLOSEST_TICKS = 0.06;    /* Of the axis; nearer labels would touch. */
 static const double LINE_THICKNESS = 0.01;   /* Of the axis. */
-static const double LEAST_SHOWN = 0.15;      /* Of a line's points; with less it is lost. */
+static const double LEAST_SHOWN = 0.3;       /* Of a line's points; with less it is lost. */
 static const double MOST_FINE_DECADES = 2.5; /* Longer axes get a tick only at each decade. */
 
 struct extent {

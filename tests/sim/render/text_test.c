@@ -103,7 +103,8 @@ static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **stat
     assert_words(words_change(time, AROUND(-1200, -2500, 100)), "-1.2 s (-2.5 s to +100 ms)");
     assert_words(words_how_often(AROUND(0.25, 0.2, 0.3)), "once in 4 years");
     assert_words(words_how_often_range(AROUND(0.25, 0.2, 0.3)), "3.3 to 5.0 years");
-    assert_words(words_how_often_range(AROUND(9e-5, 5.6e-7, 5.5e-4)), "1,800 to 1.8 million years");
+    assert_words(words_how_often_range(AROUND(9e-5, 5.6e-7, 5.5e-4)),
+                 "1,800 years to 1.8 million years");
     assert_words(words_how_often(AROUND(0, 0, 0.0123)), "under once in 81 years");
     assert_words(words_how_often(AROUND(12.3, 11, 14)), "12 a year");
 }
