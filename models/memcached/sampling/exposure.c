@@ -196,6 +196,12 @@ static uint32_t mirrors_hit(const struct deployment *deployment, const struct fa
                fault->count * (of_zones ? (deployment->mirrors - 1) / zones + 1 : 1));
 }
 
+static double key_share_hit(const struct deployment *deployment, const struct fault *fault)
+{
+    return fault->target == TARGET_NODE ? fmin(1, (double)fault->count / deployment->lists->nodes)
+                                        : 1;
+}
+
 /* Roughly the chance that a mirror fails a request, or has only just stopped doing so. */
 static double mirror_failure_chance(const struct system_plan *plan)
 {
@@ -321,10 +327,12 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
                        fmax(1, per_ns * (fmax(shortest_ns, longest_ns) + plan->retry_period_ns)));
     double others = deployment->mirrors - mirrors_hit(deployment, fault);
     double occurrences = fault_rate_per_s(fault) * duration_ns / NS_PER_S;
-    if (!plan->branches && occurrences > 0 &&
-        occurrences < COMMON_OCCURRENCES) /* It may never be met. */
-        size =
-            fmax(size, per_ns * fmin(distribution_mean_ns(&fault->config->duration), duration_ns));
+    /* Without branches, a rare fault may never be met, nor a common one on every mirror at once. */
+    bool is_rare = occurrences > 0 && occurrences < COMMON_OCCURRENCES;
+    bool must_meet = fault->config->every_ns && others > 0 && metric != NODE_ERROR_RATE;
+    if (!plan->branches && (is_rare || must_meet))
+        size = fmax(size, per_ns * key_share_hit(deployment, fault) *
+                              fmin(distribution_mean_ns(&fault->config->duration), longest_ns));
     if (plan->branches && (metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness) ||
                            (of_staleness && !fails_none)))
         size *= pow(mirror_failure_chance(plan), others);

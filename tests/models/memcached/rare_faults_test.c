@@ -121,14 +121,28 @@ static void a_held_back_delay_is_not_left_out_of_the_latency(G_GNUC_UNUSED void 
     simulation_free(&run);
 }
 
+/* Each mirror is down 60 times in all, and the two meet 0.17 times. */
+static void a_plain_run_allows_for_mirrors_that_never_met(G_GNUC_UNUSED void **state)
+{
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("faults.out={kind: crash, target: node, every: 12h, for: 1min}",
+                           "memcached={mirrors: 2}", "workload={rate: 1/s, keys: 10}",
+                           "run={duration: 3d, replications: 10}"),
+                 true);
+    assert_true(simulated(&run, "key_error_rate").ci_high > 1.0 / 720 / 720 * 10);
+    simulation_free(&run);
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[2 + G_N_ELEMENTS(closed_forms)] = {
+    struct CMUnitTest tests[3 + G_N_ELEMENTS(closed_forms)] = {
         cmocka_unit_test(a_rare_restart_adds_to_the_origins_mean_peak),
+        cmocka_unit_test(a_plain_run_allows_for_mirrors_that_never_met),
         cmocka_unit_test(a_held_back_delay_is_not_left_out_of_the_latency),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(closed_forms); i++)
-        tests[2 + i] = (struct CMUnitTest){closed_forms[i].name, holds,
+        tests[3 + i] = (struct CMUnitTest){closed_forms[i].name, holds,
                                            .initial_state = (void *)&closed_forms[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
