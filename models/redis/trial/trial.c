@@ -422,8 +422,9 @@ static void review(struct trial *trial)
         course->stuck_cause = course->cause;
     course->stuck_ns =
         needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
-    if (course->quiescence.settled && course->stuck_ns == TIME_NEVER &&
-        admin_next_ns(trial->admin) == TIME_NEVER)
+    /* A node that has yet to come back may still need a repair. */
+    if (course->quiescence.settled && !course->quiescence.faults.temporary &&
+        course->stuck_ns == TIME_NEVER && admin_next_ns(trial->admin) == TIME_NEVER)
         oracle_judge_recovery(trial->oracle, false);
     if (calendar_ns(trial) >= repair_due_ns(trial))
         repair(trial);

@@ -96,6 +96,16 @@ static void a_node_that_nobody_rejoins_is_repaired(void **state G_GNUC_UNUSED)
     assert_each_crash_needs_a_repair(OVERRIDES(NEW_IDS), "failovers_per_year", 1);
 }
 
+/* Until the node is back, the cluster looks as if it had recovered. */
+static void an_incident_that_needs_a_repair_counts_once(void **state G_GNUC_UNUSED)
+{
+#define LATE_RETURN NEW_IDS, "faults.it.for=5min", "run.metrics=[unrecovered_share]"
+    assert_near(value_after(scenario, OVERRIDES(LATE_RETURN), "unrecovered_share"), 1, 0.01);
+    const char *const *mixed =
+        OVERRIDES(LATE_RETURN, "faults.mild={kind: crash, target: primary, every: 25d, for: 1h}");
+    assert_estimates(estimate_after(scenario, mixed, "unrecovered_share"), 0.2, 0.3);
+}
+
 static void a_futile_sync_is_repaired(void **state G_GNUC_UNUSED)
 {
     assert_each_crash_needs_a_repair(OVERRIDES("redis.dataset=2GB", "redis.write-rate=5000/s",
@@ -136,6 +146,7 @@ int main(void)
         cmocka_unit_test(a_fault_that_is_in_force_outlasts_a_repair),
         cmocka_unit_test(a_lost_id_stops_its_shard_until_the_repair),
         cmocka_unit_test(a_node_that_nobody_rejoins_is_repaired),
+        cmocka_unit_test(an_incident_that_needs_a_repair_counts_once),
         cmocka_unit_test(a_futile_sync_is_repaired),
         cmocka_unit_test(a_client_that_keeps_its_first_map_mends_itself),
         cmocka_unit_test(a_run_of_fixed_duration_is_repaired_too),
