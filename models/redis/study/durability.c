@@ -111,6 +111,20 @@ static void survey_sync(const struct server_settings *server, struct survey *sur
                     ceil(ADVISED_HEADROOM * outlook.peak_bytes / MIB));
 }
 
+static bool restarts_empty(const struct setup *setup)
+{
+    const struct server_settings *server = &setup->settings->server;
+    bool persists = server->append_only || server->save.count;
+    for (uint32_t i = 0; i < setup->plan->count; i++) {
+        const struct fault *fault = &setup->plan->faults[i];
+        int comeback = fault->config->comeback;
+        if (fault->kind == FAULT_CRASH && !fault_is_for_good(fault) &&
+            comeback > (persists ? COMEBACK_FSYNCED : COMEBACK_WITH_DATA))
+            return true;
+    }
+    return false;
+}
+
 void durability_survey(const struct setup *setup, struct survey *survey)
 {
     const struct server_settings *server = &setup->settings->server;
@@ -123,6 +137,11 @@ void durability_survey(const struct setup *setup, struct survey *survey)
     if (server->buffer_limit.limits_clients)
         survey_finding(survey, "client-output-buffer-limit: only the limit for replicas is "
                                "modelled, not that for normal clients");
+    if (setup->demand && server->writes_per_s > 0 && !setup->duration_ns && restarts_empty(setup))
+        survey_finding(survey,
+                       "lost_writes_per_year is only a lower bound if a node that restarts empty "
+                       "wipes its shard: that loses every earlier write, and only those of "
+                       "simulated time are counted; set run.duration to the age of your data");
     if (server->dataset_bytes && has_replicas)
         survey_sync(server, survey);
 }
