@@ -73,7 +73,10 @@ static void finish_transfer(const struct turn *turn, struct follower *follower)
     /* A replica sends newlines while it flushes and loads. */
     follower->heard_ms = turn_clock_ms(turn) + (costs.flush_ns + costs.load_ns) / NS_PER_MS;
     followers_tell(turn, follower, LINK_SNAPSHOT);
-    turn->own->data.empty = false; /* The dataset is taken to be refilled by now. */
+    if (turn->own->data.empty) { /* The dataset is taken to be refilled by now. */
+        turn->own->data.empty = false;
+        persistence_change_all(&turn->own->disk, &turn->own->data);
+    }
     if (follower->stream_is_cut)
         followers_disconnect(turn, follower);
     count_good_followers(turn);

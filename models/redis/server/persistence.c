@@ -169,6 +169,11 @@ void persistence_snapshot(struct persistence *disk, const struct server_settings
         begin_save(disk, *data, now_ns + save_cost_ns(settings));
 }
 
+void persistence_change_all(struct persistence *disk, const struct data *data)
+{
+    disk->saved_changes = data->progress.changes - G_MAXINT32;
+}
+
 void persistence_adopt(struct persistence *disk, const struct server_settings *settings,
                        const struct data *data, bool by_file, int64_t now_ns)
 {
@@ -177,8 +182,7 @@ void persistence_adopt(struct persistence *disk, const struct server_settings *s
         disk->safe = *data;
     disk->is_saving = false;
     disk->saved_ns = MIN(disk->saved_ns, now_ns);
-    /* Every key that it freed counts as a change. */
-    disk->saved_changes = data->progress.changes - G_MAXINT32;
+    persistence_change_all(disk, data); /* Every key that it freed counts as a change. */
     persistence_resume(disk, data, now_ns);
 }
 

@@ -40,6 +40,8 @@ void persistence_snapshot(struct persistence *disk, const struct server_settings
  */
 void persistence_adopt(struct persistence *disk, const struct server_settings *settings,
                        const struct data *data, bool by_file, int64_t now_ns);
+/* Every key has changed at once, so the soonest save point falls due. */
+void persistence_change_all(struct persistence *disk, const struct data *data);
 /* What a process loads that crashed while holding `data`. The disk starts afresh from that. */
 struct data persistence_reload(struct persistence *disk, const struct server_settings *settings,
                                struct data data, enum comeback comeback, int64_t now_ns);

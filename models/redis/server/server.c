@@ -127,19 +127,24 @@ static bool clients_reach(const struct turn *turn)
            faults_passage(world, world->plan->targets.servers, (uint32_t)turn->host) > 0;
 }
 
+void server_admit_writes(struct servers *servers, int host, enum write_access access)
+{
+    struct turn turn = turn_of(servers, host);
+    keep_up(&turn);
+    turn.own->takes_writes = turn.own->link == LINK_NONE && access == WRITES_ARRIVE &&
+                             clients_reach(&turn) && server_allows_write(servers, host);
+}
+
 void server_each_second(struct servers *servers, int host, enum write_access access)
 {
     struct turn turn = turn_of(servers, host);
     struct server *own = turn.own;
-    bool is_primary = own->link == LINK_NONE;
     if (turn.settings->writes_per_s > 0 || own->disk.is_saving) {
-        keep_up(&turn);
+        server_admit_writes(servers, host, access);
         fork_if_due(&turn);
-        own->takes_writes = is_primary && access == WRITES_ARRIVE && clients_reach(&turn) &&
-                            server_allows_write(servers, host);
     }
     uint32_t second = own->seconds++;
-    if (!is_primary)
+    if (own->link != LINK_NONE)
         replica_each_second(&turn);
     else if (own->followers && access != WRITES_PAUSED &&
              second % (uint32_t)(turn.settings->ping_period_ns / NS_PER_S) == 0)

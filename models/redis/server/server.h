@@ -105,6 +105,9 @@ enum write_access {
     WRITES_ABSENT, /* No client sends it any, or it turns them away. */
     WRITES_PAUSED, /* As by CLIENT PAUSE, which holds back its pings too. */
 };
+/* Decides whether it takes writes from now on. That is done each second, and must also be done
+ * before a fast-forward, over which the decision stands. */
+void server_admit_writes(struct servers *servers, int host, enum write_access access);
 /* The replication and persistence work of every tenth tick. */
 void server_each_second(struct servers *servers, int host, enum write_access access);
 /* For the context's timer, if the process runs. */

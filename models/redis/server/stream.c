@@ -175,6 +175,8 @@ static void feed_elapsed(const struct turn *turn, struct follower *follower)
 
 void stream_feed(const struct turn *turn, bool elapsed)
 {
+    struct data *data = &turn->own->data;
+    data->empty &= data->progress.offset < turn->settings->dataset_bytes; /* Writes refill it. */
     for_each_follower (each, turn) {
         if (each->state == FOLLOWER_WAITING)
             continue;

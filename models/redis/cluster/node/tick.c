@@ -237,7 +237,7 @@ static bool is_busy(const struct view *view)
            process->migration_due || election_is_called_for(view);
 }
 
-static enum write_access write_access(const struct view *view)
+enum write_access tick_write_access(const struct view *view)
 {
     if (view_holds_writes(view))
         return WRITES_PAUSED;
@@ -253,7 +253,7 @@ static void run(struct view *view)
     mend_links(view);
     int ticks_into_second = process->tick_number % TICKS_PER_SECOND;
     if (!ticks_into_second) {
-        server_each_second(&view->cluster->servers, view->node->host, write_access(view));
+        server_each_second(&view->cluster->servers, view->node->host, tick_write_access(view));
         ping_at_random(view);
     }
     int64_t deadline_ms = watch_peers(view);

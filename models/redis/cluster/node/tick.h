@@ -21,5 +21,8 @@ void tick_need_next(struct view *view);
 /* Asks for the first tick at which the node's clock is past deadline_ms. */
 void tick_need_after(struct view *view, int64_t deadline_ms);
 
+/* What the node's part in the cluster means for the writes of its server. */
+enum write_access tick_write_access(const struct view *view);
+
 /* Ends the handling of any event. */
 void tick_before_sleep(struct view *view);

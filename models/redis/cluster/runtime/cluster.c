@@ -287,6 +287,11 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
 
 void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns)
 {
+    for (int host = 0; host < cluster->host_count; host++) {
+        struct view view = view_of(cluster, cluster->node_on_host[host]);
+        if (world_running(cluster->world, host))
+            server_admit_writes(&cluster->servers, host, tick_write_access(&view));
+    }
     faults_skip(cluster->world, duration_ns);
     servers_fast_forward(&cluster->servers);
 }

@@ -132,6 +132,23 @@ static void forks_leave_a_scripted_failover_alone(G_GNUC_UNUSED void **state)
     assert_between(value_after(scenario, NULL, "downtime_s"), 7, 11);
 }
 
+/* One shard in three is down for 1 s, and refuses requests for 2 s more, at each restart. */
+static void a_dataset_that_was_lost_and_refilled_must_be_loaded(G_GNUC_UNUSED void **state)
+{
+    const char *scenario =
+        "model: redis-cluster\n"
+        "redis: {dataset: 1000000000, load-per-gb: 6s}\n"
+        "faults:\n"
+        "  wipe: {kind: crash, target: node-0, at: 1s, for: 1s, returns: empty}\n"
+        "  oom: {kind: crash, target: node-0, at: 30d, for: 1s}\n"
+        "run: {duration: 31d, replications: 4}\n";
+    const double loads_s = 6.0 / 3, restarts_s = 2 * (1 + 2.0) / 3;
+    const char *const *alone = OVERRIDES("redis.replicas=0", "redis.write-rate=100/s");
+    assert_near(value_after(scenario, alone, "downtime_s"), restarts_s + loads_s, 0.05);
+    assert_near(value_after(scenario, NULL, "downtime_s"), restarts_s + loads_s, 0.05);
+    assert_near(value_after(scenario, OVERRIDES("redis.save=''"), "downtime_s"), restarts_s, 0.05);
+}
+
 static void bad_settings_are_refused(G_GNUC_UNUSED void **state)
 {
     assert_refused(SHARD_OF_500_WRITES, OVERRIDES("redis.save=60"), "pairs of seconds and changes");
@@ -155,6 +172,7 @@ int main(void)
         rig_test(a_lost_link_and_an_unused_backlog_age_on_the_calendar),
         cmocka_unit_test(forks_recur_as_a_pause_of_every_node),
         cmocka_unit_test(forks_leave_a_scripted_failover_alone),
+        cmocka_unit_test(a_dataset_that_was_lost_and_refilled_must_be_loaded),
         cmocka_unit_test(bad_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
