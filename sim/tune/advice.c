@@ -203,7 +203,7 @@ static void note_outlook(struct advice *advice, const char *lead, const struct c
     text_paragraph(advice->notes, lead, "%s: %s", words, list->str);
     if (reason)
         text_paragraph(advice->notes, "Obstacle:  ", "%s, %s",
-                       candidate == advice->design ? "even there" : "today", reason);
+                       candidate == advice->rounds->today ? "today" : "even there", reason);
 }
 
 static void note_gain(struct advice *advice)

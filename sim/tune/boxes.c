@@ -202,10 +202,13 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
     return edge != EDGE_NONE;
 }
 
-/* Whether a curve has already left a limit behind on its way to a candidate. */
+/* Whether a curve has already left a limit behind on its way to a candidate. Other fits of the
+ * measurements may not have, so with those it is followed to its end. */
 static bool lies_past_hope(const struct rounds *rounds, const struct candidate *candidate)
 {
-    for (int direction = -1; direction <= 1 && question_is_curve(rounds->question);
+    if (!question_is_curve(rounds->question) || rounds->question->fit_path)
+        return false;
+    for (int direction = -1; direction <= 1;
          direction += 2) {
         const struct candidate *near = neighbour(rounds, candidate, 0, direction);
         const struct candidate *far = near ? neighbour(rounds, near, 0, direction) : NULL;

@@ -306,14 +306,26 @@ bool rounds_confirm(struct rounds *rounds, struct candidate *candidate, int leve
     return rounds_run(rounds, &candidate, 1, order, &candidate->fresh);
 }
 
+static bool is_precise(const struct result_point *point)
+{
+    for (guint i = 0; i < point->rows->len; i++)
+        if (g_array_index(point->rows, struct result_row, i).imprecise)
+            return false;
+    return true;
+}
+
+/* Where the next level has the same precision and that was reached, it would only repeat this. */
 bool rounds_raise(struct rounds *rounds, const GPtrArray *candidates, int level)
 {
     struct candidate **all = (struct candidate **)candidates->pdata;
     g_autofree struct evidence *evidence = g_new(struct evidence, candidates->len);
     if (!rounds_run(rounds, all, candidates->len, (struct round_order){.level = level}, evidence))
         return false;
-    for (guint i = 0; i < candidates->len; i++)
+    bool is_repeated = level == LEVEL_CLOSER && rounds->question->point->run.precision >= levels[level].least_precision;
+    for (guint i = 0; i < candidates->len; i++) {
         all[i]->choosing = evidence[i];
+        all[i]->choosing.level += is_repeated && is_precise(evidence[i].point);
+    }
     return true;
 }
 

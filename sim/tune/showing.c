@@ -23,6 +23,27 @@ char *column_label(struct column column)
                        column.p99 ? column.metric->name : shown_metric(column.metric)->label, NULL);
 }
 
+/* Each number keeps two digits after its own nines, since an interval may span several nines. */
+static void append_nines(GString *text, double availability, double (*to_whole)(double))
+{
+    int decimals = availability < 1 ? MAX(0, (int)ceil(-log10(1 - availability)) - 1) : 0;
+    double unit = pow(10, decimals);
+    g_string_append_printf(text, "%.*f%%", decimals, to_whole(100 * availability * unit) / unit);
+}
+
+static char *availability_words(const struct estimate *estimate, bool with_interval)
+{
+    bool unseen = estimate->value == 1 && estimate->ci_low < 1;
+    GString *text = g_string_new(unseen ? "> " : "");
+    append_nines(text, unseen ? estimate->ci_low : estimate->value, unseen ? floor : round);
+    if (with_interval && !unseen) {
+        append_nines(g_string_append(text, " ("), estimate->ci_low, floor);
+        append_nines(g_string_append(text, " to "), estimate->ci_high, ceil);
+        g_string_append_c(text, ')');
+    }
+    return g_string_free(text, FALSE);
+}
+
 char *column_words(struct column column, const struct result_point *point, bool with_interval)
 {
     const struct metric *metric = shown_metric(column.metric);
@@ -31,10 +52,9 @@ char *column_words(struct column column, const struct result_point *point, bool 
     struct percentile p99 = estimate.percentiles[P99];
     if (column.p99 && found)
         estimate = (struct estimate){p99.value, p99.ci_low, .ci_high = p99.ci_high};
-    struct notation notation = metric->kind == METRIC_COMPLEMENT
-                                   ? (struct notation){100, .unit = "%"}
-                                   : notation_of(metric);
-    return (with_interval ? words_estimate_in_range : words_estimate)(notation, &estimate);
+    if (metric->kind == METRIC_COMPLEMENT && estimate.ci_low > 0)
+        return availability_words(&estimate, with_interval);
+    return (with_interval ? words_estimate_in_range : words_estimate)(notation_of(metric), &estimate);
 }
 
 static void add_column(GArray *columns, struct column column)

@@ -18,6 +18,7 @@ void point_widen(struct result_point *point, const struct result_point *other)
         const struct estimate *further = result_estimate(other, row->metric);
         if (!further)
             continue;
+        row->imprecise = false; /* No more samples would narrow it now. */
         widen(&row->estimate.ci_low, &row->estimate.ci_high, further->ci_low, further->ci_high);
         for (int j = 0; j < PERCENTILE_COUNT; j++)
             widen(&row->estimate.percentiles[j].ci_low, &row->estimate.percentiles[j].ci_high,
