@@ -19,6 +19,8 @@ char *words_value(const struct result_point *point, const char *path)
     const char *unit = json_string_value(json_object_get(point->units, path));
     if (unit && json_is_number(coordinate))
         return with_unit(json_number_value(coordinate), unit);
+    if (json_is_boolean(coordinate))
+        return g_strdup(json_is_true(coordinate) ? "yes" : "no");
     if (json_is_string(coordinate))
         return g_strdup(json_string_value(coordinate));
     g_autofree char *dumped = json_dumps(coordinate, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));

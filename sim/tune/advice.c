@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/kernel/time.h"
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 #include "sim/tune/advisor.h"
@@ -125,8 +126,8 @@ static bool today_is_fine(const struct advice *advice)
         return false;
     if (today == advice->design || question->by_cost)
         return today->cost <= advice->design->cost;
-    struct reading loss = relative_change(advice, advice->design, today);
-    return !(loss.low > 0 && loss.value > question->point->run.precision);
+    struct reading change = relative_change(advice, today, advice->design);
+    return !(change.high < 0 && -change.value > question->point->run.precision);
 }
 
 static char *verdict_of(const struct advice *advice)
@@ -149,14 +150,16 @@ static char *verdict_of(const struct advice *advice)
     if (stays)
         return g_strdup_printf("Keep today's %s: nothing within the limits is measurably better.",
                                design);
-    if (today_is_fine(advice))
-        return g_strdup_printf(
-            "Today's %s is fine: it meets the limits, and the best found, %s, gains %s in %s.",
-            today, design,
-            relative_change(advice, advice->design, rounds->today).low > 0 ? "little"
-                                                                           : "nothing measurable",
-            shown_metric(rounds->question->objective)->label);
-    return g_strdup_printf("Change to %s.", design);
+    if (!holds(advice, rounds->today))
+        return g_strdup_printf("Change to %s: today's %s is not within the limits.", design, today);
+    const char *objective = rounds->question->objective->label;
+    struct reading change = relative_change(advice, rounds->today, advice->design);
+    if (!(change.high < 0))
+        return g_strdup_printf("Today's %s is fine: it meets the limits, and the best found, %s, does not measurably lower the %s.",
+                               today, design, objective);
+    return g_strdup_printf(today_is_fine(advice) ? "Today's %s is fine: it meets the limits, and the best found, %s, lowers the %s by only %.0f%%."
+                                                 : "Today's %s meets the limits, but %s lowers the %s by %.0f%%.",
+                           today, design, objective, -100 * change.value);
 }
 
 /* What the design gives, and what it changes from today. */
@@ -212,11 +215,17 @@ static void note_gain(struct advice *advice)
     if (today == advice->design || !today->fresh.level)
         return;
     struct reading change = relative_change(advice, today, advice->design);
-    if (isfinite(change.high))
-        text_paragraph(advice->notes,
-                       "Change:    ", "%+.1f%% in the %s (%+.1f%% to %+.1f%%), on paired samples",
-                       100 * change.value, advice->rounds->question->objective->label,
-                       100 * fmax(-1, change.low), 100 * change.high);
+    const struct question *question = advice->rounds->question;
+    if (!isfinite(change.high))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%+.1f%% in the %s (%+.1f%% to %+.1f%%), on paired samples", 100 * change.value,
+                    question->objective->label, 100 * fmax(-1, change.low), 100 * change.high);
+    double seconds = fabs(change.value) * reading_of(question, shown_point(advice, today), question->limit_count).value * NS_PER_YEAR / NS_PER_S;
+    g_autofree char *time = words_amount(&(struct metric){.kind = METRIC_AMOUNT, .unit = "s"}, seconds);
+    if (shown_metric(question->objective) != question->objective && !question->point->run.duration_ns)
+        g_string_append_printf(text, ", or about %s of requests a year", time);
+    text_paragraph(advice->notes, "Change:    ", "%s", text->str);
 }
 
 /* A curve is as good for as far as each simulated value is shown to be. */
@@ -272,14 +281,9 @@ static void note_candidates(struct advice *advice)
             continue;
         g_autofree char *reason = candidate->objection ? g_strdup(candidate->objection)
                                                        : obstacle(rounds->question, candidate);
-        json_array_append_new(
-            list,
-            json_pack("{sO so ss ss?}", "point", candidate->coordinates, "cost",
-                      candidate->cost > 0 ? json_real(candidate->cost) : json_null(), "verdict",
-                      candidate->objection ? "invalid"
-                      : reason             ? "outside"
-                                           : "within",
-                      "reason", reason));
+        g_autofree char *verdict = g_ascii_strdown(candidate->objection ? "invalid" : verdict_words(rounds->question, candidate), -1);
+        json_array_append_new(list, json_pack("{sO so ss ss?}", "point", candidate->coordinates, "cost",
+                                              candidate->cost > 0 ? json_real(candidate->cost) : json_null(), "verdict", verdict, "reason", reason));
         ++*(candidate->objection ? &invalid : &simulated);
         if (!candidate->objection || json_object_get(objections, reason) ||
             json_object_size(objections) == MOST_SKIPPED_NOTES)
@@ -340,10 +344,9 @@ static json_t *designs_json(const struct advice *advice)
                                          reference_to(candidate_evidence(row->candidate)))
                              : NULL;
         json_array_append_new(designs,
-                              json_pack("{sO so so* ss* sb}", "point", row->candidate->coordinates,
+                              json_pack("{sO so so* ss* ss}", "point", row->candidate->coordinates,
                                         "estimate", reference_to(row->shown), "bounds", bounds,
-                                        "role", role_of(advice, row->candidate), "holds",
-                                        holds(advice, row->candidate)));
+                                        "role", role_of(advice, row->candidate), "verdict", verdict_words(advice->rounds->question, row->candidate)));
     }
     return designs;
 }

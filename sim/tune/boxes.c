@@ -161,7 +161,7 @@ static double carried_across(const struct rounds *rounds, const struct box *box,
 static struct reading least_within(struct rounds *rounds, const struct box *box,
                                    const struct corners *corners, int reading)
 {
-    struct reading least = {INFINITY, INFINITY, INFINITY};
+    struct reading least = {INFINITY, 0, INFINITY};
     for (int i = 0; i < corners->count; i++) {
         const struct candidate *corner = corners->items[i];
         struct reading own = candidate_reading(rounds, corner, reading);
@@ -174,11 +174,19 @@ static struct reading least_within(struct rounds *rounds, const struct box *box,
                                     carried_across(rounds, box, rounds_candidate(rounds, opposite),
                                                    d, reading)));
         }
-        least =
-            (struct reading){fmin(least.value, own.value),
-                             fmin(least.low, fmin(own.low, own.value)), fmin(least.high, own.high)};
+        least.value = fmin(least.value, own.value);
+        least.high = fmin(least.high, own.high);
     }
     return least;
+}
+
+static bool is_within_precision(const struct question *question, const struct box *box)
+{
+    for (int d = 0; d < question->dimension_count; d++)
+        if (width_of(box, d) && dimension_number(&question->dimensions[d], box->ends[1].at[d]) >
+            (1 + question->point->run.precision) * dimension_number(&question->dimensions[d], box->ends[0].at[d]))
+            return false;
+    return true;
 }
 
 static bool is_promising(struct rounds *rounds, const struct box *box,
@@ -193,13 +201,12 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
         best.distance = fmin(best.distance, merit.distance);
     }
     enum edge edge = merit_edge(rounds, best, leader);
-    for (int i = 0; i < question->limit_count && edge != EDGE_NONE; i++) {
-        struct reading strain = least_within(rounds, box, corners, i);
-        if (edge == EDGE_REAL ? !strain_is_possible(question, strain)
-                              : !strain_is_likely(question, strain))
+    if (edge == EDGE_NONE || (edge == EDGE_SLIGHT && is_within_precision(question, box)))
+        return false;
+    for (int i = 0; i < question->limit_count; i++)
+        if (!strain_is_likely(question, least_within(rounds, box, corners, i)))
             return false;
-    }
-    return edge != EDGE_NONE;
+    return true;
 }
 
 /* Whether a curve has already left a limit behind on its way to a candidate. Other fits of the
@@ -270,10 +277,7 @@ static void cut_box(GArray *boxes, const struct rounds *rounds, struct box box,
             share = (from + log1p(question->point->run.precision)) / (from - to);
         }
     }
-    /* If they seem to begin just outside, the choice next to that end tells. */
-    double offset = fabs(share - 0.5);
-    bool interpolates = !by_cost && question->limit_count &&
-                        (offset < 0.5 ? ++box.cuts % CUTS_PER_HALVING : offset < 1);
+    bool interpolates = !by_cost && question->limit_count && ++box.cuts % CUTS_PER_HALVING && share > 0 && share < 1;
     int cut = index_across(question, &box, chosen, interpolates ? share : 0.5);
     add_halves(boxes, question, box, chosen, cut, cut);
 }

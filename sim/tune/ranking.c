@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A rough estimate of a strain is seldom too high by more than this. */
+#define WORTH_A_LOOK 1.15
+
 struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
                                  int i)
 {
@@ -10,7 +13,8 @@ struct reading candidate_reading(const struct rounds *rounds, const struct candi
                       (is_limit ? candidate_evidence(candidate) : candidate->choosing).point, i);
 }
 
-bool strain_is_possible(const struct question *question, struct reading strain)
+/* Whether an interval as narrow as the precision could lie within the limit. */
+static bool strain_is_possible(const struct question *question, struct reading strain)
 {
     return strain.high <= 1 || strain.low * (1 + question->point->run.precision) <= 1;
 }
@@ -159,7 +163,8 @@ static void add_open(const struct rounds *rounds, struct candidate *candidate, G
         g_ptr_array_add(open, candidate);
 }
 
-/* Of the two, those whose own noise keeps the comparison open get more samples. */
+/* Of the two, the one whose noise keeps the comparison open gets more samples. Much of the leader's
+ * upper margin may be an allowance for unseen harm, which is left for its fresh samples to test. */
 static void compare_objectives(const struct rounds *rounds, struct candidate *leader,
                                struct candidate *rival, GPtrArray *open)
 {
@@ -167,15 +172,11 @@ static void compare_objectives(const struct rounds *rounds, struct candidate *le
     struct reading led = candidate_reading(rounds, leader, question->limit_count);
     struct reading own = candidate_reading(rounds, rival, question->limit_count);
     double zone = indifference(question, led.value);
-    if (!(result_difference(rival->choosing.point, leader->choosing.point,
-                            question->objective->name)
-              .ci_high > zone))
-        return;
-    double above = led.high - led.value, below = own.value - own.low;
-    if (above >= below)
-        add_open(rounds, leader, open);
-    else
-        add_open(rounds, rival, open);
+    double above = fmin(led.high - led.value, 2 * (led.value - led.low)), below = own.value - own.low;
+    struct estimate paired = result_difference(rival->choosing.point, leader->choosing.point, question->objective->name);
+    bool was_flattered = leader->fresh.level && reading_of(question, leader->fresh.point, question->limit_count).low > fmax(led.value, own.value) + zone / 2;
+    if (was_flattered || fmin(paired.ci_high, led.value - own.value + hypot(above, below)) > zone)
+        add_open(rounds, was_flattered || above >= below ? leader : rival, open);
 }
 
 void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArray *open)
@@ -188,9 +189,9 @@ void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArr
         bool holds = seems_to_hold(rounds, rival);
         enum edge edge = merit_edge(rounds, candidate_merit(rounds, rival), leader);
         /* A tie is worth one closer look, and so is a leader that is close to a limit. */
-        bool deserves_look = rival->choosing.level < LEVEL_CLOSER &&
-                             (rival == leader || edge == EDGE_SLIGHT) &&
-                             !limits_hold(question, rival->choosing.point);
+        bool deserves_look = rival->choosing.level < LEVEL_CLOSER && (rival == leader || edge == EDGE_SLIGHT) &&
+                             !limits_hold(question, rival->choosing.point) &&
+                             worst_strain(question, rival->choosing.point) < WORTH_A_LOOK;
         if (!rival->fresh.level && (deserves_look || (edge == EDGE_REAL && !holds)))
             add_open(rounds, rival, open);
         else if (holds && rival != leader && !question->by_cost)

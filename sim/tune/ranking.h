@@ -10,9 +10,7 @@
  * which must stay out of the choice. */
 struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
                                  int i);
-/* Whether an interval as narrow as the precision could lie within the limit; and whether it would.
- */
-bool strain_is_possible(const struct question *question, struct reading strain);
+/* Whether an interval as narrow as the precision would lie within the limit. */
 bool strain_is_likely(const struct question *question, struct reading strain);
 
 struct merit {

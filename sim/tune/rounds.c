@@ -245,10 +245,12 @@ static void add_goals(GPtrArray *overrides, const struct question *question,
     g_ptr_array_add(overrides, g_strdup_printf("run.metrics=[%s]", list));
 }
 
+/* A precision as rough as the screening's needs a quarter of the batches. */
 static int64_t most_batches(const struct question *question, int level)
 {
-    int64_t given = question->point->run.max_batches;
-    return given ? MIN(given, levels[level].batches) : levels[level].batches;
+    const struct run_settings *run = &question->point->run;
+    int64_t batches = levels[level > LEVEL_SCREEN && run->precision >= levels[LEVEL_SCREEN].least_precision ? level - 1 : level].batches;
+    return MIN(run->max_batches ? run->max_batches : batches, batches);
 }
 
 static GPtrArray *overrides_for(const struct rounds *rounds, struct candidate *const *candidates,

@@ -7,7 +7,7 @@
 #include "sim/tune/ranking.h"
 #include "sim/tune/tuning.h"
 
-enum { MOST_ROWS = 12, MOST_DEARER_ROWS = 3 };
+enum { MOST_ROWS = 12, MOST_DEARER_ROWS = 3, MOST_UNORDERED_ROWS = 8 };
 /* Between values that are closer, a curve would show noise rather than its slope. */
 #define CLOSEST_RATIO 1.3
 
@@ -79,7 +79,7 @@ static GArray *choose_columns(const struct question *question, const struct resu
             add_column(columns, (struct column){limit->metric, limit->basis == ON_P99, limit});
     const struct metric *metrics = question->scenario->model->metrics;
     int unavailability = slo_metric(metrics, SLO_UNAVAILABILITY);
-    const struct metric *others[] = {unavailability < 0 ? NULL : &metrics[unavailability],
+    const struct metric *others[] = {unavailability < 0 || question->point->run.duration_ns ? NULL : &metrics[unavailability],
                                      question->side_effect};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (others[i] && result_estimate(point, others[i]->name))
@@ -141,6 +141,22 @@ static int compare_claims(const void *one, const void *other, void *showing)
     return order ? order : compare_worth(rounds, first, second);
 }
 
+/* Whether something cheaper is clearly better; or, past the winner, is no worse. */
+static bool is_off_frontier(const struct showing *showing, const struct candidate *candidate)
+{
+    const struct rounds *rounds = showing->rounds;
+    int objective = rounds->question->limit_count;
+    bool is_dearer = candidate->cost > g_array_index(showing->rows, struct row, 0).candidate->cost;
+    for (guint i = 0; i < rounds->candidates->len; i++) {
+        const struct candidate *other = rounds->candidates->pdata[i];
+        if (other->choosing.level && other->cost < candidate->cost &&
+            (is_dearer ? compare_worth(rounds, other, candidate) <= 0
+                       : candidate_reading(rounds, other, objective).high < candidate_reading(rounds, candidate, objective).low))
+            return true;
+    }
+    return false;
+}
+
 static bool adds_to(const struct showing *showing, const struct candidate *candidate)
 {
     const struct question *question = showing->rounds->question;
@@ -153,14 +169,11 @@ static bool adds_to(const struct showing *showing, const struct candidate *candi
         bool stands_for_cost = row == rows || row->candidate != showing->rounds->today;
         if (question->by_cost && stands_for_cost && row->candidate->cost == candidate->cost)
             return false;
-        if (question->by_cost && candidate->cost > rows->candidate->cost &&
-            row->candidate->cost < candidate->cost &&
-            compare_worth(showing->rounds, row->candidate, candidate) <= 0)
-            return false; /* It is not on the frontier. */
         dearer += row->candidate->cost > rows->candidate->cost;
     }
-    return !question->by_cost || candidate->cost < rows->candidate->cost ||
-           dearer < MOST_DEARER_ROWS;
+    if (!question->by_cost)
+        return question_is_curve(question) || showing->rows->len < MOST_UNORDERED_ROWS;
+    return (candidate->cost < rows->candidate->cost || dearer < MOST_DEARER_ROWS) && !is_off_frontier(showing, candidate);
 }
 
 static int compare_rows(const void *one, const void *other, void *context)
@@ -235,6 +248,12 @@ void showing_clear(struct showing *showing)
     g_clear_pointer(&showing->rows, g_array_unref);
 }
 
+const char *verdict_words(const struct question *question, const struct candidate *candidate)
+{
+    const struct result_point *point = candidate_evidence(candidate).point;
+    return limits_hold(question, point) ? "Passes" : worst_strain(question, point) > 1 ? "Fails" : "Unproven";
+}
+
 static void add_cell(struct text_table *table, char *text)
 {
     text_table_cell(table, "%s", text);
@@ -272,7 +291,7 @@ void showing_table(GString *out, const struct showing *showing,
         for (guint j = 0; j < showing->columns->len; j++)
             add_cell(table, column_words(columns[j], row->shown.point, j == 0 || columns[j].limit));
         const char *name = role(context, row->candidate);
-        add_cell(table, g_ascii_strdown(name ? name : "", -1));
+        add_cell(table, g_ascii_strdown(name ? name : verdict_words(question, row->candidate), -1));
     }
     text_table_finish(table, out);
 }

@@ -31,6 +31,8 @@ void showing_table(GString *out, const struct showing *showing,
                    const char *(*role)(const void *context, const struct candidate *candidate),
                    const void *context);
 
+/* How a simulated candidate stands to the limits: "Passes", "Fails" or "Unproven". */
+const char *verdict_words(const struct question *question, const struct candidate *candidate);
 /* Unavailability is shown as availability. */
 const struct metric *shown_metric(const struct metric *metric);
 char *column_label(struct column column); /* To follow "the". Free it. */

@@ -6,7 +6,7 @@
  *     answer    Sentences, the verdict first.
  *     action    The lines to apply, or null.
  *     notes     Lines such as "Limits:    ...", as the terminal shows them.
- *     designs   Those that are shown: {point, estimate, bounds, role, holds}. `estimate` is a study
+ *     designs   Those that are shown: {point, estimate, bounds, role, verdict}. `estimate` is a study
  *               and the index of a point in it. `bounds` lists more such, for other plausible fits.
  *     units     Of the paths in `point`.
  *     metrics   Those that are drawn: {metric, p99, limit}. The first is the objective.

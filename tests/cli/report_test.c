@@ -99,7 +99,7 @@ static void a_tuning_is_one_study_with_its_advice(void **state G_GNUC_UNUSED)
     const char *page = PAGE("a.sqlite");
     const char *today = strstr(tuned.out, "Today:") + strlen("Today:     ");
     g_autofree char *outlook = g_strndup(today, strcspn(today, "\n"));
-    assert_in_order(page, ARGUMENTS("Change to cluster-node-timeout = 2s.",
+    assert_in_order(page, ARGUMENTS("but cluster-node-timeout = 2s lowers the unavailability",
                                     "CONFIG SET cluster-node-timeout 2000", outlook, "<td>3s<",
                                     "cachequake tune scenario.yaml"));
     assert_null(strstr(page, "compared"));
