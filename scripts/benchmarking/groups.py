@@ -8,6 +8,7 @@ from .growth import growth
 from .harsh import harsh
 from .inputs import FAILOVERS, GOSSIP, MIRRORED, RANDOM_ROUND_TRIP, REQUESTS, TRACE, YEAR, write_trace
 from .measure import ROOT, Bench, Cost, Figure, cost_of
+from .selection import selection
 
 
 def queue(bench: Bench) -> Iterator[Figure]:
@@ -81,7 +82,7 @@ def cost_of_precision(cost: Cost, metric: str) -> float:
 
 
 def tune(bench: Bench) -> Iterator[Figure]:
-    yield Figure("`tune`, 6 nodes", bench.study(YEAR, command="tune").cpu_s, " CPU s", at_most=5)
+    yield Figure("`tune`, 6 nodes", bench.study(YEAR, command="tune").cpu_s, " CPU s", at_most=2)
     yield Figure("`tune`, 100 nodes", bench.study(YEAR, "redis.shards=50", command="tune").cpu_s, " CPU s", at_most=60)
     quick = bench.study(YEAR, "run.precision=0.1%", "run.max-batches=200")
     exact = bench.study(YEAR, "run={duration: 2d, replications: 32}", exact=True)
@@ -99,7 +100,13 @@ def rare_faults(bench: Bench) -> Iterator[Figure]:
 
 def large_tune(bench: Bench) -> Iterator[Figure]:
     cost = bench.study(YEAR, "redis.shards=500", "run.precision=20%", command="tune", jobs=2)
-    yield Figure("`tune`, 1,000 nodes to ±20%, on two cores", cost.wall_s, " s", at_most=600)
+    yield Figure("`tune`, 1,000 nodes to ±20%, on two cores", cost.wall_s, " s", at_most=60)
+
+
+def designs(bench: Bench) -> Iterator[Figure]:
+    for name in ("tune-layout", "tune-client", "tune-machines"):
+        cost = bench.study(f"scenarios/{name}.yaml", command="tune", jobs=2)
+        yield Figure(f"`tune`, the example `{name}`, on two cores", cost.wall_s, " s", at_most=30)
 
 
 def examples(bench: Bench) -> Iterator[Figure]:
@@ -123,5 +130,5 @@ def examples(bench: Bench) -> Iterator[Figure]:
 
 QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune, rare_faults
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, harsh, large_tune)
+    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, harsh, designs, selection, large_tune)
 }
