@@ -249,7 +249,7 @@ static void add_goals(GPtrArray *overrides, const struct question *question,
 static int64_t most_batches(const struct question *question, int level)
 {
     const struct run_settings *run = &question->point->run;
-    int64_t batches = levels[level > LEVEL_SCREEN && run->precision >= levels[LEVEL_SCREEN].least_precision ? level - 1 : level].batches;
+    int64_t batches = levels[level > LEVEL_CLOSER && run->precision >= levels[LEVEL_SCREEN].least_precision ? level - 1 : level].batches;
     return MIN(run->max_batches ? run->max_batches : batches, batches);
 }
 
@@ -316,17 +316,19 @@ static bool is_precise(const struct result_point *point)
     return true;
 }
 
-/* Where the next level has the same precision and that was reached, it would only repeat this. */
+/* A level that would only repeat this one is counted as done. */
 bool rounds_raise(struct rounds *rounds, const GPtrArray *candidates, int level)
 {
     struct candidate **all = (struct candidate **)candidates->pdata;
     g_autofree struct evidence *evidence = g_new(struct evidence, candidates->len);
     if (!rounds_run(rounds, all, candidates->len, (struct round_order){.level = level}, evidence))
         return false;
-    bool is_repeated = level == LEVEL_CLOSER && rounds->question->point->run.precision >= levels[level].least_precision;
+    const struct question *question = rounds->question;
+    bool is_repeated = level == LEVEL_CLOSER && question->point->run.precision >= levels[level].least_precision;
+    bool has_room = is_repeated && most_batches(question, level + 1) > most_batches(question, level);
     for (guint i = 0; i < candidates->len; i++) {
         all[i]->choosing = evidence[i];
-        all[i]->choosing.level += is_repeated && is_precise(evidence[i].point);
+        all[i]->choosing.level += is_repeated && (!has_room || is_precise(evidence[i].point));
     }
     return true;
 }
