@@ -1,7 +1,7 @@
 # Which cluster-node-timeout suits a cluster whose primaries stall now and then?
 # Run it with `cachequake tune`. `cachequake init` writes such a file from your own measurements.
 name: tune-timeout
-description: The timeout with the least downtime, at no more than one false failover a year
+description: The timeout with the best availability, at no more than one false failover a year
 model: redis-cluster
 redis:
   version: redis-7.0
@@ -33,4 +33,4 @@ tune:
   max-false-failovers: 1/y
 run:
   precision: 5%
-  metrics: [false_failovers_per_year, downtime_s_per_year]
+  metrics: [false_failovers_per_year, unavailability]
