@@ -103,6 +103,16 @@ static char *preset_of(const struct point *point, const struct advisor *advisor)
     return complete && client ? g_strdup(client->text) : NULL;
 }
 
+/* A message starts with its place, which may be an override that the user never wrote. */
+static char *without_own_place(const char *message, const GPtrArray *overrides)
+{
+    for (guint i = 0; i < overrides->len; i++) {
+        g_autofree char *place = g_strconcat("--set ", overrides->pdata[i], ": ", NULL);
+        message += g_str_has_prefix(message, place) ? strlen(place) : 0;
+    }
+    return g_strdup(message);
+}
+
 static void inspect(const struct rounds *rounds, struct candidate *candidate)
 {
     const struct model *model = rounds->question->scenario->model;
@@ -120,10 +130,7 @@ static void inspect(const struct rounds *rounds, struct candidate *candidate)
         candidate->preset = preset_of(scenario->points, model->advisor);
         model->release(prepared);
     }
-    /* A message starts with its place, which may be an override that the user never wrote. */
-    const char *cause = refusal ? strstr(refusal->message, ": ") : NULL;
-    if (refusal)
-        candidate->objection = g_strdup(cause ? cause + 2 : refusal->message);
+    candidate->objection = refusal ? without_own_place(refusal->message, overrides) : NULL;
     survey_clear(&survey);
     scenario_free(scenario);
 }

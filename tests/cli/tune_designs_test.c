@@ -69,12 +69,12 @@ static void it_finds_the_fewest_machines_from_a_fifth_of_the_designs(G_GNUC_UNUS
 static void the_frontier_says_why_each_cheaper_design_fails(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", REPLICAS);
-    struct outcome outcome = TUNE("--format=table");
+    struct outcome outcome = TUNE("--set=redis.replicas=2");
     assert_status(outcome, 0);
     assert_contains(outcome.out, "The cheapest design within the limits is replicas = 1, shards = 3, at 720 a month.");
     assert_contains(outcome.out, "    redis.replicas: 1\n");
     const char *page = PAGE("s.sqlite");
-    assert_contains(page, "460 (replicas = 0, shards = 4): the availability, 9");
+    assert_contains(page, "360 (replicas = 0, shards = 3): the availability, 9");
     assert_contains(page, "the main cause is `host`");
     assert_contains(cachequake("plot", "s.sqlite", "--terminal").out, "Cost a month");
 }
@@ -102,7 +102,8 @@ static void an_invalid_design_is_skipped_and_named(G_GNUC_UNUSED void **state)
     write_file("s.yaml", REPLICAS);
     struct outcome outcome = TUNE("--set=faults.swap={kind: pause, target: replica, every: 30d, for: 1s}", "--set=redis.replicas=1");
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "Skipped:   replicas = 0, shards = 3 is invalid: faults.swap");
+    assert_contains(outcome.out, "Skipped:   replicas = 0, shards = 3 is invalid: ");
+    assert_contains(outcome.out, "faults.swap.target");
     assert_contains(outcome.out, "Keep today's");
     assert_refused(TUNE("--set=tune.vary={redis.shards: [2500, 2600]}", "--set=redis.replicas=1"), "no design among these is valid");
 }
@@ -177,7 +178,10 @@ static void a_short_log_widens_the_intervals_and_a_long_one_allows_advice(G_GNUC
     assert_near(advised(thin, "redis.cluster-node-timeout"), 15000, 0);
     assert_true(false_failovers_high(thin, 15000) > 3);
     assert_true(json_number_value(detail(thin, "measure_for_days")) > 54.0 / 24);
-    assert_contains(cachequake("plot", "s.sqlite", "--terminal").out, "Extrapolated");
+    assert_status(cachequake("plot", "s.sqlite", "--figure=tune-false-failovers", "--output=."), 0);
+    g_autofree char *picture = NULL;
+    assert_true(g_file_get_contents("tune-false-failovers.svg", &picture, NULL, NULL));
+    assert_contains(picture, "Extrapolated");
 
     write_stalls(20000);
     json_auto_t *rich = document_of(TUNE("--format=json"));
