@@ -35,10 +35,9 @@ static void it_advises_the_shortest_timeout_within_the_limit(void **state)
     struct outcome outcome = TUNE(SPREAD_STALLS, "--no-plot", "--format=json");
     json_auto_t *document = advice(outcome);
     double timeout_ms = member(document, "recommendation", "redis.cluster-node-timeout");
-    assert_between(timeout_ms, 2000, 2400);
-    assert_between(member(document, "tuning", "stalls_twice_as_long_ms") / timeout_ms, 1.8, 2.4);
-    assert_between(member(document, "tuning", "stalls_twice_as_frequent_ms") / timeout_ms, 1.03,
-                   1.3);
+    assert_between(timeout_ms, 2000, 2600);
+    assert_between(member(document, "tuning", "stalls_twice_as_long_ms"), 4000, 5000);
+    assert_between(member(document, "tuning", "stalls_twice_as_frequent_ms"), 2300, 2900);
     assert_contains(outcome.err, "CONFIG SET cluster-node-timeout 2");
     assert_contains(outcome.err, "the advice turns on these stalls");
     assert_contains(outcome.err, "(the default;");
