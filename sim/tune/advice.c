@@ -155,10 +155,13 @@ static char *verdict_of(const struct advice *advice)
     const char *objective = rounds->question->objective->label;
     struct reading change = relative_change(advice, rounds->today, advice->design);
     if (!(change.high < 0))
-        return g_strdup_printf("Today's %s is fine: it meets the limits, and the best found, %s, does not measurably lower the %s.",
+        return g_strdup_printf("Today's %s is fine: it meets the limits, and the best found, %s, "
+                               "does not measurably lower the %s.",
                                today, design, objective);
-    return g_strdup_printf(today_is_fine(advice) ? "Today's %s is fine: it meets the limits, and the best found, %s, lowers the %s by only %.0f%%."
-                                                 : "Today's %s meets the limits, but %s lowers the %s by %.0f%%.",
+    return g_strdup_printf(today_is_fine(advice)
+                               ? "Today's %s is fine: it meets the limits, and the best found, %s, "
+                                 "lowers the %s by only %.0f%%."
+                               : "Today's %s meets the limits, but %s lowers the %s by %.0f%%.",
                            today, design, objective, -100 * change.value);
 }
 
@@ -219,11 +222,16 @@ static void note_gain(struct advice *advice)
     if (!isfinite(change.high))
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%+.1f%% in the %s (%+.1f%% to %+.1f%%), on paired samples", 100 * change.value,
-                    question->objective->label, 100 * fmax(-1, change.low), 100 * change.high);
-    double seconds = fabs(change.value) * reading_of(question, shown_point(advice, today), question->limit_count).value * NS_PER_YEAR / NS_PER_S;
-    g_autofree char *time = words_amount(&(struct metric){.kind = METRIC_AMOUNT, .unit = "s"}, seconds);
-    if (shown_metric(question->objective) != question->objective && !question->point->run.duration_ns)
+    g_string_printf(text, "%+.1f%% in the %s (%+.1f%% to %+.1f%%), on paired samples",
+                    100 * change.value, question->objective->label, 100 * fmax(-1, change.low),
+                    100 * change.high);
+    double seconds = fabs(change.value) *
+                     reading_of(question, shown_point(advice, today), question->limit_count).value *
+                     NS_PER_YEAR / NS_PER_S;
+    g_autofree char *time =
+        words_amount(&(struct metric){.kind = METRIC_AMOUNT, .unit = "s"}, seconds);
+    if (shown_metric(question->objective) != question->objective &&
+        !question->point->run.duration_ns)
         g_string_append_printf(text, ", or about %s of requests a year", time);
     text_paragraph(advice->notes, "Change:    ", "%s", text->str);
 }
@@ -281,9 +289,12 @@ static void note_candidates(struct advice *advice)
             continue;
         g_autofree char *reason = candidate->objection ? g_strdup(candidate->objection)
                                                        : obstacle(rounds->question, candidate);
-        g_autofree char *verdict = g_ascii_strdown(candidate->objection ? "invalid" : verdict_words(rounds->question, candidate), -1);
-        json_array_append_new(list, json_pack("{sO so ss ss?}", "point", candidate->coordinates, "cost",
-                                              candidate->cost > 0 ? json_real(candidate->cost) : json_null(), "verdict", verdict, "reason", reason));
+        g_autofree char *verdict = g_ascii_strdown(
+            candidate->objection ? "invalid" : verdict_words(rounds->question, candidate), -1);
+        json_array_append_new(
+            list, json_pack("{sO so ss ss?}", "point", candidate->coordinates, "cost",
+                            candidate->cost > 0 ? json_real(candidate->cost) : json_null(),
+                            "verdict", verdict, "reason", reason));
         ++*(candidate->objection ? &invalid : &simulated);
         if (!candidate->objection || json_object_get(objections, reason) ||
             json_object_size(objections) == MOST_SKIPPED_NOTES)
@@ -346,7 +357,8 @@ static json_t *designs_json(const struct advice *advice)
         json_array_append_new(designs,
                               json_pack("{sO so so* ss* ss}", "point", row->candidate->coordinates,
                                         "estimate", reference_to(row->shown), "bounds", bounds,
-                                        "role", role_of(advice, row->candidate), "verdict", verdict_words(advice->rounds->question, row->candidate)));
+                                        "role", role_of(advice, row->candidate), "verdict",
+                                        verdict_words(advice->rounds->question, row->candidate)));
     }
     return designs;
 }

@@ -183,8 +183,10 @@ static struct reading least_within(struct rounds *rounds, const struct box *box,
 static bool is_within_precision(const struct question *question, const struct box *box)
 {
     for (int d = 0; d < question->dimension_count; d++)
-        if (width_of(box, d) && dimension_number(&question->dimensions[d], box->ends[1].at[d]) >
-            (1 + question->point->run.precision) * dimension_number(&question->dimensions[d], box->ends[0].at[d]))
+        if (width_of(box, d) &&
+            dimension_number(&question->dimensions[d], box->ends[1].at[d]) >
+                (1 + question->point->run.precision) *
+                    dimension_number(&question->dimensions[d], box->ends[0].at[d]))
             return false;
     return true;
 }
@@ -215,8 +217,7 @@ static bool lies_past_hope(const struct rounds *rounds, const struct candidate *
 {
     if (!question_is_curve(rounds->question) || rounds->question->fit_path)
         return false;
-    for (int direction = -1; direction <= 1;
-         direction += 2) {
+    for (int direction = -1; direction <= 1; direction += 2) {
         const struct candidate *near = neighbour(rounds, candidate, 0, direction);
         const struct candidate *far = near ? neighbour(rounds, near, 0, direction) : NULL;
         for (int i = 0; far && !neighbour(rounds, candidate, 0, -direction) &&
@@ -277,7 +278,8 @@ static void cut_box(GArray *boxes, const struct rounds *rounds, struct box box,
             share = (from + log1p(question->point->run.precision)) / (from - to);
         }
     }
-    bool interpolates = !by_cost && question->limit_count && ++box.cuts % CUTS_PER_HALVING && share > 0 && share < 1;
+    bool interpolates = !by_cost && question->limit_count && ++box.cuts % CUTS_PER_HALVING &&
+                        share > 0 && share < 1;
     int cut = index_across(question, &box, chosen, interpolates ? share : 0.5);
     add_halves(boxes, question, box, chosen, cut, cut);
 }

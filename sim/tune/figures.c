@@ -54,11 +54,13 @@ static char *settings_of(const struct result_point *point)
 static void add_design(const struct drawing *drawing, struct figure *figure, guint index,
                        struct figure_point at)
 {
-    const json_t *design = json_array_get(json_object_get(drawing->tuning->advice, "designs"), index);
+    const json_t *design =
+        json_array_get(json_object_get(drawing->tuning->advice, "designs"), index);
     const struct result_point *point = results_point(&drawing->tuning->designs, index);
     const char *role = json_string_value(json_object_get(design, "role"));
     g_autofree char *values = values_of(point);
-    g_autofree char *label = role ? g_strconcat(role, ": ", values, NULL) : g_strdup(json_string_value(json_object_get(design, "verdict")));
+    g_autofree char *label = role ? g_strconcat(role, ": ", values, NULL)
+                                  : g_strdup(json_string_value(json_object_get(design, "verdict")));
     const struct fact *cost = result_fact(point, COST_FACT);
     if (!drawing->path) {
         at.x = drawing->by_cost && cost ? cost->number : figure_category(figure, values);
@@ -68,8 +70,10 @@ static void add_design(const struct drawing *drawing, struct figure *figure, gui
     if (!json_is_number(json_object_get(point->coordinates, drawing->path)))
         return;
     at.x = result_coordinate(point, drawing->path) * drawing->x_scale;
-    series_add(drawing->has_fits ? figure_series(figure, "Best fit, in the range of plausible fits", SERIES_BAND)
-                                 : figure_series(figure, "", SERIES_LINE), at);
+    series_add(drawing->has_fits
+                   ? figure_series(figure, "Best fit, in the range of plausible fits", SERIES_BAND)
+                   : figure_series(figure, "", SERIES_LINE),
+               at);
     if (role)
         figure_add_mark(figure, at.x, label, NULL);
 }
@@ -109,7 +113,8 @@ static void label_axes(const struct drawing *drawing, struct figure *figure, con
         figure->x.label = drawing->by_cost ? g_strdup("Cost a month") : g_strdup("");
     g_autofree char *settings = settings_of(results_point(&drawing->tuning->designs, 0));
     if (!drawing->path)
-        figure->subtitle = g_strconcat(drawing->tuning->designs.name, ": each design is given as ", settings, NULL);
+        figure->subtitle = g_strconcat(drawing->tuning->designs.name, ": each design is given as ",
+                                       settings, NULL);
     figure_choose_scales(figure);
     figure->x.logarithmic |= drawing->path != NULL;
 }
@@ -142,7 +147,8 @@ static struct figure *metric_figure(const struct drawing *drawing, const struct 
         struct percentile y = p99 ? mean->percentiles[P99]
                                   : (struct percentile){mean->value, mean->ci_low, mean->ci_high};
         if (is_floored)
-            y = (struct percentile){fmax(y.value, floor), fmax(y.ci_low, floor), fmax(y.ci_high, floor)};
+            y = (struct percentile){fmax(y.value, floor), fmax(y.ci_low, floor),
+                                    fmax(y.ci_high, floor)};
         add_design(drawing, figure, i,
                    (struct figure_point){0, y.value * scale, y.ci_low * scale, y.ci_high * scale,
                                          point->partial});
@@ -151,7 +157,8 @@ static struct figure *metric_figure(const struct drawing *drawing, const struct 
         add_limit(figure, json_number_value(limit) * scale);
     label_axes(drawing, figure, quantity, in_ms ? "s" : per_million ? "per million" : metric->unit);
     if (is_floored)
-        figure->subtitle = g_strdup_printf("%s: whatever is under %g is drawn at that", drawing->tuning->designs.name, floor);
+        figure->subtitle = g_strdup_printf("%s: whatever is under %g is drawn at that",
+                                           drawing->tuning->designs.name, floor);
     figure->y.logarithmic |= is_floored;
     return figure;
 }
@@ -166,7 +173,8 @@ GPtrArray *tuning_figures(const struct tuning *tuning, const struct model *model
     if (drawing.path &&
         g_strcmp0(json_string_value(json_object_get(first->units, drawing.path)), "ms") == 0)
         drawing.x_scale = S_PER_MS;
-    drawing.has_fits = json_object_get(json_array_get(json_object_get(tuning->advice, "designs"), 0), "bounds");
+    drawing.has_fits =
+        json_object_get(json_array_get(json_object_get(tuning->advice, "designs"), 0), "bounds");
     GPtrArray *figures = figure_list_new();
     size_t index;
     json_t *column;

@@ -172,9 +172,13 @@ static void compare_objectives(const struct rounds *rounds, struct candidate *le
     struct reading led = candidate_reading(rounds, leader, question->limit_count);
     struct reading own = candidate_reading(rounds, rival, question->limit_count);
     double zone = indifference(question, led.value);
-    double above = fmin(led.high - led.value, 2 * (led.value - led.low)), below = own.value - own.low;
-    struct estimate paired = result_difference(rival->choosing.point, leader->choosing.point, question->objective->name);
-    bool was_flattered = leader->fresh.level && reading_of(question, leader->fresh.point, question->limit_count).low > fmax(led.value, own.value) + zone / 2;
+    double above = fmin(led.high - led.value, 2 * (led.value - led.low)),
+           below = own.value - own.low;
+    struct estimate paired =
+        result_difference(rival->choosing.point, leader->choosing.point, question->objective->name);
+    bool was_flattered = leader->fresh.level &&
+                         reading_of(question, leader->fresh.point, question->limit_count).low >
+                             fmax(led.value, own.value) + zone / 2;
     if (was_flattered || fmin(paired.ci_high, led.value - own.value + hypot(above, below)) > zone)
         add_open(rounds, was_flattered || above >= below ? leader : rival, open);
 }
@@ -189,7 +193,8 @@ void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArr
         bool holds = seems_to_hold(rounds, rival);
         enum edge edge = merit_edge(rounds, candidate_merit(rounds, rival), leader);
         /* A tie is worth one closer look, and so is a leader that is close to a limit. */
-        bool deserves_look = rival->choosing.level < LEVEL_CLOSER && (rival == leader || edge == EDGE_SLIGHT) &&
+        bool deserves_look = rival->choosing.level < LEVEL_CLOSER &&
+                             (rival == leader || edge == EDGE_SLIGHT) &&
                              !limits_hold(question, rival->choosing.point) &&
                              worst_strain(question, rival->choosing.point) < WORTH_A_LOOK;
         if (!rival->fresh.level && (deserves_look || (edge == EDGE_REAL && !holds)))

@@ -256,7 +256,11 @@ static void add_goals(GPtrArray *overrides, const struct question *question,
 static int64_t most_batches(const struct question *question, int level)
 {
     const struct run_settings *run = &question->point->run;
-    int64_t batches = levels[level > LEVEL_CLOSER && run->precision >= levels[LEVEL_SCREEN].least_precision ? level - 1 : level].batches;
+    int64_t batches =
+        levels[level > LEVEL_CLOSER && run->precision >= levels[LEVEL_SCREEN].least_precision
+                   ? level - 1
+                   : level]
+            .batches;
     return MIN(run->max_batches ? run->max_batches : batches, batches);
 }
 
@@ -331,8 +335,10 @@ bool rounds_raise(struct rounds *rounds, const GPtrArray *candidates, int level)
     if (!rounds_run(rounds, all, candidates->len, (struct round_order){.level = level}, evidence))
         return false;
     const struct question *question = rounds->question;
-    bool is_repeated = level == LEVEL_CLOSER && question->point->run.precision >= levels[level].least_precision;
-    bool has_room = is_repeated && most_batches(question, level + 1) > most_batches(question, level);
+    bool is_repeated =
+        level == LEVEL_CLOSER && question->point->run.precision >= levels[level].least_precision;
+    bool has_room =
+        is_repeated && most_batches(question, level + 1) > most_batches(question, level);
     for (guint i = 0; i < candidates->len; i++) {
         all[i]->choosing = evidence[i];
         all[i]->choosing.level += is_repeated && (!has_room || is_precise(evidence[i].point));

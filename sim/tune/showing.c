@@ -54,7 +54,8 @@ char *column_words(struct column column, const struct result_point *point, bool 
         estimate = (struct estimate){p99.value, p99.ci_low, .ci_high = p99.ci_high};
     if (metric->kind == METRIC_COMPLEMENT && estimate.ci_low > 0)
         return availability_words(&estimate, with_interval);
-    return (with_interval ? words_estimate_in_range : words_estimate)(notation_of(metric), &estimate);
+    return (with_interval ? words_estimate_in_range : words_estimate)(notation_of(metric),
+                                                                      &estimate);
 }
 
 static void add_column(GArray *columns, struct column column)
@@ -79,8 +80,9 @@ static GArray *choose_columns(const struct question *question, const struct resu
             add_column(columns, (struct column){limit->metric, limit->basis == ON_P99, limit});
     const struct metric *metrics = question->scenario->model->metrics;
     int unavailability = slo_metric(metrics, SLO_UNAVAILABILITY);
-    const struct metric *others[] = {unavailability < 0 || question->point->run.duration_ns ? NULL : &metrics[unavailability],
-                                     question->side_effect};
+    const struct metric *others[] = {
+        unavailability < 0 || question->point->run.duration_ns ? NULL : &metrics[unavailability],
+        question->side_effect};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (others[i] && result_estimate(point, others[i]->name))
             add_column(columns, (struct column){.metric = others[i]});
@@ -151,7 +153,8 @@ static bool is_off_frontier(const struct showing *showing, const struct candidat
         const struct candidate *other = rounds->candidates->pdata[i];
         if (other->choosing.level && other->cost < candidate->cost &&
             (is_dearer ? compare_worth(rounds, other, candidate) <= 0
-                       : candidate_reading(rounds, other, objective).high < candidate_reading(rounds, candidate, objective).low))
+                       : candidate_reading(rounds, other, objective).high <
+                             candidate_reading(rounds, candidate, objective).low))
             return true;
     }
     return false;
@@ -173,7 +176,8 @@ static bool adds_to(const struct showing *showing, const struct candidate *candi
     }
     if (!question->by_cost)
         return question_is_curve(question) || showing->rows->len < MOST_UNORDERED_ROWS;
-    return (candidate->cost < rows->candidate->cost || dearer < MOST_DEARER_ROWS) && !is_off_frontier(showing, candidate);
+    return (candidate->cost < rows->candidate->cost || dearer < MOST_DEARER_ROWS) &&
+           !is_off_frontier(showing, candidate);
 }
 
 static int compare_rows(const void *one, const void *other, void *context)
@@ -251,7 +255,9 @@ void showing_clear(struct showing *showing)
 const char *verdict_words(const struct question *question, const struct candidate *candidate)
 {
     const struct result_point *point = candidate_evidence(candidate).point;
-    return limits_hold(question, point) ? "Passes" : worst_strain(question, point) > 1 ? "Fails" : "Unproven";
+    return limits_hold(question, point)        ? "Passes"
+           : worst_strain(question, point) > 1 ? "Fails"
+                                               : "Unproven";
 }
 
 static void add_cell(struct text_table *table, char *text)

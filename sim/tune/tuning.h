@@ -6,15 +6,13 @@
  *     answer    Sentences, the verdict first.
  *     action    The lines to apply, or null.
  *     notes     Lines such as "Limits:    ...", as the terminal shows them.
- *     designs   Those that are shown: {point, estimate, bounds, role, verdict}. `estimate` is a study
- *               and the index of a point in it. `bounds` lists more such, for other plausible fits.
- *     units     Of the paths in `point`.
- *     metrics   Those that are drawn: {metric, p99, limit}. The first is the objective.
- *     is_curve  Whether the designs differ in one number alone.
- *     by_cost   Whether they are a frontier of cost.
- *     shaded    Optional: {from, label}, the part of a curve that rests on extrapolation.
- *     expected  Optional: the metrics of the scenario's own `expect`. A round may have had more.
- *     output    The members that `tune` adds to its JSON output.
+ *     designs   Those that are shown: {point, estimate, bounds, role, verdict}. `estimate` is a
+ * study and the index of a point in it. `bounds` lists more such, for other plausible fits. units
+ * Of the paths in `point`. metrics   Those that are drawn: {metric, p99, limit}. The first is the
+ * objective. is_curve  Whether the designs differ in one number alone. by_cost   Whether they are a
+ * frontier of cost. shaded    Optional: {from, label}, the part of a curve that rests on
+ * extrapolation. expected  Optional: the metrics of the scenario's own `expect`. A round may have
+ * had more. output    The members that `tune` adds to its JSON output.
  */
 #pragma once
 #include "sim/store/catalogue.h"

@@ -5,7 +5,8 @@
 
 #include "tests/support/program.h"
 
-#define TUNE(...) cachequake("tune", "s.yaml", "--db", "s.sqlite", "--no-plot", "--jobs=1", __VA_ARGS__)
+#define TUNE(...)                                                                                  \
+    cachequake("tune", "s.yaml", "--db", "s.sqlite", "--no-plot", "--jobs=1", __VA_ARGS__)
 #define PAGE(database) cachequake("report", database, "--output=-").out
 
 /* Errors are (0.001 / nodes) ^ mirrors. */
@@ -71,7 +72,9 @@ static void the_frontier_says_why_each_cheaper_design_fails(G_GNUC_UNUSED void *
     write_file("s.yaml", REPLICAS);
     struct outcome outcome = TUNE("--set=redis.replicas=2");
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "The cheapest design within the limits is replicas = 1, shards = 3, at 720 a month.");
+    assert_contains(
+        outcome.out,
+        "The cheapest design within the limits is replicas = 1, shards = 3, at 720 a month.");
     assert_contains(outcome.out, "    redis.replicas: 1\n");
     const char *page = PAGE("s.sqlite");
     assert_contains(page, "360 (replicas = 0, shards = 3): the availability, 9");
@@ -83,35 +86,42 @@ static void the_winner_is_confirmed_on_another_seed(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", MIRRORS);
     assert_status(TUNE("--seed=5"), 0);
-    assert_string_equal(query("s.sqlite", "SELECT seed = 5 FROM studies JOIN tunings USING (study)"), "0");
+    assert_string_equal(
+        query("s.sqlite", "SELECT seed = 5 FROM studies JOIN tunings USING (study)"), "0");
     assert_string_equal(query("s.sqlite", "SELECT seed FROM studies WHERE study = 1"), "5");
 }
 
-static void with_nothing_in_the_limits_it_names_the_nearest_and_the_cause(G_GNUC_UNUSED void **state)
+static void
+with_nothing_in_the_limits_it_names_the_nearest_and_the_cause(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", REPLICAS);
     struct outcome outcome = TUNE("--format=json", "--set=tune.vary={redis.shards: [3, 6]}");
     json_auto_t *document = document_of(outcome);
     assert_true(json_is_null(json_object_get(document, "recommendation")));
-    assert_int_equal(json_integer_value(json_object_get(detail(document, "nearest"), "redis.shards")), 3);
+    assert_int_equal(
+        json_integer_value(json_object_get(detail(document, "nearest"), "redis.shards")), 3);
     assert_contains(outcome.err, "`host`");
 }
 
 static void an_invalid_design_is_skipped_and_named(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", REPLICAS);
-    struct outcome outcome = TUNE("--set=faults.swap={kind: pause, target: replica, every: 30d, for: 1s}", "--set=redis.replicas=1");
+    struct outcome outcome =
+        TUNE("--set=faults.swap={kind: pause, target: replica, every: 30d, for: 1s}",
+             "--set=redis.replicas=1");
     assert_status(outcome, 0);
     assert_contains(outcome.out, "Skipped:   replicas = 0, shards = 3 is invalid: ");
     assert_contains(outcome.out, "faults.swap.target");
     assert_contains(outcome.out, "Keep today's");
-    assert_refused(TUNE("--set=tune.vary={redis.shards: [2500, 2600]}", "--set=redis.replicas=1"), "no design among these is valid");
+    assert_refused(TUNE("--set=tune.vary={redis.shards: [2500, 2600]}", "--set=redis.replicas=1"),
+                   "no design among these is valid");
 }
 
 static void client_settings_are_worded_for_their_library(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", "model: redis-cluster\n"
-                         "redis: {cluster-node-timeout: 2s, client: {preset: redis-py, backoff: 1s, clusterdown-backoff: 1s, attempts: 1}}\n"
+                         "redis: {cluster-node-timeout: 2s, client: {preset: redis-py, backoff: "
+                         "1s, clusterdown-backoff: 1s, attempts: 1}}\n"
                          "workload: {rate: 100/s}\n"
                          "faults: {outage: {kind: crash, target: primary, at: 1s}}\n"
                          "tune:\n"
@@ -120,7 +130,9 @@ static void client_settings_are_worded_for_their_library(G_GNUC_UNUSED void **st
                          "run: {duration: 10s, precision: 20%, max-batches: 4}\n");
     struct outcome outcome = TUNE("--format=table");
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "    # In redis-py\n    retry=Retry(backoff, retries=8)\n    socket_timeout=0.5\n");
+    assert_contains(
+        outcome.out,
+        "    # In redis-py\n    retry=Retry(backoff, retries=8)\n    socket_timeout=0.5\n");
 }
 
 static void it_says_when_todays_timeout_is_fine(G_GNUC_UNUSED void **state)
@@ -163,13 +175,16 @@ static double false_failovers_high(const json_t *document, double timeout_ms)
     size_t index;
     json_t *row;
     json_array_foreach (json_object_get(document, "estimates"), index, row)
-        if (g_str_equal(json_string_value(json_object_get(row, "metric")), "false_failovers_per_year") &&
-            json_number_value(json_object_get(json_object_get(row, "point"), "redis.cluster-node-timeout")) == timeout_ms)
+        if (g_str_equal(json_string_value(json_object_get(row, "metric")),
+                        "false_failovers_per_year") &&
+            json_number_value(json_object_get(json_object_get(row, "point"),
+                                              "redis.cluster-node-timeout")) == timeout_ms)
             return json_number_value(json_object_get(row, "ci_high"));
     return NAN;
 }
 
-static void a_short_log_widens_the_intervals_and_a_long_one_allows_advice(G_GNUC_UNUSED void **state)
+static void
+a_short_log_widens_the_intervals_and_a_long_one_allows_advice(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", STALLS);
     write_stalls(54);
@@ -198,25 +213,31 @@ static void shards_and_resuming_give_the_same_advice(G_GNUC_UNUSED void **state)
     assert_string_equal(TUNE("--format=json", "--resume").out, whole);
     assert_string_equal(query("s.sqlite", "SELECT count(*) FROM studies"), studies);
 
-#define SHARD(part) cachequake("tune", "s.yaml", "--shard", part, "--db={shard}.sqlite", "--merged=all.sqlite").out
+#define SHARD(part)                                                                                \
+    cachequake("tune", "s.yaml", "--shard", part, "--db={shard}.sqlite", "--merged=all.sqlite").out
     assert_contains(SHARD("1/2"), "Merge the parts into all.sqlite");
     assert_contains(SHARD("2/2"), "Merge the parts into all.sqlite");
     assert_status(cachequake("merge", "all.sqlite", "1.sqlite", "2.sqlite", "--no-plot"), 0);
     assert_contains(SHARD("1/2"), "Every round is merged");
-    assert_string_equal(cachequake("tune", "s.yaml", "--db=all.sqlite", "--resume", "--no-plot", "--format=json").out, whole);
+    assert_string_equal(
+        cachequake("tune", "s.yaml", "--db=all.sqlite", "--resume", "--no-plot", "--format=json")
+            .out,
+        whole);
     assert_string_equal(query("all.sqlite", "SELECT study FROM tunings"), "1");
 }
 
 static void the_advice_of_release_0_2_is_still_reported(G_GNUC_UNUSED void **state)
 {
     g_autofree char *dump = NULL;
-    assert_true(g_file_get_contents(SOURCE_DIR "/tests/data/format-1-tuning.sql", &dump, NULL, NULL));
+    assert_true(
+        g_file_get_contents(SOURCE_DIR "/tests/data/format-1-tuning.sql", &dump, NULL, NULL));
     query("old.sqlite", dump);
     const char *page = PAGE("old.sqlite");
     assert_contains(page, "Set cluster-node-timeout to 2 s; it was 15 s.");
     assert_contains(page, "CONFIG SET cluster-node-timeout 2000");
     assert_contains(page, "<td>3s<");
-    assert_contains(cachequake("plot", "old.sqlite", "--terminal", "--figure=tune-downtime").out, "Today: 15s");
+    assert_contains(cachequake("plot", "old.sqlite", "--terminal", "--figure=tune-downtime").out,
+                    "Today: 15s");
 }
 
 static void a_bad_question_is_refused_with_a_remedy(G_GNUC_UNUSED void **state)
@@ -229,7 +250,8 @@ static void a_bad_question_is_refused_with_a_remedy(G_GNUC_UNUSED void **state)
     assert_refused(TUNE("--set=tune.vary={redis.version: {min: 1, max: 2}}"), "list its choices");
     assert_refused(TUNE("--set=tune.vary={redis.version: [redis-5]}"), "redis-5");
     assert_refused(TUNE("--set=tune.limits={availability: {min: 100%}}"), "leave some room");
-    assert_refused(TUNE("--set=tune.limits={latency_ms: {max: 1}}"), "nothing in this scenario measures");
+    assert_refused(TUNE("--set=tune.limits={latency_ms: {max: 1}}"),
+                   "nothing in this scenario measures");
     assert_refused(TUNE("--set=tune.limits=null"), "say what it must achieve");
     assert_refused(TUNE("--set=tune.minimize=availability"), "minimize unavailability");
     assert_refused(TUNE("--set=tune.range=[1s, 2s]"), "beside `vary`");
