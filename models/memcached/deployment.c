@@ -188,6 +188,8 @@ static bool check_fault(const struct deployment *deployment, const struct fault 
     if (fault->kind == FAULT_CLOCK_STEP && !hits_clients)
         return point_refuse(point, path, error,
                             "only the clients' clocks stamp writes; give `target: client`");
+    if (fault->is_planned && hits_clients)
+        return point_refuse(point, path, error, "a %s stops nodes; choose another target", fault->config->kind);
     if (fault->kind == FAULT_CRASH && hits_clients && point_gives_in(point, path, "returns"))
         return point_refuse(point, path, error,
                             "a client always comes back knowing nothing; remove `returns`");
@@ -234,14 +236,19 @@ void deployment_place_keys(struct deployment *deployment)
     }
 }
 
+static bool is_ready(const void *warmths, uint32_t host, enum readiness readiness)
+{
+    return readiness != READY_WARM || ((const struct warmth *)warmths)[host].is_warm;
+}
+
 static bool plan_faults(struct deployment *deployment, const struct point *point, GError **error)
 {
     const struct memcached_config *config = deployment->config;
     if (!config->faults.count)
         return true;
     struct fault_targets targets = {.servers = deployment->server_count,
-                                    .clients = deployment->clients,
-                                    .host_names =
+                                    .clients = deployment->clients, .is_ready = is_ready,
+ .host_names =
                                         (const char *const *)deployment->host_names->pdata};
     deployment->plan = fault_plan_new(&config->faults, &targets, &config->network, point, error);
     deployment->empties = g_new0(bool, config->faults.count);
@@ -249,6 +256,7 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
         const struct fault *fault = &deployment->plan->faults[i];
         if (!check_fault(deployment, fault, point, error))
             return false;
+        deployment->awaits_warmth |= fault->config->readiness == READY_WARM;
         deployment->empties[i] =
             fault->kind == FAULT_CRASH && fault->config->comeback != COMEBACK_WITH_DATA;
     }

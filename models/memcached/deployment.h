@@ -23,6 +23,12 @@ struct node_load {
     double error_hazard; /* -log(1 - error_chance) */
 };
 
+/* A node's reads since it restarted, in blocks. An array of these is a world's `model`. */
+struct warmth {
+    uint32_t reads, hits; /* Of the present block. */
+    bool is_warm;         /* By the last whole one. */
+};
+
 struct deployment {
     const struct memcached_config *config;
     struct slo_settings slo;
@@ -41,6 +47,7 @@ struct deployment {
     struct server_list *lists;
     struct node_load *loads; /* For each era and server. */
     struct fault_plan *plan; /* NULL without faults. */
+    bool awaits_warmth; /* A rollout does. */
     bool *empties;           /* For each fault: whether its host loses what it held in memory. */
 };
 

@@ -32,6 +32,7 @@ struct memcached_settings {
     int reads; /* enum read_order */
     bool read_repair, tombstones, leases, flush_on_rejoin;
     struct distribution replication_lag;
+    double warm_hit_rate;
 };
 
 struct origin_settings {

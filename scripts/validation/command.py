@@ -14,6 +14,7 @@ from .clients import ClientTrial
 from .comparison import FEWEST_TRIALS, compare, read_trials
 from .costs import cost_table
 from .durability import BUFFER_LIMITS, PERSISTENCE, OverflowTrial, RestartTrial
+from .operations import MOVES, ROLLOUTS, MoveTrial, RolloutTrial
 from .report import draw, summary, table
 from .servers import ServerError
 from .trials import FAULT_SIGNALS, Setup, Trial, gather
@@ -27,6 +28,9 @@ CASES: dict[str, tuple[type[Trial], list[str], list[int]]] = {
     "failover": (Trial, list(FAULT_SIGNALS), [1000, 4000]),
     "restart": (RestartTrial, list(PERSISTENCE), [5000]),
     "overflow": (OverflowTrial, list(BUFFER_LIMITS), [5000]),
+    "rollout": (RolloutTrial, list(ROLLOUTS[:2]), [2000]),
+    "shutdown-failover": (RolloutTrial, list(ROLLOUTS[2:]), [2000]),
+    "address": (MoveTrial, list(MOVES), [2000]),
 }
 
 
@@ -57,7 +61,7 @@ def parse_options() -> argparse.Namespace:
         nargs="+",
         type=int,
         metavar="MS",
-        help="cluster-node-timeout; if absent, 1000 and 4000 for a failover and otherwise 5000",
+        help="cluster-node-timeout; if absent, the case's own",
     )
     add("--trials", type=int, default=12, help="for each layout, timeout and fault")
     add("--idle", type=float, default=5, metavar="S", help="the least wait before the fault")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
-from . import durability
+from . import durability, operations
 from .clients import FAULT_AT_S
 from .trials import Row
 
@@ -128,6 +128,36 @@ def overflow(row: Row) -> Scenario:
     }
 
 
+def rollout(row: Row) -> Scenario:
+    down_ms = operations.DOWN_FOR_TIMEOUTS * int(row["node_timeout_ms"])
+    steps = {"for": f"{down_ms}ms", "handover": row["fault"] == "handover", "wait-for": "synced"}
+    sigterm = "failover" if row["fault"] == "sigterm-failover" else "default"
+    return {
+        "redis": {"save": "", "shutdown-on-sigterm": sigterm},
+        "faults": {"restart": {"kind": "rollout", "target": "node", "at": "1s"} | steps},
+        "run": {"duration": "1h", "replications": 400},
+    }
+
+
+def move(row: Row) -> Scenario:
+    down_ms = operations.DOWN_FOR_TIMEOUTS * int(row["node_timeout_ms"])
+    movers: Scenario = {"target": "node", "share": "100%"} if row["fault"] == "all-move" else {}
+    return outage(row, {"kind": "crash", "for": f"{down_ms}ms", "returns": "new-address"} | movers)
+
+
+ROLLOUT = Experiment(
+    ("fault",),
+    tuple(Measure(name, (name,)) for name in ("rollout_ms", "downtime_s", "failovers")),
+    rollout,
+)
+MOVE = Experiment(
+    ("fault", "moved"),
+    (
+        Measure("unrecovered_share", ("unrecovered",), is_share=True),
+        Measure("failovers", ("failovers",)),
+    ),
+    move,
+)
 RESTART = Experiment(("fault",), (Measure("lost_writes", ("lost_writes",)),), restart)
 OVERFLOW = Experiment(
     ("fault",), (Measure("unrecovered_share", ("unrecovered",), is_share=True),), overflow
@@ -175,4 +205,15 @@ PACKET_LOSS = Experiment(
 )
 
 # A file is of the first kind whose columns it has.
-EXPERIMENTS = (RESTART, OVERFLOW, CLIENT, FAILOVER, DOUBLE_FAILOVER, STALL, IDLE_BUS, PACKET_LOSS)
+EXPERIMENTS = (
+    ROLLOUT,
+    MOVE,
+    RESTART,
+    OVERFLOW,
+    CLIENT,
+    FAILOVER,
+    DOUBLE_FAILOVER,
+    STALL,
+    IDLE_BUS,
+    PACKET_LOSS,
+)

@@ -22,6 +22,7 @@ class ServerError(Exception):
 class Server:
     def __init__(self, command: list[str], port: int, bus_port: int, folder: Path) -> None:
         self.command = command
+        self.host = HOST
         self.port = port
         self.bus_port = bus_port
         self.log = folder / f"{port}.log"
@@ -39,6 +40,11 @@ class Server:
                 start_new_session=True,  # Ctrl-C is ours to handle.
             )
 
+    def move_to(self, host: str) -> None:
+        """Its next start listens at, and connects from, another loopback address."""
+        self.host = host
+        self.command += ["--bind", host, "--bind-source-addr", host, "--protected-mode", "no"]
+
     def kill(self) -> None:
         """Ends it and its children, by the one signal that also ends a frozen process."""
         if self.process.poll() is None:
@@ -47,7 +53,7 @@ class Server:
 
     def call(self, command: str, timeout_s: float = REPLY_TIMEOUT_S) -> str:
         """Sends an inline command whose reply is a status, a number or one string."""
-        with socket.create_connection((HOST, self.port), timeout_s) as connection:
+        with socket.create_connection((self.host, self.port), timeout_s) as connection:
             connection.sendall(command.encode() + b"\r\n")
             with connection.makefile("rb") as reply:
                 line = reply.readline().decode().strip()
@@ -67,7 +73,7 @@ class Server:
                 f"the server exited; is it Redis 7 or later? {self.log.read_text().strip()[-300:]}"
             )
         with socket.socket() as probe:
-            return probe.connect_ex((HOST, self.port)) == 0
+            return probe.connect_ex((self.host, self.port)) == 0
 
     def logged_at(self, phrase: str) -> list[float]:
         """The Unix time of every log line that holds the phrase."""

@@ -12,7 +12,7 @@ enum { WARM_UP_FAULTS = 12, MOST_WARM_UP_STEPS = 4000, WARM_UP_STEPS_PER_HOST = 
 
 struct drift {
     const struct sampler_setup *setup;
-    const struct strata *strata;
+    struct strata strata; /* And then each fault of the plan, at the rate of its `period`. */
     struct random random;
     struct replacements (*replacements)[DANGER_CLASSES];
     /* The strata, with their rates cut to those of the faults that may replace a leader. */
@@ -41,26 +41,39 @@ static double highest_chance(const struct drift *drift, int stratum)
 static void weigh_movers(struct drift *drift)
 {
     drift->movers.rate_per_s[STRATUM_MAJOR] = 0;
-    for (int i = 0; i < drift->strata->count; i++) {
+    for (int i = 0; i < drift->strata.count; i++) {
         struct stratum *mover = &drift->movers.items[i];
-        mover->rate_per_s = drift->strata->items[i].rate_per_s * highest_chance(drift, i);
+        mover->rate_per_s = drift->strata.items[i].rate_per_s * highest_chance(drift, i);
         drift->movers.rate_per_s[STRATUM_MAJOR] += mover->rate_per_s;
     }
+}
+
+static struct strata with_schedules(const struct strata *strata, const struct fault_plan *plan)
+{
+    struct strata all = {.count = strata->count + (int)plan->count};
+    all.items = g_new0(struct stratum, all.count);
+    for (int i = 0; i < strata->count; i++)
+        all.items[i] = strata->items[i];
+    for (uint32_t i = 0; i < plan->count; i++) {
+        int64_t period_ns = plan->faults[i].config->period_ns;
+        all.items[strata->count + i] = (struct stratum){
+            STRATUM_MAJOR, &plan->faults[i], .rate_per_s = period_ns ? NS_PER_S / (double)period_ns : 0};
+    }
+    return all;
 }
 
 struct drift *drift_new(const struct sampler_setup *setup, const struct strata *strata,
                         const struct allocation *allocation, struct random random)
 {
+    struct strata all = with_schedules(strata, setup->faults);
     uint32_t servers = setup->faults->targets.servers;
     struct drift *drift = g_new(struct drift, 1);
     *drift = (struct drift){
         .setup = setup,
-        .strata = strata,
+        .strata = all,
         .random = random,
-        .replacements = g_malloc_n(strata->count, sizeof *drift->replacements),
-        .movers = {strata->count,
-                   g_memdup2(strata->items, strata->count * sizeof *strata->items),
-                   {0}},
+        .replacements = g_malloc0_n(all.count, sizeof *drift->replacements),
+        .movers = with_schedules(strata, setup->faults),
         .targets = g_new(uint32_t, MAX(servers, setup->faults->zones)),
         .hosts = g_new(uint32_t, servers),
         .leaders = g_new(int, servers),
@@ -84,6 +97,7 @@ void drift_free(struct drift *drift)
     if (!drift)
         return;
     g_free(drift->replacements);
+    strata_clear(&drift->strata);
     strata_clear(&drift->movers);
     g_free(drift->targets);
     g_free(drift->hosts);
@@ -133,7 +147,7 @@ static int draw_successor(struct drift *drift, int leader)
 
 static void play_fault(struct drift *drift, int stratum)
 {
-    const struct fault *fault = drift->strata->items[stratum].fault;
+    const struct fault *fault = drift->strata.items[stratum].fault;
     uint32_t count = faults_choose(drift->world, fault, &drift->random, drift->targets);
     count = faults_hosts(drift->world, fault, drift->targets, count, drift->hosts);
     int leaders_hit = 0;

@@ -10,11 +10,12 @@
 
 struct drift;
 
-/* Borrows the setup and the strata. It starts from what the allocation has learnt. */
+/* Borrows the setup. It starts from what the allocation has learnt. */
 struct drift *drift_new(const struct sampler_setup *setup, const struct strata *strata,
                         const struct allocation *allocation, struct random random);
 void drift_free(struct drift *drift); /* Accepts NULL. */
-/* Notes the outcome of a simulated fault on a healthy system. */
+/* Notes the outcome of a simulated fault on a healthy system. A fault with a `period` has no
+ * stratum, and goes by its number plus the count of the strata. */
 void drift_learn(struct drift *drift, int stratum, int danger, double share_replaced);
 /* Call this whenever the system, which must be healthy, has run since the last drift_on. */
 void drift_attach(struct drift *drift, void *system);

@@ -12,7 +12,7 @@
 #define NEGLIGIBLE_UPSETS_PER_S (1e-4 * NS_PER_S / NS_PER_YEAR)
 /* Steps of this size, taken round a circle, cover it as evenly as any. */
 #define GOLDEN_STEP 0.6180339887498949
-enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000, PURPOSES_PER_FAULT = 64 };
+enum { LENGTH_POINTS = 16, MOST_IN_FORCE = 10000, SCHEDULE_DRAWS = 32, PURPOSES_PER_FAULT = 64 };
 
 /* Systematic sampling: each sum starts at a random fraction, and whenever it passes 1 a candidate
  * is drawn, or one that was drawn gets a branch. So the numbers hardly vary, and are right on
@@ -82,9 +82,32 @@ static void learn_replacements(struct episode *episode, struct strike strike, co
     if (hit == 0)
         return;
     drift_learn(episode->drift, strike.stratum, strike.danger, replaced / hit);
-    if (forest->pilot) {
+    if (forest->pilot && strike.stratum < forest->strata->count) {
         forest->pilot->strata[strike.stratum].replacements[strike.danger].faults++;
         forest->pilot->strata[strike.stratum].replacements[strike.danger].shares += replaced / hit;
+    }
+}
+
+/* Scheduled faults get no branches, so the drift learns from one trial of each danger class. */
+static void learn_schedules(struct episode *episode)
+{
+    struct forest *forest = episode->forest;
+    const struct system_type *type = forest->setup->type;
+    const struct world *world = type->world(episode->trunk.system);
+    for (uint32_t number = 0; number < world->plan->count; number++) {
+        const struct fault *fault = &world->plan->faults[number];
+        bool tried[DANGER_CLASSES] = {false};
+        for (int draw = 0; fault->config->period_ns && draw < SCHEDULE_DRAWS; draw++) {
+            struct strike strike = {.stratum = forest->strata->count + (int)number};
+            strike.target_count = faults_choose(world, fault, &episode->random, forest->targets);
+            strike.host_count = faults_hosts(world, fault, forest->targets, strike.target_count, forest->hosts);
+            strike.danger = type->danger(episode->trunk.system, forest->hosts, strike.host_count);
+            if (tried[strike.danger])
+                continue;
+            tried[strike.danger] = true;
+            run_try_scheduled(&episode->trunk, number, strike.target_count);
+            learn_replacements(episode, strike, forest->hosts);
+        }
     }
 }
 
@@ -325,6 +348,7 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     if (setup->places_matter && !setup->run->duration_ns && !setup->exact) {
         episode.drift = drift_new(setup, forest->strata, allocation,
                                   random_stream(seed, stream, PURPOSE_DRIFT));
+        learn_schedules(&episode);
         drift_attach(episode.drift, episode.trunk.system);
         forest->work_s += drift_on(episode.drift);
     }

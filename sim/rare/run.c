@@ -7,6 +7,7 @@
 
 /* The study's own random streams, numbered clear of a model's and the world's. */
 #define PURPOSE_OCCURRENCES (UINT64_C(1) << 33)
+#define PURPOSE_SCHEDULE (PURPOSE_OCCURRENCES + 16)
 /* A clone's stream is its trunk's, plus a multiple of this. */
 #define STREAM_STEP (UINT64_C(1) << 36)
 
@@ -98,6 +99,8 @@ struct run run_begin(struct forest *forest, uint64_t stream)
         .scripted_until_ns = TIME_NEVER,
         .split_stratum = -1,
     };
+    struct random schedule = random_stream(forest->batch->seed, stream, PURPOSE_SCHEDULE);
+    run.schedule_seed = random_bits(&schedule);
     forest->stream = stream;
     forest->score.weight = 0;
     forest->setup->type->begin(run.system, stream);
@@ -110,7 +113,7 @@ void run_start_faults(struct run *run)
     double rate_per_s = run->forest->strata->rate_per_s[STRATUM_MAJOR];
     run->next_major_ns = poisson_next_ns(&run->random, rate_per_s, run->state.now_ns);
     run->next_minor_ns = -1;
-    run->scripted_until_ns = 0;
+    run->scripted_until_ns = run->state.now_ns;
     run->has_faults = true;
 }
 
@@ -328,22 +331,46 @@ static void split(struct run *run, int64_t until_ns, enum arrival_plan arrival)
     reweigh(run);
 }
 
-/* Strikes with the faults that are `at` this time, and returns the next such time. */
+void run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count)
+{
+    struct run clone = clone_of(run);
+    struct world *world = world_of(&clone);
+    int64_t until_ns = run->state.now_ns + world->plan->faults[fault].config->period_ns;
+    faults_strike_targets(world, fault, run->forest->targets, target_count, FAULT_DRAW_DURATION);
+    while (run_step(&clone, until_ns, ARRIVE_ANYHOW) && (!clone.state.recovered || faults_in_force(world)))
+        continue;
+}
+
+/* When a fault with `at` or `period` first occurs from from_ns on, or TIME_NEVER. */
+static int64_t scripted_ns(const struct run *run, uint32_t number, int64_t from_ns)
+{
+    const struct fault *fault = &run->forest->setup->faults->faults[number];
+    int64_t first_ns = fault->config->at_ns, period_ns = fault->config->period_ns;
+    if (fault->config->every_ns || from_ns >= TIME_NEVER)
+        return TIME_NEVER;
+    if (fault->has_random_phase) {
+        struct random random = random_stream(run->schedule_seed, number, PURPOSE_SCHEDULE);
+        first_ns = (int64_t)(random_unit(&random) * (double)period_ns);
+    }
+    if (first_ns >= from_ns)
+        return first_ns;
+    return period_ns ? first_ns + (from_ns - first_ns + period_ns - 1) / period_ns * period_ns : TIME_NEVER;
+}
+
+/* Strikes with the faults that are scheduled for this time, and returns the next such time. */
 static int64_t follow_script(struct run *run)
 {
     const struct fault_plan *plan = run->forest->setup->faults;
     int64_t now_ns = run->state.now_ns, next_ns = TIME_NEVER;
     for (uint32_t i = 0; plan && i < plan->count; i++) {
-        const struct fault_config *config = plan->faults[i].config;
-        if (config->every_ns || config->at_ns < run->scripted_until_ns)
-            continue;
-        if (config->at_ns > now_ns) {
-            next_ns = MIN(next_ns, config->at_ns);
-            continue;
+        int64_t due_ns = scripted_ns(run, i, run->scripted_until_ns);
+        if (due_ns <= now_ns) {
+            run_collect(run);
+            faults_strike(world_of(run), i, FAULT_DRAW_DURATION);
+            run->state.quiescent = run->state.recovered = false;
+            due_ns = scripted_ns(run, i, now_ns + 1);
         }
-        run_collect(run);
-        faults_strike(world_of(run), i, FAULT_DRAW_DURATION);
-        run->state.quiescent = run->state.recovered = false;
+        next_ns = MIN(next_ns, due_ns);
     }
     run->scripted_until_ns = MAX(run->scripted_until_ns, now_ns + 1);
     return next_ns;
@@ -400,6 +427,10 @@ static int64_t next_minor_ns(struct run *run)
 /* False once the run has recovered from a fault that it was given. */
 static bool close_occurrences(struct run *run)
 {
+    if (world_of(run)->rollouts) {
+        open_prolong(&run->open, run->state.now_ns);
+        return true;
+    }
     if (!run->open.count || !open_close(&run->open, run->forest->setup, run->state))
         return true;
     run_collect(run);

@@ -49,6 +49,7 @@ struct run {
     bool has_faults;                      /* At their true rates; see run_start_faults. */
     int64_t next_major_ns, next_minor_ns; /* The second is -1 until it is needed. */
     int64_t scripted_until_ns;            /* Faults `at` an earlier time have happened. */
+    uint64_t schedule_seed; /* Gives the phases of the faults that have a `period`. */
     int overlap_sites;
     int64_t overlap_sites_ns[MOST_OVERLAP_SITES]; /* The latest first. */
     /* Splitting: the stratum whose plan applies or -1; the level; that at which the run was born.
@@ -72,6 +73,9 @@ bool run_step(struct run *run, int64_t until_ns, enum arrival_plan arrival);
 struct strike run_draw_strike(const struct run *run, int stratum, struct random *random);
 /* Lets it happen in the run itself. */
 void run_strike(struct run *run, struct strike strike, int64_t length_ns);
+/* Lets a clone of a healthy run that is not measured recover from one occurrence of a fault with a
+ * `period`, on forest->targets. Its system is left as run_branch leaves one. */
+void run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count);
 /* Gives it to a clone, and follows that to its end. The clone's system is left as it ended, at
  * the forest's next generation. */
 void run_branch(struct run *run, struct strike strike, int64_t length_ns);

@@ -8,7 +8,7 @@
 /* The pilot run's streams lie past those of any batch or replication. */
 #define PILOT_STREAM (UINT64_C(1) << 35)
 #define PROBE_WORK_S 0.002
-enum { PROBE_FAULTS = 2 };
+enum { PROBE_FAULTS = 2, LEAST_PERIODS = 2 };
 /* With --exact, a trunk is long enough for the rarest fault, unless the others would take too long.
  */
 enum { EXACT_RAREST_FAULTS = 16, EXACT_MOST_FAULTS = 2000 };
@@ -25,6 +25,9 @@ struct sampler *sampler_new(struct sampler_setup setup)
 {
     struct sampler *sampler = g_new0(struct sampler, 1);
     sampler->setup = setup;
+    int64_t period_ns = fault_plan_longest_period_ns(setup.faults);
+    sampler->setup.warm_up_ns += period_ns;
+    sampler->setup.shortest_ns = sampler_whole_periods_ns(&setup, MAX(setup.shortest_ns, LEAST_PERIODS * period_ns));
     sampler->strata = strata_new(&sampler->setup);
     g_mutex_init(&sampler->lock);
     return sampler;
@@ -54,7 +57,7 @@ int sampler_systems(const struct sampler *sampler)
 static int64_t span_of_ns(const struct sampler *sampler, double rate_per_s, double faults)
 {
     double span_ns = rate_per_s > 0 ? faults / rate_per_s * NS_PER_S : 0;
-    return MAX((int64_t)fmin(span_ns, LONGEST_PLAIN_SPAN_NS), MAX(sampler->setup.shortest_ns, 1));
+    return sampler_whole_periods_ns(&sampler->setup, MAX((int64_t)fmin(span_ns, LONGEST_PLAIN_SPAN_NS), MAX(sampler->setup.shortest_ns, 1)));
 }
 
 static int64_t plain_span_ns(const struct sampler *sampler)
@@ -62,7 +65,8 @@ static int64_t plain_span_ns(const struct sampler *sampler)
     const struct fault_plan *plan = sampler->setup.faults;
     double rarest_per_s = INFINITY;
     for (uint32_t i = 0; plan && i < plan->count; i++)
-        rarest_per_s = fmin(rarest_per_s, fault_rate_per_s(&plan->faults[i]));
+        if (plan->faults[i].config->every_ns)
+            rarest_per_s = fmin(rarest_per_s, fault_rate_per_s(&plan->faults[i]));
     return MIN(span_of_ns(sampler, rarest_per_s, EXACT_RAREST_FAULTS),
                span_of_ns(sampler, sampler->strata.rate_per_s[STRATUM_MAJOR], EXACT_MOST_FAULTS));
 }
@@ -78,7 +82,8 @@ static int64_t probe_trunk(const struct sampler *sampler, struct forest *forest)
     struct run run = run_begin(forest, PILOT_STREAM);
     run_start_faults(&run);
     double start_s = forest->work_s;
-    while (run_step(&run, until_ns, ARRIVE_ANYHOW) && forest->work_s - start_s < PROBE_WORK_S)
+    int64_t period_ns = fault_plan_longest_period_ns(sampler->setup.faults);
+    while (run_step(&run, until_ns, ARRIVE_ANYHOW) && (forest->work_s - start_s < PROBE_WORK_S || run.state.now_ns < period_ns))
         continue;
     int64_t reached_ns = MAX(run.state.now_ns, 1);
     forest->pilot->work_per_s = (forest->work_s - start_s) * NS_PER_S / (double)reached_ns;

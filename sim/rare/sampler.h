@@ -21,6 +21,7 @@ struct sampler_setup {
 
     int64_t recovery_ns; /* Roughly how long the system stays vulnerable once a fault has ended. */
     int64_t repair_ns;   /* How much longer it may take to recover if it needs a repair. */
+    int64_t lingering_ns; /* The part of that in which it often stays exposed to a second fault. */
     /* Outcomes turn sharply on a fault's length between this and four times this; 0 if nowhere. */
     int64_t threshold_ns;
     int deepest; /* The most faults that must meet to do harm. At least 3 are made to. */
@@ -36,6 +37,13 @@ struct sampler_setup {
     int trunks;
     bool places_matter; /* Whether it matters which host of a group leads it. See drift.h. */
 };
+
+/* A trunk that is measured for whole periods meets a scheduled fault a fixed number of times. */
+static inline int64_t sampler_whole_periods_ns(const struct sampler_setup *setup, int64_t span_ns)
+{
+    int64_t period_ns = MAX(fault_plan_longest_period_ns(setup->faults), 1);
+    return (span_ns + period_ns - 1) / period_ns * period_ns;
+}
 
 struct sampler;
 

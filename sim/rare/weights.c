@@ -9,7 +9,7 @@ enum { CROWDED_OPEN = MOST_DEPTH + 2 };
 /* A second fault may come at any time until the system has recovered from the first. It is more
  * often put just after the first's start or end, when the protocol is at work, or within
  * the first, which may be brief beside its recovery. */
-enum { WINDOWS = 4 };
+enum { WINDOWS = 5 };
 struct window {
     double chance;
     int64_t from_ns, length_ns;
@@ -22,7 +22,8 @@ static struct window overlap_window(const struct occurrence *occurrence,
     if (setup->run->duration_ns)
         end_ns = MIN(end_ns, setup->run->duration_ns);
     const struct window windows[WINDOWS] = {
-        {0.4, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
+        {0.2, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
+        {0.2, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns + setup->lingering_ns},
         {0.2, occurrence->start_ns, MAX(end_ns - occurrence->start_ns, 1)},
         {0.2, occurrence->start_ns, recovery_ns},
         {0.2, end_ns, recovery_ns},
@@ -81,7 +82,7 @@ double open_weight(const struct open_set *open, const struct sampler_setup *setu
 
 static int64_t give_up_ns(const struct occurrence *occurrence, const struct sampler_setup *setup)
 {
-    int64_t from_ns = MAX(occurrence->end_ns, occurrence->company_ends_ns);
+    int64_t from_ns = MAX(MAX(occurrence->end_ns, occurrence->company_ends_ns), occurrence->prolonged_ns);
     return MIN(from_ns + GIVE_UP_WINDOWS * setup->recovery_ns + setup->repair_ns, TIME_NEVER);
 }
 
@@ -121,6 +122,12 @@ int open_close(struct open_set *open, const struct sampler_setup *setup, struct 
     while (open->count > CROWDED_OPEN && close_commonest(open, state.now_ns))
         continue;
     return count - open->count;
+}
+
+void open_prolong(struct open_set *open, int64_t now_ns)
+{
+    for (int i = 0; i < open->count; i++)
+        open->items[i].prolonged_ns = now_ns;
 }
 
 int64_t open_next_ns(const struct open_set *open, const struct sampler_setup *setup, int64_t now_ns)

@@ -17,6 +17,7 @@ struct occurrence {
     int64_t start_ns, end_ns;
     int64_t company_ends_ns; /* The last end among those in force at its own; 0 until then. */
     double rate_per_s;       /* Of its stratum. */
+    int64_t prolonged_ns; /* When a rollout was last seen under way. */
     double density;          /* Of branches from the trunk that begin with it. */
     /* How much likelier its stratum and targets are in a branch of a branch than in truth, in
      * seconds: a chance over a rate. */
@@ -37,6 +38,8 @@ double open_weight(const struct open_set *open, const struct sampler_setup *setu
 /* Removes those that the system has recovered from, and returns how many. Any rule for that would
  * be unbiased, so long as it looks only at the run's past. */
 int open_close(struct open_set *open, const struct sampler_setup *setup, struct system_state state);
+/* A rollout is under way. Its end is not known beforehand, so nothing is given up meanwhile. */
+void open_prolong(struct open_set *open, int64_t now_ns);
 /* The next time at which open_close may have more to remove without a change of state. */
 int64_t open_next_ns(const struct open_set *open, const struct sampler_setup *setup,
                      int64_t now_ns);

@@ -11,27 +11,37 @@
 
 static const char *const kinds[] = {"crash", "pause", "blackhole",  "partition",
                                     "loss",  "delay", "clock-step", NULL};
-static const char *const drawn_targets[] = {"primary", "replica", "node", "client", "zone", NULL};
+static const char *const planned_kinds[] = {"shutdown", "rollout", NULL};
+static const char *const readinesses[] = {"running", "synced", "warm", NULL};
+static const char *const drawn_targets[] = {"primary", "replica", "node", "client", "zone", "machine", NULL};
 static const char *const directions[] = {"both", "inbound", "outbound", NULL};
 static const char *const client_sides[] = {"outside", "inside", NULL};
-static const char *const comebacks[] = {"with-data", "saved",        "fsynced",
+static const char *const comebacks[] = {"with-data", "saved", "new-address", "fsynced",
                                         "empty",     "new-identity", NULL};
 
 const struct param fault_params[] = {
     {"kind", PARAM_TEXT, FIELD(kind), .required = true,
-     .help = "crash, pause, blackhole, partition, loss, delay, clock-step, or a model's action"},
+     .help = "crash, shutdown, rollout, pause, blackhole, partition, loss, delay, clock-step, or a " "model's action"},
     {"target", PARAM_NAMES, FIELD(target), .required = true,
-     .help = "primary, replica, node, client or zone, drawn at random; or names of hosts or zones"},
-    {"count", PARAM_COUNT, FIELD(count), .min = 1, .help = "Targets hit each time; 1 if absent"},
+     .help = "primary, replica, node, client, machine or zone, drawn at random; or names of hosts, " "machines or zones"},
+    {"count", PARAM_COUNT, FIELD(count), .min = 1, .help = "Targets hit each time; if absent, all for a rollout and otherwise 1"},
     {"share", PARAM_PROBABILITY, FIELD(share),
      .help = "Instead of count: this share of the possible targets, to the nearest whole one"},
-    {"at", PARAM_DURATION, FIELD(at_ns), .help = "When it happens, once"},
+    {"at", PARAM_DURATION, FIELD(at_ns), .help = "When it happens: once or, with period, first"},
     {"every", PARAM_DURATION, FIELD(every_ns), .min = NS_PER_MS,
      .help = "Instead of at: the mean interval between hits on each possible target"},
+    {"period", PARAM_DURATION, FIELD(period_ns), .min = NS_PER_S, .max = 10 * NS_PER_YEAR,
+     .help = "Instead of every: the fixed interval between its occurrences"},
     {"for", PARAM_DISTRIBUTION, FIELD(duration), .of_events = true,
      .help = "How long it lasts; for good if absent"},
     {"stagger", PARAM_DURATION, FIELD(stagger_ns),
-     .help = "From one target's start to the next one's; all at once if absent"},
+     .help = "From one target's start to the next one's; all at once if absent. In a rollout, " "the pause after each is ready"},
+    {"grace", PARAM_DURATION, FIELD(grace_ns), .fallback = "30s", .max = MAX_STEP_NS,
+     .help = "How long a shutdown or a rollout gives a process to stop, before it is killed"},
+    {"handover", PARAM_FLAG, FIELD(hands_over), .fallback = "no",
+     .help = "Whether a primary is failed over by hand before a shutdown or a rollout stops it"},
+    {"wait-for", PARAM_CHOICE, FIELD(readiness), .fallback = "running", .choices = readinesses,
+     .help = "What a rollout waits for before its next step"},
     {"returns", PARAM_CHOICE, FIELD(comeback), .fallback = "saved", .choices = comebacks,
      .help = "What a crashed process comes back with; `saved` is what its persistence settings "
              "kept, which for memcached is nothing"},
@@ -46,7 +56,9 @@ const struct param fault_params[] = {
     {0},
 };
 
+enum { FAULT_SHUTDOWN = FAULT_ACTION + 1, FAULT_ROLLOUT };
 #define KIND(name) (1U << FAULT_##name)
+#define PLANNED_KINDS (KIND(SHUTDOWN) | KIND(ROLLOUT))
 
 /* The settings that mean something for some kinds only. */
 static const struct {
@@ -54,8 +66,11 @@ static const struct {
     unsigned kinds;
     const char *example; /* Given if those kinds need the setting. */
 } particular_settings[] = {
-    {"for", KIND(ACTION) - 1, NULL},
-    {"returns", KIND(CRASH), NULL},
+    {"for", ~KIND(ACTION), NULL},
+    {"returns", KIND(CRASH) | PLANNED_KINDS, NULL},
+    {"grace", PLANNED_KINDS, NULL},
+    {"handover", PLANNED_KINDS, NULL},
+    {"wait-for", KIND(ROLLOUT), NULL},
     {"direction", KIND(BLACKHOLE) | KIND(PARTITION) | KIND(LOSS) | KIND(DELAY), NULL},
     {"clients", KIND(PARTITION), NULL},
     {"loss", KIND(LOSS), "20%"},
@@ -103,18 +118,42 @@ static bool read_kind(const struct reading *reading)
         g_ptr_array_add(known, (char *)kinds[i]);
     for (size_t i = 0; actions && actions[i]; i++)
         g_ptr_array_add(known, (char *)actions[i]);
+    for (size_t i = 0; planned_kinds[i]; i++)
+        g_ptr_array_add(known, (char *)planned_kinds[i]);
     g_ptr_array_add(known, NULL);
-    fault->kind = names_find((const char *const *)known->pdata, fault->config->kind);
+    int planned = names_find(planned_kinds, fault->config->kind);
+    fault->is_planned = planned >= 0;
+    fault->rolls = FAULT_SHUTDOWN + planned == FAULT_ROLLOUT;
+    fault->kind = fault->is_planned ? FAULT_CRASH : names_find((const char *const *)known->pdata, fault->config->kind);
     if (fault->kind >= 0)
         return true;
     g_autofree char *hint = names_hint((const char *const *)known->pdata, fault->config->kind);
     return refuse(reading, "kind", "unknown kind '%s'; %s", fault->config->kind, hint);
 }
 
+static unsigned kind_bit(const struct fault *fault)
+{
+    if (fault->is_planned)
+        return fault->rolls ? KIND(ROLLOUT) : KIND(SHUTDOWN);
+    return fault_is_action(fault) ? KIND(ACTION) : 1U << fault->kind;
+}
+
+static bool check_timing(const struct reading *reading)
+{
+    const struct fault_config *config = reading->fault->config;
+    if ((gives(reading, "at") || config->period_ns) == gives(reading, "every"))
+        return refuse(reading, "at",
+                      "give either 'at' (once) or 'every' (recurring at random); 'period' recurs on a schedule");
+    reading->fault->has_random_phase = config->period_ns && !gives(reading, "at");
+    if (config->period_ns && gives(reading, "at") && !reading->point->run.duration_ns)
+        return refuse(reading, "at", "a steady state has no first occurrence; remove 'at', or set run.duration");
+    return true;
+}
+
 static bool check_settings(const struct reading *reading)
 {
     const struct fault_config *config = reading->fault->config;
-    unsigned kind = 1U << (fault_is_action(reading->fault) ? FAULT_ACTION : reading->fault->kind);
+    unsigned kind = kind_bit(reading->fault);
     for (size_t i = 0; i < G_N_ELEMENTS(particular_settings); i++) {
         const char *name = particular_settings[i].name, *example = particular_settings[i].example;
         bool applies = particular_settings[i].kinds & kind;
@@ -124,11 +163,11 @@ static bool check_settings(const struct reading *reading)
             return refuse(reading, name, "a %s fault needs '%s', as in '%s: %s'", config->kind,
                           name, name, example);
     }
-    if (gives(reading, "at") == gives(reading, "every"))
-        return refuse(reading, "at", "give either 'at' (once) or 'every' (recurring)");
+    if (reading->fault->rolls && !gives(reading, "for"))
+        return refuse(reading, "for", "a rollout needs the time that each target is down, as in 'for: 10s'");
     if (gives(reading, "returns") && !gives(reading, "for"))
-        return refuse(reading, "returns", "this crash is for good; add 'for' to end it");
-    return true;
+        return refuse(reading, "returns", "this %s is for good; add 'for' to end it", config->kind);
+    return check_timing(reading);
 }
 
 /* N for zone-N, if the network has that many zones; else -1. */
@@ -166,19 +205,23 @@ static bool refuse_target(const struct reading *reading, const char *name)
             : g_strdup_printf("zone-0 to zone-%u", last);
     g_autofree char *or_hosts =
         hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
+    g_autofree char *or_machines =
+        targets->machines ? g_strdup_printf(", or machine, or machines such as %s", targets->machine_names[0]) : g_strdup("");
     return refuse(reading, "target",
                   "cannot target '%s'; expected one of primary, replica, node, client and zone, "
-                  "or zones from %s%s, without mixing these",
-                  name, zones, or_hosts);
+                  "or zones from %s%s%s, without mixing these",
+                  name, zones, or_hosts, or_machines);
 }
 
 static bool read_named_targets(const struct reading *reading)
 {
     struct fault *fault = reading->fault;
     const char *const *names = fault->config->target;
-    const char *const *hosts = reading->plan->targets.host_names;
+    const char *const *machines = reading->plan->targets.machine_names;
     bool are_zones = zone_named(reading->plan, names[0]) >= 0;
-    fault->target = are_zones ? TARGET_NAMED_ZONES : TARGET_NAMED_HOSTS;
+    bool are_machines = machines && names_find(machines, names[0]) >= 0;
+    const char *const *hosts = are_machines ? machines : reading->plan->targets.host_names;
+    fault->target = are_zones ? TARGET_NAMED_ZONES : are_machines ? TARGET_NAMED_MACHINES : TARGET_NAMED_HOSTS;
     fault->count = fault->possible = g_strv_length((char **)names);
     fault->named = g_new(uint32_t, fault->count);
     for (int i = 0; names[i]; i++) {
@@ -201,7 +244,7 @@ static bool read_drawn_targets(const struct reading *reading, enum fault_target 
     struct fault *fault = reading->fault;
     const struct fault_targets *targets = &reading->plan->targets;
     const uint32_t possible[] = {targets->primaries, targets->replicas, targets->servers,
-                                 targets->clients, reading->plan->zones};
+                                 targets->clients, reading->plan->zones, targets->machines};
     fault->target = target;
     fault->possible = possible[target];
     if (fault->possible == 0)
@@ -210,8 +253,9 @@ static bool read_drawn_targets(const struct reading *reading, enum fault_target 
     bool by_share = gives(reading, "share");
     if (by_share && gives(reading, "count"))
         return refuse(reading, "share", "give either 'count' or 'share', not both");
-    int64_t count =
-        by_share ? llround(fault->config->share * fault->possible) : MAX(fault->config->count, 1);
+    int64_t count = fault->rolls ? fault->possible : 1;
+    if (by_share || fault->config->count)
+        count = by_share ? llround(fault->config->share * fault->possible) : fault->config->count;
     if (count == 0)
         return refuse(reading, "share", "that share of %u targets rounds to none; raise it",
                       fault->possible);
@@ -238,6 +282,11 @@ static bool check_targets(const struct reading *reading)
     const struct fault *fault = reading->fault;
     if (fault->config->clients == CLIENTS_INSIDE && fault->target == TARGET_CLIENT)
         return refuse(reading, "clients", "the targets are clients already; remove 'clients'");
+    if (fault->is_planned && fault->target == TARGET_CLIENT)
+        return refuse(reading, "target", "a %s stops servers; choose another target", fault->config->kind);
+    const char *graceful = gives(reading, "grace") ? "grace" : "handover";
+    if (!reading->plan->targets.stops_gracefully && gives(reading, graceful))
+        return refuse(reading, graceful, "these servers stop at once when told to; remove '%s'", graceful);
     /* A sweep over `count` may well include 1. */
     if (fault->config->stagger_ns && fault->count == 1 && !gives(reading, "count") &&
         !gives(reading, "share"))
@@ -281,9 +330,21 @@ void fault_plan_survey(const struct fault_plan *plan, struct survey *survey)
 {
     for (uint32_t i = 0; plan && i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
-        g_autofree char *path = g_strdup_printf("faults.%s.returns", fault->config->name);
-        if (fault->kind != FAULT_CRASH || fault->config->duration.kind == DISTRIBUTION_ABSENT)
-            survey_unused(survey, g_intern_string(path), NULL);
+        bool is_graceful = fault->is_planned && plan->targets.stops_gracefully;
+        const struct {
+            const char *name;
+            bool is_used;
+        } defaults[] = {
+            {"returns", fault->kind == FAULT_CRASH && fault->config->duration.kind != DISTRIBUTION_ABSENT},
+            {"grace", is_graceful},
+            {"handover", is_graceful},
+            {"wait-for", fault->rolls},
+        };
+        for (size_t j = 0; j < G_N_ELEMENTS(defaults); j++) {
+            g_autofree char *path = g_strdup_printf("faults.%s.%s", fault->config->name, defaults[j].name);
+            if (!defaults[j].is_used)
+                survey_unused(survey, g_intern_string(path), NULL);
+        }
     }
 }
 
@@ -292,6 +353,22 @@ void fault_plan_free(struct fault_plan *plan)
     for (uint32_t i = 0; plan && i < plan->count; i++)
         g_free(plan->faults[i].named);
     g_free(plan);
+}
+
+bool fault_plan_has_rollout(const struct fault_plan *plan)
+{
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        if (plan->faults[i].rolls)
+            return true;
+    return false;
+}
+
+int64_t fault_plan_longest_period_ns(const struct fault_plan *plan)
+{
+    int64_t longest_ns = 0;
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        longest_ns = MAX(longest_ns, plan->faults[i].config->period_ns);
+    return longest_ns;
 }
 
 double fault_rate_per_s(const struct fault *fault)

@@ -21,15 +21,20 @@ enum fault_target {
     TARGET_NODE,
     TARGET_CLIENT,
     TARGET_ZONE,
+    TARGET_MACHINE,
     TARGET_NAMED_HOSTS,
     TARGET_NAMED_ZONES,
+    TARGET_NAMED_MACHINES,
 };
 enum fault_direction { DIRECTION_BOTH, DIRECTION_INBOUND, DIRECTION_OUTBOUND };
 enum fault_clients { CLIENTS_OUTSIDE, CLIENTS_INSIDE };
+/* What a rollout waits for before its next step. */
+enum readiness { READY_RUNNING, READY_SYNCED, READY_WARM };
 /* Each loses more than the one before. */
 enum comeback {
     COMEBACK_WITH_DATA,
     COMEBACK_SAVED,   /* With what the process had written to its disk, if anything. */
+    COMEBACK_NEW_ADDRESS, /* The same, but nothing answers at its old address any more. */
     COMEBACK_FSYNCED, /* The machine went down too, and lost what was not yet fsynced. */
     COMEBACK_EMPTY,
     COMEBACK_NEW_IDENTITY,
@@ -46,14 +51,22 @@ struct fault_config {
     const char *const *target;
     int64_t count;
     double share;
-    int64_t at_ns, every_ns; /* every_ns is 0 for a fault that happens once. */
+    int64_t at_ns, every_ns, period_ns; /* The last two are 0 for a fault that happens once. */
     int64_t stagger_ns;
     struct distribution duration; /* `for`; absent means for good. */
     int direction, clients, comeback;
     double loss;
     struct distribution delay;
     int64_t step_ns;
+    int64_t grace_ns;
+    bool hands_over;
+    int readiness; /* enum readiness */
 };
+
+static inline bool fault_config_recurs(const struct fault_config *config)
+{
+    return config->every_ns || config->period_ns;
+}
 
 /* The members of a PARAM_ENTRIES named "faults", with entry_bytes = sizeof(struct fault_config). */
 extern const struct param fault_params[];
@@ -67,6 +80,14 @@ struct fault_targets {
     const char *const *actions;    /* Further kinds, NULL-terminated; may be NULL. */
     /* Whether a server is now a TARGET_PRIMARY or a TARGET_REPLICA. */
     bool (*has_role)(const void *model, uint32_t host, enum fault_target role);
+    uint32_t machines;                /* 0 if the model has none. Each holds a server or more. */
+    const int *machine_of_place;      /* For each server; see world_swap_places. */
+    const char *const *machine_names; /* NULL-terminated. */
+    /* Whether the model answers a WORLD_STOP_DUE. If not, a process stops as soon as it is told to.
+     */
+    bool stops_gracefully;
+    /* Whether a running server is ready for a rollout to go on. If NULL, it always is. */
+    bool (*is_ready)(const void *model, uint32_t host, enum readiness readiness);
 };
 
 struct fault {
@@ -75,7 +96,10 @@ struct fault {
     enum fault_target target;
     uint32_t count;    /* Hosts or zones hit each time. */
     uint32_t possible; /* Hosts or zones that could be, at the start. */
-    uint32_t *named;   /* For the named targets: `count` hosts or zones. */
+    uint32_t *named;   /* For the named targets: `count` hosts, zones or machines. */
+    /* A shutdown is a planned FAULT_CRASH, and a rollout is a series of those. */
+    bool is_planned, rolls;
+    bool has_random_phase; /* It has a `period` but no `at`. */
 };
 
 struct fault_plan {
@@ -93,13 +117,21 @@ struct fault_plan *fault_plan_new(const struct param_entries *entries,
 /* Appends a recurring pause of each server that the model has derived from its settings. Returns
  * the plan, which has moved, and borrows `config`. */
 struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fault_config *config);
-/* Keeps the default of `returns` out of the output for faults that restart nothing. Accepts NULL.
- */
+/* Keeps the defaults that a kind of fault has no use for out of the output. Accepts NULL. */
 void fault_plan_survey(const struct fault_plan *plan, struct survey *survey);
 void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 
-/* Strikes a second, such that each possible target is hit once in `every`; 0 if it happens once. */
+bool fault_plan_has_rollout(const struct fault_plan *plan); /* Accepts NULL. */
+int64_t fault_plan_longest_period_ns(const struct fault_plan *plan); /* 0 if none, or for NULL. */
+
+/* Strikes a second, such that each possible target is hit once in `every`; 0 without that. */
 double fault_rate_per_s(const struct fault *fault);
+
+/* The mean time between hits on each possible target; 0 if it happens once. */
+static inline double fault_interval_ns(const struct fault *fault)
+{
+    return (double)fault->config->every_ns + (double)fault->config->period_ns * fault->possible / fault->count;
+}
 
 /* Whether it is one of the model's own kinds, and which. */
 static inline bool fault_is_action(const struct fault *fault)

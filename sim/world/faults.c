@@ -2,7 +2,7 @@
 
 #include "sim/world/internal.h"
 
-static void set_timer(struct world *world, uint32_t index, int64_t delay_ns)
+void effect_set_timer(struct world *world, uint32_t index, int64_t delay_ns)
 {
     struct effect *effect = effect_at(world, index);
     bool comes = delay_ns < TIME_NEVER - world->now_ns;
@@ -10,14 +10,7 @@ static void set_timer(struct world *world, uint32_t index, int64_t delay_ns)
     effect->timer = comes ? world_after(world, delay_ns, EVENT_EFFECT, index) : 0;
 }
 
-static void schedule(struct world *world, struct effect effect, int64_t delay_ns)
-{
-    uint32_t index = pool_take(&world->effects);
-    *effect_at(world, index) = effect;
-    set_timer(world, index, delay_ns);
-}
-
-static void discard(struct world *world, uint32_t index)
+void effect_discard(struct world *world, uint32_t index)
 {
     struct effect *effect = effect_at(world, index);
     world->live_effects--;
@@ -63,17 +56,23 @@ uint32_t faults_choose(const struct world *world, const struct fault *fault, str
     return count;
 }
 
+static uint32_t group_of(const struct world *world, const struct fault *fault, uint32_t host)
+{
+    const struct host *member = &world->hosts[host];
+    return fault_targets_zones(fault) ? member->zone : (uint32_t)world->plan->targets.machine_of_place[member->place];
+}
+
 uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
                       uint32_t count, uint32_t *hosts)
 {
-    if (!fault_targets_zones(fault)) {
+    if (!fault_targets_groups(fault)) {
         memcpy(hosts, targets, count * sizeof *hosts);
         return count;
     }
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t host = 0; host < world->plan->targets.servers; host++)
-            if (world->hosts[host].zone == targets[i])
+            if (group_of(world, fault, host) == targets[i])
                 hosts[found++] = host;
     return found;
 }
@@ -86,15 +85,31 @@ static struct effect new_strike(struct world *world, uint32_t fault, int64_t dur
                                            &world->fault_random);
     return (struct effect){.fault = fault,
                            .strike = ++world->strikes,
-                           .phase = EFFECT_WAITING,
-                           .duration_ns = duration_ns};
+                           .phase = EFFECT_QUEUED,
+                           .duration_ns = duration_ns,
+                           .due_ns = TIME_NEVER};
+}
+
+void effect_launch(struct world *world, uint32_t index, int64_t delay_ns)
+{
+    struct effect *effect = effect_at(world, index);
+    bool is_graceful = fault_of(world, effect)->is_planned && world->plan->targets.stops_gracefully;
+    effect->phase = is_graceful ? EFFECT_ANNOUNCED : EFFECT_WAITING;
+    effect_set_timer(world, index, delay_ns);
+}
+
+static uint32_t add_effect(struct world *world, struct effect strike, uint32_t host)
+{
+    uint32_t index = pool_take(&world->effects);
+    strike.host = host;
+    *effect_at(world, index) = strike;
+    world->live_effects++;
+    return index;
 }
 
 static void hit_host(struct world *world, struct effect strike, uint32_t host, int64_t delay_ns)
 {
-    strike.host = host;
-    world->live_effects++;
-    schedule(world, strike, delay_ns);
+    effect_launch(world, add_effect(world, strike, host), delay_ns);
 }
 
 static void hit_clients_inside(struct world *world, struct effect strike, int64_t delay_ns)
@@ -105,10 +120,33 @@ static void hit_clients_inside(struct world *world, struct effect strike, int64_
             hit_host(world, strike, plan->targets.servers + client, delay_ns);
 }
 
+/* Returns the least time that it takes. */
+static int64_t start_rollout(struct world *world, uint32_t number, const uint32_t *targets,
+                             uint32_t count, int64_t duration_ns)
+{
+    const struct fault *fault = &world->plan->faults[number];
+    g_autofree uint32_t *hosts = g_new(uint32_t, world->host_count);
+    uint32_t rollout = world->strikes + 1;
+    double span_ns = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct effect step = new_strike(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
+        step.rollout = rollout;
+        step.rollout_began_ns = world_calendar_ns(world);
+        uint32_t found = faults_hosts(world, fault, &targets[i], 1, hosts);
+        for (uint32_t j = 0; j < found; j++)
+            add_effect(world, step, hosts[j]);
+        span_ns += found ? (double)(step.duration_ns + (i ? fault->config->stagger_ns : 0)) : 0;
+    }
+    world->rollouts += rollout_take_step(world, rollout, 0);
+    return saturated_ns(span_ns);
+}
+
 int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
                               uint32_t count, int64_t duration_ns)
 {
     const struct fault *fault = &world->plan->faults[number];
+    if (fault->rolls)
+        return start_rollout(world, number, targets, count, duration_ns);
     g_autofree uint32_t *hosts = g_new(uint32_t, world->host_count);
     struct effect strike = {0};
     int64_t span_ns = 0;
@@ -135,13 +173,30 @@ void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
     faults_strike_targets(world, number, targets, count, duration_ns);
 }
 
+void faults_stop_within(struct world *world, uint32_t host, int64_t delay_ns)
+{
+    for (uint32_t i = 1; i < world->effects.used; i++) {
+        const struct effect *effect = effect_at(world, i);
+        if (effect->phase != EFFECT_STOPPING || effect->host != host ||
+            effect->due_ns - world->now_ns <= delay_ns)
+            continue;
+        event_queue_cancel(world->queue, effect->timer);
+        effect_set_timer(world, i, delay_ns);
+    }
+}
+
+static bool is_about_to_begin(const struct effect *effect)
+{
+    return effect->phase == EFFECT_ANNOUNCED || effect->phase == EFFECT_STOPPING || effect->phase == EFFECT_WAITING;
+}
+
 bool faults_next_effect(const struct world *world, struct fault_effect *effect)
 {
     while (++effect->place < world->effects.used) {
         const struct effect *found = effect_at(world, effect->place);
-        if (found->phase == EFFECT_WAITING || found->phase == EFFECT_IN_FORCE) {
+        if (is_about_to_begin(found) || found->phase == EFFECT_IN_FORCE) {
             *effect = (struct fault_effect){found->fault, found->host, found->duration_ns,
-                                            found->phase == EFFECT_WAITING, effect->place};
+                                            is_about_to_begin(found), effect->place};
             return true;
         }
     }
@@ -153,15 +208,16 @@ void faults_carry_over(struct world *to, const struct world *from)
     to->strikes = from->strikes;
     for (uint32_t i = 1; i < from->effects.used; i++) {
         struct effect effect = *effect_at(from, i);
-        if (effect.phase != EFFECT_WAITING && effect.phase != EFFECT_IN_FORCE)
+        bool waits = is_about_to_begin(&effect);
+        if (effect.rollout || (!waits && effect.phase != EFFECT_IN_FORCE))
             continue;
         int64_t left_ns = effect.due_ns == TIME_NEVER ? TIME_NEVER : effect.due_ns - from->now_ns;
-        bool waits = effect.phase == EFFECT_WAITING;
         struct effect rest = {.fault = effect.fault,
                               .strike = effect.strike,
                               .phase = EFFECT_WAITING,
                               .duration_ns = waits ? effect.duration_ns : left_ns};
-        hit_host(to, rest, world_host_at(to, from->hosts[effect.host].place), waits ? left_ns : 0);
+        uint32_t host = world_host_at(to, from->hosts[effect.host].place);
+        effect_set_timer(to, add_effect(to, rest, host), waits && effect.phase != EFFECT_STOPPING ? left_ns : 0);
     }
 }
 
@@ -220,17 +276,18 @@ static enum process_change begin(struct world *world, uint32_t index)
     /* A step that is never undone is over at once, as an action is. */
     if (fault_is_action(fault) ||
         (fault->kind == FAULT_CLOCK_STEP && effect->duration_ns == TIME_NEVER)) {
-        discard(world, index);
+        effect_discard(world, index);
         return CHANGE_NONE;
     }
     if (fault->kind == FAULT_CRASH)
         host->comeback = comeback_worse_of(host->comeback, fault->config->comeback);
+    host->address += fault->config->comeback == COMEBACK_NEW_ADDRESS;
     effect->phase = EFFECT_IN_FORCE;
     effect->next = host->effects;
     host->effects = index;
     /* In this order, so that even a crash of no length closes the sockets before the restart. */
     enum process_change change = update_process(world, host);
-    set_timer(world, index, effect->duration_ns);
+    effect_set_timer(world, index, effect->duration_ns);
     return change;
 }
 
@@ -243,14 +300,25 @@ static enum process_change end(struct world *world, uint32_t index)
     while (*link != index)
         link = &effect_at(world, *link)->next;
     *link = effect->next;
-    discard(world, index);
+    if (effect->rollout)
+        rollout_await(world, index);
+    else
+        effect_discard(world, index);
     return update_process(world, host);
 }
 
 bool faults_on_timer(struct world *world, uint32_t index, struct world_event *event)
 {
     struct effect effect = *effect_at(world, index);
-    bool begins = effect.phase == EFFECT_WAITING;
+    if (effect.phase == EFFECT_RETURNING)
+        return rollout_on_probe(world, index, event);
+    if (effect.phase == EFFECT_ANNOUNCED) {
+        effect_at(world, index)->phase = EFFECT_STOPPING;
+        effect_set_timer(world, index, TIME_NEVER);
+        *event = (struct world_event){.kind = WORLD_STOP_DUE, .subject = effect.fault, .host = effect.host, .length_ns = effect.duration_ns};
+        return true;
+    }
+    bool begins = is_about_to_begin(&effect);
     uint8_t comeback = world->hosts[effect.host].comeback; /* A restart clears it. */
     *event = (struct world_event){.kind = begins ? WORLD_FAULT_BEGAN : WORLD_FAULT_ENDED,
                                   .subject = effect.fault,
@@ -261,13 +329,25 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     return true;
 }
 
-int64_t faults_next_change_ns(const struct world *world)
+static int64_t next_due_ns(const struct world *world, bool counts_failing_probes)
 {
     int64_t next_ns = TIME_NEVER;
-    for (uint32_t i = 1; i < world->effects.used; i++)
-        if (effect_at(world, i)->phase != EFFECT_UNUSED)
-            next_ns = MIN(next_ns, effect_at(world, i)->due_ns);
+    for (uint32_t i = 1; i < world->effects.used; i++) {
+        const struct effect *effect = effect_at(world, i);
+        if (effect->phase != EFFECT_UNUSED && (effect->phase != EFFECT_RETURNING || counts_failing_probes || rollout_host_is_ready(world, effect)))
+            next_ns = MIN(next_ns, effect->due_ns);
+    }
     return next_ns;
+}
+
+int64_t faults_next_timer_ns(const struct world *world)
+{
+    return next_due_ns(world, true);
+}
+
+int64_t faults_next_change_ns(const struct world *world)
+{
+    return next_due_ns(world, false);
 }
 
 void faults_skip(struct world *world, int64_t skipped_ns)
@@ -276,6 +356,6 @@ void faults_skip(struct world *world, int64_t skipped_ns)
     for (uint32_t i = 1; i < world->effects.used; i++) {
         const struct effect *effect = effect_at(world, i);
         if (effect->phase != EFFECT_UNUSED && event_queue_cancel(world->queue, effect->timer))
-            set_timer(world, i, effect->due_ns - skipped_ns - world->now_ns);
+            effect_set_timer(world, i, MAX(effect->due_ns - skipped_ns - world->now_ns, 0));
     }
 }

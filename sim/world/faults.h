@@ -17,11 +17,16 @@ uint32_t faults_choose(const struct world *world, const struct fault *fault, str
 /* The hosts that those targets mean, and their number. */
 uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
                       uint32_t count, uint32_t *hosts);
-/* As faults_strike, on targets of the caller's choice. Returns the time until the last has ended.
- */
+/* As faults_strike, on targets of the caller's choice. Returns the time until the last has ended;
+ * a shutdown or a rollout may take longer. */
 int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
                               uint32_t count, int64_t duration_ns);
-/* One fault on one host, in force or waiting its turn. */
+/* After a WORLD_STOP_DUE, the fault begins only when the model says so. The soonest call counts. */
+void faults_stop_within(struct world *world, uint32_t host, int64_t delay_ns);
+/* A host that a rollout has brought back, and that is not ready yet; or -1. */
+int faults_awaited_host(const struct world *world);
+
+/* One fault on one host, in force or waiting its turn. Of a rollout, only the present step counts. */
 struct fault_effect {
     uint32_t fault, host;
     int64_t length_ns;
@@ -30,7 +35,7 @@ struct fault_effect {
 };
 /* Moves an effect, zeroed at first, through all that there are. */
 bool faults_next_effect(const struct world *world, struct fault_effect *effect);
-/* Strikes one world with what is left of the faults in another. */
+/* Strikes one world with what is left of the faults in another. Rollouts are given up. */
 void faults_carry_over(struct world *to, const struct world *from);
 
 /* The room that a list of targets or of hosts needs. */
@@ -44,10 +49,15 @@ static inline bool fault_targets_zones(const struct fault *fault)
     return fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
 }
 
+static inline bool fault_targets_groups(const struct fault *fault)
+{
+    return fault_targets_zones(fault) || fault->target == TARGET_MACHINE || fault->target == TARGET_NAMED_MACHINES;
+}
+
 /* Whether it matters where a host stands, and not only what role it has. */
 static inline bool fault_targets_places(const struct fault *fault)
 {
-    return fault->target == TARGET_ZONE || fault->named;
+    return fault_targets_groups(fault) || fault->named;
 }
 
 /* An action is over at once, and so is a step of the clock that is never undone. */
@@ -63,7 +73,9 @@ static inline bool faults_in_force(const struct world *world)
     return world->live_effects > 0;
 }
 
-/* When a fault that has struck next begins or ends; TIME_NEVER if none will. */
+/* When a fault that has struck next begins or ends, or a rollout next probes; or TIME_NEVER. */
+int64_t faults_next_timer_ns(const struct world *world);
+/* The same, without the probes that would now fail. */
 int64_t faults_next_change_ns(const struct world *world);
 /* Fast-forwards: every such change comes skipped_ns sooner, while clocks and timers stay as they
  * are. It must not reach past the next one. */

@@ -46,6 +46,7 @@ struct recovery {
     int64_t unacknowledged_ns; /* When the oldest unacknowledged copy got through, or TIME_NEVER. */
     uint8_t awaited;           /* enum recovery_timer */
     uint8_t timeouts;          /* In a row. */
+    uint8_t address; /* That its SYNs go to. */
     bool probed;               /* The one tail-loss probe is spent. */
     bool gap;                  /* The segment that a timeout would resend is missing. */
     bool heard; /* The peer has news for the sender, which any packet from it will bring. */
@@ -53,8 +54,12 @@ struct recovery {
 
 enum effect_phase {
     EFFECT_UNUSED,
+    EFFECT_QUEUED,    /* Behind a rollout's earlier steps. */
+    EFFECT_ANNOUNCED, /* Its WORLD_STOP_DUE is on the way. */
+    EFFECT_STOPPING,  /* The model is stopping the process. */
     EFFECT_WAITING,
     EFFECT_IN_FORCE,
+    EFFECT_RETURNING, /* It has ended, and its rollout probes the host until that is ready. */
 };
 
 /* One fault on one host. */
@@ -63,6 +68,8 @@ struct effect {
     uint32_t fault, host, strike;
     enum effect_phase phase;
     bool outlived; /* The process that it began on has been replaced. */
+    uint32_t rollout; /* The number of its first strike; 0 outside a rollout. */
+    int64_t rollout_began_ns; /* On the calendar. */
     int64_t duration_ns;
     int64_t due_ns; /* Of the next phase. */
     event_id timer;
@@ -89,6 +96,11 @@ static inline struct effect *effect_at(const struct world *world, uint32_t effec
     return POOL_AT(&world->effects, struct effect, effect);
 }
 
+static inline const struct fault *fault_of(const struct world *world, const struct effect *effect)
+{
+    return &world->plan->faults[effect->fault];
+}
+
 /* path.c: what the network and the faults in force do to a packet. */
 static inline bool path_is_clean(const struct world *world, uint32_t from, uint32_t to)
 {
@@ -108,11 +120,22 @@ bool tcp_read(struct world *world, uint32_t socket, struct world_event *event);
 void tcp_review_sockets(struct world *world);
 
 /* recovery.c: handshakes and retransmission. */
-void recovery_connect(struct world *world, uint32_t socket);
+void recovery_connect(struct world *world, uint32_t socket, uint8_t address);
 void recovery_send(struct world *world, uint32_t socket, uint32_t packet);
 void recovery_on_timer(struct world *world, uint32_t socket);
 void recovery_on_traffic(struct world *world, uint32_t socket);
 void recovery_end(struct world *world, uint32_t socket);
 
+/* rollout.c */
+/* Sets off a rollout's next step. False if it has none left. */
+bool rollout_take_step(struct world *world, uint32_t rollout, int64_t delay_ns);
+void rollout_await(struct world *world, uint32_t effect);
+bool rollout_host_is_ready(const struct world *world, const struct effect *effect);
+bool rollout_on_probe(struct world *world, uint32_t effect, struct world_event *event);
+
 /* faults.c */
+void effect_set_timer(struct world *world, uint32_t effect, int64_t delay_ns);
+/* Sets an effect off that has no timer yet. */
+void effect_launch(struct world *world, uint32_t effect, int64_t delay_ns);
+void effect_discard(struct world *world, uint32_t effect);
 bool faults_on_timer(struct world *world, uint32_t effect, struct world_event *event);

@@ -1,11 +1,6 @@
 /* path.c: what the network and the faults in force do to a packet between two hosts. */
 #include "sim/world/internal.h"
 
-static const struct fault *fault_of(const struct world *world, const struct effect *effect)
-{
-    return &world->plan->faults[effect->fault];
-}
-
 static bool shares_strike(const struct world *world, uint32_t host, uint32_t strike)
 {
     for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)

@@ -110,12 +110,16 @@ static bool peer_listens(const struct world *world, uint32_t socket)
     return world->hosts[host_of(world, tcp_other_end(socket))].process != PROCESS_CRASHED;
 }
 
-void recovery_connect(struct world *world, uint32_t socket)
+static void send_syn(struct world *world, uint32_t socket)
 {
     struct recovery *recovery = recovery_of(world, socket);
     int64_t wait_s = syn_waits_s[world->network->syn_backoff][recovery->timeouts++];
     if (wait_s == 0) {
         tcp_give_up(world, socket);
+        return;
+    }
+    if (recovery->address != world->hosts[host_of(world, tcp_other_end(socket))].address) {
+        await(world, socket, TIMER_SYN, wait_s * NS_PER_S);
         return;
     }
     /* A listener that heard an earlier SYN repeats its answer unasked, at about the same times. */
@@ -128,6 +132,12 @@ void recovery_connect(struct world *world, uint32_t socket)
         await(world, socket, TIMER_HANDSHAKE, round_trip_ns(world, socket));
     else
         await(world, socket, TIMER_SYN, wait_s * NS_PER_S);
+}
+
+void recovery_connect(struct world *world, uint32_t socket, uint8_t address)
+{
+    recovery_of(world, socket)->address = address;
+    send_syn(world, socket);
 }
 
 /* What came of sending several segments back to back. */
@@ -268,7 +278,7 @@ void recovery_on_timer(struct world *world, uint32_t socket)
     recovery->timer = 0;
     switch (recovery->awaited) {
     case TIMER_SYN:
-        recovery_connect(world, socket);
+        send_syn(world, socket);
         break;
     case TIMER_HANDSHAKE:
         finish_handshake(world, socket);

@@ -15,7 +15,14 @@ enum { TCP_MAX_TIMEOUTS = 15 };
 #define TCP_GIVE_UP_NS (925 * NS_PER_S) /* All of those together. */
 
 /* Leads to WORLD_CONNECTED or WORLD_CLOSED. `channel` tells the model's kinds of link apart. */
-uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
+uint32_t tcp_connect_at(struct world *world, uint32_t host, uint32_t peer, uint8_t address, uint8_t channel);
+
+/* The same, at the peer's present address. */
+static inline uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel)
+{
+    return tcp_connect_at(world, host, peer, world->hosts[peer].address, channel);
+}
+
 /* A connection that is already up, with no event, for building a quiescent state. */
 uint32_t tcp_establish(struct world *world, uint32_t host, uint32_t peer, uint8_t channel);
 /* Spares a model that is about to make this many the cost of growing by steps. */

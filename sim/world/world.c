@@ -53,6 +53,7 @@ void world_copy(struct world *to, const struct world *from)
     to->fault_random = from->fault_random;
     to->strikes = from->strikes;
     to->live_effects = from->live_effects;
+    to->rollouts = from->rollouts;
     to->socket_review_due = from->socket_review_due;
     memcpy(to->hosts, from->hosts, from->host_count * sizeof *from->hosts);
     event_queue_copy(to->queue, from->queue);

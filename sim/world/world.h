@@ -19,6 +19,8 @@ enum world_event_kind {
     WORLD_DROPPED,              /* The message `subject` will never be read. No other field. */
     WORLD_FAULT_BEGAN,          /* The plan's fault number `subject` hit `host`. */
     WORLD_FAULT_ENDED,
+    WORLD_STOP_DUE, /* That fault is about to stop `host`'s process: see faults_stop_within. */
+    WORLD_ROLLOUT_ENDED, /* That rollout's last step is ready, after `length_ns`. */
     WORLD_INTERNAL, /* This and later kinds never leave world_next. */
 };
 
@@ -55,6 +57,7 @@ struct host {
     uint16_t place;   /* The scenario's host that it stands for; see world_swap_places. */
     uint8_t process;  /* enum process_state */
     uint8_t comeback; /* While crashed, the worst enum comeback among its crashes. */
+    uint8_t address; /* Counts its moves. Nothing answers at an earlier one. */
 };
 
 struct fault_plan;
@@ -69,11 +72,12 @@ struct world {
     uint32_t host_count;
     const struct network_config *network;
     const struct fault_plan *plan;
-    const void *model; /* Handed to the plan's `has_role`. */
+    const void *model; /* Handed to the plan's `has_role` and `is_ready`. */
     struct random network_random, fault_random;
     struct pool connections, packets, recoveries, effects;
     uint32_t strikes;       /* So far; numbers the groups of hosts that were hit together. */
     uint32_t live_effects;  /* Begun or waiting their turn, and not yet ended. */
+    uint32_t rollouts; /* Under way. */
     bool socket_review_due; /* A process stopped or started, and its sockets do not know yet. */
 };
 
@@ -88,8 +92,8 @@ void world_seed(struct world *world, uint64_t seed, uint64_t replication);
 /* Gives each host an offset within `clock-skew`. Clocks are perfect until then. */
 void world_draw_clocks(struct world *world);
 
-/* Renames two hosts: each takes the other's zone, and the name by which faults and people know it.
- */
+/* Renames two hosts: each takes the other's zone and machine, and the name by which faults and
+ * people know it. */
 void world_swap_places(struct world *world, uint32_t one, uint32_t other);
 
 static inline uint32_t world_host_at(const struct world *world, uint32_t place)

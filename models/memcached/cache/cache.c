@@ -51,6 +51,8 @@ struct cache *cache_new(const struct deployment *deployment, uint32_t key_count,
     };
     cache->operations.item_bytes +=
         (deployment->mirrors * sizeof(struct mirror_request) + 7) / 8 * 8;
+    if (deployment->awaits_warmth)
+        cache->world->model = cache->warmths = g_new0(struct warmth, deployment->server_count);
     contents_init(&cache->contents, deployment, key_count);
     cache->always_home = !cache->views && !cache->contents.layout.away_at;
     return cache;
@@ -71,6 +73,7 @@ void cache_free(struct cache *cache)
     g_free(cache->views);
     contents_clear(&cache->contents);
     g_free(cache->wiped_ns);
+    g_free(cache->warmths);
     world_free(cache->pristine_world);
     world_free(cache->world);
     g_free(cache);
@@ -121,6 +124,8 @@ void cache_clone(struct cache *to, const struct cache *from)
     world_copy(to->world, from->world);
     draw_streams(to);
     memcpy(to->wiped_ns, from->wiped_ns, from->world->host_count * sizeof *to->wiped_ns);
+    if (from->warmths)
+        memcpy(to->warmths, from->warmths, from->deployment->server_count * sizeof *to->warmths);
     if (from->key_events)
         memcpy(to->key_events, from->key_events, from->key_groups * sizeof *to->key_events);
     g_array_set_size(to->held_steps, 0);
@@ -266,7 +271,9 @@ static G_GNUC_NO_INLINE bool run_event(struct cache *cache, int64_t until_ns)
         return false;
     if (event.kind == WORLD_FAULT_BEGAN && cache->deployment->empties[event.subject])
         wipe(cache, event.host);
-    if (event.kind == WORLD_FAULT_BEGAN || event.kind == WORLD_FAULT_ENDED) {
+    if (event.kind == WORLD_FAULT_ENDED && event.change == CHANGE_RESTARTED && cache->warmths && event.host < cache->deployment->server_count)
+        cache->warmths[event.host] = (struct warmth){0};
+    if (event.kind == WORLD_FAULT_BEGAN || event.kind == WORLD_FAULT_ENDED || event.kind == WORLD_ROLLOUT_ENDED) {
         cache->hooks.fault_changed(cache->hooks.context, &event);
         return true;
     }
@@ -285,7 +292,7 @@ int64_t cache_next_fault_ns(struct cache *cache)
         return TIME_NEVER;
     if (cache->next_fault_ns <= cache->world->now_ns ||
         cache->occurrences_seen != cache->world->strikes) {
-        cache->next_fault_ns = faults_next_change_ns(cache->world);
+        cache->next_fault_ns = faults_next_timer_ns(cache->world);
         cache->occurrences_seen = cache->world->strikes;
     }
     return cache->next_fault_ns;

@@ -2,6 +2,16 @@
 #include "models/memcached/cache/state.h"
 #include "sim/world/faults.h"
 
+enum { WARMTH_BLOCK_READS = 1000 };
+
+static G_GNUC_NO_INLINE void count_warmth(struct cache *cache, uint32_t server, bool hits)
+{
+    struct warmth *warmth = &cache->warmths[server];
+    warmth->hits += hits;
+    if (++warmth->reads == WARMTH_BLOCK_READS)
+        *warmth = (struct warmth){.is_warm = warmth->hits >= cache->settings->warm_hit_rate * WARMTH_BLOCK_READS};
+}
+
 static G_GNUC_NO_INLINE void grant_lease(struct cache *cache, struct operation *read,
                                          uint32_t mirror)
 {
@@ -19,6 +29,8 @@ static void serve_read(struct cache *cache, struct operation *read, uint32_t mir
     struct mirror_request *request = &read->requests[mirror];
     const struct copy *copy = contents_look(&cache->contents, request->copy, read->now_ns);
     request->seen = *copy;
+    if (G_UNLIKELY(cache->warmths))
+        count_warmth(cache, request->server, copy->state == COPY_VALUE);
     if (copy_is_fillable(copy) && cache->settings->leases && !(read->mirrors.errors >> mirror & 1))
         grant_lease(cache, read, mirror);
 }

@@ -38,6 +38,7 @@ struct cache {
     struct world *world, *pristine_world;
     uint64_t clock_seed;
     int64_t *wiped_ns; /* For each host, when a crash last cost it its memory. */
+    struct warmth *warmths; /* For each server; NULL unless a rollout waits for that. */
 
     struct contents contents;
     uint32_t lease_tokens;

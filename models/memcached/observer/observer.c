@@ -191,6 +191,10 @@ static void on_notice(void *context, const struct operation *operation, enum not
 static void on_fault_changed(void *context, const struct world_event *event)
 {
     struct observer *observer = context;
+    if (event->kind == WORLD_ROLLOUT_ENDED) {
+        score_rollout_ended(observer->scores.score, ROLLOUT_MS, event);
+        return;
+    }
     struct record record = {world_calendar_ns(cache_world(observer->cache)),
                             event->kind == WORLD_FAULT_BEGAN ? HAPPENED_FAULT_BEGAN
                                                              : HAPPENED_FAULT_ENDED,

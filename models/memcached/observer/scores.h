@@ -1,7 +1,7 @@
 /* scores.h: what has been observed since it was last added to a score. */
 #pragma once
 #include "models/memcached/observer/oracle.h"
-#include "sim/rare/score.h"
+#include "sim/rare/rollout_score.h"
 #include "sim/scenario/slo.h"
 #include "sim/stats/time_series.h"
 
@@ -19,6 +19,8 @@ enum memcached_metric {
     LATENCY_MS,
     REQUESTS_PER_OPERATION,
     ORIGIN_PEAK_PER_S,
+    ROLLOUT_MS,
+    ROLLOUT_UNFINISHED_SHARE,
     MEMCACHED_METRICS
 };
 

@@ -212,7 +212,7 @@ static double mirror_failure_chance(const struct system_plan *plan)
         double length_ns =
             distribution_quantile_ns(&fault->config->duration, 0.9) + plan->retry_period_ns;
         if (!plan_is_harmless_delay(deployment, fault) && fault->kind != FAULT_CLOCK_STEP)
-            chance += fault->config->every_ns ? length_ns / (double)fault->config->every_ns : 1;
+            chance += fault_config_recurs(fault->config) ? length_ns / fault_interval_ns(fault) : 1;
     }
     return fmin(chance, 1);
 }

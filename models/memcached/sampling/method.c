@@ -97,6 +97,8 @@ uint64_t method_metrics(const struct method *method)
         measured |= 1U << REQUEST_ERROR_RATE;
     if (method->key_by_key)
         return measured;
+    if (fault_plan_has_rollout(deployment->plan))
+        measured |= 1U << ROLLOUT_MS | 1U << ROLLOUT_UNFINISHED_SHARE;
     if (method->system.run->duration_ns && method->system.whole)
         measured |= 1U << ORIGIN_PEAK_PER_S;
     if (method->system.chosen >> MISS_SHARE & 1 && method->system.trunks == 1)

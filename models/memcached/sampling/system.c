@@ -139,9 +139,9 @@ static void open_courses(struct system *system)
         time_series_mark(set, resize->name, resize->at_ns);
     }
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
-        const struct fault_config *fault = deployment->plan->faults[i].config;
-        if (!fault->every_ns)
-            time_series_mark(set, fault->name, fault->at_ns);
+        const struct fault *fault = &deployment->plan->faults[i];
+        if (!fault->config->every_ns && !fault->has_random_phase)
+            time_series_mark(set, fault->config->name, fault->config->at_ns);
     }
     if (deployment->client.failure_limit)
         system->ejected = time_series_open(set, "ejected", TIME_SHARE, span_ns);
@@ -358,6 +358,7 @@ static void collect(void *self)
 static void finish(void *self)
 {
     struct system *system = self;
+    score_rollouts_given_up(system->score, ROLLOUT_MS, system->world);
     observer_drain(system->observer);
     if (!system->is_clone)
         time_series_end_replication(system->batch->series);

@@ -91,10 +91,10 @@ static bool is_whole(const struct system_plan *plan)
     const struct deployment *deployment = plan->deployment;
     double rate_per_s = deployment->traffic.rate_per_s;
     if (!plan->run->duration_ns)
-        return plan->exact &&
+        return plan->exact && rate_per_s * (double)fault_plan_longest_period_ns(deployment->plan) / NS_PER_S <= SHORT_EXACT_STEADY_STATE &&
                rate_per_s / plan_fault_rates(deployment).rarest_per_s <= SHORT_EXACT_STEADY_STATE;
     bool drifts = deployment->traffic.trace || deployment->era_count > 1 ||
-                  deployment->config->memcached.clock_drift > 0;
+                  deployment->config->memcached.clock_drift > 0 || deployment->awaits_warmth;
     bool scripted = false;
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
         scripted |= !deployment->plan->faults[i].config->every_ns;
@@ -113,7 +113,7 @@ static double keys_per_node(const struct deployment *deployment)
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
         const struct fault *fault = &deployment->plan->faults[i];
         double length_ns = distribution_quantile_ns(&fault->config->duration, 0.9);
-        double load = fault->config->every_ns ? length_ns / (double)fault->config->every_ns : 1;
+        double load = fault_config_recurs(fault->config) ? length_ns / fault_interval_ns(fault) : 1;
         if (load > most_load && !plan_is_harmless_delay(deployment, fault)) {
             most_load = load;
             keys =
@@ -252,10 +252,10 @@ static struct turnover turnover_of(const struct deployment *deployment, double c
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
         const struct fault *fault = &deployment->plan->faults[i];
         double away_s = distribution_mean_ns(&fault->config->duration) / NS_PER_S + ejection_s;
-        if (fault->config->every_ns && fault->kind != FAULT_CLOCK_STEP &&
+        if (fault_config_recurs(fault->config) && fault->kind != FAULT_CLOCK_STEP &&
             !plan_is_harmless_delay(deployment, fault))
             turnover.all_per_s += (deployment->empties[i] - expm1(-writes_per_s * away_s)) *
-                                  NS_PER_S / (double)fault->config->every_ns;
+                                  NS_PER_S / fault_interval_ns(fault);
     }
     return turnover;
 }

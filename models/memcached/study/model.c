@@ -65,6 +65,7 @@ static const struct metric metrics[] = {
                            "Loads in the origin's busiest second; needs `run.duration`, and in a "
                            "long run must be named in `run.metrics`",
                            false, .label = "number of loads in the origin's busiest second"},
+    [ROLLOUT_MS] = ROLLOUT_METRICS,
     {0},
 };
 

@@ -105,6 +105,8 @@ static void survey_unused_settings(const struct deployment *deployment, struct s
 {
     survey_unused(survey, "network.mtu", "network.syn-backoff", NULL);
     fault_plan_survey(deployment->plan, survey);
+    if (!deployment->awaits_warmth)
+        survey_unused(survey, "memcached.warm-hit-rate", NULL);
     if (deployment->mirrors == 1)
         survey_unused(survey, "memcached.reads", NULL);
     if (deployment->client.timeout_ns != TIMEOUT_IDEAL) /* It is no longer the ideal one. */

@@ -83,6 +83,7 @@ static void free_clients(struct application *application)
 {
     for (uint32_t client = 0; client < application->demand->clients; client++) {
         g_free(application->clients[client].host_of_shard);
+        g_free(application->clients[client].addresses);
         g_free(application->clients[client].patches);
         connections_free(&application->clients[client], cluster_host_count(application->cluster));
     }
@@ -115,6 +116,7 @@ void application_copy(struct application *to, const struct application *from, st
         *client = from->clients[number];
         client->host_of_shard =
             g_memdup2(client->host_of_shard, cluster_shard_count(from->cluster) * sizeof(int32_t));
+        client->addresses = g_memdup2(client->addresses, hosts);
         client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
         connections_copy(client, &from->clients[number], hosts);
     }

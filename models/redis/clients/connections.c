@@ -80,15 +80,18 @@ bool connections_admit(struct application *application, struct call *call)
     bool stalls =
         application->settings->connections &&
         !request_can_pass(application->world, application->world->host_count - 1, call->host);
-    if (!stalls && !application->clients[call->client].connections)
+    bool is_astray = application->settings->routing != ROUTING_IDEAL && topology_is_astray(application, call->client, call->host);
+    if (!stalls && !is_astray && !application->clients[call->client].connections)
         return true;
     struct connections *connections = connections_of(application, call->client, call->host);
     if (connections->closed &&
         faults_leave_linked(application->world, application->world->host_count - 1, call->host))
         connections->closed = false;
+    if (is_astray && application->settings->queues_while_disconnected)
+        connections_lose(application, call->client, call->host);
     if (connections->failures)
         enqueue(application, connections, call);
-    else if (connections->closed)
+    else if (connections->closed || is_astray)
         fail_to_connect(application, call);
     else if ((stalls || connections->stuck) && connections->stuck >= connections->most_stuck)
         call_fail(application, call, application->world->now_ns);
@@ -183,6 +186,12 @@ static void send_queued(struct application *application, struct connections *con
     }
 }
 
+void connections_renew(struct application *application, uint32_t client, int host)
+{
+    if (application->clients[client].connections && connections_of(application, client, host)->failures)
+        plan(application, application->world->now_ns, STEP_REDIAL, client, host);
+}
+
 /* Waits until half of them have gone, so that each is moved about once. */
 static void drop_expired(GArray *queue, int64_t now_ns)
 {
@@ -199,6 +208,8 @@ static void drop_expired(GArray *queue, int64_t now_ns)
 static void redial(struct application *application, uint32_t client, int host)
 {
     struct connections *connections = connections_of(application, client, host);
+    if (!connections->failures)
+        return; /* A dial at a new address has overtaken this one. */
     struct trip trip = topology_ask(application, client, host, application->world->now_ns, 0);
     if (trip.end == TRIP_ANSWERED) {
         connections->failures = 0;

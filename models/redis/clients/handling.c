@@ -107,6 +107,7 @@ void handling_answer(struct application *application, struct call *call, int64_t
     case ROUTE_MOVED:
     case ROUTE_ASK:
         call->host = cluster_host_of(cluster, route.node);
+        topology_learn_address(application, call->client, node, route.node);
         call_meet_error(application, call, route.reply == ROUTE_ASK ? ATTEMPT_ASK : ATTEMPT_MOVED,
                         replied_ns);
         break;

@@ -72,6 +72,7 @@ struct give_up {
 
 struct client {
     int32_t *host_of_shard;
+    uint8_t *addresses; /* For each host. */
     struct patch *patches;           /* For each slot; NULL until one is needed. */
     struct connections *connections; /* For each host; likewise. */
     uint32_t refreshes;              /* Counted from 1. */
@@ -171,6 +172,13 @@ bool topology_is_reachable(const struct application *application, int host);
 /* Where a request for the slot goes first, or NOBODY. */
 int topology_route(struct application *application, uint32_t number, int slot);
 void topology_patch(struct client *client, int slot, int host);
+/* Whether the host has left the address that the client has for it. */
+static inline bool topology_is_astray(const struct application *application, uint32_t number, int host)
+{
+    return application->clients[number].addresses[host] != application->world->hosts[host].address;
+}
+/* The client hears from `node` where `peer` is. */
+void topology_learn_address(struct application *application, uint32_t number, int node, int peer);
 /* A client's own small request, such as a connect. A timeout of 0 is that of a connect. */
 struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
                          int64_t timeout_ns);
@@ -186,6 +194,8 @@ bool connections_admit(struct application *application, struct call *call);
 void connections_hold(struct application *application, const struct call *call, int64_t until_ns);
 /* Begins to reconnect in the background, unless that is under way. */
 void connections_lose(struct application *application, uint32_t client, int host);
+/* The host has a new address, which the client dials at once. */
+void connections_renew(struct application *application, uint32_t client, int host);
 /* TCP will give up the connection that the call's attempt is on. */
 void connections_stall(struct application *application, struct call *call);
 /* The time until TCP next gives up a connection, or TIME_NEVER. A skip must not pass it. */

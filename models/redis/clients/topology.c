@@ -13,9 +13,22 @@ void topology_patch(struct client *client, int slot, int host)
     client->patches[slot] = (struct patch){client->refreshes, host};
 }
 
-static void copy_map(struct application *application, struct client *client, int host)
+void topology_learn_address(struct application *application, uint32_t number, int node, int peer)
+{
+    int host = cluster_host_of(application->cluster, peer);
+    uint8_t *known = &application->clients[number].addresses[host];
+    uint8_t heard = serving_address_of(application->cluster, node, peer);
+    if (*known == heard)
+        return;
+    *known = heard;
+    application->changed_ns = application->world->now_ns;
+    connections_renew(application, number, host);
+}
+
+static void copy_map(struct application *application, uint32_t number, int host)
 {
     const struct cluster *cluster = application->cluster;
+    struct client *client = &application->clients[number];
     int node = cluster_node_on(cluster, host);
     client->refreshes++;
     for (int shard = 0; shard < cluster_shard_count(cluster); shard++) {
@@ -30,6 +43,9 @@ static void copy_map(struct application *application, struct client *client, int
         if (serving_shard_of(cluster, node, slot) != plan->moves[move].source)
             topology_patch(client, slot, host_of(cluster, serving_owner_of(cluster, node, slot)));
     }
+    for (int other = 0; other < cluster_host_count(cluster); other++)
+        if (topology_is_astray(application, number, other))
+            topology_learn_address(application, number, node, cluster_node_on(cluster, other));
 }
 
 void topology_init(struct application *application, uint32_t number)
@@ -42,9 +58,10 @@ void topology_init(struct application *application, uint32_t number)
             : settings->refresh_gap_ns;
     *client =
         (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
+.addresses = g_new0(uint8_t, cluster_host_count(application->cluster)),
                         .refreshed_ns = application->world->now_ns - age_ns,
                         .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
-    copy_map(application, client, 0);
+    copy_map(application, number, 0);
 }
 
 bool topology_is_reachable(const struct application *application, int host)
@@ -113,6 +130,8 @@ struct trip topology_ask(struct application *application, uint32_t client, int h
                               .server = (uint32_t)host,
                               .sent_ns = at_ns,
                               .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
+    if (topology_is_astray(application, client, host))
+        return (struct trip){TIME_NEVER, at_ns + request.timeout_ns, TRIP_TIMED_OUT};
     /* It waits in the node's queue too, and is refused while that is full. */
     request.work_ns = application->demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
     return request_send(world, &request);
@@ -125,6 +144,18 @@ static int first_to_ask(struct application *application, const struct client *cl
         return (int)random_below(&application->random, hosts);
     int first = MAX(client->host_of_shard[0], 0);
     return first == failed ? (first + 1) % hosts : first;
+}
+
+/* The name that the client was configured with leads to a running node, wherever that is now. */
+static int ask_by_name(struct application *application, uint32_t number, int first)
+{
+    int hosts = cluster_host_count(application->cluster);
+    for (int i = 0; i < hosts; i++) {
+        int host = (first + i) % hosts;
+        if (topology_is_astray(application, number, host) && topology_is_reachable(application, host))
+            return host;
+    }
+    return NOBODY;
 }
 
 /* Asks one node after another until one answers. */
@@ -154,6 +185,8 @@ int64_t topology_refresh(struct application *application, uint32_t number, int f
         if (trip.end == TRIP_ANSWERED)
             client->source = host;
     }
+    if (client->source == NOBODY)
+        client->source = ask_by_name(application, number, first);
     application_plan(application, at_ns, STEP_REFRESHED, number);
     return at_ns;
 }
@@ -163,5 +196,5 @@ void topology_on_refreshed(struct application *application, uint32_t number)
     struct client *client = &application->clients[number];
     client->refreshing = false;
     if (client->source != NOBODY)
-        copy_map(application, client, client->source);
+        copy_map(application, number, client->source);
 }

@@ -42,13 +42,14 @@ const struct redis_settings *cluster_settings(const struct cluster *cluster);
 struct world *cluster_world(const struct cluster *cluster);
 struct servers *cluster_servers(struct cluster *cluster); /* See server/server.h. */
 
-/* Callbacks may read the cluster and call cluster_stop, but give no commands. Either may be NULL.
- */
+/* Callbacks may read the cluster and call cluster_stop, but give no commands. Any may be NULL. */
 struct cluster_observer {
     void (*notice)(void *context, const struct notice *notice);
     /* A fault began or ended on a host, and the cluster has reacted. */
     void (*fault)(void *context, const struct world_event *event);
     void *context;
+    /* A WORLD_STOP_DUE or a WORLD_ROLLOUT_ENDED. */
+    void (*operation)(void *context, const struct world_event *event);
 };
 void cluster_observe(struct cluster *cluster, struct cluster_observer observer);
 
@@ -60,6 +61,8 @@ int64_t cluster_now_ns(const struct cluster *cluster);
 /* Operator commands. False if the node refuses, or its process is not running. */
 enum failover_mode { FAILOVER_DEFAULT, FAILOVER_FORCE, FAILOVER_TAKEOVER };
 bool cluster_failover(struct cluster *cluster, int node, enum failover_mode mode);
+/* SIGTERM, for a host that has had a WORLD_STOP_DUE. It waits if the process is frozen. */
+void cluster_terminate(struct cluster *cluster, int host);
 bool cluster_meet(struct cluster *cluster, int node, int other);
 bool cluster_forget(struct cluster *cluster, int node, int other);
 bool cluster_replicate(struct cluster *cluster, int node, int primary);
@@ -75,8 +78,8 @@ struct node_status {
     bool alive;        /* It has a process, perhaps frozen. */
     bool running;      /* Alive and not frozen. */
     bool ok;           /* Its own cluster state. */
-    bool stalled;      /* By a long MIGRATE of its own. */
-    bool holds_writes; /* For a manual failover. */
+    bool stalled;      /* By a long MIGRATE of its own, or its final save. */
+    bool holds_writes; /* For a manual failover or a shutdown. */
     int primary;       /* NOBODY if it is one. */
     int shard;         /* The shard that it believes it owns, or NOBODY. */
     uint32_t current_epoch, config_epoch;
@@ -90,7 +93,7 @@ static inline struct node_status cluster_status_on(const struct cluster *cluster
 
 /* What `node` believes of `peer`, which may be itself. */
 struct peer_status {
-    bool known, pfail, fail, no_address;
+    bool known, linked, pfail, fail, no_address;
     int64_t silent_ns; /* How long it has waited for any answer to a ping (R19); or 0. */
     bool replica;
     int primary, shard; /* Or NOBODY. */

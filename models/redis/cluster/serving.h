@@ -32,7 +32,10 @@ struct route {
 struct route serving_route(const struct cluster *cluster, int node, int slot, const uint32_t *keys,
                            int key_count, struct route_request request);
 
-/* R58: writes to the node wait for a manual failover. */
+/* The address that a node gives for a peer, in CLUSTER SLOTS or a redirect. */
+uint8_t serving_address_of(const struct cluster *cluster, int node, int peer);
+
+/* R58, S7: writes to the node wait for a manual failover or a shutdown. */
 bool serving_holds_writes(const struct cluster *cluster, int node);
 /* Whether the node knows of any slot's owner. No client has heard of one that does not. */
 bool serving_has_joined(const struct cluster *cluster, int node);

@@ -18,6 +18,7 @@ struct redis_settings {
     int64_t fsync_ns;
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
     int64_t repair_after_ns;
+    int64_t restore_after_ns; /* 0: primaries stay where failovers have put them. */
     int64_t false_failover_within_ns;
 
     struct server_settings server;

@@ -29,7 +29,7 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 
 #define SINCE_VALKEY_9_0                                                                           \
     SINCE_VALKEY_8_1, .scales_election_delay = true, .throttles_reconnects = true,                 \
-                      .coarse_reports = true, .moves_atomically = true
+                      .coarse_reports = true, .guards_shutdown = true, .moves_atomically = true
 
 #define SINCE_VALKEY_9_1                                                                           \
     SINCE_VALKEY_9_0, .no_votes_while_starting = true, .best_replica_skips_delay = true,           \

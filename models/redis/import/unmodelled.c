@@ -26,8 +26,6 @@ static const struct {
     {WHOLE("replica-ignore-disk-write-errors|repl-disable-tcp-nodelay|tls-replication"),
      WHOLE("no")},
     {WHOLE("propagation-error-behavior"), WHOLE("ignore")},
-    {WHOLE("shutdown-timeout"), WHOLE("10")},
-    {WHOLE("shutdown-on-sig(int|term)"), WHOLE("default")},
     {WHOLE("auto-failover-on-shutdown"), WHOLE("no")},
     {WHOLE("cluster-link-sendbuf-limit"), WHOLE("0")},
     {WHOLE("cluster-slot-migration-write-pause-timeout"), WHOLE("10000")},

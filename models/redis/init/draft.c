@@ -143,7 +143,7 @@ static bool draft_zones(struct draft *draft)
         zones_import(&(struct param_file){name, .arena = draft->arena}, draft->error);
     g_autofree int *zone_of_node = g_new(int, draft->cluster->count);
     g_auto(GStrv) names =
-        zones ? zones_assign(zones, draft->cluster, zone_of_node, draft->error) : NULL;
+        zones ? zones_assign(zones, draft->cluster, NULL, zone_of_node, draft->error) : NULL;
     if (!names)
         return false;
     setting(draft, format("  zones-file: %s", absolute(draft, name)), "measured");

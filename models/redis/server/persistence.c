@@ -190,7 +190,7 @@ struct data persistence_reload(struct persistence *disk, const struct server_set
                                struct data data, enum comeback comeback, int64_t now_ns)
 {
     /* The append-only file is written before any reply, and the kernel outlives the process. */
-    bool file_is_whole = comeback == COMEBACK_SAVED || settings->append_fsync == FSYNC_ALWAYS;
+    bool file_is_whole = comeback < COMEBACK_FSYNCED || settings->append_fsync == FSYNC_ALWAYS;
     if (comeback == COMEBACK_EMPTY || comeback == COMEBACK_NEW_IDENTITY)
         data = (struct data){.empty = true};
     else if (comeback != COMEBACK_WITH_DATA && !(settings->append_only && file_is_whole))

@@ -8,7 +8,7 @@ static void connect_to_primary(const struct turn *turn)
     struct server *own = turn->own;
     own->link = LINK_SYNCING;
     own->heard_ms = turn_clock_ms(turn);
-    own->socket = tcp_connect(turn->world, (uint32_t)turn->host, (uint32_t)own->primary,
+    own->socket = tcp_connect_at(turn->world, (uint32_t)turn->host, (uint32_t)own->primary, own->primary_address,
                               turn->servers->context.channel);
 }
 
@@ -42,7 +42,7 @@ void replica_on_link_lost(const struct turn *turn)
     connect_to_primary(turn);
 }
 
-void server_follow(struct servers *servers, int host, int primary)
+void server_follow(struct servers *servers, int host, int primary, uint8_t address)
 {
     struct turn turn = turn_of(servers, host);
     stream_make_writes(&turn, false);
@@ -50,6 +50,7 @@ void server_follow(struct servers *servers, int host, int primary)
     close_link(&turn);
     turn.own->takes_writes = false;
     turn.own->primary = primary;
+    turn.own->primary_address = address;
     turn.own->cut_syncs = 0;
     connect_to_primary(&turn);
 }

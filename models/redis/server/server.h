@@ -27,6 +27,7 @@ struct server {
 
     enum link_state link;
     int primary;
+    uint8_t primary_address; /* Where it believes that host to be. */
     uint32_t socket;
     uint32_t record;       /* The primary's `struct follower` for this link, while it is up. */
     int64_t heard_ms;      /* The last byte from the primary. */
@@ -97,7 +98,7 @@ bool server_sync_is_futile(const struct servers *servers, int host);
 /* Builds a link that is up and in sync, before any time has passed. */
 void server_settle(struct servers *servers, int host, int primary);
 /* It has a new primary. It may have been one itself. */
-void server_follow(struct servers *servers, int host, int primary);
+void server_follow(struct servers *servers, int host, int primary, uint8_t address);
 void server_promote(struct servers *servers, int host);
 
 enum write_access {
@@ -120,7 +121,13 @@ bool servers_drop_message(struct servers *servers, uint32_t message);
 void server_freeze(struct servers *servers, int host);
 void server_thaw(struct servers *servers, int host);
 void server_crash(struct servers *servers, int host); /* Its sockets are gone. */
-void server_restart(struct servers *servers, int host, enum comeback comeback, int primary);
+void server_restart(struct servers *servers, int host, enum comeback comeback, int primary, uint8_t address);
+
+/* S7: whether every replica that is connected has all of its stream, and could say so. */
+bool server_replicas_have_all(const struct servers *servers, int host);
+/* S8: it saves for the last time, and serves nothing meanwhile. Returns how long that takes. */
+int64_t server_begin_final_save(struct servers *servers, int host);
+void server_end_final_save(struct servers *servers, int host);
 
 /* R67: whether min-replicas-to-write lets a primary take a write. */
 static inline bool server_allows_write(const struct servers *servers, int host)

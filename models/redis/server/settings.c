@@ -77,3 +77,17 @@ const char *buffer_limit_parse(const char *text, struct buffer_limit *limit)
     limit->limits_clients = limits_clients;
     return NULL;
 }
+
+const char *shutdown_flags_parse(const char *text, unsigned *flags)
+{
+    static const char *const names[] = {"default", "save", "nosave", "now", "force", "safe", "failover", NULL};
+    g_auto(GStrv) words = g_strsplit_set(text, " \t", -1);
+    *flags = 0;
+    for (char **word = words; *word; word++) {
+        int flag = **word ? names_find(names, *word) : 0;
+        if (flag < 0)
+            return "expected default, or any of save, nosave, now, force, safe and failover";
+        *flags |= 1U << flag;
+    }
+    return *flags & SHUTDOWN_SAVE && *flags & SHUTDOWN_NO_SAVE ? "give either save or nosave" : NULL;
+}

@@ -36,6 +36,16 @@ enum diskless_load {
 
 extern const char *const append_fsync_names[], *const diskless_load_names[];
 
+/* shutdown-on-sigterm */
+enum shutdown_flag {
+    SHUTDOWN_SAVE = 1 << 1,
+    SHUTDOWN_NO_SAVE = 1 << 2,
+    SHUTDOWN_NOW = 1 << 3,
+    SHUTDOWN_FORCE = 1 << 4,
+    SHUTDOWN_SAFE = 1 << 5,
+    SHUTDOWN_FAILOVER = 1 << 6,
+};
+
 struct server_settings {
     int64_t dataset_bytes, bytes_per_key;
     int64_t fork_ns_per_gb, save_ns_per_gb, transfer_ns_per_gb;
@@ -52,6 +62,9 @@ struct server_settings {
     int append_fsync; /* enum append_fsync */
     int64_t rewrite_percent, rewrite_least_bytes;
     bool deletes_sync_files;
+    int64_t shutdown_timeout_ns;
+    const char *shutdown_text;
+    unsigned shutdown_flags; /* What that says. */
 
     int64_t ping_period_ns, timeout_ns;
     bool diskless_sync;
@@ -71,5 +84,6 @@ static inline double stream_bytes_per_s(const struct server_settings *settings)
 
 /* These read redis.conf's syntax, and return what is wrong with the text, or NULL. */
 const char *save_points_parse(const char *text, struct save_points *save);
+const char *shutdown_flags_parse(const char *text, unsigned *flags);
 /* Takes the replicas' class, which has its default if the text has only others. */
 const char *buffer_limit_parse(const char *text, struct buffer_limit *limit);

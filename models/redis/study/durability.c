@@ -39,6 +39,12 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
     complaint = buffer_limit_parse(server->buffer_limit_text, &server->buffer_limit);
     if (complaint)
         return point_refuse(point, "redis.client-output-buffer-limit", error, "%s", complaint);
+    complaint = shutdown_flags_parse(server->shutdown_text, &server->shutdown_flags);
+    if (!complaint && server->shutdown_flags & (SHUTDOWN_SAFE | SHUTDOWN_FAILOVER) &&
+        !redis_version_rules[setup->settings->version].guards_shutdown)
+        complaint = "safe and failover need redis.version valkey-9.0 or later";
+    if (complaint)
+        return point_refuse(point, "redis.shutdown-on-sigterm", error, "%s", complaint);
     imply_defaults(setup->settings, setup->section, point);
     server->counts_past_writes = !setup->duration_ns;
     server->write_bytes = setup->section->requests.write_bytes;
@@ -68,7 +74,7 @@ void durability_plan_forks(struct setup *setup)
     struct server_settings *server = &setup->settings->server;
     bool recurs = !setup->duration_ns;
     for (uint32_t i = 0; i < setup->plan->count; i++)
-        recurs |= setup->plan->faults[i].config->every_ns > 0;
+        recurs |= fault_config_recurs(setup->plan->faults[i].config);
     int64_t period_ns = persistence_fork_period_ns(server), fork_ns = fork_cost_ns(server);
     if (!recurs || !fork_ns || server->writes_per_s <= 0 || period_ns == TIME_NEVER)
         return;

@@ -8,20 +8,38 @@
 
 bool imported_check(const struct redis_section *section, const struct point *point, GError **error)
 {
-    static const char *const counts[] = {"redis.shards", "redis.replicas"};
+    static const char *const counts[] = {"redis.shards", "redis.replicas", "redis.machines"};
     for (size_t i = 0; section->nodes && i < G_N_ELEMENTS(counts); i++)
         if (point_gives(point, counts[i]))
             return point_refuse(point, counts[i], error,
                                 "nodes-file already gives the cluster; keep one of the two");
+    if (!section->nodes && section->machines_listed)
+        return point_refuse(point, "redis.machines-file", error, "needs nodes-file, whose nodes it lists");
     return section->nodes || !section->zones ||
            point_refuse(point, "redis.zones-file", error, "needs nodes-file, whose hosts it lists");
+}
+
+static bool assign_machines(struct setup *setup, const struct point *point, GError **error)
+{
+    struct layout *layout = &setup->layout;
+    g_autoptr(GError) cause = NULL;
+    char **names = zones_assign(setup->section->machines_listed, setup->section->nodes, NULL, layout->machine_of_host, &cause);
+    if (!names)
+        return point_refuse(point, "redis.machines-file", error, "%s", cause->message);
+    g_strfreev(layout->machine_names);
+    layout->machine_names = names;
+    layout->machines = (int)g_strv_length(names);
+    return true;
 }
 
 static bool assign_zones(struct setup *setup, const struct point *point, struct survey *survey,
                          GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) names = zones_assign(setup->section->zones, setup->section->nodes,
+    g_autofree const char **machines = g_new(const char *, setup->layout.hosts);
+    for (int host = 0; host < setup->layout.hosts; host++)
+        machines[host] = setup->layout.machine_names[setup->layout.machine_of_host[host]];
+    g_auto(GStrv) names = zones_assign(setup->section->zones, setup->section->nodes, machines,
                                        setup->layout.zone_of_host, &cause);
     if (!names)
         return point_refuse(point, "redis.zones-file", error, "%s", cause->message);
@@ -50,12 +68,6 @@ static void survey_nodes(const struct setup *setup, struct survey *survey)
     if (!setup->section->zones && layout->zones > 1)
         survey_finding(survey, "without zones-file, the nodes are assumed to be spread evenly, "
                                "with each replica outside its primary's zone");
-    for (int host = 0; host < layout->hosts; host++)
-        if (layout->machine_of_host[host] != host) {
-            survey_finding(survey, "some nodes share a host, but a fault drawn at random hits one "
-                                   "node; name them together in a fault's target to lose the host");
-            break;
-        }
 }
 
 static void survey_config(const struct imported_config *config, struct survey *survey)
@@ -111,6 +123,8 @@ bool imported_apply(struct setup *setup, const struct point *point, struct surve
                     GError **error)
 {
     const struct redis_section *section = setup->section;
+    if (section->machines_listed && !assign_machines(setup, point, error))
+        return false;
     if (section->zones && !assign_zones(setup, point, survey, error))
         return false;
     if (section->nodes)

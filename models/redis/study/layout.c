@@ -3,6 +3,7 @@
 #include "models/keys/slots.h"
 #include "models/redis/cluster/notice.h"
 #include "models/redis/import/nodes.h"
+#include "sim/yaml/names.h"
 
 /* `rank` counts a shard's hosts, from 0 for its primary. */
 static int zone_of(const struct layout *layout, int shard, int rank)
@@ -16,7 +17,6 @@ static void arrange_evenly(struct layout *layout)
 {
     for (int host = 0; host < layout->hosts; host++) {
         layout->shard_of_host[host] = host % layout->shards;
-        layout->machine_of_host[host] = host;
         layout->host_names[host] = g_strdup_printf("node-%d", host);
     }
     g_autofree struct slot_range *ranges = g_new(struct slot_range, layout->shards);
@@ -28,17 +28,47 @@ static void arrange_evenly(struct layout *layout)
     }
 }
 
+static int add_machine(struct layout *layout, char *name)
+{
+    layout->machine_names = g_renew(char *, layout->machine_names, layout->machines + 2);
+    layout->machine_names[layout->machines] = name;
+    layout->machine_names[layout->machines + 1] = NULL;
+    return layout->machines++;
+}
+
+static int add_numbered_machine(struct layout *layout)
+{
+    return add_machine(layout, g_strdup_printf("machine-%d", layout->machines));
+}
+
+/* Machine i is in zone i modulo the zones. A node goes to the machine of its zone that holds the
+ * fewest of its shard, and then the fewest in all, as a scheduler with anti-affinity would put it. */
+static void share_machines(struct layout *layout, int machines)
+{
+    g_autofree int *loads = g_new0(int, machines);
+    while (layout->machines < machines)
+        add_numbered_machine(layout);
+    for (int host = 0; host < layout->hosts; host++) {
+        int best = layout->zone_of_host[host], least = G_MAXINT;
+        for (int machine = best; machine < machines; machine += layout->zones) {
+            int cost = loads[machine];
+            for (int mate = host - layout->shards; mate >= 0; mate -= layout->shards)
+                cost += layout->machine_of_host[mate] == machine ? layout->hosts : 0;
+            best = cost < least ? machine : best;
+            least = MIN(least, cost);
+        }
+        layout->machine_of_host[host] = best;
+        loads[best]++;
+    }
+}
+
 static void arrange_as_imported(struct layout *layout, const struct imported_nodes *cluster)
 {
-    g_autoptr(GHashTable) first_at = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int host = cluster->count; host-- > 0;)
-        g_hash_table_insert(first_at, (void *)cluster->nodes[host].address,
-                            (void *)&cluster->nodes[host]);
     for (int host = 0; host < layout->hosts; host++) {
         const struct imported_node *node = &cluster->nodes[host];
-        const struct imported_node *first = g_hash_table_lookup(first_at, node->address);
         layout->shard_of_host[host] = node->shard;
-        layout->machine_of_host[host] = (int)(first - cluster->nodes);
+        int machine = names_find((const char *const *)layout->machine_names, node->address);
+        layout->machine_of_host[host] = machine >= 0 ? machine : add_machine(layout, g_strdup(node->address));
         layout->no_failover[host] = node->no_failover;
         layout->host_names[host] = g_strdup(node->name);
     }
@@ -73,6 +103,7 @@ struct layout layout_new(const struct redis_section *section, int zones)
         .slots = g_new0(struct slot_map, 1),
         .host_names = g_new0(char *, hosts + 1),
         .zone_names = g_new0(char *, zones + 1),
+        .machine_names = g_new0(char *, 1),
     };
     for (int zone = 0; zone < zones; zone++)
         layout.zone_names[zone] = g_strdup_printf("zone-%d", zone);
@@ -84,7 +115,11 @@ struct layout layout_new(const struct redis_section *section, int zones)
     for (int host = 0; host < hosts; host++) {
         int shard = layout.shard_of_host[host];
         layout.zone_of_host[host] = zone_of(&layout, shard, placed[shard]++);
+        if (!section->nodes && !section->machines)
+            layout.machine_of_host[host] = add_numbered_machine(&layout);
     }
+    if (section->machines)
+        share_machines(&layout, (int)section->machines);
     return layout;
 }
 
@@ -103,7 +138,7 @@ void layout_add_shard(struct layout *layout, int hosts)
         layout->shard_of_host[host] = NOBODY;
         layout->no_failover[host] = false;
         layout->zone_of_host[host] = zone_of(layout, shard, host - first);
-        layout->machine_of_host[host] = host;
+        layout->machine_of_host[host] = add_numbered_machine(layout);
         layout->host_names[host] = g_strdup_printf("node-%d", host);
     }
     layout->host_names[layout->hosts] = NULL;
@@ -119,6 +154,7 @@ void layout_clear(struct layout *layout)
     g_free(layout->slots);
     g_strfreev(layout->host_names);
     g_strfreev(layout->zone_names);
+    g_strfreev(layout->machine_names);
 }
 
 int layout_assigned_slots(const struct layout *layout)
@@ -135,5 +171,6 @@ void layout_survey(const struct layout *layout, struct survey *survey)
     survey_fact(survey, "primaries", layout->shards);
     survey_fact(survey, "replicas", layout->hosts - layout->shards);
     survey_fact(survey, "slots_assigned", layout_assigned_slots(layout));
+    survey_fact(survey, "machines", layout->machines);
     survey_fact(survey, "zones", layout->zones);
 }

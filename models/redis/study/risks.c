@@ -1,7 +1,5 @@
 #include "models/redis/study/risks.h"
 
-#include "models/redis/import/nodes.h"
-
 enum { MOST_NAMED = 4 };
 #define UNEVEN_SHARE 0.1
 
@@ -75,7 +73,7 @@ static void survey_slots(const struct layout *layout, const struct redis_setting
                     even);
 }
 
-/* Hosts or zones: the things whose loss takes several nodes at once. */
+/* Machines or zones: the things whose loss takes several nodes at once. */
 struct places {
     const char *noun;
     int count;
@@ -157,23 +155,13 @@ static void survey_places(const struct layout *layout, struct places places, str
         survey_majority(layout, &places, survey);
 }
 
-static void survey_machines(const struct layout *layout, const struct imported_nodes *cluster,
-                            struct survey *survey)
-{
-    g_autofree const char **addresses = g_new(const char *, layout->hosts);
-    for (int host = 0; host < layout->hosts; host++)
-        addresses[host] = cluster->nodes[host].address;
-    survey_places(
-        layout, (struct places){"host", layout->hosts, layout->machine_of_host, addresses}, survey);
-}
-
 void risks_survey(const struct layout *layout, const struct redis_section *section,
                   struct survey *survey)
 {
     survey_replicas(layout, survey);
     survey_slots(layout, &section->cluster, survey);
-    if (section->nodes)
-        survey_machines(layout, section->nodes, survey);
+    if (layout->machines < layout->hosts)
+        survey_places(layout, (struct places){"machine", layout->machines, layout->machine_of_host, (const char *const *)layout->machine_names}, survey);
     /* One zone is the default, which says nothing of the user's own unless a file does. */
     if (layout->zones > 1 || section->zones)
         survey_places(layout,

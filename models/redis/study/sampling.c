@@ -64,13 +64,15 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
     bool hits_several = setup->plan->count > 1;
     for (uint32_t i = 0; i < setup->plan->count; i++) {
         const struct fault *fault = &setup->plan->faults[i];
-        recurs |= fault->config->every_ns > 0;
-        hits_several |= fault->count > 1 || fault_targets_zones(fault);
+        recurs |= fault_config_recurs(fault->config);
+        hits_several |= fault->count > 1 || fault_targets_groups(fault);
     }
     uint64_t metrics = METRICS(BUS_MESSAGES, BUS_BYTES);
     if (setup->plan->count)
         metrics |=
             hits_several ? METRICS(PFAIL_MS, LAST_PROMOTION_MS) : METRICS(PFAIL_MS, RECOVERY_MS);
+    if (fault_plan_has_rollout(setup->plan))
+        metrics |= METRICS(ROLLOUT_MS, ROLLOUT_UNFINISHED_SHARE);
     if (setup->reshard)
         metrics |= METRICS(RESHARD_MS, STRANDED_KEYS);
     if (setup->plan->count || setup->reshard || noisy)
@@ -99,7 +101,7 @@ static bool places_matter(const struct setup *setup)
     bool matter = setup->demand && client_keeps_first_map(&setup->demand->client);
     for (uint32_t i = 0; i < setup->plan->count; i++)
         matter |= fault_targets_places(&setup->plan->faults[i]);
-    return matter && setup->plan->count && setup->layout.hosts > setup->layout.shards;
+    return matter && !setup->settings->restore_after_ns && setup->plan->count && setup->layout.hosts > setup->layout.shards;
 }
 
 /* Only sizes batches, so a rough figure will do: 3 microseconds for 6 nodes and a second. */
@@ -156,7 +158,7 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     survey->floors = metrics_with_floors(setup);
 
     int64_t recovery_ns = fault_rules_recovery_ns(settings);
-    int64_t repair_ns = settings->repair_after_ns + settings->rejoin_after_ns;
+    int64_t repair_ns = settings->repair_after_ns + settings->rejoin_after_ns + settings->restore_after_ns;
     int64_t warm_up_ns =
         setup->plan->count ? 2 * recovery_ns + setup->fast_forwards * repair_ns : 0;
     setup->sampler = sampler_new((struct sampler_setup){
@@ -170,6 +172,7 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         .fast_forwards = setup->fast_forwards,
         .recovery_ns = recovery_ns,
         .repair_ns = repair_ns,
+        .lingering_ns = settings->restore_after_ns,
         .threshold_ns = settings->node_timeout_ns,
         .deepest = 1 + (setup->layout.hosts - 1) / setup->layout.shards,
         .warm_up_ns = warm_up_ns,

@@ -73,6 +73,11 @@ static bool check_settings(const struct redis_section *section, const struct poi
         return point_refuse(point, "redis.shards", error,
                             "with their replicas these are %d nodes; at most %d can be simulated",
                             (int)nodes, MOST_NODES);
+    int64_t zones = ((const struct redis_config *)point->config)->network.zones;
+    if (section->machines && (section->machines < zones || section->machines > nodes))
+        return point_refuse(point, "redis.machines", error,
+                            "each zone needs a machine, and each machine a node; give from %d to %d",
+                            (int)zones, (int)nodes);
     if (settings->server.timeout_ns <= settings->server.ping_period_ns)
         return point_refuse(point, "redis.repl-timeout", error,
                             "an idle replica would time out between pings; make it longer than "
@@ -90,6 +95,10 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
         return "faults on clients are not modelled; target a primary, replica, node or zone";
     if (fault_is_action(fault) && setup->layout.hosts == setup->layout.shards)
         return "a manual failover needs a replica; raise redis.replicas";
+    if (config->readiness == READY_WARM)
+        return "a Redis node does not warm up, but syncs; use `wait-for: synced`";
+    if (config->hands_over && setup->layout.hosts == setup->layout.shards)
+        return "a handover needs a replica; raise redis.replicas";
     if (fault->target == TARGET_ZONE && setup->network->zones > setup->layout.hosts)
         return "some zones hold no node, so it would often hit nothing; lower network.zones";
     if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
@@ -98,7 +107,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
         return config->at_ns < point->run.duration_ns
                    ? NULL
                    : "it would strike after the replication's end; lengthen run.duration";
-    if (!config->every_ns)
+    if (!fault_config_recurs(config))
         return "a fault that happens once has no steady state; set run.duration, or use `every`";
     if (fault_is_for_good(fault))
         return "a fault that never ends has no steady state; set run.duration, or add `for`";
@@ -123,6 +132,11 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
         .zone_names = (const char *const *)setup->layout.zone_names,
         .actions = admin_actions,
         .has_role = has_role,
+        .machines = setup->layout.machines,
+        .machine_of_place = setup->layout.machine_of_host,
+        .machine_names = (const char *const *)setup->layout.machine_names,
+        .stops_gracefully = true,
+        .is_ready = admin_host_is_ready,
     };
     struct param_entries faults = config->faults;
     setup->plan_memory = g_ptr_array_new_with_free_func(g_free);

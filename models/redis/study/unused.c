@@ -73,6 +73,14 @@ static bool any_fault(const struct fault_plan *plan, bool (*holds)(const struct 
     return false;
 }
 
+static bool shuts_a_server_down(const struct fault_plan *plan)
+{
+    for (uint32_t i = 0; plan && i < plan->count; i++)
+        if (plan->faults[i].is_planned)
+            return true;
+    return false;
+}
+
 /* What only shifts a result a little, or is a switch that nobody has turned on. */
 static void survey_minor_settings(const struct setup *setup, struct survey *survey)
 {
@@ -129,6 +137,8 @@ void survey_unused_settings(const struct setup *setup, struct survey *survey)
     survey_minor_settings(setup, survey);
     of_resharding(&setup->settings->reshard, survey);
     fault_plan_survey(setup->plan, survey);
+    if (!shuts_a_server_down(setup->plan))
+        survey_unused(survey, "redis.shutdown-*", NULL);
     if (setup->demand)
         survey_unused(survey, "redis.write-rate", NULL);
     else

@@ -169,7 +169,7 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
     if (fault->kind == FAULT_CRASH || fault_is_action(fault) || fault->target == TARGET_REPLICA)
         return false;
     /* Nodes that were cut off together accuse each other once they are back. */
-    bool hits_several = fault->count > 1 || fault_targets_zones(fault);
+    bool hits_several = fault->count > 1 || fault_targets_groups(fault);
     return hits_several || shortest_ns <= (double)settings->false_failover_within_ns;
 }
 
@@ -267,7 +267,7 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
         return (struct unseen_harm){0};
     double chance = upset_chance(setup, fault, longest_ns, false);
     /* What happens once in every replication may spoil all of its requests. */
-    bool is_scripted = fault ? !fault->config->every_ns : setup->reshard != NULL;
+    bool is_scripted = fault ? !fault->config->every_ns && setup->duration_ns : setup->reshard != NULL;
     chance = is_scripted ? 1 : chance;
     double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     switch (metric) {

@@ -29,6 +29,7 @@ struct inquiry {
     struct cluster *cluster;
     struct blame blame;
     bool is_closed; /* The cluster has recovered, and nothing has happened since. */
+    cause_set stopping; /* The fault that is shutting a process down, if one is. */
     /* For each host that restarted and is not yet in sync, and so cannot take over: its fault. */
     uint32_t *restarts;
     int restart_count;
@@ -63,6 +64,7 @@ void inquiry_free(struct inquiry *inquiry)
 void inquiry_copy(struct inquiry *to, const struct inquiry *from)
 {
     to->blame = from->blame;
+    to->stopping = from->stopping;
     to->is_closed = from->is_closed;
     to->restart_count = from->restart_count;
     memcpy(to->restarts, from->restarts, from->setup->layout.hosts * sizeof *from->restarts);
@@ -179,6 +181,14 @@ static void set_restart(struct inquiry *inquiry, int host, uint32_t fault)
     inquiry->restarts[host] = fault;
 }
 
+cause_set inquiry_stop_due(struct inquiry *inquiry, const struct world_event *event, bool harmed)
+{
+    inquiry->stopping = cause_with(CAUSE_BACKGROUND, event->subject);
+    if (!harmed)
+        inquiry->blame.passing = inquiry->stopping;
+    return blame_cause(&inquiry->blame);
+}
+
 cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event, bool harmed)
 {
     struct blame *blame = &inquiry->blame;
@@ -190,6 +200,8 @@ cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event
             blame->passing = cause_with(CAUSE_BACKGROUND, event->subject);
         return blame_cause(blame);
     }
+    if (inquiry->setup->plan->faults[event->subject].is_planned)
+        inquiry->stopping = CAUSE_BACKGROUND;
     if (event->change == CHANGE_RESTARTED)
         set_restart(inquiry, (int)event->host, event->subject);
     inquiry->is_closed = false;
@@ -227,7 +239,7 @@ cause_set inquiry_review(struct inquiry *inquiry, bool at_rest, bool recovered)
             (recovered || server_is_synced(cluster_servers(inquiry->cluster), host)))
             set_restart(inquiry, host, NO_FAULT);
     if (at_rest)
-        inquiry->blame.passing = CAUSE_BACKGROUND;
+        inquiry->blame.passing = inquiry->stopping;
     if (at_rest && recovered && !inquiry->is_closed) {
         inquiry->blame.standing = find_culprits(inquiry, NOBODY, NOBODY);
         inquiry->is_closed = true;

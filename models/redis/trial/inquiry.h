@@ -13,6 +13,7 @@ void inquiry_copy(struct inquiry *to, const struct inquiry *from); /* `to` keeps
 
 /* Each returns the cause from now on. `harmed`: slots or requests were failing just before. */
 cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event, bool harmed);
+cause_set inquiry_stop_due(struct inquiry *inquiry, const struct world_event *event, bool harmed);
 cause_set inquiry_suspicion(struct inquiry *inquiry, const struct notice *notice);
 cause_set inquiry_promotion(struct inquiry *inquiry);
 /* Call this after each stride. `at_rest`: no minor fault is in force, and requests go well. */

@@ -88,6 +88,7 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
         {"stranded_keys", METRIC_COUNT,
          "Moved keys that no redirect leads to after a resharding stopped, per replication", false,
          .label = "number of stranded keys", .negligible = NEGLIGIBLE_PER_REPLICATION},
+    [REDIS_ROLLOUT_MS] = ROLLOUT_METRICS,
     [REDIS_BUS_MESSAGES] = {"bus_messages_per_node_s", METRIC_MEAN,
                             "Messages that a node sends on the cluster bus each second", true,
                             .label = "number of bus messages a node sends a second"},

@@ -1,7 +1,7 @@
 /* metrics.h: what a Redis Cluster study measures. */
 #pragma once
 #include "sim/kernel/time.h"
-#include "sim/rare/score.h"
+#include "sim/rare/rollout_score.h"
 #include "sim/scenario/slo.h"
 
 /* A rate under once in 1,000 years is answered. */
@@ -33,6 +33,8 @@ enum redis_metric {
     REDIS_RESHARD_UNFINISHED_SHARE,
     REDIS_RESHARD_BLOCK_MS,
     REDIS_STRANDED_KEYS,
+    REDIS_ROLLOUT_MS,
+    REDIS_ROLLOUT_UNFINISHED_SHARE,
     REDIS_BUS_MESSAGES,
     REDIS_BUS_BYTES,
     REDIS_CLIENT_OUTAGE_MS,

@@ -205,6 +205,7 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
         service_move_slot(oracle->service, notice->shard,
                           cluster_node(oracle->cluster, notice->node).shard, now_ns(oracle));
         break;
+    case NOTICE_FINAL_SAVE:
     case NOTICE_MIGRATE_BLOCKS:
     case NOTICE_MIGRATE_RETURNS:
     case NOTICE_STATE_OK:

@@ -19,14 +19,19 @@ static bool is_of_an_election(enum notice_kind kind)
            kind == NOTICE_VOTE_REFUSED || kind == NOTICE_DID_NOT_STAND;
 }
 
+void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns)
+{
+    quiescence->changed_ns = now_ns;
+    quiescence->holds = quiescence->settled = false;
+}
+
 void quiescence_notice(struct quiescence *quiescence, const struct setup *setup,
                        const struct notice *notice, bool has_quorum)
 {
     /* Elections without a quorum recur in vain. Only a run of fixed duration counts them. */
     if (is_of_an_election(notice->kind) && !has_quorum && !setup->duration_ns)
         return;
-    quiescence->changed_ns = notice->at_ns;
-    quiescence->holds = quiescence->settled = false;
+    quiescence_disturb(quiescence, notice->at_ns);
 }
 
 static struct fault_presence find_faults(const struct setup *setup, const struct world *world)
@@ -56,8 +61,7 @@ void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
     int64_t warm_up_ns = cluster_warm_up_ns(setup->settings);
     quiescence->cold_ns =
         MIN(quiescence->cold_ns + 2 * warm_up_ns / setup->layout.hosts, warm_up_ns / 2);
-    quiescence->changed_ns = world->now_ns;
-    quiescence->holds = quiescence->settled = false;
+    quiescence_disturb(quiescence, world->now_ns);
 }
 
 void quiescence_review(struct quiescence *quiescence, const struct setup *setup,

@@ -24,6 +24,7 @@ struct quiescence {
     double phase;
 };
 
+void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns);
 void quiescence_notice(struct quiescence *quiescence, const struct setup *setup,
                        const struct notice *notice, bool has_quorum);
 void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,

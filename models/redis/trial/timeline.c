@@ -168,7 +168,7 @@ static char *tell_fault(const struct timeline *timeline, const struct step *step
         [FAULT_DELAY] = "gets a slow network",
         [FAULT_CLOCK_STEP] = "has its clock stepped",
     };
-    GString *text = g_string_new(beginnings[step->fault->kind]);
+    GString *text = g_string_new(step->fault->is_planned ? "stops" : beginnings[step->fault->kind]);
     const struct layout *layout = &timeline->setup->layout;
     if (layout->zones > 1)
         g_string_append_printf(
@@ -185,6 +185,7 @@ static char *tell_fault_end(const struct timeline *timeline, const struct step *
     static const char *const restarts[] = {
         [COMEBACK_WITH_DATA] = "restarts with its data",
         [COMEBACK_SAVED] = "restarts with whatever it had saved",
+        [COMEBACK_NEW_ADDRESS] = "restarts at a new address, with whatever it had saved",
         [COMEBACK_FSYNCED] = "restarts with whatever had reached its disk",
         [COMEBACK_EMPTY] = "restarts with nodes.conf but no data",
         [COMEBACK_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
@@ -196,7 +197,7 @@ static char *tell_fault_end(const struct timeline *timeline, const struct step *
                                                                   : "is rid of one fault");
     int64_t load_ns = load_cost_ns(&settings->server);
     bool persists = settings->server.save.count || settings->server.append_only;
-    bool from_disk = step->comeback == COMEBACK_SAVED || step->comeback == COMEBACK_FSYNCED;
+    bool from_disk = step->comeback >= COMEBACK_SAVED && step->comeback <= COMEBACK_FSYNCED;
     if (restarted && (step->comeback == COMEBACK_WITH_DATA || (from_disk && persists)) && load_ns)
         g_string_append_printf(text, ", which takes %.3f s to load", (double)load_ns / NS_PER_S);
     g_string_append_printf(text, " (end of \"%s\")", step->fault->config->name);
@@ -209,6 +210,9 @@ static char *tell_text(const struct timeline *timeline, const struct step *step)
         [COMMAND_FAILOVER_ACCEPTED] = "accepts an operator's CLUSTER FAILOVER",
         [COMMAND_FAILOVER_REFUSED] = "does not accept an operator's CLUSTER FAILOVER",
         [COMMAND_REJOINED] = "is brought back as a replica by an operator",
+        [COMMAND_TERMINATED] = "is sent SIGTERM",
+        [COMMAND_KILLED] = "has not stopped within the grace period, and is sent SIGKILL",
+        [COMMAND_STALLED] = "has not become ready, which stalls the rollout",
     };
     switch (step->kind) {
     case STEP_FAULT_BEGAN:

@@ -134,6 +134,8 @@ static void on_notice(void *context, const struct notice *notice)
     }
     if (notice->kind == NOTICE_PFAIL)
         blame(trial, inquiry_suspicion(trial->inquiry, notice));
+    if (notice->kind == NOTICE_PROMOTED)
+        experience_disturb(trial->experience);
     oracle_notice(trial->oracle, notice);
     if (notice->kind == NOTICE_PROMOTED)
         blame(trial, inquiry_promotion(trial->inquiry));
@@ -168,6 +170,29 @@ static void on_fault(void *context, const struct world_event *event)
     admin_fault(trial->admin, event);
 }
 
+static void on_operation(void *context, const struct world_event *event)
+{
+    struct trial *trial = context;
+    if (event->kind == WORLD_ROLLOUT_ENDED) {
+        score_rollout_ended(trial->score, REDIS_ROLLOUT_MS, event);
+        cluster_stop(trial->cluster);
+        return;
+    }
+    begin_incident(trial);
+    quiescence_fault(&trial->course.quiescence, trial->setup, trial->world, event);
+    experience_disturb(trial->experience);
+    blame(trial, inquiry_stop_due(trial->inquiry, event, is_harmed(trial)));
+    admin_stop_due(trial->admin, event);
+}
+
+static void give_up_rollouts(struct trial *trial)
+{
+    score_rollouts_given_up(trial->score, REDIS_ROLLOUT_MS, trial->world);
+    int awaited = faults_awaited_host(trial->world);
+    if (awaited >= 0 && trial->course.stuck_ns != TIME_NEVER)
+        timeline_command(trial->timeline, awaited, COMMAND_STALLED);
+}
+
 static void close_parts(struct trial *trial)
 {
     if (!trial->cluster)
@@ -194,7 +219,7 @@ static void open_parts(struct trial *trial, struct cluster *cluster, uint64_t st
     trial->admin = admin_new(setup, cluster, trial->timeline);
     trial->danger = danger_new(setup, cluster);
     trial->inquiry = inquiry_new(setup, cluster);
-    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial});
+    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial, on_operation});
 }
 
 static void *create(const void *setup, struct score *score, struct batch *batch)
@@ -278,6 +303,12 @@ static bool has_lost_node(const struct trial *trial, bool counts_strangers)
     return false;
 }
 
+static bool has_stalled_rollout(const struct trial *trial)
+{
+    return trial->course.quiescence.holds && !trial->course.quiescence.faults.major && faults_awaited_host(trial->world) >= 0 && !admin_has_remedy(trial->admin) &&
+           servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER;
+}
+
 /* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait
  * for. A fault that begins once that is beyond doubt does not put the repair off. */
 static bool needs_operator(struct trial *trial)
@@ -285,7 +316,7 @@ static bool needs_operator(struct trial *trial)
     const struct redis_settings *settings = trial->setup->settings;
     bool is_impaired = oracle_is_impaired(trial->oracle);
     if (!trial->course.in_incident ||
-        !(is_impaired || experience_is_troubled(trial->experience) || has_lost_node(trial, true)))
+        !(is_impaired || experience_is_troubled(trial->experience) || has_lost_node(trial, true) || has_stalled_rollout(trial)))
         return false;
     return !trial->course.quiescence.faults.major ||
            calendar_ns(trial) - trial->course.stuck_ns >= quiescence_wait_ns(settings) ||
@@ -314,6 +345,7 @@ static void repair(struct trial *trial)
     blame(trial, trial->course.stuck_cause);
     experience_count_losses(trial->experience);
     oracle_judge_recovery(trial->oracle, true);
+    give_up_rollouts(trial);
     timeline_repair(trial->timeline);
     end_incident(trial);
     struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed,
@@ -412,7 +444,8 @@ static void review(struct trial *trial)
 {
     struct course *course = &trial->course;
     danger_outdate(trial->danger);
-    admin_act(trial->admin);
+    if (admin_act(trial->admin))
+        quiescence_disturb(&course->quiescence, trial->world->now_ns);
     quiescence_review(&course->quiescence, trial->setup, trial->cluster);
     bool holds = course->quiescence.holds;
     if (holds)
@@ -424,13 +457,13 @@ static void review(struct trial *trial)
         needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
     /* A node that has yet to come back may still need a repair. */
     if (course->quiescence.settled && !course->quiescence.faults.temporary &&
-        course->stuck_ns == TIME_NEVER && admin_next_ns(trial->admin) == TIME_NEVER)
+        course->stuck_ns == TIME_NEVER && !admin_is_busy(trial->admin))
         oracle_judge_recovery(trial->oracle, false);
     if (calendar_ns(trial) >= repair_due_ns(trial))
         repair(trial);
     else if (holds && !course->quiescence.faults.temporary && course->stuck_ns == TIME_NEVER &&
              !oracle_is_impaired(trial->oracle) && !experience_is_troubled(trial->experience) &&
-             admin_next_ns(trial->admin) == TIME_NEVER &&
+             !admin_is_busy(trial->admin) &&
              (course->quiescence.settled ||
               servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER))
         end_incident(trial);
@@ -444,7 +477,7 @@ static bool has_recovered(struct trial *trial)
         cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns)
         return false;
     if (!quiescence->faults.major)
-        return !trial->course.in_incident && experience_is_calm(trial->experience);
+        return !trial->course.in_incident && experience_is_calm(trial->experience) && admin_next_ns(trial->admin) == TIME_NEVER;
     return admin_next_new_ns(trial->admin) == TIME_NEVER &&
            servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER &&
            (experience_is_calm(trial->experience) || experience_is_troubled(trial->experience));
@@ -484,6 +517,7 @@ static void finish(void *system)
     struct trial *trial = system;
     trial->score->cause = trial->course.cause;
     experience_finish(trial->experience);
+    give_up_rollouts(trial);
     end_incident(trial);
     oracle_finish(trial->oracle);
 }

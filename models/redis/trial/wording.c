@@ -33,6 +33,11 @@ static const struct {
     [NOTICE_ADDRESS_LOST] =
         {"address-lost",
          "finds another ID at the address of {peer}, and stops pinging the old one"},
+    [NOTICE_ADDRESS_UPDATED] = {"address-updated", "learns the new address of {peer}"},
+    [NOTICE_SHUTDOWN_WAITS] = {"shutdown-waits", "pauses writes, and waits for its replicas before it shuts down"},
+    [NOTICE_SHUTDOWN_REFUSED] = {"shutdown-refused", "refuses to shut down, since it still owns slots"},
+    [NOTICE_FINAL_SAVE] = {"final-save", "is blocked for {value} ms by its final save"},
+    [NOTICE_SHUTDOWN_FAILOVER] = {"shutdown-failover", "tells {peer} to take over, as it exits"},
     [NOTICE_MANUAL_FAILOVER_ABANDONED] = {"failover-abandoned",
                                           "abandons the manual failover, which has timed out"},
     [NOTICE_RESHARD_STARTED] = {"reshard",

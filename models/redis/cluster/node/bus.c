@@ -10,13 +10,13 @@ enum { HEADER_BYTES = 2256, FAIL_BYTES = 2296, UPDATE_BYTES = 4352 };
 void bus_connect(struct view *view, int peer)
 {
     struct world *world = view->cluster->world;
-    uint32_t host = view->node->host, address = view->cluster->nodes[peer].host;
+    uint32_t host = view->node->host, peers_host = view->cluster->nodes[peer].host;
     view->flags[peer] &= ~PEER_UNLINKED;
     view->peers[peer].link_ms = view->now_ms;
-    if (tcp_would_refuse(world, host, address))
+    if (view_has_address(view, peer) && tcp_would_refuse(world, host, peers_host))
         view->flags[peer] |= PEER_REFUSED;
     else
-        view->peers[peer].socket = tcp_connect(world, host, address, CHANNEL_BUS);
+        view->peers[peer].socket = tcp_connect_at(world, host, peers_host, view->peers[peer].address, CHANNEL_BUS);
 }
 
 void bus_connected(struct view *view, int peer)
@@ -67,6 +67,7 @@ static void write_header(const struct view *view, struct message *message, enum 
         .type = type,
         .manual = in_manual_failover && (primary == NOBODY || type == MESSAGE_VOTE_REQUEST),
         .primary_failed = primary != NOBODY && view->flags[primary] & PEER_FAIL,
+        .address = view->cluster->world->hosts[view->node->host].address,
         .sender = view->self,
         .primary = primary,
         .shard = claimant->shard,

@@ -207,6 +207,9 @@ static bool read_news(struct view *view, int sender, struct gossip_entry entry)
     }
     bool accuses = entry.flags & PEER_SUSPECTED;
     detection_hear_opinion(view, sender, peer, accuses);
+    /* R80. To keep entries small, the address is read from the sender's own record. */
+    if (!accuses && view->flags[peer] & PEER_SUSPECTED)
+        membership_hear_address(view, peer, view_of(view->cluster, sender).peers[peer].address);
     return !accuses && !detection_is_reported(view, peer);
 }
 
@@ -221,7 +224,7 @@ static G_GNUC_NO_INLINE const struct gossip_entry *read_plain(const struct view 
     for (; entry < end; entry++) {
         uint16_t own_flags = flags[entry->node];
         if (entry->flags & (PEER_SUSPECTED | PEER_BANNED) ||
-            own_flags & (PEER_UNKNOWN | PEER_REPORTED))
+            own_flags & (PEER_UNKNOWN | PEER_REPORTED | PEER_SUSPECTED))
             break;
         /* A node's pong time for itself is never read, so it needs no exception. */
         adopt_pong(&pongs[entry->node], entry->pong, own_flags, latest);

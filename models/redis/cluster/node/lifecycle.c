@@ -71,6 +71,7 @@ static void crash(struct view *view)
     tick_suspend(view);
     server_crash(&view->cluster->servers, view->node->host);
     view->node->process.manual = (struct manual_failover){0};
+    view->node->process.shutdown = (struct shutdown){0};
     for (int peer = 0; peer < view->cluster->node_count; peer++) {
         if (peer != view->self)
             bus_link_lost(view, peer);
@@ -89,7 +90,7 @@ static void reload_record(struct view *view, int peer)
                                       .fail_ms = view_calendar_ms(view),
                                       .config_epoch = saved->config_epoch,
                                       .primary = saved->primary,
-                                      .shard = saved->shard};
+                                      .shard = saved->shard, .address = saved->address};
     if (view->flags[peer] & PEER_HANDSHAKE)
         membership_remove(view, peer);
 }
@@ -136,7 +137,7 @@ static void restart(struct cluster *cluster, int host, enum comeback comeback)
         reload_record(&view, peer);
     int primary = view_primary(&view);
     server_restart(&cluster->servers, host, comeback,
-                   primary == NOBODY ? NO_PRIMARY : cluster->nodes[primary].host);
+                   primary == NOBODY ? NO_PRIMARY : cluster->nodes[primary].host, primary == NOBODY ? 0 : view.peers[primary].address);
     view_notify(&view,
                 (struct notice){.kind = NOTICE_RESTARTED, .peer = former, .value = comeback});
     tick_start(&view);

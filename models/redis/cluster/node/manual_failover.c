@@ -63,7 +63,7 @@ void manual_failover_progress(struct view *view)
 void manual_failover_tick(struct view *view)
 {
     struct manual_failover *manual = &view->node->process.manual;
-    if (view_holds_writes(view))
+    if (!view_is_replica(view, view->self))
         bus_ping(view, manual->replica);
     if (view->now_ms <= manual->ends_ms)
         return;

@@ -40,6 +40,7 @@ void membership_add(struct view *view, int peer, uint16_t flags)
 {
     lift_ban(view, peer);
     blank_record(view, peer, flags | PEER_UNLINKED);
+    view->peers[peer].address = view->cluster->world->hosts[view->cluster->nodes[peer].host].address;
     view->node->known_count++;
     node_table_invalidate(view);
     view_changed(view);
@@ -100,6 +101,19 @@ void membership_hear_identity(struct view *view, int peer, int sender)
         membership_remove(view, peer);
         membership_hear_of(view, sender, 0);
     }
+}
+
+void membership_hear_address(struct view *view, int peer, uint8_t address)
+{
+    if (view->peers[peer].address == address)
+        return;
+    view->peers[peer].address = address;
+    view->flags[peer] &= ~PEER_NO_ADDRESS;
+    bus_close(view, peer);
+    view_changed(view);
+    view_notify(view, (struct notice){.kind = NOTICE_ADDRESS_UPDATED, .peer = peer});
+    if (peer == view_primary(view))
+        server_follow(&view->cluster->servers, view->node->host, view->cluster->nodes[peer].host, address);
 }
 
 void membership_hear_of(struct view *view, int peer, uint16_t senders_flags)

@@ -20,3 +20,5 @@ void membership_hear_of(struct view *view, int peer, uint16_t senders_flags);
 void membership_forget(struct view *view, int peer, int64_t ban_ms);
 /* Lifts the ban if it has run out. */
 bool membership_is_banned(struct view *view, int peer);
+/* R80 */
+void membership_hear_address(struct view *view, int peer, uint8_t address);

@@ -101,6 +101,8 @@ static void hear_message(struct view *view, const struct world_event *event)
     bool known = !(view->flags[message->sender] & (PEER_UNKNOWN | PEER_SELF));
     if (known)
         hear_any_header(view, message);
+    if (known && message->type == MESSAGE_PING && !tcp_is_outbound(event->socket))
+        membership_hear_address(view, message->sender, message->address);
     if (message_has_gossip(message->type))
         hear_greeting(view, message, event);
     if (known)

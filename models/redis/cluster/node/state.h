@@ -17,7 +17,7 @@
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
-enum timer_kind { TIMER_TICK, TIMER_SAVED, TIMER_REPLICATION, TIMER_RESHARD };
+enum timer_kind { TIMER_TICK, TIMER_SAVED, TIMER_REPLICATION, TIMER_RESHARD, TIMER_EXIT, TIMER_TAKE_OVER };
 enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
 enum {
     GLANCE_PEERS = 32
@@ -59,6 +59,7 @@ struct peer {
     uint32_t socket; /* The outbound link. */
 
     int16_t primary, shard;
+    uint8_t address; /* Of its host, as last heard. */
 };
 
 struct shard_view {
@@ -80,6 +81,12 @@ struct manual_failover {
     int64_t paused_offset; /* A replica's target, once it has heard it. */
     int replica;           /* On a primary: the one that asked. */
     bool heard_offset, can_start;
+};
+
+/* See shutdown.h. */
+struct shutdown {
+    enum { STOP_NOT_ASKED, STOP_SIGNALLED, STOP_AWAITS_REPLICAS, STOP_SAVING, STOP_DONE } stage;
+    int64_t until_ns; /* The end of that stage, at the latest. */
 };
 
 /* See saving.h. */
@@ -118,6 +125,7 @@ struct process {
     enum notice_reason trouble; /* As last evaluated. Only a change of flags or slots alters it. */
     struct election election;
     struct manual_failover manual;
+    struct shutdown shutdown;
     int64_t saved_ns; /* When its last save of nodes.conf ends. */
     struct held_message held;
 };
@@ -260,7 +268,15 @@ static inline int view_next_flagged(const struct view *view, int peer, uint16_t 
 
 static inline bool view_holds_writes(const struct view *view)
 {
-    return view->node->process.manual.ends_ms && !view_is_replica(view, view->self);
+    const struct process *process = &view->node->process;
+    return (process->manual.ends_ms || process->shutdown.stage > STOP_SIGNALLED) && !view_is_replica(view, view->self);
+}
+
+/* Whether the peer's host is still where this node last heard that it was. */
+static inline bool view_has_address(const struct view *view, int peer)
+{
+    const struct cluster *cluster = view->cluster;
+    return view->peers[peer].address == cluster->world->hosts[cluster->nodes[peer].host].address;
 }
 
 /* Fills in the time and the node, checks the invariants, and tells the observer. */

@@ -8,6 +8,7 @@
 #include "models/redis/cluster/node/node_table.h"
 #include "models/redis/cluster/node/pong_time.h"
 #include "models/redis/cluster/node/replica_migration.h"
+#include "models/redis/cluster/node/shutdown.h"
 #include "models/redis/cluster/node/watch_list.h"
 #include "sim/world/tcp.h"
 
@@ -233,7 +234,7 @@ static int64_t watch_peers(struct view *view)
 static bool is_busy(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    return (!process->ok && !process->trouble) || process->manual.ends_ms ||
+    return (!process->ok && !process->trouble) || process->manual.ends_ms || process->shutdown.stage ||
            process->migration_due || election_is_called_for(view);
 }
 
@@ -249,6 +250,8 @@ static void run(struct view *view)
 {
     struct process *process = &view->node->process;
     catch_up(view);
+    if (process->shutdown.stage)
+        shutdown_step(view);
     process->pfails_to_gossip = process->pfail_count;
     mend_links(view);
     int ticks_into_second = process->tick_number % TICKS_PER_SECOND;

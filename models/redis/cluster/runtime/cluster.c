@@ -10,6 +10,7 @@
 #include "models/redis/cluster/node/receive.h"
 #include "models/redis/cluster/node/roles.h"
 #include "models/redis/cluster/node/saving.h"
+#include "models/redis/cluster/node/shutdown.h"
 #include "models/redis/cluster/node/slot_claims.h"
 #include "models/redis/cluster/node/tick.h"
 #include "models/redis/cluster/reshard/tool.h"
@@ -80,9 +81,9 @@ double cluster_incident_bytes(const struct fault_plan *plan, int host_count)
     double hosts = host_count, suspects = 0;
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
-        bool by_zone = fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
+        double groups = fault_targets_zones(fault) ? plan->zones : fault_targets_groups(fault) ? plan->targets.machines : hosts;
         if (fault_impairs(fault) && !fault->config->stagger_ns)
-            suspects = MAX(suspects, fault->count * (by_zone ? hosts / plan->zones : 1));
+            suspects = MAX(suspects, (fault->rolls ? 1 : fault->count) * hosts / groups);
     }
     return BYTES_PER_PAIR_AND_SUSPECT * hosts * hosts * MIN(suspects, hosts / 2);
 }
@@ -251,6 +252,10 @@ static void handle_host_timer(struct cluster *cluster, uint32_t kind, uint32_t h
     struct view view = view_of(cluster, cluster->node_on_host[host]);
     if (kind == TIMER_SAVED)
         saving_release(&view);
+    else if (kind == TIMER_EXIT)
+        shutdown_step(&view);
+    else if (kind == TIMER_TAKE_OVER)
+        cluster_failover(cluster, view.self, FAILOVER_FORCE);
     else
         server_on_timer(&cluster->servers, (int)host);
 }
@@ -263,6 +268,8 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
         switch (event.kind) {
         case TIMER_SAVED:
         case TIMER_REPLICATION:
+        case TIMER_EXIT:
+        case TIMER_TAKE_OVER:
             handle_host_timer(cluster, event.kind, event.subject);
             break;
         case TIMER_RESHARD:
@@ -277,6 +284,11 @@ bool cluster_run(struct cluster *cluster, int64_t until_ns)
             lifecycle_handle_fault(cluster, &event);
             if (cluster->observer.fault)
                 cluster->observer.fault(cluster->observer.context, &event);
+            break;
+        case WORLD_STOP_DUE:
+        case WORLD_ROLLOUT_ENDED:
+            if (cluster->observer.operation)
+                cluster->observer.operation(cluster->observer.context, &event);
             break;
         default:
             handle_node_event(cluster, &event);
@@ -308,6 +320,14 @@ bool cluster_failover(struct cluster *cluster, int node, enum failover_mode mode
         return false;
     tick_before_sleep(&view);
     return true;
+}
+
+void cluster_terminate(struct cluster *cluster, int host)
+{
+    struct view view = view_of(cluster, cluster->node_on_host[host]);
+    shutdown_signal(&view);
+    if (view.node->process.armed)
+        tick_need_next(&view);
 }
 
 bool cluster_meet(struct cluster *cluster, int node, int other)

@@ -79,7 +79,7 @@ struct node_status cluster_node(const struct cluster *cluster, int node)
         .alive = alive,
         .running = alive && world_running(cluster->world, view.node->host),
         .ok = view.node->process.ok,
-        .stalled = cluster->reshard.stalls_source && cluster->reshard.source == node,
+        .stalled = (cluster->reshard.stalls_source && cluster->reshard.source == node) || view.node->process.shutdown.stage == STOP_SAVING,
         .holds_writes = view_holds_writes(&view),
         .primary = view_primary(&view),
         .shard = view.peers[node].shard,
@@ -96,6 +96,7 @@ struct peer_status cluster_peer(const struct cluster *cluster, int node, int pee
     uint16_t flags = view.flags[peer];
     return (struct peer_status){
         .known = !(flags & PEER_UNKNOWN),
+        .linked = !(flags & (PEER_UNLINKED | PEER_REFUSED)) && view_has_address(&view, peer),
         .pfail = flags & PEER_PFAIL,
         .fail = flags & PEER_FAIL,
         .no_address = flags & PEER_NO_ADDRESS,
@@ -135,7 +136,7 @@ static bool is_stranded(const struct view *view)
 static bool is_at_rest(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms ||
+    if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms || process->shutdown.stage ||
         process->migration_due || (!process->ok && process->trouble != REASON_SLOTS_UNCOVERED))
         return false;
     return view_primary(view) == NOBODY || is_stranded(view) ||
@@ -162,7 +163,7 @@ static bool knows_the_truth(const struct view *view, int peer, const struct trut
 
     bool unanswered =
         flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->cluster->timeout_ms / 4;
-    return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered &&
+    return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered && (peer == view->self || view_has_address(view, peer)) &&
            belief->primary == truth->primary && belief->shard == truth->shard &&
            (truth->shard == NOBODY || belief->config_epoch == truth->config_epoch);
 }

@@ -80,7 +80,14 @@ int serving_first_shard_of(const struct cluster *cluster, int slot)
 
 bool serving_holds_writes(const struct cluster *cluster, int node)
 {
-    return cluster->nodes[node].process.manual.ends_ms;
+    const struct process *process = &cluster->nodes[node].process;
+    return process->manual.ends_ms || process->shutdown.stage > STOP_SIGNALLED;
+}
+
+uint8_t serving_address_of(const struct cluster *cluster, int node, int peer)
+{
+    return node == peer ? cluster->world->hosts[cluster->nodes[node].host].address
+                        : cluster->peers[(size_t)node * cluster->node_count + peer].address;
 }
 
 bool serving_has_joined(const struct cluster *cluster, int node)

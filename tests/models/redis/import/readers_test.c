@@ -208,7 +208,7 @@ static void reads_zones(G_GNUC_UNUSED void **state)
         int zone_of_node[3];
         g_auto(GStrv) names =
             zones_assign(zones_import(&(struct param_file){"zones.txt", .arena = arena}, NULL),
-                         cluster, zone_of_node, NULL);
+                         cluster, NULL, zone_of_node, NULL);
         assert_true(g_strv_equal((const char *const *)names, ARGUMENTS("a", "b")));
         assert_memory_equal(zone_of_node, ((int[]){1, 0, 1}), sizeof zone_of_node);
     }
