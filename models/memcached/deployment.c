@@ -189,7 +189,8 @@ static bool check_fault(const struct deployment *deployment, const struct fault 
         return point_refuse(point, path, error,
                             "only the clients' clocks stamp writes; give `target: client`");
     if (fault->is_planned && hits_clients)
-        return point_refuse(point, path, error, "a %s stops nodes; choose another target", fault->config->kind);
+        return point_refuse(point, path, error, "a %s stops nodes; choose another target",
+                            fault->config->kind);
     if (fault->kind == FAULT_CRASH && hits_clients && point_gives_in(point, path, "returns"))
         return point_refuse(point, path, error,
                             "a client always comes back knowing nothing; remove `returns`");
@@ -247,8 +248,9 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     if (!config->faults.count)
         return true;
     struct fault_targets targets = {.servers = deployment->server_count,
-                                    .clients = deployment->clients, .is_ready = is_ready,
- .host_names =
+                                    .clients = deployment->clients,
+                                    .is_ready = is_ready,
+                                    .host_names =
                                         (const char *const *)deployment->host_names->pdata};
     deployment->plan = fault_plan_new(&config->faults, &targets, &config->network, point, error);
     deployment->empties = g_new0(bool, config->faults.count);

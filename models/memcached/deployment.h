@@ -47,7 +47,7 @@ struct deployment {
     struct server_list *lists;
     struct node_load *loads; /* For each era and server. */
     struct fault_plan *plan; /* NULL without faults. */
-    bool awaits_warmth; /* A rollout does. */
+    bool awaits_warmth;      /* A rollout does. */
     bool *empties;           /* For each fault: whether its host loses what it held in memory. */
 };
 

@@ -81,7 +81,8 @@ static const struct param memcached_params[] = {
     {"leases", PARAM_FLAG, FIELD(leases),
      .help = "One client at a time may fill a missing key, and a write voids its lease"},
     {"warm-hit-rate", PARAM_PROBABILITY, FIELD(warm_hit_rate), .fallback = "90%",
-     .help = "The share of its latest 1,000 reads that a node must hit before a rollout takes it for warm"},
+     .help = "The share of its latest 1,000 reads that a node must hit before a rollout takes it "
+             "for warm"},
     {"flush-on-rejoin", PARAM_FLAG, FIELD(flush_on_rejoin),
      .help = "A client empties a node that has failed it before using it again"},
     {"replication-lag", PARAM_DISTRIBUTION, FIELD(replication_lag),
@@ -150,19 +151,27 @@ static bool check_faults(const struct memcached_config *config, const struct poi
                 point, returns, error,
                 "a memcached node has no identity but its name; expected empty or with-data");
         if (faults[i].comeback == COMEBACK_NEW_ADDRESS)
-            return point_refuse(point, returns, error, "a memcached node is known by its name alone; expected empty or with-data");
+            return point_refuse(
+                point, returns, error,
+                "a memcached node is known by its name alone; expected empty or with-data");
         if (faults[i].readiness == READY_SYNCED)
-            return point_refuse(point, path, error, "a memcached node has nothing to sync with; use `wait-for: warm`, or `stagger`");
+            return point_refuse(
+                point, path, error,
+                "a memcached node has nothing to sync with; use `wait-for: warm`, or `stagger`");
         awaits_warmth |= faults[i].readiness == READY_WARM;
         if (faults[i].readiness == READY_WARM && !point->run.duration_ns)
-            return point_refuse(point, path, error, "a node may never get warm, which leaves no steady state; give run.duration, or wait with `stagger`");
-        if (!point->run.duration_ns && (!fault_config_recurs(&faults[i]) || !is_given(&faults[i].duration)))
+            return point_refuse(point, path, error,
+                                "a node may never get warm, which leaves no steady state; give "
+                                "run.duration, or wait with `stagger`");
+        if (!point->run.duration_ns &&
+            (!fault_config_recurs(&faults[i]) || !is_given(&faults[i].duration)))
             return point_refuse(point, path, error,
                                 "a steady state needs faults that recur and end; give `for` and "
- "either `every` or `period`, or give run.duration");
+                                "either `every` or `period`, or give run.duration");
     }
     return awaits_warmth || !point_gives(point, "memcached.warm-hit-rate") ||
-           point_refuse(point, "memcached.warm-hit-rate", error, "no rollout has `wait-for: warm`; remove this");
+           point_refuse(point, "memcached.warm-hit-rate", error,
+                        "no rollout has `wait-for: warm`; remove this");
 }
 
 bool memcached_check(const struct memcached_config *config, const struct point *point,

@@ -145,7 +145,8 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     double share = 0.02 + 0.45 * fmax(busy_share(revision->setup, revision->strata),
                                       revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
-    allocation->span_ns = sampler_whole_periods_ns(setup, MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S)));
+    allocation->span_ns =
+        sampler_whole_periods_ns(setup, MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S)));
     double trunk_s = work_per_s * (double)allocation->span_ns / NS_PER_S;
     return fmax(work_s * (1 - share), trunk_s / 2);
 }

@@ -56,8 +56,9 @@ static struct strata with_schedules(const struct strata *strata, const struct fa
         all.items[i] = strata->items[i];
     for (uint32_t i = 0; i < plan->count; i++) {
         int64_t period_ns = plan->faults[i].config->period_ns;
-        all.items[strata->count + i] = (struct stratum){
-            STRATUM_MAJOR, &plan->faults[i], .rate_per_s = period_ns ? NS_PER_S / (double)period_ns : 0};
+        all.items[strata->count + i] =
+            (struct stratum){STRATUM_MAJOR, &plan->faults[i],
+                             .rate_per_s = period_ns ? NS_PER_S / (double)period_ns : 0};
     }
     return all;
 }

@@ -100,7 +100,8 @@ static void learn_schedules(struct episode *episode)
         for (int draw = 0; fault->config->period_ns && draw < SCHEDULE_DRAWS; draw++) {
             struct strike strike = {.stratum = forest->strata->count + (int)number};
             strike.target_count = faults_choose(world, fault, &episode->random, forest->targets);
-            strike.host_count = faults_hosts(world, fault, forest->targets, strike.target_count, forest->hosts);
+            strike.host_count =
+                faults_hosts(world, fault, forest->targets, strike.target_count, forest->hosts);
             strike.danger = type->danger(episode->trunk.system, forest->hosts, strike.host_count);
             if (tried[strike.danger])
                 continue;

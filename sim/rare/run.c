@@ -337,7 +337,8 @@ void run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count)
     struct world *world = world_of(&clone);
     int64_t until_ns = run->state.now_ns + world->plan->faults[fault].config->period_ns;
     faults_strike_targets(world, fault, run->forest->targets, target_count, FAULT_DRAW_DURATION);
-    while (run_step(&clone, until_ns, ARRIVE_ANYHOW) && (!clone.state.recovered || faults_in_force(world)))
+    while (run_step(&clone, until_ns, ARRIVE_ANYHOW) &&
+           (!clone.state.recovered || faults_in_force(world)))
         continue;
 }
 
@@ -354,7 +355,8 @@ static int64_t scripted_ns(const struct run *run, uint32_t number, int64_t from_
     }
     if (first_ns >= from_ns)
         return first_ns;
-    return period_ns ? first_ns + (from_ns - first_ns + period_ns - 1) / period_ns * period_ns : TIME_NEVER;
+    return period_ns ? first_ns + (from_ns - first_ns + period_ns - 1) / period_ns * period_ns
+                     : TIME_NEVER;
 }
 
 /* Strikes with the faults that are scheduled for this time, and returns the next such time. */

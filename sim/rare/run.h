@@ -49,7 +49,7 @@ struct run {
     bool has_faults;                      /* At their true rates; see run_start_faults. */
     int64_t next_major_ns, next_minor_ns; /* The second is -1 until it is needed. */
     int64_t scripted_until_ns;            /* Faults `at` an earlier time have happened. */
-    uint64_t schedule_seed; /* Gives the phases of the faults that have a `period`. */
+    uint64_t schedule_seed;               /* Gives the phases of the faults that have a `period`. */
     int overlap_sites;
     int64_t overlap_sites_ns[MOST_OVERLAP_SITES]; /* The latest first. */
     /* Splitting: the stratum whose plan applies or -1; the level; that at which the run was born.

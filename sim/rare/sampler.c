@@ -27,7 +27,8 @@ struct sampler *sampler_new(struct sampler_setup setup)
     sampler->setup = setup;
     int64_t period_ns = fault_plan_longest_period_ns(setup.faults);
     sampler->setup.warm_up_ns += period_ns;
-    sampler->setup.shortest_ns = sampler_whole_periods_ns(&setup, MAX(setup.shortest_ns, LEAST_PERIODS * period_ns));
+    sampler->setup.shortest_ns =
+        sampler_whole_periods_ns(&setup, MAX(setup.shortest_ns, LEAST_PERIODS * period_ns));
     sampler->strata = strata_new(&sampler->setup);
     g_mutex_init(&sampler->lock);
     return sampler;
@@ -57,7 +58,9 @@ int sampler_systems(const struct sampler *sampler)
 static int64_t span_of_ns(const struct sampler *sampler, double rate_per_s, double faults)
 {
     double span_ns = rate_per_s > 0 ? faults / rate_per_s * NS_PER_S : 0;
-    return sampler_whole_periods_ns(&sampler->setup, MAX((int64_t)fmin(span_ns, LONGEST_PLAIN_SPAN_NS), MAX(sampler->setup.shortest_ns, 1)));
+    return sampler_whole_periods_ns(
+        &sampler->setup,
+        MAX((int64_t)fmin(span_ns, LONGEST_PLAIN_SPAN_NS), MAX(sampler->setup.shortest_ns, 1)));
 }
 
 static int64_t plain_span_ns(const struct sampler *sampler)
@@ -83,7 +86,8 @@ static int64_t probe_trunk(const struct sampler *sampler, struct forest *forest)
     run_start_faults(&run);
     double start_s = forest->work_s;
     int64_t period_ns = fault_plan_longest_period_ns(sampler->setup.faults);
-    while (run_step(&run, until_ns, ARRIVE_ANYHOW) && (forest->work_s - start_s < PROBE_WORK_S || run.state.now_ns < period_ns))
+    while (run_step(&run, until_ns, ARRIVE_ANYHOW) &&
+           (forest->work_s - start_s < PROBE_WORK_S || run.state.now_ns < period_ns))
         continue;
     int64_t reached_ns = MAX(run.state.now_ns, 1);
     forest->pilot->work_per_s = (forest->work_s - start_s) * NS_PER_S / (double)reached_ns;

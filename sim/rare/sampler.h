@@ -19,8 +19,8 @@ struct sampler_setup {
     bool exact;         /* The trunk alone, with every fault simulated. */
     bool fast_forwards; /* Without that, no fault is minor. */
 
-    int64_t recovery_ns; /* Roughly how long the system stays vulnerable once a fault has ended. */
-    int64_t repair_ns;   /* How much longer it may take to recover if it needs a repair. */
+    int64_t recovery_ns;  /* Roughly how long the system stays vulnerable once a fault has ended. */
+    int64_t repair_ns;    /* How much longer it may take to recover if it needs a repair. */
     int64_t lingering_ns; /* The part of that in which it often stays exposed to a second fault. */
     /* Outcomes turn sharply on a fault's length between this and four times this; 0 if nowhere. */
     int64_t threshold_ns;

@@ -23,7 +23,8 @@ static struct window overlap_window(const struct occurrence *occurrence,
         end_ns = MIN(end_ns, setup->run->duration_ns);
     const struct window windows[WINDOWS] = {
         {0.2, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
-        {0.2, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns + setup->lingering_ns},
+        {0.2, occurrence->start_ns,
+         end_ns - occurrence->start_ns + recovery_ns + setup->lingering_ns},
         {0.2, occurrence->start_ns, MAX(end_ns - occurrence->start_ns, 1)},
         {0.2, occurrence->start_ns, recovery_ns},
         {0.2, end_ns, recovery_ns},
@@ -82,7 +83,8 @@ double open_weight(const struct open_set *open, const struct sampler_setup *setu
 
 static int64_t give_up_ns(const struct occurrence *occurrence, const struct sampler_setup *setup)
 {
-    int64_t from_ns = MAX(MAX(occurrence->end_ns, occurrence->company_ends_ns), occurrence->prolonged_ns);
+    int64_t from_ns =
+        MAX(MAX(occurrence->end_ns, occurrence->company_ends_ns), occurrence->prolonged_ns);
     return MIN(from_ns + GIVE_UP_WINDOWS * setup->recovery_ns + setup->repair_ns, TIME_NEVER);
 }
 

@@ -17,7 +17,7 @@ struct occurrence {
     int64_t start_ns, end_ns;
     int64_t company_ends_ns; /* The last end among those in force at its own; 0 until then. */
     double rate_per_s;       /* Of its stratum. */
-    int64_t prolonged_ns; /* When a rollout was last seen under way. */
+    int64_t prolonged_ns;    /* When a rollout was last seen under way. */
     double density;          /* Of branches from the trunk that begin with it. */
     /* How much likelier its stratum and targets are in a branch of a branch than in truth, in
      * seconds: a chance over a rate. */

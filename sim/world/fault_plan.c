@@ -13,18 +13,22 @@ static const char *const kinds[] = {"crash", "pause", "blackhole",  "partition",
                                     "loss",  "delay", "clock-step", NULL};
 static const char *const planned_kinds[] = {"shutdown", "rollout", NULL};
 static const char *const readinesses[] = {"running", "synced", "warm", NULL};
-static const char *const drawn_targets[] = {"primary", "replica", "node", "client", "zone", "machine", NULL};
+static const char *const drawn_targets[] = {"primary", "replica", "node", "client",
+                                            "zone",    "machine", NULL};
 static const char *const directions[] = {"both", "inbound", "outbound", NULL};
 static const char *const client_sides[] = {"outside", "inside", NULL};
-static const char *const comebacks[] = {"with-data", "saved", "new-address", "fsynced",
+static const char *const comebacks[] = {"with-data", "saved",        "new-address", "fsynced",
                                         "empty",     "new-identity", NULL};
 
 const struct param fault_params[] = {
     {"kind", PARAM_TEXT, FIELD(kind), .required = true,
-     .help = "crash, shutdown, rollout, pause, blackhole, partition, loss, delay, clock-step, or a " "model's action"},
+     .help = "crash, shutdown, rollout, pause, blackhole, partition, loss, delay, clock-step, or a "
+             "model's action"},
     {"target", PARAM_NAMES, FIELD(target), .required = true,
-     .help = "primary, replica, node, client, machine or zone, drawn at random; or names of hosts, " "machines or zones"},
-    {"count", PARAM_COUNT, FIELD(count), .min = 1, .help = "Targets hit each time; if absent, all for a rollout and otherwise 1"},
+     .help = "primary, replica, node, client, machine or zone, drawn at random; or names of hosts, "
+             "machines or zones"},
+    {"count", PARAM_COUNT, FIELD(count), .min = 1,
+     .help = "Targets hit each time; if absent, all for a rollout and otherwise 1"},
     {"share", PARAM_PROBABILITY, FIELD(share),
      .help = "Instead of count: this share of the possible targets, to the nearest whole one"},
     {"at", PARAM_DURATION, FIELD(at_ns), .help = "When it happens: once or, with period, first"},
@@ -35,7 +39,8 @@ const struct param fault_params[] = {
     {"for", PARAM_DISTRIBUTION, FIELD(duration), .of_events = true,
      .help = "How long it lasts; for good if absent"},
     {"stagger", PARAM_DURATION, FIELD(stagger_ns),
-     .help = "From one target's start to the next one's; all at once if absent. In a rollout, " "the pause after each is ready"},
+     .help = "From one target's start to the next one's; all at once if absent. In a rollout, "
+             "the pause after each is ready"},
     {"grace", PARAM_DURATION, FIELD(grace_ns), .fallback = "30s", .max = MAX_STEP_NS,
      .help = "How long a shutdown or a rollout gives a process to stop, before it is killed"},
     {"handover", PARAM_FLAG, FIELD(hands_over), .fallback = "no",
@@ -124,7 +129,9 @@ static bool read_kind(const struct reading *reading)
     int planned = names_find(planned_kinds, fault->config->kind);
     fault->is_planned = planned >= 0;
     fault->rolls = FAULT_SHUTDOWN + planned == FAULT_ROLLOUT;
-    fault->kind = fault->is_planned ? FAULT_CRASH : names_find((const char *const *)known->pdata, fault->config->kind);
+    fault->kind = fault->is_planned
+                      ? FAULT_CRASH
+                      : names_find((const char *const *)known->pdata, fault->config->kind);
     if (fault->kind >= 0)
         return true;
     g_autofree char *hint = names_hint((const char *const *)known->pdata, fault->config->kind);
@@ -143,10 +150,12 @@ static bool check_timing(const struct reading *reading)
     const struct fault_config *config = reading->fault->config;
     if ((gives(reading, "at") || config->period_ns) == gives(reading, "every"))
         return refuse(reading, "at",
-                      "give either 'at' (once) or 'every' (recurring at random); 'period' recurs on a schedule");
+                      "give either 'at' (once) or 'every' (recurring at random); 'period' recurs "
+                      "on a schedule");
     reading->fault->has_random_phase = config->period_ns && !gives(reading, "at");
     if (config->period_ns && gives(reading, "at") && !reading->point->run.duration_ns)
-        return refuse(reading, "at", "a steady state has no first occurrence; remove 'at', or set run.duration");
+        return refuse(reading, "at",
+                      "a steady state has no first occurrence; remove 'at', or set run.duration");
     return true;
 }
 
@@ -164,7 +173,8 @@ static bool check_settings(const struct reading *reading)
                           name, name, example);
     }
     if (reading->fault->rolls && !gives(reading, "for"))
-        return refuse(reading, "for", "a rollout needs the time that each target is down, as in 'for: 10s'");
+        return refuse(reading, "for",
+                      "a rollout needs the time that each target is down, as in 'for: 10s'");
     if (gives(reading, "returns") && !gives(reading, "for"))
         return refuse(reading, "returns", "this %s is for good; add 'for' to end it", config->kind);
     return check_timing(reading);
@@ -206,7 +216,9 @@ static bool refuse_target(const struct reading *reading, const char *name)
     g_autofree char *or_hosts =
         hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
     g_autofree char *or_machines =
-        targets->machines ? g_strdup_printf(", or machine, or machines such as %s", targets->machine_names[0]) : g_strdup("");
+        targets->machines
+            ? g_strdup_printf(", or machine, or machines such as %s", targets->machine_names[0])
+            : g_strdup("");
     return refuse(reading, "target",
                   "cannot target '%s'; expected one of primary, replica, node, client and zone, "
                   "or zones from %s%s%s, without mixing these",
@@ -221,7 +233,9 @@ static bool read_named_targets(const struct reading *reading)
     bool are_zones = zone_named(reading->plan, names[0]) >= 0;
     bool are_machines = machines && names_find(machines, names[0]) >= 0;
     const char *const *hosts = are_machines ? machines : reading->plan->targets.host_names;
-    fault->target = are_zones ? TARGET_NAMED_ZONES : are_machines ? TARGET_NAMED_MACHINES : TARGET_NAMED_HOSTS;
+    fault->target = are_zones      ? TARGET_NAMED_ZONES
+                    : are_machines ? TARGET_NAMED_MACHINES
+                                   : TARGET_NAMED_HOSTS;
     fault->count = fault->possible = g_strv_length((char **)names);
     fault->named = g_new(uint32_t, fault->count);
     for (int i = 0; names[i]; i++) {
@@ -243,8 +257,8 @@ static bool read_drawn_targets(const struct reading *reading, enum fault_target 
 {
     struct fault *fault = reading->fault;
     const struct fault_targets *targets = &reading->plan->targets;
-    const uint32_t possible[] = {targets->primaries, targets->replicas, targets->servers,
-                                 targets->clients, reading->plan->zones, targets->machines};
+    const uint32_t possible[] = {targets->primaries, targets->replicas,    targets->servers,
+                                 targets->clients,   reading->plan->zones, targets->machines};
     fault->target = target;
     fault->possible = possible[target];
     if (fault->possible == 0)
@@ -283,10 +297,12 @@ static bool check_targets(const struct reading *reading)
     if (fault->config->clients == CLIENTS_INSIDE && fault->target == TARGET_CLIENT)
         return refuse(reading, "clients", "the targets are clients already; remove 'clients'");
     if (fault->is_planned && fault->target == TARGET_CLIENT)
-        return refuse(reading, "target", "a %s stops servers; choose another target", fault->config->kind);
+        return refuse(reading, "target", "a %s stops servers; choose another target",
+                      fault->config->kind);
     const char *graceful = gives(reading, "grace") ? "grace" : "handover";
     if (!reading->plan->targets.stops_gracefully && gives(reading, graceful))
-        return refuse(reading, graceful, "these servers stop at once when told to; remove '%s'", graceful);
+        return refuse(reading, graceful, "these servers stop at once when told to; remove '%s'",
+                      graceful);
     /* A sweep over `count` may well include 1. */
     if (fault->config->stagger_ns && fault->count == 1 && !gives(reading, "count") &&
         !gives(reading, "share"))
@@ -335,13 +351,15 @@ void fault_plan_survey(const struct fault_plan *plan, struct survey *survey)
             const char *name;
             bool is_used;
         } defaults[] = {
-            {"returns", fault->kind == FAULT_CRASH && fault->config->duration.kind != DISTRIBUTION_ABSENT},
+            {"returns",
+             fault->kind == FAULT_CRASH && fault->config->duration.kind != DISTRIBUTION_ABSENT},
             {"grace", is_graceful},
             {"handover", is_graceful},
             {"wait-for", fault->rolls},
         };
         for (size_t j = 0; j < G_N_ELEMENTS(defaults); j++) {
-            g_autofree char *path = g_strdup_printf("faults.%s.%s", fault->config->name, defaults[j].name);
+            g_autofree char *path =
+                g_strdup_printf("faults.%s.%s", fault->config->name, defaults[j].name);
             if (!defaults[j].is_used)
                 survey_unused(survey, g_intern_string(path), NULL);
         }

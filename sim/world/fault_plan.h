@@ -33,9 +33,9 @@ enum readiness { READY_RUNNING, READY_SYNCED, READY_WARM };
 /* Each loses more than the one before. */
 enum comeback {
     COMEBACK_WITH_DATA,
-    COMEBACK_SAVED,   /* With what the process had written to its disk, if anything. */
+    COMEBACK_SAVED,       /* With what the process had written to its disk, if anything. */
     COMEBACK_NEW_ADDRESS, /* The same, but nothing answers at its old address any more. */
-    COMEBACK_FSYNCED, /* The machine went down too, and lost what was not yet fsynced. */
+    COMEBACK_FSYNCED,     /* The machine went down too, and lost what was not yet fsynced. */
     COMEBACK_EMPTY,
     COMEBACK_NEW_IDENTITY,
 };
@@ -121,7 +121,7 @@ struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fa
 void fault_plan_survey(const struct fault_plan *plan, struct survey *survey);
 void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 
-bool fault_plan_has_rollout(const struct fault_plan *plan); /* Accepts NULL. */
+bool fault_plan_has_rollout(const struct fault_plan *plan);          /* Accepts NULL. */
 int64_t fault_plan_longest_period_ns(const struct fault_plan *plan); /* 0 if none, or for NULL. */
 
 /* Strikes a second, such that each possible target is hit once in `every`; 0 without that. */
@@ -130,7 +130,8 @@ double fault_rate_per_s(const struct fault *fault);
 /* The mean time between hits on each possible target; 0 if it happens once. */
 static inline double fault_interval_ns(const struct fault *fault)
 {
-    return (double)fault->config->every_ns + (double)fault->config->period_ns * fault->possible / fault->count;
+    return (double)fault->config->every_ns +
+           (double)fault->config->period_ns * fault->possible / fault->count;
 }
 
 /* Whether it is one of the model's own kinds, and which. */

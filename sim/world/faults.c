@@ -59,7 +59,9 @@ uint32_t faults_choose(const struct world *world, const struct fault *fault, str
 static uint32_t group_of(const struct world *world, const struct fault *fault, uint32_t host)
 {
     const struct host *member = &world->hosts[host];
-    return fault_targets_zones(fault) ? member->zone : (uint32_t)world->plan->targets.machine_of_place[member->place];
+    return fault_targets_zones(fault)
+               ? member->zone
+               : (uint32_t)world->plan->targets.machine_of_place[member->place];
 }
 
 uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
@@ -187,7 +189,8 @@ void faults_stop_within(struct world *world, uint32_t host, int64_t delay_ns)
 
 static bool is_about_to_begin(const struct effect *effect)
 {
-    return effect->phase == EFFECT_ANNOUNCED || effect->phase == EFFECT_STOPPING || effect->phase == EFFECT_WAITING;
+    return effect->phase == EFFECT_ANNOUNCED || effect->phase == EFFECT_STOPPING ||
+           effect->phase == EFFECT_WAITING;
 }
 
 bool faults_next_effect(const struct world *world, struct fault_effect *effect)
@@ -217,7 +220,8 @@ void faults_carry_over(struct world *to, const struct world *from)
                               .phase = EFFECT_WAITING,
                               .duration_ns = waits ? effect.duration_ns : left_ns};
         uint32_t host = world_host_at(to, from->hosts[effect.host].place);
-        effect_set_timer(to, add_effect(to, rest, host), waits && effect.phase != EFFECT_STOPPING ? left_ns : 0);
+        effect_set_timer(to, add_effect(to, rest, host),
+                         waits && effect.phase != EFFECT_STOPPING ? left_ns : 0);
     }
 }
 
@@ -315,7 +319,10 @@ bool faults_on_timer(struct world *world, uint32_t index, struct world_event *ev
     if (effect.phase == EFFECT_ANNOUNCED) {
         effect_at(world, index)->phase = EFFECT_STOPPING;
         effect_set_timer(world, index, TIME_NEVER);
-        *event = (struct world_event){.kind = WORLD_STOP_DUE, .subject = effect.fault, .host = effect.host, .length_ns = effect.duration_ns};
+        *event = (struct world_event){.kind = WORLD_STOP_DUE,
+                                      .subject = effect.fault,
+                                      .host = effect.host,
+                                      .length_ns = effect.duration_ns};
         return true;
     }
     bool begins = is_about_to_begin(&effect);
@@ -334,7 +341,9 @@ static int64_t next_due_ns(const struct world *world, bool counts_failing_probes
     int64_t next_ns = TIME_NEVER;
     for (uint32_t i = 1; i < world->effects.used; i++) {
         const struct effect *effect = effect_at(world, i);
-        if (effect->phase != EFFECT_UNUSED && (effect->phase != EFFECT_RETURNING || counts_failing_probes || rollout_host_is_ready(world, effect)))
+        if (effect->phase != EFFECT_UNUSED &&
+            (effect->phase != EFFECT_RETURNING || counts_failing_probes ||
+             rollout_host_is_ready(world, effect)))
             next_ns = MIN(next_ns, effect->due_ns);
     }
     return next_ns;

@@ -26,7 +26,8 @@ void faults_stop_within(struct world *world, uint32_t host, int64_t delay_ns);
 /* A host that a rollout has brought back, and that is not ready yet; or -1. */
 int faults_awaited_host(const struct world *world);
 
-/* One fault on one host, in force or waiting its turn. Of a rollout, only the present step counts. */
+/* One fault on one host, in force or waiting its turn. Of a rollout, only the present step counts.
+ */
 struct fault_effect {
     uint32_t fault, host;
     int64_t length_ns;
@@ -51,7 +52,8 @@ static inline bool fault_targets_zones(const struct fault *fault)
 
 static inline bool fault_targets_groups(const struct fault *fault)
 {
-    return fault_targets_zones(fault) || fault->target == TARGET_MACHINE || fault->target == TARGET_NAMED_MACHINES;
+    return fault_targets_zones(fault) || fault->target == TARGET_MACHINE ||
+           fault->target == TARGET_NAMED_MACHINES;
 }
 
 /* Whether it matters where a host stands, and not only what role it has. */

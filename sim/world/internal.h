@@ -46,7 +46,7 @@ struct recovery {
     int64_t unacknowledged_ns; /* When the oldest unacknowledged copy got through, or TIME_NEVER. */
     uint8_t awaited;           /* enum recovery_timer */
     uint8_t timeouts;          /* In a row. */
-    uint8_t address; /* That its SYNs go to. */
+    uint8_t address;           /* That its SYNs go to. */
     bool probed;               /* The one tail-loss probe is spent. */
     bool gap;                  /* The segment that a timeout would resend is missing. */
     bool heard; /* The peer has news for the sender, which any packet from it will bring. */
@@ -67,8 +67,8 @@ struct effect {
     uint32_t next; /* In its host's list. */
     uint32_t fault, host, strike;
     enum effect_phase phase;
-    bool outlived; /* The process that it began on has been replaced. */
-    uint32_t rollout; /* The number of its first strike; 0 outside a rollout. */
+    bool outlived;            /* The process that it began on has been replaced. */
+    uint32_t rollout;         /* The number of its first strike; 0 outside a rollout. */
     int64_t rollout_began_ns; /* On the calendar. */
     int64_t duration_ns;
     int64_t due_ns; /* Of the next phase. */

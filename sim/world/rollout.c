@@ -41,8 +41,8 @@ bool rollout_host_is_ready(const struct world *world, const struct effect *effec
 {
     const struct fault_targets *targets = &world->plan->targets;
     return world_running(world, effect->host) &&
-           (!targets->is_ready ||
-            targets->is_ready(world->model, effect->host, fault_of(world, effect)->config->readiness));
+           (!targets->is_ready || targets->is_ready(world->model, effect->host,
+                                                    fault_of(world, effect)->config->readiness));
 }
 
 bool rollout_on_probe(struct world *world, uint32_t index, struct world_event *event)
@@ -54,7 +54,8 @@ bool rollout_on_probe(struct world *world, uint32_t index, struct world_event *e
     }
     effect_discard(world, index);
     for (uint32_t i = 1; i < world->effects.used; i++)
-        if (is_of(effect_at(world, i), effect.rollout) && effect_at(world, i)->strike == effect.strike)
+        if (is_of(effect_at(world, i), effect.rollout) &&
+            effect_at(world, i)->strike == effect.strike)
             return false;
     if (rollout_take_step(world, effect.rollout, fault_of(world, &effect)->config->stagger_ns))
         return false;

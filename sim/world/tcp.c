@@ -12,7 +12,8 @@ static uint32_t new_connection(struct world *world, uint32_t host, uint32_t peer
     return socket;
 }
 
-uint32_t tcp_connect_at(struct world *world, uint32_t host, uint32_t peer, uint8_t address, uint8_t channel)
+uint32_t tcp_connect_at(struct world *world, uint32_t host, uint32_t peer, uint8_t address,
+                        uint8_t channel)
 {
     uint32_t socket = new_connection(world, host, peer, channel);
     socket_at(world, socket)->state = SOCKET_DOWN;

@@ -15,10 +15,12 @@ enum { TCP_MAX_TIMEOUTS = 15 };
 #define TCP_GIVE_UP_NS (925 * NS_PER_S) /* All of those together. */
 
 /* Leads to WORLD_CONNECTED or WORLD_CLOSED. `channel` tells the model's kinds of link apart. */
-uint32_t tcp_connect_at(struct world *world, uint32_t host, uint32_t peer, uint8_t address, uint8_t channel);
+uint32_t tcp_connect_at(struct world *world, uint32_t host, uint32_t peer, uint8_t address,
+                        uint8_t channel);
 
 /* The same, at the peer's present address. */
-static inline uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer, uint8_t channel)
+static inline uint32_t tcp_connect(struct world *world, uint32_t host, uint32_t peer,
+                                   uint8_t channel)
 {
     return tcp_connect_at(world, host, peer, world->hosts[peer].address, channel);
 }

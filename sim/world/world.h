@@ -19,9 +19,9 @@ enum world_event_kind {
     WORLD_DROPPED,              /* The message `subject` will never be read. No other field. */
     WORLD_FAULT_BEGAN,          /* The plan's fault number `subject` hit `host`. */
     WORLD_FAULT_ENDED,
-    WORLD_STOP_DUE, /* That fault is about to stop `host`'s process: see faults_stop_within. */
+    WORLD_STOP_DUE,      /* That fault is about to stop `host`'s process: see faults_stop_within. */
     WORLD_ROLLOUT_ENDED, /* That rollout's last step is ready, after `length_ns`. */
-    WORLD_INTERNAL, /* This and later kinds never leave world_next. */
+    WORLD_INTERNAL,      /* This and later kinds never leave world_next. */
 };
 
 enum process_state { PROCESS_RUNNING, PROCESS_PAUSED, PROCESS_CRASHED };
@@ -57,7 +57,7 @@ struct host {
     uint16_t place;   /* The scenario's host that it stands for; see world_swap_places. */
     uint8_t process;  /* enum process_state */
     uint8_t comeback; /* While crashed, the worst enum comeback among its crashes. */
-    uint8_t address; /* Counts its moves. Nothing answers at an earlier one. */
+    uint8_t address;  /* Counts its moves. Nothing answers at an earlier one. */
 };
 
 struct fault_plan;
@@ -77,7 +77,7 @@ struct world {
     struct pool connections, packets, recoveries, effects;
     uint32_t strikes;       /* So far; numbers the groups of hosts that were hit together. */
     uint32_t live_effects;  /* Begun or waiting their turn, and not yet ended. */
-    uint32_t rollouts; /* Under way. */
+    uint32_t rollouts;      /* Under way. */
     bool socket_review_due; /* A process stopped or started, and its sockets do not know yet. */
 };
 

@@ -77,12 +77,14 @@ static void finds_uncovered_and_uneven_slots(void **state G_GNUC_UNUSED)
 static void finds_what_one_host_takes_with_it(void **state G_GNUC_UNUSED)
 {
     write_nodes(ARGUMENTS(THREE_SHARDS, "1 of 1", "2 of 2", "4 of 2", "5 of 3"));
-    assert_findings(IMPORTED, ARGUMENTS("every replica of 10.0.0.1:7001 shares its primary's machine",
-                                        "a replica of 10.0.0.2:7002 shares its primary's machine"));
+    assert_findings(IMPORTED,
+                    ARGUMENTS("every replica of 10.0.0.1:7001 shares its primary's machine",
+                              "a replica of 10.0.0.2:7002 shares its primary's machine"));
     write_nodes(ARGUMENTS(THREE_SHARDS, "4 of 1", "3 of 2", "5 of 3"));
-    assert_findings(IMPORTED, ARGUMENTS("as from 10.0.0.2:7002 to 10.0.0.3:7005, a machine can hold 2 "
-                                        "of the 3 primaries, and its loss would leave no majority "
-                                        "(10.0.0.3)"));
+    assert_findings(IMPORTED,
+                    ARGUMENTS("as from 10.0.0.2:7002 to 10.0.0.3:7005, a machine can hold 2 "
+                              "of the 3 primaries, and its loss would leave no majority "
+                              "(10.0.0.3)"));
     write_nodes(
         ARGUMENTS("1 0-5460", "1 5461-10922", "3 10923-16383", "4 of 1", "5 of 2", "6 of 3"));
     assert_findings(IMPORTED, ARGUMENTS("10.0.0.1 holds 2 of the 3 primaries"));

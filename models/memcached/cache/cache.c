@@ -271,9 +271,11 @@ static G_GNUC_NO_INLINE bool run_event(struct cache *cache, int64_t until_ns)
         return false;
     if (event.kind == WORLD_FAULT_BEGAN && cache->deployment->empties[event.subject])
         wipe(cache, event.host);
-    if (event.kind == WORLD_FAULT_ENDED && event.change == CHANGE_RESTARTED && cache->warmths && event.host < cache->deployment->server_count)
+    if (event.kind == WORLD_FAULT_ENDED && event.change == CHANGE_RESTARTED && cache->warmths &&
+        event.host < cache->deployment->server_count)
         cache->warmths[event.host] = (struct warmth){0};
-    if (event.kind == WORLD_FAULT_BEGAN || event.kind == WORLD_FAULT_ENDED || event.kind == WORLD_ROLLOUT_ENDED) {
+    if (event.kind == WORLD_FAULT_BEGAN || event.kind == WORLD_FAULT_ENDED ||
+        event.kind == WORLD_ROLLOUT_ENDED) {
         cache->hooks.fault_changed(cache->hooks.context, &event);
         return true;
     }

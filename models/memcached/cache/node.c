@@ -9,7 +9,8 @@ static G_GNUC_NO_INLINE void count_warmth(struct cache *cache, uint32_t server, 
     struct warmth *warmth = &cache->warmths[server];
     warmth->hits += hits;
     if (++warmth->reads == WARMTH_BLOCK_READS)
-        *warmth = (struct warmth){.is_warm = warmth->hits >= cache->settings->warm_hit_rate * WARMTH_BLOCK_READS};
+        *warmth = (struct warmth){.is_warm = warmth->hits >=
+                                             cache->settings->warm_hit_rate * WARMTH_BLOCK_READS};
 }
 
 static G_GNUC_NO_INLINE void grant_lease(struct cache *cache, struct operation *read,

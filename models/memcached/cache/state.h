@@ -37,7 +37,7 @@ struct cache {
     struct random *random;
     struct world *world, *pristine_world;
     uint64_t clock_seed;
-    int64_t *wiped_ns; /* For each host, when a crash last cost it its memory. */
+    int64_t *wiped_ns;      /* For each host, when a crash last cost it its memory. */
     struct warmth *warmths; /* For each server; NULL unless a rollout waits for that. */
 
     struct contents contents;

@@ -91,7 +91,9 @@ static bool is_whole(const struct system_plan *plan)
     const struct deployment *deployment = plan->deployment;
     double rate_per_s = deployment->traffic.rate_per_s;
     if (!plan->run->duration_ns)
-        return plan->exact && rate_per_s * (double)fault_plan_longest_period_ns(deployment->plan) / NS_PER_S <= SHORT_EXACT_STEADY_STATE &&
+        return plan->exact &&
+               rate_per_s * (double)fault_plan_longest_period_ns(deployment->plan) / NS_PER_S <=
+                   SHORT_EXACT_STEADY_STATE &&
                rate_per_s / plan_fault_rates(deployment).rarest_per_s <= SHORT_EXACT_STEADY_STATE;
     bool drifts = deployment->traffic.trace || deployment->era_count > 1 ||
                   deployment->config->memcached.clock_drift > 0 || deployment->awaits_warmth;

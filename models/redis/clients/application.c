@@ -84,6 +84,7 @@ static void free_clients(struct application *application)
     for (uint32_t client = 0; client < application->demand->clients; client++) {
         g_free(application->clients[client].host_of_shard);
         g_free(application->clients[client].addresses);
+        g_free(application->clients[client].replicas);
         g_free(application->clients[client].patches);
         connections_free(&application->clients[client], cluster_host_count(application->cluster));
     }
@@ -116,6 +117,7 @@ void application_copy(struct application *to, const struct application *from, st
         *client = from->clients[number];
         client->host_of_shard =
             g_memdup2(client->host_of_shard, cluster_shard_count(from->cluster) * sizeof(int32_t));
+        client->replicas = g_memdup2(client->replicas, hosts * sizeof *client->replicas);
         client->addresses = g_memdup2(client->addresses, hosts);
         client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
         connections_copy(client, &from->clients[number], hosts);
@@ -258,6 +260,8 @@ struct application_counts application_take_counts(struct application *applicatio
         .requests = weight * ((double)application->requests + application->skipped_requests),
         .errors = weight * ((double)application->errors + application->skipped_errors),
         .bad = weight * ((double)application->bad + application->skipped_bad),
+        .stale = weight * application->stale,
+        .cross_zone_bytes = weight * application->cross_zone_bytes,
         .hops = weight * (double)application->hops,
         .served = weight * (double)(served - application->served),
         .served_by_busiest = weight * (double)(busiest - application->served_by_busiest),
@@ -266,6 +270,7 @@ struct application_counts application_take_counts(struct application *applicatio
     application->served_by_busiest = busiest;
     application->watch.errors -= application->errors;
     application->watch.bad -= application->bad;
+    application->stale = application->cross_zone_bytes = 0;
     application->requests = application->errors = application->bad = application->hops = 0;
     application->skipped_requests = application->skipped_errors = application->skipped_bad = 0;
     return counts;

@@ -51,8 +51,10 @@ bool application_has_troubled_requests(const struct application *application); /
 
 struct application_counts {
     double requests, errors;
-    double bad;  /* Those that failed or were late. */
-    double hops; /* Times that a request was sent to a node. */
+    double bad;              /* Those that failed or were late. */
+    double hops;             /* Times that a request was sent to a node. */
+    double stale;            /* Reads. */
+    double cross_zone_bytes; /* Of values, on their way to or from clients and to replicas. */
     double served, served_by_busiest;
 };
 /* Those that were acknowledged and are missing from their shard's present owner, each only once. */

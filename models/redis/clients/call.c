@@ -97,7 +97,7 @@ static struct trip travel(struct application *application, struct call *call)
     call->expires_ns = MIN(limit_ns, world->now_ns + LONGEST_HOLD_NS);
     call->held_ns = TIME_NEVER;
     struct request request = {
-        .client = application_host(application, call->client),
+        .client = application_host(application, call->zone),
         .server = (uint32_t)call->host,
         .sent_ns = world->now_ns,
         .timeout_ns = settings->routing == ROUTING_IDEAL ? TIMEOUT_IDEAL : TIME_NEVER,
@@ -132,8 +132,11 @@ static void await_in_vain(struct application *application, struct call *call, in
 static void attempt(struct application *application, struct call *call)
 {
     int64_t now_ns = application->world->now_ns;
-    if (call->host == NOBODY)
+    if (call->host == NOBODY) {
         call->host = topology_route(application, call->client, call->slot);
+        if (call->route.readonly && call->host != NOBODY)
+            call->host = replica_reads_choose(application, call, call->host);
+    }
     if (call->host == NOBODY) {
         call_meet_error(application, call, ATTEMPT_CLUSTERDOWN, now_ns);
         return;
@@ -268,6 +271,8 @@ void call_begin(struct application *application, const struct arrival *arrival)
         .host = NOBODY,
         .slot = demand->slot_of_key[arrival->key],
         .key_count = 1,
+        .zone = (uint16_t)(arrival->client % (uint32_t)application->world->network->zones),
+        .route.readonly = arrival->kind == REQUEST_GET && demand->client.read_from != READ_PRIMARY,
         .route.writes = arrival->kind != REQUEST_GET,
     };
     double multi_key_share = demand->requests->multi_key_share;

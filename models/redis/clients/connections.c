@@ -80,7 +80,8 @@ bool connections_admit(struct application *application, struct call *call)
     bool stalls =
         application->settings->connections &&
         !request_can_pass(application->world, application->world->host_count - 1, call->host);
-    bool is_astray = application->settings->routing != ROUTING_IDEAL && topology_is_astray(application, call->client, call->host);
+    bool is_astray = application->settings->routing != ROUTING_IDEAL &&
+                     topology_is_astray(application, call->client, call->host);
     if (!stalls && !is_astray && !application->clients[call->client].connections)
         return true;
     struct connections *connections = connections_of(application, call->client, call->host);
@@ -188,7 +189,8 @@ static void send_queued(struct application *application, struct connections *con
 
 void connections_renew(struct application *application, uint32_t client, int host)
 {
-    if (application->clients[client].connections && connections_of(application, client, host)->failures)
+    if (application->clients[client].connections &&
+        connections_of(application, client, host)->failures)
         plan(application, application->world->now_ns, STEP_REDIAL, client, host);
 }
 

@@ -68,6 +68,9 @@ static bool check_requests(const struct redis_settings *settings, const struct d
     if (requests->multi_key_share > 0 && requests->keys_per_request > demand->traffic.key_count)
         return point_refuse(point, "redis.requests.keys-per-request", error,
                             "the workload has fewer keys than that; lower it");
+    if (demand->client.read_from != READ_PRIMARY && demand->traffic.mix.get == 0)
+        return point_refuse(point, "redis.client.read-from", error,
+                            "the workload has no reads; remove this");
     if (requests->wait_replicas > settings->replicas)
         return point_refuse(point, "redis.requests.wait-replicas", error,
                             "a shard has fewer replicas, so every write would fail; lower it");
@@ -181,6 +184,12 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
                      const struct point *point, struct survey *survey)
 {
     demand->slot_of_key = hash_keys(demand);
+    if (demand->client.read_from != READ_PRIMARY) {
+        demand->share_of_shard = g_new0(double, settings->shards);
+        for (uint32_t key = 0; key < demand->traffic.key_count; key++)
+            demand->share_of_shard[slots->shard_of_slot[demand->slot_of_key[key]]] +=
+                traffic_key_share(&demand->traffic, key);
+    }
     demand->connections = (double)demand->client.connections;
     double lump = judge_quiet(demand, settings, slots);
     if (!exact && !demand->traffic.trace)
@@ -204,5 +213,6 @@ void demand_free(struct demand *demand)
         return;
     traffic_clear(&demand->traffic);
     shared_release(demand->slot_of_key);
+    g_free(demand->share_of_shard);
     g_free(demand);
 }

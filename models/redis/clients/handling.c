@@ -57,6 +57,20 @@ static void apply_write(struct application *application, const struct call *call
     application->promised += promised;
 }
 
+/* A value crosses to or from the client, and a written one to each replica. */
+static void count_cross_zone_bytes(struct application *application, const struct call *call)
+{
+    const struct host *hosts = application->world->hosts;
+    int crossings = hosts[call->host].zone != call->zone, replicas[MOST_REPLICAS];
+    int count = call->route.writes ? server_list_replicas(application->servers, call->host,
+                                                          replicas, MOST_REPLICAS)
+                                   : 0;
+    for (int i = 0; i < count; i++)
+        crossings += hosts[replicas[i]].zone != hosts[call->host].zone;
+    application->cross_zone_bytes +=
+        (double)(crossings * application->demand->requests->write_bytes * call->key_count);
+}
+
 static void execute(struct application *application, struct call *call, int node, int64_t at_ns)
 {
     const struct demand *demand = application->demand;
@@ -66,6 +80,10 @@ static void execute(struct application *application, struct call *call, int node
         return;
     }
     application->served_on_host[call->host]++;
+    if (application->world->network->zones > 1)
+        count_cross_zone_bytes(application, call);
+    if (call->route.readonly)
+        application->stale += replica_reads_staleness(application, call);
     const struct redis_settings *settings = cluster_settings(application->cluster);
     if (writes && settings->server.append_only && settings->server.append_fsync == FSYNC_ALWAYS)
         at_ns += settings->fsync_ns; /* S2 */
@@ -84,8 +102,10 @@ static void execute(struct application *application, struct call *call, int node
 static struct route route_on(const struct application *application, const struct call *call,
                              int node)
 {
-    /* R71. A replica that loads a full sync, by contrast, redirects as usual. */
-    if (server_is_starting(application->servers, call->host))
+    /* R71. A replica that loads a full sync, by contrast, redirects as usual, unless
+     * it is asked to read. */
+    if (server_is_starting(application->servers, call->host) ||
+        (call->route.readonly && application->servers->on_host[call->host].link == LINK_LOADING))
         return (struct route){ROUTE_CLUSTERDOWN, NOBODY};
     uint32_t keys[MOST_KEYS_PER_REQUEST];
     for (uint32_t i = 0; i < call->key_count; i++)

@@ -90,11 +90,16 @@ static const char *const error_names[] = {"moved",      "ask",     "tryagain",  
 
 #define FIELD(member) .offset = offsetof(struct client_settings, member)
 
+static const char *const read_sources[] = {"primary", "replica", "nearest", NULL};
+
 const struct param client_params[] = {
     {"preset", PARAM_CHOICE, FIELD(preset), .choices = client_presets,
      .help = "The library whose defaults the other settings override"},
     {"routing", PARAM_CHOICE, FIELD(routing), .choices = routings,
      .help = "Where a request goes first: to its true owner, to any primary, or by a cached map"},
+    {"read-from", PARAM_CHOICE, FIELD(read_from), .choices = read_sources,
+     .help = "Where a read goes: to the primary, to a replica if there is one, or to a copy in the "
+             "client's zone if there is one; primary if absent"},
     {"timeout", PARAM_DURATION, FIELD(timeout_ns), .max = HOUR_NS,
      .help = "For each attempt; 0s for none"},
     {"deadline", PARAM_DURATION, FIELD(deadline_ns), .max = HOUR_NS,
@@ -234,6 +239,8 @@ static const char *idle_because(const struct client_settings *client, const char
         return "this client keeps no map; choose another preset, or set routing: map";
     if (client->routing == ROUTING_IDEAL && strstr(name, "connection"))
         return "this client never waits for a silent node; choose another preset";
+    if (g_str_equal(name, "read-from") && client->read_from && client->routing == ROUTING_RANDOM)
+        return "this client does not know which node has a key; choose another preset";
     if (g_str_equal(name, "attempts") && client->attempts > 1 && !client->retry_on &&
         !client->redirects_use_attempts)
         return "this client retries nothing; add retry-on, as in [clusterdown, disconnect, "

@@ -29,12 +29,14 @@ static inline bool error_is_of_connection(enum attempt_error error)
 }
 
 enum client_routing { ROUTING_IDEAL, ROUTING_RANDOM, ROUTING_MAP };
+enum read_from { READ_PRIMARY, READ_REPLICA, READ_NEAREST };
 enum client_jitter { JITTER_NONE, JITTER_DOUBLING, JITTER_DEADLINE };
 
 /* A duration of 0 means none. */
 struct client_settings {
     int preset;
-    int routing; /* enum client_routing */
+    int routing;   /* enum client_routing */
+    int read_from; /* enum read_from */
     int64_t timeout_ns, deadline_ns;
     int64_t attempts, redirects;
     int64_t connections; /* To each node; 0 for no limit. */

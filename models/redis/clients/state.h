@@ -33,6 +33,7 @@ struct call {
     int host;           /* Where it is, or is to go next; NOBODY to go by the map. */
     int node;           /* The process that applied it, during a WAIT. */
     uint16_t slot, key_count;
+    uint16_t zone; /* Of the real client, for which a sample's may stand. */
     uint16_t attempts, redirects, connection_errors;
     uint8_t error; /* enum attempt_error */
     struct route_request route;
@@ -72,7 +73,12 @@ struct give_up {
 
 struct client {
     int32_t *host_of_shard;
-    uint8_t *addresses; /* For each host. */
+    /* For each host: its first replica, or the next of its primary's; NULL unless those are read.
+     */
+    struct replica_link {
+        int32_t first, next;
+    } * replicas;
+    uint8_t *addresses;              /* For each host. */
     struct patch *patches;           /* For each slot; NULL until one is needed. */
     struct connections *connections; /* For each host; likewise. */
     uint32_t refreshes;              /* Counted from 1. */
@@ -118,6 +124,7 @@ struct application {
     uint32_t troubled_calls;
     int64_t requests, errors, bad, hops;                /* Simulated ones. */
     int64_t *served_on_host, served, served_by_busiest; /* The last two as of the last count. */
+    double stale, cross_zone_bytes;
     double skipped_requests, skipped_errors, skipped_bad;
     struct watch watch;
     int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
@@ -166,6 +173,14 @@ void handling_answer(struct application *application, struct call *call, int64_t
 void handling_answer_late(struct application *application, struct call *call);
 void handling_count_copies(struct application *application, struct call *call);
 
+/* replica_reads.c */
+/* Notes the replicas that a node lists. */
+void replica_reads_copy_map(const struct application *application, struct client *client, int node);
+/* The copy of a primary's data that a read goes to. */
+int replica_reads_choose(struct application *application, const struct call *call, int primary);
+/* The oracle's chance that a read which a replica serves now lacks an acknowledged write. */
+double replica_reads_staleness(struct application *application, const struct call *call);
+
 /* topology.c. `number` is a client's. */
 void topology_init(struct application *application, uint32_t number);
 bool topology_is_reachable(const struct application *application, int host);
@@ -173,7 +188,8 @@ bool topology_is_reachable(const struct application *application, int host);
 int topology_route(struct application *application, uint32_t number, int slot);
 void topology_patch(struct client *client, int slot, int host);
 /* Whether the host has left the address that the client has for it. */
-static inline bool topology_is_astray(const struct application *application, uint32_t number, int host)
+static inline bool topology_is_astray(const struct application *application, uint32_t number,
+                                      int host)
 {
     return application->clients[number].addresses[host] != application->world->hosts[host].address;
 }

@@ -43,6 +43,8 @@ static void copy_map(struct application *application, uint32_t number, int host)
         if (serving_shard_of(cluster, node, slot) != plan->moves[move].source)
             topology_patch(client, slot, host_of(cluster, serving_owner_of(cluster, node, slot)));
     }
+    if (application->settings->read_from != READ_PRIMARY)
+        replica_reads_copy_map(application, client, node);
     for (int other = 0; other < cluster_host_count(cluster); other++)
         if (topology_is_astray(application, number, other))
             topology_learn_address(application, number, node, cluster_node_on(cluster, other));
@@ -58,7 +60,7 @@ void topology_init(struct application *application, uint32_t number)
             : settings->refresh_gap_ns;
     *client =
         (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
-.addresses = g_new0(uint8_t, cluster_host_count(application->cluster)),
+                        .addresses = g_new0(uint8_t, cluster_host_count(application->cluster)),
                         .refreshed_ns = application->world->now_ns - age_ns,
                         .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
     copy_map(application, number, 0);
@@ -152,7 +154,8 @@ static int ask_by_name(struct application *application, uint32_t number, int fir
     int hosts = cluster_host_count(application->cluster);
     for (int i = 0; i < hosts; i++) {
         int host = (first + i) % hosts;
-        if (topology_is_astray(application, number, host) && topology_is_reachable(application, host))
+        if (topology_is_astray(application, number, host) &&
+            topology_is_reachable(application, host))
             return host;
     }
     return NOBODY;

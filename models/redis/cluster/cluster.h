@@ -115,6 +115,6 @@ int64_t cluster_memory_ends_ns(const struct cluster *cluster);
 void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns);
 
 struct bus_counters {
-    uint64_t messages, bytes; /* Sent by all nodes since the cluster was built. */
+    uint64_t messages, bytes, cross_zone_bytes; /* Sent by all nodes since the cluster was built. */
 };
 struct bus_counters cluster_bus_counters(const struct cluster *cluster);

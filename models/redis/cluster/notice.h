@@ -30,11 +30,11 @@ enum notice_kind {
     NOTICE_FORGOT,       /* peer */
     NOTICE_ADDRESS_LOST, /* peer: its address answers with another ID */
     NOTICE_ADDRESS_UPDATED, /* peer: it has moved */
-    NOTICE_SHUTDOWN_WAITS, /* For its replicas, with writes paused. */
+    NOTICE_SHUTDOWN_WAITS,  /* For its replicas, with writes paused. */
     NOTICE_SHUTDOWN_REFUSED,
-    NOTICE_FINAL_SAVE, /* value: the ms that it blocks for */
+    NOTICE_FINAL_SAVE,        /* value: the ms that it blocks for */
     NOTICE_SHUTDOWN_FAILOVER, /* peer: the replica that is told to take over */
-    NOTICE_RESTARTED,    /* value: enum comeback; peer: the node that ran on the host before */
+    NOTICE_RESTARTED,         /* value: enum comeback; peer: the node that ran on the host before */
     NOTICE_MANUAL_FAILOVER_ABANDONED,
     NOTICE_RESHARD_STARTED,   /* shard: the target; value: the slots to move */
     NOTICE_MIGRATE_BLOCKS,    /* For a tenth of a second or more. peer: the target; value: ms */

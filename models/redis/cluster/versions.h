@@ -54,7 +54,7 @@ struct version_rules {
     bool has_dual_channel;         /* S5 */
     bool prefers_dual_channel;     /* S5: it is on by default, and replica-full-sync-buffer-limit
                                       exists. */
-    bool guards_shutdown; /* V16: shutdown-on-sigterm takes `safe` and `failover`. */
+    bool guards_shutdown;          /* V16: shutdown-on-sigterm takes `safe` and `failover`. */
     bool moves_atomically;         /* Atomic slot migration exists. */
 };
 

@@ -18,7 +18,8 @@ struct grouping {
     const char *noun, *example, *heading_pattern;
 };
 
-static const struct grouping by_zone = {"zone", "zone-a", "(?i)^(.*/|availability.?)?(zone|az|rack)(.?(id|name))?$"};
+static const struct grouping by_zone = {"zone", "zone-a",
+                                        "(?i)^(.*/|availability.?)?(zone|az|rack)(.?(id|name))?$"};
 static const struct grouping by_machine = {"machine", "worker-1", "(?i)^(machine|node)(.?name)?$"};
 
 struct imported_zones {
@@ -44,8 +45,7 @@ static size_t find_heading(const struct grouping *grouping, const struct table *
 {
     size_t column = 0;
     while (column < table_row(table, row)->width &&
-           !line_matches(grouping->heading_pattern,
-                         table_cell(table, row, column)))
+           !line_matches(grouping->heading_pattern, table_cell(table, row, column)))
         column++;
     return column;
 }
@@ -60,8 +60,8 @@ static size_t find_headings(const struct grouping *grouping, const struct table 
 }
 
 /* Every other cell of a row may be what the cluster calls that host. */
-static bool read_listings(const struct grouping *grouping, struct param_file *file, const struct table *table, GArray *listings,
-                          GError **error)
+static bool read_listings(const struct grouping *grouping, struct param_file *file,
+                          const struct table *table, GArray *listings, GError **error)
 {
     size_t headings = find_headings(grouping, table);
     bool has_headings = headings < table->rows->len;
@@ -143,8 +143,8 @@ static void find_listings(const struct imported_zones *zones, const char *host, 
         g_ptr_array_add(found, (void *)listing);
 }
 
-static const char *zone_of(const struct imported_zones *zones, const struct imported_node *node, const char *machine,
-                           GError **error)
+static const char *zone_of(const struct imported_zones *zones, const struct imported_node *node,
+                           const char *machine, GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     find_listings(zones, node->name, found);
@@ -157,8 +157,8 @@ static const char *zone_of(const struct imported_zones *zones, const struct impo
     if (!found->len && machine)
         find_listings(zones, machine, found);
     if (!found->len) {
-        fail_with(error, ERROR_INPUT, "%s: %s has no %s; add a line such as '%s %s'",
-                  zones->file, node->name, zones->grouping->noun, node->address, zones->grouping->example);
+        fail_with(error, ERROR_INPUT, "%s: %s has no %s; add a line such as '%s %s'", zones->file,
+                  node->name, zones->grouping->noun, node->address, zones->grouping->example);
         return NULL;
     }
     const struct listing *first = found->pdata[0];
@@ -179,14 +179,15 @@ static int compare_names(const void *a, const void *b)
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-char **zones_assign(const struct imported_zones *zones, const struct imported_nodes *cluster, const char *const *machines,
-                    int *zone_of_node, GError **error)
+char **zones_assign(const struct imported_zones *zones, const struct imported_nodes *cluster,
+                    const char *const *machines, int *zone_of_node, GError **error)
 {
     g_autofree const char **name_of_node = g_new(const char *, cluster->count);
     g_autofree const char **names = g_new0(const char *, cluster->count + 1);
     size_t count = 0;
     for (int node = 0; node < cluster->count; node++) {
-        name_of_node[node] = zone_of(zones, &cluster->nodes[node], machines ? machines[node] : NULL, error);
+        name_of_node[node] =
+            zone_of(zones, &cluster->nodes[node], machines ? machines[node] : NULL, error);
         if (!name_of_node[node])
             return NULL;
         if (names_find(names, name_of_node[node]) < 0)

@@ -12,6 +12,7 @@ struct imported_zones;
 
 /* Numbers the zones that hold nodes, in the order of their names, and fills in each node's. A node
  * is found by its address with or without the port, by its host name, or by its entry in
- * `machines`, which may be NULL. Returns the zones' names, to free with g_strfreev; or NULL if a node is not listed. */
-char **zones_assign(const struct imported_zones *zones, const struct imported_nodes *cluster, const char *const *machines,
-                    int *zone_of_node, GError **error);
+ * `machines`, which may be NULL. Returns the zones' names, to free with g_strfreev; or NULL if a
+ * node is not listed. */
+char **zones_assign(const struct imported_zones *zones, const struct imported_nodes *cluster,
+                    const char *const *machines, int *zone_of_node, GError **error);

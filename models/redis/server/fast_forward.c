@@ -50,7 +50,8 @@ static bool link_is_changing(const struct turn *turn)
     if (own->link == LINK_NONE)
         return false;
     struct turn primary = turn_of(turn->servers, own->primary);
-    if (!link_can_flow(turn->world, turn->host, own->primary) || own->primary_address != turn->world->hosts[own->primary].address)
+    if (!link_can_flow(turn->world, turn->host, own->primary) ||
+        own->primary_address != turn->world->hosts[own->primary].address)
         return link_is_established(own->link);
     for_each_follower (each, &primary)
         if (each->host == turn->host)

@@ -8,8 +8,8 @@ static void connect_to_primary(const struct turn *turn)
     struct server *own = turn->own;
     own->link = LINK_SYNCING;
     own->heard_ms = turn_clock_ms(turn);
-    own->socket = tcp_connect_at(turn->world, (uint32_t)turn->host, (uint32_t)own->primary, own->primary_address,
-                              turn->servers->context.channel);
+    own->socket = tcp_connect_at(turn->world, (uint32_t)turn->host, (uint32_t)own->primary,
+                                 own->primary_address, turn->servers->context.channel);
 }
 
 static void close_link(const struct turn *turn)

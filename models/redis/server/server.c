@@ -200,6 +200,16 @@ void server_thaw(struct servers *servers, int host)
         server_write(servers, host, (struct progress){turn.settings->write_bytes, 1, 0});
 }
 
+int server_list_replicas(const struct servers *servers, int host, int *hosts, int most)
+{
+    struct turn turn = turn_of(servers, host);
+    int count = 0;
+    for_each_follower (each, &turn)
+        if (follower_reads_stream(each) && count < most)
+            hosts[count++] = each->host;
+    return count;
+}
+
 bool server_replicas_have_all(const struct servers *servers, int host)
 {
     struct turn turn = turn_of(servers, host);
@@ -259,7 +269,8 @@ void server_crash(struct servers *servers, int host)
 }
 
 /* R71: loading at start-up shuts out everything else. */
-void server_restart(struct servers *servers, int host, enum comeback comeback, int primary, uint8_t address)
+void server_restart(struct servers *servers, int host, enum comeback comeback, int primary,
+                    uint8_t address)
 {
     struct turn turn = turn_of(servers, host);
     struct server *own = turn.own;

@@ -121,7 +121,8 @@ bool servers_drop_message(struct servers *servers, uint32_t message);
 void server_freeze(struct servers *servers, int host);
 void server_thaw(struct servers *servers, int host);
 void server_crash(struct servers *servers, int host); /* Its sockets are gone. */
-void server_restart(struct servers *servers, int host, enum comeback comeback, int primary, uint8_t address);
+void server_restart(struct servers *servers, int host, enum comeback comeback, int primary,
+                    uint8_t address);
 
 /* S7: whether every replica that is connected has all of its stream, and could say so. */
 bool server_replicas_have_all(const struct servers *servers, int host);
@@ -145,6 +146,8 @@ static inline struct progress server_progress(const struct servers *servers, int
 void server_write(struct servers *servers, int host, struct progress added);
 /* Adds `times` that much, as the writes of fast-forwarded time: replicas that can keep up did. */
 void server_write_elapsed(struct servers *servers, int host, struct progress added, double times);
+/* The hosts that are sent its stream, up to `most` of them, and their number. */
+int server_list_replicas(const struct servers *servers, int host, int *hosts, int most);
 /* R66: how many replicas can tell a primary that they have its stream up to an offset. */
 int server_copies(const struct servers *servers, int host, int64_t offset);
 /* A draw of the shortest round trip to a replica; 0 if there is none. */

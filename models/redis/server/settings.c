@@ -80,7 +80,8 @@ const char *buffer_limit_parse(const char *text, struct buffer_limit *limit)
 
 const char *shutdown_flags_parse(const char *text, unsigned *flags)
 {
-    static const char *const names[] = {"default", "save", "nosave", "now", "force", "safe", "failover", NULL};
+    static const char *const names[] = {"default", "save", "nosave",   "now",
+                                        "force",   "safe", "failover", NULL};
     g_auto(GStrv) words = g_strsplit_set(text, " \t", -1);
     *flags = 0;
     for (char **word = words; *word; word++) {
@@ -89,5 +90,6 @@ const char *shutdown_flags_parse(const char *text, unsigned *flags)
             return "expected default, or any of save, nosave, now, force, safe and failover";
         *flags |= 1U << flag;
     }
-    return *flags & SHUTDOWN_SAVE && *flags & SHUTDOWN_NO_SAVE ? "give either save or nosave" : NULL;
+    return *flags & SHUTDOWN_SAVE && *flags & SHUTDOWN_NO_SAVE ? "give either save or nosave"
+                                                               : NULL;
 }

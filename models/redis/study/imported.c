@@ -14,7 +14,8 @@ bool imported_check(const struct redis_section *section, const struct point *poi
             return point_refuse(point, counts[i], error,
                                 "nodes-file already gives the cluster; keep one of the two");
     if (!section->nodes && section->machines_listed)
-        return point_refuse(point, "redis.machines-file", error, "needs nodes-file, whose nodes it lists");
+        return point_refuse(point, "redis.machines-file", error,
+                            "needs nodes-file, whose nodes it lists");
     return section->nodes || !section->zones ||
            point_refuse(point, "redis.zones-file", error, "needs nodes-file, whose hosts it lists");
 }
@@ -23,7 +24,8 @@ static bool assign_machines(struct setup *setup, const struct point *point, GErr
 {
     struct layout *layout = &setup->layout;
     g_autoptr(GError) cause = NULL;
-    char **names = zones_assign(setup->section->machines_listed, setup->section->nodes, NULL, layout->machine_of_host, &cause);
+    char **names = zones_assign(setup->section->machines_listed, setup->section->nodes, NULL,
+                                layout->machine_of_host, &cause);
     if (!names)
         return point_refuse(point, "redis.machines-file", error, "%s", cause->message);
     g_strfreev(layout->machine_names);

@@ -42,7 +42,8 @@ static int add_numbered_machine(struct layout *layout)
 }
 
 /* Machine i is in zone i modulo the zones. A node goes to the machine of its zone that holds the
- * fewest of its shard, and then the fewest in all, as a scheduler with anti-affinity would put it. */
+ * fewest of its shard, and then the fewest in all, as a scheduler with anti-affinity would put it.
+ */
 static void share_machines(struct layout *layout, int machines)
 {
     g_autofree int *loads = g_new0(int, machines);
@@ -68,7 +69,8 @@ static void arrange_as_imported(struct layout *layout, const struct imported_nod
         const struct imported_node *node = &cluster->nodes[host];
         layout->shard_of_host[host] = node->shard;
         int machine = names_find((const char *const *)layout->machine_names, node->address);
-        layout->machine_of_host[host] = machine >= 0 ? machine : add_machine(layout, g_strdup(node->address));
+        layout->machine_of_host[host] =
+            machine >= 0 ? machine : add_machine(layout, g_strdup(node->address));
         layout->no_failover[host] = node->no_failover;
         layout->host_names[host] = g_strdup(node->name);
     }

@@ -161,7 +161,10 @@ void risks_survey(const struct layout *layout, const struct redis_section *secti
     survey_replicas(layout, survey);
     survey_slots(layout, &section->cluster, survey);
     if (layout->machines < layout->hosts)
-        survey_places(layout, (struct places){"machine", layout->machines, layout->machine_of_host, (const char *const *)layout->machine_names}, survey);
+        survey_places(layout,
+                      (struct places){"machine", layout->machines, layout->machine_of_host,
+                                      (const char *const *)layout->machine_names},
+                      survey);
     /* One zone is the default, which says nothing of the user's own unless a file does. */
     if (layout->zones > 1 || section->zones)
         survey_places(layout,

@@ -22,7 +22,7 @@
 #define METRICS(first, last) (2 * METRIC(last) - METRIC(first))
 /* Every message and request bears on these, so they need all of the time simulated. */
 #define METRICS_OF_ALL_TIME                                                                        \
-    (METRICS(BUS_MESSAGES, BUS_BYTES) | METRICS(LATENCY_MS, HOTTEST_NODE_SHARE))
+    (METRICS(BUS_MESSAGES, BUS_BYTES) | METRICS(LATENCY_MS, CROSS_ZONE_BYTES))
 /* These are 0 for as long as nothing goes wrong. */
 #define METRICS_OF_HARM                                                                            \
     (METRICS(UNAVAILABILITY, OUTAGES_PER_YEAR) | METRICS(PFAILS, REPAIRS_PER_YEAR) |               \
@@ -86,6 +86,10 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
         metrics |= METRIC(UNAVAILABILITY);
     if (setup->demand)
         metrics |= METRICS(REQUEST_ERROR_RATE, HOTTEST_NODE_SHARE);
+    if (setup->demand && setup->demand->client.read_from != READ_PRIMARY)
+        metrics |= METRIC(STALE_READ_RATE);
+    if (setup->demand && setup->layout.zones > 1)
+        metrics |= METRIC(CROSS_ZONE_BYTES);
     if (setup->demand && metrics & METRIC(FAILOVERS))
         metrics |= METRICS(CLIENT_OUTAGE_MS, LOST_WRITES);
     if (setup->demand && recurs)
@@ -101,7 +105,8 @@ static bool places_matter(const struct setup *setup)
     bool matter = setup->demand && client_keeps_first_map(&setup->demand->client);
     for (uint32_t i = 0; i < setup->plan->count; i++)
         matter |= fault_targets_places(&setup->plan->faults[i]);
-    return matter && !setup->settings->restore_after_ns && setup->plan->count && setup->layout.hosts > setup->layout.shards;
+    return matter && !setup->settings->restore_after_ns && setup->plan->count &&
+           setup->layout.hosts > setup->layout.shards;
 }
 
 /* Only sizes batches, so a rough figure will do: 3 microseconds for 6 nodes and a second. */
@@ -158,7 +163,8 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     survey->floors = metrics_with_floors(setup);
 
     int64_t recovery_ns = fault_rules_recovery_ns(settings);
-    int64_t repair_ns = settings->repair_after_ns + settings->rejoin_after_ns + settings->restore_after_ns;
+    int64_t repair_ns =
+        settings->repair_after_ns + settings->rejoin_after_ns + settings->restore_after_ns;
     int64_t warm_up_ns =
         setup->plan->count ? 2 * recovery_ns + setup->fast_forwards * repair_ns : 0;
     setup->sampler = sampler_new((struct sampler_setup){

@@ -45,7 +45,8 @@ const struct param redis_params[] = {
     {"machines", PARAM_COUNT, SECTION_FIELD(machines), .min = 1, .max = 3000,
      .help = "Machines that the nodes share, spread over the zones; one for each node if absent"},
     {"machines-file", PARAM_FILE, SECTION_FIELD(machines_listed), .read_file = machines_import,
-     .help = "The machine of each node in `nodes-file`, such as the output of kubectl get pods -o wide"},
+     .help = "The machine of each node in `nodes-file`, such as the output of kubectl get pods -o "
+             "wide"},
     {"config-file", PARAM_FILE, SECTION_FIELD(config), .read_file = config_import,
      .help = "redis.conf or CONFIG GET, for the settings that are not given here"},
     {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = NOMINAL_TICK_NS,
@@ -90,8 +91,10 @@ const struct param redis_params[] = {
      .max = 365 * DAY_NS,
      .help =
          "How long after the last fault an operator mends a cluster that cannot recover by itself"},
-    {"restore-primaries-after", PARAM_DURATION, FIELD(restore_after_ns), .min = NS_PER_S, .max = 30 * DAY_NS,
-     .help = "How long after a failover an operator moves the primary back to its first node; never if absent"},
+    {"restore-primaries-after", PARAM_DURATION, FIELD(restore_after_ns), .min = NS_PER_S,
+     .max = 30 * DAY_NS,
+     .help = "How long after a failover an operator moves the primary back to its first node; "
+             "never if absent"},
     {"reshard", PARAM_SECTION, FIELD(reshard), .members = reshard_params,
      .help = "An operator adds a node, or moves slots to a shard"},
     {"client", PARAM_SECTION, SECTION_FIELD(client), .members = client_params,
@@ -140,7 +143,8 @@ const struct param redis_params[] = {
     {"rdb-del-sync-files", PARAM_FLAG, FIELD(server.deletes_sync_files), .fallback = "no",
      .help =
          "A server without persistence deletes the snapshot that a full sync leaves on its disk"},
-    {"shutdown-timeout", PARAM_DURATION, FIELD(server.shutdown_timeout_ns), .fallback = "10s", .bare_unit = "s", .max = (double)G_MAXINT32 * NS_PER_S,
+    {"shutdown-timeout", PARAM_DURATION, FIELD(server.shutdown_timeout_ns), .fallback = "10s",
+     .bare_unit = "s", .max = (double)G_MAXINT32 * NS_PER_S,
      .help = "How long a primary that is sent SIGTERM waits for its replicas to catch up"},
     {"shutdown-on-sigterm", PARAM_TEXT, FIELD(server.shutdown_text), .fallback = "default",
      .help = "Any of save, nosave, now and force; from Valkey 9.0, also safe and failover"},

@@ -8,7 +8,7 @@ struct redis_section {
     struct client_settings client;
     struct request_settings requests;
     int64_t total_dataset_bytes;        /* 0 if not given. */
-    int64_t machines; /* Likewise. */
+    int64_t machines;                   /* Likewise. */
     const struct imported_nodes *nodes; /* Each NULL without its file. */
     const struct imported_zones *zones, *machines_listed;
     const struct imported_config *config;

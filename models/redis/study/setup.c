@@ -75,9 +75,10 @@ static bool check_settings(const struct redis_section *section, const struct poi
                             (int)nodes, MOST_NODES);
     int64_t zones = ((const struct redis_config *)point->config)->network.zones;
     if (section->machines && (section->machines < zones || section->machines > nodes))
-        return point_refuse(point, "redis.machines", error,
-                            "each zone needs a machine, and each machine a node; give from %d to %d",
-                            (int)zones, (int)nodes);
+        return point_refuse(
+            point, "redis.machines", error,
+            "each zone needs a machine, and each machine a node; give from %d to %d", (int)zones,
+            (int)nodes);
     if (settings->server.timeout_ns <= settings->server.ping_period_ns)
         return point_refuse(point, "redis.repl-timeout", error,
                             "an idle replica would time out between pings; make it longer than "

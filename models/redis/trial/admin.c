@@ -8,10 +8,13 @@ const char *const admin_actions[] = {"failover", "failover-force", "failover-tak
 #define RETRY_NS NS_PER_S
 #define HANDOVER_POLL_NS (100 * NS_PER_MS)
 
-enum chore_kind { CHORE_FAILOVER, CHORE_REJOIN, CHORE_FORGET,
-CHORE_RESTORE, /* Moves a shard's primary home. */
-CHORE_HAND_OVER, /* Then it becomes the next. */
-CHORE_TERMINATE, /* Lasts until the process has gone, so that its last steps are simulated. */
+enum chore_kind {
+    CHORE_FAILOVER,
+    CHORE_REJOIN,
+    CHORE_FORGET,
+    CHORE_RESTORE,   /* Moves a shard's primary home. */
+    CHORE_HAND_OVER, /* Then it becomes the next. */
+    CHORE_TERMINATE, /* Lasts until the process has gone, so that its last steps are simulated. */
 };
 
 struct chore {
@@ -28,9 +31,9 @@ struct admin {
     const struct setup *setup;
     struct cluster *cluster;
     struct timeline *timeline;
-    GArray *chores; /* struct chore, in the order that they arose */
+    GArray *chores;           /* struct chore, in the order that they arose */
     int64_t failover_ends_ns; /* Its latest handover may be under way until then. */
-    bool has_commanded; /* In the present admin_act. */
+    bool has_commanded;       /* In the present admin_act. */
 };
 
 struct admin *admin_new(const struct setup *setup, struct cluster *cluster,
@@ -38,7 +41,8 @@ struct admin *admin_new(const struct setup *setup, struct cluster *cluster,
 {
     struct admin *admin = g_new(struct admin, 1);
     *admin =
-        (struct admin){setup, cluster, timeline, g_array_new(FALSE, FALSE, sizeof(struct chore)), .has_commanded = false};
+        (struct admin){setup, cluster, timeline, g_array_new(FALSE, FALSE, sizeof(struct chore)),
+                       .has_commanded = false};
     return admin;
 }
 
@@ -54,9 +58,10 @@ void admin_copy(struct admin *to, const struct admin *from)
     to->failover_ends_ns = from->failover_ends_ns;
 }
 
-#define for_each_chore(each, admin) \
-    for (struct chore *(each) = (struct chore *)(admin)->chores->data; \
-         (each) && (each) < (struct chore *)(admin)->chores->data + (admin)->chores->len; (each)++)
+#define for_each_chore(each, admin)                                                                \
+    for (struct chore * (each) = (struct chore *)(admin)->chores->data;                            \
+         (each) && (each) < (struct chore *)(admin)->chores->data + (admin)->chores->len;          \
+         (each)++)
 
 static int64_t today_ns(const struct admin *admin)
 {
@@ -98,7 +103,8 @@ static void plan_restore(struct admin *admin, int shard)
             g_array_remove_index(admin->chores, i);
     }
     if (!is_at_home(admin, shard))
-    add_chore(admin, (struct chore){CHORE_RESTORE, today_ns(admin) + settings->restore_after_ns, .shard = shard});
+        add_chore(admin, (struct chore){CHORE_RESTORE, today_ns(admin) + settings->restore_after_ns,
+                                        .shard = shard});
 }
 
 void admin_forget_chores(struct admin *admin)
@@ -126,11 +132,13 @@ void admin_notice(struct admin *admin, const struct notice *notice)
 void admin_fault(struct admin *admin, const struct world_event *event)
 {
     const struct fault *fault = &admin->setup->plan->faults[event->subject];
-    for_each_chore (chore, admin)
-        if (event->change == CHANGE_CRASHED && chore->kind == CHORE_TERMINATE && chore->host == (int)event->host) {
-            chore->due_ns = today_ns(admin);
-            cluster_stop(admin->cluster);
-        }
+    for_each_chore(chore, admin) if (event->change == CHANGE_CRASHED &&
+                                     chore->kind == CHORE_TERMINATE &&
+                                     chore->host == (int)event->host)
+    {
+        chore->due_ns = today_ns(admin);
+        cluster_stop(admin->cluster);
+    }
     if (fault_is_action(fault) && event->kind == WORLD_FAULT_BEGAN)
         add_chore(admin, (struct chore){CHORE_FAILOVER, today_ns(admin),
                                         cluster_node_on(admin->cluster, (int)event->host),
@@ -142,15 +150,18 @@ void admin_stop_due(struct admin *admin, const struct world_event *event)
     const struct fault_config *config = admin->setup->plan->faults[event->subject].config;
     add_chore(admin, (struct chore){CHORE_HAND_OVER, today_ns(admin), .host = (int)event->host,
                                     .grace_ns = config->grace_ns,
-                                    .ends_ns = today_ns(admin) + (config->hands_over ? config->grace_ns : 0)});
+                                    .ends_ns = today_ns(admin) +
+                                               (config->hands_over ? config->grace_ns : 0)});
 }
 
 /* Votes come by the voters' own links, so a node that has just started may not get them. */
 static bool is_seen_by_all(const struct cluster *cluster, int host)
 {
     for (int other = 0; other < cluster_host_count(cluster); other++) {
-        struct peer_status peer = cluster_peer(cluster, cluster_node_on(cluster, other), cluster_node_on(cluster, host));
-        if (other != host && peer.known && !faults_cut_off(cluster_world(cluster), other) && (!peer.linked || peer.pfail || peer.fail))
+        struct peer_status peer =
+            cluster_peer(cluster, cluster_node_on(cluster, other), cluster_node_on(cluster, host));
+        if (other != host && peer.known && !faults_cut_off(cluster_world(cluster), other) &&
+            (!peer.linked || peer.pfail || peer.fail))
             return false;
     }
     return true;
@@ -160,7 +171,8 @@ static bool is_synced_replica(const struct cluster *cluster, int host)
 {
     struct node_status status = cluster_status_on(cluster, host);
     return status.running && status.ok && status.primary != NOBODY &&
-           server_is_synced(cluster_servers((struct cluster *)cluster), host) && is_seen_by_all(cluster, host);
+           server_is_synced(cluster_servers((struct cluster *)cluster), host) &&
+           is_seen_by_all(cluster, host);
 }
 
 bool admin_host_is_ready(const void *cluster, uint32_t host, enum readiness readiness)
@@ -172,7 +184,8 @@ bool admin_host_is_ready(const void *cluster, uint32_t host, enum readiness read
         return is_synced_replica(cluster, (int)host);
     for (int other = 0; status.ok && other < cluster_host_count(cluster); other++) {
         struct node_status follower = cluster_status_on(cluster, other);
-        if (follower.running && follower.primary == cluster_node_on(cluster, (int)host) && !is_synced_replica(cluster, other))
+        if (follower.running && follower.primary == cluster_node_on(cluster, (int)host) &&
+            !is_synced_replica(cluster, other))
             return false;
     }
     return status.ok && is_seen_by_all(cluster, (int)host);
@@ -182,7 +195,8 @@ static void command_failover(struct admin *admin, int host, enum failover_mode m
 {
     admin->has_commanded = true;
     bool accepted = cluster_failover(admin->cluster, cluster_node_on(admin->cluster, host), mode);
-    timeline_command(admin->timeline, host, accepted ? COMMAND_FAILOVER_ACCEPTED : COMMAND_FAILOVER_REFUSED);
+    timeline_command(admin->timeline, host,
+                     accepted ? COMMAND_FAILOVER_ACCEPTED : COMMAND_FAILOVER_REFUSED);
 }
 
 /* One at a time, since elections that share an epoch split the votes. */
@@ -190,7 +204,8 @@ static void hand_over_to(struct admin *admin, int host)
 {
     if (today_ns(admin) < admin->failover_ends_ns)
         return;
-    admin->failover_ends_ns = today_ns(admin) + admin->setup->settings->manual_failover_timeout_ns + RETRY_NS;
+    admin->failover_ends_ns =
+        today_ns(admin) + admin->setup->settings->manual_failover_timeout_ns + RETRY_NS;
     command_failover(admin, host, FAILOVER_DEFAULT);
 }
 
@@ -257,9 +272,9 @@ static bool forget(const struct admin *admin, int old_node)
 
 static bool is_being_stopped(const struct admin *admin, int host)
 {
-    for_each_chore (chore, admin)
-        if ((chore->kind == CHORE_HAND_OVER || chore->kind == CHORE_TERMINATE) && chore->host == host)
-            return true;
+    for_each_chore(chore,
+                   admin) if ((chore->kind == CHORE_HAND_OVER || chore->kind == CHORE_TERMINATE) &&
+                              chore->host == host) return true;
     return false;
 }
 
@@ -316,7 +331,8 @@ static bool can_restore(const struct admin *admin, int shard)
     const struct world *world = cluster_world(admin->cluster);
     int home = home_of(admin, shard);
     struct node_status status = cluster_status_on(admin->cluster, home);
-    return !world->rollouts && is_synced_replica(admin->cluster, home) && !faults_cut_off(world, home) &&
+    return !world->rollouts && is_synced_replica(admin->cluster, home) &&
+           !faults_cut_off(world, home) &&
            !faults_cut_off(world, cluster_host_of(admin->cluster, status.primary)) &&
            (cluster_node(admin->cluster, status.primary).shard == shard || !faults_in_force(world));
 }
@@ -356,33 +372,29 @@ static bool attempt(struct admin *admin, struct chore *chore)
 int64_t admin_next_ns(const struct admin *admin)
 {
     int64_t next_ns = TIME_NEVER;
-    for_each_chore (chore, admin)
-        next_ns = MIN(next_ns, chore->due_ns);
+    for_each_chore(chore, admin) next_ns = MIN(next_ns, chore->due_ns);
     return next_ns;
 }
 
 int64_t admin_next_new_ns(const struct admin *admin)
 {
     int64_t next_ns = TIME_NEVER;
-    for_each_chore (chore, admin)
-        if (!chore->tried || (chore->kind == CHORE_RESTORE && (can_restore(admin, chore->shard) || is_at_home(admin, chore->shard))))
-            next_ns = MIN(next_ns, chore->due_ns);
+    for_each_chore(chore, admin) if (!chore->tried || (chore->kind == CHORE_RESTORE &&
+                                                       (can_restore(admin, chore->shard) ||
+                                                        is_at_home(admin, chore->shard)))) next_ns =
+        MIN(next_ns, chore->due_ns);
     return next_ns;
 }
 
 bool admin_is_busy(const struct admin *admin)
 {
-    for_each_chore (chore, admin)
-        if (chore->kind != CHORE_RESTORE)
-            return true;
+    for_each_chore(chore, admin) if (chore->kind != CHORE_RESTORE) return true;
     return false;
 }
 
 bool admin_has_remedy(const struct admin *admin)
 {
-    for_each_chore (chore, admin)
-        if (chore->kind != CHORE_RESTORE && !chore->tried)
-            return true;
+    for_each_chore(chore, admin) if (chore->kind != CHORE_RESTORE && !chore->tried) return true;
     return false;
 }
 
@@ -390,8 +402,7 @@ bool admin_is_stranger(const struct admin *admin, int host)
 {
     struct node_status status = cluster_status_on(admin->cluster, host);
     return status.shard == NOBODY && status.primary == NOBODY &&
-           admin->setup->layout.shard_of_host[host] != NOBODY &&
-           !admin_has_remedy(admin);
+           admin->setup->layout.shard_of_host[host] != NOBODY && !admin_has_remedy(admin);
 }
 
 bool admin_act(struct admin *admin)

@@ -306,6 +306,9 @@ void experience_collect(struct experience *experience)
     score_add(score, REDIS_HOTTEST_NODE_SHARE, counts.served_by_busiest, counts.served);
     double span_ns = (double)(calendar_ns(experience) - experience->history.collected_ns);
     experience->history.collected_ns = calendar_ns(experience);
+    score_add(score, REDIS_STALE_READ_RATE, counts.stale,
+              counts.requests * (1 - mix_write_share(&experience->setup->demand->traffic.mix)));
+    score_add(score, REDIS_CROSS_ZONE_BYTES, counts.cross_zone_bytes, span_ns / NS_PER_S);
     double replications = span_ns / (double)MAX(experience->setup->duration_ns, 1);
     score_add(score, REDIS_LOST_WRITES, 0, replications);
     score_add(score, REDIS_CLIENT_OUTAGE_S, 0, replications);

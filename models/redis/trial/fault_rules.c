@@ -267,7 +267,8 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
         return (struct unseen_harm){0};
     double chance = upset_chance(setup, fault, longest_ns, false);
     /* What happens once in every replication may spoil all of its requests. */
-    bool is_scripted = fault ? !fault->config->every_ns && setup->duration_ns : setup->reshard != NULL;
+    bool is_scripted =
+        fault ? !fault->config->every_ns && setup->duration_ns : setup->reshard != NULL;
     chance = is_scripted ? 1 : chance;
     double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     switch (metric) {

@@ -28,7 +28,7 @@ struct inquiry {
     const struct setup *setup;
     struct cluster *cluster;
     struct blame blame;
-    bool is_closed; /* The cluster has recovered, and nothing has happened since. */
+    bool is_closed;     /* The cluster has recovered, and nothing has happened since. */
     cause_set stopping; /* The fault that is shutting a process down, if one is. */
     /* For each host that restarted and is not yet in sync, and so cannot take over: its fault. */
     uint32_t *restarts;

@@ -136,4 +136,13 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
     [REDIS_HOTTEST_NODE_SHARE] = {"hottest_node_share", METRIC_MEAN,
                                   "Share of the served requests that the busiest node served",
                                   false, .label = "busiest node's share of requests"},
+    [REDIS_STALE_READ_RATE] =
+        {"stale_read_rate", METRIC_SHARE,
+         "Share of reads that a replica serves without the key's last acknowledged write", true,
+         .label = "share of reads that are stale", .negligible = NEGLIGIBLE_SHARE_OF_TIME,
+         .denominator = "reads"},
+    [REDIS_CROSS_ZONE_BYTES] = {"cross_zone_bytes_per_s", METRIC_MEAN,
+                                "Bytes a second that cross between zones: values, the replication "
+                                "stream, full syncs and the bus",
+                                false, .label = "traffic between zones a second", .unit = "B"},
 };

@@ -181,11 +181,23 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
     outage->replaced = true;
 }
 
+static void note_full_sync(struct oracle *oracle, const struct notice *notice)
+{
+    const struct host *hosts = cluster_world(oracle->cluster)->hosts;
+    if (notice->peer != NOBODY && hosts[cluster_host_of(oracle->cluster, notice->node)].zone !=
+                                      hosts[cluster_host_of(oracle->cluster, notice->peer)].zone)
+        score_add(oracle->score, REDIS_CROSS_ZONE_BYTES,
+                  (double)oracle->setup->settings->server.dataset_bytes, 0);
+}
+
 void oracle_notice(struct oracle *oracle, const struct notice *notice)
 {
     switch (notice->kind) {
     case NOTICE_ELECTION_STARTED:
         score_add(oracle->score, REDIS_ELECTIONS, 1, 0);
+        return;
+    case NOTICE_FULL_SYNC_DONE:
+        note_full_sync(oracle, notice);
         return;
     case NOTICE_PFAIL:
         add_count(oracle, REDIS_PFAILS, REDIS_PFAILS_PER_YEAR, 1);
@@ -332,6 +344,8 @@ void oracle_collect(struct oracle *oracle)
     double node_s = oracle->layout->hosts * span_ns / NS_PER_S;
     score_add(score, REDIS_BUS_MESSAGES, (double)(bus.messages - record->bus.messages), node_s);
     score_add(score, REDIS_BUS_BYTES, (double)(bus.bytes - record->bus.bytes), node_s);
+    score_add(score, REDIS_CROSS_ZONE_BYTES,
+              (double)(bus.cross_zone_bytes - record->bus.cross_zone_bytes), 0);
     record->bus = bus;
 }
 

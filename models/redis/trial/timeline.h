@@ -5,7 +5,14 @@
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/trial/setup.h"
 
-enum command_outcome { COMMAND_FAILOVER_ACCEPTED, COMMAND_FAILOVER_REFUSED, COMMAND_REJOINED, COMMAND_TERMINATED, COMMAND_KILLED, COMMAND_STALLED };
+enum command_outcome {
+    COMMAND_FAILOVER_ACCEPTED,
+    COMMAND_FAILOVER_REFUSED,
+    COMMAND_REJOINED,
+    COMMAND_TERMINATED,
+    COMMAND_KILLED,
+    COMMAND_STALLED
+};
 
 struct timeline;
 

@@ -305,7 +305,8 @@ static bool has_lost_node(const struct trial *trial, bool counts_strangers)
 
 static bool has_stalled_rollout(const struct trial *trial)
 {
-    return trial->course.quiescence.holds && !trial->course.quiescence.faults.major && faults_awaited_host(trial->world) >= 0 && !admin_has_remedy(trial->admin) &&
+    return trial->course.quiescence.holds && !trial->course.quiescence.faults.major &&
+           faults_awaited_host(trial->world) >= 0 && !admin_has_remedy(trial->admin) &&
            servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER;
 }
 
@@ -315,8 +316,8 @@ static bool needs_operator(struct trial *trial)
 {
     const struct redis_settings *settings = trial->setup->settings;
     bool is_impaired = oracle_is_impaired(trial->oracle);
-    if (!trial->course.in_incident ||
-        !(is_impaired || experience_is_troubled(trial->experience) || has_lost_node(trial, true) || has_stalled_rollout(trial)))
+    if (!trial->course.in_incident || !(is_impaired || experience_is_troubled(trial->experience) ||
+                                        has_lost_node(trial, true) || has_stalled_rollout(trial)))
         return false;
     return !trial->course.quiescence.faults.major ||
            calendar_ns(trial) - trial->course.stuck_ns >= quiescence_wait_ns(settings) ||
@@ -477,7 +478,8 @@ static bool has_recovered(struct trial *trial)
         cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns)
         return false;
     if (!quiescence->faults.major)
-        return !trial->course.in_incident && experience_is_calm(trial->experience) && admin_next_ns(trial->admin) == TIME_NEVER;
+        return !trial->course.in_incident && experience_is_calm(trial->experience) &&
+               admin_next_ns(trial->admin) == TIME_NEVER;
     return admin_next_new_ns(trial->admin) == TIME_NEVER &&
            servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER &&
            (experience_is_calm(trial->experience) || experience_is_troubled(trial->experience));

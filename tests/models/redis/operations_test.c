@@ -24,7 +24,8 @@ static const char steady[] = "model: redis-cluster\n"
 static void a_rollout_takes_its_targets_in_turn(void **state G_GNUC_UNUSED)
 {
     assert_near(value_after(once, NULL, "rollout_ms"), 6 * 10600, 0.02);
-    assert_near(value_after(once, OVERRIDES("faults.it.stagger=20s"), "rollout_ms"), 6 * 10600 + 5 * 20000, 0.02);
+    assert_near(value_after(once, OVERRIDES("faults.it.stagger=20s"), "rollout_ms"),
+                6 * 10600 + 5 * 20000, 0.02);
     assert_near(value_after(once, OVERRIDES("faults.it.count=2"), "rollout_ms"), 2 * 10600, 0.02);
     assert_between(value_after(once, NULL, "rollout_unfinished_share"), 0, 0);
 }
@@ -32,7 +33,9 @@ static void a_rollout_takes_its_targets_in_turn(void **state G_GNUC_UNUSED)
 static void replicas_go_first_unless_the_targets_are_listed(void **state G_GNUC_UNUSED)
 {
     assert_between(value_after(once, OVERRIDES(CAREFUL), "failovers"), 3, 3);
-    assert_between(value_after(once, OVERRIDES(CAREFUL, "faults.it.target=[node-0, node-3]"), "failovers"), 2, 2);
+    assert_between(
+        value_after(once, OVERRIDES(CAREFUL, "faults.it.target=[node-0, node-3]"), "failovers"), 2,
+        2);
 }
 
 static void a_handover_spares_the_downtime(void **state G_GNUC_UNUSED)
@@ -45,31 +48,46 @@ static void a_handover_spares_the_downtime(void **state G_GNUC_UNUSED)
 /* The primary stops while its replica is still in the middle of a full sync. */
 static void a_rollout_that_does_not_wait_loses_a_shard(void **state G_GNUC_UNUSED)
 {
-#define EMPTIED WRITES, "redis.dataset=1GB", "faults.it.returns=empty", "faults.it.target=[node-3, node-0]"
+#define EMPTIED                                                                                    \
+    WRITES, "redis.dataset=1GB", "faults.it.returns=empty", "faults.it.target=[node-3, node-0]"
     assert_between(value_after(once, OVERRIDES(EMPTIED), "lost_writes"), 1000, 1e5);
-    assert_between(value_after(once, OVERRIDES(EMPTIED, "faults.it.wait-for=synced"), "lost_writes"), 0, 0);
+    assert_between(
+        value_after(once, OVERRIDES(EMPTIED, "faults.it.wait-for=synced"), "lost_writes"), 0, 0);
 }
 
 static void a_step_that_is_never_ready_stalls_until_the_repair(void **state G_GNUC_UNUSED)
 {
 #define STRANGERS CAREFUL, "faults.it.returns=new-identity"
     assert_between(value_after(once, OVERRIDES(STRANGERS), "rollout_unfinished_share"), 1, 1);
-    assert_between(value_after(once, OVERRIDES(STRANGERS, "redis.rejoin-after=5s"), "rollout_unfinished_share"), 0, 0);
-    assert_near(value_after(steady, OVERRIDES(STRANGERS), "repairs_per_year"), WEEKS_PER_YEAR, 0.001);
+    assert_between(value_after(once, OVERRIDES(STRANGERS, "redis.rejoin-after=5s"),
+                               "rollout_unfinished_share"),
+                   0, 0);
+    assert_near(value_after(steady, OVERRIDES(STRANGERS), "repairs_per_year"), WEEKS_PER_YEAR,
+                0.001);
 }
 
 static void a_shutdown_saves_unless_it_is_killed_first(void **state G_GNUC_UNUSED)
 {
 #define ALONE WRITES, "redis.replicas=0", "redis.dataset=1GB", "faults.it.at=30s"
-    assert_near(value_after(once, OVERRIDES(ONE_PRIMARY("crash", "for: 1s"), ALONE), "lost_writes"), 3000, 0.05);
-    assert_between(value_after(once, OVERRIDES(ONE_PRIMARY("shutdown", "for: 1s"), ALONE), "lost_writes"), 0, 0);
-    assert_near(value_after(once, OVERRIDES(ONE_PRIMARY("shutdown", "for: 1s, grace: 5s"), ALONE), "lost_writes"), 3000, 0.05);
-    assert_near(value_after(once, OVERRIDES(ONE_PRIMARY("shutdown", "for: 1s"), ALONE, "redis.shutdown-on-sigterm=nosave"), "lost_writes"), 3000, 0.05);
+    assert_near(value_after(once, OVERRIDES(ONE_PRIMARY("crash", "for: 1s"), ALONE), "lost_writes"),
+                3000, 0.05);
+    assert_between(
+        value_after(once, OVERRIDES(ONE_PRIMARY("shutdown", "for: 1s"), ALONE), "lost_writes"), 0,
+        0);
+    assert_near(value_after(once, OVERRIDES(ONE_PRIMARY("shutdown", "for: 1s, grace: 5s"), ALONE),
+                            "lost_writes"),
+                3000, 0.05);
+    assert_near(value_after(once,
+                            OVERRIDES(ONE_PRIMARY("shutdown", "for: 1s"), ALONE,
+                                      "redis.shutdown-on-sigterm=nosave"),
+                            "lost_writes"),
+                3000, 0.05);
 }
 
 static void the_final_save_is_downtime(void **state G_GNUC_UNUSED)
 {
-#define SLOW_SAVE ONE_PRIMARY("shutdown", "for: 1s"), "redis={dataset: 1e9, cluster-node-timeout: 1min}"
+#define SLOW_SAVE                                                                                  \
+    ONE_PRIMARY("shutdown", "for: 1s"), "redis={dataset: 1e9, cluster-node-timeout: 1min}"
     double saving_s = value_after(once, OVERRIDES(SLOW_SAVE), "downtime_s") -
                       value_after(once, OVERRIDES(SLOW_SAVE, "redis.save-per-gb=0s"), "downtime_s");
     assert_near(saving_s, 8.0 / 3, 0.03);
@@ -77,53 +95,87 @@ static void the_final_save_is_downtime(void **state G_GNUC_UNUSED)
 
 static void a_primary_waits_for_a_lagging_replica(void **state G_GNUC_UNUSED)
 {
-#define LAGGING "faults.it={kind: rollout, target: node-0, at: 5s, for: 1s}", "redis.write-rate=100/s", \
-    "redis.cluster-node-timeout=1min", "faults.cut={kind: blackhole, target: node-3, at: 1s, for: 40s}"
+#define LAGGING                                                                                    \
+    "faults.it={kind: rollout, target: node-0, at: 5s, for: 1s}", "redis.write-rate=100/s",        \
+        "redis.cluster-node-timeout=1min",                                                         \
+        "faults.cut={kind: blackhole, target: node-3, at: 1s, for: 40s}"
     assert_near(value_after(once, OVERRIDES(LAGGING), "rollout_ms"), 11600, 0.03);
-    assert_near(value_after(once, OVERRIDES(LAGGING, "redis.shutdown-timeout=0"), "rollout_ms"), 1550, 0.15);
+    assert_near(value_after(once, OVERRIDES(LAGGING, "redis.shutdown-timeout=0"), "rollout_ms"),
+                1550, 0.15);
 }
 
 static void valkey_9_fails_over_as_it_exits(void **state G_GNUC_UNUSED)
 {
 #define FAILS_OVER ONE_PRIMARY("shutdown", "for: 1min"), "redis.shutdown-on-sigterm=failover"
-    assert_between(value_after(once, OVERRIDES(FAILS_OVER, "redis.version=valkey-9"), "promotion_ms"), 0, 20);
+    assert_between(
+        value_after(once, OVERRIDES(FAILS_OVER, "redis.version=valkey-9"), "promotion_ms"), 0, 20);
     assert_refused(once, OVERRIDES(FAILS_OVER), "valkey-9.0 or later");
 }
 
 static void a_moved_node_is_found_again_unless_all_have_moved(void **state G_GNUC_UNUSED)
 {
-#define MOVE(share) "faults.it={kind: crash, target: node, at: 1s, for: 10s, returns: new-address, " share "}"
+#define MOVE(share)                                                                                \
+    "faults.it={kind: crash, target: node, at: 1s, for: 10s, returns: new-address, " share "}"
     assert_between(value_after(once, OVERRIDES(MOVE("count: 5")), "unrecovered_share"), 0, 0);
     assert_between(value_after(once, OVERRIDES(MOVE("count: 6")), "unrecovered_share"), 1, 1);
-    assert_between(value_after(once, OVERRIDES(CAREFUL, "faults.it.returns=new-address"), "rollout_unfinished_share"), 0, 0);
+    assert_between(value_after(once, OVERRIDES(CAREFUL, "faults.it.returns=new-address"),
+                               "rollout_unfinished_share"),
+                   0, 0);
 }
 
 static void a_client_finds_a_new_address_only_by_refreshing(void **state G_GNUC_UNUSED)
 {
-#define MOVED_PRIMARY WRITES, ONE_PRIMARY("crash", "for: 500ms, returns: new-address"), "redis.replicas=0"
-    assert_between(value_after(once, OVERRIDES(MOVED_PRIMARY, "redis.client=redis-py"), "client_unrecovered_share"), 0, 0);
-    assert_between(value_after(once, OVERRIDES(MOVED_PRIMARY, "redis.client={preset: redis-py, refresh-on: [moved]}"), "client_unrecovered_share"), 1, 1);
+#define MOVED_PRIMARY                                                                              \
+    WRITES, ONE_PRIMARY("crash", "for: 500ms, returns: new-address"), "redis.replicas=0"
+    assert_between(value_after(once, OVERRIDES(MOVED_PRIMARY, "redis.client=redis-py"),
+                               "client_unrecovered_share"),
+                   0, 0);
+    assert_between(value_after(once,
+                               OVERRIDES(MOVED_PRIMARY,
+                                         "redis.client={preset: redis-py, refresh-on: [moved]}"),
+                               "client_unrecovered_share"),
+                   1, 1);
 }
 
 static void a_period_is_a_schedule(void **state G_GNUC_UNUSED)
 {
-    assert_between(value_after(once, OVERRIDES("faults.it={kind: failover, target: primary, at: 1s, period: 1min}"), "failovers"), 10, 10);
-    assert_estimates(estimate_after(once, OVERRIDES("faults.it={kind: failover, target: primary, period: 4min}", "run.replications=200"), "failovers"), 2.5, 0.05);
-    assert_near(value_after(steady, OVERRIDES(CAREFUL), "failovers_per_year"), 3 * WEEKS_PER_YEAR, 0.001);
+    assert_between(
+        value_after(once,
+                    OVERRIDES("faults.it={kind: failover, target: primary, at: 1s, period: 1min}"),
+                    "failovers"),
+        10, 10);
+    assert_estimates(
+        estimate_after(once,
+                       OVERRIDES("faults.it={kind: failover, target: primary, period: 4min}",
+                                 "run.replications=200"),
+                       "failovers"),
+        2.5, 0.05);
+    assert_near(value_after(steady, OVERRIDES(CAREFUL), "failovers_per_year"), 3 * WEEKS_PER_YEAR,
+                0.001);
 }
 
 static void a_scheduled_rollout_costs_what_a_random_one_does(void **state G_GNUC_UNUSED)
 {
-    assert_agree(estimate_after(steady, NULL, "downtime_s_per_year"),
-                 estimate_after(steady, OVERRIDES("faults.it={kind: rollout, target: node, every: 7d, for: 10s}"), "downtime_s_per_year"));
+    assert_agree(
+        estimate_after(steady, NULL, "downtime_s_per_year"),
+        estimate_after(steady,
+                       OVERRIDES("faults.it={kind: rollout, target: node, every: 7d, for: 10s}"),
+                       "downtime_s_per_year"));
 }
 
 static void nodes_on_one_machine_fail_together(void **state G_GNUC_UNUSED)
 {
 #define MACHINE(name) "faults.it={kind: crash, target: " name ", at: 1s}"
-    assert_between(value_after(once, OVERRIDES(MACHINE("machine"), "redis.machines=3"), "failovers"), 1, 1);
-    assert_between(value_after(once, OVERRIDES(MACHINE("machine-0"), "redis.machines=2"), "unrecovered_share"), 1, 1);
-    assert_near(value_after(once, OVERRIDES("faults.it.target=machine", "redis.machines=3", "redis.shutdown-timeout=0"), "rollout_ms"), 3 * 10750, 0.02);
+    assert_between(
+        value_after(once, OVERRIDES(MACHINE("machine"), "redis.machines=3"), "failovers"), 1, 1);
+    assert_between(
+        value_after(once, OVERRIDES(MACHINE("machine-0"), "redis.machines=2"), "unrecovered_share"),
+        1, 1);
+    assert_near(value_after(once,
+                            OVERRIDES("faults.it.target=machine", "redis.machines=3",
+                                      "redis.shutdown-timeout=0"),
+                            "rollout_ms"),
+                3 * 10750, 0.02);
     assert_refused(once, OVERRIDES("redis.machines=7"), "give from 1 to 6");
 }
 
@@ -132,22 +184,37 @@ static void restored_primaries_do_not_drift_into_one_zone(void **state G_GNUC_UN
 {
 #define CRASHES "faults.it={kind: crash, target: node, every: 30d, for: 1min}", ZONE_OUTAGES
     assert_between(value_after(steady, OVERRIDES(CRASHES), "downtime_s_per_year"), 1500, 4000);
-    assert_between(value_after(steady, OVERRIDES(CRASHES, "redis.restore-primaries-after=10min"), "downtime_s_per_year"), 50, 150);
-    assert_between(value_after(once, OVERRIDES(ONE_PRIMARY("crash", "for: 2min"), "redis.restore-primaries-after=1min"), "failovers"), 2, 2);
+    assert_between(value_after(steady, OVERRIDES(CRASHES, "redis.restore-primaries-after=10min"),
+                               "downtime_s_per_year"),
+                   50, 150);
+    assert_between(value_after(once,
+                               OVERRIDES(ONE_PRIMARY("crash", "for: 2min"),
+                                         "redis.restore-primaries-after=1min"),
+                               "failovers"),
+                   2, 2);
 }
 
 /* Outages of one zone alone would leave its primaries' replacements where they are for good. */
 static void scheduled_failovers_feed_the_drift(void **state G_GNUC_UNUSED)
 {
-#define ONE_ZONE "network.zones=3", "faults.zone={kind: blackhole, target: zone-0, every: 1y, for: 1h}", "run.max-batches=48"
-    assert_agree(estimate_after(steady, OVERRIDES(ONE_ZONE, "faults.it={kind: failover, target: primary, period: 7d}"), "downtime_s_per_year"),
-                 estimate_after(steady, OVERRIDES(ONE_ZONE, "faults.it={kind: failover, target: primary, every: 21d}"), "downtime_s_per_year"));
+#define ONE_ZONE                                                                                   \
+    "network.zones=3", "faults.zone={kind: blackhole, target: zone-0, every: 1y, for: 1h}",        \
+        "run.max-batches=48"
+    assert_agree(
+        estimate_after(
+            steady, OVERRIDES(ONE_ZONE, "faults.it={kind: failover, target: primary, period: 7d}"),
+            "downtime_s_per_year"),
+        estimate_after(
+            steady, OVERRIDES(ONE_ZONE, "faults.it={kind: failover, target: primary, every: 21d}"),
+            "downtime_s_per_year"));
 }
 
 static void bad_plans_are_refused(void **state G_GNUC_UNUSED)
 {
-    assert_refused(once, OVERRIDES("faults.it={kind: rollout, target: node, at: 1s}"), "time that each target is down");
-    assert_refused(once, OVERRIDES("faults.it.kind=crash", "faults.it.handover=yes"), "has no 'handover'");
+    assert_refused(once, OVERRIDES("faults.it={kind: rollout, target: node, at: 1s}"),
+                   "time that each target is down");
+    assert_refused(once, OVERRIDES("faults.it.kind=crash", "faults.it.handover=yes"),
+                   "has no 'handover'");
     assert_refused(once, OVERRIDES("faults.it.wait-for=warm"), "wait-for: synced");
     assert_refused(once, OVERRIDES(CAREFUL, "redis.replicas=0"), "needs a replica");
     assert_refused(steady, OVERRIDES("faults.it.every=1d"), "give either");

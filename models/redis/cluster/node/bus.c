@@ -16,7 +16,8 @@ void bus_connect(struct view *view, int peer)
     if (view_has_address(view, peer) && tcp_would_refuse(world, host, peers_host))
         view->flags[peer] |= PEER_REFUSED;
     else
-        view->peers[peer].socket = tcp_connect_at(world, host, peers_host, view->peers[peer].address, CHANNEL_BUS);
+        view->peers[peer].socket =
+            tcp_connect_at(world, host, peers_host, view->peers[peer].address, CHANNEL_BUS);
 }
 
 void bus_connected(struct view *view, int peer)
@@ -105,6 +106,10 @@ static void transmit(struct view *view, uint32_t socket, enum message_type type,
         slot_claims_write(view, message);
     cluster->counters.messages++;
     cluster->counters.bytes += bytes;
+    const struct host *hosts = cluster->world->hosts;
+    if (cluster->world->network->zones > 1 &&
+        hosts[view->node->host].zone != hosts[cluster->nodes[recipient].host].zone)
+        cluster->counters.cross_zone_bytes += bytes;
     if (socket)
         tcp_send(cluster->world, socket, handle, bytes);
     else

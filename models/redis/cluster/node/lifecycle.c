@@ -90,7 +90,8 @@ static void reload_record(struct view *view, int peer)
                                       .fail_ms = view_calendar_ms(view),
                                       .config_epoch = saved->config_epoch,
                                       .primary = saved->primary,
-                                      .shard = saved->shard, .address = saved->address};
+                                      .shard = saved->shard,
+                                      .address = saved->address};
     if (view->flags[peer] & PEER_HANDSHAKE)
         membership_remove(view, peer);
 }
@@ -137,7 +138,8 @@ static void restart(struct cluster *cluster, int host, enum comeback comeback)
         reload_record(&view, peer);
     int primary = view_primary(&view);
     server_restart(&cluster->servers, host, comeback,
-                   primary == NOBODY ? NO_PRIMARY : cluster->nodes[primary].host, primary == NOBODY ? 0 : view.peers[primary].address);
+                   primary == NOBODY ? NO_PRIMARY : cluster->nodes[primary].host,
+                   primary == NOBODY ? 0 : view.peers[primary].address);
     view_notify(&view,
                 (struct notice){.kind = NOTICE_RESTARTED, .peer = former, .value = comeback});
     tick_start(&view);

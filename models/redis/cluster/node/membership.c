@@ -40,7 +40,8 @@ void membership_add(struct view *view, int peer, uint16_t flags)
 {
     lift_ban(view, peer);
     blank_record(view, peer, flags | PEER_UNLINKED);
-    view->peers[peer].address = view->cluster->world->hosts[view->cluster->nodes[peer].host].address;
+    view->peers[peer].address =
+        view->cluster->world->hosts[view->cluster->nodes[peer].host].address;
     view->node->known_count++;
     node_table_invalidate(view);
     view_changed(view);
@@ -113,7 +114,8 @@ void membership_hear_address(struct view *view, int peer, uint8_t address)
     view_changed(view);
     view_notify(view, (struct notice){.kind = NOTICE_ADDRESS_UPDATED, .peer = peer});
     if (peer == view_primary(view))
-        server_follow(&view->cluster->servers, view->node->host, view->cluster->nodes[peer].host, address);
+        server_follow(&view->cluster->servers, view->node->host, view->cluster->nodes[peer].host,
+                      address);
 }
 
 void membership_hear_of(struct view *view, int peer, uint16_t senders_flags)

@@ -28,7 +28,7 @@ struct message {
     uint8_t type;
     bool manual;         /* A primary holds writes, or a vote request needs no FAIL. */
     bool primary_failed; /* The sender sees its own primary as FAIL. */
-    uint8_t address; /* The sender's. */
+    uint8_t address;     /* The sender's. */
     int32_t sender;
     int32_t primary; /* The sender's, or NOBODY. */
     /* These two are the sender's or, from a replica, its primary's. */

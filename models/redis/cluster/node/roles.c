@@ -101,7 +101,8 @@ void roles_follow(struct view *view, int primary, enum notice_kind announcement)
     view_notify(view, (struct notice){.kind = announcement,
                                       .peer = primary,
                                       .shard = view->peers[primary].shard});
-    server_follow(&view->cluster->servers, view->node->host, view->cluster->nodes[primary].host, view->peers[primary].address);
+    server_follow(&view->cluster->servers, view->node->host, view->cluster->nodes[primary].host,
+                  view->peers[primary].address);
     publish_change(view);
 }
 

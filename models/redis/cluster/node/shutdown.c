@@ -19,7 +19,8 @@ static void hand_over(const struct view *view)
             replica->data.progress.offset != view_server(view)->data.progress.offset ||
             !world_running(world, other) || !faults_leave_linked(world, host, other))
             continue;
-        view_notify(view, (struct notice){.kind = NOTICE_SHUTDOWN_FAILOVER, .peer = cluster->node_on_host[other]});
+        view_notify(view, (struct notice){.kind = NOTICE_SHUTDOWN_FAILOVER,
+                                          .peer = cluster->node_on_host[other]});
         int64_t way_ns = network_one_way_ns(world->network, world->hosts[host].zone,
                                             world->hosts[other].zone, &world->network_random);
         world_after(world, bounded_delay_ns(way_ns), TIMER_TAKE_OVER, other);
@@ -54,7 +55,8 @@ static void begin_save(const struct view *view)
     }
     *shutdown = (struct shutdown){STOP_SAVING, world_occupy(world, view->node->host, save_ns)};
     world_after(world, shutdown->until_ns - world->now_ns, TIMER_EXIT, view->node->host);
-    view_notify(view, (struct notice){.kind = NOTICE_FINAL_SAVE, .peer = NOBODY, .value = save_ns / NS_PER_MS});
+    view_notify(view, (struct notice){
+                          .kind = NOTICE_FINAL_SAVE, .peer = NOBODY, .value = save_ns / NS_PER_MS});
 }
 
 /* Replicas acknowledge once a second, so a primary that takes writes always has to ask them. */
@@ -62,7 +64,8 @@ static bool must_await_replicas(const struct view *view)
 {
     const struct server_settings *settings = settings_of(view);
     const struct server *server = view_server(view);
-    return server->followers && settings->shutdown_timeout_ns && !(settings->shutdown_flags & SHUTDOWN_NOW) &&
+    return server->followers && settings->shutdown_timeout_ns &&
+           !(settings->shutdown_flags & SHUTDOWN_NOW) &&
            ((server->takes_writes && settings->writes_per_s > 0) ||
             !server_replicas_have_all(&view->cluster->servers, view->node->host));
 }
@@ -83,7 +86,8 @@ void shutdown_step(struct view *view)
     int64_t now_ns = view->cluster->world->now_ns;
     bool is_over = now_ns >= shutdown->until_ns;
     if (shutdown->stage == STOP_SIGNALLED && must_await_replicas(view)) {
-        *shutdown = (struct shutdown){STOP_AWAITS_REPLICAS, now_ns + settings_of(view)->shutdown_timeout_ns};
+        *shutdown = (struct shutdown){STOP_AWAITS_REPLICAS,
+                                      now_ns + settings_of(view)->shutdown_timeout_ns};
         view_notify(view, (struct notice){.kind = NOTICE_SHUTDOWN_WAITS, .peer = NOBODY});
     } else if (shutdown->stage == STOP_SIGNALLED ||
                (shutdown->stage == STOP_AWAITS_REPLICAS &&

@@ -17,7 +17,14 @@
 #include "sim/world/world.h"
 
 enum channel { CHANNEL_BUS, CHANNEL_REPLICATION };
-enum timer_kind { TIMER_TICK, TIMER_SAVED, TIMER_REPLICATION, TIMER_RESHARD, TIMER_EXIT, TIMER_TAKE_OVER };
+enum timer_kind {
+    TIMER_TICK,
+    TIMER_SAVED,
+    TIMER_REPLICATION,
+    TIMER_RESHARD,
+    TIMER_EXIT,
+    TIMER_TAKE_OVER
+};
 enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
 enum {
     GLANCE_PEERS = 32
@@ -269,7 +276,8 @@ static inline int view_next_flagged(const struct view *view, int peer, uint16_t 
 static inline bool view_holds_writes(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    return (process->manual.ends_ms || process->shutdown.stage > STOP_SIGNALLED) && !view_is_replica(view, view->self);
+    return (process->manual.ends_ms || process->shutdown.stage > STOP_SIGNALLED) &&
+           !view_is_replica(view, view->self);
 }
 
 /* Whether the peer's host is still where this node last heard that it was. */

@@ -234,8 +234,8 @@ static int64_t watch_peers(struct view *view)
 static bool is_busy(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    return (!process->ok && !process->trouble) || process->manual.ends_ms || process->shutdown.stage ||
-           process->migration_due || election_is_called_for(view);
+    return (!process->ok && !process->trouble) || process->manual.ends_ms ||
+           process->shutdown.stage || process->migration_due || election_is_called_for(view);
 }
 
 enum write_access tick_write_access(const struct view *view)

@@ -81,7 +81,9 @@ double cluster_incident_bytes(const struct fault_plan *plan, int host_count)
     double hosts = host_count, suspects = 0;
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
-        double groups = fault_targets_zones(fault) ? plan->zones : fault_targets_groups(fault) ? plan->targets.machines : hosts;
+        double groups = fault_targets_zones(fault)    ? plan->zones
+                        : fault_targets_groups(fault) ? plan->targets.machines
+                                                      : hosts;
         if (fault_impairs(fault) && !fault->config->stagger_ns)
             suspects = MAX(suspects, (fault->rolls ? 1 : fault->count) * hosts / groups);
     }

@@ -79,7 +79,8 @@ struct node_status cluster_node(const struct cluster *cluster, int node)
         .alive = alive,
         .running = alive && world_running(cluster->world, view.node->host),
         .ok = view.node->process.ok,
-        .stalled = (cluster->reshard.stalls_source && cluster->reshard.source == node) || view.node->process.shutdown.stage == STOP_SAVING,
+        .stalled = (cluster->reshard.stalls_source && cluster->reshard.source == node) ||
+                   view.node->process.shutdown.stage == STOP_SAVING,
         .holds_writes = view_holds_writes(&view),
         .primary = view_primary(&view),
         .shard = view.peers[node].shard,
@@ -136,8 +137,9 @@ static bool is_stranded(const struct view *view)
 static bool is_at_rest(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms || process->shutdown.stage ||
-        process->migration_due || (!process->ok && process->trouble != REASON_SLOTS_UNCOVERED))
+    if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms ||
+        process->shutdown.stage || process->migration_due ||
+        (!process->ok && process->trouble != REASON_SLOTS_UNCOVERED))
         return false;
     return view_primary(view) == NOBODY || is_stranded(view) ||
            (!election_is_called_for(view) &&
@@ -163,7 +165,8 @@ static bool knows_the_truth(const struct view *view, int peer, const struct trut
 
     bool unanswered =
         flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->cluster->timeout_ms / 4;
-    return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered && (peer == view->self || view_has_address(view, peer)) &&
+    return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered &&
+           (peer == view->self || view_has_address(view, peer)) &&
            belief->primary == truth->primary && belief->shard == truth->shard &&
            (truth->shard == NOBODY || belief->config_epoch == truth->config_epoch);
 }
