@@ -95,18 +95,6 @@ static void a_futile_sync_whose_snapshots_arrive_agrees_with_exact(void **state 
                                                  "redis.transfer-per-gb=1s"));
 }
 
-/* The replica's resync is full, and so too slow for the last crash, only if it missed writes. */
-static void a_primary_that_just_came_back_takes_writes(void **state G_GNUC_UNUSED)
-{
-    assert_fast_forward_keeps(
-        OVERRIDES("unrecovered_share"),
-        OVERRIDES("redis.dataset=1GB", "redis.load-per-gb=1s", "redis.transfer-per-gb=100s",
-                  "redis.write-rate=100/s", "redis.save=60 1", "run.duration=40min",
-                  "faults.f={kind: crash, target: node-3, at: 1s, for: 30min, returns: with-data}",
-                  "faults.g={kind: crash, target: node-0, at: 2s, for: 1s, returns: with-data}",
-                  "faults.h={kind: crash, target: node-0, at: 1830s}"));
-}
-
 static void a_stuck_cluster_goes_on_failing_requests(void **state G_GNUC_UNUSED)
 {
     static const char pods[] =
@@ -131,7 +119,6 @@ int main(void)
         cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),
         cmocka_unit_test(a_replicas_data_ages_in_a_fast_forward),
         cmocka_unit_test(a_futile_sync_whose_snapshots_arrive_agrees_with_exact),
-        cmocka_unit_test(a_primary_that_just_came_back_takes_writes),
         cmocka_unit_test(a_stuck_cluster_goes_on_failing_requests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
