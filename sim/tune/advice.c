@@ -92,10 +92,10 @@ static char *obstacle(const struct question *question, const struct candidate *c
             continue;
         struct column column = {limit->metric, limit->basis == ON_P99, limit};
         g_autofree char *label = column_label(column);
-        g_autofree char *amount = column_words(column, point, false);
+        g_autofree char *amount = column_words(column, point, strain.low <= 1);
         g_string_append_printf(text, "%sthe %s, %s, %s", text->len ? "; and " : "", label, amount,
                                strain.low > 1 ? "misses its limit"
-                                              : "is too close to its limit to tell");
+                                              : "is not shown to meet its limit");
         append_cause(text, point, limit->metric);
     }
     if (text->len && question->fit_path)
@@ -138,8 +138,8 @@ static char *verdict_of(const struct advice *advice)
     g_autofree char *cost = words_number(advice->design->cost);
     bool stays = advice->design == rounds->today;
     if (advice->standing == STANDING_NEAREST)
-        return g_strdup_printf("No recommendation: nothing meets the limits. The nearest is %s.",
-                               design);
+        return g_strdup_printf("No recommendation: nothing %s the limits. The nearest is %s.",
+                               worst_strain(rounds->question, advice->design->fresh.point) > 1 ? "meets" : "could be shown to meet", design);
     if (advice->standing == STANDING_PROVISIONAL)
         return g_strdup_printf(
             "%s %s for now: the measurements are too few to show that anything meets the limits.",

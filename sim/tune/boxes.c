@@ -205,9 +205,13 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
     enum edge edge = merit_edge(rounds, best, leader);
     if (edge == EDGE_NONE || (edge == EDGE_SLIGHT && is_within_precision(question, box)))
         return false;
-    for (int i = 0; i < question->limit_count; i++)
-        if (!strain_is_likely(question, least_within(rounds, box, corners, i)))
+    /* Without a leader, it is enough to come nearer to the limits than any design so far. */
+    double nearest = leader ? 0 : worst_strain(question, ranking_nearest(rounds)->choosing.point);
+    for (int i = 0; i < question->limit_count; i++) {
+        struct reading strain = least_within(rounds, box, corners, i);
+        if (!strain_is_likely(question, strain) && strain.value * (1 + question->point->run.precision) >= nearest)
             return false;
+    }
     return true;
 }
 

@@ -8,9 +8,12 @@
 struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
                                  int i)
 {
-    bool is_limit = i < rounds->question->limit_count;
-    return reading_of(rounds->question,
-                      (is_limit ? candidate_evidence(candidate) : candidate->choosing).point, i);
+    if (i == rounds->question->limit_count)
+        return reading_of(rounds->question, candidate->choosing.point, i);
+    struct evidence evidence = candidate_evidence(candidate);
+    struct reading strain = reading_of(rounds->question, evidence.point, i);
+    double provable = isfinite(strain.high) ? strain.high / rounds_most_narrowing(rounds, evidence) : 0;
+    return (struct reading){fmax(strain.value, provable), fmax(strain.low, provable), strain.high};
 }
 
 /* Whether an interval as narrow as the precision could lie within the limit. */

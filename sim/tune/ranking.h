@@ -7,7 +7,7 @@
 #include "sim/tune/rounds.h"
 
 /* As reading_of, for one that has been simulated. Its objective never comes from the fresh samples,
- * which must stay out of the choice. */
+ * which must stay out of the choice. A strain is raised to the least that could be proved of it. */
 struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
                                  int i);
 /* Whether an interval as narrow as the precision would lie within the limit. */

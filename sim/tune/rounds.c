@@ -346,13 +346,23 @@ bool rounds_raise(struct rounds *rounds, const GPtrArray *candidates, int level)
     return true;
 }
 
+static double room_above(const struct question *question, int level)
+{
+    return (double)most_batches(question, LEVEL_COUNT - 1) / (double)most_batches(question, level);
+}
+
+/* An allowance for unseen harm falls in proportion to the work, and a little faster at first. */
+double rounds_most_narrowing(const struct rounds *rounds, struct evidence evidence)
+{
+    return 2 * GROWTH_OF_BATCHES * room_above(rounds->question, evidence.level);
+}
+
 bool rounds_can_raise(const struct rounds *rounds, struct evidence evidence)
 {
     if (evidence.level < LEVEL_PRECISE || evidence.point->partial)
         return !evidence.point->partial;
     const struct question *question = rounds->question;
-    double room = (double)most_batches(question, LEVEL_COUNT - 1) /
-                  (double)most_batches(question, evidence.level);
+    double room = room_above(question, evidence.level);
     for (int i = 0; i < question->limit_count; i++) {
         const struct limit *limit = &question->limits[i];
         const struct result_row *row = result_row(evidence.point, limit->metric->name);

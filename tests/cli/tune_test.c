@@ -133,6 +133,15 @@ static void a_long_silence_is_no_false_failover(void **state)
     assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2000, 2600);
 }
 
+/* The allowance for failovers that loss alone might cause is far above the limit here. */
+static void what_cannot_be_proved_is_not_searched_value_by_value(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    json_auto_t *document = advice(TUNE(SPREAD_STALLS, "--set=network.loss=10%", "--no-plot", "--format=json"));
+    assert_between((double)json_array_size(json_object_get(json_object_get(document, "tuning"), "candidates")), 2, 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +151,7 @@ int main(void)
         scratch_test(a_handful_of_measured_stalls_is_no_reason_to_change),
         scratch_test(with_a_workload_it_counts_what_clients_see_and_may_blame_them),
         scratch_test(a_limit_on_lost_writes_can_decide),
+        scratch_test(what_cannot_be_proved_is_not_searched_value_by_value),
         scratch_test(it_refuses_what_it_cannot_tune),
         scratch_test(a_long_silence_is_no_false_failover),
     };
