@@ -139,7 +139,10 @@ static char *verdict_of(const struct advice *advice)
     bool stays = advice->design == rounds->today;
     if (advice->standing == STANDING_NEAREST)
         return g_strdup_printf("No recommendation: nothing %s the limits. The nearest is %s.",
-                               worst_strain(rounds->question, advice->design->fresh.point) > 1 ? "meets" : "could be shown to meet", design);
+                               worst_strain(rounds->question, advice->design->fresh.point) > 1
+                                   ? "meets"
+                                   : "could be shown to meet",
+                               design);
     if (advice->standing == STANDING_PROVISIONAL)
         return g_strdup_printf(
             "%s %s for now: the measurements are too few to show that anything meets the limits.",

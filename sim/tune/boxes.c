@@ -209,7 +209,8 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
     double nearest = leader ? 0 : worst_strain(question, ranking_nearest(rounds)->choosing.point);
     for (int i = 0; i < question->limit_count; i++) {
         struct reading strain = least_within(rounds, box, corners, i);
-        if (!strain_is_likely(question, strain) && strain.value * (1 + question->point->run.precision) >= nearest)
+        if (!strain_is_likely(question, strain) &&
+            strain.value * (1 + question->point->run.precision) >= nearest)
             return false;
     }
     return true;

@@ -12,7 +12,8 @@ struct reading candidate_reading(const struct rounds *rounds, const struct candi
         return reading_of(rounds->question, candidate->choosing.point, i);
     struct evidence evidence = candidate_evidence(candidate);
     struct reading strain = reading_of(rounds->question, evidence.point, i);
-    double provable = isfinite(strain.high) ? strain.high / rounds_most_narrowing(rounds, evidence) : 0;
+    double provable =
+        isfinite(strain.high) ? strain.high / rounds_most_narrowing(rounds, evidence) : 0;
     return (struct reading){fmax(strain.value, provable), fmax(strain.low, provable), strain.high};
 }
 

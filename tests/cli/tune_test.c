@@ -138,8 +138,11 @@ static void what_cannot_be_proved_is_not_searched_value_by_value(void **state)
 {
     (void)state;
     write_file("s.yaml", FIXED_STALLS);
-    json_auto_t *document = advice(TUNE(SPREAD_STALLS, "--set=network.loss=10%", "--no-plot", "--format=json"));
-    assert_between((double)json_array_size(json_object_get(json_object_get(document, "tuning"), "candidates")), 2, 10);
+    json_auto_t *document =
+        advice(TUNE(SPREAD_STALLS, "--set=network.loss=10%", "--no-plot", "--format=json"));
+    assert_between(
+        (double)json_array_size(json_object_get(json_object_get(document, "tuning"), "candidates")),
+        2, 10);
 }
 
 int main(void)
