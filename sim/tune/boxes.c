@@ -6,8 +6,8 @@
 #define WIDEST_CURVE_RATIO 4.5
 /* Beyond a limit strained this much, and more with every step, a curve is not followed. */
 #define HOPELESS_STRAIN 3
-/* Interpolation is quick on a power law, and halving on a cliff, so every third cut halves. */
-enum { CUTS_PER_HALVING = 3 };
+/* Interpolation is quick on a power law, and halving on a cliff, so every fourth cut halves. */
+enum { CUTS_PER_HALVING = 4 };
 /* Small counts act by jumps, as a majority does, so a few of them are each simulated. */
 enum { FEW_COUNTS = 8 };
 

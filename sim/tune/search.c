@@ -147,7 +147,30 @@ struct candidate *search_best(struct rounds *rounds)
                : NULL;
 }
 
-/* Steps from the guess until the limits change sides, and interpolates as a power law. */
+/* Of the worst strain at the winner, on log scales; NAN unless a value a step or two away shows it.
+ */
+static double slope_at(const struct rounds *rounds, const struct candidate *winner)
+{
+    const struct question *question = rounds->question;
+    double nearest = 3 * log(STRESS_STEP), slope = NAN;
+    for (guint i = 0; i < rounds->candidates->len; i++) {
+        const struct candidate *other = rounds->candidates->pdata[i];
+        if (other->is_outside || !other->choosing.level)
+            continue;
+        double run = log(dimension_number(question->dimensions, other->place.at[0]) /
+                         dimension_number(question->dimensions, winner->place.at[0]));
+        if (fabs(run) > log(STRESS_STEP) / 2 && fabs(run) < nearest) {
+            nearest = fabs(run);
+            slope = log(worst_strain(question, other->choosing.point) /
+                        worst_strain(question, winner->fresh.point)) /
+                    run;
+        }
+    }
+    return slope < 0 && isfinite(slope) ? slope : NAN;
+}
+
+/* Steps from the guess until the limits change sides, or are within half a step of it by the slope
+ * of the unstressed curve. Between values, the strain is taken to follow a power law. */
 double search_under_stress(struct rounds *rounds, const struct candidate *winner,
                            const char *override, double guess)
 {
@@ -166,6 +189,11 @@ double search_under_stress(struct rounds *rounds, const struct candidate *winner
             return NAN;
         double gauge = log(worst_strain(rounds->question, evidence.point) *
                            (1 + rounds->question->point->run.precision));
+        double ratio = exp(-gauge / slope_at(rounds, winner));
+        if (fabs(log(ratio)) < log(STRESS_STEP) / 2 &&
+            number * ratio <= dimension_number(dimension, (int)dimension->choices->len - 1))
+            return dimension_number(dimension,
+                                    dimension_at_least(dimension, fmax(number * ratio, lowest)));
         if (gauge * last_gauge <= 0) {
             double share =
                 isfinite(gauge - last_gauge) ? last_gauge / (last_gauge - gauge) : gauge <= 0;
