@@ -18,7 +18,7 @@ struct gathered {
 
 static void describe(struct report_study *study, const struct stored_input *input)
 {
-    expectations_hold(input->tuning ? input->tuning->chosen : input->results, study->notes);
+    expectations_hold(study->results, study->notes);
     if (input->tuning) {
         tuning_answer(input->tuning, study->answer);
         study->action = g_strdup(tuning_text(input->tuning, "action"));
@@ -26,7 +26,7 @@ static void describe(struct report_study *study, const struct stored_input *inpu
     } else {
         answer_study(study->answer, input->results, study->model);
     }
-    summary_caveats(study->notes, input->results);
+    summary_caveats(study->notes, study->results);
 }
 
 /* `file` is for the label, and NULL if all studies come from one. */
@@ -47,7 +47,7 @@ static bool add_study(struct gathered *gathered, const char *database, const cha
         .model = model_named(input->results->model),
         .entry = input->entry,
         .estimates = stored_input_estimates(input),
-        .results = input->results,
+        .results = input->tuning ? input->tuning->chosen : input->results,
         .incidents = incidents,
         .figures = stored_figures(input),
         .answer = g_ptr_array_new_with_free_func(g_free),

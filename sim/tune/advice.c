@@ -154,7 +154,7 @@ static char *verdict_of(const struct advice *advice)
         return g_strdup_printf("Keep today's %s: nothing within the limits is measurably better.",
                                design);
     if (!holds(advice, rounds->today))
-        return g_strdup_printf("Change to %s: today's %s is not within the limits.", design, today);
+        return g_strdup_printf("Change to %s: today's design is not within the limits.", design);
     const char *objective = rounds->question->objective->label;
     struct reading change = relative_change(advice, rounds->today, advice->design);
     if (!(change.high < 0))

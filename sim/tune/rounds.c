@@ -193,6 +193,9 @@ struct rounds rounds_new(struct question *question, struct round_runner runner, 
         is_outside |= today.at[i] < 0;
     }
     rounds.today = add_candidate(&rounds, today, is_outside);
+    /* A model may refuse a setting that is written, even at its default. */
+    if (rounds.today->objection)
+        rounds.today = add_candidate(&rounds, (struct place){{-1}}, true);
     return rounds;
 }
 

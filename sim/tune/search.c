@@ -125,10 +125,12 @@ static bool measure_today(struct rounds *rounds)
 
 static void refuse_all(const struct rounds *rounds)
 {
-    const struct candidate *last = rounds->candidates->pdata[rounds->candidates->len - 1];
-    g_autofree char *words = candidate_words(rounds, last);
+    const struct candidate *first = rounds->candidates->pdata[0];
+    for (guint i = 1; !first->objection; i++)
+        first = rounds->candidates->pdata[i];
+    g_autofree char *words = candidate_words(rounds, first);
     point_refuse(rounds->question->point, "tune.vary", rounds->error,
-                 "no design among these is valid; with %s, %s", words, last->objection);
+                 "no design among these is valid; with %s, %s", words, first->objection);
 }
 
 struct candidate *search_best(struct rounds *rounds)

@@ -115,6 +115,11 @@ static void an_invalid_design_is_skipped_and_named(G_GNUC_UNUSED void **state)
     assert_contains(outcome.out, "Keep today's");
     assert_refused(TUNE("--set=tune.vary={redis.shards: [2500, 2600]}", "--set=redis.replicas=1"),
                    "no design among these is valid");
+    write_file("nodes.txt", "0123456789012345678901234567890123456789 127.0.0.1:7000@17000 "
+                            "myself,master - 0 0 1 connected 0-16383\n");
+    assert_refused(TUNE("--set=redis={nodes-file: nodes.txt, dataset: 1GB}",
+                        "--set=tune.vary={redis.shards: [3]}"),
+                   "no design among these is valid");
 }
 
 static void client_settings_are_worded_for_their_library(G_GNUC_UNUSED void **state)

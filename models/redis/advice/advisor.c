@@ -4,7 +4,7 @@
 #include "sim/settings/quantity.h"
 
 #define IN_SECONDS .scale = 1e-3
-#define LESS_THE_FIRST .offset = -1
+#define LESS_THE_FIRST .offset = (-1)
 
 static const struct library_option options[] = {
     {"lettuce", "timeout", "TimeoutOptions.enabled(Duration.ofMillis(", .after = "))"},
