@@ -93,6 +93,7 @@ def tune(bench: Bench) -> Iterator[Figure]:
 def rare_faults(bench: Bench) -> Iterator[Figure]:
     """Whole answers, with the default metrics and precision."""
     targets_s = {"one-zone": 1, "four-faults": 3, "small-pool": 3, "pods": 15, "sixty-nodes": 30, "always-one-down": 60}
+    targets_s["weekly-rollout"] = 15
     for name, target_s in targets_s.items():
         cost = bench.study(f"benchmarks/scenarios/{name}.yaml")
         yield Figure(f"Rare faults, `{name}`", cost.cpu_s, " CPU s", at_most=target_s)

@@ -10,6 +10,7 @@ import sys
 import threading
 from pathlib import Path
 
+from .bus_cost import bus_cost_table
 from .clients import ClientTrial
 from .comparison import FEWEST_TRIALS, compare, read_trials
 from .costs import cost_table
@@ -32,6 +33,7 @@ CASES: dict[str, tuple[type[Trial], list[str], list[int]]] = {
     "shutdown-failover": (RolloutTrial, list(ROLLOUTS[2:]), [2000]),
     "address": (MoveTrial, list(MOVES), [2000]),
 }
+TABLES = {"costs": cost_table, "bus-cost": bus_cost_table}
 
 
 def layout(text: str) -> tuple[int, int]:
@@ -46,7 +48,7 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--case", choices=[*CASES, "costs"], default="failover", help="what to measure")
+    add("--case", choices=[*CASES, *TABLES], default="failover", help="what to measure")
     add("--server", default="redis-server", help="a Redis 7 or later, or Valkey, binary")
     add(
         "--layouts",
@@ -140,8 +142,8 @@ def measure(options: argparse.Namespace) -> Path:
 
 def validate(options: argparse.Namespace) -> int:
     check_programs(options)
-    if options.case == "costs":
-        for line in cost_table(options.server):
+    if options.case in TABLES:
+        for line in TABLES[options.case](options.server):
             print(line, flush=True)
         return 0
     options.output.mkdir(parents=True, exist_ok=True)

@@ -285,6 +285,7 @@ static enum process_change begin(struct world *world, uint32_t index)
     }
     if (fault->kind == FAULT_CRASH)
         host->comeback = comeback_worse_of(host->comeback, fault->config->comeback);
+    host->rolled |= fault->rolls;
     host->address += fault->config->comeback == COMEBACK_NEW_ADDRESS;
     effect->phase = EFFECT_IN_FORCE;
     effect->next = host->effects;

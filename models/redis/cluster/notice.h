@@ -45,6 +45,7 @@ enum notice_kind {
     NOTICE_REPLICATION_LOST,  /* peer: the primary */
     NOTICE_PARTIAL_SYNC,      /* peer: the primary */
     NOTICE_BUFFER_OVERFLOWED, /* peer: the primary, which has dropped this replica */
+    NOTICE_SNAPSHOT_UNREADABLE, /* peer: the primary, which runs a later version */
     NOTICE_FULL_SYNC_STARTED, /* peer: the primary */
     NOTICE_FULL_SYNC_DONE,    /* peer: the primary */
 };

@@ -15,7 +15,7 @@ struct redis_settings {
     int version;              /* enum redis_version; indexes redis_version_rules. */
     int64_t shards, replicas; /* Replicas for each shard. */
     int64_t tick_ns;          /* The real period of the 100 ms timer. */
-    int64_t fsync_ns;
+    int64_t fsync_ns, bus_message_ns;
     int64_t rejoin_after_ns; /* 0: a node with a new ID stays a stranger. */
     int64_t repair_after_ns;
     int64_t restore_after_ns; /* 0: primaries stay where failovers have put them. */
@@ -34,4 +34,18 @@ struct redis_settings {
     bool allow_replica_migration;
     int64_t migration_barrier;
     int64_t manual_failover_timeout_ns;
+
+    const struct redis_settings *upgraded; /* NULL unless a rollout changes them. */
 };
+
+static inline const struct redis_settings *settings_after_rollout(const struct redis_settings *settings)
+{
+    return settings->upgraded ? settings->upgraded : settings;
+}
+
+/* Those with the shorter node timeout, before or after an upgrade. */
+static inline const struct redis_settings *settings_most_wary(const struct redis_settings *settings)
+{
+    const struct redis_settings *later = settings_after_rollout(settings);
+    return later->node_timeout_ns < settings->node_timeout_ns ? later : settings;
+}

@@ -33,22 +33,22 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 
 #define SINCE_VALKEY_9_1                                                                           \
     SINCE_VALKEY_9_0, .no_votes_while_starting = true, .best_replica_skips_delay = true,           \
-                      .gossips_in_one_batch = true
+                      .gossips_in_one_batch = true, .sends_older_format = true, .snapshot_format = 80
 
 const struct version_rules redis_version_rules[REDIS_VERSION_COUNT] = {
-    [REDIS_7_0] = {.release = "Redis 7.0"},
-    [REDIS_7_2] = {.release = "Redis 7.2", SINCE_REDIS_7_2},
-    [REDIS_7_4] = {.release = "Redis 7.4", SINCE_REDIS_7_4},
+    [REDIS_7_0] = {.release = "Redis 7.0", .snapshot_format = 10},
+    [REDIS_7_2] = {.release = "Redis 7.2", .snapshot_format = 11, SINCE_REDIS_7_2},
+    [REDIS_7_4] = {.release = "Redis 7.4", .snapshot_format = 12, SINCE_REDIS_7_4},
     /* V4: no timing has changed since 7.4. */
-    [REDIS_8] = {.release = "Redis 8.8",
+    [REDIS_8] = {.release = "Redis 8.8", .snapshot_format = 14,
                  SINCE_REDIS_7_4,
                  .moves_atomically = true,
                  .has_dual_channel = true,
                  .prefers_dual_channel = true},
-    [VALKEY_8_0] = {.release = "Valkey 8.0", SINCE_VALKEY_8_0},
-    [VALKEY_8_1] = {.release = "Valkey 8.1", SINCE_VALKEY_8_1},
-    [VALKEY_8] = {.release = "Valkey 8.1", SINCE_VALKEY_8_1},
-    [VALKEY_9_0] = {.release = "Valkey 9.0", SINCE_VALKEY_9_0},
+    [VALKEY_8_0] = {.release = "Valkey 8.0", .snapshot_format = 11, SINCE_VALKEY_8_0},
+    [VALKEY_8_1] = {.release = "Valkey 8.1", .snapshot_format = 11, SINCE_VALKEY_8_1},
+    [VALKEY_8] = {.release = "Valkey 8.1", .snapshot_format = 11, SINCE_VALKEY_8_1},
+    [VALKEY_9_0] = {.release = "Valkey 9.0", .snapshot_format = 80, SINCE_VALKEY_9_0},
     [VALKEY_9_1] = {.release = "Valkey 9.1", SINCE_VALKEY_9_1},
     [VALKEY_9] = {.release = "Valkey 9.1", SINCE_VALKEY_9_1},
 };

@@ -154,6 +154,18 @@ static void begin_transfer(const struct turn *turn)
     link_announce(turn->servers, turn->host, NEWS_FULL_SYNC_STARTED);
 }
 
+/* S9. It finds out only once it has made room. */
+static void reject_snapshot(const struct turn *turn)
+{
+    struct server *own = turn->own;
+    link_announce(turn->servers, turn->host, NEWS_SNAPSHOT_UNREADABLE);
+    if (turn->settings->diskless_load != LOAD_AND_SWAP)
+        replace_data(turn, (struct data){.empty = true}, false);
+    own->cut_syncs = MIN(own->cut_syncs + 1, CUTS_THAT_SHOW_FUTILITY);
+    close_link(turn);
+    replica_on_link_lost(turn);
+}
+
 /* R56, R71: the flush blocks everything, while loading stops only the ticks. */
 static void load_snapshot(const struct turn *turn, const struct link_message *message)
 {
@@ -179,6 +191,8 @@ void replica_on_message(const struct turn *turn, const struct link_message *mess
         continue_stream(turn, message);
     else if (message->type == LINK_FULL_SYNC)
         begin_transfer(turn);
+    else if (message->type == LINK_SNAPSHOT && turn_of(turn->servers, turn->own->primary).settings->oldest_format > turn->settings->newest_format)
+        reject_snapshot(turn);
     else if (message->type == LINK_SNAPSHOT)
         load_snapshot(turn, message);
 }

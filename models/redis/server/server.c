@@ -36,7 +36,7 @@ static void settle_data(const struct turn *turn, uint64_t history)
 void servers_init(struct servers *servers, struct server_context context, int count,
                   int64_t wall_origin_ns, struct random random)
 {
-    const struct server_settings *settings = context.settings;
+    const struct server_settings *settings = context.settings[0];
     bool forks = fork_cost_ns(settings) && settings->writes_per_s > 0 && !settings->forks_by_fault;
     *servers = (struct servers){
         .context = context,

@@ -32,7 +32,7 @@ struct server {
     uint32_t record;       /* The primary's `struct follower` for this link, while it is up. */
     int64_t heard_ms;      /* The last byte from the primary. */
     int64_t lost_ms;       /* Calendar: when a link that was up went down; 0 if none has been up. */
-    int cut_syncs;         /* Its full syncs in a row that overflowed with no fault to blame. */
+    int cut_syncs;         /* Its full syncs in a row that failed with no fault to blame. */
     bool cut_sync_arrives; /* The snapshot of the last to overflow reaches it all the same. */
 
     uint32_t followers;      /* A list in servers.followers. */
@@ -54,11 +54,12 @@ enum server_news {
     NEWS_FULL_SYNC_STARTED,
     NEWS_FULL_SYNC_DONE,
     NEWS_BUFFER_OVERFLOWED,
+    NEWS_SNAPSHOT_UNREADABLE,
 };
 
 /* What the servers borrow from their owner. */
 struct server_context {
-    const struct server_settings *settings;
+    const struct server_settings *settings[2]; /* Before a host's rollout, and after it. */
     struct world *world;
     uint32_t timer_kind; /* For server_on_timer; its subject is a host. */
     uint8_t channel;     /* For server_handle. */
@@ -92,7 +93,7 @@ void servers_fast_forward(struct servers *servers);
  * server has something to do by itself; or TIME_NEVER. A futile sync counts only if its snapshots
  * arrive. */
 int64_t servers_next_change_ns(const struct servers *servers);
-/* Whether a replica's full sync overflows its buffer again and again, as it will for ever. */
+/* Whether a replica's full sync fails again and again, as it will for ever. */
 bool server_sync_is_futile(const struct servers *servers, int host);
 
 /* Builds a link that is up and in sync, before any time has passed. */
@@ -133,7 +134,7 @@ void server_end_final_save(struct servers *servers, int host);
 /* R67: whether min-replicas-to-write lets a primary take a write. */
 static inline bool server_allows_write(const struct servers *servers, int host)
 {
-    const struct server_settings *settings = servers->context.settings;
+    const struct server_settings *settings = servers->context.settings[0];
     return !settings->min_replicas_max_lag_ns ||
            servers->on_host[host].good_followers >= settings->min_replicas_to_write;
 }

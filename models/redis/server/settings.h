@@ -62,6 +62,7 @@ struct server_settings {
     int append_fsync; /* enum append_fsync */
     int64_t rewrite_percent, rewrite_least_bytes;
     bool deletes_sync_files;
+    int newest_format, oldest_format; /* S9: of the snapshots that it can read, and can send. */
     int64_t shutdown_timeout_ns;
     const char *shutdown_text;
     unsigned shutdown_flags; /* What that says. */

@@ -12,7 +12,7 @@
 enum { MIB = 1 << 20 };
 #define ADVISED_HEADROOM 1.25
 
-static bool is_given(const struct redis_section *section, const struct point *point,
+bool durability_is_given(const struct redis_section *section, const struct point *point,
                      const char *name)
 {
     return point_gives_in(point, "redis", name) ||
@@ -24,10 +24,20 @@ static void imply_defaults(struct redis_settings *settings, const struct redis_s
 {
     struct server_settings *server = &settings->server;
     /* A cost that was measured by the GB includes the keys. */
-    if (is_given(section, point, "flush-per-gb") && !is_given(section, point, "flush-per-key"))
+    if (durability_is_given(section, point, "flush-per-gb") && !durability_is_given(section, point, "flush-per-key"))
         server->flush_ns_per_key = 0;
-    if (is_given(section, point, "load-per-gb") && !is_given(section, point, "load-per-key"))
+    if (durability_is_given(section, point, "load-per-gb") && !durability_is_given(section, point, "load-per-key"))
         server->load_ns_per_key = 0;
+}
+
+bool durability_read_shutdown(struct redis_settings *settings, const struct point *point, const char *path, GError **error)
+{
+    struct server_settings *server = &settings->server;
+    const char *complaint = shutdown_flags_parse(server->shutdown_text, &server->shutdown_flags);
+    if (!complaint && server->shutdown_flags & (SHUTDOWN_SAFE | SHUTDOWN_FAILOVER) &&
+        !redis_version_rules[settings->version].guards_shutdown)
+        complaint = "safe and failover need the version valkey-9.0 or later";
+    return !complaint || point_refuse(point, path, error, "%s", complaint);
 }
 
 bool durability_prepare(struct setup *setup, const struct point *point, GError **error)
@@ -39,12 +49,8 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
     complaint = buffer_limit_parse(server->buffer_limit_text, &server->buffer_limit);
     if (complaint)
         return point_refuse(point, "redis.client-output-buffer-limit", error, "%s", complaint);
-    complaint = shutdown_flags_parse(server->shutdown_text, &server->shutdown_flags);
-    if (!complaint && server->shutdown_flags & (SHUTDOWN_SAFE | SHUTDOWN_FAILOVER) &&
-        !redis_version_rules[setup->settings->version].guards_shutdown)
-        complaint = "safe and failover need redis.version valkey-9.0 or later";
-    if (complaint)
-        return point_refuse(point, "redis.shutdown-on-sigterm", error, "%s", complaint);
+    if (!durability_read_shutdown(setup->settings, point, "redis.shutdown-on-sigterm", error))
+        return false;
     imply_defaults(setup->settings, setup->section, point);
     server->counts_past_writes = !setup->duration_ns;
     server->write_bytes = setup->section->requests.write_bytes;

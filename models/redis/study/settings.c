@@ -29,6 +29,19 @@ static const char *usual_lazy_flush(const void *section)
     return rules_of(section)->flushes_lazily ? "yes" : "no";
 }
 
+#define UPGRADED(member) .offset = offsetof(struct redis_settings, member)
+
+const struct param upgrade_params[] = {
+    {"version", PARAM_CHOICE, UPGRADED(version), .choices = redis_version_names,
+     .help = "The new release, whose defaults take the place of the old one's"},
+    {"cluster-node-timeout", PARAM_DURATION, UPGRADED(node_timeout_ns), .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS, .help = "The new value"},
+    {"cluster-replica-validity-factor", PARAM_COUNT, UPGRADED(replica_validity_factor), .max = 10000, .help = "The new value"},
+    {"cluster-require-full-coverage", PARAM_FLAG, UPGRADED(require_full_coverage), .help = "The new value"},
+    {"repl-backlog-size", PARAM_SIZE, UPGRADED(server.backlog_bytes), .min = 1, .help = "The new value"},
+    {"shutdown-on-sigterm", PARAM_TEXT, UPGRADED(server.shutdown_text), .help = "The new value"},
+    {0},
+};
+
 const struct param redis_params[] = {
     {"version", PARAM_CHOICE, FIELD(version), .fallback = "redis-7.0",
      .choices = redis_version_names,
@@ -55,6 +68,8 @@ const struct param redis_params[] = {
     {"fsync", PARAM_DURATION, FIELD(fsync_ns), .fallback = "1ms", .max = 60 * NS_PER_S,
      .help = "Time to sync a file, which each step of an election waits for, and each write with "
              "appendfsync always; the default is assumed"},
+    {"bus-message-time", PARAM_DURATION, FIELD(bus_message_ns), .fallback = "0s", .max = 10 * NS_PER_MS,
+     .help = "CPU time for which a node is busy with each message that it receives on the bus"},
     {"dataset", PARAM_SIZE, FIELD(server.dataset_bytes), .fallback = "0", .max = 1e13,
      .ideal = "instant full syncs", .help = "Memory that each shard's data takes"},
     {"total-dataset", PARAM_SIZE, SECTION_FIELD(total_dataset_bytes), .min = 1, .max = 1e13,
@@ -95,6 +110,8 @@ const struct param redis_params[] = {
      .max = 30 * DAY_NS,
      .help = "How long after a failover an operator moves the primary back to its first node; "
              "never if absent"},
+    {"upgrade", PARAM_SECTION, SECTION_FIELD(upgrade), .members = upgrade_params,
+     .help = "What changes on each node that a rollout restarts"},
     {"reshard", PARAM_SECTION, FIELD(reshard), .members = reshard_params,
      .help = "An operator adds a node, or moves slots to a shard"},
     {"client", PARAM_SECTION, SECTION_FIELD(client), .members = client_params,

@@ -5,6 +5,7 @@
 
 struct redis_section {
     struct redis_settings cluster;
+    struct redis_settings upgrade; /* Only what was given. */
     struct client_settings client;
     struct request_settings requests;
     int64_t total_dataset_bytes;        /* 0 if not given. */
@@ -14,4 +15,4 @@ struct redis_section {
     const struct imported_config *config;
 };
 
-extern const struct param redis_params[];
+extern const struct param redis_params[], upgrade_params[];

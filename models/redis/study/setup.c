@@ -11,6 +11,7 @@
 #include "models/redis/study/risks.h"
 #include "models/redis/study/sampling.h"
 #include "models/redis/study/unused.h"
+#include "models/redis/study/upgrade.h"
 #include "models/redis/trial/admin.h"
 #include "sim/rare/sampler.h"
 #include "sim/scenario/scenario.h"
@@ -242,6 +243,8 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
         return NULL;
     }
     durability_plan_forks(setup);
+    if (!upgrade_prepare(setup, point, error))
+        g_clear_pointer(&setup, setup_free);
     return setup;
 }
 

@@ -36,7 +36,7 @@ static double longest_delay_ns(const struct fault *fault)
 /* The risk while a loss or delay fault is in force, as if it were on every link. */
 static struct quiet_risk risk_under(const struct setup *setup, const struct fault *fault)
 {
-    struct redis_settings settings = *setup->settings;
+    struct redis_settings settings = *settings_most_wary(setup->settings);
     struct network_config network = *setup->network;
     if (fault) {
         network.loss = 1 - (1 - network.loss) * (1 - fault->config->loss);
@@ -48,7 +48,7 @@ static struct quiet_risk risk_under(const struct setup *setup, const struct faul
 
 static int64_t shortest_timeout_ns(const struct setup *setup)
 {
-    int64_t shortest_ns = setup->settings->node_timeout_ns;
+    int64_t shortest_ns = settings_most_wary(setup->settings)->node_timeout_ns;
     if (!setup->demand)
         return shortest_ns;
     const struct client_settings *client = &setup->demand->client;
@@ -81,7 +81,7 @@ static double silent_load(const struct setup *setup, double limit_ns)
 static int64_t longest_minor_silence_ns(const struct setup *setup)
 {
     const struct server_settings *server = &setup->settings->server;
-    double limit_ns = (double)MIN(setup->settings->node_timeout_ns, server->timeout_ns) / 4;
+    double limit_ns = (double)MIN(settings_most_wary(setup->settings)->node_timeout_ns, server->timeout_ns) / 4;
     double buffer_s = buffer_lasts_s(server, 0, stream_bytes_per_s(server), TIME_NEVER, 0);
     limit_ns = fmin(limit_ns, buffer_s * NS_PER_S / 2);
     return (int64_t)limit_ns;
@@ -140,7 +140,7 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
 static double upset_chance(const struct setup *setup, const struct fault *fault, double longest_ns,
                            bool suspicion_is_enough)
 {
-    double timeout_ns = (double)setup->settings->node_timeout_ns;
+    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
     if (!fault || fault_degrades(fault)) {
         struct quiet_risk risk = risk_under(setup, fault);
         double per_year = suspicion_is_enough ? risk.pfails_per_year : risk.failovers_per_year;
@@ -178,7 +178,7 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
 static double unseen_outage_ns(const struct setup *setup, const struct fault *fault,
                                double longest_ns)
 {
-    double timeout_ns = (double)setup->settings->node_timeout_ns, load = 0, lasting_ns = 0;
+    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns, load = 0, lasting_ns = 0;
     double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
     int replicas = setup->layout.hosts / setup->layout.shards - 1;
     if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact)
@@ -227,7 +227,7 @@ static struct unseen_harm unseen_bad_requests(const struct setup *setup, const s
                                               double longest_ns, bool is_scripted, double chance)
 {
     bool is_late = can_make_late(setup, fault, longest_ns);
-    double timeout_ns = (double)setup->settings->node_timeout_ns;
+    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
     double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     if (setup->demand)
         return is_late || chance > 0 ? unseen_errors(setup, is_scripted, chance == 1, outage_ns)

@@ -8,7 +8,8 @@
 /* The longest gaps are from a fault to its PFAIL (R20), and between two elections (R44). */
 int64_t quiescence_wait_ns(const struct redis_settings *settings)
 {
-    return 2 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->ping_interval_ns +
+    int64_t timeout_ns = MAX(settings->node_timeout_ns, settings_after_rollout(settings)->node_timeout_ns);
+    return 2 * MAX(timeout_ns, NS_PER_S) + settings->ping_interval_ns +
            FIXED_WAITS_NS;
 }
 

@@ -209,6 +209,24 @@ static void scheduled_failovers_feed_the_drift(void **state G_GNUC_UNUSED)
             "downtime_s_per_year"));
 }
 
+static void an_upgraded_cluster_follows_its_new_settings(void **state G_GNUC_UNUSED)
+{
+#define THEN_A_CRASH CAREFUL, "faults.later={kind: crash, target: primary, at: 5min}"
+    assert_between(value_after(once, OVERRIDES(THEN_A_CRASH), "promotion_ms"), 3000, 4500);
+    assert_between(value_after(once, OVERRIDES(THEN_A_CRASH, "redis.upgrade.cluster-node-timeout=20s"), "promotion_ms"), 20000, 32000);
+    assert_between(value_after(once, OVERRIDES(THEN_A_CRASH, "redis.upgrade={version: valkey-9, shutdown-on-sigterm: failover}", "faults.later.kind=shutdown"), "promotion_ms"), 0, 20);
+}
+
+static void an_old_replica_cannot_sync_from_a_new_primary(void **state G_GNUC_UNUSED)
+{
+#define PRIMARY_FIRST "faults.it={kind: rollout, target: [node-0, node-3], at: 1s, for: 100ms, wait-for: synced, returns: empty}"
+    assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST), "rollout_unfinished_share"), 0, 0);
+    assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST, "redis.upgrade.version=redis-8"), "rollout_unfinished_share"), 1, 1);
+    assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST, "redis.version=valkey-8", "redis.upgrade.version=valkey-9"), "rollout_unfinished_share"), 0, 0);
+    assert_refused(once, OVERRIDES("redis.version=redis-8", "redis.upgrade.version=valkey-9"), "cannot read");
+    assert_refused(steady, OVERRIDES("redis.upgrade.version=redis-8"), "no steady state");
+}
+
 static void bad_plans_are_refused(void **state G_GNUC_UNUSED)
 {
     assert_refused(once, OVERRIDES("faults.it={kind: rollout, target: node, at: 1s}"),
@@ -240,6 +258,8 @@ int main(void)
         cmocka_unit_test(nodes_on_one_machine_fail_together),
         cmocka_unit_test(restored_primaries_do_not_drift_into_one_zone),
         cmocka_unit_test(scheduled_failovers_feed_the_drift),
+        cmocka_unit_test(an_upgraded_cluster_follows_its_new_settings),
+        cmocka_unit_test(an_old_replica_cannot_sync_from_a_new_primary),
         cmocka_unit_test(bad_plans_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

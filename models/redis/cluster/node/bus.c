@@ -27,7 +27,7 @@ void bus_connected(struct view *view, int peer)
         return;
     }
     bus_send(view, peer, MESSAGE_MEET, NOBODY);
-    if (!view->cluster->rules->repeats_meet)
+    if (!view->config->rules->repeats_meet)
         view->flags[peer] &= ~PEER_OWED_MEET;
 }
 

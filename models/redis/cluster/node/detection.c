@@ -34,7 +34,7 @@ static void add_report(struct view *view, int reporter, int peer)
 {
     struct cluster *cluster = view->cluster;
     int64_t heard_ms = view->now_ms;
-    if (cluster->rules->coarse_reports) {
+    if (view->config->rules->coarse_reports) {
         if (view->flags[peer] & PEER_FAIL)
             return;
         heard_ms = (heard_ms + MS_PER_S - 1) / MS_PER_S * MS_PER_S;
@@ -48,7 +48,7 @@ static bool has_valid_reports(struct view *view, int peer, int needed)
     if (!(view->flags[peer] & PEER_REPORTED) || report_table_held(table_of(view), peer) < needed)
         return needed <= 0;
     int valid = report_table_count(table_of(view), peer,
-                                   view->now_ms - 2 * view->cluster->timeout_ms, needed);
+                                   view->now_ms - 2 * view->config->timeout_ms, needed);
     unflag_if_unreported(view, peer);
     return valid >= needed;
 }
@@ -70,7 +70,7 @@ static void set_fail(struct view *view, int peer)
     clear_pfail(view, peer);
     view->flags[peer] |= PEER_FAIL;
     view->peers[peer].fail_ms = view_calendar_ms(view);
-    if (view->cluster->rules->scales_election_delay && peer == view_primary(view))
+    if (view->config->rules->scales_election_delay && peer == view_primary(view))
         view->election_due = true;
 }
 
@@ -93,7 +93,7 @@ void detection_hear_fail(struct view *view, int sender, int peer)
 /* R26, V5 */
 static bool opinion_counts(const struct view *view, int node)
 {
-    return view->cluster->rules->only_voters_report ? view_is_voter(view, node)
+    return view->config->rules->only_voters_report ? view_is_voter(view, node)
                                                     : !view_is_replica(view, node);
 }
 
@@ -109,7 +109,7 @@ static void test_quorum(struct view *view, int peer)
 
 void detection_suspect(struct view *view, int peer)
 {
-    const struct version_rules *rules = view->cluster->rules;
+    const struct version_rules *rules = view->config->rules;
     view->flags[peer] |= PEER_PFAIL;
     view->node->process.pfail_count++;
     view_changed(view);
@@ -137,7 +137,7 @@ void detection_reconsider(struct view *view, int peer)
         clear_pfail(view, peer);
         view_notify(view, (struct notice){.kind = NOTICE_PFAIL_CLEARED, .peer = peer});
     } else if (!view_is_voter(view, peer) ||
-               view_calendar_ms(view) - view->peers[peer].fail_ms > 2 * view->cluster->timeout_ms) {
+               view_calendar_ms(view) - view->peers[peer].fail_ms > 2 * view->config->timeout_ms) {
         view->flags[peer] &= ~PEER_FAIL;
         view_changed(view);
         view_notify(view, (struct notice){.kind = NOTICE_FAIL_CLEARED, .peer = peer});
@@ -166,10 +166,10 @@ static bool open_slot_is_uncovered(const struct view *view)
     const struct cluster *cluster = view->cluster;
     const struct reshard *reshard = &cluster->reshard;
     if (!reshard->importing || reshard->target != view->self || view_is_replica(view, view->self) ||
-        cluster->rules->replicates_open_slots)
+        view->config->rules->replicates_open_slots)
         return false;
     return view->flags[reshard->source] & (PEER_FAIL | PEER_STRANGER) ||
-           (view_is_replica(view, reshard->source) && !cluster->rules->demotion_keeps_slots);
+           (view_is_replica(view, reshard->source) && !view->config->rules->demotion_keeps_slots);
 }
 
 /* R32, R33 */
@@ -179,7 +179,7 @@ static enum notice_reason find_trouble(const struct view *view)
     bool covered = !open_slot_is_uncovered(view);
     for (int shard = 0; shard < view->cluster->shard_count; shard++) {
         int owner = view->shards[shard].owner;
-        if (owner == NOBODY && shard == view->cluster->settings->shards)
+        if (owner == NOBODY && shard == view->config->settings->shards)
             continue; /* The shard that resharding adds has no slots yet. */
         uint16_t flags = owner == NOBODY ? PEER_FAIL : view->flags[owner];
         covered &= !(flags & PEER_FAIL);
@@ -187,14 +187,14 @@ static enum notice_reason find_trouble(const struct view *view)
     }
     if (reachable < view_quorum(view))
         return REASON_MINORITY;
-    bool needs_coverage = view->cluster->settings->require_full_coverage;
+    bool needs_coverage = view->config->settings->require_full_coverage;
     return needs_coverage && !covered ? REASON_SLOTS_UNCOVERED : REASON_NONE;
 }
 
 /* R34 */
 static bool is_rejoining(const struct view *view)
 {
-    int64_t wait_ms = CLAMP(view->cluster->timeout_ms, LEAST_REJOIN_WAIT_MS, MOST_REJOIN_WAIT_MS);
+    int64_t wait_ms = CLAMP(view->config->timeout_ms, LEAST_REJOIN_WAIT_MS, MOST_REJOIN_WAIT_MS);
     return !view_is_replica(view, view->self) &&
            view->now_ms - view->node->process.minority_ms < wait_ms;
 }

@@ -15,15 +15,15 @@ enum {
 
 static int64_t attempt_ms(const struct view *view)
 {
-    return MAX(2 * view->cluster->timeout_ms, LEAST_ATTEMPT_MS);
+    return MAX(2 * view->config->timeout_ms, LEAST_ATTEMPT_MS);
 }
 
 /* R41, V11 */
 static int64_t delay_step_ms(const struct view *view)
 {
-    if (!view->cluster->rules->scales_election_delay)
+    if (!view->config->rules->scales_election_delay)
         return DELAY_STEP_MS;
-    return MIN(DELAY_STEP_MS, view->cluster->timeout_ms / TIMEOUTS_PER_STEP);
+    return MIN(DELAY_STEP_MS, view->config->timeout_ms / TIMEOUTS_PER_STEP);
 }
 
 static void remember_for(const struct view *view, int64_t duration_ms)
@@ -54,7 +54,7 @@ static int find_rank(const struct view *view)
     for (int peer = 0; peer < cluster->node_count; peer++) {
         if (!is_sibling(view, peer) || never_stands(cluster, peer))
             continue;
-        bool wins_tie = cluster->rules->rank_ties_by_id && cluster->nodes[peer].id < view->node->id;
+        bool wins_tie = view->config->rules->rank_ties_by_id && cluster->nodes[peer].id < view->node->id;
         rank +=
             view->peers[peer].offset > offset || (view->peers[peer].offset == offset && wins_tie);
     }
@@ -64,10 +64,9 @@ static int find_rank(const struct view *view)
 /* V8. A shard's number stands for its ID. */
 static int find_shard_rank(const struct view *view)
 {
-    const struct cluster *cluster = view->cluster;
-    if (!cluster->rules->ranks_shards)
+    if (!view->config->rules->ranks_shards)
         return 0;
-    int64_t validity_ms = cluster->timeout_ms * cluster->settings->replica_validity_factor;
+    int64_t validity_ms = view->config->timeout_ms * view->config->settings->replica_validity_factor;
     int rank = 0;
     for (int shard = 0; shard < view->peers[view_primary(view)].shard; shard++) {
         int owner = view->shards[shard].owner;
@@ -84,7 +83,7 @@ static int find_shard_rank(const struct view *view)
 static bool is_plainly_best(const struct view *view)
 {
     const struct election *election = &view->node->process.election;
-    if (!view->cluster->rules->best_replica_skips_delay ||
+    if (!view->config->rules->best_replica_skips_delay ||
         !view_server(view)->data.progress.offset || election->rank || election->shard_rank)
         return false;
     for (int peer = 0; peer < view->cluster->node_count; peer++)
@@ -98,7 +97,7 @@ static void move_start_with_rank(struct view *view)
 {
     struct election *election = &view->node->process.election;
     int rank = find_rank(view), shard_rank = find_shard_rank(view);
-    if (!view->cluster->rules->start_moves_both_ways)
+    if (!view->config->rules->start_moves_both_ways)
         rank = MAX(rank, election->rank);
     int steps = 2 * (rank - election->rank) + shard_rank - election->shard_rank;
     election->start_ms += steps * delay_step_ms(view);
@@ -117,7 +116,7 @@ static void schedule(struct view *view)
     if (!view->node->process.manual.ends_ms) {
         int64_t step_ms = delay_step_ms(view);
         election->start_ms += step_ms + random_below(&cluster->random, step_ms);
-        if (cluster->rules->scales_election_delay && !view_server(view)->data.progress.offset)
+        if (view->config->rules->scales_election_delay && !view_server(view)->data.progress.offset)
             election->start_ms += NO_DATA_DELAY_MS;
         move_start_with_rank(view);
     }
@@ -172,8 +171,8 @@ static void conclude_in_vain(struct view *view)
 /* R37 to R39 */
 static enum notice_reason find_obstacle(const struct view *view)
 {
-    const struct redis_settings *settings = view->cluster->settings;
-    int64_t timeout_ms = view->cluster->timeout_ms;
+    const struct redis_settings *settings = view->config->settings;
+    int64_t timeout_ms = view->config->timeout_ms;
     if (view->node->process.manual.can_start)
         return REASON_NONE;
     if (never_stands(view->cluster, view->self))
@@ -205,7 +204,7 @@ bool election_is_called_for(const struct view *view)
     int primary = view_primary(view);
     return primary != NOBODY &&
            (view->flags[primary] & PEER_FAIL || view->node->process.manual.can_start) &&
-           (view_is_voter(view, primary) || view->cluster->rules->fails_over_slotless);
+           (view_is_voter(view, primary) || view->config->rules->fails_over_slotless);
 }
 
 void election_step(struct view *view)
@@ -242,9 +241,8 @@ void election_step(struct view *view)
 /* R46, V9, V13 */
 static enum notice_reason find_objection(const struct view *view, const struct message *request)
 {
-    const struct cluster *cluster = view->cluster;
     int primary = view->peers[request->sender].primary;
-    if (cluster->rules->no_votes_while_starting && detection_is_starting(view))
+    if (view->config->rules->no_votes_while_starting && detection_is_starting(view))
         return REASON_VOTER_STARTING;
     if (request->current_epoch < view->node->current_epoch)
         return REASON_OLD_EPOCH;
@@ -254,8 +252,8 @@ static enum notice_reason find_objection(const struct view *view, const struct m
         return REASON_NOT_A_REPLICA;
     if (!(view->flags[primary] & PEER_FAIL) && !request->manual)
         return REASON_PRIMARY_NOT_FAILED;
-    if (!cluster->rules->no_vote_hold &&
-        view_calendar_ms(view) - view->peers[primary].voted_ms < 2 * cluster->timeout_ms)
+    if (!view->config->rules->no_vote_hold &&
+        view_calendar_ms(view) - view->peers[primary].voted_ms < 2 * view->config->timeout_ms)
         return REASON_VOTE_HOLD;
     int owner = request->shard == NOBODY ? NOBODY : view->shards[request->shard].owner;
     if ((owner != NOBODY && view->peers[owner].config_epoch > request->config_epoch) ||
@@ -278,7 +276,7 @@ void election_hear_request(struct view *view, const struct message *request)
         return;
     view->node->vote_epoch = view->node->current_epoch;
     view->peers[view->peers[request->sender].primary].voted_ms = view_calendar_ms(view);
-    remember_for(view, 2 * view->cluster->timeout_ms);
+    remember_for(view, 2 * view->config->timeout_ms);
     saving_then_send(view, MESSAGE_VOTE, request->sender);
 }
 
@@ -295,7 +293,7 @@ void election_hear_vote(struct view *view, const struct message *vote)
 void election_hear_epoch(struct view *view, uint32_t epoch)
 {
     struct election *election = &view->node->process.election;
-    if (!view->cluster->rules->abandons_overtaken || !election->start_ms || !election->requested ||
+    if (!view->config->rules->abandons_overtaken || !election->start_ms || !election->requested ||
         epoch < election->epoch || !view_is_replica(view, view->self))
         return;
     conclude_in_vain(view);

@@ -20,7 +20,7 @@ enum {
 static int wanted_entries(const struct view *view)
 {
     int known = view->node->known_count;
-    int share = known * view->cluster->settings->gossip_percent / 100;
+    int share = known * view->config->settings->gossip_percent / 100;
     return MAX(0, MIN(known - 2, MAX(LEAST_ENTRIES, share)));
 }
 
@@ -126,7 +126,7 @@ static inline void choose_from_stretch(const struct view *view, struct choice *c
 
 static int draw_entries(const struct view *view, struct gossip_entry *entries, int recipient)
 {
-    const struct version_rules *rules = view->cluster->rules;
+    const struct version_rules *rules = view->config->rules;
     struct node_table table = node_table_of(view);
     struct choice choice = {.entries = entries,
                             .wanted = wanted_entries(view),
@@ -172,7 +172,7 @@ static uint32_t append_bans(struct view *view, struct message *message)
 
 uint32_t gossip_write(struct view *view, struct message *message, int recipient)
 {
-    const struct version_rules *rules = view->cluster->rules;
+    const struct version_rules *rules = view->config->rules;
     message->entry_count = draw_entries(view, message->entries, recipient);
     append_pfails(view, message);
     uint32_t bytes = message->entry_count * ENTRY_BYTES + rules->shard_id_bytes;

@@ -6,7 +6,7 @@
 static struct manual_failover *begin(struct view *view)
 {
     struct process *process = &view->node->process;
-    int64_t limit_ms = view->cluster->settings->manual_failover_timeout_ns / NS_PER_MS;
+    int64_t limit_ms = view->config->settings->manual_failover_timeout_ns / NS_PER_MS;
     process->manual = (struct manual_failover){.ends_ms = view->now_ms + limit_ms};
     view_changed(view);
     return &process->manual;
@@ -26,7 +26,7 @@ bool manual_failover_command(struct view *view, enum failover_mode mode)
     begin(view)->can_start = mode == FAILOVER_FORCE;
     if (mode == FAILOVER_DEFAULT)
         bus_send(view, primary, MESSAGE_MANUAL_START, NOBODY);
-    if (view->cluster->rules->prompt_manual_failover) {
+    if (view->config->rules->prompt_manual_failover) {
         view->node->process.election.start_ms = 0;
         view->election_due = mode == FAILOVER_FORCE;
     }

@@ -85,7 +85,7 @@ static void lose_address(struct view *view, int peer)
     bus_close(view, peer);
     view->flags[peer] |= PEER_NO_ADDRESS;
     view_notify(view, (struct notice){.kind = NOTICE_ADDRESS_LOST, .peer = peer});
-    if (view->cluster->rules->changed_id_fails && !(view->flags[peer] & PEER_FAIL))
+    if (view->config->rules->changed_id_fails && !(view->flags[peer] & PEER_FAIL))
         detection_declare_fail(view, peer, 1);
 }
 

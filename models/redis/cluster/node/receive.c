@@ -43,7 +43,7 @@ static void hear_answer(struct view *view, int peer, int sender)
         return;
     view->flags[peer] &= ~(PEER_PINGED | PEER_OWED_MEET);
     view->pongs[peer] = pong_stamp(view->now_ms);
-    tick_need_after(view, view->now_ms + view->cluster->ping_interval_ms);
+    tick_need_after(view, view->now_ms + view->config->ping_interval_ms);
     if (view->flags[peer] & PEER_SUSPECTED)
         detection_reconsider(view, peer);
 }
@@ -113,6 +113,8 @@ void receive_bus_event(struct view *view, const struct world_event *event)
 {
     if (event->kind == WORLD_MESSAGE) {
         hear_message(view, event);
+        if (G_UNLIKELY(view->config->settings->bus_message_ns))
+            world_occupy(view->cluster->world, event->host, view->config->settings->bus_message_ns);
     } else if (tcp_is_outbound(event->socket)) {
         int peer = bus_linked_peer(view, event);
         if (event->kind == WORLD_CONNECTED)

@@ -26,7 +26,7 @@ static bool can_be_spared(const struct view *view, const struct cover *covers)
 {
     struct cover own = covers[view_primary(view)];
     if (own.not_failed < LEAST_DONOR_REPLICAS ||
-        own.not_suspected <= view->cluster->settings->migration_barrier)
+        own.not_suspected <= view->config->settings->migration_barrier)
         return false;
     for (int peer = 0; peer < view->cluster->node_count; peer++)
         if (covers[peer].not_failed > own.not_failed)
@@ -67,7 +67,7 @@ static int watch_orphans(struct view *view, const struct cover *covers)
 
 bool replica_migration_step(struct view *view)
 {
-    if (!view->cluster->settings->allow_replica_migration || view_primary(view) == NOBODY)
+    if (!view->config->settings->allow_replica_migration || view_primary(view) == NOBODY)
         return false;
     if (!view->node->process.ok)
         return true;

@@ -86,7 +86,7 @@ static void mark_replica(struct view *view, int peer)
 /* V10 */
 static void publish_change(struct view *view)
 {
-    if (view->cluster->rules->broadcasts_changes)
+    if (view->config->rules->broadcasts_changes)
         bus_broadcast(view, MESSAGE_PONG, NOBODY);
 }
 
@@ -96,7 +96,7 @@ void roles_follow(struct view *view, int primary, enum notice_kind announcement)
     mark_replica(view, view->self);
     roles_set_primary_of(view, view->self, primary);
     process->manual = (struct manual_failover){0};
-    if (view->cluster->rules->new_primary_clears_start)
+    if (view->config->rules->new_primary_clears_start)
         process->election.start_ms = 0;
     view_notify(view, (struct notice){.kind = announcement,
                                       .peer = primary,
@@ -161,7 +161,7 @@ static void hear_demotion(struct view *view, const struct message *message, int 
     mark_replica(view, sender);
     bool to_shard_mate =
         shard != NOBODY && shard == message->shard && primary != NOBODY && primary != view->self;
-    if (!view->cluster->rules->demotion_keeps_slots || !to_shard_mate) {
+    if (!view->config->rules->demotion_keeps_slots || !to_shard_mate) {
         give_up_slots(view, sender);
         return;
     }
@@ -175,7 +175,7 @@ static void hear_demotion(struct view *view, const struct message *message, int 
 static bool predates_promotion(const struct view *view, const struct message *message)
 {
     const struct peer *sender = &view->peers[message->sender];
-    return view->cluster->rules->demotion_keeps_slots && sender->shard != NOBODY &&
+    return view->config->rules->demotion_keeps_slots && sender->shard != NOBODY &&
            sender->shard == message->shard && sender->config_epoch > message->config_epoch;
 }
 

@@ -5,7 +5,7 @@
 void saving_start(struct view *view)
 {
     struct cluster *cluster = view->cluster;
-    int64_t save_ns = cluster->settings->fsync_ns * (1 + cluster->rules->syncs_directory);
+    int64_t save_ns = cluster->settings->fsync_ns * (1 + view->config->rules->syncs_directory);
     int64_t *saved_ns = &view->node->process.saved_ns;
     /* One save covers all that a pass of the event loop has changed. */
     if (save_ns && *saved_ns <= cluster->world->now_ns)

@@ -4,7 +4,7 @@
 
 static const struct server_settings *settings_of(const struct view *view)
 {
-    return &view->cluster->settings->server;
+    return &view->config->settings->server;
 }
 
 /* V16. The command travels behind the last of the stream. */

@@ -145,10 +145,16 @@ struct node {
     struct process process;
 };
 
-struct cluster {
+/* What a process runs. */
+struct node_config {
     const struct redis_settings *settings;
     const struct version_rules *rules;
     int64_t timeout_ms, ping_interval_ms;
+};
+
+struct cluster {
+    const struct redis_settings *settings;
+    struct node_config configs[2]; /* Before a host's rollout, and after it. */
     const bool *no_failover; /* For each host. */
     int host_count, node_count, shard_count;
     const struct slot_map *slots;            /* NULL unless requests are served. */
@@ -194,6 +200,7 @@ struct cluster {
 /* One node at one instant, with its rows at hand. It lasts for one event. */
 struct view {
     struct cluster *cluster;
+    const struct node_config *config;
     struct node *node;
     int self;
     int64_t now_ms;
@@ -210,6 +217,7 @@ static inline struct view view_of(const struct cluster *cluster, int node)
     int64_t clock_ns = world_clock_ns(cluster->world, cluster->nodes[node].host);
     return (struct view){
         .cluster = (struct cluster *)cluster,
+        .config = &cluster->configs[cluster->world->hosts[cluster->nodes[node].host].rolled],
         .node = &cluster->nodes[node],
         .self = node,
         .now_ms = (uint64_t)(cluster->wall_origin_ns + clock_ns) / NS_PER_MS,

@@ -128,7 +128,7 @@ void tick_resume(struct view *view)
 
 static int64_t handshake_deadline_ms(const struct view *view, int peer)
 {
-    return view->peers[peer].handshake_ms + MAX(view->cluster->timeout_ms, LEAST_HANDSHAKE_MS);
+    return view->peers[peer].handshake_ms + MAX(view->config->timeout_ms, LEAST_HANDSHAKE_MS);
 }
 
 /* V12: no connect is made until the clock is past this. Only a peer whose process is dead has no
@@ -136,11 +136,11 @@ static int64_t handshake_deadline_ms(const struct view *view, int peer)
 static int64_t throttle_deadline_ms(const struct view *view, int peer)
 {
     const struct cluster *cluster = view->cluster;
-    if (!cluster->rules->throttles_reconnects ||
-        (int64_t)view->node->known_count * THROTTLE_MS_PER_NODE >= cluster->timeout_ms ||
+    if (!view->config->rules->throttles_reconnects ||
+        (int64_t)view->node->known_count * THROTTLE_MS_PER_NODE >= view->config->timeout_ms ||
         !tcp_would_refuse(cluster->world, view->node->host, cluster->nodes[peer].host))
         return 0;
-    return view->peers[peer].link_ms + cluster->timeout_ms / CONNECTS_PER_TIMEOUT - 1;
+    return view->peers[peer].link_ms + view->config->timeout_ms / CONNECTS_PER_TIMEOUT - 1;
 }
 
 /* R4(a) */
@@ -183,7 +183,7 @@ static void ping_at_random(struct view *view)
 static int64_t await_answer(struct view *view, int peer)
 {
     const struct peer *record = &view->peers[peer];
-    int64_t timeout_ms = view->cluster->timeout_ms, deadline_ms = NO_DEADLINE;
+    int64_t timeout_ms = view->config->timeout_ms, deadline_ms = NO_DEADLINE;
     int64_t silent_since_ms = MAX(record->ping_ms, record->data_ms);
     if (record->socket) {
         deadline_ms = MAX(record->link_ms + timeout_ms, silent_since_ms + timeout_ms / 2);
@@ -204,7 +204,7 @@ static int64_t watch_peer(struct view *view, int peer)
     if (*flags & PEER_HANDSHAKE)
         return handshake_deadline_ms(view, peer);
     int64_t overdue_ms =
-        pong_stamp_ms(view->pongs[peer], view->now_ms) + view->cluster->ping_interval_ms;
+        pong_stamp_ms(view->pongs[peer], view->now_ms) + view->config->ping_interval_ms;
     if (!(*flags & PEER_PINGED) && view->now_ms > overdue_ms)
         bus_ping(view, peer);
     if (*flags & PEER_PINGED)

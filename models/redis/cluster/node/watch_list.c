@@ -41,7 +41,7 @@ static inline void list_one_by_one(const struct view *view, struct search *searc
 struct watch_list watch_list_of(const struct view *view)
 {
     const struct cluster *cluster = view->cluster;
-    int64_t due_ms = view->now_ms - cluster->ping_interval_ms;
+    int64_t due_ms = view->now_ms - view->config->ping_interval_ms;
     struct search search = {.due = pong_stamp(due_ms), .margin = pong_stamp(HORIZON_MS)};
     int first = 0;
     for (; first + GLANCE_PEERS <= cluster->node_count; first += GLANCE_PEERS)
@@ -50,5 +50,5 @@ struct watch_list watch_list_of(const struct view *view)
     list_one_by_one(view, &search, first, cluster->node_count);
     int64_t oldest_ms = pong_stamp_ms(search.due + search.margin, due_ms);
     return (struct watch_list){cluster->watched, search.count,
-                               oldest_ms + cluster->ping_interval_ms};
+                               oldest_ms + view->config->ping_interval_ms};
 }

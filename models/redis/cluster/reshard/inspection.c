@@ -5,7 +5,7 @@
 static bool has_mark(const struct cluster *cluster, int node, int marked_node, int shard)
 {
     struct node_status status = cluster_node(cluster, node);
-    if (cluster->rules->replicates_open_slots && status.shard == shard)
+    if (cluster->configs[0].rules->replicates_open_slots && status.shard == shard)
         return true;
     return node == marked_node && status.primary == NOBODY;
 }

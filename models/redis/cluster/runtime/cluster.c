@@ -137,11 +137,17 @@ static void announce(void *cluster, int host, enum server_news news)
         [NEWS_PARTIAL_SYNC] = NOTICE_PARTIAL_SYNC,
         [NEWS_FULL_SYNC_STARTED] = NOTICE_FULL_SYNC_STARTED,
         [NEWS_FULL_SYNC_DONE] = NOTICE_FULL_SYNC_DONE,
+        [NEWS_SNAPSHOT_UNREADABLE] = NOTICE_SNAPSHOT_UNREADABLE,
         [NEWS_BUFFER_OVERFLOWED] = NOTICE_BUFFER_OVERFLOWED,
     };
     struct view view = view_of(cluster, cluster_node_on(cluster, host));
     view_notify(&view,
                 (struct notice){.kind = kinds[news], .peer = view_primary(&view), .shard = NOBODY});
+}
+
+static struct node_config config_of(const struct redis_settings *settings)
+{
+    return (struct node_config){settings, &redis_version_rules[settings->version], settings->node_timeout_ns / NS_PER_MS, ping_interval_ms(settings)};
 }
 
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
@@ -156,9 +162,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
     struct cluster *cluster = g_new(struct cluster, 1);
     *cluster = (struct cluster){
         .settings = settings,
-        .rules = &redis_version_rules[settings->version],
-        .timeout_ms = settings->node_timeout_ns / NS_PER_MS,
-        .ping_interval_ms = ping_interval_ms(settings),
+        .configs = {config_of(settings), config_of(settings_after_rollout(settings))},
         .no_failover = no_failover,
         .host_count = host_count,
         .node_count = node_count,
@@ -175,7 +179,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
     allocate_block(cluster);
     cluster_reseed(cluster, seed, batch);
     cluster->wall_origin_ns = WALL_EPOCH_NS + random_below(&cluster->random, NS_PER_S);
-    struct server_context context = {&settings->server,   world,    TIMER_REPLICATION,
+    struct server_context context = {{&settings->server, &settings_after_rollout(settings)->server},   world,    TIMER_REPLICATION,
                                      CHANNEL_REPLICATION, announce, cluster};
     servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns,
                  cluster->servers.random);

@@ -164,7 +164,7 @@ static bool knows_the_truth(const struct view *view, int peer, const struct trut
     const struct peer *belief = &view->peers[peer];
 
     bool unanswered =
-        flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->cluster->timeout_ms / 4;
+        flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->config->timeout_ms / 4;
     return !(flags & (PEER_UNKNOWN | PEER_SUSPECTED | PEER_UNLINKED)) && !unanswered &&
            (peer == view->self || view_has_address(view, peer)) &&
            belief->primary == truth->primary && belief->shard == truth->shard &&
