@@ -16,7 +16,7 @@ static const char *const readinesses[] = {"running", "synced", "warm", NULL};
 static const char *const drawn_targets[] = {"primary", "replica", "node", "client",
                                             "zone",    "machine", NULL};
 static const char *const directions[] = {"both", "inbound", "outbound", NULL};
-static const char *const client_sides[] = {"outside", "inside", NULL};
+static const char *const client_sides[] = {"outside", "inside", "by-zone", NULL};
 static const char *const comebacks[] = {"with-data", "saved",        "new-address", "fsynced",
                                         "empty",     "new-identity", NULL};
 
@@ -53,7 +53,7 @@ const struct param fault_params[] = {
     {"direction", PARAM_CHOICE, FIELD(direction), .choices = directions,
      .help = "Which of the targets' packets a network fault hits; both if absent"},
     {"clients", PARAM_CHOICE, FIELD(clients), .choices = client_sides,
-     .help = "Whether a partition cuts the clients off with its targets; outside if absent"},
+     .help = "Whether a partition cuts all clients off with its targets, or those in their zones; outside if absent"},
     {"loss", PARAM_PROBABILITY, FIELD(loss), .help = "A loss fault's chance of dropping a packet"},
     {"delay", PARAM_DISTRIBUTION, FIELD(delay), .help = "What a delay fault adds, each way"},
     {"by", PARAM_DURATION, FIELD(step_ns), .min = -MAX_STEP_NS, .max = MAX_STEP_NS,
@@ -294,8 +294,10 @@ static bool read_targets(const struct reading *reading)
 static bool check_targets(const struct reading *reading)
 {
     const struct fault *fault = reading->fault;
-    if (fault->config->clients == CLIENTS_INSIDE && fault->target == TARGET_CLIENT)
+    if (fault->config->clients != CLIENTS_OUTSIDE && fault->target == TARGET_CLIENT)
         return refuse(reading, "clients", "the targets are clients already; remove 'clients'");
+    if (fault->config->clients == CLIENTS_BY_ZONE && fault->target != TARGET_ZONE && fault->target != TARGET_NAMED_ZONES)
+        return refuse(reading, "clients", "by-zone needs targets that are zones, as in 'target: zone'");
     if (fault->is_planned && fault->target == TARGET_CLIENT)
         return refuse(reading, "target", "a %s stops servers; choose another target",
                       fault->config->kind);

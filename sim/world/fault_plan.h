@@ -27,7 +27,7 @@ enum fault_target {
     TARGET_NAMED_MACHINES,
 };
 enum fault_direction { DIRECTION_BOTH, DIRECTION_INBOUND, DIRECTION_OUTBOUND };
-enum fault_clients { CLIENTS_OUTSIDE, CLIENTS_INSIDE };
+enum fault_clients { CLIENTS_OUTSIDE, CLIENTS_INSIDE, CLIENTS_BY_ZONE };
 /* What a rollout waits for before its next step. */
 enum readiness { READY_RUNNING, READY_SYNCED, READY_WARM };
 /* Each loses more than the one before. */

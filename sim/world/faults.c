@@ -118,8 +118,16 @@ static void hit_clients_inside(struct world *world, struct effect strike, int64_
 {
     const struct fault_plan *plan = world->plan;
     if (plan->faults[strike.fault].config->clients == CLIENTS_INSIDE)
-        for (uint32_t client = 0; client < plan->targets.clients; client++)
-            hit_host(world, strike, plan->targets.servers + client, delay_ns);
+        for (uint32_t host = plan->targets.servers; host < world->host_count; host++)
+            hit_host(world, strike, host, delay_ns);
+}
+
+static void hit_clients_of_zone(struct world *world, struct effect strike, uint32_t zone, int64_t delay_ns)
+{
+    const struct fault_targets *targets = &world->plan->targets;
+    for (uint32_t host = targets->servers; host < targets->servers + targets->clients; host++)
+        if (world->hosts[host].zone == zone)
+            hit_host(world, strike, host, delay_ns);
 }
 
 /* Returns the least time that it takes. */
@@ -163,6 +171,8 @@ int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32
         uint32_t found = faults_hosts(world, fault, &targets[i], 1, hosts);
         for (uint32_t j = 0; j < found; j++)
             hit_host(world, strike, hosts[j], delay_ns);
+        if (fault->config->clients == CLIENTS_BY_ZONE)
+            hit_clients_of_zone(world, strike, targets[i], delay_ns);
     }
     return span_ns;
 }

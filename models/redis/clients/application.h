@@ -1,4 +1,5 @@
-/* application.h: clients that send a workload to a cluster, from the world's last host.
+/* application.h: clients that send a workload to a cluster, from hosts of their own or else
+ * from the world's last.
  *
  * A request is *troubled* if it meets an error, or a node that is frozen or cut off, or if it
  * is late from a host that has a fault. Redirects alone are no trouble. Counts are of real

@@ -97,7 +97,7 @@ static struct trip travel(struct application *application, struct call *call)
     call->expires_ns = MIN(limit_ns, world->now_ns + LONGEST_HOLD_NS);
     call->held_ns = TIME_NEVER;
     struct request request = {
-        .client = application_host(application, call->zone),
+        .client = application_sender(application, call->client, call->zone),
         .server = (uint32_t)call->host,
         .sent_ns = world->now_ns,
         .timeout_ns = settings->routing == ROUTING_IDEAL ? TIMEOUT_IDEAL : TIME_NEVER,
@@ -120,7 +120,7 @@ static void await_in_vain(struct application *application, struct call *call, in
     const struct world *world = application->world;
     int64_t closed_ns = world->now_ns + TCP_GIVE_UP_NS;
     bool stalls = application->settings->routing != ROUTING_IDEAL &&
-                  tcp_would_give_up(world, world->host_count - 1, call->host);
+                  tcp_would_give_up(world, application_host(application, call->client), call->host);
     bool closes = stalls && closed_ns <= expires_ns;
     if (closes || (stalls && application->settings->shares_connection))
         connections_stall(application, call);
@@ -147,7 +147,7 @@ static void attempt(struct application *application, struct call *call)
     struct trip trip = travel(application, call);
     if (trip.end == TRIP_ANSWERED) {
         call->return_ns = trip.ended_ns - trip.served_ns;
-        if (!topology_is_reachable(application, call->host)) {
+        if (!topology_is_reachable(application, call->client, call->host)) {
             call_note_trouble(application, call);
             connections_hold(application, call, trip.ended_ns);
         }

@@ -79,14 +79,14 @@ bool connections_admit(struct application *application, struct call *call)
 {
     bool stalls =
         application->settings->connections &&
-        !request_can_pass(application->world, application->world->host_count - 1, call->host);
+        !request_can_pass(application->world, application_host(application, call->client), call->host);
     bool is_astray = application->settings->routing != ROUTING_IDEAL &&
                      topology_is_astray(application, call->client, call->host);
     if (!stalls && !is_astray && !application->clients[call->client].connections)
         return true;
     struct connections *connections = connections_of(application, call->client, call->host);
     if (connections->closed &&
-        faults_leave_linked(application->world, application->world->host_count - 1, call->host))
+        faults_leave_linked(application->world, application_host(application, call->client), call->host))
         connections->closed = false;
     if (is_astray && application->settings->queues_while_disconnected)
         connections_lose(application, call->client, call->host);

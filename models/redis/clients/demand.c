@@ -149,7 +149,7 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
     demand->weight = (int64_t)fmin((double)weight, lump);
     demand->traffic.rate_per_s /= (double)demand->weight;
     double clients = (double)demand->clients / (double)demand->weight;
-    demand->clients = (uint32_t)ceil(clients);
+    demand->clients = demand->has_own_hosts ? demand->clients : (uint32_t)ceil(clients);
     demand->connections *= clients / demand->clients;
     if (takes_time(demand))
         demand->work_ns =

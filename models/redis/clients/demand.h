@@ -13,6 +13,7 @@ struct demand {
     const struct request_settings *requests;
     int64_t weight;     /* The real requests that each simulated one stands for. */
     uint32_t clients;   /* Those that are simulated. */
+    bool has_own_hosts; /* Faults tell the clients apart, so each has a host after the servers. */
     int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
     double connections; /* The client's limit, counted in simulated requests. */
     const uint16_t *slot_of_key;

@@ -21,7 +21,7 @@ void handling_count_copies(struct application *application, struct call *call)
     int64_t now_ns = application->world->now_ns;
     struct node_status status = cluster_node(cluster, call->node);
     bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
-    bool reachable = topology_is_reachable(application, call->host);
+    bool reachable = topology_is_reachable(application, call->client, call->host);
     if (!status.alive || server_progress(application->servers, call->host).offset < call->offset) {
         call_meet_error(application, call, ATTEMPT_DISCONNECT, now_ns + call->return_ns);
     } else if (reachable && status.primary == NOBODY &&

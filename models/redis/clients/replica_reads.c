@@ -29,7 +29,7 @@ static int list_replicas(const struct application *application, const struct cal
     if (application->settings->routing == ROUTING_IDEAL) {
         int listed = server_list_replicas(application->servers, primary, hosts, MOST_REPLICAS);
         for (int i = 0; i < listed; i++)
-            if (topology_is_reachable(application, hosts[i]))
+            if (topology_is_reachable(application, call->client, hosts[i]))
                 hosts[count++] = hosts[i];
         return count;
     }

@@ -137,13 +137,17 @@ static inline event_id application_plan(struct application *application, int64_t
     return event_queue_push(application->steps, (struct event){at_ns, step, subject});
 }
 
-/* The host that clients send from, moved to the zone of the one that is about to. */
 static inline uint32_t application_host(const struct application *application, uint32_t client)
 {
-    struct world *world = application->world;
-    if (world->network->zones > 1)
-        world->hosts[world->host_count - 1].zone = (uint16_t)(client % world->network->zones);
-    return world->host_count - 1;
+    return application->demand->has_own_hosts ? (uint32_t)application->servers->count + client : application->world->host_count - 1;
+}
+
+/* The same, for a client that is about to send. A shared host moves to its zone. */
+static inline uint32_t application_sender(const struct application *application, uint32_t client, uint32_t zone)
+{
+    uint32_t host = application_host(application, client);
+    application->world->hosts[host].zone = (uint16_t)zone;
+    return host;
 }
 
 /* application.c. The node with the newest claim to each shard, dead or alive; or NOBODY. Free it.
@@ -183,7 +187,7 @@ double replica_reads_staleness(struct application *application, const struct cal
 
 /* topology.c. `number` is a client's. */
 void topology_init(struct application *application, uint32_t number);
-bool topology_is_reachable(const struct application *application, int host);
+bool topology_is_reachable(const struct application *application, uint32_t number, int host);
 /* Where a request for the slot goes first, or NOBODY. */
 int topology_route(struct application *application, uint32_t number, int slot);
 void topology_patch(struct client *client, int slot, int host);

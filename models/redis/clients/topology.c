@@ -66,29 +66,29 @@ void topology_init(struct application *application, uint32_t number)
     copy_map(application, number, 0);
 }
 
-bool topology_is_reachable(const struct application *application, int host)
+bool topology_is_reachable(const struct application *application, uint32_t number, int host)
 {
     const struct world *world = application->world;
-    uint32_t clients = world->host_count - 1;
+    uint32_t clients = application_host(application, number);
     if (!(world->hosts[host].effects | world->hosts[clients].effects))
         return true;
     return world_running(world, host) && request_can_pass(world, clients, host);
 }
 
-static bool serves(const struct application *application, int host, int slot)
+static bool serves(const struct application *application, uint32_t number, int host, int slot)
 {
     int node = cluster_node_on(application->cluster, host);
     return serving_owner_of(application->cluster, node, slot) == node &&
-           topology_is_reachable(application, host);
+           topology_is_reachable(application, number, host);
 }
 
 /* The ideal client stays with a node for as long as that one claims the slot and can be reached. */
-static int route_ideally(const struct application *application, int32_t *last_host, int slot)
+static int route_ideally(const struct application *application, uint32_t number, int32_t *last_host, int slot)
 {
-    if (*last_host != NOBODY && serves(application, *last_host, slot))
+    if (*last_host != NOBODY && serves(application, number, *last_host, slot))
         return *last_host;
     for (int host = 0; host < cluster_host_count(application->cluster); host++)
-        if (serves(application, host, slot))
+        if (serves(application, number, host, slot))
             return *last_host = host;
     return *last_host;
 }
@@ -111,7 +111,7 @@ int topology_route(struct application *application, uint32_t number, int slot)
     if (shard == NOBODY)
         return NOBODY;
     if (settings->routing == ROUTING_IDEAL)
-        return route_ideally(application, &client->host_of_shard[shard], slot);
+        return route_ideally(application, number, &client->host_of_shard[shard], slot);
     /* Whatever failovers came before, such a client knows only the first primaries. */
     if (client_keeps_first_map(settings) && shard < cluster_shard_count(application->cluster))
         client->host_of_shard[shard] = (int32_t)world_host_at(application->world, shard);
@@ -128,7 +128,7 @@ struct trip topology_ask(struct application *application, uint32_t client, int h
                          int64_t timeout_ns)
 {
     struct world *world = application->world;
-    struct request request = {.client = application_host(application, client),
+    struct request request = {.client = application_sender(application, client, client % (uint32_t)world->network->zones),
                               .server = (uint32_t)host,
                               .sent_ns = at_ns,
                               .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
@@ -155,7 +155,7 @@ static int ask_by_name(struct application *application, uint32_t number, int fir
     for (int i = 0; i < hosts; i++) {
         int host = (first + i) % hosts;
         if (topology_is_astray(application, number, host) &&
-            topology_is_reachable(application, host))
+            topology_is_reachable(application, number, host))
             return host;
     }
     return NOBODY;

@@ -16,11 +16,13 @@
 #include "sim/rare/sampler.h"
 #include "sim/scenario/scenario.h"
 #include "sim/settings/quantity.h"
+#include "sim/yaml/names.h"
 #include "sim/yaml/tree.h"
 
 enum {
     MOST_NODES = 3000, /* Memory grows as the square. */
     LAYOUT_BYTES_PER_NODE = 64,
+    MOST_CLIENT_HOSTS = 1000,
     MOST_STRIKES_PER_S = 1000,
 };
 
@@ -93,8 +95,12 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
                                 const struct point *point)
 {
     const struct fault_config *config = fault->config;
-    if (fault->target == TARGET_CLIENT)
-        return "faults on clients are not modelled; target a primary, replica, node or zone";
+    if ((fault->target == TARGET_CLIENT || config->clients == CLIENTS_BY_ZONE) && !setup->demand)
+        return "there are no clients to hit; add a workload";
+    if (fault->target == TARGET_CLIENT && (!fault_impairs(fault) || fault->kind == FAULT_CRASH || fault->kind == FAULT_PAUSE))
+        return "only a client's network is modelled; use blackhole, partition, loss or delay";
+    if (setup->demand && setup->demand->has_own_hosts && setup->demand->clients > MOST_CLIENT_HOSTS)
+        return "faults can tell at most 1000 clients apart; lower workload.clients";
     if (fault_is_action(fault) && setup->layout.hosts == setup->layout.shards)
         return "a manual failover needs a replica; raise redis.replicas";
     if (config->readiness == READY_WARM)
@@ -122,12 +128,24 @@ static bool has_role(const void *model, uint32_t host, enum fault_target role)
     return role == TARGET_PRIMARY ? node.shard != NOBODY : node.primary != NOBODY;
 }
 
+static bool tells_clients_apart(const struct param_entries *entries)
+{
+    const struct fault_config *faults = entries->items;
+    for (size_t i = 0; i < entries->count; i++)
+        if (faults[i].clients == CLIENTS_BY_ZONE || (faults[i].target[0] && names_match("client", faults[i].target[0])))
+            return true;
+    return false;
+}
+
 static bool plan_faults(struct setup *setup, const struct point *point, GError **error)
 {
     const struct redis_config *config = point->config;
+    bool has_own_hosts = setup->demand && tells_clients_apart(&config->faults);
+    if (has_own_hosts)
+        setup->demand->has_own_hosts = true;
     struct fault_targets targets = {
         .servers = setup->layout.hosts,
-        .clients = 1,
+        .clients = has_own_hosts ? setup->demand->clients : 1,
         .primaries = setup->settings->shards,
         .replicas = setup->layout.hosts - setup->layout.shards,
         .host_names = (const char *const *)setup->layout.host_names,

@@ -69,6 +69,8 @@ static void update(struct danger *danger)
 
 int danger_class(struct danger *danger, const uint32_t *hosts, uint32_t count)
 {
+    if (count && (int)hosts[0] >= danger->setup->layout.hosts)
+        return A_PRIMARY; /* A fault on clients, whose requests it harms as directly. */
     update(danger);
     int voters = 0, majority = danger->setup->layout.shards / 2 + 1;
     bool takes_last_copy = false;
@@ -95,6 +97,8 @@ bool danger_has_quorum(struct danger *danger)
 
 int danger_leader(struct danger *danger, uint32_t host)
 {
+    if ((int)host >= danger->setup->layout.hosts)
+        return NOBODY;
     update(danger);
     int leader = danger->hosts[host].leader;
     return leader != (int)host && danger->setup->layout.no_failover[host] ? NOBODY : leader;

@@ -137,7 +137,7 @@ static double judge(void *context, const GArray *suspects)
         const struct fault *fault = &setup->plan->faults[effect->fault];
         double strength = strength_of(setup, fault);
         int host = (int)effect->host;
-        if (host == setup->layout.hosts) { /* The clients' own. */
+        if (host >= setup->layout.hosts) { /* The clients' own. */
             severity =
                 fmax(severity, fault_cuts_off(fault) ? LOST_PRIMARY : DEGRADED_PRIMARY * strength);
             continue;
@@ -193,7 +193,7 @@ cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event
 {
     struct blame *blame = &inquiry->blame;
     if (setup_is_minor(inquiry->setup, event->subject, event->length_ns)) {
-        bool is_primary = (int)event->host == inquiry->setup->layout.hosts ||
+        bool is_primary = (int)event->host >= inquiry->setup->layout.hosts ||
                           cluster_status_on(inquiry->cluster, (int)event->host).shard != NOBODY;
         bool is_alone = !harmed || blame_cause(blame) == CAUSE_BACKGROUND;
         if (is_alone && event->kind == WORLD_FAULT_BEGAN && (is_primary || !blame->passing))

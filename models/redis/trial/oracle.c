@@ -257,7 +257,7 @@ void oracle_fault(struct oracle *oracle, const struct world_event *event)
     const struct fault *fault = &oracle->setup->plan->faults[event->subject];
     if (!fault_impairs(fault))
         return;
-    if ((int)event->host == oracle->layout->hosts) { /* The clients themselves are cut off. */
+    if ((int)event->host >= oracle->layout->hosts) { /* The clients themselves are cut off. */
         service_review_all(oracle->service, now_ns(oracle));
     } else {
         if (!setup_is_minor(oracle->setup, event->subject, event->length_ns))

@@ -92,7 +92,7 @@ double service_take_downtime_s(struct service *service, int64_t now_ns)
 static double delayed_share(const struct service *service, uint32_t host)
 {
     struct world *world = cluster_world(service->cluster);
-    uint32_t client = (uint32_t)service->layout->hosts;
+    uint32_t client = world->host_count - 1;
     if (!faults_kind_end_ns(world, host, FAULT_DELAY) &&
         !faults_kind_end_ns(world, client, FAULT_DELAY))
         return 0;
@@ -124,8 +124,9 @@ static void tell_client(struct service *service, int shard, int host, int64_t no
 void service_review(struct service *service, int host, int64_t now_ns)
 {
     struct node_status status = cluster_status_on(service->cluster, host);
+    const struct world *world = cluster_world(service->cluster);
     bool serving = status.shard != NOBODY && status.running && !status.stalled && status.ok &&
-                   request_can_pass(cluster_world(service->cluster), service->layout->hosts, host);
+                   request_can_pass(world, world->host_count - 1, host);
     int before = service->shard_served_on[host];
     int after = serving ? status.shard : NOBODY;
     if (after != before) {

@@ -7,7 +7,10 @@ struct cluster *snapshot_build_cluster(const struct setup *setup, uint64_t seed,
                                        const struct world *like)
 {
     const struct layout *layout = &setup->layout;
-    struct world *world = world_new(setup->network, setup->plan, layout->hosts + 1, NULL);
+    uint32_t clients = setup->demand && setup->demand->has_own_hosts ? setup->demand->clients : 0;
+    struct world *world = world_new(setup->network, setup->plan, layout->hosts + clients + 1, NULL);
+    for (uint32_t client = 0; client < clients; client++)
+        world->hosts[layout->hosts + client].zone = (uint16_t)(client % layout->zones);
     for (int host = 0; host < layout->hosts; host++)
         world->hosts[host].zone = (uint16_t)layout->zone_of_host[host];
     if (like) {

@@ -128,7 +128,7 @@ void timeline_fault(struct timeline *timeline, const struct world_event *event)
 {
     const struct fault *fault = &timeline->setup->plan->faults[event->subject];
     int host = (int)event->host;
-    if (fault_is_action(fault) || host == timeline->setup->layout.hosts)
+    if (fault_is_action(fault) || host >= timeline->setup->layout.hosts)
         return;
     int shard = cluster_status_on(timeline->cluster, host).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;

@@ -153,7 +153,7 @@ static void impossible_studies_are_refused_with_a_remedy(void **state)
     assert_refused(CRASH, OVERRIDES("redis.shards=2000"), "4000 nodes");
     assert_refused(CRASH, OVERRIDES("redis.repl-timeout=10"), "longer than repl-ping");
     assert_refused(CRASH, OVERRIDES("redis.cluster-ping-interval=100"), "redis-7.0 has no such");
-    assert_refused(CRASH, OVERRIDES("faults.it.target=client"), "faults on clients");
+    assert_refused(CRASH, OVERRIDES("faults.it.target=client"), "add a workload");
     assert_refused(CRASH, OVERRIDES("faults.it.at=61s"), "lengthen run.duration");
     assert_refused(STALLS, OVERRIDES("faults.it.every=1ms"), "lengthen `every`");
     assert_refused(STALLS, OVERRIDES("faults.it={kind: crash, target: node, at: 1s}"),

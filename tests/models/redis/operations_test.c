@@ -227,6 +227,23 @@ static void an_old_replica_cannot_sync_from_a_new_primary(void **state G_GNUC_UN
     assert_refused(steady, OVERRIDES("redis.upgrade.version=redis-8"), "no steady state");
 }
 
+static void a_fault_on_one_client_spares_the_rest(void **state G_GNUC_UNUSED)
+{
+#define DEAF_CLIENT WRITES, "workload.clients=4", "faults.it={kind: blackhole, target: client, at: 1s, for: 90s}"
+    assert_near(value_after(once, OVERRIDES(DEAF_CLIENT), "request_error_rate"), 0.5 / 4, 0.03);
+    assert_between(value_after(once, OVERRIDES(DEAF_CLIENT), "downtime_s"), 0, 0);
+    assert_estimates(estimate_after(steady, OVERRIDES("workload={rate: 300/s, clients: 4}", "run.metrics=[request_error_rate]", ZONE_OUTAGES, "faults.zone.target=client", "faults.it={kind: blackhole, target: client, every: 1d, for: 90s}"), "request_error_rate"), 90.0 / 86400 + 1 / (365.25 * 24), 0.15);
+    assert_refused(once, OVERRIDES(DEAF_CLIENT, "faults.it.kind=pause"), "only a client's network");
+}
+
+/* A third of the clients go on writing to the primary in their zone, until it finds itself alone. */
+static void clients_on_both_sides_of_a_partition_lose_the_minoritys_writes(void **state G_GNUC_UNUSED)
+{
+#define SPLIT(side) WRITES, "workload.clients=3", "network.zones=3", "faults.it={kind: partition, target: zone-0, at: 1s, for: 1min, clients: " side "}"
+    assert_near(value_after(once, OVERRIDES(SPLIT("by-zone")), "lost_writes"), value_after(once, OVERRIDES(SPLIT("inside")), "lost_writes") / 3, 0.15);
+    assert_between(value_after(once, OVERRIDES(SPLIT("by-zone")), "request_error_rate"), 0.11, 0.13);
+}
+
 static void bad_plans_are_refused(void **state G_GNUC_UNUSED)
 {
     assert_refused(once, OVERRIDES("faults.it={kind: rollout, target: node, at: 1s}"),
@@ -260,6 +277,8 @@ int main(void)
         cmocka_unit_test(scheduled_failovers_feed_the_drift),
         cmocka_unit_test(an_upgraded_cluster_follows_its_new_settings),
         cmocka_unit_test(an_old_replica_cannot_sync_from_a_new_primary),
+        cmocka_unit_test(a_fault_on_one_client_spares_the_rest),
+        cmocka_unit_test(clients_on_both_sides_of_a_partition_lose_the_minoritys_writes),
         cmocka_unit_test(bad_plans_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
