@@ -14,6 +14,7 @@ network:
 faults:
   # Each pod keeps its volume, and takes an assumed 40 s to be scheduled and started again.
   drain: {kind: rollout, target: machine, period: 7d, for: 40s, returns: new-address}
+  outage: {kind: crash, target: machine, every: 1y, for: 10min, returns: new-address}   # Assumed.
 sweep:
   faults.drain.handover: [no, yes]
   faults.drain.wait-for: [running, synced]

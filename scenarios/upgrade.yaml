@@ -12,11 +12,11 @@ redis:
   client: redis-py
 workload: {rate: 3000/s, mix: {get: 90%, set: 10%}}
 faults:
-  upgrade: {kind: rollout, target: node, at: 10s, for: 20s, returns: empty}
+  upgrade: {kind: rollout, target: node, at: 10s, for: 45s, returns: empty}
 sweep:
   faults.upgrade.handover: [no, yes]
   faults.upgrade.wait-for: [running, synced]
 run:
-  duration: 20min
+  duration: 25min
   replications: 20
   metrics: [downtime_s, lost_writes, rollout_ms]
