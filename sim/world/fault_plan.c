@@ -53,7 +53,8 @@ const struct param fault_params[] = {
     {"direction", PARAM_CHOICE, FIELD(direction), .choices = directions,
      .help = "Which of the targets' packets a network fault hits; both if absent"},
     {"clients", PARAM_CHOICE, FIELD(clients), .choices = client_sides,
-     .help = "Whether a partition cuts all clients off with its targets, or those in their zones; outside if absent"},
+     .help = "Whether a partition cuts all clients off with its targets, or those in their zones; "
+             "outside if absent"},
     {"loss", PARAM_PROBABILITY, FIELD(loss), .help = "A loss fault's chance of dropping a packet"},
     {"delay", PARAM_DISTRIBUTION, FIELD(delay), .help = "What a delay fault adds, each way"},
     {"by", PARAM_DURATION, FIELD(step_ns), .min = -MAX_STEP_NS, .max = MAX_STEP_NS,
@@ -296,8 +297,10 @@ static bool check_targets(const struct reading *reading)
     const struct fault *fault = reading->fault;
     if (fault->config->clients != CLIENTS_OUTSIDE && fault->target == TARGET_CLIENT)
         return refuse(reading, "clients", "the targets are clients already; remove 'clients'");
-    if (fault->config->clients == CLIENTS_BY_ZONE && fault->target != TARGET_ZONE && fault->target != TARGET_NAMED_ZONES)
-        return refuse(reading, "clients", "by-zone needs targets that are zones, as in 'target: zone'");
+    if (fault->config->clients == CLIENTS_BY_ZONE && fault->target != TARGET_ZONE &&
+        fault->target != TARGET_NAMED_ZONES)
+        return refuse(reading, "clients",
+                      "by-zone needs targets that are zones, as in 'target: zone'");
     if (fault->is_planned && fault->target == TARGET_CLIENT)
         return refuse(reading, "target", "a %s stops servers; choose another target",
                       fault->config->kind);

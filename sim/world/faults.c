@@ -122,7 +122,8 @@ static void hit_clients_inside(struct world *world, struct effect strike, int64_
             hit_host(world, strike, host, delay_ns);
 }
 
-static void hit_clients_of_zone(struct world *world, struct effect strike, uint32_t zone, int64_t delay_ns)
+static void hit_clients_of_zone(struct world *world, struct effect strike, uint32_t zone,
+                                int64_t delay_ns)
 {
     const struct fault_targets *targets = &world->plan->targets;
     for (uint32_t host = targets->servers; host < targets->servers + targets->clients; host++)

@@ -57,7 +57,7 @@ struct host {
     uint16_t place;   /* The scenario's host that it stands for; see world_swap_places. */
     uint8_t process;  /* enum process_state */
     uint8_t comeback; /* While crashed, the worst enum comeback among its crashes. */
-    bool rolled; /* A rollout has stopped it, so from then on it runs what that brings. */
+    bool rolled;      /* A rollout has stopped it, so from then on it runs what that brings. */
     uint8_t address;  /* Counts its moves. Nothing answers at an earlier one. */
 };
 

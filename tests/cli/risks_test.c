@@ -32,7 +32,7 @@ static void assert_findings(const char *sections, const char *const *expected)
     const json_t *findings = json_object_get(json, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const char *finding = json_string_value(json_array_get(findings, i));
-        if (!g_str_has_prefix(finding, "nodes-file:") && !g_str_has_prefix(finding, "some nodes"))
+        if (!g_str_has_prefix(finding, "nodes-file:"))
             assert_contains(finding, *expected ? *expected++ : "no further finding");
     }
     assert_null(*expected);
@@ -59,6 +59,40 @@ static void names_primaries_without_a_usable_replica(void **state G_GNUC_UNUSED)
                                         "10.0.0.5:7005 and 2 more:"));
     assert_findings("redis: {shards: 3, replicas: 0}", ARGUMENTS("there are no replicas"));
     assert_findings("redis: {shards: 2}", ARGUMENTS("fewer than 3 primaries"));
+}
+
+static void finds_pods_that_share_a_machine(void **state G_GNUC_UNUSED)
+{
+    write_nodes(
+        ARGUMENTS("1 0-5460", "2 5461-10922", "3 10923-16383", "4 of 1", "5 of 2", "6 of 3"));
+    write_file("pods.txt", "NAME      READY   STATUS    RESTARTS      AGE   IP         NODE   "
+                           "NOMINATED NODE   READINESS GATES\n"
+                           "redis-0   1/1     Running   0             9d    10.0.0.1   w-a    "
+                           "<none>           <none>\n"
+                           "redis-1   1/1     Running   2 (3d ago)    9d    10.0.0.2   w-b    "
+                           "<none>           <none>\n"
+                           "redis-2   1/1     Running   0             9d    10.0.0.3   w-c    "
+                           "<none>           <none>\n"
+                           "redis-3   1/1     Running   0             9d    10.0.0.4   w-a    "
+                           "<none>           <none>\n"
+                           "redis-4   1/1     Running   11 (5h ago)   9d    10.0.0.5   w-d    "
+                           "<none>           <none>\n"
+                           "redis-5   1/1     Running   0             9d    10.0.0.6   w-e    "
+                           "<none>           <none>\n");
+    assert_findings("redis: {nodes-file: nodes.txt, machines-file: pods.txt}, "
+                    "faults: {it: {kind: crash, target: w-a, every: 1y, for: 1h}}",
+                    ARGUMENTS("every replica of 10.0.0.1:7001 shares its primary's machine"));
+    write_file("workers.txt", "NAME   STATUS                     ROLES    AGE   VERSION   ZONE\n"
+                              "w-a    Ready                      <none>   9d    v1.30.2   east\n"
+                              "w-b    Ready,SchedulingDisabled   <none>   9d    v1.30.2   west\n"
+                              "w-c    Ready                      <none>   9d    v1.30.2   north\n"
+                              "w-d    Ready                      <none>   9d    v1.30.2   south\n"
+                              "w-e    Ready                      <none>   9d    v1.30.2   south\n");
+    assert_findings("redis: {nodes-file: nodes.txt, machines-file: pods.txt, zones-file: "
+                    "workers.txt}, network: {zones: 4}",
+                    ARGUMENTS("shares its primary's machine", "shares its primary's zone"));
+    assert_findings("redis: {shards: 4, machines: 2}",
+                    ARGUMENTS("machine-0 holds 2 of the 4", "machine-1 holds 2 of the 4"));
 }
 
 static void finds_uncovered_and_uneven_slots(void **state G_GNUC_UNUSED)
@@ -126,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_sound_layout_has_none),
         scratch_test(names_primaries_without_a_usable_replica),
+        scratch_test(finds_pods_that_share_a_machine),
         scratch_test(finds_uncovered_and_uneven_slots),
         scratch_test(finds_what_one_host_takes_with_it),
         scratch_test(finds_what_one_zone_takes_with_it),

@@ -77,16 +77,17 @@ static void fail_to_connect(struct application *application, struct call *call)
  */
 bool connections_admit(struct application *application, struct call *call)
 {
-    bool stalls =
-        application->settings->connections &&
-        !request_can_pass(application->world, application_host(application, call->client), call->host);
+    bool stalls = application->settings->connections &&
+                  !request_can_pass(application->world, application_host(application, call->client),
+                                    call->host);
     bool is_astray = application->settings->routing != ROUTING_IDEAL &&
                      topology_is_astray(application, call->client, call->host);
     if (!stalls && !is_astray && !application->clients[call->client].connections)
         return true;
     struct connections *connections = connections_of(application, call->client, call->host);
     if (connections->closed &&
-        faults_leave_linked(application->world, application_host(application, call->client), call->host))
+        faults_leave_linked(application->world, application_host(application, call->client),
+                            call->host))
         connections->closed = false;
     if (is_astray && application->settings->queues_while_disconnected)
         connections_lose(application, call->client, call->host);

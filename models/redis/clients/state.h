@@ -139,11 +139,13 @@ static inline event_id application_plan(struct application *application, int64_t
 
 static inline uint32_t application_host(const struct application *application, uint32_t client)
 {
-    return application->demand->has_own_hosts ? (uint32_t)application->servers->count + client : application->world->host_count - 1;
+    return application->demand->has_own_hosts ? (uint32_t)application->servers->count + client
+                                              : application->world->host_count - 1;
 }
 
 /* The same, for a client that is about to send. A shared host moves to its zone. */
-static inline uint32_t application_sender(const struct application *application, uint32_t client, uint32_t zone)
+static inline uint32_t application_sender(const struct application *application, uint32_t client,
+                                          uint32_t zone)
 {
     uint32_t host = application_host(application, client);
     application->world->hosts[host].zone = (uint16_t)zone;

@@ -83,7 +83,8 @@ static bool serves(const struct application *application, uint32_t number, int h
 }
 
 /* The ideal client stays with a node for as long as that one claims the slot and can be reached. */
-static int route_ideally(const struct application *application, uint32_t number, int32_t *last_host, int slot)
+static int route_ideally(const struct application *application, uint32_t number, int32_t *last_host,
+                         int slot)
 {
     if (*last_host != NOBODY && serves(application, number, *last_host, slot))
         return *last_host;
@@ -128,10 +129,11 @@ struct trip topology_ask(struct application *application, uint32_t client, int h
                          int64_t timeout_ns)
 {
     struct world *world = application->world;
-    struct request request = {.client = application_sender(application, client, client % (uint32_t)world->network->zones),
-                              .server = (uint32_t)host,
-                              .sent_ns = at_ns,
-                              .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
+    struct request request = {
+        .client = application_sender(application, client, client % (uint32_t)world->network->zones),
+        .server = (uint32_t)host,
+        .sent_ns = at_ns,
+        .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
     if (topology_is_astray(application, client, host))
         return (struct trip){TIME_NEVER, at_ns + request.timeout_ns, TRIP_TIMED_OUT};
     /* It waits in the node's queue too, and is refused while that is full. */

@@ -36,18 +36,18 @@ enum notice_kind {
     NOTICE_SHUTDOWN_FAILOVER, /* peer: the replica that is told to take over */
     NOTICE_RESTARTED,         /* value: enum comeback; peer: the node that ran on the host before */
     NOTICE_MANUAL_FAILOVER_ABANDONED,
-    NOTICE_RESHARD_STARTED,   /* shard: the target; value: the slots to move */
-    NOTICE_MIGRATE_BLOCKS,    /* For a tenth of a second or more. peer: the target; value: ms */
-    NOTICE_MIGRATE_RETURNS,   /* Such a block is over. */
-    NOTICE_SLOT_MOVED,        /* To this node. peer and shard: where from; value: the slot */
-    NOTICE_RESHARD_FINISHED,  /* value: the slots moved */
-    NOTICE_RESHARD_STOPPED,   /* At this node. value: the slots moved; reason */
-    NOTICE_REPLICATION_LOST,  /* peer: the primary */
-    NOTICE_PARTIAL_SYNC,      /* peer: the primary */
-    NOTICE_BUFFER_OVERFLOWED, /* peer: the primary, which has dropped this replica */
+    NOTICE_RESHARD_STARTED,     /* shard: the target; value: the slots to move */
+    NOTICE_MIGRATE_BLOCKS,      /* For a tenth of a second or more. peer: the target; value: ms */
+    NOTICE_MIGRATE_RETURNS,     /* Such a block is over. */
+    NOTICE_SLOT_MOVED,          /* To this node. peer and shard: where from; value: the slot */
+    NOTICE_RESHARD_FINISHED,    /* value: the slots moved */
+    NOTICE_RESHARD_STOPPED,     /* At this node. value: the slots moved; reason */
+    NOTICE_REPLICATION_LOST,    /* peer: the primary */
+    NOTICE_PARTIAL_SYNC,        /* peer: the primary */
+    NOTICE_BUFFER_OVERFLOWED,   /* peer: the primary, which has dropped this replica */
     NOTICE_SNAPSHOT_UNREADABLE, /* peer: the primary, which runs a later version */
-    NOTICE_FULL_SYNC_STARTED, /* peer: the primary */
-    NOTICE_FULL_SYNC_DONE,    /* peer: the primary */
+    NOTICE_FULL_SYNC_STARTED,   /* peer: the primary */
+    NOTICE_FULL_SYNC_DONE,      /* peer: the primary */
 };
 
 enum notice_reason {

@@ -38,7 +38,8 @@ struct redis_settings {
     const struct redis_settings *upgraded; /* NULL unless a rollout changes them. */
 };
 
-static inline const struct redis_settings *settings_after_rollout(const struct redis_settings *settings)
+static inline const struct redis_settings *
+settings_after_rollout(const struct redis_settings *settings)
 {
     return settings->upgraded ? settings->upgraded : settings;
 }

@@ -33,14 +33,16 @@ const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
 
 #define SINCE_VALKEY_9_1                                                                           \
     SINCE_VALKEY_9_0, .no_votes_while_starting = true, .best_replica_skips_delay = true,           \
-                      .gossips_in_one_batch = true, .sends_older_format = true, .snapshot_format = 80
+                      .gossips_in_one_batch = true, .sends_older_format = true,                    \
+                      .snapshot_format = 80
 
 const struct version_rules redis_version_rules[REDIS_VERSION_COUNT] = {
     [REDIS_7_0] = {.release = "Redis 7.0", .snapshot_format = 10},
     [REDIS_7_2] = {.release = "Redis 7.2", .snapshot_format = 11, SINCE_REDIS_7_2},
     [REDIS_7_4] = {.release = "Redis 7.4", .snapshot_format = 12, SINCE_REDIS_7_4},
     /* V4: no timing has changed since 7.4. */
-    [REDIS_8] = {.release = "Redis 8.8", .snapshot_format = 14,
+    [REDIS_8] = {.release = "Redis 8.8",
+                 .snapshot_format = 14,
                  SINCE_REDIS_7_4,
                  .moves_atomically = true,
                  .has_dual_channel = true,

@@ -21,8 +21,8 @@ enum redis_version {
 
 struct version_rules {
     const char *release;           /* The one that these rules follow. */
-    int snapshot_format; /* S9: the RDB version. */
-    bool sends_older_format; /* S9: to a replica that needs it. */
+    int snapshot_format;           /* S9: the RDB version. */
+    bool sends_older_format;       /* S9: to a replica that needs it. */
     int shard_id_bytes;            /* V1: added to every PING, PONG and MEET. */
     bool has_ping_interval;        /* V1: cluster-ping-interval exists. */
     bool syncs_directory;          /* V1: a save of nodes.conf takes a second fsync. */

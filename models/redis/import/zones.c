@@ -32,11 +32,15 @@ struct imported_zones {
 /* The text with commas in place of blanks, colons or equals signs, if those are what part it. */
 static char *as_table(const char *text)
 {
+    /* kubectl parts its columns by three blanks or more. Its cells may hold single ones, and
+     * commas.
+     */
+    if (line_matches("(?m)^ *(NAMESPACE +)?NAME {3,}[A-Z]", text)) {
+        g_autofree char *plain = line_replace("[,;]", text, "+");
+        return line_replace("(?<=\\S) {2,}(?=\\S)", plain, ",");
+    }
     if (line_matches("(^|[\\r\\n])[^#\\s][^\\r\\n]*[,;\\t]", text))
         return g_strdup(text);
-    /* kubectl parts its columns by three blanks or more, and its cells may hold single ones. */
-    if (line_matches("(?m)^ *(NAMESPACE +)?NAME {3,}[A-Z]", text))
-        return line_replace("(?<=\\S) {2,}", text, ",");
     return line_replace("(?<=\\S)(?: *= *|:? +)", text, ",");
 }
 

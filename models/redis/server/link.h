@@ -77,7 +77,8 @@ struct turn {
 
 static inline struct turn turn_of(const struct servers *servers, int host)
 {
-    return (struct turn){(struct servers *)servers, servers->context.settings[servers->context.world->hosts[host].rolled],
+    return (struct turn){(struct servers *)servers,
+                         servers->context.settings[servers->context.world->hosts[host].rolled],
                          servers->context.world, &servers->on_host[host], host};
 }
 

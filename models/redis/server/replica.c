@@ -191,7 +191,9 @@ void replica_on_message(const struct turn *turn, const struct link_message *mess
         continue_stream(turn, message);
     else if (message->type == LINK_FULL_SYNC)
         begin_transfer(turn);
-    else if (message->type == LINK_SNAPSHOT && turn_of(turn->servers, turn->own->primary).settings->oldest_format > turn->settings->newest_format)
+    else if (message->type == LINK_SNAPSHOT &&
+             turn_of(turn->servers, turn->own->primary).settings->oldest_format >
+                 turn->settings->newest_format)
         reject_snapshot(turn);
     else if (message->type == LINK_SNAPSHOT)
         load_snapshot(turn, message);

@@ -13,7 +13,7 @@ enum { MIB = 1 << 20 };
 #define ADVISED_HEADROOM 1.25
 
 bool durability_is_given(const struct redis_section *section, const struct point *point,
-                     const char *name)
+                         const char *name)
 {
     return point_gives_in(point, "redis", name) ||
            (section->config && tree_child(section->config->modelled, name));
@@ -24,13 +24,16 @@ static void imply_defaults(struct redis_settings *settings, const struct redis_s
 {
     struct server_settings *server = &settings->server;
     /* A cost that was measured by the GB includes the keys. */
-    if (durability_is_given(section, point, "flush-per-gb") && !durability_is_given(section, point, "flush-per-key"))
+    if (durability_is_given(section, point, "flush-per-gb") &&
+        !durability_is_given(section, point, "flush-per-key"))
         server->flush_ns_per_key = 0;
-    if (durability_is_given(section, point, "load-per-gb") && !durability_is_given(section, point, "load-per-key"))
+    if (durability_is_given(section, point, "load-per-gb") &&
+        !durability_is_given(section, point, "load-per-key"))
         server->load_ns_per_key = 0;
 }
 
-bool durability_read_shutdown(struct redis_settings *settings, const struct point *point, const char *path, GError **error)
+bool durability_read_shutdown(struct redis_settings *settings, const struct point *point,
+                              const char *path, GError **error)
 {
     struct server_settings *server = &settings->server;
     const char *complaint = shutdown_flags_parse(server->shutdown_text, &server->shutdown_flags);

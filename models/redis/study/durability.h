@@ -8,6 +8,8 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
 void durability_plan_forks(struct setup *setup);
 void durability_survey(const struct setup *setup, struct survey *survey);
 /* Whether the scenario or its config-file gives a setting of the `redis` section. */
-bool durability_is_given(const struct redis_section *section, const struct point *point, const char *name);
+bool durability_is_given(const struct redis_section *section, const struct point *point,
+                         const char *name);
 /* Turns shutdown-on-sigterm into flags. `path` is for the message. */
-bool durability_read_shutdown(struct redis_settings *settings, const struct point *point, const char *path, GError **error);
+bool durability_read_shutdown(struct redis_settings *settings, const struct point *point,
+                              const char *path, GError **error);

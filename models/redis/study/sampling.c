@@ -149,7 +149,8 @@ static const struct metric *metrics_with_floors(struct setup *setup)
 void sampling_plan(struct setup *setup, const struct point *point, struct survey *survey)
 {
     const struct redis_settings *settings = setup->settings;
-    struct quiet_risk risk = quiet_risk(settings_most_wary(settings), setup->network, setup->layout.hosts);
+    struct quiet_risk risk =
+        quiet_risk(settings_most_wary(settings), setup->network, setup->layout.hosts);
     setup->fast_forwards = can_fast_forward(setup, point, risk, survey);
     setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 ||
                    (setup->demand && setup->network->loss > 0);

@@ -34,10 +34,14 @@ static const char *usual_lazy_flush(const void *section)
 const struct param upgrade_params[] = {
     {"version", PARAM_CHOICE, UPGRADED(version), .choices = redis_version_names,
      .help = "The new release, whose defaults take the place of the old one's"},
-    {"cluster-node-timeout", PARAM_DURATION, UPGRADED(node_timeout_ns), .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS, .help = "The new value"},
-    {"cluster-replica-validity-factor", PARAM_COUNT, UPGRADED(replica_validity_factor), .max = 10000, .help = "The new value"},
-    {"cluster-require-full-coverage", PARAM_FLAG, UPGRADED(require_full_coverage), .help = "The new value"},
-    {"repl-backlog-size", PARAM_SIZE, UPGRADED(server.backlog_bytes), .min = 1, .help = "The new value"},
+    {"cluster-node-timeout", PARAM_DURATION, UPGRADED(node_timeout_ns), .bare_unit = "ms",
+     .min = NS_PER_MS, .max = DAY_NS, .help = "The new value"},
+    {"cluster-replica-validity-factor", PARAM_COUNT, UPGRADED(replica_validity_factor),
+     .max = 10000, .help = "The new value"},
+    {"cluster-require-full-coverage", PARAM_FLAG, UPGRADED(require_full_coverage),
+     .help = "The new value"},
+    {"repl-backlog-size", PARAM_SIZE, UPGRADED(server.backlog_bytes), .min = 1,
+     .help = "The new value"},
     {"shutdown-on-sigterm", PARAM_TEXT, UPGRADED(server.shutdown_text), .help = "The new value"},
     {0},
 };
@@ -68,7 +72,8 @@ const struct param redis_params[] = {
     {"fsync", PARAM_DURATION, FIELD(fsync_ns), .fallback = "1ms", .max = 60 * NS_PER_S,
      .help = "Time to sync a file, which each step of an election waits for, and each write with "
              "appendfsync always; the default is assumed"},
-    {"bus-message-time", PARAM_DURATION, FIELD(bus_message_ns), .fallback = "0s", .max = 10 * NS_PER_MS,
+    {"bus-message-time", PARAM_DURATION, FIELD(bus_message_ns), .fallback = "0s",
+     .max = 10 * NS_PER_MS,
      .help = "CPU time for which a node is busy with each message that it receives on the bus"},
     {"dataset", PARAM_SIZE, FIELD(server.dataset_bytes), .fallback = "0", .max = 1e13,
      .ideal = "instant full syncs", .help = "Memory that each shard's data takes"},

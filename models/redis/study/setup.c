@@ -97,7 +97,8 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
     const struct fault_config *config = fault->config;
     if ((fault->target == TARGET_CLIENT || config->clients == CLIENTS_BY_ZONE) && !setup->demand)
         return "there are no clients to hit; add a workload";
-    if (fault->target == TARGET_CLIENT && (!fault_impairs(fault) || fault->kind == FAULT_CRASH || fault->kind == FAULT_PAUSE))
+    if (fault->target == TARGET_CLIENT &&
+        (!fault_impairs(fault) || fault->kind == FAULT_CRASH || fault->kind == FAULT_PAUSE))
         return "only a client's network is modelled; use blackhole, partition, loss or delay";
     if (setup->demand && setup->demand->has_own_hosts && setup->demand->clients > MOST_CLIENT_HOSTS)
         return "faults can tell at most 1000 clients apart; lower workload.clients";
@@ -132,7 +133,8 @@ static bool tells_clients_apart(const struct param_entries *entries)
 {
     const struct fault_config *faults = entries->items;
     for (size_t i = 0; i < entries->count; i++)
-        if (faults[i].clients == CLIENTS_BY_ZONE || (faults[i].target[0] && names_match("client", faults[i].target[0])))
+        if (faults[i].clients == CLIENTS_BY_ZONE ||
+            (faults[i].target[0] && names_match("client", faults[i].target[0])))
             return true;
     return false;
 }

@@ -88,10 +88,10 @@ static void survey_minor_settings(const struct setup *setup, struct survey *surv
     const struct server_settings *server = &settings->server;
     const bool writes = server->writes_per_s > 0,
                restarts = any_fault(setup->plan, restarts_a_server);
-    survey_minor(survey, "redis.tick", "redis.bus-message-time", "network.mtu", "network.syn-backoff",
-                 "redis.cluster-ping-interval", "redis.cluster-replica-no-failover",
-                 "redis.repl-ping-replica-period", "redis.repl-backlog-ttl",
-                 "redis.repl-diskless-sync", "redis.repl-diskless-load",
+    survey_minor(survey, "redis.tick", "redis.bus-message-time", "network.mtu",
+                 "network.syn-backoff", "redis.cluster-ping-interval",
+                 "redis.cluster-replica-no-failover", "redis.repl-ping-replica-period",
+                 "redis.repl-backlog-ttl", "redis.repl-diskless-sync", "redis.repl-diskless-load",
                  "redis.repl-diskless-sync-max-replicas", NULL);
     if (!any_fault(setup->plan, fault_is_action))
         survey_minor(survey, "redis.cluster-manual-failover-timeout", NULL);

@@ -81,7 +81,8 @@ static double silent_load(const struct setup *setup, double limit_ns)
 static int64_t longest_minor_silence_ns(const struct setup *setup)
 {
     const struct server_settings *server = &setup->settings->server;
-    double limit_ns = (double)MIN(settings_most_wary(setup->settings)->node_timeout_ns, server->timeout_ns) / 4;
+    double limit_ns =
+        (double)MIN(settings_most_wary(setup->settings)->node_timeout_ns, server->timeout_ns) / 4;
     double buffer_s = buffer_lasts_s(server, 0, stream_bytes_per_s(server), TIME_NEVER, 0);
     limit_ns = fmin(limit_ns, buffer_s * NS_PER_S / 2);
     return (int64_t)limit_ns;
@@ -178,7 +179,8 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
 static double unseen_outage_ns(const struct setup *setup, const struct fault *fault,
                                double longest_ns)
 {
-    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns, load = 0, lasting_ns = 0;
+    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns, load = 0,
+           lasting_ns = 0;
     double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
     int replicas = setup->layout.hosts / setup->layout.shards - 1;
     if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact)

@@ -8,9 +8,9 @@
 /* The longest gaps are from a fault to its PFAIL (R20), and between two elections (R44). */
 int64_t quiescence_wait_ns(const struct redis_settings *settings)
 {
-    int64_t timeout_ns = MAX(settings->node_timeout_ns, settings_after_rollout(settings)->node_timeout_ns);
-    return 2 * MAX(timeout_ns, NS_PER_S) + settings->ping_interval_ns +
-           FIXED_WAITS_NS;
+    int64_t timeout_ns =
+        MAX(settings->node_timeout_ns, settings_after_rollout(settings)->node_timeout_ns);
+    return 2 * MAX(timeout_ns, NS_PER_S) + settings->ping_interval_ns + FIXED_WAITS_NS;
 }
 
 static bool is_of_an_election(enum notice_kind kind)

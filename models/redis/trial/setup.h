@@ -12,7 +12,7 @@ struct setup {
     const struct network_config *network;
     struct layout layout;
     /* Its world has the layout's hosts then any of the clients' own, and last the one from
- * where service is judged. */
+     * where service is judged. */
     struct fault_plan *plan;
     GPtrArray *plan_memory;
     int64_t *minor_limits_ns;     /* For each fault; see fault_rules.h. */

@@ -54,7 +54,8 @@ static const struct {
     [NOTICE_BUFFER_OVERFLOWED] = {"buffer-overflow",
                                   "is dropped by {peer}, which holds more writes for it than "
                                   "client-output-buffer-limit allows"},
-    [NOTICE_SNAPSHOT_UNREADABLE] = {"snapshot-unreadable", "cannot read the snapshot of {peer}, which runs a later version"},
+    [NOTICE_SNAPSHOT_UNREADABLE] =
+        {"snapshot-unreadable", "cannot read the snapshot of {peer}, which runs a later version"},
     [NOTICE_FULL_SYNC_STARTED] = {"full-sync", "needs a full copy of the data of {peer}"},
     [NOTICE_FULL_SYNC_DONE] = {"full-sync-done", "has replaced its data with that of {peer}"},
 };

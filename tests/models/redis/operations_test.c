@@ -213,35 +213,80 @@ static void an_upgraded_cluster_follows_its_new_settings(void **state G_GNUC_UNU
 {
 #define THEN_A_CRASH CAREFUL, "faults.later={kind: crash, target: primary, at: 5min}"
     assert_between(value_after(once, OVERRIDES(THEN_A_CRASH), "promotion_ms"), 3000, 4500);
-    assert_between(value_after(once, OVERRIDES(THEN_A_CRASH, "redis.upgrade.cluster-node-timeout=20s"), "promotion_ms"), 20000, 32000);
-    assert_between(value_after(once, OVERRIDES(THEN_A_CRASH, "redis.upgrade={version: valkey-9, shutdown-on-sigterm: failover}", "faults.later.kind=shutdown"), "promotion_ms"), 0, 20);
+    assert_between(value_after(once,
+                               OVERRIDES(THEN_A_CRASH, "redis.upgrade.cluster-node-timeout=20s"),
+                               "promotion_ms"),
+                   20000, 32000);
+    assert_between(
+        value_after(once,
+                    OVERRIDES(THEN_A_CRASH,
+                              "redis.upgrade={version: valkey-9, shutdown-on-sigterm: failover}",
+                              "faults.later.kind=shutdown"),
+                    "promotion_ms"),
+        0, 20);
 }
 
 static void an_old_replica_cannot_sync_from_a_new_primary(void **state G_GNUC_UNUSED)
 {
-#define PRIMARY_FIRST "faults.it={kind: rollout, target: [node-0, node-3], at: 1s, for: 100ms, wait-for: synced, returns: empty}"
+#define PRIMARY_FIRST                                                                              \
+    "faults.it={kind: rollout, target: [node-0, node-3], at: 1s, for: 100ms, wait-for: synced, "   \
+    "returns: empty}"
     assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST), "rollout_unfinished_share"), 0, 0);
-    assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST, "redis.upgrade.version=redis-8"), "rollout_unfinished_share"), 1, 1);
-    assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST, "redis.version=valkey-8", "redis.upgrade.version=valkey-9"), "rollout_unfinished_share"), 0, 0);
-    assert_refused(once, OVERRIDES("redis.version=redis-8", "redis.upgrade.version=valkey-9"), "cannot read");
+    assert_between(value_after(once, OVERRIDES(PRIMARY_FIRST, "redis.upgrade.version=redis-8"),
+                               "rollout_unfinished_share"),
+                   1, 1);
+    assert_between(value_after(once,
+                               OVERRIDES(PRIMARY_FIRST, "redis.version=valkey-8",
+                                         "redis.upgrade.version=valkey-9"),
+                               "rollout_unfinished_share"),
+                   0, 0);
+    assert_refused(once, OVERRIDES("redis.version=redis-8", "redis.upgrade.version=valkey-9"),
+                   "cannot read");
     assert_refused(steady, OVERRIDES("redis.upgrade.version=redis-8"), "no steady state");
 }
 
 static void a_fault_on_one_client_spares_the_rest(void **state G_GNUC_UNUSED)
 {
-#define DEAF_CLIENT WRITES, "workload.clients=4", "faults.it={kind: blackhole, target: client, at: 1s, for: 90s}"
+#define DEAF_CLIENT                                                                                \
+    WRITES, "workload.clients=4", "faults.it={kind: blackhole, target: client, at: 1s, for: 90s}"
     assert_near(value_after(once, OVERRIDES(DEAF_CLIENT), "request_error_rate"), 0.5 / 4, 0.03);
     assert_between(value_after(once, OVERRIDES(DEAF_CLIENT), "downtime_s"), 0, 0);
-    assert_estimates(estimate_after(steady, OVERRIDES("workload={rate: 300/s, clients: 4}", "run.metrics=[request_error_rate]", ZONE_OUTAGES, "faults.zone.target=client", "faults.it={kind: blackhole, target: client, every: 1d, for: 90s}"), "request_error_rate"), 90.0 / 86400 + 1 / (365.25 * 24), 0.15);
+    assert_estimates(
+        estimate_after(
+            steady,
+            OVERRIDES("workload={rate: 300/s, clients: 4}", "run.metrics=[request_error_rate]",
+                      ZONE_OUTAGES, "faults.zone.target=client",
+                      "faults.it={kind: blackhole, target: client, every: 1d, for: 90s}"),
+            "request_error_rate"),
+        90.0 / 86400 + 1 / (365.25 * 24), 0.15);
     assert_refused(once, OVERRIDES(DEAF_CLIENT, "faults.it.kind=pause"), "only a client's network");
 }
 
-/* A third of the clients go on writing to the primary in their zone, until it finds itself alone. */
-static void clients_on_both_sides_of_a_partition_lose_the_minoritys_writes(void **state G_GNUC_UNUSED)
+/* A third of the clients go on writing to the primary in their zone, until it finds itself alone.
+ */
+static void
+clients_on_both_sides_of_a_partition_lose_the_minoritys_writes(void **state G_GNUC_UNUSED)
 {
-#define SPLIT(side) WRITES, "workload.clients=3", "network.zones=3", "faults.it={kind: partition, target: zone-0, at: 1s, for: 1min, clients: " side "}"
-    assert_near(value_after(once, OVERRIDES(SPLIT("by-zone")), "lost_writes"), value_after(once, OVERRIDES(SPLIT("inside")), "lost_writes") / 3, 0.15);
-    assert_between(value_after(once, OVERRIDES(SPLIT("by-zone")), "request_error_rate"), 0.11, 0.13);
+#define SPLIT(side)                                                                                \
+    WRITES, "workload.clients=3", "network.zones=3",                                               \
+        "faults.it={kind: partition, target: zone-0, at: 1s, for: 1min, clients: " side "}"
+    assert_near(value_after(once, OVERRIDES(SPLIT("by-zone")), "lost_writes"),
+                value_after(once, OVERRIDES(SPLIT("inside")), "lost_writes") / 3, 0.15);
+    assert_between(value_after(once, OVERRIDES(SPLIT("by-zone")), "request_error_rate"), 0.11,
+                   0.13);
+}
+
+/* Each node gets about two messages a second, and a request waits for half of the one in hand. */
+static void bus_messages_keep_a_node_busy(void **state G_GNUC_UNUSED)
+{
+    struct simulation run =
+        simulate(once,
+                 OVERRIDES("faults={}", "redis={bus-message-time: 10ms}", "workload={rate: 300/s}",
+                           "network.rtt=100us", "run.duration=2min"),
+                 false);
+    double busy_share = simulated(&run, "bus_messages_per_node_s").value * 0.01;
+    assert_near(simulated(&run, "latency_ms").value, 0.1 + busy_share * 5, 0.15);
+    simulation_free(&run);
 }
 
 static void bad_plans_are_refused(void **state G_GNUC_UNUSED)
@@ -279,6 +324,7 @@ int main(void)
         cmocka_unit_test(an_old_replica_cannot_sync_from_a_new_primary),
         cmocka_unit_test(a_fault_on_one_client_spares_the_rest),
         cmocka_unit_test(clients_on_both_sides_of_a_partition_lose_the_minoritys_writes),
+        cmocka_unit_test(bus_messages_keep_a_node_busy),
         cmocka_unit_test(bad_plans_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

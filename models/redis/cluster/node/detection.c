@@ -94,7 +94,7 @@ void detection_hear_fail(struct view *view, int sender, int peer)
 static bool opinion_counts(const struct view *view, int node)
 {
     return view->config->rules->only_voters_report ? view_is_voter(view, node)
-                                                    : !view_is_replica(view, node);
+                                                   : !view_is_replica(view, node);
 }
 
 /* R27 */

@@ -54,7 +54,8 @@ static int find_rank(const struct view *view)
     for (int peer = 0; peer < cluster->node_count; peer++) {
         if (!is_sibling(view, peer) || never_stands(cluster, peer))
             continue;
-        bool wins_tie = view->config->rules->rank_ties_by_id && cluster->nodes[peer].id < view->node->id;
+        bool wins_tie =
+            view->config->rules->rank_ties_by_id && cluster->nodes[peer].id < view->node->id;
         rank +=
             view->peers[peer].offset > offset || (view->peers[peer].offset == offset && wins_tie);
     }
@@ -66,7 +67,8 @@ static int find_shard_rank(const struct view *view)
 {
     if (!view->config->rules->ranks_shards)
         return 0;
-    int64_t validity_ms = view->config->timeout_ms * view->config->settings->replica_validity_factor;
+    int64_t validity_ms =
+        view->config->timeout_ms * view->config->settings->replica_validity_factor;
     int rank = 0;
     for (int shard = 0; shard < view->peers[view_primary(view)].shard; shard++) {
         int owner = view->shards[shard].owner;

@@ -21,8 +21,8 @@ static void settle_record(struct view *view, int peer, int shard)
     if (peer != view->self) {
         membership_add(view, peer, 0);
         view->flags[peer] &= ~PEER_UNLINKED;
-        view->pongs[peer] =
-            pong_stamp(view->now_ms - random_below(&cluster->random, view->config->ping_interval_ms));
+        view->pongs[peer] = pong_stamp(
+            view->now_ms - random_below(&cluster->random, view->config->ping_interval_ms));
         record->socket = tcp_establish(cluster->world, view->self, peer, CHANNEL_BUS);
     }
     record->config_epoch = peer + 1;

@@ -155,7 +155,7 @@ struct node_config {
 struct cluster {
     const struct redis_settings *settings;
     struct node_config configs[2]; /* Before a host's rollout, and after it. */
-    const bool *no_failover; /* For each host. */
+    const bool *no_failover;       /* For each host. */
     int host_count, node_count, shard_count;
     const struct slot_map *slots;            /* NULL unless requests are served. */
     const struct reshard_plan *reshard_plan; /* NULL until a resharding is due. */

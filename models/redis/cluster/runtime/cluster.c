@@ -147,7 +147,8 @@ static void announce(void *cluster, int host, enum server_news news)
 
 static struct node_config config_of(const struct redis_settings *settings)
 {
-    return (struct node_config){settings, &redis_version_rules[settings->version], settings->node_timeout_ns / NS_PER_MS, ping_interval_ms(settings)};
+    return (struct node_config){settings, &redis_version_rules[settings->version],
+                                settings->node_timeout_ns / NS_PER_MS, ping_interval_ms(settings)};
 }
 
 struct cluster *cluster_new(const struct redis_settings *settings, struct world *world,
@@ -179,8 +180,12 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
     allocate_block(cluster);
     cluster_reseed(cluster, seed, batch);
     cluster->wall_origin_ns = WALL_EPOCH_NS + random_below(&cluster->random, NS_PER_S);
-    struct server_context context = {{&settings->server, &settings_after_rollout(settings)->server},   world,    TIMER_REPLICATION,
-                                     CHANNEL_REPLICATION, announce, cluster};
+    struct server_context context = {{&settings->server, &settings_after_rollout(settings)->server},
+                                     world,
+                                     TIMER_REPLICATION,
+                                     CHANNEL_REPLICATION,
+                                     announce,
+                                     cluster};
     servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns,
                  cluster->servers.random);
     lifecycle_settle(cluster, shard_of_host);

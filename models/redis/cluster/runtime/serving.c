@@ -42,7 +42,8 @@ static int describe_open_slot(const struct cluster *cluster, int node, const uin
     }
     facts->keys_absent = key_count - facts->keys_present;
     int heir = serving_owner_of_shard(cluster, node, cluster->reshard_plan->target);
-    return cluster->configs[0].rules->replicates_open_slots && heir != NOBODY ? heir : reshard->target;
+    return cluster->configs[0].rules->replicates_open_slots && heir != NOBODY ? heir
+                                                                              : reshard->target;
 }
 
 struct route serving_route(const struct cluster *cluster, int node, int slot, const uint32_t *keys,
