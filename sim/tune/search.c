@@ -171,6 +171,14 @@ static double slope_at(const struct rounds *rounds, const struct candidate *winn
     return slope < 0 && isfinite(slope) ? slope : NAN;
 }
 
+/* The worst, with the margin that a precise run would need, or halfway up a rough interval. */
+static double cautious_strain(const struct question *question, const struct result_point *point)
+{
+    struct reading strain = reading_of(question, point, worst_limit(question, point));
+    return fmax(strain.value * (1 + question->point->run.precision),
+                isfinite(strain.high) ? sqrt(strain.value * strain.high) : 0);
+}
+
 /* Steps from the guess until the limits change sides, or are within half a step of it by the slope
  * of the unstressed curve. Between values, the strain is taken to follow a power law. */
 double search_under_stress(struct rounds *rounds, const struct candidate *winner,
@@ -189,8 +197,7 @@ double search_under_stress(struct rounds *rounds, const struct candidate *winner
         if (!rounds_run(rounds, &candidate, 1,
                         (struct round_order){LEVEL_SCREEN, .override = override}, &evidence))
             return NAN;
-        double gauge = log(worst_strain(rounds->question, evidence.point) *
-                           (1 + rounds->question->point->run.precision));
+        double gauge = log(cautious_strain(rounds->question, evidence.point));
         double ratio = exp(-gauge / slope_at(rounds, winner));
         if (fabs(log(ratio)) < log(STRESS_STEP) / 2 &&
             number * ratio <= dimension_number(dimension, (int)dimension->choices->len - 1))
