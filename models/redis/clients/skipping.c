@@ -39,6 +39,10 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
 {
     struct watch *watch = &application->watch;
     int64_t now_ns = application->world->now_ns;
+    if (application->cluster_changed_ns != since_ns)
+        for (uint32_t client = 0; client < application->demand->clients; client++)
+            application->clients[client].map_changes = 0;
+    application->cluster_changed_ns = since_ns;
     since_ns = MAX(since_ns, application->changed_ns);
     room_ns = MIN(room_ns, connections_give_up_in_ns(application));
     if (watch->since_ns != since_ns)

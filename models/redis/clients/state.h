@@ -88,6 +88,7 @@ struct client {
     bool refreshing;
     int source; /* The host that answers that refresh, or NOBODY. */
     uint32_t moves;
+    uint32_t map_changes; /* By refreshes, since the cluster last changed. */
 };
 
 /* A span of a standstill, whose requests stand for those of the time that is skipped after it. */
@@ -118,6 +119,7 @@ struct application {
     struct pool calls;
     struct client *clients;
     GArray *give_ups;   /* struct give_up, earliest first. */
+    int64_t cluster_changed_ns;
     int64_t changed_ns; /* When a client last lost a connection to TCP, or mended its map. */
 
     int64_t last_trouble_ns, last_bad_ns; /* On the calendar. */

@@ -31,12 +31,16 @@ static void copy_map(struct application *application, uint32_t number, int host)
     struct client *client = &application->clients[number];
     int node = cluster_node_on(cluster, host);
     client->refreshes++;
+    bool changes = false;
     for (int shard = 0; shard < cluster_shard_count(cluster); shard++) {
         int owners_host = host_of(cluster, serving_owner_of_shard(cluster, node, shard));
-        if (client->host_of_shard[shard] != owners_host)
-            application->changed_ns = application->world->now_ns;
+        changes |= client->host_of_shard[shard] != owners_host;
         client->host_of_shard[shard] = owners_host;
     }
+    /* A first change may be to a stale view, and a second mend that. With a third, the client goes
+     * to and fro between nodes that disagree, which is a standstill too. */
+    if (changes && ++client->map_changes <= 2)
+        application->changed_ns = application->world->now_ns;
     const struct reshard_plan *plan = serving_reshard_plan(cluster);
     for (int move = 0; plan && move < plan->move_count; move++) {
         int slot = plan->moves[move].slot;

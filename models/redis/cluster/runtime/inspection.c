@@ -138,8 +138,8 @@ static bool is_at_rest(const struct view *view)
 {
     const struct process *process = &view->node->process;
     if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms ||
-        process->shutdown.stage || process->migration_due ||
-        (!process->ok && process->trouble != REASON_SLOTS_UNCOVERED))
+        process->shutdown.stage ||
+        (process->ok ? process->migration_due : process->trouble != REASON_SLOTS_UNCOVERED))
         return false;
     return view_primary(view) == NOBODY || is_stranded(view) ||
            (!election_is_called_for(view) &&
