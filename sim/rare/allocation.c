@@ -24,6 +24,7 @@ enum {
 #define NOTABLE_SHARE                                                                              \
     0.05                 /* Of the work: a cell with as much must be known from several samples. */
 #define DRIFT_SHARE 0.15 /* Of a stratum's work, for the places of the leaders. */
+#define WORK_FOR_A_CANDIDATE_S 4e-6 /* Drawing one costs a hundredth of this. */
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
 #define MOST_OVERLAPS 2.0
@@ -158,17 +159,16 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
         if (cell->rate_per_s == 0)
             continue;
         revision->planned[i] = cell->share * work_s / cell->work_s;
-        /* The trunk's own occurrences are samples too. */
-        double in_trunk =
-            (cell->stratum->kind == STRATUM_MAJOR) * cell->rate_per_s * (double)span_ns / NS_PER_S;
+        /* The trunk's own occurrences are samples too, as far as they meet others. */
+        double busy = busy_share(revision->setup, revision->strata);
+        double in_trunk = (cell->stratum->kind == STRATUM_MAJOR) * busy * cell->rate_per_s *
+                          (double)span_ns / NS_PER_S;
         revision->planned[i] = fmax(revision->planned[i] - in_trunk, revision->planned[i] / 16);
         if (exploring && cell->work_s < work_s)
             revision->planned[i] = fmax(revision->planned[i], FIRST_SAMPLES - cell->samples);
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
         if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
-            revision->planned[i] =
-                fmin(revision->planned[i],
-                     busy_share(revision->setup, revision->strata) * work_s / cell->work_s);
+            revision->planned[i] = fmin(revision->planned[i], busy * work_s / cell->work_s);
         if (revision->planned[i] > 0.5) /* A whole number has no noise of its own. */
             revision->planned[i] = round(revision->planned[i]);
     }
@@ -191,10 +191,13 @@ static double planned_overlaps(const struct revision *revision, const struct fau
         work_s += revision->planned[i] * cell->work_s;
         own_work_s += revision->planned[i] * cell->overlap_work_s[order];
     }
-    if (variance <= 0 || own_work_s <= 0)
+    if (variance > 0 && own_work_s <= 0)
         return overlaps;
-    double factor = sqrt(own_variance / fmax(variance - own_variance, 0.2 * variance) *
-                         (work_s - own_work_s) / own_work_s);
+    /* Where nothing has done harm yet, only faults that meet are left to do it. */
+    double factor = variance <= 0
+                        ? INFINITY
+                        : sqrt(own_variance / fmax(variance - own_variance, 0.2 * variance) *
+                               (work_s - own_work_s) / own_work_s);
     return fmin(fmax(overlaps * CLAMP(factor, 0.5, 2), FEWEST_OVERLAPS),
                 most_overlaps(revision->setup, revision->strata));
 }
@@ -237,11 +240,13 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
     plan->candidates = ceil(classes > 1 ? CANDIDATES_PER_SAMPLE / 4.0 * needed : needed);
     if (exploring)
         plan->candidates = fmax(plan->candidates, PILOT_CANDIDATES);
-    /* How often the leaders stand badly may be most of the noise, and is cheap to find out. */
-    if (revision->setup->places_matter && stratum->fault && fault_targets_places(stratum->fault) &&
-        classes > 1)
-        plan->candidates =
-            fmax(plan->candidates, ceil(DRIFT_SHARE * work_s / drift_work_s(revision->setup)));
+    /* How often each class is met may be most of the noise, and is cheap to find out. */
+    bool drifts =
+        revision->setup->places_matter && stratum->fault && fault_targets_places(stratum->fault);
+    if (classes > 1)
+        plan->candidates = fmax(plan->candidates,
+                                ceil(drifts ? DRIFT_SHARE * work_s / drift_work_s(revision->setup)
+                                            : work_s / WORK_FOR_A_CANDIDATE_S));
     for (int order = 0; order < OVERLAP_ORDERS; order++)
         plan->overlaps[order] =
             planned_overlaps(revision, stratum->fault, order, plan->overlaps[order]);

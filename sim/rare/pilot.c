@@ -109,22 +109,24 @@ static double residual_of(const struct yield *yield, int metric, double ratio)
 
 /* The allowance for unseen harm falls with the number of samples, as a variance does. This gives
  * each cell the variance that would ask for as many samples as it takes to bring that allowance
- * down to what can be tolerated. */
+ * down to what can be tolerated. The allowance is that of the worst cell, so a costly one must not
+ * get fewer; the factor of its work undoes Neyman's rule in that. */
 static void add_unseen_variances(const struct analysis *analysis, int metric,
                                  double tolerated_per_s)
 {
     const struct cell *cells = analysis->findings.cells;
     g_autofree double *sizes = g_new0(double, analysis->findings.cell_count);
-    double all_per_s = 0;
+    double all_per_s = 0, all_work = 0;
     for_each_cell (i, analysis) {
         sizes[i] = stratum_unseen_size(cells[i].stratum, analysis->setup, metric,
                                        analysis->findings.y_per_s[metric]);
         all_per_s += cells[i].rate_per_s * sizes[i];
+        all_work += cells[i].rate_per_s * sizes[i] * cells[i].work_s;
     }
     for_each_cell (i, analysis)
         if (all_per_s > 0)
-            analysis->spreads[metric][i].variance += pow(analysis->error * sizes[i], 2) /
-                                                     all_per_s /
+            analysis->spreads[metric][i].variance += pow(analysis->error * sizes[i], 2) *
+                                                     cells[i].work_s / all_work /
                                                      fmax(tolerated_per_s, 1e-9 * all_per_s);
 }
 
@@ -133,6 +135,28 @@ static void add_spread(struct spread *into, const struct spread *from, double fa
     into->variance += factor * from->variance;
     for (int order = 0; order < OVERLAP_ORDERS; order++)
         into->overlaps[order] += factor * from->overlaps[order];
+}
+
+/* Where a few of one class's samples do most of its harm, another class of that stratum may have
+ * shown none by mere luck. It is taken to be alike, times the chance of such luck. */
+static void doubt_quiet_cells(const struct analysis *analysis, struct spread *spreads,
+                              const double *fourth_moments)
+{
+    const struct cell *cells = analysis->findings.cells;
+    g_autofree struct spread *seen =
+        g_memdup2(spreads, (size_t)analysis->findings.cell_count * sizeof *spreads);
+    for_each_cell (i, analysis) {
+        int first = i - i % DANGER_CLASSES;
+        for (int other = first; cells[i].rate_per_s > 0 && other < first + DANGER_CLASSES;
+             other++) {
+            if (other == i || fourth_moments[other] <= 0)
+                continue;
+            double harmful = fmin(1, pow(seen[other].variance, 2) / fourth_moments[other]);
+            add_spread(&spreads[i], &seen[other],
+                       pow(1 - harmful, cells[i].samples) *
+                           pow(fmin(1, cells[other].rate_per_s / cells[i].rate_per_s), 2));
+        }
+    }
 }
 
 static void measure_spreads(struct analysis *analysis, int metric, double x_per_s)
@@ -146,6 +170,7 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
     struct spread *spreads = analysis->spreads[metric] =
         g_new0(struct spread, analysis->findings.cell_count);
     g_autofree double *means = g_new0(double, analysis->findings.cell_count);
+    g_autofree double *fourth_moments = g_new0(double, analysis->findings.cell_count);
     for (guint i = 0; scale > 0 && i < pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(pilot, i);
         double residual = residual_of(&sample->all, metric, ratio) / scale;
@@ -153,14 +178,21 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
         for (int order = 0; order < OVERLAP_ORDERS; order++)
             squares.overlaps[order] =
                 pow(residual_of(&sample->overlaps[order], metric, ratio) / scale, 2);
-        add_spread(&spreads[cell_of(sample)], &squares, 1 / cells[cell_of(sample)].samples);
-        means[cell_of(sample)] += residual / cells[cell_of(sample)].samples;
+        int cell = cell_of(sample);
+        add_spread(&spreads[cell], &squares, 1 / cells[cell].samples);
+        means[cell] += residual / cells[cell].samples;
+        fourth_moments[cell] += pow(residual, 4) / cells[cell].samples;
     }
+    doubt_quiet_cells(analysis, spreads, fourth_moments);
     add_unseen_variances(analysis, metric, analysis->error * scale);
     double deviation = 0;
     for_each_cell (i, analysis) {
         double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(cells[i].samples, 1));
-        spreads[i].variance = fmax(0, spreads[i].variance - known * means[i] * means[i]);
+        /* By Laplace's rule, the next sample may differ from all so far by one harmful outcome. */
+        double surprise = stratum_unseen_size(cells[i].stratum, analysis->setup, metric, y_per_s);
+        spreads[i].variance =
+            fmax(spreads[i].variance - known * means[i] * means[i],
+                 scale > 0 ? pow(surprise / scale, 2) / (cells[i].samples + 2) : 0);
         deviation += cells[i].rate_per_s * sqrt(spreads[i].variance);
     }
     for_each_cell (i, analysis)

@@ -118,7 +118,7 @@ struct application {
     uint32_t pending_steps;
     struct pool calls;
     struct client *clients;
-    GArray *give_ups;   /* struct give_up, earliest first. */
+    GArray *give_ups; /* struct give_up, earliest first. */
     int64_t cluster_changed_ns;
     int64_t changed_ns; /* When a client last lost a connection to TCP, or mended its map. */
 
