@@ -235,11 +235,8 @@ static bool is_busy(const struct view *view)
 {
     const struct process *process = &view->node->process;
     return (!process->ok && !process->trouble) || process->manual.ends_ms ||
-<<<<<<< HEAD
-           process->shutdown.stage || process->migration_due || election_is_called_for(view);
-=======
-           (process->migration_due && process->ok) || election_is_called_for(view);
->>>>>>> fc78ff1 (Let a cluster that is down come to a standstill)
+           process->shutdown.stage || (process->migration_due && process->ok) ||
+           election_is_called_for(view);
 }
 
 enum write_access tick_write_access(const struct view *view)
