@@ -79,6 +79,7 @@ struct node_status {
     bool running;      /* Alive and not frozen. */
     bool ok;           /* Its own cluster state. */
     bool stalled;      /* By a long MIGRATE of its own, or its final save. */
+    bool stopping;     /* It has had SIGTERM. */
     bool holds_writes; /* For a manual failover or a shutdown. */
     int primary;       /* NOBODY if it is one. */
     int shard;         /* The shard that it believes it owns, or NOBODY. */

@@ -35,8 +35,9 @@ static char *as_table(const char *text)
     /* kubectl parts its columns by three blanks or more. Its cells may hold single ones, and
      * commas.
      */
-    if (line_matches("(?m)^ *(NAMESPACE +)?NAME {3,}[A-Z]", text)) {
-        g_autofree char *plain = line_replace("[,;]", text, "+");
+    g_autofree char *spaced = line_replace("\u00a0", text, " ");
+    if (line_matches("(?m)^ *(NAMESPACE +)?NAME {3,}[A-Z]", spaced)) {
+        g_autofree char *plain = line_replace("[,;]", spaced, "+");
         return line_replace("(?<=\\S) {2,}(?=\\S)", plain, ",");
     }
     if (line_matches("(^|[\\r\\n])[^#\\s][^\\r\\n]*[,;\\t]", text))

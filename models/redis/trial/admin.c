@@ -304,6 +304,7 @@ static bool stop(struct admin *admin, struct chore *chore)
 {
     struct world *world = cluster_world(admin->cluster);
     int64_t now_ns = today_ns(admin);
+    admin->has_commanded = true;
     chore->due_ns = now_ns + HANDOVER_POLL_NS;
     if (chore->kind == CHORE_HAND_OVER && now_ns < chore->ends_ns && hand_over(admin, chore->host))
         return false;
@@ -312,7 +313,6 @@ static bool stop(struct admin *admin, struct chore *chore)
         chore->kind = CHORE_TERMINATE;
         chore->ends_ns = now_ns + chore->grace_ns;
         timeline_command(admin->timeline, chore->host, COMMAND_TERMINATED);
-        admin->has_commanded = true;
         cluster_terminate(admin->cluster, chore->host);
     }
     if (is_alive && now_ns < chore->ends_ns) {

@@ -38,5 +38,5 @@ bool admin_has_remedy(const struct admin *admin);
 bool admin_is_stranger(const struct admin *admin, int host);
 void admin_forget_chores(struct admin *admin); /* The cluster has been replaced. */
 /* Gives the commands that are due. Call it between runs of the cluster. Returns whether it has
- * begun a failover or a shutdown, of which no notice tells at first. */
+ * begun a failover or is seeing to a shutdown, which may go on without a notice. */
 bool admin_act(struct admin *admin);

@@ -149,7 +149,8 @@ static bool is_false_failover(const struct oracle *oracle, const struct notice *
     struct node_status old = cluster_node(oracle->cluster, notice->peer);
     const struct outage *outage = outage_of(oracle, notice->peer);
     int new_host = cluster_node(oracle->cluster, notice->node).host;
-    return notice->reason == REASON_NONE && old.alive && !(outage && outage->crashed) &&
+    return notice->reason == REASON_NONE && old.alive && !old.stopping &&
+           !(outage && outage->crashed) &&
            fault_length_ns(oracle, old.host, new_host) <=
                oracle->setup->settings->false_failover_within_ns;
 }

@@ -93,6 +93,16 @@ static void the_final_save_is_downtime(void **state G_GNUC_UNUSED)
     assert_near(saving_s, 8.0 / 3, 0.03);
 }
 
+/* Nothing is logged for longer than any timeout, yet the save must not be fast-forwarded. */
+static void a_long_final_save_ends_on_time_and_is_no_false_failover(void **state G_GNUC_UNUSED)
+{
+#define LONG_SAVE                                                                                  \
+    "faults.it={kind: rollout, target: node-0, at: 1s, for: 1s, grace: 5min}",                     \
+        "redis.dataset=5e9", "redis.load-per-gb=0s"
+    assert_near(value_after(once, OVERRIDES(LONG_SAVE), "rollout_ms"), 41550, 0.01);
+    assert_between(value_after(once, OVERRIDES(LONG_SAVE), "false_failovers"), 0, 0);
+}
+
 static void a_primary_waits_for_a_lagging_replica(void **state G_GNUC_UNUSED)
 {
 #define LAGGING                                                                                    \
@@ -311,6 +321,7 @@ int main(void)
         cmocka_unit_test(a_step_that_is_never_ready_stalls_until_the_repair),
         cmocka_unit_test(a_shutdown_saves_unless_it_is_killed_first),
         cmocka_unit_test(the_final_save_is_downtime),
+        cmocka_unit_test(a_long_final_save_ends_on_time_and_is_no_false_failover),
         cmocka_unit_test(a_primary_waits_for_a_lagging_replica),
         cmocka_unit_test(valkey_9_fails_over_as_it_exits),
         cmocka_unit_test(a_moved_node_is_found_again_unless_all_have_moved),

@@ -81,6 +81,7 @@ struct node_status cluster_node(const struct cluster *cluster, int node)
         .ok = view.node->process.ok,
         .stalled = (cluster->reshard.stalls_source && cluster->reshard.source == node) ||
                    view.node->process.shutdown.stage == STOP_SAVING,
+        .stopping = view.node->process.shutdown.stage != STOP_NOT_ASKED,
         .holds_writes = view_holds_writes(&view),
         .primary = view_primary(&view),
         .shard = view.peers[node].shard,
