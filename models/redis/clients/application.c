@@ -24,31 +24,6 @@ int *application_true_owners(const struct cluster *cluster)
     return owners;
 }
 
-/* A shard whose owner lost its ID still has its writes, if a replica does. */
-static int64_t kept_by_replicas(struct cluster *cluster, int shard)
-{
-    int64_t kept = 0;
-    for (int host = 0; host < cluster_host_count(cluster); host++) {
-        int node = cluster_node_on(cluster, host);
-        int primary = cluster_node(cluster, node).primary;
-        if (primary != NOBODY && cluster_owner(cluster, node, shard) == primary)
-            kept = MAX(kept, server_progress(cluster_servers(cluster), host).promised);
-    }
-    return kept;
-}
-
-static int64_t kept_writes(struct cluster *cluster)
-{
-    g_autofree int *owners = application_true_owners(cluster);
-    int64_t kept = 0;
-    for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
-        kept += owners[shard] == NOBODY ? kept_by_replicas(cluster, shard)
-                                        : server_progress(cluster_servers(cluster),
-                                                          cluster_host_of(cluster, owners[shard]))
-                                              .promised;
-    return kept;
-}
-
 struct application *application_new(const struct demand *demand, struct cluster *cluster,
                                     struct random random, struct application_observer observer)
 {
@@ -70,7 +45,7 @@ struct application *application_new(const struct demand *demand, struct cluster 
         .last_trouble_ns = -TIME_NEVER,
         .last_bad_ns = -TIME_NEVER,
         .served_on_host = g_new0(int64_t, cluster_host_count(cluster)),
-        .promised = kept_writes(cluster),
+        .promised_by_shard = losses_kept_by_shard(cluster),
     };
     for (uint32_t client = 0; client < demand->clients; client++)
         topology_init(application, client);
@@ -110,6 +85,8 @@ void application_copy(struct application *to, const struct application *from, st
     pool_copy(&to->calls, &from->calls);
     to->give_ups = g_array_copy(from->give_ups);
     to->served_on_host = memcpy(own.served_on_host, from->served_on_host, hosts * sizeof(int64_t));
+    to->promised_by_shard = memcpy(own.promised_by_shard, from->promised_by_shard,
+                                   cluster_shard_count(from->cluster) * sizeof(int64_t));
     to->watch.streams = g_memdup2(from->watch.streams, hosts * sizeof *from->watch.streams);
     to->clients = own.clients;
     for (uint32_t number = 0; number < from->demand->clients; number++) {
@@ -133,7 +110,8 @@ void application_restart(struct application *application)
     pool_clear(&application->calls);
     g_array_set_size(application->give_ups, 0);
     application->pending_steps = application->troubled_calls = 0;
-    application->promised = kept_writes(application->cluster);
+    g_free(application->promised_by_shard);
+    application->promised_by_shard = losses_kept_by_shard(application->cluster);
     for (uint32_t client = 0; client < application->demand->clients; client++)
         topology_init(application, client);
 }
@@ -149,6 +127,7 @@ void application_free(struct application *application)
     g_free(application->clients);
     g_array_unref(application->give_ups);
     g_free(application->served_on_host);
+    g_free(application->promised_by_shard);
     g_free(application->watch.streams);
     g_free(application);
 }
@@ -239,13 +218,6 @@ int64_t application_watch_ns(const struct application *application)
 bool application_has_troubled_requests(const struct application *application)
 {
     return application->troubled_calls;
-}
-
-double application_take_lost_writes(struct application *application)
-{
-    int64_t lost = MAX(application->promised - kept_writes(application->cluster), 0);
-    application->promised -= lost;
-    return (double)lost;
 }
 
 struct application_counts application_take_counts(struct application *application)

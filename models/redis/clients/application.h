@@ -38,7 +38,7 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
                                   int64_t watch_ns, int64_t room_ns);
 /* Time passes that is not simulated. If it is calm all requests succeed; otherwise they fare as in
  * the span that is being watched. */
-void application_skip(struct application *application, int64_t duration_ns, bool calm);
+void application_fast_forward(struct application *application, int64_t duration_ns, bool calm);
 /* Fails the troubled requests that are still waiting. */
 void application_abandon(struct application *application);
 
@@ -58,7 +58,8 @@ struct application_counts {
     double cross_zone_bytes; /* Of values, on their way to or from clients and to replicas. */
     double served, served_by_busiest;
 };
-/* Those that were acknowledged and are missing from their shard's present owner, each only once. */
+/* Those that were acknowledged and are missing from their shard's present owner, each only once.
+ * A write that a later one has replaced is not lost, so a shard loses at most one for each key. */
 double application_take_lost_writes(struct application *application);
 /* What has happened since the last call. */
 struct application_counts application_take_counts(struct application *application);

@@ -28,7 +28,7 @@ void handling_count_copies(struct application *application, struct call *call)
                server_copies(application->servers, call->host, call->offset) >=
                    requests->wait_replicas) {
         server_promise(application->servers, call->host, call->offset, application->demand->weight);
-        application->promised += application->demand->weight;
+        losses_promise(application, call->host, application->demand->weight);
         call_finish(application, call, now_ns + call->return_ns, false);
     } else if (reachable && (status.primary != NOBODY || gave_up)) {
         call_fail(application, call, now_ns + call->return_ns); /* R53: demotion unblocks it. */
@@ -54,7 +54,7 @@ static void apply_write(struct application *application, const struct call *call
     int64_t bytes = demand->requests->write_bytes * call->key_count * demand->weight;
     server_write(application->servers, call->host,
                  (struct progress){bytes, demand->weight, promised});
-    application->promised += promised;
+    losses_promise(application, call->host, promised);
 }
 
 /* A value crosses to or from the client, and a written one to each replica. */

@@ -129,7 +129,8 @@ struct application {
     double stale, cross_zone_bytes;
     double skipped_requests, skipped_errors, skipped_bad;
     struct watch watch;
-    int64_t promised; /* Real writes that were acknowledged, less those already counted as lost. */
+    int64_t promised;           /* Real writes that were acknowledged in fast-forwarded time. */
+    int64_t *promised_by_shard; /* All that were acknowledged, less those found missing. */
 };
 
 static inline event_id application_plan(struct application *application, int64_t at_ns,
@@ -180,6 +181,13 @@ struct call call_take_back(struct application *application, uint32_t record);
 void handling_answer(struct application *application, struct call *call, int64_t at_ns);
 void handling_answer_late(struct application *application, struct call *call);
 void handling_count_copies(struct application *application, struct call *call);
+
+/* losses.c */
+int64_t *losses_kept_by_shard(struct cluster *cluster); /* Acknowledged writes. Free it. */
+void losses_promise(struct application *application, int host, int64_t writes);
+
+/* skipping.c. The requests' part of application_fast_forward. */
+void application_skip(struct application *application, int64_t duration_ns, bool calm);
 
 /* replica_reads.c */
 /* Notes the replicas that a node lists. */

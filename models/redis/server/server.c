@@ -17,11 +17,13 @@ static int64_t next_fork_ns(const struct servers *servers, double share_of_perio
                      (int64_t)(share_of_period * (double)servers->fork_period_ns);
 }
 
-/* Gives it the writes of as long as its disk can be behind, and a disk to match. */
+/* Gives it the writes of as long as its disk can be behind, and a disk to match. In a steady state
+ * every key had been written before those. */
 static void settle_data(const struct turn *turn, uint64_t history)
 {
     const struct server_settings *settings = turn->settings;
-    struct progress past = {.offset = SETTLED_OFFSET};
+    struct progress past = {.offset = SETTLED_OFFSET,
+                            .promised = settings->counts_past_writes ? settings->keys : 0};
     struct progress one = {settings->write_bytes, 1, settings->counts_past_writes};
     double writes = (double)persistence_memory_ns(settings) / NS_PER_S * settings->writes_per_s;
     double phase = random_unit(&turn->servers->random);

@@ -52,6 +52,8 @@ struct server_settings {
     int64_t flush_ns_per_gb, flush_ns_per_key, load_ns_per_gb, load_ns_per_key;
     double writes_per_s; /* The mean, on a primary. */
     int64_t write_bytes;
+    int64_t keys;            /* That a shard holds; 0 unless a workload writes to them. */
+    bool keys_are_implied;   /* By the dataset or the workload. */
     bool counts_past_writes; /* Writes from before a run can be lost in it, as in a steady state. */
     bool forks_by_fault;     /* The forks of its saves reach it as a fault, so it makes none. */
 

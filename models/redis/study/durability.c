@@ -43,6 +43,22 @@ bool durability_read_shutdown(struct redis_settings *settings, const struct poin
     return !complaint || point_refuse(point, path, error, "%s", complaint);
 }
 
+/* The default of workload.keys only spreads the requests, and says nothing of the data's size. */
+static void count_keys(struct setup *setup, const struct point *point)
+{
+    struct server_settings *server = &setup->settings->server;
+    const struct traffic *traffic = &setup->demand->traffic;
+    server->keys_are_implied =
+        !point_gives(point, "redis.keys-per-shard") &&
+        (server->dataset_bytes || traffic->trace || point_gives(point, "workload.keys"));
+    if (server->writes_per_s <= 0)
+        server->keys = 0;
+    else if (server->keys_are_implied)
+        server->keys = (int64_t)ceil(
+            server->dataset_bytes ? (double)server->dataset_bytes / (double)server->bytes_per_key
+                                  : (double)traffic->key_count / setup->layout.shards);
+}
+
 bool durability_prepare(struct setup *setup, const struct point *point, GError **error)
 {
     struct server_settings *server = &setup->settings->server;
@@ -58,11 +74,17 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
     server->counts_past_writes = !setup->duration_ns;
     server->write_bytes = setup->section->requests.write_bytes;
     const struct demand *demand = setup->demand;
-    if (!demand)
-        return true;
+    if (!demand) {
+        server->keys = 0;
+        return !point_gives(point, "redis.keys-per-shard") ||
+               point_refuse(point, "redis.keys-per-shard", error,
+                            "it only bounds lost writes, which need a workload; add one, or "
+                            "remove this");
+    }
     server->write_bytes = demand_bytes_per_write(demand);
     server->writes_per_s =
         demand->traffic.rate_per_s * mix_write_share(&demand->traffic.mix) / setup->layout.shards;
+    count_keys(setup, point);
     return !point_gives(point, "redis.write-rate") ||
            point_refuse(point, "redis.write-rate", error,
                         "the workload already gives the writes; keep one of the two");
@@ -126,20 +148,6 @@ static void survey_sync(const struct server_settings *server, struct survey *sur
                     ceil(ADVISED_HEADROOM * outlook.peak_bytes / MIB));
 }
 
-static bool restarts_empty(const struct setup *setup)
-{
-    const struct server_settings *server = &setup->settings->server;
-    bool persists = server->append_only || server->save.count;
-    for (uint32_t i = 0; i < setup->plan->count; i++) {
-        const struct fault *fault = &setup->plan->faults[i];
-        int comeback = fault->config->comeback;
-        if (fault->kind == FAULT_CRASH && !fault_is_for_good(fault) &&
-            comeback > (persists ? COMEBACK_FSYNCED : COMEBACK_WITH_DATA))
-            return true;
-    }
-    return false;
-}
-
 void durability_survey(const struct setup *setup, struct survey *survey)
 {
     const struct server_settings *server = &setup->settings->server;
@@ -149,14 +157,11 @@ void durability_survey(const struct setup *setup, struct survey *survey)
         survey_fact(survey, "fork_ms", (double)fork_cost_ns(server) / NS_PER_MS);
     if (server->writes_per_s > 0 && fork_period_ns != TIME_NEVER)
         survey_fact(survey, "save_period_s", (double)fork_period_ns / NS_PER_S);
+    if (server->keys && server->keys_are_implied)
+        survey_fact(survey, "keys_per_shard", (double)server->keys);
     if (server->buffer_limit.limits_clients)
         survey_finding(survey, "client-output-buffer-limit: only the limit for replicas is "
                                "modelled, not that for normal clients");
-    if (setup->demand && server->writes_per_s > 0 && !setup->duration_ns && restarts_empty(setup))
-        survey_finding(survey,
-                       "lost_writes_per_year is only a lower bound if a node that restarts empty "
-                       "wipes its shard: that loses every earlier write, and only those of "
-                       "simulated time are counted; set run.duration to the age of your data");
     if (server->dataset_bytes && has_replicas)
         survey_sync(server, survey);
 }

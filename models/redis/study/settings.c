@@ -81,6 +81,10 @@ const struct param redis_params[] = {
      .help = "Instead of dataset: the data of all shards, which they share evenly"},
     {"memory-per-key", PARAM_SIZE, FIELD(server.bytes_per_key), .fallback = "200B", .min = 32,
      .max = 1e13, .help = "The dataset divided by its keys; the default is assumed"},
+    {"keys-per-shard", PARAM_COUNT, FIELD(server.keys), .fallback = "1000000", .min = 1,
+     .max = 1e12,
+     .help = "The most writes that one wipe or rollback of a shard loses; if absent, it follows "
+             "from `dataset` or a given `workload.keys`, and otherwise the default is assumed"},
     {"write-rate", PARAM_RATE, FIELD(server.writes_per_s), .max = 1e7, .ideal = "no writes",
      .help = "Without a workload: the writes that each shard takes, of `requests.write-size`"},
     {"fork-per-gb", PARAM_DURATION, FIELD(server.fork_ns_per_gb), .fallback = "25ms",

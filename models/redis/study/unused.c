@@ -14,7 +14,8 @@ static void of_syncs(const struct server_settings *server, const struct version_
         survey_unused(survey, "redis.flush-per-key", NULL);
     if (!server->load_ns_per_key)
         survey_unused(survey, "redis.load-per-key", NULL);
-    if (!server->flush_ns_per_key && !server->load_ns_per_key)
+    if (!server->flush_ns_per_key && !server->load_ns_per_key &&
+        !(server->keys && server->keys_are_implied))
         survey_unused(survey, "redis.memory-per-key", NULL);
     if (!server->diskless_sync)
         survey_unused(survey, "redis.repl-diskless-sync-*", NULL);
@@ -26,6 +27,8 @@ static void of_syncs(const struct server_settings *server, const struct version_
 
 static void of_persistence(const struct server_settings *server, struct survey *survey)
 {
+    if (!server->keys || server->keys_are_implied)
+        survey_unused(survey, "redis.keys-per-shard", NULL);
     if (!server->append_only)
         survey_unused(survey, "redis.appendfsync", "redis.auto-aof-*", NULL);
     if (server->append_only || server->save.count)

@@ -149,7 +149,7 @@ void experience_fast_forward(struct experience *experience, int64_t span_ns)
         return;
     const struct setup *setup = experience->setup;
     bool calm = experience->history.spell_ns == TIME_NEVER;
-    application_skip(experience->application, span_ns, calm);
+    application_fast_forward(experience->application, span_ns, calm);
     if (calm)
         experience->history.skipped_late += setup->skipped_late_share * (double)span_ns / NS_PER_S *
                                             experience_requests_per_s(setup);

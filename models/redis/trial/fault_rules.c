@@ -174,17 +174,20 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
     return hits_several || shortest_ns <= (double)settings->false_failover_within_ns;
 }
 
-/* The outage that one unseen outcome adds: a timeout or, if that is more, a long fault that meets
- * others on every replica. Few samples are made to, and each stands for the chance of that. */
-static double unseen_outage_ns(const struct setup *setup, const struct fault *fault,
-                               double longest_ns)
+/* The faults that may have a node's replicas cut off when another fault hits it. */
+struct overlap {
+    /* Few samples are made to meet one on every replica, and each stands for the chance of that. */
+    double weight;
+    double lasting_ns;
+};
+
+static struct overlap overlap_on_replicas(const struct setup *setup, const struct fault *fault)
 {
-    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns, load = 0,
-           lasting_ns = 0;
+    double load = 0, lasting_ns = 0;
     double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
     int replicas = setup->layout.hosts / setup->layout.shards - 1;
     if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact)
-        return timeout_ns;
+        return (struct overlap){0};
     for (const struct fault *other = setup->plan->faults;
          other < setup->plan->faults + setup->plan->count; other++) {
         const struct fault_config *config = other->config;
@@ -193,8 +196,18 @@ static double unseen_outage_ns(const struct setup *setup, const struct fault *fa
         load += fmin(distribution_mean_ns(&config->duration), run_ns) / (double)config->every_ns;
         lasting_ns = fmax(lasting_ns, distribution_quantile_ns(&config->duration, 0.99));
     }
-    return fmax(timeout_ns, fmin(fmin(longest_ns, lasting_ns), run_ns) *
-                                pow(fmin(1, SAMPLES_PER_MEETING * load), replicas));
+    return (struct overlap){pow(fmin(1, SAMPLES_PER_MEETING * load), replicas),
+                            fmin(lasting_ns, run_ns)};
+}
+
+/* The outage that one unseen outcome adds: a timeout or, if that is more, a long fault that meets
+ * others on every replica. */
+static double unseen_outage_ns(const struct setup *setup, const struct fault *fault,
+                               double longest_ns)
+{
+    struct overlap overlap = overlap_on_replicas(setup, fault);
+    return fmax((double)settings_most_wary(setup->settings)->node_timeout_ns,
+                fmin(longest_ns, overlap.lasting_ns) * overlap.weight);
 }
 
 /* Requests may fail although the cluster notices nothing. They do so one by one, unless a shard is
@@ -240,15 +253,37 @@ static struct unseen_harm unseen_bad_requests(const struct setup *setup, const s
     return (struct unseen_harm){outage_ns / NS_PER_S, chance};
 }
 
+static bool restarts_empty(const struct setup *setup, const struct fault *fault)
+{
+    const struct server_settings *server = &setup->settings->server;
+    bool persists = server->append_only || server->save.count;
+    return fault && fault->kind == FAULT_CRASH && !fault_is_for_good(fault) &&
+           fault->config->comeback > (persists ? COMEBACK_FSYNCED : COMEBACK_WITH_DATA);
+}
+
+/* A primary that restarts empty wipes its shard if it is back before a failover, or if no replica
+ * can take over. In a steady state that loses a write for every key. */
+static double unseen_wiped_writes(const struct setup *setup, const struct fault *fault,
+                                  double shortest_ns)
+{
+    if (setup->duration_ns || !restarts_empty(setup, fault))
+        return 0;
+    bool may_beat_failover = fault->target != TARGET_REPLICA &&
+                             shortest_ns < 2 * (double)setup->settings->node_timeout_ns;
+    return (double)setup->settings->server.keys *
+           (may_beat_failover ? 1 : overlap_on_replicas(setup, fault).weight);
+}
+
 /* A cut that upsets nothing loses the writes that it held up only if it meets a failover. Few of
  * its samples are made to, and each of those stands for the chance of that. */
 static struct unseen_harm unseen_losses(const struct setup *setup, const struct fault *fault,
-                                        double longest_ns, double upset_chance)
+                                        double shortest_ns, double longest_ns, double upset_chance)
 {
     double sample = setup->demand ? (double)setup->demand->weight : 1;
     if (upset_chance > 0 || !fault || !fault_silences(fault) ||
         !holds_up_replication(setup, fault, (int64_t)longest_ns))
-        return (struct unseen_harm){sample, upset_chance};
+        return (struct unseen_harm){fmax(sample, unseen_wiped_writes(setup, fault, shortest_ns)),
+                                    upset_chance};
     const struct redis_settings *settings = setup->settings;
     double failovers_per_s = 0;
     for (const struct fault *other = setup->plan->faults;
@@ -258,7 +293,8 @@ static struct unseen_harm unseen_losses(const struct setup *setup, const struct 
                                distribution_share_above(&other->config->duration,
                                                         (double)settings->node_timeout_ns);
     double meetings = failovers_per_s * (double)fault_rules_recovery_ns(settings) / NS_PER_S;
-    double writes = settings->server.writes_per_s * longest_ns / NS_PER_S;
+    double writes =
+        fmin(settings->server.writes_per_s * longest_ns / NS_PER_S, (double)settings->server.keys);
     return (struct unseen_harm){writes * fmin(1, SAMPLES_PER_MEETING * meetings), 1};
 }
 
@@ -299,7 +335,7 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
         return (struct unseen_harm){1, can_make_late(setup, fault, longest_ns) ? 1 : chance};
     case REDIS_LOST_WRITES:
     case REDIS_LOST_WRITES_PER_YEAR:
-        return unseen_losses(setup, fault, longest_ns, chance);
+        return unseen_losses(setup, fault, shortest_ns, longest_ns, chance);
     default:
         return (struct unseen_harm){1, chance};
     }

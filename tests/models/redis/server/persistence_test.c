@@ -37,7 +37,8 @@ static void the_writes_of_fast_forwarded_time_are_saved_too(G_GNUC_UNUSED void *
 {
 #define LATE "faults.oom.at=300d", "run.duration=301d"
     assert_between(lost(OVERRIDES(LATE, "redis.save=60 1")), 13300, 17200);
-    assert_near(lost(OVERRIDES(LATE, "redis.save=''")), 500 * 300 * 86400.0, 0.001);
+    assert_near(lost(OVERRIDES(LATE, "redis.save=''", "redis.keys-per-shard=1000000000000")),
+                500 * 300 * 86400.0, 0.001);
 }
 
 /* The data is as old as the fork, and is not safe until the child has finished. */
