@@ -217,7 +217,7 @@ static bool refuse_target(const struct reading *reading, const char *name)
     g_autofree char *or_hosts =
         hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
     g_autofree char *or_machines =
-        targets->machines
+        targets->machine_names
             ? g_strdup_printf(", or machine, or machines such as %s", targets->machine_names[0])
             : g_strdup("");
     return refuse(reading, "target",

@@ -131,11 +131,11 @@ void recovery_end(struct world *world, uint32_t socket);
 bool rollout_take_step(struct world *world, uint32_t rollout, int64_t delay_ns);
 void rollout_await(struct world *world, uint32_t effect);
 bool rollout_host_is_ready(const struct world *world, const struct effect *effect);
-bool rollout_on_probe(struct world *world, uint32_t effect, struct world_event *event);
+bool rollout_on_probe(struct world *world, uint32_t index, struct world_event *event);
 
 /* faults.c */
-void effect_set_timer(struct world *world, uint32_t effect, int64_t delay_ns);
+void effect_set_timer(struct world *world, uint32_t index, int64_t delay_ns);
 /* Sets an effect off that has no timer yet. */
-void effect_launch(struct world *world, uint32_t effect, int64_t delay_ns);
-void effect_discard(struct world *world, uint32_t effect);
+void effect_launch(struct world *world, uint32_t index, int64_t delay_ns);
+void effect_discard(struct world *world, uint32_t index);
 bool faults_on_timer(struct world *world, uint32_t effect, struct world_event *event);
