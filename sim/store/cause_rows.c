@@ -1,5 +1,7 @@
 /* Each cause's part of a metric. A batch stores only the sums of its numerators, since the
  * denominators are the metric's own. */
+#include <float.h>
+
 #include "sim/store/point_rows.h"
 
 void rows_write_batch_causes(const struct point_rows *rows, const struct batch *batch)
@@ -25,6 +27,8 @@ static void write_causes(const struct point_rows *rows, const struct metric *met
     while (sql_next(rows->store, row)) {
         struct tally part = tally_scaled(whole, 1);
         part.x = sql_column_real(row, 1);
+        if (part.x < DBL_EPSILON * whole->x) /* It is lost in the rounding of the whole. */
+            continue;
         part.xx = sql_column_real(row, 2);
         part.xy = sql_column_real(row, 3);
         struct estimate estimate = tally_estimate(&part, metric->kind);

@@ -96,6 +96,15 @@ static void slow_networks_count_with_and_without_a_workload(G_GNUC_UNUSED void *
     }
 }
 
+/* One round trip in e^100 is late. */
+static void a_cause_below_the_rounding_of_the_total_is_left_out(G_GNUC_UNUSED void **state)
+{
+    run(REDIS
+        "network: {rtt: {dist: exponential, mean: 10ms}}\nfaults:\n" STALLS ONLY("unavailability"));
+    assert_near(part("unavailability", "long"), value("unavailability"), 1e-9);
+    assert_near(number("SELECT count(*) FROM causes WHERE metric = 'unavailability'"), 1, 0);
+}
+
 static void only_the_faults_that_did_harm_are_blamed(G_GNUC_UNUSED void **state)
 {
     run(REDIS "network: {zones: 3}\nfaults:\n" HOSTS
@@ -242,6 +251,7 @@ int main(void)
         scratch_test(a_stall_costs_its_length_less_the_latency),
         scratch_test(a_workload_sees_the_same_stalls),
         scratch_test(slow_networks_count_with_and_without_a_workload),
+        scratch_test(a_cause_below_the_rounding_of_the_total_is_left_out),
         scratch_test(only_the_faults_that_did_harm_are_blamed),
         scratch_test(scripted_faults_are_blamed_alone_or_together),
         scratch_test(memcached_has_causes_and_missed_windows),
