@@ -34,7 +34,8 @@ static void compare_traits(struct search *search, struct store *store, sqlite3_s
     }
 }
 
-/* Every shard runs the same pilot, which shows up any difference between builds or machines. */
+/* Every shard runs the same first stage, which shows up any difference between builds or machines.
+ */
 static void compare_pilot(struct search *search, struct store *store, int64_t study)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -51,7 +52,7 @@ static void compare_pilot(struct search *search, struct store *store, int64_t st
         search->pilot = g_strdup(g_checksum_get_string(checksum));
     if (!store->failure && !g_str_equal(search->pilot, g_checksum_get_string(checksum)))
         fail_with(&store->failure, ERROR_INPUT,
-                  "%s got other numbers from the same pilot batches than the parts before it; run "
+                  "%s got other numbers from the same first stage than the parts before it; run "
                   "every shard with one build, and the same libraries and input files",
                   store->path);
 }

@@ -68,7 +68,8 @@ static void parts_with_other_numbers_are_refused(G_GNUC_UNUSED void **state)
     assert_refused(cachequake("merge", "damaged.sqlite", "1.sqlite", "2.sqlite"), "is damaged");
     assert_string_equal(query("damaged.sqlite", "SELECT count(*) FROM studies"), "0");
     query("2.sqlite", "UPDATE batch_sums SET xx = xx + 1 WHERE batch = 0");
-    assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"), "other numbers from the same pilot");
+    assert_refused(cachequake(MERGE, "1.sqlite", "2.sqlite"),
+                   "other numbers from the same first stage");
     assert_false(file_exists("all.sqlite"));
 }
 
