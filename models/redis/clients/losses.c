@@ -17,7 +17,7 @@ static int64_t kept_by_replicas(struct cluster *cluster, int shard)
 int64_t *losses_kept_by_shard(struct cluster *cluster)
 {
     g_autofree int *owners = application_true_owners(cluster);
-    int64_t *kept = g_new(int64_t, cluster_shard_count(cluster));
+    int64_t *kept = g_new0(int64_t, cluster_shard_count(cluster));
     for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
         kept[shard] =
             owners[shard] == NOBODY
