@@ -10,8 +10,8 @@ struct survey survey_new(void)
     return (struct survey){.facts = facts_new(),
                            .findings = g_ptr_array_new_with_free_func(g_free),
                            .severities = g_byte_array_new(),
-                           .unused = g_ptr_array_new(),
-                           .minor = g_ptr_array_new(),
+                           .unused = g_ptr_array_new_with_free_func(g_free),
+                           .minor = g_ptr_array_new_with_free_func(g_free),
                            .point_count = 1};
 }
 
@@ -50,7 +50,7 @@ void patterns_add(GPtrArray *patterns, ...)
     va_list arguments;
     va_start(arguments, patterns);
     for (char *pattern; (pattern = va_arg(arguments, char *));)
-        g_ptr_array_add(patterns, pattern);
+        g_ptr_array_add(patterns, g_strdup(pattern));
     va_end(arguments);
 }
 

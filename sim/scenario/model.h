@@ -72,7 +72,7 @@ void survey_risk(struct survey *survey, enum severity severity, const char *form
     G_GNUC_PRINTF(3, 4);
 #define survey_finding(survey, ...) survey_risk(survey, SEVERITY_NOTE, __VA_ARGS__)
 /* Says that settings cannot matter at this point, so that their defaults go unmentioned. The
- * patterns are paths with `*` for any text; they must be literals, and end with NULL. */
+ * patterns are paths with `*` for any text; they are copied, and end with NULL. */
 #define survey_unused(survey, ...) patterns_add((survey)->unused, __VA_ARGS__)
 /* The same for settings that are used but decide no result, which a run's summary only counts. */
 #define survey_minor(survey, ...) patterns_add((survey)->minor, __VA_ARGS__)

@@ -366,7 +366,7 @@ void fault_plan_survey(const struct fault_plan *plan, struct survey *survey)
             g_autofree char *path =
                 g_strdup_printf("faults.%s.%s", fault->config->name, defaults[j].name);
             if (!defaults[j].is_used)
-                survey_unused(survey, g_intern_string(path), NULL);
+                survey_unused(survey, path, NULL);
         }
     }
 }
