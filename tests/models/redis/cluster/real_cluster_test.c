@@ -18,7 +18,7 @@ static const struct {
     {NOTICE_FAIL_LEARNT, "FAIL message received|Marking node .* as failing"},
     {NOTICE_STATE_FAIL, "Cluster state changed: fail"},
     {NOTICE_ELECTION_SCHEDULED, "Start of election delayed .*rank #0"},
-    {NOTICE_ELECTION_STARTED, "Starting a failover election for epoch 4"},
+    {NOTICE_ELECTION_STARTED, "Starting a failover election for epoch 7"},
     {NOTICE_PROMOTED, "Failover election won"},
     {NOTICE_STATE_OK, "Cluster state changed: ok"},
 };
@@ -78,6 +78,8 @@ static void form_cluster(const struct slot_range *ranges)
             g_strdup_printf("CLUSTER ADDSLOTSRANGE %u %u", ranges[node].first, ranges[node].last),
             "OK");
     }
+    /* `redis-cli --cluster create` gives replicas epochs too, and the rig has one per shard. */
+    insist(REPLICA, g_strdup_printf("CLUSTER SET-CONFIG-EPOCH %d", 2 * SHARDS), "OK");
     for (int node = 0; node < NODES; node++)
         for (int other = 0; other < node; other++)
             insist(node,
