@@ -20,11 +20,14 @@ enum {
 };
 #define LEAST_BATCH_WORK_S 0.005
 #define LONGEST_SPAN_NS (60.0 * NS_PER_YEAR)
-#define PILOT_SHARE 0.03 /* Of the work that the study seems to need. */
-#define NOTABLE_SHARE                                                                              \
-    0.05                 /* Of the work: a cell with as much must be known from several samples. */
-#define DRIFT_SHARE 0.15 /* Of a stratum's work, for the places of the leaders. */
+/* Of the work that the study seems to need. */
+#define PILOT_SHARE 0.03
+#define MOST_PILOT_SHARE 0.15
+/* Of the work: a cell with as much must be known from several samples. */
+#define NOTABLE_SHARE 0.05
+#define DRIFT_SHARE 0.15            /* Of a stratum's work, for the places of the leaders. */
 #define WORK_FOR_A_CANDIDATE_S 4e-6 /* Drawing one costs a hundredth of this. */
+#define TRIFLING_PART 0.02
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
 #define MOST_OVERLAPS 2.0
@@ -88,6 +91,13 @@ static double trunk_allowance(const struct sampler_setup *setup, const struct st
     return heaviest;
 }
 
+/* What the pilot run gives a cell before it knows anything. A far tail is costly and trifling. */
+static double first_samples(const struct stratum *stratum, const struct strata *strata,
+                            const struct sampler_setup *setup)
+{
+    return FIRST_SAMPLES * fmin(1, stratum_part_of_fault(stratum, strata, setup) / TRIFLING_PART);
+}
+
 struct allocation allocation_new(const struct sampler_setup *setup, const struct strata *strata,
                                  int64_t span_ns)
 {
@@ -98,7 +108,8 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
     for (int i = 0; i < strata->count && !setup->exact; i++) {
         const struct stratum *stratum = &strata->items[i];
         struct stratum_plan *plan = &allocation.strata[i];
-        double samples = fmin(FIRST_SAMPLES, 100 / stratum_occurrences_met(stratum, strata, setup));
+        double samples = fmin(first_samples(stratum, strata, setup),
+                              100 / stratum_occurrences_met(stratum, strata, setup));
         for (int danger = 0; danger < DANGER_CLASSES; danger++)
             plan->density[danger] =
                 samples / occurrences(&allocation, stratum) * (danger > 1 ? boost : 1);
@@ -165,7 +176,9 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
                           (double)span_ns / NS_PER_S;
         revision->planned[i] = fmax(revision->planned[i] - in_trunk, revision->planned[i] / 16);
         if (exploring && cell->work_s < work_s)
-            revision->planned[i] = fmax(revision->planned[i], FIRST_SAMPLES - cell->samples);
+            revision->planned[i] = fmax(
+                revision->planned[i],
+                first_samples(cell->stratum, revision->strata, revision->setup) - cell->samples);
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
         if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
             revision->planned[i] = fmin(revision->planned[i], busy * work_s / cell->work_s);
@@ -277,8 +290,9 @@ static bool needs_another_round(const struct revision *revision, int round)
     const struct pilot *pilot = revision->pilot;
     if (round == MOST_PILOT_ROUNDS || pilot->samples->len >= MOST_PILOT_SAMPLES)
         return false;
+    bool has_room = round == 1 || pilot->work_s < MOST_PILOT_SHARE * revision->found.needed_work_s;
     for (const struct cell *cell = revision->found.cells;
-         cell < revision->found.cells + revision->found.cell_count; cell++)
+         has_room && cell < revision->found.cells + revision->found.cell_count; cell++)
         if (cell->share > NOTABLE_SHARE && cell->samples < FIRST_SAMPLES * (1 + 10 * cell->share))
             return true;
     /* The first round cannot tell where the leaders drift. */

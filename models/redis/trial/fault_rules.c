@@ -158,6 +158,11 @@ static double upset_chance(const struct setup *setup, const struct fault *fault,
     return 1;
 }
 
+static bool hits_several(const struct fault *fault)
+{
+    return fault && (fault->count > 1 || fault_targets_groups(fault));
+}
+
 static bool can_fail_over_falsely(const struct setup *setup, const struct fault *fault,
                                   double shortest_ns)
 {
@@ -170,8 +175,7 @@ static bool can_fail_over_falsely(const struct setup *setup, const struct fault 
     if (fault->kind == FAULT_CRASH || fault_is_action(fault) || fault->target == TARGET_REPLICA)
         return false;
     /* Nodes that were cut off together accuse each other once they are back. */
-    bool hits_several = fault->count > 1 || fault_targets_groups(fault);
-    return hits_several || shortest_ns <= (double)settings->false_failover_within_ns;
+    return hits_several(fault) || shortest_ns <= (double)settings->false_failover_within_ns;
 }
 
 /* The faults that may have a node's replicas cut off when another fault hits it. */
@@ -250,7 +254,13 @@ static struct unseen_harm unseen_bad_requests(const struct setup *setup, const s
     if (is_late && chance == 0)
         return (struct unseen_harm){fmin(longest_ns, timeout_ns) / NS_PER_S / setup->layout.shards,
                                     1};
-    return (struct unseen_harm){outage_ns / NS_PER_S, chance};
+    if (hits_several(fault) || outage_ns > timeout_ns)
+        return (struct unseen_harm){outage_ns / NS_PER_S, chance};
+    /* One more failover costs a shard its timeout, and the others the second from FAIL to the
+     * promotion if they need full coverage (R32, R41). */
+    return (struct unseen_harm){timeout_ns / NS_PER_S / setup->layout.shards +
+                                    setup->settings->require_full_coverage,
+                                chance};
 }
 
 static bool restarts_empty(const struct setup *setup, const struct fault *fault)
