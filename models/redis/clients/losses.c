@@ -36,22 +36,6 @@ void losses_promise(struct application *application, int host, int64_t writes)
     application->promised_by_shard[shard] += writes;
 }
 
-static void promise_held_writes(struct application *application, int sign)
-{
-    for (int host = 0; host < cluster_host_count(application->cluster); host++)
-        if (cluster_status_on(application->cluster, host).primary == NOBODY)
-            losses_promise(application, host,
-                           sign * server_progress(application->servers, host).promised);
-}
-
-/* Whatever a primary gains meanwhile, it has acknowledged. */
-void application_fast_forward(struct application *application, int64_t duration_ns, bool calm)
-{
-    promise_held_writes(application, -1);
-    application_skip(application, duration_ns, calm);
-    promise_held_writes(application, 1);
-}
-
 double application_take_lost_writes(struct application *application)
 {
     struct cluster *cluster = application->cluster;

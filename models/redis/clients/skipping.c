@@ -65,7 +65,7 @@ static void write_elapsed(struct application *application, int host, struct prog
     struct servers *servers = application->servers;
     int64_t before = server_progress(servers, host).promised;
     server_write_elapsed(servers, host, added, times);
-    application->promised += server_progress(servers, host).promised - before;
+    losses_promise(application, host, server_progress(servers, host).promised - before);
 }
 
 static void repeat_watch(struct application *application, int64_t duration_ns)
@@ -99,7 +99,7 @@ static void write_evenly(struct application *application, double requests)
             write_elapsed(application, cluster_host_of(cluster, owners[shard]), one, writes);
 }
 
-void application_skip(struct application *application, int64_t duration_ns, bool calm)
+void application_fast_forward(struct application *application, int64_t duration_ns, bool calm)
 {
     const struct demand *demand = application->demand;
     const struct watch *watch = &application->watch;

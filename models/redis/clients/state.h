@@ -129,7 +129,6 @@ struct application {
     double stale, cross_zone_bytes;
     double skipped_requests, skipped_errors, skipped_bad;
     struct watch watch;
-    int64_t promised;           /* Real writes that were acknowledged in fast-forwarded time. */
     int64_t *promised_by_shard; /* All that were acknowledged, less those found missing. */
 };
 
@@ -185,9 +184,6 @@ void handling_count_copies(struct application *application, struct call *call);
 /* losses.c */
 int64_t *losses_kept_by_shard(struct cluster *cluster); /* Acknowledged writes. Free it. */
 void losses_promise(struct application *application, int host, int64_t writes);
-
-/* skipping.c. The requests' part of application_fast_forward. */
-void application_skip(struct application *application, int64_t duration_ns, bool calm);
 
 /* replica_reads.c */
 /* Notes the replicas that a node lists. */
