@@ -34,6 +34,7 @@ struct analysis {
     struct spread *spreads[SCORE_METRICS]; /* Of each cell; NULL for a metric that is not chosen. */
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is a name that it declares. */
 #define for_each_cell(i, analysis) for (int i = 0; (i) < (analysis)->findings.cell_count; (i)++)
 
 static const struct pilot_sample *sample_at(const struct pilot *pilot, guint index)
