@@ -82,7 +82,10 @@ static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival
         forest->skipped_s += served * (double)(world_of(run)->skipped_ns - skipped_ns);
     }
     incident_cost_pass_time(run, run->state.now_ns - before.now_ns);
-    if (!is_well(before) && is_well(run->state)) {
+    /* What is left to recover from may be weeks away, such as a move of primaries back home. */
+    bool is_lull = before.quiescent && before.harm == 0 &&
+                   run->state.now_ns - before.now_ns > forest->setup->recovery_ns;
+    if (!is_well(before) && (is_well(run->state) || is_lull)) {
         collect_harm(run);
         incident_cost_close(run, true);
     }

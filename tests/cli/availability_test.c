@@ -187,6 +187,16 @@ static void a_long_outage_spoils_every_window_that_it_touches(G_GNUC_UNUSED void
     assert_near(value("slo_miss_share"), -expm1(-3 / 365.25), 0.05);
 }
 
+/* Only the zone's loss spoils a window, however long the primaries stay away from home. */
+static void a_distant_chore_joins_no_incidents(G_GNUC_UNUSED void **state)
+{
+    run(REDIS "redis: {restore-primaries-after: 30d}\nslo: {target: 99.99%}\nfaults:\n"
+              "  host: {kind: crash, target: node, every: 30d, for: 1min}\n"
+              "  zone: {kind: crash, target: zone, every: 90d, for: 10min, returns: with-data}\n"
+              "run: {precision: 10%, metrics: [slo_miss_share]}\n");
+    assert_near(value("slo_miss_share"), -expm1(-1 / 3.0), 0.15);
+}
+
 static void a_rolling_restart_is_many_short_outages(G_GNUC_UNUSED void **state)
 {
     run(REDIS "workload: {rate: 100/s}\nfaults:\n"
@@ -259,6 +269,7 @@ int main(void)
         scratch_test(forks_of_saves_are_a_cause),
         scratch_test(small_and_large_incidents_both_spoil_windows),
         scratch_test(a_long_outage_spoils_every_window_that_it_touches),
+        scratch_test(a_distant_chore_joins_no_incidents),
         scratch_test(a_rolling_restart_is_many_short_outages),
         scratch_test(details_survive_a_merge_and_a_resume),
         scratch_test(differences_are_stored_and_exported),
