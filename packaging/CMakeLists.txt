@@ -1,4 +1,4 @@
-# What `cmake --install` and CPack deliver. docs/installation.md lists it.
+# What `cmake --install` and CPack deliver. docs/guides/installation.md lists it.
 include(GNUInstallDirs)
 set(DATA ${CMAKE_INSTALL_DATADIR})
 

@@ -1,4 +1,4 @@
-/* docs/development.md: includes point one way between all folders, so they form no cycle. */
+/* docs/guides/development.md: includes point one way between all folders, so they form no cycle. */
 #include <glib.h>
 
 #include "sim/base/pattern.h"
@@ -92,7 +92,8 @@ static void check_file(struct findings *findings, const char *file, const char *
 {
     if (place_of(file) < 0) {
         g_string_append_printf(findings->complaints,
-                               "%s: list its folder here and in docs/development.md\n", file);
+                               "%s: list its folder here and in docs/guides/development.md\n",
+                               file);
         return;
     }
     findings->files_in[place_of(file)]++;

@@ -47,7 +47,7 @@ def read_trials(path: Path) -> tuple[Experiment, list[list[Row]]]:
         rows, header = list(reader), set(reader.fieldnames or ())
     matching = [each for each in EXPERIMENTS if header >= {*CLUSTER_COLUMNS, *each.columns()}]
     if not matching:
-        raise ValueError("line 1: not the columns of a trial file; see docs/validation.md")
+        raise ValueError("line 1: not the columns of a trial file; see docs/methods/validation.md")
     groups = defaultdict(list)
     for row in rows:
         # Padding sorts numbers by value.

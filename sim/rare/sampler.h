@@ -1,4 +1,4 @@
-/* sampler.h: the one sampler of faults, for every model. docs/statistics.md has the method.
+/* sampler.h: the one sampler of faults, for every model. docs/methods/statistics.md has the method.
  *
  * A *trunk* is a run in which faults occur at their true rates. *Branches* are clones of it that
  * are given a fault on purpose, and are followed until they have recovered from it; they may get

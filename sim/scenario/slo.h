@@ -1,5 +1,5 @@
 /* slo.h: the service level objective, and the metrics that every model measures against it.
- * docs/availability.md has their meanings. */
+ * docs/guides/availability.md has their meanings. */
 #pragma once
 #include "sim/scenario/model.h"
 

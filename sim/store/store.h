@@ -1,4 +1,4 @@
-/* store.h: the SQLite file that holds studies. docs/database.md describes its tables. */
+/* store.h: the SQLite file that holds studies. docs/reference/database.md describes its tables. */
 #pragma once
 #include "sim/study/results.h"
 

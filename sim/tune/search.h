@@ -1,4 +1,4 @@
-/* search.h: finds the best design within the limits. docs/tuning.md has the method. */
+/* search.h: finds the best design within the limits. docs/guides/tuning.md has the method. */
 #pragma once
 #include "sim/tune/rounds.h"
 

@@ -27,7 +27,7 @@ static GPtrArray *find_all(const char *pattern, const char *page)
 static void check_all(const char *pattern, void (*check)(const char *page, const char *found))
 {
     glob_t pages;
-    assert_int_equal(glob(SOURCE_DIR "/{.,docs}/*.md", GLOB_BRACE, NULL, &pages), 0);
+    assert_int_equal(glob(SOURCE_DIR "/{.,docs,docs/*}/*.md", GLOB_BRACE, NULL, &pages), 0);
     guint count = 0;
     for (char **page = pages.gl_pathv; *page; page++) {
         g_autoptr(GPtrArray) found = find_all(pattern, *page);

@@ -1,4 +1,4 @@
-/* docs/limits.md: what is past a limit is refused before it takes memory or time. */
+/* docs/reference/limits.md: what is past a limit is refused before it takes memory or time. */
 #include <unistd.h>
 
 #include "tests/cli/scenarios.h"

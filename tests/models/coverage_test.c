@@ -1,5 +1,5 @@
 /* The default mode against --exact, on random scenarios whose faults are common enough for --exact
- * to meet. docs/statistics.md has the method, and agreement.h the arguments. */
+ * to meet. docs/methods/statistics.md has the method, and agreement.h the arguments. */
 #include "tests/support/agreement.h"
 #include "tests/support/check.h"
 #include "tests/support/random_scenario.h"

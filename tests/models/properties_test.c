@@ -1,6 +1,6 @@
 /* What any right sampler must do, on random scenarios with faults from one a minute to one a
- * century. Nothing here leans on --exact, which would never meet the rare ones. docs/statistics.md
- * has the method, and agreement.h the arguments. */
+ * century. Nothing here leans on --exact, which would never meet the rare ones.
+ * docs/methods/statistics.md has the method, and agreement.h the arguments. */
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <string.h>

@@ -18,7 +18,8 @@ const char *const client_presets[] = {"ideal",   "naive",    "lettuce-6", "lettu
     .redirects = 5, .queues_while_disconnected = true, .shares_connection = true,                  \
     .backoff_ns = MS(1), .longest_backoff_ns = SECONDS(30)
 
-/* In the order of client_presets. docs/redis-clients.md gives the versions that they describe. */
+/* In the order of client_presets. docs/reference/redis-clients.md gives the versions that they
+ * describe. */
 static const struct client_settings presets[] = {
     {.routing = ROUTING_IDEAL, .attempts = 1, .redirects = 16},
     {.routing = ROUTING_RANDOM,

@@ -1,4 +1,4 @@
-/* cluster.h: a Redis Cluster, message by message. R and V numbers cite docs/redis-rules.md.
+/* cluster.h: a Redis Cluster, message by message. R and V numbers cite docs/methods/redis-rules.md.
  *
  * A *host* runs one process. A *node* is a cluster ID: node i starts on host i, and a host that
  * restarts with a new ID gets a node numbered past the hosts. A *shard* is a set of slots that

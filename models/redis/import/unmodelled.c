@@ -6,7 +6,7 @@
 
 #define WHOLE(pattern) "^(?i)(?:" pattern ")$"
 
-/* docs/redis-server.md says what each can do. */
+/* docs/reference/redis-server.md says what each can do. */
 static const struct {
     const char *name, *assumed;
 } settings[] = {

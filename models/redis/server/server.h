@@ -1,5 +1,6 @@
 /* server.h: Redis processes, one on each host: their data, their disks and the replication links
- * between them. Who replicates whom is decided elsewhere. R and S numbers cite docs/redis-rules.md.
+ * between them. Who replicates whom is decided elsewhere. R and S numbers cite
+ * docs/methods/redis-rules.md.
  *
  * A time in _ms is on the host's wall clock. Whatever must grow old over fast-forwarded time is on
  * the calendar (world_calendar_ns), as its comment says. */

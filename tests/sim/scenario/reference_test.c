@@ -17,9 +17,9 @@ static void the_manual_is_current(G_GNUC_UNUSED void **state)
 {
     g_autofree char *page = reference_markdown(all_models);
     g_autofree char *saved = NULL;
-    assert_true(g_file_get_contents(SOURCE_DIR "/docs/reference.md", &saved, NULL, NULL));
+    assert_true(g_file_get_contents(SOURCE_DIR "/docs/reference/settings.md", &saved, NULL, NULL));
     if (strcmp(page, saved) != 0)
-        fail_msg("out of date; run: build/cachequake reference > docs/reference.md");
+        fail_msg("out of date; run: build/cachequake reference > docs/reference/settings.md");
 }
 
 int main(void)

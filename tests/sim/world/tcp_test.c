@@ -1,4 +1,5 @@
-/* L and R numbers cite docs/redis-rules.md. Unless a test sets it, a round trip takes 2 ms. */
+/* L and R numbers cite docs/methods/redis-rules.md. Unless a test sets it, a round trip takes 2 ms.
+ */
 #include "tests/support/stage.h"
 
 #define LAN "network: {rtt: 2ms}\n"
