@@ -7,46 +7,36 @@
 enum { GAPS_TO_RECOVER = 20 };
 #define LONGEST_WATCH_NS (5.0 * NS_PER_S) /* For one stale client among many. */
 
-int *application_true_owners(const struct cluster *cluster)
+int *application_true_primaries(const struct application *application)
 {
-    int shards = cluster_shard_count(cluster);
-    int *owners = g_new0(int, shards);
-    for (int shard = 0; shard < shards; shard++)
-        owners[shard] = NOBODY;
-    for (int host = 0; host < cluster_host_count(cluster); host++) {
-        int node = cluster_node_on(cluster, host);
-        struct node_status status = cluster_node(cluster, node);
-        if (status.shard != NOBODY &&
-            (owners[status.shard] == NOBODY ||
-             status.config_epoch > cluster_node(cluster, owners[status.shard]).config_epoch))
-            owners[status.shard] = node;
-    }
-    return owners;
+    int *hosts = g_new(int, application->backend.shard_count);
+    application->backend.calls->true_primaries(application->backend.self, hosts);
+    return hosts;
 }
 
-struct application *application_new(const struct demand *demand, struct cluster *cluster,
+struct application *application_new(const struct demand *demand, struct backend backend,
                                     struct random random, struct application_observer observer)
 {
-    servers_expect_writes(cluster_servers(cluster));
+    servers_expect_writes(backend.servers);
     struct application *application = g_new(struct application, 1);
     *application = (struct application){
         .demand = demand,
         .settings = &demand->client,
-        .cluster = cluster,
-        .servers = cluster_servers(cluster),
-        .world = cluster_world(cluster),
+        .backend = backend,
+        .servers = backend.servers,
+        .world = backend.world,
         .observer = observer,
         .random = random_stream(random_bits(&random), 0, 0),
-        .origin_ns = cluster_now_ns(cluster),
+        .origin_ns = backend.world->now_ns,
         .steps = event_queue_new(),
         .calls = POOL_OF(struct call),
         .clients = g_new(struct client, demand->clients),
         .give_ups = g_array_new(FALSE, FALSE, sizeof(struct give_up)),
         .last_trouble_ns = -TIME_NEVER,
         .last_bad_ns = -TIME_NEVER,
-        .served_on_host = g_new0(int64_t, cluster_host_count(cluster)),
-        .promised_by_shard = losses_kept_by_shard(cluster),
+        .served_on_host = g_new0(int64_t, backend.host_count),
     };
+    application->promised_by_shard = losses_kept_by_shard(application);
     for (uint32_t client = 0; client < demand->clients; client++)
         topology_init(application, client);
     arrivals_open(&application->arrivals, &demand->traffic, random);
@@ -61,20 +51,20 @@ static void free_clients(struct application *application)
         g_free(application->clients[client].addresses);
         g_free(application->clients[client].replicas);
         g_free(application->clients[client].patches);
-        connections_free(&application->clients[client], cluster_host_count(application->cluster));
+        connections_free(&application->clients[client], application->backend.host_count);
     }
 }
 
 void application_copy(struct application *to, const struct application *from, struct random random)
 {
-    int hosts = cluster_host_count(from->cluster);
+    int hosts = from->backend.host_count;
     free_clients(to);
     arrivals_close(&to->arrivals);
     g_array_unref(to->give_ups);
     g_free(to->watch.streams);
     struct application own = *to;
     *to = *from;
-    to->cluster = own.cluster;
+    to->backend = own.backend;
     to->servers = own.servers;
     to->world = own.world;
     to->observer = own.observer;
@@ -86,14 +76,15 @@ void application_copy(struct application *to, const struct application *from, st
     to->give_ups = g_array_copy(from->give_ups);
     to->served_on_host = memcpy(own.served_on_host, from->served_on_host, hosts * sizeof(int64_t));
     to->promised_by_shard = memcpy(own.promised_by_shard, from->promised_by_shard,
-                                   cluster_shard_count(from->cluster) * sizeof(int64_t));
-    to->watch.streams = g_memdup2(from->watch.streams, hosts * sizeof *from->watch.streams);
+                                   from->backend.shard_count * sizeof(int64_t));
+    to->watch.streams =
+        g_memdup2(from->watch.streams, from->servers->count * sizeof *from->watch.streams);
     to->clients = own.clients;
     for (uint32_t number = 0; number < from->demand->clients; number++) {
         struct client *client = &to->clients[number];
         *client = from->clients[number];
         client->host_of_shard =
-            g_memdup2(client->host_of_shard, cluster_shard_count(from->cluster) * sizeof(int32_t));
+            g_memdup2(client->host_of_shard, from->backend.shard_count * sizeof(int32_t));
         client->replicas = g_memdup2(client->replicas, hosts * sizeof *client->replicas);
         client->addresses = g_memdup2(client->addresses, hosts);
         client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
@@ -104,14 +95,14 @@ void application_copy(struct application *to, const struct application *from, st
 void application_restart(struct application *application)
 {
     application_abandon(application);
-    servers_expect_writes(cluster_servers(application->cluster));
+    servers_expect_writes(application->servers);
     free_clients(application);
     event_queue_clear(application->steps);
     pool_clear(&application->calls);
     g_array_set_size(application->give_ups, 0);
     application->pending_steps = application->troubled_calls = 0;
     g_free(application->promised_by_shard);
-    application->promised_by_shard = losses_kept_by_shard(application->cluster);
+    application->promised_by_shard = losses_kept_by_shard(application);
     for (uint32_t client = 0; client < application->demand->clients; client++)
         topology_init(application, client);
 }
@@ -148,13 +139,14 @@ static void take_step(struct application *application, struct event step)
  * steps, since a step that has left the queue cannot go back. */
 static bool run_requests(struct application *application, int64_t until_ns)
 {
+    const struct backend *backend = &application->backend;
     for (;;) {
         int64_t arrival_ns = application->origin_ns + application->next.at_ns;
         int64_t horizon_ns = MIN(arrival_ns, until_ns);
         struct event step;
         if (application->pending_steps && event_queue_pop(application->steps, horizon_ns, &step)) {
             bool stopped = false;
-            while (!cluster_run(application->cluster, step.at_ns))
+            while (!backend->calls->run(backend->self, step.at_ns))
                 stopped = true;
             application->pending_steps--;
             take_step(application, step);
@@ -162,7 +154,7 @@ static bool run_requests(struct application *application, int64_t until_ns)
                 return false;
             continue;
         }
-        if (!cluster_run(application->cluster, horizon_ns))
+        if (!backend->calls->run(backend->self, horizon_ns))
             return false;
         if (arrival_ns > until_ns)
             return true;
@@ -210,8 +202,8 @@ int64_t application_last_bad_ns(const struct application *application)
 int64_t application_watch_ns(const struct application *application)
 {
     const struct demand *demand = application->demand;
-    double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S *
-                      cluster_shard_count(application->cluster) / demand->traffic.rate_per_s;
+    double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S * application->backend.shard_count /
+                      demand->traffic.rate_per_s;
     return (int64_t)MAX(watch_ns, MIN(watch_ns * demand->clients, LONGEST_WATCH_NS));
 }
 
@@ -224,7 +216,7 @@ struct application_counts application_take_counts(struct application *applicatio
 {
     double weight = (double)application->demand->weight;
     int64_t served = 0, busiest = 0;
-    for (int host = 0; host < cluster_host_count(application->cluster); host++) {
+    for (int host = 0; host < application->backend.host_count; host++) {
         served += application->served_on_host[host];
         busiest = MAX(busiest, application->served_on_host[host]);
     }

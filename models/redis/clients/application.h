@@ -1,35 +1,34 @@
-/* application.h: clients that send a workload to a cluster, from hosts of their own or else
+/* application.h: clients that send a workload to a deployment, from hosts of their own or else
  * from the world's last.
  *
  * A request is *troubled* if it meets an error, or a node that is frozen or cut off, or if it
  * is late from a host that has a fault. Redirects alone are no trouble. Counts are of real
  * requests, also when a sample stands for them. */
 #pragma once
+#include "models/redis/clients/backend.h"
 #include "models/redis/clients/demand.h"
-#include "models/redis/cluster/cluster.h"
 
 struct application;
 
-/* Hears of each simulated request when its end is known. Times are the cluster's.
+/* Hears of each simulated request when its end is known. Times are the world's.
  * `served_on` is a host, or NOBODY if the request failed. */
 struct application_observer {
     void (*request)(void *context, int64_t began_ns, int64_t ended_ns, int served_on);
     void *context;
 };
 
-/* Clients start with true maps, unless they never mend them. Borrows the demand, and the cluster,
- * which has its slots. */
-struct application *application_new(const struct demand *demand, struct cluster *cluster,
+/* Clients start with true maps, unless they never mend them. Borrows the demand. */
+struct application *application_new(const struct demand *demand, struct backend backend,
                                     struct random random, struct application_observer observer);
 void application_free(struct application *application); /* Accepts NULL. */
 
-/* `to` keeps its own cluster and observer. */
+/* `to` keeps its own backend and observer. */
 void application_copy(struct application *to, const struct application *from, struct random random);
 /* The cluster has been replaced by a new one. Requests in trouble fail, and clients start afresh.
  */
 void application_restart(struct application *application);
 
-/* Takes the place of cluster_run. */
+/* Takes the place of the backend's run. */
 bool application_run(struct application *application, int64_t until_ns);
 /* For a cluster that has not changed since since_ns, and will not for room_ns more. Watches its
  * requests for spans of watch_ns, and at the end of each returns how much may be skipped; else 0.

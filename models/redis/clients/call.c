@@ -237,10 +237,9 @@ static void on_error(struct application *application, struct call *call)
     }
     if (!error_redirects(call->error)) {
         next_ns += retry_wait_ns(application, call, refreshes);
-        call->host =
-            settings->retries_at_random
-                ? (int)random_below(&application->random, cluster_host_count(application->cluster))
-                : NOBODY;
+        call->host = settings->retries_at_random
+                         ? (int)random_below(&application->random, application->servers->count)
+                         : NOBODY;
     }
     if (next_ns == now_ns)
         attempt(application, call);

@@ -16,7 +16,7 @@ static struct connections *connections_of(struct application *application, uint3
                                           int host)
 {
     struct client *client = &application->clients[number];
-    int hosts = cluster_host_count(application->cluster);
+    int hosts = application->backend.host_count;
     if (!client->connections) {
         client->connections = g_new0(struct connections, hosts);
         for (int each = 0; application->settings->connections && each < hosts; each++)
@@ -44,8 +44,7 @@ void connections_free(struct client *client, int hosts)
 static void plan(struct application *application, int64_t at_ns, enum step step, uint32_t client,
                  int host)
 {
-    application_plan(application, at_ns, step,
-                     client * cluster_host_count(application->cluster) + host);
+    application_plan(application, at_ns, step, client * application->backend.host_count + host);
 }
 
 static void enqueue(struct application *application, struct connections *connections,
@@ -228,7 +227,7 @@ static void redial(struct application *application, uint32_t client, int host)
 
 void connections_step(struct application *application, struct event step)
 {
-    uint32_t hosts = (uint32_t)cluster_host_count(application->cluster);
+    uint32_t hosts = (uint32_t)application->backend.host_count;
     uint32_t client = step.subject / hosts;
     int host = (int)(step.subject % hosts);
     if (step.kind == STEP_REDIAL)

@@ -184,6 +184,7 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
                      const struct point *point, struct survey *survey)
 {
     demand->slot_of_key = hash_keys(demand);
+    demand->slots = slots;
     if (demand->client.read_from != READ_PRIMARY) {
         demand->share_of_shard = g_new0(double, settings->shards);
         for (uint32_t key = 0; key < demand->traffic.key_count; key++)

@@ -17,6 +17,7 @@ struct demand {
     int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
     double connections; /* The client's limit, counted in simulated requests. */
     const uint16_t *slot_of_key;
+    const struct slot_map *slots;
     double *share_of_shard; /* Of the requests; NULL unless replicas are read. */
     const char *unrest;     /* Why quiet time cannot be skipped, and the remedy; or NULL. */
 };

@@ -16,21 +16,22 @@ static void hold(struct application *application, struct call *call, enum step s
 /* R66 */
 void handling_count_copies(struct application *application, struct call *call)
 {
-    struct cluster *cluster = application->cluster;
     const struct request_settings *requests = application->demand->requests;
     int64_t now_ns = application->world->now_ns;
-    struct node_status status = cluster_node(cluster, call->node);
+    struct backend_role role = application_role_on(application, call->host);
+    bool is_gone = role.identity != call->identity ||
+                   application->world->hosts[call->host].process == PROCESS_CRASHED;
     bool gave_up = requests->wait_timeout_ns && now_ns - call->held_ns >= requests->wait_timeout_ns;
     bool reachable = topology_is_reachable(application, call->client, call->host);
-    if (!status.alive || server_progress(application->servers, call->host).offset < call->offset) {
+    if (is_gone || server_progress(application->servers, call->host).offset < call->offset) {
         call_meet_error(application, call, ATTEMPT_DISCONNECT, now_ns + call->return_ns);
-    } else if (reachable && status.primary == NOBODY &&
+    } else if (reachable && !role.is_replica &&
                server_copies(application->servers, call->host, call->offset) >=
                    requests->wait_replicas) {
         server_promise(application->servers, call->host, call->offset, application->demand->weight);
         losses_promise(application, call->host, application->demand->weight);
         call_finish(application, call, now_ns + call->return_ns, false);
-    } else if (reachable && (status.primary != NOBODY || gave_up)) {
+    } else if (reachable && (role.is_replica || gave_up)) {
         call_fail(application, call, now_ns + call->return_ns); /* R53: demotion unblocks it. */
     } else {
         hold(application, call, STEP_COUNT_COPIES, now_ns);
@@ -38,11 +39,11 @@ void handling_count_copies(struct application *application, struct call *call)
 }
 
 /* The first look comes after a round trip to the nearest replica. */
-static void begin_wait(struct application *application, struct call *call, int node, int64_t at_ns)
+static void begin_wait(struct application *application, struct call *call, int64_t at_ns)
 {
     int64_t nearest_ns =
         server_nearest_replica_ns(application->servers, call->host, &application->random);
-    call->node = node;
+    call->identity = application_role_on(application, call->host).identity;
     call->offset = server_progress(application->servers, call->host).offset;
     call->held_ns = at_ns;
     call_defer(application, call, STEP_COUNT_COPIES, MIN(at_ns + nearest_ns, call->expires_ns));
@@ -71,27 +72,23 @@ static void count_cross_zone_bytes(struct application *application, const struct
         (double)(crossings * application->demand->requests->write_bytes * call->key_count);
 }
 
-static void execute(struct application *application, struct call *call, int node, int64_t at_ns)
+static void execute(struct application *application, struct call *call, int64_t at_ns)
 {
     const struct demand *demand = application->demand;
     bool writes = call->route.writes;
-    if (writes && serving_holds_writes(application->cluster, node)) { /* R58 */
-        hold(application, call, STEP_SERVE, at_ns);
-        return;
-    }
     application->served_on_host[call->host]++;
     if (application->world->network->zones > 1)
         count_cross_zone_bytes(application, call);
     if (call->route.readonly)
         application->stale += replica_reads_staleness(application, call);
-    const struct redis_settings *settings = cluster_settings(application->cluster);
+    const struct redis_settings *settings = application->backend.settings;
     if (writes && settings->server.append_only && settings->server.append_fsync == FSYNC_ALWAYS)
         at_ns += settings->fsync_ns; /* S2 */
     if (writes && !server_allows_write(application->servers, call->host)) {
         call_fail(application, call, at_ns + call->return_ns);
     } else if (writes && demand->requests->wait_replicas) {
         apply_write(application, call, 0);
-        begin_wait(application, call, node, at_ns);
+        begin_wait(application, call, at_ns);
     } else {
         if (writes)
             apply_write(application, call, demand->weight);
@@ -99,44 +96,46 @@ static void execute(struct application *application, struct call *call, int node
     }
 }
 
-static struct route route_on(const struct application *application, const struct call *call,
-                             int node)
+static struct backend_answer ask_server(const struct application *application,
+                                        const struct call *call)
 {
     /* R71. A replica that loads a full sync, by contrast, redirects as usual, unless
      * it is asked to read. */
     if (server_is_starting(application->servers, call->host) ||
         (call->route.readonly && application->servers->on_host[call->host].link == LINK_LOADING))
-        return (struct route){ROUTE_CLUSTERDOWN, NOBODY};
-    uint32_t keys[MOST_KEYS_PER_REQUEST];
-    for (uint32_t i = 0; i < call->key_count; i++)
-        keys[i] = call->key + i;
-    return serving_route(application->cluster, node, call->slot, keys, call->key_count,
-                         call->route);
+        return (struct backend_answer){.reply = ROUTE_CLUSTERDOWN};
+    const struct backend *backend = &application->backend;
+    return backend->calls->answer(backend->self, call->host, call->slot, call->key, call->key_count,
+                                  call->route);
 }
 
 void handling_answer(struct application *application, struct call *call, int64_t at_ns)
 {
-    const struct cluster *cluster = application->cluster;
-    int node = cluster_node_on(cluster, call->host);
-    struct route route = route_on(application, call, node);
+    struct backend_answer answer = ask_server(application, call);
     int64_t replied_ns = at_ns + call->return_ns;
-    switch (route.reply) {
+    switch (answer.reply) {
     case ROUTE_SERVED:
-        execute(application, call, node, at_ns);
+        if (answer.is_held) /* R58 */
+            hold(application, call, STEP_SERVE, at_ns);
+        else
+            execute(application, call, at_ns);
         break;
     case ROUTE_MOVED:
     case ROUTE_ASK:
-        call->host = cluster_host_of(cluster, route.node);
-        topology_learn_address(application, call->client, node, route.node);
-        call_meet_error(application, call, route.reply == ROUTE_ASK ? ATTEMPT_ASK : ATTEMPT_MOVED,
+        call->host = answer.host;
+        topology_learn_address(application, call->client, answer.host, answer.address);
+        call_meet_error(application, call, answer.reply == ROUTE_ASK ? ATTEMPT_ASK : ATTEMPT_MOVED,
                         replied_ns);
+        break;
+    case ROUTE_READONLY:
+        call_meet_error(application, call, ATTEMPT_READONLY, replied_ns);
         break;
     case ROUTE_CROSSSLOT:
         call_finish(application, call, replied_ns, true);
         break;
     default:
         call_meet_error(application, call,
-                        route.reply == ROUTE_TRYAGAIN ? ATTEMPT_TRYAGAIN : ATTEMPT_CLUSTERDOWN,
+                        answer.reply == ROUTE_TRYAGAIN ? ATTEMPT_TRYAGAIN : ATTEMPT_CLUSTERDOWN,
                         replied_ns);
     }
 }
@@ -144,13 +143,11 @@ void handling_answer(struct application *application, struct call *call, int64_t
 /* A fault may have begun since the request was sent. */
 void handling_answer_late(struct application *application, struct call *call)
 {
-    const struct cluster *cluster = application->cluster;
     int64_t now_ns = application->world->now_ns;
-    int node = cluster_node_on(cluster, call->host);
     enum process_state process = application->world->hosts[call->host].process;
     if (call->orphaned) {
-        if (process == PROCESS_RUNNING && route_on(application, call, node).reply == ROUTE_SERVED &&
-            !serving_holds_writes(cluster, node) &&
+        struct backend_answer answer = ask_server(application, call);
+        if (process == PROCESS_RUNNING && answer.reply == ROUTE_SERVED && !answer.is_held &&
             server_allows_write(application->servers, call->host))
             apply_write(application, call, 0);
     } else if (process == PROCESS_CRASHED) {

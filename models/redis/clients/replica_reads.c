@@ -3,18 +3,19 @@
 
 #include "models/redis/clients/state.h"
 
-void replica_reads_copy_map(const struct application *application, struct client *client, int node)
+void replica_reads_copy_map(const struct application *application, struct client *client,
+                            int informant)
 {
-    const struct cluster *cluster = application->cluster;
-    int hosts = cluster_host_count(cluster);
+    const struct backend *backend = &application->backend;
+    int hosts = backend->host_count;
     client->replicas = g_renew(struct replica_link, client->replicas, hosts);
     for (int host = 0; host < hosts; host++)
         client->replicas[host].first = NOBODY;
-    for (int host = 0; host < hosts; host++) {
-        struct peer_status peer = cluster_peer(cluster, node, cluster_node_on(cluster, host));
-        if (!peer.known || peer.fail || peer.primary == NOBODY)
+    for (int host = 0; host < application->servers->count; host++) {
+        int primary = backend->calls->reported_peer(backend->self, informant, host).primary;
+        if (primary == NOBODY)
             continue;
-        int32_t *first = &client->replicas[cluster_host_of(cluster, peer.primary)].first;
+        int32_t *first = &client->replicas[primary].first;
         client->replicas[host].next = *first;
         *first = host;
     }
@@ -75,9 +76,8 @@ static int true_primary(const struct application *application, int replica, int 
     const struct server *server = &application->servers->on_host[replica];
     if (!application->world->live_effects && server->link == LINK_UP)
         return server->primary;
-    g_autofree int *owners = application_true_owners(application->cluster);
-    return owners[shard] == NOBODY ? server->primary
-                                   : cluster_host_of(application->cluster, owners[shard]);
+    g_autofree int *owners = application_true_primaries(application);
+    return owners[shard] == NOBODY ? server->primary : owners[shard];
 }
 
 /* Keys are not stored, and a sample has too few writes to meet a read on its key. So the oracle
@@ -88,7 +88,7 @@ double replica_reads_staleness(struct application *application, const struct cal
     const struct server *replica = &application->servers->on_host[call->host];
     if (replica->primary == NO_PRIMARY)
         return 0;
-    int shard = serving_first_shard_of(application->cluster, call->slot);
+    int shard = demand->slots->shard_of_slot[call->slot];
     int primary = true_primary(application, call->host, shard);
     const struct data *truth = &application->servers->on_host[primary].data;
     if (replica->data.empty && !truth->empty)

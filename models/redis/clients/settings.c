@@ -86,8 +86,9 @@ _Static_assert(G_N_ELEMENTS(presets) + 1 == G_N_ELEMENTS(client_presets), "a nam
 
 static const char *const routings[] = {"ideal", "random", "map", NULL};
 static const char *const jitters[] = {"none", "doubling", "deadline", NULL};
-static const char *const error_names[] = {"moved",      "ask",     "tryagain",  "clusterdown",
-                                          "disconnect", "timeout", "reconnect", NULL};
+static const char *const error_names[] = {"moved",       "ask",       "tryagain",
+                                          "clusterdown", "readonly",  "disconnect",
+                                          "timeout",     "reconnect", NULL};
 
 #define FIELD(member) .offset = offsetof(struct client_settings, member)
 
@@ -265,7 +266,7 @@ bool client_resolve(struct client_settings *client, const struct client_settings
         client->longest_backoff_ns = SECONDS(3600);
     if (client->refresh_every_ns)
         client->refresh_gap_ns = MIN(client->refresh_gap_ns, client->refresh_every_ns);
-    unsigned errors = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT);
+    unsigned errors = ON(TRYAGAIN) | ON(READONLY) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT);
     if (!read_errors(client->retry_names, errors, &client->retry_on, point, "redis.client.retry-on",
                      error) ||
         !read_errors(client->refresh_names, ~0U, &client->refresh_on, point,

@@ -12,6 +12,7 @@ enum attempt_error {
     ATTEMPT_ASK,
     ATTEMPT_TRYAGAIN,
     ATTEMPT_CLUSTERDOWN,
+    ATTEMPT_READONLY,
     ATTEMPT_DISCONNECT,
     ATTEMPT_TIMEOUT,
     ATTEMPT_RECONNECT, /* The fifth or a later failure in a row to reconnect in the background. */

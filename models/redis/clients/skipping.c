@@ -23,14 +23,13 @@ static bool has_caught_up(const struct application *application, int64_t since_n
 
 static void open_watch(struct application *application)
 {
-    const struct cluster *cluster = application->cluster;
     struct watch *watch = &application->watch;
     watch->open = true;
     watch->opened_ns = application->world->now_ns;
     watch->errors = application->errors;
     watch->bad = application->bad;
-    watch->streams = g_renew(struct progress, watch->streams, cluster_host_count(cluster));
-    for (int host = 0; host < cluster_host_count(cluster); host++)
+    watch->streams = g_renew(struct progress, watch->streams, application->servers->count);
+    for (int host = 0; host < application->servers->count; host++)
         watch->streams[host] = server_progress(application->servers, host);
 }
 
@@ -70,15 +69,14 @@ static void write_elapsed(struct application *application, int host, struct prog
 
 static void repeat_watch(struct application *application, int64_t duration_ns)
 {
-    struct cluster *cluster = application->cluster;
     struct watch *watch = &application->watch;
     double times = (double)duration_ns / (double)(application->world->now_ns - watch->opened_ns);
     application->skipped_errors += times * (double)(application->errors - watch->errors);
     application->skipped_bad += times * (double)(application->bad - watch->bad);
-    for (int host = 0; host < cluster_host_count(cluster); host++) {
+    for (int host = 0; host < application->servers->count; host++) {
         struct progress watched = progress_along((struct progress){0}, watch->streams[host],
                                                  server_progress(application->servers, host), 1);
-        if (cluster_status_on(cluster, host).primary == NOBODY && watched.offset > 0)
+        if (!application_role_on(application, host).is_replica && watched.offset > 0)
             write_elapsed(application, host, watched, times);
     }
     watch->skipped_ns += duration_ns;
@@ -89,14 +87,13 @@ static void repeat_watch(struct application *application, int64_t duration_ns)
 static void write_evenly(struct application *application, double requests)
 {
     const struct demand *demand = application->demand;
-    struct cluster *cluster = application->cluster;
     double writes = requests * (double)demand->weight * mix_write_share(&demand->traffic.mix) /
-                    cluster_shard_count(cluster);
+                    application->backend.shard_count;
     struct progress one = {demand_bytes_per_write(demand), 1, 1};
-    g_autofree int *owners = application_true_owners(cluster);
-    for (int shard = 0; shard < cluster_shard_count(cluster); shard++)
+    g_autofree int *owners = application_true_primaries(application);
+    for (int shard = 0; shard < application->backend.shard_count; shard++)
         if (owners[shard] != NOBODY)
-            write_elapsed(application, cluster_host_of(cluster, owners[shard]), one, writes);
+            write_elapsed(application, owners[shard], one, writes);
 }
 
 void application_fast_forward(struct application *application, int64_t duration_ns, bool calm)

@@ -2,8 +2,6 @@
 #pragma once
 #include "models/client/request_path.h"
 #include "models/redis/clients/application.h"
-#include "models/redis/cluster/serving.h"
-#include "models/redis/server/server.h"
 
 /* Keeps a client with no back-off on a network with no delay from standing still in time. */
 #define SHORTEST_WAIT_NS (10 * NS_PER_US)
@@ -31,7 +29,7 @@ struct call {
     int64_t offset;     /* What its WAIT waits for. */
     event_id step;      /* What it waits for. */
     int host;           /* Where it is, or is to go next; NOBODY to go by the map. */
-    int node;           /* The process that applied it, during a WAIT. */
+    int identity;       /* Of the server that applied it, during a WAIT. */
     uint16_t slot, key_count;
     uint16_t zone; /* Of the real client, for which a sample's may stand. */
     uint16_t attempts, redirects, connection_errors;
@@ -105,9 +103,9 @@ struct watch {
 struct application {
     const struct demand *demand;
     const struct client_settings *settings;
-    struct cluster *cluster;
-    struct servers *servers;
-    struct world *world;
+    struct backend backend;
+    struct servers *servers; /* The backend's, */
+    struct world *world;     /* as is this. */
     struct application_observer observer;
     struct random random;
 
@@ -141,7 +139,7 @@ static inline event_id application_plan(struct application *application, int64_t
 
 static inline uint32_t application_host(const struct application *application, uint32_t client)
 {
-    return application->demand->has_own_hosts ? (uint32_t)application->servers->count + client
+    return application->demand->has_own_hosts ? (uint32_t)application->backend.host_count + client
                                               : application->world->host_count - 1;
 }
 
@@ -154,9 +152,14 @@ static inline uint32_t application_sender(const struct application *application,
     return host;
 }
 
-/* application.c. The node with the newest claim to each shard, dead or alive; or NOBODY. Free it.
- */
-int *application_true_owners(const struct cluster *cluster);
+static inline struct backend_role application_role_on(const struct application *application,
+                                                      int host)
+{
+    return application->backend.calls->role(application->backend.self, host);
+}
+
+/* application.c. The backend's true_primaries. Free it. */
+int *application_true_primaries(const struct application *application);
 
 /* call.c */
 void call_begin(struct application *application, const struct arrival *arrival);
@@ -182,12 +185,14 @@ void handling_answer_late(struct application *application, struct call *call);
 void handling_count_copies(struct application *application, struct call *call);
 
 /* losses.c */
-int64_t *losses_kept_by_shard(struct cluster *cluster); /* Acknowledged writes. Free it. */
+int64_t *
+losses_kept_by_shard(const struct application *application); /* Acknowledged writes. Free it. */
 void losses_promise(struct application *application, int host, int64_t writes);
 
 /* replica_reads.c */
-/* Notes the replicas that a node lists. */
-void replica_reads_copy_map(const struct application *application, struct client *client, int node);
+/* Notes the replicas that a host lists. */
+void replica_reads_copy_map(const struct application *application, struct client *client,
+                            int informant);
 /* The copy of a primary's data that a read goes to. */
 int replica_reads_choose(struct application *application, const struct call *call, int primary);
 /* The oracle's chance that a read which a replica serves now lacks an acknowledged write. */
@@ -205,8 +210,8 @@ static inline bool topology_is_astray(const struct application *application, uin
 {
     return application->clients[number].addresses[host] != application->world->hosts[host].address;
 }
-/* The client hears from `node` where `peer` is. */
-void topology_learn_address(struct application *application, uint32_t number, int node, int peer);
+void topology_learn_address(struct application *application, uint32_t number, int host,
+                            uint8_t heard);
 /* A client's own small request, such as a connect. A timeout of 0 is that of a connect. */
 struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
                          int64_t timeout_ns);

@@ -1,11 +1,6 @@
 /* topology.c: what a client believes about the cluster, and how it finds out better. */
 #include "models/redis/clients/state.h"
 
-static int host_of(const struct cluster *cluster, int node)
-{
-    return node == NOBODY ? NOBODY : cluster_host_of(cluster, node);
-}
-
 void topology_patch(struct client *client, int slot, int host)
 {
     if (!client->patches)
@@ -13,11 +8,10 @@ void topology_patch(struct client *client, int slot, int host)
     client->patches[slot] = (struct patch){client->refreshes, host};
 }
 
-void topology_learn_address(struct application *application, uint32_t number, int node, int peer)
+void topology_learn_address(struct application *application, uint32_t number, int host,
+                            uint8_t heard)
 {
-    int host = cluster_host_of(application->cluster, peer);
     uint8_t *known = &application->clients[number].addresses[host];
-    uint8_t heard = serving_address_of(application->cluster, node, peer);
     if (*known == heard)
         return;
     *known = heard;
@@ -27,13 +21,12 @@ void topology_learn_address(struct application *application, uint32_t number, in
 
 static void copy_map(struct application *application, uint32_t number, int host)
 {
-    const struct cluster *cluster = application->cluster;
+    const struct backend *backend = &application->backend;
     struct client *client = &application->clients[number];
-    int node = cluster_node_on(cluster, host);
     client->refreshes++;
     bool changes = false;
-    for (int shard = 0; shard < cluster_shard_count(cluster); shard++) {
-        int owners_host = host_of(cluster, serving_owner_of_shard(cluster, node, shard));
+    for (int shard = 0; shard < application->backend.shard_count; shard++) {
+        int owners_host = backend->calls->reported_primary(backend->self, host, shard);
         changes |= client->host_of_shard[shard] != owners_host;
         client->host_of_shard[shard] = owners_host;
     }
@@ -41,17 +34,20 @@ static void copy_map(struct application *application, uint32_t number, int host)
      * to and fro between nodes that disagree, which is a standstill too. */
     if (changes && ++client->map_changes <= 2)
         application->changed_ns = application->world->now_ns;
-    const struct reshard_plan *plan = serving_reshard_plan(cluster);
-    for (int move = 0; plan && move < plan->move_count; move++) {
-        int slot = plan->moves[move].slot;
-        if (serving_shard_of(cluster, node, slot) != plan->moves[move].source)
-            topology_patch(client, slot, host_of(cluster, serving_owner_of(cluster, node, slot)));
+    g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct backend_moved_slot));
+    if (backend->calls->reported_moves)
+        backend->calls->reported_moves(backend->self, host, moves);
+    for (guint i = 0; i < moves->len; i++) {
+        struct backend_moved_slot move = g_array_index(moves, struct backend_moved_slot, i);
+        topology_patch(client, move.slot, move.host);
     }
     if (application->settings->read_from != READ_PRIMARY)
-        replica_reads_copy_map(application, client, node);
-    for (int other = 0; other < cluster_host_count(cluster); other++)
+        replica_reads_copy_map(application, client, host);
+    for (int other = 0; other < application->servers->count; other++)
         if (topology_is_astray(application, number, other))
-            topology_learn_address(application, number, node, cluster_node_on(cluster, other));
+            topology_learn_address(
+                application, number, other,
+                backend->calls->reported_peer(backend->self, host, other).address);
 }
 
 void topology_init(struct application *application, uint32_t number)
@@ -63,11 +59,11 @@ void topology_init(struct application *application, uint32_t number)
             ? (int64_t)(random_unit(&application->random) * (double)settings->refresh_every_ns)
             : settings->refresh_gap_ns;
     *client =
-        (struct client){.host_of_shard = g_new0(int32_t, cluster_shard_count(application->cluster)),
-                        .addresses = g_new0(uint8_t, cluster_host_count(application->cluster)),
+        (struct client){.host_of_shard = g_new0(int32_t, application->backend.shard_count),
+                        .addresses = g_new0(uint8_t, application->backend.host_count),
                         .refreshed_ns = application->world->now_ns - age_ns,
                         .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
-    copy_map(application, number, 0);
+    copy_map(application, number, application->backend.first_informant);
 }
 
 bool topology_is_reachable(const struct application *application, uint32_t number, int host)
@@ -81,8 +77,7 @@ bool topology_is_reachable(const struct application *application, uint32_t numbe
 
 static bool serves(const struct application *application, uint32_t number, int host, int slot)
 {
-    int node = cluster_node_on(application->cluster, host);
-    return serving_owner_of(application->cluster, node, slot) == node &&
+    return application->backend.calls->claims(application->backend.self, host, slot) &&
            topology_is_reachable(application, number, host);
 }
 
@@ -92,7 +87,7 @@ static int route_ideally(const struct application *application, uint32_t number,
 {
     if (*last_host != NOBODY && serves(application, number, *last_host, slot))
         return *last_host;
-    for (int host = 0; host < cluster_host_count(application->cluster); host++)
+    for (int host = 0; host < application->servers->count; host++)
         if (serves(application, number, host, slot))
             return *last_host = host;
     return *last_host;
@@ -100,7 +95,7 @@ static int route_ideally(const struct application *application, uint32_t number,
 
 static int route_at_random(struct application *application, const struct client *client)
 {
-    int shards = cluster_shard_count(application->cluster);
+    int shards = application->backend.shard_count;
     int first = (int)random_below(&application->random, shards);
     int host = NOBODY;
     for (int i = 0; i < shards && host == NOBODY; i++)
@@ -112,13 +107,13 @@ int topology_route(struct application *application, uint32_t number, int slot)
 {
     const struct client_settings *settings = application->settings;
     struct client *client = &application->clients[number];
-    int shard = serving_first_shard_of(application->cluster, slot);
+    int shard = application->demand->slots->shard_of_slot[slot];
     if (shard == NOBODY)
         return NOBODY;
     if (settings->routing == ROUTING_IDEAL)
         return route_ideally(application, number, &client->host_of_shard[shard], slot);
     /* Whatever failovers came before, such a client knows only the first primaries. */
-    if (client_keeps_first_map(settings) && shard < cluster_shard_count(application->cluster))
+    if (client_keeps_first_map(settings) && shard < application->backend.shard_count)
         client->host_of_shard[shard] = (int32_t)world_host_at(application->world, shard);
     if (settings->refresh_every_ns &&
         application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
@@ -145,21 +140,31 @@ struct trip topology_ask(struct application *application, uint32_t client, int h
     return request_send(world, &request);
 }
 
+static int informant_count(const struct application *application)
+{
+    return application->backend.host_count - application->backend.first_informant;
+}
+
+/* They are asked in a ring. */
+static int informant_at(const struct application *application, int place)
+{
+    return application->backend.first_informant + place % informant_count(application);
+}
+
 static int first_to_ask(struct application *application, const struct client *client, int failed)
 {
-    int hosts = cluster_host_count(application->cluster);
     if (!application->settings->refreshes_in_order)
-        return (int)random_below(&application->random, hosts);
-    int first = MAX(client->host_of_shard[0], 0);
-    return first == failed ? (first + 1) % hosts : first;
+        return (int)random_below(&application->random, informant_count(application));
+    int first = application->backend.first_informant ? 0 : MAX(client->host_of_shard[0], 0);
+    return first + (informant_at(application, first) == failed);
 }
 
 /* The name that the client was configured with leads to a running node, wherever that is now. */
 static int ask_by_name(struct application *application, uint32_t number, int first)
 {
-    int hosts = cluster_host_count(application->cluster);
+    int hosts = informant_count(application);
     for (int i = 0; i < hosts; i++) {
-        int host = (first + i) % hosts;
+        int host = informant_at(application, first + i);
         if (topology_is_astray(application, number, host) &&
             topology_is_reachable(application, number, host))
             return host;
@@ -181,13 +186,13 @@ int64_t topology_refresh(struct application *application, uint32_t number, int f
     client->refreshed_ns = at_ns;
     client->refreshed_calendar_ns = world_calendar_ns(application->world);
     client->source = NOBODY;
-    int hosts = cluster_host_count(application->cluster);
+    int hosts = informant_count(application);
     int first = first_to_ask(application, client, failed);
     int64_t timeout_ns =
         settings->refresh_timeout_ns ? settings->refresh_timeout_ns : settings->timeout_ns;
     for (int i = 0; i < hosts && client->source == NOBODY; i++) {
-        int host = (first + i) % hosts;
-        if (!serving_has_joined(application->cluster, cluster_node_on(application->cluster, host)))
+        int host = informant_at(application, first + i);
+        if (!application->backend.calls->is_known(application->backend.self, host))
             continue; /* It has not joined, so no client knows of it. */
         struct trip trip = topology_ask(application, number, host, at_ns, timeout_ns);
         at_ns = trip.ended_ns;

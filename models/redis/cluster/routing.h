@@ -11,6 +11,7 @@ enum route_reply {
     ROUTE_CLUSTERDOWN,
     ROUTE_CLUSTERDOWN_READS_ONLY,
     ROUTE_CLUSTERDOWN_UNASSIGNED,
+    ROUTE_READONLY, /* A write on a replica outside any cluster. */
 };
 
 struct route_request {

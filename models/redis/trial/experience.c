@@ -1,6 +1,7 @@
 #include "models/redis/trial/experience.h"
 
 #include "models/redis/clients/application.h"
+#include "models/redis/trial/cluster_backend.h"
 #include "models/redis/trial/quiescence.h"
 #include "sim/world/world.h"
 
@@ -85,7 +86,7 @@ struct experience *experience_new(const struct setup *setup, struct cluster *clu
     *experience = (struct experience){
         .setup = setup,
         .world = cluster_world(cluster),
-        .application = application_new(setup->demand, cluster, random,
+        .application = application_new(setup->demand, cluster_backend(cluster), random,
                                        (struct application_observer){on_request, experience}),
         .score = score,
         .history = {TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)),
