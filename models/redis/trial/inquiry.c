@@ -158,12 +158,24 @@ static bool awaits_sync(const struct inquiry *inquiry, int host)
            !server_is_synced(cluster_servers(inquiry->cluster), host);
 }
 
+static bool is_saving_to_exit(const struct inquiry *inquiry, int host)
+{
+    if (host >= inquiry->setup->layout.hosts)
+        return false;
+    struct node_status status = cluster_status_on(inquiry->cluster, host);
+    return status.stopping && status.stalled;
+}
+
 static struct culprits find_culprits(struct inquiry *inquiry, int accuser, int accused)
 {
     const struct world *world = cluster_world(inquiry->cluster);
     if (!faults_in_force(world))
         return (struct culprits){0};
     g_autoptr(GArray) suspects = blame_suspects(world);
+    /* A shutdown stops a process from serving as soon as its final save begins. */
+    for (struct fault_effect effect = {0}; inquiry->stopping && faults_next_effect(world, &effect);)
+        if (effect.waits && is_saving_to_exit(inquiry, (int)effect.host))
+            g_array_append_val(suspects, effect);
     for (int host = 0; inquiry->restart_count && host < inquiry->setup->layout.hosts; host++) {
         struct fault_effect effect = {inquiry->restarts[host], host, .length_ns = TIME_NEVER};
         if (effect.fault != NO_FAULT && awaits_sync(inquiry, host))

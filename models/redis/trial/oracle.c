@@ -6,6 +6,7 @@
 
 struct outage {
     bool open, suspected, failed, replaced, crashed, cut;
+    bool saving; /* It began with a final save, and the process has yet to exit. */
     int node;
     int64_t since_ns;
 };
@@ -58,13 +59,18 @@ static void add_count(struct oracle *oracle, enum redis_metric each_run,
     score_add(oracle->score, each_year, count, 0);
 }
 
+static bool is_stricken(const struct watched_host *host)
+{
+    return host->faults || host->outage.saving;
+}
+
 /* A host with a bad enough network is as lost as one that is cut off. */
 static bool survives(const struct oracle *oracle, int host, int judge)
 {
     struct peer_status peer =
         cluster_peer(oracle->cluster, judge, cluster_node_on(oracle->cluster, host));
     return !faults_cut_off(cluster_world(oracle->cluster), host) &&
-           !(oracle->hosts[host].faults && (peer.pfail || peer.fail));
+           !(is_stricken(&oracle->hosts[host]) && (peer.pfail || peer.fail));
 }
 
 static bool lags(const struct oracle *oracle, int host, const struct handover *handover)
@@ -191,6 +197,17 @@ static void note_full_sync(struct oracle *oracle, const struct notice *notice)
                   (double)oracle->setup->settings->server.dataset_bytes, 0);
 }
 
+static void note_final_save(struct oracle *oracle, const struct notice *notice)
+{
+    struct node_status status = cluster_node(oracle->cluster, notice->node);
+    if (status.shard != NOBODY)
+        oracle->hosts[status.host].outage = (struct outage){.open = true,
+                                                            .cut = true,
+                                                            .saving = true,
+                                                            .node = notice->node,
+                                                            .since_ns = now_ns(oracle)};
+}
+
 void oracle_notice(struct oracle *oracle, const struct notice *notice)
 {
     switch (notice->kind) {
@@ -219,6 +236,8 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
                           cluster_node(oracle->cluster, notice->node).shard, now_ns(oracle));
         break;
     case NOTICE_FINAL_SAVE:
+        note_final_save(oracle, notice);
+        break;
     case NOTICE_MIGRATE_BLOCKS:
     case NOTICE_MIGRATE_RETURNS:
     case NOTICE_STATE_OK:
@@ -240,12 +259,13 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
     int node = cluster_node_on(oracle->cluster, (int)event->host);
     int change = event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
     /* Loss or delay that has gone unnoticed is no part of the outage that a cut begins. */
-    bool goes_on = host->faults && host->outage.open &&
+    bool goes_on = is_stricken(host) && host->outage.open &&
                    (host->outage.suspected || host->outage.cut || !fault_cuts_off(fault));
     if (change > 0 && !goes_on && cluster_node(oracle->cluster, node).shard != NOBODY)
         host->outage = (struct outage){.open = true, .node = node, .since_ns = now_ns(oracle)};
     host->outage.crashed |= event->change == CHANGE_CRASHED;
     host->outage.cut |= fault_cuts_off(fault);
+    host->outage.saving &= event->change != CHANGE_CRASHED;
     host->faults += change;
     if (change > 0) {
         host->latest = fault;

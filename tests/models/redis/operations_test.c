@@ -103,6 +103,14 @@ static void a_long_final_save_ends_on_time_and_is_no_false_failover(void **state
     assert_between(value_after(once, OVERRIDES(LONG_SAVE), "false_failovers"), 0, 0);
 }
 
+static void a_long_final_save_is_timed_as_a_freeze_is(void **state G_GNUC_UNUSED)
+{
+    double frozen_ms =
+        value_after(once, OVERRIDES(ONE_PRIMARY("pause", "for: 40s")), "promotion_ms");
+    assert_near(value_after(once, OVERRIDES(LONG_SAVE), "promotion_ms"), frozen_ms, 0.15);
+    assert_near(value_after(once, OVERRIDES(LONG_SAVE), "recovery_ms"), frozen_ms, 0.15);
+}
+
 static void a_primary_waits_for_a_lagging_replica(void **state G_GNUC_UNUSED)
 {
 #define LAGGING                                                                                    \
@@ -322,6 +330,7 @@ int main(void)
         cmocka_unit_test(a_shutdown_saves_unless_it_is_killed_first),
         cmocka_unit_test(the_final_save_is_downtime),
         cmocka_unit_test(a_long_final_save_ends_on_time_and_is_no_false_failover),
+        cmocka_unit_test(a_long_final_save_is_timed_as_a_freeze_is),
         cmocka_unit_test(a_primary_waits_for_a_lagging_replica),
         cmocka_unit_test(valkey_9_fails_over_as_it_exits),
         cmocka_unit_test(a_moved_node_is_found_again_unless_all_have_moved),

@@ -253,6 +253,8 @@ static void run(struct view *view)
     catch_up(view);
     if (process->shutdown.stage)
         shutdown_step(view);
+    if (process->shutdown.stage == STOP_DONE)
+        return;
     process->pfails_to_gossip = process->pfail_count;
     mend_links(view);
     int ticks_into_second = process->tick_number % TICKS_PER_SECOND;
