@@ -69,4 +69,5 @@ static int check(char **argv, GError **error)
 }
 
 const struct command check_command = {
-    "check", "SCENARIO", "Validate without simulating; print what was read, and risks", check};
+    "check", "SCENARIO", "Validate a scenario, and list its defaults and its layout's risks",
+    check};

@@ -98,5 +98,4 @@ static int complete(char **argv, GError **error)
 }
 
 const struct command complete_command = {
-    "complete", "WORD...", "For shells: list the ways to finish a command line's last word",
-    complete};
+    "complete", "WORD...", "List the completions of a command line, for a shell", complete};

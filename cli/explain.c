@@ -79,8 +79,8 @@ static bool print_incidents(const struct stored_input *input, const struct selec
     g_autoptr(GPtrArray) selected = select_incidents(incidents, selection);
     if (!selected->len)
         return fail_with(error, ERROR_INPUT,
-                         "no such incident was kept; --list shows the first few and the slowest "
-                         "few of each point, which were");
+                         "no such incident was kept; a study keeps only a few for each point, and "
+                         "--list shows them");
     g_autoptr(GString) text = g_string_new(NULL);
     if (selection->list)
         timeline_list(text, results, selected);
@@ -110,12 +110,13 @@ static int explain(char **argv, GError **error)
     g_auto(GStrv) overrides = NULL;
     struct selection selection = {.point = ANY, .incident = ANY};
     const GOptionEntry options[] = {
-        TEXT_OPTION("cause", &cause, "A typical incident of this cause, and its worst", "NAME"),
-        FLAG_OPTION("slowest", &selection.slowest, "The slowest incident, instead of the first"),
+        TEXT_OPTION("cause", &cause, "Show a typical and the worst incident of this cause", "NAME"),
+        FLAG_OPTION("slowest", &selection.slowest,
+                    "Show the slowest incident instead of the first"),
         FLAG_OPTION("list", &selection.list, "List the incidents that were kept"),
         STUDY_OPTION(&study),
-        TEXT_OPTION("point", &point, "Only this point of the sweep, from 1", "N"),
-        TEXT_OPTION("incident", &incident, "The incident with this number in --list", "N"),
+        TEXT_OPTION("point", &point, "Look only at this point of the sweep, counted from 1", "N"),
+        TEXT_OPTION("incident", &incident, "Show the incident that has this number in --list", "N"),
         TEXT_OPTION("log", &log, "Compare a Redis server's log with what SCENARIO predicts",
                     "FILE"),
         SET_OPTION(&overrides),
@@ -147,4 +148,5 @@ static int explain(char **argv, GError **error)
 }
 
 const struct command explain_command = {
-    "explain", "DB|SCENARIO", "Tell a stored incident, or test a real failover's log", explain};
+    "explain", "DB|SCENARIO",
+    "Show an incident's timeline, or compare a real failover with a scenario", explain};

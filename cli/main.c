@@ -20,9 +20,11 @@ static void print_usage(FILE *stream)
     for (size_t i = 0; all_commands[i]; i++) {
         g_autofree char *call =
             g_strjoin(" ", all_commands[i]->name, all_commands[i]->operands, NULL);
-        fprintf(stream, "  %-18s %s\n", call, all_commands[i]->summary);
+        fprintf(stream, "  %-20s %s\n", call, all_commands[i]->summary);
     }
-    fputs("\n`cachequake COMMAND --help` lists its options; `cachequake --version` the version.\n"
+    fputs("\nTo begin: cachequake init nines > nines.yaml && cachequake run nines.yaml\n"
+          "`cachequake COMMAND --help` lists a command's options, and `--version` gives the "
+          "version.\n"
           "Exit status: " EXIT_STATUSES ".\n",
           stream);
 }

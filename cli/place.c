@@ -55,8 +55,8 @@ static int place(char **argv, GError **error)
     g_autofree char *servers = NULL;
     const GOptionEntry options[] = {
         TEXT_OPTION("scheme", &scheme_name,
-                    "slots, modula, ketama, spymemcached, twemproxy or rendezvous", "SCHEME"),
-        TEXT_OPTION("servers", &servers, "As the client lists them, such as a:11211,b:11211",
+                    "One of slots, modula, ketama, spymemcached, twemproxy, rendezvous", "SCHEME"),
+        TEXT_OPTION("servers", &servers, "The client's server list, such as a:11211,b:11211",
                     "LIST"),
         {0},
     };

@@ -108,7 +108,8 @@ static bool set_scale(struct figure *figure, char name, const char *word, GError
     g_array_unref(scale.ticks);
     return !word || scale.logarithmic == logarithmic ||
            fail_with(error, ERROR_INPUT,
-                     "%s: not all that %s has on that axis is a number above 0; leave the option "
+                     "%s: the figure %s has values on that axis that are not numbers above 0; "
+                     "leave the option "
                      "out, or choose another --figure or --metric",
                      option, figure->name);
 }
@@ -166,14 +167,16 @@ static int plot(char **argv, GError **error)
     const GOptionEntry entries[] = {
         STUDY_OPTION(&options.study),
         LIST_OPTION("metric", &options.metrics, "Draw this metric; repeatable", "NAME"),
-        TEXT_OPTION("x", &options.x, "The swept setting to draw metrics against", "PATH"),
-        TEXT_OPTION("figure", &options.figure, "Only the figure of this name", "NAME"),
-        TEXT_OPTION("x-scale", &options.x_scale, "linear or log, for the setting", "SCALE"),
-        TEXT_OPTION("y-scale", &options.y_scale, "linear or log, for the metric", "SCALE"),
+        TEXT_OPTION("x", &options.x, "Draw metrics against this swept setting", "PATH"),
+        TEXT_OPTION("figure", &options.figure, "Draw only the figure of this name", "NAME"),
+        TEXT_OPTION("x-scale", &options.x_scale, "Make the setting's axis linear or log", "SCALE"),
+        TEXT_OPTION("y-scale", &options.y_scale, "Make the metric's axis linear or log", "SCALE"),
         FLAG_OPTION("terminal", &options.terminal, "Draw in characters, and write no files"),
         FLAG_OPTION("keep", &options.keep, "Also write each gnuplot script, with its data"),
-        TEXT_OPTION("width", &options.width, "In pixels, or with --terminal in columns", "N"),
-        TEXT_OPTION("output", &options.output, "Where to write (default: beside DB)", "FOLDER"),
+        TEXT_OPTION("width", &options.width,
+                    "Set the width in pixels, or with --terminal in columns", "N"),
+        TEXT_OPTION("output", &options.output, "Write to this folder (default: beside DB)",
+                    "FOLDER"),
         {0},
     };
     g_autofree char *database = command_parse_one(&plot_command, entries, argv, error);

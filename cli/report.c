@@ -133,8 +133,9 @@ static int report(char **argv, GError **error)
     g_auto(GStrv) numbers = NULL;
     g_autofree char *output = NULL;
     const GOptionEntry options[] = {
-        LIST_OPTION("study", &numbers, "Only this study; repeat it to compare several", "N"),
-        TEXT_OPTION("output", &output, "The page (default: beside DB), or - to print it", "FILE"),
+        LIST_OPTION("study", &numbers, "Report on study N; repeat it to compare several", "N"),
+        TEXT_OPTION("output", &output, "Write the page here (default: beside DB); - prints it",
+                    "FILE"),
         {0},
     };
     g_auto(GStrv) databases = command_parse(&report_command, options, argv, error);

@@ -13,7 +13,7 @@ static int run(char **argv, GError **error)
         ALL_METRICS_OPTION(&every_metric),
         ROWS_OPTION(&request.rows),
         TEXT_OPTION("shard", &request.shard,
-                    "Run part K of N, or auto under mpirun or a Slurm array", "K/N"),
+                    "Run only part K of N; `auto` takes them from mpirun or Slurm", "K/N"),
         {0},
     };
     if (request_open(&request, &input, &run_command, own, argv, error))
@@ -30,4 +30,5 @@ static int run(char **argv, GError **error)
 }
 
 const struct command run_command = {
-    "run", "SCENARIO", "Simulate, store the study, print its estimates and draw its figures", run};
+    "run", "SCENARIO", "Simulate a scenario, print the answer, and store and draw the results",
+    run};

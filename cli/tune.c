@@ -172,10 +172,10 @@ static int tune(char **argv, GError **error)
     struct scenario_input input = {0};
     struct question question = {0};
     const GOptionEntry own[] = {
-        TEXT_OPTION("shard", &session.request.shard, "Run part K of N of the next precise round",
-                    "K/N"),
-        TEXT_OPTION("merged", &session.merged, "With --shard: where the earlier rounds were merged",
-                    "FILE"),
+        TEXT_OPTION("shard", &session.request.shard,
+                    "Run only part K of N of the search's next round", "K/N"),
+        TEXT_OPTION("merged", &session.merged,
+                    "With --shard: the database that holds the merged rounds", "FILE"),
         {0},
     };
     int status = ERROR_INPUT;

@@ -5,9 +5,10 @@
 /* Statuses 2 and 3 are the codes of errors. */
 enum { EXIT_EXPECTATION_FAILED = 1, EXIT_INTERRUPTED = 130 };
 
-#define PROGRAM_PURPOSE "Simulates how mirrored memcached and Redis Cluster fail"
+#define PROGRAM_PURPOSE "Simulates how memcached, Redis and Valkey deployments fail"
 #define EXIT_STATUSES                                                                              \
-    "0 done, 1 an expectation failed, 2 bad input, 3 the environment failed,\n130 interrupted"
+    "0 for success, 1 if an expectation failed or is undecided, 2 for bad input,\n3 if the disk, " \
+    "memory or gnuplot failed, and 130 if interrupted"
 
 struct command {
     const char *name;
@@ -61,7 +62,8 @@ bool command_format(const char *text, enum format *format, GError **error);
         name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL                                          \
     }
 #define FORMAT_OPTION(target)                                                                      \
-    TEXT_OPTION("format", target, "table (default), csv or json", "FORMAT")
-#define STUDY_OPTION(target) TEXT_OPTION("study", target, "Which study (default: the latest)", "N")
+    TEXT_OPTION("format", target, "Print a table (the default), csv or json", "FORMAT")
+#define STUDY_OPTION(target)                                                                       \
+    TEXT_OPTION("study", target, "Use study N of the database (default: the latest)", "N")
 #define SET_OPTION(target)                                                                         \
-    LIST_OPTION("set", target, "Replace or add a setting; repeatable", "PATH=VALUE")
+    LIST_OPTION("set", target, "Change a setting, as in redis.shards=5; repeatable", "PATH=VALUE")

@@ -14,7 +14,8 @@ bool expectations_measurable(const struct scenario *scenario, const struct study
         for (size_t point = 0; point < scenario->point_count; point++)
             if (!(study_survey(study, point)->metrics >> metric & 1))
                 return point_refuse(&scenario->points[point], "expect", error,
-                                    "nothing in this scenario measures %s; remove its expectation",
+                                    "an expectation must hold at every point, but nothing measures "
+                                    "%s; remove the expectation",
                                     scenario->model->metrics[metric].name);
     }
     return true;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/common/command.h"
+#include "cli/common/examples.h"
 #include "cli/common/expect.h"
 #include "cli/common/figures.h"
 #include "models/registry.h"
@@ -14,8 +15,8 @@ enum { PATIENCE_S = 5 };
 static void explain_the_wait(G_GNUC_UNUSED int signal_number)
 {
     static const char message[] =
-        "cachequake: still reading files and placing keys, which takes as long as "
-        "the traces and logs are, and again for each point that places keys differently\n";
+        "cachequake: still reading files and placing keys; long traces and logs take a while, and "
+        "so does each point of a sweep that places keys differently\n";
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
 }
 
@@ -28,13 +29,34 @@ static bool check_tune_section(const struct scenario *scenario, GError **error)
     return sound;
 }
 
+/* For a scenario that could not be read, says what the user may have meant. */
+static void hint_at_scenario(const char *file, GError **error)
+{
+    const bool is_example = g_strv_contains(example_names, file) && access(file, F_OK) != 0;
+    if (!is_example && !g_str_has_suffix(file, ".sqlite"))
+        return;
+    g_clear_error(error);
+    if (is_example)
+        fail_with(error, ERROR_INPUT,
+                  "%s: no such file; to use the example of that name, save it first with "
+                  "`cachequake init %s > %s.yaml`",
+                  file, file, file);
+    else
+        fail_with(
+            error, ERROR_INPUT,
+            "%s: expected a scenario, not a database; `report`, `plot` and `explain` read those",
+            file);
+}
+
 bool scenario_input_open(struct scenario_input *input, const char *file, char **overrides,
                          bool exact, GError **error)
 {
     signal(SIGALRM, explain_the_wait);
     alarm(PATIENCE_S);
     input->scenario = scenario_load(file, (const char *const *)overrides, all_models, error);
-    if (input->scenario && check_tune_section(input->scenario, error))
+    if (!input->scenario)
+        hint_at_scenario(file, error);
+    else if (check_tune_section(input->scenario, error))
         input->study = study_new(input->scenario, exact, error);
     alarm(0);
     return input->study && expectations_measurable(input->scenario, input->study, error);

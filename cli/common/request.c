@@ -78,7 +78,8 @@ static void (*const csv_writers[])(GString *out, const struct results *results) 
 bool request_check_rows(const struct request *request, GError **error)
 {
     if (request->rows && request->format != FORMAT_CSV)
-        return fail_with(error, ERROR_INPUT, "--rows needs --format csv; json has them all");
+        return fail_with(error, ERROR_INPUT,
+                         "--rows needs --format csv; --format json always has every kind of row");
     return command_choice("--rows", request->rows, row_names, &(int){0}, error);
 }
 
@@ -90,13 +91,14 @@ static bool read_options(struct request *request, const struct command *command,
     g_autofree char *format = NULL;
     const GOptionEntry shared[] = {
         SET_OPTION(&request->overrides),
-        TEXT_OPTION("db", &request->database, "Database (default: results/NAME.sqlite)", "FILE"),
-        TEXT_OPTION("seed", &seed, "Short for --set run.seed=N", "N"),
+        TEXT_OPTION("db", &request->database,
+                    "Add the study to this file (default: results/NAME.sqlite)", "FILE"),
+        TEXT_OPTION("seed", &seed, "Use other random numbers; short for --set run.seed=N", "N"),
         TEXT_OPTION("jobs", &jobs,
-                    "Threads (default: one a core, if memory allows); the numbers stay the same",
-                    "N"),
-        FLAG_OPTION("exact", &request->exact, "Draw every event with its true probability"),
-        FLAG_OPTION("resume", &request->resume, "Finish what this same command began"),
+                    "Use N threads (default: one a core); results do not depend on it", "N"),
+        FLAG_OPTION("exact", &request->exact,
+                    "Take no shortcuts; slow, and never meets a rare fault"),
+        FLAG_OPTION("resume", &request->resume, "Finish an interrupted run of the same command"),
         NO_PLOT_OPTION(&request->no_plot),
         FORMAT_OPTION(&format),
     };
@@ -106,6 +108,8 @@ static bool read_options(struct request *request, const struct command *command,
         g_array_append_vals(options, own, 1);
     request->file = command_parse_one(command, (GOptionEntry *)options->data, argv, error);
     if (!request->file)
+        return false;
+    if (!command_number("--seed", seed, 0, G_MAXINT64, &(int64_t){0}, error))
         return false;
     if (seed)
         add_seed_override(request, seed);
@@ -201,7 +205,7 @@ int request_conclude(const struct request *request, const struct results *result
         summary_risks(notes, results);
     bool whole = results->shard.count == 1; /* Otherwise verdicts and figures wait for `merge`. */
     bool expected = !whole || expectations_hold(results, notes);
-    summary_notes(notes, results);
+    summary_notes(notes, results, model_named(results->model));
     g_string_append_printf(notes, "Database:  %s, study %" G_GINT64_FORMAT "\n", request->database,
                            results->study);
     int status = request->no_plot || interrupted || !whole

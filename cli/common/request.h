@@ -16,11 +16,11 @@ struct request {
 
 #define NO_PLOT_OPTION(target) FLAG_OPTION("no-plot", target, "Draw no figures")
 #define ALL_METRICS_OPTION(target)                                                                 \
-    FLAG_OPTION("all-metrics", target, "Show every metric in the table")
+    FLAG_OPTION("all-metrics", target, "Show every metric, not only the chosen ones")
 
 #define ROWS_OPTION(target)                                                                        \
-    TEXT_OPTION("rows", target,                                                                    \
-                "What csv lists: estimates (default), causes, differences or outages", "KIND")
+    TEXT_OPTION("rows", target, "With csv: estimates (default), causes, differences or outages",   \
+                "KIND")
 
 /* Once the format is known. */
 bool request_check_rows(const struct request *request, GError **error);

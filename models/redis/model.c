@@ -45,6 +45,14 @@ static void release(void *prepared)
     setup_free(prepared);
 }
 
+static const struct default_group default_groups[] = {
+    {"^redis\\.(cluster-(?!node-timeout)|repl-|replica-|min-replicas-|save$|append|auto-aof-|rdb-|"
+     "shutdown-|client-output-|dual-channel-)",
+     "as in a stock redis.conf"},
+    {"^redis\\.(.*-per-(gb|key))$", "for the costs of forks, saves and syncs"},
+    {0},
+};
+
 const struct model redis_cluster_model = {
     .name = "redis-cluster",
     .params = sections,
@@ -57,4 +65,5 @@ const struct model redis_cluster_model = {
     .draw = redis_figures,
     .measurement_forms = redis_stall_forms,
     .advisor = &redis_advisor,
+    .default_groups = default_groups,
 };

@@ -7,6 +7,7 @@
 #include "sim/render/words.h"
 
 enum { MOST_TRENDS = 4, MOST_PLACES = 3, MOST_RIVALS = 5 };
+#define OFTEN_UNFINISHED 0.05
 
 struct reading {
     const struct result_point *point;
@@ -361,11 +362,53 @@ static bool add_metric(GPtrArray *sentences, const struct results *results,
     return sentence;
 }
 
+char *answer_unfinished(const struct results *results, const struct model *model)
+{
+    const struct result_point *worst_point = NULL;
+    const struct result_row *worst = NULL;
+    guint count = 0;
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        bool often = false;
+        for (guint j = 0; j < point->rows->len; j++) {
+            const struct result_row *row = &g_array_index(point->rows, struct result_row, j);
+            if (!g_str_has_suffix(row->metric, "_unfinished_share") ||
+                !(row->estimate.value >= OFTEN_UNFINISHED))
+                continue;
+            often = true;
+            if (!worst || row->estimate.value > worst->estimate.value) {
+                worst = row;
+                worst_point = point;
+            }
+        }
+        count += often;
+    }
+    if (!worst)
+        return NULL;
+    const struct metric metric = metric_named(model, worst->metric);
+    g_autofree char *place = words_place(worst_point, NULL);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "The %s ", metric.label);
+    add_amount(text, "is %s", &metric, worst->estimate.value);
+    if (*place)
+        g_string_append_printf(text, " with “%s”", place);
+    if (count > 1)
+        g_string_append_printf(text, ", and %.0f%% or more at %u other point%s",
+                               100 * OFTEN_UNFINISHED, count - 1, count > 2 ? "s" : "");
+    g_string_append_printf(text,
+                           ". The other figures%s count only the harm of the part that was done.",
+                           *place ? " there" : "");
+    return g_string_free(text, false);
+}
+
 void answer_study(GPtrArray *sentences, const struct results *results, const struct model *model)
 {
     g_autoptr(grid_t) grid = grid_new(results, results_asked_path(results));
     g_autoptr(GArray) metrics = leading_metrics(results, model);
     bool range_told = false;
+    char *unfinished = answer_unfinished(results, model);
+    if (unfinished)
+        g_ptr_array_add(sentences, unfinished);
     if (overview_applies(results) && results->points->len == 1)
         g_ptr_array_add(sentences, overview_verdict(results_point(results, 0)));
     else if (overview_applies(results))

@@ -39,11 +39,34 @@ char *change_text(const struct results *results, const struct grid *grid, guint 
     const guint baseline = grid_baseline(grid, point);
     const struct estimate change =
         result_difference(results_point(results, baseline), results_point(results, point), metric);
-    /* Between two that were never seen there is no change to tell. */
-    if (baseline == point || isnan(change.value) ||
-        (change.value == 0 && result_estimate(results_point(results, point), metric)->value == 0))
+    if (baseline == point || isnan(change.value))
         return g_strdup("");
-    return words_change(notation, &change);
+    /* Between two that were never seen, or never varied, there is no change to tell. */
+    g_autofree char *observed = words_observed(results_point(results, point),
+                                               result_row(results_point(results, point), metric));
+    return change.value == 0 && observed ? g_strdup("") : words_change(notation, &change);
+}
+
+char *remark_on_every_point(const struct results *results, const struct metric *metric)
+{
+    g_autofree char *first = NULL;
+    for (guint i = 0; i < results->points->len; i++) {
+        const struct result_point *point = results_point(results, i);
+        const struct result_row *row = result_row(point, metric->name);
+        g_autofree char *observed = row ? words_observed(point, row) : NULL;
+        if (!observed)
+            return NULL;
+        g_autofree char *value = words_estimate(notation_of(metric), &row->estimate);
+        g_autofree char *remark =
+            isnan(row->estimate.value)
+                ? g_strdup_printf("%s has no estimate at any point: %s.", metric->name, observed)
+                : g_strdup_printf("%s is %s at every point: %s.", metric->name, value, observed);
+        if (first && !g_str_equal(first, remark))
+            return NULL;
+        if (!first)
+            first = g_steal_pointer(&remark);
+    }
+    return g_steal_pointer(&first);
 }
 
 guint count_imprecise(const struct results *results, const char *metric)
@@ -60,6 +83,7 @@ guint count_imprecise(const struct results *results, const char *metric)
 struct extras {
     const char *change; /* NULL: there is no such column. */
     bool starred, median, samples;
+    const char *observed_above; /* What the row above says in place of an interval; or NULL. */
 };
 
 static void add_estimate(struct text_table *table, const struct result_point *point,
@@ -70,17 +94,15 @@ static void add_estimate(struct text_table *table, const struct result_point *po
     const struct notation notation = notation_of(metric);
     g_autofree char *value = words_estimate(notation, estimate);
     text_table_cell(table, "%s%s", value, extras.starred ? " *" : "");
-    char *observed = words_observed(point, row);
-    /* What was observed is long, so it comes last. */
-    if (!observed || (extras.change && *extras.change)) {
-        text_table_take(table, observed ? g_strdup("") : words_range(notation, estimate));
-        if (extras.change)
-            text_table_cell(table, "%s", extras.change);
-    }
-    if (observed) {
-        text_table_take(table, observed);
+    g_autofree char *observed = words_observed(point, row);
+    const bool repeats = observed && g_strcmp0(observed, extras.observed_above) == 0;
+    text_table_take(table, repeats    ? g_strdup("as above")
+                           : observed ? g_strdup(observed)
+                                      : words_range(notation, estimate));
+    if (extras.change && (!observed || *extras.change))
+        text_table_cell(table, "%s", extras.change);
+    if (observed)
         return;
-    }
     if (estimate->has_percentiles && extras.median)
         text_table_take(table, words_percentile(notation, &estimate->percentiles[P50]));
     if (estimate->has_percentiles)
@@ -104,16 +126,22 @@ struct text_table *table_of_metric(const struct results *results, const struct m
     if (full)
         text_table_cell(table, "samples");
     const bool stars = full && count_imprecise(results, metric->name) < results->points->len;
+    g_autofree char *above = NULL;
     for (guint i = 0; i < results->points->len; i++) {
         const struct result_point *point = results_point(results, i);
         const struct result_row *row = result_row(point, metric->name);
-        if (!row)
+        g_autofree char *observed_above = g_steal_pointer(&above);
+        points_table_row(table, point, true);
+        if (!row) {
+            text_table_cell(table, "-");
+            text_table_cell(table, "not measured here");
             continue;
+        }
         g_autofree char *change =
             *against ? change_text(results, grid, i, metric->name, notation_of(metric)) : NULL;
-        points_table_row(table, point, true);
         add_estimate(table, point, metric,
-                     (struct extras){change, stars && row->imprecise, full, full});
+                     (struct extras){change, stars && row->imprecise, full, full, observed_above});
+        above = words_observed(point, row);
     }
     return table;
 }

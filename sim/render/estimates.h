@@ -19,6 +19,9 @@ char *change_text(const struct results *results, const struct grid *grid, guint 
  * only some points have not reached run.precision. */
 struct text_table *table_of_metric(const struct results *results, const struct metric *metric,
                                    bool full);
+/* A sentence that says all that its table would, if every row is alike and has no interval; or
+ * NULL. Free it. */
+char *remark_on_every_point(const struct results *results, const struct metric *metric);
 /* These metrics (char *) of a study's one point. `model` may be NULL. */
 struct text_table *table_of_point(const struct results *results, const struct model *model,
                                   const GPtrArray *metrics);

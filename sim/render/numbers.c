@@ -256,7 +256,7 @@ char *words_how_often(const struct estimate *per_year)
 char *words_how_often_range(const struct estimate *per_year)
 {
     if (per_year->value == 0)
-        return g_strdup(per_year->ci_high > 0 ? "none seen" : "ruled out by the protocol");
+        return g_strdup(per_year->ci_high > 0 ? "none seen" : WORDS_RULED_OUT);
     if (per_year->value >= 1 || isnan(per_year->ci_high))
         return words_interval(per_year);
     const struct estimate years = inverse(per_year);

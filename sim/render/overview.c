@@ -165,15 +165,19 @@ static void add_share(struct text_table *table, double share)
 static void add_causes(struct text_table *table, const struct result_point *point,
                        const char *metric, struct notation notation, bool brief, guint most)
 {
-    guint count = 0, folded = 0;
+    guint count = 0, folded = 0, all = 0;
     double rest = 0;
+    for (guint i = 0; i < point->causes->len; i++)
+        all += g_str_equal(cause_at(point, i)->metric, metric);
     for (guint i = 0; i < point->causes->len; i++) {
         const struct result_cause *cause = cause_at(point, i);
         const struct estimate *part = &cause->estimate;
         if (!g_str_equal(cause->metric, metric) || isnan(part->value))
             continue;
         const double share = part->value / result_estimate(point, metric)->value;
-        if (count++ > 0 && brief && (count > most || share < LEAST_LEADING_SHARE)) {
+        const bool leads = count++ == 0 || (count <= most && share >= LEAST_LEADING_SHARE);
+        /* To fold one cause alone would save no line. */
+        if (brief && !leads && (folded > 0 || count < all)) {
             folded++;
             rest += share;
             continue;
@@ -184,7 +188,7 @@ static void add_causes(struct text_table *table, const struct result_point *poin
         text_table_take(table, words_estimate(notation, part));
         text_table_take(table, part->value > 0     ? words_range(notation, part)
                                : part->ci_high > 0 ? g_strdup("none seen")
-                                                   : g_strdup("ruled out by the protocol"));
+                                                   : g_strdup(WORDS_RULED_OUT));
     }
     if (folded == 0)
         return;

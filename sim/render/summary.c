@@ -5,7 +5,7 @@
 #include "sim/render/overview.h"
 #include "sim/render/words.h"
 
-enum { FINDINGS_AFTER_A_RUN = 8, POINTS_NAMED = 3 };
+enum { FINDINGS_AFTER_A_RUN = 8, POINTS_NAMED = 3, LEAST_GROUP = 3 };
 
 static bool is_imprecise(const struct result_row *row)
 {
@@ -30,10 +30,17 @@ static void append_metrics(GString *out, const struct results *results, const st
             g_ptr_array_remove_index(metrics, i);
     if (results->points->len == 1 && metrics->len)
         append_table(out, table_of_point(results, model, metrics));
+    g_autoptr(GString) remarks = g_string_new(NULL);
     for (guint i = 0; results->points->len > 1 && i < metrics->len; i++) {
         const struct metric metric = metric_named(model, metrics->pdata[i]);
-        append_table(out, table_of_metric(results, &metric, false));
+        g_autofree char *remark = remark_on_every_point(results, &metric);
+        if (remark)
+            text_paragraph(remarks, "", "%s", remark);
+        else
+            append_table(out, table_of_metric(results, &metric, false));
     }
+    if (remarks->len)
+        g_string_append_printf(out, "%s\n", remarks->str);
 }
 
 static void append_answer(GString *out, const struct results *results, const struct model *model)
@@ -41,6 +48,9 @@ static void append_answer(GString *out, const struct results *results, const str
     g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
     answer_study(sentences, results, model);
     text_paragraph(out, "", "%s", (char *)sentences->pdata[0]);
+    g_autofree char *unfinished = answer_unfinished(results, model);
+    if (unfinished && overview_applies(results)) /* Availability is still the answer. */
+        text_paragraph(out, "", "%s", (char *)sentences->pdata[1]);
     g_autofree char *terms = overview_applies(results) ? overview_terms(results) : NULL;
     if (terms)
         text_paragraph(out, "", "%s", terms);
@@ -194,28 +204,57 @@ void summary_risks(GString *out, const struct results *results)
     append_findings(out, results, true, FINDINGS_AFTER_A_RUN);
 }
 
-static void append_defaults(GString *out, const struct results *results)
+static bool is_in_group(const struct result_default *setting, const struct default_group *group)
+{
+    return !setting->ideal && !setting->minor &&
+           g_regex_match_simple(group->pattern, setting->path, 0, 0);
+}
+
+/* Takes each group of several defaults out of `left`, and names it in `list`. */
+static void count_groups(GString *list, GPtrArray *left, const struct default_group *groups)
+{
+    for (const struct default_group *group = groups; group && group->pattern; group++) {
+        guint count = 0;
+        for (guint i = 0; i < left->len; i++)
+            count += is_in_group(left->pdata[i], group);
+        if (count < LEAST_GROUP)
+            continue;
+        g_string_append_printf(text_list_item(list), "%u %s", count, group->words);
+        for (guint i = left->len; i-- > 0;)
+            if (is_in_group(left->pdata[i], group))
+                g_ptr_array_remove_index(left, i);
+    }
+}
+
+static void append_defaults(GString *out, const struct results *results, const struct model *model)
 {
     g_autoptr(GString) ideal = g_string_new(NULL);
-    g_autoptr(GString) others = g_string_new(NULL);
+    g_autoptr(GString) named = g_string_new(NULL);
+    g_autoptr(GString) counted = g_string_new(NULL);
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    for (guint i = 0; i < results->defaults->len; i++)
+        g_ptr_array_add(left, &g_array_index(results->defaults, struct result_default, i));
+    count_groups(counted, left, model ? model->default_groups : NULL);
     guint minor = 0;
-    for (guint i = 0; i < results->defaults->len; i++) {
-        const struct result_default *setting =
-            &g_array_index(results->defaults, struct result_default, i);
+    for (guint i = 0; i < left->len; i++) {
+        const struct result_default *setting = left->pdata[i];
         if (setting->ideal)
             g_string_append_printf(text_list_item(ideal), "%s (%s)", setting->ideal, setting->path);
         else if (setting->minor)
             minor++;
         else
-            g_string_append_printf(text_list_item(others), "%s=%s", setting->path, setting->value);
+            g_string_append_printf(text_list_item(named), "%s=%s", setting->path, setting->value);
     }
     if (minor)
-        g_string_append_printf(others, "%s%u minor one%s (see `cachequake check`)",
-                               others->len ? ", and " : "", minor, minor == 1 ? "" : "s");
+        g_string_append_printf(counted, "%s%u minor one%s", counted->len ? ", and " : "", minor,
+                               minor == 1 ? "" : "s");
+    if (counted->len)
+        g_string_append_printf(named, "%s%s (see `cachequake check`)", named->len ? "; also " : "",
+                               counted->str);
     if (ideal->len)
         text_paragraph(out, "Ideal:     ", "%s", ideal->str);
-    if (others->len)
-        text_paragraph(out, "Defaults:  ", "%s", others->str);
+    if (named->len)
+        text_paragraph(out, "Defaults:  ", "%s", named->str);
 }
 
 void summary_caveats(GString *out, const struct results *results)
@@ -236,10 +275,10 @@ void summary_caveats(GString *out, const struct results *results)
     append_findings(out, results, false, FINDINGS_AFTER_A_RUN);
 }
 
-void summary_notes(GString *out, const struct results *results)
+void summary_notes(GString *out, const struct results *results, const struct model *model)
 {
     summary_caveats(out, results);
-    append_defaults(out, results);
+    append_defaults(out, results, model);
 }
 
 /* Those facts of a point that all points share, or else those that they do not. */
@@ -278,5 +317,5 @@ void summary_survey(GString *out, const struct results *results)
         append_facts(out, shared_names, results_point(results, i), false);
     append_findings(out, results, true, G_MAXUINT);
     append_findings(out, results, false, G_MAXUINT);
-    append_defaults(out, results);
+    append_defaults(out, results, NULL);
 }

@@ -10,7 +10,7 @@ void summary_estimates(GString *out, const struct results *results, const struct
 void summary_risks(GString *out, const struct results *results);
 /* What qualifies the estimates: an early end, unmet precision and the other findings. */
 void summary_caveats(GString *out, const struct results *results);
-/* The caveats, then the defaults that the results rest on. */
-void summary_notes(GString *out, const struct results *results);
+/* The caveats, then the defaults that the results rest on. `model` may be NULL. */
+void summary_notes(GString *out, const struct results *results, const struct model *model);
 /* The facts, findings and idealisations, which are known without simulating. */
 void summary_survey(GString *out, const struct results *results);

@@ -122,7 +122,7 @@ char *words_observed(const struct result_point *point, const struct result_row *
     if (estimate_is_unseen(&row->estimate))
         return unseen_in(point, row);
     if (tally_is_ruled_out(&row->sums))
-        return g_strdup("ruled out by the protocol");
+        return g_strdup(WORDS_RULED_OUT);
     if (!tally_is_constant(&row->sums, row->kind) ||
         row->sums.episodes != (uint64_t)point->replications)
         return NULL;

@@ -148,6 +148,12 @@ static inline void batch_reach(struct batch *batch, double replications)
                           memory_order_relaxed);
 }
 
+/* Settings whose defaults a run's summary counts together, where it would name many of them. */
+struct default_group {
+    const char *pattern; /* A regular expression for their paths. */
+    const char *words;   /* What follows their number. */
+};
+
 struct model {
     const char *name;
     const struct param *params; /* The model's top-level sections. */
@@ -167,5 +173,6 @@ struct model {
     void (*conclude)(const struct results *results, GPtrArray *sentences);
     /* The output of its own tools that `{file: ...}` may name. Ends with {0}; may be NULL. */
     const struct measurement_form *measurement_forms;
-    const struct advisor *advisor; /* What it adds to `tune`; may be NULL. */
+    const struct advisor *advisor;              /* What it adds to `tune`; may be NULL. */
+    const struct default_group *default_groups; /* Ends with {0}; may be NULL. */
 };

@@ -104,7 +104,7 @@ char *reference_markdown(const struct model *const *models)
     GString *page = g_string_new(
         "# Settings and metrics\n\n"
         "Made by `build/cachequake reference > docs/reference/settings.md`. "
-        "[scenarios.md](scenarios.md) explains the\n"
+        "[Scenario files](scenarios.md) explains the\n"
         "format. A default in italics is an idealisation, which a run names when it relies on it.\n"
         "\n## Every scenario\n");
     write_table(page, scenario_params);

@@ -135,6 +135,16 @@ static bool settle_run(const struct model *model, struct point *point, GError **
     return true;
 }
 
+/* Says in the error which point of the sweep it is about. Returns false. */
+static bool add_place(const struct point *point, GError **error)
+{
+    if (point->place && error) {
+        g_autofree char *message = (*error)->message;
+        (*error)->message = g_strdup_printf("%s (at the sweep's point %s)", message, point->place);
+    }
+    return false;
+}
+
 static bool read_point(struct scenario *scenario, const struct sweep *sweep, size_t index,
                        GError **error)
 {
@@ -143,8 +153,9 @@ static bool read_point(struct scenario *scenario, const struct sweep *sweep, siz
     struct param top = {.type = PARAM_SECTION, .members = sweep->table};
     struct point *point = &scenario->points[index];
     point->source = sweep_tree(sweep, index);
+    /* What the first point cannot read, such as a misspelling, is seldom to do with the sweep. */
     if (!bind_value(sweep->binder, &top, point->source, "", settings, error))
-        return false;
+        return index > 0 && add_place(point, error);
     point->config = settings->config;
     point->run = settings->run;
     point->slo = settings->slo;
@@ -164,8 +175,10 @@ static bool read_points(struct scenario *scenario, const struct sweep *sweep, GE
     scenario->points =
         arena_allocate(sweep->binder->arena, scenario->point_count, sizeof(struct point));
     /* All of these come first, so that they name files as the user did. */
-    for (size_t i = 0; i < scenario->point_count; i++)
+    for (size_t i = 0; i < scenario->point_count; i++) {
         scenario->points[i].coordinates = sweep_coordinates(sweep, i);
+        scenario->points[i].place = scenario->point_count > 1 ? sweep_place(sweep, i) : NULL;
+    }
     sweep_anchor_files(sweep);
     for (size_t i = 0; i < scenario->point_count; i++)
         if (!read_point(scenario, sweep, i, error))
@@ -316,5 +329,6 @@ bool point_refuse(const struct point *point, const char *path, GError **error, c
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     bool complete;
-    return tree_refuse(tree_descend(point->source, path, &complete), path, error, "%s", message);
+    tree_refuse(tree_descend(point->source, path, &complete), path, error, "%s", message);
+    return add_place(point, error);
 }

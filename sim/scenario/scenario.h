@@ -20,6 +20,7 @@ struct point {
     struct tree *source;     /* As written, for point_gives and point_refuse. */
     struct slo_settings slo;
     struct prices prices;
+    const char *place; /* For messages: as from sweep_place, or NULL if it is the only point. */
 };
 
 struct expectation {
@@ -63,7 +64,7 @@ uint64_t point_chosen_metrics(const struct point *point, const struct metric *me
 /* Lays a section over a preset: copies just those of its members that the user gave. */
 void point_overlay(const struct point *point, const char *section, const struct param *members,
                    void *preset, const void *written);
-/* An input error that names the file and line of `path`, or of its nearest parent. Returns false.
- */
+/* An input error that names the file and line of `path`, or of its nearest parent, and the point of
+ * the sweep. Returns false. */
 bool point_refuse(const struct point *point, const char *path, GError **error, const char *format,
                   ...) G_GNUC_PRINTF(4, 5);

@@ -320,6 +320,20 @@ const char *sweep_coordinates(const struct sweep *sweep, size_t point)
     return dump(sweep->binder->arena, object);
 }
 
+const char *sweep_place(const struct sweep *sweep, size_t point)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < sweep->axes->len; i++) {
+        const struct axis *axis = axis_at(sweep, i);
+        const struct tree *value = value_at(sweep, i, point);
+        g_autofree char *written = has_cases(axis)              ? g_strdup(value->key)
+                                   : value->kind == TREE_SCALAR ? g_strdup(value->text)
+                                                                : tree_write(value, true);
+        g_string_append_printf(text, "%s%s=%s", i ? ", " : "", axis->path.text, written);
+    }
+    return arena_keep(sweep->binder->arena, g_string_free(text, FALSE));
+}
+
 const char *sweep_units(const struct sweep *sweep)
 {
     json_t *object = json_object();

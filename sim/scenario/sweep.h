@@ -44,6 +44,8 @@ struct tree *sweep_tree(const struct sweep *sweep, size_t point);
 json_t *sweep_coordinate(struct binder *binder, const struct param *param, struct tree *value);
 /* A JSON object of the swept values, with durations in milliseconds. */
 const char *sweep_coordinates(const struct sweep *sweep, size_t point);
+/* The swept values as the user wrote them: "redis.shards=3, case=small". */
+const char *sweep_place(const struct sweep *sweep, size_t point);
 /* A JSON object of the units of the swept paths that have one. */
 const char *sweep_units(const struct sweep *sweep);
 /* The root, with a `sweep` section that gives the axes. */

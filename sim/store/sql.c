@@ -5,7 +5,9 @@
 bool sql_refuse_foreign(struct store *store)
 {
     return fail_with(&store->failure, ERROR_INPUT,
-                     "%s: not a cachequake database; name another file", store->path);
+                     "%s: not a cachequake database; name another file, such as the one that `run` "
+                     "wrote to results/",
+                     store->path);
 }
 
 bool sql_check(struct store *store, int status)

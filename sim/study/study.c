@@ -48,19 +48,22 @@ static double now_s(void)
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
-static bool choose_metrics(const struct point *point, const struct survey *survey,
-                           struct goal *goal, GError **error)
+/* A sweep may well set what one point measures, such as reads from replicas, beside its absence. */
+static bool check_named_metrics(const struct study *study, GError **error)
 {
-    const struct metric *metrics = goal->metrics;
-    for (size_t i = 0; metrics[i].name; i++) {
-        bool measured = survey->metrics >> i & 1;
-        bool named = point->run.metrics && g_strv_contains(point->run.metrics, metrics[i].name);
-        if (named && !measured)
-            return point_refuse(point, "run.metrics", error,
-                                "nothing in this scenario measures %s; remove it from the list",
-                                metrics[i].name);
+    const struct scenario *scenario = study->scenario;
+    const struct metric *metrics = scenario->model->metrics;
+    uint64_t measured = 0;
+    for (size_t i = 0; i < scenario->point_count; i++)
+        measured |= study->points[i].survey.metrics;
+    for (size_t i = 0; i < scenario->point_count; i++) {
+        const struct point *point = &scenario->points[i];
+        for (size_t j = 0; point->run.metrics && metrics[j].name; j++)
+            if (!(measured >> j & 1) && g_strv_contains(point->run.metrics, metrics[j].name))
+                return point_refuse(point, "run.metrics", error,
+                                    "nothing in this scenario measures %s; remove it from the list",
+                                    metrics[j].name);
     }
-    goal->chosen = point_chosen_metrics(point, metrics, survey->metrics);
     return true;
 }
 
@@ -81,7 +84,7 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     return true;
 }
 
-static bool complete_point(struct study *study, size_t index, GError **error)
+static void complete_point(struct study *study, size_t index)
 {
     const struct model *model = study->scenario->model;
     const struct point *point = &study->scenario->points[index];
@@ -100,10 +103,8 @@ static bool complete_point(struct study *study, size_t index, GError **error)
                         .batch_cost = work->survey.batch_cost,
                         .expectations = study->scenario->expectations,
                         .expectation_count = study->scenario->expectation_count};
-    if (!choose_metrics(point, &work->survey, &goal, error))
-        return false;
+    goal.chosen = point_chosen_metrics(point, goal.metrics, work->survey.metrics);
     work->plan = plan_new(goal);
-    return true;
 }
 
 static char *fingerprint_of(const struct study *study)
@@ -127,8 +128,8 @@ struct study *study_new(const struct scenario *scenario, bool exact, GError **er
     for (size_t point = 0; valid && point < scenario->point_count; point++)
         valid = prepare_point(study, point, exact, error);
     for (size_t point = 0; valid && point < scenario->point_count; point++)
-        valid = complete_point(study, point, error);
-    if (!valid) {
+        complete_point(study, point);
+    if (!valid || !check_named_metrics(study, error)) {
         study_free(study);
         return NULL;
     }

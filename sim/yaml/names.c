@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-enum { COMPARED_LETTERS = 64 };
+enum { COMPARED_LETTERS = 64, SHORT_LIST = 8 };
 
 static char fold(char letter)
 {
@@ -86,6 +86,8 @@ char *names_hint(const char *const *names, const char *unknown)
             nearest = *name;
         }
     }
+    if (nearest && g_strv_length((char **)names) > SHORT_LIST)
+        return g_strdup_printf("did you mean '%s'?", nearest);
     g_autofree char *list = g_strjoinv(", ", (char **)names);
     return nearest ? g_strdup_printf("did you mean '%s'? Expected one of: %s", nearest, list)
                    : g_strdup_printf("expected one of: %s", list);

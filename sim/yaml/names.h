@@ -10,5 +10,6 @@ int names_compare(const char *name, const char *other);
 bool names_match(const char *name, const char *other);
 /* The index of `name` in a NULL-terminated list, or -1. */
 int names_find(const char *const *names, const char *name);
-/* "did you mean 'nearest'? Expected one of: a, b", to answer an unknown name. Free it. */
+/* "did you mean 'nearest'? Expected one of: a, b", to answer an unknown name. A long list is
+ * left out if a name is near. Free it. */
 char *names_hint(const char *const *names, const char *unknown);

@@ -44,6 +44,36 @@ static void a_sweep_is_told_by_its_changes(void **state G_GNUC_UNUSED)
                               "min a year", "change from 1s", "\n5s ", " -12"));
 }
 
+static void a_metric_may_apply_at_only_some_points(void **state G_GNUC_UNUSED)
+{
+#define READS "--set=workload.rate=100/s", "--set=run.metrics=[stale_read_rate, failovers]"
+    struct outcome run =
+        cachequake(RUN_FAILOVER, READS, "--set=sweep.redis.client.read-from=[primary, replica]");
+    assert_status(run, 0);
+    assert_in_order(run.out, ARGUMENTS("\nprimary ", "not measured here", "\nreplica ",
+                                       "failovers is 1.00 at every point: the same in all 40"));
+    assert_refused(cachequake(RUN_FAILOVER, READS), "measures stale_read_rate");
+}
+
+static void a_stalled_rollout_leads_the_answer(void **state G_GNUC_UNUSED)
+{
+    write_file("s.yaml",
+               "model: redis-cluster\n"
+               "faults: {up: {kind: rollout, target: node, at: 1s, for: 1s, wait-for: synced}}\n"
+               "sweep: {faults.up.returns: [saved, new-identity]}\n"
+               "run: {duration: 5min, replications: 4, metrics: [downtime_s]}\n");
+    assert_contains(
+        cachequake(RUN, "--no-plot").out,
+        "\n\nThe chance that a rollout does not finish is 100% with “up.returns = new-identity”.");
+}
+
+static void kindred_defaults_are_counted_together(void **state G_GNUC_UNUSED)
+{
+    const char *out = cachequake(RUN_FAILOVER, "--set=redis.dataset=1GB").out;
+    assert_in_order(out, ARGUMENTS("Defaults:", "redis.version=", "costs", "syncs"));
+    assert_null(strstr(out, "fork-per-gb"));
+}
+
 static void a_default_that_follows_the_version_is_named_by_its_value(void **state G_GNUC_UNUSED)
 {
     write_file("s.yaml", SCENARIO);
@@ -58,6 +88,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scenario_test(the_answer_comes_before_its_causes_its_tail_and_the_risks),
         scenario_test(a_sweep_is_told_by_its_changes),
+        scenario_test(a_metric_may_apply_at_only_some_points),
+        scenario_test(a_stalled_rollout_leads_the_answer),
+        scenario_test(kindred_defaults_are_counted_together),
         scenario_test(a_default_that_follows_the_version_is_named_by_its_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,12 +24,31 @@ static void bad_input_writes_nothing(G_GNUC_UNUSED void **state)
     assert_refused(cachequake("run", "mirror.yaml", "failover.yaml"), "was given 2");
     assert_refused(cachequake("run", "absent.yaml"), "absent.yaml");
     assert_refused(cachequake("run", "mirror.yaml", "--jobs", "0"), "--jobs: expected");
-    assert_refused(cachequake("run", "mirror.yaml", "--seed", "soon"), "seed");
+    assert_refused(cachequake("run", "mirror.yaml", "--seed", "soon"), "--seed: expected");
     assert_refused(cachequake("run", "mirror.yaml", "--set", "memcached.mirors=2"), "mirrors");
     assert_refused(cachequake("run", "mirror.yaml", "--db", "."), "is not a file");
     assert_refused(cachequake("run", "mirror.yaml", "--db", ""), "is not a file");
     assert_refused(cachequake("plot", "results/absent.sqlite"), "no such database");
     assert_false(file_exists("results"));
+}
+
+static void a_file_of_the_wrong_kind_gets_the_remedy(G_GNUC_UNUSED void **state)
+{
+    assert_refused(cachequake("run", "nines"), "cachequake init nines > nines.yaml");
+    assert_refused(cachequake("report", "mirror.yaml"), "the one that `run` wrote");
+    assert_status(cachequake(RUN_FAILOVER), 0);
+    assert_refused(cachequake("run", "a.sqlite"), "not a database");
+}
+
+static void an_error_names_its_point_of_the_sweep(G_GNUC_UNUSED void **state)
+{
+    assert_refused(cachequake("check", "failover.yaml", "--set=sweep.redis.shards=[3, 2000]",
+                              "--set=sweep.case={small: {}, large: {redis.replicas: 2}}"),
+                   "can be simulated (at the sweep's point redis.shards=2000, case=small)");
+    assert_refused(cachequake("check", "failover.yaml", "--set=sweep.network.rtt.p99=[2ms, 1us]",
+                              "--set=network.rtt={dist: lognormal, median: 1ms}"),
+                   "(at the sweep's point network.rtt.p99=1us)");
+    assert_null(strstr(cachequake("check", "mirror.yaml", "--set=memcached.ttl=x").err, "sweep"));
 }
 
 static void slot_takes_operands_or_lines(G_GNUC_UNUSED void **state)
@@ -58,6 +77,8 @@ int main(void)
         scenario_test(help_and_version_go_to_standard_output),
         scenario_test(mistakes_get_the_nearest_name),
         scenario_test(bad_input_writes_nothing),
+        scenario_test(a_file_of_the_wrong_kind_gets_the_remedy),
+        scenario_test(an_error_names_its_point_of_the_sweep),
         scenario_test(slot_takes_operands_or_lines),
         scenario_test(check_prints_what_it_read_and_writes_nothing),
     };

@@ -44,12 +44,11 @@ static void the_table_aligns_and_never_calls_the_unseen_zero(void **state)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     summary_estimates(text, *state, NULL, "a.sqlite", false);
-    assert_contains(text->str,
-                    "Risk:      Idle. (at label=a,\"b\")\n\n"
-                    "label   errors    95% interval      change from 日本語\n"
-                    "日本語  2.5e-7    2.3e-7 to 2.7e-7\n"
-                    "=1+1    < 0.0037                    -2.5e-7 (-2.7e-7 to +0.0037)  none seen\n"
-                    "a,\"b\"   -         nothing to measure\n");
+    assert_contains(text->str, "Risk:      Idle. (at label=a,\"b\")\n\n"
+                               "label   errors    95% interval      change from 日本語\n"
+                               "日本語  2.5e-7    2.3e-7 to 2.7e-7\n"
+                               "=1+1    < 0.0037  none seen         -2.5e-7 (-2.7e-7 to +0.0037)\n"
+                               "a,\"b\"   -         nothing to measure\n");
 }
 
 static void assert_observed(struct result_point point, struct result_row row, const char *words)
@@ -71,7 +70,7 @@ static void what_was_observed_is_told(G_GNUC_UNUSED void **state)
     assert_observed(ten, unseen, "none seen in 10 replications (2.4 million requests)");
     assert_observed(steady, unseen, "none seen in 2.4 million requests");
     tally_allow(&unseen.sums, 0);
-    assert_observed(steady, unseen, "ruled out by the protocol");
+    assert_observed(steady, unseen, "impossible or negligible");
     assert_observed(ten, once, "the same in all 10 replications; up to 31% of others may differ");
     tally_episode(&once.sums, 2, 1);
     assert_observed((struct result_point){.replications = 11}, once, "");
@@ -112,12 +111,12 @@ static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **stat
 static void notes_say_where_they_apply(void **state)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    summary_notes(text, *state);
+    summary_notes(text, *state, NULL);
     assert_string_equal(text->str,
                         "Precision: errors has not reached run.precision (at label==1+1)\n"
                         "Finding:   Busy. (at label=日本語; label==1+1)\n"
                         "Ideal:     perfect clocks (skew)\n"
-                        "Defaults:  keys=100, and 1 minor one (see `cachequake check`)\n");
+                        "Defaults:  keys=100; also 1 minor one (see `cachequake check`)\n");
 }
 
 static void csv_quotes_text_and_disarms_formulas(void **state)
