@@ -32,6 +32,7 @@ static const char *const folders[] = {
     "models/memcached/sampling",
     "models/memcached/study",
     "models/redis/server",
+    "models/redis/common",
     "models/redis/cluster",
     "models/redis/cluster/node",
     "models/redis/cluster/reshard",
@@ -61,7 +62,7 @@ static const struct {
     {"^(?!models/redis/clients/)", "^models/redis/clients/state\\.h"},
     {"^(?!sim/world/)", "^sim/world/internal\\.h"},
     /* Protocol code knows nothing of weights and scores. */
-    {"^models/redis/(server|cluster)/", "^sim/(rare|stats)/"},
+    {"^models/redis/(server|common|cluster|sentinel)/", "^sim/(rare|stats)/"},
 };
 
 struct findings {

@@ -126,7 +126,7 @@ void rig_start(struct rig *rig, uint64_t seed)
         cluster_new(&rig->settings, world, shard_of_host, rig->no_failover, rig->hosts, seed, 0);
     rig->invariants =
         invariants_new(rig->cluster, shards + reshard_adds_shard(&rig->settings.reshard));
-    cluster_observe(rig->cluster, (struct cluster_observer){.notice = take_notice, .context = rig});
+    cluster_observe(rig->cluster, (struct node_observer){.notice = take_notice, .context = rig});
     rig_run(rig, cluster_warm_up_ns(&rig->settings) / NS_PER_MS);
     rig_mark(rig);
 }

@@ -40,14 +40,14 @@ static void on_notice(void *context, const struct notice *notice)
 static void watch_crash(struct cluster *cluster, int64_t timeout_ns, GArray *timings)
 {
     struct watch watch = {g_new0(struct stopwatch, cluster_node_count(cluster)), timings};
-    cluster_observe(cluster, (struct cluster_observer){.notice = on_notice, .context = &watch});
+    cluster_observe(cluster, (struct node_observer){.notice = on_notice, .context = &watch});
     faults_strike(cluster_world(cluster), 0, TIME_NEVER);
     /* Room for two lost elections. */
     int64_t end_ns = cluster_now_ns(cluster) + 30 * NS_PER_S + 12 * timeout_ns;
     do
         cluster_run(cluster, cluster_now_ns(cluster) + MAX(timeout_ns / 2, NS_PER_S));
     while (cluster_now_ns(cluster) < end_ns && !cluster_is_quiescent(cluster));
-    cluster_observe(cluster, (struct cluster_observer){0});
+    cluster_observe(cluster, (struct node_observer){0});
     g_free(watch.of_node);
 }
 

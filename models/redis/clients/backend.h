@@ -3,9 +3,9 @@
  * Everything is named by its host in the world. The servers come first, then any other hosts that
  * clients talk to, then the clients' own. A deployment without slots has one shard. */
 #pragma once
-#include "models/redis/cluster/notice.h"
-#include "models/redis/cluster/routing.h"
-#include "models/redis/cluster/settings.h"
+#include "models/redis/common/notice.h"
+#include "models/redis/common/routing.h"
+#include "models/redis/common/settings.h"
 #include "models/redis/server/server.h"
 
 /* What the server on a host believes of itself. */

@@ -1,8 +1,8 @@
 /* demand.h: what the application asks of a cluster, checked and worked out once for a point. */
 #pragma once
 #include "models/redis/clients/settings.h"
-#include "models/redis/cluster/settings.h"
-#include "models/redis/cluster/slot_map.h"
+#include "models/redis/common/settings.h"
+#include "models/redis/common/slot_map.h"
 #include "models/traffic/arrivals.h"
 #include "sim/scenario/model.h"
 

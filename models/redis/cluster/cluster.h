@@ -7,14 +7,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "models/redis/cluster/notice.h"
-#include "models/redis/cluster/settings.h"
+#include "models/redis/common/settings.h"
+#include "models/redis/common/status.h"
 
 struct cluster;
 struct fault_plan;
 struct servers;
 struct world;
-struct world_event;
 
 /* A quiescent cluster at random phases. The first settings->shards hosts are the primaries, in
  * shard order; host i replicates shard shard_of_host[i], or with NOBODY is a stranger that waits
@@ -42,16 +41,7 @@ const struct redis_settings *cluster_settings(const struct cluster *cluster);
 struct world *cluster_world(const struct cluster *cluster);
 struct servers *cluster_servers(struct cluster *cluster); /* See server/server.h. */
 
-/* Callbacks may read the cluster and call cluster_stop, but give no commands. Any may be NULL. */
-struct cluster_observer {
-    void (*notice)(void *context, const struct notice *notice);
-    /* A fault began or ended on a host, and the cluster has reacted. */
-    void (*fault)(void *context, const struct world_event *event);
-    void *context;
-    /* A WORLD_STOP_DUE or a WORLD_ROLLOUT_ENDED. */
-    void (*operation)(void *context, const struct world_event *event);
-};
-void cluster_observe(struct cluster *cluster, struct cluster_observer observer);
+void cluster_observe(struct cluster *cluster, struct node_observer observer);
 
 /* True on reaching until_ns; false if cluster_stop ended the run, after the event in hand. */
 bool cluster_run(struct cluster *cluster, int64_t until_ns);
@@ -59,7 +49,6 @@ void cluster_stop(struct cluster *cluster);
 int64_t cluster_now_ns(const struct cluster *cluster);
 
 /* Operator commands. False if the node refuses, or its process is not running. */
-enum failover_mode { FAILOVER_DEFAULT, FAILOVER_FORCE, FAILOVER_TAKEOVER };
 bool cluster_failover(struct cluster *cluster, int node, enum failover_mode mode);
 /* SIGTERM, for a host that has had a WORLD_STOP_DUE. It waits if the process is frozen. */
 void cluster_terminate(struct cluster *cluster, int host);
@@ -73,18 +62,6 @@ int cluster_node_count(const struct cluster *cluster);  /* An upper bound on nod
 int cluster_node_on(const struct cluster *cluster, int host);
 int cluster_host_of(const struct cluster *cluster, int node);
 
-struct node_status {
-    int host;          /* NOBODY for a number that was never used. */
-    bool alive;        /* It has a process, perhaps frozen. */
-    bool running;      /* Alive and not frozen. */
-    bool ok;           /* Its own cluster state. */
-    bool stalled;      /* By a long MIGRATE of its own, or its final save. */
-    bool stopping;     /* It has had SIGTERM. */
-    bool holds_writes; /* For a manual failover or a shutdown. */
-    int primary;       /* NOBODY if it is one. */
-    int shard;         /* The shard that it believes it owns, or NOBODY. */
-    uint32_t current_epoch, config_epoch;
-};
 struct node_status cluster_node(const struct cluster *cluster, int node);
 
 static inline struct node_status cluster_status_on(const struct cluster *cluster, int host)
@@ -92,14 +69,6 @@ static inline struct node_status cluster_status_on(const struct cluster *cluster
     return cluster_node(cluster, cluster_node_on(cluster, host));
 }
 
-/* What `node` believes of `peer`, which may be itself. */
-struct peer_status {
-    bool known, linked, pfail, fail, no_address;
-    int64_t silent_ns; /* How long it has waited for any answer to a ping (R19); or 0. */
-    bool replica;
-    int primary, shard; /* Or NOBODY. */
-    uint32_t config_epoch;
-};
 struct peer_status cluster_peer(const struct cluster *cluster, int node, int peer);
 int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOBODY. */
 
@@ -115,7 +84,4 @@ int64_t cluster_memory_ends_ns(const struct cluster *cluster);
  * ends. Whatever grows old does so by that much, while clocks and pings keep their phases. */
 void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns);
 
-struct bus_counters {
-    uint64_t messages, bytes, cross_zone_bytes; /* Sent by all nodes since the cluster was built. */
-};
 struct bus_counters cluster_bus_counters(const struct cluster *cluster);

@@ -1,6 +1,6 @@
 /* costs.h: the time that moving keys takes, from measurements of real servers. */
 #pragma once
-#include "models/redis/cluster/settings.h"
+#include "models/redis/common/settings.h"
 
 struct move_cost {
     int64_t dump_ns;    /* The source serialises and sends. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "models/redis/cluster/notice.h"
+#include "models/redis/common/notice.h"
 
 static int target_of(const struct redis_settings *settings)
 {

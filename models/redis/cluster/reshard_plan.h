@@ -1,7 +1,7 @@
 /* plan.h: which slots a resharding moves, in what order, and the keys in them. Read-only. */
 #pragma once
-#include "models/redis/cluster/settings.h"
-#include "models/redis/cluster/slot_map.h"
+#include "models/redis/common/settings.h"
+#include "models/redis/common/slot_map.h"
 #include "sim/scenario/scenario.h"
 
 struct slot_move {

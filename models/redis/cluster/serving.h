@@ -5,7 +5,7 @@
 #pragma once
 #include "models/redis/cluster/cluster.h"
 #include "models/redis/cluster/reshard_plan.h"
-#include "models/redis/cluster/routing.h"
+#include "models/redis/common/routing.h"
 
 /* The cluster borrows the map, and must have one before any other call here. */
 void serving_use_slots(struct cluster *cluster, const struct slot_map *map);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "models/redis/cluster/settings.h"
+#include "models/redis/common/settings.h"
 #include "sim/measured/transcript.h"
 #include "sim/yaml/tree.h"
 

@@ -212,43 +212,6 @@ int server_list_replicas(const struct servers *servers, int host, int *hosts, in
     return count;
 }
 
-bool server_replicas_have_all(const struct servers *servers, int host)
-{
-    struct turn turn = turn_of(servers, host);
-    int replicas = 0;
-    for_each_follower (each, &turn)
-        replicas++;
-    return server_copies(servers, host, turn.own->data.progress.offset) == replicas;
-}
-
-static bool saves_on_exit(const struct server_settings *settings)
-{
-    return settings->shutdown_flags & SHUTDOWN_SAVE ||
-           (settings->save.count && !(settings->shutdown_flags & SHUTDOWN_NO_SAVE));
-}
-
-int64_t server_begin_final_save(struct servers *servers, int host)
-{
-    struct turn turn = turn_of(servers, host);
-    keep_up(&turn);
-    turn.own->takes_writes = false;
-    for_each_follower (each, &turn) /* The child that makes their snapshot is killed. */
-        if (!follower_is_online(each))
-            followers_disconnect(&turn, each);
-    bool saves = saves_on_exit(turn.settings) && !turn.own->data.empty;
-    return saves ? save_cost_ns(turn.settings) : 0;
-}
-
-void server_end_final_save(struct servers *servers, int host)
-{
-    struct turn turn = turn_of(servers, host);
-    struct server *own = turn.own;
-    if (!saves_on_exit(turn.settings) && !turn.settings->append_only)
-        return;
-    own->disk.safe = own->data;
-    own->disk.is_saving = false;
-}
-
 /* The kernel still sends what the process had written; the world then closes the sockets. */
 void server_crash(struct servers *servers, int host)
 {

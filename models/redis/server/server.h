@@ -18,6 +18,8 @@ enum link_state {
     LINK_UP,
 };
 
+enum stop_stage { STOP_NOT_ASKED, STOP_SIGNALLED, STOP_AWAITS_REPLICAS, STOP_SAVING, STOP_DONE };
+
 /* It holds no pointers. */
 struct server {
     struct data data;
@@ -46,9 +48,12 @@ struct server {
 
     struct persistence disk;
     int64_t forks_ns; /* Calendar: its next fork for a save, if it makes those itself. */
+
+    enum stop_stage stop_stage;
+    int64_t stop_stage_ends_ns; /* At the latest. */
 };
 
-/* What a replica would write in its log. */
+/* What a server would write in its log. */
 enum server_news {
     NEWS_LINK_LOST,
     NEWS_PARTIAL_SYNC,
@@ -56,6 +61,9 @@ enum server_news {
     NEWS_FULL_SYNC_DONE,
     NEWS_BUFFER_OVERFLOWED,
     NEWS_SNAPSHOT_UNREADABLE,
+    NEWS_SHUTDOWN_WAITS,
+    NEWS_SHUTDOWN_REFUSED,
+    NEWS_FINAL_SAVE,
 };
 
 /* What the servers borrow from their owner. */
@@ -66,6 +74,10 @@ struct server_context {
     uint8_t channel;     /* For server_handle. */
     void (*announce)(void *owner, int host, enum server_news news);
     void *owner;
+    uint32_t exit_timer_kind; /* For server_step_shutdown; its subject is a host. */
+    /* For the flags `safe` and `failover` of shutdown-on-sigterm, if the owner allows those. */
+    bool (*exit_is_unsafe)(void *owner, int host);
+    void (*hand_over)(void *owner, int host);
 };
 
 struct servers {
@@ -126,11 +138,15 @@ void server_crash(struct servers *servers, int host); /* Its sockets are gone. *
 void server_restart(struct servers *servers, int host, enum comeback comeback, int primary,
                     uint8_t address);
 
-/* S7: whether every replica that is connected has all of its stream, and could say so. */
-bool server_replicas_have_all(const struct servers *servers, int host);
-/* S8: it saves for the last time, and serves nothing meanwhile. Returns how long that takes. */
-int64_t server_begin_final_save(struct servers *servers, int host);
-void server_end_final_save(struct servers *servers, int host);
+/* SIGTERM, for a host that has had a WORLD_STOP_DUE. It waits if the process is frozen. */
+void server_terminate(struct servers *servers, int host);
+/* For each tick after the signal, and for the context's exit timer. */
+void server_step_shutdown(struct servers *servers, int host);
+
+static inline bool server_pauses_writes(const struct server *server)
+{
+    return server->stop_stage > STOP_SIGNALLED;
+}
 
 /* R67: whether min-replicas-to-write lets a primary take a write. */
 static inline bool server_allows_write(const struct servers *servers, int host)

@@ -1,7 +1,7 @@
 #include "models/redis/study/layout.h"
 
 #include "models/keys/slots.h"
-#include "models/redis/cluster/notice.h"
+#include "models/redis/common/notice.h"
 #include "models/redis/import/nodes.h"
 #include "sim/yaml/names.h"
 

@@ -1,7 +1,7 @@
 /* settings.h: a scenario's `redis` section. */
 #pragma once
 #include "models/redis/clients/settings.h"
-#include "models/redis/cluster/settings.h"
+#include "models/redis/common/settings.h"
 
 struct redis_section {
     struct redis_settings cluster;

@@ -3,7 +3,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "models/redis/cluster/slot_map.h"
+#include "models/redis/common/slot_map.h"
 
 struct layout {
     int hosts, shards, zones, machines;

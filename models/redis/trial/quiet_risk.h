@@ -1,6 +1,6 @@
 /* quiet_risk.h: what may happen between faults, and would be missed by a fast-forward. */
 #pragma once
-#include "models/redis/cluster/settings.h"
+#include "models/redis/common/settings.h"
 #include "sim/world/network.h"
 
 #define YEAR_S ((double)NS_PER_YEAR / NS_PER_S)

@@ -219,7 +219,7 @@ static void open_parts(struct trial *trial, struct cluster *cluster, uint64_t st
     trial->admin = admin_new(setup, cluster, trial->timeline);
     trial->danger = danger_new(setup, cluster);
     trial->inquiry = inquiry_new(setup, cluster);
-    cluster_observe(cluster, (struct cluster_observer){on_notice, on_fault, trial, on_operation});
+    cluster_observe(cluster, (struct node_observer){on_notice, on_fault, trial, on_operation});
 }
 
 static void *create(const void *setup, struct score *score, struct batch *batch)

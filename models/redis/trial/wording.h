@@ -1,6 +1,6 @@
 /* wording.h: a node's notices in plain words. */
 #pragma once
-#include "models/redis/cluster/notice.h"
+#include "models/redis/common/notice.h"
 
 enum { NOTICE_KINDS = NOTICE_FULL_SYNC_DONE + 1 };
 

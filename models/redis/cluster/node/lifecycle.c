@@ -71,7 +71,6 @@ static void crash(struct view *view)
     tick_suspend(view);
     server_crash(&view->cluster->servers, view->node->host);
     view->node->process.manual = (struct manual_failover){0};
-    view->node->process.shutdown = (struct shutdown){0};
     for (int peer = 0; peer < view->cluster->node_count; peer++) {
         if (peer != view->self)
             bus_link_lost(view, peer);

@@ -1,7 +1,6 @@
-/* shutdown.h: what a node does on SIGTERM (S7, S8, V16). In the end it lets the world crash it. */
+/* shutdown.h: what a cluster adds to a server's shutdown (V16). See struct server_context. */
 #pragma once
-#include "models/redis/cluster/node/state.h"
+#include <stdbool.h>
 
-void shutdown_signal(struct view *view);
-/* For each tick after the signal, and for TIMER_EXIT. */
-void shutdown_step(struct view *view);
+bool shutdown_is_unsafe(void *cluster, int host);
+void shutdown_hand_over(void *cluster, int host);

@@ -90,12 +90,6 @@ struct manual_failover {
     bool heard_offset, can_start;
 };
 
-/* See shutdown.h. */
-struct shutdown {
-    enum { STOP_NOT_ASKED, STOP_SIGNALLED, STOP_AWAITS_REPLICAS, STOP_SAVING, STOP_DONE } stage;
-    int64_t until_ns; /* The end of that stage, at the latest. */
-};
-
 /* See saving.h. */
 struct held_message {
     bool waiting;
@@ -132,7 +126,6 @@ struct process {
     enum notice_reason trouble; /* As last evaluated. Only a change of flags or slots alters it. */
     struct election election;
     struct manual_failover manual;
-    struct shutdown shutdown;
     int64_t saved_ns; /* When its last save of nodes.conf ends. */
     struct held_message held;
 };
@@ -161,7 +154,7 @@ struct cluster {
     const struct reshard_plan *reshard_plan; /* NULL until a resharding is due. */
     int claim_words;                         /* See slot_claims.h; 0 without resharding. */
     struct world *world;
-    struct cluster_observer observer;
+    struct node_observer observer;
     bool stopped;
     uint64_t seed, stream; /* Its latest, to name in the report of a bug. */
 
@@ -284,7 +277,7 @@ static inline int view_next_flagged(const struct view *view, int peer, uint16_t 
 static inline bool view_holds_writes(const struct view *view)
 {
     const struct process *process = &view->node->process;
-    return (process->manual.ends_ms || process->shutdown.stage > STOP_SIGNALLED) &&
+    return (process->manual.ends_ms || server_pauses_writes(view_server(view))) &&
            !view_is_replica(view, view->self);
 }
 

@@ -8,7 +8,6 @@
 #include "models/redis/cluster/node/node_table.h"
 #include "models/redis/cluster/node/pong_time.h"
 #include "models/redis/cluster/node/replica_migration.h"
-#include "models/redis/cluster/node/shutdown.h"
 #include "models/redis/cluster/node/watch_list.h"
 #include "sim/world/tcp.h"
 
@@ -235,7 +234,7 @@ static bool is_busy(const struct view *view)
 {
     const struct process *process = &view->node->process;
     return (!process->ok && !process->trouble) || process->manual.ends_ms ||
-           process->shutdown.stage || (process->migration_due && process->ok) ||
+           view_server(view)->stop_stage || (process->migration_due && process->ok) ||
            election_is_called_for(view);
 }
 
@@ -251,9 +250,9 @@ static void run(struct view *view)
 {
     struct process *process = &view->node->process;
     catch_up(view);
-    if (process->shutdown.stage)
-        shutdown_step(view);
-    if (process->shutdown.stage == STOP_DONE)
+    if (view_server(view)->stop_stage)
+        server_step_shutdown(&view->cluster->servers, view->node->host);
+    if (view_server(view)->stop_stage == STOP_DONE)
         return;
     process->pfails_to_gossip = process->pfail_count;
     mend_links(view);

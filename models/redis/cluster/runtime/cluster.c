@@ -132,17 +132,8 @@ static void allocate_block(struct cluster *cluster)
 
 static void announce(void *cluster, int host, enum server_news news)
 {
-    static const enum notice_kind kinds[] = {
-        [NEWS_LINK_LOST] = NOTICE_REPLICATION_LOST,
-        [NEWS_PARTIAL_SYNC] = NOTICE_PARTIAL_SYNC,
-        [NEWS_FULL_SYNC_STARTED] = NOTICE_FULL_SYNC_STARTED,
-        [NEWS_FULL_SYNC_DONE] = NOTICE_FULL_SYNC_DONE,
-        [NEWS_SNAPSHOT_UNREADABLE] = NOTICE_SNAPSHOT_UNREADABLE,
-        [NEWS_BUFFER_OVERFLOWED] = NOTICE_BUFFER_OVERFLOWED,
-    };
     struct view view = view_of(cluster, cluster_node_on(cluster, host));
-    view_notify(&view,
-                (struct notice){.kind = kinds[news], .peer = view_primary(&view), .shard = NOBODY});
+    view_notify(&view, notice_of_news(&view.cluster->servers, host, news, view_primary(&view)));
 }
 
 static struct node_config config_of(const struct redis_settings *settings)
@@ -185,7 +176,10 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
                                      TIMER_REPLICATION,
                                      CHANNEL_REPLICATION,
                                      announce,
-                                     cluster};
+                                     cluster,
+                                     TIMER_EXIT,
+                                     shutdown_is_unsafe,
+                                     shutdown_hand_over};
     servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns,
                  cluster->servers.random);
     lifecycle_settle(cluster, shard_of_host);
@@ -237,7 +231,7 @@ void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
     cluster->shared_table.oldest_sample = cluster->shared_table.samples_drawn;
 }
 
-void cluster_observe(struct cluster *cluster, struct cluster_observer observer)
+void cluster_observe(struct cluster *cluster, struct node_observer observer)
 {
     cluster->observer = observer;
 }
@@ -264,7 +258,7 @@ static void handle_host_timer(struct cluster *cluster, uint32_t kind, uint32_t h
     if (kind == TIMER_SAVED)
         saving_release(&view);
     else if (kind == TIMER_EXIT)
-        shutdown_step(&view);
+        server_step_shutdown(&cluster->servers, (int)host);
     else if (kind == TIMER_TAKE_OVER)
         cluster_failover(cluster, view.self, FAILOVER_FORCE);
     else
@@ -336,7 +330,7 @@ bool cluster_failover(struct cluster *cluster, int node, enum failover_mode mode
 void cluster_terminate(struct cluster *cluster, int host)
 {
     struct view view = view_of(cluster, cluster->node_on_host[host]);
-    shutdown_signal(&view);
+    server_terminate(&cluster->servers, host);
     if (view.node->process.armed)
         tick_need_next(&view);
 }

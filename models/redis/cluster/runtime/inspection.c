@@ -80,8 +80,8 @@ struct node_status cluster_node(const struct cluster *cluster, int node)
         .running = alive && world_running(cluster->world, view.node->host),
         .ok = view.node->process.ok,
         .stalled = (cluster->reshard.stalls_source && cluster->reshard.source == node) ||
-                   view.node->process.shutdown.stage == STOP_SAVING,
-        .stopping = view.node->process.shutdown.stage != STOP_NOT_ASKED,
+                   view_server(&view)->stop_stage == STOP_SAVING,
+        .stopping = view_server(&view)->stop_stage != STOP_NOT_ASKED,
         .holds_writes = view_holds_writes(&view),
         .primary = view_primary(&view),
         .shard = view.peers[node].shard,
@@ -139,7 +139,7 @@ static bool is_at_rest(const struct view *view)
 {
     const struct process *process = &view->node->process;
     if (!world_running(view->cluster->world, view->node->host) || process->manual.ends_ms ||
-        process->shutdown.stage ||
+        view_server(view)->stop_stage ||
         (process->ok ? process->migration_due : process->trouble != REASON_SLOTS_UNCOVERED))
         return false;
     return view_primary(view) == NOBODY || is_stranded(view) ||

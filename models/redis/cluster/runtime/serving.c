@@ -82,7 +82,7 @@ int serving_first_shard_of(const struct cluster *cluster, int slot)
 bool serving_holds_writes(const struct cluster *cluster, int node)
 {
     const struct process *process = &cluster->nodes[node].process;
-    return process->manual.ends_ms || process->shutdown.stage > STOP_SIGNALLED;
+    return process->manual.ends_ms || server_pauses_writes(server_of(cluster, node));
 }
 
 uint8_t serving_address_of(const struct cluster *cluster, int node, int peer)

@@ -1,4 +1,4 @@
-#include "models/redis/cluster/reshard_settings.h"
+#include "models/redis/common/reshard_settings.h"
 
 #include "models/keys/slots.h"
 #include "sim/kernel/time.h"

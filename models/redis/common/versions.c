@@ -1,4 +1,4 @@
-#include "models/redis/cluster/versions.h"
+#include "models/redis/common/versions.h"
 
 const char *const redis_version_names[REDIS_VERSION_COUNT + 1] = {
     [REDIS_7_0] = "redis-7.0", [REDIS_7_2] = "redis-7.2",   [REDIS_7_4] = "redis-7.4",

@@ -3,8 +3,8 @@
 #pragma once
 #include <stdint.h>
 
-#include "models/redis/cluster/reshard_settings.h"
-#include "models/redis/cluster/versions.h"
+#include "models/redis/common/reshard_settings.h"
+#include "models/redis/common/versions.h"
 #include "models/redis/server/costs.h"
 
 #define NOMINAL_TICK_NS (100 * NS_PER_MS)

@@ -1,6 +1,6 @@
 /* notice.h: what a simulated Redis node would write in its log, as data. */
 #pragma once
-#include <stdint.h>
+#include "models/redis/server/server.h"
 
 /* Stands for no node, and for no shard. */
 #define NOBODY (-1)
@@ -86,3 +86,7 @@ struct notice {
     uint32_t epoch;
     int64_t value;
 };
+
+/* `primary` is the node that the host's server replicates. The time and the node are left unset. */
+struct notice notice_of_news(const struct servers *servers, int host, enum server_news news,
+                             int primary);
