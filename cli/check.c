@@ -28,6 +28,18 @@ static struct results *survey_results(const struct scenario *scenario, const str
     return results;
 }
 
+/* Leaves out the defaults that nothing uses, such as a workload's rate where there is no workload.
+ */
+static void append_scenario(GString *text, const struct scenario_input *input)
+{
+    const struct scenario *scenario = input->scenario;
+    g_string_append(text, scenario->given_yaml);
+    for (size_t i = 0, written = 0; i < scenario->assumption_count; i++)
+        if (study_bearing(input->study, scenario->assumptions[i].path) != BEARING_NONE)
+            assumption_write(text, &scenario->assumptions[i], written++ == 0);
+    g_string_append_c(text, '\n');
+}
+
 static void print_survey(const struct scenario_input *input, enum format format)
 {
     const struct scenario *scenario = input->scenario;
@@ -38,7 +50,7 @@ static void print_survey(const struct scenario_input *input, enum format format)
     } else if (format == FORMAT_CSV) {
         export_survey_csv(text, results);
     } else {
-        g_string_append_printf(text, "%s\n", scenario->resolved_yaml);
+        append_scenario(text, input);
         summary_survey(text, results);
         g_string_append_printf(text, "Valid:     %zu point%s to simulate\n", scenario->point_count,
                                scenario->point_count == 1 ? "" : "s");

@@ -1,6 +1,6 @@
 # How many nines does an ordinary Redis Cluster give, which faults cost the most, and how often
 # does a month miss the target?
-# To see what would help, add a sweep:
+# `cachequake tune` tries the remedies at the end of this file. To compare others, add a sweep:
 #   --set 'sweep.case={today: {}, five zones: {network.zones: 5, redis.shards: 5}}'
 name: nines
 description: Availability of three shards in three zones, by cause
@@ -36,3 +36,7 @@ faults:
 run:
   precision: 3%
   metrics: [unavailability, slo_miss_share]
+tune:
+  vary:
+    redis.replicas: [1, 2]
+    redis.restore-primaries-after: [null, 1h]

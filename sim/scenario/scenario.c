@@ -198,14 +198,21 @@ static void list_assumptions(struct scenario *scenario, GArray *assumptions)
 }
 
 /* Defaults are comments, since a model may refuse a written setting that can have no effect. */
-static char *write_resolved(const struct scenario *scenario, const struct sweep *sweep)
+void assumption_write(GString *yaml, const struct assumption *assumption, bool first)
 {
+    g_string_append_printf(yaml, "%s#   %s: %s\n", first ? "# Defaults:\n" : "", assumption->path,
+                           assumption->value);
+}
+
+static void write_yaml(struct scenario *scenario, const struct sweep *sweep)
+{
+    GPtrArray *arena = sweep->binder->arena;
     g_autofree char *yaml = tree_write(sweep_whole(sweep), false);
-    GString *text = g_string_append(g_string_new(yaml), sweep->binder->file_notes->str);
+    scenario->given_yaml = arena_printf(arena, "%s%s", yaml, sweep->binder->file_notes->str);
+    GString *text = g_string_new(scenario->given_yaml);
     for (size_t i = 0; i < scenario->assumption_count; i++)
-        g_string_append_printf(text, "%s#   %s: %s\n", i == 0 ? "# Defaults:\n" : "",
-                               scenario->assumptions[i].path, scenario->assumptions[i].value);
-    return g_string_free(text, FALSE);
+        assumption_write(text, &scenario->assumptions[i], i == 0);
+    scenario->resolved_yaml = arena_keep(arena, g_string_free(text, FALSE));
 }
 
 static char *file_stem(const char *file)
@@ -238,7 +245,7 @@ static bool read_scenario(struct loaded *loaded, struct tree *root, const GPtrAr
     if (!scenario->name)
         scenario->name = arena_keep(binder->arena, file_stem(root->origin->name));
     list_assumptions(scenario, binder->assumptions);
-    scenario->resolved_yaml = arena_keep(binder->arena, write_resolved(scenario, &sweep));
+    write_yaml(scenario, &sweep);
     fingerprint_add(fingerprint, sweep_whole(&sweep));
     scenario->fingerprint = arena_keep(binder->arena, g_strdup(g_checksum_get_string(fingerprint)));
     scenario->units = sweep_units(&sweep);

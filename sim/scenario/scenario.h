@@ -31,7 +31,8 @@ struct expectation {
 struct scenario {
     const struct model *model;
     const char *name, *description;
-    const char *resolved_yaml; /* With overrides, and defaults as comments; it loads as it is. */
+    const char *given_yaml;    /* With its overrides; it loads as it is. */
+    const char *resolved_yaml; /* The same, and then every default as a comment. */
     const char *fingerprint;   /* See fingerprint.h, and study_fingerprint. */
     const char *units;         /* A JSON object: the unit of each swept path that has one. */
     struct point *points;
@@ -52,6 +53,9 @@ struct scenario *scenario_load(const char *file, const char *const *overrides,
 struct scenario *scenario_parse(const char *text, const char *file, const char *const *overrides,
                                 const struct model *const *models, GError **error);
 void scenario_free(struct scenario *scenario);
+
+/* Adds a default to a scenario's text, as a comment. The `first` gets a heading. */
+void assumption_write(GString *yaml, const struct assumption *assumption, bool first);
 
 /* Whether the user wrote or swept the setting at a dotted path. */
 bool point_gives(const struct point *point, const char *path);

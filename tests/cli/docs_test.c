@@ -1,4 +1,4 @@
-/* The links, scenarios and queries in the manual work. */
+/* The links, scenarios, queries and commands in the manual work. */
 #include <glob.h>
 #include <string.h>
 
@@ -88,12 +88,68 @@ static void queries_run(G_GNUC_UNUSED void **state)
     check_all("^```sql\\n((?s).*?)^```", check_query);
 }
 
+/* The figures change with any change to the model or the sampler, and the columns move with them.
+ */
+static char *without_figures(const char *text)
+{
+    g_autoptr(GRegex) figures = g_regex_new("[-+]?\\d[\\d.,]*| +", 0, 0, NULL);
+    return g_regex_replace_literal(figures, text, -1, 0, "", 0, NULL);
+}
+
+/* Runs each line that starts with "$ ", and looks for the lines below it in what it prints. */
+static void replay(const char *transcript)
+{
+    g_auto(GStrv) lines = g_strsplit(transcript, "\n", -1);
+    g_autofree char *output = NULL;
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_prefix(*line, "$ ")) {
+            g_autofree char *script =
+                g_strconcat("cachequake() { \"$0\" \"$@\"; }; ", *line + strlen("$ "), NULL);
+            struct outcome outcome = run_tool("sh", "-c", script, CACHEQUAKE_BINARY);
+            assert_status(outcome, 0);
+            g_free(output);
+            output = without_figures(outcome.out);
+        } else if (!g_str_equal(*line, "...")) {
+            g_autofree char *shown = without_figures(*line);
+            assert_non_null(output);
+            assert_contains(output, shown);
+        }
+    }
+}
+
+/* Follows a page as its reader would, who adds each block of YAML to `file`. */
+static void follow(const char *page, const char *file)
+{
+    g_autoptr(GPtrArray) blocks = find_all("^```((?:yaml|console)\\n(?s).*?)^```", page);
+    g_autoptr(GString) scenario = g_string_new(NULL);
+    assert_true(blocks->len > 0);
+    for (guint i = 0; i < blocks->len; i++) {
+        const char *block = blocks->pdata[i], *body = strchr(block, '\n') + 1;
+        if (g_str_has_prefix(block, "yaml"))
+            write_file(file, g_string_append(scenario, body)->str);
+        else
+            replay(body);
+    }
+}
+
+static void the_readme_can_be_followed(G_GNUC_UNUSED void **state)
+{
+    follow(SOURCE_DIR "/README.md", "readme.yaml");
+}
+
+static void the_tutorial_can_be_followed(G_GNUC_UNUSED void **state)
+{
+    follow(SOURCE_DIR "/docs/tutorial.md", "shop.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(links_lead_somewhere),
         scenario_test(whole_scenarios_are_valid),
         scenario_test(queries_run),
+        scratch_test(the_readme_can_be_followed),
+        scratch_test(the_tutorial_can_be_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,6 +26,7 @@ static void the_answer_comes_before_its_causes_its_tail_and_the_risks(void **sta
                            "zone.returns=saved", "availability.png", "causes.png", "outages.png"));
     assert_null(strstr(run.out, "network.mtu"));
     assert_contains(cachequake("check", "s.yaml").out, "network.mtu: 1500");
+    assert_null(strstr(cachequake("check", "s.yaml").out, "workload.rate"));
 
     assert_in_order(cachequake("explain", "a.sqlite", "--cause=a zone").out,
                     ARGUMENTS("A typical incident", "crashes", "1:00:00.000"));

@@ -142,8 +142,8 @@ static void survey_majority(const struct layout *layout, const struct places *pl
     if (close.count)
         survey_risk(survey, SEVERITY_LATENT,
                     "after one failover, as from %s to %s, a %s can hold %d of the %d "
-                    "primaries, and its loss would leave no majority (%s); nothing moves a "
-                    "primary back but CLUSTER FAILOVER",
+                    "primaries, and its loss would leave no majority (%s); only CLUSTER FAILOVER "
+                    "moves a primary back, as with redis.restore-primaries-after",
                     layout->host_names[layout->shard_of_host[example]], layout->host_names[example],
                     places->noun, fatal, layout->shards, names);
 }
