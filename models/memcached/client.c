@@ -62,23 +62,27 @@ const struct param client_policy_params[] = {
      .ideal = "a client that sees failures at once",
      .help = "The library whose defaults fill in the rest"},
     {"timeout", PARAM_DURATION, FIELD(timeout_ns), .min = 1,
-     .help = "How long a reply is waited for"},
+     .help = "How long the client waits for a reply"},
     {"connect-timeout", PARAM_DURATION, FIELD(connect_timeout_ns), .min = 1,
-     .help = "The same, for a node whose last request failed; `timeout` if only that is given"},
+     .help = "How long it waits for a node whose last request failed; if only `timeout` is given, "
+             "that applies here too"},
     {"retry-interval", PARAM_DISTRIBUTION, FIELD(retry_interval),
      .help = "After a failure, how long requests to the node fail without being sent"},
     {"failure-limit", PARAM_COUNT, FIELD(failure_limit), .max = UINT16_MAX,
-     .help = "Failures in a row that eject a node; 0 never does"},
+     .help = "The number of failures in a row after which a node is ejected; 0 for never"},
     {"timeout-limit", PARAM_COUNT, FIELD(timeout_limit), .min = 1, .max = UINT16_MAX,
-     .help = "Timeouts in a row that eject a node, if they are counted apart"},
+     .help = "The number of timeouts in a row after which a node is ejected, if the client counts "
+             "those separately"},
     {"eject-for", PARAM_DISTRIBUTION, FIELD(eject_for),
      .help = "How long an ejected node stays out"},
     {"longest-ejection", PARAM_DURATION, FIELD(longest_ejection_ns),
-     .help = "Ejections in a row double in length up to this; 0s keeps them equal"},
+     .help = "Each further ejection in a row lasts twice as long, up to this limit; 0s for no "
+             "doubling"},
     {"takes-back", PARAM_FLAG, FIELD(takes_back),
      .help = "Whether an ejected node is ever tried again"},
     {"reconnects-unseen", PARAM_FLAG, FIELD(reconnects_unseen),
-     .help = "Whether it is tried in the background, at no cost to requests"},
+     .help =
+         "Whether an ejected node is tried in the background, so that no request has to find out"},
     {0},
 };
 

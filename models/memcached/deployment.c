@@ -183,7 +183,7 @@ static bool check_fault(const struct deployment *deployment, const struct fault 
     bool hits_clients = deployment_hits_clients(deployment, fault);
     if (fault_rate_per_s(fault) > MOST_OCCURRENCES_PER_S)
         return point_refuse(point, path, error,
-                            "it would strike over %d times a second; lengthen `every`",
+                            "it would occur over %d times a second; lengthen `every`",
                             MOST_OCCURRENCES_PER_S);
     if (fault->kind == FAULT_CLOCK_STEP && !hits_clients)
         return point_refuse(point, path, error,

@@ -18,9 +18,9 @@ static const struct param resize_params[] = {
     {"nodes", PARAM_COUNT, offsetof(struct resize, nodes), .required = true, .min = 1,
      .max = SLOT_COUNT, .help = "Servers in the new list; they are added to or taken from its end"},
     {"mirror", PARAM_COUNT, offsetof(struct resize, mirror), .min = 1, .max = MOST_MIRRORS,
-     .help = "The mirror, from 1; all of them if absent"},
+     .help = "The mirror to resize, counted from 1; all of them if absent"},
     {"rollout", PARAM_DURATION, offsetof(struct resize, rollout_ns),
-     .help = "The time over which the clients get it, one by one"},
+     .help = "The time over which the clients get the new list, one by one"},
     {0},
 };
 
@@ -28,19 +28,20 @@ static const struct param resize_params[] = {
 
 static const struct param memcached_params[] = {
     {"mirrors", PARAM_COUNT, FIELD(mirrors), .fallback = "2", .min = 1, .max = MOST_MIRRORS,
-     .help = "Separate clusters that each hold every key; they go round the zones"},
+     .help = "The number of separate pools that each hold every key; they are placed in the zones "
+             "in turn"},
     {"nodes", PARAM_COUNT, FIELD(nodes), .fallback = "1", .min = 1, .max = SLOT_COUNT,
      .help = "Servers in each mirror"},
     {"mirror-nodes", PARAM_NAMES, FIELD(mirror_nodes),
-     .help = "Instead of nodes: a count for each mirror"},
+     .help = "The number of servers in each mirror, as a list, in place of `nodes`"},
     {"servers", PARAM_NAMES, FIELD(servers),
      .help = "The servers' names as the clients list them, mirror after mirror; `m1-n1` and so on "
              "if absent"},
     {"placement", PARAM_NAMES, FIELD(placement),
-     .help = "slots, modula, ketama, spymemcached, twemproxy or rendezvous; or one for each "
-             "mirror. The client's own if absent"},
+     .help = "How keys are placed on servers: slots, modula, ketama, spymemcached, twemproxy or "
+             "rendezvous, or a list with one for each mirror; the client's own scheme if absent"},
     {"client-placements", PARAM_NAMES, FIELD(client_placements),
-     .help = "Instead of placement: schemes that go round the clients"},
+     .help = "A list of schemes that are given to the clients in turn, in place of `placement`"},
     {"resize", PARAM_ENTRIES, FIELD(resizes), .members = resize_params,
      .entry_bytes = sizeof(struct resize),
      .help = "Changes to the number of servers, in order of time"},
@@ -48,11 +49,11 @@ static const struct param memcached_params[] = {
      .help = "Chance that a request fails on one node under the whole load; a node's own chance is "
              "this times its share of the load"},
     {"service-time", PARAM_DISTRIBUTION, FIELD(service_time), .ideal = "no service time",
-     .help = "What a request costs a node, which serves one at a time"},
+     .help = "How long a request keeps a node busy; a node serves one at a time"},
     {"memory", PARAM_SIZE, FIELD(memory_bytes), .min = 1, .ideal = "no eviction",
-     .help = "Of each node, beyond which it evicts the least recently used item"},
+     .help = "The memory of each node; when it is full, the least recently used item is evicted"},
     {"item-size", PARAM_SIZE, FIELD(item_bytes), .min = 1,
-     .help = "What an item takes of that memory"},
+     .help = "The memory that one item takes"},
     {"ttl", PARAM_DURATION, FIELD(ttl_ns), .min = NS_PER_MS, .ideal = "no expiry",
      .help = "How long an item lasts once it is stored"},
     {"client", PARAM_SECTION, FIELD(client), .choices = client_policy_presets,
@@ -67,7 +68,7 @@ static const struct param memcached_params[] = {
      .help = "How long an item lasts in the gutter; 10s if absent"},
     {"timestamp-resolution", PARAM_DURATION, FIELD(timestamp_resolution_ns), .fallback = "1ns",
      .min = 1, .max = HOUR_NS, .ideal = "nanosecond timestamps",
-     .help = "The tick of the timestamps written beside values"},
+     .help = "The resolution of the timestamps that are stored with values"},
     {"clock-drift", PARAM_PROBABILITY, FIELD(clock_drift), .max = 0.5,
      .help = "Each client's clock runs fast or slow by up to this share, from time 0"},
     {"reads", PARAM_CHOICE, FIELD(reads), .fallback = "parallel",
@@ -81,8 +82,8 @@ static const struct param memcached_params[] = {
     {"leases", PARAM_FLAG, FIELD(leases),
      .help = "One client at a time may fill a missing key, and a write voids its lease"},
     {"warm-hit-rate", PARAM_PROBABILITY, FIELD(warm_hit_rate), .fallback = "90%",
-     .help = "The share of its latest 1,000 reads that a node must hit before a rollout takes it "
-             "for warm"},
+     .help = "The hit rate that a node must reach over its latest 1,000 reads before a rollout "
+             "counts it as warm"},
     {"flush-on-rejoin", PARAM_FLAG, FIELD(flush_on_rejoin),
      .help = "A client empties a node that has failed it before using it again"},
     {"replication-lag", PARAM_DISTRIBUTION, FIELD(replication_lag),
@@ -93,13 +94,15 @@ static const struct param memcached_params[] = {
 
 static const struct param origin_params[] = {
     {"latency", PARAM_DISTRIBUTION, offsetof(struct origin_settings, latency),
-     .ideal = "an instant origin", .help = "From reading a value to the application having it"},
+     .ideal = "an instant origin",
+     .help = "The time from the database reading a value until the application has it"},
     {"capacity", PARAM_RATE, offsetof(struct origin_settings, capacity_per_s), .min = 1e-3,
-     .ideal = "an origin of unlimited capacity", .help = "Loads that it can serve; the rest queue"},
+     .ideal = "an origin of unlimited capacity",
+     .help = "The rate of loads that the database can serve; further ones queue"},
     {"timeout", PARAM_DURATION, offsetof(struct origin_settings, timeout_ns), .min = 1,
      .max = HOUR_NS,
-     .help = "When the application gives up on a queued load, which the origin still serves; 1s if "
-             "absent"},
+     .help = "How long the application waits for a queued load, which the database still serves "
+             "afterwards; 1s if absent"},
     {0},
 };
 

@@ -23,11 +23,12 @@ static const struct param mix_params[] = {
 
 const struct param workload_params[] = {
     {"rate", PARAM_RATE, FIELD(rate_per_s), .fallback = "10000/s", .min = 1e-3, .max = 1e9,
-     .help = "Poisson arrivals of operations, all clients together"},
+     .help = "The rate of operations from all clients together, which arrive at random"},
     {"clients", PARAM_COUNT, FIELD(clients), .fallback = "1", .min = 1, .max = 1e6,
-     .help = "Application hosts, each with its own clock; they go round the zones"},
+     .help = "The number of application hosts, each with its own clock; they are placed in the "
+             "zones in turn"},
     {"keys", PARAM_COUNT, FIELD(keys), .fallback = "100000", .min = 1, .max = MOST_KEYS,
-     .help = "Distinct keys"},
+     .help = "The number of distinct keys"},
     {"key-pattern", PARAM_TEXT, FIELD(key_pattern), .fallback = "key:" KEY_NUMBER,
      .help = "A key's name; `" KEY_NUMBER "` counts from 0, most popular first"},
     {"popularity", PARAM_SECTION, FIELD(popularity), .fallback = "uniform",
@@ -39,7 +40,7 @@ const struct param workload_params[] = {
      .help = "Recorded requests to replay; see docs/reference/traces.md"},
     {"trace-format", PARAM_CHOICE, FIELD(trace_format),
      .choices = (const char *const[]){"auto", "keys", "twitter", "monitor", NULL},
-     .help = "The trace's form; if absent, it is told from the first lines"},
+     .help = "The trace's format; if absent, it is recognised from the first lines"},
     {0},
 };
 

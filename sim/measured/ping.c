@@ -219,7 +219,7 @@ static bool read_probes(struct transcript *lines, struct measurements *measureme
                                      measurements->form);
         if (kind->read && !kind->read(&reading, groups))
             return transcript_refuse(lines, error,
-                                     "a time that is no number; correct or remove the line");
+                                     "the time is not a number; correct or remove the line");
     }
     for (size_t i = 0; i < runs->len; i++)
         close_run(&reading, runs->pdata[i]);

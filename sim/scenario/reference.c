@@ -2,6 +2,7 @@
 
 #include "sim/scenario/scenario.h"
 #include "sim/settings/bind_distribution.h"
+#include "sim/settings/quantity.h"
 
 static const char *const type_names[] = {
     [PARAM_TEXT] = "text",
@@ -28,11 +29,14 @@ static void write_values(GString *page, const struct param *param)
         g_string_append_printf(page, "%s`%s`", is_first ? "" : ", ", *choice);
     }
     if (param_is_quantity(param->type) && (param->min != 0 || param->max != 0)) {
-        g_autofree char *range = param_range(param);
-        g_string_append_printf(page, ", %s", range);
+        /* The most that an integer or a size can hold is of no interest. */
+        const bool open = !param->max && (param->type == PARAM_COUNT || param->type == PARAM_SIZE);
+        g_autofree char *range =
+            open ? quantity_format(param->type, param->min) : param_range(param);
+        g_string_append_printf(page, ", %s%s", range, open ? " or more" : "");
     }
     if (param->bare_unit)
-        g_string_append_printf(page, "; %s if bare", param->bare_unit);
+        g_string_append_printf(page, "; a bare number is in %s", param->bare_unit);
 }
 
 static void write_help(GString *page, const char *help)
@@ -103,9 +107,10 @@ char *reference_markdown(const struct model *const *models)
 {
     GString *page = g_string_new(
         "# Settings and metrics\n\n"
-        "Made by `build/cachequake reference > docs/reference/settings.md`. "
+        "This page is the output of `cachequake reference`. "
         "[Scenario files](scenarios.md) explains the\n"
-        "format. A default in italics is an idealisation, which a run names when it relies on it.\n"
+        "format. A default in italics is an idealisation, which a run names when it relies on "
+        "it.\nHeadline metrics are those that a run shows if `run.metrics` names none.\n"
         "\n## Every scenario\n");
     write_table(page, scenario_params);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL); /* Models share sections. */

@@ -29,9 +29,10 @@ struct loaded {
 
 static const struct param run_params[] = {
     {"duration", PARAM_DURATION, RUN(duration_ns), .min = 1,
-     .help = "Simulated time of a replication; if absent, the long-run steady state is measured"},
+     .help = "The simulated time of each replication; if absent, the long-run steady state is "
+             "measured"},
     {"replications", PARAM_COUNT, RUN(replications), .min = 1, .max = 1e12,
-     .help = "How many to run, in place of `precision`; needs `duration`"},
+     .help = "The number of replications to run, in place of `precision`; it needs `duration`"},
     {"precision", PARAM_PROBABILITY, RUN(precision), .fallback = "5%", .min = 1e-6,
      .help = "Stop when each interval's half-width is within this share of its value"},
     {"metrics", PARAM_NAMES, RUN(metrics),
@@ -39,10 +40,10 @@ static const struct param run_params[] = {
     {"max-time", PARAM_DURATION, RUN(max_time_ns), .min = 1,
      .help = "Wall-clock time after which the study stops, and is marked partial"},
     {"max-batches", PARAM_COUNT, RUN(max_batches), .min = 4,
-     .help = "Give up on `precision` after this many batches of a point; unlike max-time, it is "
-             "repeatable"},
+     .help = "Give up on `precision` after this many batches of a point; unlike `max-time`, this "
+             "gives the same numbers every time"},
     {"seed", PARAM_COUNT, RUN(seed), .fallback = "1",
-     .help = "The same scenario and seed give the same numbers"},
+     .help = "The seed of the random numbers; the same scenario and seed give the same results"},
     {0},
 };
 
@@ -51,8 +52,9 @@ static const struct param tune_params[] = {TUNE_PARAMS, {0}};
 #define FIELD(name) offsetof(struct settings, name)
 
 const struct param scenario_params[] = {
-    {"model", PARAM_TEXT, FIELD(model), .required = true, .help = "What is simulated"},
-    {"name", PARAM_TEXT, FIELD(name), .help = "The study's name; if absent, the file's"},
+    {"model", PARAM_TEXT, FIELD(model), .required = true, .help = "The kind of cache to simulate"},
+    {"name", PARAM_TEXT, FIELD(name),
+     .help = "The study's name, which is the file's name if absent"},
     {"description", PARAM_TEXT, FIELD(description), .help = "The question that the study answers"},
     {"run", PARAM_SECTION, FIELD(run), .members = run_params, .help = "How much to simulate"},
     {"slo", PARAM_SECTION, FIELD(slo), .members = slo_params,
@@ -61,8 +63,12 @@ const struct param scenario_params[] = {
      .help = "Prices, by which designs are compared"},
     {"tune", PARAM_SECTION, FIELD(tune), .members = tune_params,
      .help = "What the `tune` command looks for"},
-    {"sweep", PARAM_SECTION, .help = "`PATH: [values]`; several paths give every combination"},
-    {"expect", PARAM_SECTION, .help = "`METRIC: {min: X, max: Y}`, which the interval must meet"},
+    {"sweep", PARAM_SECTION,
+     .help = "Settings to try at several values, as `PATH: [values]`; several paths give every "
+             "combination"},
+    {"expect", PARAM_SECTION,
+     .help = "Limits that the results must meet for the exit status to be 0, as `METRIC: {min: X, "
+             "max: Y}`"},
     {0},
 };
 
@@ -109,13 +115,14 @@ static bool settle_run(const struct model *model, struct point *point, GError **
     if (run->replications > 0) {
         if (point_gives(point, "run.precision"))
             return point_refuse(point, "run.precision", error,
-                                "'replications' already says when to stop; keep one of the two");
+                                "run.replications already says when to stop; keep one of the two");
         if (run->max_batches)
             return point_refuse(point, "run.max-batches", error,
-                                "'replications' already says when to stop; keep one of the two");
+                                "run.replications already says when to stop; keep one of the two");
         if (run->duration_ns == 0)
             return point_refuse(point, "run.replications", error,
-                                "needs run.duration, the length of one replication");
+                                "this needs run.duration, the length of one replication; add it, "
+                                "or use run.precision instead");
         run->precision = 0;
     }
     const struct tree *at = tree_child(tree_child(point->source, "run"), "metrics");
@@ -165,7 +172,7 @@ static bool read_point(struct scenario *scenario, const struct sweep *sweep, siz
     if (point->slo.target == 0 && point_gives(point, "slo.window"))
         return point_refuse(
             point, "slo.window", error,
-            "only a target is judged by the window; add one, such as 'target: 99.99%%'");
+            "a window needs a target to be judged by; add one, such as 'target: 99.99%%'");
     return settle_run(scenario->model, point, error);
 }
 

@@ -28,8 +28,13 @@ enum { SLO_UNAVAILABILITY, SLO_AVAILABILITY, SLO_MISS_SHARE, SLO_OUTAGES, SLO_ME
      .label = "unavailability",                                                                    \
      .defined_by = "slo.latency",                                                                  \
      .negligible = 1e-9},                                                                          \
-        {"availability",          METRIC_COMPLEMENT,           "1 less the unavailability", false, \
-         .label = "availability", .defined_by = "slo.latency", .negligible = 1e-9},                \
+        {"availability",                                                                           \
+         METRIC_COMPLEMENT,                                                                        \
+         "Share of requests that succeed within `slo.latency`",                                    \
+         false,                                                                                    \
+         .label = "availability",                                                                  \
+         .defined_by = "slo.latency",                                                              \
+         .negligible = 1e-9},                                                                      \
         {"slo_miss_share",                                                                         \
          METRIC_SHARE,                                                                             \
          "Share of windows whose availability is below `slo.target`",                              \
@@ -38,7 +43,8 @@ enum { SLO_UNAVAILABILITY, SLO_AVAILABILITY, SLO_MISS_SHARE, SLO_OUTAGES, SLO_ME
          .defined_by = "slo.*",                                                                    \
          .negligible = 1e-3},                                                                      \
     {                                                                                              \
-        "outages_per_year", METRIC_COUNT, "Spells of bad requests a year", false,                  \
+        "outages_per_year", METRIC_COUNT,                                                          \
+            "The number of outages a year, which are spells that have a bad request", false,       \
             .label = "number of outages a year", .defined_by = "slo.latency", .negligible = 1e-3,  \
             .denominator = "years"                                                                 \
     }

@@ -10,9 +10,9 @@ struct tune_section {
 /* clang-format off */
 #define TUNE_PARAMS                                                                                \
     {"vary", PARAM_SECTION,                                                                        \
-     .help = "`PATH: [choices]` or `PATH: {min: X, max: Y}`: the settings to choose together"},    \
+     .help = "The settings to choose together, as `PATH: [choices]` or `PATH: {min: X, max: Y}`"},    \
     {"limits", PARAM_SECTION,                                                                      \
-     .help = "`METRIC: {min: X, max: Y}`, which a design's whole interval must meet"},             \
+     .help = "Limits that a design's whole interval must meet, as `METRIC: {min: X, max: Y}`"},             \
     {"minimize", PARAM_TEXT, offsetof(struct tune_section, minimize),                              \
-     .help = "`cost` or a metric; `unavailability` if absent"}
+     .help = "What to make as small as possible: `cost` or a metric; `unavailability` if absent"}
 /* clang-format on */

@@ -35,16 +35,18 @@ struct written {
 #define FIELD(name) offsetof(struct written, name)
 
 const struct param distribution_params[] = {
-    {"dist", PARAM_CHOICE, FIELD(family), .choices = family_names, .help = "The family"},
-    {"mean", PARAM_DURATION, FIELD(mean_ns), .min = 1, .help = "Of an exponential"},
-    {"median", PARAM_DURATION, FIELD(median_ns), .min = 1, .help = "Of a lognormal"},
+    {"dist", PARAM_CHOICE, FIELD(family), .choices = family_names,
+     .help = "The kind of distribution"},
+    {"mean", PARAM_DURATION, FIELD(mean_ns), .min = 1, .help = "The mean of an exponential"},
+    {"median", PARAM_DURATION, FIELD(median_ns), .min = 1, .help = "The median of a lognormal"},
     {"p99", PARAM_DURATION, FIELD(p99_ns), .min = 1, .help = "A lognormal's 99th percentile"},
     {"min", PARAM_DURATION, FIELD(min_ns), .help = "The least value of a uniform or a Pareto"},
     {"max", PARAM_DURATION, FIELD(max_ns), .help = "The greatest value of a uniform"},
     {"alpha", PARAM_NUMBER, FIELD(alpha), .min = 0.01, .max = 1000,
      .help = "A Pareto's tail index; at 1 or below, its mean is infinite"},
     {"file", PARAM_FILE, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
-    {"column", PARAM_TEXT, FIELD(column), .help = "The file's column, by heading or from 1"},
+    {"column", PARAM_TEXT, FIELD(column),
+     .help = "The file's column, by its heading or its number from 1"},
     {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
     {"rows", PARAM_CHOICE, FIELD(rows), .choices = distribution_row_names,
      .help = "For a fault's length: whether a row is an event or a gauge's reading; detected if "

@@ -233,7 +233,8 @@ static bool read_range(struct question *question, struct dimension *dimension,
     const char *path = dimension->path.text;
     struct param param = quantity_of(dimension);
     if (!param_is_quantity(param.type))
-        return tree_refuse(map, "tune.vary", error, "%s is no number; list its choices, as [a, b]",
+        return tree_refuse(map, "tune.vary", error,
+                           "%s is not a number, so it has no range; list its choices, as [a, b]",
                            path);
     const struct tree *low = tree_child(map, "min"), *high = tree_child(map, "max");
     if (!low || !high || map->count != 2)
@@ -322,9 +323,11 @@ static bool read_objective(struct question *question, const struct tree *name, G
     if (!name || question->by_cost)
         return true;
     question->objective = metric_find(model, name->text, name, "tune.minimize", error);
-    return question->objective && (question->objective->kind != METRIC_COMPLEMENT ||
-                                   tree_refuse(name, "tune.minimize", error,
-                                               "more of it is better; minimize unavailability"));
+    return question->objective &&
+           (question->objective->kind != METRIC_COMPLEMENT ||
+            tree_refuse(
+                name, "tune.minimize", error,
+                "a higher value of this metric is better; minimize unavailability instead"));
 }
 
 static bool is_limited(const struct question *question, const struct metric *metric)

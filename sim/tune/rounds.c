@@ -311,7 +311,7 @@ bool rounds_run(struct rounds *rounds, struct candidate *const *candidates, guin
                                         &g_array_index(round->points, struct result_point, i)};
         if (evidence[i].point->not_run)
             return point_refuse(rounds->question->point, "run.max-time", rounds->error,
-                                "it ran out before every design had an estimate; lengthen it");
+                                "the time ran out before every design had an estimate; allow more");
     }
     return true;
 }

@@ -22,25 +22,28 @@ static const char *const comebacks[] = {"with-data", "saved",        "new-addres
 
 const struct param fault_params[] = {
     {"kind", PARAM_TEXT, FIELD(kind), .required = true,
-     .help = "crash, shutdown, rollout, pause, blackhole, partition, loss, delay, clock-step, or a "
-             "model's action"},
+     .help = "What happens: crash, shutdown, rollout, pause, blackhole, partition, loss, delay, "
+             "clock-step, or one of the model's own kinds"},
     {"target", PARAM_NAMES, FIELD(target), .required = true,
-     .help = "primary, replica, node, client, machine or zone, drawn at random; or names of hosts, "
-             "machines or zones"},
+     .help = "What is hit: a primary, replica, node, client, machine or zone that is drawn at "
+             "random, or named hosts, machines or zones"},
     {"count", PARAM_COUNT, FIELD(count), .min = 1,
-     .help = "Targets hit each time; if absent, all for a rollout and otherwise 1"},
+     .help = "The number of targets that are hit each time; if absent, all for a rollout and "
+             "otherwise 1"},
     {"share", PARAM_PROBABILITY, FIELD(share),
-     .help = "Instead of count: this share of the possible targets, to the nearest whole one"},
-    {"at", PARAM_DURATION, FIELD(at_ns), .help = "When it happens: once or, with period, first"},
+     .help = "The share of the possible targets that are hit each time, rounded to a whole number, "
+             "in place of `count`"},
+    {"at", PARAM_DURATION, FIELD(at_ns),
+     .help = "When the fault happens, or with `period`, when it first happens"},
     {"every", PARAM_DURATION, FIELD(every_ns), .min = NS_PER_MS,
-     .help = "Instead of at: the mean interval between hits on each possible target"},
+     .help = "The mean time between random hits on each possible target, in place of `at`"},
     {"period", PARAM_DURATION, FIELD(period_ns), .min = NS_PER_S, .max = 10 * NS_PER_YEAR,
-     .help = "Instead of every: the fixed interval between its occurrences"},
+     .help = "The fixed time between occurrences, in place of `every`"},
     {"for", PARAM_DISTRIBUTION, FIELD(duration), .of_events = true,
-     .help = "How long it lasts; for good if absent"},
+     .help = "How long the fault lasts; if absent, it never ends"},
     {"stagger", PARAM_DURATION, FIELD(stagger_ns),
-     .help = "From one target's start to the next one's; all at once if absent. In a rollout, "
-             "the pause after each is ready"},
+     .help = "The time from hitting one target to hitting the next; all at once if absent. In a "
+             "rollout, it is the pause after each target is ready"},
     {"grace", PARAM_DURATION, FIELD(grace_ns), .fallback = "30s", .max = MAX_STEP_NS,
      .help = "How long a shutdown or a rollout gives a process to stop, before it is killed"},
     {"handover", PARAM_FLAG, FIELD(hands_over), .fallback = "no",
@@ -53,10 +56,11 @@ const struct param fault_params[] = {
     {"direction", PARAM_CHOICE, FIELD(direction), .choices = directions,
      .help = "Which of the targets' packets a network fault hits; both if absent"},
     {"clients", PARAM_CHOICE, FIELD(clients), .choices = client_sides,
-     .help = "Whether a partition cuts all clients off with its targets, or those in their zones; "
-             "outside if absent"},
+     .help = "Which side of a partition the clients are on: outside it, inside with its targets, "
+             "or each with its own zone; outside if absent"},
     {"loss", PARAM_PROBABILITY, FIELD(loss), .help = "A loss fault's chance of dropping a packet"},
-    {"delay", PARAM_DISTRIBUTION, FIELD(delay), .help = "What a delay fault adds, each way"},
+    {"delay", PARAM_DISTRIBUTION, FIELD(delay),
+     .help = "The time that a delay fault adds to a message, in each direction"},
     {"by", PARAM_DURATION, FIELD(step_ns), .min = -MAX_STEP_NS, .max = MAX_STEP_NS,
      .help = "How far a clock-step moves the clock; negative for backward"},
     {0},
@@ -177,7 +181,7 @@ static bool check_settings(const struct reading *reading)
         return refuse(reading, "for",
                       "a rollout needs the time that each target is down, as in 'for: 10s'");
     if (gives(reading, "returns") && !gives(reading, "for"))
-        return refuse(reading, "returns", "this %s is for good; add 'for' to end it", config->kind);
+        return refuse(reading, "returns", "this %s never ends; add 'for' to end it", config->kind);
     return check_timing(reading);
 }
 

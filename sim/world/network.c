@@ -21,7 +21,8 @@ const struct param network_params[] = {
      .max = 86400.0 * NS_PER_S, .ideal = "perfect clocks",
      .help = "Each host's clock is off by up to this much, either way"},
     {"syn-backoff", PARAM_CHOICE, FIELD(syn_backoff), .fallback = "linear", .choices = syn_backoffs,
-     .help = "Connect retries: linear at first, as from Linux 6.5, or exponential, as before it"},
+     .help = "How a connect is retried: every second at first, as from Linux 6.5, or at doubling "
+             "intervals, as before it"},
     {0},
 };
 

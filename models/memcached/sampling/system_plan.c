@@ -345,10 +345,9 @@ static bool check_steady_state(const struct system_plan *plan, const struct poin
     if (plan->sampled_keys == traffic->key_count && !plan->samples_keys &&
         traffic->rate_per_s * fault_s > COSTLIEST_FAULT)
         return point_refuse(point, "faults", error,
-                            "these keys affect each other, so all must be simulated together, and "
-                            "at that pace these faults are too rare "
-                            "to be seen; give run.duration and let them happen `at` a time, or "
-                            "lower workload.keys");
+                            "these keys affect each other, so all must be simulated together, "
+                            "which is too slow for faults this rare; give run.duration and let "
+                            "them happen `at` a time, or lower workload.keys");
     return !deployment->client.failure_limit || deployment->client.takes_back ||
            point_refuse(
                point, "memcached.client", error,

@@ -17,8 +17,8 @@ const struct param redis_tune_params[] = {
      .help = "The shortest and the longest cluster-node-timeout to consider; [1s, 60s] if there is "
              "no `vary`"},
     {"max-false-failovers", PARAM_RATE, FIELD(max_false_failovers_per_s),
-     .help =
-         "The most that is acceptable; 1/y if the timeout is varied and no limit at all is given"},
+     .help = "The highest acceptable rate of false failovers; 1/y if the timeout is varied and no "
+             "limit at all is given"},
     {"max-lost-writes", PARAM_RATE, FIELD(max_lost_writes_per_s),
      .help = "The most acknowledged writes that may be lost; needs a workload"},
     {"max-recovery", PARAM_DURATION, FIELD(max_recovery_ns), .min = NS_PER_MS,

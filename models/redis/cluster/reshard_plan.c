@@ -64,8 +64,9 @@ bool reshard_check(const struct redis_settings *settings, const struct slot_map 
     if (!reshard->at_ns)
         return true;
     if (reshard->at_ns >= point->run.duration_ns)
-        return point_refuse(point, "redis.reshard.at", error,
-                            "it must fall within a replication; set a longer run.duration");
+        return point_refuse(
+            point, "redis.reshard.at", error,
+            "the resharding must begin before the run ends; set a longer run.duration");
     if (reshard->method == RESHARD_ATOMIC &&
         !redis_version_rules[settings->version].moves_atomically)
         return point_refuse(point, "redis.reshard.method", error,

@@ -78,8 +78,8 @@ bool durability_prepare(struct setup *setup, const struct point *point, GError *
         server->keys = 0;
         return !point_gives(point, "redis.keys-per-shard") ||
                point_refuse(point, "redis.keys-per-shard", error,
-                            "it only bounds lost writes, which need a workload; add one, or "
-                            "remove this");
+                            "this only limits lost writes, which are measured only with a "
+                            "workload; add one, or remove this");
     }
     server->write_bytes = demand_bytes_per_write(demand);
     server->writes_per_s =

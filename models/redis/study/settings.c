@@ -52,15 +52,16 @@ const struct param redis_params[] = {
      .help = "The release whose rules the nodes follow; redis-8 is 8.8, valkey-8 is 8.1 and "
              "valkey-9 is 9.1"},
     {"shards", PARAM_COUNT, FIELD(shards), .fallback = "3", .min = 1, .max = 3000,
-     .help = "Primaries, which share the slots evenly"},
+     .help = "The number of primaries, which share the slots evenly"},
     {"replicas", PARAM_COUNT, FIELD(replicas), .fallback = "1", .max = MOST_REPLICAS,
-     .help = "Replicas of each primary"},
+     .help = "The number of replicas of each primary"},
     {"nodes-file", PARAM_FILE, SECTION_FIELD(nodes), .read_file = nodes_import,
      .help = "CLUSTER NODES or nodes.conf, in place of `shards` and `replicas`"},
     {"zones-file", PARAM_FILE, SECTION_FIELD(zones), .read_file = zones_import,
      .help = "The zone of each host in `nodes-file`"},
     {"machines", PARAM_COUNT, SECTION_FIELD(machines), .min = 1, .max = 3000,
-     .help = "Machines that the nodes share, spread over the zones; one for each node if absent"},
+     .help = "The number of machines that the nodes share, spread over the zones; one for each "
+             "node if absent"},
     {"machines-file", PARAM_FILE, SECTION_FIELD(machines_listed), .read_file = machines_import,
      .help = "The machine of each node in `nodes-file`, such as the output of kubectl get pods -o "
              "wide"},
@@ -78,15 +79,18 @@ const struct param redis_params[] = {
     {"dataset", PARAM_SIZE, FIELD(server.dataset_bytes), .fallback = "0", .max = 1e13,
      .ideal = "instant full syncs", .help = "Memory that each shard's data takes"},
     {"total-dataset", PARAM_SIZE, SECTION_FIELD(total_dataset_bytes), .min = 1, .max = 1e13,
-     .help = "Instead of dataset: the data of all shards, which they share evenly"},
+     .help = "The data of all shards together, which they share evenly, in place of `dataset`"},
     {"memory-per-key", PARAM_SIZE, FIELD(server.bytes_per_key), .fallback = "200B", .min = 32,
-     .max = 1e13, .help = "The dataset divided by its keys; the default is assumed"},
+     .max = 1e13,
+     .help = "The dataset divided by its number of keys; the default is an assumption"},
     {"keys-per-shard", PARAM_COUNT, FIELD(server.keys), .fallback = "1000000", .min = 1,
      .max = 1e12,
-     .help = "The most writes that one wipe or rollback of a shard loses; if absent, it follows "
-             "from `dataset` or a given `workload.keys`, and otherwise the default is assumed"},
+     .help =
+         "The number of keys in a shard, which is the most writes that one wipe or rollback can "
+         "lose; if absent, it follows from `dataset` or `workload.keys` where you give those"},
     {"write-rate", PARAM_RATE, FIELD(server.writes_per_s), .max = 1e7, .ideal = "no writes",
-     .help = "Without a workload: the writes that each shard takes, of `requests.write-size`"},
+     .help = "The rate of writes to each shard when there is no workload; each is of "
+             "`requests.write-size`"},
     {"fork-per-gb", PARAM_DURATION, FIELD(server.fork_ns_per_gb), .fallback = "25ms",
      .max = HOUR_NS, .help = "How long a server stalls to fork, for each GB of the dataset"},
     {"save-per-gb", PARAM_DURATION, FIELD(server.save_ns_per_gb), .fallback = "8s", .max = HOUR_NS,
@@ -97,12 +101,13 @@ const struct param redis_params[] = {
              "the default assumes 1 Gbit/s"},
     {"flush-per-gb", PARAM_DURATION, FIELD(server.flush_ns_per_gb), .fallback = "350ms",
      .max = HOUR_NS,
-     .help =
-         "How long a replica stalls to free each GB of its old data; given alone, the whole cost"},
+     .help = "How long a replica stalls to free each GB of its old data; if you give this without "
+             "`flush-per-key`, it is the whole cost"},
     {"flush-per-key", PARAM_DURATION, FIELD(server.flush_ns_per_key), .fallback = "900ns",
      .max = NS_PER_MS, .help = "What each key adds to that"},
     {"load-per-gb", PARAM_DURATION, FIELD(server.load_ns_per_gb), .fallback = "2s", .max = HOUR_NS,
-     .help = "Time to load each GB, after a full sync or a restart; given alone, the whole cost"},
+     .help = "Time to load each GB, after a full sync or a restart; if you give this without "
+             "`load-per-key`, it is the whole cost"},
     {"load-per-key", PARAM_DURATION, FIELD(server.load_ns_per_key), .fallback = "1us",
      .max = NS_PER_MS, .help = "What each key adds to that"},
     {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = DAY_NS,
@@ -131,17 +136,19 @@ const struct param redis_params[] = {
     /* From here on, the settings are the server's own, and advice words them as such. */
     {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15s",
      .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
-     .help = "Silence after which a node suspects a peer"},
+     .help = "How long a peer may leave a ping unanswered before a node suspects it"},
     {"cluster-ping-interval", PARAM_DURATION, FIELD(ping_interval_ns), .fallback = "0",
      .bare_unit = "ms", .max = DAY_NS,
-     .help = "Age of a pong at which a ping is due; 0 is half the timeout (not in redis-7.0)"},
+     .help = "How long after a peer's last pong it is pinged again; 0 for half the timeout. "
+             "redis-7.0 lacks this setting"},
     {"cluster-message-gossip-perc", PARAM_COUNT, FIELD(gossip_percent), .fallback = "10", .min = 1,
      .max = 100, .help = "Percentage of the nodes that a message gossips about (Valkey 9.1)"},
     {"cluster-replica-validity-factor", PARAM_COUNT, FIELD(replica_validity_factor),
      .fallback = "10", .alias = "cluster-slave-validity-factor", .max = 10000,
-     .help = "Timeouts of staleness that bar a replica from standing; 0 never bars it"},
+     .help = "A replica does not stand for election if its data is about this many node timeouts "
+             "old; 0 for no limit"},
     {"cluster-replica-no-failover", PARAM_FLAG, FIELD(replica_no_failover), .fallback = "no",
-     .alias = "cluster-slave-no-failover", .help = "Replicas never stand by themselves"},
+     .alias = "cluster-slave-no-failover", .help = "Replicas never start a failover by themselves"},
     {"cluster-require-full-coverage", PARAM_FLAG, FIELD(require_full_coverage), .fallback = "yes",
      .help = "Every shard refuses requests while any slot has no working owner"},
     {"cluster-allow-reads-when-down", PARAM_FLAG, FIELD(allow_reads_when_down), .fallback = "no",
@@ -149,7 +156,8 @@ const struct param redis_params[] = {
     {"cluster-allow-replica-migration", PARAM_FLAG, FIELD(allow_replica_migration),
      .fallback = "yes", .help = "Spare replicas move to primaries that have none left"},
     {"cluster-migration-barrier", PARAM_COUNT, FIELD(migration_barrier), .fallback = "1",
-     .max = 1e9, .help = "Working replicas that a primary keeps when one migrates"},
+     .max = 1e9,
+     .help = "The number of working replicas that a primary must keep for another to migrate away"},
     {"cluster-manual-failover-timeout", PARAM_DURATION, FIELD(manual_failover_timeout_ns),
      .fallback = "5s", .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
      .help = "Time after which CLUSTER FAILOVER is abandoned (settable from Valkey 8.1)"},
@@ -160,12 +168,14 @@ const struct param redis_params[] = {
      .help = "Every write goes to a file, which a restart loads in place of the snapshot"},
     {"appendfsync", PARAM_CHOICE, FIELD(server.append_fsync), .fallback = "everysec",
      .choices = append_fsync_names,
-     .help = "How often that file is made safe from a loss of power"},
+     .help = "How often the append-only file is synced to disk, which makes it safe from a loss of "
+             "power"},
     {"auto-aof-rewrite-percentage", PARAM_COUNT, FIELD(server.rewrite_percent), .fallback = "100",
      .max = G_MAXINT32,
-     .help = "The growth of that file at which the server forks to rewrite it; 0 for never"},
+     .help = "The percentage by which the append-only file grows before the server forks to "
+             "rewrite it; 0 for never"},
     {"auto-aof-rewrite-min-size", PARAM_SIZE, FIELD(server.rewrite_least_bytes), .fallback = "64mb",
-     .help = "The least size at which it does so"},
+     .help = "The least size at which the append-only file is rewritten"},
     {"rdb-del-sync-files", PARAM_FLAG, FIELD(server.deletes_sync_files), .fallback = "no",
      .help =
          "A server without persistence deletes the snapshot that a full sync leaves on its disk"},
@@ -173,7 +183,8 @@ const struct param redis_params[] = {
      .bare_unit = "s", .max = (double)G_MAXINT32 * NS_PER_S,
      .help = "How long a primary that is sent SIGTERM waits for its replicas to catch up"},
     {"shutdown-on-sigterm", PARAM_TEXT, FIELD(server.shutdown_text), .fallback = "default",
-     .help = "Any of save, nosave, now and force; from Valkey 9.0, also safe and failover"},
+     .help = "How the server stops on SIGTERM: any of save, nosave, now and force, and from Valkey "
+             "9.0 also safe and failover"},
     {"client-output-buffer-limit", PARAM_TEXT, FIELD(server.buffer_limit_text),
      .fallback = DEFAULT_BUFFER_LIMIT,
      .help = "The unsent writes at which a primary drops a replica: a hard limit, and a soft one "
@@ -190,7 +201,8 @@ const struct param redis_params[] = {
      .help = "A primary's wait before it starts a full sync"},
     {"repl-diskless-sync-max-replicas", PARAM_COUNT, FIELD(server.diskless_sync_most_replicas),
      .fallback = "0", .max = G_MAXINT32,
-     .help = "Waiting replicas that end that wait early; 0 for no such number"},
+     .help = "A full sync starts without further delay once this many replicas are waiting; 0 to "
+             "always wait"},
     {"repl-diskless-load", PARAM_CHOICE, FIELD(server.diskless_load), .fallback = "disabled",
      .choices = diskless_load_names,
      .help = "When a replica loads a full sync as it arrives, and not from a file afterwards"},
@@ -199,12 +211,12 @@ const struct param redis_params[] = {
      .help = "A replica stores the writes that come during its full sync; if absent, yes on Redis "
              "8 and no on Valkey"},
     {"replica-full-sync-buffer-limit", PARAM_SIZE, FIELD(server.sync_buffer_bytes), .fallback = "0",
-     .help = "How much of them it stores; 0 for the hard limit of client-output-buffer-limit "
-             "(settable in Redis 8)"},
+     .help = "The most writes that a replica stores during a dual-channel sync; 0 for the hard "
+             "limit of client-output-buffer-limit. Only Redis 8 has this setting"},
     {"repl-backlog-size", PARAM_SIZE, FIELD(server.backlog_bytes), .min = 1,
      .implied = usual_backlog,
-     .help = "How far behind a replica may be and still resync in part; if absent, 1 MiB on Redis "
-             "and 10 MiB on Valkey"},
+     .help = "How far behind a replica may be and still avoid a full sync; if absent, 1 MiB on "
+             "Redis and 10 MiB on Valkey"},
     {"repl-backlog-ttl", PARAM_DURATION, FIELD(server.backlog_ttl_ns), .fallback = "1h",
      .bare_unit = "s", .help = "How long a primary with no replica keeps its backlog; 0 for ever"},
     {"replica-lazy-flush", PARAM_FLAG, FIELD(server.lazy_flush), .alias = "slave-lazy-flush",
@@ -212,9 +224,11 @@ const struct param redis_params[] = {
      .help = "Whether a replica frees its old data in the background; if absent, no on Redis and "
              "yes on Valkey"},
     {"min-replicas-to-write", PARAM_COUNT, FIELD(server.min_replicas_to_write), .fallback = "0",
-     .alias = "min-slaves-to-write", .help = "Replicas in good standing that a write needs"},
+     .alias = "min-slaves-to-write",
+     .help = "A primary refuses writes unless it has recently heard from this many replicas"},
     {"min-replicas-max-lag", PARAM_DURATION, FIELD(server.min_replicas_max_lag_ns),
      .fallback = "10s", .bare_unit = "s", .alias = "min-slaves-max-lag", .max = DAY_NS,
-     .help = "How recently a replica must have been heard to be in good standing; 0 for no test"},
+     .help = "How recently a replica must have been heard from to count for min-replicas-to-write; "
+             "0 turns that check off"},
     {0},
 };

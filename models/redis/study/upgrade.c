@@ -45,10 +45,11 @@ bool upgrade_prepare(struct setup *setup, const struct point *point, GError **er
         return true;
     if (!fault_plan_has_rollout(setup->plan))
         return point_refuse(point, "redis.upgrade", error,
-                            "nothing brings it; add a fault with `kind: rollout`");
+                            "no rollout installs the upgrade; add a fault with `kind: rollout`");
     if (!setup->duration_ns)
-        return point_refuse(point, "redis.upgrade", error,
-                            "it happens once, and so has no steady state; set run.duration");
+        return point_refuse(
+            point, "redis.upgrade", error,
+            "an upgrade happens once, and so has no steady state; set run.duration");
     if (setup->reshard)
         return point_refuse(point, "redis.upgrade", error,
                             "resharding a mixed cluster is not modelled; remove one of the two");

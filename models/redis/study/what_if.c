@@ -10,8 +10,9 @@ const struct param what_if_params[] = {
     {"stall-rate", PARAM_NUMBER, offsetof(struct what_if, stall_rate), .min = 0.01, .max = 100,
      .help = "Makes every recurring pause this many times as frequent"},
     {"stall-fit", PARAM_CHOICE, offsetof(struct what_if, stall_fit), .choices = tail_fit_sides,
-     .help = "For pauses from a file: the best fit of their rate and tail, or of those that the "
-             "file makes plausible, the one with the fewest or the most pauses past the timeout"},
+     .help =
+         "Which fit to use for pauses that are read from a file: the best, or the plausible one "
+         "with the fewest (lightest) or the most (heaviest) pauses that outlast the timeout"},
     {0},
 };
 

@@ -20,7 +20,8 @@ const struct metric redis_metrics[REDIS_METRIC_COUNT + 1] = {
                             .label = "mean time to a replica's promotion",
                             .event_rate = "failovers_per_year"},
     [REDIS_RECOVERY_MS] = {"recovery_ms", METRIC_DURATION,
-                           "From a primary's fault until every survivor is ok with the new owner",
+                           "From a primary's fault until every surviving node accepts requests and "
+                           "knows the new owner",
                            true, .label = "mean time to full recovery",
                            .event_rate = "failovers_per_year"},
     [REDIS_FIRST_PROMOTION_MS] = {"first_promotion_ms", METRIC_DURATION,

@@ -192,9 +192,10 @@ static char *tell_fault_end(const struct timeline *timeline, const struct step *
     };
     const struct redis_settings *settings = timeline->setup->settings;
     bool restarted = step->change == CHANGE_RESTARTED;
-    GString *text = g_string_new(restarted                        ? restarts[step->comeback]
-                                 : step->change == CHANGE_RESUMED ? "wakes up"
-                                                                  : "is rid of one fault");
+    GString *text =
+        g_string_new(restarted                        ? restarts[step->comeback]
+                     : step->change == CHANGE_RESUMED ? "wakes up"
+                                                      : "is no longer affected by this fault");
     int64_t load_ns = load_cost_ns(&settings->server);
     bool persists = settings->server.save.count || settings->server.append_only;
     bool from_disk = step->comeback >= COMEBACK_SAVED && step->comeback <= COMEBACK_FSYNCED;
