@@ -5,13 +5,44 @@
 
 enum { MOST_PREPARED_MEGABYTES = 4000 };
 
+static struct patterns patterns_new(void)
+{
+    return (struct patterns){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             g_ptr_array_new_with_free_func(g_free)};
+}
+
+static void patterns_clear(struct patterns *patterns)
+{
+    g_hash_table_unref(patterns->whole);
+    g_ptr_array_unref(patterns->starred);
+}
+
+void patterns_add(struct patterns *patterns, ...)
+{
+    va_list arguments;
+    va_start(arguments, patterns);
+    for (char *pattern; (pattern = va_arg(arguments, char *));)
+        if (strchr(pattern, '*'))
+            g_ptr_array_add(patterns->starred, g_strdup(pattern));
+        else
+            g_hash_table_add(patterns->whole, g_strdup(pattern));
+    va_end(arguments);
+}
+
+bool patterns_match(const struct patterns *patterns, const char *path)
+{
+    return g_hash_table_contains(patterns->whole, path) ||
+           g_ptr_array_find_with_equal_func(patterns->starred, path,
+                                            (GEqualFunc)g_pattern_match_simple, NULL);
+}
+
 struct survey survey_new(void)
 {
     return (struct survey){.facts = facts_new(),
                            .findings = g_ptr_array_new_with_free_func(g_free),
                            .severities = g_byte_array_new(),
-                           .unused = g_ptr_array_new_with_free_func(g_free),
-                           .minor = g_ptr_array_new_with_free_func(g_free),
+                           .unused = patterns_new(),
+                           .minor = patterns_new(),
                            .point_count = 1};
 }
 
@@ -20,8 +51,8 @@ void survey_clear(struct survey *survey)
     g_array_unref(survey->facts);
     g_ptr_array_unref(survey->findings);
     g_byte_array_unref(survey->severities);
-    g_ptr_array_unref(survey->unused);
-    g_ptr_array_unref(survey->minor);
+    patterns_clear(&survey->unused);
+    patterns_clear(&survey->minor);
 }
 
 void survey_fact(struct survey *survey, const char *name, double number)
@@ -42,15 +73,6 @@ void survey_risk(struct survey *survey, enum severity severity, const char *form
     va_list arguments;
     va_start(arguments, format);
     g_ptr_array_add(survey->findings, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-void patterns_add(GPtrArray *patterns, ...)
-{
-    va_list arguments;
-    va_start(arguments, patterns);
-    for (char *pattern; (pattern = va_arg(arguments, char *));)
-        g_ptr_array_add(patterns, g_strdup(pattern));
     va_end(arguments);
 }
 

@@ -45,6 +45,15 @@ enum severity {
     SEVERITY_BROKEN,  /* It takes no fault. */
 };
 
+/* Paths of settings, with `*` for any text. Each fault adds some, so those without are hashed. */
+struct patterns {
+    GHashTable *whole;
+    GPtrArray *starred;
+};
+/* They are copied, and end with NULL. */
+void patterns_add(struct patterns *patterns, ...) G_GNUC_NULL_TERMINATED;
+bool patterns_match(const struct patterns *patterns, const char *path);
+
 /* What a model says of one point before any simulation. The arrays free their elements. */
 struct survey {
     GArray *facts;          /* struct fact; see survey_fact */
@@ -55,13 +64,13 @@ struct survey {
     const struct metric *floors;
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
-    double batch_cost;          /* If a batch cannot be so short: how many of 20 ms it is worth. */
-    double batch_bytes;         /* The memory that a running batch holds, if that is much. */
-    GPtrArray *unused, *minor;  /* See survey_unused and survey_minor. */
-    uint64_t input_checksum;    /* Of any file that `prepare` itself read. */
-    double reserved_bytes;      /* See survey_reserve. */
-    double servers, held_bytes; /* What `cost` prices. `prepare` sets them. */
-    size_t point_count;         /* In: of the whole study. */
+    double batch_cost;  /* If a batch cannot be so short: how many of 20 ms it is worth. */
+    double batch_bytes; /* The memory that a running batch holds, if that is much. */
+    struct patterns unused, minor; /* See survey_unused and survey_minor. */
+    uint64_t input_checksum;       /* Of any file that `prepare` itself read. */
+    double reserved_bytes;         /* See survey_reserve. */
+    double servers, held_bytes;    /* What `cost` prices. `prepare` sets them. */
+    size_t point_count;            /* In: of the whole study. */
 };
 struct survey survey_new(void);
 void survey_clear(struct survey *survey);
@@ -71,12 +80,10 @@ void survey_text(struct survey *survey, const char *name, const char *text);
 void survey_risk(struct survey *survey, enum severity severity, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 #define survey_finding(survey, ...) survey_risk(survey, SEVERITY_NOTE, __VA_ARGS__)
-/* Says that settings cannot matter at this point, so that their defaults go unmentioned. The
- * patterns are paths with `*` for any text; they are copied, and end with NULL. */
-#define survey_unused(survey, ...) patterns_add((survey)->unused, __VA_ARGS__)
+/* Says that settings cannot matter at this point, so that their defaults go unmentioned. */
+#define survey_unused(survey, ...) patterns_add(&(survey)->unused, __VA_ARGS__)
 /* The same for settings that are used but decide no result, which a run's summary only counts. */
-#define survey_minor(survey, ...) patterns_add((survey)->minor, __VA_ARGS__)
-void patterns_add(GPtrArray *patterns, ...) G_GNUC_NULL_TERMINATED;
+#define survey_minor(survey, ...) patterns_add(&(survey)->minor, __VA_ARGS__)
 /* All points of a study are prepared at once, and each has an equal share of the memory for that.
  * Call this in `prepare` for any large table. It refuses the setting at `path` if the share is used
  * up. */

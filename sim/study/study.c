@@ -409,12 +409,6 @@ bool study_is_exact(const struct study *study)
     return study->exact;
 }
 
-static bool matches_any(GPtrArray *patterns, const char *path)
-{
-    return g_ptr_array_find_with_equal_func(patterns, path, (GEqualFunc)g_pattern_match_simple,
-                                            NULL);
-}
-
 /* Whether the setting only defines metrics that the point does not ask about. */
 static bool defines_no_answer(const struct goal *goal, const char *path)
 {
@@ -435,9 +429,9 @@ enum bearing study_bearing(const struct study *study, const char *path)
     enum bearing most = BEARING_NONE;
     for (size_t point = 0; point < study->scenario->point_count; point++) {
         const struct survey *survey = &study->points[point].survey;
-        if (matches_any(survey->unused, path))
+        if (patterns_match(&survey->unused, path))
             continue;
-        if (!matches_any(survey->minor, path) && !g_str_equal(path, "run.seed") &&
+        if (!patterns_match(&survey->minor, path) && !g_str_equal(path, "run.seed") &&
             !defines_no_answer(&study->points[point].plan.goal, path))
             return BEARING_DECISIVE;
         most = BEARING_MINOR;

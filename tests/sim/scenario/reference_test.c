@@ -5,9 +5,10 @@
 static void describes_each_setting(G_GNUC_UNUSED void **state)
 {
     g_autofree char *page = reference_markdown(toy_models);
-    assert_non_null(strstr(page, "| `nodes` | integer, 1 to 100 | `3` | Servers |\n"
-                                 "| `replica-timeout` | duration; ms if bare | `15000` | Patience. "
-                                 "Also `slave-timeout` |\n"));
+    assert_non_null(
+        strstr(page, "| `nodes` | integer, 1 to 100 | `3` | Servers |\n"
+                     "| `replica-timeout` | duration; a bare number is in ms | `15000` | Patience. "
+                     "Also `slave-timeout` |\n"));
     assert_non_null(strstr(page, "| `kind` | `crash`, `clock-step` | required |"));
     assert_non_null(strstr(page, "| `mix.get` | probability |"));
     assert_non_null(strstr(page, "| `recovery_ms` |  | Until well |"));
