@@ -229,6 +229,8 @@ char *words_change(struct notation notation, const struct estimate *change)
     return g_strdup_printf("%s (%s)", value, range);
 }
 
+#define PRACTICALLY_NEVER_PER_YEAR 1e-9
+
 /* The years between events. */
 static struct estimate inverse(const struct estimate *rate)
 {
@@ -239,8 +241,8 @@ char *words_how_often(const struct estimate *per_year)
 {
     const bool unseen = estimate_is_unseen(per_year);
     const double rate = unseen ? per_year->ci_high : per_year->value;
-    if (rate == 0)
-        return g_strdup("never");
+    if (per_year->ci_high < PRACTICALLY_NEVER_PER_YEAR)
+        return g_strdup("practically never");
     const struct estimate told = rate >= 1 ? *per_year : inverse(per_year);
     const double half = half_width(&told), exact = rate >= 1 ? rate : 1 / rate;
     const double number =
@@ -257,6 +259,8 @@ char *words_how_often_range(const struct estimate *per_year)
 {
     if (per_year->value == 0)
         return g_strdup(per_year->ci_high > 0 ? "none seen" : WORDS_RULED_OUT);
+    if (per_year->ci_high < PRACTICALLY_NEVER_PER_YEAR)
+        return g_strdup("under once in a billion years");
     if (per_year->value >= 1 || isnan(per_year->ci_high))
         return words_interval(per_year);
     const struct estimate years = inverse(per_year);

@@ -61,9 +61,17 @@ const char *overview_harm(const struct results *results)
     return NULL;
 }
 
+/* Past twelve nines, the digits tell only of the far tail of an assumed distribution. */
+static bool is_beyond_telling(const struct estimate *bad)
+{
+    return bad->value > 0 && bad->ci_high < 1e-12;
+}
+
 /* "4.24 (4.22 to 4.27)". */
 static char *nines_text(const struct estimate *bad)
 {
+    if (is_beyond_telling(bad))
+        return g_strdup("over 12");
     if (!(bad->value > 0))
         return bad->ci_high > 0
                    ? g_strdup_printf("over %.1f", floor(-10 * log10(bad->ci_high)) / 10)
@@ -86,7 +94,10 @@ char *overview_verdict(const struct result_point *point)
     g_autofree char *observed = words_observed(point, row);
     g_autofree char *share = words_estimate_in_range(PERCENT, &good);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "Availability is %s", isnan(bad->value) ? "unknown" : share);
+    g_string_printf(text, "Availability is %s",
+                    isnan(bad->value)        ? "unknown"
+                    : is_beyond_telling(bad) ? "over 99.9999999999%"
+                                             : share);
     if (observed)
         g_string_append_printf(text, " (bad requests: %s)", observed);
     const double budget = 1 - point->slo.target;

@@ -105,6 +105,7 @@ static void digits_follow_the_interval_in_a_handy_unit(G_GNUC_UNUSED void **stat
     assert_words(words_how_often_range(AROUND(9e-5, 5.6e-7, 5.5e-4)),
                  "1,800 years to 1.8 million years");
     assert_words(words_how_often(AROUND(0, 0, 0.0123)), "under once in 81 years");
+    assert_words(words_how_often(AROUND(1e-100, 1e-101, 1e-99)), "practically never");
     assert_words(words_how_often(AROUND(12.3, 11, 14)), "12 a year");
 }
 
