@@ -44,7 +44,8 @@ const struct param *bind_find(const struct param *table, const char *name, const
     for (const struct param *section = table; section->name; section++)
         if (section->type == PARAM_SECTION && section->members &&
             param_find(section->members, name)) {
-            tree_refuse(at, path, error, "'%s' belongs under '%s'", name, section->name);
+            tree_refuse(at, path, error, "'%s' belongs under '%s', so its path is %s%s%s.%s", name,
+                        section->name, path, *path ? "." : "", section->name, name);
             return NULL;
         }
     g_autofree const char **names = param_names(table);
@@ -55,13 +56,20 @@ const struct param *bind_find(const struct param *table, const char *name, const
 bool bind_quantity(const struct param *param, const struct tree *tree, const char *path,
                    double *value, GError **error)
 {
+    if (tree->kind == TREE_LIST)
+        return tree_expected(tree, path, error,
+                             "one value (to try several, list them under `sweep`)");
     if (tree->kind != TREE_SCALAR ||
         !quantity_parse(param->type, tree->text, param->bare_unit, value))
         return tree_expected(tree, path, error, quantity_description(param->type));
     if (*value >= param->min && *value <= param_max(param))
         return true;
     g_autofree char *range = param_range(param);
-    return tree_expected(tree, path, error, range);
+    const bool is_percentage =
+        param->type == PARAM_PROBABILITY && *value > 1 && *value <= 100 && !strchr(tree->text, '%');
+    g_autofree char *expected =
+        g_strconcat(range, is_percentage ? ", or a percentage with its % sign" : "", NULL);
+    return tree_expected(tree, path, error, expected);
 }
 
 static bool bind_integer(const struct param *param, const struct tree *tree, const char *path,

@@ -61,7 +61,8 @@ static bool check_named_metrics(const struct study *study, GError **error)
         for (size_t j = 0; point->run.metrics && metrics[j].name; j++)
             if (!(measured >> j & 1) && g_strv_contains(point->run.metrics, metrics[j].name))
                 return point_refuse(point, "run.metrics", error,
-                                    "nothing in this scenario measures %s; remove it from the list",
+                                    "nothing in this scenario measures %s; remove it from the "
+                                    "list, or add what it needs, such as a workload or a fault",
                                     metrics[j].name);
     }
     return true;

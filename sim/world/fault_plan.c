@@ -219,15 +219,14 @@ static bool refuse_target(const struct reading *reading, const char *name)
             ? g_strdup_printf("%s to %s", targets->zone_names[0], targets->zone_names[last])
             : g_strdup_printf("zone-0 to zone-%u", last);
     g_autofree char *or_hosts =
-        hosts && hosts[0] ? g_strdup_printf(", or hosts such as %s", hosts[0]) : g_strdup("");
+        hosts && hosts[0] ? g_strdup_printf(", hosts such as %s", hosts[0]) : g_strdup("");
     g_autofree char *or_machines =
-        targets->machine_names
-            ? g_strdup_printf(", or machine, or machines such as %s", targets->machine_names[0])
-            : g_strdup("");
+        targets->machine_names ? g_strdup_printf(", machines such as %s", targets->machine_names[0])
+                               : g_strdup("");
     return refuse(reading, "target",
-                  "cannot target '%s'; expected one of primary, replica, node, client and zone, "
-                  "or zones from %s%s%s, without mixing these",
-                  name, zones, or_hosts, or_machines);
+                  "cannot target '%s'; expected primary, replica, node, client%s or zone, or else "
+                  "names of one kind: zones from %s%s%s",
+                  name, targets->machine_names ? ", machine" : "", zones, or_hosts, or_machines);
 }
 
 static bool read_named_targets(const struct reading *reading)

@@ -32,6 +32,13 @@ static void bad_input_writes_nothing(G_GNUC_UNUSED void **state)
     assert_false(file_exists("results"));
 }
 
+static void common_slips_get_their_remedy(G_GNUC_UNUSED void **state)
+{
+    assert_refused(cachequake("check", "failover.yaml", "--set=slo.target=99.9"), "its % sign");
+    assert_refused(cachequake("check", "failover.yaml", "--set=redis.shards=[3, 4]"), "`sweep`");
+    assert_refused(cachequake("check", "failover.yaml", "--set=shards=4"), "is redis.shards");
+}
+
 static void a_file_of_the_wrong_kind_gets_the_remedy(G_GNUC_UNUSED void **state)
 {
     assert_refused(cachequake("run", "nines"), "cachequake init nines > nines.yaml");
@@ -77,6 +84,7 @@ int main(void)
         scenario_test(help_and_version_go_to_standard_output),
         scenario_test(mistakes_get_the_nearest_name),
         scenario_test(bad_input_writes_nothing),
+        scenario_test(common_slips_get_their_remedy),
         scenario_test(a_file_of_the_wrong_kind_gets_the_remedy),
         scenario_test(an_error_names_its_point_of_the_sweep),
         scenario_test(slot_takes_operands_or_lines),

@@ -65,7 +65,7 @@ static void says_where_and_what(G_GNUC_UNUSED void **state)
         {"nodes: 2", ":2: 'nodes' belongs under 'cache'"},
         {"cache:\n  nodes: 0", ":3: cache.nodes: expected 1 to 100, found '0'"},
         {"cache:\n  nodes:\n", ":3: cache.nodes: expected a whole number, found nothing"},
-        {"cache: {nodes: [1, 2]}", "expected a whole number, found '[1, 2]'"},
+        {"cache: {nodes: [1, 2]}", "list them under `sweep`), found '[1, 2]'"},
         {"cache: {rtt: 200}", "cache.rtt: expected a duration with its unit"},
         {"cache: {rtt: 1e30s}", "expected 0s to 100y"},
         {"cache: {loss: 150%}", "expected 0 to 1"},
