@@ -3,4 +3,5 @@
 #include "models/memcached/model.h"
 #include "models/redis/model.h"
 
-const struct model *const all_models[] = {&memcached_model, &redis_cluster_model, NULL};
+const struct model *const all_models[] = {&memcached_model, &redis_cluster_model,
+                                          &redis_sentinel_model, NULL};

@@ -37,9 +37,12 @@ static const char *const folders[] = {
     "models/redis/cluster/node",
     "models/redis/cluster/reshard",
     "models/redis/cluster/runtime",
+    "models/redis/sentinel",
     "models/redis/clients",
     "models/redis/import",
     "models/redis/trial",
+    "models/redis/trial/cluster",
+    "models/redis/trial/sentinel",
     "models/redis/study",
     "models/redis/advice",
     "models/redis",
@@ -57,7 +60,12 @@ static const struct {
     {"^models/redis/", "^models/memcached/"},
     /* The protocol's state is private. */
     {"^(?!models/redis/cluster/)", "^models/redis/cluster/.*/"},
-    /* So are the insides of a server, and of a client. */
+    {"^(?!models/redis/sentinel/)", "^models/redis/sentinel/state\\.h"},
+    /* The two protocols know nothing of each other, and what they share knows neither. */
+    {"^models/redis/(sentinel/|clients/|trial/sentinel/|trial/[^/]*$)",
+     "^models/redis/(trial/)?cluster/"},
+    {"^models/redis/(clients/|trial/[^/]*$)", "^models/redis/sentinel/"},
+    /* The insides of a server, and of a client, are private too. */
     {"^(?!models/redis/server/)", "^models/redis/server/link\\.h"},
     {"^(?!models/redis/clients/)", "^models/redis/clients/state\\.h"},
     {"^(?!sim/world/)", "^sim/world/internal\\.h"},
@@ -138,7 +146,8 @@ static void includes_point_one_way(G_GNUC_UNUSED void **state)
 
 static void the_check_objects_to_each_kind_of_wrong_include(G_GNUC_UNUSED void **state)
 {
-    assert_true(may_include("models/redis/clients/call.c", "models/redis/cluster/serving.h"));
+    assert_true(
+        may_include("models/redis/trial/cluster/backend.c", "models/redis/cluster/serving.h"));
     assert_false(may_include("sim/settings/bind.c", "sim/scenario/scenario.h"));
     assert_false(may_include("sim/render/export.c", "sim/render/figure/figure.h"));
     assert_false(may_include("models/redis/server/server.c", "models/redis/cluster/cluster.h"));

@@ -1,10 +1,10 @@
 #include "models/redis/figures.h"
 
 #include "models/redis/model.h"
+#include "models/redis/study/variant.h"
 #include "models/redis/trial/experience.h"
 #include "sim/render/figure/study.h"
 
-#define TIMEOUT_PATH "redis.cluster-node-timeout"
 #define SHARDS_PATH "redis.shards"
 
 static void add_metric(struct figure *figure, const struct sweep_view *view,
@@ -40,20 +40,26 @@ static bool asks_about(const struct results *results, enum redis_metric metric)
     return row && row->chosen;
 }
 
-static struct figure *phases_figure(struct sweep_view view)
+static struct figure *phases_figure(struct sweep_view view, const struct variant *variant)
 {
+    const struct metric *metrics = variant->protocol->metrics;
+    bool is_cluster = variant == &cluster_variant;
     struct figure *figure = figure_new("failover-time", "How long a failover takes");
-    figure_set_axis(&figure->x, "cluster-node-timeout (s)", false);
+    figure_set_axis(&figure->x,
+                    is_cluster ? "cluster-node-timeout (s)" : "down-after-milliseconds (in s)",
+                    false);
     figure_set_axis(&figure->y, "Mean time since the fault (s)", false);
-    view.path = TIMEOUT_PATH;
+    view.path = variant->timeout_path;
     view.x_scale = view.y_scale = S_PER_MS;
     add_metric(figure, &view, REDIS_PROMOTION_MS, "Replica promoted");
     if (swept_path_count(view.results) ==
         1) { /* Three lines for each variant would be a thicket. */
-        add_metric(figure, &view, REDIS_FAIL_MS, "Quorum (FAIL)");
-        add_metric(figure, &view, REDIS_PFAIL_MS, "First suspicion (PFAIL)");
+        figure_add_metric(figure, &view, metrics[REDIS_FAIL_MS].name,
+                          is_cluster ? "Quorum (FAIL)" : "Quorum (ODOWN)");
+        figure_add_metric(figure, &view, metrics[REDIS_PFAIL_MS].name,
+                          is_cluster ? "First suspicion (PFAIL)" : "First suspicion (SDOWN)");
     }
-    figure_add_fact(figure, &view, "cluster_node_timeout_ms", "The timeout itself");
+    figure_add_fact(figure, &view, variant->timeout_fact, "The timeout itself");
     return figure;
 }
 
@@ -104,7 +110,8 @@ static void keep_application_figures(GPtrArray *figures, struct sweep_view view)
                          "Requests served a second");
 }
 
-void redis_figures(const struct results *results, GPtrArray *figures)
+static void draw(const struct model *model, const struct variant *variant,
+                 const struct results *results, GPtrArray *figures)
 {
     if (!results->points->len)
         return;
@@ -113,11 +120,22 @@ void redis_figures(const struct results *results, GPtrArray *figures)
     if (length_path &&
         (asks_about(results, REDIS_FAILOVERS) || asks_about(results, REDIS_FALSE_FAILOVERS)))
         figure_keep(figures, stall_figure(view, length_path));
-    else if (results_sweeps(results, TIMEOUT_PATH) && asks_about(results, REDIS_PROMOTION_MS))
-        figure_keep(figures, phases_figure(view));
+    else if (results_sweeps(results, variant->timeout_path) &&
+             asks_about(results, REDIS_PROMOTION_MS))
+        figure_keep(figures, phases_figure(view, variant));
     if (results_sweeps(results, SHARDS_PATH) && asks_about(results, REDIS_BUS_BYTES))
         figure_keep(figures, bus_figure(view));
     if (figures->len == 0)
-        figures_add_defaults(results, &redis_cluster_model, figures);
+        figures_add_defaults(results, model, figures);
     keep_application_figures(figures, view);
+}
+
+void redis_cluster_figures(const struct results *results, GPtrArray *figures)
+{
+    draw(&redis_cluster_model, &cluster_variant, results, figures);
+}
+
+void redis_sentinel_figures(const struct results *results, GPtrArray *figures)
+{
+    draw(&redis_sentinel_model, &sentinel_variant, results, figures);
 }

@@ -3,4 +3,5 @@
 #include "sim/study/results.h"
 
 /* Appends `struct figure *`s: none if the study swept nothing that they show. */
-void redis_figures(const struct results *results, GPtrArray *figures);
+void redis_cluster_figures(const struct results *results, GPtrArray *figures);
+void redis_sentinel_figures(const struct results *results, GPtrArray *figures);

@@ -7,21 +7,37 @@
 #include "models/redis/trial/metrics.h"
 #include "sim/rare/sampler.h"
 
-static const struct param sections[] = {
-    {"redis", PARAM_SECTION, offsetof(struct redis_config, redis), .members = redis_params,
-     .help = "The cluster, and its redis.conf"},
-    {"network", PARAM_SECTION, offsetof(struct redis_config, network), .members = network_params,
-     .help = "Zones, links and clocks"},
-    {"workload", PARAM_SECTION, offsetof(struct redis_config, workload), .members = workload_params,
-     .help = "The application's requests; there are none without this section"},
-    {"faults", PARAM_ENTRIES, offsetof(struct redis_config, faults), .members = fault_params,
-     .entry_bytes = sizeof(struct fault_config),
-     .help = "What goes wrong, each under a name of your choice"},
-    {"what-if", PARAM_SECTION, offsetof(struct redis_config, what_if), .members = what_if_params,
-     .help = "Worse stalls than those given"},
-    {"tune", PARAM_SECTION, offsetof(struct redis_config, tune), .members = redis_tune_params,
-     .help =
-         "What the `tune` command looks for, with short forms for choosing cluster-node-timeout"},
+#define SECTION(member) PARAM_SECTION, offsetof(struct redis_config, member)
+#define REDIS_SECTION                                                                              \
+    {                                                                                              \
+        "redis", SECTION(redis), .members = redis_params,                                          \
+                                 .help = "The servers, and their redis.conf. Under Sentinel, the " \
+                                         "settings of shards, slots and the bus are refused"       \
+    }
+#define OTHER_SECTIONS                                                                             \
+    {"network", SECTION(network), .members = network_params, .help = "Zones, links and clocks"},   \
+        {"workload", SECTION(workload), .members = workload_params,                                \
+         .help = "The application's requests; there are none without this section"},               \
+        {"faults",                                                                                 \
+         PARAM_ENTRIES,                                                                            \
+         offsetof(struct redis_config, faults),                                                    \
+         .members = fault_params,                                                                  \
+         .entry_bytes = sizeof(struct fault_config),                                               \
+         .help = "What goes wrong, each under a name of your choice"},                             \
+        {"what-if", SECTION(what_if), .members = what_if_params,                                   \
+         .help = "Worse stalls than those given"},                                                 \
+    {                                                                                              \
+        "tune", SECTION(tune), .members = redis_tune_params,                                       \
+                               .help = "What the `tune` command looks for, with short forms for "  \
+                                       "choosing cluster-node-timeout or down-after-milliseconds"  \
+    }
+
+static const struct param cluster_sections[] = {REDIS_SECTION, OTHER_SECTIONS, {0}};
+static const struct param sentinel_sections[] = {
+    REDIS_SECTION,
+    {"sentinel", SECTION(sentinel), .members = sentinel_params,
+     .help = "The sentinels, and their sentinel.conf"},
+    OTHER_SECTIONS,
     {0},
 };
 
@@ -53,17 +69,23 @@ static const struct default_group default_groups[] = {
     {0},
 };
 
+#define SHARED_MEMBERS                                                                             \
+    .config_bytes = sizeof(struct redis_config), .prepare = prepare, .complete = complete,         \
+    .run_batch = run_batch, .release = release, .measurement_forms = redis_stall_forms,            \
+    .advisor = &redis_advisor, .default_groups = default_groups
+
 const struct model redis_cluster_model = {
     .name = "redis-cluster",
-    .params = sections,
-    .config_bytes = sizeof(struct redis_config),
+    .params = cluster_sections,
     .metrics = redis_metrics,
-    .prepare = prepare,
-    .complete = complete,
-    .run_batch = run_batch,
-    .release = release,
-    .draw = redis_figures,
-    .measurement_forms = redis_stall_forms,
-    .advisor = &redis_advisor,
-    .default_groups = default_groups,
+    .draw = redis_cluster_figures,
+    SHARED_MEMBERS,
+};
+
+const struct model redis_sentinel_model = {
+    .name = "redis-sentinel",
+    .params = sentinel_sections,
+    .metrics = sentinel_metrics,
+    .draw = redis_sentinel_figures,
+    SHARED_MEMBERS,
 };

@@ -2,4 +2,4 @@
 #pragma once
 #include "sim/scenario/model.h"
 
-extern const struct model redis_cluster_model;
+extern const struct model redis_cluster_model, redis_sentinel_model;

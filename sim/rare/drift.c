@@ -137,9 +137,14 @@ void drift_attach(struct drift *drift, void *system)
 static int draw_successor(struct drift *drift, int leader)
 {
     int successor = -1;
-    double best = -1;
+    double best = -INFINITY;
+    const int *priorities = drift->setup->priority_of_place;
     for (int host = drift->next_in_group[leader]; host >= 0; host = drift->next_in_group[host]) {
-        double rank = random_unit(&drift->random) + !drift->is_hit[host];
+        int priority = priorities ? priorities[drift->world->hosts[host].place] : 1;
+        if (!priority)
+            continue;
+        double rank =
+            random_unit(&drift->random) - priority - drift->is_hit[host] * (double)G_MAXINT;
         successor = rank > best ? host : successor;
         best = fmax(best, rank);
     }

@@ -36,6 +36,8 @@ struct sampler_setup {
      * multiple of it. A model can then stratify what it draws in `begin`. */
     int trunks;
     bool places_matter; /* Whether it matters which host of a group leads it. See drift.h. */
+    /* NULL if any follower may succeed a leader. Else the lowest does, but never one with 0. */
+    const int *priority_of_place;
 };
 
 /* A trunk that is measured for whole periods meets a scheduled fault a fixed number of times. */

@@ -13,8 +13,8 @@ static const char *const kinds[] = {"crash", "pause", "blackhole",  "partition",
                                     "loss",  "delay", "clock-step", NULL};
 static const char *const planned_kinds[] = {"shutdown", "rollout", NULL};
 static const char *const readinesses[] = {"running", "synced", "warm", NULL};
-static const char *const drawn_targets[] = {"primary", "replica", "node", "client",
-                                            "zone",    "machine", NULL};
+static const char *const drawn_targets[] = {"primary", "replica", "node",     "client",
+                                            "zone",    "machine", "sentinel", NULL};
 static const char *const directions[] = {"both", "inbound", "outbound", NULL};
 static const char *const client_sides[] = {"outside", "inside", "by-zone", NULL};
 static const char *const comebacks[] = {"with-data", "saved",        "new-address", "fsynced",
@@ -25,7 +25,8 @@ const struct param fault_params[] = {
      .help = "What happens: crash, shutdown, rollout, pause, blackhole, partition, loss, delay, "
              "clock-step, or one of the model's own kinds"},
     {"target", PARAM_NAMES, FIELD(target), .required = true,
-     .help = "What is hit: a primary, replica, node, client, machine or zone that is drawn at "
+     .help = "What is hit: a primary, replica, node, sentinel, client, machine or zone that is "
+             "drawn at "
              "random, or named hosts, machines or zones"},
     {"count", PARAM_COUNT, FIELD(count), .min = 1,
      .help = "The number of targets that are hit each time; if absent, all for a rollout and "
@@ -223,10 +224,12 @@ static bool refuse_target(const struct reading *reading, const char *name)
     g_autofree char *or_machines =
         targets->machine_names ? g_strdup_printf(", machines such as %s", targets->machine_names[0])
                                : g_strdup("");
-    return refuse(reading, "target",
-                  "cannot target '%s'; expected primary, replica, node, client%s or zone, or else "
-                  "names of one kind: zones from %s%s%s",
-                  name, targets->machine_names ? ", machine" : "", zones, or_hosts, or_machines);
+    return refuse(
+        reading, "target",
+        "cannot target '%s'; expected primary, replica, node, %sclient%s or zone, or else "
+        "names of one kind: zones from %s%s%s",
+        name, targets->monitors ? "sentinel, " : "", targets->machine_names ? ", machine" : "",
+        zones, or_hosts, or_machines);
 }
 
 static bool read_named_targets(const struct reading *reading)
@@ -261,8 +264,10 @@ static bool read_drawn_targets(const struct reading *reading, enum fault_target 
 {
     struct fault *fault = reading->fault;
     const struct fault_targets *targets = &reading->plan->targets;
-    const uint32_t possible[] = {targets->primaries, targets->replicas,    targets->servers,
-                                 targets->clients,   reading->plan->zones, targets->machines};
+    const uint32_t possible[] = {
+        targets->primaries, targets->replicas,    targets->servers - targets->monitors,
+        targets->clients,   reading->plan->zones, targets->machines,
+        targets->monitors};
     fault->target = target;
     fault->possible = possible[target];
     if (fault->possible == 0)
@@ -342,11 +347,12 @@ struct fault_plan *fault_plan_new(const struct param_entries *entries,
 struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fault_config *config)
 {
     plan = g_realloc(plan, sizeof *plan + (plan->count + 1) * sizeof plan->faults[0]);
-    plan->faults[plan->count++] = (struct fault){.config = config,
-                                                 .kind = FAULT_PAUSE,
-                                                 .target = TARGET_NODE,
-                                                 .count = 1,
-                                                 .possible = plan->targets.servers};
+    plan->faults[plan->count++] =
+        (struct fault){.config = config,
+                       .kind = FAULT_PAUSE,
+                       .target = TARGET_NODE,
+                       .count = 1,
+                       .possible = plan->targets.servers - plan->targets.monitors};
     return plan;
 }
 
@@ -379,6 +385,11 @@ void fault_plan_free(struct fault_plan *plan)
     for (uint32_t i = 0; plan && i < plan->count; i++)
         g_free(plan->faults[i].named);
     g_free(plan);
+}
+
+bool fault_may_hit_monitors(const struct fault_plan *plan, const struct fault *fault)
+{
+    return plan->targets.monitors && fault->target > TARGET_CLIENT;
 }
 
 bool fault_plan_has_rollout(const struct fault_plan *plan)

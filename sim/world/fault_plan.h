@@ -22,6 +22,7 @@ enum fault_target {
     TARGET_CLIENT,
     TARGET_ZONE,
     TARGET_MACHINE,
+    TARGET_MONITOR,
     TARGET_NAMED_HOSTS,
     TARGET_NAMED_ZONES,
     TARGET_NAMED_MACHINES,
@@ -74,6 +75,8 @@ extern const struct param fault_params[];
 /* What a model offers as targets. Servers are hosts 0 to servers - 1, and clients follow them. */
 struct fault_targets {
     uint32_t servers, clients;
+    uint32_t
+        monitors; /* The last so many servers hold no data, and are no `node` but a `sentinel`. */
     uint32_t primaries, replicas;  /* At the start; 0 if the model has no such role. */
     const char *const *host_names; /* In host order, NULL-terminated; may be NULL. */
     const char *const *zone_names; /* Likewise; if NULL, the zones go by their numbers alone. */
@@ -121,6 +124,7 @@ struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fa
 void fault_plan_survey(const struct fault_plan *plan, struct survey *survey);
 void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 
+bool fault_may_hit_monitors(const struct fault_plan *plan, const struct fault *fault);
 bool fault_plan_has_rollout(const struct fault_plan *plan);          /* Accepts NULL. */
 int64_t fault_plan_longest_period_ns(const struct fault_plan *plan); /* 0 if none, or for NULL. */
 

@@ -27,7 +27,9 @@ uint32_t faults_candidates(const struct world *world, const struct fault *fault,
 {
     const struct fault_targets *offered = &world->plan->targets;
     bool by_role = fault->target == TARGET_PRIMARY || fault->target == TARGET_REPLICA;
-    uint32_t first = fault->target == TARGET_CLIENT ? offered->servers : 0;
+    uint32_t first = fault->target == TARGET_CLIENT    ? offered->servers
+                     : fault->target == TARGET_MONITOR ? offered->servers - offered->monitors
+                                                       : 0;
     uint32_t candidates = 0;
     for (uint32_t i = 0; i < (by_role ? offered->servers : fault->possible); i++) {
         if (fault->target == TARGET_NAMED_HOSTS)

@@ -3,7 +3,7 @@
 #include <gsl/gsl_sort.h>
 
 #include "models/redis/study/setup.h"
-#include "models/redis/trial/snapshot.h"
+#include "models/redis/trial/fleet.h"
 #include "sim/world/faults.h"
 
 enum { MOST_CRASHES = 2000, FEWEST_CRASHES = 50, NODES_IN_ALL = 12000 };
@@ -37,17 +37,18 @@ static void on_notice(void *context, const struct notice *notice)
                           watch->timings);
 }
 
-static void watch_crash(struct cluster *cluster, int64_t timeout_ns, GArray *timings)
+static void watch_crash(struct fleet *fleet, int64_t timeout_ns, GArray *timings)
 {
-    struct watch watch = {g_new0(struct stopwatch, cluster_node_count(cluster)), timings};
-    cluster_observe(cluster, (struct node_observer){.notice = on_notice, .context = &watch});
-    faults_strike(cluster_world(cluster), 0, TIME_NEVER);
+    struct watch watch = {g_new0(struct stopwatch, fleet->world->host_count), timings};
+    fleet->protocol->observe(fleet->self,
+                             (struct node_observer){.notice = on_notice, .context = &watch});
+    faults_strike(fleet->world, 0, TIME_NEVER);
     /* Room for two lost elections. */
-    int64_t end_ns = cluster_now_ns(cluster) + 30 * NS_PER_S + 12 * timeout_ns;
+    int64_t end_ns = fleet->world->now_ns + 30 * NS_PER_S + 12 * timeout_ns;
     do
-        cluster_run(cluster, cluster_now_ns(cluster) + MAX(timeout_ns / 2, NS_PER_S));
-    while (cluster_now_ns(cluster) < end_ns && !cluster_is_quiescent(cluster));
-    cluster_observe(cluster, (struct node_observer){0});
+        fleet_run(fleet, fleet->world->now_ns + MAX(timeout_ns / 2, NS_PER_S));
+    while (fleet->world->now_ns < end_ns && !fleet->protocol->is_quiescent(fleet->self));
+    fleet->protocol->observe(fleet->self, (struct node_observer){0});
     g_free(watch.of_node);
 }
 
@@ -56,18 +57,18 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
                           GArray *timings)
 {
     int64_t timeout_ns = setup->settings->node_timeout_ns;
-    struct cluster *quiet = snapshot_build_cluster(setup, seed, first, NULL);
-    struct cluster *twin = snapshot_build_cluster(setup, seed, first, NULL);
+    struct fleet *quiet = fleet_new(setup, seed, first, NULL);
+    struct fleet *twin = fleet_new(setup, seed, first, NULL);
     struct random random = random_stream(seed, first, PURPOSE_SNAPSHOTS);
-    int64_t snapshot_ns = cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
+    int64_t snapshot_ns = setup->scales.first_warm_up_ns;
     for (int crash = first; crash < end; crash++) {
         snapshot_ns += (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
-        cluster_run(quiet, snapshot_ns);
-        snapshot_take(twin, quiet, seed, crash);
+        fleet_run(quiet, snapshot_ns);
+        fleet_clone(twin, quiet, seed, crash);
         watch_crash(twin, timeout_ns, timings);
     }
-    cluster_free(twin);
-    cluster_free(quiet);
+    fleet_free(twin);
+    fleet_free(quiet);
 }
 
 static struct prediction *predict(const struct setup *setup, const struct run_settings *run)

@@ -5,7 +5,9 @@
 /* Stands for no node, and for no shard. */
 #define NOBODY (-1)
 
-/* `node` acts. Each comment gives the meaning of the other fields, where they have one. */
+/* `node` acts. Each comment gives the meaning of the other fields, where they have one.
+ * Under Sentinel, PFAIL is SDOWN, FAIL is ODOWN, a candidate is a sentinel, and to learn an owner
+ * is +switch-master. */
 enum notice_kind {
     NOTICE_PFAIL,              /* peer: the suspect */
     NOTICE_PFAIL_CLEARED,      /* peer */
@@ -36,12 +38,19 @@ enum notice_kind {
     NOTICE_SHUTDOWN_FAILOVER, /* peer: the replica that is told to take over */
     NOTICE_RESTARTED,         /* value: enum comeback; peer: the node that ran on the host before */
     NOTICE_MANUAL_FAILOVER_ABANDONED,
-    NOTICE_RESHARD_STARTED,     /* shard: the target; value: the slots to move */
-    NOTICE_MIGRATE_BLOCKS,      /* For a tenth of a second or more. peer: the target; value: ms */
-    NOTICE_MIGRATE_RETURNS,     /* Such a block is over. */
-    NOTICE_SLOT_MOVED,          /* To this node. peer and shard: where from; value: the slot */
-    NOTICE_RESHARD_FINISHED,    /* value: the slots moved */
-    NOTICE_RESHARD_STOPPED,     /* At this node. value: the slots moved; reason */
+    NOTICE_RESHARD_STARTED,  /* shard: the target; value: the slots to move */
+    NOTICE_MIGRATE_BLOCKS,   /* For a tenth of a second or more. peer: the target; value: ms */
+    NOTICE_MIGRATE_RETURNS,  /* Such a block is over. */
+    NOTICE_SLOT_MOVED,       /* To this node. peer and shard: where from; value: the slot */
+    NOTICE_RESHARD_FINISHED, /* value: the slots moved */
+    NOTICE_RESHARD_STOPPED,  /* At this node. value: the slots moved; reason */
+    NOTICE_LEADER_ELECTED,   /* peer: the primary; epoch; value: the votes; reason if manual */
+    NOTICE_REPLICA_SELECTED, /* peer */
+    NOTICE_PROMOTION_SEEN,   /* peer: the replica, which is a primary by its INFO; epoch */
+    NOTICE_REPOINTED,        /* peer: a server that is sent REPLICAOF; reason outside a failover */
+    NOTICE_FAILOVER_ABORTED, /* reason */
+    NOTICE_TILT_BEGAN,
+    NOTICE_TILT_ENDED,
     NOTICE_REPLICATION_LOST,    /* peer: the primary */
     NOTICE_PARTIAL_SYNC,        /* peer: the primary */
     NOTICE_BUFFER_OVERFLOWED,   /* peer: the primary, which has dropped this replica */
@@ -76,6 +85,12 @@ enum notice_reason {
     REASON_NO_LONGER_PRIMARY,
     REASON_MIGRATE_TIMED_OUT,
     REASON_CLUSTER_DOWN,
+    /* Why a sentinel holds a primary that answers as down, aborts a failover, or sends REPLICAOF.
+     */
+    REASON_UNFIT_PRIMARY,
+    REASON_NO_GOOD_REPLICA,
+    REASON_PROMOTION_TIMED_OUT,
+    REASON_MISCONFIGURED,
 };
 
 struct notice {

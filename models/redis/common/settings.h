@@ -24,7 +24,7 @@ struct redis_settings {
     struct server_settings server;
     struct reshard_settings reshard;
 
-    int64_t node_timeout_ns;
+    int64_t node_timeout_ns;  /* Under Sentinel, down-after-milliseconds. */
     int64_t ping_interval_ns; /* 0: half the node timeout. */
     int64_t gossip_percent;
     int64_t replica_validity_factor;

@@ -83,16 +83,16 @@ static void arrange_as_imported(struct layout *layout, const struct imported_nod
     }
 }
 
-int64_t layout_hosts(const struct redis_section *section)
+int64_t layout_hosts(const struct redis_section *section, const struct redis_settings *settings)
 {
-    return section->nodes ? section->nodes->count
-                          : section->cluster.shards * (1 + section->cluster.replicas);
+    return section->nodes ? section->nodes->count : settings->shards * (1 + settings->replicas);
 }
 
-struct layout layout_new(const struct redis_section *section, int zones)
+struct layout layout_new(const struct redis_section *section, const struct redis_settings *settings,
+                         int zones)
 {
-    int shards = (int)section->cluster.shards;
-    int hosts = (int)layout_hosts(section);
+    int shards = (int)settings->shards;
+    int hosts = (int)layout_hosts(section, settings);
     struct layout layout = {
         .hosts = hosts,
         .shards = shards,
@@ -125,25 +125,57 @@ struct layout layout_new(const struct redis_section *section, int zones)
     return layout;
 }
 
+/* It belongs to no shard. */
+static void append_host(struct layout *layout, char *name, int zone, int machine)
+{
+    int host = layout_members(layout);
+    layout->shard_of_host = g_renew(int, layout->shard_of_host, host + 1);
+    layout->zone_of_host = g_renew(int, layout->zone_of_host, host + 1);
+    layout->machine_of_host = g_renew(int, layout->machine_of_host, host + 1);
+    layout->no_failover = g_renew(bool, layout->no_failover, host + 1);
+    layout->host_names = g_renew(char *, layout->host_names, host + 2);
+    layout->shard_of_host[host] = NOBODY;
+    layout->zone_of_host[host] = zone;
+    layout->machine_of_host[host] = machine;
+    layout->no_failover[host] = false;
+    layout->host_names[host] = name;
+    layout->host_names[host + 1] = NULL;
+}
+
 void layout_add_shard(struct layout *layout, int hosts)
 {
-    int first = layout->hosts, shard = layout->shards++;
-    layout->hosts += hosts;
+    int shard = layout->shards++;
     layout->slots_of_shard = g_renew(int, layout->slots_of_shard, layout->shards);
     layout->slots_of_shard[shard] = 0;
-    layout->shard_of_host = g_renew(int, layout->shard_of_host, layout->hosts);
-    layout->zone_of_host = g_renew(int, layout->zone_of_host, layout->hosts);
-    layout->machine_of_host = g_renew(int, layout->machine_of_host, layout->hosts);
-    layout->no_failover = g_renew(bool, layout->no_failover, layout->hosts);
-    layout->host_names = g_renew(char *, layout->host_names, layout->hosts + 1);
-    for (int host = first; host < layout->hosts; host++) {
-        layout->shard_of_host[host] = NOBODY;
-        layout->no_failover[host] = false;
-        layout->zone_of_host[host] = zone_of(layout, shard, host - first);
-        layout->machine_of_host[host] = add_numbered_machine(layout);
-        layout->host_names[host] = g_strdup_printf("node-%d", host);
-    }
-    layout->host_names[layout->hosts] = NULL;
+    for (int rank = 0; rank < hosts; rank++, layout->hosts++)
+        append_host(layout, g_strdup_printf("node-%d", layout->hosts), zone_of(layout, shard, rank),
+                    add_numbered_machine(layout));
+}
+
+static int zone_with_fewest_sentinels(const struct layout *layout)
+{
+    g_autofree int *sentinels = g_new0(int, layout->zones);
+    for (int host = layout->hosts; host < layout_members(layout); host++)
+        sentinels[layout->zone_of_host[host]]++;
+    int best = 0;
+    for (int zone = 0; zone < layout->zones; zone++)
+        best = sentinels[zone] < sentinels[best] ? zone : best;
+    return best;
+}
+
+int layout_add_sentinel(struct layout *layout, const char *machine_name, int zone)
+{
+    int machine = machine_name
+                      ? names_find((const char *const *)layout->machine_names, machine_name)
+                      : add_numbered_machine(layout);
+    if (machine < 0)
+        machine = add_machine(layout, g_strdup(machine_name));
+    for (int host = 0; host < layout_members(layout); host++)
+        zone = layout->machine_of_host[host] == machine ? layout->zone_of_host[host] : zone;
+    zone = zone == NOBODY ? zone_with_fewest_sentinels(layout) : zone;
+    append_host(layout, g_strdup_printf("sentinel-%d", layout->sentinels), zone, machine);
+    layout->sentinels++;
+    return zone;
 }
 
 void layout_clear(struct layout *layout)
@@ -172,7 +204,10 @@ void layout_survey(const struct layout *layout, struct survey *survey)
     survey_fact(survey, "nodes", layout->hosts);
     survey_fact(survey, "primaries", layout->shards);
     survey_fact(survey, "replicas", layout->hosts - layout->shards);
-    survey_fact(survey, "slots_assigned", layout_assigned_slots(layout));
+    if (layout->sentinels)
+        survey_fact(survey, "sentinels", layout->sentinels);
+    else
+        survey_fact(survey, "slots_assigned", layout_assigned_slots(layout));
     survey_fact(survey, "machines", layout->machines);
     survey_fact(survey, "zones", layout->zones);
 }

@@ -1,6 +1,7 @@
 #include "models/redis/study/resharding.h"
 
 #include "models/redis/cluster/reshard_costs.h"
+#include "models/redis/cluster/reshard_plan.h"
 
 static void survey_plan(const struct setup *setup, struct survey *survey)
 {

@@ -155,20 +155,122 @@ static void survey_places(const struct layout *layout, struct places places, str
         survey_majority(layout, &places, survey);
 }
 
+/* Those of the two kinds that say something about the layout. Returns their number. */
+static int list_places(const struct layout *layout, bool has_zones_file, struct places *places)
+{
+    int count = 0;
+    if (layout->machines < layout_members(layout))
+        places[count++] = (struct places){"machine", layout->machines, layout->machine_of_host,
+                                          (const char *const *)layout->machine_names};
+    /* One zone is the default, which says nothing of the user's own unless a file does. */
+    if (layout->zones > 1 || has_zones_file)
+        places[count++] = (struct places){"zone", layout->zones, layout->zone_of_host,
+                                          (const char *const *)layout->zone_names};
+    return count;
+}
+
 void risks_survey(const struct layout *layout, const struct redis_section *section,
                   struct survey *survey)
 {
+    struct places places[2];
     survey_replicas(layout, survey);
     survey_slots(layout, &section->cluster, survey);
-    if (layout->machines < layout->hosts)
-        survey_places(layout,
-                      (struct places){"machine", layout->machines, layout->machine_of_host,
-                                      (const char *const *)layout->machine_names},
-                      survey);
-    /* One zone is the default, which says nothing of the user's own unless a file does. */
-    if (layout->zones > 1 || section->zones)
-        survey_places(layout,
-                      (struct places){"zone", layout->zones, layout->zone_of_host,
-                                      (const char *const *)layout->zone_names},
-                      survey);
+    for (int i = 0, count = list_places(layout, section->zones, places); i < count; i++)
+        survey_places(layout, places[i], survey);
+}
+
+static void survey_sentinel_count(const struct setup *setup, struct survey *survey)
+{
+    int sentinels = setup->layout.sentinels;
+    if (sentinels == setup->voters_needed && sentinels <= 2)
+        survey_risk(survey, SEVERITY_LATENT, "%s; run three, on three machines",
+                    sentinels == 2 ? "with two sentinels there is no failover while either is "
+                                     "down, since a leader needs a majority whatever the quorum"
+                                   : "with one sentinel there is no failover while it is down");
+    else if (sentinels == setup->voters_needed)
+        survey_risk(survey, SEVERITY_LATENT,
+                    "the quorum is all %d sentinels, so there is no failover while one of them is "
+                    "down; lower it to %d",
+                    sentinels, sentinels / 2 + 1);
+}
+
+static void survey_sentinels_in(const struct setup *setup, const struct places *places, int place,
+                                struct survey *survey)
+{
+    const struct layout *layout = &setup->layout;
+    int sentinels = 0, servers = 0;
+    for (int host = 0; host < layout_members(layout); host++)
+        if (places->of_host[host] == place)
+            *(host < layout->hosts ? &servers : &sentinels) +=
+                host >= layout->hosts || !layout->no_failover[host];
+    bool has_primary = places->of_host[0] == place;
+    const char *name = places->names[place], *noun = places->noun;
+    if (sentinels && layout->sentinels - sentinels < setup->voters_needed &&
+        (servers || sentinels > 1))
+        survey_risk(survey, has_primary ? SEVERITY_EXPOSED : SEVERITY_LATENT,
+                    "%s holds %s%d of the %d sentinels, and a failover needs %d: there is none "
+                    "while that %s is down%s",
+                    name, has_primary ? "the primary and " : "", sentinels, layout->sentinels,
+                    setup->voters_needed, noun,
+                    !has_primary && servers ? ", and one failover can put the primary there" : "");
+    if (sentinels >= setup->voters_needed && layout->sentinels > 1)
+        survey_risk(survey, SEVERITY_LATENT, "%s holds a majority of the sentinels: %s", name,
+                    servers && !has_primary ? "if it is cut off they promote the replica there, "
+                                              "while the primary goes on taking writes"
+                                            : "a stall or a cut of it alone can decide a failover");
+    else if (sentinels >= setup->accusers_needed && sentinels > 1)
+        survey_risk(survey, SEVERITY_MILD,
+                    "%s holds a quorum of the sentinels: a bad link from that one %s is enough to "
+                    "declare the primary down",
+                    name, noun);
+}
+
+/* N22 */
+static void survey_empty_restarts(const struct setup *setup, struct survey *survey)
+{
+    const struct server_settings *server = &setup->settings->server;
+    double timeout_s = (double)setup->settings->node_timeout_ns / NS_PER_S;
+    bool persists = server->append_only || server->save.count;
+    struct roll quick = {0};
+    for (const struct fault *fault = setup->plan->faults;
+         fault < setup->plan->faults + setup->plan->count; fault++) {
+        const struct fault_config *config = fault->config;
+        if (fault->kind == FAULT_CRASH && !fault_is_for_good(fault) && !config->hands_over &&
+            fault->target != TARGET_REPLICA && fault->target != TARGET_MONITOR &&
+            config->comeback > (persists ? COMEBACK_FSYNCED : COMEBACK_WITH_DATA) &&
+            distribution_share_up_to(&config->duration, timeout_s * NS_PER_S) > 0)
+            roll_add(&quick, config->name);
+    }
+    g_autofree char *names = roll_text(&quick);
+    g_autofree char *as_in =
+        quick.count ? g_strdup_printf(", as after the fault %s,", names) : g_strdup("");
+    if (!persists || quick.count)
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "%sa primary that restarts empty within down-after-milliseconds (%g s)%s is "
+                    "not replaced, and "
+                    "its replicas copy its empty dataset; %sdelay its restart by more than that",
+                    persists ? "" : "persistence is off: ", timeout_s, as_in,
+                    persists ? "" : "turn on save or appendonly, or ");
+}
+
+void risks_survey_sentinels(const struct setup *setup, struct survey *survey)
+{
+    const struct layout *layout = &setup->layout;
+    int successors = 0;
+    for (int host = 1; host < layout->hosts; host++)
+        successors += !layout->no_failover[host];
+    if (!successors) {
+        survey_risk(survey, SEVERITY_EXPOSED,
+                    "there is no replica that may be promoted: the data is down for as long as the "
+                    "primary is");
+        return;
+    }
+    survey_sentinel_count(setup, survey);
+    survey_empty_restarts(setup, survey);
+    struct places places[2];
+    for (int i = 0, count = list_places(layout, false, places); i < count; i++) {
+        survey_neighbours(layout, &places[i], survey);
+        for (int place = 0; place < places[i].count; place++)
+            survey_sentinels_in(setup, &places[i], place, survey);
+    }
 }

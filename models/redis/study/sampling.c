@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/redis/cluster/cluster.h"
+#include "models/redis/study/variant.h"
 #include "models/redis/trial/fault_rules.h"
 #include "models/redis/trial/metrics.h"
 #include "models/redis/trial/quiet_risk.h"
@@ -28,9 +28,15 @@
     (METRICS(UNAVAILABILITY, OUTAGES_PER_YEAR) | METRICS(PFAILS, REPAIRS_PER_YEAR) |               \
      METRICS(CLIENT_OUTAGE_S, REQUEST_ERROR_RATE))
 
+static const struct metric *metrics_of(const struct point *point)
+{
+    return variant_of(redis_config_has_sentinels(point->config))->protocol->metrics;
+}
+
 static bool needs_all_time(const struct point *point)
 {
-    return point->run.metrics && point_chosen_metrics(point, redis_metrics, METRICS_OF_ALL_TIME);
+    return point->run.metrics &&
+           point_chosen_metrics(point, metrics_of(point), METRICS_OF_ALL_TIME);
 }
 
 bool sampling_wants_only_rates(const struct point *point)
@@ -94,6 +100,8 @@ static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk ri
         metrics |= METRICS(CLIENT_OUTAGE_MS, LOST_WRITES);
     if (setup->demand && recurs)
         metrics |= METRICS(CLIENT_OUTAGE_S_PER_YEAR, LOST_WRITES_PER_YEAR);
+    if (!setup->counts_elections)
+        metrics &= ~METRIC(ELECTIONS);
     if (setup->demand && setup->demand->work_ns)
         metrics &= ~METRIC(LATENCY_MS);
     return setup->fast_forwards ? metrics & ~METRICS_OF_ALL_TIME : metrics;
@@ -109,28 +117,24 @@ static bool places_matter(const struct setup *setup)
            setup->layout.hosts > setup->layout.shards;
 }
 
-/* Only sizes batches, so a rough figure will do: 3 microseconds for 6 nodes and a second. */
+/* Only sizes batches, so a rough figure will do. */
 static double cost_s(const struct setup *setup, double simulated_ns)
 {
-    double pings =
-        fmax(1, 5.0 * NS_PER_S / (double)MAX(setup->settings->node_timeout_ns, NS_PER_S));
     double requests_s = setup->demand ? 1e-7 * setup->demand->traffic.rate_per_s : 0;
-    return simulated_ns / NS_PER_S *
-           (3e-6 * pings * pow(setup->layout.hosts / 6.0, 1.7) + requests_s);
+    return simulated_ns / NS_PER_S * (setup->footprint.work_s + requests_s);
 }
 
 static void survey_batches(const struct setup *setup, int64_t recovery_ns, struct survey *survey)
 {
     int systems = sampler_systems(setup->sampler);
-    double warm_up_ns = (double)cluster_first_warm_up_ns(setup->settings, setup->layout.hosts);
+    double warm_up_ns = (double)setup->scales.first_warm_up_ns;
     double trunk_ns = setup->fast_forwards ? (double)MIN(setup->duration_ns, 4 * recovery_ns)
                                            : (double)setup->duration_ns;
     double branches = systems == 1 ? 0 : setup->duration_ns ? 8 : 32;
     double episode_s = cost_s(setup, warm_up_ns + trunk_ns + branches * (double)recovery_ns);
     survey->replications_per_batch = (int64_t)CLAMP(BATCH_COST_S / episode_s, 1, 64);
     survey->batch_cost = episode_s / BATCH_COST_S;
-    survey->batch_bytes = systems * cluster_bytes(setup->plan, setup->layout.hosts) +
-                          cluster_incident_bytes(setup->plan, setup->layout.hosts);
+    survey->batch_bytes = systems * setup->footprint.bytes + setup->footprint.incident_bytes;
     survey_text(survey, "method",
                 systems > 1 ? "importance sampling of faults" : "plain simulation");
 }
@@ -139,7 +143,9 @@ static void survey_batches(const struct setup *setup, int64_t recovery_ns, struc
 static const struct metric *metrics_with_floors(struct setup *setup)
 {
     struct metric *metrics =
-        arena_keep(setup->plan_memory, g_memdup2(redis_metrics, sizeof redis_metrics));
+        arena_allocate(setup->plan_memory, REDIS_METRIC_COUNT + 1, sizeof *metrics);
+    for (size_t i = 0; setup->protocol->metrics[i].name; i++)
+        metrics[i] = setup->protocol->metrics[i];
     double writes_per_year = setup->settings->server.writes_per_s * setup->layout.shards * YEAR_S;
     double *lost = &metrics[REDIS_LOST_WRITES_PER_YEAR].negligible;
     *lost = fmax(*lost, NEGLIGIBLE_SHARE_OF_WRITES * writes_per_year);
@@ -149,9 +155,13 @@ static const struct metric *metrics_with_floors(struct setup *setup)
 void sampling_plan(struct setup *setup, const struct point *point, struct survey *survey)
 {
     const struct redis_settings *settings = setup->settings;
-    struct quiet_risk risk =
-        quiet_risk(settings_most_wary(settings), setup->network, setup->layout.hosts);
+    setup->scales = setup->protocol->time_scales(setup);
+    setup->footprint = setup->protocol->footprint(setup);
+    struct quiet_risk risk = setup->protocol->quiet_risk(
+        setup, setup->network, settings_most_wary(settings)->node_timeout_ns);
     setup->fast_forwards = can_fast_forward(setup, point, risk, survey);
+    setup->counts_elections =
+        setup->duration_ns && (!setup->sentinel || setup->duration_ns <= LONGEST_CHARTED_NS);
     setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 ||
                    (setup->demand && setup->network->loss > 0);
     setup->slo = point->slo;
@@ -163,7 +173,7 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     survey->metrics = measured_metrics(setup, risk);
     survey->floors = metrics_with_floors(setup);
 
-    int64_t recovery_ns = fault_rules_recovery_ns(settings);
+    int64_t recovery_ns = fault_rules_recovery_ns(setup);
     int64_t repair_ns =
         settings->repair_after_ns + settings->rejoin_after_ns + settings->restore_after_ns;
     int64_t warm_up_ns =
@@ -174,19 +184,21 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         .faults = setup->plan,
         .run = &point->run,
         .metrics = survey->floors,
-        .chosen = point_chosen_metrics(point, redis_metrics, survey->metrics),
+        .chosen = point_chosen_metrics(point, setup->protocol->metrics, survey->metrics),
         .exact = setup->exact,
         .fast_forwards = setup->fast_forwards,
         .recovery_ns = recovery_ns,
         .repair_ns = repair_ns,
         .lingering_ns = settings->restore_after_ns,
         .threshold_ns = settings->node_timeout_ns,
-        .deepest = 1 + (setup->layout.hosts - 1) / setup->layout.shards,
+        .deepest = MAX(1 + (setup->layout.hosts - 1) / setup->layout.shards,
+                       setup->layout.sentinels - setup->voters_needed + 2),
         .warm_up_ns = warm_up_ns,
         .shortest_ns = MAX(warm_up_ns, MAX(60 * NS_PER_S, 20 * settings->node_timeout_ns)),
         .background_ns = setup->lossy ? fault_rules_background_ns(settings) : 0,
         .minor_metrics = METRICS_OF_HARM,
         .places_matter = places_matter(setup),
+        .priority_of_place = setup->sentinel ? setup->sentinel->priority_of_place : NULL,
     });
     survey_batches(setup, recovery_ns, survey);
 }

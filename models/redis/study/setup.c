@@ -2,17 +2,16 @@
 
 #include <math.h>
 
-#include "models/redis/cluster/cluster.h"
+#include "models/redis/cluster/reshard_plan.h"
 #include "models/redis/import/config.h"
 #include "models/redis/import/nodes.h"
 #include "models/redis/study/durability.h"
 #include "models/redis/study/imported.h"
-#include "models/redis/study/resharding.h"
-#include "models/redis/study/risks.h"
 #include "models/redis/study/sampling.h"
 #include "models/redis/study/unused.h"
 #include "models/redis/study/upgrade.h"
-#include "models/redis/trial/admin.h"
+#include "models/redis/study/variant.h"
+#include "models/redis/trial/fleet.h"
 #include "sim/rare/sampler.h"
 #include "sim/scenario/scenario.h"
 #include "sim/settings/quantity.h"
@@ -67,11 +66,11 @@ static bool check_whole_seconds(const struct redis_section *section, const struc
     return true;
 }
 
-static bool check_settings(const struct redis_section *section, const struct point *point,
-                           GError **error)
+static bool check_settings(const struct setup *setup, const struct point *point, GError **error)
 {
-    const struct redis_settings *settings = &section->cluster;
-    int64_t nodes = layout_hosts(section);
+    const struct redis_section *section = setup->section;
+    const struct redis_settings *settings = setup->settings;
+    int64_t nodes = layout_hosts(section, settings);
     if (nodes > MOST_NODES)
         return point_refuse(point, "redis.shards", error,
                             "with their replicas these are %d nodes; at most %d can be simulated",
@@ -108,7 +107,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
         return "a Redis node does not warm up, but syncs; use `wait-for: synced`";
     if (config->hands_over && setup->layout.hosts == setup->layout.shards)
         return "a handover needs a replica; raise redis.replicas";
-    if (fault->target == TARGET_ZONE && setup->network->zones > setup->layout.hosts)
+    if (fault->target == TARGET_ZONE && setup->network->zones > layout_members(&setup->layout))
         return "some zones hold no node, so it would often hit nothing; lower network.zones";
     if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
         return "it would strike over 1000 times a second; lengthen `every`";
@@ -125,8 +124,14 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
 
 static bool has_role(const void *model, uint32_t host, enum fault_target role)
 {
-    struct node_status node = cluster_status_on(model, (int)host);
+    struct node_status node = fleet_status_on(model, (int)host);
     return role == TARGET_PRIMARY ? node.shard != NOBODY : node.primary != NOBODY;
+}
+
+static bool is_ready(const void *model, uint32_t host, enum readiness readiness)
+{
+    const struct fleet *fleet = model;
+    return fleet->protocol->is_ready(fleet, (int)host, readiness);
 }
 
 static bool tells_clients_apart(const struct param_entries *entries)
@@ -146,19 +151,20 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
     if (has_own_hosts)
         setup->demand->has_own_hosts = true;
     struct fault_targets targets = {
-        .servers = setup->layout.hosts,
+        .servers = layout_members(&setup->layout),
+        .monitors = setup->layout.sentinels,
         .clients = has_own_hosts ? setup->demand->clients : 1,
         .primaries = setup->settings->shards,
         .replicas = setup->layout.hosts - setup->layout.shards,
         .host_names = (const char *const *)setup->layout.host_names,
         .zone_names = (const char *const *)setup->layout.zone_names,
-        .actions = admin_actions,
+        .actions = setup->protocol->actions,
         .has_role = has_role,
         .machines = setup->layout.machines,
         .machine_of_place = setup->layout.machine_of_host,
         .machine_names = (const char *const *)setup->layout.machine_names,
         .stops_gracefully = true,
-        .is_ready = admin_host_is_ready,
+        .is_ready = is_ready,
     };
     struct param_entries faults = config->faults;
     setup->plan_memory = g_ptr_array_new_with_free_func(g_free);
@@ -183,12 +189,14 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
     double delivered = 1 - setup->network->loss;
     survey_text(survey, "version", redis_version_names[settings->version]);
     survey_text(survey, "release", redis_version_rules[settings->version].release);
-    survey_fact(survey, "cluster_node_timeout_ms", (double)settings->node_timeout_ns / NS_PER_MS);
+    survey_fact(survey, variant_of(setup->sentinel)->timeout_fact,
+                (double)settings->node_timeout_ns / NS_PER_MS);
     survey_fact(survey, "rtt_mean_ms", distribution_mean_ns(&setup->network->rtt) / NS_PER_MS);
     survey_fact(survey, "round_trip_loss", 1 - delivered * delivered);
-    if (settings->replica_no_failover)
-        survey_finding(
-            survey, "cluster-replica-no-failover is on: only a manual failover replaces a primary");
+    /* It is not refused, since a sweep or a redis.conf may well give it to every point. */
+    if (!setup->demand && setup->settings->server.min_replicas_to_write)
+        survey_finding(survey, "min-replicas-to-write has no effect without a workload: downtime "
+                               "does not count the writes that it refuses");
 }
 
 /* A full pool sends nothing that could time out, so whether its client hears of a failover turns on
@@ -228,42 +236,47 @@ static bool plan_demand(struct setup *setup, const struct point *point, struct s
     const struct redis_config *config = point->config;
     if (!point_gives(point, "workload"))
         return demand_check_absent(point, error);
-    setup->demand =
-        demand_new(&config->redis.cluster, &config->redis.client, &config->redis.requests,
-                   &config->workload, setup->exact, point, survey, error);
+    setup->demand = demand_new(setup->settings, &config->redis.client, &config->redis.requests,
+                               &config->workload, setup->exact, point, survey, error);
     return setup->demand;
+}
+
+static bool lay_out(struct setup *setup, const struct point *point, struct survey *survey,
+                    GError **error)
+{
+    double hosts = (double)layout_hosts(setup->section, setup->settings);
+    if (!check_settings(setup, point, error) || !network_check(setup->network, point, error) ||
+        !survey_reserve(survey, sizeof(struct slot_map) + hosts * LAYOUT_BYTES_PER_NODE, point,
+                        "redis.shards", error))
+        return false;
+    setup->layout = layout_new(setup->section, setup->settings, (int)setup->network->zones);
+    return imported_apply(setup, point, survey, error);
 }
 
 struct setup *setup_prepare(const struct point *point, bool exact, struct survey *survey,
                             GError **error)
 {
     const struct redis_config *config = point->config;
-    if (!check_settings(&config->redis, point, error) ||
-        !network_check(&config->network, point, error) ||
-        !survey_reserve(survey,
-                        sizeof(struct slot_map) +
-                            (double)layout_hosts(&config->redis) * LAYOUT_BYTES_PER_NODE,
-                        point, "redis.shards", error))
-        return NULL;
-    struct setup *setup = g_new0(struct setup, 1);
-    setup->section = &config->redis;
-    setup->settings = g_memdup2(&config->redis.cluster, sizeof config->redis.cluster);
-    setup->network = &config->network;
-    setup->layout = layout_new(&config->redis, (int)config->network.zones);
-    setup->exact = exact;
-    setup->duration_ns = point->run.duration_ns;
-    bool imported = imported_apply(setup, point, survey, error);
-    layout_survey(&setup->layout, survey);
-    if (imported)
-        risks_survey(&setup->layout, setup->section, survey);
-    if (!imported || !share_dataset(setup, point, survey, error) ||
+    const struct variant *variant = variant_of(redis_config_has_sentinels(config));
+    struct setup *setup = g_new(struct setup, 1);
+    *setup = (struct setup){
+        .protocol = variant->protocol,
+        .section = &config->redis,
+        .settings = g_memdup2(&config->redis.cluster, sizeof config->redis.cluster),
+        .network = &config->network,
+        .exact = exact,
+        .duration_ns = point->run.duration_ns,
+    };
+    if ((variant->settle && !variant->settle(setup, point, error)) ||
+        !lay_out(setup, point, survey, error) || !share_dataset(setup, point, survey, error) ||
         !plan_demand(setup, point, survey, error) || !durability_prepare(setup, point, error) ||
-        !resharding_prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
+        !variant->prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }
     durability_plan_forks(setup);
-    if (!upgrade_prepare(setup, point, error))
+    if (!upgrade_prepare(setup, point, error) ||
+        (variant->check && !variant->check(setup, point, survey, error)))
         g_clear_pointer(&setup, setup_free);
     return setup;
 }
@@ -273,8 +286,8 @@ void setup_complete(struct setup *setup, const struct point *point, struct surve
     if (setup->demand)
         demand_complete(setup->demand, setup->settings, setup->layout.slots, setup->exact,
                         sampling_wants_only_rates(point), point, survey);
-    resharding_complete(setup, survey);
     survey_settings(setup, survey);
+    variant_of(setup->sentinel)->complete(setup, survey);
     durability_survey(setup, survey);
     survey_sampled_limit(setup, survey);
     survey_unused_settings(setup, survey);
@@ -300,5 +313,6 @@ void setup_free(struct setup *setup)
     fault_plan_free(setup->plan);
     g_clear_pointer(&setup->plan_memory, g_ptr_array_unref);
     g_free(setup->settings);
+    g_free(setup->sentinel);
     g_free(setup);
 }

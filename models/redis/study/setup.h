@@ -1,5 +1,6 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
+#include "models/redis/sentinel/settings.h"
 #include "models/redis/study/goals.h"
 #include "models/redis/study/layout.h"
 #include "models/redis/study/what_if.h"
@@ -7,12 +8,18 @@
 
 struct redis_config {
     struct redis_section redis;
+    struct sentinel_settings sentinel; /* Zeroed in a cluster. */
     struct network_config network;
     struct workload_config workload;
     struct param_entries faults;
     struct what_if what_if;
     struct tune_settings tune;
 };
+
+static inline bool redis_config_has_sentinels(const struct redis_config *config)
+{
+    return config->sentinel.sentinels;
+}
 
 /* The model's `prepare` and `complete`. NULL on bad input. Borrows the point's config. */
 struct setup *setup_prepare(const struct point *point, bool exact, struct survey *survey,

@@ -120,22 +120,9 @@ static void survey_minor_settings(const struct setup *setup, struct survey *surv
         survey_minor(survey, "redis.repair-after", NULL);
 }
 
-/* These are not refused, since a sweep or a redis.conf may well give them to every point. */
-static void point_out_idle_settings(const struct setup *setup, struct survey *survey)
-{
-    const struct redis_settings *settings = setup->settings;
-    if (!setup->demand && settings->server.min_replicas_to_write)
-        survey_finding(survey, "min-replicas-to-write has no effect without a workload: downtime "
-                               "does not count the writes that it refuses");
-    if (!setup->demand && settings->allow_reads_when_down)
-        survey_finding(survey, "cluster-allow-reads-when-down has no effect without a workload: "
-                               "a shard that serves only reads counts as down");
-}
-
 void survey_unused_settings(const struct setup *setup, struct survey *survey)
 {
     const struct request_settings *requests = &setup->section->requests;
-    point_out_idle_settings(setup, survey);
     of_the_servers(setup, survey);
     survey_minor_settings(setup, survey);
     of_resharding(&setup->settings->reshard, survey);

@@ -11,24 +11,26 @@ struct host_view {
     int shard;  /* That it owns or replicates, or NOBODY. */
     int leader; /* The host of that shard's owner in its view, or NOBODY. */
     bool works; /* No fault stops it. */
+    bool votes;
 };
 
 struct danger {
     const struct setup *setup;
-    const struct cluster *cluster;
+    const struct fleet *fleet;
     bool current;
     struct host_view *hosts;
     int *copies; /* For each shard: its hosts that work. */
-    int voters;  /* The primaries that work. */
+    int voters;  /* Those that work. */
     double *waits;
 };
 
-struct danger *danger_new(const struct setup *setup, const struct cluster *cluster)
+struct danger *danger_new(const struct setup *setup, const struct fleet *fleet)
 {
     struct danger *danger = g_new(struct danger, 1);
-    *danger = (struct danger){setup, cluster, .hosts = g_new(struct host_view, setup->layout.hosts),
+    *danger = (struct danger){setup, fleet,
+                              .hosts = g_new(struct host_view, layout_members(&setup->layout)),
                               .copies = g_new(int, setup->layout.shards),
-                              .waits = g_new(double, setup->layout.hosts)};
+                              .waits = g_new(double, layout_members(&setup->layout))};
     return danger;
 }
 
@@ -47,52 +49,57 @@ void danger_outdate(struct danger *danger)
 
 static void update(struct danger *danger)
 {
-    const struct cluster *cluster = danger->cluster;
+    const struct fleet *fleet = danger->fleet;
     if (danger->current)
         return;
     danger->current = true;
     danger->voters = 0;
     memset(danger->copies, 0, danger->setup->layout.shards * sizeof *danger->copies);
-    for (int host = 0; host < danger->setup->layout.hosts; host++) {
-        struct node_status status = cluster_status_on(cluster, host);
+    const struct layout *layout = &danger->setup->layout;
+    for (int host = 0; host < layout_members(layout); host++) {
+        struct node_status status = fleet_status_on(fleet, host);
         struct node_status leader =
-            status.primary == NOBODY ? status : cluster_node(cluster, status.primary);
+            status.primary == NOBODY ? status : fleet_node(fleet, status.primary);
         struct host_view *view = &danger->hosts[host];
         *view = (struct host_view){leader.shard, leader.shard == NOBODY ? NOBODY : leader.host,
-                                   !faults_cut_off(cluster_world(cluster), host)};
-        if (view->works && view->shard != NOBODY) {
+                                   .works = !faults_cut_off(fleet->world, host)};
+        view->votes = layout->sentinels ? host >= layout->hosts : view->leader == host;
+        danger->voters += view->works && view->votes;
+        if (view->works && view->shard != NOBODY)
             danger->copies[view->shard]++;
-            danger->voters += view->leader == host;
-        }
     }
 }
 
 int danger_class(struct danger *danger, const uint32_t *hosts, uint32_t count)
 {
-    if (count && (int)hosts[0] >= danger->setup->layout.hosts)
+    if (count && (int)hosts[0] >= layout_members(&danger->setup->layout))
         return A_PRIMARY; /* A fault on clients, whose requests it harms as directly. */
     update(danger);
-    int voters = 0, majority = danger->setup->layout.shards / 2 + 1;
+    int voters = 0, primaries = 0, majority = danger->setup->voters_needed;
     bool takes_last_copy = false;
     for (const uint32_t *host = hosts; host < hosts + count; host++) {
         const struct host_view *view = &danger->hosts[*host];
+        voters += view->works && view->votes;
         if (view->works && view->shard != NOBODY) {
-            voters += view->leader == (int)*host;
+            primaries += view->leader == (int)*host;
             takes_last_copy |= --danger->copies[view->shard] == 0;
         }
     }
     for (const uint32_t *host = hosts; host < hosts + count; host++)
         if (danger->hosts[*host].works && danger->hosts[*host].shard != NOBODY)
             danger->copies[danger->hosts[*host].shard]++;
-    if (danger->voters >= majority && danger->voters - voters < majority)
+    /* A cluster stops without its majority, while sentinels are missed only when they are needed.
+     */
+    if ((danger->setup->sentinel ? primaries : danger->voters >= majority) &&
+        danger->voters - voters < majority)
         return THE_MAJORITY;
-    return takes_last_copy ? LAST_COPY : voters ? A_PRIMARY : ONLY_REPLICAS;
+    return takes_last_copy ? LAST_COPY : primaries ? A_PRIMARY : ONLY_REPLICAS;
 }
 
 bool danger_has_quorum(struct danger *danger)
 {
     update(danger);
-    return danger->voters > danger->setup->layout.shards / 2;
+    return danger->voters >= danger->setup->voters_needed;
 }
 
 int danger_leader(struct danger *danger, uint32_t host)
@@ -107,13 +114,13 @@ int danger_leader(struct danger *danger, uint32_t host)
 /* The mean of the longest waits, in timeouts. */
 static double quorum_wait(struct danger *danger, int suspect)
 {
-    const struct cluster *cluster = danger->cluster;
-    size_t count = 0, quorum = (size_t)danger->setup->layout.shards / 2 + 1;
-    for (int host = 0; host < danger->setup->layout.hosts; host++) {
-        if (host == suspect || danger->hosts[host].leader != host)
+    const struct fleet *fleet = danger->fleet;
+    size_t count = 0, quorum = (size_t)danger->setup->accusers_needed;
+    for (int host = 0; host < layout_members(&danger->setup->layout); host++) {
+        if (host == suspect || !danger->hosts[host].votes)
             continue;
-        struct peer_status peer = cluster_peer(cluster, cluster_node_on(cluster, host),
-                                               cluster_node_on(cluster, suspect));
+        struct peer_status peer =
+            fleet_peer(fleet, fleet_node_on(fleet, host), fleet_node_on(fleet, suspect));
         double wait = (double)peer.silent_ns / (double)danger->setup->settings->node_timeout_ns;
         danger->waits[count++] = peer.pfail || peer.fail ? 1 : MIN(wait, 1);
     }
@@ -127,7 +134,7 @@ static double quorum_wait(struct danger *danger, int suspect)
 int danger_level(struct danger *danger)
 {
     update(danger);
-    const struct world *world = cluster_world(danger->cluster);
+    const struct world *world = danger->fleet->world;
     double worst = 0;
     for (int host = 0; host < danger->setup->layout.hosts; host++)
         if (danger->hosts[host].leader == host && danger->hosts[host].works &&

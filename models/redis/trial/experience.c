@@ -1,7 +1,6 @@
 #include "models/redis/trial/experience.h"
 
 #include "models/redis/clients/application.h"
-#include "models/redis/trial/cluster_backend.h"
 #include "models/redis/trial/quiescence.h"
 #include "sim/world/world.h"
 
@@ -77,7 +76,7 @@ static void on_request(void *context, int64_t began_ns, int64_t ended_ns, int se
                         (double)experience->setup->demand->weight, 0);
 }
 
-struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
+struct experience *experience_new(const struct setup *setup, struct fleet *fleet,
                                   struct score *score, struct random random)
 {
     if (!setup->demand)
@@ -85,11 +84,11 @@ struct experience *experience_new(const struct setup *setup, struct cluster *clu
     struct experience *experience = g_new(struct experience, 1);
     *experience = (struct experience){
         .setup = setup,
-        .world = cluster_world(cluster),
-        .application = application_new(setup->demand, cluster_backend(cluster), random,
+        .world = fleet->world,
+        .application = application_new(setup->demand, fleet->backend, random,
                                        (struct application_observer){on_request, experience}),
         .score = score,
-        .history = {TIME_NEVER, -TIME_NEVER, world_calendar_ns(cluster_world(cluster)),
+        .history = {TIME_NEVER, -TIME_NEVER, world_calendar_ns(fleet->world),
                     .longest_outage_ns = -1},
     };
     return experience;
@@ -110,12 +109,12 @@ void experience_copy(struct experience *to, const struct experience *from, struc
     to->history = from->history;
 }
 
-void experience_run(struct experience *experience, struct cluster *cluster, int64_t until_ns)
+void experience_run(struct experience *experience, struct fleet *fleet, int64_t until_ns)
 {
     if (experience)
         application_run(experience->application, until_ns);
     else
-        cluster_run(cluster, until_ns);
+        fleet_run(fleet, until_ns);
 }
 
 static bool is_lately(const struct experience *experience, int64_t at_ns)
@@ -279,7 +278,6 @@ void experience_mark(struct experience *experience, const char *name)
 void experience_notice(struct experience *experience, const struct notice *notice)
 {
     static const char *const marks[] = {
-        [NOTICE_FAIL_DECLARED] = "FAIL",
         [NOTICE_PROMOTED] = "promotion",
         [NOTICE_RESHARD_STARTED] = "reshard begins",
         [NOTICE_RESHARD_FINISHED] = "reshard ends",
@@ -288,6 +286,8 @@ void experience_notice(struct experience *experience, const struct notice *notic
     if (!experience)
         return;
     experience->history.may_have_lost = true;
+    if (notice->kind == NOTICE_FAIL_DECLARED)
+        experience_mark(experience, experience->setup->protocol->vocabulary->verdict);
     if (notice->kind < G_N_ELEMENTS(marks) && marks[notice->kind])
         experience_mark(experience, marks[notice->kind]);
 }

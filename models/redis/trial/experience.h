@@ -1,7 +1,7 @@
 /* experience.h: a trial as the application saw it, turned into metrics.
  * Without a workload there is none, and NULL may be passed for it everywhere. */
 #pragma once
-#include "models/redis/cluster/cluster.h"
+#include "models/redis/trial/fleet.h"
 #include "models/redis/trial/metrics.h"
 #include "models/redis/trial/setup.h"
 
@@ -18,18 +18,18 @@ static inline double experience_requests_per_s(const struct setup *setup)
     return setup->demand ? setup->demand->traffic.rate_per_s * (double)setup->demand->weight : 1;
 }
 
-/* Borrows the setup, the cluster and the score. */
-struct experience *experience_new(const struct setup *setup, struct cluster *cluster,
+/* Borrows the setup, the fleet and the score. */
+struct experience *experience_new(const struct setup *setup, struct fleet *fleet,
                                   struct score *score, struct random random);
 void experience_free(struct experience *experience);
-/* `to` keeps its own cluster, which must be a clone already, and draws no time series. */
+/* `to` keeps its own fleet, which must be a clone already, and draws no time series. */
 void experience_copy(struct experience *to, const struct experience *from, struct random random);
-/* The cluster has been repaired, and the clients start afresh. */
+/* The fleet has been repaired, and the clients start afresh. */
 void experience_restart(struct experience *experience);
 
 /* Takes the place of cluster_run. */
-void experience_run(struct experience *experience, struct cluster *cluster, int64_t until_ns);
-/* How much of idle_ns may be fast-forwarded in a cluster that has not changed since since_ns, with
+void experience_run(struct experience *experience, struct fleet *fleet, int64_t until_ns);
+/* How much of idle_ns may be fast-forwarded in a fleet that has not changed since since_ns, with
  * requests faring as they lately have. */
 int64_t experience_repeatable_ns(struct experience *experience, int64_t since_ns, int64_t idle_ns);
 /* The world's calendar has moved on by that much. */

@@ -16,10 +16,11 @@
 /* At worst, one in so many of a fault's samples is given a second fault of a chosen kind. */
 #define SAMPLES_PER_MEETING 32
 
-int64_t fault_rules_recovery_ns(const struct redis_settings *settings)
+int64_t fault_rules_recovery_ns(const struct setup *setup)
 {
-    return 4 * MAX(settings->node_timeout_ns, NS_PER_S) + settings->server.diskless_sync_delay_ns +
-           full_sync_cost_ns(&settings->server);
+    const struct redis_settings *settings = setup->settings;
+    return setup->scales.rejoin_ns + 4 * MAX(settings->node_timeout_ns, NS_PER_S) +
+           settings->server.diskless_sync_delay_ns + full_sync_cost_ns(&settings->server);
 }
 
 int64_t fault_rules_background_ns(const struct redis_settings *settings)
@@ -36,14 +37,13 @@ static double longest_delay_ns(const struct fault *fault)
 /* The risk while a loss or delay fault is in force, as if it were on every link. */
 static struct quiet_risk risk_under(const struct setup *setup, const struct fault *fault)
 {
-    struct redis_settings settings = *settings_most_wary(setup->settings);
+    int64_t timeout_ns = settings_most_wary(setup->settings)->node_timeout_ns;
     struct network_config network = *setup->network;
     if (fault) {
         network.loss = 1 - (1 - network.loss) * (1 - fault->config->loss);
-        settings.node_timeout_ns -=
-            (int64_t)fmin(4 * longest_delay_ns(fault), (double)settings.node_timeout_ns - 1);
+        timeout_ns -= (int64_t)fmin(4 * longest_delay_ns(fault), (double)timeout_ns - 1);
     }
-    return quiet_risk(&settings, &network, setup->layout.hosts);
+    return setup->protocol->quiet_risk(setup, &network, timeout_ns);
 }
 
 static int64_t shortest_timeout_ns(const struct setup *setup)
@@ -117,6 +117,9 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
     if (!config->every_ns || config->stagger_ns)
         return -1;
     double inert_ns = INERT_SHARE * (double)shortest_timeout_ns(setup);
+    bool may_tilt = fault_may_hit_monitors(setup->plan, fault);
+    if (fault->kind == FAULT_CLOCK_STEP && may_tilt)
+        inert_ns = fmin(inert_ns, (double)setup->scales.tilt_step_ns);
     if (fault->kind == FAULT_CLOCK_STEP)
         return fabs((double)config->step_ns) < inert_ns ? TIME_NEVER : -1;
     if (fault->kind == FAULT_DELAY)
@@ -131,13 +134,15 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
     if (!fault_silences(fault))
         return -1;
     int64_t limit_ns = longest_minor_silence_ns(setup);
+    if (fault->kind == FAULT_PAUSE && may_tilt)
+        limit_ns = MIN(limit_ns, setup->scales.tilt_stall_ns);
     if (holds_up_replication(setup, fault, limit_ns))
         return -1;
     return !config->target || silent_load(setup, (double)limit_ns) < MOST_MINOR_LOAD ? limit_ns
                                                                                      : -1;
 }
 
-/* The chance, at most, that an occurrence makes the cluster replace a primary or need a repair. */
+/* The chance, at most, that an occurrence makes the fleet replace a primary or need a repair. */
 static double upset_chance(const struct setup *setup, const struct fault *fault, double longest_ns,
                            bool suspicion_is_enough)
 {
@@ -190,6 +195,8 @@ static struct overlap overlap_on_replicas(const struct setup *setup, const struc
     double load = 0, lasting_ns = 0;
     double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
     int replicas = setup->layout.hosts / setup->layout.shards - 1;
+    if (setup->sentinel) /* It may take fewer faults to leave too few sentinels. */
+        replicas = MIN(replicas, setup->layout.sentinels - setup->voters_needed + 1);
     if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact)
         return (struct overlap){0};
     for (const struct fault *other = setup->plan->faults;
@@ -214,7 +221,7 @@ static double unseen_outage_ns(const struct setup *setup, const struct fault *fa
                 fmin(longest_ns, overlap.lasting_ns) * overlap.weight);
 }
 
-/* Requests may fail although the cluster notices nothing. They do so one by one, unless a shard is
+/* Requests may fail although the fleet notices nothing. They do so one by one, unless a shard is
  * down or they queue behind each other. */
 static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scripted, bool upsets,
                                         double outage_ns)
@@ -228,7 +235,7 @@ static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scrip
         (double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
 }
 
-/* Whether requests may be bad although the cluster notices nothing. */
+/* Whether requests may be bad although the fleet notices nothing. */
 static bool can_make_late(const struct setup *setup, const struct fault *fault, double longest_ns)
 {
     double latency_ns = (double)setup->slo.latency_ns;
@@ -302,7 +309,7 @@ static struct unseen_harm unseen_losses(const struct setup *setup, const struct 
             failovers_per_s += fault_rate_per_s(other) *
                                distribution_share_above(&other->config->duration,
                                                         (double)settings->node_timeout_ns);
-    double meetings = failovers_per_s * (double)fault_rules_recovery_ns(settings) / NS_PER_S;
+    double meetings = failovers_per_s * (double)fault_rules_recovery_ns(setup) / NS_PER_S;
     double writes =
         fmin(settings->server.writes_per_s * longest_ns / NS_PER_S, (double)settings->server.keys);
     return (struct unseen_harm){writes * fmin(1, SAMPLES_PER_MEETING * meetings), 1};

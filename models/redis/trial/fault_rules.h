@@ -9,7 +9,7 @@
 int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault *fault);
 struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
                                       double shortest_ns, double longest_ns, int metric);
-/* Roughly how long after a fault has ended the cluster is still resyncing, or holding its votes. */
-int64_t fault_rules_recovery_ns(const struct redis_settings *settings);
+/* Roughly how long after a fault has ended the fleet is still resyncing, or holding its votes. */
+int64_t fault_rules_recovery_ns(const struct setup *setup);
 /* The length of a sample of the time without faults. */
 int64_t fault_rules_background_ns(const struct redis_settings *settings);

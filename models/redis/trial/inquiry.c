@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "models/redis/server/server.h"
 #include "sim/rare/blame.h"
 
 /* Severities. Those of loss and delay are scaled by their strength. */
@@ -26,9 +25,9 @@ struct shard_view {
 
 struct inquiry {
     const struct setup *setup;
-    struct cluster *cluster;
+    struct fleet *fleet;
     struct blame blame;
-    bool is_closed;     /* The cluster has recovered, and nothing has happened since. */
+    bool is_closed;     /* The fleet has recovered, and nothing has happened since. */
     cause_set stopping; /* The fault that is shutting a process down, if one is. */
     /* For each host that restarted and is not yet in sync, and so cannot take over: its fault. */
     uint32_t *restarts;
@@ -39,14 +38,14 @@ struct inquiry {
     int accuser, accused; /* Hosts, or NOBODY. */
 };
 
-struct inquiry *inquiry_new(const struct setup *setup, struct cluster *cluster)
+struct inquiry *inquiry_new(const struct setup *setup, struct fleet *fleet)
 {
     struct inquiry *inquiry = g_new(struct inquiry, 1);
     *inquiry = (struct inquiry){setup,
-                                cluster,
+                                fleet,
                                 .is_closed = true,
                                 .restarts = g_new(uint32_t, setup->layout.hosts),
-                                .members = g_new(struct member, setup->layout.hosts),
+                                .members = g_new(struct member, layout_members(&setup->layout)),
                                 .shards = g_new(struct shard_view, setup->layout.shards)};
     for (int host = 0; host < setup->layout.hosts; host++)
         inquiry->restarts[host] = NO_FAULT;
@@ -75,11 +74,11 @@ static void view_roles(struct inquiry *inquiry)
     const struct layout *layout = &inquiry->setup->layout;
     for (int shard = 0; shard < layout->shards; shard++)
         inquiry->shards[shard] = (struct shard_view){.owner = NOBODY};
-    for (int host = 0; host < layout->hosts; host++) {
-        struct node_status status = cluster_status_on(inquiry->cluster, host);
+    for (int host = 0; host < layout_members(layout); host++) {
+        struct node_status status = fleet_status_on(inquiry->fleet, host);
         inquiry->members[host].shard = status.primary == NOBODY
                                            ? status.shard
-                                           : cluster_node(inquiry->cluster, status.primary).shard;
+                                           : fleet_node(inquiry->fleet, status.primary).shard;
         struct shard_view *view = status.shard == NOBODY ? NULL : &inquiry->shards[status.shard];
         if (view && (view->owner == NOBODY || status.config_epoch > view->epoch))
             *view = (struct shard_view){host, status.config_epoch, false};
@@ -120,7 +119,12 @@ static double judge_losses(struct inquiry *inquiry)
     }
     if (!lost)
         return 0;
-    return owners - lost <= owners / 2 ? LOST_MAJORITY : lost_shard ? LOST_SHARD : LOST_PRIMARY;
+    int sentinels = 0;
+    for (int host = layout->hosts; host < layout_members(layout); host++)
+        sentinels += !inquiry->members[host].is_down;
+    bool lacks_votes =
+        layout->sentinels ? sentinels < inquiry->setup->voters_needed : owners - lost <= owners / 2;
+    return lacks_votes ? LOST_MAJORITY : lost_shard ? LOST_SHARD : LOST_PRIMARY;
 }
 
 static double judge(void *context, const GArray *suspects)
@@ -128,7 +132,7 @@ static double judge(void *context, const GArray *suspects)
     struct inquiry *inquiry = context;
     const struct setup *setup = inquiry->setup;
     double severity = 0;
-    for (int host = 0; host < setup->layout.hosts; host++)
+    for (int host = 0; host < layout_members(&setup->layout); host++)
         inquiry->members[host].is_down = false;
     for (guint i = 0; i < suspects->len; i++) {
         const struct fault_effect *effect = &g_array_index(suspects, struct fault_effect, i);
@@ -137,7 +141,7 @@ static double judge(void *context, const GArray *suspects)
         const struct fault *fault = &setup->plan->faults[effect->fault];
         double strength = strength_of(setup, fault);
         int host = (int)effect->host;
-        if (host >= setup->layout.hosts) { /* The clients' own. */
+        if (host >= layout_members(&setup->layout)) { /* The clients' own. */
             severity =
                 fmax(severity, fault_cuts_off(fault) ? LOST_PRIMARY : DEGRADED_PRIMARY * strength);
             continue;
@@ -154,21 +158,21 @@ static double judge(void *context, const GArray *suspects)
 
 static bool awaits_sync(const struct inquiry *inquiry, int host)
 {
-    return cluster_status_on(inquiry->cluster, host).primary != NOBODY &&
-           !server_is_synced(cluster_servers(inquiry->cluster), host);
+    return fleet_status_on(inquiry->fleet, host).primary != NOBODY &&
+           !server_is_synced(fleet_servers(inquiry->fleet), host);
 }
 
 static bool is_saving_to_exit(const struct inquiry *inquiry, int host)
 {
     if (host >= inquiry->setup->layout.hosts)
         return false;
-    struct node_status status = cluster_status_on(inquiry->cluster, host);
+    struct node_status status = fleet_status_on(inquiry->fleet, host);
     return status.stopping && status.stalled;
 }
 
 static struct culprits find_culprits(struct inquiry *inquiry, int accuser, int accused)
 {
-    const struct world *world = cluster_world(inquiry->cluster);
+    const struct world *world = inquiry->fleet->world;
     if (!faults_in_force(world))
         return (struct culprits){0};
     g_autoptr(GArray) suspects = blame_suspects(world);
@@ -205,8 +209,8 @@ cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event
 {
     struct blame *blame = &inquiry->blame;
     if (setup_is_minor(inquiry->setup, event->subject, event->length_ns)) {
-        bool is_primary = (int)event->host >= inquiry->setup->layout.hosts ||
-                          cluster_status_on(inquiry->cluster, (int)event->host).shard != NOBODY;
+        bool is_primary = (int)event->host >= layout_members(&inquiry->setup->layout) ||
+                          fleet_status_on(inquiry->fleet, (int)event->host).shard != NOBODY;
         bool is_alone = !harmed || blame_cause(blame) == CAUSE_BACKGROUND;
         if (is_alone && event->kind == WORLD_FAULT_BEGAN && (is_primary || !blame->passing))
             blame->passing = cause_with(CAUSE_BACKGROUND, event->subject);
@@ -214,11 +218,11 @@ cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event
     }
     if (inquiry->setup->plan->faults[event->subject].is_planned)
         inquiry->stopping = CAUSE_BACKGROUND;
-    if (event->change == CHANGE_RESTARTED)
+    if (event->change == CHANGE_RESTARTED && (int)event->host < inquiry->setup->layout.hosts)
         set_restart(inquiry, (int)event->host, event->subject);
     inquiry->is_closed = false;
-    blame_on_fault(blame, cluster_world(inquiry->cluster), event,
-                   find_culprits(inquiry, NOBODY, NOBODY), harmed && !blame->passing);
+    blame_on_fault(blame, inquiry->fleet->world, event, find_culprits(inquiry, NOBODY, NOBODY),
+                   harmed && !blame->passing);
     return blame_cause(blame);
 }
 
@@ -228,9 +232,8 @@ cause_set inquiry_suspicion(struct inquiry *inquiry, const struct notice *notice
     struct blame *blame = &inquiry->blame;
     if (blame->standing.severity >= SUSPECTED_NODE)
         return blame_cause(blame);
-    struct culprits found =
-        find_culprits(inquiry, cluster_node(inquiry->cluster, notice->node).host,
-                      cluster_node(inquiry->cluster, notice->peer).host);
+    struct culprits found = find_culprits(inquiry, fleet_node(inquiry->fleet, notice->node).host,
+                                          fleet_node(inquiry->fleet, notice->peer).host);
     if (found.severity >= SUSPECTED_NODE)
         blame->standing = found;
     blame->passing = CAUSE_BACKGROUND;
@@ -248,7 +251,7 @@ cause_set inquiry_review(struct inquiry *inquiry, bool at_rest, bool recovered)
 {
     for (int host = 0; inquiry->restart_count && host < inquiry->setup->layout.hosts; host++)
         if (inquiry->restarts[host] != NO_FAULT &&
-            (recovered || server_is_synced(cluster_servers(inquiry->cluster), host)))
+            (recovered || server_is_synced(fleet_servers(inquiry->fleet), host)))
             set_restart(inquiry, host, NO_FAULT);
     if (at_rest)
         inquiry->blame.passing = inquiry->stopping;

@@ -1,15 +1,14 @@
 /* inquiry.h: which faults a trial's harm is put down to. See sim/rare/blame.h. */
 #pragma once
-#include "models/redis/cluster/cluster.h"
-#include "models/redis/trial/setup.h"
+#include "models/redis/trial/fleet.h"
 #include "sim/rare/cause.h"
 
 struct inquiry;
 
 /* Borrows both. */
-struct inquiry *inquiry_new(const struct setup *setup, struct cluster *cluster);
+struct inquiry *inquiry_new(const struct setup *setup, struct fleet *fleet);
 void inquiry_free(struct inquiry *inquiry);
-void inquiry_copy(struct inquiry *to, const struct inquiry *from); /* `to` keeps its cluster. */
+void inquiry_copy(struct inquiry *to, const struct inquiry *from); /* `to` keeps its fleet. */
 
 /* Each returns the cause from now on. `harmed`: slots or requests were failing just before. */
 cause_set inquiry_fault(struct inquiry *inquiry, const struct world_event *event, bool harmed);

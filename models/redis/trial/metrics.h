@@ -1,4 +1,4 @@
-/* metrics.h: what a Redis Cluster study measures. */
+/* metrics.h: what a study of Redis measures. */
 #pragma once
 #include "sim/kernel/time.h"
 #include "sim/rare/rollout_score.h"
@@ -29,10 +29,6 @@ enum redis_metric {
     REDIS_FALSE_FAILOVERS_PER_YEAR,
     REDIS_DOWNTIME_S_PER_YEAR,
     REDIS_REPAIRS_PER_YEAR,
-    REDIS_RESHARD_MS,
-    REDIS_RESHARD_UNFINISHED_SHARE,
-    REDIS_RESHARD_BLOCK_MS,
-    REDIS_STRANDED_KEYS,
     REDIS_ROLLOUT_MS,
     REDIS_ROLLOUT_UNFINISHED_SHARE,
     REDIS_BUS_MESSAGES,
@@ -49,10 +45,16 @@ enum redis_metric {
     REDIS_HOTTEST_NODE_SHARE,
     REDIS_STALE_READ_RATE,
     REDIS_CROSS_ZONE_BYTES,
+    REDIS_SHARED_METRIC_COUNT, /* Sentinel has those before this one. */
+    REDIS_RESHARD_MS = REDIS_SHARED_METRIC_COUNT,
+    REDIS_RESHARD_UNFINISHED_SHARE,
+    REDIS_RESHARD_BLOCK_MS,
+    REDIS_STRANDED_KEYS,
     REDIS_METRIC_COUNT,
 };
 
 extern const struct metric redis_metrics[REDIS_METRIC_COUNT + 1];
+extern const struct metric sentinel_metrics[REDIS_SHARED_METRIC_COUNT + 1];
 
 static inline void score_duration_ns(struct score *score, enum redis_metric metric,
                                      int64_t duration_ns)

@@ -1,6 +1,5 @@
 #include "models/redis/trial/oracle.h"
 
-#include "models/redis/cluster/reshard.h"
 #include "models/redis/trial/service.h"
 #include "sim/world/faults.h"
 
@@ -38,7 +37,7 @@ struct record {
 struct oracle {
     const struct setup *setup;
     const struct layout *layout;
-    const struct cluster *cluster;
+    const struct fleet *fleet;
     struct score *score;
     struct watched_host *hosts;
     struct ideal_client *client; /* NULL with a workload. */
@@ -49,7 +48,7 @@ struct oracle {
 
 static int64_t now_ns(const struct oracle *oracle)
 {
-    return world_calendar_ns(cluster_world(oracle->cluster));
+    return world_calendar_ns(oracle->fleet->world);
 }
 
 static void add_count(struct oracle *oracle, enum redis_metric each_run,
@@ -67,27 +66,24 @@ static bool is_stricken(const struct watched_host *host)
 /* A host with a bad enough network is as lost as one that is cut off. */
 static bool survives(const struct oracle *oracle, int host, int judge)
 {
-    struct peer_status peer =
-        cluster_peer(oracle->cluster, judge, cluster_node_on(oracle->cluster, host));
-    return !faults_cut_off(cluster_world(oracle->cluster), host) &&
+    struct peer_status peer = fleet_peer(oracle->fleet, judge, fleet_node_on(oracle->fleet, host));
+    return !faults_cut_off(oracle->fleet->world, host) &&
            !(is_stricken(&oracle->hosts[host]) && (peer.pfail || peer.fail));
 }
 
 static bool lags(const struct oracle *oracle, int host, const struct handover *handover)
 {
-    int node = cluster_node_on(oracle->cluster, host);
-    struct node_status status = cluster_node(oracle->cluster, node);
-    bool member = status.shard != NOBODY || status.primary != NOBODY;
-    return member && survives(oracle, host, handover->owner) &&
-           (!status.ok || cluster_owner(oracle->cluster, node, handover->shard) != handover->owner);
+    return oracle->fleet->protocol->lags(oracle->fleet->self, host, handover->shard,
+                                         handover->owner) &&
+           survives(oracle, host, handover->owner);
 }
 
 static bool is_complete(const struct oracle *oracle, struct handover *handover)
 {
-    for (int asked = 0; asked < oracle->layout->hosts; asked++) {
+    for (int asked = 0; asked < layout_members(oracle->layout); asked++) {
         if (lags(oracle, handover->laggard, handover))
             return false;
-        handover->laggard = (handover->laggard + 1) % oracle->layout->hosts;
+        handover->laggard = (handover->laggard + 1) % layout_members(oracle->layout);
     }
     return true;
 }
@@ -120,7 +116,7 @@ void oracle_drop_handovers(struct oracle *oracle)
 /* The outage of a node, or NULL if it has none. */
 static struct outage *outage_of(const struct oracle *oracle, int node)
 {
-    int host = cluster_node(oracle->cluster, node).host;
+    int host = fleet_node(oracle->fleet, node).host;
     struct outage *outage = host == NOBODY ? NULL : &oracle->hosts[host].outage;
     return outage && outage->open && outage->node == node ? outage : NULL;
 }
@@ -142,7 +138,7 @@ static void note_accusation(struct oracle *oracle, const struct notice *notice)
  * it is the host's latest fault, since it may have been harmless until another came. */
 static int64_t fault_length_ns(const struct oracle *oracle, int old_host, int new_host)
 {
-    const struct world *world = cluster_world(oracle->cluster);
+    const struct world *world = oracle->fleet->world;
     const struct watched_host *old = &oracle->hosts[old_host];
     int64_t cut_ns = faults_cut_length_ns(world, old_host, new_host);
     bool degraded = old->latest && fault_degrades(old->latest) &&
@@ -152,9 +148,9 @@ static int64_t fault_length_ns(const struct oracle *oracle, int old_host, int ne
 
 static bool is_false_failover(const struct oracle *oracle, const struct notice *notice)
 {
-    struct node_status old = cluster_node(oracle->cluster, notice->peer);
+    struct node_status old = fleet_node(oracle->fleet, notice->peer);
     const struct outage *outage = outage_of(oracle, notice->peer);
-    int new_host = cluster_node(oracle->cluster, notice->node).host;
+    int new_host = fleet_node(oracle->fleet, notice->node).host;
     return notice->reason == REASON_NONE && old.alive && !old.stopping &&
            !(outage && outage->crashed) &&
            fault_length_ns(oracle, old.host, new_host) <=
@@ -190,16 +186,16 @@ static void note_promotion(struct oracle *oracle, const struct notice *notice)
 
 static void note_full_sync(struct oracle *oracle, const struct notice *notice)
 {
-    const struct host *hosts = cluster_world(oracle->cluster)->hosts;
-    if (notice->peer != NOBODY && hosts[cluster_host_of(oracle->cluster, notice->node)].zone !=
-                                      hosts[cluster_host_of(oracle->cluster, notice->peer)].zone)
+    const struct host *hosts = oracle->fleet->world->hosts;
+    if (notice->peer != NOBODY && hosts[fleet_node(oracle->fleet, notice->node).host].zone !=
+                                      hosts[fleet_node(oracle->fleet, notice->peer).host].zone)
         score_add(oracle->score, REDIS_CROSS_ZONE_BYTES,
                   (double)oracle->setup->settings->server.dataset_bytes, 0);
 }
 
 static void note_final_save(struct oracle *oracle, const struct notice *notice)
 {
-    struct node_status status = cluster_node(oracle->cluster, notice->node);
+    struct node_status status = fleet_node(oracle->fleet, notice->node);
     if (status.shard != NOBODY)
         oracle->hosts[status.host].outage = (struct outage){.open = true,
                                                             .cut = true,
@@ -233,7 +229,7 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
         break;
     case NOTICE_SLOT_MOVED:
         service_move_slot(oracle->service, notice->shard,
-                          cluster_node(oracle->cluster, notice->node).shard, now_ns(oracle));
+                          fleet_node(oracle->fleet, notice->node).shard, now_ns(oracle));
         break;
     case NOTICE_FINAL_SAVE:
         note_final_save(oracle, notice);
@@ -247,8 +243,7 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
     default:
         return;
     }
-    service_review(oracle->service, cluster_node(oracle->cluster, notice->node).host,
-                   now_ns(oracle));
+    service_review(oracle->service, fleet_node(oracle->fleet, notice->node).host, now_ns(oracle));
     review_recovery(oracle);
 }
 
@@ -256,12 +251,12 @@ static void note_hit(struct oracle *oracle, const struct world_event *event,
                      const struct fault *fault)
 {
     struct watched_host *host = &oracle->hosts[event->host];
-    int node = cluster_node_on(oracle->cluster, (int)event->host);
+    int node = fleet_node_on(oracle->fleet, (int)event->host);
     int change = event->kind == WORLD_FAULT_BEGAN ? 1 : -1;
     /* Loss or delay that has gone unnoticed is no part of the outage that a cut begins. */
     bool goes_on = is_stricken(host) && host->outage.open &&
                    (host->outage.suspected || host->outage.cut || !fault_cuts_off(fault));
-    if (change > 0 && !goes_on && cluster_node(oracle->cluster, node).shard != NOBODY)
+    if (change > 0 && !goes_on && fleet_node(oracle->fleet, node).shard != NOBODY)
         host->outage = (struct outage){.open = true, .node = node, .since_ns = now_ns(oracle)};
     host->outage.crashed |= event->change == CHANGE_CRASHED;
     host->outage.cut |= fault_cuts_off(fault);
@@ -278,7 +273,8 @@ void oracle_fault(struct oracle *oracle, const struct world_event *event)
     const struct fault *fault = &oracle->setup->plan->faults[event->subject];
     if (!fault_impairs(fault))
         return;
-    if ((int)event->host >= oracle->layout->hosts) { /* The clients themselves are cut off. */
+    if ((int)event->host >=
+        layout_members(oracle->layout)) { /* The clients themselves are cut off. */
         service_review_all(oracle->service, now_ns(oracle));
     } else {
         if (!setup_is_minor(oracle->setup, event->subject, event->length_ns))
@@ -330,7 +326,9 @@ struct ending oracle_ending(const struct oracle *oracle)
     int64_t end_ns = recovered ? oracle->record.restored_ns : now_ns(oracle);
     return (struct ending){recovered, end_ns - oracle->record.start_ns,
                            service_unserved_share(oracle->service),
-                           recovered ? HINDRANCE_NONE : service_find_hindrance(oracle->service)};
+                           recovered ? NULL
+                                     : oracle->fleet->protocol->hindrance(
+                                           oracle->fleet, service_slots_of_shard(oracle->service))};
 }
 
 /* A fault that nobody noticed must not water the share down. */
@@ -346,7 +344,7 @@ void oracle_collect(struct oracle *oracle)
     struct score *score = oracle->score;
     struct record *record = &oracle->record;
     double span_ns = (double)(now_ns(oracle) - record->collected_ns);
-    int64_t skipped_ns = cluster_world(oracle->cluster)->skipped_ns - record->skipped_ns;
+    int64_t skipped_ns = oracle->fleet->world->skipped_ns - record->skipped_ns;
     record->collected_ns = now_ns(oracle);
     record->skipped_ns += skipped_ns;
     if (oracle->client) {
@@ -361,8 +359,9 @@ void oracle_collect(struct oracle *oracle)
         score_add(score, metric, 0, span_ns / (double)MAX(oracle->setup->duration_ns, 1));
     for (int metric = REDIS_PFAILS_PER_YEAR; metric <= REDIS_REPAIRS_PER_YEAR; metric++)
         score_add(score, metric, 0, span_ns / NS_PER_YEAR);
-    struct bus_counters bus = cluster_bus_counters(oracle->cluster);
-    double node_s = oracle->layout->hosts * span_ns / NS_PER_S;
+    struct bus_counters bus = oracle->fleet->protocol->traffic(oracle->fleet->self);
+    int senders = oracle->layout->sentinels ? oracle->layout->sentinels : oracle->layout->hosts;
+    double node_s = senders * span_ns / NS_PER_S;
     score_add(score, REDIS_BUS_MESSAGES, (double)(bus.messages - record->bus.messages), node_s);
     score_add(score, REDIS_BUS_BYTES, (double)(bus.bytes - record->bus.bytes), node_s);
     score_add(score, REDIS_CROSS_ZONE_BYTES,
@@ -374,9 +373,9 @@ void oracle_repair(struct oracle *oracle)
 {
     score_add(oracle->score, REDIS_REPAIRS_PER_YEAR, 1, 0);
     oracle->record.repaired = true;
-    oracle->record.skipped_ns = cluster_world(oracle->cluster)->skipped_ns;
-    oracle->record.bus = cluster_bus_counters(oracle->cluster);
-    memset(oracle->hosts, 0, oracle->layout->hosts * sizeof *oracle->hosts);
+    oracle->record.skipped_ns = oracle->fleet->world->skipped_ns;
+    oracle->record.bus = oracle->fleet->protocol->traffic(oracle->fleet->self);
+    memset(oracle->hosts, 0, layout_members(oracle->layout) * sizeof *oracle->hosts);
     g_array_set_size(oracle->handovers, 0);
     service_reset(oracle->service, now_ns(oracle));
     review_recovery(oracle);
@@ -389,21 +388,14 @@ void oracle_finish(struct oracle *oracle)
               1);
     if (oracle->client)
         ideal_client_finish(oracle->client, now_ns(oracle));
-    if (!oracle->setup->reshard)
-        return;
-    struct reshard_outcome outcome = reshard_outcome(oracle->cluster);
-    if (outcome.finished)
-        score_duration_ns(score, REDIS_RESHARD_MS, outcome.duration_ns);
-    score_add(score, REDIS_RESHARD_UNFINISHED_SHARE, !outcome.finished, 1);
-    score_duration_ns(score, REDIS_RESHARD_BLOCK_MS, outcome.longest_block_ns);
-    score_add(score, REDIS_STRANDED_KEYS, outcome.stranded_keys, 1);
+    if (oracle->fleet->protocol->finish)
+        oracle->fleet->protocol->finish(oracle->fleet->self, oracle->setup, score);
 }
 
-struct oracle *oracle_new(const struct setup *setup, const struct cluster *cluster,
-                          struct score *score)
+struct oracle *oracle_new(const struct setup *setup, const struct fleet *fleet, struct score *score)
 {
     struct oracle *oracle = g_new(struct oracle, 1);
-    int64_t today_ns = world_calendar_ns(cluster_world(cluster));
+    int64_t today_ns = world_calendar_ns(fleet->world);
     struct ideal_client *client =
         setup->demand ? NULL
                       : ideal_client_new(setup->layout.shards, setup->slo.latency_ns, score,
@@ -411,15 +403,15 @@ struct oracle *oracle_new(const struct setup *setup, const struct cluster *clust
     *oracle = (struct oracle){
         .setup = setup,
         .layout = &setup->layout,
-        .cluster = cluster,
+        .fleet = fleet,
         .score = score,
-        .hosts = g_new0(struct watched_host, setup->layout.hosts),
+        .hosts = g_new0(struct watched_host, layout_members(&setup->layout)),
         .client = client,
-        .service = service_new(setup, cluster, client, today_ns),
+        .service = service_new(setup, fleet, client, today_ns),
         .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
         .record = {.collected_ns = today_ns,
-                   .skipped_ns = cluster_world(cluster)->skipped_ns,
-                   .bus = cluster_bus_counters(cluster)},
+                   .skipped_ns = fleet->world->skipped_ns,
+                   .bus = fleet->protocol->traffic(fleet->self)},
     };
     return oracle;
 }
@@ -427,7 +419,7 @@ struct oracle *oracle_new(const struct setup *setup, const struct cluster *clust
 void oracle_copy(struct oracle *to, const struct oracle *from)
 {
     to->record = from->record;
-    memcpy(to->hosts, from->hosts, from->layout->hosts * sizeof *from->hosts);
+    memcpy(to->hosts, from->hosts, layout_members(from->layout) * sizeof *from->hosts);
     if (to->client)
         ideal_client_copy(to->client, from->client);
     service_copy(to->service, from->service);

@@ -17,7 +17,8 @@ static bool is_of_an_election(enum notice_kind kind)
 {
     return kind == NOTICE_ELECTION_SCHEDULED || kind == NOTICE_ELECTION_STARTED ||
            kind == NOTICE_ELECTION_EXPIRED || kind == NOTICE_VOTE_GRANTED ||
-           kind == NOTICE_VOTE_REFUSED || kind == NOTICE_DID_NOT_STAND;
+           kind == NOTICE_VOTE_REFUSED || kind == NOTICE_DID_NOT_STAND ||
+           kind == NOTICE_LEADER_ELECTED || kind == NOTICE_FAILOVER_ABORTED;
 }
 
 void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns)
@@ -26,11 +27,17 @@ void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns)
     quiescence->holds = quiescence->settled = false;
 }
 
-void quiescence_notice(struct quiescence *quiescence, const struct setup *setup,
+static bool is_conclusive(const struct fleet *fleet)
+{
+    return fleet->protocol->retry_period_ns;
+}
+
+void quiescence_notice(struct quiescence *quiescence, const struct fleet *fleet,
                        const struct notice *notice, bool has_quorum)
 {
-    /* Elections without a quorum recur in vain. Only a run of fixed duration counts them. */
-    if (is_of_an_election(notice->kind) && !has_quorum && !setup->duration_ns)
+    /* Elections recur in vain without a quorum, or under Sentinel without a replica. */
+    if (is_of_an_election(notice->kind) && !fleet->setup->counts_elections &&
+        (is_conclusive(fleet) ? fleet->protocol->is_quiescent(fleet->self) : !has_quorum))
         return;
     quiescence_disturb(quiescence, notice->at_ns);
 }
@@ -59,26 +66,29 @@ void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
     if (setup_is_minor(setup, event->subject, event->length_ns))
         return;
     /* Each host that is hit puts its own pings, and those to it, out of their usual phase. */
-    int64_t warm_up_ns = cluster_warm_up_ns(setup->settings);
+    int64_t warm_up_ns = setup->scales.warm_up_ns;
     quiescence->cold_ns =
         MIN(quiescence->cold_ns + 2 * warm_up_ns / setup->layout.hosts, warm_up_ns / 2);
     quiescence_disturb(quiescence, world->now_ns);
 }
 
-void quiescence_review(struct quiescence *quiescence, const struct setup *setup,
-                       const struct cluster *cluster)
+void quiescence_review(struct quiescence *quiescence, const struct fleet *fleet)
 {
-    int64_t now_ns = cluster_now_ns(cluster);
+    int64_t now_ns = fleet->world->now_ns;
     if (quiescence->settled)
         return;
-    quiescence->settled = !quiescence->faults.suffered && cluster_is_quiescent(cluster);
+    bool is_told = is_conclusive(fleet) || !quiescence->faults.suffered;
+    bool is_at_rest = is_told && fleet->protocol->is_quiescent(fleet->self);
+    quiescence->settled =
+        is_at_rest && !quiescence->faults.suffered &&
+        (!is_conclusive(fleet) || servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER);
     if (quiescence->settled) {
         quiescence->warm_ns = now_ns + quiescence->cold_ns;
         quiescence->cold_ns = 0;
     }
-    quiescence->holds = quiescence->settled ||
-                        (!quiescence->faults.by_chance &&
-                         now_ns - quiescence->changed_ns >= quiescence_wait_ns(setup->settings));
+    if (!is_conclusive(fleet))
+        is_at_rest = now_ns - quiescence->changed_ns >= quiescence_wait_ns(fleet->setup->settings);
+    quiescence->holds = quiescence->settled || (is_at_rest && !quiescence->faults.by_chance);
 }
 
 int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct setup *setup,
@@ -87,10 +97,7 @@ int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct set
     const struct redis_settings *settings = setup->settings;
     if (quiescence->faults.suffered && !onset)
         return 0; /* See quiescence_in_phase_ns. */
-    /* Pings come in waves half a timeout apart, unless it is so long that gossip makes them
-     * needless. */
-    int64_t period_ns = MAX(MIN(settings->node_timeout_ns / 2, cluster_warm_up_ns(settings)),
-                            settings->server.ping_period_ns);
+    int64_t period_ns = MAX(setup->scales.ping_cycle_ns, settings->server.ping_period_ns);
     if (!onset) /* A restart finds the phases of the ticks alone. */
         return (int64_t)(quiescence->phase * NS_PER_S);
     return MAX(quiescence->warm_ns - now_ns, 0) + (int64_t)(quiescence->phase * (double)period_ns);
@@ -98,10 +105,13 @@ int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct set
 
 /* A replica whose primary is silent starts a new connect once a repl-timeout, counted in whole
  * seconds, and TCP backs off in between (L5). Where in that cycle a cut heals decides who resyncs
- * first, and so who may be elected. */
-int64_t quiescence_in_phase_ns(const struct quiescence *quiescence, const struct setup *setup,
+ * first, and so who may be elected. The cycle of failovers that are tried in vain matters more. */
+int64_t quiescence_in_phase_ns(const struct quiescence *quiescence, const struct fleet *fleet,
                                int64_t span_ns)
 {
-    int64_t cycle_ns = setup->settings->server.timeout_ns + NS_PER_S;
+    int64_t cycle_ns = fleet->setup->settings->server.timeout_ns + NS_PER_S;
+    int64_t retry_ns = is_conclusive(fleet) ? fleet->protocol->retry_period_ns(fleet->self) : 0;
+    if (retry_ns)
+        return fleet->setup->counts_elections ? 0 : span_ns - span_ns % retry_ns;
     return quiescence->faults.suffered ? span_ns - span_ns % cycle_ns : span_ns;
 }

@@ -1,9 +1,9 @@
-/* quiescence.h: whether the protocol has anything left to do. A cluster is quiescent once it has
+/* quiescence.h: whether the protocol has anything left to do. A fleet is quiescent once it has
  * settled; or, while a shard is down, a quorum is lost or a host is cut off, once no node has had
- * anything to log for longer than any of its timers runs. Times are on the world's now_ns. */
+ * anything to log for longer than any of its timers runs. Sentinels can be judged by their state
+ * alone, without that wait. Times are on the world's now_ns. */
 #pragma once
-#include "models/redis/cluster/cluster.h"
-#include "models/redis/trial/setup.h"
+#include "models/redis/trial/fleet.h"
 
 /* The faults that are in force, or waiting their turn. Inert ones do not count. */
 struct fault_presence {
@@ -25,18 +25,17 @@ struct quiescence {
 };
 
 void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns);
-void quiescence_notice(struct quiescence *quiescence, const struct setup *setup,
+void quiescence_notice(struct quiescence *quiescence, const struct fleet *fleet,
                        const struct notice *notice, bool has_quorum);
 void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
                       const struct world *world, const struct world_event *event);
 /* Call this after each stride. */
-void quiescence_review(struct quiescence *quiescence, const struct setup *setup,
-                       const struct cluster *cluster);
+void quiescence_review(struct quiescence *quiescence, const struct fleet *fleet);
 /* How long a silence must last to prove it. */
 int64_t quiescence_wait_ns(const struct redis_settings *settings);
 /* How long to simulate before a fault ends or, with `onset`, begins. */
 int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct setup *setup,
                            int64_t now_ns, bool onset);
 /* The longest part of a span that can be fast-forwarded with back-offs keeping their phases. */
-int64_t quiescence_in_phase_ns(const struct quiescence *quiescence, const struct setup *setup,
+int64_t quiescence_in_phase_ns(const struct quiescence *quiescence, const struct fleet *fleet,
                                int64_t span_ns);

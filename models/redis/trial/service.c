@@ -8,7 +8,7 @@ enum { DELAY_PROBES = 32 };
 
 struct service {
     const struct layout *layout;
-    const struct cluster *cluster;
+    const struct fleet *fleet;
     struct ideal_client *client;
     int64_t late_ns;
     int *shard_served_on; /* For each host: a shard, or NOBODY. */
@@ -18,14 +18,14 @@ struct service {
     int64_t counted_until_ns;
 };
 
-struct service *service_new(const struct setup *setup, const struct cluster *cluster,
+struct service *service_new(const struct setup *setup, const struct fleet *fleet,
                             struct ideal_client *client, int64_t now_ns)
 {
     const struct layout *layout = &setup->layout;
     struct service *service = g_new(struct service, 1);
     *service = (struct service){
         .layout = layout,
-        .cluster = cluster,
+        .fleet = fleet,
         .client = client,
         .late_ns = setup->slo.latency_ns,
         .shard_served_on = g_new(int, layout->hosts),
@@ -91,7 +91,7 @@ double service_take_downtime_s(struct service *service, int64_t now_ns)
 /* The share of some requests to a host that its delays, or the clients', make late. */
 static double delayed_share(const struct service *service, uint32_t host)
 {
-    struct world *world = cluster_world(service->cluster);
+    struct world *world = service->fleet->world;
     uint32_t client = world->host_count - 1;
     if (!faults_kind_end_ns(world, host, FAULT_DELAY) &&
         !faults_kind_end_ns(world, client, FAULT_DELAY))
@@ -123,8 +123,10 @@ static void tell_client(struct service *service, int shard, int host, int64_t no
 
 void service_review(struct service *service, int host, int64_t now_ns)
 {
-    struct node_status status = cluster_status_on(service->cluster, host);
-    const struct world *world = cluster_world(service->cluster);
+    if (host >= service->layout->hosts)
+        return;
+    struct node_status status = fleet_status_on(service->fleet, host);
+    const struct world *world = service->fleet->world;
     bool serving = status.shard != NOBODY && status.running && !status.stalled && status.ok &&
                    request_can_pass(world, world->host_count - 1, host);
     int before = service->shard_served_on[host];
@@ -158,47 +160,7 @@ void service_move_slot(struct service *service, int from_shard, int to_shard, in
     tell_client(service, to_shard, NOBODY, now_ns);
 }
 
-/* The shard that a host's node owns or replicates, or NOBODY. */
-static int shard_on(const struct service *service, int host)
+const int *service_slots_of_shard(const struct service *service)
 {
-    struct node_status status = cluster_status_on(service->cluster, host);
-    int node = cluster_node_on(service->cluster, host);
-    return status.primary == NOBODY ? status.shard
-                                    : cluster_peer(service->cluster, node, status.primary).shard;
-}
-
-/* Whether a host replicates an ID that is gone, and does not hold it as failed. */
-static bool follows_lost_id(const struct service *service, int host)
-{
-    int primary = cluster_status_on(service->cluster, host).primary;
-    if (primary == NOBODY)
-        return false;
-    struct peer_status peer =
-        cluster_peer(service->cluster, cluster_node_on(service->cluster, host), primary);
-    return peer.no_address && !peer.fail;
-}
-
-enum hindrance service_find_hindrance(const struct service *service)
-{
-    const struct layout *layout = service->layout;
-    g_autofree bool *manned = g_new0(bool, layout->shards);
-    int voters = 0, shards = 0;
-    bool lost_id = false, empty_shard = false;
-    for (int host = 0; host < layout->hosts; host++) {
-        int shard = shard_on(service, host);
-        if (faults_cut_off(cluster_world(service->cluster), host) || shard == NOBODY)
-            continue;
-        manned[shard] = true;
-        voters += cluster_status_on(service->cluster, host).shard != NOBODY;
-        lost_id |= follows_lost_id(service, host);
-    }
-    for (int shard = 0; shard < layout->shards; shard++) {
-        shards += service->slots_of_shard[shard] > 0;
-        empty_shard |= service->slots_of_shard[shard] && !manned[shard];
-    }
-    if (empty_shard)
-        return HINDRANCE_EMPTY_SHARD;
-    if (lost_id)
-        return HINDRANCE_LOST_ID;
-    return voters <= shards / 2 ? HINDRANCE_NO_QUORUM : HINDRANCE_NONE;
+    return service->slots_of_shard;
 }

@@ -8,9 +8,9 @@
 struct service;
 
 /* Borrows all three, and tells the client, which may be NULL, of every change. */
-struct service *service_new(const struct setup *setup, const struct cluster *cluster,
+struct service *service_new(const struct setup *setup, const struct fleet *fleet,
                             struct ideal_client *client, int64_t now_ns);
-/* The cluster is as it was laid out. */
+/* The fleet is as it was laid out. */
 void service_reset(struct service *service, int64_t now_ns);
 void service_copy(struct service *to, const struct service *from);
 void service_free(struct service *service);
@@ -23,5 +23,4 @@ void service_move_slot(struct service *service, int from_shard, int to_shard, in
 double service_unserved_share(const struct service *service);
 /* The unserved share of the slots, summed over the time since the last call. */
 double service_take_downtime_s(struct service *service, int64_t now_ns);
-/* What keeps the cluster down where no node's own steps would say. */
-enum hindrance service_find_hindrance(const struct service *service);
+const int *service_slots_of_shard(const struct service *service);

@@ -1,16 +1,23 @@
 /* setup.h: a point of a study, checked and worked out once for all its batches. */
 #pragma once
 #include "models/redis/clients/demand.h"
-#include "models/redis/cluster/reshard_plan.h"
 #include "models/redis/trial/layout.h"
+#include "models/redis/trial/protocol.h"
 #include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 
 struct setup {
+    const struct protocol *protocol;
+    struct sentinel_settings *sentinel;  /* NULL in a cluster. */
     const struct redis_section *section; /* As the scenario has it. */
     struct redis_settings *settings;     /* The section's, with its version's defaults. */
     const struct network_config *network;
     struct layout layout;
+    /* Of the voters, which are the sentinels if there are any and otherwise the primaries: how many
+     * must agree that a primary is down, and how many a failover needs. */
+    int accusers_needed, voters_needed;
+    struct time_scales scales;
+    struct footprint footprint;
     /* Its world has the layout's hosts then any of the clients' own, and last the one from
      * where service is judged. */
     struct fault_plan *plan;
@@ -21,7 +28,8 @@ struct setup {
     bool exact;
     int64_t duration_ns; /* 0 for the steady state. */
     bool fast_forwards;
-    bool lossy; /* Loss or slow round trips may do harm without a fault. */
+    bool counts_elections; /* So even those that are held in vain must be simulated. */
+    bool lossy;            /* Loss or slow round trips may do harm without a fault. */
     struct slo_settings slo;
     /* The share of requests that the network alone makes late, in time that is simulated and in
      * time that is fast-forwarded. The second is 0 where samples of the background stand for it. */

@@ -29,7 +29,7 @@ struct step {
 
 struct timeline {
     const struct setup *setup;
-    const struct cluster *cluster;
+    const struct fleet *fleet;
     int64_t start_ns;
     uint64_t seen[STEP_KINDS];
     size_t step_count;
@@ -37,11 +37,11 @@ struct timeline {
     struct step steps[STEP_KINDS * MOST_STEPS_OF_A_KIND];
 };
 
-struct timeline *timeline_new(const struct setup *setup, const struct cluster *cluster)
+struct timeline *timeline_new(const struct setup *setup, const struct fleet *fleet)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
     timeline->setup = setup;
-    timeline->cluster = cluster;
+    timeline->fleet = fleet;
     timeline_restart(timeline);
     return timeline;
 }
@@ -53,7 +53,7 @@ void timeline_free(struct timeline *timeline)
 
 void timeline_restart(struct timeline *timeline)
 {
-    timeline->start_ns = world_calendar_ns(cluster_world(timeline->cluster));
+    timeline->start_ns = world_calendar_ns(timeline->fleet->world);
     timeline->step_count = 0;
     memset(timeline->seen, 0, sizeof timeline->seen);
 }
@@ -67,9 +67,14 @@ void timeline_copy(struct timeline *to, const struct timeline *from)
     memcpy(to->steps, from->steps, from->step_count * sizeof *from->steps);
 }
 
+static const struct vocabulary *words_of(const struct timeline *timeline)
+{
+    return timeline->setup->protocol->vocabulary;
+}
+
 static int64_t elapsed_ns(const struct timeline *timeline)
 {
-    return world_calendar_ns(cluster_world(timeline->cluster)) - timeline->start_ns;
+    return world_calendar_ns(timeline->fleet->world) - timeline->start_ns;
 }
 
 static void add_step(struct timeline *timeline, struct step step)
@@ -89,11 +94,11 @@ static bool says_the_same(const struct notice *one, const struct notice *other)
 }
 
 /* The step that a notice repeats, or NULL. Opinions of a peer spread over as much as a timeout,
- * while a change of state sweeps the cluster at once. */
+ * while a change of state sweeps the fleet at once. */
 static struct step *find_echoed(struct timeline *timeline, const struct notice *notice)
 {
     const struct redis_settings *settings = timeline->setup->settings;
-    if (timeline->setup->layout.hosts <= MOST_HOSTS_TOLD_IN_FULL)
+    if (layout_members(&timeline->setup->layout) <= MOST_HOSTS_TOLD_IN_FULL)
         return NULL;
     int64_t gap_ns = notice->peer == NOBODY ? settings->tick_ns : settings->node_timeout_ns;
     for (uint64_t i = MIN(timeline->seen[notice->kind], MOST_STEPS_OF_A_KIND); i-- > 0;) {
@@ -106,12 +111,12 @@ static struct step *find_echoed(struct timeline *timeline, const struct notice *
 
 static int host_of(const struct timeline *timeline, int node)
 {
-    return node == NOBODY ? NOBODY : cluster_node(timeline->cluster, node).host;
+    return node == NOBODY ? NOBODY : fleet_node(timeline->fleet, node).host;
 }
 
 void timeline_notice(struct timeline *timeline, const struct notice *notice)
 {
-    if (!wording_kind(notice->kind))
+    if (!wording_kind(words_of(timeline), notice->kind))
         return;
     struct step *echoed = find_echoed(timeline, notice);
     if (echoed) {
@@ -128,9 +133,9 @@ void timeline_fault(struct timeline *timeline, const struct world_event *event)
 {
     const struct fault *fault = &timeline->setup->plan->faults[event->subject];
     int host = (int)event->host;
-    if (fault_is_action(fault) || host >= timeline->setup->layout.hosts)
+    if (fault_is_action(fault) || host >= layout_members(&timeline->setup->layout))
         return;
-    int shard = cluster_status_on(timeline->cluster, host).shard;
+    int shard = fleet_status_on(timeline->fleet, host).shard;
     int kind = event->kind == WORLD_FAULT_BEGAN ? STEP_FAULT_BEGAN : STEP_FAULT_ENDED;
     add_step(timeline, (struct step){kind, host, .fault = fault, .change = event->change,
                                      .comeback = event->comeback, .shard = shard});
@@ -148,7 +153,7 @@ void timeline_repair(struct timeline *timeline)
 
 static int place_of(const struct timeline *timeline, int host)
 {
-    return cluster_world(timeline->cluster)->hosts[host].place;
+    return timeline->fleet->world->hosts[host].place;
 }
 
 static const char *name_of(const struct timeline *timeline, int host)
@@ -176,7 +181,9 @@ static char *tell_fault(const struct timeline *timeline, const struct step *step
             layout->zone_names[layout->zone_of_host[place_of(timeline, step->host)]]);
     g_string_append_printf(text, " (fault \"%s\")", step->fault->config->name);
     if (step->shard != NOBODY)
-        g_string_append_printf(text, "; it is the primary of shard %d", step->shard);
+        g_string_append(text, "; it is the primary");
+    if (step->shard != NOBODY && words_of(timeline)->has_slots)
+        g_string_append_printf(text, " of shard %d", step->shard);
     return g_string_free(text, FALSE);
 }
 
@@ -187,15 +194,17 @@ static char *tell_fault_end(const struct timeline *timeline, const struct step *
         [COMEBACK_SAVED] = "restarts with whatever it had saved",
         [COMEBACK_NEW_ADDRESS] = "restarts at a new address, with whatever it had saved",
         [COMEBACK_FSYNCED] = "restarts with whatever had reached its disk",
-        [COMEBACK_EMPTY] = "restarts with nodes.conf but no data",
+        [COMEBACK_EMPTY] = "restarts with {config} but no data",
         [COMEBACK_NEW_IDENTITY] = "restarts with a new ID, knowing nobody",
     };
     const struct redis_settings *settings = timeline->setup->settings;
-    bool restarted = step->change == CHANGE_RESTARTED;
+    bool restarted = step->change == CHANGE_RESTARTED && step->host < timeline->setup->layout.hosts;
     GString *text =
-        g_string_new(restarted                        ? restarts[step->comeback]
-                     : step->change == CHANGE_RESUMED ? "wakes up"
-                                                      : "is no longer affected by this fault");
+        g_string_new(restarted                          ? restarts[step->comeback]
+                     : step->change == CHANGE_RESTARTED ? "restarts"
+                     : step->change == CHANGE_RESUMED   ? "wakes up"
+                                                        : "is no longer affected by this fault");
+    g_string_replace(text, "{config}", words_of(timeline)->config_file, 1);
     int64_t load_ns = load_cost_ns(&settings->server);
     bool persists = settings->server.save.count || settings->server.append_only;
     bool from_disk = step->comeback >= COMEBACK_SAVED && step->comeback <= COMEBACK_FSYNCED;
@@ -208,8 +217,8 @@ static char *tell_fault_end(const struct timeline *timeline, const struct step *
 static char *tell_text(const struct timeline *timeline, const struct step *step)
 {
     static const char *const outcomes[] = {
-        [COMMAND_FAILOVER_ACCEPTED] = "accepts an operator's CLUSTER FAILOVER",
-        [COMMAND_FAILOVER_REFUSED] = "does not accept an operator's CLUSTER FAILOVER",
+        [COMMAND_FAILOVER_ACCEPTED] = "accepts an operator's ",
+        [COMMAND_FAILOVER_REFUSED] = "does not accept an operator's ",
         [COMMAND_REJOINED] = "is brought back as a replica by an operator",
         [COMMAND_TERMINATED] = "is sent SIGTERM",
         [COMMAND_KILLED] = "has not stopped within the grace period, and is sent SIGKILL",
@@ -221,40 +230,47 @@ static char *tell_text(const struct timeline *timeline, const struct step *step)
     case STEP_FAULT_ENDED:
         return tell_fault_end(timeline, step);
     case STEP_COMMAND:
-        return g_strdup(outcomes[step->outcome]);
+        return g_strconcat(
+            outcomes[step->outcome],
+            step->outcome <= COMMAND_FAILOVER_REFUSED ? words_of(timeline)->failover_command : NULL,
+            NULL);
     case STEP_REPAIR:
         return g_strdup(
             "cannot recover by itself, so an operator mends it after redis.repair-after");
     default:
-        return wording_text(&step->notice, name_of(timeline, step->peer_host));
+        return wording_text(words_of(timeline), &step->notice, name_of(timeline, step->peer_host));
     }
 }
 
-static const char *kind_name(int kind)
+static const char *kind_name(const struct timeline *timeline, int kind)
 {
     static const char *const own[] = {"fault", "fault-ended", "command", "repair"};
-    return kind < NOTICE_KINDS ? wording_kind(kind) : own[kind - NOTICE_KINDS];
+    return kind < NOTICE_KINDS ? wording_kind(words_of(timeline), kind) : own[kind - NOTICE_KINDS];
 }
 
-static void tell_ending(struct incident *incident, struct ending ending)
+static void tell_ending(const struct timeline *timeline, struct incident *incident,
+                        struct ending ending)
 {
-    static const char *const hindrances[] = {
-        [HINDRANCE_NONE] = "",
-        [HINDRANCE_EMPTY_SHARD] = "; a shard has neither its primary nor a replica left",
-        [HINDRANCE_LOST_ID] = "; a primary came back with a new ID before it was declared failed, "
-                              "so its replica waits for CLUSTER FAILOVER FORCE",
-        [HINDRANCE_NO_QUORUM] = "; the primaries that are left are no majority, so no replica can "
-                                "be elected without CLUSTER FAILOVER TAKEOVER",
-    };
-    if (ending.recovered) {
-        incident_step(incident, ending.duration_ns, "recovered", "cluster",
-                      ending.duration_ns ? "serves every slot again" : "keeps serving every slot");
-        return;
-    }
-    g_autofree char *text =
-        g_strdup_printf("has not recovered: %.3g%% of the slots are not served%s",
-                        100 * ending.unserved_share, hindrances[ending.hindrance]);
-    incident_step(incident, ending.duration_ns, "unrecovered", "cluster", text);
+    const struct vocabulary *words = words_of(timeline);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (ending.recovered && words->has_slots)
+        g_string_assign(text, ending.duration_ns ? "serves every slot again"
+                                                 : "keeps serving every slot");
+    else if (ending.recovered)
+        g_string_assign(text, ending.duration_ns
+                                  ? "has a working primary again, which its sentinels agree on"
+                                  : "keeps its primary");
+    else if (words->has_slots)
+        g_string_printf(text, "has not recovered: %.3g%% of the slots are not served",
+                        100 * ending.unserved_share);
+    else
+        g_string_printf(text, "has not recovered: %s",
+                        ending.unserved_share > 0 ? "no primary can be reached"
+                                                  : "some sentinels have yet to switch");
+    if (ending.hindrance)
+        g_string_append_printf(text, "; %s", ending.hindrance);
+    incident_step(incident, ending.duration_ns, ending.recovered ? "recovered" : "unrecovered",
+                  words->whole, text->str);
 }
 
 static void tell_step(const struct timeline *timeline, const struct step *step, bool last_of_kind,
@@ -269,8 +285,9 @@ static void tell_step(const struct timeline *timeline, const struct step *step, 
     if (untold)
         g_string_append_printf(
             text, " [%" G_GUINT64_FORMAT " later steps of this kind are left out]", untold);
-    const char *actor = step->kind == STEP_REPAIR ? "cluster" : name_of(timeline, step->host);
-    incident_step(incident, step->at_ns, kind_name(step->kind), actor, text->str);
+    const char *actor =
+        step->kind == STEP_REPAIR ? words_of(timeline)->whole : name_of(timeline, step->host);
+    incident_step(incident, step->at_ns, kind_name(timeline, step->kind), actor, text->str);
 }
 
 struct incident *timeline_to_incident(const struct timeline *timeline, int64_t number,
@@ -287,12 +304,12 @@ struct incident *timeline_to_incident(const struct timeline *timeline, int64_t n
     for (size_t i = 0; i < timeline->step_count; i++) {
         const struct step *step = &timeline->steps[i];
         if (!ended && (step->at_ns > ending.duration_ns || step->kind == STEP_REPAIR)) {
-            tell_ending(incident, ending);
+            tell_ending(timeline, incident, ending);
             ended = true;
         }
         tell_step(timeline, step, ++told[step->kind] == MOST_STEPS_OF_A_KIND, incident);
     }
     if (!ended)
-        tell_ending(incident, ending);
+        tell_ending(timeline, incident, ending);
     return incident;
 }

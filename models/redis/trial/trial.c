@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "models/redis/cluster/reshard.h"
-#include "models/redis/server/server.h"
 #include "models/redis/trial/admin.h"
 #include "models/redis/trial/danger.h"
 #include "models/redis/trial/experience.h"
@@ -11,7 +9,6 @@
 #include "models/redis/trial/inquiry.h"
 #include "models/redis/trial/oracle.h"
 #include "models/redis/trial/quiescence.h"
-#include "models/redis/trial/snapshot.h"
 #include "sim/world/faults.h"
 
 enum { MOST_REQUESTS_PER_STRIDE = 200000, STRIDES_PER_TIMEOUT = 32 };
@@ -39,7 +36,7 @@ struct trial {
     const struct setup *setup;
     struct score *score;
     struct batch *batch;
-    struct cluster *cluster;
+    struct fleet *fleet;
     struct world *world;
     struct oracle *oracle;
     struct experience *experience;
@@ -123,10 +120,10 @@ static void on_notice(void *context, const struct notice *notice)
     struct trial *trial = context;
     struct quiescence *quiescence = &trial->course.quiescence;
     bool held = quiescence->holds;
-    quiescence_notice(quiescence, trial->setup, notice, has_quorum(trial));
+    quiescence_notice(quiescence, trial->fleet, notice, has_quorum(trial));
     if (held && !quiescence->holds)
-        cluster_stop(trial->cluster);
-    /* TCP may deliver stale news seconds after a cut has healed and the cluster has settled. */
+        fleet_stop(trial->fleet);
+    /* TCP may deliver stale news seconds after a cut has healed and the fleet has settled. */
     if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_FAIL_LEARNT ||
         notice->kind == NOTICE_STATE_FAIL || notice->kind == NOTICE_RESHARD_STARTED) {
         begin_incident(trial);
@@ -161,7 +158,7 @@ static void on_fault(void *context, const struct world_event *event)
         trial->course.has_ending = true;
     }
     if (trial->course.quiescence.holds)
-        cluster_stop(trial->cluster);
+        fleet_stop(trial->fleet);
     quiescence_fault(&trial->course.quiescence, trial->setup, trial->world, event);
     experience_disturb(trial->experience);
     blame(trial, inquiry_fault(trial->inquiry, event, is_harmed(trial)));
@@ -175,7 +172,7 @@ static void on_operation(void *context, const struct world_event *event)
     struct trial *trial = context;
     if (event->kind == WORLD_ROLLOUT_ENDED) {
         score_rollout_ended(trial->score, REDIS_ROLLOUT_MS, event);
-        cluster_stop(trial->cluster);
+        fleet_stop(trial->fleet);
         return;
     }
     begin_incident(trial);
@@ -195,7 +192,7 @@ static void give_up_rollouts(struct trial *trial)
 
 static void close_parts(struct trial *trial)
 {
-    if (!trial->cluster)
+    if (!trial->fleet)
         return;
     inquiry_free(trial->inquiry);
     danger_free(trial->danger);
@@ -203,29 +200,30 @@ static void close_parts(struct trial *trial)
     timeline_free(trial->timeline);
     experience_free(trial->experience);
     oracle_free(trial->oracle);
-    cluster_free(trial->cluster);
+    fleet_free(trial->fleet);
 }
 
-static void open_parts(struct trial *trial, struct cluster *cluster, uint64_t stream)
+static void open_parts(struct trial *trial, struct fleet *fleet, uint64_t stream)
 {
     const struct setup *setup = trial->setup;
     close_parts(trial);
-    trial->cluster = cluster;
-    trial->world = cluster_world(cluster);
-    trial->oracle = oracle_new(setup, cluster, trial->score);
-    trial->experience = experience_new(setup, cluster, trial->score,
+    trial->fleet = fleet;
+    trial->world = fleet->world;
+    trial->oracle = oracle_new(setup, fleet, trial->score);
+    trial->experience = experience_new(setup, fleet, trial->score,
                                        random_stream(trial->batch->seed, stream, PURPOSE_REQUESTS));
-    trial->timeline = timeline_new(setup, cluster);
-    trial->admin = admin_new(setup, cluster, trial->timeline);
-    trial->danger = danger_new(setup, cluster);
-    trial->inquiry = inquiry_new(setup, cluster);
-    cluster_observe(cluster, (struct node_observer){on_notice, on_fault, trial, on_operation});
+    trial->timeline = timeline_new(setup, fleet);
+    trial->admin = admin_new(fleet, trial->timeline);
+    trial->danger = danger_new(setup, fleet);
+    trial->inquiry = inquiry_new(setup, fleet);
+    fleet->protocol->observe(fleet->self,
+                             (struct node_observer){on_notice, on_fault, trial, on_operation});
 }
 
 static void *create(const void *setup, struct score *score, struct batch *batch)
 {
     struct trial *trial = g_new(struct trial, 1);
-    *trial = (struct trial){setup, score, batch, .cluster = NULL};
+    *trial = (struct trial){setup, score, batch, .fleet = NULL};
     return trial;
 }
 
@@ -240,8 +238,7 @@ static void add_work(struct trial *trial, uint64_t events, double copies)
     const struct setup *setup = trial->setup;
     trial->work_s +=
         (double)events * (WORK_PER_EVENT_S + setup->layout.hosts * WORK_PER_EVENT_AND_HOST_S) +
-        copies * cluster_bytes(setup->plan, setup->layout.hosts) * WORK_PER_COPIED_BYTE_S +
-        WORK_PER_STEP_S;
+        copies * setup->footprint.bytes * WORK_PER_COPIED_BYTE_S + WORK_PER_STEP_S;
 }
 
 static void begin(void *system, uint64_t stream)
@@ -250,13 +247,11 @@ static void begin(void *system, uint64_t stream)
     const struct setup *setup = trial->setup;
     trial->random = random_stream(trial->batch->seed, stream, PURPOSE_PHASES);
     close_parts(trial); /* Before the next is built, for the memory's sake. */
-    trial->cluster = NULL;
-    struct cluster *cluster = snapshot_build_cluster(setup, trial->batch->seed, stream, NULL);
-    snapshot_run_quietly(cluster,
-                         cluster_first_warm_up_ns(setup->settings, setup->layout.hosts) +
-                             snapshot_draw_gap_ns(setup, &trial->random),
-                         trial->batch);
-    open_parts(trial, cluster, stream);
+    trial->fleet = NULL;
+    struct fleet *fleet = fleet_new(setup, trial->batch->seed, stream, NULL);
+    int64_t gap_ns = (int64_t)(random_unit(&trial->random) * (double)setup->scales.ping_cycle_ns);
+    fleet_run_quietly(fleet, setup->scales.first_warm_up_ns + gap_ns, trial->batch);
+    open_parts(trial, fleet, stream);
     add_work(trial, trial->world->events, 4);
     trial->course = (struct course){
         .number = (int64_t)(setup->duration_ns ? stream : trial->batch->index),
@@ -265,8 +260,8 @@ static void begin(void *system, uint64_t stream)
         .stuck_ns = TIME_NEVER,
     };
     experience_chart(trial->experience, trial->batch->series);
-    if (setup->reshard)
-        reshard_start(cluster, setup->reshard);
+    if (setup->protocol->begin)
+        setup->protocol->begin(fleet->self, setup);
 }
 
 static void copy(void *to, const void *from, uint64_t stream)
@@ -274,9 +269,9 @@ static void copy(void *to, const void *from, uint64_t stream)
     struct trial *clone = to;
     const struct trial *trial = from;
     uint64_t seed = clone->batch->seed;
-    if (!clone->cluster)
-        open_parts(clone, snapshot_build_cluster(clone->setup, seed, stream, NULL), stream);
-    snapshot_take(clone->cluster, trial->cluster, seed, stream);
+    if (!clone->fleet)
+        open_parts(clone, fleet_new(clone->setup, seed, stream, NULL), stream);
+    fleet_clone(clone->fleet, trial->fleet, seed, stream);
     oracle_copy(clone->oracle, trial->oracle);
     experience_copy(clone->experience, trial->experience,
                     random_stream(seed, stream, PURPOSE_REQUESTS));
@@ -297,7 +292,7 @@ static struct world *world_of(void *system)
 static bool has_lost_node(const struct trial *trial, bool counts_strangers)
 {
     for (int host = 0; host < trial->setup->layout.hosts; host++)
-        if (server_sync_is_futile(cluster_servers(trial->cluster), host) ||
+        if (server_sync_is_futile(fleet_servers(trial->fleet), host) ||
             (counts_strangers && admin_is_stranger(trial->admin, host)))
             return true;
     return false;
@@ -307,10 +302,10 @@ static bool has_stalled_rollout(const struct trial *trial)
 {
     return trial->course.quiescence.holds && !trial->course.quiescence.faults.major &&
            faults_awaited_host(trial->world) >= 0 && !admin_has_remedy(trial->admin) &&
-           servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER;
+           servers_next_change_ns(fleet_servers(trial->fleet)) == TIME_NEVER;
 }
 
-/* Whether slots or clients are failing, or a node is lost to the cluster, with no fault to wait
+/* Whether slots or clients are failing, or a node is lost to the fleet, with no fault to wait
  * for. A fault that begins once that is beyond doubt does not put the repair off. */
 static bool needs_operator(struct trial *trial)
 {
@@ -325,14 +320,14 @@ static bool needs_operator(struct trial *trial)
            (is_impaired && danger_has_orphan_shard(trial->danger));
 }
 
-/* The first hosts of a new cluster are its primaries. They take the places of the present ones. */
+/* The first hosts of a new fleet are its primaries. They take the places of the present ones. */
 static void keep_primaries(struct trial *trial, struct world *mended)
 {
     const struct host *hosts = trial->world->hosts;
     for (int host = 0; host < trial->setup->layout.hosts; host++)
         world_swap_places(mended, host, world_host_at(mended, hosts[host].place));
     for (int host = 0; host < trial->setup->layout.hosts; host++) {
-        int shard = cluster_status_on(trial->cluster, host).shard;
+        int shard = fleet_status_on(trial->fleet, host).shard;
         if (shard != NOBODY && shard < trial->setup->layout.shards)
             world_swap_places(mended, shard, world_host_at(mended, hosts[host].place));
     }
@@ -349,15 +344,15 @@ static void repair(struct trial *trial)
     give_up_rollouts(trial);
     timeline_repair(trial->timeline);
     end_incident(trial);
-    struct cluster *mended = snapshot_build_cluster(setup, trial->batch->seed,
-                                                    random_bits(&trial->random), trial->world);
-    keep_primaries(trial, cluster_world(mended));
-    snapshot_run_quietly(mended, trial->world->now_ns - cluster_now_ns(mended), trial->batch);
-    faults_carry_over(cluster_world(mended), trial->world);
-    add_work(trial, cluster_world(mended)->events, 5);
+    struct fleet *mended =
+        fleet_new(setup, trial->batch->seed, random_bits(&trial->random), trial->world);
+    keep_primaries(trial, mended->world);
+    fleet_run_quietly(mended, trial->world->now_ns - mended->world->now_ns, trial->batch);
+    faults_carry_over(mended->world, trial->world);
+    add_work(trial, mended->world->events, 5);
     oracle_collect(trial->oracle);
-    cluster_copy(trial->cluster, mended);
-    cluster_free(mended);
+    setup->protocol->copy(trial->fleet->self, mended->self);
+    fleet_free(mended);
     oracle_repair(trial->oracle);
     experience_restart(trial->experience);
     admin_forget_chores(trial->admin);
@@ -386,9 +381,9 @@ static int64_t idle_ns(struct trial *trial, int64_t until_ns, enum arrival_plan 
     idle_ns = MIN(idle_ns, end_in_ns);
     if (idle_ns <= 0)
         return 0;
-    idle_ns = MIN(idle_ns, servers_next_change_ns(cluster_servers(trial->cluster)) - now_ns);
+    idle_ns = MIN(idle_ns, servers_next_change_ns(fleet_servers(trial->fleet)) - now_ns);
     idle_ns = MIN(idle_ns, MIN(admin_next_new_ns(trial->admin), repair_due_ns(trial)) - today_ns);
-    int64_t forgets_in_ns = cluster_memory_ends_ns(trial->cluster) - now_ns;
+    int64_t forgets_in_ns = fleet_memory_ends_ns(trial->fleet) - now_ns;
     return forgets_in_ns > 0 ? MIN(idle_ns, forgets_in_ns) : idle_ns;
 }
 
@@ -401,10 +396,10 @@ static bool fast_forward(struct trial *trial, int64_t until_ns, enum arrival_pla
         return false;
     int64_t span_ns = experience_repeatable_ns(trial->experience, quiescence->changed_ns,
                                                idle_ns(trial, until_ns, arrival));
-    span_ns = quiescence_in_phase_ns(quiescence, trial->setup, span_ns);
+    span_ns = quiescence_in_phase_ns(quiescence, trial->fleet, span_ns);
     if (span_ns <= 0)
         return false;
-    cluster_fast_forward(trial->cluster, span_ns);
+    trial->fleet->protocol->fast_forward(trial->fleet->self, span_ns);
     experience_fast_forward(trial->experience, span_ns);
     return true;
 }
@@ -418,8 +413,8 @@ static int64_t stride_ns(struct trial *trial)
     int64_t timeout_ns = setup->settings->node_timeout_ns;
     int64_t usual_ns = MAX(timeout_ns / STRIDES_PER_TIMEOUT, setup->settings->tick_ns);
     if (quiescence->holds && !setup->lossy && experience_is_calm(trial->experience)) {
-        bool is_waiting = servers_next_change_ns(cluster_servers(trial->cluster)) < TIME_NEVER ||
-                          cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns;
+        bool is_waiting = servers_next_change_ns(fleet_servers(trial->fleet)) < TIME_NEVER ||
+                          fleet_memory_ends_ns(trial->fleet) > trial->world->now_ns;
         usual_ns = is_waiting ? 8 * usual_ns : 2000 * NS_PER_S / setup->layout.hosts;
     }
     double requests =
@@ -433,7 +428,7 @@ static void simulate(struct trial *trial, int64_t until_ns)
     until_ns = MIN(until_ns, MIN(admin_next_ns(trial->admin), repair_due_ns(trial)));
     int64_t span_ns = MIN(stride_ns(trial), MAX(until_ns - today_ns, 0));
     uint64_t events = trial->world->events;
-    experience_run(trial->experience, trial->cluster, trial->world->now_ns + span_ns);
+    experience_run(trial->experience, trial->fleet, trial->world->now_ns + span_ns);
     add_work(trial, trial->world->events - events, 0);
     if (trial->setup->demand)
         trial->work_s += trial->setup->demand->traffic.rate_per_s * WORK_PER_REQUEST_S *
@@ -447,7 +442,7 @@ static void review(struct trial *trial)
     danger_outdate(trial->danger);
     if (admin_act(trial->admin))
         quiescence_disturb(&course->quiescence, trial->world->now_ns);
-    quiescence_review(&course->quiescence, trial->setup, trial->cluster);
+    quiescence_review(&course->quiescence, trial->fleet);
     bool holds = course->quiescence.holds;
     if (holds)
         oracle_drop_handovers(trial->oracle);
@@ -466,7 +461,7 @@ static void review(struct trial *trial)
              !oracle_is_impaired(trial->oracle) && !experience_is_troubled(trial->experience) &&
              !admin_is_busy(trial->admin) &&
              (course->quiescence.settled ||
-              servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER))
+              servers_next_change_ns(fleet_servers(trial->fleet)) == TIME_NEVER))
         end_incident(trial);
 }
 
@@ -475,13 +470,13 @@ static bool has_recovered(struct trial *trial)
     const struct quiescence *quiescence = &trial->course.quiescence;
     if (!quiescence->holds || quiescence->faults.minor || trial->course.stuck_ns != TIME_NEVER ||
         faults_next_change_ns(trial->world) <= trial->world->now_ns ||
-        cluster_memory_ends_ns(trial->cluster) > trial->world->now_ns)
+        fleet_memory_ends_ns(trial->fleet) > trial->world->now_ns)
         return false;
     if (!quiescence->faults.major)
         return !trial->course.in_incident && experience_is_calm(trial->experience) &&
                admin_next_ns(trial->admin) == TIME_NEVER;
     return admin_next_new_ns(trial->admin) == TIME_NEVER &&
-           servers_next_change_ns(cluster_servers(trial->cluster)) == TIME_NEVER &&
+           servers_next_change_ns(fleet_servers(trial->fleet)) == TIME_NEVER &&
            (experience_is_calm(trial->experience) || experience_is_troubled(trial->experience));
 }
 

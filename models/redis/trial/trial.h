@@ -1,4 +1,4 @@
-/* trial.h: a cluster with its application, its operator and its oracle, as the sampler runs it. */
+/* trial.h: a fleet with its application, its operator and its oracle, as the sampler runs it. */
 #pragma once
 #include "sim/rare/system.h"
 

@@ -2,53 +2,16 @@
 
 #include <glib.h>
 
-static const struct {
-    const char *kind, *text;
-} phrases[NOTICE_KINDS] = {
-    [NOTICE_PFAIL] = {"pfail",
-                      "suspects {peer} (PFAIL): a ping has gone unanswered for the whole timeout"},
-    [NOTICE_PFAIL_CLEARED] = {"pfail-cleared", "hears from {peer} and stops suspecting it"},
-    [NOTICE_FAIL_DECLARED] = {"fail", "declares {peer} failed (FAIL) and tells everyone: {value} "
-                                      "primaries suspect it, a quorum"},
-    [NOTICE_FAIL_CLEARED] = {"fail-cleared", "no longer holds {peer} as failed"},
-    [NOTICE_STATE_OK] = {"state-ok", "accepts requests again"},
-    [NOTICE_STATE_FAIL] = {"state-fail", "refuses requests (CLUSTERDOWN)"},
-    [NOTICE_DID_NOT_STAND] = {"did-not-stand", "does not stand to replace {peer}"},
-    [NOTICE_ELECTION_SCHEDULED] = {"election-scheduled",
-                                   "will stand to replace {peer} in {value} ms, at rank {rank}"},
-    [NOTICE_ELECTION_STARTED] = {"election", "asks for votes to replace {peer}, in epoch {epoch}"},
+/* For the notices that both protocols word alike. */
+static const struct phrase shared_phrases[NOTICE_KINDS] = {
     [NOTICE_ELECTION_EXPIRED] = {"election-lost",
                                  "gives up the election of epoch {epoch}; votes received: {value}"},
     [NOTICE_VOTE_GRANTED] = {"vote", "votes for {peer} in epoch {epoch}"},
-    [NOTICE_VOTE_REFUSED] = {"vote-refused", "refuses {peer} its vote in epoch {epoch}"},
-    [NOTICE_PROMOTED] =
-        {"promotion",
-         "replaces {peer} as primary of shard {shard}, with {value} votes in epoch {epoch}"},
     [NOTICE_DEMOTED] = {"demotion", "learns that it was replaced, and becomes a replica of {peer}"},
     [NOTICE_FOLLOWED] = {"follow", "now replicates {peer}"},
-    [NOTICE_MIGRATED] = {"migration",
-                         "moves to shard {shard}, whose primary {peer} had no replica left"},
-    [NOTICE_EPOCH_BUMPED] = {"epoch-collision",
-                             "had the same config epoch as {peer}, and takes epoch {epoch}"},
-    [NOTICE_ADDRESS_LOST] =
-        {"address-lost",
-         "finds another ID at the address of {peer}, and stops pinging the old one"},
-    [NOTICE_ADDRESS_UPDATED] = {"address-updated", "learns the new address of {peer}"},
     [NOTICE_SHUTDOWN_WAITS] = {"shutdown-waits",
                                "pauses writes, and waits for its replicas before it shuts down"},
-    [NOTICE_SHUTDOWN_REFUSED] = {"shutdown-refused",
-                                 "refuses to shut down, since it still owns slots"},
     [NOTICE_FINAL_SAVE] = {"final-save", "is blocked for {value} ms by its final save"},
-    [NOTICE_SHUTDOWN_FAILOVER] = {"shutdown-failover", "tells {peer} to take over, as it exits"},
-    [NOTICE_MANUAL_FAILOVER_ABANDONED] = {"failover-abandoned",
-                                          "abandons the manual failover, which has timed out"},
-    [NOTICE_RESHARD_STARTED] = {"reshard",
-                                "sees an operator start to move {value} slots to shard {shard}"},
-    [NOTICE_MIGRATE_BLOCKS] = {"migrate-blocks",
-                               "is blocked for {value} ms by one MIGRATE to {peer}"},
-    [NOTICE_RESHARD_FINISHED] = {"reshard-finished", "has received all {value} slots"},
-    [NOTICE_RESHARD_STOPPED] = {"reshard-stopped",
-                                "stops the resharding with an error, after {value} slots"},
     [NOTICE_REPLICATION_LOST] = {"replication-lost", "loses its replication link to {peer}"},
     [NOTICE_PARTIAL_SYNC] = {"partial-sync", "catches up with {peer} from its backlog"},
     [NOTICE_BUFFER_OVERFLOWED] = {"buffer-overflow",
@@ -78,13 +41,22 @@ static const char *const reasons[] = {
     [REASON_NO_LONGER_PRIMARY] = "it is no longer a primary",
     [REASON_MIGRATE_TIMED_OUT] = "its MIGRATE timed out, and both ends may hold the keys",
     [REASON_CLUSTER_DOWN] = "it refused the keys with CLUSTERDOWN",
+    [REASON_UNFIT_PRIMARY] = "it has been a replica, or been loading since a restart, for too long",
+    [REASON_NO_GOOD_REPLICA] = "no replica is reachable, recent enough and of a priority above 0",
+    [REASON_PROMOTION_TIMED_OUT] = "the replica has not become a primary within failover-timeout",
+    [REASON_MISCONFIGURED] = "it has been a primary, or followed another, for too long",
     [REASON_MANUAL] = "an operator asked for it",
     [REASON_TAKEOVER] = "an operator ordered a takeover, which needs none",
 };
 
-const char *wording_kind(enum notice_kind kind)
+static const struct phrase *phrase_of(const struct vocabulary *vocabulary, enum notice_kind kind)
 {
-    return phrases[kind].kind;
+    return vocabulary->phrases[kind].kind ? &vocabulary->phrases[kind] : &shared_phrases[kind];
+}
+
+const char *wording_kind(const struct vocabulary *vocabulary, enum notice_kind kind)
+{
+    return phrase_of(vocabulary, kind)->kind;
 }
 
 static void fill_number(GString *text, const char *blank, int64_t number)
@@ -93,9 +65,10 @@ static void fill_number(GString *text, const char *blank, int64_t number)
     g_string_replace(text, blank, digits, 1);
 }
 
-char *wording_text(const struct notice *notice, const char *peer_name)
+char *wording_text(const struct vocabulary *vocabulary, const struct notice *notice,
+                   const char *peer_name)
 {
-    GString *text = g_string_new(phrases[notice->kind].text);
+    GString *text = g_string_new(phrase_of(vocabulary, notice->kind)->text);
     g_string_replace(text, "{peer}", peer_name, 1);
     fill_number(text, "{value}", notice->value);
     fill_number(text, "{rank}", notice->rank);

@@ -100,8 +100,8 @@ static void impossible_or_idle_settings_are_refused(void **state)
 static void an_added_shards_replicas_go_round_the_other_zones(void **state)
 {
     (void)state;
-    struct layout layout =
-        layout_new(&(struct redis_section){.cluster = {.shards = 4, .replicas = 3}}, 3);
+    struct layout layout = layout_new(&(struct redis_section){0},
+                                      &(struct redis_settings){.shards = 4, .replicas = 3}, 3);
     int first = layout.hosts;
     layout_add_shard(&layout, 4);
     const int zones[] = {1, 2, 0, 2};

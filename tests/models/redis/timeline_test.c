@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "models/redis/model.h"
+#include "models/redis/trial/cluster/protocol.h"
 #include "models/redis/trial/metrics.h"
-#include "models/redis/trial/wording.h"
 #include "models/registry.h"
 #include "sim/study/outcome.h"
 #include "sim/study/study.h"
@@ -95,7 +95,7 @@ static void it_says_why_a_vote_was_refused(void **state)
 {
     (void)state;
     struct notice refusal = {NOTICE_VOTE_REFUSED, REASON_ALREADY_VOTED, .epoch = 7};
-    g_autofree char *text = wording_text(&refusal, "node-3");
+    g_autofree char *text = wording_text(cluster_protocol.vocabulary, &refusal, "node-3");
     assert_string_equal(text,
                         "refuses node-3 its vote in epoch 7: it has already voted in that epoch");
 }

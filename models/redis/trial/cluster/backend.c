@@ -1,4 +1,4 @@
-#include "models/redis/trial/cluster_backend.h"
+#include "models/redis/trial/cluster/parts.h"
 
 #include "models/redis/clients/settings.h"
 #include "models/redis/cluster/serving.h"
@@ -90,7 +90,7 @@ static void reported_moves(const void *self, int host, GArray *moves)
     }
 }
 
-struct backend cluster_backend(struct cluster *cluster)
+struct backend cluster_backend(void *cluster, G_GNUC_UNUSED const struct setup *setup)
 {
     static const struct backend_calls calls = {
         .run = run,

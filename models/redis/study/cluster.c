@@ -1,0 +1,32 @@
+/* cluster.c: what only a Redis Cluster adds to the setup of a point. */
+#include "models/redis/study/resharding.h"
+#include "models/redis/study/risks.h"
+#include "models/redis/study/variant.h"
+#include "models/redis/trial/cluster/protocol.h"
+
+static bool prepare(struct setup *setup, const struct point *point, struct survey *survey,
+                    GError **error)
+{
+    layout_survey(&setup->layout, survey);
+    risks_survey(&setup->layout, setup->section, survey);
+    if (!resharding_prepare(setup, point, survey, error))
+        return false;
+    setup->accusers_needed = setup->voters_needed = setup->layout.shards / 2 + 1;
+    return true;
+}
+
+static void complete(struct setup *setup, struct survey *survey)
+{
+    resharding_complete(setup, survey);
+    if (setup->settings->replica_no_failover)
+        survey_finding(
+            survey, "cluster-replica-no-failover is on: only a manual failover replaces a primary");
+    if (!setup->demand && setup->settings->allow_reads_when_down)
+        survey_finding(survey, "cluster-allow-reads-when-down has no effect without a workload: "
+                               "a shard that serves only reads counts as down");
+}
+
+const struct variant cluster_variant = {
+    &cluster_protocol,  "redis.cluster-node-timeout", "cluster_node_timeout_ms",
+    .prepare = prepare, .complete = complete,
+};
