@@ -40,9 +40,9 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gsl jansson sqlite3 yaml-0.1)
 find_library(CSV_LIBRARY csv REQUIRED)
-pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
+pkg_check_modules(HASHES REQUIRED IMPORTED_TARGET libmd zlib libxxhash)
 
-# Real functions on real bytes: they need the C library and libmd alone.
+# Real functions on real bytes: they need the C library and those hashes alone.
 file(GLOB PROTOCOL_SOURCES CONFIGURE_DEPENDS models/keys/*.c models/memcached/arbitration*.c)
 file(GLOB_RECURSE SIMULATOR_SOURCES CONFIGURE_DEPENDS sim/*.c models/*.c)
 list(REMOVE_ITEM SIMULATOR_SOURCES ${PROTOCOL_SOURCES})
@@ -60,7 +60,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 
 add_library(protocol STATIC ${PROTOCOL_SOURCES})
-target_link_libraries(protocol PRIVATE PkgConfig::MD)
+target_link_libraries(protocol PRIVATE PkgConfig::HASHES)
 add_library(simulator STATIC ${SIMULATOR_SOURCES})
 target_link_libraries(simulator PUBLIC protocol PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
 file(GLOB EXAMPLES CONFIGURE_DEPENDS scenarios/*.yaml)

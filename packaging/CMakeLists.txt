@@ -25,7 +25,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/scenario.schema.json DESTINATION ${DAT
 # Shared, so that the names of its inner functions cannot clash with an application's.
 set(EXPORTS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(library SHARED ${PROTOCOL_SOURCES})
-target_link_libraries(library PRIVATE PkgConfig::MD)
+target_link_libraries(library PRIVATE PkgConfig::HASHES)
 target_link_options(library PRIVATE LINKER:--version-script=${EXPORTS})
 set_target_properties(library PROPERTIES OUTPUT_NAME cachequake LINK_DEPENDS ${EXPORTS}
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -4,9 +4,6 @@
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"
 
-/* A server that is this far behind has run out of connections and buffers. */
-#define LONGEST_BACKLOG_NS (10 * NS_PER_S)
-
 /* When the first copy of a packet that gets through is sent; TIME_NEVER if TCP gives up. */
 static int64_t passing_ns(struct world *world, uint32_t from, uint32_t to, int64_t sent_ns,
                           enum packet_fate fate)

@@ -8,6 +8,9 @@
 /* As a timeout: the client knows at once when a server is cut off or frozen, and sends nothing. */
 #define TIMEOUT_IDEAL 0
 
+/* A server that is this far behind has run out of connections and buffers. */
+#define LONGEST_BACKLOG_NS (10 * NS_PER_S)
+
 enum trip_end {
     TRIP_ANSWERED,
     TRIP_REFUSED,   /* No process listens, or its backlog is full. */

@@ -1,19 +1,33 @@
 #include "models/keys/placement.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "models/keys/buckets.h"
 #include "models/keys/ejection.h"
 #include "models/keys/key_hash.h"
 #include "models/keys/rendezvous.h"
 #include "models/keys/ring.h"
 #include "models/keys/slots.h"
 
-enum { SPYMEMCACHED_TRIES = 6 };
+enum { SPYMEMCACHED_TRIES = 6, DALLI_TRIES = 19 };
 
 const char *const placement_scheme_names[] = {
-    "slots", "modula", "ketama", "spymemcached", "twemproxy", "rendezvous", NULL,
+    "slots", "modula", "ketama", "spymemcached", "twemproxy", "rendezvous", "ketama-unweighted", "java-modula", "dalli", "crc32-modula", "ch3", "jump", NULL,
 };
+
+bool placement_rehashes(enum placement_scheme scheme)
+{
+    return scheme != PLACEMENT_MODULA && scheme != PLACEMENT_CRC32_MODULA &&
+           scheme != PLACEMENT_CH3 && scheme != PLACEMENT_JUMP;
+}
+
+bool placement_hashes_names(enum placement_scheme scheme)
+{
+    return placement_rehashes(scheme) && scheme != PLACEMENT_SLOTS &&
+           scheme != PLACEMENT_JAVA_MODULA;
+}
 
 struct placement {
     enum placement_scheme scheme;
@@ -45,7 +59,15 @@ static bool build_table(struct placement *placement, const char *const *servers)
     case PLACEMENT_SLOTS:
         return (placement->server_of_slot = assign_slots(count));
     case PLACEMENT_MODULA:
+    case PLACEMENT_JAVA_MODULA:
+    case PLACEMENT_CRC32_MODULA:
+    case PLACEMENT_CH3:
+    case PLACEMENT_JUMP:
         return true;
+    case PLACEMENT_KETAMA_UNWEIGHTED:
+        return (placement->ring = ring_new(RING_UNWEIGHTED, servers, count));
+    case PLACEMENT_DALLI:
+        return (placement->ring = ring_new(RING_DALLI, servers, count));
     case PLACEMENT_KETAMA:
     case PLACEMENT_TWEMPROXY:
         return (placement->ring = ring_new(RING_LIBMEMCACHED, servers, count));
@@ -112,16 +134,38 @@ static size_t spymemcached_owner(const struct ring *ring, const char *key, size_
     return is_ejected(ejected, server) ? home : server;
 }
 
+/* Dalli keeps its ring too, and puts the number of the try before the key. */
+static size_t dalli_owner(const struct ring *ring, const char *key, size_t length,
+                          const bool *ejected)
+{
+    const size_t home = ring_owner(ring, ~key_hash_crc32("", key, length), NULL);
+    size_t server = home;
+    for (int attempt = 0; attempt < DALLI_TRIES && is_ejected(ejected, server); attempt++) {
+        char prefix[12];
+        snprintf(prefix, sizeof prefix, "%d", attempt);
+        server = ring_owner(ring, ~key_hash_crc32(prefix, key, length), NULL);
+    }
+    return is_ejected(ejected, server) ? home : server;
+}
+
+static size_t next_live(size_t server, size_t count, const bool *ejected)
+{
+    while (is_ejected(ejected, server))
+        server = (server + 1) % count;
+    return server;
+}
+
 size_t placement_locate_without(const struct placement *placement, const char *key, size_t length,
                                 const bool *ejected)
 {
     if (ejected && !memchr(ejected, false, placement->count))
         return placement->count;
+    const uint32_t count = (uint32_t)placement->count;
     switch (placement->scheme) {
     case PLACEMENT_SLOTS:
         return slot_owner(placement, slot_of_key(key, length), ejected);
     case PLACEMENT_MODULA:
-        return key_hash_one_at_a_time(key, length) % (uint32_t)placement->count;
+        return key_hash_one_at_a_time(key, length) % count;
     case PLACEMENT_KETAMA:
         return ring_owner(placement->ring, key_hash_md5("", key, length), ejected);
     case PLACEMENT_SPYMEMCACHED:
@@ -130,6 +174,18 @@ size_t placement_locate_without(const struct placement *placement, const char *k
         return ring_owner(placement->ring, key_hash_truncated_fnv(key, length), ejected);
     case PLACEMENT_RENDEZVOUS:
         return rendezvous_winner(placement->rendezvous, key, length, ejected);
+    case PLACEMENT_KETAMA_UNWEIGHTED:
+        return ring_owner(placement->ring, key_hash_one_at_a_time(key, length), ejected);
+    case PLACEMENT_JAVA_MODULA:
+        return next_live(key_hash_java(key, length) % count, count, ejected);
+    case PLACEMENT_DALLI:
+        return dalli_owner(placement->ring, key, length, ejected);
+    case PLACEMENT_CRC32_MODULA:
+        return key_hash_crc32("", key, length) % count;
+    case PLACEMENT_CH3:
+        return bucket_by_ch3(key, length, count);
+    case PLACEMENT_JUMP:
+        return bucket_by_jump(key, length, count);
     }
     return placement->count;
 }

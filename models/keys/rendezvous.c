@@ -47,24 +47,14 @@ static inline void absorb(struct murmur *murmur, uint32_t bytes, uint32_t count)
     murmur->length += count;
 }
 
-/* pymemcache hashes the low byte of each code point, which lies in the last two bytes of its
- * UTF-8. A byte outside any sequence stands for itself. */
-static inline uint8_t take_character(const uint8_t **next, const uint8_t *end)
-{
-    uint8_t low = *(*next)++;
-    if (low >= 0xC0)
-        while (*next < end && (**next & 0xC0) == 0x80)
-            low = (uint8_t)(low << 6 | (*(*next)++ & 0x3F));
-    return low;
-}
-
+/* pymemcache hashes the low byte of each code point. */
 static inline struct murmur absorb_text(struct murmur murmur, const char *text, size_t length)
 {
     const uint8_t *next = (const uint8_t *)text, *end = next + length;
     for (; end - next >= 4 && !(little_endian_word(next) & 0x80808080); next += 4)
         absorb(&murmur, little_endian_word(next), 4);
     while (next < end)
-        absorb(&murmur, take_character(&next, end), 1);
+        absorb(&murmur, (uint8_t)take_code_point(&next, end), 1);
     return murmur;
 }
 

@@ -1,10 +1,15 @@
-/* ring.h: the ketama ring, in the two dialects that clients build. */
+/* ring.h: the ketama ring, in the dialects that clients build. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum ring_dialect { RING_LIBMEMCACHED, RING_SPYMEMCACHED };
+enum ring_dialect {
+    RING_LIBMEMCACHED,
+    RING_SPYMEMCACHED,
+    RING_UNWEIGHTED, /* libmemcached's other one. */
+    RING_DALLI,      /* It runs the other way round, so look up the complement of a hash. */
+};
 
 struct ring;
 

@@ -1,7 +1,5 @@
 #include "models/memcached/client.h"
 
-#include "models/client/backoff.h"
-
 #define SECTION "memcached.client"
 #define SECONDS(s)                                                                                 \
     {                                                                                              \
@@ -12,91 +10,149 @@
         DISTRIBUTION_UNIFORM, .scale_ns = (low_s)*1e9, .shape = ((high_s) - (low_s)) * 1e9         \
     }
 
-const char *const client_policy_presets[] = {"ideal",        "libmemcached", "pymemcache",
-                                             "spymemcached", "twemproxy",    NULL};
+const char *const client_policy_presets[] = {
+    "ideal", "libmemcached", "pymemcache", "spymemcached", "twemproxy",
+    "dalli", "gomemcache",   "mcrouter",   "memcached-proxy", NULL};
 
-/* The defaults of libmemcached 1.1.4, pymemcache 3.5.2, spymemcached 2.12.3 and twemproxy 0.5.0.
- * The failure limits of those that do not remap apply once they are told to. */
+/* The limits of those that eject no node by default apply once they are told to. */
 static const struct client_policy presets[] = {
     {.timeout_ns = TIMEOUT_IDEAL,
      .connect_timeout_ns = TIMEOUT_IDEAL,
-     .failure_limit = 1,
-     .eject_for = SECONDS(1),
-     .takes_back = true,
+     .health = {.failure_limit = 1, .eject_for = SECONDS(1), .takes_back = true},
      .placement = PLACEMENT_SLOTS},
-    {.timeout_ns = 5 * NS_PER_S,
+    {.release = "libmemcached 1.1.4",
+     .timeout_ns = 5 * NS_PER_S,
      .connect_timeout_ns = 4 * NS_PER_S,
-     .retry_interval = BETWEEN(2, 3),
-     .failure_limit = 5,
+     .health = {.retry_interval = BETWEEN(2, 3), .failure_limit = 5, .on_probation = true},
      .placement = PLACEMENT_MODULA},
-    {.timeout_ns = TIME_NEVER,
+    {.release = "pymemcache 3.5.2",
+     .timeout_ns = TIME_NEVER,
      .connect_timeout_ns = TIME_NEVER,
-     .retry_interval = SECONDS(1),
-     .failure_limit = 3,
-     .eject_for = BETWEEN(60, 120),
-     .takes_back = true,
+     .health = {.retry_interval = SECONDS(1),
+                .failure_limit = 3,
+                .eject_for = BETWEEN(60, 120),
+                .takes_back = true},
      .placement = PLACEMENT_RENDEZVOUS,
-     .on_failure = ON_FAILURE_REHASH},
-    {.timeout_ns = 2500 * NS_PER_MS,
+     .on_failure = ON_FAILURE_REHASH,
+     .writes = WRITES_NONE},
+    {.release = "spymemcached 2.12.3",
+     .timeout_ns = 2500 * NS_PER_MS,
      .connect_timeout_ns = 2500 * NS_PER_MS,
-     .failure_limit = 1,
-     .timeout_limit = 1000,
-     .eject_for = SECONDS(2),
-     .longest_ejection_ns = 30 * NS_PER_S,
-     .takes_back = true,
-     .reconnects_unseen = true,
-     .placement = PLACEMENT_SPYMEMCACHED,
+     .health = {.failure_limit = 1,
+                .timeout_limit = 1000,
+                .eject_for = SECONDS(2),
+                .longest_ejection_ns = 30 * NS_PER_S,
+                .takes_back = true,
+                .reconnects_unseen = true},
+     .placement = PLACEMENT_JAVA_MODULA,
      .on_failure = ON_FAILURE_REHASH},
-    {.timeout_ns = TIME_NEVER,
+    {.release = "twemproxy 0.5.0",
+     .timeout_ns = TIME_NEVER,
      .connect_timeout_ns = TIME_NEVER,
-     .failure_limit = 2,
-     .eject_for = SECONDS(30),
-     .takes_back = true,
+     .health = {.failure_limit = 2,
+                .counts_connections = true,
+                .eject_for = SECONDS(30),
+                .takes_back = true},
      .placement = PLACEMENT_TWEMPROXY},
+    /* It tries again for as long as any server is left. */
+    {.release = "Dalli 5.0.6",
+     .timeout_ns = NS_PER_S,
+     .connect_timeout_ns = NS_PER_S,
+     .retries = 10,
+     .retry_delay_ns = 100 * NS_PER_MS,
+     .health = {.failure_limit = 2,
+                .eject_for = SECONDS(30),
+                .takes_back = true,
+                .on_probation = true},
+     .always_ejects = true,
+     .placement = PLACEMENT_DALLI,
+     .on_failure = ON_FAILURE_REHASH},
+    {.release = "gomemcache of 2025-04-03",
+     .timeout_ns = 500 * NS_PER_MS,
+     .connect_timeout_ns = 500 * NS_PER_MS,
+     .placement = PLACEMENT_CRC32_MODULA},
+    {.release = "mcrouter 2026.08.17",
+     .timeout_ns = NS_PER_S,
+     .connect_timeout_ns = NS_PER_S,
+     .health = {.failure_limit = 1,
+                .timeout_limit = 3,
+                .eject_for = SECONDS(10),
+                .longest_ejection_ns = 60 * NS_PER_S,
+                .ejection_growth = 1.5,
+                .least_jitter = 0.05,
+                .most_jitter = 0.5,
+                .takes_back = true,
+                .reconnects_unseen = true,
+                .probe_needs_reply = true},
+     .always_ejects = true,
+     .placement = PLACEMENT_CH3},
+    /* It reconnects without a pause, so one refusal uses up all four tries. */
+    {.release = "memcached 1.6.45's proxy",
+     .timeout_ns = 3 * NS_PER_S,
+     .connect_timeout_ns = 3 * NS_PER_S,
+     .health = {.failure_limit = 1,
+                .timeout_limit = 4,
+                .counts_connections = true,
+                .eject_for = SECONDS(3),
+                .takes_back = true,
+                .reconnects_unseen = true,
+                .probe_needs_reply = true},
+     .always_ejects = true,
+     .placement = PLACEMENT_JUMP},
 };
+G_STATIC_ASSERT(G_N_ELEMENTS(presets) + 1 == G_N_ELEMENTS(client_policy_presets));
 
 #define FIELD(member) .offset = offsetof(struct client_policy, member)
 
 const struct param client_policy_params[] = {
     {"preset", PARAM_CHOICE, FIELD(preset), .fallback = "ideal", .choices = client_policy_presets,
      .ideal = "a client that sees failures at once",
-     .help = "The library whose defaults fill in the rest"},
+     .help = "The library or proxy whose defaults fill in the rest"},
     {"timeout", PARAM_DURATION, FIELD(timeout_ns), .min = 1,
      .help = "How long the client waits for a reply"},
     {"connect-timeout", PARAM_DURATION, FIELD(connect_timeout_ns), .min = 1,
-     .help = "How long it waits for a node whose last request failed; if only `timeout` is given, "
-             "that applies here too"},
-    {"retry-interval", PARAM_DISTRIBUTION, FIELD(retry_interval),
+     .help = "How long it waits for a node whose last request failed; if only `timeout` is given, that applies here too"},
+    {"retries", PARAM_COUNT, FIELD(retries), .max = 100,
+     .help = "How often a failed request is sent again, to wherever its key then belongs"},
+    {"retry-delay", PARAM_DURATION, FIELD(retry_delay_ns), .max = 3600.0 * NS_PER_S,
+     .help = "The wait before a retry, unless the failure has ejected the node"},
+    {"retry-interval", PARAM_DISTRIBUTION, FIELD(health.retry_interval),
      .help = "After a failure, how long requests to the node fail without being sent"},
-    {"failure-limit", PARAM_COUNT, FIELD(failure_limit), .max = UINT16_MAX,
+    {"failure-limit", PARAM_COUNT, FIELD(health.failure_limit), .max = UINT16_MAX,
      .help = "The number of failures in a row after which a node is ejected; 0 for never"},
-    {"timeout-limit", PARAM_COUNT, FIELD(timeout_limit), .min = 1, .max = UINT16_MAX,
-     .help = "The number of timeouts in a row after which a node is ejected, if the client counts "
-             "those separately"},
-    {"eject-for", PARAM_DISTRIBUTION, FIELD(eject_for),
+    {"timeout-limit", PARAM_COUNT, FIELD(health.timeout_limit), .min = 1, .max = UINT16_MAX,
+     .help = "The number of timeouts in a row after which a node is ejected, if the client counts those separately"},
+    {"counts-connections", PARAM_FLAG, FIELD(health.counts_connections),
+     .help = "Whether requests that were waiting together count as one timeout"},
+    {"eject-for", PARAM_DISTRIBUTION, FIELD(health.eject_for),
      .help = "How long an ejected node stays out"},
-    {"longest-ejection", PARAM_DURATION, FIELD(longest_ejection_ns),
-     .help = "Each further ejection in a row lasts twice as long, up to this limit; 0s for no "
-             "doubling"},
-    {"takes-back", PARAM_FLAG, FIELD(takes_back),
+    {"longest-ejection", PARAM_DURATION, FIELD(health.longest_ejection_ns),
+     .help = "Each further ejection in a row lasts longer, up to this limit; 0s keeps them equal"},
+    {"ejection-growth", PARAM_NUMBER, FIELD(health.ejection_growth), .min = 1, .max = 10,
+     .help = "The factor by which ejections grow; 2 unless the preset has its own"},
+    {"takes-back", PARAM_FLAG, FIELD(health.takes_back),
      .help = "Whether an ejected node is ever tried again"},
-    {"reconnects-unseen", PARAM_FLAG, FIELD(reconnects_unseen),
-     .help =
-         "Whether an ejected node is tried in the background, so that no request has to find out"},
+    {"on-probation", PARAM_FLAG, FIELD(health.on_probation),
+     .help = "Whether one failure is enough to eject a node that has just been taken back"},
+    {"reconnects-unseen", PARAM_FLAG, FIELD(health.reconnects_unseen),
+     .help = "Whether an ejected node is tried in the background, so that no request has to find out"},
+    {"probe-needs-reply", PARAM_FLAG, FIELD(health.probe_needs_reply),
+     .help = "Whether a try in the background needs a reply, or only a connection, which a frozen node accepts"},
     {0},
 };
 
 const char *client_ejection_setting(const struct point *point)
 {
-    static const char *const settings[] = {"timeout-limit", "eject-for", "longest-ejection",
-                                           "takes-back", "reconnects-unseen"};
+    static const char *const settings[] = {
+        "timeout-limit", "counts-connections", "eject-for",         "longest-ejection",
+        "ejection-growth", "takes-back",       "on-probation", "reconnects-unseen", "probe-needs-reply"};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (point_gives_in(point, SECTION, settings[i]))
             return settings[i];
     return NULL;
 }
 
-static bool check_ejection(const struct client_policy *policy, const struct point *point,
+static bool check_ejection(const struct health_policy *policy, const struct point *point,
                            GError **error)
 {
     const char *setting = client_ejection_setting(point);
@@ -114,47 +170,20 @@ static bool check_ejection(const struct client_policy *policy, const struct poin
 }
 
 bool client_policy_resolve(struct client_policy *policy, const struct client_policy *written,
-                           int written_on_failure, const struct point *point, GError **error)
+                           const struct point *point, GError **error)
 {
     *policy = presets[written->preset];
+    struct health_policy *health = &policy->health;
     if (point_gives(point, "memcached.on-failure"))
-        policy->on_failure = written_on_failure;
-    if (policy->on_failure == ON_FAILURE_FAIL)
-        policy->failure_limit = 0;
+        policy->on_failure = written->on_failure;
+    if (point_gives(point, "memcached.writes"))
+        policy->writes = written->writes;
+    if (policy->on_failure == ON_FAILURE_FAIL && !policy->always_ejects)
+        health->failure_limit = 0;
     if (point_gives_in(point, SECTION, "timeout"))
         policy->connect_timeout_ns = written->timeout_ns;
-    policy->takes_back |= point_gives_in(point, SECTION, "eject-for");
+    health->takes_back |= point_gives_in(point, SECTION, "eject-for");
     point_overlay(point, SECTION, client_policy_params, policy, written);
-    return check_ejection(policy, point, error);
-}
-
-void health_eject(struct node_health *health, const struct client_policy *policy, int64_t now_ns,
-                  struct random *random)
-{
-    int64_t spell_ns =
-        policy->takes_back ? distribution_draw_ns(&policy->eject_for, random) : TIME_NEVER;
-    if (policy->longest_ejection_ns > spell_ns)
-        spell_ns = backoff_ns(spell_ns, policy->longest_ejection_ns, health->ejections);
-    health->avoid_until_ns = MIN(now_ns + spell_ns, TIME_NEVER);
-    health->ejections += health->ejections < UINT8_MAX;
-    health->failures = health->timeouts = 0;
-}
-
-bool health_on_failure(struct node_health *health, const struct client_policy *policy,
-                       bool timed_out, int64_t now_ns, struct random *random)
-{
-    health->failed_since_flush = true;
-    if (now_ns < health->avoid_until_ns) /* It was sent before the client knew. */
-        return false;
-    bool apart = timed_out && policy->timeout_limit;
-    uint16_t *count = apart ? &health->timeouts : &health->failures;
-    *count += *count < UINT16_MAX;
-    if (policy->failure_limit &&
-        *count >= (apart ? policy->timeout_limit : policy->failure_limit)) {
-        health_eject(health, policy, now_ns, random);
-        return true;
-    }
-    if (policy->retry_interval.kind != DISTRIBUTION_ABSENT)
-        health->avoid_until_ns = now_ns + distribution_draw_ns(&policy->retry_interval, random);
-    return false;
+    health->ejection_growth = health->ejection_growth > 0 ? health->ejection_growth : 2;
+    return check_ejection(health, point, error);
 }

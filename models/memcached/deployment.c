@@ -153,8 +153,8 @@ static bool choose_for_list(struct deployment *deployment, uint32_t era, uint32_
         int scheme = find_scheme(deployment, mirror, kind, point, error);
         if (scheme < 0)
             return false;
-        deployment->rehashes_by_modula |=
-            scheme == PLACEMENT_MODULA && deployment->client.on_failure == ON_FAILURE_REHASH;
+        deployment->rehashes_in_vain |=
+            !placement_rehashes(scheme) && deployment->client.on_failure == ON_FAILURE_REHASH;
         list->schemes[kind] = scheme;
     }
     return true;
@@ -268,7 +268,7 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
 bool deployment_has_contention(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    return is_given(&settings->service_time) || deployment->config->origin.capacity_per_s > 0 ||
+    return memcached_has_queues(settings) || deployment->config->origin.capacity_per_s > 0 ||
            settings->memory_bytes;
 }
 
@@ -284,7 +284,7 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
         .host_names = g_ptr_array_new_null_terminated(0, g_free, TRUE),
     };
     if (!memcached_check(config, point, error) ||
-        !client_policy_resolve(&deployment->client, &settings->client, settings->on_failure, point,
+        !client_policy_resolve(&deployment->client, &settings->client, point,
                                error) ||
         !size_lists(deployment, point, error))
         return false;
@@ -319,7 +319,7 @@ bool deployment_can_time_out(const struct deployment *deployment, double extra_n
     int64_t timeout_ns = deployment->client.timeout_ns;
     if (timeout_ns == TIMEOUT_IDEAL || timeout_ns >= TIME_NEVER)
         return false;
-    return config->network.loss > 0 || is_given(&config->memcached.service_time) ||
+    return config->network.loss > 0 || memcached_has_queues(&config->memcached) ||
            slowest_round_trip_ns(&config->network, 1 - 1e-12) + extra_ns >
                (double)MIN(timeout_ns, deployment->client.connect_timeout_ns);
 }

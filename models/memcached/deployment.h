@@ -37,7 +37,7 @@ struct deployment {
     uint32_t mirrors, clients, scheme_count;
     uint32_t first_gutter, gutter_nodes; /* The second is for each mirror, and may be 0. */
     uint32_t server_count;
-    bool rehashes_by_modula;
+    bool rehashes_in_vain; /* By a scheme that moves no key. */
     bool keys_interact; /* Through the clients' views, queues or memory. */
     GPtrArray *host_names;
     uint16_t *zones; /* For each host. */
@@ -79,10 +79,21 @@ static inline bool deployment_has_views(const struct deployment *deployment)
            deployment->config->memcached.flush_on_rejoin;
 }
 
+static inline bool deployment_replays_deletes(const struct deployment *deployment)
+{
+    return deployment->config->memcached.replay_deletes_ns && deployment->traffic.mix.delete > 0;
+}
+
+/* Whether a read stops at the first mirror that has the key. */
+static inline bool deployment_reads_until_hit(const struct deployment *deployment)
+{
+    return deployment->config->memcached.reads == READS_FIRST_HIT && deployment->mirrors > 1;
+}
+
 /* Whether keys move to other nodes, and leave copies there. */
 static inline bool deployment_rehashes(const struct deployment *deployment)
 {
-    return deployment->client.on_failure == ON_FAILURE_REHASH && deployment->client.failure_limit;
+    return deployment->client.on_failure == ON_FAILURE_REHASH && deployment->client.health.failure_limit;
 }
 
 static inline uint32_t deployment_fault_count(const struct deployment *deployment)

@@ -5,15 +5,10 @@
 
 enum { BYTES_PER_SERVER = 48, TABLE_BYTES_PER_SERVER = 2000 }; /* Roughly. */
 
-static bool hashes_server_names(enum placement_scheme scheme)
-{
-    return scheme != PLACEMENT_SLOTS && scheme != PLACEMENT_MODULA;
-}
-
 double key_map_bytes(enum placement_scheme scheme, uint32_t server_count)
 {
     return (double)server_count *
-               (hashes_server_names(scheme) ? TABLE_BYTES_PER_SERVER : BYTES_PER_SERVER) +
+               (placement_hashes_names(scheme) ? TABLE_BYTES_PER_SERVER : BYTES_PER_SERVER) +
            (scheme == PLACEMENT_SLOTS ? SLOT_COUNT * sizeof(uint16_t) : 0);
 }
 
@@ -25,7 +20,7 @@ static char *identify(const struct traffic *traffic, enum placement_scheme schem
     g_string_printf(text, "%d %u %u %a %p %s", scheme, server_count, traffic->key_count,
                     traffic->popularity.zipf, (const void *)traffic->trace,
                     traffic->workload->key_pattern);
-    for (uint32_t server = 0; hashes_server_names(scheme) && server < server_count; server++)
+    for (uint32_t server = 0; placement_hashes_names(scheme) && server < server_count; server++)
         g_string_append(g_string_append_c(text, '\0'), servers[server]);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
 }

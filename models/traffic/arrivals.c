@@ -1,5 +1,7 @@
 #include "models/traffic/arrivals.h"
 
+#include <math.h>
+
 #include "models/traffic/replay.h"
 #include "sim/kernel/time.h"
 
@@ -9,7 +11,8 @@ void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, str
                                   .random = random,
                                   .popularity = traffic->popularity,
                                   .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s,
-                                  .replay = traffic->trace ? replay_new(traffic) : NULL};
+.is_plain = !traffic->trace && !traffic->workload->rate_changes.count,
+.replay = traffic->trace ? replay_new(traffic) : NULL};
 }
 
 void arrivals_sample_keys(struct arrivals *arrivals, struct popularity sample)
@@ -31,15 +34,43 @@ void arrivals_close(struct arrivals *arrivals)
     g_clear_pointer(&arrivals->replay, g_free);
 }
 
+static void pass_gap(struct arrivals *arrivals, double gap_ns)
+{
+    arrivals->now_ns += (int64_t)gap_ns;
+    arrivals->fraction_ns = gap_ns - (double)(int64_t)gap_ns;
+}
+
+/* Thinning (Lewis and Shedler, 1979): arrivals come at the segment's highest rate, and each is kept
+ * with the share of that which holds at its time. */
+static G_GNUC_NO_INLINE void pass_changing_gap(struct arrivals *arrivals)
+{
+    struct rate_segment *segment = &arrivals->segment;
+    while (arrivals->now_ns < TIME_NEVER) {
+        if (arrivals->now_ns < segment->start_ns || arrivals->now_ns >= segment->end_ns)
+            *segment = rate_segment_at(arrivals->traffic->workload, arrivals->now_ns);
+        double highest_per_s = fmax(segment->first_per_s, segment->last_per_s);
+        double gap_ns = arrivals->fraction_ns + NS_PER_S / highest_per_s * random_exponential(&arrivals->random);
+        if (gap_ns >= (double)(segment->end_ns - arrivals->now_ns)) {
+            arrivals->now_ns = segment->end_ns;
+            arrivals->fraction_ns = 0;
+            continue;
+        }
+        pass_gap(arrivals, gap_ns);
+        if (random_unit(&arrivals->random) * highest_per_s <= rate_segment_per_s(segment, arrivals->now_ns))
+            return;
+    }
+}
+
 struct arrival arrivals_next(struct arrivals *arrivals)
 {
     const struct traffic *traffic = arrivals->traffic;
     struct random *random = &arrivals->random;
-    if (arrivals->replay)
+    if (G_LIKELY(arrivals->is_plain))
+        pass_gap(arrivals, arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(random));
+    else if (arrivals->replay)
         return replay_next(arrivals->replay, random);
-    double gap_ns = arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(random);
-    arrivals->now_ns += (int64_t)gap_ns;
-    arrivals->fraction_ns = gap_ns - (double)(int64_t)gap_ns;
+    else
+        pass_changing_gap(arrivals);
     struct arrival arrival = {.at_ns = arrivals->now_ns};
     arrival.key = popularity_draw(&arrivals->popularity, random);
     arrival.kind = mix_draw(&traffic->mix, random);

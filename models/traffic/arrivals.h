@@ -18,12 +18,14 @@ struct arrivals {
     double mean_gap_ns;
     int64_t now_ns;
     double fraction_ns;    /* What rounding left over, so that a very high rate stays true. */
+    bool is_plain;         /* It has no trace, and its rate never changes. */
     struct replay *replay; /* NULL without a trace. */
+    struct rate_segment segment; /* The latest that was drawn in, if the rate changes. */
 };
 
 void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, struct random random);
-/* Keeps only the operations on a popularity_sample, whose places then name the keys. Not for a
- * trace. */
+/* Keeps only the operations on a popularity_sample, whose places then name the keys. Only for
+ * a plain stream. */
 void arrivals_sample_keys(struct arrivals *arrivals, struct popularity sample);
 /* Goes on from the same place, with other draws. */
 struct arrivals arrivals_clone(const struct arrivals *arrivals, struct random random);

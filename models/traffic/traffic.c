@@ -34,13 +34,28 @@ static bool take_from_trace(struct traffic *traffic, const struct point *point, 
             (int64_t)fmin(ceil(requests / traffic->rate_per_s * NS_PER_S), (double)TIME_NEVER);
     } else {
         traffic->span_ns = trace->span_ns;
-        traffic->rate_per_s = requests / (double)trace->span_ns * NS_PER_S;
+        traffic->peak_per_s = traffic->rate_per_s = requests / (double)trace->span_ns * NS_PER_S;
         traffic->mix =
             (struct request_mix){(double)trace->kind_requests[REQUEST_GET] / requests,
                                  (double)trace->kind_requests[REQUEST_SET] / requests,
                                  (double)trace->kind_requests[REQUEST_DELETE] / requests};
     }
     return refuse_overruled(trace->format, point, error);
+}
+
+static void average_rate(struct traffic *traffic, int64_t duration_ns)
+{
+    double sum = 0;
+    traffic->peak_per_s = 0;
+    for (int64_t from_ns = 0; from_ns < duration_ns;) {
+        struct rate_segment segment = rate_segment_at(traffic->workload, from_ns);
+        int64_t to_ns = MIN(segment.end_ns, duration_ns);
+        double last_per_s = rate_segment_per_s(&segment, to_ns);
+        sum += (segment.first_per_s + last_per_s) / 2 * (double)(to_ns - from_ns);
+        traffic->peak_per_s = fmax(traffic->peak_per_s, fmax(segment.first_per_s, last_per_s));
+        from_ns = to_ns;
+    }
+    traffic->rate_per_s = sum / (double)duration_ns;
 }
 
 bool traffic_init(struct traffic *traffic, const struct workload_config *workload,
@@ -50,12 +65,15 @@ bool traffic_init(struct traffic *traffic, const struct workload_config *workloa
         .workload = workload,
         .key_count = (uint32_t)workload->keys,
         .rate_per_s = workload->rate_per_s,
+        .peak_per_s = workload->rate_per_s,
         .mix = workload->mix,
         .popularity = popularity_of((uint32_t)workload->keys, workload->popularity.zipf),
         .span_ns = TIME_NEVER,
     };
     if (!workload_check(workload, point, error))
         return false;
+    if (workload->rate_changes.count)
+        average_rate(traffic, point->run.duration_ns);
     if (!workload->trace)
         return !point_gives(point, "workload.trace-format") ||
                point_refuse(point, "workload.trace-format", error,

@@ -8,7 +8,7 @@
 struct traffic {
     const struct workload_config *workload;
     uint32_t key_count;
-    double rate_per_s;
+    double rate_per_s, peak_per_s; /* If it changes, its mean over the run, and its highest. */
     struct request_mix mix;
     struct popularity popularity; /* Unless there is a trace. */
     const struct trace *trace;    /* NULL if the operations are drawn. */

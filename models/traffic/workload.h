@@ -8,8 +8,15 @@ struct request_mix {
     double get, set, delete; /* They add up to 1. */
 };
 
+struct rate_change {
+    const char *name;
+    int64_t at_ns, over_ns;
+    double rate_per_s;
+};
+
 struct workload_config {
     double rate_per_s;
+    struct param_entries rate_changes;
     int64_t clients, keys;
     const char *key_pattern;
     struct key_skew {
@@ -25,6 +32,20 @@ extern const struct param workload_params[];
 
 bool workload_check(const struct workload_config *workload, const struct point *point,
                     GError **error);
+
+/* A time in which the rate is constant, or changes in a straight line. */
+struct rate_segment {
+    int64_t start_ns, end_ns; /* The last ends at TIME_NEVER. */
+    double first_per_s, last_per_s;
+};
+
+/* The one that has begun by then, and not ended. */
+struct rate_segment rate_segment_at(const struct workload_config *workload, int64_t at_ns);
+
+static inline double rate_segment_per_s(const struct rate_segment *segment, int64_t at_ns)
+{
+    return segment->first_per_s + (segment->last_per_s - segment->first_per_s) * (double)(at_ns - segment->start_ns) / (double)(segment->end_ns - segment->start_ns);
+}
 
 static inline double mix_write_share(const struct request_mix *mix)
 {

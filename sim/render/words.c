@@ -10,6 +10,8 @@ static char *with_unit(double number, const char *unit)
 {
     if (g_str_equal(unit, "ms"))
         return quantity_format(PARAM_DURATION, round(number * NS_PER_MS));
+    if (g_str_equal(unit, "bit/s"))
+        return quantity_format(PARAM_BANDWIDTH, number);
     return quantity_format(g_str_equal(unit, "bytes") ? PARAM_SIZE : PARAM_RATE, number);
 }
 

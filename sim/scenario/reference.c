@@ -14,6 +14,7 @@ static const char *const type_names[] = {
     [PARAM_PROBABILITY] = "probability",
     [PARAM_DURATION] = "duration",
     [PARAM_RATE] = "rate",
+    [PARAM_BANDWIDTH] = "bandwidth",
     [PARAM_SIZE] = "size",
     [PARAM_DISTRIBUTION] = "[distribution](#distributions)",
     [PARAM_FILE] = "file",

@@ -17,6 +17,7 @@ static const char *const patterns[] = {
     [PARAM_PROBABILITY] = NUMBER "(%|/.+)?$",
     [PARAM_DURATION] = NUMBER "[^0-9\\s./]+$",
     [PARAM_RATE] = NUMBER "/.+$",
+    [PARAM_BANDWIDTH] = NUMBER "[A-Za-z]+(/s)?$",
     [PARAM_SIZE] = NUMBER "[A-Za-z]*$",
 };
 
@@ -61,7 +62,7 @@ static json_t *section_of(const struct param *members)
 
 static json_t *quantity_of(const struct param *param, enum param_type type)
 {
-    const bool needs_unit = type == PARAM_DURATION || type == PARAM_RATE;
+    const bool needs_unit = type == PARAM_DURATION || type == PARAM_RATE || type == PARAM_BANDWIDTH;
     if (param->bare_unit)
         return json_pack("{s[ss] ss}", "type", "string", "number", "pattern", NUMBER);
     json_t *schema = json_pack("{s[ss*] ss}", "type", "string", needs_unit ? NULL : "number",

@@ -81,6 +81,8 @@ static const char *unit_at(const struct param *params, char **names)
         return "ms";
     case PARAM_RATE:
         return "per s";
+    case PARAM_BANDWIDTH:
+        return "bit/s";
     case PARAM_SIZE:
         return "bytes";
     default:

@@ -17,6 +17,7 @@ enum param_type {
     PARAM_PROBABILITY,  /* double */
     PARAM_DURATION,     /* int64_t nanoseconds */
     PARAM_RATE,         /* double per second */
+    PARAM_BANDWIDTH,    /* double bits per second */
     PARAM_SIZE,         /* int64_t bytes */
     PARAM_DISTRIBUTION, /* struct distribution */
     PARAM_SECTION,      /* a struct, described by `members` */
@@ -89,6 +90,6 @@ void param_walk(const struct param *table, param_visitor *visit, void *context);
 double param_max(const struct param *param);
 /* "1ms to 1d", for a quantity. Free it. */
 char *param_range(const struct param *param);
-/* The unit in which a sweep's coordinates give the number at a dotted path: "ms", "per s", "bytes"
- * or NULL. `table` may be NULL. */
+/* The unit in which a sweep's coordinates give the number at a dotted path: "ms", "per s", "bytes",
+ * "bit/s" or NULL. `table` may be NULL. */
 const char *param_unit(const struct param *table, const char *path);

@@ -29,6 +29,12 @@ static const struct unit size_units[] = {
     {0x1p30, {"GB", "GiB"}},     {0x1p40, {"TB", "TiB"}}, {0, {NULL}},
 };
 
+/* Links count in thousands. */
+static const struct unit bandwidth_units[] = {
+    {1, {"bit/s", "b/s", "bps", "bit"}},       {1e3, {"kbit/s", "kb/s", "kbps", "kbit"}},
+    {1e6, {"Mbit/s", "Mb/s", "Mbps", "Mbit"}}, {1e9, {"Gbit/s", "Gb/s", "Gbps", "Gbit"}}, {0, {NULL}},
+};
+
 static double unit_factor(const struct unit *units, const char *name)
 {
     for (const struct unit *unit = units; unit->factor > 0; unit++)
@@ -100,6 +106,15 @@ static double rate_factor(const char *unit)
     return NS_PER_S / (periods * quantity_time_unit_ns(unit));
 }
 
+/* Case tells bytes from bits, as in MB/s and Mb/s. Bytes count in thousands here too. */
+static double bandwidth_factor(const char *unit)
+{
+    bool of_bytes = g_str_has_suffix(unit, "B/s") || g_str_has_suffix(unit, "Bps") || g_str_has_suffix(unit, "B/S");
+    if (g_str_has_suffix(unit, "BPS")) /* It may be either. */
+        return 0;
+    return unit_factor(bandwidth_units, unit) * (of_bytes ? 8 : 1);
+}
+
 static double factor_of(enum param_type type, const char *unit)
 {
     switch (type) {
@@ -109,6 +124,8 @@ static double factor_of(enum param_type type, const char *unit)
         return quantity_time_unit_ns(unit);
     case PARAM_RATE:
         return rate_factor(unit);
+    case PARAM_BANDWIDTH:
+        return bandwidth_factor(unit);
     case PARAM_SIZE:
         return size_factor(unit);
     default:
@@ -161,6 +178,8 @@ char *quantity_format(enum param_type type, double value)
         return format_in_units(size_units, value);
     case PARAM_RATE:
         return format_rate(value);
+    case PARAM_BANDWIDTH:
+        return format_in_units(bandwidth_units, value);
     default:
         return format_number(type == PARAM_COUNT ? "%.15g" : "%.6g", value, "", "");
     }
@@ -177,6 +196,8 @@ const char *quantity_description(enum param_type type)
         return "a duration with its unit (ns, us, ms, s, min, h, d or y), such as 1.5s";
     case PARAM_RATE:
         return "a rate such as 1000/s or 2/y";
+    case PARAM_BANDWIDTH:
+        return "a bandwidth such as 1Gbit/s or 125MB/s";
     case PARAM_SIZE:
         return "a size such as 1500, 64kB or 4GB";
     default:

@@ -81,7 +81,7 @@ static void add_faults(struct draft *draft, uint32_t count, const char *const *k
 }
 
 /* One of three durations or, half the time that faults are rare enough, days or weeks. A resharding
- * is never fast-forwarded. */
+ * is never fast-forwarded, and nor is a rate that changes. */
 static void draw_duration(struct draft *draft, const double usual_s[3])
 {
     struct random_scenario *scenario = draft->scenario;
@@ -89,7 +89,7 @@ static void draw_duration(struct draft *draft, const double usual_s[3])
     for (int i = 0; i < scenario->fault_count; i++)
         longest_s = fmin(longest_s, scenario->faults[i].every_s);
     scenario->duration_s = usual_s[random_below(&draft->random, 3)];
-    if (scenario->fault_count && longest_s > DAY_S && !strstr(draft->text->str, "reshard") &&
+    if (scenario->fault_count && longest_s > DAY_S && !strstr(draft->text->str, "reshard") && !strstr(draft->text->str, "rate-changes") &&
         random_chance(&draft->random, 0.5))
         scenario->duration_s = longest_s;
     scenario->duration_s *= !draft->steady;
@@ -98,6 +98,9 @@ static void draw_duration(struct draft *draft, const double usual_s[3])
 /* Each of these makes the keys of a steady state run together. */
 static const char *const couplings[] = {
     "  client: {preset: <libmemcached|pymemcache|spymemcached|twemproxy>, timeout: 500ms}\n",
+    "  client: {preset: <dalli|gomemcache|mcrouter|memcached-proxy>, timeout: 500ms}\n",
+    "  client: {retries: 2, retry-delay: <0|300>ms}\n",
+    "  bandwidth: 1Mbit/s\n  item-size: 2kB\n",
     "  client: {timeout: <100|700>ms}\n",
     "  on-failure: <rehash|gutter|gutter\n  gutter-ttl: 2s>\n",
     "  service-time: {dist: exponential, mean: 15ms}\n",
@@ -118,9 +121,10 @@ static void add_mirrors(struct draft *draft)
     if (random_chance(&draft->random, draft->steady ? 0.35 : 0.5))
         add_one(draft, couplings);
     else
-        add(draft, "  placement: <slots|modula|ketama|spymemcached|twemproxy|rendezvous>\n");
+        add(draft, "  placement: <slots|modula|ketama|spymemcached|twemproxy|rendezvous|ketama-unweighted|java-modula|dalli|crc32-modula|ch3|jump>\n");
     if (!strstr(draft->text->str, "replication-lag"))
-        add(draft, "<|||  reads: in-turn\n><|||  read-repair: yes\n><|||  tombstones: yes\n>");
+        add(draft, "<|||  reads: in-turn\n|  reads: first-hit\n><|||  read-repair: yes\n><|||  tombstones: yes\n>"
+ "<||||||  writes: first\n|  writes: majority\n|  writes: none\n><|||||  replay-deletes: 300ms\n>");
     if (draft->steady)
         return;
     add_maybe(draft, 0.2, "  resize: {grow: {at: 8s, nodes: 4, rollout: <0|5>s}}\n");
@@ -135,7 +139,9 @@ static void add_memcached(struct draft *draft)
     add_maybe(draft, 0.08, ", loss: 5%");
     add(draft, "}\nworkload: {rate: <5|20|50>/s, keys: <1|6|40>, clients: <2|4>, "
                "popularity: <uniform|{zipf: 1.1}>, mix: <{get: 80%, set: 20%}|"
-               "{get: 50%, set: 30%, delete: 20%}|{get: 94%, set: 3%, delete: 3%}>}\n");
+               "{get: 50%, set: 30%, delete: 20%}|{get: 94%, set: 3%, delete: 3%}>");
+    add_maybe(draft, draft->steady ? 0 : 0.2, ", rate-changes: {turn: {at: 6s, rate: <2|60>/s, over: <0|8>s}}");
+    add(draft, "}\n");
     add_maybe(draft, 0.3,
               "origin: {latency: <20ms|{dist: exponential, mean: 100ms}>"
               "<|||, capacity: 10/s|, capacity: 10/s, timeout: 150ms>}\n");

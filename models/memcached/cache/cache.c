@@ -38,7 +38,11 @@ struct cache *cache_new(const struct deployment *deployment, uint32_t key_count,
         .replicates = is_given(&settings->replication_lag),
         .random = random,
         .hooks = hooks,
-        .direct_round_trip_ns = transport_direct_round_trip_ns(deployment),
+        .has_queues = memcached_has_queues(settings),
+        .direct_types = transport_direct_types(deployment),
+        .direct_round_trip_ns = bounded_delay_ns((int64_t)deployment->config->network.rtt.scale_ns),
+        .links = settings->bandwidth_bits_per_s > 0 ? g_new(struct link, deployment->server_count) : NULL,
+        .owed_deletes = deployment_replays_deletes(deployment) ? g_new(uint8_t, key_count) : NULL,
         .world = new_world(deployment),
         .pristine_world = new_world(deployment),
         .wiped_ns = g_new0(int64_t, deployment->host_names->len),
@@ -74,6 +78,8 @@ void cache_free(struct cache *cache)
     contents_clear(&cache->contents);
     g_free(cache->wiped_ns);
     g_free(cache->warmths);
+    g_free(cache->links);
+    g_free(cache->owed_deletes);
     world_free(cache->pristine_world);
     world_free(cache->world);
     g_free(cache);
@@ -114,6 +120,10 @@ void cache_reset(struct cache *cache, const uint32_t *key_numbers)
     cache->next_fault_ns = 0;
     if (cache->key_events)
         memset(cache->key_events, 0, cache->key_groups * sizeof *cache->key_events);
+    if (cache->links)
+        memset(cache->links, 0, cache->deployment->server_count * sizeof *cache->links);
+    if (cache->owed_deletes)
+        memset(cache->owed_deletes, 0, cache->contents.key_count);
     pool_clear(&cache->operations);
     contents_reset(&cache->contents, cache->random);
     forget_views(cache);
@@ -128,6 +138,10 @@ void cache_clone(struct cache *to, const struct cache *from)
         memcpy(to->warmths, from->warmths, from->deployment->server_count * sizeof *to->warmths);
     if (from->key_events)
         memcpy(to->key_events, from->key_events, from->key_groups * sizeof *to->key_events);
+    if (from->links)
+        memcpy(to->links, from->links, from->deployment->server_count * sizeof *to->links);
+    if (from->owed_deletes)
+        memcpy(to->owed_deletes, from->owed_deletes, from->contents.key_count);
     g_array_set_size(to->held_steps, 0);
     g_array_append_vals(to->held_steps, from->held_steps->data, from->held_steps->len);
     contents_clone(&to->contents, &from->contents);
@@ -172,7 +186,7 @@ static struct operation *new_operation(struct cache *cache, enum operation_type 
     operation->type = type;
     operation->events = 0;
     operation->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
-    operation->lease_waits = 0;
+    operation->lease_waits = operation->retries = 0;
     operation->skipped_ns = 0;
     operation->began_ns = operation->now_ns = now_ns;
     return operation;
@@ -190,6 +204,17 @@ struct operation *operation_after(struct cache *cache, const struct operation *c
     return operation;
 }
 
+struct operation *operation_fork(struct cache *cache, const struct operation *cause,
+                                 enum operation_type type)
+{
+    struct operation *fork = operation_after(cache, cause, type, 0);
+    fork->mirrors = cause->mirrors;
+    fork->lease_waits = cause->lease_waits;
+    fork->item = cause->item;
+    memcpy(fork->requests, cause->requests, cache->mirrors * sizeof *fork->requests);
+    return fork;
+}
+
 static void take_step(struct cache *cache, struct operation *operation, uint32_t step,
                       int64_t at_ns)
 {
@@ -200,6 +225,10 @@ static void take_step(struct cache *cache, struct operation *operation, uint32_t
         break;
     case STEP_REPLIES:
         transport_replies(cache, operation);
+        break;
+    case STEP_RETURN:
+        if (sender_can_take(cache, operation, STEP_RETURN))
+            application_conclude(cache, operation);
         break;
     case STEP_ORIGIN_READ:
         application_read_origin(cache, operation);
@@ -237,13 +266,16 @@ G_GNUC_NO_INLINE bool sender_is_running(struct cache *cache, struct operation *o
 {
     uint32_t sender = operation->client;
     enum process_state process = cache->world->hosts[sender].process;
-    bool forgotten = cache->wiped_ns[sender] > operation->began_ns;
+    bool is_on_disk = operation->type == OPERATION_REPLAY;
+    bool forgotten = cache->wiped_ns[sender] > operation->began_ns && !is_on_disk;
     if (process == PROCESS_RUNNING && !forgotten)
         return true;
     int64_t resumes_ns = faults_kind_end_ns(cache->world, sender,
                                             process == PROCESS_PAUSED ? FAULT_PAUSE : FAULT_CRASH);
     if (!forgotten && resumes_ns < TIME_NEVER)
         operation_defer(cache, operation, step, resumes_ns);
+    else if (is_on_disk)
+        relay_end_replay(cache, operation);
     else
         notify(cache, operation, NOTICE_LOST, NO_SERVER);
     return false;

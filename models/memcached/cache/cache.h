@@ -9,6 +9,7 @@ enum notice {
     NOTICE_SENT,           /* A round of an operation that nobody awaits has been sent. */
     NOTICE_FAILING,        /* A round has been sent in which some request will fail. */
     NOTICE_ROUND_FAILED,   /* The client has now heard of that. */
+    NOTICE_RETRY,          /* It will send those requests again, in an operation that follows. */
     NOTICE_LOAD_ASKED,     /* A read turns to the origin. */
     NOTICE_ORIGIN_READ,    /* The origin serves it. */
     NOTICE_LOADED,         /* The application has the value. */

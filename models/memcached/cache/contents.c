@@ -312,6 +312,13 @@ G_GNUC_NO_INLINE struct copy *contents_review(struct contents *contents, uint32_
     return copy;
 }
 
+bool contents_hold_value(const struct contents *contents, uint32_t index, int64_t now_ns)
+{
+    const struct copy *copy = contents_copy(contents, index);
+    return copy->state == COPY_VALUE && copy->generation == lru_of(contents, index)->generation &&
+           (!contents->layout.expiry_at || now_ns < expiry_of(contents, index)->at_ns);
+}
+
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns)
 {
     struct copy *copy = catch_up(contents, index);

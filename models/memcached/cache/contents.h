@@ -141,6 +141,9 @@ static inline struct copy *contents_look(struct contents *contents, uint32_t ind
     return may_be_gone ? contents_review(contents, index, now_ns) : contents_copy(contents, index);
 }
 
+/* Whether a look would find a value. This does not count as a use. */
+bool contents_hold_value(const struct contents *contents, uint32_t index, int64_t now_ns);
+
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns);
 /* Makes a copy that much older: its expiry comes nearer, and its timestamp lies further back. */

@@ -79,9 +79,9 @@ static G_GNUC_NO_INLINE void serve_write(struct cache *cache, const struct opera
 static void flush_once(struct cache *cache, const struct operation *operation, uint32_t server)
 {
     struct node_health *health = route_health(cache, operation, server);
-    if (!health || !health->failed_since_flush)
+    if (!health || !health->has_failed)
         return;
-    health->failed_since_flush = false;
+    health->has_failed = false;
     contents_flush(&cache->contents, server);
     notify(cache, operation, NOTICE_FLUSH, server);
 }

@@ -3,25 +3,34 @@
 #include "models/memcached/arbitration.h"
 #include "models/memcached/cache/contents.h"
 
+/* The functions below rely on this order. */
 enum operation_type {
     OPERATION_READ,
-    OPERATION_WRITE,   /* A set or a delete. */
-    OPERATION_DISCARD, /* Of copies that conflict. */
+    OPERATION_PROBE,        /* Names no key, and only asks whether one server answers. */
+    OPERATION_EARLY_RETURN, /* Of a write that enough mirrors have confirmed. It sends nothing. */
+    OPERATION_WRITE,        /* A set or a delete. */
+    OPERATION_DISCARD,      /* Of copies that conflict. */
     OPERATION_FILL,
     OPERATION_REPAIR,
     OPERATION_FORWARD, /* From one server of a replicating pair to the other. */
-    OPERATION_PROBE,   /* Names no key, and only asks whether one server answers. */
+    OPERATION_REPLAY,  /* Of a delete that missed one mirror. */
 };
 
 /* Whether the application waits for it. */
 static inline bool operation_is_awaited(enum operation_type type)
 {
-    return type != OPERATION_FILL && type != OPERATION_REPAIR && type != OPERATION_FORWARD;
+    return type < OPERATION_FILL;
 }
 
 static inline bool operation_stores(enum operation_type type)
 {
-    return type != OPERATION_READ && type != OPERATION_PROBE;
+    return type >= OPERATION_WRITE;
+}
+
+/* Whether it comes from a log, and so does not pass through a client library. */
+static inline bool operation_is_relayed(enum operation_type type)
+{
+    return type >= OPERATION_FORWARD;
 }
 
 /* Whether it stores only over an older timestamp. */
@@ -46,6 +55,7 @@ struct progress {
     uint16_t withheld;                 /* Failed by the client itself, without being sent. */
     uint16_t answered;                 /* Even if with an error. */
     uint16_t timed_out, errors, flushes, leased;
+    uint16_t unconfirmed; /* Of a write that returns to the application without their replies. */
 };
 
 struct operation {
@@ -56,7 +66,7 @@ struct operation {
     enum operation_type type;
     uint32_t events; /* Pending; it is freed when none is left. */
     struct progress mirrors;
-    uint16_t lease_waits;
+    uint16_t lease_waits, retries;
     int64_t began_ns, now_ns;
     int64_t skipped_ns; /* Fast-forwarded while it waited for a fault to end. */
     int64_t replies_ns; /* When the client has heard of all requests of the round. */
@@ -72,6 +82,12 @@ struct operation {
 static inline uint32_t operation_successes(const struct operation *operation)
 {
     return operation->mirrors.answered & ~operation->mirrors.errors;
+}
+
+/* The mirrors of the latest round to which a request was sent, and failed. */
+static inline uint32_t operation_failed_requests(const struct operation *operation)
+{
+    return operation->mirrors.round & ~operation_successes(operation) & ~operation->mirrors.withheld;
 }
 
 /* Whether some mirrors were reached, and all hold the same value with the same timestamp. */

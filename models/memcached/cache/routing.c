@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "models/memcached/cache/state.h"
+#include "sim/world/tcp.h"
 
 static struct view *view_of(const struct cache *cache, uint32_t client_host)
 {
@@ -11,7 +12,7 @@ static struct view *view_of(const struct cache *cache, uint32_t client_host)
 struct node_health *route_health(const struct cache *cache, const struct operation *operation,
                                  uint32_t server)
 {
-    if (!cache->views || operation->type == OPERATION_FORWARD)
+    if (!cache->views || operation_is_relayed(operation->type))
         return NULL;
     struct node_health *health = view_of(cache, operation->client)->health;
     return health ? &health[server] : NULL;
@@ -25,7 +26,7 @@ const struct node_health *cache_view(const struct cache *cache, uint32_t client_
 /* Takes back the servers whose time is up. */
 static void review(struct cache *cache, const struct operation *operation)
 {
-    const struct client_policy *policy = &cache->deployment->client;
+    const struct health_policy *policy = &cache->deployment->client.health;
     struct view *view = view_of(cache, operation->client);
     bool *ejected = view->ejected;
     view->review_ns = TIME_NEVER;
@@ -33,11 +34,7 @@ static void review(struct cache *cache, const struct operation *operation)
     for (const bool *out = ejected; (out = memchr(out, true, (size_t)(end - out))); out++) {
         uint32_t server = (uint32_t)(out - ejected);
         struct node_health *health = &view->health[server];
-        bool due = operation->now_ns >= health->avoid_until_ns;
-        if (due && policy->reconnects_unseen &&
-            !request_would_connect(cache->world, operation->client, server)) {
-            health_eject(health, policy, operation->now_ns, cache->random);
-        } else if (due) {
+        if (health_takes_back(health, policy, cache->world, operation->client, server, operation->now_ns, cache->random)) {
             ejected[server] = false;
             view->ejected_count--;
             cache->ejected_pairs--;
@@ -69,6 +66,20 @@ static uint32_t locate(const struct cache *cache, const struct operation *operat
         node = placement_locate_without(placement, name, length, ejected + list->first_server);
     }
     return node < list->nodes ? list->first_server + (uint32_t)node : NO_SERVER;
+}
+
+uint32_t route_home(const struct cache *cache, const struct operation *operation, uint32_t mirror)
+{
+    return locate(cache, operation, mirror, route_era(cache->deployment, operation), NULL);
+}
+
+bool route_has_ejected(const struct cache *cache, const struct operation *operation, uint32_t mirrors)
+{
+    const bool *ejected = view_of(cache, operation->client)->ejected;
+    FOR_EACH_MIRROR (mirror, mirrors)
+        if (!ejected[operation->requests[mirror].server])
+            return false;
+    return true;
 }
 
 static bool is_avoided(const struct cache *cache, const struct operation *operation,
@@ -103,7 +114,10 @@ static void learn_failure(struct cache *cache, const struct operation *operation
         view->ejected = g_new0(bool, cache->deployment->server_count);
     }
     struct node_health *health = &view->health[server];
-    if (view->ejected[server] || !health_on_failure(health, &cache->deployment->client, timed_out,
+    const struct client_policy *policy = &cache->deployment->client;
+    /* A client without a timeout of its own has waited for TCP, and the ideal one hardly at all. */
+    int64_t waited_ns = timed_out ? CLAMP(policy->timeout_ns, 1, TCP_GIVE_UP_NS) : 0;
+    if (view->ejected[server] || !health_on_failure(health, &policy->health, waited_ns,
                                                     operation->now_ns, cache->random))
         return;
     view->ejected[server] = true;

@@ -6,6 +6,7 @@
 enum step {
     STEP_SEND = 1 << MOST_MIRRORS,
     STEP_REPLIES,
+    STEP_RETURN,
     STEP_ORIGIN_READ,
     STEP_LOADED,
     STEP_LOAD_FAILED
@@ -25,6 +26,11 @@ struct held_step {
     event_id id;
 };
 
+/* When a server's link has carried all that it was given. */
+struct link {
+    int64_t inbound_until_ns, outbound_until_ns;
+};
+
 struct cache {
     const struct deployment *deployment;
     const struct memcached_settings *settings;
@@ -32,7 +38,11 @@ struct cache {
     uint32_t mirrors, all_mirrors;
     bool replicates, has_streams;
     bool always_home; /* No client ever sends a key elsewhere, or holds a request back. */
-    int64_t direct_round_trip_ns; /* See transport_direct_round_trip_ns. */
+    bool has_queues;
+    /* A bit for each type of operation whose requests all go straight to their homes together, and
+     * take this fixed time, while no fault is in force and their client believes all servers well. */
+    uint32_t direct_types;
+    int64_t direct_round_trip_ns;
     const uint32_t *key_numbers;
     struct random *random;
     struct world *world, *pristine_world;
@@ -44,6 +54,8 @@ struct cache {
     uint32_t lease_tokens;
     double hazard_to_error; /* See cache_draw_error. */
     int64_t origin_busy_until_ns;
+    struct link *links;    /* For each server; NULL without a bandwidth. */
+    uint8_t *owed_deletes; /* For each key, the mirrors that await a replay; NULL without replays. */
 
     struct view *views; /* For each client; NULL if clients remember nothing. */
     uint32_t ejected_pairs;
@@ -73,6 +85,9 @@ static inline void notify(const struct cache *cache, const struct operation *ope
 /* cache.c. An operation lasts until the end of the step that leaves it without events. */
 struct operation *operation_after(struct cache *cache, const struct operation *cause,
                                   enum operation_type type, uint32_t mirrors);
+/* One that goes on from where `cause` is, with its item and requests. */
+struct operation *operation_fork(struct cache *cache, const struct operation *cause,
+                                 enum operation_type type);
 void operation_start(struct cache *cache, struct operation *operation, int64_t at_ns);
 /* Leaves a step to an event. */
 void operation_defer(struct cache *cache, struct operation *operation, uint32_t step,
@@ -103,6 +118,19 @@ static inline bool sender_can_take(struct cache *cache, struct operation *operat
 /* routing.c: each client's choice of a server, and what it learns. */
 uint32_t route(struct cache *cache, const struct operation *operation, uint32_t mirror,
                uint32_t era);
+/* The era whose lists the sender holds now. */
+static inline uint32_t route_era(const struct deployment *deployment, const struct operation *operation)
+{
+    if (deployment->era_count == 1)
+        return 0;
+    uint32_t client =
+        operation->type == OPERATION_FORWARD ? 0 : operation->client - deployment->server_count;
+    return deployment_era(deployment, client, operation->now_ns);
+}
+/* Where the sender would now put the key if it believed every server well. */
+uint32_t route_home(const struct cache *cache, const struct operation *operation, uint32_t mirror);
+/* Whether it has ejected the server of each of these mirrors' requests. */
+bool route_has_ejected(const struct cache *cache, const struct operation *operation, uint32_t mirrors);
 /* NULL if the sender believes every server well. */
 struct node_health *route_health(const struct cache *cache, const struct operation *operation,
                                  uint32_t server);
@@ -112,11 +140,24 @@ void route_forget(struct cache *cache, uint32_t client_host);
 void route_clone(struct cache *to, const struct cache *from);
 
 /* transport.c: requests there and replies back. */
-/* The time that every request takes while no fault is in force and its client believes all servers
- * well; -1 unless all then go straight to their homes together. */
-int64_t transport_direct_round_trip_ns(const struct deployment *deployment);
+uint32_t transport_direct_types(const struct deployment *deployment);
 void transport_send(struct cache *cache, struct operation *operation);
 void transport_replies(struct cache *cache, struct operation *operation);
+
+/* write_wait.c. Given the trips of a round that has just been sent, and when the last of them ends,
+ * returns when the client has heard all that it will. It may arrange an early return. */
+int64_t write_wait_shorten(struct cache *cache, struct operation *operation,
+                           const struct trip *trips, int64_t ended_ns);
+
+/* links.c: a request's trip, with the time that its item waits for the server's link and holds it. */
+struct trip link_carry(struct cache *cache, const struct operation *operation, uint32_t mirror,
+                       const struct request *request, struct trip trip);
+
+/* relay.c: writes that are tried until they arrive. */
+void relay_conclude(struct cache *cache, const struct operation *operation);
+/* Arranges a replay for each mirror in which a concluded delete did not reach the key's home. */
+void relay_log_delete(struct cache *cache, const struct operation *delete);
+void relay_end_replay(struct cache *cache, const struct operation *replay);
 
 /* node.c: what a server does with a request. */
 void node_serve(struct cache *cache, struct operation *operation, uint32_t mirrors);

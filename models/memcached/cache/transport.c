@@ -2,8 +2,6 @@
 #include "models/memcached/cache/state.h"
 #include "sim/world/faults.h"
 
-/* A server that cannot reach its pair keeps its log, and tries again. */
-#define FORWARD_RETRY_NS NS_PER_S
 /* With so many requests and replies waiting, the clients have run out of connections and buffers.
  */
 enum { MOST_WAITING = 1000000 };
@@ -18,7 +16,7 @@ static uint32_t next_round(const struct cache *cache, const struct operation *op
             1U << (operation->client - cache->deployment->server_count) % cache->mirrors;
         return unsent & preferred ? preferred : unsent & -unsent;
     }
-    bool in_turn = operation->type == OPERATION_READ && cache->settings->reads == READS_IN_TURN;
+    bool in_turn = operation->type == OPERATION_READ && cache->settings->reads != READS_PARALLEL;
     return in_turn ? unsent & -unsent : unsent;
 }
 
@@ -37,7 +35,7 @@ static void aim(struct cache *cache, struct operation *operation, uint32_t mirro
     const struct node_health *health = route_health(cache, operation, own->server);
     if (health && !health_is_clean(health))
         request->timeout_ns = cache->deployment->client.connect_timeout_ns;
-    if (health && health->failed_since_flush && cache->settings->flush_on_rejoin)
+    if (health && health->has_failed && cache->settings->flush_on_rejoin)
         operation->mirrors.flushes |= 1U << mirror;
 }
 
@@ -73,15 +71,23 @@ static void aim_home(const struct cache *cache, struct operation *operation, uin
     own->server = contents_copy(&cache->contents, own->copy)->server;
 }
 
+static struct trip send_through_queues(struct cache *cache, const struct operation *operation,
+                                       uint32_t mirror, struct request *request)
+{
+    if (is_given(&cache->settings->service_time))
+        request->work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);
+    struct trip trip = request_send(cache->world, request);
+    return cache->links ? link_carry(cache, operation, mirror, request, trip) : trip;
+}
+
 static struct trip send_request(struct cache *cache, struct operation *operation, uint32_t mirror,
                                 uint32_t era)
 {
     const struct deployment *deployment = cache->deployment;
-    bool forwards = operation->type == OPERATION_FORWARD;
     struct request request = {
         .client = operation->client,
         .sent_ns = operation->now_ns,
-        .timeout_ns = forwards ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
+        .timeout_ns = operation_is_relayed(operation->type) ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
     };
     struct mirror_request *own = &operation->requests[mirror];
     if (operation->type != OPERATION_PROBE) {
@@ -99,41 +105,30 @@ static struct trip send_request(struct cache *cache, struct operation *operation
     if (cache->hooks.draw_first_packet && cache->world->network->loss > 0)
         request.first_packet =
             cache->hooks.draw_first_packet(cache->hooks.context, operation, request.server);
-    if (is_given(&cache->settings->service_time))
-        request.work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);
     if (cache->pending_events >= MOST_WAITING &&
         !request_can_pass(cache->world, request.client, request.server))
         request.timeout_ns = TIMEOUT_IDEAL;
-    return request_send(cache->world, &request);
+    return cache->has_queues ? send_through_queues(cache, operation, mirror, &request) : request_send(cache->world, &request);
 }
 
 /* The mirrors whose requests of one round are served, and when. */
 struct landings {
     uint32_t mirrors;
-    int64_t at_ns[MOST_MIRRORS];
+    struct trip trips[MOST_MIRRORS]; /* Of the whole round. */
 };
 
 /* Requests that are served at the same instant share a step. */
 static void land(struct cache *cache, struct operation *operation, const struct landings *landings)
 {
     for (uint32_t waiting = landings->mirrors; waiting;) {
-        int64_t at_ns = landings->at_ns[__builtin_ctz(waiting)];
+        int64_t at_ns = landings->trips[__builtin_ctz(waiting)].served_ns;
         uint32_t together = waiting & -waiting;
         FOR_EACH_MIRROR (mirror, waiting & ~together)
-            together |= (uint32_t)(landings->at_ns[mirror] == at_ns) << mirror;
+            together |= (uint32_t)(landings->trips[mirror].served_ns == at_ns) << mirror;
         waiting &= ~together;
         if (operation_is_due(cache, operation, together, at_ns))
             node_serve(cache, operation, together);
     }
-}
-
-static uint32_t era_of(const struct deployment *deployment, const struct operation *operation)
-{
-    if (deployment->era_count == 1)
-        return 0;
-    uint32_t client =
-        operation->type == OPERATION_FORWARD ? 0 : operation->client - deployment->server_count;
-    return deployment_era(deployment, client, operation->now_ns);
 }
 
 static uint32_t begin_round(struct operation *operation, uint32_t round)
@@ -149,8 +144,7 @@ static void announce_round(struct cache *cache, struct operation *operation, int
     operation->replies_ns = replies_ns;
     if (!operation_is_awaited(operation->type))
         notify(cache, operation, NOTICE_SENT, NO_SERVER);
-    if (G_UNLIKELY(operation->mirrors.round & ~operation_successes(operation) &
-                   ~operation->mirrors.withheld)) {
+    if (G_UNLIKELY(operation_failed_requests(operation))) {
         /* What a client learns from a failure bears on operations that nobody has promised for. */
         cache->alone_until_ns = cache->views ? 0 : cache->alone_until_ns;
         notify(cache, operation, NOTICE_FAILING, NO_SERVER);
@@ -159,7 +153,7 @@ static void announce_round(struct cache *cache, struct operation *operation, int
 
 static G_GNUC_NO_INLINE void send_round(struct cache *cache, struct operation *operation)
 {
-    uint32_t era = era_of(cache->deployment, operation);
+    uint32_t era = route_era(cache->deployment, operation);
     uint32_t round = begin_round(operation, next_round(cache, operation));
 
     struct landings landings;
@@ -178,14 +172,16 @@ static G_GNUC_NO_INLINE void send_round(struct cache *cache, struct operation *o
                                 << mirror;
             cache->alone_until_ns = 0;
         }
-        landings.at_ns[mirror] = trip.served_ns;
+        landings.trips[mirror] = trip;
         ended_ns = MAX(ended_ns, trip.ended_ns);
     }
+    if (G_UNLIKELY(cache->deployment->client.writes != WRITES_ALL))
+        ended_ns = write_wait_shorten(cache, operation, landings.trips, ended_ns);
     announce_round(cache, operation, ended_ns);
     land(cache, operation, &landings);
 }
 
-int64_t transport_direct_round_trip_ns(const struct deployment *deployment)
+uint32_t transport_direct_types(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
     const struct network_config *network = &deployment->config->network;
@@ -193,18 +189,23 @@ int64_t transport_direct_round_trip_ns(const struct deployment *deployment)
     int64_t round_trip_ns = bounded_delay_ns((int64_t)network->rtt.scale_ns);
     bool takes_fixed_time = network->rtt.kind == DISTRIBUTION_CONSTANT &&
                             !is_given(&network->cross_zone_rtt) && network->loss == 0 &&
-                            !is_given(&settings->service_time) &&
+                            !memcached_has_queues(settings) &&
                             (timeout_ns == TIMEOUT_IDEAL || round_trip_ns <= timeout_ns);
     bool asks_homes_together = deployment->era_count == 1 && deployment->scheme_count == 1 &&
-                               settings->reads == READS_PARALLEL &&
                                !is_given(&settings->replication_lag);
-    return takes_fixed_time && asks_homes_together ? round_trip_ns : -1;
+    uint32_t types = 0;
+    for (enum operation_type type = 0; type <= OPERATION_REPLAY; type++) {
+        bool is_plain = operation_stores(type) ? deployment->client.writes == WRITES_ALL
+                                               : type == OPERATION_READ && settings->reads == READS_PARALLEL;
+        types |= (uint32_t)(takes_fixed_time && asks_homes_together && is_plain) << type;
+    }
+    return types;
 }
 
 static bool goes_direct(const struct cache *cache, const struct operation *operation)
 {
-    return cache->direct_round_trip_ns >= 0 && !faults_in_force(cache->world) &&
-           operation->type != OPERATION_PROBE && !cache_view(cache, operation->client);
+    return cache->direct_types >> operation->type & 1 && !faults_in_force(cache->world) &&
+           !cache_view(cache, operation->client);
 }
 
 /* What send_round comes to when nothing is in the way, as it is for most operations. */
@@ -235,45 +236,52 @@ void transport_send(struct cache *cache, struct operation *operation)
         transport_replies(cache, operation);
 }
 
-/* Leaves out the tries that are sure to fail, since nothing changes until some fault does. */
-static int64_t next_try_ns(struct cache *cache, const struct operation *failed)
+/* Returns whether it is sent again. That takes a new operation, since the requests that timed out
+ * may yet land. */
+static G_GNUC_NO_INLINE bool retry(struct cache *cache, const struct operation *failed)
 {
-    uint32_t peer = failed->requests[__builtin_ctz(failed->mirrors.round)].server;
-    bool out_of_reach = cache->world->hosts[peer].process == PROCESS_CRASHED ||
-                        !request_can_pass(cache->world, failed->client, peer);
-    int64_t change_ns = out_of_reach ? cache_next_fault_ns(cache) : failed->now_ns;
-    return failed->now_ns +
-           ((change_ns - failed->now_ns) / FORWARD_RETRY_NS + 1) * FORWARD_RETRY_NS;
+    const struct client_policy *policy = &cache->deployment->client;
+    uint16_t mirrors = (uint16_t)operation_failed_requests(failed);
+    if (!mirrors || failed->retries >= policy->retries)
+        return false;
+    notify(cache, failed, NOTICE_RETRY, NO_SERVER);
+    struct operation *again = operation_fork(cache, failed, failed->type);
+    struct progress *progress = &again->mirrors;
+    again->retries = failed->retries + 1;
+    progress->unsent |= mirrors;
+    progress->answered &= ~mirrors;
+    progress->timed_out &= ~mirrors;
+    progress->errors &= ~mirrors;
+    progress->flushes &= ~mirrors;
+    if (policy->writes == WRITES_NONE)
+        progress->unconfirmed &= ~mirrors;
+    int64_t delay_ns = route_has_ejected(cache, failed, mirrors) ? 0 : policy->retry_delay_ns;
+    operation_defer(cache, again, STEP_SEND, failed->now_ns + delay_ns);
+    return true;
 }
 
-static G_GNUC_NO_INLINE void retry_forward(struct cache *cache, const struct operation *failed)
+/* Whether the mirror that has just answered leaves nothing to ask the others. */
+static bool settles(const struct cache *cache, const struct operation *operation)
 {
-    if (failed->item.version < record_of(cache, failed)->origin_version)
-        return; /* A later write takes its place. */
-    int64_t at_ns = next_try_ns(cache, failed);
-    if (at_ns >= TIME_NEVER)
-        return;
-    struct operation *retry =
-        operation_after(cache, failed, OPERATION_FORWARD, failed->mirrors.round);
-    retry->item = failed->item;
-    operation_start(cache, retry, at_ns);
+    const struct copy *seen = &operation->requests[__builtin_ctz(operation->mirrors.round)].seen;
+    return cache->replicates || (cache->settings->reads == READS_FIRST_HIT && !copy_is_blank(seen));
 }
 
 void transport_replies(struct cache *cache, struct operation *operation)
 {
     if (!sender_can_take(cache, operation, STEP_REPLIES))
         return;
-    if (cache->views && operation->type != OPERATION_FORWARD)
+    if (cache->views && !operation_is_relayed(operation->type))
         route_learn(cache, operation);
     uint32_t failed = operation->mirrors.round & ~operation_successes(operation);
     if (failed)
         notify(cache, operation, NOTICE_ROUND_FAILED, NO_SERVER);
-    if (operation->type == OPERATION_FORWARD) {
-        if (failed)
-            retry_forward(cache, operation);
-    } else if (operation->mirrors.unsent && (failed || !cache->replicates)) {
+    if (operation_is_relayed(operation->type))
+        relay_conclude(cache, operation);
+    else if (failed && retry(cache, operation))
+        return;
+    else if (operation->mirrors.unsent && (failed || !settles(cache, operation)))
         transport_send(cache, operation);
-    } else {
+    else
         application_conclude(cache, operation);
-    }
 }

@@ -64,6 +64,33 @@ static bool draw_again(struct observer *observer, const struct operation *operat
                              &observation_of(observer, operation)->errors_ratio);
 }
 
+/* A mirror that was not asked is looked at now, which is no use of it that anything could feel. */
+static void ask_as_well(struct observer *observer, struct operation *read, uint32_t mirror)
+{
+    struct mirror_request *request = &read->requests[mirror];
+    request->copy = contents_home(observer->contents, read->record, mirror);
+    request->seen = *contents_look(observer->contents, request->copy, read->now_ns);
+    request->server = request->seen.server;
+    double chance = deployment_load(observer->deployment, 0, request->server)->error_chance;
+    observation_of(observer, read)->redrawn_errors |=
+        (uint32_t)(chance > 0 && draw_again(observer, read, mirror, chance)) << mirror;
+}
+
+void errors_follow_second_draw(struct observer *observer, struct operation *read)
+{
+    struct observation *observation = observation_of(observer, read);
+    uint16_t asked = 0;
+    for (uint32_t mirror = 0; mirror < observer->deployment->mirrors; mirror++) {
+        asked |= 1U << mirror;
+        if (!(read->mirrors.attempted >> mirror & 1))
+            ask_as_well(observer, read, mirror);
+        if (!(observation->redrawn_errors >> mirror & 1) && !copy_is_blank(&read->requests[mirror].seen))
+            break;
+    }
+    read->mirrors = (struct progress){.attempted = asked, .answered = asked};
+    observation->redrawn_errors &= asked;
+}
+
 enum packet_fate errors_draw_first_packet(void *context, const struct operation *operation,
                                           uint32_t server)
 {

@@ -15,7 +15,7 @@ static struct observation *observe(struct observer *observer, const struct opera
     struct observation *observation = observation_of(observer, operation);
     observation->treatment = *treatment;
     observation->redrawn_errors = 0;
-    observation->failed = false;
+    observation->failed = observation->returns_early = false;
     observation->errors_ratio = observation->key_ratio = 1;
     return observation;
 }
@@ -78,14 +78,19 @@ static void on_follows(void *context, const struct operation *operation,
     struct treatment *treatment = &inherited.treatment;
     treatment->error_boost = 0;
     treatment->favours_loss &= operation->type == OPERATION_FILL;
-    if (operation->type != OPERATION_READ)
+    if (operation->type != cause->type)
         treatment->scoring = SCORING_NONE;
-    if (operation->type == OPERATION_FORWARD)
+    if (operation_is_relayed(operation->type))
         treatment->weight = 0;
     struct observation *observation = observe(context, operation, treatment);
     observation->due_version = inherited.due_version;
     observation->key_ratio = inherited.key_ratio;
     observation->failed = inherited.failed;
+    observation->returns_early = inherited.returns_early;
+    if (operation->type == OPERATION_EARLY_RETURN) {
+        observation_of(context, cause)->returns_early = true;
+        ((struct observer *)context)->awaited += treatment->weight > 0;
+    }
 }
 
 static void on_stored(void *context, const struct operation *operation, uint32_t mirror)
@@ -124,13 +129,25 @@ static void on_read_concluded(void *context, const struct operation *read, struc
 
 static void conclude_write(struct observer *observer, const struct operation *write)
 {
-    oracle_note_finished_write(observer->contents, write);
+    bool returns_now = !observation_of(observer, write)->returns_early;
+    if (G_LIKELY(returns_now))
+        oracle_note_finished_write(observer->contents, write);
     if (observer->key_ratios)
         errors_forget_key(observer, write);
     if (!conclude(observer, write))
         return;
     scoring_add_write(observer, write);
-    complete(observer, write, true);
+    if (G_LIKELY(returns_now))
+        complete(observer, write, true);
+    else
+        stop_awaiting(observer);
+}
+
+static G_GNUC_NO_INLINE void return_early(struct observer *observer, const struct operation *write)
+{
+    oracle_note_finished_write(observer->contents, write);
+    if (weight_of(observer, write) > 0)
+        complete(observer, write, true);
 }
 
 static void on_concluded(void *context, const struct operation *operation)
@@ -138,6 +155,8 @@ static void on_concluded(void *context, const struct operation *operation)
     struct observer *observer = context;
     if (operation->type == OPERATION_WRITE) {
         conclude_write(observer, operation);
+    } else if (operation->type == OPERATION_EARLY_RETURN) {
+        return_early(observer, operation);
     } else if (operation->type == OPERATION_PROBE) {
         observer->probe_failed = !operation_successes(operation);
         stop_awaiting(observer);
@@ -182,6 +201,8 @@ static void on_notice(void *context, const struct operation *operation, enum not
     struct observer *observer = context;
     if (weight_of(observer, operation) > 0)
         score_notice(observer, operation, notice);
+    if (notice == NOTICE_RETRY)
+        scoring_add_retried(observer, operation);
     if (observer->history)
         remember_notice(observer, operation, notice, server);
     if (notice == NOTICE_FAILING || notice == NOTICE_ROUND_FAILED)
@@ -227,6 +248,7 @@ struct observer *observer_new(struct observer_setup setup, struct score *score, 
         .contents = cache_contents(cache),
         .random = random,
         .abandon = batch->abandon,
+        .reads_until_hit = deployment_reads_until_hit(setup.deployment),
         .key_ratios = setup.spreads_errors ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL,
         .history = batch->index < BATCHES_WITH_HISTORY && batch->incidents
                        ? history_new(setup.deployment, batch)

@@ -68,7 +68,7 @@ static void outdate_copies(struct contents *contents, const struct operation *wr
         bool sent = (write->mirrors.attempted & ~write->mirrors.withheld) >> mirror & 1;
         bool aimed_at = sent && index == write->requests[mirror].copy;
         enum stale_cause cause = CAUSE_FLAP;
-        if (aimed_at && operation_successes(write) >> mirror & 1)
+        if (aimed_at && (operation_successes(write) & ~write->mirrors.unconfirmed) >> mirror & 1)
             cause = CAUSE_RACE;
         else if (aimed_at || index == home)
             cause = write->item.state == COPY_VALUE ? CAUSE_MISSED_WRITE : CAUSE_MISSED_DELETE;

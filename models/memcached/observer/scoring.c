@@ -1,4 +1,6 @@
 /* What a concluded operation adds to the scores. */
+#include <string.h>
+
 #include "models/memcached/observer/state.h"
 
 /* Quicker than the library call that a portable build makes of a popcount. */
@@ -42,23 +44,34 @@ G_GNUC_NO_INLINE void scoring_add_failures(struct observer *observer,
     observer->scores.sums.key_errors += weight * !successes;
 }
 
-static void add_attempts(struct observer *observer, const struct operation *operation, double ratio)
+void scoring_add_retried(struct observer *observer, const struct operation *operation)
 {
-    observer->scores.sums.attempts += ratio *
-                                      observation_of(observer, operation)->treatment.weight *
-                                      count_mirrors(operation->mirrors.attempted);
-    if (operation->mirrors.attempted &
-        ~judged_successes(observation_of(observer, operation), operation))
-        scoring_add_failures(observer, operation, ratio);
+    const struct treatment *treatment = &observation_of(observer, operation)->treatment;
+    uint32_t failed = operation_failed_requests(operation);
+    if (operation_is_awaited(operation->type))
+        scoring_add_requests(observer, operation, failed);
+    if (treatment->scoring == SCORING_NONE)
+        return;
+    observer->scores.sums.attempts += treatment->weight * count_mirrors(failed);
+    observer->scores.sums.failed_attempts += treatment->failure_weight * count_mirrors(failed);
 }
 
-/* With its last round of attempts. */
+/* `judged` is the operation as its second draw of the errors has it. */
+static void add_attempts(struct observer *observer, const struct operation *operation,
+                         const struct operation *judged, double ratio)
+{
+    const struct observation *observation = observation_of(observer, operation);
+    observer->scores.sums.attempts +=
+        ratio * observation->treatment.weight * count_mirrors(operation->mirrors.attempted);
+    if (judged->mirrors.attempted & ~judged_successes(observation, judged))
+        scoring_add_failures(observer, judged, ratio);
+}
+
 static void add_operation(struct observer *observer, const struct operation *operation)
 {
     struct observation *observation = observation_of(observer, operation);
     struct scores *scores = &observer->scores;
     observation->failed = !operation_successes(operation);
-    add_attempts(observer, operation, 1);
     scores->sums.operations += observation->treatment.weight;
     if (scores->courses.errors)
         time_series_add(scores->courses.errors, operation->began_ns,
@@ -147,13 +160,19 @@ static G_GNUC_NO_INLINE void add_any_read(struct observer *observer, const struc
 {
     const struct treatment *treatment = &observation_of(observer, read)->treatment;
     scoring_add_requests(observer, read, read->mirrors.attempted);
-    /* Unlike a last look, whether there is one that waits depends on what the mirrors hold. */
+    const struct operation *judged = read;
+    if (observer->reads_until_hit && scoring_redraws_errors(treatment->scoring)) {
+        size_t bytes = sizeof *read + observer->deployment->mirrors * sizeof *read->requests;
+        struct operation *again = memcpy(g_alloca(bytes), read, bytes);
+        errors_follow_second_draw(observer, again);
+        judged = again;
+    }
+    /* These attempts depend on what the mirrors hold, and no others do. */
+    add_attempts(observer, read, judged, waits || observer->reads_until_hit ? observer->scores.history_ratio : 1);
     if (!waits)
         add_last_look(observer, read, verdict);
-    else
-        add_attempts(observer, read, observer->scores.history_ratio);
     if (treatment->scoring == SCORING_REDRAWN)
-        add_redrawn(observer, read);
+        add_redrawn(observer, judged);
 }
 
 void scoring_add_read(struct observer *observer, const struct operation *read,
@@ -162,7 +181,7 @@ void scoring_add_read(struct observer *observer, const struct operation *read,
     const struct observation *observation = observation_of(observer, read);
     if (verdict.kind == VERDICT_HIT && !read_is_stale(read, verdict, observation->due_version) &&
         operation_successes(read) == read->mirrors.attempted && !observation->redrawn_errors &&
-        !observer->scores.courses.errors)
+        !observer->scores.courses.errors && !observer->reads_until_hit)
         add_plain_read(&observer->scores, read, observation->treatment.weight);
     else
         add_any_read(observer, read, verdict, waits);
@@ -171,5 +190,6 @@ void scoring_add_read(struct observer *observer, const struct operation *read,
 void scoring_add_write(struct observer *observer, const struct operation *write)
 {
     scoring_add_requests(observer, write, write->mirrors.attempted);
+    add_attempts(observer, write, write, 1);
     add_operation(observer, write);
 }

@@ -11,6 +11,7 @@ struct observation {
     double errors_ratio;     /* The likelihood ratio of the errors that it is judged by. */
     double key_ratio;        /* For a read, that of its key's outdated copies. */
     bool failed;             /* It really did, on every mirror. */
+    bool returns_early;      /* A write's latency and finish are those of another operation. */
 };
 
 struct observer {
@@ -22,7 +23,7 @@ struct observer {
     struct observation *observations; /* By the operation's index. */
     uint32_t observation_capacity;
     uint32_t awaited; /* Scored operations that have not completed. */
-    bool last_read_missed, probe_failed;
+    bool last_read_missed, probe_failed, reads_until_hit;
     GHashTable *key_ratios;  /* Key to double; NULL unless errors are spread. */
     struct history *history; /* May be NULL. */
     struct listener listener;
@@ -35,11 +36,14 @@ static inline struct observation *observation_of(const struct observer *observer
     return &observer->observations[operation->index];
 }
 
-/* errors.c. The first two are a cache's hooks, and the others need `key_ratios`. */
+/* errors.c. The first two are a cache's hooks, and the last two need `key_ratios`. */
 bool errors_draw(void *context, const struct operation *operation, uint32_t mirror,
                  const struct node_load *load);
 enum packet_fate errors_draw_first_packet(void *context, const struct operation *operation,
                                           uint32_t server);
+/* Makes `read`, a copy of one that stops at the first hit, what it would have been under its second
+ * draw of the errors. No fault may be in force. */
+void errors_follow_second_draw(struct observer *observer, struct operation *read);
 double errors_key_ratio(const struct observer *observer, uint32_t key);
 /* Ends a key's ratio if the write that has finished leaves nothing of its past. */
 void errors_forget_key(struct observer *observer, const struct operation *write);
@@ -50,6 +54,8 @@ void scoring_add_read(struct observer *observer, const struct operation *read,
 /* `ratio` is a further likelihood ratio. */
 void scoring_add_failures(struct observer *observer, const struct operation *operation,
                           double ratio);
+/* The requests that have failed, of an operation that sends them again. */
+void scoring_add_retried(struct observer *observer, const struct operation *operation);
 void scoring_add_write(struct observer *observer, const struct operation *write);
 void scoring_add_requests(struct observer *observer, const struct operation *operation,
                           uint32_t mirrors);

@@ -30,7 +30,7 @@ bool background_applies(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
     bool asks_by_contents = settings->leases || settings->read_repair ||
-                            is_given(&settings->replication_lag) || deployment->scheme_count > 1;
+                            is_given(&settings->replication_lag) || deployment->scheme_count > 1 || deployment_reads_until_hit(deployment);
     return !deployment_has_contention(deployment) && !deployment_can_time_out(deployment, 0) &&
            !asks_by_contents;
 }
@@ -70,7 +70,7 @@ static int64_t alert_from_ns(const struct background *background, uint32_t clien
         struct node_health health = known ? known[server] : (struct node_health){0};
         avoids |= health.avoid_until_ns > now_ns;
         if (!health_is_clean(&health) ||
-            (health.failed_since_flush && deployment->config->memcached.flush_on_rejoin) ||
+            (health.has_failed && deployment->config->memcached.flush_on_rejoin) ||
             is_disturbed(background, host, server))
             from_ns = MIN(from_ns, health.avoid_until_ns);
     }
@@ -89,7 +89,7 @@ static int64_t draw_after_ns(struct background *background, int64_t from_ns, dou
 static double thinning(const struct background *background, int64_t waiting_ns)
 {
     const struct deployment *deployment = background->deployment;
-    double limit = (double)(deployment->client.failure_limit + deployment->client.timeout_limit);
+    double limit = (double)(deployment->client.health.failure_limit + deployment->client.health.timeout_limit);
     double gap_ns =
         fmin((double)waiting_ns / REQUESTS_PER_WAIT, LONGEST_THINNED_GAP_NS) / (1 + limit);
     return background->doubtful_share > 0
@@ -129,8 +129,7 @@ void background_hear(struct background *background, const struct operation *oper
     }
     uint32_t client = operation->client - background->deployment->server_count;
     struct background_client *own = &background->clients[client];
-    if (!(operation->mirrors.round & ~operation_successes(operation) &
-          ~operation->mirrors.withheld))
+    if (!operation_failed_requests(operation))
         return;
     if (operation->replies_ns > own->failing_until_ns) {
         own->failing_until_ns = operation->replies_ns;

@@ -30,7 +30,7 @@ bool episodes_apply(const struct deployment *deployment)
     const struct request_mix *mix = &deployment->traffic.mix;
     bool clients_learn = deployment_has_views(deployment) && settings->error_rate > 0;
     bool lands_late = deployment_can_time_out(deployment, 0) || config->network.loss > MOST_LOSS;
-    bool has_long_past = is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
+    bool has_long_past = is_given(&settings->replication_lag) || deployment->scheme_count > 1 || deployment_replays_deletes(deployment) ||
                          (settings->ttl_ns && mix_write_share(mix) == 0) ||
                          cycle_operations(mix) > RAREST_WRITE;
     return !deployment_has_contention(deployment) && !clients_learn && !lands_late &&
@@ -89,6 +89,7 @@ struct episode_plan episodes_plan(const struct deployment *deployment, bool exac
             forgetting_cycles(deployment) + (config->memcached.leases ? LEASE_CYCLES : 0),
         .scored_cycles = exact ? (int64_t)ceil(EXACT_OPERATIONS / per_cycle) : 1,
     };
+    plan.reads_overtake = plan.races.overtakes && deployment->client.writes != WRITES_ALL;
     /* A cold key's gaps are cut short to fit the clock. */
     double cycles = (double)(plan.forgetting_cycles + plan.scored_cycles);
     plan.longest_gap_ns = (double)TIME_NEVER / ((cycles + 64) * 4 * per_cycle);
@@ -135,6 +136,15 @@ static double draw_gap_ns(struct episodes *episodes)
                 episodes->plan->longest_gap_ns);
 }
 
+/* A gap that is often short enough for a race, at a ratio that goes into the history's. */
+static double draw_racing_gap_ns(struct episodes *episodes)
+{
+    const struct episode_plan *plan = episodes->plan;
+    double *ratio = &observer_scores(episodes->observer)->history_ratio;
+    return fmin(importance_short_delay(episodes->random, episodes->mean_gap_ns, plan->races.finest_ns,
+                                       plan->races.window_ns, ratio), plan->longest_gap_ns);
+}
+
 /* The next operation comes `gap_ns` after this one. */
 static void play(struct episodes *episodes, enum request_kind kind,
                  const struct treatment *treatment, double gap_ns)
@@ -173,8 +183,10 @@ static void play_cycle(struct episodes *episodes, struct treatment treatment, bo
         }
         bool ends = importance_chance(episodes->random, ending * widening,
                                       played == 1 && leads_a_race ? LONE_WRITE_BOOST : 0, ratio);
-        treatment.favours_loss = ends && leads_a_race;
-        play(episodes, kind, &treatment, (ends ? last_gap_ns : draw_gap_ns(episodes)) * widening);
+        bool is_chased = plan->reads_overtake && treatment.error_boost > 0 && !ends;
+        treatment.favours_loss = (ends && leads_a_race) || is_chased;
+        double gap_ns = ends ? last_gap_ns : is_chased ? draw_racing_gap_ns(episodes) : draw_gap_ns(episodes);
+        play(episodes, kind, &treatment, gap_ns * widening);
         if (ends)
             return;
     }
@@ -189,14 +201,9 @@ static void play_cycles(struct episodes *episodes, int64_t cycles, struct treatm
 static void play_biased_cycles(struct episodes *episodes, double weight)
 {
     const struct races *races = &episodes->plan->races;
-    double *ratio = &observer_scores(episodes->observer)->history_ratio;
-    double gap_ns = races->window_ns > 0
-                        ? importance_short_delay(episodes->random, episodes->mean_gap_ns,
-                                                 races->finest_ns, races->window_ns, ratio)
-                        : draw_gap_ns(episodes);
+    double gap_ns = races->window_ns > 0 ? draw_racing_gap_ns(episodes) : draw_gap_ns(episodes);
     bool racing = gap_ns < races->window_ns && races->window_ns < episodes->mean_gap_ns;
-    play_cycle(episodes, (struct treatment){0}, racing,
-               fmin(gap_ns, episodes->plan->longest_gap_ns));
+    play_cycle(episodes, (struct treatment){0}, racing, gap_ns);
     play_cycles(episodes, 1,
                 (struct treatment){SCORING_REDRAWN, .weight = weight,
                                    .error_boost = racing ? RACING_WRITE_BOOST : WRITE_BOOST});

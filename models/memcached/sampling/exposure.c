@@ -89,7 +89,7 @@ int exposure_danger(const struct exposure *exposure, const uint32_t *hosts, uint
 static double race_chance(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    if (is_given(&settings->service_time) || is_given(&settings->replication_lag) ||
+    if (memcached_has_queues(settings) || is_given(&settings->replication_lag) ||
         deployment->config->origin.capacity_per_s > 0 || deployment->scheme_count > 1 ||
         deployment->era_count > 1)
         return 1;
@@ -102,7 +102,7 @@ static double race_chance(const struct deployment *deployment)
 static double failure_chance(const struct deployment *deployment)
 {
     bool can_fail = deployment_can_time_out(deployment, 0) ||
-                    is_given(&deployment->config->memcached.service_time);
+                    memcached_has_queues(&deployment->config->memcached);
     return can_fail ? 1
                     : fmax(deployment_worst_error_chance(deployment),
                            pow(deployment->config->network.loss, 15));
@@ -136,9 +136,9 @@ static bool can_make_late(const struct deployment *deployment, const struct faul
     if (fault->kind == FAULT_DELAY)
         return late_chance(deployment, distribution_quantile_ns(&fault->config->delay, 1 - 1e-12)) >
                1e-12;
-    double wait_ns = fault->kind == FAULT_LOSS ? INFINITY : longest_ns;
-    return (fault_silences(fault) || fault->kind == FAULT_LOSS) &&
-           fmin(wait_ns, (double)deployment->client.timeout_ns) >
+    double wait_ns = fault->kind == FAULT_LOSS ? INFINITY : fault_silences(fault) ? longest_ns : 0;
+    return fault->kind != FAULT_CLOCK_STEP &&
+           client_policy_wait_ns(&deployment->client, fmin(wait_ns, (double)deployment->client.timeout_ns)) >
                (double)deployment->slo.latency_ns / 4;
 }
 
@@ -226,6 +226,8 @@ static double stale_chance(const struct system_plan *plan, const struct fault *f
     const struct traffic *traffic = &deployment->traffic;
     double per_ns = traffic->rate_per_s / NS_PER_S;
     if (plan_is_harmless_delay(deployment, fault)) {
+        if (deployment->client.writes != WRITES_ALL) /* Any read may overtake a write. */
+            return 1;
         double delay_ns = 2 * distribution_quantile_ns(&fault->config->delay, 0.99);
         double racing_ns =
             fault->config->delay.kind == DISTRIBUTION_CONSTANT ? delay_ns : longest_ns;
@@ -235,7 +237,7 @@ static double stale_chance(const struct system_plan *plan, const struct fault *f
     }
     bool all_see_alike = deployment->clients == 1 || !deployment_has_views(deployment);
     if (!deployment->empties[fault - deployment->plan->faults] || !all_see_alike ||
-        deployment->client.failure_limit)
+        deployment->client.health.failure_limit)
         return 1;
     /* A write may reach the restarted server before its client hears of the last refusal. */
     double in_flight = per_ns / deployment->lists->nodes *
@@ -326,6 +328,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
         fmin(size, (of_staleness ? cycle_operations(&traffic->mix) : 1) *
                        fmax(1, per_ns * (fmax(shortest_ns, longest_ns) + plan->retry_period_ns)));
     double others = deployment->mirrors - mirrors_hit(deployment, fault);
+    if (of_staleness && deployment_reads_until_hit(deployment)) /* No other mirror overrules it. */
+        others = 0;
     double occurrences = fault_rate_per_s(fault) * duration_ns / NS_PER_S;
     /* Without branches, a rare fault may never be met, nor a common one on every mirror at once. */
     bool is_rare = occurrences > 0 && occurrences < COMMON_OCCURRENCES;

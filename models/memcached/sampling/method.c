@@ -16,7 +16,7 @@ static bool check_size(const struct deployment *deployment, const struct point *
 {
     const struct traffic *traffic = &deployment->traffic;
     double in_flight =
-        traffic->rate_per_s * slowest_round_trip_ns(&deployment->config->network, 0.99) / NS_PER_S;
+        traffic->peak_per_s * slowest_round_trip_ns(&deployment->config->network, 0.99) / NS_PER_S;
     if (in_flight > MOST_IN_FLIGHT)
         return point_refuse(point, "workload.rate", error,
                             "this rate keeps %.3g operations in flight, and the limit is %.0f; "

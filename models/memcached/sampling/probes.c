@@ -8,7 +8,7 @@ enum { BATCH_REQUESTS = BATCH_OPERATIONS / 2, LEAST_PROBES = 64 };
 bool probes_apply(const struct deployment *deployment)
 {
     return deployment_is_undisturbed(deployment) &&
-           !is_given(&deployment->config->memcached.service_time);
+           !memcached_has_queues(&deployment->config->memcached);
 }
 
 void probes_run(const struct deployment *deployment, bool exact, struct batch *batch)

@@ -20,13 +20,15 @@ struct races races_of(const struct memcached_config *config)
     const struct network_config *network = &config->network;
     bool several_clients = config->workload.clients > 1;
     bool crosses = network->zones > 1 && is_given(&network->cross_zone_rtt);
-    bool overtakes =
+    /* A value that is copied from a later mirror may land after the key's delete. */
+    bool refills = config->memcached.reads == READS_FIRST_HIT && config->memcached.read_repair;
+    bool overtakes = refills ||
         network->rtt.kind != DISTRIBUTION_CONSTANT || is_given(&config->origin.latency) ||
         (crosses && (several_clients || network->cross_zone_rtt.kind != DISTRIBUTION_CONSTANT));
     int64_t resolution_ns = config->memcached.timestamp_resolution_ns;
     /* A fill lands some round trips and a load after the read that missed. */
     double rounds =
-        config->memcached.reads == READS_IN_TURN ? (double)config->memcached.mirrors : 1;
+        config->memcached.reads != READS_PARALLEL ? (double)config->memcached.mirrors : 1;
     double fill_ns = (rounds + 0.5) * slowest_round_trip_ns(network, 1 - 1e-6) +
                      quantile_or_zero_ns(&config->origin.latency, 1 - 1e-6);
     /* Each cause of a race reaches so far, and does most of its harm so near. */

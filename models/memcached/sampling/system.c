@@ -123,10 +123,11 @@ static void open_courses(struct system *system)
 {
     const struct deployment *deployment = system->plan->deployment;
     const struct param_entries *resizes = &deployment->config->memcached.resizes;
+    const struct param_entries *changes = &deployment->config->workload.rate_changes;
     GPtrArray *set = system->batch->series;
     int64_t span_ns = system->plan->run->duration_ns;
-    /* Without faults or resizes, one moment is like another. */
-    if (!span_ns || !system->plan->whole || !(deployment->plan || resizes->count))
+    /* Without faults, resizes or changes of rate, one moment is like another. */
+    if (!span_ns || !system->plan->whole || !(deployment->plan || resizes->count || changes->count))
         return;
     observer_scores(system->observer)->courses = (struct courses){
         time_series_open(set, "errors", TIME_SHARE, span_ns),
@@ -138,12 +139,16 @@ static void open_courses(struct system *system)
         const struct resize *resize = (const struct resize *)resizes->items + i;
         time_series_mark(set, resize->name, resize->at_ns);
     }
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct rate_change *change = (const struct rate_change *)changes->items + i;
+        time_series_mark(set, change->name, change->at_ns);
+    }
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
         const struct fault *fault = &deployment->plan->faults[i];
         if (!fault->config->every_ns && !fault->has_random_phase)
             time_series_mark(set, fault->config->name, fault->config->at_ns);
     }
-    if (deployment->client.failure_limit)
+    if (deployment->client.health.failure_limit)
         system->ejected = time_series_open(set, "ejected", TIME_SHARE, span_ns);
 }
 

@@ -38,6 +38,8 @@ double plan_cycle_ns(const struct deployment *deployment, double key_share)
 {
     const struct traffic *traffic = &deployment->traffic;
     double operations = mix_write_share(&traffic->mix) > 0 ? cycle_operations(&traffic->mix) : 1;
+    if (deployment_replays_deletes(deployment))
+        operations = 1 / traffic->mix.delete;
     return operations * NS_PER_S / (traffic->rate_per_s * key_share);
 }
 
@@ -95,7 +97,7 @@ static bool is_whole(const struct system_plan *plan)
                rate_per_s * (double)fault_plan_longest_period_ns(deployment->plan) / NS_PER_S <=
                    SHORT_EXACT_STEADY_STATE &&
                rate_per_s / plan_fault_rates(deployment).rarest_per_s <= SHORT_EXACT_STEADY_STATE;
-    bool drifts = deployment->traffic.trace || deployment->era_count > 1 ||
+    bool drifts = deployment->traffic.trace || deployment->config->workload.rate_changes.count || deployment->era_count > 1 ||
                   deployment->config->memcached.clock_drift > 0 || deployment->awaits_warmth;
     bool scripted = false;
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
@@ -176,15 +178,19 @@ static void time_clients(struct system_plan *plan)
     const struct client_policy *client = &deployment->client;
     double gap_ns = (double)NS_PER_S * deployment->clients * deployment->lists->nodes /
                     deployment->traffic.rate_per_s;
+    if (deployment_reads_until_hit(deployment)) /* Later mirrors may see nothing but writes. */
+        gap_ns *= cycle_operations(&deployment->traffic.mix);
     double resending_ns = has_resends(deployment) ? TCP_GIVE_UP_NS : 0;
     double timeout_ns = client->timeout_ns < TIME_NEVER
                             ? (double)MAX(client->timeout_ns, client->connect_timeout_ns)
                             : resending_ns;
-    double try_ns = gap_ns + quantile_or_zero_ns(&client->retry_interval, 0.9);
+    double try_ns = gap_ns + quantile_or_zero_ns(&client->health.retry_interval, 0.9);
     double ejection_ns =
-        fmax(quantile_or_zero_ns(&client->eject_for, 0.9), (double)client->longest_ejection_ns);
-    double failing_ns = 2 * timeout_ns + (double)MAX(1, client->failure_limit) * try_ns +
-                        (double)client->timeout_limit * gap_ns;
+        fmax(quantile_or_zero_ns(&client->health.eject_for, 0.9), (double)client->health.longest_ejection_ns);
+    double failing_ns = 2 * timeout_ns + (double)MAX(1, client->health.failure_limit) * try_ns +
+                        (double)client->health.timeout_limit * gap_ns;
+    if (client->health.counts_connections)
+        failing_ns += (double)MAX(client->health.failure_limit, client->health.timeout_limit) * timeout_ns;
     plan->operation_ns = (int64_t)fmin((deployment->mirrors + 2) *
                                                slowest_round_trip_ns(&config->network, 1 - 1e-9) +
                                            quantile_or_zero_ns(&config->origin.latency, 1 - 1e-9) +
@@ -192,17 +198,25 @@ static void time_clients(struct system_plan *plan)
                                        NS_PER_YEAR);
     /* A read may wait for each mirror in turn, and its fill be resent after that. */
     double rounds =
-        config->memcached.reads == READS_IN_TURN || is_given(&config->memcached.replication_lag)
+        config->memcached.reads != READS_PARALLEL || is_given(&config->memcached.replication_lag)
             ? deployment->mirrors
             : 1;
+    double waiting_ns = client_policy_wait_ns(client, timeout_ns);
     plan->run_up_ns =
-        plan->operation_ns + (int64_t)fmin(rounds * timeout_ns + resending_ns, NS_PER_YEAR);
-    plan->detection_ns = (rounds + 1) * timeout_ns;
+        plan->operation_ns + (int64_t)fmin(rounds * waiting_ns + resending_ns, NS_PER_YEAR);
+    plan->detection_ns = (rounds + 1) * waiting_ns;
     if (!deployment_has_views(deployment))
         return;
     plan->contact_ns = CONTACTS * gap_ns;
-    plan->detection_ns += failing_ns + 2 * (double)client->longest_ejection_ns;
-    plan->retry_period_ns = 2 * (failing_ns + (client->failure_limit ? ejection_ns : 0));
+    plan->detection_ns += failing_ns + 2 * (double)client->health.longest_ejection_ns;
+    plan->retry_period_ns = 2 * (failing_ns + (client->health.failure_limit ? ejection_ns : 0));
+}
+
+/* Whether reads leave a mirror that was emptied as it is, and no write comes to fill it. */
+static bool leaves_mirrors_cold(const struct deployment *deployment)
+{
+    return deployment->plan && deployment_reads_until_hit(deployment) &&
+           mix_write_share(&deployment->traffic.mix) == 0;
 }
 
 static double renewal_lag_ns(const struct deployment *deployment)
@@ -214,6 +228,8 @@ static double renewal_lag_ns(const struct deployment *deployment)
         (deployment_has_contention(deployment) ? 10.0 * NS_PER_S : 0) +
         (replicates ? NS_PER_S + distribution_quantile_ns(&settings->replication_lag, 1 - 1e-9)
                     : 0);
+    lag_ns += deployment_replays_deletes(deployment) ? (double)settings->replay_deletes_ns : 0;
+    lag_ns += leaves_mirrors_cold(deployment) ? (double)settings->ttl_ns : 0;
     /* A pair refuses writes until their clock has caught up with a step. */
     for (uint32_t i = 0; replicates && i < deployment_fault_count(deployment); i++)
         lag_ns += fabs((double)deployment->plan->faults[i].config->step_ns);
@@ -226,7 +242,7 @@ static double share_sent_away_by_errors(const struct deployment *deployment, dou
     double nodes = deployment->lists->nodes;
     double chance = deployment->config->memcached.error_rate / nodes;
     double share = deployment->traffic.rate_per_s / deployment->clients / nodes *
-                   pow(chance, (double)deployment->client.failure_limit) * ejection_s;
+                   pow(chance, (double)deployment->client.health.failure_limit) * ejection_s;
     return share > NEGLECTED_SHARE * chance ? fmin(share, 1) : 0;
 }
 
@@ -242,12 +258,12 @@ static struct turnover turnover_of(const struct deployment *deployment, double c
     bool evicts =
         settings->memory_bytes && (double)settings->memory_bytes * deployment->lists->nodes <
                                       (double)settings->item_bytes * deployment->traffic.key_count;
-    if (!deployment_rehashes(deployment) || deployment->rehashes_by_modula ||
+    if (!deployment_rehashes(deployment) || deployment->rehashes_in_vain ||
         deployment->lists->nodes == 1 || evicts)
         return (struct turnover){0};
     /* A read that hits leaves the copy as it is. */
     double writes_per_s = NS_PER_S / cycle_ns;
-    double ejection_s = distribution_mean_ns(&deployment->client.eject_for) / NS_PER_S;
+    double ejection_s = distribution_mean_ns(&deployment->client.health.eject_for) / NS_PER_S;
     struct turnover turnover;
     turnover.all_per_s = turnover.by_errors_per_s =
         writes_per_s * share_sent_away_by_errors(deployment, ejection_s);
@@ -324,14 +340,20 @@ static enum scoring choose_scoring(const struct system_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
     const struct memcached_config *config = deployment->config;
-    /* A pair asks its second server only after a real failure. */
+    /* A pair asks its second server only after a real failure, and so does a first-hit read. */
     if (plan->exact || config->memcached.error_rate == 0 || deployment_has_views(deployment) ||
-        deployment_can_time_out(deployment, 0) || is_given(&config->memcached.replication_lag))
+        deployment_can_time_out(deployment, 0) || is_given(&config->memcached.replication_lag) || deployment_reads_until_hit(deployment))
         return SCORING_ACTUAL;
-    bool races = races_of(config).window_ns > 0 || is_given(&config->memcached.service_time);
+    bool races = races_of(config).window_ns > 0 || memcached_has_queues(&config->memcached) || deployment_replays_deletes(deployment);
     return races || config->memcached.error_rate > RARE_ERRORS * deployment->lists->nodes
                ? SCORING_ERRORS_REDRAWN
                : SCORING_REDRAWN;
+}
+
+/* Whether a fault shows for ever after, so that there is no end to an incident. */
+static bool has_lasting_scars(const struct deployment *deployment)
+{
+    return leaves_mirrors_cold(deployment) && !deployment->config->memcached.ttl_ns;
 }
 
 static bool check_steady_state(const struct system_plan *plan, const struct point *point,
@@ -348,7 +370,11 @@ static bool check_steady_state(const struct system_plan *plan, const struct poin
                             "these keys affect each other, so all must be simulated together, "
                             "which is too slow for faults this rare; give run.duration and let "
                             "them happen `at` a time, or lower workload.keys");
-    return !deployment->client.failure_limit || deployment->client.takes_back ||
+    if (has_lasting_scars(deployment))
+        return point_refuse(point, "memcached.reads", error,
+                            "without writes or a ttl, a mirror that is emptied may stay so for ever, "
+                            "which leaves no steady state; give either, or run.duration");
+    return !deployment->client.health.failure_limit || deployment->client.health.takes_back ||
            point_refuse(
                point, "memcached.client", error,
                "a client that never takes a node back has no steady state; give run.duration");
@@ -368,7 +394,7 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
     plan->whole = is_whole(plan);
     double occurrences =
         plan_fault_rates(deployment).rarest_per_s * (double)point->run.duration_ns / NS_PER_S;
-    plan->branches = !exact && plan_fault_rates(deployment).all_per_s > 0 &&
+    plan->branches = !exact && !has_lasting_scars(deployment) && plan_fault_rates(deployment).all_per_s > 0 &&
                      !(plan->whole && occurrences >= COMMON_OCCURRENCES);
     choose_keys(plan);
     if ((double)plan->sampled_keys * deployment->mirrors > MOST_COPIES)

@@ -44,7 +44,8 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
 /* Once the keys are placed. Tells the survey the size of a batch, and the shortcuts taken. */
 void plan_complete(struct system_plan *plan, struct survey *survey);
 
-/* The mean time between two writes of a key, or two reads if there are no writes. */
+/* The mean time between two writes of a key, or two reads if there are no writes. Where deletes are
+ * replayed it is between two of those, since the log of an outage is not full before. */
 double plan_cycle_ns(const struct deployment *deployment, double key_share);
 /* The same for a key that is colder than those of nearly all operations. */
 double plan_cold_cycle_ns(const struct deployment *deployment);

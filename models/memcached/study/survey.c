@@ -10,6 +10,27 @@ static void add_finding(struct survey *survey, bool applies, const char *text)
         survey_finding(survey, "%s", text);
 }
 
+/* `hottest_per_s` is the busiest node's requests. */
+static void survey_queues(const struct deployment *deployment, double hottest_per_s, struct survey *survey)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    const struct request_mix *mix = &deployment->traffic.mix;
+    if (is_given(&settings->service_time)) {
+        double busy = hottest_per_s * distribution_mean_ns(&settings->service_time) / NS_PER_S;
+        survey_fact(survey, "hottest_node_utilisation", busy);
+        if (busy >= 1)
+            survey_risk(survey, SEVERITY_BROKEN,
+                        "The hottest node gets more requests than it can serve.");
+    }
+    if (settings->bandwidth_bits_per_s > 0) {
+        double busy = hottest_per_s * fmax(mix->get, mix->set) * (double)memcached_transfer_ns(settings) / NS_PER_S;
+        survey_fact(survey, "hottest_link_utilisation", busy);
+        if (busy >= 1)
+            survey_risk(survey, SEVERITY_BROKEN,
+                        "The hottest node's link is too slow for its items, if its reads hit.");
+    }
+}
+
 static void survey_layout(const struct deployment *deployment, struct survey *survey)
 {
     const struct memcached_config *config = deployment->config;
@@ -30,14 +51,7 @@ static void survey_layout(const struct deployment *deployment, struct survey *su
     survey_fact(survey, "hottest_node_share", hottest);
     if (!settings->mirror_nodes)
         law_survey(settings, survey);
-    if (is_given(&settings->service_time)) {
-        double busy = hottest * deployment->traffic.rate_per_s *
-                      distribution_mean_ns(&settings->service_time) / NS_PER_S;
-        survey_fact(survey, "hottest_node_utilisation", busy);
-        if (busy >= 1)
-            survey_risk(survey, SEVERITY_BROKEN,
-                        "The hottest node gets more requests than it can serve.");
-    }
+    survey_queues(deployment, hottest * deployment->traffic.peak_per_s, survey);
     if (uneven)
         survey_risk(
             survey, SEVERITY_MILD,
@@ -67,6 +81,7 @@ static void survey_idle_settings(const struct deployment *deployment, const stru
     const struct client_policy *client = &deployment->client;
     const struct fault_config *faults = config->faults.items;
     const struct resize *resizes = settings->resizes.items;
+    const struct rate_change *changes = config->workload.rate_changes.items;
     bool mirrored = deployment->mirrors > 1;
     bool sets_clocks = config->network.clock_skew_ns > 0 || settings->clock_drift > 0 ||
                        settings->timestamp_resolution_ns > 1;
@@ -74,28 +89,42 @@ static void survey_idle_settings(const struct deployment *deployment, const stru
         survey_too_late(survey, point, faults[i].name, faults[i].at_ns);
         sets_clocks |= faults[i].step_ns != 0;
     }
+    for (size_t i = 0; i < config->workload.rate_changes.count; i++)
+        survey_too_late(survey, point, changes[i].name, changes[i].at_ns);
     for (size_t i = 0; i < settings->resizes.count; i++)
         survey_too_late(survey, point, resizes[i].name, resizes[i].at_ns);
     add_finding(
-        survey, deployment->rehashes_by_modula,
-        "modula never moves a key off an ejected node, so rehashing has no effect with it.");
+        survey, deployment->rehashes_in_vain,
+        "This placement never moves a key off an ejected node, so rehashing has no effect with it.");
     add_finding(survey,
-                !client->failure_limit &&
+                !client->health.failure_limit &&
                     (client->on_failure == ON_FAILURE_REHASH || client_ejection_setting(point)),
                 "This client ejects no node, so rehashing and the settings for ejection have no "
                 "effect; give memcached.client.failure-limit.");
     add_finding(survey, !mirrored && (sets_clocks || settings->tombstones),
                 "Clocks and tombstones decide nothing with one mirror, which has no timestamps to "
                 "compare.");
+    add_finding(survey, sets_clocks && deployment_reads_until_hit(deployment),
+                "Clocks decide nothing where a read takes the first hit, and compares no timestamps.");
     add_finding(survey,
                 (config->network.clock_skew_ns > 0 || settings->clock_drift > 0) &&
                     deployment->clients == 1,
                 "Clock skew and drift have no effect with one client, whose clock stamps every "
                 "write; set workload.clients.");
     add_finding(survey,
-                !mirrored && (settings->read_repair || settings->reads == READS_IN_TURN ||
+                !mirrored && (settings->read_repair || settings->reads != READS_PARALLEL ||
                               is_given(&settings->replication_lag)),
-                "Read repair, reading in turn and replication have no effect with one mirror.");
+                "Read repair, the order of reads and replication have no effect with one mirror.");
+    add_finding(survey, client->writes == WRITES_FIRST ? !mirrored : client->writes == WRITES_MAJORITY && deployment->mirrors < 3,
+                "With so few mirrors, memcached.writes waits for all of them.");
+    add_finding(survey, settings->replay_deletes_ns && !deployment_replays_deletes(deployment),
+                "Replaying deletes has no effect, since the workload has none.");
+    add_finding(survey, !client->retries && point_gives(point, "memcached.client.retry-delay"),
+                "The retry delay has no effect without memcached.client.retries.");
+    add_finding(survey, !client->health.longest_ejection_ns && point_gives(point, "memcached.client.ejection-growth"),
+                "Ejections do not grow without memcached.client.longest-ejection.");
+    add_finding(survey, !client->health.reconnects_unseen && point_gives(point, "memcached.client.probe-needs-reply"),
+                "There are no probes without memcached.client.reconnects-unseen.");
     add_finding(survey,
                 !deployment->gutter_nodes && (settings->gutter_nodes || settings->gutter_ttl_ns),
                 "The gutter's settings have no effect unless memcached.on-failure is gutter.");
@@ -119,6 +148,8 @@ void survey_deployment(const struct deployment *deployment, const struct point *
                        struct survey *survey)
 {
     survey_layout(deployment, survey);
+    if (deployment->client.release)
+        survey_text(survey, "client_release", deployment->client.release);
     survey_idle_settings(deployment, point, survey);
     traffic_survey(&deployment->traffic, point, survey);
     survey_unused_settings(deployment, survey);

@@ -162,6 +162,11 @@ struct demand *demand_new(const struct redis_settings *settings,
                           const struct workload_config *workload, bool exact,
                           const struct point *point, struct survey *survey, GError **error)
 {
+    if (workload->rate_changes.count) {
+        point_refuse(point, "workload.rate-changes", error,
+                     "a Redis workload keeps one rate; remove this, and sweep workload.rate, or replay a trace");
+        return NULL;
+    }
     struct demand *demand = g_new(struct demand, 1);
     *demand = (struct demand){.late_ns = point->slo.latency_ns,
                               .requests = requests,

@@ -43,19 +43,61 @@ static void keys_go_where_real_clients_put_them(void **state G_GNUC_UNUSED)
     }
 }
 
-/* At 25, 47 and 50 servers the ring has fewer points for each. */
-static void ketama_agrees_with_libmemcached_for_every_size(void **state G_GNUC_UNUSED)
+static void substitutes_are_those_of_real_clients(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) rows = vectors_read("keys/substitutes.tsv");
+    assert_int_equal(rows->len, 450);
+    for (guint i = 0; i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        g_auto(GStrv) list = g_strsplit(row[1], ",", -1);
+        enum placement_scheme scheme = names_find(placement_scheme_names, row[0]);
+        struct placement *placement = placement_new(scheme, (const char *const *)list, g_strv_length(list));
+        bool ejected[MOST_SERVERS] = {0};
+        ejected[home_of(placement, row[2])] = true;
+        assert_string_equal(list[home_of(placement, row[2])], row[3]);
+        assert_string_equal(list[substitute_of(placement, row[2], ejected)], row[4]);
+        assert_int_equal(placement_rehashes(scheme), !g_str_equal(row[3], row[4]));
+        placement_free(placement);
+    }
+}
+
+static void a_further_bucket_takes_its_share_and_moves_nothing_else(void **state G_GNUC_UNUSED)
+{
+    const size_t counts[] = {1, 2, 7, 8, 50};
+    for (int scheme = PLACEMENT_CH3; scheme <= PLACEMENT_JUMP; scheme++)
+        for (size_t size = 0; size < G_N_ELEMENTS(counts); size++) {
+            size_t count = counts[size], moved = 0;
+            struct placement *before = pool(scheme, 0, count), *after = pool(scheme, 0, count + 1);
+            for (size_t i = 0; i < MANY_KEYS; i++) {
+                size_t home = home_of(after, keys[i]);
+                assert_true(home == count || home == home_of(before, keys[i]));
+                moved += home == count;
+            }
+            assert_near((double)moved, MANY_KEYS / (count + 1.0), 0.12);
+            placement_free(before);
+            placement_free(after);
+        }
+}
+
+static void assert_agrees_with_libmemcached(enum placement_scheme scheme, memcached_behavior_t behavior)
 {
     g_autoptr(memcached_st) client = memcached_create(NULL);
-    memcached_behavior_set(client, MEMCACHED_BEHAVIOR_KETAMA_WEIGHTED, 1);
+    memcached_behavior_set(client, behavior, 1);
     for (size_t count = 1; count <= MOST_SERVERS; count++) {
         memcached_server_add(client, servers[count - 1], 11211);
-        struct placement *placement = pool(PLACEMENT_KETAMA, 0, count);
+        struct placement *placement = pool(scheme, 0, count);
         for (size_t i = 0; i < KEYS; i++)
             assert_int_equal(home_of(placement, keys[i]),
                              memcached_generate_hash(client, keys[i], strlen(keys[i])));
         placement_free(placement);
     }
+}
+
+/* At 25, 47 and 50 servers the weighted ring has fewer points for each. */
+static void ketama_agrees_with_libmemcached_for_every_size(void **state G_GNUC_UNUSED)
+{
+    assert_agrees_with_libmemcached(PLACEMENT_KETAMA, MEMCACHED_BEHAVIOR_KETAMA_WEIGHTED);
+    assert_agrees_with_libmemcached(PLACEMENT_KETAMA_UNWEIGHTED, MEMCACHED_BEHAVIOR_KETAMA);
 }
 
 static void a_missing_port_is_11211(void **state G_GNUC_UNUSED)
@@ -74,7 +116,7 @@ static void a_missing_port_is_11211(void **state G_GNUC_UNUSED)
 static void ejecting_a_server_is_like_never_listing_it(void **state G_GNUC_UNUSED)
 {
     const enum placement_scheme schemes[] = {PLACEMENT_KETAMA, PLACEMENT_TWEMPROXY,
-                                             PLACEMENT_RENDEZVOUS};
+                                             PLACEMENT_RENDEZVOUS, PLACEMENT_KETAMA_UNWEIGHTED};
     const size_t counts[] = {2, 8, 25, 26};
     const bool ejected[MOST_SERVERS] = {true};
     for (size_t scheme = 0; scheme < G_N_ELEMENTS(schemes); scheme++)
@@ -150,6 +192,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_go_where_real_clients_put_them),
         cmocka_unit_test(ketama_agrees_with_libmemcached_for_every_size),
+        cmocka_unit_test(substitutes_are_those_of_real_clients),
+        cmocka_unit_test(a_further_bucket_takes_its_share_and_moves_nothing_else),
         cmocka_unit_test(a_missing_port_is_11211),
         cmocka_unit_test(ejecting_a_server_is_like_never_listing_it),
         cmocka_unit_test(orphaned_slots_spread_over_the_live_servers),

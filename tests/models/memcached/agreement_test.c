@@ -70,6 +70,23 @@ static const struct {
     {"queues", {"memcached.service-time={dist: exponential, mean: 20ms}", "origin.capacity=10/s"}},
     {"unlike clients", {"memcached={nodes: 3, client-placements: [ketama, modula]}"}},
     {"packet loss", {"network.loss=10%"}},
+    {"first hit", {"memcached={mirrors: 3, error-rate: 20%, reads: first-hit}"}},
+    {"first hit with refills",
+     {"memcached={error-rate: 15%, reads: first-hit, read-repair: yes}", "network.rtt=100ms"}},
+    {"first hit and crashes",
+     {FAULT("crash", "node"), "memcached={nodes: 2, error-rate: 2%, reads: first-hit}"}},
+    {"writes that wait for the first",
+     {"memcached={error-rate: 1%, reads: first-hit, writes: first}",
+      "network.rtt={dist: lognormal, median: 10ms, p99: 200ms}"}},
+    {"writes that wait for a majority",
+     {FAULT("pause", "node"), "memcached={mirrors: 3, error-rate: 20%, writes: majority, client: {timeout: 1s}}"}},
+    {"writes that wait for none", {"memcached.writes=none", "network.loss=5%"}},
+    {"replayed deletes",
+     {"faults.out={kind: pause, target: node, every: 5min, for: 1min}", "memcached={mirrors: 1, nodes: 2, replay-deletes: 200ms}"}},
+    {"full links", {"memcached={error-rate: 5%, item-size: 5k, bandwidth: 1Mbit/s, client: {timeout: 100ms}}"}},
+    {"retries beside a background",
+     {FAULT("pause", "node"), "workload={rate: 20/s, keys: 60, popularity: {zipf: 0.8}}",
+      "memcached={mirrors: 1, nodes: 3, client: {preset: dalli, eject-for: 3s, timeout: 200ms}}"}},
 };
 
 static void agrees_with_exact(void **state)

@@ -91,6 +91,74 @@ static void a_client_without_a_timeout_hangs_until_tcp_resends(void **state)
     cache_stage_close(&stage);
 }
 
+static void pymemcache_does_not_notice_that_a_write_is_held_up(void **state)
+{
+    (void)state;
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES("memcached.client=pymemcache"));
+    cache_stage_strike(&stage, SILENCE, A, 8);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FRESH);
+    assert_between(cache_stage_now_s(&stage), 0, 0.002);
+    cache_stage_wait_s(&stage, 9); /* TCP sends it again at 6.2 and 12.6 s. */
+    stage.client = 1;
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
+    cache_stage_wait_s(&stage, 4);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
+    cache_stage_close(&stage);
+}
+
+static void dalli_fails_over_within_one_call(void **state)
+{
+    (void)state;
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES("memcached.client=dalli"));
+    cache_stage_strike(&stage, FREEZE, A, 50);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), MISS);
+    assert_near(cache_stage_now_s(&stage), 1 + 0.1 + 1, 0.01);
+    cache_stage_wait_s(&stage, 30); /* One more timeout then ejects it again. */
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
+    assert_near(cache_stage_now_s(&stage), 2.1 + 30 + 1, 0.001);
+    assert_between(cache_stage_poll_until_ejected(&stage, false), 63.1, 63.5);
+    cache_stage_close(&stage);
+}
+
+static void proxies_keep_a_frozen_node_out_until_it_answers(void **state)
+{
+    (void)state;
+    const struct {
+        const char *client;
+        double ejected_s, back_from_s, back_by_s;
+    } proxies[] = {
+        /* Two reads and a fill time out. Probes follow after 10 and 15 s, each 5% to 50% longer. */
+        {"memcached.client=mcrouter", 2 * 1.25, 2.5 + 25 * 1.05, 3 + 25 * 1.5},
+        {"memcached.client=memcached-proxy", 4 * 3.25, 20, 23.3},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(proxies); i++) {
+        struct cache_stage stage;
+        cache_stage_open(&stage, OVERRIDES(proxies[i].client));
+        cache_stage_strike(&stage, FREEZE, A, 20);
+        assert_near(cache_stage_poll_until_ejected(&stage, true), proxies[i].ejected_s, 0.01);
+        assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FAILED);
+        assert_between(cache_stage_poll_until_ejected(&stage, false), proxies[i].back_from_s, proxies[i].back_by_s);
+        cache_stage_close(&stage);
+    }
+}
+
+static void a_replay_reaches_the_home_that_a_delete_went_round(void **state)
+{
+    (void)state;
+    struct cache_stage stage;
+    cache_stage_open(&stage, OVERRIDES("memcached.client=spymemcached", "memcached.replay-deletes=1s", "workload.mix={delete: 100%}"));
+    cache_stage_strike(&stage, REFUSAL, A, 3);
+    cache_stage_poll_until_ejected(&stage, true);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FRESH);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_DELETE, 1), FRESH);
+    cache_stage_poll_until_ejected(&stage, false);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
+    assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 1), MISS);
+    cache_stage_close(&stage);
+}
+
 static void a_timed_out_write_lands_later(void **state)
 {
     (void)state;
@@ -212,6 +280,10 @@ int main(void)
         cmocka_unit_test(not_remapping_prevents_only_the_second_flap),
         cmocka_unit_test(spymemcached_reconnects_at_doubling_intervals),
         cmocka_unit_test(a_client_without_a_timeout_hangs_until_tcp_resends),
+        cmocka_unit_test(pymemcache_does_not_notice_that_a_write_is_held_up),
+        cmocka_unit_test(dalli_fails_over_within_one_call),
+        cmocka_unit_test(proxies_keep_a_frozen_node_out_until_it_answers),
+        cmocka_unit_test(a_replay_reaches_the_home_that_a_delete_went_round),
         cmocka_unit_test(a_timed_out_write_lands_later),
         cmocka_unit_test(mirrors_read_stale_data_in_five_ways),
         cmocka_unit_test(remedies_mend_a_missed_write),

@@ -20,6 +20,10 @@ static void reads_units(G_GNUC_UNUSED void **state)
         {PARAM_DURATION, "1y", 31557600e9},
         {PARAM_SIZE, "4GB", 4294967296.0},
         {PARAM_SIZE, "1500", 1500},
+        {PARAM_BANDWIDTH, "1Gbit/s", 1e9},
+        {PARAM_BANDWIDTH, "2.5 gbps", 2.5e9},
+        {PARAM_BANDWIDTH, "100Mb/s", 1e8},
+        {PARAM_BANDWIDTH, "125MB/s", 1e9},
         {PARAM_RATE, "1000/s", 1000},
         {PARAM_RATE, "2/y", 2 / 31557600.0},
         {PARAM_RATE, "1 / 6h", 1 / 21600.0},
@@ -47,7 +51,7 @@ static void refuses_what_is_in_doubt(G_GNUC_UNUSED void **state)
         {PARAM_RATE, "1/0s"},       {PARAM_RATE, "1/fortnight"}, {PARAM_PROBABILITY, "1/0"},
         {PARAM_PROBABILITY, "0/0"}, {PARAM_NUMBER, "nan"},       {PARAM_NUMBER, "1e999"},
         {PARAM_NUMBER, ""},         {PARAM_COUNT, "2.5"},        {PARAM_COUNT, "0x10"},
-        {PARAM_COUNT, "1,000"},     {PARAM_SIZE, "4s"},
+        {PARAM_COUNT, "1,000"},     {PARAM_SIZE, "4s"}, {PARAM_BANDWIDTH, "1000"}, {PARAM_BANDWIDTH, "1GB"}, {PARAM_BANDWIDTH, "1GBPS"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double value;
@@ -65,7 +69,7 @@ static void writes_what_it_reads(G_GNUC_UNUSED void **state)
         {PARAM_DURATION, "100.6ms"}, {PARAM_DURATION, "-5min"}, {PARAM_DURATION, "0s"},
         {PARAM_RATE, "2/y"},         {PARAM_RATE, "1/h"},       {PARAM_RATE, "1000/s"},
         {PARAM_SIZE, "4GB"},         {PARAM_COUNT, "12345678"}, {PARAM_PROBABILITY, "0.001"},
-        {PARAM_RATE, "1e+300/s"},
+        {PARAM_RATE, "1e+300/s"}, {PARAM_BANDWIDTH, "2.5Gbit/s"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double value;

@@ -1,0 +1,53 @@
+/* node_health.h: what a client believes of one server: when it stops sending to it, when it ejects
+ * it, and when it tries it again. It knows no protocol, and leaves to the caller where the requests
+ * for an ejected server go. */
+#pragma once
+#include "sim/world/world.h"
+
+struct health_policy {
+    struct distribution retry_interval;   /* Of sending nothing after a failure. May be absent. */
+    int64_t failure_limit, timeout_limit; /* In a row, to eject a node; 0 never does. */
+    /* Requests share one connection, so those that were waiting when it failed count as one. */
+    bool counts_connections;
+    struct distribution eject_for;
+    int64_t longest_ejection_ns; /* Ejections in a row grow up to this; 0 if they do not. */
+    double ejection_growth;
+    double least_jitter, most_jitter; /* Shares that are added to an ejection, beyond the longest. */
+    bool takes_back;
+    bool on_probation;      /* One failure ejects a node that has only just been taken back. */
+    bool reconnects_unseen; /* It takes a node back only once a background probe has worked. */
+    bool probe_needs_reply; /* Otherwise a connection suffices, which a frozen server accepts. */
+};
+
+/* Zeroed, the node is well. */
+struct node_health {
+    int64_t avoid_until_ns;
+    uint16_t failures, timeouts; /* In a row; the first counts refusals and errors. */
+    uint8_t ejections;
+    bool has_failed; /* Since the caller last cleared this. */
+};
+
+static inline bool health_policy_remembers(const struct health_policy *policy)
+{
+    return policy->failure_limit || policy->retry_interval.kind != DISTRIBUTION_ABSENT;
+}
+
+/* `waited_ns` is the timeout that ran out, or 0 for any other failure. Returns whether this failure
+ * ejects the node, until its avoid_until_ns. */
+bool health_on_failure(struct node_health *health, const struct health_policy *policy,
+                       int64_t waited_ns, int64_t now_ns, struct random *random);
+/* For a node that a client has ejected. If its time is up but it fails the probe, it stays out for
+ * a further spell. */
+bool health_takes_back(struct node_health *health, const struct health_policy *policy,
+                       const struct world *world, uint32_t client, uint32_t server, int64_t now_ns,
+                       struct random *random);
+
+static inline bool health_is_clean(const struct node_health *health)
+{
+    return !health->failures && !health->timeouts && !health->ejections;
+}
+
+static inline void health_on_success(struct node_health *health)
+{
+    health->failures = health->timeouts = health->ejections = 0;
+}
