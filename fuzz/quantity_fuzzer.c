@@ -8,7 +8,8 @@
 void fuzz(const char *text)
 {
     static const enum param_type types[] = {PARAM_COUNT,    PARAM_NUMBER, PARAM_PROBABILITY,
-                                            PARAM_DURATION, PARAM_RATE,   PARAM_SIZE, PARAM_BANDWIDTH};
+                                            PARAM_DURATION, PARAM_RATE,   PARAM_SIZE,
+                                            PARAM_BANDWIDTH};
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         double value;
         if (!quantity_parse(types[i], text, NULL, &value))

@@ -17,13 +17,17 @@ static double draw_ejection_ns(const struct health_policy *policy, uint32_t earl
     return spell_ns;
 }
 
+static int64_t end_of_spell_ns(int64_t now_ns, double spell_ns)
+{
+    return spell_ns < (double)(TIME_NEVER - now_ns) ? now_ns + (int64_t)spell_ns : TIME_NEVER;
+}
+
 static void eject(struct node_health *health, const struct health_policy *policy, int64_t now_ns,
                   struct random *random)
 {
     double spell_ns =
         policy->takes_back ? draw_ejection_ns(policy, health->ejections, random) : INFINITY;
-    health->avoid_until_ns =
-        spell_ns < (double)(TIME_NEVER - now_ns) ? now_ns + (int64_t)spell_ns : TIME_NEVER;
+    health->avoid_until_ns = end_of_spell_ns(now_ns, spell_ns);
     health->ejections += health->ejections < UINT8_MAX;
     health->failures = health->timeouts = 0;
 }
@@ -38,9 +42,10 @@ bool health_on_failure(struct node_health *health, const struct health_policy *p
     bool apart = waited_ns && policy->timeout_limit;
     uint16_t *count = apart ? &health->timeouts : &health->failures;
     *count += *count < UINT16_MAX;
-    if (policy->failure_limit &&
-        (*count >= (apart ? policy->timeout_limit : policy->failure_limit) ||
-         (policy->on_probation && health->ejections))) {
+    int64_t limit = apart ? policy->timeout_limit : policy->failure_limit;
+    if (policy->probation_limit && health->ejections)
+        limit = MIN(limit, policy->probation_limit);
+    if (policy->failure_limit && *count >= limit) {
         eject(health, policy, now_ns, random);
         return true;
     }
@@ -49,6 +54,20 @@ bool health_on_failure(struct node_health *health, const struct health_policy *p
     else if (policy->counts_connections && waited_ns)
         health->avoid_until_ns = now_ns;
     return false;
+}
+
+void health_await_round(struct node_health *health, const struct health_policy *policy,
+                        int64_t *round_ns, int64_t now_ns, int64_t skipped_ns)
+{
+    double period_ns = distribution_mean_ns(&policy->eject_for);
+    double since_ns = (double)(now_ns + skipped_ns - *round_ns);
+    /* Rounds pause while no node is out, and one that is overdue begins them anew. */
+    if (*round_ns && period_ns > 0 && since_ns < period_ns && health->avoid_until_ns < TIME_NEVER) {
+        double spell_ns = (double)(health->avoid_until_ns - now_ns);
+        spell_ns = ceil((since_ns + spell_ns) / period_ns) * period_ns - since_ns;
+        health->avoid_until_ns = end_of_spell_ns(now_ns, spell_ns);
+    }
+    *round_ns = MIN(health->avoid_until_ns + skipped_ns, TIME_NEVER);
 }
 
 bool health_takes_back(struct node_health *health, const struct health_policy *policy,

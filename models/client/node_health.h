@@ -12,11 +12,13 @@ struct health_policy {
     struct distribution eject_for;
     int64_t longest_ejection_ns; /* Ejections in a row grow up to this; 0 if they do not. */
     double ejection_growth;
-    double least_jitter, most_jitter; /* Shares that are added to an ejection, beyond the longest. */
+    double least_jitter,
+        most_jitter; /* Shares that are added to an ejection, beyond the longest. */
     bool takes_back;
-    bool on_probation;      /* One failure ejects a node that has only just been taken back. */
-    bool reconnects_unseen; /* It takes a node back only once a background probe has worked. */
-    bool probe_needs_reply; /* Otherwise a connection suffices, which a frozen server accepts. */
+    int64_t probation_limit; /* A lower limit for a node that has just been taken back; or 0. */
+    bool returns_in_rounds;  /* It looks at its ejected nodes only once in each `eject_for`. */
+    bool reconnects_unseen;  /* It takes a node back only once a background probe has worked. */
+    bool probe_needs_reply;  /* Otherwise a connection suffices, which a frozen server accepts. */
 };
 
 /* Zeroed, the node is well. */
@@ -36,6 +38,10 @@ static inline bool health_policy_remembers(const struct health_policy *policy)
  * ejects the node, until its avoid_until_ns. */
 bool health_on_failure(struct node_health *health, const struct health_policy *policy,
                        int64_t waited_ns, int64_t now_ns, struct random *random);
+/* After an ejection, for a policy that returns in rounds: puts off the node's return to a round.
+ * The client keeps `round_ns` for all its nodes, from 0. It is on the world's calendar. */
+void health_await_round(struct node_health *health, const struct health_policy *policy,
+                        int64_t *round_ns, int64_t now_ns, int64_t skipped_ns);
 /* For a node that a client has ejected. If its time is up but it fails the probe, it stays out for
  * a further spell. */
 bool health_takes_back(struct node_health *health, const struct health_policy *policy,

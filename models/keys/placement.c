@@ -14,7 +14,19 @@
 enum { SPYMEMCACHED_TRIES = 6, DALLI_TRIES = 19 };
 
 const char *const placement_scheme_names[] = {
-    "slots", "modula", "ketama", "spymemcached", "twemproxy", "rendezvous", "ketama-unweighted", "java-modula", "dalli", "crc32-modula", "ch3", "jump", NULL,
+    "slots",
+    "modula",
+    "ketama",
+    "spymemcached",
+    "twemproxy",
+    "rendezvous",
+    "ketama-unweighted",
+    "java-modula",
+    "dalli",
+    "crc32-modula",
+    "ch3",
+    "jump",
+    NULL,
 };
 
 bool placement_rehashes(enum placement_scheme scheme)

@@ -1,22 +1,23 @@
 /* placement.h: which server holds a key, bit for bit as the real clients decide it.
- * Needs the C library, libmd, zlib and xxHash. A placement never changes, so threads may share it. */
+ * Needs the C library, libmd, zlib and xxHash. A placement never changes, so threads may share it.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 
 enum placement_scheme {
-    PLACEMENT_SLOTS,        /* Hash slots, in the ranges that redis-cli gives a new cluster. */
-    PLACEMENT_MODULA,       /* libmemcached's default. */
-    PLACEMENT_KETAMA,       /* libmemcached's libketama-compatible ring. */
-    PLACEMENT_SPYMEMCACHED, /* Its ketama locator. */
-    PLACEMENT_TWEMPROXY,    /* Its defaults: ketama with fnv1a_64. */
-    PLACEMENT_RENDEZVOUS,   /* pymemcache's HashClient, with keys as text. */
+    PLACEMENT_SLOTS,             /* Hash slots, in the ranges that redis-cli gives a new cluster. */
+    PLACEMENT_MODULA,            /* libmemcached's default. */
+    PLACEMENT_KETAMA,            /* libmemcached's libketama-compatible ring. */
+    PLACEMENT_SPYMEMCACHED,      /* Its ketama locator. */
+    PLACEMENT_TWEMPROXY,         /* Its defaults: ketama with fnv1a_64. */
+    PLACEMENT_RENDEZVOUS,        /* pymemcache's HashClient, with keys as text. */
     PLACEMENT_KETAMA_UNWEIGHTED, /* libmemcached's MEMCACHED_BEHAVIOR_KETAMA. */
-    PLACEMENT_JAVA_MODULA, /* spymemcached's default. */
-    PLACEMENT_DALLI, /* Its ring. */
-    PLACEMENT_CRC32_MODULA, /* gomemcache's default. */
-    PLACEMENT_CH3, /* mcrouter's default. */
-    PLACEMENT_JUMP, /* That of memcached's own proxy. */
+    PLACEMENT_JAVA_MODULA,       /* spymemcached's default. */
+    PLACEMENT_DALLI,             /* Its ring. */
+    PLACEMENT_CRC32_MODULA,      /* gomemcache's default. */
+    PLACEMENT_CH3,               /* mcrouter's default. */
+    PLACEMENT_JUMP,              /* That of memcached's own proxy. */
 };
 
 enum { PLACEMENT_MAX_SERVERS = 16384 };

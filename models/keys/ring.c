@@ -31,8 +31,7 @@ struct ring {
 static bool uses_last_digest(size_t count)
 {
     const float share = 1.0F / (float)count;
-    return share * POINTS_PER_SERVER / POINTS_PER_DIGEST * (float)count >=
-           DIGESTS_PER_SERVER;
+    return share * POINTS_PER_SERVER / POINTS_PER_DIGEST * (float)count >= DIGESTS_PER_SERVER;
 }
 
 static size_t points_per_server(enum ring_dialect dialect)

@@ -11,7 +11,7 @@
     }
 
 const char *const client_policy_presets[] = {
-    "ideal", "libmemcached", "pymemcache", "spymemcached", "twemproxy",
+    "ideal", "libmemcached", "pymemcache", "spymemcached",    "twemproxy",
     "dalli", "gomemcache",   "mcrouter",   "memcached-proxy", NULL};
 
 /* The limits of those that eject no node by default apply once they are told to. */
@@ -23,14 +23,16 @@ static const struct client_policy presets[] = {
     {.release = "libmemcached 1.1.4",
      .timeout_ns = 5 * NS_PER_S,
      .connect_timeout_ns = 4 * NS_PER_S,
-     .health = {.retry_interval = BETWEEN(2, 3), .failure_limit = 5, .on_probation = true},
+     .health = {.retry_interval = BETWEEN(2, 3), .failure_limit = 5, .probation_limit = 1},
      .placement = PLACEMENT_MODULA},
     {.release = "pymemcache 3.5.2",
      .timeout_ns = TIME_NEVER,
      .connect_timeout_ns = TIME_NEVER,
      .health = {.retry_interval = SECONDS(1),
                 .failure_limit = 3,
-                .eject_for = BETWEEN(60, 120),
+                .eject_for = SECONDS(60),
+                .probation_limit = 2,
+                .returns_in_rounds = true,
                 .takes_back = true},
      .placement = PLACEMENT_RENDEZVOUS,
      .on_failure = ON_FAILURE_REHASH,
@@ -60,10 +62,8 @@ static const struct client_policy presets[] = {
      .connect_timeout_ns = NS_PER_S,
      .retries = 10,
      .retry_delay_ns = 100 * NS_PER_MS,
-     .health = {.failure_limit = 2,
-                .eject_for = SECONDS(30),
-                .takes_back = true,
-                .on_probation = true},
+     .health =
+         {.failure_limit = 2, .eject_for = SECONDS(30), .takes_back = true, .probation_limit = 1},
      .always_ejects = true,
      .placement = PLACEMENT_DALLI,
      .on_failure = ON_FAILURE_REHASH},
@@ -111,7 +111,8 @@ const struct param client_policy_params[] = {
     {"timeout", PARAM_DURATION, FIELD(timeout_ns), .min = 1,
      .help = "How long the client waits for a reply"},
     {"connect-timeout", PARAM_DURATION, FIELD(connect_timeout_ns), .min = 1,
-     .help = "How long it waits for a node whose last request failed; if only `timeout` is given, that applies here too"},
+     .help = "How long it waits for a node whose last request failed; if only `timeout` is given, "
+             "that applies here too"},
     {"retries", PARAM_COUNT, FIELD(retries), .max = 100,
      .help = "How often a failed request is sent again, to wherever its key then belongs"},
     {"retry-delay", PARAM_DURATION, FIELD(retry_delay_ns), .max = 3600.0 * NS_PER_S,
@@ -121,7 +122,8 @@ const struct param client_policy_params[] = {
     {"failure-limit", PARAM_COUNT, FIELD(health.failure_limit), .max = UINT16_MAX,
      .help = "The number of failures in a row after which a node is ejected; 0 for never"},
     {"timeout-limit", PARAM_COUNT, FIELD(health.timeout_limit), .min = 1, .max = UINT16_MAX,
-     .help = "The number of timeouts in a row after which a node is ejected, if the client counts those separately"},
+     .help = "The number of timeouts in a row after which a node is ejected, if the client counts "
+             "those separately"},
     {"counts-connections", PARAM_FLAG, FIELD(health.counts_connections),
      .help = "Whether requests that were waiting together count as one timeout"},
     {"eject-for", PARAM_DISTRIBUTION, FIELD(health.eject_for),
@@ -132,20 +134,26 @@ const struct param client_policy_params[] = {
      .help = "The factor by which ejections grow; 2 unless the preset has its own"},
     {"takes-back", PARAM_FLAG, FIELD(health.takes_back),
      .help = "Whether an ejected node is ever tried again"},
-    {"on-probation", PARAM_FLAG, FIELD(health.on_probation),
-     .help = "Whether one failure is enough to eject a node that has just been taken back"},
+    {"returns-in-rounds", PARAM_FLAG, FIELD(health.returns_in_rounds),
+     .help = "Whether the client looks at its ejected nodes only once in each `eject-for`, so that "
+             "one may stay out twice as long"},
+    {"probation-limit", PARAM_COUNT, FIELD(health.probation_limit), .max = UINT16_MAX,
+     .help = "A lower limit of failures for a node that has just been taken back; 0 for none"},
     {"reconnects-unseen", PARAM_FLAG, FIELD(health.reconnects_unseen),
-     .help = "Whether an ejected node is tried in the background, so that no request has to find out"},
+     .help =
+         "Whether an ejected node is tried in the background, so that no request has to find out"},
     {"probe-needs-reply", PARAM_FLAG, FIELD(health.probe_needs_reply),
-     .help = "Whether a try in the background needs a reply, or only a connection, which a frozen node accepts"},
+     .help = "Whether a try in the background needs a reply, or only a connection, which a frozen "
+             "node accepts"},
     {0},
 };
 
 const char *client_ejection_setting(const struct point *point)
 {
     static const char *const settings[] = {
-        "timeout-limit", "counts-connections", "eject-for",         "longest-ejection",
-        "ejection-growth", "takes-back",       "on-probation", "reconnects-unseen", "probe-needs-reply"};
+        "timeout-limit",     "counts-connections", "eject-for",         "longest-ejection",
+        "ejection-growth",   "takes-back",         "returns-in-rounds", "probation-limit",
+        "reconnects-unseen", "probe-needs-reply"};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (point_gives_in(point, SECTION, settings[i]))
             return settings[i];

@@ -284,8 +284,7 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
         .host_names = g_ptr_array_new_null_terminated(0, g_free, TRUE),
     };
     if (!memcached_check(config, point, error) ||
-        !client_policy_resolve(&deployment->client, &settings->client, point,
-                               error) ||
+        !client_policy_resolve(&deployment->client, &settings->client, point, error) ||
         !size_lists(deployment, point, error))
         return false;
     if (deployment->client.on_failure == ON_FAILURE_GUTTER)

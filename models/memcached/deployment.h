@@ -38,7 +38,7 @@ struct deployment {
     uint32_t first_gutter, gutter_nodes; /* The second is for each mirror, and may be 0. */
     uint32_t server_count;
     bool rehashes_in_vain; /* By a scheme that moves no key. */
-    bool keys_interact; /* Through the clients' views, queues or memory. */
+    bool keys_interact;    /* Through the clients' views, queues or memory. */
     GPtrArray *host_names;
     uint16_t *zones; /* For each host. */
     /* An era is the time between two resizes. The list for era e and mirror m is at e * mirrors +
@@ -93,7 +93,8 @@ static inline bool deployment_reads_until_hit(const struct deployment *deploymen
 /* Whether keys move to other nodes, and leave copies there. */
 static inline bool deployment_rehashes(const struct deployment *deployment)
 {
-    return deployment->client.on_failure == ON_FAILURE_REHASH && deployment->client.health.failure_limit;
+    return deployment->client.on_failure == ON_FAILURE_REHASH &&
+           deployment->client.health.failure_limit;
 }
 
 static inline uint32_t deployment_fault_count(const struct deployment *deployment)

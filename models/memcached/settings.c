@@ -38,7 +38,8 @@ static const struct param memcached_params[] = {
      .help = "The servers' names as the clients list them, mirror after mirror; `m1-n1` and so on "
              "if absent"},
     {"placement", PARAM_NAMES, FIELD(placement),
-     .help = "How keys are placed on servers: a [scheme](placement.md#schemes) such as ketama, or a list with one for each mirror; the client's own scheme if absent"},
+     .help = "How keys are placed on servers: a [scheme](placement.md#schemes) such as ketama, or "
+             "a list with one for each mirror; the client's own scheme if absent"},
     {"client-placements", PARAM_NAMES, FIELD(client_placements),
      .help = "A list of schemes that are given to the clients in turn, in place of `placement`"},
     {"resize", PARAM_ENTRIES, FIELD(resizes), .members = resize_params,
@@ -49,7 +50,8 @@ static const struct param memcached_params[] = {
              "this times its share of the load"},
     {"service-time", PARAM_DISTRIBUTION, FIELD(service_time), .ideal = "no service time",
      .help = "How long a request keeps a node busy; a node serves one at a time"},
-    {"bandwidth", PARAM_BANDWIDTH, FIELD(bandwidth_bits_per_s), .min = 1e3, .ideal = "unlimited bandwidth",
+    {"bandwidth", PARAM_BANDWIDTH, FIELD(bandwidth_bits_per_s), .min = 1e3,
+     .ideal = "unlimited bandwidth",
      .help = "The speed of each node's link in each direction; sets and hits queue for it"},
     {"memory", PARAM_SIZE, FIELD(memory_bytes), .min = 1, .ideal = "no eviction",
      .help = "The memory of each node; when it is full, the least recently used item is evicted"},
@@ -60,7 +62,8 @@ static const struct param memcached_params[] = {
     {"client", PARAM_SECTION, FIELD(client), .choices = client_policy_presets,
      .members = client_policy_params,
      .help = "The client library: a preset's name, or its settings"},
-    {"on-failure", PARAM_CHOICE, FIELD(client.on_failure), .choices = WORDS("fail", "rehash", "gutter"),
+    {"on-failure", PARAM_CHOICE, FIELD(client.on_failure),
+     .choices = WORDS("fail", "rehash", "gutter"),
      .help = "Where requests for an ejected node go: nowhere, to the other nodes, or to a gutter "
              "pool. The client's own if absent"},
     {"gutter-nodes", PARAM_COUNT, FIELD(gutter_nodes), .min = 1, .max = 1000,
@@ -74,11 +77,16 @@ static const struct param memcached_params[] = {
      .help = "Each client's clock runs fast or slow by up to this share, from time 0"},
     {"reads", PARAM_CHOICE, FIELD(reads), .fallback = "parallel",
      .choices = WORDS("parallel", "in-turn", "first-hit"),
-     .help = "Whether the mirrors are asked at once, one after another, or only until one has the key"},
-    {"writes", PARAM_CHOICE, FIELD(client.writes), .choices = WORDS("all", "majority", "first", "none"),
-     .help = "The mirrors whose replies a write waits for; it is sent to all. The client's own if absent"},
-    {"replay-deletes", PARAM_DURATION, FIELD(replay_deletes_ns), .min = NS_PER_MS, .max = 24 * HOUR_NS,
-     .help = "If given, a delete that misses a key's node is logged, and tried at this interval until it arrives"},
+     .help =
+         "Whether the mirrors are asked at once, one after another, or only until one has the key"},
+    {"writes", PARAM_CHOICE, FIELD(client.writes),
+     .choices = WORDS("all", "majority", "first", "none"),
+     .help = "The mirrors whose replies a write waits for; it is sent to all. The client's own if "
+             "absent"},
+    {"replay-deletes", PARAM_DURATION, FIELD(replay_deletes_ns), .min = NS_PER_MS,
+     .max = 24 * HOUR_NS,
+     .help = "If given, a delete that misses a key's node is logged, and tried at this interval "
+             "until it arrives"},
     {"read-repair", PARAM_FLAG, FIELD(read_repair),
      .help = "A read writes the winning copy over the older or missing ones that it met"},
     {"tombstones", PARAM_FLAG, FIELD(tombstones),
@@ -202,7 +210,8 @@ bool memcached_check(const struct memcached_config *config, const struct point *
                 "a memcached request is one packet on an open connection; remove this");
     const struct memcached_settings *settings = &config->memcached;
     if (settings->item_bytes && !settings->memory_bytes && settings->bandwidth_bits_per_s == 0)
-        return point_refuse(point, "memcached.item-size", error, "give memcached.memory or memcached.bandwidth too");
+        return point_refuse(point, "memcached.item-size", error,
+                            "give memcached.memory or memcached.bandwidth too");
     if (settings->memory_bytes && settings->memory_bytes < settings->item_bytes)
         return point_refuse(point, "memcached.memory", error,
                             "not one item fits; raise it, or lower memcached.item-size");

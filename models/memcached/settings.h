@@ -71,7 +71,9 @@ static inline bool memcached_has_queues(const struct memcached_settings *setting
 /* How long an item holds a link that has a `bandwidth`. */
 static inline int64_t memcached_transfer_ns(const struct memcached_settings *settings)
 {
-    return bounded_delay_ns((int64_t)MIN(8.0 * (double)settings->item_bytes * NS_PER_S / settings->bandwidth_bits_per_s + 0.5, (double)TIME_NEVER));
+    return bounded_delay_ns((int64_t)MIN(
+        8.0 * (double)settings->item_bytes * NS_PER_S / settings->bandwidth_bits_per_s + 0.5,
+        (double)TIME_NEVER));
 }
 
 /* Refuses settings that contradict each other or could have no effect. */

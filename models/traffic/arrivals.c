@@ -7,12 +7,13 @@
 
 void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, struct random random)
 {
-    *arrivals = (struct arrivals){.traffic = traffic,
-                                  .random = random,
-                                  .popularity = traffic->popularity,
-                                  .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s,
-.is_plain = !traffic->trace && !traffic->workload->rate_changes.count,
-.replay = traffic->trace ? replay_new(traffic) : NULL};
+    *arrivals =
+        (struct arrivals){.traffic = traffic,
+                          .random = random,
+                          .popularity = traffic->popularity,
+                          .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s,
+                          .is_plain = !traffic->trace && !traffic->workload->rate_changes.count,
+                          .replay = traffic->trace ? replay_new(traffic) : NULL};
 }
 
 void arrivals_sample_keys(struct arrivals *arrivals, struct popularity sample)
@@ -49,14 +50,16 @@ static G_GNUC_NO_INLINE void pass_changing_gap(struct arrivals *arrivals)
         if (arrivals->now_ns < segment->start_ns || arrivals->now_ns >= segment->end_ns)
             *segment = rate_segment_at(arrivals->traffic->workload, arrivals->now_ns);
         double highest_per_s = fmax(segment->first_per_s, segment->last_per_s);
-        double gap_ns = arrivals->fraction_ns + NS_PER_S / highest_per_s * random_exponential(&arrivals->random);
+        double gap_ns = arrivals->fraction_ns +
+                        NS_PER_S / highest_per_s * random_exponential(&arrivals->random);
         if (gap_ns >= (double)(segment->end_ns - arrivals->now_ns)) {
             arrivals->now_ns = segment->end_ns;
             arrivals->fraction_ns = 0;
             continue;
         }
         pass_gap(arrivals, gap_ns);
-        if (random_unit(&arrivals->random) * highest_per_s <= rate_segment_per_s(segment, arrivals->now_ns))
+        if (random_unit(&arrivals->random) * highest_per_s <=
+            rate_segment_per_s(segment, arrivals->now_ns))
             return;
     }
 }
@@ -66,7 +69,8 @@ struct arrival arrivals_next(struct arrivals *arrivals)
     const struct traffic *traffic = arrivals->traffic;
     struct random *random = &arrivals->random;
     if (G_LIKELY(arrivals->is_plain))
-        pass_gap(arrivals, arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(random));
+        pass_gap(arrivals,
+                 arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(random));
     else if (arrivals->replay)
         return replay_next(arrivals->replay, random);
     else

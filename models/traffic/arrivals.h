@@ -17,9 +17,9 @@ struct arrivals {
     struct popularity popularity;
     double mean_gap_ns;
     int64_t now_ns;
-    double fraction_ns;    /* What rounding left over, so that a very high rate stays true. */
-    bool is_plain;         /* It has no trace, and its rate never changes. */
-    struct replay *replay; /* NULL without a trace. */
+    double fraction_ns;          /* What rounding left over, so that a very high rate stays true. */
+    bool is_plain;               /* It has no trace, and its rate never changes. */
+    struct replay *replay;       /* NULL without a trace. */
     struct rate_segment segment; /* The latest that was drawn in, if the rate changes. */
 };
 

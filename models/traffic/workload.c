@@ -24,8 +24,8 @@ static const struct param mix_params[] = {
 static const struct param rate_change_params[] = {
     {"at", PARAM_DURATION, offsetof(struct rate_change, at_ns), .required = true,
      .help = "When the rate begins to change"},
-    {"rate", PARAM_RATE, offsetof(struct rate_change, rate_per_s), .required = true, .min = 1e-3, .max = 1e9,
-     .help = "The new rate"},
+    {"rate", PARAM_RATE, offsetof(struct rate_change, rate_per_s), .required = true, .min = 1e-3,
+     .max = 1e9, .help = "The new rate"},
     {"over", PARAM_DURATION, offsetof(struct rate_change, over_ns),
      .help = "How long it takes to get there, in a straight line; at once if absent"},
     {0},
@@ -82,13 +82,18 @@ static bool check_rate_changes(const struct workload_config *workload, const str
     if (!workload->rate_changes.count)
         return true;
     if (workload->trace)
-        return point_refuse(point, "workload.rate-changes", error, "a trace keeps its own pace; remove this");
+        return point_refuse(point, "workload.rate-changes", error,
+                            "a trace keeps its own pace; remove this");
     if (!point->run.duration_ns)
-        return point_refuse(point, "workload.rate-changes", error, "a rate that changes has no steady state; give run.duration");
+        return point_refuse(point, "workload.rate-changes", error,
+                            "a rate that changes has no steady state; give run.duration");
     for (size_t i = 1; i < workload->rate_changes.count; i++) {
         g_autofree char *path = g_strconcat("workload.rate-changes.", changes[i].name, NULL);
         if (changes[i].at_ns - changes[i - 1].at_ns < changes[i - 1].over_ns)
-            return point_refuse(point, path, error, "this begins before '%s' is over; list the changes in order of time", changes[i - 1].name);
+            return point_refuse(
+                point, path, error,
+                "this begins before '%s' is over; list the changes in order of time",
+                changes[i - 1].name);
     }
     return true;
 }
@@ -109,7 +114,8 @@ struct rate_segment rate_segment_at(const struct workload_config *workload, int6
     const struct rate_change *changes = workload->rate_changes.items;
     double per_s = workload->rate_per_s;
     int64_t since_ns = 0;
-    for (const struct rate_change *change = changes; change < changes + workload->rate_changes.count; change++) {
+    for (const struct rate_change *change = changes;
+         change < changes + workload->rate_changes.count; change++) {
         if (at_ns < change->at_ns)
             return (struct rate_segment){since_ns, change->at_ns, per_s, per_s};
         since_ns = MIN(change->at_ns + change->over_ns, TIME_NEVER - 1);

@@ -44,7 +44,9 @@ struct rate_segment rate_segment_at(const struct workload_config *workload, int6
 
 static inline double rate_segment_per_s(const struct rate_segment *segment, int64_t at_ns)
 {
-    return segment->first_per_s + (segment->last_per_s - segment->first_per_s) * (double)(at_ns - segment->start_ns) / (double)(segment->end_ns - segment->start_ns);
+    return segment->first_per_s + (segment->last_per_s - segment->first_per_s) *
+                                      (double)(at_ns - segment->start_ns) /
+                                      (double)(segment->end_ns - segment->start_ns);
 }
 
 static inline double mix_write_share(const struct request_mix *mix)

@@ -31,8 +31,11 @@ static const struct unit size_units[] = {
 
 /* Links count in thousands. */
 static const struct unit bandwidth_units[] = {
-    {1, {"bit/s", "b/s", "bps", "bit"}},       {1e3, {"kbit/s", "kb/s", "kbps", "kbit"}},
-    {1e6, {"Mbit/s", "Mb/s", "Mbps", "Mbit"}}, {1e9, {"Gbit/s", "Gb/s", "Gbps", "Gbit"}}, {0, {NULL}},
+    {1, {"bit/s", "b/s", "bps", "bit"}},
+    {1e3, {"kbit/s", "kb/s", "kbps", "kbit"}},
+    {1e6, {"Mbit/s", "Mb/s", "Mbps", "Mbit"}},
+    {1e9, {"Gbit/s", "Gb/s", "Gbps", "Gbit"}},
+    {0, {NULL}},
 };
 
 static double unit_factor(const struct unit *units, const char *name)
@@ -109,7 +112,8 @@ static double rate_factor(const char *unit)
 /* Case tells bytes from bits, as in MB/s and Mb/s. Bytes count in thousands here too. */
 static double bandwidth_factor(const char *unit)
 {
-    bool of_bytes = g_str_has_suffix(unit, "B/s") || g_str_has_suffix(unit, "Bps") || g_str_has_suffix(unit, "B/S");
+    bool of_bytes = g_str_has_suffix(unit, "B/s") || g_str_has_suffix(unit, "Bps") ||
+                    g_str_has_suffix(unit, "B/S");
     if (g_str_has_suffix(unit, "BPS")) /* It may be either. */
         return 0;
     return unit_factor(bandwidth_units, unit) * (of_bytes ? 8 : 1);

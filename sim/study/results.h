@@ -45,7 +45,8 @@ enum { MOST_TIMED_POINTS = 8 };
 
 struct result_point {
     json_t *coordinates; /* Swept path to value, in the sweep's order; durations in milliseconds. */
-    json_t *units; /* Swept path to "ms", "bytes", "per s" or "bit/s", if it has a unit. Owned; or NULL. */
+    json_t *units; /* Swept path to "ms", "bytes", "per s" or "bit/s", if it has a unit. Owned; or
+                      NULL. */
     bool partial;
     bool not_run;            /* No batch of it has finished, or is this shard's. */
     int64_t replications;    /* Those done; 0 in a steady state. */

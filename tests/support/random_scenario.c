@@ -89,8 +89,8 @@ static void draw_duration(struct draft *draft, const double usual_s[3])
     for (int i = 0; i < scenario->fault_count; i++)
         longest_s = fmin(longest_s, scenario->faults[i].every_s);
     scenario->duration_s = usual_s[random_below(&draft->random, 3)];
-    if (scenario->fault_count && longest_s > DAY_S && !strstr(draft->text->str, "reshard") && !strstr(draft->text->str, "rate-changes") &&
-        random_chance(&draft->random, 0.5))
+    if (scenario->fault_count && longest_s > DAY_S && !strstr(draft->text->str, "reshard") &&
+        !strstr(draft->text->str, "rate-changes") && random_chance(&draft->random, 0.5))
         scenario->duration_s = longest_s;
     scenario->duration_s *= !draft->steady;
 }
@@ -121,10 +121,14 @@ static void add_mirrors(struct draft *draft)
     if (random_chance(&draft->random, draft->steady ? 0.35 : 0.5))
         add_one(draft, couplings);
     else
-        add(draft, "  placement: <slots|modula|ketama|spymemcached|twemproxy|rendezvous|ketama-unweighted|java-modula|dalli|crc32-modula|ch3|jump>\n");
+        add(draft, "  placement: "
+                   "<slots|modula|ketama|spymemcached|twemproxy|rendezvous|ketama-unweighted|java-"
+                   "modula|dalli|crc32-modula|ch3|jump>\n");
     if (!strstr(draft->text->str, "replication-lag"))
-        add(draft, "<|||  reads: in-turn\n|  reads: first-hit\n><|||  read-repair: yes\n><|||  tombstones: yes\n>"
- "<||||||  writes: first\n|  writes: majority\n|  writes: none\n><|||||  replay-deletes: 300ms\n>");
+        add(draft, "<|||  reads: in-turn\n|  reads: first-hit\n><|||  read-repair: yes\n><|||  "
+                   "tombstones: yes\n>"
+                   "<||||||  writes: first\n|  writes: majority\n|  writes: none\n><|||||  "
+                   "replay-deletes: 300ms\n>");
     if (draft->steady)
         return;
     add_maybe(draft, 0.2, "  resize: {grow: {at: 8s, nodes: 4, rollout: <0|5>s}}\n");
@@ -140,7 +144,8 @@ static void add_memcached(struct draft *draft)
     add(draft, "}\nworkload: {rate: <5|20|50>/s, keys: <1|6|40>, clients: <2|4>, "
                "popularity: <uniform|{zipf: 1.1}>, mix: <{get: 80%, set: 20%}|"
                "{get: 50%, set: 30%, delete: 20%}|{get: 94%, set: 3%, delete: 3%}>");
-    add_maybe(draft, draft->steady ? 0 : 0.2, ", rate-changes: {turn: {at: 6s, rate: <2|60>/s, over: <0|8>s}}");
+    add_maybe(draft, draft->steady ? 0 : 0.2,
+              ", rate-changes: {turn: {at: 6s, rate: <2|60>/s, over: <0|8>s}}");
     add(draft, "}\n");
     add_maybe(draft, 0.3,
               "origin: {latency: <20ms|{dist: exponential, mean: 100ms}>"

@@ -137,6 +137,7 @@ void application_conclude(struct cache *cache, struct operation *operation)
     cache->hooks.concluded(cache->hooks.context, operation);
     if (operation->type == OPERATION_DISCARD)
         load(cache, operation);
-    else if (G_UNLIKELY(cache->owed_deletes) && operation->type == OPERATION_WRITE && operation->item.state != COPY_VALUE)
+    else if (G_UNLIKELY(cache->owed_deletes) && operation->type == OPERATION_WRITE &&
+             operation->item.state != COPY_VALUE)
         relay_log_delete(cache, operation);
 }

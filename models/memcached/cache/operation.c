@@ -24,7 +24,9 @@ static G_GNUC_NO_INLINE struct verdict settle(const struct memcached_settings *s
     uint32_t mirrors = (uint32_t)settings->mirrors;
     /* Where a delete leaves a tombstone, a mirror that lacks the key has nothing to say of it.
      * A reader that takes the first hit passes over it too. */
-    enum reply_status lacking = settings->tombstones || settings->reads == READS_FIRST_HIT ? REPLY_UNREACHABLE : REPLY_MISSING;
+    enum reply_status lacking = settings->tombstones || settings->reads == READS_FIRST_HIT
+                                    ? REPLY_UNREACHABLE
+                                    : REPLY_MISSING;
     for (uint32_t mirror = 0; mirror < mirrors; mirror++) {
         const struct copy *seen = &read->requests[mirror].seen;
         replies[mirror].status = REPLY_UNREACHABLE;

@@ -87,7 +87,8 @@ static inline uint32_t operation_successes(const struct operation *operation)
 /* The mirrors of the latest round to which a request was sent, and failed. */
 static inline uint32_t operation_failed_requests(const struct operation *operation)
 {
-    return operation->mirrors.round & ~operation_successes(operation) & ~operation->mirrors.withheld;
+    return operation->mirrors.round & ~operation_successes(operation) &
+           ~operation->mirrors.withheld;
 }
 
 /* Whether some mirrors were reached, and all hold the same value with the same timestamp. */

@@ -34,7 +34,8 @@ static void review(struct cache *cache, const struct operation *operation)
     for (const bool *out = ejected; (out = memchr(out, true, (size_t)(end - out))); out++) {
         uint32_t server = (uint32_t)(out - ejected);
         struct node_health *health = &view->health[server];
-        if (health_takes_back(health, policy, cache->world, operation->client, server, operation->now_ns, cache->random)) {
+        if (health_takes_back(health, policy, cache->world, operation->client, server,
+                              operation->now_ns, cache->random)) {
             ejected[server] = false;
             view->ejected_count--;
             cache->ejected_pairs--;
@@ -73,7 +74,8 @@ uint32_t route_home(const struct cache *cache, const struct operation *operation
     return locate(cache, operation, mirror, route_era(cache->deployment, operation), NULL);
 }
 
-bool route_has_ejected(const struct cache *cache, const struct operation *operation, uint32_t mirrors)
+bool route_has_ejected(const struct cache *cache, const struct operation *operation,
+                       uint32_t mirrors)
 {
     const bool *ejected = view_of(cache, operation->client)->ejected;
     FOR_EACH_MIRROR (mirror, mirrors)
@@ -117,9 +119,12 @@ static void learn_failure(struct cache *cache, const struct operation *operation
     const struct client_policy *policy = &cache->deployment->client;
     /* A client without a timeout of its own has waited for TCP, and the ideal one hardly at all. */
     int64_t waited_ns = timed_out ? CLAMP(policy->timeout_ns, 1, TCP_GIVE_UP_NS) : 0;
-    if (view->ejected[server] || !health_on_failure(health, &policy->health, waited_ns,
-                                                    operation->now_ns, cache->random))
+    if (view->ejected[server] ||
+        !health_on_failure(health, &policy->health, waited_ns, operation->now_ns, cache->random))
         return;
+    if (policy->health.returns_in_rounds)
+        health_await_round(health, &policy->health, &view->round_ns, operation->now_ns,
+                           cache->world->skipped_ns);
     view->ejected[server] = true;
     view->review_ns = view->ejected_count++ ? MIN(view->review_ns, health->avoid_until_ns)
                                             : health->avoid_until_ns;

@@ -18,6 +18,7 @@ struct view {
     bool *ejected;
     uint32_t ejected_count;
     int64_t review_ns; /* When the first ejection ends. */
+    int64_t round_ns;  /* See health_await_round. */
 };
 
 /* A step that was due, when it was deferred, after a fault would next begin or end. */
@@ -40,7 +41,8 @@ struct cache {
     bool always_home; /* No client ever sends a key elsewhere, or holds a request back. */
     bool has_queues;
     /* A bit for each type of operation whose requests all go straight to their homes together, and
-     * take this fixed time, while no fault is in force and their client believes all servers well. */
+     * take this fixed time, while no fault is in force and their client believes all servers well.
+     */
     uint32_t direct_types;
     int64_t direct_round_trip_ns;
     const uint32_t *key_numbers;
@@ -54,8 +56,9 @@ struct cache {
     uint32_t lease_tokens;
     double hazard_to_error; /* See cache_draw_error. */
     int64_t origin_busy_until_ns;
-    struct link *links;    /* For each server; NULL without a bandwidth. */
-    uint8_t *owed_deletes; /* For each key, the mirrors that await a replay; NULL without replays. */
+    struct link *links; /* For each server; NULL without a bandwidth. */
+    uint8_t
+        *owed_deletes; /* For each key, the mirrors that await a replay; NULL without replays. */
 
     struct view *views; /* For each client; NULL if clients remember nothing. */
     uint32_t ejected_pairs;
@@ -119,7 +122,8 @@ static inline bool sender_can_take(struct cache *cache, struct operation *operat
 uint32_t route(struct cache *cache, const struct operation *operation, uint32_t mirror,
                uint32_t era);
 /* The era whose lists the sender holds now. */
-static inline uint32_t route_era(const struct deployment *deployment, const struct operation *operation)
+static inline uint32_t route_era(const struct deployment *deployment,
+                                 const struct operation *operation)
 {
     if (deployment->era_count == 1)
         return 0;
@@ -130,7 +134,8 @@ static inline uint32_t route_era(const struct deployment *deployment, const stru
 /* Where the sender would now put the key if it believed every server well. */
 uint32_t route_home(const struct cache *cache, const struct operation *operation, uint32_t mirror);
 /* Whether it has ejected the server of each of these mirrors' requests. */
-bool route_has_ejected(const struct cache *cache, const struct operation *operation, uint32_t mirrors);
+bool route_has_ejected(const struct cache *cache, const struct operation *operation,
+                       uint32_t mirrors);
 /* NULL if the sender believes every server well. */
 struct node_health *route_health(const struct cache *cache, const struct operation *operation,
                                  uint32_t server);
@@ -149,7 +154,8 @@ void transport_replies(struct cache *cache, struct operation *operation);
 int64_t write_wait_shorten(struct cache *cache, struct operation *operation,
                            const struct trip *trips, int64_t ended_ns);
 
-/* links.c: a request's trip, with the time that its item waits for the server's link and holds it. */
+/* links.c: a request's trip, with the time that its item waits for the server's link and holds it.
+ */
 struct trip link_carry(struct cache *cache, const struct operation *operation, uint32_t mirror,
                        const struct request *request, struct trip trip);
 

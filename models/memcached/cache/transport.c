@@ -87,7 +87,8 @@ static struct trip send_request(struct cache *cache, struct operation *operation
     struct request request = {
         .client = operation->client,
         .sent_ns = operation->now_ns,
-        .timeout_ns = operation_is_relayed(operation->type) ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
+        .timeout_ns =
+            operation_is_relayed(operation->type) ? TIMEOUT_IDEAL : deployment->client.timeout_ns,
     };
     struct mirror_request *own = &operation->requests[mirror];
     if (operation->type != OPERATION_PROBE) {
@@ -108,7 +109,8 @@ static struct trip send_request(struct cache *cache, struct operation *operation
     if (cache->pending_events >= MOST_WAITING &&
         !request_can_pass(cache->world, request.client, request.server))
         request.timeout_ns = TIMEOUT_IDEAL;
-    return cache->has_queues ? send_through_queues(cache, operation, mirror, &request) : request_send(cache->world, &request);
+    return cache->has_queues ? send_through_queues(cache, operation, mirror, &request)
+                             : request_send(cache->world, &request);
 }
 
 /* The mirrors whose requests of one round are served, and when. */
@@ -195,8 +197,9 @@ uint32_t transport_direct_types(const struct deployment *deployment)
                                !is_given(&settings->replication_lag);
     uint32_t types = 0;
     for (enum operation_type type = 0; type <= OPERATION_REPLAY; type++) {
-        bool is_plain = operation_stores(type) ? deployment->client.writes == WRITES_ALL
-                                               : type == OPERATION_READ && settings->reads == READS_PARALLEL;
+        bool is_plain = operation_stores(type)
+                            ? deployment->client.writes == WRITES_ALL
+                            : type == OPERATION_READ && settings->reads == READS_PARALLEL;
         types |= (uint32_t)(takes_fixed_time && asks_homes_together && is_plain) << type;
     }
     return types;

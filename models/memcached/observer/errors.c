@@ -84,7 +84,8 @@ void errors_follow_second_draw(struct observer *observer, struct operation *read
         asked |= 1U << mirror;
         if (!(read->mirrors.attempted >> mirror & 1))
             ask_as_well(observer, read, mirror);
-        if (!(observation->redrawn_errors >> mirror & 1) && !copy_is_blank(&read->requests[mirror].seen))
+        if (!(observation->redrawn_errors >> mirror & 1) &&
+            !copy_is_blank(&read->requests[mirror].seen))
             break;
     }
     read->mirrors = (struct progress){.attempted = asked, .answered = asked};

@@ -168,7 +168,8 @@ static G_GNUC_NO_INLINE void add_any_read(struct observer *observer, const struc
         judged = again;
     }
     /* These attempts depend on what the mirrors hold, and no others do. */
-    add_attempts(observer, read, judged, waits || observer->reads_until_hit ? observer->scores.history_ratio : 1);
+    add_attempts(observer, read, judged,
+                 waits || observer->reads_until_hit ? observer->scores.history_ratio : 1);
     if (!waits)
         add_last_look(observer, read, verdict);
     if (treatment->scoring == SCORING_REDRAWN)

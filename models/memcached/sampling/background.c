@@ -30,7 +30,8 @@ bool background_applies(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
     bool asks_by_contents = settings->leases || settings->read_repair ||
-                            is_given(&settings->replication_lag) || deployment->scheme_count > 1 || deployment_reads_until_hit(deployment);
+                            is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
+                            deployment_reads_until_hit(deployment);
     return !deployment_has_contention(deployment) && !deployment_can_time_out(deployment, 0) &&
            !asks_by_contents;
 }
@@ -89,7 +90,8 @@ static int64_t draw_after_ns(struct background *background, int64_t from_ns, dou
 static double thinning(const struct background *background, int64_t waiting_ns)
 {
     const struct deployment *deployment = background->deployment;
-    double limit = (double)(deployment->client.health.failure_limit + deployment->client.health.timeout_limit);
+    double limit =
+        (double)(deployment->client.health.failure_limit + deployment->client.health.timeout_limit);
     double gap_ns =
         fmin((double)waiting_ns / REQUESTS_PER_WAIT, LONGEST_THINNED_GAP_NS) / (1 + limit);
     return background->doubtful_share > 0

@@ -30,7 +30,8 @@ bool episodes_apply(const struct deployment *deployment)
     const struct request_mix *mix = &deployment->traffic.mix;
     bool clients_learn = deployment_has_views(deployment) && settings->error_rate > 0;
     bool lands_late = deployment_can_time_out(deployment, 0) || config->network.loss > MOST_LOSS;
-    bool has_long_past = is_given(&settings->replication_lag) || deployment->scheme_count > 1 || deployment_replays_deletes(deployment) ||
+    bool has_long_past = is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
+                         deployment_replays_deletes(deployment) ||
                          (settings->ttl_ns && mix_write_share(mix) == 0) ||
                          cycle_operations(mix) > RAREST_WRITE;
     return !deployment_has_contention(deployment) && !clients_learn && !lands_late &&
@@ -141,8 +142,9 @@ static double draw_racing_gap_ns(struct episodes *episodes)
 {
     const struct episode_plan *plan = episodes->plan;
     double *ratio = &observer_scores(episodes->observer)->history_ratio;
-    return fmin(importance_short_delay(episodes->random, episodes->mean_gap_ns, plan->races.finest_ns,
-                                       plan->races.window_ns, ratio), plan->longest_gap_ns);
+    return fmin(importance_short_delay(episodes->random, episodes->mean_gap_ns,
+                                       plan->races.finest_ns, plan->races.window_ns, ratio),
+                plan->longest_gap_ns);
 }
 
 /* The next operation comes `gap_ns` after this one. */
@@ -185,7 +187,9 @@ static void play_cycle(struct episodes *episodes, struct treatment treatment, bo
                                       played == 1 && leads_a_race ? LONE_WRITE_BOOST : 0, ratio);
         bool is_chased = plan->reads_overtake && treatment.error_boost > 0 && !ends;
         treatment.favours_loss = (ends && leads_a_race) || is_chased;
-        double gap_ns = ends ? last_gap_ns : is_chased ? draw_racing_gap_ns(episodes) : draw_gap_ns(episodes);
+        double gap_ns = ends        ? last_gap_ns
+                        : is_chased ? draw_racing_gap_ns(episodes)
+                                    : draw_gap_ns(episodes);
         play(episodes, kind, &treatment, gap_ns * widening);
         if (ends)
             return;

@@ -16,7 +16,8 @@ struct episode_plan {
     const struct deployment *deployment;
     bool exact;
     struct races races;
-    bool reads_overtake; /* A write that has returned may still be on its way when a read arrives. */
+    bool
+        reads_overtake; /* A write that has returned may still be on its way when a read arrives. */
     double settling_ns; /* How long a key is watched before what is in flight is typical. */
     double longest_gap_ns;
     double read_stride; /* Once reads can change nothing, one in so many is played. */

@@ -138,7 +138,8 @@ static bool can_make_late(const struct deployment *deployment, const struct faul
                1e-12;
     double wait_ns = fault->kind == FAULT_LOSS ? INFINITY : fault_silences(fault) ? longest_ns : 0;
     return fault->kind != FAULT_CLOCK_STEP &&
-           client_policy_wait_ns(&deployment->client, fmin(wait_ns, (double)deployment->client.timeout_ns)) >
+           client_policy_wait_ns(&deployment->client,
+                                 fmin(wait_ns, (double)deployment->client.timeout_ns)) >
                (double)deployment->slo.latency_ns / 4;
 }
 

@@ -22,8 +22,9 @@ struct races races_of(const struct memcached_config *config)
     bool crosses = network->zones > 1 && is_given(&network->cross_zone_rtt);
     /* A value that is copied from a later mirror may land after the key's delete. */
     bool refills = config->memcached.reads == READS_FIRST_HIT && config->memcached.read_repair;
-    bool overtakes = refills ||
-        network->rtt.kind != DISTRIBUTION_CONSTANT || is_given(&config->origin.latency) ||
+    bool overtakes =
+        refills || network->rtt.kind != DISTRIBUTION_CONSTANT ||
+        is_given(&config->origin.latency) ||
         (crosses && (several_clients || network->cross_zone_rtt.kind != DISTRIBUTION_CONSTANT));
     int64_t resolution_ns = config->memcached.timestamp_resolution_ns;
     /* A fill lands some round trips and a load after the read that missed. */

@@ -67,7 +67,8 @@ void settling_note(struct settling *settling, const struct operation *operation)
     if (operation->type != OPERATION_WRITE &&
         mix_write_share(&settling->plan->deployment->traffic.mix) > 0)
         return;
-    if (deployment_replays_deletes(settling->plan->deployment) && operation->item.state == COPY_VALUE)
+    if (deployment_replays_deletes(settling->plan->deployment) &&
+        operation->item.state == COPY_VALUE)
         return;
     const struct contents *contents = cache_contents(settling->cache);
     FOR_EACH_MIRROR (mirror, operation->mirrors.attempted & ~operation_successes(operation))

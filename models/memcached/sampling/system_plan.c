@@ -97,8 +97,9 @@ static bool is_whole(const struct system_plan *plan)
                rate_per_s * (double)fault_plan_longest_period_ns(deployment->plan) / NS_PER_S <=
                    SHORT_EXACT_STEADY_STATE &&
                rate_per_s / plan_fault_rates(deployment).rarest_per_s <= SHORT_EXACT_STEADY_STATE;
-    bool drifts = deployment->traffic.trace || deployment->config->workload.rate_changes.count || deployment->era_count > 1 ||
-                  deployment->config->memcached.clock_drift > 0 || deployment->awaits_warmth;
+    bool drifts = deployment->traffic.trace || deployment->config->workload.rate_changes.count ||
+                  deployment->era_count > 1 || deployment->config->memcached.clock_drift > 0 ||
+                  deployment->awaits_warmth;
     bool scripted = false;
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
         scripted |= !deployment->plan->faults[i].config->every_ns;
@@ -185,12 +186,14 @@ static void time_clients(struct system_plan *plan)
                             ? (double)MAX(client->timeout_ns, client->connect_timeout_ns)
                             : resending_ns;
     double try_ns = gap_ns + quantile_or_zero_ns(&client->health.retry_interval, 0.9);
-    double ejection_ns =
-        fmax(quantile_or_zero_ns(&client->health.eject_for, 0.9), (double)client->health.longest_ejection_ns);
+    double ejection_ns = fmax(quantile_or_zero_ns(&client->health.eject_for, 0.9),
+                              (double)client->health.longest_ejection_ns);
+    ejection_ns *= 1 + client->health.returns_in_rounds + client->health.most_jitter;
     double failing_ns = 2 * timeout_ns + (double)MAX(1, client->health.failure_limit) * try_ns +
                         (double)client->health.timeout_limit * gap_ns;
     if (client->health.counts_connections)
-        failing_ns += (double)MAX(client->health.failure_limit, client->health.timeout_limit) * timeout_ns;
+        failing_ns +=
+            (double)MAX(client->health.failure_limit, client->health.timeout_limit) * timeout_ns;
     plan->operation_ns = (int64_t)fmin((deployment->mirrors + 2) *
                                                slowest_round_trip_ns(&config->network, 1 - 1e-9) +
                                            quantile_or_zero_ns(&config->origin.latency, 1 - 1e-9) +
@@ -342,9 +345,11 @@ static enum scoring choose_scoring(const struct system_plan *plan)
     const struct memcached_config *config = deployment->config;
     /* A pair asks its second server only after a real failure, and so does a first-hit read. */
     if (plan->exact || config->memcached.error_rate == 0 || deployment_has_views(deployment) ||
-        deployment_can_time_out(deployment, 0) || is_given(&config->memcached.replication_lag) || deployment_reads_until_hit(deployment))
+        deployment_can_time_out(deployment, 0) || is_given(&config->memcached.replication_lag) ||
+        deployment_reads_until_hit(deployment))
         return SCORING_ACTUAL;
-    bool races = races_of(config).window_ns > 0 || memcached_has_queues(&config->memcached) || deployment_replays_deletes(deployment);
+    bool races = races_of(config).window_ns > 0 || memcached_has_queues(&config->memcached) ||
+                 deployment_replays_deletes(deployment);
     return races || config->memcached.error_rate > RARE_ERRORS * deployment->lists->nodes
                ? SCORING_ERRORS_REDRAWN
                : SCORING_REDRAWN;
@@ -371,9 +376,10 @@ static bool check_steady_state(const struct system_plan *plan, const struct poin
                             "which is too slow for faults this rare; give run.duration and let "
                             "them happen `at` a time, or lower workload.keys");
     if (has_lasting_scars(deployment))
-        return point_refuse(point, "memcached.reads", error,
-                            "without writes or a ttl, a mirror that is emptied may stay so for ever, "
-                            "which leaves no steady state; give either, or run.duration");
+        return point_refuse(
+            point, "memcached.reads", error,
+            "without writes or a ttl, a mirror that is emptied may stay so for ever, "
+            "which leaves no steady state; give either, or run.duration");
     return !deployment->client.health.failure_limit || deployment->client.health.takes_back ||
            point_refuse(
                point, "memcached.client", error,
@@ -394,7 +400,8 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
     plan->whole = is_whole(plan);
     double occurrences =
         plan_fault_rates(deployment).rarest_per_s * (double)point->run.duration_ns / NS_PER_S;
-    plan->branches = !exact && !has_lasting_scars(deployment) && plan_fault_rates(deployment).all_per_s > 0 &&
+    plan->branches = !exact && !has_lasting_scars(deployment) &&
+                     plan_fault_rates(deployment).all_per_s > 0 &&
                      !(plan->whole && occurrences >= COMMON_OCCURRENCES);
     choose_keys(plan);
     if ((double)plan->sampled_keys * deployment->mirrors > MOST_COPIES)

@@ -11,7 +11,8 @@ static void add_finding(struct survey *survey, bool applies, const char *text)
 }
 
 /* `hottest_per_s` is the busiest node's requests. */
-static void survey_queues(const struct deployment *deployment, double hottest_per_s, struct survey *survey)
+static void survey_queues(const struct deployment *deployment, double hottest_per_s,
+                          struct survey *survey)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
     const struct request_mix *mix = &deployment->traffic.mix;
@@ -23,7 +24,8 @@ static void survey_queues(const struct deployment *deployment, double hottest_pe
                         "The hottest node gets more requests than it can serve.");
     }
     if (settings->bandwidth_bits_per_s > 0) {
-        double busy = hottest_per_s * fmax(mix->get, mix->set) * (double)memcached_transfer_ns(settings) / NS_PER_S;
+        double busy = hottest_per_s * fmax(mix->get, mix->set) *
+                      (double)memcached_transfer_ns(settings) / NS_PER_S;
         survey_fact(survey, "hottest_link_utilisation", busy);
         if (busy >= 1)
             survey_risk(survey, SEVERITY_BROKEN,
@@ -93,9 +95,9 @@ static void survey_idle_settings(const struct deployment *deployment, const stru
         survey_too_late(survey, point, changes[i].name, changes[i].at_ns);
     for (size_t i = 0; i < settings->resizes.count; i++)
         survey_too_late(survey, point, resizes[i].name, resizes[i].at_ns);
-    add_finding(
-        survey, deployment->rehashes_in_vain,
-        "This placement never moves a key off an ejected node, so rehashing has no effect with it.");
+    add_finding(survey, deployment->rehashes_in_vain,
+                "This placement never moves a key off an ejected node, so rehashing has no effect "
+                "with it.");
     add_finding(survey,
                 !client->health.failure_limit &&
                     (client->on_failure == ON_FAILURE_REHASH || client_ejection_setting(point)),
@@ -104,8 +106,9 @@ static void survey_idle_settings(const struct deployment *deployment, const stru
     add_finding(survey, !mirrored && (sets_clocks || settings->tombstones),
                 "Clocks and tombstones decide nothing with one mirror, which has no timestamps to "
                 "compare.");
-    add_finding(survey, sets_clocks && deployment_reads_until_hit(deployment),
-                "Clocks decide nothing where a read takes the first hit, and compares no timestamps.");
+    add_finding(
+        survey, sets_clocks && deployment_reads_until_hit(deployment),
+        "Clocks decide nothing where a read takes the first hit, and compares no timestamps.");
     add_finding(survey,
                 (config->network.clock_skew_ns > 0 || settings->clock_drift > 0) &&
                     deployment->clients == 1,
@@ -115,15 +118,22 @@ static void survey_idle_settings(const struct deployment *deployment, const stru
                 !mirrored && (settings->read_repair || settings->reads != READS_PARALLEL ||
                               is_given(&settings->replication_lag)),
                 "Read repair, the order of reads and replication have no effect with one mirror.");
-    add_finding(survey, client->writes == WRITES_FIRST ? !mirrored : client->writes == WRITES_MAJORITY && deployment->mirrors < 3,
+    add_finding(survey,
+                client->writes == WRITES_FIRST
+                    ? !mirrored
+                    : client->writes == WRITES_MAJORITY && deployment->mirrors < 3,
                 "With so few mirrors, memcached.writes waits for all of them.");
     add_finding(survey, settings->replay_deletes_ns && !deployment_replays_deletes(deployment),
                 "Replaying deletes has no effect, since the workload has none.");
     add_finding(survey, !client->retries && point_gives(point, "memcached.client.retry-delay"),
                 "The retry delay has no effect without memcached.client.retries.");
-    add_finding(survey, !client->health.longest_ejection_ns && point_gives(point, "memcached.client.ejection-growth"),
+    add_finding(survey,
+                !client->health.longest_ejection_ns &&
+                    point_gives(point, "memcached.client.ejection-growth"),
                 "Ejections do not grow without memcached.client.longest-ejection.");
-    add_finding(survey, !client->health.reconnects_unseen && point_gives(point, "memcached.client.probe-needs-reply"),
+    add_finding(survey,
+                !client->health.reconnects_unseen &&
+                    point_gives(point, "memcached.client.probe-needs-reply"),
                 "There are no probes without memcached.client.reconnects-unseen.");
     add_finding(survey,
                 !deployment->gutter_nodes && (settings->gutter_nodes || settings->gutter_ttl_ns),

@@ -164,7 +164,8 @@ struct demand *demand_new(const struct redis_settings *settings,
 {
     if (workload->rate_changes.count) {
         point_refuse(point, "workload.rate-changes", error,
-                     "a Redis workload keeps one rate; remove this, and sweep workload.rate, or replay a trace");
+                     "a Redis workload keeps one rate; remove this, and sweep workload.rate, or "
+                     "replay a trace");
         return NULL;
     }
     struct demand *demand = g_new(struct demand, 1);

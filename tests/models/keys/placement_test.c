@@ -51,7 +51,8 @@ static void substitutes_are_those_of_real_clients(void **state G_GNUC_UNUSED)
         char **row = rows->pdata[i];
         g_auto(GStrv) list = g_strsplit(row[1], ",", -1);
         enum placement_scheme scheme = names_find(placement_scheme_names, row[0]);
-        struct placement *placement = placement_new(scheme, (const char *const *)list, g_strv_length(list));
+        struct placement *placement =
+            placement_new(scheme, (const char *const *)list, g_strv_length(list));
         bool ejected[MOST_SERVERS] = {0};
         ejected[home_of(placement, row[2])] = true;
         assert_string_equal(list[home_of(placement, row[2])], row[3]);
@@ -79,7 +80,8 @@ static void a_further_bucket_takes_its_share_and_moves_nothing_else(void **state
         }
 }
 
-static void assert_agrees_with_libmemcached(enum placement_scheme scheme, memcached_behavior_t behavior)
+static void assert_agrees_with_libmemcached(enum placement_scheme scheme,
+                                            memcached_behavior_t behavior)
 {
     g_autoptr(memcached_st) client = memcached_create(NULL);
     memcached_behavior_set(client, behavior, 1);

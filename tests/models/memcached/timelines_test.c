@@ -139,7 +139,8 @@ static void proxies_keep_a_frozen_node_out_until_it_answers(void **state)
         cache_stage_strike(&stage, FREEZE, A, 20);
         assert_near(cache_stage_poll_until_ejected(&stage, true), proxies[i].ejected_s, 0.01);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FAILED);
-        assert_between(cache_stage_poll_until_ejected(&stage, false), proxies[i].back_from_s, proxies[i].back_by_s);
+        assert_between(cache_stage_poll_until_ejected(&stage, false), proxies[i].back_from_s,
+                       proxies[i].back_by_s);
         cache_stage_close(&stage);
     }
 }
@@ -148,7 +149,9 @@ static void a_replay_reaches_the_home_that_a_delete_went_round(void **state)
 {
     (void)state;
     struct cache_stage stage;
-    cache_stage_open(&stage, OVERRIDES("memcached.client=spymemcached", "memcached.replay-deletes=1s", "workload.mix={delete: 100%}"));
+    cache_stage_open(&stage,
+                     OVERRIDES("memcached.client=spymemcached", "memcached.replay-deletes=1s",
+                               "workload.mix={delete: 100%}"));
     cache_stage_strike(&stage, REFUSAL, A, 3);
     cache_stage_poll_until_ejected(&stage, true);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FRESH);

@@ -51,7 +51,8 @@ static void refuses_what_is_in_doubt(G_GNUC_UNUSED void **state)
         {PARAM_RATE, "1/0s"},       {PARAM_RATE, "1/fortnight"}, {PARAM_PROBABILITY, "1/0"},
         {PARAM_PROBABILITY, "0/0"}, {PARAM_NUMBER, "nan"},       {PARAM_NUMBER, "1e999"},
         {PARAM_NUMBER, ""},         {PARAM_COUNT, "2.5"},        {PARAM_COUNT, "0x10"},
-        {PARAM_COUNT, "1,000"},     {PARAM_SIZE, "4s"}, {PARAM_BANDWIDTH, "1000"}, {PARAM_BANDWIDTH, "1GB"}, {PARAM_BANDWIDTH, "1GBPS"},
+        {PARAM_COUNT, "1,000"},     {PARAM_SIZE, "4s"},          {PARAM_BANDWIDTH, "1000"},
+        {PARAM_BANDWIDTH, "1GB"},   {PARAM_BANDWIDTH, "1GBPS"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double value;
@@ -66,10 +67,17 @@ static void writes_what_it_reads(G_GNUC_UNUSED void **state)
         enum param_type type;
         const char *text;
     } cases[] = {
-        {PARAM_DURATION, "100.6ms"}, {PARAM_DURATION, "-5min"}, {PARAM_DURATION, "0s"},
-        {PARAM_RATE, "2/y"},         {PARAM_RATE, "1/h"},       {PARAM_RATE, "1000/s"},
-        {PARAM_SIZE, "4GB"},         {PARAM_COUNT, "12345678"}, {PARAM_PROBABILITY, "0.001"},
-        {PARAM_RATE, "1e+300/s"}, {PARAM_BANDWIDTH, "2.5Gbit/s"},
+        {PARAM_DURATION, "100.6ms"},
+        {PARAM_DURATION, "-5min"},
+        {PARAM_DURATION, "0s"},
+        {PARAM_RATE, "2/y"},
+        {PARAM_RATE, "1/h"},
+        {PARAM_RATE, "1000/s"},
+        {PARAM_SIZE, "4GB"},
+        {PARAM_COUNT, "12345678"},
+        {PARAM_PROBABILITY, "0.001"},
+        {PARAM_RATE, "1e+300/s"},
+        {PARAM_BANDWIDTH, "2.5Gbit/s"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double value;
