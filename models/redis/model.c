@@ -65,6 +65,7 @@ static const struct default_group default_groups[] = {
     {"^redis\\.(cluster-(?!node-timeout)|repl-|replica-|min-replicas-|save$|append|auto-aof-|rdb-|"
      "shutdown-|client-output-|dual-channel-)",
      "as in a stock redis.conf"},
+    {"^sentinel\\.(parallel-syncs|master-reboot-.*)$", "as in a stock sentinel.conf"},
     {"^redis\\.(.*-per-(gb|key))$", "for the costs of forks, saves and syncs"},
     {0},
 };
@@ -72,13 +73,14 @@ static const struct default_group default_groups[] = {
 #define SHARED_MEMBERS                                                                             \
     .config_bytes = sizeof(struct redis_config), .prepare = prepare, .complete = complete,         \
     .run_batch = run_batch, .release = release, .measurement_forms = redis_stall_forms,            \
-    .advisor = &redis_advisor, .default_groups = default_groups
+    .default_groups = default_groups
 
 const struct model redis_cluster_model = {
     .name = "redis-cluster",
     .params = cluster_sections,
     .metrics = redis_metrics,
     .draw = redis_cluster_figures,
+    .advisor = &redis_advisor,
     SHARED_MEMBERS,
 };
 
@@ -87,5 +89,6 @@ const struct model redis_sentinel_model = {
     .params = sentinel_sections,
     .metrics = sentinel_metrics,
     .draw = redis_sentinel_figures,
+    .advisor = &sentinel_advisor,
     SHARED_MEMBERS,
 };

@@ -64,6 +64,30 @@ static bool instruct(struct advice *advice, const struct path *path, const json_
     return true;
 }
 
+/* The `sentinel` section ends with sentinel.conf's own settings. */
+static bool instruct_sentinels(struct advice *advice, const struct path *path, const json_t *value)
+{
+    const struct param *quorum = param_find(sentinel_params, "quorum");
+    if (path->length != 2 || !g_str_equal(path->steps[0].name, "sentinel") || path->param < quorum)
+        return instruct(advice, path, value);
+    g_autofree char *text = conf_value(path->param, value);
+    if (path->param == quorum)
+        advice_instruct(advice, "In sentinel.conf", "sentinel monitor NAME HOST PORT %s", text);
+    else
+        advice_instruct(advice, "In sentinel.conf", "sentinel %s NAME %s", path->param->name, text);
+    advice_instruct(advice, "On every running sentinel", "SENTINEL SET NAME %s %s",
+                    path->param->name, text);
+    return true;
+}
+
+/* The libraries' options above are those of their cluster clients. */
+const struct advisor sentinel_advisor = {
+    .pose = redis_pose,
+    .check = redis_check_question,
+    .instruct = instruct_sentinels,
+    .review = redis_review,
+};
+
 const struct advisor redis_advisor = {
     .pose = redis_pose,
     .check = redis_check_question,

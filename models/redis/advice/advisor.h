@@ -1,13 +1,17 @@
-/* advisor.h: what Redis Cluster adds to `tune`. */
+/* advisor.h: what the Redis models add to `tune`. */
 #pragma once
-#include "models/redis/study/setup.h"
+#include "models/redis/study/variant.h"
 #include "sim/tune/advice.h"
 #include "sim/tune/advisor.h"
 
-#define TIMEOUT_PATH "redis.cluster-node-timeout"
-
 extern const struct param redis_tune_params[];
-extern const struct advisor redis_advisor;
+extern const struct advisor redis_advisor, sentinel_advisor;
+
+/* The setting that is advised by default. */
+static inline const char *timeout_path(const struct question *question)
+{
+    return variant_of(redis_config_has_sentinels(question->point->config))->timeout_path;
+}
 
 /* Its members. */
 bool redis_pose(struct question *question, GError **error);

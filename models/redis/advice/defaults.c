@@ -1,4 +1,4 @@
-/* The question that a scenario asks by default: which cluster-node-timeout? */
+/* The question that a scenario asks by default: which timeout should detect a failure? */
 #include <math.h>
 
 #include "models/redis/advice/advisor.h"
@@ -14,7 +14,8 @@
 const struct param redis_tune_params[] = {
     TUNE_PARAMS,
     {"range", PARAM_NAMES, FIELD(range),
-     .help = "The shortest and the longest cluster-node-timeout to consider; [1s, 60s] if there is "
+     .help = "The shortest and the longest cluster-node-timeout, or down-after-milliseconds, to "
+             "consider; [1s, 60s] if there is "
              "no `vary`"},
     {"max-false-failovers", PARAM_RATE, FIELD(max_false_failovers_per_s),
      .help = "The highest acceptable rate of false failovers; 1/y if the timeout is varied and no "
@@ -25,6 +26,11 @@ const struct param redis_tune_params[] = {
      .help = "The longest acceptable recovery_ms, at p99"},
     {0},
 };
+
+static const struct metric *metrics_of(const struct question *question)
+{
+    return variant_of(redis_config_has_sentinels(question->point->config))->protocol->metrics;
+}
 
 static bool read_timeout(const char *text, double *timeout_ns)
 {
@@ -44,11 +50,10 @@ static bool add_range(struct question *question, const char *const *range, GErro
             "expected two timeouts between 500ms and 1h, the shorter first, as in [1s, 60s]");
     if (range && question->dimension_count)
         return point_refuse(question->point, "tune.range", error,
-                            "beside `vary`, write it there, as " TIMEOUT_PATH
-                            ": {min: %s, max: %s}",
-                            range[0], range[1]);
+                            "beside `vary`, write it there, as %s: {min: %s, max: %s}",
+                            timeout_path(question), range[0], range[1]);
     if (!question->dimension_count)
-        question_add_range(question, TIMEOUT_PATH, low_ns, high_ns);
+        question_add_range(question, timeout_path(question), low_ns, high_ns);
     return true;
 }
 
@@ -56,7 +61,7 @@ static bool limit_rate(struct question *question, enum redis_metric metric, doub
                        const char *path, GError **error)
 {
     if (per_s > 0)
-        question_add_limit(question, (struct limit){&redis_metrics[metric],
+        question_add_limit(question, (struct limit){&metrics_of(question)[metric],
                                                     .bound = per_s * NS_PER_YEAR / NS_PER_S});
     return per_s > 0 || !point_gives(question->point, path) ||
            point_refuse(
@@ -72,10 +77,10 @@ static bool add_limits(struct question *question, const struct tune_settings *tu
                     "tune.max-lost-writes", error))
         return false;
     if (tune->max_recovery_ns) {
-        question_add_limit(question, (struct limit){&redis_metrics[REDIS_RECOVERY_MS],
+        question_add_limit(question, (struct limit){&metrics_of(question)[REDIS_RECOVERY_MS],
                                                     (double)tune->max_recovery_ns / NS_PER_MS,
                                                     .basis = ON_P99});
-        question_add_limit(question, (struct limit){&redis_metrics[REDIS_UNRECOVERED_SHARE],
+        question_add_limit(question, (struct limit){&metrics_of(question)[REDIS_UNRECOVERED_SHARE],
                                                     MOST_UNRECOVERED_AT_P99, .basis = ON_ESTIMATE});
     }
     return tune->max_lost_writes_per_s == 0 || point_gives(question->point, "workload") ||
@@ -89,15 +94,16 @@ bool redis_pose(struct question *question, GError **error)
     if (!add_range(question, config->tune.range, error) ||
         !add_limits(question, &config->tune, error))
         return false;
-    struct dimension *timeout = question_dimension(question, TIMEOUT_PATH);
+    struct dimension *timeout = question_dimension(question, timeout_path(question));
     if (timeout && !question->by_cost) {
         timeout->preferred = 0; /* The shortest recovers soonest. */
-        question->side_effect = &redis_metrics[REDIS_RECOVERY_MS];
+        question->side_effect = &metrics_of(question)[REDIS_RECOVERY_MS];
         question->has_default_limits = !question->limit_count && !question->point->run.duration_ns;
     }
     if (question->has_default_limits)
         question_add_limit(
-            question, (struct limit){&redis_metrics[REDIS_FALSE_FAILOVERS_PER_YEAR], .bound = 1});
+            question,
+            (struct limit){&metrics_of(question)[REDIS_FALSE_FAILOVERS_PER_YEAR], .bound = 1});
     const struct fault_config *faults = config->faults.items;
     for (size_t i = 0; i < config->faults.count; i++)
         if (fault_config_is_measured_stall(&faults[i]) &&

@@ -12,8 +12,10 @@ static double number(const json_t *earlier, const char *member)
 
 static int compare_designs(const void *one, const void *other)
 {
-    double first = number(json_object_get(*(json_t *const *)one, "point"), TIMEOUT_PATH);
-    double second = number(json_object_get(*(json_t *const *)other, "point"), TIMEOUT_PATH);
+    double first =
+        number(json_object_get(*(json_t *const *)one, "point"), cluster_variant.timeout_path);
+    double second =
+        number(json_object_get(*(json_t *const *)other, "point"), cluster_variant.timeout_path);
     return (first > second) - (first < second);
 }
 
@@ -26,7 +28,7 @@ static json_t *curve_of(const json_t *earlier, const GPtrArray *rounds, const ch
         const struct results *round = rounds->pdata[i ? rounds->len - i : 0];
         for (guint j = 0; j < round->points->len; j++) {
             const struct result_point *point = results_point(round, j);
-            double timeout_ms = result_coordinate(point, TIMEOUT_PATH);
+            double timeout_ms = result_coordinate(point, cluster_variant.timeout_path);
             g_autofree char *key = g_strdup_printf("%g", timeout_ms);
             if (json_object_get(seen, key))
                 continue;
@@ -74,5 +76,5 @@ json_t *redis_upgrade_advice(const json_t *earlier, const GPtrArray *rounds)
         "{s[o] so* ss so s{ss} so sb}", "answer", verdict, "action",
         advises ? json_sprintf("CONFIG SET cluster-node-timeout %.0f", timeout_ms) : NULL, "notes",
         notes->str, "designs", curve_of(earlier, rounds, advises ? "Advised" : "Nearest"), "units",
-        TIMEOUT_PATH, "ms", "metrics", metrics, "is_curve", true);
+        cluster_variant.timeout_path, "ms", "metrics", metrics, "is_curve", true);
 }

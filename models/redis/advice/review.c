@@ -11,16 +11,19 @@
 static bool is_timeout_curve(const struct question *question)
 {
     return question_is_curve(question) &&
-           g_str_equal(question->dimensions->path.text, TIMEOUT_PATH);
+           g_str_equal(question->dimensions->path.text, timeout_path(question));
 }
 
 /* The length past which a stall outlasts a candidate's timeout. */
-static double critical_ns(const struct redis_config *config, const struct candidate *candidate)
+static double critical_ns(const struct question *question, const struct candidate *candidate)
 {
-    const json_t *timeout_ms = json_object_get(candidate->coordinates, TIMEOUT_PATH);
+    const struct redis_config *config = question->point->config;
+    int64_t today_ns = redis_config_has_sentinels(config) ? config->sentinel.down_after_ns
+                                                          : config->redis.cluster.node_timeout_ns;
+    const json_t *timeout_ms = json_object_get(candidate->coordinates, timeout_path(question));
     return what_if_critical_ns(&config->what_if,
                                timeout_ms ? llround(json_number_value(timeout_ms) * NS_PER_MS)
-                                          : config->redis.cluster.node_timeout_ns);
+                                          : today_ns);
 }
 
 /* Of the designs that the best fit allows and the heaviest does not, today's or else the one that
@@ -48,9 +51,8 @@ static void note_time_to_measure(struct advice *advice, const struct fault_confi
     const struct candidate *doubted = design_in_doubt(advice);
     if (!doubted || !stall->every_ns)
         return;
-    double growth =
-        tail_growth_needed(&stall->duration, critical_ns(question->point->config, doubted),
-                           worst_strain(question, candidate_evidence(doubted).point));
+    double growth = tail_growth_needed(&stall->duration, critical_ns(question, doubted),
+                                       worst_strain(question, candidate_evidence(doubted).point));
     double watched_days =
         (double)stall->duration.sample_count * (double)stall->every_ns / (86400.0 * NS_PER_S);
     g_autofree char *design = candidate_words(advice->rounds, doubted);
@@ -90,10 +92,10 @@ static bool review_stalls(struct advice *advice)
         longest_ns = fmin(longest_ns, fault->duration.samples_ns[fault->duration.sample_count - 1]);
         note_time_to_measure(advice, fault);
         g_autofree char *basis =
-            tail_judge(&fault->duration, critical_ns(config, advice->design)).text;
+            tail_judge(&fault->duration, critical_ns(question, advice->design)).text;
         advice_caveat(advice, "faults.%s: %s", fault->name, basis);
     }
-    if (assumed->len && json_object_get(advice->design->coordinates, TIMEOUT_PATH))
+    if (assumed->len && json_object_get(advice->design->coordinates, timeout_path(question)))
         advice_caveat(advice,
                       "%s: the advice turns on these stalls, whose lengths are assumed, not read "
                       "from measurements; "
@@ -166,9 +168,10 @@ static bool weigh_client(struct advice *advice)
     return true;
 }
 
-static void copy_timeout(json_t *details, const char *member, const json_t *coordinates)
+static void copy_timeout(const struct question *question, json_t *details, const char *member,
+                         const json_t *coordinates)
 {
-    json_t *timeout_ms = json_object_get(coordinates, TIMEOUT_PATH);
+    json_t *timeout_ms = json_object_get(coordinates, timeout_path(question));
     json_object_set(details, member, timeout_ms ? timeout_ms : json_null());
 }
 
@@ -179,8 +182,8 @@ bool redis_review(struct advice *advice)
     if (!is_timeout_curve(question))
         return true;
     json_t *details = advice->details;
-    copy_timeout(details, "today_ms", json_object_get(details, "today"));
-    copy_timeout(details, "nearest_ms", json_object_get(details, "nearest"));
+    copy_timeout(question, details, "today_ms", json_object_get(details, "today"));
+    copy_timeout(question, details, "nearest_ms", json_object_get(details, "nearest"));
     json_object_update_new(details,
                            json_pack("{sO? sn sn}", "as_good_up_to_ms",
                                      json_object_get(details, "as_good_up_to"),
