@@ -9,9 +9,9 @@
 #include "sim/yaml/names.h"
 
 const struct command *const all_commands[] = {
-    &init_command,      &run_command,      &tune_command,  &check_command, &plot_command,
-    &report_command,    &explain_command,  &merge_command, &slot_command,  &place_command,
-    &reference_command, &complete_command, NULL,
+    &collect_command, &init_command,      &run_command,      &tune_command,  &check_command,
+    &plot_command,    &report_command,    &explain_command,  &merge_command, &slot_command,
+    &place_command,   &reference_command, &complete_command, NULL,
 };
 
 static void print_usage(FILE *stream)

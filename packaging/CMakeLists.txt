@@ -56,7 +56,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON) # Finds the libraries' packages.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, fonts-dejavu-core")
+# The last two are loaded only when they are needed.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "gnuplot-nox | gnuplot, fonts-dejavu-core, glib-networking, libcurl4")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-droid-fallback)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, sqlite3")
 include(CPack)

@@ -20,7 +20,7 @@ struct command {
 
 extern const struct command run_command, tune_command, check_command, plot_command, explain_command,
     report_command, merge_command, slot_command, place_command, complete_command, reference_command,
-    init_command;
+    init_command, collect_command;
 
 extern const struct command *const all_commands[]; /* Ends with NULL. */
 

@@ -25,6 +25,11 @@ bool text_file_open(struct text_file *file, const char *name, GError **error)
     return file->stream || refuse_errno(file, error);
 }
 
+void text_file_hold(struct text_file *file, const char *name, const char *text)
+{
+    *file = (struct text_file){.name = g_strdup(name), .held = g_string_new(text), .ended = true};
+}
+
 void text_file_close(struct text_file *file)
 {
     if (watcher)
@@ -56,7 +61,7 @@ bool text_file_fill(struct text_file *file, size_t bytes, GError **error)
         file->checksum = checksum_with(file->checksum, (struct span){fresh, count});
         file->ended = count < CHUNK_BYTES;
     }
-    return !ferror(file->stream) || refuse_errno(file, error);
+    return !file->stream || !ferror(file->stream) || refuse_errno(file, error);
 }
 
 bool text_file_load(struct text_file *file, size_t limit_megabytes, GError **error)

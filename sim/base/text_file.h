@@ -18,6 +18,8 @@ struct text_file {
 
 /* Every failure is an input error. Close the file whether it opens or not. */
 bool text_file_open(struct text_file *file, const char *name, GError **error);
+/* In place of that: a text that reads as a file of this name would. */
+void text_file_hold(struct text_file *file, const char *name, const char *text);
 void text_file_close(struct text_file *file);
 /* Reads on until the file ends or more than that is held. */
 bool text_file_fill(struct text_file *file, size_t bytes, GError **error);

@@ -11,8 +11,8 @@ static const char *text_of(const struct tree *map, const char *key)
     return child ? child->text : NULL;
 }
 
-static bool read_samples(struct binder *binder, const struct tree *map, const char *path,
-                         bool of_events, struct distribution *samples, GError **error)
+static bool read_file(struct binder *binder, const struct tree *map, const char *path,
+                      bool of_events, struct distribution *samples, GError **error)
 {
     struct measurement_request request = {text_of(map, "file"),
                                           text_of(map, "column"),
@@ -32,8 +32,46 @@ static bool read_samples(struct binder *binder, const struct tree *map, const ch
         arena_keep(binder->arena, g_array_steal(measurements.samples_ns, NULL));
     }
     measurements_clear(&measurements);
-    if (cause)
-        return tree_refuse(tree_child(map, "file"), path, error, "%s", cause->message);
+    return !cause || tree_refuse(tree_child(map, "file"), path, error, "%s", cause->message);
+}
+
+static bool add_listed(GArray *samples_ns, const struct tree *item, const char *path,
+                       GError **error)
+{
+    g_auto(GStrv) parts = line_match("^(.*?)(?:\\s+x\\s*([1-9]\\d{0,17}))?$", item->text);
+    double value_ns;
+    if (!parts || !measurements_parse(parts[1], NULL, &value_ns))
+        return tree_expected(item, path, error, "a duration such as 80ms, or 80ms x3 for three");
+    guint64 repeats = parts[2] ? g_ascii_strtoull(parts[2], NULL, 10) : 1;
+    if (repeats > MOST_SAMPLES - samples_ns->len)
+        return tree_refuse(item, path, error, "more than the limit of %d durations", MOST_SAMPLES);
+    while (repeats--)
+        g_array_append_val(samples_ns, value_ns);
+    return true;
+}
+
+static bool read_list(struct binder *binder, const struct tree *list, const char *path,
+                      struct distribution *samples, GError **error)
+{
+    if (list->kind != TREE_LIST || list->count == 0)
+        return tree_expected(list, path, error, "a list of durations, such as [80ms x3, 1.2s]");
+    g_autoptr(GArray) samples_ns = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t i = 0; i < list->count; i++)
+        if (!add_listed(samples_ns, list->children[i], path, error))
+            return false;
+    measurements_sort(samples_ns);
+    *samples = measurements_distribution(&(struct measurements){.samples_ns = samples_ns});
+    arena_keep(binder->arena, g_array_steal(samples_ns, NULL));
+    return true;
+}
+
+static bool read_samples(struct binder *binder, const struct tree *map, const char *path,
+                         bool of_events, struct distribution *samples, GError **error)
+{
+    const struct tree *list = tree_child(map, "samples");
+    if (!(list ? read_list(binder, list, path, samples, error)
+               : read_file(binder, map, path, of_events, samples, error)))
+        return false;
     return !names_match("fitted", text_of(map, "tail")) || tail_fit(samples) ||
            tree_refuse(tree_child(map, "tail"), path, error,
                        "a tail needs at least %d durations that vary; measure more, or "
@@ -55,6 +93,8 @@ bool bind_measured(struct binder *binder, const struct tree *map, const char *pa
         return false;
     g_hash_table_insert(binder->files, arena_keep(binder->arena, g_steal_pointer(&key)),
                         arena_keep(binder->arena, g_memdup2(field, sizeof *field)));
+    if (!tree_child(map, "file"))
+        return true;
     g_autofree char *digest = g_compute_checksum_for_data(
         G_CHECKSUM_SHA256, (const guchar *)field->samples_ns, field->sample_count * sizeof(double));
     g_string_append_printf(binder->file_notes, "# %s read %zu durations, with the digest %.12s\n",

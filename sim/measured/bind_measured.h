@@ -1,4 +1,4 @@
-/* bind_measured.h: a distribution written as {file: ...}. */
+/* bind_measured.h: a distribution written as {file: ...} or {samples: [...]}. */
 #pragma once
 #include "sim/kernel/distribution.h"
 #include "sim/settings/bind.h"

@@ -60,6 +60,11 @@ static int compare_samples(const void *a, const void *b)
     return (one > other) - (one < other);
 }
 
+void measurements_sort(GArray *samples)
+{
+    g_array_sort(samples, compare_samples);
+}
+
 bool measurements_read(struct measurement_request request, struct measurements *measurements,
                        GError **error)
 {
@@ -79,7 +84,7 @@ bool measurements_read(struct measurement_request request, struct measurements *
     if (read && samples_ns->len == 0)
         return fail_with(error, ERROR_INPUT, "%s: holds no durations, such as 1.5ms", request.file);
     if (read)
-        g_array_sort(samples_ns, compare_samples);
+        measurements_sort(samples_ns);
     return read;
 }
 

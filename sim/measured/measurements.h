@@ -38,6 +38,7 @@ struct measurement_request {
 bool measurements_read(struct measurement_request request, struct measurements *measurements,
                        GError **error);
 void measurements_clear(struct measurements *measurements);
+void measurements_sort(GArray *samples); /* Of doubles. */
 /* Borrows the samples. */
 struct distribution measurements_distribution(const struct measurements *measurements);
 

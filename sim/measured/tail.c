@@ -274,7 +274,7 @@ static char *describe_basis(const struct distribution *samples, double length_ns
     struct distribution trial = *samples;
     if (tail_fit(&trial))
         return g_strdup("too little to go on, as nothing longer than was measured is ever drawn; "
-                        "add 'tail: fitted' beside 'file'");
+                        "add 'tail: fitted' beside 'file' or 'samples'");
     return g_strdup_printf("too little data, since fitting a tail takes at least %d that vary; "
                            "watch for longer",
                            TAIL_FEWEST_SAMPLES);

@@ -20,11 +20,14 @@ static void rewind_lines(struct transcript *lines)
     lines->continues = false;
 }
 
-bool transcript_open_log(struct transcript *lines, const char *file, GError **error)
+static bool open_head(struct transcript *lines, const char *file, const char *text, GError **error)
 {
     *lines = (struct transcript){.line = g_string_new("")};
-    if (!text_file_open(&lines->file, file, error) ||
-        !text_file_fill(&lines->file, (size_t)TRANSCRIPT_HEAD_MB << 20, error))
+    if (text)
+        text_file_hold(&lines->file, file, text);
+    else if (!text_file_open(&lines->file, file, error))
+        return false;
+    if (!text_file_fill(&lines->file, (size_t)TRANSCRIPT_HEAD_MB << 20, error))
         return false;
     GString *head = lines->file.held;
     if (memchr(head->str, '\0', MIN(head->len, 16)))
@@ -36,9 +39,14 @@ bool transcript_open_log(struct transcript *lines, const char *file, GError **er
     return true;
 }
 
-bool transcript_open(struct transcript *lines, const char *file, GError **error)
+bool transcript_open_log(struct transcript *lines, const char *file, GError **error)
 {
-    return transcript_open_log(lines, file, error) &&
+    return open_head(lines, file, NULL, error);
+}
+
+bool transcript_open(struct transcript *lines, const char *file, const char *text, GError **error)
+{
+    return open_head(lines, file, text, error) &&
            text_file_load(&lines->file, TRANSCRIPT_HEAD_MB, error);
 }
 

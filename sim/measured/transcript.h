@@ -19,8 +19,9 @@ struct transcript {
     GError *failure;
 };
 
-/* Opens a file that fits in the head. Close it whether that succeeds or not. */
-bool transcript_open(struct transcript *lines, const char *file, GError **error);
+/* Opens a file that fits in the head; or `text` under its name, if that is not NULL. Close it
+ * whether that succeeds or not. */
+bool transcript_open(struct transcript *lines, const char *file, const char *text, GError **error);
 /* The same for a file of any size. */
 bool transcript_open_log(struct transcript *lines, const char *file, GError **error);
 /* Lets the lines go on past the head. There is no rewinding after this. */

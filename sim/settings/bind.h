@@ -13,7 +13,7 @@ struct binder {
     GHashTable *defaults; /* The tree of each `fallback`, and */
     GStringChunk *paths;  /* each path, which all points share. */
     GString *file_notes;  /* YAML comments that record what the files gave. */
-    /* Reads a well-formed {file: ...}, knowing these forms besides its own. */
+    /* Reads a well-formed {file: ...} or {samples: ...}, knowing these forms besides its own. */
     bool (*bind_measured)(struct binder *binder, const struct tree *map, const char *path,
                           bool of_events, struct distribution *field, GError **error);
     const struct measurement_form *measurement_forms;

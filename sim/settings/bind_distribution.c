@@ -5,7 +5,7 @@
 
 #include "sim/yaml/names.h"
 
-enum family { EXPONENTIAL, LOGNORMAL, UNIFORM, PARETO, MEASURED };
+enum family { EXPONENTIAL, LOGNORMAL, UNIFORM, PARETO, MEASURED, LISTED };
 
 static const char *const family_names[] = {"exponential", "lognormal", "uniform", "pareto", NULL};
 
@@ -23,6 +23,7 @@ static const struct form {
     [UNIFORM] = {{"dist", "min", "max"}, 3, "{dist: uniform, min: 1ms, max: 5ms}"},
     [PARETO] = {{"dist", "min", "alpha"}, 3, "{dist: pareto, min: 1ms, alpha: 1.5}"},
     [MEASURED] = {{"file", "column", "unit", "rows", "tail"}, 1, "{file: rtt.csv}"},
+    [LISTED] = {{"samples", "tail"}, 1, "{samples: [80ms x3, 1.2s]}"},
 };
 
 struct written {
@@ -30,6 +31,7 @@ struct written {
     int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns;
     double alpha;
     const char *file, *column, *unit;
+    const char *const *samples;
 };
 
 #define FIELD(name) offsetof(struct written, name)
@@ -45,6 +47,8 @@ const struct param distribution_params[] = {
     {"alpha", PARAM_NUMBER, FIELD(alpha), .min = 0.01, .max = 1000,
      .help = "A Pareto's tail index; at 1 or below, its mean is infinite"},
     {"file", PARAM_FILE, FIELD(file), .help = "Measurements to draw from, in place of `dist`"},
+    {"samples", PARAM_NAMES, FIELD(samples),
+     .help = "The measurements themselves, in place of `file`; `80ms x3` stands for three"},
     {"column", PARAM_TEXT, FIELD(column),
      .help = "The file's column, by its heading or its number from 1"},
     {"unit", PARAM_TEXT, FIELD(unit), .help = "The unit of the file's bare numbers"},
@@ -52,7 +56,7 @@ const struct param distribution_params[] = {
      .help = "For a fault's length: whether a row is an event or a gauge's reading; detected if "
              "absent"},
     {"tail", PARAM_CHOICE, FIELD(fits_tail), .choices = tail_names,
-     .help = "Whether to draw longer durations than the file has, from a fit; none if absent"},
+     .help = "Whether to draw longer durations than were measured, from a fit; none if absent"},
     {0},
 };
 
@@ -113,12 +117,13 @@ bool bind_distribution(struct binder *binder, const struct param *param, struct 
     struct written written = {0};
     if (!bind_value(binder, &braces, tree, path, &written, error))
         return false;
-    if (written.file)
-        return check_form(&forms[MEASURED], tree, path, error) &&
+    if (written.file || written.samples)
+        return check_form(&forms[written.file ? MEASURED : LISTED], tree, path, error) &&
                binder->bind_measured(binder, tree, path, param->of_events, field, error);
     if (!tree_child(tree, "dist"))
-        return tree_refuse(tree, path, error,
-                           "needs 'dist' (exponential, lognormal, uniform or pareto) or 'file'");
+        return tree_refuse(
+            tree, path, error,
+            "needs 'dist' (exponential, lognormal, uniform or pareto), 'file' or 'samples'");
     return check_form(&forms[written.family], tree, path, error) &&
            bind_family(&written, tree, path, field, error);
 }

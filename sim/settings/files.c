@@ -1,5 +1,7 @@
 #include "sim/settings/files.h"
 
+#include <string.h>
+
 static const char *absolute_name(struct binder *binder, const struct tree *name)
 {
     if (g_path_is_absolute(name->text))
@@ -9,8 +11,15 @@ static const char *absolute_name(struct binder *binder, const struct tree *name)
     return arena_keep(binder->arena, g_build_filename(absolute_folder, name->text, NULL));
 }
 
+static bool holds_contents(const struct tree *value)
+{
+    return strchr(value->text, '\n');
+}
+
 void files_anchor(struct binder *binder, struct tree *name)
 {
+    if (holds_contents(name))
+        return;
     name->text = absolute_name(binder, name);
     name->names_file = true;
 }
@@ -31,6 +40,10 @@ const struct known_file *files_read(struct binder *binder, const struct param *s
     g_autoptr(GError) cause = NULL;
     known = arena_allocate(binder->arena, 1, sizeof *known);
     known->file = (struct param_file){name->text, .arena = binder->arena, .section = section};
+    if (holds_contents(name)) {
+        known->file.text = name->text;
+        known->file.name = arena_printf(binder->arena, "the text of %s", param->name);
+    }
     known->contents = param->read_file ? param->read_file(&known->file, &cause) : name->text;
     if (cause) {
         tree_refuse(name, path, error, "%s", cause->message);

@@ -1,4 +1,5 @@
-/* files.h: the other files that a scenario names. */
+/* files.h: the other files that a scenario names. A value with a line break is no name, but the
+ * contents themselves. */
 #pragma once
 #include "sim/settings/bind.h"
 

@@ -37,11 +37,12 @@ struct assumption {
 
 /* A file that a setting names. */
 struct param_file {
-    const char *name;            /* Absolute. */
+    const char *name;            /* Absolute; or if there is `text`, what messages call it. */
     GPtrArray *arena;            /* For all that is made of it; see arena.h. */
     const struct param *section; /* The table of the settings that it may supply. */
     /* Out, optionally: a map of values for settings in the same section. The scenario's own win. */
     struct tree *supplied;
+    const char *text; /* Its contents, if they are given in place of a file. */
 };
 
 struct param {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/measured/rate.h"
 #include "sim/scenario/scenario.h"
 #include "sim/yaml/names.h"
 
@@ -38,6 +39,8 @@ const struct param fault_params[] = {
      .help = "When the fault happens, or with `period`, when it first happens"},
     {"every", PARAM_DURATION, FIELD(every_ns), .min = NS_PER_MS,
      .help = "The mean time between random hits on each possible target, in place of `at`"},
+    {"seen", PARAM_COUNT, FIELD(seen), .min = 1, .max = 1e9,
+     .help = "How many occurrences `every` was measured from, which says how sure that rate is"},
     {"period", PARAM_DURATION, FIELD(period_ns), .min = NS_PER_S, .max = 10 * NS_PER_YEAR,
      .help = "The fixed time between occurrences, in place of `every`"},
     {"for", PARAM_DISTRIBUTION, FIELD(duration), .of_events = true,
@@ -158,6 +161,9 @@ static bool check_timing(const struct reading *reading)
         return refuse(reading, "at",
                       "give either 'at' (once) or 'every' (recurring at random); 'period' recurs "
                       "on a schedule");
+    if (config->seen && !config->every_ns)
+        return refuse(reading, "seen",
+                      "it says how 'every' was measured; add 'every', or remove this");
     reading->fault->has_random_phase = config->period_ns && !gives(reading, "at");
     if (config->period_ns && gives(reading, "at") && !reading->point->run.duration_ns)
         return refuse(reading, "at",
@@ -356,10 +362,25 @@ struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fa
     return plan;
 }
 
+/* From this many on, the 95% interval of a rate is within about a fifth of it. */
+enum { ENOUGH_SEEN = 100 };
+
+static void survey_doubt(const struct fault_config *config, struct survey *survey)
+{
+    double seen = (double)config->seen;
+    if (seen > 0 && seen < ENOUGH_SEEN)
+        survey_finding(
+            survey,
+            "faults.%s: its rate was measured from only %.0f, so it may be %.2g to %.2g times "
+            "as high; only the intervals of `tune` take that in",
+            config->name, seen, events_at_least(seen) / seen, events_at_most(seen) / seen);
+}
+
 void fault_plan_survey(const struct fault_plan *plan, struct survey *survey)
 {
     for (uint32_t i = 0; plan && i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
+        survey_doubt(fault->config, survey);
         bool is_graceful = fault->is_planned && plan->targets.stops_gracefully;
         const struct {
             const char *name;

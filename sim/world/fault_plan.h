@@ -53,6 +53,7 @@ struct fault_config {
     int64_t count;
     double share;
     int64_t at_ns, every_ns, period_ns; /* The last two are 0 for a fault that happens once. */
+    int64_t seen; /* The occurrences that `every` was measured from; 0 if that is not said. */
     int64_t stagger_ns;
     struct distribution duration; /* `for`; absent means for good. */
     int direction, clients, comeback;

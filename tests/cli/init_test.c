@@ -106,7 +106,7 @@ static void asks_for_the_period_and_fits_a_tail(G_GNUC_UNUSED void **state)
     assert_refused(cachequake("init", "--stalls=stalls.csv", "--unit=ms"), "as in --watched 7d");
     struct outcome init = cachequake("init", "--stalls=stalls.csv", "--unit=ms", "--watched=2d");
     assert_contains(init.out, "every: 1h ");
-    assert_contains(init.out, "unit: ms, tail: fitted}");
+    assert_contains(init.out, "tail: fitted");
     save(init);
     assert_contains(check_saved("--exact").out, "100% of it rests on extrapolation");
 
@@ -157,6 +157,7 @@ static void zones_go_by_their_own_names(G_GNUC_UNUSED void **state)
 
     write_file("zones.txt", "cache-1 zone-1\ncache-2 zone-2\ncache-3 zone-2\n"
                             "cache-4 zone-1\ncache-5 zone-2\ncache-6 zone-1\n");
+    save(cachequake("init", nodes, "--zones=zones.txt"));
     assert_contains(crash_of("zone-1"), "192.0.2.11:6379  crashes in zone-1");
     assert_contains(crash_of("zone-0"), "zones from zone-1 to zone-2");
 }

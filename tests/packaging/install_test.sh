@@ -35,7 +35,7 @@ tab() {
 
 if [[ $2 == deb ]]; then
     expect '*generated*' cpack --config "$1/CPackConfig.cmake" -B "$scratch/package"
-    expect '*gnuplot*libcsv*libglib*libgsl*libjansson*libmd*libsqlite3*libyaml*' \
+    expect '*gnuplot*glib-networking*libcurl4*libcsv*libglib*libgsl*libhiredis*libjansson*libmd*libsqlite3*libyaml*' \
         dpkg-deb --field "$scratch"/package/*.deb Depends
     dpkg-deb --extract "$scratch"/package/*.deb "$scratch"
 else

@@ -27,17 +27,21 @@ expect() {
 
 # Without apt the packages are named, and those for figures alone do not stop a run.
 expect run 3 'Please install*CMake*libgsl-dev*gnuplot*'
-stand_in true cc make cmake pkg-config
+stand_in true cc make cmake
+stand_in "echo $system" pkg-config
+touch "$system/libgiognutls.so"
 expect run 0 '*gnuplot*Going on*'
-stand_in 'echo present' gnuplot fc-list python3 jsonschema mandoc dpkg-shlibdeps file mpirun
+stand_in 'echo present' gnuplot fc-list python3 jsonschema mandoc dpkg-shlibdeps file mpirun openssl
 expect run 0 ''
-expect test 3 '*memcached*redis-server*'
+expect test 3 '*memcached*redis-server*prometheus*'
 
 # With apt it speaks first, and turns off only a server that it has installed itself.
 # shellcheck disable=SC2016 # The stand-in expands these.
 stand_in 'echo "${0##*/} $*" >&2' apt-get invoke-rc.d update-rc.d redis-server
 stand_in 'exec "$@"' sudo
-expect test 0 'Installing with apt-get: memcached?apt-get update*install*memcached stop*d disable'
+expect test 0 'Installing with apt-get: memcached prometheus*install*memcached stop*d disable*'\
+'prometheus stop*s disable*exporter stop*exporter disable'
+stand_in true prometheus prometheus-redis-exporter
 stand_in false apt-get
 expect test 3 '*As root, run: apt-get install memcached'
 expect nonsense 2 'Usage*'

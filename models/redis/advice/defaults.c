@@ -106,8 +106,7 @@ bool redis_pose(struct question *question, GError **error)
             (struct limit){&metrics_of(question)[REDIS_FALSE_FAILOVERS_PER_YEAR], .bound = 1});
     const struct fault_config *faults = config->faults.items;
     for (size_t i = 0; i < config->faults.count; i++)
-        if (fault_config_is_measured_stall(&faults[i]) &&
-            !point_gives(question->point, STALL_FIT_PATH))
+        if (fault_config_is_in_doubt(&faults[i]) && !point_gives(question->point, STALL_FIT_PATH))
             question->fit_path = STALL_FIT_PATH;
     return true;
 }

@@ -99,7 +99,7 @@ static bool review_stalls(struct advice *advice)
         advice_caveat(advice,
                       "%s: the advice turns on these stalls, whose lengths are assumed, not read "
                       "from measurements; "
-                      "`init --stalls` reads a latency log",
+                      "`collect` measures them",
                       assumed->str);
     if (isfinite(longest_ns) && is_timeout_curve(question))
         advice_shade(advice, longest_ns / what_if_critical_ns(&config->what_if, NS_PER_MS),

@@ -33,7 +33,7 @@ static const struct {
 
 struct reading {
     struct param_file *file;
-    GTree *unmodelled; /* From each name to NULL, unless its value matters. */
+    GTree *unmodelled; /* From each name to its value if that matters, and else to NULL. */
     GPtrArray *remarks;
     size_t version_marks_met, files;
     bool misses_files, names_cluster_setting, names_own_address;
@@ -42,7 +42,7 @@ struct reading {
     GError **error;
 };
 
-static bool read_file(struct reading *reading, const char *name);
+static bool read_file(struct reading *reading, const char *name, const char *text);
 
 static bool is_name(const char *word)
 {
@@ -108,8 +108,7 @@ static bool take(struct reading *reading, const struct transcript *lines, const 
     if (names_match(name, "sentinel"))
         return transcript_refuse(
             lines, reading->error,
-            "this is a sentinel.conf, and only Redis Cluster is modelled; "
-            "Sentinel fails over by other rules, so no result would hold for it");
+            "this is a sentinel.conf, and not a server's settings; give it to `init --sentinel`");
     note_mode(reading, lines, name, value);
     for (size_t i = reading->version_marks_met; i < G_N_ELEMENTS(version_marks); i++)
         if (names_match(name, version_marks[i].name)) {
@@ -117,14 +116,14 @@ static bool take(struct reading *reading, const struct transcript *lines, const 
             supply(reading->file, lines, "version", version_marks[i].version);
         }
     const struct param *param = param_find(reading->file->section, name);
-    if (param && param->type == PARAM_TEXT)
+    if (param && (names_match(name, "save") || names_match(name, "client-output-buffer-limit")))
         return take_list(reading, lines, param->name, value);
     if (param && (param_is_quantity(param->type) || param->type == PARAM_FLAG ||
-                  param->type == PARAM_CHOICE))
+                  param->type == PARAM_CHOICE || param->type == PARAM_TEXT))
         supply(reading->file, lines, param->name, value);
     else
         g_tree_insert(reading->unmodelled, arena_keep(arena, g_ascii_strdown(name, -1)),
-                      unmodelled_matters(name, value) ? reading : NULL);
+                      unmodelled_matters(name, value) ? (char *)value : NULL);
     return true;
 }
 
@@ -145,7 +144,7 @@ static bool include(struct reading *reading, const struct transcript *lines, con
     bool read = true;
     for (size_t i = 0; read && i < found.gl_pathc; i++)
         read = reading->files < MOST_FILES
-                   ? read_file(reading, found.gl_pathv[i])
+                   ? read_file(reading, found.gl_pathv[i], NULL)
                    : transcript_refuse(lines, reading->error,
                                        "more than %d files are included; does one include itself?",
                                        MOST_FILES);
@@ -202,11 +201,11 @@ static bool read_lines(struct reading *reading, struct transcript *lines)
     return true;
 }
 
-static bool read_file(struct reading *reading, const char *name)
+static bool read_file(struct reading *reading, const char *name, const char *text)
 {
     reading->files++;
     struct transcript lines;
-    bool read = transcript_open(&lines, name, reading->error) && read_lines(reading, &lines);
+    bool read = transcript_open(&lines, name, text, reading->error) && read_lines(reading, &lines);
     return transcript_close(&lines, reading->error) && read;
 }
 
@@ -214,8 +213,8 @@ static bool read_file(struct reading *reading, const char *name)
  * the switch is refused only if it is a server's whole configuration, with no sign of a cluster. */
 static bool check_mode(const struct reading *reading)
 {
-    const char *why = "only Redis Cluster is modelled, and no result would hold for a single "
-                      "primary or for Sentinel";
+    const char *why = "no result for Redis Cluster would hold for such a server, and one under "
+                      "Sentinel needs its sentinel.conf too (init --sentinel)";
     if (reading->cluster_switch)
         return reading->cluster_enabled ||
                fail_with(reading->error, ERROR_INPUT,
@@ -229,12 +228,33 @@ static bool check_mode(const struct reading *reading)
                reading->file->name, why);
 }
 
-const void *config_import(struct param_file *file, GError **error)
+void config_append(GString *text, const char *name, const char *value)
+{
+    if (name && value && line_matches("^(?!include\\z|sentinel\\z)[a-z][-a-z0-9._]*\\z", name) &&
+        is_name(name) && !strpbrk(value, "\r\n"))
+        g_string_append_printf(text, "%s %s\n", name, *value ? value : "\"\"");
+}
+
+static const char *kept_text(const struct reading *reading)
+{
+    const struct tree *modelled = reading->file->supplied;
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; modelled && i < modelled->count; i++)
+        if (!g_str_equal(modelled->children[i]->key, "version"))
+            config_append(text, modelled->children[i]->key, modelled->children[i]->text);
+    for (GTreeNode *node = g_tree_node_first(reading->unmodelled); node;
+         node = g_tree_node_next(node))
+        if (g_tree_node_value(node))
+            config_append(text, g_tree_node_key(node), g_tree_node_value(node));
+    return arena_keep(reading->file->arena, g_string_free(text, FALSE));
+}
+
+static const void *import(struct param_file *file, bool is_cluster, GError **error)
 {
     g_autoptr(GTree) unmodelled = g_tree_new((GCompareFunc)strcmp);
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
     struct reading reading = {file, unmodelled, remarks, .error = error};
-    if (!read_file(&reading, file->name) || !check_mode(&reading))
+    if (!read_file(&reading, file->name, file->text) || (is_cluster && !check_mode(&reading)))
         return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
@@ -247,5 +267,16 @@ const void *config_import(struct param_file *file, GError **error)
     config->remarks = arena_keep_list(file->arena, remarks);
     if (reading.version_marks_met > 0)
         config->version = version_marks[reading.version_marks_met - 1].version;
+    config->text = kept_text(&reading);
     return config;
+}
+
+const void *config_import(struct param_file *file, GError **error)
+{
+    return import(file, true, error);
+}
+
+const void *server_config_import(struct param_file *file, GError **error)
+{
+    return import(file, false, error);
 }

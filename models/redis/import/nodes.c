@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "models/redis/common/settings.h"
+#include "models/redis/import/shards.h"
 #include "sim/measured/transcript.h"
 #include "sim/yaml/tree.h"
 
@@ -10,7 +11,8 @@ enum { NO_SHARD = -1, MOST_LISTED = 10000 /* Room for those that are left out. *
 
 struct member {
     struct imported_node node;
-    const char *id, *primary_id;
+    const char *primary_id;
+    const char *line;  /* Without what changes from one moment to the next. */
     const char *flags; /* With a comma before and after each. */
 };
 
@@ -83,32 +85,55 @@ static bool read_member(struct reading *reading, const struct transcript *lines,
         .node = {*fields[ADDRESS] ? arena_printf(arena, "%s:%s", fields[ADDRESS], fields[PORT])
                                   : arena_printf(arena, "%.8s", fields[ID]),
                  arena_printf(arena, "%s", fields[*fields[ADDRESS] ? ADDRESS : ID]),
-                 arena_printf(arena, "%s", fields[HOSTNAME]), .shard = NO_SHARD},
-        .id = arena_printf(arena, "%s", fields[ID]),
+                 arena_printf(arena, "%s", fields[HOSTNAME]), .shard = NO_SHARD,
+                 .id = arena_printf(arena, "%s", fields[ID])},
         .primary_id = arena_printf(arena, "%s", fields[PRIMARY]),
         .flags = arena_printf(arena, ",%s,", fields[FLAGS])};
-    if (!g_hash_table_insert(reading->by_id, (void *)member->id, member))
+    if (!g_hash_table_insert(reading->by_id, (void *)member->node.id, member))
         return transcript_refuse(lines, error, "%s is listed twice; keep the output of one node",
                                  member->node.name);
     member->node.no_failover = has_flag(member, "nofailover");
+    member->node.is_replica = is_replica(member);
+    guint64 port;
+    if (*fields[ADDRESS] && !has_flag(member, "handshake") && !has_flag(member, "noaddr") &&
+        g_ascii_string_to_unsigned(fields[PORT], 10, 1, UINT16_MAX, &port, NULL))
+        member->node.port = (int)port;
+    g_autofree char *flags = line_replace("myself,", fields[FLAGS], "");
+    member->line =
+        arena_printf(arena, "%s %s:%s%s%s %s %s 0 0 0 connected%s\n", fields[ID], fields[ADDRESS],
+                     fields[PORT], *fields[HOSTNAME] ? "," : "", fields[HOSTNAME],
+                     *flags ? flags : "noflags", fields[PRIMARY], fields[SLOTS]);
     g_ptr_array_add(reading->members, member);
     return read_slots(reading, lines, member, fields[SLOTS], error);
 }
 
 static bool looks_own(const char *line)
 {
-    return line_matches("[[:xdigit:]]{20}|:\\d+@\\d|\\d (dis)?connected|^vars ", line);
+    return line_matches("[[:xdigit:]]{20}|:\\d+@\\d|\\d (dis)?connected|^vars ", line) ||
+           shards_recognises(line);
 }
 
-static bool read_members(struct reading *reading, const char *file, GError **error)
+static bool read_shards(struct reading *reading, struct transcript *lines, const char *first_line,
+                        GError **error)
+{
+    g_auto(GStrv) members = shards_read(lines, first_line, error);
+    for (char **member = members; member && *member; member++)
+        if (!read_member(reading, lines, *member, error))
+            return false;
+    return members;
+}
+
+static bool read_members(struct reading *reading, const struct param_file *file, GError **error)
 {
     struct transcript lines;
-    bool read = transcript_open(&lines, file, error);
+    bool read = transcript_open(&lines, file->name, file->text, error);
     g_autofree char *title = read ? transcript_pass_title(&lines, looks_own) : NULL;
     if (title)
         remark(reading, "%s", title);
     for (const char *line; read && (line = transcript_next_filled(&lines));)
-        read = g_str_has_prefix(line, "vars ") || read_member(reading, &lines, line, error);
+        read = shards_recognises(line)
+                   ? read_shards(reading, &lines, line, error)
+                   : g_str_has_prefix(line, "vars ") || read_member(reading, &lines, line, error);
     return transcript_close(&lines, error) && read;
 }
 
@@ -202,7 +227,7 @@ const void *nodes_import(struct param_file *file, GError **error)
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree struct member **owner_of_slot = g_new0(struct member *, SLOT_COUNT);
     struct reading reading = {file->arena, members, remarks, by_id, owner_of_slot};
-    if (!read_members(&reading, file->name, error))
+    if (!read_members(&reading, file, error))
         return NULL;
     struct imported_nodes *cluster = arena_allocate(file->arena, 1, sizeof *cluster);
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(struct imported_node));
@@ -216,6 +241,11 @@ const void *nodes_import(struct param_file *file, GError **error)
     cluster->count = (int)nodes->len;
     cluster->nodes = arena_keep(file->arena, g_array_steal(nodes, NULL));
     cluster->remarks = arena_keep_list(file->arena, remarks);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < members->len; i++)
+        g_string_append(text, ((const struct member *)members->pdata[i])->line);
+    cluster->text = arena_keep(file->arena, g_string_free(text, FALSE));
+    cluster->listed = arena_keep_list(file->arena, members); /* Each begins with its node. */
     const char *supplied = arena_printf(file->arena, "{shards: %d, replicas: %d}", cluster->shards,
                                         most_replicas(cluster));
     file->supplied = tree_parse(file->arena, supplied, strlen(supplied),

@@ -106,7 +106,7 @@ static int compare_hosts(const void *a, const void *b)
 static const void *import(const struct grouping *grouping, struct param_file *file, GError **error)
 {
     struct transcript lines;
-    g_autofree char *text = transcript_open(&lines, file->name, error)
+    g_autofree char *text = transcript_open(&lines, file->name, file->text, error)
                                 ? transcript_whole(&lines, TRANSCRIPT_HEAD_MB, error)
                                 : NULL;
     if (!transcript_close(&lines, error) || !text)

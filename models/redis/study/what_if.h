@@ -17,5 +17,7 @@ bool what_if_apply(const struct what_if *what_if, int64_t timeout_ns, struct par
                    GPtrArray *memory, const struct point *point, GError **error);
 bool fault_config_is_stall(const struct fault_config *fault);
 bool fault_config_is_measured_stall(const struct fault_config *fault);
+/* Whether STALL_FIT_PATH changes it. */
+bool fault_config_is_in_doubt(const struct fault_config *fault);
 /* The length, as the scenario gives it, beyond which a stall outlasts the timeout. */
 double what_if_critical_ns(const struct what_if *what_if, int64_t timeout_ns);

@@ -1,0 +1,6 @@
+/* sentinel.h: the draft of a primary under Sentinel, down to its network's zones. */
+#pragma once
+#include "models/redis/init/evidence.h"
+
+/* Also tells the history's nodes what the scenario calls them. */
+bool draft_sentinel(struct page *page, struct evidence *evidence, struct outline *outline);

@@ -1,0 +1,227 @@
+#include "sim/draft/faults.h"
+
+#include <math.h>
+
+#include "sim/draft/patterns.h"
+#include "sim/measured/measurements.h"
+#include "sim/measured/rate.h"
+#include "sim/measured/tail.h"
+
+#define HOUR_S 3600.0
+#define DAY_S 86400.0
+#define ASSUMED_STALL_EVERY_S (6 * HOUR_S)
+#define ASSUMED_HOST_LOSS_EVERY_S (650 * DAY_S)
+#define LONGEST_EVERY_S (100 * 365 * DAY_S)
+
+static const char *every_text(struct page *page, double seconds)
+{
+    return page_seconds(page, CLAMP(seconds, 1e-3, LONGEST_EVERY_S));
+}
+
+void draft_rate(struct page *page, double occurrences, double exposure_s, const char *source)
+{
+    page_setting(page,
+                 page_format(page, "    every: %s", every_text(page, exposure_s / occurrences)),
+                 source);
+    page_setting(page, page_format(page, "    seen: %.0f", occurrences),
+                 page_format(page, "measured; so with 95%% confidence, every %s to %s",
+                             page_seconds(page, exposure_s / events_at_most(occurrences)),
+                             page_seconds(page, exposure_s / events_at_least(occurrences))));
+}
+
+const char *draft_describe_samples(struct page *page, const struct distribution *samples,
+                                   const char *form)
+{
+    struct distribution plain = *samples;
+    plain.tail_count = 0;
+    return page_format(
+        page, "measured: %zu from %s, mean %s, longest %s", plain.sample_count, form,
+        page_quantity(page, PARAM_DURATION, distribution_mean_ns(&plain)),
+        page_quantity(page, PARAM_DURATION, plain.samples_ns[plain.sample_count - 1]));
+}
+
+static bool draft_lengths(struct page *page, struct distribution samples, const char *form)
+{
+    bool is_fitted = tail_fit(&samples);
+    page_samples(page, 4, "for", &samples, draft_describe_samples(page, &samples, form));
+    return is_fitted;
+}
+
+static void warn_of_few_stalls(struct page *page, const char *about)
+{
+    page_warn(
+        page, 4, about,
+        page_format(page,
+                    "too little data to recommend a timeout: the rare long stall decides it, and "
+                    "fitting a tail takes at least %d stalls that vary; watch for longer",
+                    TAIL_FEWEST_SAMPLES));
+}
+
+void draft_stall_lengths(struct page *page, struct distribution samples, const char *form,
+                         const char *about)
+{
+    if (!draft_lengths(page, samples, form))
+        warn_of_few_stalls(page, about);
+}
+
+static const char *const reach_targets[] = {[REACH_NODE] = "node",
+                                            [REACH_NODES] = "node",
+                                            [REACH_MACHINE] = "machine",
+                                            [REACH_ZONE] = "zone"};
+
+/* Returns what its exposure is made of. */
+static const char *draft_heading(struct page *page, const struct pattern *pattern, const char *noun,
+                                 const char *kind, int *singled_out)
+{
+    const char *unit = reach_targets[pattern->reach];
+    const char *name =
+        pattern->name ? page_format(page, "%s-of-worse-%s-%d", noun, unit, ++*singled_out)
+        : pattern->reach == REACH_NODES ? page_format(page, "%s-of-%d", noun, pattern->count)
+        : pattern->reach == REACH_NODE  ? noun
+                                        : page_format(page, "%s-of-%s", noun, unit);
+    page_lines(page, page_format(page, "  %s:\n    kind: %s\n", name, kind));
+    if (pattern->name) {
+        page_setting(page, page_format(page, "    target: %s", page_quoted(page, pattern->target)),
+                     page_format(page, "measured: %s is far worse than the rest", pattern->name));
+        return page_seconds(page, pattern->exposure_s);
+    }
+    page_setting(page, page_format(page, "    target: %s", unit),
+                 pattern->reach == REACH_NODE    ? "measured: each on its own"
+                 : pattern->reach == REACH_NODES ? "measured"
+                                                 : "measured: all its nodes together");
+    int count = pattern->reach == REACH_NODES ? pattern->count : 1;
+    if (count > 1)
+        page_setting(page, page_format(page, "    count: %d", count), "measured: so many together");
+    return page_format(page, "%s of %s time", page_seconds(page, pattern->exposure_s * count),
+                       unit);
+}
+
+struct findings {
+    bool hits_any_node; /* Some pattern is not tied to one node, machine or zone. */
+    bool has_tail;
+    int occurrences;
+};
+
+static struct findings draft_patterns(struct page *page, const struct history *history, int servers,
+                                      enum event_kind kind)
+{
+    static const struct {
+        const char *noun, *fault_kind;
+    } kinds[] = {[EVENT_STALL] = {"stall", "pause"},
+                 [EVENT_UNREACHABLE] = {"silence", "blackhole"},
+                 [EVENT_RESTART] = {"restart", "crash"}};
+    g_autoptr(GArray) patterns = patterns_find(history, kind, servers);
+    struct findings findings = {0};
+    int singled_out = 0;
+    for (size_t i = 0; i < patterns->len; i++) {
+        const struct pattern *pattern = &g_array_index(patterns, struct pattern, i);
+        const char *exposure =
+            draft_heading(page, pattern, kinds[kind].noun, kinds[kind].fault_kind, &singled_out);
+        draft_rate(page, pattern->occurrences, pattern->exposure_s,
+                   page_format(page, "measured: %d in %s", pattern->occurrences, exposure));
+        if (pattern->lengths_ns->len)
+            findings.has_tail |= draft_lengths(page,
+                                               measurements_distribution(&(struct measurements){
+                                                   .samples_ns = pattern->lengths_ns}),
+                                               "the watch");
+        else
+            page_setting(page, "    for: 10s", "assumed: only the uptimes tell of these");
+        findings.hits_any_node |= !pattern->name;
+        findings.occurrences += pattern->occurrences;
+    }
+    return findings;
+}
+
+/* An assumed rate stands unless having seen none rules it out. */
+static void draft_assumed_rate(struct page *page, double every_s, double unseen_for_s,
+                               const char *source)
+{
+    double bound_s = unseen_for_s / UNSEEN_EVENTS_AT_MOST;
+    page_setting(page, page_format(page, "    every: %s", every_text(page, fmax(every_s, bound_s))),
+                 bound_s > every_s
+                     ? page_format(page,
+                                   "measured: none in %s of node time; this is the 95%% bound",
+                                   page_seconds(page, unseen_for_s))
+                     : source);
+}
+
+void draft_stalls(struct page *page, const struct fault_basis *basis, const char *advice)
+{
+    const struct history *history = basis->history;
+    struct findings findings = draft_patterns(page, history, basis->servers, EVENT_STALL);
+    if (findings.occurrences && !findings.has_tail)
+        warn_of_few_stalls(page, basis->about);
+    if (findings.hits_any_node)
+        return;
+    double calm_s = history->sees_stalls ? history_node_seconds(history) : 0;
+    page_lines(page, "  stall:\n    kind: pause\n");
+    page_setting(page, "    target: node", "assumed: all nodes stall alike, each on its own");
+    draft_assumed_rate(page, ASSUMED_STALL_EVERY_S, calm_s,
+                       page_format(page, "assumed; %s", advice));
+    page_setting(page, "    for: {dist: lognormal, median: 300ms, p99: 4s}", "assumed");
+    page_comment(page, 4,
+                 "These lean to the worse side of what providers publish. Google's live migrations "
+                 "pause a host for 50ms at the median and 300ms at p99 (2018); Azure's maintenance "
+                 "nearly always for under 10s. Neither counts slow commands or swapping.");
+    if (calm_s > 0 && !findings.occurrences)
+        page_warn(page, 4, basis->about,
+                  page_format(page, "no stall was seen in %s, so their lengths are assumed; %s",
+                              page_seconds(page, history_period_s(history)), advice));
+}
+
+/* Returns the node time that is known to be free of crashes, if there was none at all. */
+static double draft_restarts(struct page *page, const struct fault_basis *basis)
+{
+    struct history crashes;
+    int planned;
+    history_of_crashes(basis->history, &crashes, &planned);
+    int seen = draft_patterns(page, &crashes, basis->servers, EVENT_RESTART).occurrences;
+    double exposure_s = history_node_seconds(&crashes);
+    history_clear(&crashes);
+    if (seen)
+        page_comment(
+            page, 2,
+            "Restarts are taken for crashes; remove any that were planned. Their node time "
+            "includes each node's uptime before the watch.");
+    else if (exposure_s > 0)
+        page_comment(
+            page, 2,
+            page_format(page,
+                        "Measured: no crash in %s of node time, uptimes included. With 95%% "
+                        "confidence a node has at most one every %s.",
+                        page_seconds(page, exposure_s),
+                        page_seconds(page, exposure_s / UNSEEN_EVENTS_AT_MOST)));
+    if (planned)
+        page_warn(
+            page, 2, basis->about,
+            page_format(page,
+                        "%d restarts went through most nodes in a row, so they are taken to be "
+                        "planned and left out; a fault of kind rollout describes such work",
+                        planned));
+    return seen ? 0 : exposure_s;
+}
+
+void draft_outages(struct page *page, const struct fault_basis *basis)
+{
+    draft_patterns(page, basis->history, basis->servers, EVENT_UNREACHABLE);
+    double calm_s = draft_restarts(page, basis);
+    page_lines(page, "  host-loss:\n    kind: crash\n");
+    page_lines(page, basis->shares_machines ? "    target: machine\n" : "    target: node\n");
+    draft_assumed_rate(page, ASSUMED_HOST_LOSS_EVERY_S, basis->shares_machines ? 0 : calm_s,
+                       "assumed: Google saw 0.56 a machine in a new cluster's first year (2008)");
+    page_setting(page, "    for: 10min", "assumed");
+    page_setting(page, "    returns: empty", "assumed: another host takes its place");
+    page_lines(page, "  zone-loss:\n    kind: blackhole\n    target: zone\n");
+    page_setting(page, "    every: 2y",
+                 "assumed: heat took down most of such a cluster 0.5 times a year");
+    page_setting(page, "    for: {dist: lognormal, median: 30min, p99: 6h}", "assumed");
+    for (size_t i = 0; i < basis->history->remarks->len; i++)
+        page_warn(page, 2, basis->about, basis->history->remarks->pdata[i]);
+}
+
+void draft_objective(struct page *page)
+{
+    page_lines(page, "\nslo:\n");
+    page_setting(page, "  latency: 1s", "assumed: a slower request counts as failed");
+    page_setting(page, "  target: 99.99%", "assumed");
+}
