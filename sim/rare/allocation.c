@@ -14,7 +14,7 @@ enum {
     MOST_PILOT_ROUNDS = 7,
     MOST_PILOT_SAMPLES = 2000,
     /* An episode is this part of a study, within limits on its samples. */
-    STUDY_EPISODES = 24,
+    STUDY_EPISODES = 48,
     FEWEST_SAMPLES = 8,
     MOST_SAMPLES = 64,
 };
@@ -27,6 +27,7 @@ enum {
 #define NOTABLE_SHARE 0.05
 #define DRIFT_SHARE 0.15            /* Of a stratum's work, for the places of the leaders. */
 #define WORK_FOR_A_CANDIDATE_S 4e-6 /* Drawing one costs a hundredth of this. */
+#define PAIRED_BUSY_SHARE 0.1 /* Above this, the trunk's number of faults is a notable noise. */
 #define TRIFLING_PART 0.02
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
@@ -42,21 +43,11 @@ static double occurrences(const struct allocation *allocation, const struct stra
     return stratum->rate_per_s * (double)allocation->span_ns / NS_PER_S;
 }
 
-/* Roughly the share of the time in which a trunk has a major fault, or is recovering from one. */
-static double busy_share(const struct sampler_setup *setup, const struct strata *strata)
-{
-    double load = 0;
-    for (int i = 0; i < strata->count; i++)
-        if (strata->items[i].kind == STRATUM_MAJOR)
-            load += stratum_load(&strata->items[i], setup->recovery_ns);
-    return -expm1(-load);
-}
-
 /* A busy trunk supplies first faults itself, and a branch from it is the cheaper way to a second.
  */
 static double most_overlaps(const struct sampler_setup *setup, const struct strata *strata)
 {
-    return MOST_OVERLAPS * pow(1 - busy_share(setup, strata), 2);
+    return MOST_OVERLAPS * pow(1 - strata_busy_share(strata, setup), 2);
 }
 
 /* Each fault gets an equal part, so that rare ones meet too. */
@@ -80,14 +71,15 @@ static double trunk_allowance(const struct sampler_setup *setup, const struct st
     struct stratum once = {.longest_ns = INFINITY, .rate_per_s = 1};
     double heaviest = strata->rate_per_s[STRATUM_BACKGROUND]
                           ? 0
-                          : stratum_unseen_size(&once, setup, metric, y_per_s);
+                          : stratum_unseen_size(&once, setup, metric, y_per_s, 0);
     for (uint32_t i = 0; setup->faults && i < setup->faults->count; i++) {
         once.fault = &setup->faults->faults[i];
         if (!once.fault->config->every_ns)
-            heaviest = fmax(heaviest, stratum_unseen_size(&once, setup, metric, y_per_s));
+            heaviest = fmax(heaviest, stratum_unseen_size(&once, setup, metric, y_per_s, 0));
     }
     for (int i = 0; setup->exact && i < strata->count; i++)
-        heaviest = fmax(heaviest, stratum_unseen_size(&strata->items[i], setup, metric, y_per_s));
+        heaviest =
+            fmax(heaviest, stratum_unseen_size(&strata->items[i], setup, metric, y_per_s, 0));
     return heaviest;
 }
 
@@ -102,17 +94,15 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
                                  int64_t span_ns)
 {
     struct allocation allocation = {span_ns, .strata = g_new0(struct stratum_plan, strata->count)};
-    /* In a busy trunk, the dangerous classes are those of faults that meet another, and are rare.
-     */
-    double boost = 1 + 30 * busy_share(setup, strata);
+    double boost = 1 + strata_meeting_odds(strata, setup);
     for (int i = 0; i < strata->count && !setup->exact; i++) {
         const struct stratum *stratum = &strata->items[i];
         struct stratum_plan *plan = &allocation.strata[i];
         double samples = fmin(first_samples(stratum, strata, setup),
                               100 / stratum_occurrences_met(stratum, strata, setup));
         for (int danger = 0; danger < DANGER_CLASSES; danger++)
-            plan->density[danger] =
-                samples / occurrences(&allocation, stratum) * (danger > 1 ? boost : 1);
+            plan->density[danger] = samples / occurrences(&allocation, stratum) *
+                                    (danger >= DANGER_OF_MEETING ? boost : 1);
         for (int level = 0; level < SPLITTING_LEVELS; level++)
             plan->splits[level] = 1;
         plan->candidates = PILOT_CANDIDATES;
@@ -154,8 +144,8 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 4 * pilot->start_work_s));
-    double share = 0.02 + 0.45 * fmax(busy_share(revision->setup, revision->strata),
-                                      revision->found.background_share);
+    double share = 0.02 + fmax(0.2 * strata_busy_share(revision->strata, revision->setup),
+                               0.45 * revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns =
         sampler_whole_periods_ns(setup, MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S)));
@@ -171,7 +161,7 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
             continue;
         revision->planned[i] = cell->share * work_s / cell->work_s;
         /* The trunk's own occurrences are samples too, as far as they meet others. */
-        double busy = busy_share(revision->setup, revision->strata);
+        double busy = strata_busy_share(revision->strata, revision->setup);
         double in_trunk = (cell->stratum->kind == STRATUM_MAJOR) * busy * cell->rate_per_s *
                           (double)span_ns / NS_PER_S;
         revision->planned[i] = fmax(revision->planned[i] - in_trunk, revision->planned[i] / 16);
@@ -277,28 +267,18 @@ static double allowance(const struct allocation *allocation, const struct revisi
         trunk_allowance(revision->setup, revision->strata, metric, revision->found.y_per_s[metric]);
     for (int i = 0; i < revision->found.cell_count; i++) {
         const struct cell *cell = &revision->found.cells[i];
-        double density = allocation->strata[i / DANGER_CLASSES].density[i % DANGER_CLASSES] +
-                         (cell->stratum->kind == STRATUM_MAJOR);
-        if (cell->rate_per_s > 0)
-            heaviest = fmax(heaviest, cell->event_sizes[metric] / density);
+        if (cell->rate_per_s == 0)
+            continue;
+        const double *densities = allocation->strata[i / DANGER_CLASSES].density;
+        double density = densities[i % DANGER_CLASSES] + (cell->stratum->kind == STRATUM_MAJOR);
+        double of_meetings = i % DANGER_CLASSES < DANGER_OF_MEETING ? INFINITY : 0;
+        for (int danger = DANGER_OF_MEETING; danger < DANGER_CLASSES; danger++)
+            of_meetings = fmin(of_meetings, densities[danger]);
+        double unseen = stratum_unseen_size(cell->stratum, revision->setup, metric,
+                                            revision->found.y_per_s[metric], of_meetings / density);
+        heaviest = fmax(heaviest, fmax(cell->mean_sizes[metric], unseen) / density);
     }
     return heaviest;
-}
-
-static bool needs_another_round(const struct revision *revision, int round)
-{
-    const struct pilot *pilot = revision->pilot;
-    if (round == MOST_PILOT_ROUNDS || pilot->samples->len >= MOST_PILOT_SAMPLES)
-        return false;
-    bool has_room = round == 1 || pilot->work_s < MOST_PILOT_SHARE * revision->found.needed_work_s;
-    for (const struct cell *cell = revision->found.cells;
-         has_room && cell < revision->found.cells + revision->found.cell_count; cell++)
-        if (cell->share > NOTABLE_SHARE && cell->samples < FIRST_SAMPLES * (1 + 10 * cell->share))
-            return true;
-    /* The first round cannot tell where the leaders drift. */
-    return (round == 1 && revision->setup->places_matter) ||
-           pilot->work_s <
-               fmax(PILOT_SHARE * revision->found.needed_work_s, 4 * LEAST_BATCH_WORK_S);
 }
 
 static double episode_work_s(const struct revision *revision, bool exploring)
@@ -312,6 +292,33 @@ static double episode_work_s(const struct revision *revision, bool exploring)
                  MOST_SAMPLES * sample_s);
 }
 
+/* What the precision seems to need, or all that the settings allow. */
+static double study_work_s(const struct revision *revision)
+{
+    const struct run_settings *run = revision->setup->run;
+    int64_t episodes = run->duration_ns ? run->replications : run->max_batches;
+    return fmin(revision->found.needed_work_s,
+                episodes ? (double)episodes * episode_work_s(revision, false) : INFINITY);
+}
+
+static bool needs_another_round(const struct revision *revision, int round)
+{
+    const struct pilot *pilot = revision->pilot;
+    if (round == MOST_PILOT_ROUNDS || pilot->samples->len >= MOST_PILOT_SAMPLES)
+        return false;
+    double study_s = study_work_s(revision);
+    /* The first round alone may misjudge the need too. */
+    bool has_room = (round == 1 && study_s == revision->found.needed_work_s) ||
+                    pilot->work_s + episode_work_s(revision, true) < MOST_PILOT_SHARE * study_s;
+    for (const struct cell *cell = revision->found.cells;
+         has_room && cell < revision->found.cells + revision->found.cell_count; cell++)
+        if (cell->share > NOTABLE_SHARE && cell->samples < FIRST_SAMPLES * (1 + 10 * cell->share))
+            return true;
+    /* The first round cannot tell where the leaders drift. */
+    return (round == 1 && revision->setup->places_matter) ||
+           pilot->work_s < fmax(PILOT_SHARE * study_s, 4 * LEAST_BATCH_WORK_S);
+}
+
 bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
                        const struct strata *strata, const struct pilot *pilot, int round)
 {
@@ -322,7 +329,9 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
     plan_cells(&revision, allocation->span_ns, work_s, exploring);
     /* A busy trunk is looked at about as often as its state changes. */
     double changes = strata->rate_per_s[STRATUM_MAJOR] * (double)allocation->span_ns / NS_PER_S;
-    allocation->sites = (int)ceil(fmin(changes * busy_share(setup, strata) / 2, MOST_SITES));
+    allocation->pairs_trunks =
+        !setup->run->duration_ns && strata_busy_share(strata, setup) > PAIRED_BUSY_SHARE;
+    allocation->sites = (int)ceil(fmin(changes * strata_busy_share(strata, setup) / 2, MOST_SITES));
     for (int i = 0; i < strata->count; i++)
         plan_stratum(allocation, &revision, i, exploring);
     for (int metric = 0; setup->metrics[metric].name; metric++)

@@ -15,8 +15,9 @@ struct stratum_plan {
 };
 
 struct allocation {
-    int64_t span_ns; /* The trunk's measured length. */
-    int sites;       /* The moments at which it is branched. */
+    int64_t span_ns;   /* The trunk's measured length. */
+    int sites;         /* The moments at which it is branched. */
+    bool pairs_trunks; /* See draw_paired_faults in episode.c. */
     struct stratum_plan *strata;
     double allowances[SCORE_METRICS]; /* See tally_allow. */
 };
@@ -29,6 +30,14 @@ void allocation_clear(struct allocation *allocation);
  * it is one for a further round, and false if it is the final one. */
 bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
                        const struct strata *strata, const struct pilot *pilot, int round);
+
+/* The trunks that an episode is the sum of. */
+static inline int allocation_trunks(const struct allocation *allocation,
+                                    const struct sampler_setup *setup)
+{
+    int trunks = MAX(setup->trunks, 1);
+    return allocation->pairs_trunks && trunks % 2 ? 2 * trunks : trunks;
+}
 
 /* The cost of moving the leaders on for one candidate; see drift.h. */
 static inline double drift_work_s(const struct sampler_setup *setup)

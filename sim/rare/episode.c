@@ -1,5 +1,6 @@
 #include "sim/rare/episode.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "sim/rare/drift.h"
@@ -8,6 +9,7 @@
 #define PURPOSE_EPISODE ((UINT64_C(1) << 33) + 1)
 #define PURPOSE_DRIFT (PURPOSE_EPISODE + 1)
 #define PURPOSE_EXAMPLES (PURPOSE_EPISODE + 2)
+#define PURPOSE_PAIR (PURPOSE_EPISODE + 3)
 #define PURPOSE_STRATA (UINT64_C(1) << 34)
 #define NEGLIGIBLE_UPSETS_PER_S (1e-4 * NS_PER_S / NS_PER_YEAR)
 /* Steps of this size, taken round a circle, cover it as evenly as any. */
@@ -31,6 +33,7 @@ struct episode {
     struct random random;
     struct stratum_sums *sums;
     struct drift *drift; /* NULL where places do not matter. */
+    GArray *due; /* struct timed_fault, the latest first. They are yet to strike the trunk. */
 };
 
 struct forest forest_new(const struct sampler_setup *setup, const struct strata *strata,
@@ -214,37 +217,93 @@ static struct score sample_apart(struct episode *episode, enum stratum_kind kind
     return per_s;
 }
 
-struct past_fault {
+struct timed_fault {
     int stratum;
-    int64_t age_ns, length_ns;
+    int64_t at_ns, length_ns;
 };
 
-static int compare_ages(const void *one, const void *other)
+static int compare_latest_first(const void *one, const void *other)
 {
-    int64_t first = ((const struct past_fault *)one)->age_ns;
-    int64_t second = ((const struct past_fault *)other)->age_ns;
+    int64_t first = ((const struct timed_fault *)one)->at_ns;
+    int64_t second = ((const struct timed_fault *)other)->at_ns;
     return (first < second) - (first > second);
 }
 
-/* The major faults in force at a random moment, the oldest first. Long ones are met more often. */
-static GArray *draw_faults_in_force(struct episode *episode)
+/* The major faults in force at a random moment, of which the oldest begins at time 0. Long ones are
+ * met more often. Returns that moment. */
+static int64_t draw_faults_in_force(struct episode *episode)
 {
     const struct strata *strata = episode->forest->strata;
-    GArray *faults = g_array_new(FALSE, FALSE, sizeof(struct past_fault));
+    GArray *faults = episode->due;
+    int64_t oldest_ns = 0;
     for (int i = 0; i < strata->count * LENGTH_POINTS; i++) {
         const struct stratum *stratum = &strata->items[i / LENGTH_POINTS];
         if (stratum->kind != STRATUM_MAJOR || stratum->mean_ns == 0)
             continue;
         double position = (i % LENGTH_POINTS + random_unit(&episode->random)) / LENGTH_POINTS;
-        struct past_fault fault = {i / LENGTH_POINTS, 0, stratum_length_ns(stratum, position)};
+        int64_t length_ns = stratum_length_ns(stratum, position), age_ns = 0;
         double rate_per_s = stratum->rate_per_s / LENGTH_POINTS;
-        while ((fault.age_ns = poisson_next_ns(&episode->random, rate_per_s, fault.age_ns)) <
-                   fault.length_ns &&
-               faults->len < MOST_IN_FORCE)
-            g_array_append_val(faults, fault);
+        while ((age_ns = poisson_next_ns(&episode->random, rate_per_s, age_ns)) < length_ns &&
+               faults->len < MOST_IN_FORCE) {
+            g_array_append_vals(faults,
+                                &(struct timed_fault){i / LENGTH_POINTS, -age_ns, length_ns}, 1);
+            oldest_ns = MAX(oldest_ns, age_ns);
+        }
     }
-    g_array_sort(faults, compare_ages);
-    return faults;
+    for (guint i = 0; i < faults->len; i++)
+        g_array_index(faults, struct timed_fault, i).at_ns += oldest_ns;
+    g_array_sort(faults, compare_latest_first);
+    return oldest_ns;
+}
+
+static unsigned poisson_quantile(double mean, double share)
+{
+    unsigned count = (unsigned)mean;
+    while (count && gsl_cdf_poisson_P(count - 1, mean) >= share)
+        count--;
+    while (gsl_cdf_poisson_P(count, mean) < share)
+        count++;
+    return count;
+}
+
+/* The major faults of the measured span. Where they are often in force, the harm of their meetings
+ * goes with their number. So two trunks draw that number from opposite ends of its distribution
+ * (antithetic variates): each is still a Poisson process, and their sum hardly varies. */
+static void draw_paired_faults(struct episode *episode, uint64_t stream)
+{
+    const struct forest *forest = episode->forest;
+    struct random pair = random_stream(forest->batch->seed, stream / 2, PURPOSE_PAIR);
+    double span_ns = (double)forest->allocation->span_ns;
+    for (int i = 0; i < forest->strata->count; i++) {
+        const struct stratum *stratum = &forest->strata->items[i];
+        if (stratum->kind != STRATUM_MAJOR)
+            continue;
+        double share = random_unit(&pair), mean = stratum->rate_per_s * span_ns / NS_PER_S;
+        for (unsigned left = poisson_quantile(mean, stream % 2 ? 1 - share : share); left; left--) {
+            int64_t at_ns =
+                episode->trunk.state.now_ns + (int64_t)(random_unit(&episode->random) * span_ns);
+            int64_t length_ns = stratum_length_ns(stratum, random_unit(&episode->random));
+            g_array_append_vals(episode->due, &(struct timed_fault){i, at_ns, length_ns}, 1);
+        }
+    }
+    g_array_sort(episode->due, compare_latest_first);
+    episode->trunk.next_major_ns = TIME_NEVER;
+}
+
+/* As run_step, and lets the faults that are due strike on the way. */
+static bool step_trunk(struct episode *episode, int64_t until_ns, enum arrival_plan arrival)
+{
+    struct run *trunk = &episode->trunk;
+    GArray *due = episode->due;
+    const struct timed_fault *next =
+        due->len ? &g_array_index(due, struct timed_fault, due->len - 1) : NULL;
+    if (!next || next->at_ns > until_ns)
+        return run_step(trunk, until_ns, arrival);
+    if (trunk->state.now_ns < next->at_ns)
+        return run_step(trunk, next->at_ns, ARRIVE_READY);
+    run_strike(trunk, run_draw_strike(trunk, next->stratum, &episode->random), next->length_ns);
+    g_array_set_size(due, due->len - 1);
+    return true;
 }
 
 /* A steady state has some faults in force already. Each is played from its own start. */
@@ -252,15 +311,9 @@ static void warm_up(struct episode *episode)
 {
     struct run *trunk = &episode->trunk;
     const struct sampler_setup *setup = episode->forest->setup;
-    g_autoptr(GArray) faults = draw_faults_in_force(episode);
-    const struct past_fault *past = (const struct past_fault *)faults->data;
-    int64_t origin_ns = faults->len ? past[0].age_ns : 0;
-    for (guint i = 0; i < faults->len; i++) {
-        run_follow(trunk, origin_ns - past[i].age_ns, ARRIVE_READY);
-        run_strike(trunk, run_draw_strike(trunk, past[i].stratum, &episode->random),
-                   past[i].length_ns);
-    }
-    run_follow(trunk, origin_ns, ARRIVE_ANYHOW);
+    int64_t origin_ns = draw_faults_in_force(episode);
+    while (step_trunk(episode, origin_ns, ARRIVE_ANYHOW))
+        continue;
     run_start_faults(trunk);
     /* Without the drift, only a long warm-up lets the leaders move. */
     int64_t drift_ns = setup->exact && setup->faults ? episode->forest->allocation->span_ns / 4 : 0;
@@ -268,12 +321,14 @@ static void warm_up(struct episode *episode)
 }
 
 static void follow_trunk(struct episode *episode, int64_t start_ns, int64_t until_ns,
-                         enum arrival_plan arrival, int64_t done)
+                         enum arrival_plan arrival)
 {
     struct forest *forest = episode->forest;
-    while (run_step(&episode->trunk, until_ns, arrival))
-        batch_reach(forest->batch, (double)done + (double)(episode->trunk.state.now_ns - start_ns) /
-                                                      (double)forest->allocation->span_ns);
+    while (step_trunk(episode, until_ns, arrival))
+        batch_reach(forest->batch, forest->episodes_done +
+                                       (double)(episode->trunk.state.now_ns - start_ns) /
+                                           (double)forest->allocation->span_ns /
+                                           allocation_trunks(forest->allocation, forest->setup));
 }
 
 static struct stratum_sums *draw_sums(const struct forest *forest, uint64_t stream)
@@ -336,14 +391,15 @@ void forest_settle(struct forest *forest, const struct score *sums)
         forest->batch->long_outage_allowance = heaviest_upset(forest);
 }
 
-void episode_run(struct forest *forest, uint64_t stream, int64_t done)
+void episode_run(struct forest *forest, uint64_t stream)
 {
     const struct sampler_setup *setup = forest->setup;
     const struct allocation *allocation = forest->allocation;
     uint64_t seed = forest->batch->seed;
     double work_s = forest->work_s;
     struct episode episode = {forest, run_begin(forest, stream),
-                              .random = random_stream(seed, stream, PURPOSE_EPISODE)};
+                              .random = random_stream(seed, stream, PURPOSE_EPISODE),
+                              .due = g_array_new(FALSE, FALSE, sizeof(struct timed_fault))};
     forest->example_random = random_stream(seed, stream, PURPOSE_EXAMPLES);
     episode.sums = draw_sums(forest, stream);
     if (setup->places_matter && !setup->run->duration_ns && !setup->exact) {
@@ -363,6 +419,8 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     else
         warm_up(&episode);
     start_work_s += forest->work_s - work_s;
+    if (allocation->pairs_trunks)
+        draw_paired_faults(&episode, stream);
     run_measure(&episode.trunk, 1);
     forest->score =
         (struct score){forest->score.weight, forest->pilot ? NULL : forest->batch->tallies,
@@ -372,10 +430,10 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     for (int site = 0; site < allocation->sites; site++) {
         double share = (site + random_unit(&episode.random)) / allocation->sites;
         follow_trunk(&episode, start_ns, start_ns + (int64_t)(share * (double)allocation->span_ns),
-                     ARRIVE_READY, done);
+                     ARRIVE_READY);
         branch_site(&episode, STRATUM_MAJOR, 1.0 / allocation->sites);
     }
-    follow_trunk(&episode, start_ns, start_ns + allocation->span_ns, ARRIVE_ANYHOW, done);
+    follow_trunk(&episode, start_ns, start_ns + allocation->span_ns, ARRIVE_ANYHOW);
     run_measure(&episode.trunk, 0);
     if (forest->pilot) {
         score_add_all(&forest->pilot->trunk, &forest->score, 1);
@@ -387,5 +445,6 @@ void episode_run(struct forest *forest, uint64_t stream, int64_t done)
     if (!forest->pilot)
         join_ledgers(forest);
     drift_free(episode.drift);
+    g_array_unref(episode.due);
     g_free(episode.sums);
 }

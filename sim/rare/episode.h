@@ -6,8 +6,7 @@
 struct forest forest_new(const struct sampler_setup *setup, const struct strata *strata,
                          const struct allocation *allocation, struct batch *batch);
 void forest_clear(struct forest *forest);
-/* Leaves the episode's sums in forest->score. `done` is the number of the batch's episodes before
- * it, for the forecast. */
-void episode_run(struct forest *forest, uint64_t stream, int64_t done);
+/* Leaves the episode's sums in forest->score. */
+void episode_run(struct forest *forest, uint64_t stream);
 /* Gives the batch the detail of the episodes since the last call, as one with these sums. */
 void forest_settle(struct forest *forest, const struct score *sums);

@@ -11,6 +11,10 @@
  * work than one that has this. */
 #define MOST_DEVIATION 3.0
 #define USUAL_PRECISION 0.05
+/* How much likelier a surprise is taken to be with each class of danger. */
+#define RISK_PER_CLASS 3
+/* Of a metric: the most that the surprises of one cell are expected to add. */
+#define MOST_SURPRISING_SHARE 0.25
 enum { BALANCING_ROUNDS = 4 };
 
 struct pilot pilot_new(const struct strata *strata)
@@ -88,16 +92,11 @@ static double measure_totals(struct analysis *analysis, int metric)
     for (guint i = 0; i < pilot->samples->len; i++) {
         const struct score *score = &sample_at(pilot, i)->all.score;
         struct cell *cell = &findings->cells[cell_of(sample_at(pilot, i))];
-        cell->event_sizes[metric] += score->x[metric] / cell->samples;
+        cell->mean_sizes[metric] += score->x[metric] / cell->samples;
         x += cell->rate_per_s * score->x[metric] / cell->samples;
         y += cell->rate_per_s * score->y[metric] / cell->samples;
     }
-    findings->y_per_s[metric] = y = fmax(y, pilot->trunk.y[metric] / pilot->trunk_s);
-    for_each_cell (i, analysis) {
-        double *size = &findings->cells[i].event_sizes[metric];
-        *size = fmax(*size,
-                     stratum_unseen_size(findings->cells[i].stratum, analysis->setup, metric, y));
-    }
+    findings->y_per_s[metric] = fmax(y, pilot->trunk.y[metric] / pilot->trunk_s);
     if (analysis->setup->chosen >> metric & 1 && trunk_x > x)
         findings->background_share = fmax(findings->background_share, 1 - x / trunk_x);
     return fmax(x, trunk_x);
@@ -106,6 +105,15 @@ static double measure_totals(struct analysis *analysis, int metric)
 static double residual_of(const struct yield *yield, int metric, double ratio)
 {
     return yield->score.x[metric] - ratio * yield->score.y[metric];
+}
+
+static double unseen_size(const struct analysis *analysis, int index, int metric)
+{
+    double odds = index % DANGER_CLASSES < DANGER_OF_MEETING
+                      ? strata_meeting_odds(analysis->strata, analysis->setup)
+                      : 0;
+    return stratum_unseen_size(analysis->findings.cells[index].stratum, analysis->setup, metric,
+                               analysis->findings.y_per_s[metric], odds);
 }
 
 /* The allowance for unseen harm falls with the number of samples, as a variance does. This gives
@@ -119,8 +127,7 @@ static void add_unseen_variances(const struct analysis *analysis, int metric,
     g_autofree double *sizes = g_new0(double, analysis->findings.cell_count);
     double all_per_s = 0, all_work = 0;
     for_each_cell (i, analysis) {
-        sizes[i] = stratum_unseen_size(cells[i].stratum, analysis->setup, metric,
-                                       analysis->findings.y_per_s[metric]);
+        sizes[i] = unseen_size(analysis, i, metric);
         all_per_s += cells[i].rate_per_s * sizes[i];
         all_work += cells[i].rate_per_s * sizes[i] * cells[i].work_s;
     }
@@ -160,14 +167,25 @@ static void doubt_quiet_cells(const struct analysis *analysis, struct spread *sp
     }
 }
 
+/* The chance that a cell's next sample differs from all so far by one harmful outcome. It is by
+ * Laplace's rule in the most dangerous class of the stratum, and less in the others. */
+static double surprise_chance(const struct analysis *analysis, int index)
+{
+    const struct cell *cells = analysis->findings.cells;
+    int worst = index - index % DANGER_CLASSES + DANGER_CLASSES - 1;
+    while (worst > index && cells[worst].rate_per_s == 0)
+        worst--;
+    return pow(RISK_PER_CLASS, index - worst) / (cells[index].samples + 2);
+}
+
 static void measure_spreads(struct analysis *analysis, int metric, double x_per_s)
 {
     const struct pilot *pilot = analysis->pilot;
     const struct cell *cells = analysis->findings.cells;
     double y_per_s = analysis->findings.y_per_s[metric], ratio = x_per_s / y_per_s;
+    double negligible_per_s = analysis->setup->metrics[metric].negligible * y_per_s;
     /* An estimate is answered once four allowances are negligible. */
-    double scale =
-        fmax(x_per_s, analysis->setup->metrics[metric].negligible * y_per_s / 4 / analysis->error);
+    double scale = fmax(x_per_s, negligible_per_s / 4 / analysis->error);
     struct spread *spreads = analysis->spreads[metric] =
         g_new0(struct spread, analysis->findings.cell_count);
     g_autofree double *means = g_new0(double, analysis->findings.cell_count);
@@ -189,11 +207,12 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
     double deviation = 0;
     for_each_cell (i, analysis) {
         double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(cells[i].samples, 1));
-        /* By Laplace's rule, the next sample may differ from all so far by one harmful outcome. */
-        double surprise = stratum_unseen_size(cells[i].stratum, analysis->setup, metric, y_per_s);
-        spreads[i].variance =
-            fmax(spreads[i].variance - known * means[i] * means[i],
-                 scale > 0 ? pow(surprise / scale, 2) / (cells[i].samples + 2) : 0);
+        double surprise = unseen_size(analysis, i, metric);
+        double chance = fmin(surprise_chance(analysis, i), MOST_SURPRISING_SHARE *
+                                                               fmax(x_per_s, negligible_per_s) /
+                                                               (cells[i].rate_per_s * surprise));
+        spreads[i].variance = fmax(spreads[i].variance - known * means[i] * means[i],
+                                   scale > 0 ? pow(surprise / scale, 2) * chance : 0);
         deviation += cells[i].rate_per_s * sqrt(spreads[i].variance);
     }
     for_each_cell (i, analysis)
@@ -210,7 +229,7 @@ static void share_work(struct analysis *analysis)
         all_roots += cells[i].rate_per_s * sqrt(cells[i].spread.variance * cells[i].work_s);
         /* Surprises are likelier with more danger, and least so in a minor fault. */
         cells[i].share =
-            (cells[i].rate_per_s > 0) * pow(3, i % DANGER_CLASSES) *
+            (cells[i].rate_per_s > 0) * pow(RISK_PER_CLASS, i % DANGER_CLASSES) *
             stratum_part_of_fault(cells[i].stratum, analysis->strata, analysis->setup) *
             (cells[i].stratum->kind == STRATUM_MINOR ? 0.1 : 1);
         all_priors += cells[i].share;

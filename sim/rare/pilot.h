@@ -52,10 +52,8 @@ struct cell {
     struct spread {
         double variance, overlaps[OVERLAP_ORDERS];
     } spread;
-    double share; /* Of the branches' work. */
-    /* For each metric: what one more sample may add to x, by what the cell does as a rule or by
-     * harm that it has yet to show. */
-    double event_sizes[SCORE_METRICS];
+    double share;                     /* Of the branches' work. */
+    double mean_sizes[SCORE_METRICS]; /* What a sample adds to each metric's x. */
 };
 
 struct pilot_findings {

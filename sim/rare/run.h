@@ -18,6 +18,7 @@ struct forest {
     uint64_t stream;           /* The last that was given out. */
     uint32_t *targets, *hosts; /* Scratch space. */
     double work_s;
+    double episodes_done; /* Before the trunk in hand. */
     /* Weighted: the time in which minor faults were held back, counting only the share that was
      * served; and the time that was fast-forwarded. */
     double quiescent_s, skipped_s;

@@ -111,7 +111,7 @@ static void run_pilot(struct sampler *sampler, const struct batch *first)
 
     int round = 0;
     do {
-        episode_run(&forest, PILOT_STREAM + ++round, 0);
+        episode_run(&forest, PILOT_STREAM + ++round);
         pilot.work_s = forest.work_s;
     } while (!*batch->abandon &&
              allocation_revise(&allocation, setup, &sampler->strata, &pilot, round));
@@ -132,15 +132,17 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
                                              setup->run->duration_ns ? setup->run->duration_ns
                                                                      : plain_span_ns(sampler));
     g_mutex_unlock(&sampler->lock);
+    batch->began_us = g_get_monotonic_time();
 
     struct forest forest = forest_new(setup, &sampler->strata, &sampler->allocation, batch);
     for (int64_t done = 0; done < MAX(batch->replications, 1) && !*batch->abandon; done++) {
         uint64_t number =
             batch->replications ? (uint64_t)(batch->first_replication + done) : batch->index;
-        uint64_t trunks = (uint64_t)MAX(setup->trunks, 1);
+        uint64_t trunks = (uint64_t)allocation_trunks(&sampler->allocation, setup);
         struct score sums = {0};
         for (uint64_t trunk = 0; trunk < trunks; trunk++) {
-            episode_run(&forest, number * trunks + trunk, done);
+            forest.episodes_done = (double)done + (double)trunk / (double)trunks;
+            episode_run(&forest, number * trunks + trunk);
             score_add_all(&sums, &forest.score, 1);
         }
         forest_settle(&forest, &sums);

@@ -137,6 +137,15 @@ int strata_draw(const struct strata *strata, enum stratum_kind kind, struct rand
     return drawn;
 }
 
+double strata_busy_share(const struct strata *strata, const struct sampler_setup *setup)
+{
+    double load = 0;
+    for (int i = 0; i < strata->count; i++)
+        if (strata->items[i].kind == STRATUM_MAJOR)
+            load += stratum_load(&strata->items[i], setup->recovery_ns);
+    return -expm1(-load);
+}
+
 double stratum_part_of_fault(const struct stratum *stratum, const struct strata *strata,
                              const struct sampler_setup *setup)
 {
@@ -157,13 +166,20 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
 }
 
 double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
-                           int metric, double y_per_s)
+                           int metric, double y_per_s, double meeting_odds)
 {
     if (!metric_kind_is_harm(setup->metrics[metric].kind) ||
         (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
         return 0;
-    struct unseen_harm harm = setup->type->unseen(
-        setup->setup, stratum->fault, stratum->shortest_ns, stratum->longest_ns, metric);
-    double most_per_s = stratum->rate_per_s * harm.chance * harm.size;
-    return most_per_s > 0.1 * setup->metrics[metric].negligible * y_per_s ? harm.size : 0;
+    const struct system_type *type = setup->type;
+    struct unseen_harm harm = type->unseen(setup->setup, stratum->fault, stratum->shortest_ns,
+                                           stratum->longest_ns, metric);
+    struct unseen_meeting meeting = {0};
+    if (type->unseen_meeting)
+        meeting = type->unseen_meeting(setup->setup, stratum->fault, stratum->shortest_ns,
+                                       stratum->longest_ns, metric);
+    double most_per_s = stratum->rate_per_s * harm.chance * fmax(harm.size, meeting.size);
+    if (most_per_s <= 0.1 * setup->metrics[metric].negligible * y_per_s)
+        return 0;
+    return fmax(harm.size, meeting.size / (1 + meeting.weight * meeting_odds));
 }

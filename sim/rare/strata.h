@@ -28,6 +28,15 @@ struct strata strata_new(const struct sampler_setup *setup);
 void strata_clear(struct strata *strata);
 /* One of a kind, in proportion to its rate. There must be one. */
 int strata_draw(const struct strata *strata, enum stratum_kind kind, struct random *random);
+/* Roughly the share of the time in which a trunk has a major fault, or is recovering from one. */
+double strata_busy_share(const struct strata *strata, const struct sampler_setup *setup);
+/* A guess at how many times as densely as the others the classes in which faults meet are sampled.
+ * They are rare, and it takes a busy trunk to offer them. */
+static inline double strata_meeting_odds(const struct strata *strata,
+                                         const struct sampler_setup *setup)
+{
+    return 30 * strata_busy_share(strata, setup);
+}
 /* The length of the occurrence at a position between 0 and 1 within the stratum. */
 int64_t stratum_length_ns(const struct stratum *stratum, double position);
 
@@ -39,9 +48,11 @@ double stratum_part_of_fault(const struct stratum *stratum, const struct strata 
 double stratum_occurrences_met(const struct stratum *stratum, const struct strata *strata,
                                const struct sampler_setup *setup);
 /* What one harmful outcome that has gone unseen would add to a metric's x. It is 0 if all of them
- * together could not reach a tenth of what is negligible, where y grows at that rate. */
+ * together could not reach a tenth of what is negligible, where y grows at that rate.
+ * `meeting_odds`: how many times as densely as this outcome's own class the trunk samples the last
+ * fault of a meeting, which is one more way to reach it; 0 if that is not known. */
 double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
-                           int metric, double y_per_s);
+                           int metric, double y_per_s, double meeting_odds);
 
 /* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
 static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)

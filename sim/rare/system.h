@@ -9,7 +9,7 @@
 #include "sim/world/fault_plan.h"
 #include "sim/world/world.h"
 
-enum { DANGER_CLASSES = 4, SPLITTING_LEVELS = 8 };
+enum { DANGER_CLASSES = 4, DANGER_OF_MEETING = 2, SPLITTING_LEVELS = 8 };
 
 struct system_state {
     int64_t now_ns;
@@ -83,6 +83,13 @@ struct system_type {
         double size, chance;
     } (*unseen)(const void *setup, const struct fault *fault, double shortest_ns, double longest_ns,
                 int metric);
+    /* A larger outcome that needs other faults too, the last of which is of class DANGER_OF_MEETING
+     * or above. `weight` is that of a branch with such a meeting, relative to one without, and
+     * `size` has been scaled by it. May be NULL. */
+    struct unseen_meeting {
+        double size, weight;
+    } (*unseen_meeting)(const void *setup, const struct fault *fault, double shortest_ns,
+                        double longest_ns, int metric);
 
     /* These two may be NULL if the model lacks the metrics of slo.h. */
 

@@ -136,6 +136,8 @@ struct batch {
     const atomic_bool *abandon; /* Once true the batch is thrown away, so return soon. */
     /* Out, while it runs: from 0 to 1, so that a batch of hours is foretold. Optional. */
     _Atomic double share_done;
+    /* By g_get_monotonic_time. A model moves it past work that later batches will not repeat. */
+    _Atomic int64_t began_us;
     struct tally *tallies; /* Out: one for each metric. */
     GPtrArray *incidents;  /* Out: struct incident; the batch's first and its slowest suffice. */
     GPtrArray *series;     /* Out: see time_series.h. NULL after the first TIME_SERIES_BATCHES. */

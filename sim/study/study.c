@@ -38,7 +38,6 @@ struct study {
 struct task {
     size_t point;
     struct batch *batch;
-    _Atomic double started_s; /* 0 while it waits for a thread. */
     double spent_s;
     bool returned;
 };
@@ -186,14 +185,19 @@ static void complete_batch(const struct metric *metrics, struct batch *batch)
     }
 }
 
+static double running_s(const struct batch *batch)
+{
+    return now_s() - (double)batch->began_us / G_USEC_PER_SEC;
+}
+
 static void run_task(void *item, void *context)
 {
     struct task *task = item;
     struct study *study = context;
-    task->started_s = now_s();
+    task->batch->began_us = g_get_monotonic_time();
     study->scenario->model->run_batch(study->points[task->point].prepared, task->batch);
     complete_batch(study->scenario->model->metrics, task->batch);
-    task->spent_s = now_s() - task->started_s;
+    task->spent_s = running_s(task->batch);
     g_async_queue_push(study->finished, task);
 }
 
@@ -300,8 +304,8 @@ static bool fold_in(struct study *study, size_t point, const struct study_observ
 static double batch_time_s(struct point_work *work)
 {
     const struct task *first = g_queue_peek_head(&work->underway);
-    if (first && first->started_s > 0)
-        timing_watch(&work->timing, now_s() - first->started_s, first->batch->share_done);
+    if (first && first->batch->began_us)
+        timing_watch(&work->timing, running_s(first->batch), first->batch->share_done);
     return timing_batch_s(&work->timing);
 }
 

@@ -211,16 +211,6 @@ static struct overlap overlap_on_replicas(const struct setup *setup, const struc
                             fmin(lasting_ns, run_ns)};
 }
 
-/* The outage that one unseen outcome adds: a timeout or, if that is more, a long fault that meets
- * others on every replica. */
-static double unseen_outage_ns(const struct setup *setup, const struct fault *fault,
-                               double longest_ns)
-{
-    struct overlap overlap = overlap_on_replicas(setup, fault);
-    return fmax((double)settings_most_wary(setup->settings)->node_timeout_ns,
-                fmin(longest_ns, overlap.lasting_ns) * overlap.weight);
-}
-
 /* Requests may fail although the fleet notices nothing. They do so one by one, unless a shard is
  * down or they queue behind each other. */
 static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scripted, bool upsets,
@@ -250,11 +240,11 @@ static bool can_make_late(const struct setup *setup, const struct fault *fault, 
 
 /* Bad requests are counted one by one with a workload, and in seconds without one. */
 static struct unseen_harm unseen_bad_requests(const struct setup *setup, const struct fault *fault,
-                                              double longest_ns, bool is_scripted, double chance)
+                                              double longest_ns, double outage_ns, bool is_scripted,
+                                              double chance)
 {
     bool is_late = can_make_late(setup, fault, longest_ns);
     double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
-    double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     if (setup->demand)
         return is_late || chance > 0 ? unseen_errors(setup, is_scripted, chance == 1, outage_ns)
                                      : (struct unseen_harm){0};
@@ -315,17 +305,16 @@ static struct unseen_harm unseen_losses(const struct setup *setup, const struct 
     return (struct unseen_harm){writes * fmin(1, SAMPLES_PER_MEETING * meetings), 1};
 }
 
-struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
-                                      double shortest_ns, double longest_ns, int metric)
+/* `outage_ns` is the outage that one unseen outcome adds. */
+static struct unseen_harm unseen_with_outage(const struct setup *setup, const struct fault *fault,
+                                             double shortest_ns, double longest_ns,
+                                             double outage_ns, int metric)
 {
-    if (fault && setup_is_inert(setup, (uint32_t)(fault - setup->plan->faults)))
-        return (struct unseen_harm){0};
     double chance = upset_chance(setup, fault, longest_ns, false);
     /* What happens once in every replication may spoil all of its requests. */
     bool is_scripted =
         fault ? !fault->config->every_ns && setup->duration_ns : setup->reshard != NULL;
     chance = is_scripted ? 1 : chance;
-    double outage_ns = unseen_outage_ns(setup, fault, longest_ns);
     switch (metric) {
     case REDIS_PFAILS:
     case REDIS_PFAILS_PER_YEAR:
@@ -344,7 +333,7 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
             return (struct unseen_harm){0};
         return unseen_errors(setup, is_scripted, chance == 1, outage_ns);
     case REDIS_UNAVAILABILITY:
-        return unseen_bad_requests(setup, fault, longest_ns, is_scripted, chance);
+        return unseen_bad_requests(setup, fault, longest_ns, outage_ns, is_scripted, chance);
     case REDIS_SLO_MISS_SHARE:
         return (struct unseen_harm){fmin(1, outage_ns / NS_PER_S / slo_budget_s(&setup->slo)),
                                     chance};
@@ -356,4 +345,27 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
     default:
         return (struct unseen_harm){1, chance};
     }
+}
+
+struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
+                                      double shortest_ns, double longest_ns, int metric)
+{
+    if (fault && setup_is_inert(setup, (uint32_t)(fault - setup->plan->faults)))
+        return (struct unseen_harm){0};
+    double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
+    return unseen_with_outage(setup, fault, shortest_ns, longest_ns, timeout_ns, metric);
+}
+
+/* A long fault that meets others on every replica. */
+struct unseen_meeting fault_rules_unseen_meeting(const struct setup *setup,
+                                                 const struct fault *fault, double shortest_ns,
+                                                 double longest_ns, int metric)
+{
+    struct overlap overlap = overlap_on_replicas(setup, fault);
+    double outage_ns = fmin(longest_ns, overlap.lasting_ns) * overlap.weight;
+    if (outage_ns <= (double)settings_most_wary(setup->settings)->node_timeout_ns)
+        return (struct unseen_meeting){0};
+    return (struct unseen_meeting){
+        unseen_with_outage(setup, fault, shortest_ns, longest_ns, outage_ns, metric).size,
+        overlap.weight};
 }

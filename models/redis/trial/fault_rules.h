@@ -13,3 +13,6 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
 int64_t fault_rules_recovery_ns(const struct setup *setup);
 /* The length of a sample of the time without faults. */
 int64_t fault_rules_background_ns(const struct redis_settings *settings);
+struct unseen_meeting fault_rules_unseen_meeting(const struct setup *setup,
+                                                 const struct fault *fault, double shortest_ns,
+                                                 double longest_ns, int metric);

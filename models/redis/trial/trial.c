@@ -541,6 +541,12 @@ static struct unseen_harm unseen(const void *setup, const struct fault *fault, d
     return fault_rules_unseen(setup, fault, shortest_ns, longest_ns, metric);
 }
 
+static struct unseen_meeting unseen_meeting(const void *setup, const struct fault *fault,
+                                            double shortest_ns, double longest_ns, int metric)
+{
+    return fault_rules_unseen_meeting(setup, fault, shortest_ns, longest_ns, metric);
+}
+
 static struct objective objective(const void *prepared)
 {
     const struct setup *setup = prepared;
@@ -571,6 +577,7 @@ const struct system_type trial_type = {
     .leader = leader,
     .minor_limit_ns = minor_limit_ns,
     .unseen = unseen,
+    .unseen_meeting = unseen_meeting,
     .objective = objective,
     .tell = tell,
 };
