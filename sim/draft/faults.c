@@ -97,8 +97,7 @@ static const char *draft_heading(struct page *page, const struct pattern *patter
 }
 
 struct findings {
-    bool hits_any_node; /* Some pattern is not tied to one node, machine or zone. */
-    bool has_tail;
+    bool has_tail; /* In a pattern that is not tied to one node, machine or zone. */
     int occurrences;
 };
 
@@ -123,10 +122,10 @@ static struct findings draft_patterns(struct page *page, const struct history *h
             findings.has_tail |= draft_lengths(page,
                                                measurements_distribution(&(struct measurements){
                                                    .samples_ns = pattern->lengths_ns}),
-                                               "the watch");
+                                               "the watch") &&
+                                 !pattern->name;
         else
             page_setting(page, "    for: 10s", "assumed: only the uptimes tell of these");
-        findings.hits_any_node |= !pattern->name;
         findings.occurrences += pattern->occurrences;
     }
     return findings;
@@ -137,24 +136,25 @@ static void draft_assumed_rate(struct page *page, double every_s, double unseen_
                                const char *source)
 {
     double bound_s = unseen_for_s / UNSEEN_EVENTS_AT_MOST;
-    page_setting(page, page_format(page, "    every: %s", every_text(page, fmax(every_s, bound_s))),
-                 bound_s > every_s
-                     ? page_format(page,
-                                   "measured: none in %s of node time; this is the 95%% bound",
-                                   page_seconds(page, unseen_for_s))
-                     : source);
+    page_setting(
+        page, page_format(page, "    every: %s", every_text(page, fmax(every_s, bound_s))),
+        bound_s > every_s
+            ? page_format(page,
+                          "assumed: the most that could go unseen in %s of node time, at 95%%",
+                          page_seconds(page, unseen_for_s))
+            : source);
 }
 
 void draft_stalls(struct page *page, const struct fault_basis *basis, const char *advice)
 {
     const struct history *history = basis->history;
     struct findings findings = draft_patterns(page, history, basis->servers, EVENT_STALL);
-    if (findings.occurrences && !findings.has_tail)
-        warn_of_few_stalls(page, basis->about);
-    if (findings.hits_any_node)
+    if (findings.has_tail)
         return;
+    /* A few short stalls are no evidence against long ones. */
     double calm_s = history->sees_stalls ? history_node_seconds(history) : 0;
-    page_lines(page, "  stall:\n    kind: pause\n");
+    page_lines(page, page_format(page, "  %s:\n    kind: pause\n",
+                                 findings.occurrences ? "unseen-stall" : "stall"));
     page_setting(page, "    target: node", "assumed: all nodes stall alike, each on its own");
     draft_assumed_rate(page, ASSUMED_STALL_EVERY_S, calm_s,
                        page_format(page, "assumed; %s", advice));
@@ -163,7 +163,9 @@ void draft_stalls(struct page *page, const struct fault_basis *basis, const char
                  "These lean to the worse side of what providers publish. Google's live migrations "
                  "pause a host for 50ms at the median and 300ms at p99 (2018); Azure's maintenance "
                  "nearly always for under 10s. Neither counts slow commands or swapping.");
-    if (calm_s > 0 && !findings.occurrences)
+    if (findings.occurrences)
+        warn_of_few_stalls(page, basis->about);
+    else if (calm_s > 0)
         page_warn(page, 4, basis->about,
                   page_format(page, "no stall was seen in %s, so their lengths are assumed; %s",
                               page_seconds(page, history_period_s(history)), advice));

@@ -1,4 +1,5 @@
 /* Writes a tree back as YAML, leaving the quoting to libyaml. */
+#include <string.h>
 #include <yaml.h>
 
 #include "sim/yaml/tree.h"
@@ -13,9 +14,10 @@ static int add_scalar(yaml_document_t *document, const char *text, bool is_null)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1); /* A file's name may be any bytes. */
     bool looks_null = !*text || g_str_equal(text, "~") || g_ascii_strcasecmp(text, "null") == 0;
-    return yaml_document_add_scalar(document, NULL, (yaml_char_t *)valid, -1,
-                                    looks_null && !is_null ? YAML_SINGLE_QUOTED_SCALAR_STYLE
-                                                           : YAML_ANY_SCALAR_STYLE);
+    yaml_scalar_style_t style = looks_null && !is_null ? YAML_SINGLE_QUOTED_SCALAR_STYLE
+                                : strchr(text, '\n')   ? YAML_LITERAL_SCALAR_STYLE
+                                                       : YAML_ANY_SCALAR_STYLE;
+    return yaml_document_add_scalar(document, NULL, (yaml_char_t *)valid, -1, style);
 }
 
 static int add_tree(yaml_document_t *document, const struct tree *tree, bool one_line)

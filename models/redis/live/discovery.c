@@ -227,7 +227,13 @@ struct live_layout *discover_layout(struct remote *remote, enum server_mode mode
     }
     g_autoptr(redisReply) nodes =
         ask(remote, COMMAND("CLUSTER", "NODES"), REDIS_REPLY_STRING, patience_s, error);
-    return nodes ? layout_read(NODES_FILE, name, nodes->str, error) : NULL;
+    if (!nodes)
+        return NULL;
+    /* A node learns its own address only from another. */
+    g_autofree char *host = remote_peer_host(remote);
+    g_autofree char *text =
+        line_replace("(?<= )(?=:\\d+\\S* myself)", nodes->str, host ? host : "");
+    return layout_read(NODES_FILE, name, text, error);
 }
 
 char *discover_settings(struct remote *remote, double patience_s, GError **error)
