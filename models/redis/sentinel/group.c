@@ -117,6 +117,7 @@ void group_copy(struct group *to, const struct group *from)
     world_copy(to->world, from->world);
     to->random = from->random;
     to->traffic = from->traffic;
+    to->role_changes_on_their_way = from->role_changes_on_their_way;
     to->ballots = from->ballots;
     servers_copy(&to->servers, &from->servers);
     pool_copy(&to->messages, &from->messages);
@@ -139,13 +140,19 @@ static struct connection *connection_of(const struct group *group, const struct 
     return &instances_of(group, message->sentinel)[message->peer].connections[message->channel];
 }
 
+static void release(struct group *group, uint32_t handle)
+{
+    group->role_changes_on_their_way -= POOL_AT(&group->messages, struct message, handle)->type == MESSAGE_REPLICAOF;
+    pool_give_back(&group->messages, handle);
+}
+
 static void transmit(struct group *group, uint32_t handle)
 {
     const struct message *message = POOL_AT(&group->messages, struct message, handle);
     const struct connection *connection = connection_of(group, message);
     if (!message->socket || connection->socket != message->socket ||
         (message->is_reply && !connection->accepted)) {
-        pool_give_back(&group->messages, handle);
+        release(group, handle);
         return;
     }
     const struct host *hosts = group->world->hosts;
@@ -164,6 +171,7 @@ void group_send(struct group *group, const struct message *message)
 {
     uint32_t handle = pool_take(&group->messages);
     *POOL_AT(&group->messages, struct message, handle) = *message;
+    group->role_changes_on_their_way += message->type == MESSAGE_REPLICAOF;
     int sender = message->is_reply ? message->peer : message->sentinel;
     int64_t wait_ns = sender < group->server_count ? 0 : world_backlog_ns(group->world, sender);
     if (wait_ns > 0)
@@ -202,7 +210,7 @@ void group_save(const struct view *view)
 static void receive(struct group *group, uint32_t handle)
 {
     struct message message = *POOL_AT(&group->messages, struct message, handle);
-    pool_give_back(&group->messages, handle);
+    release(group, handle);
     struct connection *connection = connection_of(group, &message);
     connection->accepted |= !message.is_reply && connection->socket == message.socket;
     if (!message.is_reply && message.peer < group->server_count) {
@@ -297,7 +305,7 @@ static void handle(struct group *group, const struct world_event *event)
         break;
     case WORLD_DROPPED:
         if (!servers_drop_message(&group->servers, event->subject))
-            pool_give_back(&group->messages, event->subject);
+            release(group, event->subject);
         break;
     case WORLD_FAULT_BEGAN:
     case WORLD_FAULT_ENDED:

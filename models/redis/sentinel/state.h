@@ -144,6 +144,7 @@ struct group {
     struct ballots ballots;
     struct servers servers;
     struct pool messages;
+    int role_changes_on_their_way;
     struct process *processes;
     struct instance *instances; /* A row for each sentinel. */
 };
