@@ -123,13 +123,15 @@ static void add_a_harmful_fault(struct example *example)
 static bool has_long_memory(const struct random_scenario *scenario)
 {
     g_autofree char *text = random_scenario_text(scenario, RUN);
+    if (strstr(text, "redis-sentinel"))
+        return g_regex_match_simple("target: (zone|node-0|machine)", text, 0, 0);
     return g_regex_match_simple("target: (zone|node-0)|lettuce-6|replicas: 2", text, 0, 0) &&
            strstr(text, "redis-cluster");
 }
 
 static void give_a_long_duration(struct example *example)
 {
-    example->family = family_is_redis(example->family) ? REDIS_STEADY : MEMCACHED_STEADY;
+    example->family = family_is_sentinel(example->family) ? SENTINEL_STEADY : family_is_redis(example->family) ? REDIS_STEADY : MEMCACHED_STEADY;
     struct random_scenario steady;
     do
         steady = draw(example, (struct gaps){DAY_S, CENTURY_S});
@@ -214,6 +216,7 @@ static void know_the_answer(struct example *example)
     int hosts = is_redis ? 1 : 1 + (int)random_below(&example->random, 3);
     struct random_scenario scenario = {0};
     g_snprintf(scenario.system, sizeof scenario.system,
+               family_is_sentinel(example->family) ? "model: redis-sentinel\nredis: {replicas: 0}\nsentinel: {sentinels: %d}\n" :
                is_redis ? "model: redis-cluster\nredis: {shards: %d, replicas: 0}\n"
                         : "model: memcached\nmemcached: {mirrors: %d, nodes: 2}\n"
                           "workload: {rate: 20/s, keys: 20}\n",

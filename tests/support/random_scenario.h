@@ -1,4 +1,4 @@
-/* random_scenario.h: small scenarios of both models, with every feature and kind of fault. */
+/* random_scenario.h: small scenarios of every model, with every feature and kind of fault. */
 #pragma once
 #include <stdbool.h>
 
@@ -6,17 +6,22 @@
 
 #define DAY_S 86400.0
 
-enum family { MEMCACHED_STEADY, REDIS_STEADY, MEMCACHED_TIMED, REDIS_TIMED, FAMILIES };
+enum family { MEMCACHED_STEADY, REDIS_STEADY, MEMCACHED_TIMED, REDIS_TIMED, SENTINEL_STEADY, SENTINEL_TIMED, FAMILIES };
 enum { MOST_RANDOM_FAULTS = 4 };
+
+static inline bool family_is_sentinel(enum family family)
+{
+    return family == SENTINEL_STEADY || family == SENTINEL_TIMED;
+}
 
 static inline bool family_is_redis(enum family family)
 {
-    return family == REDIS_STEADY || family == REDIS_TIMED;
+    return family == REDIS_STEADY || family == REDIS_TIMED || family_is_sentinel(family);
 }
 
 static inline bool family_is_steady(enum family family)
 {
-    return family == MEMCACHED_STEADY || family == REDIS_STEADY;
+    return family == MEMCACHED_STEADY || family == REDIS_STEADY || family == SENTINEL_STEADY;
 }
 
 /* The range of a fault's `every`. */

@@ -111,7 +111,7 @@ static bool is_settled_on(const struct view *view, int host)
         group->processes[host].sentinel.config_epoch != own->config_epoch)
         return false;
     if (!can_talk(group, view->self, host))
-        return instance->is_down && instance->waiting_since_ms && view->now_ms - instance->waiting_since_ms > group->down_after_ms;
+        return instance->is_down && !instance->agrees && instance->waiting_since_ms && view->now_ms - instance->waiting_since_ms > group->down_after_ms;
     /* An answer lies in the future if the clock has stepped back, and pings wait for that time. */
     if (!is_connected(view, host) || !instance->connections[CHANNEL_COMMANDS].accepted ||
         instance->answered_ms > view->now_ms ||

@@ -104,39 +104,42 @@ static void play_schedule(struct watched_group *group, struct random *random)
     run_and_check(group, 40);
 }
 
-/* N21: a manual failover needs no votes, so its epoch may be another's too. The sentinels may then
- * disagree for good. Returns whether that happened. */
-static bool check_leaders(const struct watched_group *group)
+/* Returns whether one epoch came to stand for two primaries, after which real sentinels disagree for
+ * good too (N23). */
+static bool check_epochs(const struct watched_group *group)
 {
-    g_autoptr(GHashTable) elected = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) led = g_hash_table_new(NULL, NULL);
-    bool collides = false;
-    for (guint i = 0; i < group->notices->len; i++) {
-        const struct notice *notice = &g_array_index(group->notices, struct notice, i);
-        if (notice->kind != NOTICE_LEADER_ELECTED)
-            continue;
-        collides |= !g_hash_table_add(led, GUINT_TO_POINTER(notice->epoch));
-        if (notice->reason != REASON_MANUAL && !g_hash_table_add(elected, GUINT_TO_POINTER(notice->epoch)))
-            fail_msg("seed %" PRIu64 ": epoch %u has two leaders", seed, notice->epoch);
+    const struct notice *notices = (const struct notice *)group->notices->data;
+    bool is_ambiguous = false;
+    for (const struct notice *one = notices; one < notices + group->notices->len; one++) {
+        bool is_elected = one->kind == NOTICE_LEADER_ELECTED && one->reason != REASON_MANUAL;
+        for (const struct notice *other = notices; (is_elected || one->kind == NOTICE_OWNER_LEARNT) && other < one; other++) {
+            if (other->kind != one->kind || other->epoch != one->epoch)
+                continue;
+            if (is_elected && other->reason != REASON_MANUAL)
+                fail_msg("seed %" PRIu64 ": epoch %u has two leaders", seed, one->epoch);
+            is_ambiguous |= !is_elected && other->peer != one->peer;
+        }
     }
-    return collides;
+    return is_ambiguous;
 }
 
 static void invariants_hold(G_GNUC_UNUSED void **state)
 {
-    uint64_t promotions = 0, lost_elections = 0;
+    uint64_t promotions = 0, lost_elections = 0, ambiguous = 0;
     for (seed = first_seed; seed < first_seed + schedules; seed++) {
         struct random random = random_stream(seed, 1, 0);
         g_autoptr(watched_group) group = draw_group(&random);
         play_schedule(group, &random);
-        if (!check_leaders(group) && !watched_group_follows(group, group_newest_primary(group->fleet->self)))
+        bool is_ambiguous = check_epochs(group);
+        ambiguous += is_ambiguous;
+        if (!is_ambiguous && !watched_group_follows(group, group_newest_primary(group->fleet->self)))
             fail_msg("seed %" PRIu64 ": the group does not end with one primary", seed);
         promotions += watched_group_count(group, NOTICE_PROMOTED, ANY_HOST, ANY_HOST);
         lost_elections += watched_group_count(group, NOTICE_ELECTION_EXPIRED, ANY_HOST, ANY_HOST);
     }
     /* Schedules too mild to hold contested elections would prove nothing. */
     if (schedules >= USUAL_SCHEDULES)
-        assert_true(promotions > schedules / 2 && lost_elections > schedules / 4);
+        assert_true(promotions > schedules / 2 && lost_elections > schedules / 4 && ambiguous <= schedules / 100);
 }
 
 int main(int argc, char **argv)
