@@ -34,7 +34,9 @@ int main(int argc, char **argv)
     static const char *const names[] = {[MEMCACHED_STEADY] = "memcached, steady state",
                                         [REDIS_STEADY] = "redis-cluster, steady state",
                                         [MEMCACHED_TIMED] = "memcached, fixed duration",
-                                        [REDIS_TIMED] = "redis-cluster, fixed duration", [SENTINEL_STEADY] = "redis-sentinel, steady state", [SENTINEL_TIMED] = "redis-sentinel, fixed duration"};
+                                        [REDIS_TIMED] = "redis-cluster, fixed duration",
+                                        [SENTINEL_STEADY] = "redis-sentinel, steady state",
+                                        [SENTINEL_TIMED] = "redis-sentinel, fixed duration"};
     enum family families[FAMILIES];
     struct CMUnitTest tests[FAMILIES];
     for (enum family family = 0; family < FAMILIES; family++) {

@@ -131,7 +131,9 @@ static bool has_long_memory(const struct random_scenario *scenario)
 
 static void give_a_long_duration(struct example *example)
 {
-    example->family = family_is_sentinel(example->family) ? SENTINEL_STEADY : family_is_redis(example->family) ? REDIS_STEADY : MEMCACHED_STEADY;
+    example->family = family_is_sentinel(example->family) ? SENTINEL_STEADY
+                      : family_is_redis(example->family)  ? REDIS_STEADY
+                                                          : MEMCACHED_STEADY;
     struct random_scenario steady;
     do
         steady = draw(example, (struct gaps){DAY_S, CENTURY_S});
@@ -216,10 +218,11 @@ static void know_the_answer(struct example *example)
     int hosts = is_redis ? 1 : 1 + (int)random_below(&example->random, 3);
     struct random_scenario scenario = {0};
     g_snprintf(scenario.system, sizeof scenario.system,
-               family_is_sentinel(example->family) ? "model: redis-sentinel\nredis: {replicas: 0}\nsentinel: {sentinels: %d}\n" :
-               is_redis ? "model: redis-cluster\nredis: {shards: %d, replicas: 0}\n"
-                        : "model: memcached\nmemcached: {mirrors: %d, nodes: 2}\n"
-                          "workload: {rate: 20/s, keys: 20}\n",
+               family_is_sentinel(example->family)
+                   ? "model: redis-sentinel\nredis: {replicas: 0}\nsentinel: {sentinels: %d}\n"
+               : is_redis ? "model: redis-cluster\nredis: {shards: %d, replicas: 0}\n"
+                          : "model: memcached\nmemcached: {mirrors: %d, nodes: 2}\n"
+                            "workload: {rate: 20/s, keys: 20}\n",
                hosts);
     struct outages outages = add_outages(example, &scenario, is_redis ? "pause" : "crash");
     const char *metric = is_redis ? "downtime_s_per_year" : "key_error_rate";

@@ -199,23 +199,32 @@ static void add_redis(struct draft *draft)
 
 static void add_sentinel(struct draft *draft)
 {
-    add(draft, "model: redis-sentinel\nsentinel:\n  sentinels: <2|3|3|3|5>\n  placement: <apart|beside>\n"
-               "  down-after-milliseconds: <2|3|5>s\n  failover-timeout: <10|30|180>s\n<||  quorum: 1\n|  quorum: 2\n>");
+    add(draft,
+        "model: redis-sentinel\nsentinel:\n  sentinels: <2|3|3|3|5>\n  placement: <apart|beside>\n"
+        "  down-after-milliseconds: <2|3|5>s\n  failover-timeout: <10|30|180>s\n<||  quorum: 1\n|  "
+        "quorum: 2\n>");
     add_one(draft, ONE_OF("redis:\n  replicas: <1|2>\n", "redis:\n  replicas: <1|2>\n",
                           "  replica-priorities: [100, <0|50>, 100]\nredis:\n  replicas: 2\n"));
     add_maybe(draft, 0.2, "  dataset: <100|500>MB\n");
     add_maybe(draft, 0.1, "  min-replicas-to-write: 1\n");
     add_maybe(draft, 0.7, "  repair-after: <2|5>min\n");
-    add_maybe(draft, 0.3, "  <repl-backlog-size: 16kB|repl-diskless-sync-delay: 0|repl-timeout: 12|fsync: 200ms>\n");
-    add_maybe(draft, 0.4, "  client: <ideal>\n  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB>}\n"
-                          "workload: {rate: 10/s, keys: 200, clients: 2}\n");
+    add_maybe(
+        draft, 0.3,
+        "  <repl-backlog-size: 16kB|repl-diskless-sync-delay: 0|repl-timeout: 12|fsync: 200ms>\n");
+    add_maybe(
+        draft, 0.4,
+        "  client: <ideal>\n  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB>}\n"
+        "workload: {rate: 10/s, keys: 200, clients: 2}\n");
     add(draft, "network: {zones: <2|3|3>, rtt: <200us|{dist: lognormal, median: 1ms, p99: 10ms}>"
                "<||, cross-zone-rtt: 20ms><||, clock-skew: 1s><||||, loss: 0.01%|, loss: 3%>}\n");
-    const char *const *kinds = ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP, RETURNING_CRASH ", target: <primary|node|machine>",
-               "partition, clients: inside" LASTING, "failover, target: primary", "shutdown, handover: <yes|no>, target: node" LASTING,
+    const char *const *kinds =
+        ONE_OF(ANY_MODELS_FAULTS, CLOCK_STEP, RETURNING_CRASH ", target: <primary|node|machine>",
+               "partition, clients: inside" LASTING, "failover, target: primary",
+               "shutdown, handover: <yes|no>, target: node" LASTING,
                draft->steady ? "crash, for: 40s" : "crash");
     add_faults(draft, 1 + random_below(&draft->random, 3), kinds,
-               ", target: <primary|primary|node|replica|node-0|sentinel|sentinel, count: 2|machine|machine|" SEVERAL_TARGETS ">");
+               ", target: <primary|primary|node|replica|node-0|sentinel|sentinel, count: "
+               "2|machine|machine|" SEVERAL_TARGETS ">");
     draw_duration(draft, (const double[]){60, 400, 1000});
 }
 
@@ -224,7 +233,9 @@ struct random_scenario random_scenario(enum family family, uint64_t number, stru
     struct random_scenario scenario = {0};
     struct draft draft = {g_string_new(NULL), random_stream(number, 0, 0), family_is_steady(family),
                           gaps, &scenario};
-    (family_is_sentinel(family) ? add_sentinel : family_is_redis(family) ? add_redis : add_memcached)(&draft);
+    (family_is_sentinel(family) ? add_sentinel
+     : family_is_redis(family)  ? add_redis
+                                : add_memcached)(&draft);
     g_strlcpy(scenario.system, draft.text->str, sizeof scenario.system);
     g_string_free(draft.text, TRUE);
     return scenario;

@@ -6,7 +6,15 @@
 
 #define DAY_S 86400.0
 
-enum family { MEMCACHED_STEADY, REDIS_STEADY, MEMCACHED_TIMED, REDIS_TIMED, SENTINEL_STEADY, SENTINEL_TIMED, FAMILIES };
+enum family {
+    MEMCACHED_STEADY,
+    REDIS_STEADY,
+    MEMCACHED_TIMED,
+    REDIS_TIMED,
+    SENTINEL_STEADY,
+    SENTINEL_TIMED,
+    FAMILIES
+};
 enum { MOST_RANDOM_FAULTS = 4 };
 
 static inline bool family_is_sentinel(enum family family)

@@ -10,7 +10,8 @@ static void record(void *context, const struct notice *notice)
     g_array_append_vals(context, notice, 1);
 }
 
-struct watched_group *watched_group_new(const char *text, const char *const *overrides, uint64_t seed)
+struct watched_group *watched_group_new(const char *text, const char *const *overrides,
+                                        uint64_t seed)
 {
     GError *error = NULL;
     struct watched_group *group = g_new(struct watched_group, 1);
@@ -35,7 +36,8 @@ void watched_group_free(struct watched_group *group)
     g_free(group);
 }
 
-void watched_group_strike(struct watched_group *group, const char *fault, const int *hosts, double length_s)
+void watched_group_strike(struct watched_group *group, const char *fault, const int *hosts,
+                          double length_s)
 {
     const struct fault_plan *plan = group->setup->plan;
     uint32_t number = 0, count = 0;
@@ -58,7 +60,8 @@ static bool matches(const struct notice *notice, enum notice_kind kind, int node
            (peer == ANY_HOST || notice->peer == peer);
 }
 
-const struct notice *watched_group_find(const struct watched_group *group, enum notice_kind kind, int node, int peer)
+const struct notice *watched_group_find(const struct watched_group *group, enum notice_kind kind,
+                                        int node, int peer)
 {
     for (guint i = 0; i < group->notices->len; i++)
         if (matches(&g_array_index(group->notices, struct notice, i), kind, node, peer))
@@ -66,7 +69,8 @@ const struct notice *watched_group_find(const struct watched_group *group, enum 
     return NULL;
 }
 
-int watched_group_count(const struct watched_group *group, enum notice_kind kind, int node, int peer)
+int watched_group_count(const struct watched_group *group, enum notice_kind kind, int node,
+                        int peer)
 {
     int count = 0;
     for (guint i = 0; i < group->notices->len; i++)
@@ -74,7 +78,8 @@ int watched_group_count(const struct watched_group *group, enum notice_kind kind
     return count;
 }
 
-double watched_group_when_s(const struct watched_group *group, enum notice_kind kind, int node, int peer)
+double watched_group_when_s(const struct watched_group *group, enum notice_kind kind, int node,
+                            int peer)
 {
     const struct notice *notice = watched_group_find(group, kind, node, peer);
     assert_non_null(notice);
@@ -90,6 +95,7 @@ bool watched_group_follows(const struct watched_group *group, int primary)
         if (host >= layout->hosts)
             follows &= group_monitored_primary(fleet->self, host) == primary;
         else if (host != primary)
-            follows &= fleet_status_on(fleet, host).primary == primary && server_is_synced(fleet_servers(fleet), host);
+            follows &= fleet_status_on(fleet, host).primary == primary &&
+                       server_is_synced(fleet_servers(fleet), host);
     return follows;
 }

@@ -16,18 +16,23 @@ struct watched_group {
 };
 
 /* `overrides` may be NULL. */
-struct watched_group *watched_group_new(const char *text, const char *const *overrides, uint64_t seed);
+struct watched_group *watched_group_new(const char *text, const char *const *overrides,
+                                        uint64_t seed);
 void watched_group_free(struct watched_group *group);
 typedef struct watched_group watched_group; /* For g_autoptr. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(watched_group, watched_group_free)
 
 /* A length of 0 is for good. */
-void watched_group_strike(struct watched_group *group, const char *fault, const int *hosts, double length_s);
+void watched_group_strike(struct watched_group *group, const char *fault, const int *hosts,
+                          double length_s);
 void watched_group_run(struct watched_group *group, double duration_s);
 /* The first notice of a kind by `node` about `peer`, or NULL; and how many there are. */
-const struct notice *watched_group_find(const struct watched_group *group, enum notice_kind kind, int node, int peer);
-int watched_group_count(const struct watched_group *group, enum notice_kind kind, int node, int peer);
+const struct notice *watched_group_find(const struct watched_group *group, enum notice_kind kind,
+                                        int node, int peer);
+int watched_group_count(const struct watched_group *group, enum notice_kind kind, int node,
+                        int peer);
 /* When that was, in seconds. Fails the test if there is none. */
-double watched_group_when_s(const struct watched_group *group, enum notice_kind kind, int node, int peer);
+double watched_group_when_s(const struct watched_group *group, enum notice_kind kind, int node,
+                            int peer);
 /* Whether every other server is in sync with this one, and every sentinel names it. */
 bool watched_group_follows(const struct watched_group *group, int primary);

@@ -142,7 +142,8 @@ static struct connection *connection_of(const struct group *group, const struct 
 
 static void release(struct group *group, uint32_t handle)
 {
-    group->role_changes_on_their_way -= POOL_AT(&group->messages, struct message, handle)->type == MESSAGE_REPLICAOF;
+    group->role_changes_on_their_way -=
+        POOL_AT(&group->messages, struct message, handle)->type == MESSAGE_REPLICAOF;
     pool_give_back(&group->messages, handle);
 }
 

@@ -111,7 +111,8 @@ static bool is_settled_on(const struct view *view, int host)
         group->processes[host].sentinel.config_epoch != own->config_epoch)
         return false;
     if (!can_talk(group, view->self, host))
-        return instance->is_down && !instance->agrees && instance->waiting_since_ms && view->now_ms - instance->waiting_since_ms > group->down_after_ms;
+        return instance->is_down && !instance->agrees && instance->waiting_since_ms &&
+               view->now_ms - instance->waiting_since_ms > group->down_after_ms;
     /* An answer lies in the future if the clock has stepped back, and pings wait for that time. */
     if (!is_connected(view, host) || !instance->connections[CHANNEL_COMMANDS].accepted ||
         instance->answered_ms > view->now_ms ||
@@ -125,7 +126,8 @@ static bool is_settled_on(const struct view *view, int host)
     return instance->report.primary == server->configured_primary &&
            instance->is_down == (is_primary && server->configured_primary != NOBODY) &&
            (is_primary
-                ? !group->config->reboot_down_after_ns || (instance->report.run_id == server->run_id && !own->failover.rebooted_ms)
+                ? !group->config->reboot_down_after_ns ||
+                      (instance->report.run_id == server->run_id && !own->failover.rebooted_ms)
                 : server->configured_primary == own->primary ||
                       view->instances[own->primary].is_down);
 }
@@ -139,7 +141,8 @@ static bool has_no_failover_to_make(const struct view *view)
     if (own->failover.stage == STAGE_RECONFIGURATION) {
         bool is_stuck = view->instances[own->failover.promoted].is_down;
         for_each_server (server, group)
-            is_stuck &= server == own->primary || view->instances[server].is_down || view->instances[server].reconfiguration >= RECONF_IN_PROGRESS;
+            is_stuck &= server == own->primary || view->instances[server].is_down ||
+                        view->instances[server].reconfiguration >= RECONF_IN_PROGRESS;
         return is_stuck;
     }
     if (own->failover.stage > STAGE_SELECTION || own->failover.is_forced)

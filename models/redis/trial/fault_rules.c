@@ -190,25 +190,49 @@ struct overlap {
     double lasting_ns;
 };
 
-static struct overlap overlap_on_replicas(const struct setup *setup, const struct fault *fault)
+/* The same, for a meeting with one fault on a server or, with `on_sentinel`, on a sentinel. */
+static struct overlap overlap_on_one(const struct setup *setup, bool on_sentinel)
 {
     double load = 0, lasting_ns = 0;
     double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
-    int replicas = setup->layout.hosts / setup->layout.shards - 1;
-    if (setup->sentinel) /* It may take fewer faults to leave too few sentinels. */
-        replicas = MIN(replicas, setup->layout.sentinels - setup->voters_needed + 1);
-    if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact)
-        return (struct overlap){0};
     for (const struct fault *other = setup->plan->faults;
          other < setup->plan->faults + setup->plan->count; other++) {
         const struct fault_config *config = other->config;
-        if (!config->every_ns || !fault_cuts_off(other) || fault_is_for_good(other))
+        bool hits = on_sentinel ? fault_may_hit_monitors(setup->plan, other)
+                                : other->target != TARGET_MONITOR;
+        if (!hits || !config->every_ns || !fault_cuts_off(other) || fault_is_for_good(other))
             continue;
         load += fmin(distribution_mean_ns(&config->duration), run_ns) / (double)config->every_ns;
         lasting_ns = fmax(lasting_ns, distribution_quantile_ns(&config->duration, 0.99));
     }
-    return (struct overlap){pow(fmin(1, SAMPLES_PER_MEETING * load), replicas),
-                            fmin(lasting_ns, run_ns)};
+    return (struct overlap){fmin(1, SAMPLES_PER_MEETING * load), fmin(lasting_ns, run_ns)};
+}
+
+static struct overlap overlap_on_replicas(const struct setup *setup, const struct fault *fault)
+{
+    int replicas = setup->layout.hosts / setup->layout.shards - 1;
+    if (!fault || !fault->config->every_ns || !fault_cuts_off(fault) || !replicas || setup->exact ||
+        fault->target == TARGET_MONITOR)
+        return (struct overlap){0};
+    struct overlap one = overlap_on_one(setup, false);
+    return (struct overlap){pow(one.weight, replicas), one.lasting_ns};
+}
+
+/* Likewise for the faults that leave a lost primary too few sentinels to replace it. */
+static struct overlap overlap_on_sentinels(const struct setup *setup, const struct fault *fault)
+{
+    if (!setup->sentinel || !fault || !fault->config->every_ns || !fault_cuts_off(fault) ||
+        setup->exact)
+        return (struct overlap){0};
+    int spare = setup->layout.sentinels - setup->voters_needed;
+    struct overlap sentinel = overlap_on_one(setup, true);
+    struct overlap last = fault->target == TARGET_MONITOR ? overlap_on_one(setup, false) : sentinel;
+    return (struct overlap){pow(sentinel.weight, spare) * last.weight, last.lasting_ns};
+}
+
+static double overlap_outage_ns(struct overlap overlap, double longest_ns)
+{
+    return fmin(longest_ns, overlap.lasting_ns) * overlap.weight;
 }
 
 /* Requests may fail although the fleet notices nothing. They do so one by one, unless a shard is
@@ -347,22 +371,40 @@ static struct unseen_harm unseen_with_outage(const struct setup *setup, const st
     }
 }
 
+/* One that could add a twentieth to the mean outage is allowed for in full, and one that could add
+ * less in proportion. It ends with the fault at the latest. */
+static double unseen_setback_ns(const struct setup *setup, const struct fault *fault,
+                                double longest_ns, double timeout_ns)
+{
+    if (!setup->protocol->setback || !fault || !fault_impairs(fault) ||
+        fault->target == TARGET_REPLICA || fault->target == TARGET_MONITOR ||
+        setup->layout.hosts == setup->layout.shards)
+        return 0;
+    struct setback setback = setup->protocol->setback(setup, fault);
+    double length_ns = fmin(setback.length_ns, fmax(longest_ns - timeout_ns, 0));
+    return length_ns * fmin(1, 20 * setback.chance * length_ns / timeout_ns);
+}
+
 struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
                                       double shortest_ns, double longest_ns, int metric)
 {
     if (fault && setup_is_inert(setup, (uint32_t)(fault - setup->plan->faults)))
         return (struct unseen_harm){0};
     double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
-    return unseen_with_outage(setup, fault, shortest_ns, longest_ns, timeout_ns, metric);
+    double outage_ns = timeout_ns + unseen_setback_ns(setup, fault, longest_ns, timeout_ns);
+    return unseen_with_outage(setup, fault, shortest_ns, longest_ns, outage_ns, metric);
 }
 
-/* A long fault that meets others on every replica. */
+/* A long fault that meets others on every replica, or on too many sentinels. */
 struct unseen_meeting fault_rules_unseen_meeting(const struct setup *setup,
                                                  const struct fault *fault, double shortest_ns,
                                                  double longest_ns, int metric)
 {
     struct overlap overlap = overlap_on_replicas(setup, fault);
-    double outage_ns = fmin(longest_ns, overlap.lasting_ns) * overlap.weight;
+    struct overlap of_votes = overlap_on_sentinels(setup, fault);
+    if (overlap_outage_ns(of_votes, longest_ns) > overlap_outage_ns(overlap, longest_ns))
+        overlap = of_votes;
+    double outage_ns = overlap_outage_ns(overlap, longest_ns);
     if (outage_ns <= (double)settings_most_wary(setup->settings)->node_timeout_ns)
         return (struct unseen_meeting){0};
     return (struct unseen_meeting){

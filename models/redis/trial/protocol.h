@@ -28,6 +28,12 @@ struct footprint {
     double work_s;                /* CPU time for a simulated second. */
 };
 
+/* How much longer a rare turn of events makes a failover, and roughly how likely that is at most.
+ */
+struct setback {
+    double length_ns, chance;
+};
+
 struct protocol {
     const struct metric *metrics; /* Indexed by enum redis_metric. */
     const struct vocabulary *vocabulary;
@@ -36,6 +42,8 @@ struct protocol {
     struct footprint (*footprint)(const struct setup *setup);
     struct quiet_risk (*quiet_risk)(const struct setup *setup, const struct network_config *network,
                                     int64_t timeout_ns);
+    /* NULL if none is far longer than the timeout. */
+    struct setback (*setback)(const struct setup *setup, const struct fault *fault);
 
     /* Quiescent, with its hosts as in the layout. It takes the world. */
     void *(*create)(const struct setup *setup, struct world *world, uint64_t seed, uint64_t stream);

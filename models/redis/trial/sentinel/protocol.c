@@ -44,6 +44,24 @@ static struct quiet_risk quiet_risk(const struct setup *setup, const struct netw
                                YEAR_S * lone_per_s * company};
 }
 
+/* N11. Votes split if two sentinels stand before either has heard from the other, or three where
+ * the last vote would otherwise decide. Among three, the first two must also have reached SDOWN
+ * that close together, unless they need no agreement. */
+static struct setback split_vote(const struct setup *setup, const struct fault *fault)
+{
+    const struct sentinel_settings *config = setup->sentinel;
+    const double tick_ns = 70.0 * NS_PER_MS;
+    double trip_ns = distribution_mean_ns(network_rtt(setup->network, 0, setup->layout.zones > 1));
+    double chance = fmin(1, (trip_ns + 2.0 * (double)setup->settings->fsync_ns) / tick_ns);
+    if (config->sentinels % 2 && setup->voters_needed == config->sentinels / 2 + 1 &&
+        !fault_may_hit_monitors(setup->plan, fault))
+        chance *= chance;
+    if (config->quorum > 1)
+        chance *= config->sentinels <= 3 ? fmin(1, trip_ns / tick_ns) : 0.25;
+    return (struct setback){2.0 * (double)config->failover_timeout_ns,
+                            config->sentinels > 1 ? chance : 0};
+}
+
 static void *create(const struct setup *setup, struct world *world, uint64_t seed, uint64_t stream)
 {
     return group_new(setup->settings, setup->sentinel, world, seed, stream);
@@ -157,6 +175,7 @@ const struct protocol sentinel_protocol = {
     .time_scales = time_scales,
     .footprint = footprint,
     .quiet_risk = quiet_risk,
+    .setback = split_vote,
     .create = create,
     .backend = sentinel_backend,
     .node_on = node_on,

@@ -9,8 +9,9 @@ enum { SEEDS = 20 };
 #define FAULT(name, rest) "  " name ": {target: node, at: 1s, for: 1s, kind: " rest "}\n"
 static const char scenario[] =
     "model: redis-sentinel\nredis: {replicas: 2}\nrun: {duration: 1h}\n"
-    "sentinel: {down-after-milliseconds: 2s, failover-timeout: 20s}\nfaults:\n"
-    FAULT("crash", "crash") FAULT("pause", "pause") FAULT("partition", "partition") FAULT("step", "clock-step, by: -200ms");
+    "sentinel: {down-after-milliseconds: 2s, failover-timeout: 20s}\nfaults:\n" FAULT(
+        "crash", "crash") FAULT("pause", "pause") FAULT("partition", "partition")
+        FAULT("step", "clock-step, by: -200ms");
 
 #define for_each_seed(seed) for (uint64_t(seed) = 0; (seed) < SEEDS; (seed)++)
 #define count(kind, node, peer) watched_group_count(group, NOTICE_##kind, node, peer)
@@ -61,7 +62,8 @@ static void a_stall_within_the_timeout_goes_unnoticed(G_GNUC_UNUSED void **state
     }
 }
 
-static void a_quorum_without_a_majority_tries_again_after_twice_the_timeout(G_GNUC_UNUSED void **state)
+static void
+a_quorum_without_a_majority_tries_again_after_twice_the_timeout(G_GNUC_UNUSED void **state)
 {
     g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES("sentinel.quorum=1"), 1);
     watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
@@ -81,7 +83,8 @@ static void a_quorum_without_a_majority_tries_again_after_twice_the_timeout(G_GN
 static void a_split_vote_costs_twice_the_timeout(G_GNUC_UNUSED void **state)
 {
     for_each_seed (seed) {
-        g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES("sentinel.quorum=1", "redis.fsync=300ms"), seed);
+        g_autoptr(watched_group) group =
+            watched_group_new(scenario, OVERRIDES("sentinel.quorum=1", "redis.fsync=300ms"), seed);
         watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 42);
         assert_int_equal(count(ELECTION_EXPIRED, ANY_HOST, PRIMARY), 3);
@@ -97,11 +100,15 @@ static void priority_comes_before_offset_and_offset_before_chance(G_GNUC_UNUSED 
         const char *priorities;
         bool first_lags;
         int chosen;
-    } cases[] = {{"[1, 100, 100]", true, OTHER_REPLICA}, {"[1, 50, 100]", true, REPLICA},
-                 {"[1, 0, 100]", false, OTHER_REPLICA}, {"[1, 0, 0]", false, PRIMARY}};
+    } cases[] = {{"[1, 100, 100]", true, OTHER_REPLICA},
+                 {"[1, 50, 100]", true, REPLICA},
+                 {"[1, 0, 100]", false, OTHER_REPLICA},
+                 {"[1, 0, 0]", false, PRIMARY}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases) * SEEDS; i++) {
-        g_autofree char *priorities = g_strconcat("sentinel.replica-priorities=", cases[i / SEEDS].priorities, NULL);
-        g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES(priorities, "redis.write-rate=100/s"), i);
+        g_autofree char *priorities =
+            g_strconcat("sentinel.replica-priorities=", cases[i / SEEDS].priorities, NULL);
+        g_autoptr(watched_group) group =
+            watched_group_new(scenario, OVERRIDES(priorities, "redis.write-rate=100/s"), i);
         if (cases[i / SEEDS].first_lags)
             watched_group_strike(group, "partition", HOSTS(REPLICA), 3.1);
         watched_group_run(group, 3);
@@ -130,7 +137,8 @@ static void a_replica_that_lost_its_link_long_before_is_not_chosen(G_GNUC_UNUSED
 
 static void a_primary_that_loads_is_replaced_only_if_that_is_asked_for(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES(SLOW_LOAD, "sentinel.master-reboot-down-after-period=3s"), 1);
+    g_autoptr(watched_group) group = watched_group_new(
+        scenario, OVERRIDES(SLOW_LOAD, "sentinel.master-reboot-down-after-period=3s"), 1);
     watched_group_strike(group, "crash", HOSTS(PRIMARY), 0.1);
     watched_group_run(group, 30);
     assert_between(when_s(PROMOTED, ANY_HOST, PRIMARY), 3, 15);
@@ -139,8 +147,11 @@ static void a_primary_that_loads_is_replaced_only_if_that_is_asked_for(G_GNUC_UN
 static void parallel_syncs_limits_the_replicas_that_move_at_once(G_GNUC_UNUSED void **state)
 {
     for (int is_parallel = 0; is_parallel < 2; is_parallel++) {
-        g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES("redis.replicas=3", "sentinel.replica-priorities=[1, 1, 2, 2]",
-            is_parallel ? "sentinel.parallel-syncs=2" : "sentinel.parallel-syncs=1"), 1);
+        g_autoptr(watched_group) group = watched_group_new(
+            scenario,
+            OVERRIDES("redis.replicas=3", "sentinel.replica-priorities=[1, 1, 2, 2]",
+                      is_parallel ? "sentinel.parallel-syncs=2" : "sentinel.parallel-syncs=1"),
+            1);
         watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 10);
         double gap_s = when_s(FOLLOWED, 3, REPLICA) - when_s(FOLLOWED, 2, REPLICA);
@@ -148,7 +159,8 @@ static void parallel_syncs_limits_the_replicas_that_move_at_once(G_GNUC_UNUSED v
     }
 }
 
-static void a_replica_that_missed_the_failover_is_mended_after_the_timeout(G_GNUC_UNUSED void **state)
+static void
+a_replica_that_missed_the_failover_is_mended_after_the_timeout(G_GNUC_UNUSED void **state)
 {
     g_autoptr(watched_group) group = watched_group_new(scenario, NULL, 1);
     watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
@@ -164,8 +176,10 @@ static void tilt_holds_a_failover_up_for_30_s(G_GNUC_UNUSED void **state)
         double length_s, tilts_at_s;
     } cases[] = {{"pause", 1.8, -1}, {"pause", 2.1, 2.1}, {"step", 0, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES("sentinel.down-after-milliseconds=4s"), 1);
-        watched_group_strike(group, cases[i].fault, HOSTS(SENTINEL, SECOND_SENTINEL), cases[i].length_s);
+        g_autoptr(watched_group) group =
+            watched_group_new(scenario, OVERRIDES("sentinel.down-after-milliseconds=4s"), 1);
+        watched_group_strike(group, cases[i].fault, HOSTS(SENTINEL, SECOND_SENTINEL),
+                             cases[i].length_s);
         watched_group_run(group, 3);
         watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 40);
@@ -183,7 +197,8 @@ static void a_manual_failover_needs_no_other_sentinel(G_GNUC_UNUSED void **state
     assert_false(group_failover(group->fleet->self, SENTINEL));
     watched_group_run(group, 30);
     assert_between(when_s(PROMOTED, ANY_HOST, PRIMARY), 0.104, 0.31);
-    assert_between(when_s(DEMOTED, PRIMARY, ANY_HOST) - when_s(OWNER_LEARNT, SENTINEL, ANY_HOST), 10, 10.3);
+    assert_between(when_s(DEMOTED, PRIMARY, ANY_HOST) - when_s(OWNER_LEARNT, SENTINEL, ANY_HOST),
+                   10, 10.3);
     /* Even without writes, since hellos have gone into its stream. */
     assert_int_equal(count(FULL_SYNC_DONE, PRIMARY, ANY_HOST), 1);
 }

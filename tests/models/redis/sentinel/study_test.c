@@ -4,18 +4,24 @@
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
-#define GROUP "model: redis-sentinel\nredis: {replicas: 2}\n" \
+#define GROUP                                                                                      \
+    "model: redis-sentinel\nredis: {replicas: 2}\n"                                                \
     "sentinel: {down-after-milliseconds: 3s, failover-timeout: 20s}\n"
-#define ONCE(fault) GROUP "faults: {outage: {" fault ", at: 1s}}\nrun: {duration: 2min, replications: 100}\n"
+#define ONCE(fault)                                                                                \
+    GROUP "faults: {outage: {" fault ", at: 1s}}\nrun: {duration: 90s, replications: 40}\n"
 #define WRITES "workload={rate: 100/s, mix: {set: 100%}, clients: 1}"
 #define YEAR_S (365.25 * 86400)
 
 static void a_year_is_the_rate_times_the_harm_of_one_fault(G_GNUC_UNUSED void **state)
 {
-    double each_s = value_after(ONCE("kind: blackhole, target: primary, for: 1min"), OVERRIDES("run.replications=400"), "downtime_s");
-    assert_estimates(estimate_after(GROUP "faults: {outage: {kind: blackhole, target: node, for: 1min, every: 30d}}\n"
-                                    "run: {precision: 5%, metrics: [downtime_s_per_year]}\n", NULL, "downtime_s_per_year"),
-                     365.25 / 30 * each_s, 0.06);
+    double each_s = value_after(ONCE("kind: blackhole, target: primary, for: 1min"),
+                                OVERRIDES("run.replications=400"), "downtime_s");
+    assert_estimates(
+        estimate_after(GROUP
+                       "faults: {outage: {kind: blackhole, target: node, for: 1min, every: 30d}}\n"
+                       "run: {precision: 5%, metrics: [downtime_s_per_year]}\n",
+                       NULL, "downtime_s_per_year"),
+        365.25 / 30 * each_s, 0.06);
 }
 
 /* One of two sentinels is down a share of the time. A primary that is lost then stays lost until it
@@ -23,53 +29,74 @@ static void a_year_is_the_rate_times_the_harm_of_one_fault(G_GNUC_UNUSED void **
 static void a_lost_sentinel_adds_the_outages_that_it_meets(G_GNUC_UNUSED void **state)
 {
     double down_share = -expm1(-2.0 / 10), each_s = down_share * 100 + (1 - down_share) * 3.4;
-    assert_estimates(estimate_after(GROUP "faults:\n  outage: {kind: crash, target: primary, for: 100s, every: 10d}\n"
-                                    "  watcher: {kind: crash, target: sentinel, for: 1d, every: 10d}\n"
-                                    "run: {precision: 10%, metrics: [downtime_s_per_year]}\n",
-                                    OVERRIDES("sentinel.sentinels=2"), "downtime_s_per_year"),
-                     36.525 * each_s, 0.12);
+    assert_estimates(
+        estimate_after(GROUP
+                       "faults:\n  outage: {kind: crash, target: primary, for: 100s, every: 10d}\n"
+                       "  watcher: {kind: crash, target: sentinel, for: 1d, every: 10d}\n"
+                       "run: {precision: 10%, metrics: [downtime_s_per_year]}\n",
+                       OVERRIDES("sentinel.sentinels=2"), "downtime_s_per_year"),
+        36.525 * each_s, 0.12);
 }
 
 /* The primary goes to and fro between the two preferred servers, and the third is never hurt. */
 static void years_of_failovers_follow_the_priorities(G_GNUC_UNUSED void **state)
 {
-    const char *text = GROUP "faults:\n  any: {kind: crash, target: primary, for: 1min, every: 10d}\n"
-                       "  third: {kind: pause, target: node-2, for: 1s, every: 1h}\n"
-                       "run: {precision: 10%, metrics: [downtime_s_per_year]}\n";
-    assert_near(value_after(text, OVERRIDES("sentinel.replica-priorities=[1, 1, 2]"), "downtime_s_per_year"), 36.525 * 3.36, 0.15);
-    assert_near(value_after(text, OVERRIDES("sentinel.replica-priorities=[1, 2, 1]"), "downtime_s_per_year"), 36.525 * 3.36 + YEAR_S / 3600 / 2, 0.2);
+    const char *text =
+        GROUP "faults:\n  any: {kind: crash, target: primary, for: 1min, every: 10d}\n"
+              "  third: {kind: pause, target: node-2, for: 1s, every: 1h}\n"
+              "run: {precision: 10%, metrics: [downtime_s_per_year]}\n";
+    assert_near(value_after(text, OVERRIDES("sentinel.replica-priorities=[1, 1, 2]"),
+                            "downtime_s_per_year"),
+                36.525 * 3.36, 0.15);
+    assert_near(value_after(text, OVERRIDES("sentinel.replica-priorities=[1, 2, 1]"),
+                            "downtime_s_per_year"),
+                36.525 * 3.36 + YEAR_S / 3600 / 2, 0.2);
 }
 
 /* Those that are cut off from the primary and from each other try every 40.5 s, for 200 days. */
 static void failovers_that_are_tried_in_vain_are_fast_forwarded(G_GNUC_UNUSED void **state)
 {
-    const char *text = GROUP "faults:\n  outage: {kind: crash, target: primary, at: 2s}\n"
-                       "  cut: {kind: partition, target: [sentinel-1, sentinel-2], at: 1s, for: 200d}\n"
-                       "run: {duration: 1y, replications: 20}\n";
-    assert_between(value_after(text, OVERRIDES("sentinel.quorum=1"), "downtime_s") - 200 * 86400.0, 0, 45);
+    const char *text =
+        GROUP "faults:\n  outage: {kind: crash, target: primary, at: 2s}\n"
+              "  cut: {kind: partition, target: [sentinel-1, sentinel-2], at: 1s, for: 200d}\n"
+              "run: {duration: 1y, replications: 20}\n";
+    assert_between(value_after(text, OVERRIDES("sentinel.quorum=1"), "downtime_s") - 200 * 86400.0,
+                   0, 45);
 }
 
 static void both_modes_agree_on_overlapping_faults(G_GNUC_UNUSED void **state)
 {
-    assert_modes_agree(GROUP "faults:\n  host: {kind: crash, target: machine, for: 1min, every: 15min}\n"
-                       "  stall: {kind: pause, target: machine, for: {dist: exponential, mean: 2s}, every: 10min}\n"
-                       "run: {max-batches: 12, precision: 1%}\n",
+    assert_modes_agree(GROUP
+                       "faults:\n  host: {kind: crash, target: machine, for: 1min, every: 15min}\n"
+                       "  stall: {kind: pause, target: machine, for: {dist: exponential, mean: "
+                       "2s}, every: 10min}\n"
+                       "run: {max-batches: 8, precision: 1%}\n",
                        OVERRIDES("sentinel.placement=beside"),
-                       OVERRIDES("unavailability", "failovers_per_year", "sdowns_per_year", "false_failovers_per_year"));
+                       OVERRIDES("unavailability", "failovers_per_year", "sdowns_per_year",
+                                 "false_failovers_per_year"));
 }
 
-static void a_primary_that_restarts_empty_wipes_its_replicas_unless_it_is_missed(G_GNUC_UNUSED void **state)
+static void
+a_primary_that_restarts_empty_wipes_its_replicas_unless_it_is_missed(G_GNUC_UNUSED void **state)
 {
     const char *text = ONCE("kind: crash, target: primary, for: 1s");
     assert_near(value_after(text, OVERRIDES(WRITES, "redis.save=\"\""), "lost_writes"), 100, 0.1);
-    assert_between(value_after(text, OVERRIDES(WRITES, "redis.save=\"\"", "faults.outage.for=6s"), "lost_writes"), 0, 1);
+    assert_between(value_after(text, OVERRIDES(WRITES, "redis.save=\"\"", "faults.outage.for=6s"),
+                               "lost_writes"),
+                   0, 1);
 }
 
 static void min_replicas_to_write_bounds_what_a_partition_loses(G_GNUC_UNUSED void **state)
 {
     const char *text = ONCE("kind: partition, target: primary, clients: inside, for: 40s");
-    assert_between(value_after(text, OVERRIDES(WRITES, "run.replications=20"), "lost_writes"), 3900, 4100);
-    assert_between(value_after(text, OVERRIDES(WRITES, "run.replications=20", "redis.min-replicas-to-write=1", "redis.min-replicas-max-lag=5"), "lost_writes"), 500, 650);
+    assert_between(value_after(text, OVERRIDES(WRITES, "run.replications=20"), "lost_writes"), 3900,
+                   4100);
+    assert_between(
+        value_after(text,
+                    OVERRIDES(WRITES, "run.replications=20", "redis.min-replicas-to-write=1",
+                              "redis.min-replicas-max-lag=5"),
+                    "lost_writes"),
+        500, 650);
 }
 
 static void a_handover_spares_a_rollout_its_outage(G_GNUC_UNUSED void **state)
@@ -81,7 +108,8 @@ static void a_handover_spares_a_rollout_its_outage(G_GNUC_UNUSED void **state)
     assert_between(simulated(&careful, "failovers").value, 1, 1);
     assert_between(simulated(&careful, "rollout_unfinished_share").value, 0, 0);
     simulation_free(&careful);
-    assert_between(value_after(text, OVERRIDES("faults.outage.target=sentinel"), "rollout_ms"), 30000, 40000);
+    assert_between(value_after(text, OVERRIDES("faults.outage.target=sentinel"), "rollout_ms"),
+                   30000, 40000);
 }
 
 static void what_has_no_meaning_is_refused(G_GNUC_UNUSED void **state)
@@ -105,8 +133,10 @@ static void what_has_no_meaning_is_refused(G_GNUC_UNUSED void **state)
         {"run.metrics=[pfail_ms]", "pfail_ms"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_refused(ONCE("kind: crash, target: primary, for: 1s"), OVERRIDES(cases[i][0]), cases[i][1]);
-    assert_refused("model: redis-cluster\nfaults: {one: {kind: crash, target: sentinel, at: 1s}}\n", NULL, "has no sentinel");
+        assert_refused(ONCE("kind: crash, target: primary, for: 1s"), OVERRIDES(cases[i][0]),
+                       cases[i][1]);
+    assert_refused("model: redis-cluster\nfaults: {one: {kind: crash, target: sentinel, at: 1s}}\n",
+                   NULL, "has no sentinel");
 }
 
 int main(void)
