@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "models/redis/server/server.h"
 #include "sim/world/faults.h"
 
 enum { MOST_HOSTS_STRUCK = 32, PATIENCE_MS = 300000 };
@@ -205,7 +206,8 @@ void rig_converge(struct rig *rig)
 void rig_settle(struct rig *rig)
 {
     for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += 1000) {
-        if (!invariants_judge_views(rig->invariants) && cluster_is_quiescent(rig->cluster))
+        if (!invariants_judge_views(rig->invariants) && cluster_is_quiescent(rig->cluster) &&
+ servers_next_change_ns(cluster_servers(rig->cluster)) == TIME_NEVER)
             return;
         rig_run(rig, 1000);
     }

@@ -74,8 +74,8 @@ int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOB
 
 /* Whether only pings will happen until the next fault or command: every live node runs, is `ok`
  * unless a shard is down, knows the true role, slots and epoch of every other, and suspects none of
- * them; the dead have been declared FAIL; no election, sync or migration is pending. Costs nodes
- * squared when true. */
+ * them; the dead have been declared FAIL; no election or migration is pending. A sync may be
+ * under way: see servers_next_change_ns. Costs nodes squared when true. */
 bool cluster_is_quiescent(const struct cluster *cluster);
 /* When the last vote hold and election record lapse (R45, R46), on cluster_now_ns. A quiescent
  * cluster that is past this time treats the next fault as it would a first one. */

@@ -346,7 +346,12 @@ void group_fast_forward(struct group *group, int64_t duration_ns)
         if (world_running(world, host))
             server_admit_writes(&group->servers, host, monitored_write_access(group, host));
     faults_skip(world, duration_ns);
-    servers_fast_forward(&group->servers);
+    servers_fast_forward(&group->servers, duration_ns);
+    for_each_server (host, group)
+        if (world_running(world, host) && group->servers.on_host[host].link == LINK_LOADING) {
+            disarm(group, host);
+            group_arm(group, host, 0);
+        }
     for_each_sentinel (host, group) {
         struct view view = view_of(group, host);
         if (!world_running(world, host))

@@ -5,7 +5,14 @@
 #include "models/redis/server/costs.h"
 #include "models/redis/server/link.h"
 
-void servers_fast_forward(struct servers *servers)
+static void hasten_load(const struct turn *turn, int64_t duration_ns)
+{
+    int64_t left_ns = MAX(turn->own->loaded_ns - turn->world->now_ns - duration_ns, 0);
+    turn->own->loaded_ns = turn->world->now_ns + left_ns;
+    link_wake_after(turn, left_ns);
+}
+
+void servers_fast_forward(struct servers *servers, int64_t duration_ns)
 {
     for (int host = 0; host < servers->count; host++) {
         struct turn turn = turn_of(servers, host);
@@ -13,17 +20,33 @@ void servers_fast_forward(struct servers *servers)
             continue;
         stream_make_writes(&turn, true);
         followers_expire_backlog(&turn);
-        for_each_follower (each, &turn) /* A timer runs on the clock, which has stood still. */
+        /* Timers run on the clock, which has stood still. */
+        if (turn.own->link == LINK_LOADING)
+            hasten_load(&turn, duration_ns);
+        for_each_follower (each, &turn) {
             if (each->state == FOLLOWER_RECEIVING)
                 link_wake_after(&turn, MAX(each->due_ns - world_calendar_ns(turn.world), 0));
+            else if (each->state == FOLLOWER_LOADING)
+                each->heard_ms = MAX(each->heard_ms - duration_ns / NS_PER_MS, turn_clock_ms(&turn));
+        }
     }
 }
 
-/* A transfer and a catch-up go on over the calendar. Timeouts and loads need the clocks to run. */
+/* What is left of a snapshot's load, once the replica's flush is over; otherwise 0. */
+static double load_left_s(const struct servers *servers, int host)
+{
+    const struct server *server = &servers->on_host[host];
+    const struct world *world = servers->context.world;
+    if (server->link != LINK_LOADING || world->hosts[host].effects || world_backlog_ns(world, host) > 0)
+        return 0;
+    return (double)(server->loaded_ns - world->now_ns) / NS_PER_S;
+}
+
+/* A transfer, a load and a catch-up go on over the calendar. Timeouts need the clocks to run. */
 static double follower_steady_s(const struct turn *turn, const struct follower *follower)
 {
     if (!link_can_flow(turn->world, turn->host, follower->host) ||
-        follower->state == FOLLOWER_WAITING || follower->state == FOLLOWER_LOADING)
+        follower->state == FOLLOWER_WAITING)
         return 0;
     if (follower->state == FOLLOWER_IN_STEP)
         return INFINITY;
@@ -31,6 +54,8 @@ static double follower_steady_s(const struct turn *turn, const struct follower *
     double held_bytes = stream_held_bytes(turn, follower);
     double growth = turn->own->takes_writes ? stream_bytes_per_s(turn->settings) : 0;
     double done_s = (double)(follower->due_ns - now_ns) / NS_PER_S;
+    if (follower->state == FOLLOWER_LOADING)
+        done_s = load_left_s(turn->servers, follower->host);
     if (follower->state == FOLLOWER_CATCHING_UP) {
         if (turn->world->hosts[turn->host].effects || turn->world->hosts[follower->host].effects)
             return 0;
@@ -67,10 +92,13 @@ static bool retries_change_nothing(const struct servers *servers, int host)
 
 static double steady_s(const struct turn *turn)
 {
-    if (!retries_change_nothing(turn->servers, turn->host) &&
-        (turn->own->loaded_ns > turn->world->now_ns || link_is_changing(turn)))
-        return 0;
     double soonest_s = INFINITY;
+    if (!retries_change_nothing(turn->servers, turn->host)) {
+        if (link_is_changing(turn))
+            return 0;
+        if (turn->own->loaded_ns > turn->world->now_ns)
+            soonest_s = load_left_s(turn->servers, turn->host);
+    }
     for_each_follower (each, turn)
         if (!retries_change_nothing(turn->servers, each->host))
             soonest_s = fmin(soonest_s, follower_steady_s(turn, each));

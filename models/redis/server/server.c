@@ -105,7 +105,7 @@ static void keep_up(const struct turn *turn)
 
 void servers_expect_writes(struct servers *servers)
 {
-    servers_fast_forward(servers);
+    servers_fast_forward(servers, 0);
     servers->make_own_writes = false;
 }
 

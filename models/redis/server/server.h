@@ -100,8 +100,9 @@ void servers_copy(struct servers *to, const struct servers *from); /* `to` keeps
 /* From now on, writes come only through server_write and server_write_elapsed. */
 void servers_expect_writes(struct servers *servers);
 
-/* The calendar has jumped ahead of the clocks, and nothing has changed meanwhile. */
-void servers_fast_forward(struct servers *servers);
+/* The calendar has jumped ahead of the clocks, and nothing has changed meanwhile. A replica's
+ * load now ends that much sooner, so its owner must bring forward the tick that waits for it. */
+void servers_fast_forward(struct servers *servers, int64_t duration_ns);
 /* The latest time, on the world's now_ns, to which the calendar may be fast-forwarded before some
  * server has something to do by itself; or TIME_NEVER. A futile sync counts only if its snapshots
  * arrive. */

@@ -81,13 +81,13 @@ void quiescence_review(struct quiescence *quiescence, const struct fleet *fleet)
     bool is_at_rest = is_told && fleet->protocol->is_quiescent(fleet->self);
     quiescence->settled =
         is_at_rest && !quiescence->faults.suffered &&
-        (!is_conclusive(fleet) || servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER);
+        servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER;
     if (quiescence->settled) {
         quiescence->warm_ns = now_ns + quiescence->cold_ns;
         quiescence->cold_ns = 0;
     }
     if (!is_conclusive(fleet))
-        is_at_rest = now_ns - quiescence->changed_ns >= quiescence_wait_ns(fleet->setup->settings);
+        is_at_rest |= now_ns - quiescence->changed_ns >= quiescence_wait_ns(fleet->setup->settings);
     quiescence->holds = quiescence->settled || (is_at_rest && !quiescence->faults.by_chance);
 }
 

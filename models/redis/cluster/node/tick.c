@@ -293,6 +293,16 @@ void tick_fire(struct view *view)
     arm(view, world->now_ns + wait_ns);
 }
 
+void tick_follow_load(struct view *view)
+{
+    struct process *process = &view->node->process;
+    int64_t loaded_ns = view_server(view)->loaded_ns;
+    if (!process->tick_has_waited || process->armed_ns <= loaded_ns)
+        return;
+    process->tick_ns -= process->armed_ns - loaded_ns;
+    arm(view, loaded_ns);
+}
+
 void tick_before_sleep(struct view *view)
 {
     if (view->node->process.manual.ends_ms)

@@ -26,3 +26,5 @@ enum write_access tick_write_access(const struct view *view);
 
 /* Ends the handling of any event. */
 void tick_before_sleep(struct view *view);
+/* A fast-forward has shortened the load that the next tick waits for. */
+void tick_follow_load(struct view *view);

@@ -310,7 +310,12 @@ void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns)
             server_admit_writes(&cluster->servers, host, tick_write_access(&view));
     }
     faults_skip(cluster->world, duration_ns);
-    servers_fast_forward(&cluster->servers);
+    servers_fast_forward(&cluster->servers, duration_ns);
+    for (int host = 0; host < cluster->host_count; host++) {
+        struct view view = view_of(cluster, cluster->node_on_host[host]);
+        if (world_running(cluster->world, host) && view_server(&view)->link == LINK_LOADING)
+            tick_follow_load(&view);
+    }
 }
 
 void cluster_stop(struct cluster *cluster)
