@@ -65,7 +65,9 @@ static void tell_of_resuming(const struct recorder *recorder, const char *databa
 struct results *simulate(const struct scenario_input *input, const struct request *request,
                          struct progress *progress, bool *interrupted, GError **error)
 {
-    struct store *store = store_open(request->database, STORE_WRITE, error);
+    struct store *store = study_can_run(input->study, error)
+                              ? store_open(request->database, STORE_WRITE, error)
+                              : NULL;
     if (!store)
         return NULL;
     handle_interruptions(note_signal);

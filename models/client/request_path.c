@@ -1,5 +1,7 @@
 #include "models/client/request_path.h"
 
+#include <math.h>
+
 #include "models/client/backoff.h"
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"
@@ -18,6 +20,26 @@ static int64_t passing_ns(struct world *world, uint32_t from, uint32_t to, int64
         sent_ns += backoff_ns(TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS, resend);
     }
     return TIME_NEVER;
+}
+
+/* The losses in a row that hold a packet up for longer than this. */
+static int losses_to_outlast(int64_t limit_ns)
+{
+    uint32_t losses = 0;
+    for (; limit_ns >= 0 && losses <= TCP_MAX_TIMEOUTS; losses++)
+        limit_ns -= backoff_ns(TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS, losses);
+    return (int)losses;
+}
+
+double request_resent_late_share(double loss_in, double loss_out, int64_t limit_ns)
+{
+    int enough = losses_to_outlast(limit_ns);
+    double late = pow(loss_in, enough);
+    for (int losses = 0; losses < enough; losses++) {
+        late += pow(loss_in, losses) * (1 - loss_in) * pow(loss_out, losses_to_outlast(limit_ns));
+        limit_ns -= backoff_ns(TCP_MIN_TIMEOUT_NS, TCP_MAX_TIMEOUT_NS, (uint32_t)losses);
+    }
+    return late;
 }
 
 static bool is_linked(const struct world *world, uint32_t client, uint32_t server)

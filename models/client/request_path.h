@@ -40,6 +40,10 @@ bool request_can_pass(const struct world *world, uint32_t client, uint32_t serve
 /* Likewise, but a frozen server's kernel accepts, and a crashed one's does not. */
 bool request_would_connect(const struct world *world, uint32_t client, uint32_t server);
 
+/* The share of round trips that resending makes later than a limit, if packets are lost with these
+ * chances on the way in and on the way out. */
+double request_resent_late_share(double loss_in, double loss_out, int64_t limit_ns);
+
 static inline int64_t draw_delay_ns(const struct distribution *delay, struct random *random)
 {
     return bounded_delay_ns(distribution_draw_ns(delay, random));

@@ -63,23 +63,26 @@ static void share_overlaps(struct allocation *allocation, const struct sampler_s
         allocation->strata[i].overlap_share /= all;
 }
 
+/* Stands for the background, or for a fault that happens once. */
+static const struct stratum whole_run = {.longest_ns = INFINITY, .rate_per_s = 1};
+
 /* The heaviest event that the trunk alone could meet: from a fault that happens once, from the
  * background unless that is a stratum and, with --exact, from any stratum. */
 static double trunk_allowance(const struct sampler_setup *setup, const struct strata *strata,
                               int metric, double y_per_s)
 {
-    struct stratum once = {.longest_ns = INFINITY, .rate_per_s = 1};
+    struct stratum once = whole_run;
     double heaviest = strata->rate_per_s[STRATUM_BACKGROUND]
                           ? 0
-                          : stratum_unseen_size(&once, setup, metric, y_per_s, 0);
+                          : stratum_unseen(&once, setup, metric, y_per_s, 0).size;
     for (uint32_t i = 0; setup->faults && i < setup->faults->count; i++) {
         once.fault = &setup->faults->faults[i];
         if (!once.fault->config->every_ns)
-            heaviest = fmax(heaviest, stratum_unseen_size(&once, setup, metric, y_per_s, 0));
+            heaviest = fmax(heaviest, stratum_unseen(&once, setup, metric, y_per_s, 0).size);
     }
     for (int i = 0; setup->exact && i < strata->count; i++)
         heaviest =
-            fmax(heaviest, stratum_unseen_size(&strata->items[i], setup, metric, y_per_s, 0));
+            fmax(heaviest, stratum_unseen(&strata->items[i], setup, metric, y_per_s, 0).size);
     return heaviest;
 }
 
@@ -274,11 +277,24 @@ static double allowance(const struct allocation *allocation, const struct revisi
         double of_meetings = i % DANGER_CLASSES < DANGER_OF_MEETING ? INFINITY : 0;
         for (int danger = DANGER_OF_MEETING; danger < DANGER_CLASSES; danger++)
             of_meetings = fmin(of_meetings, densities[danger]);
-        double unseen = stratum_unseen_size(cell->stratum, revision->setup, metric,
-                                            revision->found.y_per_s[metric], of_meetings / density);
+        double unseen = stratum_unseen(cell->stratum, revision->setup, metric,
+                                       revision->found.y_per_s[metric], of_meetings / density)
+                            .size;
         heaviest = fmax(heaviest, fmax(cell->mean_sizes[metric], unseen) / density);
     }
     return heaviest;
+}
+
+static double neglected_per_s(const struct revision *revision, int metric)
+{
+    const struct strata *strata = revision->strata;
+    double y_per_s = revision->found.y_per_s[metric], sum = 0;
+    if (!strata->rate_per_s[STRATUM_BACKGROUND])
+        sum = stratum_unseen(&whole_run, revision->setup, metric, y_per_s, 0).neglected_per_s;
+    for (int i = 0; i < strata->count; i++)
+        sum +=
+            stratum_unseen(&strata->items[i], revision->setup, metric, y_per_s, 0).neglected_per_s;
+    return sum;
 }
 
 static double episode_work_s(const struct revision *revision, bool exploring)
@@ -334,8 +350,10 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
     allocation->sites = (int)ceil(fmin(changes * strata_busy_share(strata, setup) / 2, MOST_SITES));
     for (int i = 0; i < strata->count; i++)
         plan_stratum(allocation, &revision, i, exploring);
-    for (int metric = 0; setup->metrics[metric].name; metric++)
+    for (int metric = 0; setup->metrics[metric].name; metric++) {
         allocation->allowances[metric] = allowance(allocation, &revision, metric);
+        allocation->neglected_per_s[metric] = neglected_per_s(&revision, metric);
+    }
     g_free(revision.found.cells);
     return exploring;
 }

@@ -20,6 +20,7 @@ struct allocation {
     bool pairs_trunks; /* See draw_paired_faults in episode.c. */
     struct stratum_plan *strata;
     double allowances[SCORE_METRICS]; /* See tally_allow. */
+    double neglected_per_s[SCORE_METRICS];
 };
 
 /* The first: a few samples of every stratum, from a trunk of this length. */

@@ -5,6 +5,9 @@
 #include "sim/kernel/time.h"
 #include "sim/scenario/slo.h"
 
+/* A part with no more bad requests than this has no outage. */
+#define TRICKLE_SHARE 0.01
+
 struct part {
     struct part_state state;
     int64_t counted_until_ns; /* While it is unserved, this starts one latency ahead. */
@@ -15,8 +18,8 @@ struct ideal_client {
     int metric, part_count;
     int64_t latency_ns, collected_ns;
     double bad_s;
-    int harmed_parts;
-    int64_t spell_ns; /* Since when some part has been harmed. */
+    int harmed_parts, failing_parts;
+    int64_t spell_ns; /* Since when some part has been failing. */
     bool spell_is_bad;
     struct part parts[];
 };
@@ -50,7 +53,12 @@ void ideal_client_copy(struct ideal_client *to, const struct ideal_client *from)
 
 static double harmed_share(struct part_state state)
 {
-    return state.share * (state.served ? state.late_share : 1);
+    return state.share * (state.served ? state.bad_share : 1);
+}
+
+static bool is_failing(struct part_state state)
+{
+    return harmed_share(state) > TRICKLE_SHARE * state.share;
 }
 
 static void count(struct ideal_client *client, struct part *part, int64_t now_ns)
@@ -59,7 +67,7 @@ static void count(struct ideal_client *client, struct part *part, int64_t now_ns
         return;
     double bad_s = harmed_share(part->state) * (double)(now_ns - part->counted_until_ns) / NS_PER_S;
     client->bad_s += bad_s;
-    client->spell_is_bad |= bad_s > 0;
+    client->spell_is_bad |= bad_s > 0 && is_failing(part->state);
     part->counted_until_ns = now_ns;
 }
 
@@ -83,11 +91,12 @@ void ideal_client_see(struct ideal_client *client, int part_number, struct part_
     count(client, part, now_ns);
     if (state.served != part->state.served)
         part->counted_until_ns = now_ns + (state.served ? 0 : client->latency_ns);
-    if (!client->harmed_parts)
+    if (!client->failing_parts)
         client->spell_ns = now_ns;
     client->harmed_parts += (harmed_share(state) > 0) - (harmed_share(part->state) > 0);
+    client->failing_parts += is_failing(state) - is_failing(part->state);
     part->state = state;
-    if (!client->harmed_parts)
+    if (!client->failing_parts)
         end_spell(client, now_ns);
 }
 

@@ -11,7 +11,7 @@ struct ideal_client;
 struct part_state {
     double share; /* Of the requests. */
     bool served;
-    double late_share; /* Of its own requests, while it is served. */
+    double bad_share; /* Of its own requests, while it is served. */
 };
 
 /* All parts are served at first. Borrows the score. `metric` is the model's unavailability. */

@@ -112,8 +112,9 @@ static double unseen_size(const struct analysis *analysis, int index, int metric
     double odds = index % DANGER_CLASSES < DANGER_OF_MEETING
                       ? strata_meeting_odds(analysis->strata, analysis->setup)
                       : 0;
-    return stratum_unseen_size(analysis->findings.cells[index].stratum, analysis->setup, metric,
-                               analysis->findings.y_per_s[metric], odds);
+    return stratum_unseen(analysis->findings.cells[index].stratum, analysis->setup, metric,
+                          analysis->findings.y_per_s[metric], odds)
+        .size;
 }
 
 /* The allowance for unseen harm falls with the number of samples, as a variance does. This gives

@@ -148,6 +148,9 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
         forest_settle(&forest, &sums);
         for (int metric = 0; setup->metrics[metric].name; metric++) {
             tally_episode(&batch->tallies[metric], sums.x[metric], sums.y[metric]);
+            batch->tallies[metric].neglected += sampler->allocation.neglected_per_s[metric] *
+                                                (double)trunks *
+                                                (double)sampler->allocation.span_ns / NS_PER_S;
             if (metric_kind_is_harm(setup->metrics[metric].kind))
                 tally_allow(&batch->tallies[metric], sampler->allocation.allowances[metric]);
         }

@@ -165,12 +165,13 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
                    NS_PER_S;
 }
 
-double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
-                           int metric, double y_per_s, double meeting_odds)
+struct stratum_unseen stratum_unseen(const struct stratum *stratum,
+                                     const struct sampler_setup *setup, int metric, double y_per_s,
+                                     double meeting_odds)
 {
     if (!metric_kind_is_harm(setup->metrics[metric].kind) ||
         (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
-        return 0;
+        return (struct stratum_unseen){0};
     const struct system_type *type = setup->type;
     struct unseen_harm harm = type->unseen(setup->setup, stratum->fault, stratum->shortest_ns,
                                            stratum->longest_ns, metric);
@@ -180,6 +181,7 @@ double stratum_unseen_size(const struct stratum *stratum, const struct sampler_s
                                        stratum->longest_ns, metric);
     double most_per_s = stratum->rate_per_s * harm.chance * fmax(harm.size, meeting.size);
     if (most_per_s <= 0.1 * setup->metrics[metric].negligible * y_per_s)
-        return 0;
-    return fmax(harm.size, meeting.size / (1 + meeting.weight * meeting_odds));
+        return (struct stratum_unseen){.neglected_per_s = most_per_s};
+    return (struct stratum_unseen){
+        .size = fmax(harm.size, meeting.size / (1 + meeting.weight * meeting_odds))};
 }

@@ -47,12 +47,18 @@ double stratum_part_of_fault(const struct stratum *stratum, const struct strata 
 /* The major occurrences that one of a stratum's meets, itself included: a guess at its cost. */
 double stratum_occurrences_met(const struct stratum *stratum, const struct strata *strata,
                                const struct sampler_setup *setup);
-/* What one harmful outcome that has gone unseen would add to a metric's x. It is 0 if all of them
- * together could not reach a tenth of what is negligible, where y grows at that rate.
- * `meeting_odds`: how many times as densely as this outcome's own class the trunk samples the last
- * fault of a meeting, which is one more way to reach it; 0 if that is not known. */
-double stratum_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
-                           int metric, double y_per_s, double meeting_odds);
+
+struct stratum_unseen {
+    double size; /* What one harmful outcome that has gone unseen would add to a metric's x. */
+    /* In its place, if all of them together could not reach a tenth of what is negligible: that. */
+    double neglected_per_s;
+};
+
+/* The metric's y grows at y_per_s. `meeting_odds` is how many times as densely as this outcome's
+ * own class the trunk samples the last fault of a meeting; 0 if that is not known. */
+struct stratum_unseen stratum_unseen(const struct stratum *stratum,
+                                     const struct sampler_setup *setup, int metric, double y_per_s,
+                                     double meeting_odds);
 
 /* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
 static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)

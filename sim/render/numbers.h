@@ -6,9 +6,8 @@
 /* The unit of a share of the time, which is then told as "30 min a year". */
 #define UNIT_OF_THE_YEAR "y"
 
-/* Of an estimate that is 0 with no interval: the sampler gives no allowance for what the protocol
- * rules out, nor for what it can show to be far below the metric's `negligible`. */
-#define WORDS_RULED_OUT "impossible or negligible"
+/* Of an estimate that is 0 with no interval. */
+#define WORDS_RULED_OUT "ruled out by the protocol"
 
 /* "ms", "s", "B" or NULL. */
 const char *metric_unit(const struct metric *metric);

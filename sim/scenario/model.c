@@ -49,6 +49,7 @@ struct survey survey_new(void)
 void survey_clear(struct survey *survey)
 {
     g_array_unref(survey->facts);
+    g_clear_error(&survey->impediment);
     g_ptr_array_unref(survey->findings);
     g_byte_array_unref(survey->severities);
     patterns_clear(&survey->unused);

@@ -70,6 +70,7 @@ struct survey {
     uint64_t input_checksum;       /* Of any file that `prepare` itself read. */
     double reserved_bytes;         /* See survey_reserve. */
     double servers, held_bytes;    /* What `cost` prices. `prepare` sets them. */
+    GError *impediment;            /* Why the point can be checked but not simulated; or NULL. */
     size_t point_count;            /* In: of the whole study. */
 };
 struct survey survey_new(void);

@@ -28,6 +28,7 @@ void tally_merge(struct tally *into, const struct tally *from)
     into->xx += from->xx;
     into->xy += from->xy;
     into->yy += from->yy;
+    into->neglected += from->neglected;
     if (from->has_allowance)
         tally_allow(into, from->allowance);
     if (!from->histogram)
@@ -52,7 +53,8 @@ struct tally tally_scaled(const struct tally *tally, double factor)
                           .xy = tally->xy * factor,
                           .yy = tally->yy * factor,
                           .has_allowance = tally->has_allowance,
-                          .allowance = tally->allowance};
+                          .allowance = tally->allowance,
+                          .neglected = tally->neglected * factor};
 }
 
 double tally_effective_episodes(const struct tally *tally)
@@ -66,9 +68,14 @@ double tally_squares_about(const struct tally *tally, double ratio)
     return fmax(0, tally->xx - 2 * ratio * tally->xy + ratio * (ratio * tally->yy));
 }
 
-bool tally_is_ruled_out(const struct tally *tally)
+static bool expects_no_event(const struct tally *tally)
 {
     return tally->has_allowance && tally->allowance == 0 && tally->x == 0 && tally->y > 0;
+}
+
+bool tally_is_ruled_out(const struct tally *tally)
+{
+    return expects_no_event(tally) && tally->neglected == 0;
 }
 
 bool tally_is_constant(const struct tally *tally, enum metric_kind kind)
@@ -141,7 +148,7 @@ static struct bounds share_bounds(const struct tally *tally, double variance, do
 
 static struct bounds sum_bounds(const struct tally *tally, enum metric_kind kind)
 {
-    if (tally_is_ruled_out(tally))
+    if (expects_no_event(tally))
         return (struct bounds){0, 0};
     double episodes = tally_effective_episodes(tally);
     if (episodes < 1.5) /* One episode says nothing of the spread. */
@@ -181,6 +188,8 @@ struct estimate tally_estimate(const struct tally *tally, enum metric_kind kind)
     /* Weights can carry a share a little past 1. */
     estimate.value = fmin(tally->x / tally->y, kind == METRIC_SHARE ? 1 : INFINITY);
     estimate.ci_low = fmin(estimate.value, bounds.low / tally->y);
-    estimate.ci_high = bounds.high / tally->y;
+    estimate.ci_high = (bounds.high + tally->neglected) / tally->y;
+    if (kind == METRIC_SHARE)
+        estimate.ci_high = fmin(estimate.ci_high, 1);
     return estimate;
 }

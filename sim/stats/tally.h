@@ -29,6 +29,8 @@ struct tally {
     double x, y, xx, xy, yy;
     bool has_allowance; /* See tally_allow. */
     double allowance;
+    /* A bound on the x of events that are too rare to be worth an allowance. Upper ends add it. */
+    double neglected;
     struct histogram *histogram; /* Of durations, or of sizes; NULL until the first. */
 };
 

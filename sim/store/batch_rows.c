@@ -74,12 +74,13 @@ static void write_sums(const struct point_rows *rows, const struct batch *batch,
          tally->histogram && histogram_next(tally->histogram, &bucket);)
         g_array_append_vals(numbers, (double[]){bucket.value, bucket.weight}, 2);
     g_autoptr(GBytes) blob = pack(rows->store, numbers);
-    sql_run(rows->store, "INSERT INTO batch_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    sql_run(rows->store, "INSERT INTO batch_sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index),
                        SQL_TEXT(rows->metrics[metric].name), SQL_INTEGER(tally->episodes),
                        SQL_REAL(tally->x), SQL_REAL(tally->y), SQL_REAL(tally->xx),
                        SQL_REAL(tally->xy), SQL_REAL(tally->yy), blob_value(blob),
-                       SQL_REAL(tally->has_allowance ? tally->allowance : NAN)));
+                       SQL_REAL(tally->has_allowance ? tally->allowance : NAN),
+                       SQL_REAL(tally->neglected)));
 }
 
 static void write_series(const struct point_rows *rows, const struct batch *batch, guint position)
@@ -119,21 +120,22 @@ struct tally rows_column_sums(sqlite3_stmt *row, int first)
     double allowance = sql_column_real(row, first + 6);
     if (!isnan(allowance))
         tally_allow(&tally, allowance);
+    tally.neglected = sql_column_real(row, first + 7);
     return tally;
 }
 
 static void read_sums(const struct point_rows *rows, struct batch *batch, size_t metric)
 {
-    sqlite3_stmt *row =
-        sql_query(rows->store,
-                  "SELECT episodes, x, y, xx, xy, yy, allowance, histogram FROM batch_sums "
-                  "WHERE study = ? AND point_number = ? AND batch = ? AND metric = ?",
-                  SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index),
-                             SQL_TEXT(rows->metrics[metric].name)));
+    sqlite3_stmt *row = sql_query(
+        rows->store,
+        "SELECT episodes, x, y, xx, xy, yy, allowance, neglected, histogram FROM batch_sums "
+        "WHERE study = ? AND point_number = ? AND batch = ? AND metric = ?",
+        SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index),
+                   SQL_TEXT(rows->metrics[metric].name)));
     while (sql_next(rows->store, row)) {
         struct tally *tally = &batch->tallies[metric];
         *tally = rows_column_sums(row, 0);
-        g_autoptr(GArray) buckets = unpack(rows->store, row, 7);
+        g_autoptr(GArray) buckets = unpack(rows->store, row, 8);
         for (guint i = 0; i + 1 < buckets->len; i += 2)
             tally_duration(tally, g_array_index(buckets, double, i),
                            g_array_index(buckets, double, i + 1));

@@ -77,6 +77,7 @@ static const char format_2[] =
     "ALTER TABLE metrics ADD COLUMN event_rate TEXT;\n"
     "ALTER TABLE metrics ADD COLUMN denominator TEXT;\n"
     "ALTER TABLE batch_sums ADD COLUMN allowance REAL;\n"
+    "ALTER TABLE batch_sums ADD COLUMN neglected REAL NOT NULL DEFAULT 0;\n"
     "ALTER TABLE point_estimates ADD COLUMN p10_ci_low REAL;\n"
     "ALTER TABLE point_estimates ADD COLUMN p10_ci_high REAL;\n"
     "ALTER TABLE point_estimates ADD COLUMN p50_ci_low REAL;\n"

@@ -12,9 +12,9 @@ static const int lengths_s[] = {
     8 * HOUR,   12 * HOUR,  DAY,         2 * DAY,     7 * DAY,     30 * DAY, 365 * DAY};
 
 static struct estimate longer_than(const struct batch_groups *groups, double over_ms,
-                                   double allowance)
+                                   double allowance, double neglected)
 {
-    struct tally longer = {0};
+    struct tally longer = {.neglected = neglected};
     tally_allow(&longer, allowance);
     for (const struct tally *group = groups->groups; group < groups->groups + PERCENTILE_GROUPS;
          group++) {
@@ -44,7 +44,7 @@ void rows_write_outages(const struct point_rows *rows, const struct point_outcom
     for (size_t i = 0; i < G_N_ELEMENTS(lengths_s) && (i == 0 || estimate.value > 0); i++) {
         double over_ms = 1000.0 * lengths_s[i];
         if (i > 0)
-            estimate = longer_than(&groups, over_ms, allowance);
+            estimate = longer_than(&groups, over_ms, allowance, outcome->tallies[metric].neglected);
         sql_run(rows->store, "INSERT INTO point_outages VALUES (?, ?, ?, ?, ?, ?)",
                 SQL_VALUES(POINT_KEY(rows), SQL_REAL(over_ms), ESTIMATE_VALUES(estimate)));
     }

@@ -36,7 +36,7 @@ void rows_read_groups(const struct point_rows *rows, const char *metric,
 void rows_read_batches(const struct point_rows *rows,
                        void (*visit)(void *context, size_t point, const struct batch *batch),
                        void *context);
-/* From the columns episodes, x, y, xx, xy, yy and allowance, which start at `first`. */
+/* From the columns episodes, x, y, xx, xy, yy, allowance and neglected, which start at `first`. */
 struct tally rows_column_sums(sqlite3_stmt *row, int first);
 /* Replaces the stored timelines. Examples are marked, and numbered after the rest. */
 void rows_write_incidents(const struct point_rows *rows, struct incident_sample *sample);

@@ -84,7 +84,7 @@ void rows_read_estimates(const struct point_rows *rows, bool paired, struct resu
         "p99, p99_ci_low, p99_ci_high, sums.* FROM point_estimates JOIN metrics USING (study, "
         "metric) "
         "LEFT JOIN (SELECT sum(episodes), sum(x), sum(y), sum(xx), sum(xy), sum(yy), "
-        "max(allowance), "
+        "max(allowance), sum(neglected), "
         "metric AS summed FROM batch_sums" OWN_BATCHES
         " GROUP BY metric) AS sums ON summed = metric "
         "WHERE study = ?1 AND point_number = ?2 ORDER BY position",

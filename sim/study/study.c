@@ -352,6 +352,18 @@ static void conclude_point(struct study *study, size_t point)
         work->outcome.imprecise = goal_imprecise(&work->plan.goal, work->outcome.tallies);
 }
 
+bool study_can_run(const struct study *study, GError **error)
+{
+    for (size_t point = 0; point < study->scenario->point_count; point++) {
+        const GError *impediment = study->points[point].survey.impediment;
+        if (impediment) {
+            g_propagate_error(error, g_error_copy(impediment));
+            return false;
+        }
+    }
+    return true;
+}
+
 bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
                const struct study_observer *observer, GError **error)
 {

@@ -16,6 +16,8 @@ bool study_is_exact(const struct study *study);
 enum bearing { BEARING_NONE, BEARING_MINOR, BEARING_DECISIVE };
 enum bearing study_bearing(const struct study *study, const char *path);
 
+/* False if a point can be checked, but its simulation would mislead. */
+bool study_can_run(const struct study *study, GError **error);
 /* Limits the study to the pilot and one shard's batches. Only the latter count in its outcome. */
 void study_set_shard(struct study *study, struct shard shard);
 struct shard study_shard(const struct study *study);

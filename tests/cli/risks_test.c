@@ -106,6 +106,7 @@ static void finds_uncovered_and_uneven_slots(void **state G_GNUC_UNUSED)
                                         "no replicas"));
     assert_findings("redis: {nodes-file: nodes.txt, cluster-require-full-coverage: no}",
                     ARGUMENTS("their keys cannot be served", "no replicas"));
+    assert_refused(cachequake("run", "cluster.yaml"), "100 slots have no owner");
 }
 
 static void finds_what_one_host_takes_with_it(void **state G_GNUC_UNUSED)
@@ -140,9 +141,8 @@ static void finds_what_one_zone_takes_with_it(void **state G_GNUC_UNUSED)
 
 static void points_out_settings_that_need_a_workload(void **state G_GNUC_UNUSED)
 {
-    assert_findings(
-        "redis: {min-replicas-to-write: 1, cluster-allow-reads-when-down: yes}",
-        ARGUMENTS("min-replicas-to-write has no effect", "reads-when-down has no effect"));
+    assert_findings("redis: {min-replicas-to-write: 1, cluster-allow-reads-when-down: yes}",
+                    ARGUMENTS("taken to be writes", "reads-when-down has no effect"));
 }
 
 static void owns_up_to_a_sampled_limit_on_connections(void **state G_GNUC_UNUSED)

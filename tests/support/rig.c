@@ -207,7 +207,7 @@ void rig_settle(struct rig *rig)
 {
     for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += 1000) {
         if (!invariants_judge_views(rig->invariants) && cluster_is_quiescent(rig->cluster) &&
- servers_next_change_ns(cluster_servers(rig->cluster)) == TIME_NEVER)
+            servers_next_change_ns(cluster_servers(rig->cluster)) == TIME_NEVER)
             return;
         rig_run(rig, 1000);
     }

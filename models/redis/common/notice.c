@@ -15,6 +15,8 @@ struct notice notice_of_news(const struct servers *servers, int host, enum serve
         [NEWS_SHUTDOWN_WAITS] = NOTICE_SHUTDOWN_WAITS,
         [NEWS_SHUTDOWN_REFUSED] = NOTICE_SHUTDOWN_REFUSED,
         [NEWS_FINAL_SAVE] = NOTICE_FINAL_SAVE,
+        [NEWS_WRITES_REFUSED] = NOTICE_WRITES_REFUSED,
+        [NEWS_WRITES_ALLOWED] = NOTICE_WRITES_ALLOWED,
     };
     struct notice notice = {kinds[news], .peer = news < NEWS_SHUTDOWN_WAITS ? primary : NOBODY,
                             .shard = NOBODY};

@@ -51,6 +51,8 @@ enum notice_kind {
     NOTICE_FAILOVER_ABORTED, /* reason */
     NOTICE_TILT_BEGAN,
     NOTICE_TILT_ENDED,
+    NOTICE_WRITES_REFUSED, /* By min-replicas-to-write. */
+    NOTICE_WRITES_ALLOWED,
     NOTICE_REPLICATION_LOST,    /* peer: the primary */
     NOTICE_PARTIAL_SYNC,        /* peer: the primary */
     NOTICE_BUFFER_OVERFLOWED,   /* peer: the primary, which has dropped this replica */

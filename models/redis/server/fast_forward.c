@@ -27,7 +27,8 @@ void servers_fast_forward(struct servers *servers, int64_t duration_ns)
             if (each->state == FOLLOWER_RECEIVING)
                 link_wake_after(&turn, MAX(each->due_ns - world_calendar_ns(turn.world), 0));
             else if (each->state == FOLLOWER_LOADING)
-                each->heard_ms = MAX(each->heard_ms - duration_ns / NS_PER_MS, turn_clock_ms(&turn));
+                each->heard_ms =
+                    MAX(each->heard_ms - duration_ns / NS_PER_MS, turn_clock_ms(&turn));
         }
     }
 }
@@ -37,7 +38,8 @@ static double load_left_s(const struct servers *servers, int host)
 {
     const struct server *server = &servers->on_host[host];
     const struct world *world = servers->context.world;
-    if (server->link != LINK_LOADING || world->hosts[host].effects || world_backlog_ns(world, host) > 0)
+    if (server->link != LINK_LOADING || world->hosts[host].effects ||
+        world_backlog_ns(world, host) > 0)
         return 0;
     return (double)(server->loaded_ns - world->now_ns) / NS_PER_S;
 }

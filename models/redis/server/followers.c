@@ -20,7 +20,13 @@ static void count_good_followers(const struct turn *turn)
     for_each_follower (each, turn)
         good += follower_is_online(each) &&
                 whole_age_ms(turn_clock_ms(turn), each->heard_ms) <= max_lag_ms;
+    bool allowed = server_allows_write(turn->servers, turn->host);
     turn->own->good_followers = good;
+    /* Links that are built before time begins are no news. */
+    if (server_allows_write(turn->servers, turn->host) != allowed && turn->own->link == LINK_NONE &&
+        turn->world->now_ns && world_running(turn->world, turn->host))
+        link_announce(turn->servers, turn->host,
+                      allowed ? NEWS_WRITES_REFUSED : NEWS_WRITES_ALLOWED);
 }
 
 uint32_t followers_add(const struct turn *turn, int host, uint32_t socket,

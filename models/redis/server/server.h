@@ -64,6 +64,8 @@ enum server_news {
     NEWS_SHUTDOWN_WAITS,
     NEWS_SHUTDOWN_REFUSED,
     NEWS_FINAL_SAVE,
+    NEWS_WRITES_REFUSED, /* R67 */
+    NEWS_WRITES_ALLOWED,
 };
 
 /* What the servers borrow from their owner. */

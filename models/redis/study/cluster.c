@@ -1,4 +1,5 @@
 /* cluster.c: what only a Redis Cluster adds to the setup of a point. */
+#include "models/keys/slots.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
 #include "models/redis/study/variant.h"
@@ -9,6 +10,12 @@ static bool prepare(struct setup *setup, const struct point *point, struct surve
 {
     layout_survey(&setup->layout, survey);
     risks_survey(&setup->layout, setup->section, survey);
+    int uncovered = SLOT_COUNT - layout_assigned_slots(&setup->layout);
+    if (uncovered)
+        point_refuse(point, "redis.nodes-file", &survey->impediment,
+                     "%d slots have no owner, so this cluster fails requests before any fault; "
+                     "mend it with `redis-cli --cluster fix`, and save CLUSTER NODES again",
+                     uncovered);
     if (!resharding_prepare(setup, point, survey, error))
         return false;
     setup->accusers_needed = setup->voters_needed = setup->layout.shards / 2 + 1;

@@ -1,4 +1,5 @@
 #include "models/redis/study/sampling.h"
+#include "models/client/request_path.h"
 
 #include <math.h>
 
@@ -165,7 +166,10 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 ||
                    (setup->demand && setup->network->loss > 0);
     setup->slo = point->slo;
-    setup->late_share = network_late_share(setup->network, point->slo.latency_ns);
+    double slow = network_late_share(setup->network, point->slo.latency_ns),
+           loss = setup->network->loss;
+    setup->late_share =
+        slow + (1 - slow) * request_resent_late_share(loss, loss, point->slo.latency_ns);
     setup->skipped_late_share = setup->lossy ? 0 : setup->late_share;
     setup->minor_limits_ns = g_new(int64_t, setup->plan->count);
     for (uint32_t i = 0; i < setup->plan->count; i++)
@@ -178,6 +182,7 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         settings->repair_after_ns + settings->rejoin_after_ns + settings->restore_after_ns;
     int64_t warm_up_ns =
         setup->plan->count ? 2 * recovery_ns + setup->fast_forwards * repair_ns : 0;
+    int64_t refill_ns = setup->fast_forwards ? fault_rules_refill_ns(setup) : 0;
     setup->sampler = sampler_new((struct sampler_setup){
         .type = &trial_type,
         .setup = setup,
@@ -193,8 +198,9 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         .threshold_ns = settings->node_timeout_ns,
         .deepest = MAX(1 + (setup->layout.hosts - 1) / setup->layout.shards,
                        setup->layout.sentinels - setup->voters_needed + 2),
-        .warm_up_ns = warm_up_ns,
-        .shortest_ns = MAX(warm_up_ns, MAX(60 * NS_PER_S, 20 * settings->node_timeout_ns)),
+        .warm_up_ns = warm_up_ns + refill_ns,
+        .shortest_ns =
+            MAX(warm_up_ns + refill_ns, MAX(60 * NS_PER_S, 20 * settings->node_timeout_ns)),
         .background_ns = setup->lossy ? fault_rules_background_ns(settings) : 0,
         .minor_metrics = METRICS_OF_HARM,
         .places_matter = places_matter(setup),

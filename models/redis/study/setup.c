@@ -195,8 +195,10 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
     survey_fact(survey, "round_trip_loss", 1 - delivered * delivered);
     /* It is not refused, since a sweep or a redis.conf may well give it to every point. */
     if (!setup->demand && setup->settings->server.min_replicas_to_write)
-        survey_finding(survey, "min-replicas-to-write has no effect without a workload: downtime "
-                               "does not count the writes that it refuses");
+        survey_finding(survey,
+                       "without a workload, %g%% of the requests are taken to be writes, which "
+                       "min-replicas-to-write may refuse",
+                       100 * IDEAL_WRITE_SHARE);
 }
 
 /* A full pool sends nothing that could time out, so whether its client hears of a failover turns on

@@ -1,4 +1,5 @@
 #include "models/redis/trial/fault_rules.h"
+#include "models/client/request_path.h"
 
 #include <math.h>
 
@@ -15,6 +16,10 @@
 #define INERT_SHARE (1.0 / 64)
 /* At worst, one in so many of a fault's samples is given a second fault of a chosen kind. */
 #define SAMPLES_PER_MEETING 32
+/* Of the time: a shard that is still being refilled for less than this counts as always full. */
+#define NOTABLE_UNFILLED_SHARE 0.005
+/* After the time of so many wipes, next to no shard still has the data that it began with. */
+#define WIPES_TO_FORGET 8
 
 int64_t fault_rules_recovery_ns(const struct setup *setup)
 {
@@ -111,6 +116,18 @@ static bool delay_makes_late(const struct setup *setup, const struct fault *faul
                                1e-12 + 1.05 * network_late_share(setup->network, trip_ns);
 }
 
+/* The same for a loss fault, over all of the time. */
+static bool loss_makes_late(const struct setup *setup, const struct fault *fault)
+{
+    const struct fault_config *config = fault->config;
+    double in_force =
+        config->every_ns ? distribution_mean_ns(&config->duration) / (double)config->every_ns : 1;
+    double loss = 1 - (1 - setup->network->loss) * (1 - config->loss);
+    return in_force *
+               (request_resent_late_share(loss, loss, setup->slo.latency_ns) - setup->late_share) >
+           setup->protocol->metrics[REDIS_UNAVAILABILITY].negligible / 10;
+}
+
 int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault *fault)
 {
     const struct fault_config *config = fault->config;
@@ -129,7 +146,7 @@ int64_t fault_rules_minor_limit_ns(const struct setup *setup, const struct fault
         double share = fault_rate_per_s(fault) * distribution_mean_ns(&config->duration) / NS_PER_S;
         bool is_safe =
             fmin(share, 1) * risk_under(setup, fault).pfails_per_year < NEGLIGIBLE_PER_YEAR;
-        return is_safe && !setup->demand ? TIME_NEVER : -1;
+        return is_safe && !setup->demand && !loss_makes_late(setup, fault) ? TIME_NEVER : -1;
     }
     if (!fault_silences(fault))
         return -1;
@@ -292,6 +309,33 @@ static bool restarts_empty(const struct setup *setup, const struct fault *fault)
            fault->config->comeback > (persists ? COMEBACK_FSYNCED : COMEBACK_WITH_DATA);
 }
 
+static bool may_beat_failover(const struct setup *setup, const struct fault *fault,
+                              double shortest_ns)
+{
+    return fault->target != TARGET_REPLICA &&
+           (shortest_ns < 2 * (double)setup->settings->node_timeout_ns ||
+            setup->layout.hosts == setup->layout.shards);
+}
+
+int64_t fault_rules_refill_ns(const struct setup *setup)
+{
+    const struct server_settings *server = &setup->settings->server;
+    double wipes_per_s = 0;
+    for (const struct fault *fault = setup->plan->faults;
+         fault < setup->plan->faults + setup->plan->count; fault++) {
+        const struct fault_config *config = fault->config;
+        if (restarts_empty(setup, fault) && fault_config_recurs(config) &&
+            may_beat_failover(setup, fault, distribution_quantile_ns(&config->duration, 0.1)))
+            wipes_per_s += NS_PER_S / (double)MAX(config->every_ns, config->period_ns);
+    }
+    if (!server->keys || server->writes_per_s <= 0)
+        return 0;
+    double refill_s = (double)server->keys / server->writes_per_s;
+    return refill_s * wipes_per_s < NOTABLE_UNFILLED_SHARE
+               ? 0
+               : (int64_t)(fmin(refill_s, WIPES_TO_FORGET / wipes_per_s) * NS_PER_S);
+}
+
 /* A primary that restarts empty wipes its shard if it is back before a failover, or if no replica
  * can take over. In a steady state that loses a write for every key. */
 static double unseen_wiped_writes(const struct setup *setup, const struct fault *fault,
@@ -299,10 +343,9 @@ static double unseen_wiped_writes(const struct setup *setup, const struct fault 
 {
     if (setup->duration_ns || !restarts_empty(setup, fault))
         return 0;
-    bool may_beat_failover = fault->target != TARGET_REPLICA &&
-                             shortest_ns < 2 * (double)setup->settings->node_timeout_ns;
-    return (double)setup->settings->server.keys *
-           (may_beat_failover ? 1 : overlap_on_replicas(setup, fault).weight);
+    return (double)setup->settings->server.keys * (may_beat_failover(setup, fault, shortest_ns)
+                                                       ? 1
+                                                       : overlap_on_replicas(setup, fault).weight);
 }
 
 /* A cut that upsets nothing loses the writes that it held up only if it meets a failover. Few of

@@ -16,3 +16,5 @@ int64_t fault_rules_background_ns(const struct redis_settings *settings);
 struct unseen_meeting fault_rules_unseen_meeting(const struct setup *setup,
                                                  const struct fault *fault, double shortest_ns,
                                                  double longest_ns, int metric);
+/* How long a steady state takes to forget that its shards began full; 0 if they mostly are. */
+int64_t fault_rules_refill_ns(const struct setup *setup);

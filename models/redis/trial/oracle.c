@@ -234,6 +234,8 @@ void oracle_notice(struct oracle *oracle, const struct notice *notice)
     case NOTICE_FINAL_SAVE:
         note_final_save(oracle, notice);
         break;
+    case NOTICE_WRITES_REFUSED:
+    case NOTICE_WRITES_ALLOWED:
     case NOTICE_MIGRATE_BLOCKS:
     case NOTICE_MIGRATE_RETURNS:
     case NOTICE_STATE_OK:

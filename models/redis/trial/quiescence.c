@@ -79,9 +79,8 @@ void quiescence_review(struct quiescence *quiescence, const struct fleet *fleet)
         return;
     bool is_told = is_conclusive(fleet) || !quiescence->faults.suffered;
     bool is_at_rest = is_told && fleet->protocol->is_quiescent(fleet->self);
-    quiescence->settled =
-        is_at_rest && !quiescence->faults.suffered &&
-        servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER;
+    quiescence->settled = is_at_rest && !quiescence->faults.suffered &&
+                          servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER;
     if (quiescence->settled) {
         quiescence->warm_ns = now_ns + quiescence->cold_ns;
         quiescence->cold_ns = 0;

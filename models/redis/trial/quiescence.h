@@ -1,7 +1,8 @@
 /* quiescence.h: whether the protocol has anything left to do. A fleet is quiescent once it has
- * settled, or would have but for a full sync; or, while a shard is down, a quorum is lost or a host is cut off, once no node has had
- * anything to log for longer than any of its timers runs. Sentinels can be judged by their state
- * alone, without that wait. Times are on the world's now_ns. */
+ * settled, or would have but for a full sync; or, while a shard is down, a quorum is lost or a host
+ * is cut off, once no node has had anything to log for longer than any of its timers runs.
+ * Sentinels can be judged by their state alone, without that wait. Times are on the world's now_ns.
+ */
 #pragma once
 #include "models/redis/trial/fleet.h"
 

@@ -1,7 +1,10 @@
 #include "models/redis/trial/service.h"
 
+#include <math.h>
+
 #include "models/client/request_path.h"
 #include "models/keys/slots.h"
+#include "models/redis/server/server.h"
 #include "sim/world/faults.h"
 
 enum { DELAY_PROBES = 32 };
@@ -106,6 +109,31 @@ static double delayed_share(const struct service *service, uint32_t host)
     return (double)late / DELAY_PROBES;
 }
 
+/* The share that its lost packets, or the clients', make late, beyond the network's own. */
+static double resent_share(const struct service *service, uint32_t host)
+{
+    const struct world *world = service->fleet->world;
+    uint32_t client = world->host_count - 1;
+    if (!faults_kind_end_ns(world, host, FAULT_LOSS) &&
+        !faults_kind_end_ns(world, client, FAULT_LOSS))
+        return 0;
+    double usual =
+        request_resent_late_share(world->network->loss, world->network->loss, service->late_ns);
+    double now =
+        request_resent_late_share(1 - faults_passage(world, client, host),
+                                  1 - faults_passage(world, host, client), service->late_ns);
+    return fmax(0, now - usual) / (1 - usual);
+}
+
+/* Of the requests to a host that serves. */
+static double bad_share(const struct service *service, int host)
+{
+    double refused =
+        server_allows_write(fleet_servers(service->fleet), host) ? 0 : IDEAL_WRITE_SHARE;
+    return 1 - (1 - refused) * (1 - delayed_share(service, (uint32_t)host)) *
+                   (1 - resent_share(service, (uint32_t)host));
+}
+
 /* `host` serves the shard, or is NOBODY if it is not known which does. */
 static void tell_client(struct service *service, int shard, int host, int64_t now_ns)
 {
@@ -116,8 +144,7 @@ static void tell_client(struct service *service, int shard, int host, int64_t no
         host = service->shard_served_on[other] == shard ? other : NOBODY;
     ideal_client_see(service->client, shard,
                      (struct part_state){(double)service->slots_of_shard[shard] / SLOT_COUNT,
-                                         served,
-                                         served ? delayed_share(service, (uint32_t)host) : 0},
+                                         served, served ? bad_share(service, host) : 0},
                      now_ns);
 }
 

@@ -6,6 +6,9 @@
 #include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 
+/* Of the requests, where there is no workload: as in the default of `workload.mix`. */
+#define IDEAL_WRITE_SHARE 0.2
+
 struct setup {
     const struct protocol *protocol;
     struct sentinel_settings *sentinel;  /* NULL in a cluster. */

@@ -12,6 +12,10 @@ static const struct phrase shared_phrases[NOTICE_KINDS] = {
     [NOTICE_SHUTDOWN_WAITS] = {"shutdown-waits",
                                "pauses writes, and waits for its replicas before it shuts down"},
     [NOTICE_FINAL_SAVE] = {"final-save", "is blocked for {value} ms by its final save"},
+    [NOTICE_WRITES_REFUSED] =
+        {"writes-refused",
+         "refuses writes (NOREPLICAS): it has fewer good replicas than min-replicas-to-write"},
+    [NOTICE_WRITES_ALLOWED] = {"writes-allowed", "has enough good replicas to accept writes"},
     [NOTICE_REPLICATION_LOST] = {"replication-lost", "loses its replication link to {peer}"},
     [NOTICE_PARTIAL_SYNC] = {"partial-sync", "catches up with {peer} from its backlog"},
     [NOTICE_BUFFER_OVERFLOWED] = {"buffer-overflow",

@@ -187,6 +187,47 @@ static void what_if_needs_a_stall_to_scale(void **state)
                    "no such pause");
 }
 
+static void a_negligible_harm_has_an_upper_end(void **state G_GNUC_UNUSED)
+{
+    struct estimate estimate =
+        false_failovers_after(OVERRIDES("faults.stall.for={dist: exponential, mean: 50ms}"));
+    assert_true(estimate.ci_high > 0 && estimate.ci_high < 1e-3);
+    assert_between(false_failovers_after(OVERRIDES("faults.stall.for=50ms")).ci_high, 0, 0);
+}
+
+/* Each way needs three losses in a row to outlast a second, or both ways two. */
+static void lost_packets_make_the_ideal_client_late(void **state G_GNUC_UNUSED)
+{
+#define LOSSY CLUSTER "run: {max-batches: 8, metrics: [unavailability]}\n"
+    const double late = 2 * pow(0.02, 3) + pow(0.02, 4);
+    assert_near(value_after(LOSSY, OVERRIDES("network.loss=2%"), "unavailability"), late, 0.01);
+    assert_near(
+        value_after(LOSSY, OVERRIDES("network.loss=2%", "slo.latency=100ms"), "unavailability"),
+        1 - 0.98 * 0.98, 0.01);
+    const char *const *spells =
+        OVERRIDES("faults.link={kind: loss, target: primary, every: 1d, for: 1min, loss: 2%}");
+    assert_near(value_after(LOSSY, spells, "unavailability"), late / (24 * 60), 0.1);
+    assert_between(value_after(LOSSY, spells, "outages_per_year"), 0, 0);
+}
+
+/* While its only replica is away, a primary refuses a fifth of its requests. */
+static void refused_writes_count_without_a_workload(void **state G_GNUC_UNUSED)
+{
+    const char *const *away =
+        OVERRIDES("faults.stall={kind: crash, target: replica, every: 30d, for: 1h}",
+                  "redis.min-replicas-to-write=1", "run.metrics=[unavailability]");
+    assert_near(value_after(RARE, away, "unavailability"), 0.2 / (30 * 24), 0.05);
+}
+
+/* Wipes come far faster than a shard fills, so each loses the writes since the last. */
+static void no_more_writes_are_lost_than_were_made(void **state G_GNUC_UNUSED)
+{
+    const char *const *wiped =
+        OVERRIDES("faults.stall={kind: crash, target: primary, every: 7d, for: 1s}",
+                  "redis.save=''", "workload={rate: 1/s}", "run.metrics=[lost_writes_per_year]");
+    assert_estimates(estimate_after(RARE, wiped, "lost_writes_per_year"), 0.2 * YEAR_S, 0.3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +247,10 @@ int main(void)
         cmocka_unit_test(a_fast_forward_does_not_bring_brief_network_faults_together),
         cmocka_unit_test(stale_news_after_a_cut_stops_the_fast_forward),
         cmocka_unit_test(a_cut_that_nothing_notices_still_loses_writes),
+        cmocka_unit_test(a_negligible_harm_has_an_upper_end),
+        cmocka_unit_test(lost_packets_make_the_ideal_client_late),
+        cmocka_unit_test(refused_writes_count_without_a_workload),
+        cmocka_unit_test(no_more_writes_are_lost_than_were_made),
         cmocka_unit_test(what_if_needs_a_stall_to_scale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -70,7 +70,7 @@ static void what_was_observed_is_told(G_GNUC_UNUSED void **state)
     assert_observed(ten, unseen, "none seen in 10 replications (2.4 million requests)");
     assert_observed(steady, unseen, "none seen in 2.4 million requests");
     tally_allow(&unseen.sums, 0);
-    assert_observed(steady, unseen, "impossible or negligible");
+    assert_observed(steady, unseen, "ruled out by the protocol");
     assert_observed(ten, once, "the same in all 10 replications; up to 31% of others may differ");
     tally_episode(&once.sums, 2, 1);
     assert_observed((struct result_point){.replications = 11}, once, "");

@@ -144,9 +144,11 @@ static bool is_at_rest(const struct view *view)
         return false;
     const struct servers *servers = &view->cluster->servers;
     enum link_state link = view_server(view)->link;
-    bool is_syncing = (link == LINK_SYNCING || link == LINK_LOADING) && !server_sync_is_futile(servers, view->node->host);
+    bool is_syncing = (link == LINK_SYNCING || link == LINK_LOADING) &&
+                      !server_sync_is_futile(servers, view->node->host);
     return view_primary(view) == NOBODY || is_stranded(view) ||
-           (!election_is_called_for(view) && (is_syncing || server_is_synced(servers, view->node->host)));
+           (!election_is_called_for(view) &&
+            (is_syncing || server_is_synced(servers, view->node->host)));
 }
 
 /* A node's record of itself, gathered so that every view is compared with one dense array. */
