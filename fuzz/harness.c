@@ -7,6 +7,7 @@
 
 #include "models/registry.h"
 #include "sim/scenario/scenario.h"
+#include "sim/yaml/tree.h"
 
 static char *input;
 static size_t input_bytes;
@@ -57,6 +58,17 @@ void try_scenario(const char *text, const char *const *overrides)
     if (scenario) /* The last has the latest value of every axis. */
         try_point(scenario->model, &scenario->points[scenario->point_count - 1]);
     scenario_free(scenario);
+}
+
+void try_draft(char *text, GError **error)
+{
+    require_result_or_refusal(text, error);
+    if (!text)
+        return;
+    g_autoptr(GPtrArray) arena = arena_new();
+    g_assert(tree_parse(arena, text, strlen(text), (struct tree_origin){.name = "draft"}, NULL));
+    try_scenario(text, NULL);
+    g_free(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)

@@ -10,6 +10,8 @@ void fuzz(const char *text);
 void require_result_or_refusal(const void *result, GError **error);
 /* Parses a scenario and has its model check it. It may be refused. `overrides` may be NULL. */
 void try_scenario(const char *text, const char *const *overrides);
+/* What `init` writes must be YAML, whatever its sources hold. Frees the text, which may be NULL. */
+void try_draft(char *text, GError **error);
 
 /* The one file that does not hold the input, but a cluster for a list of zones to describe. */
 #define THREE_NODES "/three-nodes"

@@ -60,7 +60,8 @@ void info_take(struct server_info *info, const char *name, const char *value)
     } numbers[] = {{"uptime_in_seconds", INFO_UPTIME_S, 1},
                    {"used_memory", INFO_MEMORY_BYTES, 1},
                    {"latest_fork_usec", INFO_FORK_S, 1e-6},
-                   {"master_repl_offset", INFO_STREAM_BYTES, 1}};
+                   {"slave_priority", INFO_PRIORITY, 1},
+{"master_repl_offset", INFO_STREAM_BYTES, 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         if (g_str_equal(name, numbers[i].name))
             info->numbers[numbers[i].number] = number_of(value) * numbers[i].unit;

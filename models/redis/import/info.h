@@ -12,6 +12,7 @@ enum info_number {
     INFO_MEMORY_BYTES,
     INFO_KEYS,
     INFO_FORK_S,   /* The latest. */
+    INFO_PRIORITY, /* A replica's, under Sentinel. */
     INFO_REQUESTS, /* Of applications, writes included. */
     INFO_WRITES,
     INFO_STREAM_BYTES, /* Of replication. */

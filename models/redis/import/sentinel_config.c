@@ -7,7 +7,7 @@
 enum { MOST_MEMBERS = 1000 };
 
 const char *const sentinel_setting_names[] = {"down-after-milliseconds", "failover-timeout",
-                                              "parallel-syncs", NULL};
+                                              "parallel-syncs", "master-reboot-down-after-period", NULL};
 
 struct reading {
     GPtrArray *arena;
@@ -96,6 +96,8 @@ static bool read_line(struct reading *reading, const char *line)
         count < 3)
         return true;
     struct imported_group *group = reading->group;
+    if (names_match(words[1], "announce-ip") && *words[2])
+        group->own_host = arena_printf(reading->arena, "%s", words[2]);
     if (names_match(words[1], "monitor")) {
         g_ptr_array_add(reading->names, arena_printf(reading->arena, "%s", words[2]));
         group->name = group->name ? group->name : reading->names->pdata[0];

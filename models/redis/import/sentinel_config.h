@@ -10,6 +10,7 @@ struct group_member {
 
 struct imported_group {
     const char *name;
+    const char *own_host; /* Of the sentinel whose file it is; NULL unless it announces one. */
     struct group_member primary;
     const struct group_member *replicas, *other_sentinels;
     int replica_count, other_sentinel_count;

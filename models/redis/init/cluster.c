@@ -2,7 +2,6 @@
 
 #include "models/redis/import/zones.h"
 #include "models/redis/init/servers.h"
-#include "models/redis/study/settings.h"
 
 #define format(...) page_format(page, __VA_ARGS__)
 
@@ -132,6 +131,6 @@ bool draft_cluster(struct page *page, struct evidence *evidence, struct outline 
         draft_nodes(page, evidence, cluster, outline);
     else
         draft_counts(page, evidence, outline);
-    return draft_servers(page, evidence, redis_params, true) &&
+    return draft_servers(page, evidence, true) &&
            draft_zones(page, evidence, cluster, outline);
 }

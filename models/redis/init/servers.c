@@ -1,6 +1,7 @@
 #include "models/redis/init/servers.h"
 
 #include "models/redis/import/config.h"
+#include "models/redis/study/settings.h"
 #include "sim/settings/bind.h"
 
 #define format(...) page_format(page, __VA_ARGS__)
@@ -33,14 +34,14 @@ static void draft_version(struct page *page, const struct evidence *evidence,
 }
 
 /* Now, so that a bad value is reported at its line in the user's file. */
-static bool check_values(const struct param *section, struct tree *settings, GError **error)
+static bool check_values(struct tree *settings, GError **error)
 {
     struct binder binder;
     binder_init(&binder);
     bool is_valid = true;
     for (size_t i = 0; is_valid && settings && i < settings->count; i++) {
         struct tree *value = settings->children[i];
-        const struct param *param = param_find(section, value->key);
+        const struct param *param = param_find(redis_params, value->key);
         g_autofree void *field = g_malloc0(param_bytes(param->type));
         is_valid = bind_value(&binder, param, value, bind_path(&binder, "redis", value->key), field,
                               error);
@@ -49,13 +50,14 @@ static bool check_values(const struct param *section, struct tree *settings, GEr
     return is_valid;
 }
 
-static bool draft_config(struct page *page, const struct evidence *evidence,
-                         struct param_file *file, const struct imported_config *config)
+static bool draft_config(struct page *page, const struct evidence *evidence, struct param_file *file,
+                         const struct imported_config *config, bool is_cluster)
 {
-    if (!check_values(file->section, file->supplied, page->error))
+    if (!check_values(file->supplied, page->error))
         return false;
-    if (*config->text)
-        page_block(page, 2, "config-file", config->text,
+    g_autofree char *text = is_cluster ? g_strdup(config->text) : line_replace("(?m)^cluster-.*\\n", config->text, "");
+    if (*text)
+        page_block(page, 2, "config-file", text,
                    format("measured, from %s; a setting outside this text overrides it",
                           file->text ? evidence->about : file->name));
     for (const char *const *remark = config->remarks; *remark; remark++)
@@ -108,10 +110,9 @@ static void draft_writes(struct page *page, const struct usage_summary *usage)
                      "measured: what a write adds to the replication stream");
 }
 
-bool draft_servers(struct page *page, const struct evidence *evidence, const struct param *section,
-                   bool is_cluster)
+bool draft_servers(struct page *page, const struct evidence *evidence, bool is_cluster)
 {
-    struct param_file file = {evidence->files.config, .arena = page->arena, .section = section};
+    struct param_file file = {evidence->files.config, .arena = page->arena, .section = redis_params};
     if (!file.name && evidence->config_text) {
         file.name = evidence->about;
         file.text = evidence->config_text;
@@ -122,7 +123,7 @@ bool draft_servers(struct page *page, const struct evidence *evidence, const str
         return false;
     struct usage_summary usage = usage_summarise(evidence->usage);
     draft_version(page, evidence, &usage, config ? config->version : NULL);
-    if (config && !draft_config(page, evidence, &file, config))
+    if (config && !draft_config(page, evidence, &file, config, is_cluster))
         return false;
     if (is_cluster && !tree_child(file.supplied, "cluster-node-timeout")) {
         page_setting(page, "  cluster-node-timeout: 15000", "assumed; --config reads redis.conf");

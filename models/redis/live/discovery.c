@@ -209,6 +209,7 @@ static char *ask_sentinel(struct remote *remote, const char *wanted, double pati
     g_string_append_printf(text, "sentinel monitor %s %s %s %s\n", name, field(master, "ip"),
                            field(master, "port"), field(master, "quorum"));
     for (const char *const *setting = sentinel_setting_names; *setting; setting++)
+        if (*field(master, *setting) != '?')
         g_string_append_printf(text, "sentinel %s %s %s\n", *setting, name,
                                field(master, *setting));
     bool is_whole =
