@@ -13,7 +13,8 @@ void fuzz(const char *text G_GNUC_UNUSED)
     require_result_or_refusal(read ? &history : NULL, &error);
     if (read) {
         g_autoptr(GPtrArray) arena = arena_new(), warnings = arena_new();
-        struct page page = {g_string_new("model: redis-cluster\nfaults:\n"), arena, warnings, &error};
+        struct page page = {g_string_new("model: redis-cluster\nfaults:\n"), arena, warnings,
+                            &error};
         struct fault_basis basis = {&history, "input", .servers = 6};
         usage_summarise(usage);
         draft_stalls(&page, &basis, "");

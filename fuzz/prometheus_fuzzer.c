@@ -11,7 +11,8 @@ void fuzz(const char *text G_GNUC_UNUSED)
     if (!metrics)
         return;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    try_draft(draft_scenario(&(struct draft_sources){.metrics = metrics}, warnings, &error), &error);
+    try_draft(draft_scenario(&(struct draft_sources){.metrics = metrics}, warnings, &error),
+              &error);
     if (metrics_have(metrics, memcached_exporter.prefix))
         try_draft(memcached_draft_scenario(metrics, warnings, &error), &error);
     metrics_free(metrics);

@@ -159,10 +159,11 @@ void draft_stalls(struct page *page, const struct fault_basis *basis, const char
     draft_assumed_rate(page, ASSUMED_STALL_EVERY_S, calm_s,
                        page_format(page, "assumed; %s", advice));
     page_setting(page, "    for: {dist: lognormal, median: 300ms, p99: 4s}", "assumed");
-    page_comment(page, 4,
-                 "These lean to the worse side of what providers publish. Google's live migrations "
-                 "pause a host for 50ms at the median and 300ms at p99 (2018); Azure's maintenance "
-                 "nearly always for under 10s. Neither counts slow commands or swapping.");
+    page_comment(
+        page, 4,
+        "Rate and lengths are a cautious guess from what providers publish. Google's live "
+        "migrations pause a host for 50ms at the median and 300ms at p99 (2018); Azure's "
+        "maintenance nearly always for under 10s. Neither counts slow commands or swapping.");
     if (findings.occurrences)
         warn_of_few_stalls(page, basis->about);
     else if (calm_s > 0)

@@ -2,6 +2,7 @@
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "sim/kernel/time.h"
 #include "sim/measured/measurements.h"
@@ -14,6 +15,7 @@ enum {
 };
 #define FALSE_ALARM_CHANCE 0.005 /* For each of the two tests of a worse unit. */
 #define LONG_SHARE 0.1
+#define ALIKE_SHARE 0.7 /* Of the longest, for events to be one occurrence. */
 
 /* A node, machine or zone. */
 struct unit {
@@ -113,6 +115,27 @@ static void classify(struct bin *bins, const struct node_event *events, size_t c
     if (!occurrence.unit)
         index += g_bit_storage(count - 1) - 1;
     g_array_append_val(bins[index].occurrences, occurrence);
+}
+
+/* The longest first, and last those that are not known. */
+static int compare_lengths(const void *a, const void *b)
+{
+    double one = fmax(((const struct node_event *)a)->length_s, 0),
+           other = fmax(((const struct node_event *)b)->length_s, 0);
+    return (one < other) - (one > other);
+}
+
+/* A long event must not be averaged away with a short one that began beside it. */
+static void classify_by_length(struct bin *bins, struct node_event *events, size_t count,
+                               double blur_s)
+{
+    qsort(events, count, sizeof *events, compare_lengths);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && !(events[end].length_s + blur_s <
+                                               ALIKE_SHARE * events[first].length_s);)
+            end++;
+        classify(bins, events + first, end - first);
+    }
 }
 
 static double unit_exposure_s(const struct unit *unit)
@@ -229,9 +252,9 @@ GArray *patterns_find(const struct history *history, enum event_kind kind, int s
     g_autoptr(GArray) events = history_events(history, kind);
     double blur_s = kind == EVENT_STALL ? history->stall_blur_s : history->outage_blur_s;
     for (size_t first = 0, count; first < events->len; first += count) {
-        const struct node_event *event = &g_array_index(events, struct node_event, first);
+        struct node_event *event = &g_array_index(events, struct node_event, first);
         count = count_together(event, MIN(events->len - first, (size_t)servers), blur_s);
-        classify(bins, event, count);
+        classify_by_length(bins, event, count, blur_s);
     }
     GArray *patterns = g_array_new(FALSE, FALSE, sizeof(struct pattern));
     g_array_set_clear_func(patterns, clear_pattern);

@@ -334,34 +334,41 @@ static void finds_the_servers_of_a_sentinel(G_GNUC_UNUSED void **state)
 {
     struct redis primary = {.options = "--requirepass " SECRET, .is_standalone = true};
     redis_start(&primary);
-    g_autofree char *options = g_strdup_printf(
-        "--requirepass " SECRET " --masterauth " SECRET " --replica-priority 0 --replicaof 127.0.0.1 %u", primary.port);
-    struct redis replica = {.options = options, .is_standalone = true}, sentinel = {.port = server_free_port()};
+    g_autofree char *options = g_strdup_printf("--requirepass " SECRET " --masterauth " SECRET
+                                               " --replica-priority 0 --replicaof 127.0.0.1 %u",
+                                               primary.port);
+    struct redis replica = {.options = options, .is_standalone = true},
+                 sentinel = {.port = server_free_port()};
     redis_start(&replica);
     primary.cli_options = "--no-auth-warning -a " SECRET;
     eventually(strstr(redis_cli(&primary, "info replication"), "state=online"));
     g_autofree char *config = g_strdup_printf(
-        "bind 127.0.0.1\nport %u\nsentinel monitor main 127.0.0.1 %u 1\nsentinel auth-pass main " SECRET "\n"
+        "bind 127.0.0.1\nport %u\nsentinel monitor main 127.0.0.1 %u 1\nsentinel auth-pass "
+        "main " SECRET "\n"
         "sentinel down-after-milliseconds main 61234\nsentinel monitor other 127.0.0.1 %u 2\n",
         sentinel.port, primary.port, primary.port);
     write_file("own.conf", config);
-    sentinel.process = server_start(ARGUMENTS("redis-server", "own.conf", "--sentinel"), sentinel.port);
+    sentinel.process =
+        server_start(ARGUMENTS("redis-server", "own.conf", "--sentinel"), sentinel.port);
     eventually(run_tool("grep", "known-replica main", "own.conf").status == 0);
 
     g_autofree char *address = g_strdup_printf("127.0.0.1:%u", sentinel.port);
     g_setenv("REDISCLI_AUTH", SECRET, TRUE);
     assert_refused(cachequake("collect", address, "--output=watch"), "choose one with --master");
-    assert_contains(cachequake("collect", address, "--output=watch", "--master=main").out, "Watched 2 nodes");
+    assert_contains(cachequake("collect", address, "--output=watch", "--master=main").out,
+                    "Watched 2 nodes");
     g_unsetenv("REDISCLI_AUTH");
     assert_contains(draft(), "replica-priorities: [100, 0]");
     assert_status(run_tool("grep", "-r", SECRET, "watch"), 1);
     assert_refused(cachequake("init", "--config=own.conf"), "choose one with --master");
-    const char *scenarios[] = {draft(), cachequake("init", "--sentinel=own.conf", "--master=main").out};
+    const char *scenarios[] = {draft(),
+                               cachequake("init", "--sentinel=own.conf", "--master=main").out};
     for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
         assert_null(strstr(scenarios[i], SECRET));
         write_file("group.yaml", scenarios[i]);
         assert_true(line_matches("down_after_ms +61234\n", cachequake("check", "group.yaml").out));
-        assert_true(line_matches("(?s)model: redis-sentinel.*replicas: 1 .*sentinels: 1 .*quorum: 1 ", scenarios[i]));
+        assert_true(line_matches(
+            "(?s)model: redis-sentinel.*replicas: 1 .*sentinels: 1 .*quorum: 1 ", scenarios[i]));
     }
     redis_kill(&sentinel);
     redis_kill(&replica);

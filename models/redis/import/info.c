@@ -61,7 +61,7 @@ void info_take(struct server_info *info, const char *name, const char *value)
                    {"used_memory", INFO_MEMORY_BYTES, 1},
                    {"latest_fork_usec", INFO_FORK_S, 1e-6},
                    {"slave_priority", INFO_PRIORITY, 1},
-{"master_repl_offset", INFO_STREAM_BYTES, 1}};
+                   {"master_repl_offset", INFO_STREAM_BYTES, 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         if (g_str_equal(name, numbers[i].name))
             info->numbers[numbers[i].number] = number_of(value) * numbers[i].unit;

@@ -7,7 +7,8 @@
 enum { MOST_MEMBERS = 1000 };
 
 const char *const sentinel_setting_names[] = {"down-after-milliseconds", "failover-timeout",
-                                              "parallel-syncs", "master-reboot-down-after-period", NULL};
+                                              "parallel-syncs", "master-reboot-down-after-period",
+                                              NULL};
 
 struct reading {
     GPtrArray *arena;

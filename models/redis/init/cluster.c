@@ -131,6 +131,5 @@ bool draft_cluster(struct page *page, struct evidence *evidence, struct outline 
         draft_nodes(page, evidence, cluster, outline);
     else
         draft_counts(page, evidence, outline);
-    return draft_servers(page, evidence, true) &&
-           draft_zones(page, evidence, cluster, outline);
+    return draft_servers(page, evidence, true) && draft_zones(page, evidence, cluster, outline);
 }

@@ -46,28 +46,35 @@ static void draft_placement(struct page *page, const struct imported_group *grou
         is_taken[machines[i] = machine_of(hosts, group->other_sentinels[i].host)] = true;
     machines[count] = hosts->len;
     for (guint machine = of_servers; count > 0 && hosts->len == of_servers && machine-- > 0;)
-        machines[count] = !is_taken[machine] || machines[count] == of_servers ? machine : machines[count];
+        machines[count] =
+            !is_taken[machine] || machines[count] == of_servers ? machine : machines[count];
     if (group->own_host)
         machines[count] = machine_of(hosts, group->own_host);
     g_autoptr(GString) list = g_string_new(NULL);
     for (int i = 0; i <= count; i++)
-        g_string_append_printf(list, "%s%s-%u", i ? ", " : "", machines[i] < of_servers ? "machine" : "host", machines[i]);
+        g_string_append_printf(list, "%s%s-%u", i ? ", " : "",
+                               machines[i] < of_servers ? "machine" : "host", machines[i]);
     page_setting(page, format("  machines: [%s]", list->str),
-                 group->own_host ? "measured, by their addresses" : "measured, by their addresses; the last is assumed");
+                 group->own_host ? "measured, by their addresses"
+                                 : "measured, by their addresses; the last is assumed");
 }
 
-static void draft_priorities(struct page *page, const struct evidence *evidence, const struct imported_group *group)
+static void draft_priorities(struct page *page, const struct evidence *evidence,
+                             const struct imported_group *group)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     bool is_usual = true;
     for (int i = 0; i <= group->replica_count; i++) {
-        const struct server_info *info = usage_latest(evidence->usage, name_of(page, server_of(group, i)));
-        double priority = info && info->numbers[INFO_PRIORITY] >= 0 ? info->numbers[INFO_PRIORITY] : USUAL_PRIORITY;
+        const struct server_info *info =
+            usage_latest(evidence->usage, name_of(page, server_of(group, i)));
+        double priority = info && info->numbers[INFO_PRIORITY] >= 0 ? info->numbers[INFO_PRIORITY]
+                                                                    : USUAL_PRIORITY;
         is_usual &= priority == USUAL_PRIORITY;
         g_string_append_printf(list, "%s%.0f", i ? ", " : "", priority);
     }
     if (!is_usual)
-        page_setting(page, format("  replica-priorities: [%s]", list->str), "measured; the primary's is assumed");
+        page_setting(page, format("  replica-priorities: [%s]", list->str),
+                     "measured; the primary's is assumed");
 }
 
 static void draft_sentinels(struct page *page, const struct evidence *evidence,
@@ -109,14 +116,16 @@ bool draft_sentinel(struct page *page, struct evidence *evidence, struct outline
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     for (int i = 0; i <= group->replica_count; i++) {
         machine_of(hosts, server_of(group, i).host);
-        struct watched_node *node = g_hash_table_lookup(evidence->history.by_name, name_of(page, server_of(group, i)));
+        struct watched_node *node =
+            g_hash_table_lookup(evidence->history.by_name, name_of(page, server_of(group, i)));
         if (node)
             node->target = format("node-%d", i);
     }
     page_lines(page, "model: redis-sentinel\n\nredis:\n");
     draft_count(page, "replicas", replicas, has_run || evidence->shards);
     if (has_run)
-        page_setting(page, format("  machines: %u", hosts->len), "measured, by the servers' addresses");
+        page_setting(page, format("  machines: %u", hosts->len),
+                     "measured, by the servers' addresses");
     if (!draft_servers(page, evidence, false))
         return false;
     draft_sentinels(page, evidence, group, has_run);

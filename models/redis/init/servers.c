@@ -50,12 +50,14 @@ static bool check_values(struct tree *settings, GError **error)
     return is_valid;
 }
 
-static bool draft_config(struct page *page, const struct evidence *evidence, struct param_file *file,
-                         const struct imported_config *config, bool is_cluster)
+static bool draft_config(struct page *page, const struct evidence *evidence,
+                         struct param_file *file, const struct imported_config *config,
+                         bool is_cluster)
 {
     if (!check_values(file->supplied, page->error))
         return false;
-    g_autofree char *text = is_cluster ? g_strdup(config->text) : line_replace("(?m)^cluster-.*\\n", config->text, "");
+    g_autofree char *text =
+        is_cluster ? g_strdup(config->text) : line_replace("(?m)^cluster-.*\\n", config->text, "");
     if (*text)
         page_block(page, 2, "config-file", text,
                    format("measured, from %s; a setting outside this text overrides it",
@@ -112,7 +114,8 @@ static void draft_writes(struct page *page, const struct usage_summary *usage)
 
 bool draft_servers(struct page *page, const struct evidence *evidence, bool is_cluster)
 {
-    struct param_file file = {evidence->files.config, .arena = page->arena, .section = redis_params};
+    struct param_file file = {evidence->files.config, .arena = page->arena,
+                              .section = redis_params};
     if (!file.name && evidence->config_text) {
         file.name = evidence->about;
         file.text = evidence->config_text;

@@ -129,9 +129,10 @@ static bool refresh_layout(struct collector *collector, GError **error)
 
 static void await_infos(struct collector *collector, double patience_s)
 {
-    double end_s = observer_now_s(&collector->observer) + patience_s;
+    /* In ticks, so that the time which this process spends on handshakes does not count. */
+    unsigned start = collector->ticks, patience = (unsigned)(1000 * patience_s / OBSERVER_TICK_MS);
     for (size_t i = 0; i < collector->probes->len; i++)
-        while (probe_owes_info(collector->probes->pdata[i]) && collector->observer.awake_s < end_s)
+        while (probe_owes_info(collector->probes->pdata[i]) && collector->ticks - start < patience)
             g_main_context_iteration(NULL, TRUE);
 }
 

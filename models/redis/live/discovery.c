@@ -210,8 +210,8 @@ static char *ask_sentinel(struct remote *remote, const char *wanted, double pati
                            field(master, "port"), field(master, "quorum"));
     for (const char *const *setting = sentinel_setting_names; *setting; setting++)
         if (*field(master, *setting) != '?')
-        g_string_append_printf(text, "sentinel %s %s %s\n", *setting, name,
-                               field(master, *setting));
+            g_string_append_printf(text, "sentinel %s %s %s\n", *setting, name,
+                                   field(master, *setting));
     bool is_whole =
         append_members(text, remote, name, "REPLICAS", "known-replica", patience_s, error) &&
         append_members(text, remote, name, "SENTINELS", "known-sentinel", patience_s, error);

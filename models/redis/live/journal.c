@@ -18,8 +18,8 @@ enum { LONGEST_LINE_BYTES = 4096 };
 static const char *const kind_names[] = {"stall", "unreachable", "restart",  "failover",  "start",
                                          "alive", "own-pause",   "watching", "unwatched", "gone",
                                          "info",  "note",        NULL};
-static const char *const number_names[] = {"uptime_s", "memory_bytes", "keys",        "fork_s", "priority",
-                                           "requests", "writes",       "stream_bytes"};
+static const char *const number_names[] = {"uptime_s", "memory_bytes", "keys",   "fork_s",
+                                           "priority", "requests",     "writes", "stream_bytes"};
 G_STATIC_ASSERT(G_N_ELEMENTS(kind_names) == ENTRY_KINDS + 1 &&
                 G_N_ELEMENTS(number_names) == INFO_NUMBERS);
 

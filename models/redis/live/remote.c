@@ -266,15 +266,19 @@ static void on_handshake(GObject *tls, GAsyncResult *result, void *attempt)
 static void secure(struct remote *remote)
 {
     g_autoptr(GError) cause = NULL;
-    remote->stream =
-        g_tls_client_connection_new(G_IO_STREAM(remote->tcp), remote->identity, &cause);
+    /* Given the authorities only afterwards, it would first load the system's, which is slow. */
+    GTlsBackend *backend = g_tls_backend_get_default();
+    g_autoptr(GTlsDatabase) authorities = remote->access->authorities
+                                              ? g_object_ref(remote->access->authorities)
+                                              : g_tls_backend_get_default_database(backend);
+    remote->stream = g_initable_new(g_tls_backend_get_client_connection_type(backend), NULL, &cause,
+                                    "base-io-stream", remote->tcp, "server-identity",
+                                    remote->identity, "database", authorities, NULL);
     if (!remote->stream) {
         fail(remote, REMOTE_UNUSABLE, "%s; install glib-networking", cause->message);
         return;
     }
     GTlsConnection *tls = G_TLS_CONNECTION(remote->stream);
-    if (remote->access->authorities)
-        g_tls_connection_set_database(tls, remote->access->authorities);
     if (remote->access->certificate)
         g_tls_connection_set_certificate(tls, remote->access->certificate);
     g_signal_connect(tls, "accept-certificate", G_CALLBACK(on_doubtful_certificate),

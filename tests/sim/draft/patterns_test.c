@@ -12,7 +12,8 @@ enum { NODES = 12 };
 /* Two nodes on each machine. */
 static void watch_nodes(struct history *history)
 {
-    static const char *const names[NODES] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
+    static const char *const names[NODES] = {"a", "b", "c", "d", "e", "f",
+                                             "g", "h", "i", "j", "k", "l"};
     history_init(history);
     history->stall_blur_s = history->outage_blur_s = 0.1;
     for (int i = 0; i < NODES; i++) {
@@ -23,12 +24,14 @@ static void watch_nodes(struct history *history)
     }
 }
 
-static void hit(struct history *history, enum event_kind kind, int node, double at_s, double length_s)
+static void hit(struct history *history, enum event_kind kind, int node, double at_s,
+                double length_s)
 {
     history_record(history, (struct node_event){kind, history->nodes->pdata[node], at_s, length_s});
 }
 
-static void stall_at_random(struct history *history, GRand *random, int node, double every_s, double mean_s)
+static void stall_at_random(struct history *history, GRand *random, int node, double every_s,
+                            double mean_s)
 {
     double at_s = 0;
     while ((at_s -= every_s * log(1 - g_rand_double(random))) < WATCHED_S)
@@ -56,7 +59,8 @@ static void nodes_that_are_alike_give_one_fault_and_an_honest_interval(G_GNUC_UN
         const struct pattern *pattern = pattern_at(patterns, 0);
         double expected = pattern->exposure_s / every_s;
         alarms += patterns->len > 1;
-        covered += events_at_least(pattern->occurrences) < expected && expected < events_at_most(pattern->occurrences);
+        covered += events_at_least(pattern->occurrences) < expected &&
+                   expected < events_at_most(pattern->occurrences);
         history_clear(&history);
     }
     assert_true(alarms <= SEEDS * 0.03);
@@ -103,6 +107,18 @@ static void stalls_that_begin_together_are_one(G_GNUC_UNUSED void **state)
     history_clear(&history);
 }
 
+static void a_long_stall_is_not_averaged_with_a_short_one(G_GNUC_UNUSED void **state)
+{
+    struct history history;
+    watch_nodes(&history);
+    hit(&history, EVENT_STALL, 0, 0, 0.1);
+    hit(&history, EVENT_STALL, 5, 0, 20);
+    g_autoptr(GArray) patterns = patterns_find(&history, EVENT_STALL, NODES);
+    assert_true(patterns->len == 1 &&
+                g_array_index(pattern_at(patterns, 0)->lengths_ns, double, 1) == 20e9);
+    history_clear(&history);
+}
+
 static void a_rollout_is_no_crash_but_a_lone_start_is(G_GNUC_UNUSED void **state)
 {
     struct history history, crashes;
@@ -141,6 +157,7 @@ int main(void)
         cmocka_unit_test(nodes_that_are_alike_give_one_fault_and_an_honest_interval),
         cmocka_unit_test(a_node_with_more_or_longer_stalls_is_singled_out),
         cmocka_unit_test(stalls_that_begin_together_are_one),
+        cmocka_unit_test(a_long_stall_is_not_averaged_with_a_short_one),
         cmocka_unit_test(a_rollout_is_no_crash_but_a_lone_start_is),
         cmocka_unit_test(losing_every_node_is_the_observers_fault),
     };
