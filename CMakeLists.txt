@@ -38,11 +38,12 @@ if(CACHEQUAKE_TESTS AND CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gsl hiredis jansson sqlite3
-  yaml-0.1)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gsl jansson sqlite3 yaml-0.1)
 pkg_check_modules(CURL REQUIRED libcurl) # Only its headers; see sim/prometheus/http.h.
 set_source_files_properties(sim/prometheus/http.c PROPERTIES INCLUDE_DIRECTORIES "${CURL_INCLUDE_DIRS}")
 find_library(CSV_LIBRARY csv REQUIRED)
+# Not by pkg-config, whose flags rename fopen, so that the fuzzers could not replace it.
+find_library(HIREDIS_LIBRARY hiredis REQUIRED)
 pkg_check_modules(HASHES REQUIRED IMPORTED_TARGET libmd zlib libxxhash)
 
 # Real functions on real bytes: they need the C library and those hashes alone.
@@ -65,7 +66,8 @@ endif()
 add_library(protocol STATIC ${PROTOCOL_SOURCES})
 target_link_libraries(protocol PRIVATE PkgConfig::HASHES)
 add_library(simulator STATIC ${SIMULATOR_SOURCES})
-target_link_libraries(simulator PUBLIC protocol PkgConfig::LIBRARIES ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
+target_link_libraries(simulator PUBLIC protocol PkgConfig::LIBRARIES ${CSV_LIBRARY}
+  ${HIREDIS_LIBRARY} ${CMAKE_DL_LIBS} m)
 file(GLOB EXAMPLES CONFIGURE_DEPENDS scenarios/*.yaml)
 add_custom_command(OUTPUT examples.c DEPENDS ${EXAMPLES} scenarios cmake/examples.cmake
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/scenarios -DOUTPUT=examples.c

@@ -203,8 +203,7 @@ static void watches_a_cluster_with_tls(G_GNUC_UNUSED void **state)
                   "--cert and --key");
 
     g_autofree char *url = g_strconcat("https://", name, NULL);
-    assert_failed(run_tool("env", "no_proxy=*", CACHEQUAKE_BINARY, "init", "--prometheus", url),
-                  "certificate is not trusted");
+    assert_failed(cachequake("init", "--prometheus", url), "certificate is not trusted");
 
     GSubprocess *collector =
         start_watching(name, "--cacert=own.crt", "--cert=own.crt", "--key=own.key");
@@ -403,8 +402,7 @@ static void names_what_is_wrong_with_a_reply(G_GNUC_UNUSED void **state)
 
 int main(void)
 {
-    g_unsetenv("REDISCLI_AUTH");
-    g_unsetenv("SENTINEL_AUTH");
+    live_prepare_environment();
     const struct CMUnitTest tests[] = {
         scratch_test(names_what_is_wrong_with_a_reply),
         scratch_test(finds_the_servers_of_a_sentinel),

@@ -244,7 +244,7 @@ static void names_what_is_wrong_with_a_server(G_GNUC_UNUSED void **state)
 
 int main(void)
 {
-    g_setenv("no_proxy", "*", TRUE);
+    live_prepare_environment();
     const struct CMUnitTest tests[] = {
         scratch_test(a_gauge_that_holds_its_value_is_one_spike),
         scratch_test(counters_that_are_reset_keep_their_rate),

@@ -2,6 +2,19 @@
 
 #include <string.h>
 
+void live_prepare_environment(void)
+{
+    g_unsetenv("REDISCLI_AUTH");
+    g_unsetenv("SENTINEL_AUTH");
+    g_unsetenv("PROMETHEUS_TOKEN");
+    g_setenv("no_proxy", "*", TRUE);
+    /* LeakSanitizer misreads the thread-local storage of a library that is loaded late, and
+     * crashes. */
+    g_autofree char *options =
+        g_strjoin(":", "intercept_tls_get_addr=0", g_getenv("ASAN_OPTIONS"), NULL);
+    g_setenv("ASAN_OPTIONS", options, TRUE);
+}
+
 static char **words_of(const char *line)
 {
     char **words = NULL;

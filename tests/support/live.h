@@ -10,6 +10,10 @@
          g_usleep(50000))                                                                          \
     assert_true(g_get_monotonic_time() < end_us)
 
+/* Call it first. The programs that a test starts then get no password, token or proxy of the
+ * user's. */
+void live_prepare_environment(void);
+
 struct redis {
     uint16_t port, bus_port;
     char address[32];        /* "127.0.0.1:port" */

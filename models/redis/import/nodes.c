@@ -234,7 +234,8 @@ const void *nodes_import(struct param_file *file, GError **error)
     add_primaries(&reading, cluster, nodes);
     add_replicas(&reading, nodes);
     if (cluster->shards == 0) {
-        fail_with(error, ERROR_INPUT, "%s: no node owns a slot; give the output of CLUSTER NODES",
+        fail_with(error, ERROR_INPUT,
+                  "%s: no node owns a slot; give the output of CLUSTER NODES or SHARDS",
                   file->name);
         return NULL;
     }

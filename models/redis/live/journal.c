@@ -223,6 +223,14 @@ static void take_of_node(struct reading *reading, const struct entry *entry, con
         usage_forget(reading->usage, node->name);
 }
 
+static bool has_numbers_as_text(const json_t *object)
+{
+    bool found = json_is_string(json_object_get(object, "ms"));
+    for (int i = 0; i < INFO_NUMBERS; i++)
+        found |= json_is_string(json_object_get(object, number_names[i]));
+    return found;
+}
+
 static bool take_line(struct reading *reading, const char *line)
 {
     json_auto_t *object = json_loads(line, 0, NULL);
@@ -230,7 +238,8 @@ static bool take_line(struct reading *reading, const char *line)
     g_autoptr(GDateTime) at = g_date_time_new_from_iso8601(text_of(object, "at"), utc);
     int kind = names_find(kind_names, text_of(object, "event"));
     double length_s = json_number_value(json_object_get(object, "ms")) / 1000;
-    if (!at || kind < 0 || length_s < 0 || length_s > LONGEST_LENGTH_S)
+    if (!at || kind < 0 || length_s < 0 || length_s > LONGEST_LENGTH_S ||
+        has_numbers_as_text(object))
         return false;
     struct entry entry = {kind,
                           (double)g_date_time_to_unix(at) + g_date_time_get_microsecond(at) / 1e6,
