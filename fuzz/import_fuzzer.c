@@ -20,6 +20,8 @@ void fuzz(const char *text G_GNUC_UNUSED)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
         try_draft(draft_scenario(&sources[i], warnings, &error), &error);
-    g_autoptr(GArray) timings = server_log_read("input", &error);
-    require_result_or_refusal(timings, &error);
+    for (int of_sentinel = 0; of_sentinel < 2; of_sentinel++) {
+        g_autoptr(GArray) timings = server_log_read("input", of_sentinel, &error);
+        require_result_or_refusal(timings, &error);
+    }
 }

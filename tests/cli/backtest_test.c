@@ -66,6 +66,21 @@ static void times_only_what_the_log_shows(void **state G_GNUC_UNUSED)
                    "shows no automatic failover");
 }
 
+static void a_sentinels_log_is_timed_for_each_primary(void **state G_GNUC_UNUSED)
+{
+    write_file("group.yaml", "{model: redis-sentinel, redis: {replicas: 2}, sentinel: "
+                             "{down-after-milliseconds: 5s}, run: {duration: 1s, replications: 200}}");
+    assert_matches(cachequake("explain", "group.yaml", LOG("sentinel-leader")), "leader's switch .* within\n\nVerdict: +4 of 4");
+    assert_matches(cachequake("explain", "group.yaml", LOG("sentinel-follower")), "follower's switch .* within\n");
+    assert_refused(cachequake("explain", "group.yaml", LOG("redis7-voter")), "log of a sentinel");
+    write_file("two.log", AT("07:00:00.000", "+sdown master one 192.0.2.1 6379")
+                          AT("07:00:00.020", "+sdown master two 192.0.2.1 6380")
+                          AT("07:00:00.050", "+sdown slave 192.0.2.1:6381 192.0.2.1 6381 @ one 192.0.2.1 6379")
+                          AT("07:00:00.070", "+odown master one 192.0.2.1 6379 #quorum 2/2")
+                          AT("07:00:09.000", "+odown master two 192.0.2.1 6380 #quorum 2/2"));
+    assert_matches(cachequake("explain", "group.yaml", "--log=two.log"), "1-4 +SDOWN to ODOWN +0.070 .* within\n2-5 .* 8.980 .* SLOWER");
+}
+
 static void bad_input_is_named(void **state G_GNUC_UNUSED)
 {
     assert_refused(explain_text("banner\n" FAIL), "redis.log:2: expected the server's own time");
@@ -79,7 +94,7 @@ static void bad_input_is_named(void **state G_GNUC_UNUSED)
     assert_refused(explain("--set=redis.shards=5"), "--set needs --log");
     write_file("other.yaml", "model: memcached");
     assert_refused(cachequake("explain", "other.yaml", LOG("redis7-voter")),
-                   "needs a redis-cluster scenario");
+                   "needs a redis-cluster or a redis-sentinel scenario");
 }
 
 int main(void)
@@ -88,6 +103,7 @@ int main(void)
         scratch_test(real_failovers_are_as_predicted),
         scratch_test(the_wrong_scenario_is_found_out),
         scratch_test(times_only_what_the_log_shows),
+        scratch_test(a_sentinels_log_is_timed_for_each_primary),
         scratch_test(bad_input_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

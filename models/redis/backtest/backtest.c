@@ -5,7 +5,7 @@
 #include "models/redis/backtest/prediction.h"
 #include "models/redis/backtest/server_log.h"
 #include "models/redis/model.h"
-#include "models/redis/study/setup.h"
+#include "models/redis/study/variant.h"
 #include "sim/render/text_table.h"
 #include "sim/settings/quantity.h"
 
@@ -67,14 +67,16 @@ static guint add_table(GString *out, const GArray *timings, const struct predict
     return within;
 }
 
-static void compare(GString *out, const struct redis_settings *settings, const GArray *timings,
+static void compare(GString *out, const struct redis_config *config, const GArray *timings,
                     const struct prediction *prediction)
 {
-    g_autofree char *timeout = quantity_format(PARAM_DURATION, (double)settings->node_timeout_ns);
+    const struct redis_settings *settings = &config->redis.cluster;
+    bool has_sentinels = redis_config_has_sentinels(config);
+    g_autofree char *timeout = quantity_format(PARAM_DURATION, (double)(has_sentinels ? config->sentinel.down_after_ns : settings->node_timeout_ns));
     text_paragraph(
         out, "",
-        "The log against %d simulated crashes of a primary (%d shards, %s, node timeout %s)",
-        prediction->crashes, (int)settings->shards, redis_version_names[settings->version],
+        "The log against %d simulated crashes of a primary (%d %s, %s, %s %s)",
+        prediction->crashes, (int)(has_sentinels ? config->sentinel.sentinels : settings->shards), has_sentinels ? "sentinels" : "shards", redis_version_names[settings->version], has_sentinels ? "down after" : "node timeout",
         timeout);
     guint within = add_table(out, timings, prediction);
     text_paragraph(out, "Verdict:   ",
@@ -82,26 +84,26 @@ static void compare(GString *out, const struct redis_settings *settings, const G
                    within, timings->len, 1000 * SLACK_S);
     if (within < timings->len)
         text_paragraph(out, "Check:     ",
-                       "that redis.version, redis.cluster-node-timeout and the layout are those of "
+                       "that redis.version, %s and the layout are those of "
                        "the time, and that only one node failed. Chance alone puts up to 1 timing "
-                       "in 50 outside");
+                       "in 50 outside", variant_of(has_sentinels)->timeout_path);
 }
 
 bool backtest_text(GString *out, const struct scenario *scenario, const char *log, GError **error)
 {
     const struct point *point = scenario->points;
-    if (scenario->model != &redis_cluster_model)
-        return point_refuse(point, "model", error, "a server's log needs a %s scenario",
-                            redis_cluster_model.name);
+    bool of_sentinel = scenario->model == &redis_sentinel_model;
+    if (scenario->model != &redis_cluster_model && !of_sentinel)
+        return point_refuse(point, "model", error, "a server's log needs a %s or a %s scenario", redis_cluster_model.name, redis_sentinel_model.name);
     if (scenario->point_count > 1)
         return point_refuse(point, "sweep", error,
                             "a log comes from one cluster; choose a value for each swept setting "
                             "with --set PATH=VALUE");
-    g_autoptr(GArray) timings = server_log_read(log, error);
+    g_autoptr(GArray) timings = server_log_read(log, of_sentinel, error);
     struct prediction *prediction = timings ? prediction_new(point, error) : NULL;
     if (!prediction)
         return false;
-    compare(out, &((const struct redis_config *)point->config)->redis.cluster, timings, prediction);
+    compare(out, point->config, timings, prediction);
     prediction_free(prediction);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <gsl/gsl_sort.h>
 
+#include "models/redis/sentinel/group.h"
 #include "models/redis/study/setup.h"
 #include "models/redis/trial/fleet.h"
 #include "sim/world/faults.h"
@@ -9,16 +10,15 @@
 enum { MOST_CRASHES = 2000, FEWEST_CRASHES = 50, NODES_IN_ALL = 12000 };
 
 struct watch {
+    const struct fleet *fleet;
     struct stopwatch *of_node;
     GArray *timings;
 };
 
-static void on_notice(void *context, const struct notice *notice)
-{
-    static const struct {
+static const struct meaning {
         enum notice_kind kind;
         enum sighting sighting;
-    } meanings[] = {
+    } cluster_meanings[] = {
         {NOTICE_REPLICATION_LOST, SAW_LINK_LOST},
         {NOTICE_PARTIAL_SYNC, SAW_SYNC},
         {NOTICE_FULL_SYNC_STARTED, SAW_SYNC},
@@ -29,9 +29,20 @@ static void on_notice(void *context, const struct notice *notice)
         {NOTICE_VOTE_GRANTED, SAW_VOTE},
         {NOTICE_PROMOTED, SAW_VICTORY},
         {NOTICE_FAIL_CLEARED, SAW_RESET},
+    }, sentinel_meanings[] = {
+        {NOTICE_PFAIL, SAW_SDOWN}, {NOTICE_FAIL_DECLARED, SAW_ODOWN}, {NOTICE_LEADER_ELECTED, SAW_LEADERSHIP},
+        {NOTICE_PROMOTION_SEEN, SAW_PROMOTION}, {NOTICE_OWNER_LEARNT, SAW_SWITCH},
     };
+
+static void on_notice(void *context, const struct notice *notice)
+{
     struct watch *watch = context;
-    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
+    bool has_sentinels = watch->fleet->setup->sentinel;
+    const struct meaning *meanings = has_sentinels ? sentinel_meanings : cluster_meanings;
+    size_t count = has_sentinels ? G_N_ELEMENTS(sentinel_meanings) : G_N_ELEMENTS(cluster_meanings);
+    if (has_sentinels && notice->kind == NOTICE_PFAIL && notice->peer != group_monitored_primary(watch->fleet->self, notice->node))
+        return;
+    for (size_t i = 0; i < count; i++)
         if (meanings[i].kind == notice->kind)
             stopwatch_see(&watch->of_node[notice->node], meanings[i].sighting, notice->at_ns, 0,
                           watch->timings);
@@ -39,12 +50,14 @@ static void on_notice(void *context, const struct notice *notice)
 
 static void watch_crash(struct fleet *fleet, int64_t timeout_ns, GArray *timings)
 {
-    struct watch watch = {g_new0(struct stopwatch, fleet->world->host_count), timings};
+    struct watch watch = {fleet, g_new0(struct stopwatch, fleet->world->host_count), timings};
     fleet->protocol->observe(fleet->self,
                              (struct node_observer){.notice = on_notice, .context = &watch});
     faults_strike(fleet->world, 0, TIME_NEVER);
     /* Room for two lost elections. */
     int64_t end_ns = fleet->world->now_ns + 30 * NS_PER_S + 12 * timeout_ns;
+    if (fleet->setup->sentinel)
+        end_ns += MIN(5 * fleet->setup->sentinel->failover_timeout_ns, 3600 * NS_PER_S);
     do
         fleet_run(fleet, fleet->world->now_ns + MAX(timeout_ns / 2, NS_PER_S));
     while (fleet->world->now_ns < end_ns && !fleet->protocol->is_quiescent(fleet->self));
@@ -74,7 +87,7 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
 static struct prediction *predict(const struct setup *setup, const struct run_settings *run)
 {
     struct prediction *prediction = g_new(struct prediction, 1);
-    int affordable = CLAMP(NODES_IN_ALL / setup->layout.hosts, FEWEST_CRASHES, MOST_CRASHES);
+    int affordable = CLAMP(NODES_IN_ALL / layout_members(&setup->layout), FEWEST_CRASHES, MOST_CRASHES);
     prediction->crashes =
         run->replications ? (int)CLAMP(run->replications, FEWEST_CRASHES, affordable) : affordable;
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));

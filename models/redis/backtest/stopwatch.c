@@ -15,6 +15,11 @@ static const struct {
                      SAW(SYNC)},
     [PHASE_VOTE] = {"FAIL to vote given", SAW(FAIL), SAW(VOTE), 0, SAW(OK)},
     [PHASE_DOWN] = {"FAIL to cluster ok", SAW(FAIL), SAW(OK), SAW(DOWN), SAW(VICTORY)},
+    [PHASE_AGREEMENT] = {"SDOWN to ODOWN", SAW(SDOWN), SAW(ODOWN), 0, SAW(SWITCH)},
+    [PHASE_LEADERSHIP] = {"ODOWN to elected leader", SAW(ODOWN), SAW(LEADERSHIP), 0, SAW(SWITCH)},
+    [PHASE_PROMOTION] = {"ODOWN to promotion seen", SAW(ODOWN), SAW(PROMOTION), 0, SAW(SWITCH)},
+    [PHASE_RECONFIGURATION] = {"ODOWN to leader's switch", SAW(ODOWN), SAW(SWITCH), SAW(PROMOTION), 0},
+    [PHASE_SWITCH] = {"SDOWN to follower's switch", SAW(SDOWN), SAW(SWITCH), 0, SAW(PROMOTION)},
 };
 
 const char *phase_name(enum phase phase)

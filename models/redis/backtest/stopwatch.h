@@ -13,10 +13,16 @@ enum sighting {
     SAW_OK,
     SAW_VOTE,    /* It gave one. */
     SAW_VICTORY, /* It won an election. */
+    /* By a sentinel, of its primary. */
+    SAW_SDOWN,
+    SAW_ODOWN,
+    SAW_LEADERSHIP,
+    SAW_PROMOTION,
+    SAW_SWITCH,
     SAW_RESET,   /* Whatever was under way is not an automatic failover any more. */
 };
 
-enum phase { PHASE_DETECTION, PHASE_ELECTION, PHASE_WHOLE, PHASE_VOTE, PHASE_DOWN, PHASE_COUNT };
+enum phase { PHASE_DETECTION, PHASE_ELECTION, PHASE_WHOLE, PHASE_VOTE, PHASE_DOWN, PHASE_AGREEMENT, PHASE_LEADERSHIP, PHASE_PROMOTION, PHASE_RECONFIGURATION, PHASE_SWITCH, PHASE_COUNT };
 
 const char *phase_name(enum phase phase);
 
