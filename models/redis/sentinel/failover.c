@@ -63,6 +63,8 @@ static void ask_peers(const struct view *view, bool at_once)
         if (age_ms > 5L * ASK_PERIOD_MS) {
             instance->agrees = false;
             instance->vote = NOBODY;
+        } else {
+            view->own->due_ms = 0;
         }
         if (view->instances[own->primary].is_down && is_connected(view, peer) &&
             (at_once ||

@@ -43,16 +43,37 @@ static void announce(void *owner, int host, enum server_news news)
         notice_of_news(&group->servers, host, news, group->processes[host].configured_primary));
 }
 
+static void disarm(struct group *group, int host)
+{
+    if (group->processes[host].timer)
+        event_queue_cancel(group->world->queue, group->processes[host].timer);
+    group->processes[host].timer = 0;
+}
+
 void group_arm(struct group *group, int host, int64_t delay_ns)
 {
+    disarm(group, host);
     group->processes[host].timer = world_after(
         group->world, delay_ns, host < group->server_count ? TIMER_SERVER : TIMER_SENTINEL, host);
 }
 
-static void disarm(struct group *group, int host)
+static void wake(struct group *group, uint32_t host)
 {
-    event_queue_cancel(group->world->queue, group->processes[host].timer);
-    group->processes[host].timer = 0;
+    if ((int)host < group->server_count || (int)host >= group->host_count)
+        return;
+    struct view view = view_of(group, (int)host);
+    monitor_wake(&view);
+}
+
+static bool is_quick(const struct network_config *network, int64_t down_after_ns)
+{
+    bool is_quick = true;
+    for (uint32_t zone = 0; zone < 2; zone++) {
+        const struct distribution *rtt = network_rtt(network, 0, zone);
+        is_quick &= distribution_mean_ns(rtt) < 5.0 * NS_PER_MS &&
+                    distribution_share_above(rtt, (double)down_after_ns / 2) < 1e-15;
+    }
+    return is_quick;
 }
 
 void group_reseed(struct group *group, uint64_t seed, uint64_t stream)
@@ -73,7 +94,7 @@ struct group *group_new(const struct redis_settings *redis, const struct sentine
                             config->failover_timeout_ns / NS_PER_MS,
                             .server_count = 1 + (int)redis->replicas,
                             .host_count = 1 + (int)(redis->replicas + config->sentinels),
-                            .world = world,
+                            .has_quick_network = is_quick(world->network, config->down_after_ns), .world = world,
                             .messages = POOL_OF(struct message)};
     group->processes = g_new0(struct process, group->host_count);
     group->instances = g_new0(struct instance, instance_count(group));
@@ -147,29 +168,64 @@ static void release(struct group *group, uint32_t handle)
     pool_give_back(&group->messages, handle);
 }
 
+/* Counts it, and returns its size. */
+static uint32_t count_traffic(struct group *group, const struct message *message)
+{
+    const struct host *hosts = group->world->hosts;
+    bool is_answer = message->is_reply && (message->channel == CHANNEL_COMMANDS || message->type == MESSAGE_SUBSCRIBE);
+    uint32_t bytes = message_bytes[message->type][is_answer];
+    group->traffic.messages++;
+    group->traffic.bytes += bytes;
+    group->traffic.cross_zone_bytes += hosts[message->sentinel].zone != hosts[message->peer].zone ? bytes : 0;
+    return bytes;
+}
+
 static void transmit(struct group *group, uint32_t handle)
 {
     const struct message *message = POOL_AT(&group->messages, struct message, handle);
     const struct connection *connection = connection_of(group, message);
-    if (!message->socket || connection->socket != message->socket ||
-        (message->is_reply && !connection->accepted)) {
+    if (!message->socket || connection->socket != message->socket || (message->is_reply && !connection->accepted))
         release(group, handle);
+    else
+        tcp_send(group->world, message->is_reply ? tcp_other_end(message->socket) : message->socket,
+                 handle, count_traffic(group, message));
+}
+
+static void deliver(struct group *group, const struct message *message)
+{
+    struct connection *connection = connection_of(group, message);
+    connection->accepted |= !message->is_reply && connection->socket == message->socket;
+    if (!message->is_reply && message->peer < group->server_count) {
+        monitored_on_request(group, message);
         return;
     }
-    const struct host *hosts = group->world->hosts;
-    bool is_answer = message->is_reply &&
-                     (message->channel == CHANNEL_COMMANDS || message->type == MESSAGE_SUBSCRIBE);
-    uint32_t bytes = message_bytes[message->type][is_answer];
-    group->traffic.messages++;
-    group->traffic.bytes += bytes;
-    group->traffic.cross_zone_bytes +=
-        hosts[message->sentinel].zone != hosts[message->peer].zone ? bytes : 0;
-    tcp_send(group->world, message->is_reply ? tcp_other_end(message->socket) : message->socket,
-             handle, bytes);
+    struct view view = view_of(group, message->is_reply ? message->sentinel : message->peer);
+    (message->is_reply ? monitor_on_reply : monitor_on_request)(&view, message);
+}
+
+/* Whether a message tells nobody anything new, and nothing could hold it up for long enough to
+ * matter. Such a one is handed over without an event. */
+static bool is_uneventful(const struct group *group, const struct message *message)
+{
+    const struct connection *connection = connection_of(group, message);
+    const struct sentinel *reader = &group->processes[message->is_reply ? message->sentinel : message->peer].sentinel;
+    bool is_for_server = !message->is_reply && message->peer < group->server_count;
+    bool is_stale = message->type == MESSAGE_HELLO
+                        ? is_for_server || (message->epoch <= reader->epoch && message->config_epoch <= reader->config_epoch)
+                        : message->type == MESSAGE_PING && !instances_of(group, message->sentinel)[message->peer].is_down;
+    return is_stale && group->has_quick_network && connection->accepted && message->socket &&
+           connection->socket == message->socket && world_backlog_ns(group->world, message->peer) <= 0 &&
+           world_backlog_ns(group->world, message->sentinel) <= 0 && tcp_is_idle(group->world, message->socket);
 }
 
 void group_send(struct group *group, const struct message *message)
 {
+    if (is_uneventful(group, message)) {
+        group->world->events += !message->is_reply; /* It is still work. */
+        count_traffic(group, message);
+        deliver(group, message);
+        return;
+    }
     uint32_t handle = pool_take(&group->messages);
     *POOL_AT(&group->messages, struct message, handle) = *message;
     group->role_changes_on_their_way += message->type == MESSAGE_REPLICAOF;
@@ -184,6 +240,7 @@ void group_send(struct group *group, const struct message *message)
 void group_command(const struct view *view, int host, struct message message)
 {
     struct instance *instance = &view->instances[host];
+    view->own->due_ms = 0;
     message.sentinel = view->self;
     message.peer = host;
     message.socket = instance->connections[message.channel].socket;
@@ -212,14 +269,7 @@ static void receive(struct group *group, uint32_t handle)
 {
     struct message message = *POOL_AT(&group->messages, struct message, handle);
     release(group, handle);
-    struct connection *connection = connection_of(group, &message);
-    connection->accepted |= !message.is_reply && connection->socket == message.socket;
-    if (!message.is_reply && message.peer < group->server_count) {
-        monitored_on_request(group, &message);
-        return;
-    }
-    struct view view = view_of(group, message.is_reply ? message.sentinel : message.peer);
-    (message.is_reply ? monitor_on_reply : monitor_on_request)(&view, &message);
+    deliver(group, &message);
 }
 
 static void on_closed(struct group *group, const struct world_event *event)
@@ -241,6 +291,7 @@ static void on_tick(struct group *group, int host)
     struct process *process = &group->processes[host];
     int64_t wait_ns = world_backlog_ns(group->world, host);
     process->timer = 0;
+    process->sentinel.slept_ns = TIME_NEVER;
     if (!world_running(group->world, host))
         return;
     process->has_waited = wait_ns > 0 && !process->has_waited;
@@ -310,6 +361,7 @@ static void handle(struct group *group, const struct world_event *event)
         break;
     case WORLD_FAULT_BEGAN:
     case WORLD_FAULT_ENDED:
+        wake(group, event->host);
         if (event->change != CHANGE_NONE && (int)event->host < group->host_count)
             on_process_change(group, event);
         if (observer->fault)
@@ -321,6 +373,7 @@ static void handle(struct group *group, const struct world_event *event)
             observer->operation(observer->context, event);
         break;
     default:
+        wake(group, event->host);
         if (event->channel == CHANNEL_REPLICATION)
             monitored_on_replication(group, event);
         else if (event->kind == WORLD_MESSAGE)
@@ -356,6 +409,7 @@ void group_fast_forward(struct group *group, int64_t duration_ns)
         struct view view = view_of(group, host);
         if (!world_running(world, host))
             continue;
+        monitor_wake(&view);
         view.own->ticked_ns += duration_ns;
         if (view.own->failover.is_down) { /* It has gone on trying, and reading INFO. */
             view.own->failover.tried_ms += duration_ns / NS_PER_MS;
@@ -371,6 +425,7 @@ void group_fast_forward(struct group *group, int64_t duration_ns)
 bool group_failover(struct group *group, int sentinel)
 {
     struct view view = view_of(group, sentinel);
+    monitor_wake(&view);
     return world_running(group->world, sentinel) && failover_force(&view);
 }
 
@@ -380,7 +435,6 @@ void group_terminate(struct group *group, int host)
     int64_t tick_in_ns = random_below(&group->random, (uint32_t)group->redis->tick_ns);
     if (host < group->server_count) {
         server_terminate(&group->servers, host);
-        disarm(group, host);
         group_arm(group, host, tick_in_ns);
     } else if (world_running(group->world, host)) {
         faults_stop_within(group->world, host, tick_in_ns);

@@ -3,7 +3,6 @@
 #include "sim/world/tcp.h"
 
 enum {
-    LOWEST_HZ = 10,
     SHORTEST_CONNECTION_MS = 15000,
     HALF_TICK_MS = 38, /* On average, a period runs over by this much. */
 };
@@ -22,12 +21,23 @@ static int64_t info_period_ms(const struct view *view, int server)
     return is_urgent && server != view->own->primary ? PING_PERIOD_MS : INFO_PERIOD_MS;
 }
 
+/* Every deadline of a tick is tested here, so the ticks before the earliest have nothing to do. */
+static bool has_passed(const struct view *view, int64_t since_ms, int64_t period_ms)
+{
+    if (view->now_ms > since_ms + period_ms)
+        return true;
+    view->own->due_ms = MIN(view->own->due_ms, since_ms + period_ms);
+    return false;
+}
+
 static void close_connection(const struct view *view, int host, enum channel channel)
 {
     struct connection *connection = &view->instances[host].connections[channel];
-    if (connection->socket)
-        tcp_close(view->group->world, connection->socket);
+    if (!connection->socket)
+        return;
+    tcp_close(view->group->world, connection->socket);
     connection->socket = 0;
+    view->own->due_ms = 0;
 }
 
 static void forget(const struct view *view, int host)
@@ -54,6 +64,7 @@ static void forget_failover(const struct view *view, int primary)
 void monitor_switch(const struct view *view, int primary)
 {
     forget_failover(view, primary);
+    view->own->due_ms = 0;
     for_each_server (server, view->group) {
         close_connection(view, server, CHANNEL_COMMANDS);
         close_connection(view, server, CHANNEL_HELLOS);
@@ -75,6 +86,7 @@ void monitor_restart(const struct view *view)
 {
     forget_failover(view, announced_primary(view->own));
     view->own->tilt_ms = 0;
+    view->own->slept_ns = TIME_NEVER;
     view->own->ticked_ns = calendar_ns(view);
     for (int host = 0; host < view->group->host_count; host++)
         forget(view, host);
@@ -144,7 +156,7 @@ static bool dial(const struct view *view, int host, enum channel channel)
 static void reconnect(const struct view *view, int host)
 {
     struct instance *instance = &view->instances[host];
-    if (view->now_ms - instance->dialled_ms < PING_PERIOD_MS)
+    if (!has_passed(view, instance->dialled_ms, PING_PERIOD_MS - 1))
         return;
     instance->dialled_ms = view->now_ms;
     if (dial(view, host, CHANNEL_COMMANDS)) {
@@ -160,12 +172,12 @@ static void send_periodic(const struct view *view, int host)
 {
     const struct instance *instance = &view->instances[host];
     if (host < view->group->server_count && !instance->unanswered[MESSAGE_INFO] &&
-        view->now_ms - instance->informed_ms > info_period_ms(view, host))
+        has_passed(view, instance->informed_ms, info_period_ms(view, host)))
         group_command(view, host, (struct message){.type = MESSAGE_INFO});
-    if (view->now_ms - instance->answered_ms > ping_period_ms(view) &&
+    if (has_passed(view, instance->answered_ms, ping_period_ms(view)) &&
         !instance->unanswered[MESSAGE_PING])
         ping(view, host);
-    if (view->now_ms - instance->published_ms > HELLO_PERIOD_MS &&
+    if (has_passed(view, instance->published_ms, HELLO_PERIOD_MS) &&
         !instance->unanswered[MESSAGE_HELLO])
         group_command(view, host,
                       (struct message){MESSAGE_HELLO, .primary = announced_primary(view->own),
@@ -176,7 +188,7 @@ static void send_periodic(const struct view *view, int host)
 
 static bool is_old(const struct view *view, const struct connection *connection)
 {
-    return view->now_ms - connection->opened_ms > SHORTEST_CONNECTION_MS;
+    return has_passed(view, connection->opened_ms, SHORTEST_CONNECTION_MS);
 }
 
 static bool is_unfit_primary(const struct view *view)
@@ -184,28 +196,24 @@ static bool is_unfit_primary(const struct view *view)
     const struct instance *primary = &view->instances[view->own->primary];
     int64_t rebooted_ms = view->own->failover.rebooted_ms;
     return (primary->report.primary != NOBODY &&
-            view->calendar_ms - primary->role_since_ms >
-                view->group->down_after_ms + 2L * INFO_PERIOD_MS) ||
+            has_passed(view, primary->role_since_ms + view->now_ms - view->calendar_ms, view->group->down_after_ms + 2L * INFO_PERIOD_MS)) ||
            (rebooted_ms &&
-            view->now_ms - rebooted_ms > view->group->config->reboot_down_after_ns / NS_PER_MS);
+            has_passed(view, rebooted_ms, view->group->config->reboot_down_after_ns / NS_PER_MS));
 }
 
 /* N2, N6 */
 static void judge_silence(const struct view *view, int host)
 {
     struct instance *instance = &view->instances[host];
-    int64_t down_after_ms = view->group->down_after_ms, silent_ms = 0;
-    if (instance->waiting_since_ms) {
-        silent_ms = view->now_ms - instance->waiting_since_ms;
-        if (silent_ms > down_after_ms / 2 && is_old(view, &instance->connections[CHANNEL_COMMANDS]))
-            close_connection(view, host, CHANNEL_COMMANDS);
-    } else if (!is_connected(view, host)) {
-        silent_ms = view->now_ms - instance->answered_ms;
-    }
-    if (view->now_ms - instance->heard_hello_ms > 3L * HELLO_PERIOD_MS &&
+    int64_t down_after_ms = view->group->down_after_ms, waiting_since_ms = instance->waiting_since_ms;
+    bool is_silent = waiting_since_ms ? has_passed(view, waiting_since_ms, down_after_ms)
+                                      : !is_connected(view, host) && has_passed(view, instance->answered_ms, down_after_ms);
+    if (waiting_since_ms && has_passed(view, waiting_since_ms, down_after_ms / 2) &&
+        is_old(view, &instance->connections[CHANNEL_COMMANDS]))
+        close_connection(view, host, CHANNEL_COMMANDS);
+    if (host < view->group->server_count && has_passed(view, instance->heard_hello_ms, 3L * HELLO_PERIOD_MS) &&
         is_old(view, &instance->connections[CHANNEL_HELLOS]))
         close_connection(view, host, CHANNEL_HELLOS);
-    bool is_silent = silent_ms > down_after_ms;
     bool is_down = is_silent || (host == view->own->primary && is_unfit_primary(view));
     if (is_down == instance->is_down)
         return;
@@ -249,11 +257,36 @@ static void attend(const struct view *view, int host)
         judge_silence(view, host);
 }
 
-/* N1 */
+/* N1. Arms the first tick from from_ns on that comes after until_ns, and returns the one before. */
+static int64_t arm_tick(const struct view *view, struct random *random, int64_t from_ns, int64_t until_ns)
+{
+    static const int64_t periods_ms[] = {100, 90, 83, 76, 71, 66, 62, 58, 55, 52}; /* 10 to 19 Hz */
+    int64_t lateness_ns = view->group->redis->tick_ns - NOMINAL_TICK_NS;
+    for (;;) {
+        int64_t next_ns = from_ns + lateness_ns + periods_ms[random_below(random, G_N_ELEMENTS(periods_ms))] * NS_PER_MS;
+        if (next_ns > until_ns) {
+            group_arm(view->group, view->self, next_ns - view->group->world->now_ns);
+            return from_ns;
+        }
+        from_ns = next_ns;
+    }
+}
+
+void monitor_wake(const struct view *view)
+{
+    struct sentinel *own = view->own;
+    if (own->slept_ns == TIME_NEVER)
+        return;
+    own->ticked_ns += arm_tick(view, &own->periods, own->slept_ns, view->group->world->now_ns - 1) - own->slept_ns;
+    own->slept_ns = TIME_NEVER;
+}
+
 void monitor_tick(const struct view *view)
 {
     struct group *group = view->group;
-    int primary = view->own->primary;
+    struct sentinel *own = view->own;
+    int primary = own->primary;
+    own->due_ms = view->now_ms + PING_PERIOD_MS;
     review_tilt(view);
     attend(view, primary);
     if (!view->own->tilt_ms)
@@ -261,8 +294,11 @@ void monitor_tick(const struct view *view)
     for (int host = 0; host < group->host_count && view->own->primary == primary; host++)
         if (host != primary && host != view->self)
             attend(view, host);
-    uint32_t hz = LOWEST_HZ + random_below(&group->random, LOWEST_HZ);
-    group_arm(group, view->self, 1000 / hz * NS_PER_MS + group->redis->tick_ns - NOMINAL_TICK_NS);
+    bool sleeps = own->due_ms && !own->tilt_ms && !own->failover.stage && !view->instances[own->primary].is_down;
+    int64_t now_ns = group->world->now_ns;
+    own->slept_ns = sleeps ? now_ns : TIME_NEVER;
+    own->periods = group->random;
+    arm_tick(view, &group->random, now_ns, now_ns + (sleeps ? own->due_ms - view->now_ms : 0) * NS_PER_MS);
 }
 
 /* N5 */

@@ -113,7 +113,11 @@ struct sentinel {
     uint32_t epoch, config_epoch, vote_epoch;
     struct failover failover;
     int64_t ticked_ns; /* Calendar. */
-    int64_t tilt_ms;   /* When TILT began, or 0. */
+    int64_t tilt_ms; /* When TILT began, or 0. */
+    /* Ticks with nothing to do are slept through, and replayed if something happens meanwhile. */
+    int64_t due_ms;   /* The earliest deadline that the present tick has found, or 0 once it acts. */
+    int64_t slept_ns; /* Since when, on now_ns; or TIME_NEVER. */
+    struct random periods;
 };
 
 /* The process on a host. */
@@ -134,6 +138,7 @@ struct group {
     const struct sentinel_settings *config;
     int64_t down_after_ms, failover_timeout_ms;
     int server_count, host_count;
+    bool has_quick_network; /* See is_uneventful. */
     struct world *world;
     struct node_observer observer;
     bool stopped;
@@ -197,7 +202,7 @@ static inline int announced_primary(const struct sentinel *sentinel)
 
 /* group.c */
 void group_notify(struct group *group, int host, struct notice notice);
-void group_arm(struct group *group, int host, int64_t delay_ns); /* The process's timer. */
+void group_arm(struct group *group, int host, int64_t delay_ns); /* In place of the process's timer. */
 /* It leaves once its sender has saved its configuration, if the connection has lasted. */
 void group_send(struct group *group, const struct message *message);
 void group_command(const struct view *view, int host, struct message message);
@@ -210,6 +215,7 @@ void monitor_settle(const struct view *view);
 void monitor_scatter(const struct view *view);
 void monitor_restart(const struct view *view);
 void monitor_tick(const struct view *view);
+void monitor_wake(const struct view *view); /* Something has happened, so its next tick must run. */
 bool monitor_would_tilt(const struct view *view);
 void monitor_on_request(const struct view *view, const struct message *request);
 void monitor_on_reply(const struct view *view, const struct message *reply);
