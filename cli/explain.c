@@ -117,8 +117,8 @@ static int explain(char **argv, GError **error)
         STUDY_OPTION(&study),
         TEXT_OPTION("point", &point, "Look only at this point of the sweep, counted from 1", "N"),
         TEXT_OPTION("incident", &incident, "Show the incident that has this number in --list", "N"),
-        TEXT_OPTION("log", &log, "Compare a server's or a sentinel's log with what SCENARIO predicts",
-                    "FILE"),
+        TEXT_OPTION("log", &log,
+                    "Compare a server's or a sentinel's log with what SCENARIO predicts", "FILE"),
         SET_OPTION(&overrides),
         {0},
     };

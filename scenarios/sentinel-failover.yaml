@@ -1,6 +1,6 @@
-# How long do sentinels take to replace a crashed primary, and how does the timeout set that?
+# How long do sentinels take to replace a primary whose host has died, and how does the timeout set that?
 name: sentinel-failover
-description: Time from a primary's crash to its replacement under Sentinel, by phase
+description: Time from a primary's loss to its replacement under Sentinel, by phase
 model: redis-sentinel
 redis:
   version: redis-7.0
@@ -14,9 +14,9 @@ network:
   cross-zone-rtt: {dist: lognormal, median: 1ms, p99: 3ms}   # Assumed.
   clock-skew: 5ms                                            # Assumed: hosts run NTP.
 faults:
-  outage: {kind: crash, target: primary, at: 1s}
+  outage: {kind: blackhole, target: primary, at: 1s}
 sweep:
-  sentinel.down-after-milliseconds: [1s, 2s, 5s, 10s, 20s, 30s]
+  sentinel.down-after-milliseconds: [1s, 2s, 3s, 4s, 5s]   # The default is 30s.
 run:
   duration: 10min   # Long enough for a second election, which comes 6 minutes after a split vote.
   replications: 500

@@ -38,4 +38,4 @@ faults:
     for: {dist: lognormal, median: 30min, p99: 6h}
 run:
   precision: 5%
-  metrics: [unavailability, slo_miss_share]
+  metrics: [unavailability]

@@ -51,6 +51,8 @@ static struct figure *phases_figure(struct sweep_view view, const struct variant
     figure_set_axis(&figure->y, "Mean time since the fault (s)", false);
     view.path = variant->timeout_path;
     view.x_scale = view.y_scale = S_PER_MS;
+    if (!is_cluster && swept_path_count(view.results) == 1)
+        add_metric(figure, &view, REDIS_RECOVERY_MS, "Every sentinel has switched");
     add_metric(figure, &view, REDIS_PROMOTION_MS, "Replica promoted");
     if (swept_path_count(view.results) ==
         1) { /* Three lines for each variant would be a thicket. */

@@ -68,17 +68,23 @@ static void times_only_what_the_log_shows(void **state G_GNUC_UNUSED)
 
 static void a_sentinels_log_is_timed_for_each_primary(void **state G_GNUC_UNUSED)
 {
-    write_file("group.yaml", "{model: redis-sentinel, redis: {replicas: 2}, sentinel: "
-                             "{down-after-milliseconds: 5s}, run: {duration: 1s, replications: 200}}");
-    assert_matches(cachequake("explain", "group.yaml", LOG("sentinel-leader")), "leader's switch .* within\n\nVerdict: +4 of 4");
-    assert_matches(cachequake("explain", "group.yaml", LOG("sentinel-follower")), "follower's switch .* within\n");
+    write_file("group.yaml",
+               "{model: redis-sentinel, redis: {replicas: 2}, sentinel: "
+               "{down-after-milliseconds: 5s}, run: {duration: 1s, replications: 200}}");
+    assert_matches(cachequake("explain", "group.yaml", LOG("sentinel-leader")),
+                   "leader's switch .* within\n\nVerdict: +4 of 4");
+    assert_matches(cachequake("explain", "group.yaml", LOG("sentinel-follower")),
+                   "follower's switch .* within\n");
     assert_refused(cachequake("explain", "group.yaml", LOG("redis7-voter")), "log of a sentinel");
-    write_file("two.log", AT("07:00:00.000", "+sdown master one 192.0.2.1 6379")
-                          AT("07:00:00.020", "+sdown master two 192.0.2.1 6380")
-                          AT("07:00:00.050", "+sdown slave 192.0.2.1:6381 192.0.2.1 6381 @ one 192.0.2.1 6379")
-                          AT("07:00:00.070", "+odown master one 192.0.2.1 6379 #quorum 2/2")
-                          AT("07:00:09.000", "+odown master two 192.0.2.1 6380 #quorum 2/2"));
-    assert_matches(cachequake("explain", "group.yaml", "--log=two.log"), "1-4 +SDOWN to ODOWN +0.070 .* within\n2-5 .* 8.980 .* SLOWER");
+    write_file("two.log",
+               AT("07:00:00.000", "+sdown master one 192.0.2.1 6379")
+                   AT("07:00:00.020", "+sdown master two 192.0.2.1 6380")
+                       AT("07:00:00.050",
+                          "+sdown slave 192.0.2.1:6381 192.0.2.1 6381 @ one 192.0.2.1 6379")
+                           AT("07:00:00.070", "+odown master one 192.0.2.1 6379 #quorum 2/2")
+                               AT("07:00:09.000", "+odown master two 192.0.2.1 6380 #quorum 2/2"));
+    assert_matches(cachequake("explain", "group.yaml", "--log=two.log"),
+                   "1-4 +SDOWN to ODOWN +0.070 .* within\n2-5 .* 8.980 .* SLOWER");
 }
 
 static void bad_input_is_named(void **state G_GNUC_UNUSED)

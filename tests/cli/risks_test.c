@@ -24,7 +24,8 @@ static void write_nodes(const char *const *nodes)
  * how files were read. */
 static void assert_findings(const char *sections, const char *const *expected)
 {
-    g_autofree char *scenario = g_strdup_printf("{model: redis-%s, %s}", strstr(sections, "sentinel:") ? "sentinel" : "cluster", sections);
+    g_autofree char *scenario = g_strdup_printf(
+        "{model: redis-%s, %s}", strstr(sections, "sentinel:") ? "sentinel" : "cluster", sections);
     write_file("cluster.yaml", scenario);
     struct outcome check = cachequake("check", "cluster.yaml", "--format=json");
     assert_status(check, 0);
@@ -157,18 +158,24 @@ static void owns_up_to_a_sampled_limit_on_connections(void **state G_GNUC_UNUSED
 
 static void names_the_classic_risks_of_sentinel(void **state G_GNUC_UNUSED)
 {
-    assert_findings("redis: {replicas: 2}, sentinel: {placement: beside}, network: {zones: 3}", NONE);
+    assert_findings("redis: {replicas: 2}, sentinel: {placement: beside}, network: {zones: 3}",
+                    NONE);
     assert_findings("redis: {replicas: 1}, sentinel: {placement: beside}", NONE);
     assert_findings("sentinel: {sentinels: 2, quorum: 1}", ARGUMENTS("with two sentinels"));
     assert_findings("sentinel: {quorum: 3}", ARGUMENTS("lower it to 2"));
     assert_findings("sentinel: {machines: [machine-0, machine-0, machine-1]}",
-                    ARGUMENTS("machine-0 holds the primary and 2 of the 3 sentinels", "machine-0 holds a majority"));
-    assert_findings("sentinel: {zones: [zone-1, zone-1, zone-0]}, network: {zones: 2}",
-                    ARGUMENTS("one failover can put the primary there", "they promote the replica there"));
-    assert_findings("sentinel: {sentinels: 5, quorum: 2, machines: [a, a, b, c, d]}", ARGUMENTS("a holds a quorum"));
-    assert_findings("sentinel: {replica-priorities: [1, 0]}", ARGUMENTS("no replica that may be promoted"));
+                    ARGUMENTS("machine-0 holds the primary and 2 of the 3 sentinels",
+                              "machine-0 holds a majority"));
+    assert_findings(
+        "sentinel: {zones: [zone-1, zone-1, zone-0]}, network: {zones: 2}",
+        ARGUMENTS("one failover can put the primary there", "they promote the replica there"));
+    assert_findings("sentinel: {sentinels: 5, quorum: 2, machines: [a, a, b, c, d]}",
+                    ARGUMENTS("a holds a quorum"));
+    assert_findings("sentinel: {replica-priorities: [1, 0]}",
+                    ARGUMENTS("no replica that may be promoted"));
     assert_findings("sentinel: {}, redis: {save: ''}", ARGUMENTS("persistence is off"));
-    assert_findings("sentinel: {}, faults: {pod: {kind: crash, target: node, every: 1d, for: 9s, returns: empty}}",
+    assert_findings("sentinel: {}, faults: {pod: {kind: crash, target: node, every: 1d, for: 9s, "
+                    "returns: empty}}",
                     ARGUMENTS("as after the fault pod"));
 }
 

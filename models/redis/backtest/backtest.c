@@ -72,12 +72,14 @@ static void compare(GString *out, const struct redis_config *config, const GArra
 {
     const struct redis_settings *settings = &config->redis.cluster;
     bool has_sentinels = redis_config_has_sentinels(config);
-    g_autofree char *timeout = quantity_format(PARAM_DURATION, (double)(has_sentinels ? config->sentinel.down_after_ns : settings->node_timeout_ns));
-    text_paragraph(
-        out, "",
-        "The log against %d simulated crashes of a primary (%d %s, %s, %s %s)",
-        prediction->crashes, (int)(has_sentinels ? config->sentinel.sentinels : settings->shards), has_sentinels ? "sentinels" : "shards", redis_version_names[settings->version], has_sentinels ? "down after" : "node timeout",
-        timeout);
+    g_autofree char *timeout =
+        quantity_format(PARAM_DURATION, (double)(has_sentinels ? config->sentinel.down_after_ns
+                                                               : settings->node_timeout_ns));
+    text_paragraph(out, "", "The log against %d simulated crashes of a primary (%d %s, %s, %s %s)",
+                   prediction->crashes,
+                   (int)(has_sentinels ? config->sentinel.sentinels : settings->shards),
+                   has_sentinels ? "sentinels" : "shards", redis_version_names[settings->version],
+                   has_sentinels ? "down after" : "node timeout", timeout);
     guint within = add_table(out, timings, prediction);
     text_paragraph(out, "Verdict:   ",
                    "%u of %u timings are within the predicted p1 to p99, give or take %.0f ms",
@@ -86,7 +88,8 @@ static void compare(GString *out, const struct redis_config *config, const GArra
         text_paragraph(out, "Check:     ",
                        "that redis.version, %s and the layout are those of "
                        "the time, and that only one node failed. Chance alone puts up to 1 timing "
-                       "in 50 outside", variant_of(has_sentinels)->timeout_path);
+                       "in 50 outside",
+                       variant_of(has_sentinels)->timeout_path);
 }
 
 bool backtest_text(GString *out, const struct scenario *scenario, const char *log, GError **error)
@@ -94,7 +97,8 @@ bool backtest_text(GString *out, const struct scenario *scenario, const char *lo
     const struct point *point = scenario->points;
     bool of_sentinel = scenario->model == &redis_sentinel_model;
     if (scenario->model != &redis_cluster_model && !of_sentinel)
-        return point_refuse(point, "model", error, "a server's log needs a %s or a %s scenario", redis_cluster_model.name, redis_sentinel_model.name);
+        return point_refuse(point, "model", error, "a server's log needs a %s or a %s scenario",
+                            redis_cluster_model.name, redis_sentinel_model.name);
     if (scenario->point_count > 1)
         return point_refuse(point, "sweep", error,
                             "a log comes from one cluster; choose a value for each swept setting "

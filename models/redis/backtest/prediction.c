@@ -16,9 +16,10 @@ struct watch {
 };
 
 static const struct meaning {
-        enum notice_kind kind;
-        enum sighting sighting;
-    } cluster_meanings[] = {
+    enum notice_kind kind;
+    enum sighting sighting;
+} cluster_meanings[] =
+    {
         {NOTICE_REPLICATION_LOST, SAW_LINK_LOST},
         {NOTICE_PARTIAL_SYNC, SAW_SYNC},
         {NOTICE_FULL_SYNC_STARTED, SAW_SYNC},
@@ -29,10 +30,14 @@ static const struct meaning {
         {NOTICE_VOTE_GRANTED, SAW_VOTE},
         {NOTICE_PROMOTED, SAW_VICTORY},
         {NOTICE_FAIL_CLEARED, SAW_RESET},
-    }, sentinel_meanings[] = {
-        {NOTICE_PFAIL, SAW_SDOWN}, {NOTICE_FAIL_DECLARED, SAW_ODOWN}, {NOTICE_LEADER_ELECTED, SAW_LEADERSHIP},
-        {NOTICE_PROMOTION_SEEN, SAW_PROMOTION}, {NOTICE_OWNER_LEARNT, SAW_SWITCH},
-    };
+},
+  sentinel_meanings[] = {
+      {NOTICE_PFAIL, SAW_SDOWN},
+      {NOTICE_FAIL_DECLARED, SAW_ODOWN},
+      {NOTICE_LEADER_ELECTED, SAW_LEADERSHIP},
+      {NOTICE_PROMOTION_SEEN, SAW_PROMOTION},
+      {NOTICE_OWNER_LEARNT, SAW_SWITCH},
+};
 
 static void on_notice(void *context, const struct notice *notice)
 {
@@ -40,7 +45,8 @@ static void on_notice(void *context, const struct notice *notice)
     bool has_sentinels = watch->fleet->setup->sentinel;
     const struct meaning *meanings = has_sentinels ? sentinel_meanings : cluster_meanings;
     size_t count = has_sentinels ? G_N_ELEMENTS(sentinel_meanings) : G_N_ELEMENTS(cluster_meanings);
-    if (has_sentinels && notice->kind == NOTICE_PFAIL && notice->peer != group_monitored_primary(watch->fleet->self, notice->node))
+    if (has_sentinels && notice->kind == NOTICE_PFAIL &&
+        notice->peer != group_monitored_primary(watch->fleet->self, notice->node))
         return;
     for (size_t i = 0; i < count; i++)
         if (meanings[i].kind == notice->kind)
@@ -87,7 +93,8 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
 static struct prediction *predict(const struct setup *setup, const struct run_settings *run)
 {
     struct prediction *prediction = g_new(struct prediction, 1);
-    int affordable = CLAMP(NODES_IN_ALL / layout_members(&setup->layout), FEWEST_CRASHES, MOST_CRASHES);
+    int affordable =
+        CLAMP(NODES_IN_ALL / layout_members(&setup->layout), FEWEST_CRASHES, MOST_CRASHES);
     prediction->crashes =
         run->replications ? (int)CLAMP(run->replications, FEWEST_CRASHES, affordable) : affordable;
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));

@@ -43,7 +43,10 @@ static const struct log_phrase sentinel_phrases[] = {
 /* A sentinel may watch many primaries, and names the one that each line is about. */
 static struct stopwatch *stopwatch_for(GHashTable *stopwatches, const char *line, bool of_sentinel)
 {
-    g_auto(GStrv) fields = of_sentinel ? line_match("(?:[-+][a-z-]+ master|switch-master| @|FAILOVER of) '?([^\\s']+)", line) : NULL;
+    g_auto(GStrv) fields =
+        of_sentinel
+            ? line_match("(?:[-+][a-z-]+ master|switch-master| @|FAILOVER of) '?([^\\s']+)", line)
+            : NULL;
     const char *name = fields ? fields[1] : "";
     if (!g_hash_table_contains(stopwatches, name))
         g_hash_table_insert(stopwatches, g_strdup(name), g_new0(struct stopwatch, 1));
@@ -72,8 +75,8 @@ static bool read_time(const char *line, int64_t *at_ns)
     return time;
 }
 
-static bool read_line(const struct transcript *lines, const char *line, bool of_sentinel, GHashTable *stopwatches,
-                      GArray *timings, GError **error)
+static bool read_line(const struct transcript *lines, const char *line, bool of_sentinel,
+                      GHashTable *stopwatches, GArray *timings, GError **error)
 {
     const struct log_phrase *phrase = of_sentinel ? sentinel_phrases : server_phrases;
     while (!strstr(line, phrase->words))
@@ -85,7 +88,8 @@ static bool read_line(const struct transcript *lines, const char *line, bool of_
                                  "expected the server's own time, as in 02 Jan 2027 07:10:10.115; "
                                  "give its logfile, in the default format");
     guint known = timings->len;
-    stopwatch_see(stopwatch_for(stopwatches, line, of_sentinel), phrase->sighting, at_ns, lines->number, timings);
+    stopwatch_see(stopwatch_for(stopwatches, line, of_sentinel), phrase->sighting, at_ns,
+                  lines->number, timings);
     for (guint i = known; i < timings->len; i++) {
         const struct timing *timing = &g_array_index(timings, struct timing, i);
         if (timing->duration_ns < 0)
@@ -100,7 +104,8 @@ static bool read_line(const struct transcript *lines, const char *line, bool of_
 GArray *server_log_read(const char *file, bool of_sentinel, GError **error)
 {
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));
-    g_autoptr(GHashTable) stopwatches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) stopwatches =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct transcript lines;
     bool read = transcript_open_log(&lines, file, error);
     transcript_stream(&lines);
@@ -108,8 +113,10 @@ GArray *server_log_read(const char *file, bool of_sentinel, GError **error)
         read = read_line(&lines, line, of_sentinel, stopwatches, timings, error);
     read = transcript_close(&lines, error) && read;
     if (read && !timings->len)
-        read = fail_with(error, ERROR_INPUT,
-                         "%s: shows no automatic failover; give the log of %s, at loglevel notice or finer",
-                         file, of_sentinel ? "a sentinel" : "the replica that took over, or of a primary that voted");
+        read = fail_with(
+            error, ERROR_INPUT,
+            "%s: shows no automatic failover; give the log of %s, at loglevel notice or finer",
+            file,
+            of_sentinel ? "a sentinel" : "the replica that took over, or of a primary that voted");
     return read ? g_steal_pointer(&timings) : NULL;
 }

@@ -18,7 +18,8 @@ static const struct {
     [PHASE_AGREEMENT] = {"SDOWN to ODOWN", SAW(SDOWN), SAW(ODOWN), 0, SAW(SWITCH)},
     [PHASE_LEADERSHIP] = {"ODOWN to elected leader", SAW(ODOWN), SAW(LEADERSHIP), 0, SAW(SWITCH)},
     [PHASE_PROMOTION] = {"ODOWN to promotion seen", SAW(ODOWN), SAW(PROMOTION), 0, SAW(SWITCH)},
-    [PHASE_RECONFIGURATION] = {"ODOWN to leader's switch", SAW(ODOWN), SAW(SWITCH), SAW(PROMOTION), 0},
+    [PHASE_RECONFIGURATION] = {"ODOWN to leader's switch", SAW(ODOWN), SAW(SWITCH), SAW(PROMOTION),
+                               0},
     [PHASE_SWITCH] = {"SDOWN to follower's switch", SAW(SDOWN), SAW(SWITCH), 0, SAW(PROMOTION)},
 };
 

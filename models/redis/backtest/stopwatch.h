@@ -19,10 +19,22 @@ enum sighting {
     SAW_LEADERSHIP,
     SAW_PROMOTION,
     SAW_SWITCH,
-    SAW_RESET,   /* Whatever was under way is not an automatic failover any more. */
+    SAW_RESET, /* Whatever was under way is not an automatic failover any more. */
 };
 
-enum phase { PHASE_DETECTION, PHASE_ELECTION, PHASE_WHOLE, PHASE_VOTE, PHASE_DOWN, PHASE_AGREEMENT, PHASE_LEADERSHIP, PHASE_PROMOTION, PHASE_RECONFIGURATION, PHASE_SWITCH, PHASE_COUNT };
+enum phase {
+    PHASE_DETECTION,
+    PHASE_ELECTION,
+    PHASE_WHOLE,
+    PHASE_VOTE,
+    PHASE_DOWN,
+    PHASE_AGREEMENT,
+    PHASE_LEADERSHIP,
+    PHASE_PROMOTION,
+    PHASE_RECONFIGURATION,
+    PHASE_SWITCH,
+    PHASE_COUNT
+};
 
 const char *phase_name(enum phase phase);
 

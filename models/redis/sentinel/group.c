@@ -94,7 +94,8 @@ struct group *group_new(const struct redis_settings *redis, const struct sentine
                             config->failover_timeout_ns / NS_PER_MS,
                             .server_count = 1 + (int)redis->replicas,
                             .host_count = 1 + (int)(redis->replicas + config->sentinels),
-                            .has_quick_network = is_quick(world->network, config->down_after_ns), .world = world,
+                            .has_quick_network = is_quick(world->network, config->down_after_ns),
+                            .world = world,
                             .messages = POOL_OF(struct message)};
     group->processes = g_new0(struct process, group->host_count);
     group->instances = g_new0(struct instance, instance_count(group));
@@ -172,11 +173,13 @@ static void release(struct group *group, uint32_t handle)
 static uint32_t count_traffic(struct group *group, const struct message *message)
 {
     const struct host *hosts = group->world->hosts;
-    bool is_answer = message->is_reply && (message->channel == CHANNEL_COMMANDS || message->type == MESSAGE_SUBSCRIBE);
+    bool is_answer = message->is_reply &&
+                     (message->channel == CHANNEL_COMMANDS || message->type == MESSAGE_SUBSCRIBE);
     uint32_t bytes = message_bytes[message->type][is_answer];
     group->traffic.messages++;
     group->traffic.bytes += bytes;
-    group->traffic.cross_zone_bytes += hosts[message->sentinel].zone != hosts[message->peer].zone ? bytes : 0;
+    group->traffic.cross_zone_bytes +=
+        hosts[message->sentinel].zone != hosts[message->peer].zone ? bytes : 0;
     return bytes;
 }
 
@@ -184,7 +187,8 @@ static void transmit(struct group *group, uint32_t handle)
 {
     const struct message *message = POOL_AT(&group->messages, struct message, handle);
     const struct connection *connection = connection_of(group, message);
-    if (!message->socket || connection->socket != message->socket || (message->is_reply && !connection->accepted))
+    if (!message->socket || connection->socket != message->socket ||
+        (message->is_reply && !connection->accepted))
         release(group, handle);
     else
         tcp_send(group->world, message->is_reply ? tcp_other_end(message->socket) : message->socket,
@@ -208,14 +212,19 @@ static void deliver(struct group *group, const struct message *message)
 static bool is_uneventful(const struct group *group, const struct message *message)
 {
     const struct connection *connection = connection_of(group, message);
-    const struct sentinel *reader = &group->processes[message->is_reply ? message->sentinel : message->peer].sentinel;
+    const struct sentinel *reader =
+        &group->processes[message->is_reply ? message->sentinel : message->peer].sentinel;
     bool is_for_server = !message->is_reply && message->peer < group->server_count;
     bool is_stale = message->type == MESSAGE_HELLO
-                        ? is_for_server || (message->epoch <= reader->epoch && message->config_epoch <= reader->config_epoch)
-                        : message->type == MESSAGE_PING && !instances_of(group, message->sentinel)[message->peer].is_down;
+                        ? is_for_server || (message->epoch <= reader->epoch &&
+                                            message->config_epoch <= reader->config_epoch)
+                        : message->type == MESSAGE_PING &&
+                              !instances_of(group, message->sentinel)[message->peer].is_down;
     return is_stale && group->has_quick_network && connection->accepted && message->socket &&
-           connection->socket == message->socket && world_backlog_ns(group->world, message->peer) <= 0 &&
-           world_backlog_ns(group->world, message->sentinel) <= 0 && tcp_is_idle(group->world, message->socket);
+           connection->socket == message->socket &&
+           world_backlog_ns(group->world, message->peer) <= 0 &&
+           world_backlog_ns(group->world, message->sentinel) <= 0 &&
+           tcp_is_idle(group->world, message->socket);
 }
 
 void group_send(struct group *group, const struct message *message)
@@ -401,10 +410,9 @@ void group_fast_forward(struct group *group, int64_t duration_ns)
     faults_skip(world, duration_ns);
     servers_fast_forward(&group->servers, duration_ns);
     for_each_server (host, group)
-        if (world_running(world, host) && group->servers.on_host[host].link == LINK_LOADING) {
-            disarm(group, host);
+        if (world_running(world, host) && (group->servers.on_host[host].link == LINK_LOADING ||
+                                           group->processes[host].is_loading))
             group_arm(group, host, 0);
-        }
     for_each_sentinel (host, group) {
         struct view view = view_of(group, host);
         if (!world_running(world, host))

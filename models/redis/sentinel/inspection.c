@@ -169,7 +169,8 @@ bool group_is_quiescent(const struct group *group)
         return false;
     for_each_server (host, group)
         if (world_running(group->world, host) &&
-            (group->processes[host].is_loading || group->servers.on_host[host].stop_stage))
+            (group->processes[host].is_loading != server_is_starting(&group->servers, host) ||
+             group->servers.on_host[host].stop_stage))
             return false;
     for_each_sentinel (sentinel, group) {
         struct view view = view_of(group, sentinel);

@@ -196,7 +196,8 @@ static bool is_unfit_primary(const struct view *view)
     const struct instance *primary = &view->instances[view->own->primary];
     int64_t rebooted_ms = view->own->failover.rebooted_ms;
     return (primary->report.primary != NOBODY &&
-            has_passed(view, primary->role_since_ms + view->now_ms - view->calendar_ms, view->group->down_after_ms + 2L * INFO_PERIOD_MS)) ||
+            has_passed(view, primary->role_since_ms + view->now_ms - view->calendar_ms,
+                       view->group->down_after_ms + 2L * INFO_PERIOD_MS)) ||
            (rebooted_ms &&
             has_passed(view, rebooted_ms, view->group->config->reboot_down_after_ns / NS_PER_MS));
 }
@@ -205,13 +206,16 @@ static bool is_unfit_primary(const struct view *view)
 static void judge_silence(const struct view *view, int host)
 {
     struct instance *instance = &view->instances[host];
-    int64_t down_after_ms = view->group->down_after_ms, waiting_since_ms = instance->waiting_since_ms;
+    int64_t down_after_ms = view->group->down_after_ms,
+            waiting_since_ms = instance->waiting_since_ms;
     bool is_silent = waiting_since_ms ? has_passed(view, waiting_since_ms, down_after_ms)
-                                      : !is_connected(view, host) && has_passed(view, instance->answered_ms, down_after_ms);
+                                      : !is_connected(view, host) &&
+                                            has_passed(view, instance->answered_ms, down_after_ms);
     if (waiting_since_ms && has_passed(view, waiting_since_ms, down_after_ms / 2) &&
         is_old(view, &instance->connections[CHANNEL_COMMANDS]))
         close_connection(view, host, CHANNEL_COMMANDS);
-    if (host < view->group->server_count && has_passed(view, instance->heard_hello_ms, 3L * HELLO_PERIOD_MS) &&
+    if (host < view->group->server_count &&
+        has_passed(view, instance->heard_hello_ms, 3L * HELLO_PERIOD_MS) &&
         is_old(view, &instance->connections[CHANNEL_HELLOS]))
         close_connection(view, host, CHANNEL_HELLOS);
     bool is_down = is_silent || (host == view->own->primary && is_unfit_primary(view));
@@ -258,12 +262,14 @@ static void attend(const struct view *view, int host)
 }
 
 /* N1. Arms the first tick from from_ns on that comes after until_ns, and returns the one before. */
-static int64_t arm_tick(const struct view *view, struct random *random, int64_t from_ns, int64_t until_ns)
+static int64_t arm_tick(const struct view *view, struct random *random, int64_t from_ns,
+                        int64_t until_ns)
 {
     static const int64_t periods_ms[] = {100, 90, 83, 76, 71, 66, 62, 58, 55, 52}; /* 10 to 19 Hz */
     int64_t lateness_ns = view->group->redis->tick_ns - NOMINAL_TICK_NS;
     for (;;) {
-        int64_t next_ns = from_ns + lateness_ns + periods_ms[random_below(random, G_N_ELEMENTS(periods_ms))] * NS_PER_MS;
+        int64_t next_ns = from_ns + lateness_ns +
+                          periods_ms[random_below(random, G_N_ELEMENTS(periods_ms))] * NS_PER_MS;
         if (next_ns > until_ns) {
             group_arm(view->group, view->self, next_ns - view->group->world->now_ns);
             return from_ns;
@@ -277,7 +283,8 @@ void monitor_wake(const struct view *view)
     struct sentinel *own = view->own;
     if (own->slept_ns == TIME_NEVER)
         return;
-    own->ticked_ns += arm_tick(view, &own->periods, own->slept_ns, view->group->world->now_ns - 1) - own->slept_ns;
+    own->ticked_ns += arm_tick(view, &own->periods, own->slept_ns, view->group->world->now_ns - 1) -
+                      own->slept_ns;
     own->slept_ns = TIME_NEVER;
 }
 
@@ -294,11 +301,13 @@ void monitor_tick(const struct view *view)
     for (int host = 0; host < group->host_count && view->own->primary == primary; host++)
         if (host != primary && host != view->self)
             attend(view, host);
-    bool sleeps = own->due_ms && !own->tilt_ms && !own->failover.stage && !view->instances[own->primary].is_down;
+    bool sleeps = own->due_ms && !own->tilt_ms && !own->failover.stage &&
+                  !view->instances[own->primary].is_down;
     int64_t now_ns = group->world->now_ns;
     own->slept_ns = sleeps ? now_ns : TIME_NEVER;
     own->periods = group->random;
-    arm_tick(view, &group->random, now_ns, now_ns + (sleeps ? own->due_ms - view->now_ms : 0) * NS_PER_MS);
+    arm_tick(view, &group->random, now_ns,
+             now_ns + (sleeps ? own->due_ms - view->now_ms : 0) * NS_PER_MS);
 }
 
 /* N5 */

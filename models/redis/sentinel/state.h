@@ -113,9 +113,9 @@ struct sentinel {
     uint32_t epoch, config_epoch, vote_epoch;
     struct failover failover;
     int64_t ticked_ns; /* Calendar. */
-    int64_t tilt_ms; /* When TILT began, or 0. */
+    int64_t tilt_ms;   /* When TILT began, or 0. */
     /* Ticks with nothing to do are slept through, and replayed if something happens meanwhile. */
-    int64_t due_ms;   /* The earliest deadline that the present tick has found, or 0 once it acts. */
+    int64_t due_ms; /* The earliest deadline that the present tick has found, or 0 once it acts. */
     int64_t slept_ns; /* Since when, on now_ns; or TIME_NEVER. */
     struct random periods;
 };
@@ -202,7 +202,8 @@ static inline int announced_primary(const struct sentinel *sentinel)
 
 /* group.c */
 void group_notify(struct group *group, int host, struct notice notice);
-void group_arm(struct group *group, int host, int64_t delay_ns); /* In place of the process's timer. */
+void group_arm(struct group *group, int host,
+               int64_t delay_ns); /* In place of the process's timer. */
 /* It leaves once its sender has saved its configuration, if the connection has lasted. */
 void group_send(struct group *group, const struct message *message);
 void group_command(const struct view *view, int host, struct message message);

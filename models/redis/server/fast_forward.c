@@ -21,7 +21,7 @@ void servers_fast_forward(struct servers *servers, int64_t duration_ns)
         stream_make_writes(&turn, true);
         followers_expire_backlog(&turn);
         /* Timers run on the clock, which has stood still. */
-        if (turn.own->link == LINK_LOADING)
+        if (turn.own->link == LINK_LOADING || server_is_starting(servers, host))
             hasten_load(&turn, duration_ns);
         for_each_follower (each, &turn) {
             if (each->state == FOLLOWER_RECEIVING)
@@ -33,13 +33,13 @@ void servers_fast_forward(struct servers *servers, int64_t duration_ns)
     }
 }
 
-/* What is left of a snapshot's load, once the replica's flush is over; otherwise 0. */
+/* What is left of a load that does not occupy the server's thread, as a flush does; otherwise 0. */
 static double load_left_s(const struct servers *servers, int host)
 {
     const struct server *server = &servers->on_host[host];
     const struct world *world = servers->context.world;
-    if (server->link != LINK_LOADING || world->hosts[host].effects ||
-        world_backlog_ns(world, host) > 0)
+    if ((server->link != LINK_LOADING && !server_is_starting(servers, host)) ||
+        world->hosts[host].effects || world_backlog_ns(world, host) > 0)
         return 0;
     return (double)(server->loaded_ns - world->now_ns) / NS_PER_S;
 }
@@ -77,6 +77,11 @@ static bool link_is_changing(const struct turn *turn)
     if (own->link == LINK_NONE)
         return false;
     struct turn primary = turn_of(turn->servers, own->primary);
+    /* Nothing syncs while either end is starting. */
+    if (!link_is_established(own->link) &&
+        (load_left_s(turn->servers, turn->host) > 0 ||
+         (primary.own->starting && load_left_s(turn->servers, own->primary) > 0)))
+        return false;
     if (!link_can_flow(turn->world, turn->host, own->primary) ||
         own->primary_address != turn->world->hosts[own->primary].address)
         return link_is_established(own->link);
