@@ -33,11 +33,15 @@ static void eject(struct node_health *health, const struct health_policy *policy
 }
 
 bool health_on_failure(struct node_health *health, const struct health_policy *policy,
-                       int64_t waited_ns, int64_t now_ns, struct random *random)
+                       struct request_failure failure, int64_t now_ns, struct random *random)
 {
+    int64_t waited_ns = failure.waited_ns;
     health->has_failed = true;
     /* It was sent before the client knew. */
     if (now_ns - (policy->counts_connections ? waited_ns : 0) < health->avoid_until_ns)
+        return false;
+    health->is_disconnected = true;
+    if (policy->counts_only_connects && failure.had_connection)
         return false;
     bool apart = waited_ns && policy->timeout_limit;
     uint16_t *count = apart ? &health->timeouts : &health->failures;

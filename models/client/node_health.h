@@ -9,6 +9,8 @@ struct health_policy {
     int64_t failure_limit, timeout_limit; /* In a row, to eject a node; 0 never does. */
     /* Requests share one connection, so those that were waiting when it failed count as one. */
     bool counts_connections;
+    /* A request that fails on a connection only closes it, and what counts is failing to open one. */
+    bool counts_only_connects;
     struct distribution eject_for;
     int64_t longest_ejection_ns; /* Ejections in a row grow up to this; 0 if they do not. */
     double ejection_growth;
@@ -26,6 +28,7 @@ struct node_health {
     int64_t avoid_until_ns;
     uint16_t failures, timeouts; /* In a row; the first counts refusals and errors. */
     uint8_t ejections;
+    bool is_disconnected;
     bool has_failed; /* Since the caller last cleared this. */
 };
 
@@ -34,10 +37,14 @@ static inline bool health_policy_remembers(const struct health_policy *policy)
     return policy->failure_limit || policy->retry_interval.kind != DISTRIBUTION_ABSENT;
 }
 
-/* `waited_ns` is the timeout that ran out, or 0 for any other failure. Returns whether this failure
- * ejects the node, until its avoid_until_ns. */
+struct request_failure {
+    int64_t waited_ns; /* The timeout that ran out, or 0 for any other failure. */
+    bool had_connection;
+};
+
+/* Returns whether this failure ejects the node, until its avoid_until_ns. */
 bool health_on_failure(struct node_health *health, const struct health_policy *policy,
-                       int64_t waited_ns, int64_t now_ns, struct random *random);
+                       struct request_failure failure, int64_t now_ns, struct random *random);
 /* After an ejection, for a policy that returns in rounds: puts off the node's return to a round.
  * The client keeps `round_ns` for all its nodes, from 0. It is on the world's calendar. */
 void health_await_round(struct node_health *health, const struct health_policy *policy,
@@ -48,12 +55,14 @@ bool health_takes_back(struct node_health *health, const struct health_policy *p
                        const struct world *world, uint32_t client, uint32_t server, int64_t now_ns,
                        struct random *random);
 
+/* Whether its last request succeeded, so that a connection is open. */
 static inline bool health_is_clean(const struct node_health *health)
 {
-    return !health->failures && !health->timeouts && !health->ejections;
+    return !health->is_disconnected;
 }
 
 static inline void health_on_success(struct node_health *health)
 {
     health->failures = health->timeouts = health->ejections = 0;
+    health->is_disconnected = false;
 }

@@ -55,6 +55,7 @@ struct progress {
     uint16_t withheld;                 /* Failed by the client itself, without being sent. */
     uint16_t answered;                 /* Even if with an error. */
     uint16_t timed_out, errors, flushes, leased;
+    uint16_t unconnected; /* They needed a new connection, which could not be made. */
     uint16_t unconfirmed; /* Of a write that returns to the application without their replies. */
 };
 
@@ -66,7 +67,7 @@ struct operation {
     enum operation_type type;
     uint32_t events; /* Pending; it is freed when none is left. */
     struct progress mirrors;
-    uint16_t lease_waits, retries;
+    uint16_t lease_waits : 8, retries : 8;
     int64_t began_ns, now_ns;
     int64_t skipped_ns; /* Fast-forwarded while it waited for a fault to end. */
     int64_t replies_ns; /* When the client has heard of all requests of the round. */

@@ -107,9 +107,9 @@ uint32_t route(struct cache *cache, const struct operation *operation, uint32_t 
     return server == NO_SERVER || is_avoided(cache, operation, server) ? NO_SERVER : server;
 }
 
-static void learn_failure(struct cache *cache, const struct operation *operation, uint32_t server,
-                          bool timed_out)
+static void learn_failure(struct cache *cache, const struct operation *operation, uint32_t mirror)
 {
+    uint32_t server = operation->requests[mirror].server;
     struct view *view = view_of(cache, operation->client);
     if (!view->health) {
         view->health = g_new0(struct node_health, cache->deployment->server_count);
@@ -117,10 +117,15 @@ static void learn_failure(struct cache *cache, const struct operation *operation
     }
     struct node_health *health = &view->health[server];
     const struct client_policy *policy = &cache->deployment->client;
-    /* A client without a timeout of its own has waited for TCP, and the ideal one hardly at all. */
-    int64_t waited_ns = timed_out ? CLAMP(policy->timeout_ns, 1, TCP_GIVE_UP_NS) : 0;
+    bool timed_out = operation->mirrors.timed_out >> mirror & 1;
+    bool connected = !(operation->mirrors.unconnected >> mirror & 1);
+    int64_t timeout_ns = connected ? policy->timeout_ns : policy->connect_timeout_ns;
+    /* A client without a timeout of its own has waited for TCP, and the ideal one hardly at all. An
+     * error of `error-rate` stands for the kind that the client counts. */
+    struct request_failure failure = {timed_out ? CLAMP(timeout_ns, 1, TCP_GIVE_UP_NS) : 0,
+                                      connected && !(operation->mirrors.errors >> mirror & 1)};
     if (view->ejected[server] ||
-        !health_on_failure(health, &policy->health, waited_ns, operation->now_ns, cache->random))
+        !health_on_failure(health, &policy->health, failure, operation->now_ns, cache->random))
         return;
     if (policy->health.returns_in_rounds)
         health_await_round(health, &policy->health, &view->round_ns, operation->now_ns,
@@ -140,7 +145,7 @@ G_GNUC_NO_INLINE void route_learn(struct cache *cache, const struct operation *o
             continue;
         struct node_health *health = route_health(cache, operation, server);
         if (!(operation_successes(operation) >> mirror & 1))
-            learn_failure(cache, operation, server, operation->mirrors.timed_out >> mirror & 1);
+            learn_failure(cache, operation, mirror);
         else if (health)
             health_on_success(health);
     }

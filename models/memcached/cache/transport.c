@@ -33,8 +33,10 @@ static void aim(struct cache *cache, struct operation *operation, uint32_t mirro
     if (own->copy != home && operation->type == OPERATION_WRITE)
         notify(cache, operation, NOTICE_DETOUR, own->server);
     const struct node_health *health = route_health(cache, operation, own->server);
-    if (health && !health_is_clean(health))
+    if (health && !health_is_clean(health) && !request_would_connect(cache->world, operation->client, own->server)) {
         request->timeout_ns = cache->deployment->client.connect_timeout_ns;
+        operation->mirrors.unconnected |= 1U << mirror;
+    }
     if (health && health->has_failed && cache->settings->flush_on_rejoin)
         operation->mirrors.flushes |= 1U << mirror;
 }
@@ -256,6 +258,7 @@ static G_GNUC_NO_INLINE bool retry(struct cache *cache, const struct operation *
     progress->timed_out &= ~mirrors;
     progress->errors &= ~mirrors;
     progress->flushes &= ~mirrors;
+    progress->unconnected &= ~mirrors;
     if (policy->writes == WRITES_NONE)
         progress->unconfirmed &= ~mirrors;
     int64_t delay_ns = route_has_ejected(cache, failed, mirrors) ? 0 : policy->retry_delay_ns;

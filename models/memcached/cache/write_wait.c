@@ -7,10 +7,7 @@ static bool is_handed_over(const struct cache *cache, const struct operation *op
 {
     if (end == TRIP_REFUSED || cache->deployment->client.timeout_ns == TIMEOUT_IDEAL)
         return end == TRIP_ANSWERED;
-    uint32_t server = operation->requests[mirror].server;
-    const struct node_health *health = route_health(cache, operation, server);
-    bool is_connected = !health || health_is_clean(health);
-    return is_connected || request_would_connect(cache->world, operation->client, server);
+    return !(operation->mirrors.unconnected >> mirror & 1);
 }
 
 static int64_t wait_for_none(const struct cache *cache, struct operation *operation,

@@ -69,6 +69,21 @@ static void not_remapping_prevents_only_the_second_flap(void **state)
     cache_stage_close(&stage);
 }
 
+/* Observed under silence: a timeout of 5 s, one of 4 s to connect, and then errors at once. */
+static void libmemcached_avoids_only_a_node_that_it_cannot_connect_to(void **state)
+{
+    (void)state;
+    for (int frozen = 0; frozen <= 1; frozen++) {
+        struct cache_stage stage;
+        cache_stage_open(&stage, OVERRIDES("memcached.client=libmemcached"));
+        cache_stage_strike(&stage, frozen ? FREEZE : SILENCE, A, 30);
+        for (int call = 0; call < 3; call++)
+            assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FAILED);
+        assert_near(cache_stage_now_s(&stage), frozen ? 15 : 9, 0.001);
+        cache_stage_close(&stage);
+    }
+}
+
 static void spymemcached_reconnects_at_doubling_intervals(void **state)
 {
     (void)state;
@@ -281,6 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(remapping_clients_read_three_kinds_of_stale_data),
         cmocka_unit_test(not_remapping_prevents_only_the_second_flap),
+        cmocka_unit_test(libmemcached_avoids_only_a_node_that_it_cannot_connect_to),
         cmocka_unit_test(spymemcached_reconnects_at_doubling_intervals),
         cmocka_unit_test(a_client_without_a_timeout_hangs_until_tcp_resends),
         cmocka_unit_test(pymemcache_does_not_notice_that_a_write_is_held_up),
