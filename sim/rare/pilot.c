@@ -179,6 +179,15 @@ static double surprise_chance(const struct analysis *analysis, int index)
     return pow(RISK_PER_CLASS, index - worst) / (cells[index].samples + 2);
 }
 
+/* The orders of overlap without which a stratum does no harm. */
+static int needed_overlaps(const struct analysis *analysis, const struct stratum *stratum, int metric)
+{
+    const struct sampler_setup *setup = analysis->setup;
+    if (!setup->type->further_faults || stratum->kind != STRATUM_MAJOR)
+        return 0;
+    return MIN(setup->type->further_faults(setup->setup, stratum->fault, metric), OVERLAP_ORDERS);
+}
+
 static void measure_spreads(struct analysis *analysis, int metric, double x_per_s)
 {
     const struct pilot *pilot = analysis->pilot;
@@ -214,6 +223,9 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
                                                                (cells[i].rate_per_s * surprise));
         spreads[i].variance = fmax(spreads[i].variance - known * means[i] * means[i],
                                    scale > 0 ? pow(surprise / scale, 2) * chance : 0);
+        /* Even if the pilot run has seen no such meeting, only more overlaps can lessen this. */
+        for (int order = 0; order < needed_overlaps(analysis, cells[i].stratum, metric); order++)
+            spreads[i].overlaps[order] = spreads[i].variance;
         deviation += cells[i].rate_per_s * sqrt(spreads[i].variance);
     }
     for_each_cell (i, analysis)

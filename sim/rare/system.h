@@ -90,6 +90,8 @@ struct system_type {
         double size, weight;
     } (*unseen_meeting)(const void *setup, const struct fault *fault, double shortest_ns,
                         double longest_ns, int metric);
+    /* How many other faults must meet this one for a metric to be harmed. NULL stands for 0. */
+    int (*further_faults)(const void *setup, const struct fault *fault, int metric);
 
     /* These two may be NULL if the model lacks the metrics of slo.h. */
 

@@ -218,6 +218,17 @@ static double mirror_failure_chance(const struct system_plan *plan)
     return fmin(chance, 1);
 }
 
+int exposure_further_faults(const void *setup, const struct fault *fault, int metric)
+{
+    const struct system_plan *plan = setup;
+    const struct deployment *deployment = plan->deployment;
+    bool needs_all_mirrors = metric == KEY_ERROR_RATE ||
+                             (metric == UNAVAILABILITY && !can_make_late(deployment, fault, INFINITY));
+    /* Where errors are the commoner way for a mirror to fail, they take the other faults' place. */
+    bool needs_faults = mirror_failure_chance(plan) > 2 * failure_chance(deployment);
+    return needs_all_mirrors && needs_faults ? (int)(deployment->mirrors - mirrors_hit(deployment, fault)) : 0;
+}
+
 /* The chance that one occurrence makes any copy stale without failing a write to a server that then
  * keeps its data; or 1 if it may do that too. */
 static double stale_chance(const struct system_plan *plan, const struct fault *fault,
@@ -270,17 +281,14 @@ static double background_chance(const struct system_plan *plan, int metric)
     return failure > 0 || (!of_errors && race > 0);
 }
 
-/* Few samples have faults on three mirrors at once, and each of those fails a whole node's keys for
- * as long as they meet. */
-static double unseen_meeting(const struct system_plan *plan, double longest_ns, double others)
+/* Few samples have faults on every mirror at once. Each of those fails a whole node's keys for as
+ * long as they meet, and stands for the samples in which they do not. */
+static double unseen_meeting(const struct system_plan *plan, const struct fault *fault, double shortest_ns, double longest_ns, double others)
 {
-    enum { SAMPLES_PER_MEETING = 8 };
+    enum { SAMPLES_PER_MEETING = 8, STRATUM_RATIO = 4 };
     const struct deployment *deployment = plan->deployment;
-    double lasting_ns = 0;
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
-        lasting_ns =
-            fmax(lasting_ns,
-                 distribution_quantile_ns(&deployment->plan->faults[i].config->duration, 0.9));
+    /* The last stratum has no end, but few of its faults last much longer than its shortest. */
+    double lasting_ns = fmax(STRATUM_RATIO * shortest_ns, distribution_quantile_ns(&fault->config->duration, 0.9));
     double per_node_ns =
         deployment->traffic.rate_per_s / NS_PER_S * deployment->mirrors / deployment->server_count;
     double chance = mirror_failure_chance(plan) - failure_chance(deployment);
@@ -341,8 +349,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     if (plan->branches && (metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness) ||
                            (of_staleness && !fails_none)))
         size *= pow(mirror_failure_chance(plan), others);
-    if (plan->branches && metric == KEY_ERROR_RATE && others > 1)
-        size = fmax(size, unseen_meeting(plan, longest_ns, others));
+    if (plan->branches && exposure_further_faults(plan, fault, metric) && !fails_none)
+        size = fmax(size, unseen_meeting(plan, fault, shortest_ns, longest_ns, others));
     return (struct unseen_harm){size * (of_staleness ? stale_chance(plan, fault, longest_ns) : 1),
                                 1};
 }

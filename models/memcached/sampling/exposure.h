@@ -26,6 +26,7 @@ int exposure_danger(const struct exposure *exposure, const uint32_t *hosts, uint
 int64_t exposure_minor_limit_ns(const void *setup, const struct fault *fault);
 struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault, double shortest_ns,
                                    double longest_ns, int metric);
+int exposure_further_faults(const void *setup, const struct fault *fault, int metric);
 
 /* The metrics that stay right although the minor faults are held back; all if there are none. */
 uint64_t exposure_sound_metrics(const struct system_plan *plan);

@@ -122,6 +122,17 @@ static void a_held_back_delay_is_not_left_out_of_the_latency(G_GNUC_UNUSED void 
     simulation_free(&run);
 }
 
+/* The pilot run is too short to see three faults meet, and must not take that for a sign that
+ * overlaps hardly matter. */
+static void a_short_study_finds_three_mirrors_down(G_GNUC_UNUSED void **state)
+{
+    assert_estimates(
+        estimate_after(base, OVERRIDES("memcached.mirrors=3", "workload={rate: 20/s, keys: 20}",
+                                       "faults={often: {kind: crash, target: node, every: 1d, for: 10s}, seldom: {kind: crash, target: node, every: 50y, for: 3s}}",
+                                       "run={duration: 10d, max-batches: 8, metrics: [key_error_rate]}"), "key_error_rate"),
+        pow(10 / 86400.0, 3), 0.6);
+}
+
 /* Each mirror is down 60 times in all, and the two meet 0.17 times. */
 static void a_plain_run_allows_for_mirrors_that_never_met(G_GNUC_UNUSED void **state)
 {
@@ -139,6 +150,7 @@ int main(void)
 {
     struct CMUnitTest tests[3 + G_N_ELEMENTS(closed_forms)] = {
         cmocka_unit_test(a_rare_restart_adds_to_the_origins_mean_peak),
+        cmocka_unit_test(a_short_study_finds_three_mirrors_down),
         cmocka_unit_test(a_plain_run_allows_for_mirrors_that_never_met),
         cmocka_unit_test(a_held_back_delay_is_not_left_out_of_the_latency),
     };
