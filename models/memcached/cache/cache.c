@@ -159,7 +159,7 @@ void cache_clone(struct cache *to, const struct cache *from)
 static void count_event(struct cache *cache, struct operation *operation, int change)
 {
     cache->pending_events += (uint32_t)change;
-    operation->events += (uint32_t)change;
+    operation->events += (uint16_t)change;
     if (cache->key_events)
         cache->key_events[operation->key & (cache->key_groups - 1)] += (uint32_t)change;
 }
@@ -187,7 +187,7 @@ static struct operation *new_operation(struct cache *cache, enum operation_type 
     operation->type = type;
     operation->events = 0;
     operation->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
-    operation->lease_waits = operation->retries = 0;
+    operation->lease_waits = 0;
     operation->skipped_ns = 0;
     operation->began_ns = operation->now_ns = now_ns;
     return operation;

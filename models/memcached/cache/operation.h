@@ -57,6 +57,7 @@ struct progress {
     uint16_t timed_out, errors, flushes, leased;
     uint16_t unconnected; /* They needed a new connection, which could not be made. */
     uint16_t unconfirmed; /* Of a write that returns to the application without their replies. */
+    uint16_t retries;     /* A count, of the times that failed requests were sent again. */
 };
 
 struct operation {
@@ -65,9 +66,9 @@ struct operation {
     uint32_t index;  /* Its own: a small number, which no other operation under way has. */
     uint32_t client; /* The host that sends. */
     enum operation_type type;
-    uint32_t events; /* Pending; it is freed when none is left. */
+    uint16_t events; /* Pending; it is freed when none is left. */
+    uint16_t lease_waits;
     struct progress mirrors;
-    uint16_t lease_waits : 8, retries : 8;
     int64_t began_ns, now_ns;
     int64_t skipped_ns; /* Fast-forwarded while it waited for a fault to end. */
     int64_t replies_ns; /* When the client has heard of all requests of the round. */

@@ -21,7 +21,7 @@ static uint32_t next_round(const struct cache *cache, const struct operation *op
 }
 
 /* Picks the server and its copy, and fits the request to what the client knows of that server. */
-static void aim(struct cache *cache, struct operation *operation, uint32_t mirror, uint32_t era,
+static G_GNUC_NO_INLINE void aim(struct cache *cache, struct operation *operation, uint32_t mirror, uint32_t era,
                 struct request *request)
 {
     struct mirror_request *own = &operation->requests[mirror];
@@ -73,7 +73,7 @@ static void aim_home(const struct cache *cache, struct operation *operation, uin
     own->server = contents_copy(&cache->contents, own->copy)->server;
 }
 
-static struct trip send_through_queues(struct cache *cache, const struct operation *operation,
+static G_GNUC_NO_INLINE struct trip send_through_queues(struct cache *cache, const struct operation *operation,
                                        uint32_t mirror, struct request *request)
 {
     if (is_given(&cache->settings->service_time))
@@ -118,17 +118,17 @@ static struct trip send_request(struct cache *cache, struct operation *operation
 /* The mirrors whose requests of one round are served, and when. */
 struct landings {
     uint32_t mirrors;
-    struct trip trips[MOST_MIRRORS]; /* Of the whole round. */
+    int64_t at_ns[MOST_MIRRORS];
 };
 
 /* Requests that are served at the same instant share a step. */
 static void land(struct cache *cache, struct operation *operation, const struct landings *landings)
 {
     for (uint32_t waiting = landings->mirrors; waiting;) {
-        int64_t at_ns = landings->trips[__builtin_ctz(waiting)].served_ns;
+        int64_t at_ns = landings->at_ns[__builtin_ctz(waiting)];
         uint32_t together = waiting & -waiting;
         FOR_EACH_MIRROR (mirror, waiting & ~together)
-            together |= (uint32_t)(landings->trips[mirror].served_ns == at_ns) << mirror;
+            together |= (uint32_t)(landings->at_ns[mirror] == at_ns) << mirror;
         waiting &= ~together;
         if (operation_is_due(cache, operation, together, at_ns))
             node_serve(cache, operation, together);
@@ -162,7 +162,7 @@ static G_GNUC_NO_INLINE void send_round(struct cache *cache, struct operation *o
 
     struct landings landings;
     landings.mirrors = 0;
-    int64_t ended_ns = operation->now_ns;
+    int64_t ended_ns = operation->now_ns, ends_ns[MOST_MIRRORS];
     FOR_EACH_MIRROR (mirror, round) {
         struct trip trip = send_request(cache, operation, mirror, era);
         if (trip.end == TRIP_ANSWERED) {
@@ -176,11 +176,12 @@ static G_GNUC_NO_INLINE void send_round(struct cache *cache, struct operation *o
                                 << mirror;
             cache->alone_until_ns = 0;
         }
-        landings.trips[mirror] = trip;
+        landings.at_ns[mirror] = trip.served_ns;
+        ends_ns[mirror] = trip.ended_ns;
         ended_ns = MAX(ended_ns, trip.ended_ns);
     }
     if (G_UNLIKELY(cache->deployment->client.writes != WRITES_ALL))
-        ended_ns = write_wait_shorten(cache, operation, landings.trips, ended_ns);
+        ended_ns = write_wait_shorten(cache, operation, ends_ns, ended_ns);
     announce_round(cache, operation, ended_ns);
     land(cache, operation, &landings);
 }
@@ -247,12 +248,12 @@ static G_GNUC_NO_INLINE bool retry(struct cache *cache, const struct operation *
 {
     const struct client_policy *policy = &cache->deployment->client;
     uint16_t mirrors = (uint16_t)operation_failed_requests(failed);
-    if (!mirrors || failed->retries >= policy->retries)
+    if (!mirrors || failed->mirrors.retries >= policy->retries)
         return false;
     notify(cache, failed, NOTICE_RETRY, NO_SERVER);
     struct operation *again = operation_fork(cache, failed, failed->type);
     struct progress *progress = &again->mirrors;
-    again->retries = failed->retries + 1;
+    progress->retries++;
     progress->unsent |= mirrors;
     progress->answered &= ~mirrors;
     progress->timed_out &= ~mirrors;

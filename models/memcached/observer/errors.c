@@ -6,10 +6,28 @@
 #define LOSS_BOOST 0.6
 #define SPREAD_BOOST 0.5
 
-double errors_key_ratio(const struct observer *observer, uint32_t key)
+static double key_ratio(const struct observer *observer, uint32_t key)
 {
     const double *ratio = g_hash_table_lookup(observer->key_ratios, GUINT_TO_POINTER(key));
     return ratio ? *ratio : 1;
+}
+
+void errors_restart_stride(struct observer *observer)
+{
+    if (observer->redraw_stride > 1)
+        observer->redraws_to_pass = random_below(observer->random, observer->redraw_stride);
+}
+
+void errors_begin(struct observer *observer, const struct operation *operation)
+{
+    struct observation *observation = observation_of(observer, operation);
+    if (observer->key_ratios && oracle_has_outdated_copy(observer->contents, operation->record)) {
+        observation->key_ratio = key_ratio(observer, operation->key);
+    } else if (observer->redraw_stride > 1 && !faults_in_force(cache_world(observer->cache))) {
+        bool is_redrawn = !observer->redraws_to_pass;
+        observer->redraws_to_pass = (is_redrawn ? observer->redraw_stride : observer->redraws_to_pass) - 1;
+        observation->errors_ratio = is_redrawn ? observer->redraw_stride : 0;
+    }
 }
 
 void errors_forget_key(struct observer *observer, const struct operation *write)
@@ -21,7 +39,7 @@ void errors_forget_key(struct observer *observer, const struct operation *write)
 
 static bool draw_spread(struct observer *observer, uint32_t key, double chance)
 {
-    double ratio = errors_key_ratio(observer, key);
+    double ratio = key_ratio(observer, key);
     bool error = importance_chance(observer->random, chance, SPREAD_BOOST, &ratio);
     g_hash_table_insert(observer->key_ratios, GUINT_TO_POINTER(key),
                         g_memdup2(&ratio, sizeof ratio));
@@ -116,7 +134,7 @@ bool errors_draw(void *context, const struct operation *operation, uint32_t mirr
     if (load->error_chance == 0)
         return false;
     bool error = draw_actual(observer, operation, load);
-    if (scoring_redraws_errors(treatment->scoring)) {
+    if (scoring_redraws_errors(treatment->scoring) && observation->errors_ratio > 0) {
         bool again = treatment->error_boost > 0
                          ? error
                          : draw_again(observer, operation, mirror, load->error_chance);

@@ -248,6 +248,8 @@ struct observer *observer_new(struct observer_setup setup, struct score *score, 
         .contents = cache_contents(cache),
         .random = random,
         .abandon = batch->abandon,
+        .calls_errors_begin = setup.spreads_errors || setup.redraw_stride > 1,
+        .redraw_stride = MAX(1, setup.redraw_stride),
         .reads_until_hit = deployment_reads_until_hit(setup.deployment),
         .key_ratios = setup.spreads_errors ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL,
         .history = batch->index < BATCHES_WITH_HISTORY && batch->incidents
@@ -272,6 +274,7 @@ void observer_reset(struct observer *observer, const uint32_t *key_numbers)
     cache_reset(observer->cache, key_numbers);
     scores_reset(&observer->scores);
     observer->awaited = 0;
+    errors_restart_stride(observer);
     observer->last_read_missed = false;
     if (observer->key_ratios)
         g_hash_table_remove_all(observer->key_ratios);
@@ -292,6 +295,7 @@ void observer_clone(struct observer *to, const struct observer *from)
         g_memdup2(from->observations, from->observation_capacity * sizeof *to->observations);
     to->observation_capacity = from->observation_capacity;
     to->awaited = from->awaited;
+    errors_restart_stride(to);
     to->last_read_missed = from->last_read_missed;
     scores_reset(&to->scores);
     to->scores.origin = from->scores.origin;
@@ -323,8 +327,8 @@ void observer_issue(struct observer *observer, struct arrival arrival,
     struct observation *observation = observe(observer, operation, treatment);
     observer->awaited += treatment->weight > 0;
     observation->due_version = oracle_due_version(observer->contents, operation->record);
-    if (observer->key_ratios && oracle_has_outdated_copy(observer->contents, operation->record))
-        observation->key_ratio = errors_key_ratio(observer, operation->key);
+    if (observer->calls_errors_begin)
+        errors_begin(observer, operation);
     if (observer->history && arrival.kind != REQUEST_GET)
         remember(observer, operation, arrival.kind == REQUEST_SET ? HAPPENED_SET : HAPPENED_DELETE,
                  NO_SERVER);

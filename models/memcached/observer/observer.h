@@ -43,6 +43,9 @@ struct observer_setup {
      * behind carry the likelihood ratio. Other keys feel it, but no more often than a write fails.
      */
     bool spreads_errors;
+    /* Where it changes only how often operations fail, one in so many gets a second draw, which
+     * stands for them all. 0 is the same as 1. */
+    uint32_t redraw_stride;
 };
 
 /* Any function may be NULL. */

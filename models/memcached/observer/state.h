@@ -23,6 +23,8 @@ struct observer {
     struct observation *observations; /* By the operation's index. */
     uint32_t observation_capacity;
     uint32_t awaited; /* Scored operations that have not completed. */
+    bool calls_errors_begin;
+    uint32_t redraw_stride, redraws_to_pass;
     bool last_read_missed, probe_failed, reads_until_hit;
     GHashTable *key_ratios;  /* Key to double; NULL unless errors are spread. */
     struct history *history; /* May be NULL. */
@@ -36,7 +38,7 @@ static inline struct observation *observation_of(const struct observer *observer
     return &observer->observations[operation->index];
 }
 
-/* errors.c. The first two are a cache's hooks, and the last two need `key_ratios`. */
+/* errors.c. The first two are a cache's hooks, and the last needs `key_ratios`. */
 bool errors_draw(void *context, const struct operation *operation, uint32_t mirror,
                  const struct node_load *load);
 enum packet_fate errors_draw_first_packet(void *context, const struct operation *operation,
@@ -44,7 +46,9 @@ enum packet_fate errors_draw_first_packet(void *context, const struct operation 
 /* Makes `read`, a copy of one that stops at the first hit, what it would have been under its second
  * draw of the errors. No fault may be in force. */
 void errors_follow_second_draw(struct observer *observer, struct operation *read);
-double errors_key_ratio(const struct observer *observer, uint32_t key);
+void errors_restart_stride(struct observer *observer);
+/* As an operation begins, if errors are spread or there is a stride. */
+void errors_begin(struct observer *observer, const struct operation *operation);
 /* Ends a key's ratio if the write that has finished leaves nothing of its past. */
 void errors_forget_key(struct observer *observer, const struct operation *write);
 

@@ -86,7 +86,8 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
     struct observer_setup watching = {deployment, plan->sampled_keys + plan->stand_ins,
                                       .biased =
                                           scoring_redraws_errors(plan->scoring) || plan->stand_ins,
-                                      .spreads_errors = plan->scoring == SCORING_REDRAWN};
+                                      .spreads_errors = plan->scoring == SCORING_REDRAWN,
+.redraw_stride = plan->redraw_stride};
     system->plan = plan;
     system->score = score;
     system->batch = batch;
@@ -400,6 +401,7 @@ const struct system_type cache_system = {
     .danger = danger,
     .minor_limit_ns = exposure_minor_limit_ns,
     .unseen = exposure_unseen,
+    .further_faults = exposure_further_faults,
     .objective = objective,
     .tell = tell,
 };

@@ -24,6 +24,7 @@
 #define NEGLECTED_SHARE 0.01
 enum {
     SKEWED_TRUNKS = 7,
+    LONGEST_REDRAW_STRIDE = 32,
     LEAST_KEYS = 8,
     MOST_KEYS_PER_NODE = 64,
     KEYS_PER_NODE = 4,
@@ -460,6 +461,9 @@ void plan_complete(struct system_plan *plan, struct survey *survey)
         operations =
             fmin(operations, plan->healthy_operations +
                                  20.0 * plan->sampled_keys * cycle_operations(&traffic->mix));
+    /* A batch's worth of second draws tells a long run's errors to about half a percent. */
+    if (plan->whole && scoring_redraws_errors(plan->scoring) && plan->run->duration_ns)
+        plan->redraw_stride = (uint32_t)fmin(operations / BATCH_OPERATIONS, LONGEST_REDRAW_STRIDE);
     /* A reset clears the hosts, and fills servers whose memory is limited. */
     double reset = deployment->host_names->len / 10.0 +
                    (deployment->config->memcached.memory_bytes ? traffic->key_count : 0);

@@ -15,6 +15,7 @@ struct system_plan {
     bool branches;      /* The sampler gives clones faults on purpose. */
     bool fast_forwards; /* Once quiescent. */
     enum scoring scoring;
+    uint32_t redraw_stride; /* See struct observer_setup. */
     uint32_t sampled_keys; /* At most. */
     bool samples_keys;
     uint32_t trunks;    /* In an episode, each with a sample of its own. It is 1 or a prime. */

@@ -152,6 +152,18 @@ static void the_first_read_of_an_emptied_node_is_a_miss(void **state)
     simulation_free(&run);
 }
 
+static void a_long_run_redraws_the_errors_of_some_operations_for_all(void **state)
+{
+    (void)state;
+    const double p = 1e-3;
+    struct simulation run = simulate("model: memcached\nmemcached: {error-rate: 0.1%}\n"
+                                     "workload: {rate: 1000/s, keys: 100}\nrun: {duration: 450s, replications: 4}\n", NULL, false);
+    assert_estimates(simulated(&run, "key_error_rate"), p * p, 0.05);
+    assert_estimates(simulated(&run, "node_error_rate"), p, 0.05);
+    assert_estimates(simulated(&run, "stale_read_rate"), 3 * p * p, 0.4);
+    simulation_free(&run);
+}
+
 static void only_keys_that_are_used_take_memory(void **state)
 {
     (void)state;
@@ -199,6 +211,7 @@ int main(void)
         cmocka_unit_test(keys_that_are_never_written_go_on_expiring_while_fast_forwarded),
         cmocka_unit_test(writes_that_lose_their_packets_are_importance_sampled),
         cmocka_unit_test(the_first_read_of_an_emptied_node_is_a_miss),
+        cmocka_unit_test(a_long_run_redraws_the_errors_of_some_operations_for_all),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
         cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
     };
