@@ -67,9 +67,9 @@ def scale(bench: Bench) -> Iterator[Figure]:
     size = ["workload.keys=10000000", "memcached.nodes=64", "workload.rate=1000000/s", "run.duration=20s"]
     size.append("run.replications=2")
     for what, settings in ("", size), (", with expiry", [*size, "memcached.ttl=1h"]):
-        cost = bench.study(MIRRORED, *settings, jobs=None)
-        yield Figure(f"10 million keys on 2 × 64 nodes{what}, memory", cost.peak_mb, " MB", at_most=1000)
-    forced = bench.study(MIRRORED, *size, "memcached.ttl=1h", jobs=2)
+        cost = bench.study(MIRRORED, *settings, exact=True, jobs=None)
+        yield Figure(f"10 million keys on 2 × 64 nodes, `--exact`{what}, memory", cost.peak_mb, " MB", at_most=1000)
+    forced = bench.study(MIRRORED, *size, "memcached.ttl=1h", exact=True, jobs=2)
     yield Figure("The same with `--jobs 2`, where the default takes one", forced.peak_mb, " MB")
     one, two = (bench.study(FAILOVERS, "run.replications=40000", jobs=jobs) for jobs in (1, 2))
     yield Figure("Two cores against one, by the wall clock", one.wall_s / two.wall_s, "×", at_least=1.8)
