@@ -1,5 +1,6 @@
 """Kills and freezes primaries of real clusters on loopback, simulates the same trials, and
-prints and plots the one beside the other. Intervals are 95%."""
+prints and plots the one beside the other. Intervals are 95%. For memcached and its clients, see
+`validate memcached --help`."""
 
 import argparse
 import csv
@@ -15,6 +16,7 @@ from .clients import ClientTrial
 from .comparison import FEWEST_TRIALS, compare, read_trials
 from .costs import cost_table
 from .durability import BUFFER_LIMITS, PERSISTENCE, OverflowTrial, RestartTrial
+from .memcached import command as memcached
 from .operations import MOVES, ROLLOUTS, MoveTrial, RolloutTrial
 from .report import draw, summary, table
 from .servers import ServerError
@@ -177,6 +179,8 @@ def main() -> int:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     try:
+        if sys.argv[1:2] == ["memcached"]:
+            return memcached.validate(sys.argv[2:], lambda message: complain(BAD_INPUT, message))
         return validate(parse_options())
     except KeyboardInterrupt:
         return complain(INTERRUPTED, "interrupted")

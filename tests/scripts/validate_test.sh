@@ -9,7 +9,7 @@ trap 'rm -r "$work"' EXIT
 expect() {
     local wanted=$1 pattern=$2 status=0
     shift 2
-    "$root/scripts/validate" --simulator "$simulator" --output "$work" "$@" >"$work/said" 2>&1 ||
+    "$root/scripts/validate" "$@" --simulator "$simulator" --output "$work" >"$work/said" 2>&1 ||
         status=$?
     if ((status != wanted)) || ! grep -qE -- "$pattern" "$work/said"; then
         echo "validate $*: expected status $wanted and /$pattern/, got $status:"
@@ -39,3 +39,12 @@ expect 2 'at least 3 shards' --layouts 2x1
 expect 3 'give --server' --server "$work/absent"
 expect 3 'the server exited' --server false --clusters 1
 expect 3 'lacks redis-py' --redis-py false
+
+flaps=$root/tests/data/memcached/trials.csv
+grep -E '^client|^twemproxy,refusal' "$flaps" >"$work/flaps.csv"
+expect 0 'stale_read_rate \| 9\.71 \| (9|10)\..* \| [-+][0-9]% ' memcached --replot "$work/flaps.csv"
+head -n 3 "$flaps" >"$work/few.csv"
+expect 2 'gather more' memcached --replot "$work/few.csv"
+expect 2 'line 1: not the columns' memcached --replot "$root/CMakeLists.txt"
+expect 3 'give --library' memcached --clients mirrored --library "$work/absent"
+expect 3 'give --server' memcached --server "$work/absent"

@@ -1,0 +1,1 @@
+"""Real memcached servers that flap behind real clients, set beside the model."""
