@@ -9,7 +9,8 @@ struct health_policy {
     int64_t failure_limit, timeout_limit; /* In a row, to eject a node; 0 never does. */
     /* Requests share one connection, so those that were waiting when it failed count as one. */
     bool counts_connections;
-    /* A request that fails on a connection only closes it, and what counts is failing to open one. */
+    /* A request that fails on a connection only closes it, and what counts is failing to open one.
+     */
     bool counts_only_connects;
     struct distribution eject_for;
     int64_t longest_ejection_ns; /* Ejections in a row grow up to this; 0 if they do not. */

@@ -23,7 +23,10 @@ static const struct client_policy presets[] = {
     {.release = "libmemcached 1.1.4",
      .timeout_ns = 5 * NS_PER_S,
      .connect_timeout_ns = 4 * NS_PER_S,
-     .health = {.retry_interval = BETWEEN(2, 3), .failure_limit = 5, .counts_only_connects = true, .probation_limit = 1},
+     .health = {.retry_interval = BETWEEN(2, 3),
+                .failure_limit = 5,
+                .counts_only_connects = true,
+                .probation_limit = 1},
      .placement = PLACEMENT_MODULA},
     {.release = "pymemcache 3.5.2",
      .timeout_ns = TIME_NEVER,
@@ -111,8 +114,9 @@ const struct param client_policy_params[] = {
     {"timeout", PARAM_DURATION, FIELD(timeout_ns), .min = 1,
      .help = "How long the client waits for a reply"},
     {"connect-timeout", PARAM_DURATION, FIELD(connect_timeout_ns), .min = 1,
-     .help = "How long it waits to connect, which it must after a failure; if only `timeout` is given, "
-             "that applies here too"},
+     .help =
+         "How long it waits to connect, which it must after a failure; if only `timeout` is given, "
+         "that applies here too"},
     {"retries", PARAM_COUNT, FIELD(retries), .max = 100,
      .help = "How often a failed request is sent again, to wherever its key then belongs"},
     {"retry-delay", PARAM_DURATION, FIELD(retry_delay_ns), .max = 3600.0 * NS_PER_S,
@@ -127,7 +131,8 @@ const struct param client_policy_params[] = {
     {"counts-connections", PARAM_FLAG, FIELD(health.counts_connections),
      .help = "Whether requests that were waiting together count as one timeout"},
     {"counts-only-connects", PARAM_FLAG, FIELD(health.counts_only_connects),
-     .help = "Whether a timeout or a reset merely closes the connection, so that only a failure to open one counts"},
+     .help = "Whether a timeout or a reset merely closes the connection, so that only a failure to "
+             "open one counts"},
     {"eject-for", PARAM_DISTRIBUTION, FIELD(health.eject_for),
      .help = "How long an ejected node stays out"},
     {"longest-ejection", PARAM_DURATION, FIELD(health.longest_ejection_ns),

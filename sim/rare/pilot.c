@@ -180,7 +180,8 @@ static double surprise_chance(const struct analysis *analysis, int index)
 }
 
 /* The orders of overlap without which a stratum does no harm. */
-static int needed_overlaps(const struct analysis *analysis, const struct stratum *stratum, int metric)
+static int needed_overlaps(const struct analysis *analysis, const struct stratum *stratum,
+                           int metric)
 {
     const struct sampler_setup *setup = analysis->setup;
     if (!setup->type->further_faults || stratum->kind != STRATUM_MAJOR)

@@ -151,8 +151,8 @@ void transport_replies(struct cache *cache, struct operation *operation);
 
 /* write_wait.c. Given when each request of a round that has just been sent ends, and the last,
  * returns when the client has heard all that it will. It may arrange an early return. */
-int64_t write_wait_shorten(struct cache *cache, struct operation *operation,
-                           const int64_t *ends_ns, int64_t ended_ns);
+int64_t write_wait_shorten(struct cache *cache, struct operation *operation, const int64_t *ends_ns,
+                           int64_t ended_ns);
 
 /* links.c: a request's trip, with the time that its item waits for the server's link and holds it.
  */

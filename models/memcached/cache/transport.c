@@ -21,8 +21,8 @@ static uint32_t next_round(const struct cache *cache, const struct operation *op
 }
 
 /* Picks the server and its copy, and fits the request to what the client knows of that server. */
-static G_GNUC_NO_INLINE void aim(struct cache *cache, struct operation *operation, uint32_t mirror, uint32_t era,
-                struct request *request)
+static G_GNUC_NO_INLINE void aim(struct cache *cache, struct operation *operation, uint32_t mirror,
+                                 uint32_t era, struct request *request)
 {
     struct mirror_request *own = &operation->requests[mirror];
     uint32_t home = own->copy;
@@ -33,7 +33,8 @@ static G_GNUC_NO_INLINE void aim(struct cache *cache, struct operation *operatio
     if (own->copy != home && operation->type == OPERATION_WRITE)
         notify(cache, operation, NOTICE_DETOUR, own->server);
     const struct node_health *health = route_health(cache, operation, own->server);
-    if (health && !health_is_clean(health) && !request_would_connect(cache->world, operation->client, own->server)) {
+    if (health && !health_is_clean(health) &&
+        !request_would_connect(cache->world, operation->client, own->server)) {
         request->timeout_ns = cache->deployment->client.connect_timeout_ns;
         operation->mirrors.unconnected |= 1U << mirror;
     }
@@ -73,8 +74,9 @@ static void aim_home(const struct cache *cache, struct operation *operation, uin
     own->server = contents_copy(&cache->contents, own->copy)->server;
 }
 
-static G_GNUC_NO_INLINE struct trip send_through_queues(struct cache *cache, const struct operation *operation,
-                                       uint32_t mirror, struct request *request)
+static G_GNUC_NO_INLINE struct trip send_through_queues(struct cache *cache,
+                                                        const struct operation *operation,
+                                                        uint32_t mirror, struct request *request)
 {
     if (is_given(&cache->settings->service_time))
         request->work_ns = draw_delay_ns(&cache->settings->service_time, cache->random);

@@ -3,11 +3,13 @@
 
 /* All that a client learns if it asks for no reply is whether its kernel takes the request. That
  * needs a connection, but not a server that answers. */
-static int64_t wait_for_none(const struct cache *cache, struct operation *operation, const int64_t *ends_ns)
+static int64_t wait_for_none(const struct cache *cache, struct operation *operation,
+                             const int64_t *ends_ns)
 {
     struct progress *mirrors = &operation->mirrors;
     bool sees_silence = cache->deployment->client.timeout_ns == TIMEOUT_IDEAL;
-    uint32_t taken = (mirrors->answered | (sees_silence ? 0 : mirrors->timed_out)) & ~mirrors->unconnected;
+    uint32_t taken =
+        (mirrors->answered | (sees_silence ? 0 : mirrors->timed_out)) & ~mirrors->unconnected;
     int64_t ended_ns = operation->now_ns;
     FOR_EACH_MIRROR (mirror, mirrors->round & ~taken)
         ended_ns = MAX(ended_ns, ends_ns[mirror]);
@@ -46,8 +48,8 @@ static void wait_for_some(struct cache *cache, struct operation *write, const in
                         at_ns);
 }
 
-int64_t write_wait_shorten(struct cache *cache, struct operation *operation,
-                           const int64_t *ends_ns, int64_t ended_ns)
+int64_t write_wait_shorten(struct cache *cache, struct operation *operation, const int64_t *ends_ns,
+                           int64_t ended_ns)
 {
     enum write_wait wait = cache->deployment->client.writes;
     if (wait == WRITES_NONE)

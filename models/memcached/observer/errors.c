@@ -25,7 +25,8 @@ void errors_begin(struct observer *observer, const struct operation *operation)
         observation->key_ratio = key_ratio(observer, operation->key);
     } else if (observer->redraw_stride > 1 && !faults_in_force(cache_world(observer->cache))) {
         bool is_redrawn = !observer->redraws_to_pass;
-        observer->redraws_to_pass = (is_redrawn ? observer->redraw_stride : observer->redraws_to_pass) - 1;
+        observer->redraws_to_pass =
+            (is_redrawn ? observer->redraw_stride : observer->redraws_to_pass) - 1;
         observation->errors_ratio = is_redrawn ? observer->redraw_stride : 0;
     }
 }

@@ -222,11 +222,14 @@ int exposure_further_faults(const void *setup, const struct fault *fault, int me
 {
     const struct system_plan *plan = setup;
     const struct deployment *deployment = plan->deployment;
-    bool needs_all_mirrors = metric == KEY_ERROR_RATE ||
-                             (metric == UNAVAILABILITY && !can_make_late(deployment, fault, INFINITY));
+    bool needs_all_mirrors =
+        metric == KEY_ERROR_RATE ||
+        (metric == UNAVAILABILITY && !can_make_late(deployment, fault, INFINITY));
     /* Where errors are the commoner way for a mirror to fail, they take the other faults' place. */
     bool needs_faults = mirror_failure_chance(plan) > 2 * failure_chance(deployment);
-    return needs_all_mirrors && needs_faults ? (int)(deployment->mirrors - mirrors_hit(deployment, fault)) : 0;
+    return needs_all_mirrors && needs_faults
+               ? (int)(deployment->mirrors - mirrors_hit(deployment, fault))
+               : 0;
 }
 
 /* The chance that one occurrence makes any copy stale without failing a write to a server that then
@@ -283,12 +286,14 @@ static double background_chance(const struct system_plan *plan, int metric)
 
 /* Few samples have faults on every mirror at once. Each of those fails a whole node's keys for as
  * long as they meet, and stands for the samples in which they do not. */
-static double unseen_meeting(const struct system_plan *plan, const struct fault *fault, double shortest_ns, double longest_ns, double others)
+static double unseen_meeting(const struct system_plan *plan, const struct fault *fault,
+                             double shortest_ns, double longest_ns, double others)
 {
     enum { SAMPLES_PER_MEETING = 8, STRATUM_RATIO = 4 };
     const struct deployment *deployment = plan->deployment;
     /* The last stratum has no end, but few of its faults last much longer than its shortest. */
-    double lasting_ns = fmax(STRATUM_RATIO * shortest_ns, distribution_quantile_ns(&fault->config->duration, 0.9));
+    double lasting_ns =
+        fmax(STRATUM_RATIO * shortest_ns, distribution_quantile_ns(&fault->config->duration, 0.9));
     double per_node_ns =
         deployment->traffic.rate_per_s / NS_PER_S * deployment->mirrors / deployment->server_count;
     double chance = mirror_failure_chance(plan) - failure_chance(deployment);

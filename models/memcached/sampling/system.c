@@ -83,11 +83,10 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
     const struct system_plan *plan = setup;
     const struct deployment *deployment = plan->deployment;
     struct system *system = g_new0(struct system, 1);
-    struct observer_setup watching = {deployment, plan->sampled_keys + plan->stand_ins,
-                                      .biased =
-                                          scoring_redraws_errors(plan->scoring) || plan->stand_ins,
-                                      .spreads_errors = plan->scoring == SCORING_REDRAWN,
-.redraw_stride = plan->redraw_stride};
+    struct observer_setup watching = {
+        deployment, plan->sampled_keys + plan->stand_ins,
+        .biased = scoring_redraws_errors(plan->scoring) || plan->stand_ins,
+        .spreads_errors = plan->scoring == SCORING_REDRAWN, .redraw_stride = plan->redraw_stride};
     system->plan = plan;
     system->score = score;
     system->batch = batch;

@@ -16,7 +16,7 @@ struct system_plan {
     bool fast_forwards; /* Once quiescent. */
     enum scoring scoring;
     uint32_t redraw_stride; /* See struct observer_setup. */
-    uint32_t sampled_keys; /* At most. */
+    uint32_t sampled_keys;  /* At most. */
     bool samples_keys;
     uint32_t trunks;    /* In an episode, each with a sample of its own. It is 1 or a prime. */
     uint32_t stand_ins; /* 0 unless there is a background. */

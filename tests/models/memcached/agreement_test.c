@@ -87,7 +87,9 @@ static const struct {
       "memcached={mirrors: 1, nodes: 2, replay-deletes: 200ms}"}},
     {"full links",
      {"memcached={error-rate: 5%, item-size: 5k, bandwidth: 1Mbit/s, client: {timeout: 100ms}}"}},
-    {"a proxy's probes", {FAULT("pause", "node"), "memcached={mirrors: 1, nodes: 2, client: {preset: mcrouter, timeout: 200ms, eject-for: 1s}}"}},
+    {"a proxy's probes",
+     {FAULT("pause", "node"), "memcached={mirrors: 1, nodes: 2, client: {preset: mcrouter, "
+                              "timeout: 200ms, eject-for: 1s}}"}},
     {"retries beside a background",
      {FAULT("pause", "node"), "workload={rate: 20/s, keys: 60, popularity: {zipf: 0.8}}",
       "memcached={mirrors: 1, nodes: 3, client: {preset: dalli, eject-for: 3s, timeout: 200ms}}"}},

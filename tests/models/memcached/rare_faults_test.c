@@ -127,9 +127,12 @@ static void a_held_back_delay_is_not_left_out_of_the_latency(G_GNUC_UNUSED void 
 static void a_short_study_finds_three_mirrors_down(G_GNUC_UNUSED void **state)
 {
     assert_estimates(
-        estimate_after(base, OVERRIDES("memcached.mirrors=3", "workload={rate: 20/s, keys: 20}",
-                                       "faults={often: {kind: crash, target: node, every: 1d, for: 10s}, seldom: {kind: crash, target: node, every: 50y, for: 3s}}",
-                                       "run={duration: 10d, max-batches: 8, metrics: [key_error_rate]}"), "key_error_rate"),
+        estimate_after(base,
+                       OVERRIDES("memcached.mirrors=3", "workload={rate: 20/s, keys: 20}",
+                                 "faults={often: {kind: crash, target: node, every: 1d, for: 10s}, "
+                                 "seldom: {kind: crash, target: node, every: 50y, for: 3s}}",
+                                 "run={duration: 10d, max-batches: 8, metrics: [key_error_rate]}"),
+                       "key_error_rate"),
         pow(10 / 86400.0, 3), 0.6);
 }
 

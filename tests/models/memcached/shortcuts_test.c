@@ -156,8 +156,10 @@ static void a_long_run_redraws_the_errors_of_some_operations_for_all(void **stat
 {
     (void)state;
     const double p = 1e-3;
-    struct simulation run = simulate("model: memcached\nmemcached: {error-rate: 0.1%}\n"
-                                     "workload: {rate: 1000/s, keys: 100}\nrun: {duration: 450s, replications: 4}\n", NULL, false);
+    struct simulation run =
+        simulate("model: memcached\nmemcached: {error-rate: 0.1%}\n"
+                 "workload: {rate: 1000/s, keys: 100}\nrun: {duration: 450s, replications: 4}\n",
+                 NULL, false);
     assert_estimates(simulated(&run, "key_error_rate"), p * p, 0.05);
     assert_estimates(simulated(&run, "node_error_rate"), p, 0.05);
     assert_estimates(simulated(&run, "stale_read_rate"), 3 * p * p, 0.4);
