@@ -4,6 +4,7 @@ prints and plots the one beside the other. Intervals are 95%. For memcached and 
 
 import argparse
 import csv
+import shlex
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ import threading
 from pathlib import Path
 
 from .bus_cost import bus_cost_table
-from .clients import ClientTrial
+from .clients import FAULTS, ClientTrial, Library, Timing
 from .comparison import FEWEST_TRIALS, compare, read_trials
 from .costs import cost_table
 from .durability import BUFFER_LIMITS, PERSISTENCE, OverflowTrial, RestartTrial
@@ -29,6 +30,7 @@ BAD_INPUT, ENVIRONMENT_FAILED, INTERRUPTED = 2, 3, 130
 # Each case's kind of trial, its faults, and its node timeouts. A restart must beat the timeout.
 CASES: dict[str, tuple[type[Trial], list[str], list[int]]] = {
     "failover": (Trial, list(FAULT_SIGNALS), [1000, 4000]),
+    "clients": (ClientTrial, FAULTS, [3000]),
     "restart": (RestartTrial, list(PERSISTENCE), [5000]),
     "overflow": (OverflowTrial, list(BUFFER_LIMITS), [5000]),
     "rollout": (RolloutTrial, list(ROLLOUTS[:2]), [2000]),
@@ -71,10 +73,15 @@ def parse_options() -> argparse.Namespace:
     add("--idle", type=float, default=5, metavar="S", help="the least wait before the fault")
     add("--clusters", type=int, default=8, help="running side by side")
     add(
-        "--redis-py",
-        metavar="PYTHON",
-        help="check the redis-py preset, with a Python that has redis-py 6 or later",
+        "--probe",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("CLIENT", "COMMAND"),
+        help="for --case clients: a value of redis.client, and the probe that runs its library",
     )
+    add("--run-in", type=float, default=60, metavar="S", help="in which the probes start")
+    add("--window", type=float, default=30, metavar="S", help="for which their requests count")
     add("--replot", type=Path, metavar="CSV", help="use these trials, and start no server")
     add("--simulator", type=Path, default=ROOT / "build/cachequake", help="the cachequake binary")
     add(
@@ -86,11 +93,14 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     options.timeouts = options.timeouts or CASES.get(options.case, CASES["failover"])[2]
     largest = max(shards * (1 + replicas) for shards, replicas in options.layouts)
-    if options.replot and options.redis_py:
-        parser.error("--replot starts no client; leave out --redis-py")
-    if options.case != "failover" and (options.replot or options.redis_py):
-        parser.error("--replot and --redis-py choose their own case; leave out --case")
-    if options.case != "failover" and any(s > 4 or r > 1 for s, r in options.layouts):
+    if options.case != "failover" and options.replot:
+        parser.error("--replot chooses its own case; leave out --case")
+    if (options.case == "clients") != bool(options.probe):
+        parser.error("--case clients and --probe need each other")
+    if not (0 <= options.run_in <= 3600 and 5 <= options.window <= 3600):
+        parser.error("--run-in must be from 0 to 3600 s, and --window from 5 to 3600 s")
+    takes_any_layout = options.case in ("failover", "clients")
+    if not takes_any_layout and any(s > 4 or r > 1 for s, r in options.layouts):
         parser.error("this case needs --layouts 3x1 or 4x1")
     if options.case == "restart" and min(options.timeouts) < 4000:
         parser.error("a restart must beat the timeout; give --timeouts of at least 4000")
@@ -111,15 +121,12 @@ def check_programs(options: argparse.Namespace) -> None:
     }
     if not options.replot:
         remedies[options.server] = "install it, or give --server"
-    if options.redis_py:
-        remedies[options.redis_py] = "give --redis-py the path of a Python"
+    for _, command in options.probe:
+        remedies |= {"ip": "install iproute2", "nft": "install nftables"}
+        remedies["".join(shlex.split(command)[:1])] = "give --probe a command that exists"
     for program, remedy in remedies.items():
         if not shutil.which(program):
             raise OSError(f"cannot run {program}: {remedy}")
-    if options.redis_py:
-        test = [options.redis_py, "-c", "import redis; assert redis.VERSION >= (6,)"]
-        if subprocess.run(test, capture_output=True, check=False, timeout=60).returncode:
-            raise OSError(f"{options.redis_py} lacks redis-py 6 or later: install it there")
 
 
 def measure(options: argparse.Namespace) -> Path:
@@ -134,8 +141,10 @@ def measure(options: argparse.Namespace) -> Path:
     print(f"Saving trials to {path}", file=sys.stderr)
 
     def new_trial(setup: Setup, stop: threading.Event) -> Trial:
-        if options.redis_py:
-            return ClientTrial(options.redis_py, options.server, setup, options.idle, stop)
+        if options.probe:
+            libraries = [Library(*pair) for pair in options.probe]
+            timing = Timing(options.run_in, options.window)
+            return ClientTrial(libraries, timing, options.server, setup, stop)
         return kind(options.server, setup, options.idle, stop)
 
     gather(new_trial, setups * options.trials, options.clusters, path)

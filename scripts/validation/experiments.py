@@ -1,11 +1,11 @@
 """What each kind of trial file measured, and the scenario that repeats it in the simulator."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
 from . import durability, operations
-from .clients import FAULT_AT_S
 from .trials import Row
 
 Scenario = dict[str, object]
@@ -25,7 +25,7 @@ class Measure:
 
     def is_one_time(self) -> bool:
         """Whether a trial gives one duration, as opposed to a mean of several."""
-        return len(self.columns) == 1 and self.metric != "latency_ms"
+        return len(self.columns) == 1
 
     def sample(self, rows: list[Row]) -> list[float]:
         known = [row for row in rows if all(row[column] for column in self.columns)]
@@ -51,8 +51,6 @@ class Experiment:
             "cluster-node-timeout": int(row["node_timeout_ms"]),
             "repl-diskless-sync-delay": 0,
         }
-        if "client" in self.varied:
-            redis["client"] = "redis-py"
         common = {"name": "validate", "model": "redis-cluster", "redis": redis, "network": LOOPBACK}
         sections = self.sections(row)
         return common | sections | {"redis": redis | cast(Scenario, sections.get("redis", {}))}
@@ -89,9 +87,10 @@ def packet_loss(row: Row) -> Scenario:
 
 
 def client_outage(row: Row) -> Scenario:
-    return outage(row, {"kind": row["fault"], "at": f"{FAULT_AT_S}s"}) | {
-        "workload": {"rate": f"{row['rate_per_s']}/s", "clients": 1},
-        "run": {"duration": f"{row['window_s']}s", "replications": REPLICATIONS},
+    return outage(row, {"kind": row["fault"], "at": "1ms"}) | {
+        "redis": {"client": json.loads(row["client"]) if "{" in row["client"] else row["client"]},
+        "workload": {"rate": f"{row['rate_per_s']}/s", "clients": 1, "mix": {"get": "100%"}},
+        "run": {"duration": f"{row['window_s']}s", "replications": 1000},
     }
 
 
@@ -163,11 +162,11 @@ OVERFLOW = Experiment(
     ("fault",), (Measure("unrecovered_share", ("unrecovered",), is_share=True),), overflow
 )
 CLIENT = Experiment(
-    ("fault", "client", "rate_per_s", "window_s"),
+    ("client", "fault", "rate_per_s", "window_s"),
     (
         Measure("client_outage_ms", ("client_outage_ms",)),
         Measure("request_error_rate", ("error_rate",)),
-        Measure("latency_ms", ("latency_ms",)),
+        Measure("unavailability", ("unavailability",)),
     ),
     client_outage,
 )

@@ -65,6 +65,12 @@ class Trial:
             row["first_pfail_ms"] = ""  # Its primaries do not log PFAIL, so the first is unknown.
         return row
 
+    def rows(self) -> list[Row]:
+        return [self.run()]
+
+    def strike(self, victim: Server) -> None:
+        victim.process.send_signal(FAULT_SIGNALS[self.setup.fault])
+
     def server_settings(self) -> Settings:
         return {}
 
@@ -136,7 +142,7 @@ class Trial:
         )
         name = victim.call("CLUSTER MYID")
         self.worst_lag_s = 0
-        victim.process.send_signal(FAULT_SIGNALS[self.setup.fault])
+        self.strike(victim)
         self.fault_time = time.time()
 
         def first_ms(phrase: str) -> str:
@@ -164,13 +170,15 @@ def gather(
     with ThreadPoolExecutor(clusters) as pool, path.open("w", newline="", buffering=1) as file:
         try:
             writer = csv.writer(file, lineterminator="\n")
-            trials = [pool.submit(new_trial(setup, stop).run) for setup in setups]
+            trials = [pool.submit(new_trial(setup, stop).rows) for setup in setups]
             for done, trial in enumerate(as_completed(trials), 1):
-                row = trial.result()
+                rows = trial.result()
                 if done == 1:
-                    writer.writerow(row.keys())
-                writer.writerow(row.values())
-                print(f"trial {done} of {len(setups)}: {' '.join(row.values())}", file=sys.stderr)
+                    writer.writerow(rows[0].keys())
+                for row in rows:
+                    writer.writerow(row.values())
+                    words = " ".join(row.values())
+                    print(f"trial {done} of {len(setups)}: {words}", file=sys.stderr)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)

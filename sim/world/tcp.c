@@ -238,13 +238,6 @@ bool tcp_would_refuse(const struct world *world, uint32_t host, uint32_t peer)
            faults_passage(world, host, peer) == 1 && faults_passage(world, peer, host) == 1;
 }
 
-bool tcp_would_give_up(const struct world *world, uint32_t host, uint32_t peer)
-{
-    int64_t last_resend_ns = world->now_ns + TCP_GIVE_UP_NS - TCP_MAX_TIMEOUT_NS;
-    return faults_passage_at(world, host, peer, last_resend_ns) == 0 ||
-           faults_passage_at(world, peer, host, last_resend_ns) == 0;
-}
-
 bool tcp_is_idle(const struct world *world, uint32_t socket)
 {
     const struct socket *near = socket_at(world, socket);

@@ -58,8 +58,6 @@ static inline bool tcp_is_outbound(uint32_t socket)
 
 /* Whether a connect started now is certain to be refused after one round trip. */
 bool tcp_would_refuse(const struct world *world, uint32_t host, uint32_t peer);
-/* Whether a cut will outlast every retransmission of what is sent now, or its acknowledgement. */
-bool tcp_would_give_up(const struct world *world, uint32_t host, uint32_t peer);
 /* Whether the connection is up and empty both ways, loses nothing, and has no fault at either
  * end. */
 bool tcp_is_idle(const struct world *world, uint32_t socket);

@@ -146,16 +146,6 @@ static void points_out_settings_that_need_a_workload(void **state G_GNUC_UNUSED)
                     ARGUMENTS("taken to be writes", "reads-when-down has no effect"));
 }
 
-static void owns_up_to_a_sampled_limit_on_connections(void **state G_GNUC_UNUSED)
-{
-#define LOADED(kind, rate)                                                                         \
-    "redis: {client: redis-py}, run: {duration: 20s}, workload: {rate: " rate                      \
-    ", keys: 10}, faults: {f: {kind: " kind ", target: primary, at: 1s}}"
-    assert_findings(LOADED("pause", "5000/s"), ARGUMENTS("limit on connections only roughly"));
-    assert_findings(LOADED("pause", "300/s"), NONE);
-    assert_findings(LOADED("crash", "5000/s"), NONE);
-}
-
 static void names_the_classic_risks_of_sentinel(void **state G_GNUC_UNUSED)
 {
     assert_findings("redis: {replicas: 2}, sentinel: {placement: beside}, network: {zones: 3}",
@@ -190,7 +180,6 @@ int main(void)
         scratch_test(finds_what_one_zone_takes_with_it),
         scratch_test(names_the_classic_risks_of_sentinel),
         scratch_test(points_out_settings_that_need_a_workload),
-        scratch_test(owns_up_to_a_sampled_limit_on_connections),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,9 +23,8 @@ expect 0 '\| 40 \| promotion_ms \| 2383 \(2302 to 2464\) \| 2[34].* \| [-+][0-3]
     --replot "$work/some.csv"
 grep -q 'redis-7.0.15 3x1 T=1000 crash' "$work/validation.svg"
 
-grep -E '^server|,5000,pause,' "$root/tests/data/redis/redis_py.csv" >"$work/client.csv"
-expect 0 '\| 20 \| client_outage_ms \| 9196 \(8280 to 10112\) \| 9[0-5].* \| [-+][0-3]\.[0-9]%' \
-    --replot "$work/client.csv"
+grep -E '^server|,3000,crash,.*,(glide|jedis),' "$root/tests/data/redis/clients.csv" >"$work/client.csv"
+expect 0 'request_error_rate: 2 of 2 error intervals hold 0' --replot "$work/client.csv"
 
 expect 0 'snapshots \| 40 \| lost_writes \| 1212 .* \| 1[12].* \| [-+][0-9]\.[0-9]%' \
     --replot "$root/tests/data/redis/restart.csv"
@@ -38,7 +37,6 @@ expect 2 'line 1: not the columns' --replot "$root/CMakeLists.txt"
 expect 2 'at least 3 shards' --layouts 2x1
 expect 3 'give --server' --server "$work/absent"
 expect 3 'the server exited' --server false --clusters 1
-expect 3 'lacks redis-py' --redis-py false
 
 flaps=$root/tests/data/memcached/trials.csv
 grep -E '^client|^twemproxy,refusal' "$flaps" >"$work/flaps.csv"
@@ -48,3 +46,5 @@ expect 2 'gather more' memcached --replot "$work/few.csv"
 expect 2 'line 1: not the columns' memcached --replot "$root/CMakeLists.txt"
 expect 3 'give --library' memcached --clients mirrored --library "$work/absent"
 expect 3 'give --server' memcached --server "$work/absent"
+expect 2 'need each other' --case clients
+expect 3 'cannot run' --case clients --probe jedis "$work/absent"

@@ -178,7 +178,9 @@ static void add_cluster(struct draft *draft)
                   "{type: hash, elements: 5000000}>}\n");
     add_maybe(
         draft, 0.4,
-        "  client: <ideal|naive|lettuce-6|lettuce-7|jedis|ioredis|go-redis|redis-py>\n"
+        "  client: "
+        "<ideal|naive|lettuce-6|lettuce-7|jedis|ioredis|go-redis|redis-py|node-redis|glide|"
+        "stackexchange|redisson|redis-py-7|go-redis-9.7>\n"
         "  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB|multi-key-share: 20%>}\n"
         "workload: {rate: 10/s, keys: 200, clients: 2}\n");
 }

@@ -1,7 +1,7 @@
 #include "models/redis/clients/application.h"
 
 #include "models/redis/clients/state.h"
-#include "sim/world/tcp.h"
+#include "sim/world/faults.h"
 
 /* A shard that is still in trouble goes this many mean gaps unasked with a chance of e^-20. */
 enum { GAPS_TO_RECOVER = 20 };
@@ -31,7 +31,8 @@ struct application *application_new(const struct demand *demand, struct backend 
         .steps = event_queue_new(),
         .calls = POOL_OF(struct call),
         .clients = g_new(struct client, demand->clients),
-        .give_ups = g_array_new(FALSE, FALSE, sizeof(struct give_up)),
+        .closings = g_array_new(FALSE, FALSE, sizeof(struct closing)),
+        .noticed = g_new0(struct host, backend.world->host_count),
         .last_trouble_ns = -TIME_NEVER,
         .last_bad_ns = -TIME_NEVER,
         .served_on_host = g_new0(int64_t, backend.host_count),
@@ -49,6 +50,7 @@ static void free_clients(struct application *application)
     for (uint32_t client = 0; client < application->demand->clients; client++) {
         g_free(application->clients[client].host_of_shard);
         g_free(application->clients[client].addresses);
+        g_free(application->clients[client].unlisted);
         g_free(application->clients[client].replicas);
         g_free(application->clients[client].patches);
         connections_free(&application->clients[client], application->backend.host_count);
@@ -60,7 +62,7 @@ void application_copy(struct application *to, const struct application *from, st
     int hosts = from->backend.host_count;
     free_clients(to);
     arrivals_close(&to->arrivals);
-    g_array_unref(to->give_ups);
+    g_array_unref(to->closings);
     g_free(to->watch.streams);
     struct application own = *to;
     *to = *from;
@@ -73,7 +75,9 @@ void application_copy(struct application *to, const struct application *from, st
     event_queue_copy(to->steps = own.steps, from->steps);
     to->calls = own.calls;
     pool_copy(&to->calls, &from->calls);
-    to->give_ups = g_array_copy(from->give_ups);
+    to->closings = g_array_copy(from->closings);
+    to->noticed =
+        memcpy(own.noticed, from->noticed, from->world->host_count * sizeof *from->noticed);
     to->served_on_host = memcpy(own.served_on_host, from->served_on_host, hosts * sizeof(int64_t));
     to->promised_by_shard = memcpy(own.promised_by_shard, from->promised_by_shard,
                                    from->backend.shard_count * sizeof(int64_t));
@@ -87,6 +91,7 @@ void application_copy(struct application *to, const struct application *from, st
             g_memdup2(client->host_of_shard, from->backend.shard_count * sizeof(int32_t));
         client->replicas = g_memdup2(client->replicas, hosts * sizeof *client->replicas);
         client->addresses = g_memdup2(client->addresses, hosts);
+        client->unlisted = g_memdup2(client->unlisted, hosts * sizeof *client->unlisted);
         client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
         connections_copy(client, &from->clients[number], hosts);
     }
@@ -99,7 +104,9 @@ void application_restart(struct application *application)
     free_clients(application);
     event_queue_clear(application->steps);
     pool_clear(&application->calls);
-    g_array_set_size(application->give_ups, 0);
+    g_array_set_size(application->closings, 0);
+    memset(application->noticed, 0, application->world->host_count * sizeof *application->noticed);
+    application->next_closing = 0;
     application->pending_steps = application->troubled_calls = 0;
     g_free(application->promised_by_shard);
     application->promised_by_shard = losses_kept_by_shard(application);
@@ -116,7 +123,8 @@ void application_free(struct application *application)
     event_queue_free(application->steps);
     pool_free(&application->calls);
     g_free(application->clients);
-    g_array_unref(application->give_ups);
+    g_array_unref(application->closings);
+    g_free(application->noticed);
     g_free(application->served_on_host);
     g_free(application->promised_by_shard);
     g_free(application->watch.streams);
@@ -125,10 +133,15 @@ void application_free(struct application *application)
 
 static void take_step(struct application *application, struct event step)
 {
+    uint32_t hosts = (uint32_t)application->backend.host_count;
     if (step.kind == STEP_REFRESHED) {
         topology_on_refreshed(application, step.subject);
-    } else if (step.kind == STEP_REDIAL || step.kind == STEP_RELEASE) {
-        connections_step(application, step);
+    } else if (step.kind == STEP_REDIAL) {
+        reconnecting_dial(application, step.subject / hosts, (int)(step.subject % hosts));
+    } else if (step.kind == STEP_OFFER) {
+        pooling_offer(application, step.subject / hosts, (int)(step.subject % hosts));
+    } else if (step.kind == STEP_CLOSE) {
+        connections_close_due(application);
     } else {
         struct call call = call_take_back(application, step.subject);
         call_resume(application, step.kind, &call);
@@ -166,17 +179,18 @@ static bool run_requests(struct application *application, int64_t until_ns)
     }
 }
 
-/* Give-ups are on the calendar, and so are no steps. One that a span adds falls after that span. */
 bool application_run(struct application *application, int64_t until_ns)
 {
-    int64_t end_ns;
+    const struct world *world = application->world;
+    if (application->closings->len)
+        connections_plan_closings(application);
     do {
-        int64_t span_ns = MIN(connections_give_up_in_ns(application), TCP_GIVE_UP_NS);
-        end_ns = MIN(application->world->now_ns + span_ns, until_ns);
-        if (!run_requests(application, end_ns))
+        noticing_review(application);
+        int64_t change_ns = faults_in_force(world) ? faults_next_timer_ns(world) : TIME_NEVER;
+        if (!run_requests(application, MIN(MAX(change_ns, world->now_ns + 1), until_ns)))
             return false;
-        connections_give_up(application);
-    } while (end_ns < until_ns);
+    } while (world->now_ns < until_ns);
+    noticing_review(application);
     return true;
 }
 

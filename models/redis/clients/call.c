@@ -1,7 +1,6 @@
 /* call.c: a request as its client handles it: routed, sent, redirected, retried. */
-#include "models/client/backoff.h"
 #include "models/redis/clients/state.h"
-#include "sim/world/tcp.h"
+#include "sim/world/faults.h"
 
 /* A request that will be served this soon is served at once, which saves its only event. */
 #define FUSE_NS NS_PER_MS
@@ -23,7 +22,15 @@ struct call call_take_back(struct application *application, uint32_t record)
     struct call call = *kept;
     kept->waiting = false;
     pool_give_back(&application->calls, record);
+    if (call.holds_connection)
+        pooling_release(application, &call);
     return call;
+}
+
+struct call call_wake(struct application *application, struct deferral deferral)
+{
+    application_cancel(application, deferral.step);
+    return call_take_back(application, deferral.record);
 }
 
 static void stamp_trouble(struct application *application, const struct call *call)
@@ -34,6 +41,8 @@ static void stamp_trouble(struct application *application, const struct call *ca
 
 void call_note_trouble(struct application *application, struct call *call)
 {
+    if (call->unsampled)
+        return;
     application->troubled_calls += !call->troubled;
     call->troubled = true;
     stamp_trouble(application, call);
@@ -50,6 +59,8 @@ static void note_bad(struct application *application, const struct call *call)
 void call_finish(struct application *application, const struct call *call, int64_t ended_ns,
                  bool failed)
 {
+    if (call->unsampled)
+        return;
     application->troubled_calls -= call->troubled;
     application->requests++;
     application->errors += failed;
@@ -74,10 +85,15 @@ struct deferral call_meet_error(struct application *application, struct call *ca
     return call_defer(application, call, STEP_ERROR, at_ns);
 }
 
-int64_t call_deadline_ns(const struct application *application, const struct call *call)
+static int64_t deadline_ns(const struct application *application, const struct call *call)
 {
-    int64_t deadline_ns = application->settings->deadline_ns;
-    return deadline_ns ? call->began_ns + deadline_ns : TIME_NEVER;
+    return timeout_end_ns(call->called_ns, application->settings->timeouts.deadline_ns);
+}
+
+int64_t call_interruption_ns(const struct application *application, const struct call *call)
+{
+    return application->settings->deadline_between_attempts ? TIME_NEVER
+                                                            : deadline_ns(application, call);
 }
 
 static int64_t draw_work_ns(struct application *application)
@@ -92,19 +108,22 @@ static struct trip travel(struct application *application, struct call *call)
     const struct client_settings *settings = application->settings;
     const struct demand *demand = application->demand;
     struct world *world = application->world;
-    int64_t limit_ns = settings->timeout_ns ? world->now_ns + settings->timeout_ns : TIME_NEVER;
-    limit_ns = MIN(limit_ns, call_deadline_ns(application, call));
-    call->expires_ns = MIN(limit_ns, world->now_ns + LONGEST_HOLD_NS);
+    int64_t limit_ns = MIN(timeout_end_ns(world->now_ns, settings->timeouts.attempt_ns),
+                           call_interruption_ns(application, call));
+    bool is_ideal = limit_ns == TIME_NEVER && settings->routing == ROUTING_IDEAL;
+    call->expires_ns = limit_ns < TIME_NEVER ? limit_ns : world->now_ns + LONGEST_HOLD_NS;
     call->held_ns = TIME_NEVER;
     struct request request = {
         .client = application_sender(application, call->client, call->zone),
         .server = (uint32_t)call->host,
         .sent_ns = world->now_ns,
-        .timeout_ns = settings->routing == ROUTING_IDEAL ? TIMEOUT_IDEAL : TIME_NEVER,
+        .timeout_ns = is_ideal ? TIMEOUT_IDEAL : LONGEST_WAIT_NS,
     };
     if (limit_ns < TIME_NEVER)
         request.timeout_ns = MAX(limit_ns - world->now_ns, 1);
-    if (demand->work_ns)
+    if (call->unsampled) /* The sample brings its work. */
+        request.work_ns = 0;
+    else if (demand->work_ns)
         request.work_ns = demand->work_ns;
     else if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT)
         request.work_ns = draw_work_ns(application);
@@ -114,44 +133,43 @@ static struct trip travel(struct application *application, struct call *call)
     return request_send(world, &request);
 }
 
-/* L3. The attempt ends at its timeout, or when TCP closes its connection. */
-static void await_in_vain(struct application *application, struct call *call, int64_t expires_ns)
+static int choose_host(struct application *application, struct call *call)
 {
-    const struct world *world = application->world;
-    int64_t closed_ns = world->now_ns + TCP_GIVE_UP_NS;
-    bool stalls = application->settings->routing != ROUTING_IDEAL &&
-                  tcp_would_give_up(world, application_host(application, call->client), call->host);
-    bool closes = stalls && closed_ns <= expires_ns;
-    if (closes || (stalls && application->settings->shares_connection))
-        connections_stall(application, call);
-    int64_t ends_ns = closes ? closed_ns : expires_ns;
-    connections_hold(application, call, ends_ns);
-    call_meet_error(application, call, closes ? ATTEMPT_DISCONNECT : ATTEMPT_TIMEOUT, ends_ns);
+    if (call->goes_anywhere) {
+        call->goes_anywhere = false;
+        return topology_random_primary(application, call->client);
+    }
+    int host = topology_route(application, call->client, call->slot);
+    if (call->route.readonly && host != NOBODY)
+        host = replica_reads_choose(application, call, host);
+    return application->settings->detours && host != NOBODY
+               ? reconnecting_detour(application, call->client, host)
+               : host;
 }
 
 static void attempt(struct application *application, struct call *call)
 {
     int64_t now_ns = application->world->now_ns;
-    if (call->host == NOBODY) {
-        call->host = topology_route(application, call->client, call->slot);
-        if (call->route.readonly && call->host != NOBODY)
-            call->host = replica_reads_choose(application, call, call->host);
-    }
+    bool is_ideal = application->settings->routing == ROUTING_IDEAL;
+    if (call->host == NOBODY)
+        call->host = choose_host(application, call);
     if (call->host == NOBODY) {
         call_meet_error(application, call, ATTEMPT_CLUSTERDOWN, now_ns);
         return;
     }
     if (!connections_admit(application, call))
         return;
-    application->hops++;
+    application->hops += !call->unsampled;
     struct trip trip = travel(application, call);
     if (trip.end == TRIP_ANSWERED) {
         call->return_ns = trip.ended_ns - trip.served_ns;
-        if (!topology_is_reachable(application, call->client, call->host)) {
+        bool is_troubled = !topology_is_reachable(application, call->client, call->host);
+        if (is_troubled)
             call_note_trouble(application, call);
-            connections_hold(application, call, trip.ended_ns);
-        }
-        if (trip.served_ns - now_ns <= FUSE_NS && world_running(application->world, call->host))
+        if (is_troubled && !is_ideal)
+            connections_await_reply(application, call, STEP_SERVE, trip.served_ns);
+        else if (trip.served_ns - now_ns <= FUSE_NS &&
+                 world_running(application->world, call->host))
             handling_answer(application, call, trip.served_ns);
         else
             call_defer(application, call, STEP_SERVE, trip.served_ns);
@@ -164,10 +182,14 @@ static void attempt(struct application *application, struct call *call)
         call_defer(application, &orphan, STEP_SERVE, trip.served_ns);
     }
     if (trip.end == TRIP_REFUSED) {
+        call->failed_to_connect = true;
         call_meet_error(application, call, ATTEMPT_DISCONNECT,
                         trip.ended_ns + application->settings->redial_ns);
+    } else if (is_ideal) {
+        call_meet_error(application, call, ATTEMPT_TIMEOUT, trip.ended_ns);
     } else {
-        await_in_vain(application, call, trip.ended_ns);
+        call->error = ATTEMPT_TIMEOUT;
+        connections_await_reply(application, call, STEP_ERROR, trip.ended_ns);
     }
 }
 
@@ -188,65 +210,116 @@ static bool may_go_on(const struct client_settings *settings, struct call *call)
 {
     if (error_redirects(call->error)) {
         call->attempts += settings->redirects_use_attempts;
-        return ++call->redirects <= settings->redirects && call->attempts < settings->attempts;
+        return ++call->redirects <= settings->redirects &&
+               call->attempts < settings->retry.attempts;
     }
     call->redirects = 0;
     return settings->retry_on & ATTEMPT_ERROR_BIT(call->error) &&
-           ++call->attempts < settings->attempts;
+           ++call->attempts < settings->retry.attempts;
 }
 
-static int64_t retry_wait_ns(struct application *application, const struct call *call,
-                             bool refreshes)
+static int64_t backoff_of(struct application *application, const struct call *call, bool refreshes)
 {
     const struct client_settings *settings = application->settings;
-    int64_t wait_ns = call->error == ATTEMPT_CLUSTERDOWN ? settings->clusterdown_backoff_ns
+    int64_t base_ns = call->error == ATTEMPT_CLUSTERDOWN ? settings->clusterdown_backoff_ns
                       : call->error == ATTEMPT_TRYAGAIN  ? settings->tryagain_backoff_ns
                                                          : settings->backoff_ns;
-    int64_t spread_ns = 0;
-    if (settings->jitter == JITTER_DOUBLING) {
-        spread_ns = backoff_ns(wait_ns, 16 * settings->longest_backoff_ns, call->attempts);
-    } else if (settings->jitter == JITTER_DEADLINE && refreshes && settings->deadline_ns) {
-        int64_t left = settings->attempts - call->attempts;
-        spread_ns =
-            (call_deadline_ns(application, call) - application->world->now_ns) / (left * left);
-    }
-    wait_ns += (int64_t)(random_unit(&application->random) * (double)spread_ns);
-    return MAX(MIN(wait_ns, settings->longest_backoff_ns), SHORTEST_WAIT_NS);
+    int64_t left_ns = refreshes && settings->timeouts.deadline_ns
+                          ? deadline_ns(application, call) - application->world->now_ns
+                          : 0;
+    int64_t wait_ns =
+        retry_wait_ns(&settings->retry, base_ns, call->attempts, left_ns, &application->random);
+    return MAX(wait_ns, SHORTEST_WAIT_NS);
 }
 
+/* Returns when the call may go on. A client that MOVED teaches nothing needs the new map first. */
+static int64_t refresh_for(struct application *application, const struct call *call)
+{
+    if (call->error == ATTEMPT_MOVED && !application->settings->moved_patches_map)
+        return topology_refresh_at(application, call->client, call->redirector);
+    int64_t ends_ns = topology_refresh(application, call->client,
+                                       error_is_of_connection(call->error) ? call->host : NOBODY);
+    return error_redirects(call->error) ? application->world->now_ns : ends_ns;
+}
+
+static void go_on_at(struct application *application, struct call *call, enum step step,
+                     int64_t at_ns)
+{
+    int64_t limit_ns = deadline_ns(application, call);
+    if (step == STEP_SEND && !error_redirects(call->error)) {
+        call->host = NOBODY;
+        call->goes_anywhere = application->settings->retries_at_random;
+    }
+    if (at_ns == application->world->now_ns && step == STEP_SEND)
+        attempt(application, call);
+    else if (at_ns < limit_ns)
+        call_defer(application, call, step, at_ns);
+    else
+        call_fail(application, call, MAX(limit_ns, application->world->now_ns));
+}
+
+/* Without a timeout of its own, the client would still be waiting. */
+static bool has_outwaited_patience(const struct application *application, const struct call *call)
+{
+    const struct client_settings *settings = application->settings;
+    return call->error == ATTEMPT_TIMEOUT && !settings->timeouts.attempt_ns &&
+           application->world->now_ns - call->called_ns >= LONGEST_WAIT_NS;
+}
+
+/* Every library backs off first, and then refreshes. */
 static void on_error(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
     int64_t now_ns = application->world->now_ns;
-    call->stalled = false;
     if (call->error == ATTEMPT_MOVED && settings->moved_patches_map)
         topology_patch(&application->clients[call->client], call->slot, call->host);
-    bool refreshes = calls_for_refresh(application, call);
-    int failed = error_is_of_connection(call->error) ? call->host : NOBODY;
-    int64_t refreshed_ns = refreshes ? topology_refresh(application, call->client, failed) : now_ns;
-    int64_t next_ns = settings->waits_for_refresh ? refreshed_ns : now_ns;
+    if (call->failed_to_connect)
+        connections_count_failed_connect(application, call);
+    call->failed_to_connect = false;
     call->route.asking = call->error == ATTEMPT_ASK;
     if (call->error == ATTEMPT_DISCONNECT && settings->queues_while_disconnected) {
-        connections_lose(application, call->client, call->host);
+        reconnecting_begin(application, call->client, call->host);
         attempt(application, call);
         return;
     }
-    if (now_ns >= call_deadline_ns(application, call) || !may_go_on(settings, call)) {
+    bool is_overdue = now_ns >= deadline_ns(application, call);
+    if (has_outwaited_patience(application, call) ||
+        (is_overdue && settings->deadline_between_attempts)) {
         call_fail(application, call, now_ns);
         return;
     }
-    if (!error_redirects(call->error)) {
-        next_ns += retry_wait_ns(application, call, refreshes);
-        call->host = settings->retries_at_random
-                         ? (int)random_below(&application->random, application->servers->count)
-                         : NOBODY;
+    bool refreshes = calls_for_refresh(application, call);
+    if (is_overdue || !may_go_on(settings, call)) {
+        if (refreshes)
+            refresh_for(application, call);
+        call_fail(application, call, now_ns);
+    } else if (error_redirects(call->error)) {
+        go_on_at(application, call, STEP_SEND, refreshes ? refresh_for(application, call) : now_ns);
+    } else {
+        go_on_at(application, call, refreshes ? STEP_REFRESH : STEP_SEND,
+                 now_ns + backoff_of(application, call, refreshes));
     }
-    if (next_ns == now_ns)
-        attempt(application, call);
-    else if (next_ns < call_deadline_ns(application, call))
-        call_defer(application, call, STEP_SEND, next_ns);
-    else
-        call_fail(application, call, call_deadline_ns(application, call));
+}
+
+/* Whether its client's process keeps the call from its step. If so, it has been failed or put off.
+ */
+static bool is_held_up(struct application *application, struct call *call, enum step step)
+{
+    const struct world *world = application->world;
+    uint32_t host = application_host(application, call->client);
+    if (G_LIKELY(world->hosts[host].process == PROCESS_RUNNING))
+        return false;
+    int64_t thaw_ns = faults_kind_end_ns(world, host, FAULT_PAUSE);
+    call_note_trouble(application, call);
+    if (world->hosts[host].process == PROCESS_CRASHED ||
+        thaw_ns - world->now_ns > LONGEST_WAIT_NS) {
+        call_fail(application, call, world->now_ns);
+        return true;
+    }
+    if (step == STEP_SEND && call->host == NOBODY && !call->attempts)
+        call->called_ns = thaw_ns;
+    call_defer(application, call, step, thaw_ns);
+    return true;
 }
 
 /* Several keys are the aligned run that holds the one drawn, as one user's records would be. */
@@ -267,27 +340,55 @@ void call_begin(struct application *application, const struct arrival *arrival)
         .key = arrival->key,
         .client = arrival->client % demand->clients,
         .began_ns = application->world->now_ns,
+        .called_ns = application->world->now_ns,
         .host = NOBODY,
         .slot = demand->slot_of_key[arrival->key],
         .key_count = 1,
-        .zone = (uint16_t)(arrival->client % (uint32_t)application->world->network->zones),
+        .zone = (uint16_t)application_zone(application, arrival->client),
         .route.readonly = arrival->kind == REQUEST_GET && demand->client.read_from != READ_PRIMARY,
         .route.writes = arrival->kind != REQUEST_GET,
     };
     double multi_key_share = demand->requests->multi_key_share;
     if (multi_key_share > 0 && random_chance(&application->random, multi_key_share))
         name_several_keys(demand, &call);
-    attempt(application, &call);
+    if (!is_held_up(application, &call, STEP_SEND))
+        attempt(application, &call);
+}
+
+void call_begin_unsampled(struct application *application, uint32_t client, int host,
+                          int64_t began_ns)
+{
+    const struct demand *demand = application->demand;
+    int shard = topology_shard_on(application, client, host);
+    if (shard == NOBODY || shard >= demand->shards)
+        return;
+    struct call call = {
+        .key = demand->of_shard[shard].key,
+        .client = client,
+        .began_ns = began_ns,
+        .called_ns = began_ns,
+        .host = host,
+        .slot = demand->slot_of_key[demand->of_shard[shard].key],
+        .key_count = 1,
+        .zone = (uint16_t)application_zone(application, client),
+        .route.readonly = host != application->clients[client].host_of_shard[shard],
+        .unsampled = true,
+    };
+    call_resume(application, STEP_SEND, &call);
 }
 
 void call_resume(struct application *application, enum step step, struct call *call)
 {
-    if (step == STEP_SEND)
-        attempt(application, call);
-    else if (step == STEP_SERVE)
+    if (step == STEP_SERVE)
         handling_answer_late(application, call);
     else if (step == STEP_COUNT_COPIES)
         handling_count_copies(application, call);
+    else if (is_held_up(application, call, step))
+        return;
+    else if (step == STEP_SEND)
+        attempt(application, call);
+    else if (step == STEP_REFRESH)
+        go_on_at(application, call, STEP_SEND, refresh_for(application, call));
     else
         on_error(application, call);
 }

@@ -11,6 +11,7 @@ enum {
     /* A sample times an outage to within one gap between a shard's requests. */
     SAMPLE_PER_SHARD_S = 100,
     STEADY_SAMPLE_PER_SHARD_S = 10,
+    REQUESTS_PER_PERIOD = 50, /* From one client to one shard, between two refreshes. */
 };
 
 bool demand_check_absent(const struct point *point, GError **error)
@@ -68,7 +69,8 @@ static bool check_requests(const struct redis_settings *settings, const struct d
     if (requests->multi_key_share > 0 && requests->keys_per_request > demand->traffic.key_count)
         return point_refuse(point, "redis.requests.keys-per-request", error,
                             "the workload has fewer keys than that; lower it");
-    if (demand->client.read_from != READ_PRIMARY && demand->traffic.mix.get == 0)
+    if (demand->client.read_from != READ_PRIMARY && demand->traffic.mix.get == 0 &&
+        point_gives_in(point, "redis.client", "read-from"))
         return point_refuse(point, "redis.client.read-from", error,
                             "the workload has no reads; remove this");
     if (requests->wait_replicas > settings->replicas)
@@ -131,6 +133,20 @@ static bool check_clients(const struct demand *demand, const struct redis_settin
                         "at most %d can be simulated one by one; lower it", MOST_CLIENTS);
 }
 
+/* A client that mends its map by the clock alone need not be as busy as a real one, only busy
+ * enough to tell the time. More of them come nearer to the one that is last to recover. */
+static double clients_by_the_clock(const struct demand *demand, int64_t shards)
+{
+    const struct client_settings *client = &demand->client;
+    unsigned harmless = ATTEMPT_ERROR_BIT(ATTEMPT_MOVED) | ATTEMPT_ERROR_BIT(ATTEMPT_ASK) |
+                        ATTEMPT_ERROR_BIT(ATTEMPT_READONLY);
+    if (client->refresh_on & ~harmless || client->detours)
+        return 0;
+    double per_period =
+        demand->traffic.rate_per_s / (double)shards * (double)client->refresh_every_ns / NS_PER_S;
+    return fmin(floor(per_period / REQUESTS_PER_PERIOD), demand->clients);
+}
+
 /* Requests that take no service time do not disturb each other, so a sample can stand for them.
  * It comes from as few clients as can send it, each then as busy as a real one, or less. Those that
  * do are served in lumps, which keeps each node's load and backlog but not the latencies. */
@@ -148,9 +164,17 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
     }
     demand->weight = (int64_t)fmin((double)weight, lump);
     demand->traffic.rate_per_s /= (double)demand->weight;
-    double clients = (double)demand->clients / (double)demand->weight;
-    demand->clients = demand->has_own_hosts ? demand->clients : (uint32_t)ceil(clients);
-    demand->connections *= clients / demand->clients;
+    double clients = fmax(ceil((double)demand->clients / (double)demand->weight),
+                          clients_by_the_clock(demand, settings->shards));
+    if (!demand->has_own_hosts && clients < demand->clients) {
+        if (demand->client.routing != ROUTING_IDEAL)
+            survey_finding(
+                survey,
+                "the sample of requests comes from %.0f of the %u clients, so the last of them "
+                "may recover later than client outages say; --exact simulates them all",
+                clients, demand->clients);
+        demand->clients = (uint32_t)clients;
+    }
     if (takes_time(demand))
         demand->work_ns =
             llround((double)demand->weight * distribution_mean_ns(&demand->requests->service_time));
@@ -185,25 +209,38 @@ struct demand *demand_new(const struct redis_settings *settings,
     return demand;
 }
 
+static void share_out(struct demand *demand, int shards)
+{
+    demand->shards = shards;
+    demand->of_shard = g_new0(struct shard_demand, shards);
+    for (uint32_t key = 0; key < demand->traffic.key_count; key++) {
+        struct shard_demand *shard =
+            &demand->of_shard[demand->slots->shard_of_slot[demand->slot_of_key[key]]];
+        shard->share += traffic_key_share(&demand->traffic, key);
+        shard->key = key;
+    }
+}
+
 void demand_complete(struct demand *demand, const struct redis_settings *settings,
                      const struct slot_map *slots, bool exact, bool rates_only,
                      const struct point *point, struct survey *survey)
 {
     demand->slot_of_key = hash_keys(demand);
     demand->slots = slots;
-    if (demand->client.read_from != READ_PRIMARY) {
-        demand->share_of_shard = g_new0(double, settings->shards);
-        for (uint32_t key = 0; key < demand->traffic.key_count; key++)
-            demand->share_of_shard[slots->shard_of_slot[demand->slot_of_key[key]]] +=
-                traffic_key_share(&demand->traffic, key);
-    }
-    demand->connections = (double)demand->client.connections;
+    if (demand->traffic.mix.get == 0)
+        demand->client.read_from = READ_PRIMARY;
     double lump = judge_quiet(demand, settings, slots);
     if (!exact && !demand->traffic.trace)
         choose_sample(demand, settings, takes_time(demand) && !rates_only ? 1 : lump, point,
                       survey);
+    const struct client_settings *client = &demand->client;
+    if (client->read_from != READ_PRIMARY ||
+        (demand->weight > 1 && (client->connections || client->timeouts.keepalive_ns)))
+        share_out(demand, (int)settings->shards);
     traffic_survey(&demand->traffic, point, survey);
     survey_text(survey, "client", client_presets[demand->client.preset]);
+    if (client->release)
+        survey_text(survey, "client_release", client->release);
     survey_fact(survey, "requests_per_sample", (double)demand->weight);
 }
 
@@ -220,6 +257,6 @@ void demand_free(struct demand *demand)
         return;
     traffic_clear(&demand->traffic);
     shared_release(demand->slot_of_key);
-    g_free(demand->share_of_shard);
+    g_free(demand->of_shard);
     g_free(demand);
 }

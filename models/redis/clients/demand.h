@@ -15,11 +15,14 @@ struct demand {
     uint32_t clients;   /* Those that are simulated. */
     bool has_own_hosts; /* Faults tell the clients apart, so each has a host after the servers. */
     int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
-    double connections; /* The client's limit, counted in simulated requests. */
     const uint16_t *slot_of_key;
     const struct slot_map *slots;
-    double *share_of_shard; /* Of the requests; NULL unless replicas are read. */
-    const char *unrest;     /* Why quiet time cannot be skipped, and the remedy; or NULL. */
+    struct shard_demand {
+        double share; /* Of the requests. */
+        uint32_t key; /* One of its own. */
+    } * of_shard;     /* NULL if nothing needs it. */
+    int shards;
+    const char *unrest; /* Why quiet time cannot be skipped, and the remedy; or NULL. */
 };
 
 /* Refuses the settings that mean nothing without a workload. */
@@ -36,4 +39,10 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
                      const struct point *point, struct survey *survey);
 /* What a request that writes adds to the replication stream, on average. */
 int64_t demand_bytes_per_write(const struct demand *demand);
+/* The real clients whose sampled requests a simulated one sends. Never more than the weight. */
+static inline int64_t demand_clients_behind(const struct demand *demand, uint32_t client)
+{
+    int64_t real = demand->traffic.workload->clients;
+    return real / demand->clients + (client < real % demand->clients);
+}
 void demand_free(struct demand *demand); /* Accepts NULL. */

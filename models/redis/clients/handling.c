@@ -76,6 +76,8 @@ static void execute(struct application *application, struct call *call, int64_t 
 {
     const struct demand *demand = application->demand;
     bool writes = call->route.writes;
+    if (call->unsampled)
+        return;
     application->served_on_host[call->host]++;
     if (application->world->network->zones > 1)
         count_cross_zone_bytes(application, call);
@@ -85,7 +87,7 @@ static void execute(struct application *application, struct call *call, int64_t 
     if (writes && settings->server.append_only && settings->server.append_fsync == FSYNC_ALWAYS)
         at_ns += settings->fsync_ns; /* S2 */
     if (writes && !server_allows_write(application->servers, call->host)) {
-        call_fail(application, call, at_ns + call->return_ns);
+        call_meet_error(application, call, ATTEMPT_NOREPLICAS, at_ns + call->return_ns);
     } else if (writes && demand->requests->wait_replicas) {
         apply_write(application, call, 0);
         begin_wait(application, call, at_ns);
@@ -122,6 +124,7 @@ void handling_answer(struct application *application, struct call *call, int64_t
         break;
     case ROUTE_MOVED:
     case ROUTE_ASK:
+        call->redirector = call->host;
         call->host = answer.host;
         topology_learn_address(application, call->client, answer.host, answer.address);
         call_meet_error(application, call, answer.reply == ROUTE_ASK ? ATTEMPT_ASK : ATTEMPT_MOVED,

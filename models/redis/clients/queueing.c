@@ -30,9 +30,10 @@ static double patience_ns(const struct demand *demand, int64_t node_timeout_ns)
 {
     const struct client_settings *client = &demand->client;
     int64_t shortest_ns = MIN(node_timeout_ns / 2, demand->late_ns);
-    if (client->timeout_ns)
-        shortest_ns = MIN(shortest_ns, client->timeout_ns);
-    return (double)(client->deadline_ns ? MIN(shortest_ns, client->deadline_ns) : shortest_ns);
+    if (client->timeouts.attempt_ns)
+        shortest_ns = MIN(shortest_ns, client->timeouts.attempt_ns);
+    return (double)(client->timeouts.deadline_ns ? MIN(shortest_ns, client->timeouts.deadline_ns)
+                                                 : shortest_ns);
 }
 
 /* At least (E[exp(decay * service)] - 1) / decay: the mean, and the rest rounded up in bands. */

@@ -22,36 +22,43 @@ void replica_reads_copy_map(const struct application *application, struct client
 }
 
 /* The ideal client knows which replicas work. Any other passes over those that it is redialling. */
-static int list_replicas(const struct application *application, const struct call *call,
-                         int primary, int *hosts)
+static int list_replicas(const struct application *application, uint32_t number, int primary,
+                         int *hosts)
 {
-    const struct client *client = &application->clients[call->client];
+    const struct client *client = &application->clients[number];
     int count = 0;
     if (application->settings->routing == ROUTING_IDEAL) {
         int listed = server_list_replicas(application->servers, primary, hosts, MOST_REPLICAS);
         for (int i = 0; i < listed; i++)
-            if (topology_is_reachable(application, call->client, hosts[i]))
+            if (topology_is_reachable(application, number, hosts[i]))
                 hosts[count++] = hosts[i];
         return count;
     }
     for (int host = client->replicas[primary].first; host != NOBODY && count < MOST_REPLICAS;
          host = client->replicas[host].next)
-        if (!client->connections || !client->connections[host].failures)
+        if (!connections_are_lost(client, host))
             hosts[count++] = host;
     return count;
 }
 
+int replica_reads_choices(const struct application *application, uint32_t number, uint32_t zone,
+                          int primary, int hosts[MOST_REPLICAS + 1])
+{
+    int count = list_replicas(application, number, primary, hosts), near = 0;
+    bool prefers_near = application->settings->read_from == READ_NEAREST;
+    if (prefers_near || !count)
+        hosts[count++] = primary;
+    for (int i = 0; prefers_near && i < count; i++)
+        if (application->world->hosts[hosts[i]].zone == zone)
+            hosts[near++] = hosts[i];
+    return near ? near : count;
+}
+
 int replica_reads_choose(struct application *application, const struct call *call, int primary)
 {
-    int hosts[MOST_REPLICAS + 1], count = list_replicas(application, call, primary, hosts),
-                                  near = 0;
-    if (application->settings->read_from == READ_NEAREST) {
-        hosts[count++] = primary;
-        for (int i = 0; i < count; i++)
-            if (application->world->hosts[hosts[i]].zone == call->zone)
-                hosts[near++] = hosts[i];
-    }
-    return count ? hosts[random_below(&application->random, near ? near : count)] : primary;
+    int hosts[MOST_REPLICAS + 1];
+    int count = replica_reads_choices(application, call->client, call->zone, primary, hosts);
+    return hosts[random_below(&application->random, count)];
 }
 
 /* The stream reaches a healthy replica without an event. This is the time by which it really trails
@@ -97,7 +104,7 @@ double replica_reads_staleness(struct application *application, const struct cal
     double writes_per_s =
         demand->traffic.rate_per_s * (double)demand->weight * mix_write_share(&demand->traffic.mix);
     double missing = (double)MAX(truth->progress.promised - replica->data.progress.promised, 0) /
-                     demand->share_of_shard[shard];
+                     demand->of_shard[shard].share;
     if (!demand->requests->wait_replicas)
         missing += writes_per_s * (double)unseen_lag_ns(application, call, primary) / NS_PER_S;
     return -expm1(-key_share * missing);

@@ -2,93 +2,21 @@
 
 #include <string.h>
 
+#include "models/redis/clients/presets.h"
 #include "sim/scenario/scenario.h"
+#include "sim/world/tcp.h"
 #include "sim/yaml/names.h"
 
-#define MS(count) ((count)*NS_PER_MS)
-#define SECONDS(count) ((count)*NS_PER_S)
 #define ON(name) ATTEMPT_ERROR_BIT(ATTEMPT_##name)
 #define HOUR_NS (3600.0 * NS_PER_S)
 
-const char *const client_presets[] = {"ideal",   "naive",    "lettuce-6", "lettuce-7", "jedis",
-                                      "ioredis", "go-redis", "redis-py",  NULL};
-
-#define LETTUCE                                                                                    \
-    .routing = ROUTING_MAP, .timeout_ns = SECONDS(60), .deadline_ns = SECONDS(60), .attempts = 1,  \
-    .redirects = 5, .queues_while_disconnected = true, .shares_connection = true,                  \
-    .backoff_ns = MS(1), .longest_backoff_ns = SECONDS(30)
-
-/* In the order of client_presets. docs/reference/redis-clients.md gives the versions that they
- * describe. */
-static const struct client_settings presets[] = {
-    {.routing = ROUTING_IDEAL, .attempts = 1, .redirects = 16},
-    {.routing = ROUTING_RANDOM,
-     .timeout_ns = SECONDS(2),
-     .attempts = 1,
-     .redirects = 5,
-     .refresh_on = ON(DISCONNECT) | ON(TIMEOUT)},
-    {LETTUCE, .refresh_gap_ns = SECONDS(30)},
-    {LETTUCE, .refresh_gap_ns = SECONDS(5), .refresh_on = ON(MOVED) | ON(ASK) | ON(RECONNECT)},
-    {.routing = ROUTING_MAP,
-     .timeout_ns = SECONDS(2),
-     .deadline_ns = SECONDS(10),
-     .attempts = 5,
-     .redirects = 5,
-     .redirects_use_attempts = true,
-     .retry_on = ON(DISCONNECT) | ON(TIMEOUT),
-     .jitter = JITTER_DEADLINE,
-     .refresh_on = ON(MOVED) | ON(DISCONNECT) | ON(TIMEOUT),
-     .errors_per_refresh = 2,
-     .waits_for_refresh = true},
-    {.routing = ROUTING_MAP,
-     .attempts = 17,
-     .redirects = 16,
-     .redirects_use_attempts = true,
-     .retry_on = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT),
-     .retries_at_random = true,
-     .shares_connection = true,
-     .backoff_ns = MS(100),
-     .clusterdown_backoff_ns = MS(100),
-     .tryagain_backoff_ns = MS(100),
-     .moved_patches_map = true,
-     .refresh_on = ON(MOVED) | ON(CLUSTERDOWN) | ON(DISCONNECT),
-     .refresh_timeout_ns = SECONDS(1)},
-    {.routing = ROUTING_MAP,
-     .timeout_ns = SECONDS(5),
-     .attempts = 4,
-     .redirects = 3,
-     .redirects_use_attempts = true,
-     .retry_on = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT),
-     .redial_ns = MS(400),
-     .backoff_ns = MS(10),
-     .clusterdown_backoff_ns = MS(10),
-     .tryagain_backoff_ns = MS(10),
-     .longest_backoff_ns = SECONDS(1),
-     .jitter = JITTER_DOUBLING,
-     .refresh_on = ON(MOVED) | ON(ASK),
-     .refresh_every_ns = SECONDS(60),
-     .refresh_gap_ns = MS(200)},
-    {.routing = ROUTING_MAP,
-     .timeout_ns = SECONDS(5),
-     .attempts = 11,
-     .connections = 100,
-     .redirects = 15,
-     .retry_on = ON(TRYAGAIN) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT),
-     .clusterdown_backoff_ns = MS(250),
-     .tryagain_backoff_ns = MS(40),
-     .moved_patches_map = true,
-     .refresh_on = ON(MOVED) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT),
-     .moves_per_refresh = 5,
-     .refreshes_in_order = true,
-     .waits_for_refresh = true},
-};
-_Static_assert(G_N_ELEMENTS(presets) + 1 == G_N_ELEMENTS(client_presets), "a name for each preset");
-
 static const char *const routings[] = {"ideal", "random", "map", NULL};
-static const char *const jitters[] = {"none", "doubling", "deadline", NULL};
-static const char *const error_names[] = {"moved",       "ask",       "tryagain",
-                                          "clusterdown", "readonly",  "disconnect",
-                                          "timeout",     "reconnect", NULL};
+static const char *const detours[] = {"never", "at-once", "after-reconnect", NULL};
+static const char *const informants[] = {"any", "working", "all", NULL};
+static const char *const jitters[] = {"none", "doubling", "deadline", "equal", NULL};
+static const char *const error_names[] = {"moved",        "ask",        "tryagain",   "clusterdown",
+                                          "readonly",     "noreplicas", "disconnect", "timeout",
+                                          "pool-timeout", "reconnect",  NULL};
 
 #define FIELD(member) .offset = offsetof(struct client_settings, member)
 
@@ -102,62 +30,103 @@ const struct param client_params[] = {
     {"read-from", PARAM_CHOICE, FIELD(read_from), .choices = read_sources,
      .help = "Where a read goes: to the primary, to a replica if there is one, or to a copy in the "
              "client's zone if there is one; primary if absent"},
-    {"timeout", PARAM_DURATION, FIELD(timeout_ns), .max = HOUR_NS,
+    {"timeout", PARAM_DURATION, FIELD(timeouts.attempt_ns), .max = HOUR_NS,
      .help = "The timeout of each attempt; 0s for none"},
-    {"deadline", PARAM_DURATION, FIELD(deadline_ns), .max = HOUR_NS,
+    {"deadline", PARAM_DURATION, FIELD(timeouts.deadline_ns), .max = HOUR_NS,
      .help = "The timeout of all of a request's attempts together; 0s for none"},
-    {"attempts", PARAM_COUNT, FIELD(attempts), .min = 1, .max = 10000,
+    {"deadline-between-attempts", PARAM_FLAG, FIELD(deadline_between_attempts),
+     .help = "Whether the deadline only prevents further attempts, and cuts no wait short"},
+    {"connect-timeout", PARAM_DURATION, FIELD(timeouts.connect_ns), .max = HOUR_NS,
+     .help = "The timeout of a connect; 0s to use `timeout`, or without one the kernel's 127 s"},
+    {"tcp-user-timeout", PARAM_DURATION, FIELD(timeouts.tcp_user_ns), .max = TCP_GIVE_UP_NS,
+     .help = "TCP_USER_TIMEOUT: how long a request may go unacknowledged before TCP closes its "
+             "connection; 0s for the kernel's 925 s"},
+    {"keepalive", PARAM_DURATION, FIELD(timeouts.keepalive_ns), .max = 3 * HOUR_NS,
+     .help = "How long TCP keepalives take to close an idle connection to a silent host: the idle "
+             "time, plus the probes times their interval; 0s for never"},
+    {"silence-timeout", PARAM_DURATION, FIELD(timeouts.silence_ns), .max = HOUR_NS,
+     .help = "How long a connection may go without a reply that is due before the library closes "
+             "it; 0s for ever"},
+    {"attempts", PARAM_COUNT, FIELD(retry.attempts), .min = 1, .max = 10000,
      .help = "The most attempts that a request gets, including the first"},
     {"redirects", PARAM_COUNT, FIELD(redirects), .max = 10000,
      .help = "The most MOVED and ASK replies that one attempt follows"},
     {"redirects-use-attempts", PARAM_FLAG, FIELD(redirects_use_attempts),
      .help = "Whether each redirect also counts as an attempt"},
     {"retry-on", PARAM_NAMES, FIELD(retry_names),
-     .help = "What is retried: any of tryagain, clusterdown, disconnect and timeout"},
+     .help = "What is retried: any of tryagain, clusterdown, readonly, noreplicas, "
+             "disconnect, timeout and pool-timeout"},
     {"retries-at-random", PARAM_FLAG, FIELD(retries_at_random),
-     .help = "Whether a retry goes to a random node"},
+     .help = "Whether a retry goes to a random primary"},
     {"queues-while-disconnected", PARAM_FLAG, FIELD(queues_while_disconnected),
      .help = "Whether requests wait for a node to be reconnected, instead of failing"},
+    {"queue-timeout", PARAM_DURATION, FIELD(queue_timeout_ns), .max = HOUR_NS,
+     .help = "How long a request waits for a node to be reconnected; 0s to use `timeout`"},
+    {"detours", PARAM_CHOICE, FIELD(detours), .choices = detours,
+     .help = "When requests for a disconnected node start to go to another, which redirects them: "
+             "never, at once, or after a reconnect has failed"},
     {"shares-connection", PARAM_FLAG, FIELD(shares_connection),
      .help = "Whether all requests to a node share one connection, which a timeout leaves open"},
     {"connections", PARAM_COUNT, FIELD(connections), .max = 1e6,
-     .help = "The most requests that one client lets wait for one node; further ones fail at once. "
-             "0 for no limit"},
+     .help = "The size of one client's pool of connections to one node; 0 for no limit"},
+    {"pool-wait", PARAM_DURATION, FIELD(pool_wait_ns), .max = LONGEST_WAIT_NS,
+     .help = "How long a request waits for a connection from a full pool before it times out; with "
+             "0s it fails at once, and is not retried"},
+    {"pool-serves-newest", PARAM_FLAG, FIELD(pool_serves_newest),
+     .help = "Whether a free connection goes to the caller that has waited least, and not longest"},
+    {"close-unlisted-after", PARAM_DURATION, FIELD(close_unlisted_ns), .max = HOUR_NS,
+     .help = "How soon the client closes its connections to a node that a refresh no longer "
+             "lists; 0s for never"},
+    {"failed-connects", PARAM_COUNT, FIELD(failed_connects), .max = 1e6,
+     .help = "The failed connects in a row after which attempts fail at once, until the node is "
+             "back; 0 for no limit"},
     {"redial", PARAM_DURATION, FIELD(redial_ns), .max = HOUR_NS,
      .help = "How long an attempt keeps dialling a node that refuses"},
     {"backoff", PARAM_DURATION, FIELD(backoff_ns), .max = HOUR_NS,
-     .help = "The wait after a disconnect or a timeout, and before the first reconnect"},
+     .help = "The wait after a disconnect or a timeout, and after the first failed reconnect"},
     {"clusterdown-backoff", PARAM_DURATION, FIELD(clusterdown_backoff_ns), .max = HOUR_NS,
      .help = "The wait after CLUSTERDOWN"},
     {"tryagain-backoff", PARAM_DURATION, FIELD(tryagain_backoff_ns), .max = HOUR_NS,
      .help = "The wait after TRYAGAIN"},
-    {"longest-backoff", PARAM_DURATION, FIELD(longest_backoff_ns), .max = HOUR_NS,
+    {"longest-backoff", PARAM_DURATION, FIELD(retry.longest_backoff_ns), .max = HOUR_NS,
      .help = "The longest that any back-off may grow to; 0s for an hour"},
-    {"jitter", PARAM_CHOICE, FIELD(jitter), .choices = jitters,
+    {"jitter", PARAM_CHOICE, FIELD(retry.jitter), .choices = jitters,
      .help = "How a random wait is added. With `doubling`, its limit starts at the back-off and "
              "doubles with each retry. With `deadline`, it comes before a refresh, and its limit "
-             "is the time left until the deadline divided by the square of the attempts left"},
+             "is the time left until the deadline divided by the square of the attempts left. "
+             "With `equal`, the back-off doubles with each retry, and its second half is random"},
+    {"backoff-spread", PARAM_DURATION, FIELD(retry.spread_ns), .max = HOUR_NS,
+     .help = "Every back-off is longer by a random time of up to this"},
     {"moved-patches-map", PARAM_FLAG, FIELD(moved_patches_map),
      .help = "Whether MOVED corrects that one slot in the map"},
     {"refresh-on", PARAM_NAMES, FIELD(refresh_names),
-     .help = "What refreshes the map: any of moved, ask, tryagain, clusterdown, disconnect, "
-             "timeout and reconnect"},
+     .help =
+         "What refreshes the map: any of moved, ask, tryagain, clusterdown, readonly, noreplicas, "
+         "disconnect, timeout, pool-timeout and reconnect"},
     {"errors-per-refresh", PARAM_COUNT, FIELD(errors_per_refresh), .min = 1, .max = 10000,
      .help =
          "The number of disconnects and timeouts of one request after which the map is refreshed"},
     {"moves-per-refresh", PARAM_COUNT, FIELD(moves_per_refresh), .min = 1, .max = 10000,
      .help = "The number of MOVED replies after which the map is refreshed"},
+    {"reconnects-before-refresh", PARAM_COUNT, FIELD(reconnects_before_refresh), .min = 1,
+     .max = 10000, .help = "The first reconnect in a row that refreshes the map"},
+    {"reconnect-refresh-gap", PARAM_DURATION, FIELD(reconnect_refresh_gap_ns), .max = HOUR_NS,
+     .help = "How long reconnects must have failed before each refresh that they cause"},
     {"refresh-every", PARAM_DURATION, FIELD(refresh_every_ns), .max = HOUR_NS,
      .help = "The age at which a map in use is refreshed; 0s for never"},
     {"refresh-gap", PARAM_DURATION, FIELD(refresh_gap_ns), .max = HOUR_NS,
      .help = "The least time between refreshes"},
     {"refresh-timeout", PARAM_DURATION, FIELD(refresh_timeout_ns), .max = HOUR_NS,
      .help = "How long a refresh waits for each node that it asks; 0s to use `timeout`"},
+    {"refresh-asks", PARAM_CHOICE, FIELD(refresh_asks), .choices = informants,
+     .help = "Whom a refresh asks: `any` node, one after another until one answers; the same, but "
+             "the `working` ones first; or `all` at once, waiting for the slowest"},
     {"refreshes-in-order", PARAM_FLAG, FIELD(refreshes_in_order),
-     .help = "Whether a refresh asks the first slot's primary first, unless that has just failed; "
-             "otherwise it starts at a random node"},
+     .help = "Whether a refresh starts at the first slot's primary, and not at a random node"},
     {"waits-for-refresh", PARAM_FLAG, FIELD(waits_for_refresh),
      .help = "Whether the request that starts a refresh waits for it"},
+    {"joins-refresh", PARAM_FLAG, FIELD(joins_refresh),
+     .help = "Whether a request that would start a refresh waits for one that is under way"},
     {0},
 };
 
@@ -213,17 +182,40 @@ static const char *lacks_its_cause(const struct client_settings *client, const c
         "this client does not retry the errors that it is for; add them to retry-on";
     static const char not_refreshed[] =
         "nothing that it is for refreshes this client's map; add that to refresh-on";
+    static const char not_queued[] =
+        "this client does not reconnect in the background; set queues-while-disconnected";
+    bool refreshes_on_reconnect = reconnects && client->refresh_on & ON(RECONNECT);
     const struct {
         const char *name;
         bool acts;
         const char *otherwise;
     } needs[] = {
-        {"backoff", reconnects || client->retry_on & connection, not_retried},
+        {"backoff",
+         reconnects ||
+             client->retry_on & (connection | ON(READONLY) | ON(NOREPLICAS) | ON(POOL_TIMEOUT)),
+         not_retried},
         {"longest-backoff", reconnects || client->retry_on, not_retried},
         {"clusterdown-backoff", client->retry_on & ON(CLUSTERDOWN), not_retried},
         {"tryagain-backoff", client->retry_on & ON(TRYAGAIN), not_retried},
-        {"jitter", client->retry_on || client->jitter == JITTER_NONE, not_retried},
+        {"jitter", client->retry_on || client->retry.jitter == JITTER_NONE, not_retried},
         {"retries-at-random", client->retry_on || !client->retries_at_random, not_retried},
+        {"backoff-spread", reconnects || client->retry_on, not_retried},
+        {"queue-timeout", reconnects, not_queued},
+        {"detours", reconnects || !client->detours, not_queued},
+        {"pool-serves-newest", client->pool_wait_ns || !client->pool_serves_newest,
+         "no caller waits for a connection; set pool-wait"},
+        {"pool-wait", client->connections, "this client's pool has no limit; set connections"},
+        {"deadline-between-attempts",
+         client->timeouts.deadline_ns || !client->deadline_between_attempts,
+         "this client has no deadline; set one"},
+        {"reconnects-before-refresh", refreshes_on_reconnect, not_refreshed},
+        {"reconnect-refresh-gap", refreshes_on_reconnect, not_refreshed},
+        {"close-unlisted-after", refreshes || !client->close_unlisted_ns, not_refreshed},
+        {"refresh-asks", refreshes, not_refreshed},
+        {"refreshes-in-order", client->refresh_asks != ASKS_ALL || !client->refreshes_in_order,
+         "this client asks all nodes at once; change refresh-asks"},
+        {"joins-refresh", client->waits_for_refresh || !client->joins_refresh,
+         "this client waits for no refresh; set waits-for-refresh"},
         {"errors-per-refresh", client->refresh_on & connection, not_refreshed},
         {"moves-per-refresh", client->refresh_on & ON(MOVED), not_refreshed},
         {"refresh-gap", refreshes, not_refreshed},
@@ -242,17 +234,19 @@ static const char *idle_because(const struct client_settings *client, const char
 {
     if (client->routing == ROUTING_IDEAL && (strstr(name, "refresh") || strstr(name, "map")))
         return "this client keeps no map; choose another preset, or set routing: map";
-    if (client->routing == ROUTING_IDEAL && strstr(name, "connection"))
+    if (client->routing == ROUTING_IDEAL &&
+        (strstr(name, "connect") || strstr(name, "-timeout") || g_str_equal(name, "keepalive")))
         return "this client never waits for a silent node; choose another preset";
     if (g_str_equal(name, "read-from") && client->read_from && client->routing == ROUTING_RANDOM)
         return "this client does not know which node has a key; choose another preset";
-    if (g_str_equal(name, "attempts") && client->attempts > 1 && !client->retry_on &&
+    if (g_str_equal(name, "attempts") && client->retry.attempts > 1 && !client->retry_on &&
         !client->redirects_use_attempts)
         return "this client retries nothing; add retry-on, as in [clusterdown, disconnect, "
                "timeout]";
-    if (g_str_equal(name, "retry-on") && client->retry_on && client->attempts == 1)
+    if (g_str_equal(name, "retry-on") && client->retry_on && client->retry.attempts == 1)
         return "this client makes one attempt; raise attempts";
-    if (g_str_equal(name, "jitter") && client->jitter == JITTER_DEADLINE && !client->deadline_ns)
+    if (g_str_equal(name, "jitter") && client->retry.jitter == JITTER_DEADLINE &&
+        !client->timeouts.deadline_ns)
         return "this client has no deadline to share out; set one";
     return lacks_its_cause(client, name);
 }
@@ -260,16 +254,18 @@ static const char *idle_because(const struct client_settings *client, const char
 bool client_resolve(struct client_settings *client, const struct client_settings *given,
                     const struct point *point, GError **error)
 {
-    *client = presets[given->preset];
+    *client = *preset_settings(given->preset);
     client->preset = given->preset;
     client->errors_per_refresh = MAX(client->errors_per_refresh, 1);
     client->moves_per_refresh = MAX(client->moves_per_refresh, 1);
+    client->reconnects_before_refresh = MAX(client->reconnects_before_refresh, 1);
     point_overlay(point, "redis.client", client_params, client, given);
-    if (!client->longest_backoff_ns)
-        client->longest_backoff_ns = SECONDS(3600);
+    if (!client->retry.longest_backoff_ns)
+        client->retry.longest_backoff_ns = (int64_t)HOUR_NS;
     if (client->refresh_every_ns)
         client->refresh_gap_ns = MIN(client->refresh_gap_ns, client->refresh_every_ns);
-    unsigned errors = ON(TRYAGAIN) | ON(READONLY) | ON(CLUSTERDOWN) | ON(DISCONNECT) | ON(TIMEOUT);
+    unsigned errors = ON(TRYAGAIN) | ON(READONLY) | ON(NOREPLICAS) | ON(CLUSTERDOWN) |
+                      ON(DISCONNECT) | ON(TIMEOUT) | ON(POOL_TIMEOUT);
     if (!read_errors(client->retry_names, errors, &client->retry_on, point, "redis.client.retry-on",
                      error) ||
         !read_errors(client->refresh_names, ~0U, &client->refresh_on, point,

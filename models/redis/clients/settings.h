@@ -1,5 +1,7 @@
 /* settings.h: the `redis.client` and `redis.requests` sections. */
 #pragma once
+#include "models/client/retry.h"
+#include "models/client/timeouts.h"
 #include "sim/base/error.h"
 #include "sim/kernel/distribution.h"
 #include "sim/settings/param.h"
@@ -13,9 +15,11 @@ enum attempt_error {
     ATTEMPT_TRYAGAIN,
     ATTEMPT_CLUSTERDOWN,
     ATTEMPT_READONLY,
+    ATTEMPT_NOREPLICAS,
     ATTEMPT_DISCONNECT,
     ATTEMPT_TIMEOUT,
-    ATTEMPT_RECONNECT, /* The fifth or a later failure in a row to reconnect in the background. */
+    ATTEMPT_POOL_TIMEOUT,
+    ATTEMPT_RECONNECT, /* A failure to reconnect in the background. */
 };
 #define ATTEMPT_ERROR_BIT(error) (1U << (error))
 
@@ -31,24 +35,39 @@ static inline bool error_is_of_connection(enum attempt_error error)
 
 enum client_routing { ROUTING_IDEAL, ROUTING_RANDOM, ROUTING_MAP };
 enum read_from { READ_PRIMARY, READ_REPLICA, READ_NEAREST };
-enum client_jitter { JITTER_NONE, JITTER_DOUBLING, JITTER_DEADLINE };
+enum client_detours { DETOUR_NEVER, DETOUR_AT_ONCE, DETOUR_AFTER_RECONNECT };
+enum refresh_asks { ASKS_ANY, ASKS_WORKING, ASKS_ALL };
 
-/* A duration of 0 means none. */
+/* A request that nothing else ends fails after this long, by when TCP has given up (L3). */
+#define LONGEST_WAIT_NS (930 * NS_PER_S)
+
+/* A duration of 0 means none. settings.c says what each one means. */
 struct client_settings {
     int preset;
-    int routing;   /* enum client_routing */
-    int read_from; /* enum read_from */
-    int64_t timeout_ns, deadline_ns;
-    int64_t attempts, redirects;
+    const char *release; /* Of the library that the preset describes, or NULL. */
+    int routing;         /* enum client_routing */
+    int read_from;       /* enum read_from */
+
+    struct timeouts timeouts;
+    bool deadline_between_attempts;
+    struct retry_policy retry;
+    int64_t redirects;
+    bool redirects_use_attempts, retries_at_random;
+    int64_t backoff_ns, clusterdown_backoff_ns, tryagain_backoff_ns;
+
+    bool shares_connection, queues_while_disconnected;
+    int detours;         /* enum client_detours */
     int64_t connections; /* To each node; 0 for no limit. */
-    bool redirects_use_attempts, retries_at_random, queues_while_disconnected, moved_patches_map;
-    bool shares_connection;
-    int64_t redial_ns;
-    int64_t backoff_ns, clusterdown_backoff_ns, tryagain_backoff_ns, longest_backoff_ns;
-    int jitter; /* enum client_jitter */
-    int64_t errors_per_refresh, moves_per_refresh;
-    int64_t refresh_every_ns, refresh_gap_ns, refresh_timeout_ns;
-    bool waits_for_refresh, refreshes_in_order;
+    bool pool_serves_newest;
+    int64_t failed_connects;
+    int64_t pool_wait_ns, queue_timeout_ns, redial_ns, close_unlisted_ns;
+
+    bool moved_patches_map;
+    int64_t errors_per_refresh, moves_per_refresh, reconnects_before_refresh;
+    int64_t refresh_every_ns, refresh_gap_ns, reconnect_refresh_gap_ns, refresh_timeout_ns;
+    int refresh_asks; /* enum refresh_asks */
+    bool waits_for_refresh, joins_refresh, refreshes_in_order;
+
     const char *const *retry_names, *const *refresh_names;
     unsigned retry_on, refresh_on; /* Those lists, as ATTEMPT_ERROR_BITs. */
 };

@@ -5,17 +5,47 @@
  */
 enum { AGES_PER_SKIP = 16 };
 
+static bool has_full_pool(const struct application *application)
+{
+    int64_t limit = application->settings->connections;
+    for (uint32_t client = 0; limit && client < application->demand->clients; client++)
+        for (int host = 0; host < application->servers->count; host++) {
+            const struct connections *connections =
+                connections_if_any(&application->clients[client], host);
+            if (connections && connections->busy >= limit)
+                return true;
+        }
+    return false;
+}
+
+/* Behind a pool that has no timeout, for a host that the client still uses. */
+static bool waits_on_and_on(const struct application *application, const struct call *call)
+{
+    return call->error == ATTEMPT_POOL_TIMEOUT &&
+           application->settings->pool_wait_ns == LONGEST_WAIT_NS &&
+           topology_shard_on(application, call->client, call->host) != NOBODY;
+}
+
 /* Whether every timer of a client has had its turn, and every request from before has ended. */
 static bool has_caught_up(const struct application *application, int64_t since_ns)
 {
     const struct client_settings *settings = application->settings;
-    int64_t timers_ns = MAX(settings->refresh_every_ns, settings->refresh_gap_ns) +
-                        (settings->queues_while_disconnected ? settings->longest_backoff_ns : 0);
-    if (application->world->now_ns - since_ns < timers_ns)
+    int64_t timers_ns =
+        MAX(settings->refresh_every_ns, settings->refresh_gap_ns) +
+        settings->reconnect_refresh_gap_ns +
+        (settings->queues_while_disconnected ? settings->retry.longest_backoff_ns : 0);
+    int64_t age_ns = application->world->now_ns - since_ns;
+    if (age_ns < timers_ns)
         return false;
+    for (uint32_t number = 0; number < application->demand->clients; number++) {
+        const struct client *client = &application->clients[number];
+        if (client->refresh && client->refreshed_ns <= since_ns + timers_ns)
+            return false;
+    }
     for (uint32_t record = 1; record < application->calls.used; record++) {
         const struct call *call = POOL_AT(&application->calls, struct call, record);
-        if (call->waiting && !call->orphaned && call->began_ns <= since_ns)
+        if (call->waiting && !call->orphaned && call->began_ns <= since_ns &&
+            !waits_on_and_on(application, call))
             return false;
     }
     return true;
@@ -28,6 +58,7 @@ static void open_watch(struct application *application)
     watch->opened_ns = application->world->now_ns;
     watch->errors = application->errors;
     watch->bad = application->bad;
+    watch->troubled_calls = application->troubled_calls;
     watch->streams = g_renew(struct progress, watch->streams, application->servers->count);
     for (int host = 0; host < application->servers->count; host++)
         watch->streams[host] = server_progress(application->servers, host);
@@ -43,7 +74,7 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
             application->clients[client].map_changes = 0;
     application->cluster_changed_ns = since_ns;
     since_ns = MAX(since_ns, application->changed_ns);
-    room_ns = MIN(room_ns, connections_give_up_in_ns(application));
+    room_ns = MIN(room_ns, connections_close_in_ns(application));
     if (watch->since_ns != since_ns)
         *watch = (struct watch){.since_ns = since_ns, .streams = watch->streams};
     if (!watch->lag_ns && has_caught_up(application, since_ns))
@@ -54,6 +85,7 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
     room_ns -= watch->lag_ns;
     if (!watch->open || now_ns - watch->opened_ns < watch_ns || room_ns <= 0)
         return 0;
+    watch->room_ns = room_ns;
     int64_t age_ns = now_ns - since_ns + watch->skipped_ns;
     return age_ns < room_ns / AGES_PER_SKIP ? age_ns * AGES_PER_SKIP : room_ns;
 }
@@ -71,8 +103,17 @@ static void repeat_watch(struct application *application, int64_t duration_ns)
 {
     struct watch *watch = &application->watch;
     double times = (double)duration_ns / (double)(application->world->now_ns - watch->opened_ns);
-    application->skipped_errors += times * (double)(application->errors - watch->errors);
-    application->skipped_bad += times * (double)(application->bad - watch->bad);
+    /* A queue for a pool may still be growing. Those who join it will be late, and will fail unless
+     * the next change comes within their wait. */
+    double queued = has_full_pool(application)
+                        ? (double)(application->troubled_calls - watch->troubled_calls)
+                        : 0;
+    double doomed_share =
+        (double)(watch->room_ns - application->settings->pool_wait_ns) / (double)duration_ns;
+    double doomed = queued > 0 ? queued * CLAMP(doomed_share, 0, 1) : queued;
+    application->skipped_errors +=
+        times * MAX((double)(application->errors - watch->errors) + doomed, 0);
+    application->skipped_bad += times * MAX((double)(application->bad - watch->bad) + queued, 0);
     for (int host = 0; host < application->servers->count; host++) {
         struct progress watched = progress_along((struct progress){0}, watch->streams[host],
                                                  server_progress(application->servers, host), 1);

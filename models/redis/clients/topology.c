@@ -1,5 +1,6 @@
 /* topology.c: what a client believes about the cluster, and how it finds out better. */
 #include "models/redis/clients/state.h"
+#include "sim/world/faults.h"
 
 void topology_patch(struct client *client, int slot, int host)
 {
@@ -16,7 +17,33 @@ void topology_learn_address(struct application *application, uint32_t number, in
         return;
     *known = heard;
     application->changed_ns = application->world->now_ns;
-    connections_renew(application, number, host);
+    reconnecting_hasten(application, number, host);
+}
+
+static int shard_led_by(const struct application *application, const struct client *client,
+                        int host)
+{
+    for (int shard = 0; shard < application->backend.shard_count; shard++)
+        if (client->host_of_shard[shard] == host)
+            return shard;
+    return NOBODY;
+}
+
+/* A map lists the primaries and their working replicas. Only a host with a fault is worth asking
+ * about, since to leave out any other changes nothing. */
+static void note_unlisted(struct application *application, uint32_t number, int informant)
+{
+    const struct backend *backend = &application->backend;
+    struct client *client = &application->clients[number];
+    for (int host = 0; host < application->servers->count; host++) {
+        bool unlisted =
+            application->world->hosts[host].effects &&
+            shard_led_by(application, client, host) == NOBODY &&
+            backend->calls->reported_peer(backend->self, informant, host).primary == NOBODY;
+        if (unlisted && !client->unlisted[host])
+            connections_unlist(application, number, host);
+        client->unlisted[host] = unlisted;
+    }
 }
 
 static void copy_map(struct application *application, uint32_t number, int host)
@@ -41,6 +68,7 @@ static void copy_map(struct application *application, uint32_t number, int host)
         struct backend_moved_slot move = g_array_index(moves, struct backend_moved_slot, i);
         topology_patch(client, move.slot, move.host);
     }
+    note_unlisted(application, number, host);
     if (application->settings->read_from != READ_PRIMARY)
         replica_reads_copy_map(application, client, host);
     for (int other = 0; other < application->servers->count; other++)
@@ -61,6 +89,7 @@ void topology_init(struct application *application, uint32_t number)
     *client =
         (struct client){.host_of_shard = g_new0(int32_t, application->backend.shard_count),
                         .addresses = g_new0(uint8_t, application->backend.host_count),
+                        .unlisted = g_new0(bool, application->backend.host_count),
                         .refreshed_ns = application->world->now_ns - age_ns,
                         .refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns};
     copy_map(application, number, application->backend.first_informant);
@@ -93,8 +122,9 @@ static int route_ideally(const struct application *application, uint32_t number,
     return *last_host;
 }
 
-static int route_at_random(struct application *application, const struct client *client)
+int topology_random_primary(struct application *application, uint32_t number)
 {
+    const struct client *client = &application->clients[number];
     int shards = application->backend.shard_count;
     int first = (int)random_below(&application->random, shards);
     int host = NOBODY;
@@ -113,27 +143,77 @@ int topology_route(struct application *application, uint32_t number, int slot)
     if (settings->routing == ROUTING_IDEAL)
         return route_ideally(application, number, &client->host_of_shard[shard], slot);
     /* Whatever failovers came before, such a client knows only the first primaries. */
-    if (client_keeps_first_map(settings) && shard < application->backend.shard_count)
+    if (client_keeps_first_map(settings) && !client->has_restarted &&
+        shard < application->backend.shard_count)
         client->host_of_shard[shard] = (int32_t)world_host_at(application->world, shard);
     if (settings->refresh_every_ns &&
         application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
         topology_refresh(application, number, NOBODY);
     if (client->patches && client->patches[slot].refresh == client->refreshes)
         return client->patches[slot].host;
-    return settings->routing == ROUTING_RANDOM ? route_at_random(application, client)
+    return settings->routing == ROUTING_RANDOM ? topology_random_primary(application, number)
                                                : client->host_of_shard[shard];
+}
+
+int topology_shard_on(const struct application *application, uint32_t number, int host)
+{
+    const struct client *client = &application->clients[number];
+    for (int shard = 0; client->replicas && shard < application->backend.shard_count; shard++) {
+        int primary = client->host_of_shard[shard];
+        for (int replica = primary == NOBODY ? NOBODY : client->replicas[primary].first;
+             replica != NOBODY; replica = client->replicas[replica].next)
+            if (replica == host)
+                return shard;
+    }
+    return shard_led_by(application, client, host);
+}
+
+/* Of the shard's requests. */
+static double share_sent_to(const struct application *application, uint32_t number, int primary,
+                            int host)
+{
+    if (application->settings->read_from == READ_PRIMARY)
+        return 1;
+    double writes = mix_write_share(&application->demand->traffic.mix);
+    double share = host == primary ? writes : 0;
+    int hosts[MOST_REPLICAS + 1];
+    int count = replica_reads_choices(application, number, application_zone(application, number),
+                                      primary, hosts);
+    for (int i = 0; i < count; i++)
+        share += hosts[i] == host ? (1 - writes) / count : 0;
+    return share;
+}
+
+double topology_unsampled_per_s(const struct application *application, uint32_t number, int host)
+{
+    const struct demand *demand = application->demand;
+    int shard = topology_shard_on(application, number, host);
+    if (shard == NOBODY || shard >= demand->shards)
+        return 0;
+    double per_client_s = demand->traffic.rate_per_s *
+                          (double)(demand->weight - demand_clients_behind(demand, number)) /
+                          (double)demand->traffic.workload->clients;
+    int primary = application->clients[number].host_of_shard[shard];
+    return per_client_s * demand->of_shard[shard].share *
+           share_sent_to(application, number, primary, host);
 }
 
 struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
                          int64_t timeout_ns)
 {
     struct world *world = application->world;
+    int64_t connect_ns = timeouts_connect_ns(&application->settings->timeouts);
+    bool is_astray = topology_is_astray(application, client, host);
+    bool connects =
+        !is_astray && faults_leave_linked(world, application_host(application, client), host);
+    if (!timeout_ns || (!connects && timeout_ns > connect_ns))
+        timeout_ns = connect_ns;
     struct request request = {
-        .client = application_sender(application, client, client % (uint32_t)world->network->zones),
+        .client = application_sender(application, client, application_zone(application, client)),
         .server = (uint32_t)host,
         .sent_ns = at_ns,
-        .timeout_ns = timeout_ns ? timeout_ns : CONNECT_TIMEOUT_NS};
-    if (topology_is_astray(application, client, host))
+        .timeout_ns = timeout_ns};
+    if (is_astray)
         return (struct trip){TIME_NEVER, at_ns + request.timeout_ns, TRIP_TIMED_OUT};
     /* It waits in the node's queue too, and is refused while that is full. */
     request.work_ns = application->demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
@@ -151,12 +231,11 @@ static int informant_at(const struct application *application, int place)
     return application->backend.first_informant + place % informant_count(application);
 }
 
-static int first_to_ask(struct application *application, const struct client *client, int failed)
+static int first_to_ask(struct application *application, const struct client *client)
 {
     if (!application->settings->refreshes_in_order)
         return (int)random_below(&application->random, informant_count(application));
-    int first = application->backend.first_informant ? 0 : MAX(client->host_of_shard[0], 0);
-    return first + (informant_at(application, first) == failed);
+    return application->backend.first_informant ? 0 : MAX(client->host_of_shard[0], 0);
 }
 
 /* The name that the client was configured with leads to a running node, wherever that is now. */
@@ -172,43 +251,107 @@ static int ask_by_name(struct application *application, uint32_t number, int fir
     return NOBODY;
 }
 
-/* Asks one node after another until one answers. */
-int64_t topology_refresh(struct application *application, uint32_t number, int failed)
+/* Returns when the client knows the outcome. The first host to answer becomes its source. */
+static int64_t ask_for_map(struct application *application, uint32_t number, int host,
+                           int64_t at_ns)
 {
     const struct client_settings *settings = application->settings;
     struct client *client = &application->clients[number];
-    int64_t at_ns = application->world->now_ns;
-    if (client->refreshing ||
-        world_calendar_ns(application->world) - client->refreshed_calendar_ns <
-            settings->refresh_gap_ns)
+    if (!application->backend.calls->is_known(application->backend.self, host))
         return at_ns;
-    client->refreshing = true;
-    client->refreshed_ns = at_ns;
+    int64_t timeout_ns =
+        settings->refresh_timeout_ns ? settings->refresh_timeout_ns : settings->timeouts.attempt_ns;
+    struct trip trip =
+        topology_ask(application, number, host, at_ns, timeout_ns ? timeout_ns : LONGEST_HOLD_NS);
+    if (trip.end == TRIP_ANSWERED && client->source == NOBODY)
+        client->source = host;
+    return trip.ended_ns;
+}
+
+static int64_t ask_all(struct application *application, uint32_t number, int first)
+{
+    int64_t now_ns = application->world->now_ns, ends_ns = now_ns;
+    for (int i = 0; i < informant_count(application); i++) {
+        int64_t known_ns =
+            ask_for_map(application, number, informant_at(application, first + i), now_ns);
+        ends_ns = MAX(ends_ns, known_ns);
+    }
+    return ends_ns;
+}
+
+/* Goes round twice: for the hosts that the client trusts, and then for the rest. */
+static int64_t ask_in_turn(struct application *application, uint32_t number, int first, int failed)
+{
+    const struct client *client = &application->clients[number];
+    int64_t at_ns = application->world->now_ns;
+    int count = informant_count(application);
+    for (int i = 0; i < 2 * count && client->source == NOBODY; i++) {
+        int host = informant_at(application, first + i);
+        bool is_doubted = application->settings->refresh_asks == ASKS_WORKING &&
+                          (host == failed || client->unlisted[host]);
+        if (is_doubted == (i >= count))
+            at_ns = ask_for_map(application, number, host, at_ns);
+    }
+    return at_ns;
+}
+
+static int64_t refresh(struct application *application, uint32_t number, int redirector, int failed)
+{
+    const struct client_settings *settings = application->settings;
+    struct client *client = &application->clients[number];
+    int64_t now_ns = application->world->now_ns;
+    if (client->refresh)
+        return settings->joins_refresh ? client->refresh_ends_ns : now_ns;
+    if (world_calendar_ns(application->world) - client->refreshed_calendar_ns <
+        settings->refresh_gap_ns)
+        return now_ns;
+    client->refreshed_ns = now_ns;
     client->refreshed_calendar_ns = world_calendar_ns(application->world);
     client->source = NOBODY;
-    int hosts = informant_count(application);
-    int first = first_to_ask(application, client, failed);
-    int64_t timeout_ns =
-        settings->refresh_timeout_ns ? settings->refresh_timeout_ns : settings->timeout_ns;
-    for (int i = 0; i < hosts && client->source == NOBODY; i++) {
-        int host = informant_at(application, first + i);
-        if (!application->backend.calls->is_known(application->backend.self, host))
-            continue; /* It has not joined, so no client knows of it. */
-        struct trip trip = topology_ask(application, number, host, at_ns, timeout_ns);
-        at_ns = trip.ended_ns;
-        if (trip.end == TRIP_ANSWERED)
-            client->source = host;
-    }
+    int first = redirector == NOBODY ? first_to_ask(application, client) : redirector;
+    client->refresh_ends_ns = settings->refresh_asks == ASKS_ALL
+                                  ? ask_all(application, number, first)
+                                  : ask_in_turn(application, number, first, failed);
     if (client->source == NOBODY)
         client->source = ask_by_name(application, number, first);
-    application_plan(application, at_ns, STEP_REFRESHED, number);
-    return at_ns;
+    client->refresh =
+        application_plan(application, client->refresh_ends_ns, STEP_REFRESHED, number);
+    return settings->waits_for_refresh ? client->refresh_ends_ns : now_ns;
+}
+
+int64_t topology_refresh(struct application *application, uint32_t number, int failed)
+{
+    return refresh(application, number, NOBODY, failed);
+}
+
+int64_t topology_refresh_at(struct application *application, uint32_t number, int redirector)
+{
+    return refresh(application, number, redirector, NOBODY);
 }
 
 void topology_on_refreshed(struct application *application, uint32_t number)
 {
     struct client *client = &application->clients[number];
-    client->refreshing = false;
+    client->refresh = 0;
     if (client->source != NOBODY)
         copy_map(application, number, client->source);
+}
+
+void topology_restart(struct application *application, uint32_t number)
+{
+    struct client *client = &application->clients[number];
+    application_cancel(application, client->refresh);
+    client->refresh = 0;
+    client->has_restarted = true;
+    client->refreshed_ns = application->world->now_ns;
+    client->refreshed_calendar_ns = world_calendar_ns(application->world);
+    int first = first_to_ask(application, client);
+    for (int i = 0; i < informant_count(application); i++) {
+        int host = informant_at(application, first + i);
+        if (topology_is_reachable(application, number, host) &&
+            application->backend.calls->is_known(application->backend.self, host)) {
+            copy_map(application, number, host);
+            return;
+        }
+    }
 }

@@ -96,9 +96,11 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
     const struct fault_config *config = fault->config;
     if ((fault->target == TARGET_CLIENT || config->clients == CLIENTS_BY_ZONE) && !setup->demand)
         return "there are no clients to hit; add a workload";
-    if (fault->target == TARGET_CLIENT &&
-        (!fault_impairs(fault) || fault->kind == FAULT_CRASH || fault->kind == FAULT_PAUSE))
-        return "only a client's network is modelled; use blackhole, partition, loss or delay";
+    if (fault->target == TARGET_CLIENT && !fault_impairs(fault))
+        return "this does nothing to a client; use crash, pause, blackhole, partition, loss or "
+               "delay";
+    if (fault->target == TARGET_CLIENT && config->comeback != COMEBACK_SAVED)
+        return "a client always comes back with nothing but a new map; remove `returns`";
     if (setup->demand && setup->demand->has_own_hosts && setup->demand->clients > MOST_CLIENT_HOSTS)
         return "faults can tell at most 1000 clients apart; lower workload.clients";
     if (fault_is_action(fault) && setup->layout.hosts == setup->layout.shards)
@@ -201,20 +203,6 @@ static void survey_settings(const struct setup *setup, struct survey *survey)
                        100 * IDEAL_WRITE_SHARE);
 }
 
-/* A full pool sends nothing that could time out, so whether its client hears of a failover turns on
- * how many requests that one client sends. */
-static void survey_sampled_limit(const struct setup *setup, struct survey *survey)
-{
-    const struct demand *demand = setup->demand;
-    bool silences = false;
-    for (uint32_t i = 0; i < setup->plan->count; i++)
-        silences |= fault_silences(&setup->plan->faults[i]);
-    if (silences && demand && demand->weight > 1 && demand->client.connections)
-        survey_finding(survey, "a sample of the requests meets the limit on connections only "
-                               "roughly, so errors and client outages after a pause or a cut may "
-                               "be off by a tenth; --exact simulates every request");
-}
-
 static bool share_dataset(struct setup *setup, const struct point *point, struct survey *survey,
                           GError **error)
 {
@@ -291,7 +279,6 @@ void setup_complete(struct setup *setup, const struct point *point, struct surve
     survey_settings(setup, survey);
     variant_of(setup->sentinel)->complete(setup, survey);
     durability_survey(setup, survey);
-    survey_sampled_limit(setup, survey);
     survey_unused_settings(setup, survey);
     sampling_plan(setup, point, survey);
 }

@@ -57,8 +57,8 @@ static int64_t shortest_timeout_ns(const struct setup *setup)
     if (!setup->demand)
         return shortest_ns;
     const struct client_settings *client = &setup->demand->client;
-    const int64_t others_ns[] = {client->timeout_ns, client->deadline_ns,
-                                 client->refresh_timeout_ns,
+    const int64_t others_ns[] = {client->timeouts.attempt_ns, client->timeouts.deadline_ns,
+                                 client->timeouts.tcp_user_ns, client->refresh_timeout_ns,
                                  setup->demand->requests->wait_timeout_ns};
     for (size_t i = 0; i < G_N_ELEMENTS(others_ns); i++)
         shortest_ns = others_ns[i] ? MIN(shortest_ns, others_ns[i]) : shortest_ns;

@@ -59,6 +59,7 @@ static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUS
     const char *const *metrics = OVERRIDES("request_error_rate", "client_outage_ms");
     assert_fast_forward_keeps(metrics, OVERRIDES(REQUESTS, "redis.client=lettuce-7"));
     assert_fast_forward_keeps(metrics, OVERRIDES(REQUESTS, VARYING, "redis.client=ioredis",
+                                                 "workload.rate=40/s", "faults.f.target=node-0",
                                                  "redis.replicas=0",
                                                  "redis.cluster-require-full-coverage=no"));
 }

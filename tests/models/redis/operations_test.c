@@ -277,7 +277,8 @@ static void a_fault_on_one_client_spares_the_rest(void **state G_GNUC_UNUSED)
                       "faults.it={kind: blackhole, target: client, every: 1d, for: 90s}"),
             "request_error_rate"),
         90.0 / 86400 + 1 / (365.25 * 24), 0.15);
-    assert_refused(once, OVERRIDES(DEAF_CLIENT, "faults.it.kind=pause"), "only a client's network");
+    assert_refused(once, OVERRIDES(DEAF_CLIENT, "faults.it.kind=crash", "faults.it.returns=empty"),
+                   "remove `returns`");
 }
 
 /* A third of the clients go on writing to the primary in their zone, until it finds itself alone.

@@ -136,10 +136,10 @@ static void queued_requests_go_out_on_reconnecting(void **state G_GNUC_UNUSED)
 #define BLINK                                                                                      \
     "faults.f={kind: crash, target: primary, at: 1s, for: 600ms}", "redis.shards=1",               \
         "redis.replicas=0"
+#define LETTUCE CLIENT("{preset: lettuce-7, backoff-spread: 0s}")
     /* The reconnect comes after 1,023 ms, when the primary still refuses for 2 s (R35). */
-    assert_near(VALUE("request_error_rate", BLINK, CLIENT("lettuce-7")), 2.6 / 20, 0.08);
-    assert_near(VALUE("latency_ms", BLINK, CLIENT("lettuce-7")), 0.2 + 1023 / 2.0 * 1.023 / 20,
-                0.1);
+    assert_near(VALUE("request_error_rate", BLINK, LETTUCE), 2.6 / 20, 0.08);
+    assert_near(VALUE("latency_ms", BLINK, LETTUCE), 0.2 + 1023 / 2.0 * 1.023 / 20, 0.1);
 }
 
 /* Every draw is an hour or more. Requests that find the node busy are refused at once. */
@@ -207,7 +207,7 @@ static void lumps_of_requests_keep_the_backlog(void **state G_GNUC_UNUSED)
 #define STALLS                                                                                     \
     "run={max-batches: 4, precision: 20%}",                                                        \
         "faults.f={kind: pause, target: primary, every: 1d, for: 500ms}",                          \
-        CLIENT("{preset: jedis, timeout: 400ms, attempts: 1}")
+        CLIENT("{preset: jedis, timeout: 400ms, attempts: 1, connections: 0}")
     double instant = VALUE("request_error_rate", STALLS, "workload.rate=1500000/s");
     double lumped = VALUE("request_error_rate", STALLS, "workload.rate=1500000/s",
                           "redis.requests.service-time=1us");
@@ -275,7 +275,7 @@ static void tcp_ends_the_wait_of_a_client_that_keeps_its_connection(void **state
         double least_s, most_s;
     } cases[] = {
         {CLIENT("ioredis"), 924, 930},
-        {CLIENT("{preset: redis-py, timeout: 0s, refresh-timeout: 1s}"), 924, 930},
+        {CLIENT("{preset: redis-py-7, refresh-timeout: 1s}"), 126, 130}, /* Its next connect. */
         {CLIENT("lettuce-7"), 960, 1040},
         {CLIENT("jedis"), 2, 20},
     };

@@ -1,0 +1,183 @@
+/* pooling.c: a client's limit on its connections to a host, and the callers that wait for one.
+ *
+ * The limit is taken to be ample for a healthy server, so only attempts in trouble count.
+ *
+ * A sample of the requests would fill a pool too slowly. So while a pool is in use, the requests
+ * that the sample leaves out compete for it too, as a Poisson stream. They are counted nowhere, and
+ * only those that get a connection are simulated, so their cost does not grow with the rate. */
+#include "models/redis/clients/state.h"
+
+/* A caller that retries at once takes its connection again before a waiting one is woken. */
+#define HANDOVER_NS (2 * SHORTEST_WAIT_NS)
+
+/* Unsampled requests that still wait: one that came at the start, and any others up to the end. */
+struct arrival_span {
+    int64_t start_ns, end_ns;
+};
+
+static void offer_at(struct application *application, uint32_t client, int host, int64_t at_ns)
+{
+    struct connections *connections = connections_of(application, client, host);
+    application_cancel(application, connections->offer);
+    connections->offer = application_plan_link(application, at_ns, STEP_OFFER, client, host);
+}
+
+static int64_t next_unsampled_ns(struct application *application, uint32_t client, int host,
+                                 int64_t after_ns)
+{
+    double rate_per_s = topology_unsampled_per_s(application, client, host);
+    double gap_ns = random_exponential(&application->random) * NS_PER_S / rate_per_s;
+    return gap_ns < (double)LONGEST_HOLD_NS ? after_ns + (int64_t)gap_ns : TIME_NEVER;
+}
+
+void pooling_expect_unsampled(struct application *application, uint32_t client, int host)
+{
+    if (!application->settings->connections || application->demand->weight == 1)
+        return;
+    struct connections *connections = connections_of(application, client, host);
+    if (connections->unsampled_ns < TIME_NEVER)
+        return;
+    int64_t now_ns = application->world->now_ns;
+    connections->unsampled_ns = next_unsampled_ns(application, client, host, now_ns);
+    offer_at(application, client, host, now_ns + HANDOVER_NS);
+}
+
+bool pooling_admit(struct application *application, struct connections *connections,
+                   struct call *call)
+{
+    const struct client_settings *settings = application->settings;
+    if (!settings->connections || connections->busy < settings->connections)
+        return true;
+    int64_t now_ns = application->world->now_ns;
+    if (settings->pool_wait_ns)
+        connections_await(application, connections, call, ATTEMPT_POOL_TIMEOUT,
+                          now_ns + settings->pool_wait_ns);
+    else
+        call_fail(application, call, now_ns);
+    return false;
+}
+
+void pooling_hold(struct application *application, struct call *call)
+{
+    if (!application->settings->connections)
+        return;
+    call->holds_connection = true;
+    connections_of(application, call->client, call->host)->busy++;
+    pooling_expect_unsampled(application, call->client, call->host);
+}
+
+void pooling_release(struct application *application, struct call *call)
+{
+    call->holds_connection = false;
+    struct connections *connections = connections_of(application, call->client, call->host);
+    if (connections->busy-- == application->settings->connections)
+        offer_at(application, call->client, call->host, application->world->now_ns + HANDOVER_NS);
+}
+
+void pooling_forget_unsampled(struct connections *connections)
+{
+    connections->unsampled_ns = TIME_NEVER;
+    g_clear_pointer(&connections->unsampled_spans, g_array_unref);
+}
+
+/* Each of these takes the unsampled request that is next in turn, if it beats a rival that came at
+ * rival_ns, and returns when it came. Otherwise it returns TIME_NEVER. */
+static int64_t take_oldest_unsampled(struct application *application, uint32_t client, int host,
+                                     int64_t rival_ns)
+{
+    struct connections *connections = connections_of(application, client, host);
+    int64_t came_ns = connections->unsampled_ns;
+    if (came_ns > rival_ns)
+        return TIME_NEVER;
+    connections->unsampled_ns = next_unsampled_ns(application, client, host, came_ns);
+    return came_ns;
+}
+
+/* A Poisson stream may be drawn backwards just as well. */
+static int64_t take_newest_unsampled(struct application *application, uint32_t client, int host,
+                                     int64_t rival_ns)
+{
+    struct connections *connections = connections_of(application, client, host);
+    int64_t now_ns = application->world->now_ns;
+    if (!connections->unsampled_spans)
+        connections->unsampled_spans = g_array_new(FALSE, FALSE, sizeof(struct arrival_span));
+    GArray *spans = connections->unsampled_spans;
+    if (connections->unsampled_ns <= now_ns) {
+        struct arrival_span span = {connections->unsampled_ns, now_ns};
+        g_array_append_val(spans, span);
+        connections->unsampled_ns = next_unsampled_ns(application, client, host, now_ns);
+    }
+    if (!spans->len)
+        return TIME_NEVER;
+    struct arrival_span *last = &g_array_index(spans, struct arrival_span, spans->len - 1);
+    int64_t gap_ns = next_unsampled_ns(application, client, host, 0);
+    int64_t came_ns = MAX(last->end_ns - gap_ns, last->start_ns);
+    if (came_ns < rival_ns) {
+        last->end_ns = MIN(last->end_ns, rival_ns);
+        return TIME_NEVER;
+    }
+    last->end_ns = came_ns;
+    g_array_set_size(spans, spans->len - (came_ns == last->start_ns));
+    return came_ns;
+}
+
+/* Returns false if nobody is waiting. The unsampled stream ends when it meets no trouble. */
+static bool serve_next(struct application *application, uint32_t client, int host,
+                       int64_t patient_since_ns)
+{
+    struct connections *connections = connections_of(application, client, host);
+    const struct listed_call *next;
+    int64_t came_ns;
+    if (application->settings->pool_serves_newest) {
+        next = call_list_last(application, &connections->waiting);
+        came_ns = take_newest_unsampled(application, client, host,
+                                        next ? next->since_ns : patient_since_ns);
+    } else {
+        next = call_list_first(application, &connections->waiting);
+        came_ns = take_oldest_unsampled(application, client, host,
+                                        next ? next->since_ns : application->world->now_ns);
+    }
+    if (came_ns < TIME_NEVER) {
+        uint32_t busy = connections->busy;
+        call_begin_unsampled(application, client, host, came_ns);
+        if (connections->busy == busy)
+            pooling_forget_unsampled(connections);
+    } else if (next) {
+        struct call call = call_wake(application, next->deferral);
+        call_resume(application, STEP_SEND, &call);
+    }
+    return next || came_ns < TIME_NEVER;
+}
+
+/* Once the slots have left a host, whoever has waited past the deadline for it can only fail. To
+ * wait for each one's turn would keep time from being skipped. */
+static void dismiss_overdue(struct application *application, uint32_t client, int host)
+{
+    struct call_list *waiting = &connections_of(application, client, host)->waiting;
+    int64_t deadline_ns = application->settings->timeouts.deadline_ns;
+    if (!deadline_ns || topology_shard_on(application, client, host) != NOBODY)
+        return;
+    for (const struct listed_call *first;
+         (first = call_list_first(application, waiting)) &&
+         first->since_ns + deadline_ns <= application->world->now_ns;) {
+        struct call call = call_wake(application, first->deferral);
+        call_fail(application, &call, application->world->now_ns);
+    }
+}
+
+void pooling_offer(struct application *application, uint32_t client, int host)
+{
+    const struct client_settings *settings = application->settings;
+    struct connections *connections = connections_of(application, client, host);
+    int64_t patient_since_ns = application->world->now_ns - settings->pool_wait_ns - HANDOVER_NS;
+    if (connections->unsampled_ns < patient_since_ns)
+        connections->unsampled_ns = next_unsampled_ns(application, client, host, patient_since_ns);
+    dismiss_overdue(application, client, host);
+    while (connections->busy < settings->connections && !connections->dials) {
+        if (serve_next(application, client, host, patient_since_ns))
+            continue;
+        if (connections->unsampled_ns < TIME_NEVER)
+            offer_at(application, client, host, connections->unsampled_ns);
+        return;
+    }
+}
