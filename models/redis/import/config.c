@@ -211,21 +211,15 @@ static bool read_file(struct reading *reading, const char *name, const char *tex
 
 /* Cluster mode is off unless it is switched on, which the command line may do. So a file without
  * the switch is refused only if it is a server's whole configuration, with no sign of a cluster. */
-static bool check_mode(const struct reading *reading)
+static const char *why_no_cluster(const struct reading *reading)
 {
     const char *why = "no result for Redis Cluster would hold for such a server, and one under "
-                      "Sentinel needs its sentinel.conf too (init --sentinel)";
+                      "Sentinel needs `model: redis-sentinel` (init --sentinel)";
+    GPtrArray *arena = reading->file->arena;
     if (reading->cluster_switch)
-        return reading->cluster_enabled ||
-               fail_with(reading->error, ERROR_INPUT,
-                         "%s: cluster mode is off; %s; give the settings of a cluster's node",
-                         reading->cluster_switch, why);
-    return reading->names_cluster_setting || reading->misses_files || !reading->names_own_address ||
-           fail_with(
-               reading->error, ERROR_INPUT,
-               "%s: nothing turns cluster mode on; %s; if the command line does, add the line "
-               "'cluster-enabled yes'",
-               reading->file->name, why);
+        return reading->cluster_enabled ? NULL : arena_printf(arena, "%s: cluster mode is off; %s; give the settings of a cluster's node", reading->cluster_switch, why);
+    return reading->names_cluster_setting || reading->misses_files || !reading->names_own_address ? NULL :
+           arena_printf(arena, "%s: nothing turns cluster mode on; %s; if the command line does, add the line 'cluster-enabled yes'", reading->file->name, why);
 }
 
 void config_append(GString *text, const char *name, const char *value)
@@ -249,12 +243,12 @@ static const char *kept_text(const struct reading *reading)
     return arena_keep(reading->file->arena, g_string_free(text, FALSE));
 }
 
-static const void *import(struct param_file *file, bool is_cluster, GError **error)
+const void *server_config_import(struct param_file *file, GError **error)
 {
     g_autoptr(GTree) unmodelled = g_tree_new((GCompareFunc)strcmp);
     g_autoptr(GPtrArray) remarks = g_ptr_array_new();
     struct reading reading = {file, unmodelled, remarks, .error = error};
-    if (!read_file(&reading, file->name, file->text) || (is_cluster && !check_mode(&reading)))
+    if (!read_file(&reading, file->name, file->text))
         return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (GTreeNode *node = g_tree_node_first(unmodelled); node; node = g_tree_node_next(node))
@@ -267,16 +261,16 @@ static const void *import(struct param_file *file, bool is_cluster, GError **err
     config->remarks = arena_keep_list(file->arena, remarks);
     if (reading.version_marks_met > 0)
         config->version = version_marks[reading.version_marks_met - 1].version;
+    config->why_no_cluster = why_no_cluster(&reading);
     config->text = kept_text(&reading);
     return config;
 }
 
 const void *config_import(struct param_file *file, GError **error)
 {
-    return import(file, true, error);
-}
-
-const void *server_config_import(struct param_file *file, GError **error)
-{
-    return import(file, false, error);
+    const struct imported_config *config = server_config_import(file, error);
+    if (!config || !config->why_no_cluster)
+        return config;
+    fail_with(error, ERROR_INPUT, "%s", config->why_no_cluster);
+    return NULL;
 }

@@ -10,6 +10,7 @@ struct imported_config {
     const char *const *remarks;    /* NULL-terminated. */
     const char *version; /* The oldest `redis.version` that has all its settings, or NULL. */
     const char *text; /* The modelled settings and those that can matter, as lines of redis.conf. */
+    const char *why_no_cluster; /* A message, if it is no cluster's node; or NULL. */
 };
 
 /* Returns a struct imported_config, and supplies `version` and the modelled settings. The last of

@@ -1,9 +1,17 @@
 /* cluster.c: what only a Redis Cluster adds to the setup of a point. */
 #include "models/keys/slots.h"
+#include "models/redis/import/config.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
 #include "models/redis/study/variant.h"
 #include "models/redis/trial/cluster/protocol.h"
+#include "sim/scenario/scenario.h"
+
+static bool settle(struct setup *setup, const struct point *point, GError **error)
+{
+    const struct imported_config *config = setup->section->config;
+    return !config || !config->why_no_cluster || point_refuse(point, "redis.config-file", error, "%s", config->why_no_cluster);
+}
 
 static bool prepare(struct setup *setup, const struct point *point, struct survey *survey,
                     GError **error)
@@ -35,5 +43,5 @@ static void complete(struct setup *setup, struct survey *survey)
 
 const struct variant cluster_variant = {
     &cluster_protocol,  "redis.cluster-node-timeout", "cluster_node_timeout_ms",
-    .prepare = prepare, .complete = complete,
+    .settle = settle, .prepare = prepare, .complete = complete,
 };

@@ -172,6 +172,8 @@ static void complete(struct setup *setup, struct survey *survey)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cluster_settings); i++)
         survey_unused(survey, cluster_settings[i], NULL);
+    if (setup->section->config)
+        survey_finding(survey, "config-file: its cluster-* settings do nothing under Sentinel, and priorities come from sentinel.replica-priorities alone");
     if (setup->sentinel->machine_names)
         survey_unused(survey, "sentinel.placement", NULL);
     if (setup->layout.hosts < 4) /* A failover moves one replica at most. */

@@ -65,7 +65,7 @@ const struct param redis_params[] = {
     {"machines-file", PARAM_FILE, SECTION_FIELD(machines_listed), .read_file = machines_import,
      .help = "The machine of each node in `nodes-file`, such as the output of kubectl get pods -o "
              "wide"},
-    {"config-file", PARAM_FILE, SECTION_FIELD(config), .read_file = config_import,
+    {"config-file", PARAM_FILE, SECTION_FIELD(config), .read_file = server_config_import,
      .help = "redis.conf or CONFIG GET, for the settings that are not given here"},
     {"tick", PARAM_DURATION, FIELD(tick_ns), .fallback = "100.6ms", .min = NOMINAL_TICK_NS,
      .max = 200 * NS_PER_MS,

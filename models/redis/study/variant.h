@@ -7,7 +7,7 @@ struct variant {
     const struct protocol *protocol;
     /* The setting by which a failure is detected, and the fact that gives its value. */
     const char *timeout_path, *timeout_fact;
-    /* First of all: checks its own settings, and completes the shared ones. May be NULL. */
+    /* First of all: checks its own settings, and completes the shared ones. */
     bool (*settle)(struct setup *setup, const struct point *point, GError **error);
     /* Before the faults are planned: adds its own hosts to the layout, and surveys that. */
     bool (*prepare)(struct setup *setup, const struct point *point, struct survey *survey,
