@@ -1,10 +1,11 @@
 # A primary is cut off together with its clients, and the sentinels replace it. Nothing tells it so,
-# and it takes writes until the cut has healed. How many are lost, and what limits them?
+# and it takes writes until they can reach it again. How many are lost, and what limits them?
 name: sentinel-split-brain
 description: Acknowledged writes lost in a partition under Sentinel, by its length and safeguard
 model: redis-sentinel
 redis:
   replicas: 2
+  client: sentinel-asking
 sentinel:
   sentinels: 3
   down-after-milliseconds: 5s
@@ -23,6 +24,6 @@ sweep:
     WAIT 1: {redis.requests.wait-replicas: 1}
   faults.partition.for: [3s, 10s, 20s, 40s, 60s]
 run:
-  duration: 90s
+  duration: 100s
   replications: 30
   metrics: [lost_writes]

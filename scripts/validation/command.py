@@ -20,6 +20,7 @@ from .durability import BUFFER_LIMITS, PERSISTENCE, OverflowTrial, RestartTrial
 from .memcached import command as memcached
 from .operations import MOVES, ROLLOUTS, MoveTrial, RolloutTrial
 from .report import draw, summary, table
+from .sentinel import FAILURES, LOSSES, SentinelLossTrial, SentinelTrial
 from .servers import ServerError
 from .trials import FAULT_SIGNALS, Setup, Trial, gather
 
@@ -36,14 +37,16 @@ CASES: dict[str, tuple[type[Trial], list[str], list[int]]] = {
     "rollout": (RolloutTrial, list(ROLLOUTS[:2]), [2000]),
     "shutdown-failover": (RolloutTrial, list(ROLLOUTS[2:]), [2000]),
     "address": (MoveTrial, list(MOVES), [2000]),
+    "sentinel": (SentinelTrial, list(FAILURES), [1000, 4000]),
+    "sentinel-partition": (SentinelLossTrial, list(LOSSES), [4000]),
 }
 TABLES = {"costs": cost_table, "bus-cost": bus_cost_table}
 
 
 def layout(text: str) -> tuple[int, int]:
     shards, replicas = map(int, text.split("x"))
-    if shards < 3 or replicas < 1:
-        raise argparse.ArgumentTypeError("a failover needs at least 3 shards of 1 replica: 3x1")
+    if shards < 1 or replicas < 1:
+        raise argparse.ArgumentTypeError("a failover needs at least a shard with 1 replica: 3x1")
     return shards, replicas
 
 
@@ -58,17 +61,17 @@ def parse_options() -> argparse.Namespace:
         "--layouts",
         nargs="+",
         type=layout,
-        default=[(3, 1)],
         metavar="SxR",
-        help="shards x replicas of each",
+        help="shards x replicas of each; if absent, 3x1, or 1x2 under Sentinel",
     )
     add(
         "--timeouts",
         nargs="+",
         type=int,
         metavar="MS",
-        help="cluster-node-timeout; if absent, the case's own",
+        help="cluster-node-timeout or down-after-milliseconds; if absent, the case's own",
     )
+    add("--sentinels", type=int, choices=range(1, 8), default=3, help="for the sentinel cases")
     add("--trials", type=int, default=12, help="for each layout, timeout and fault")
     add("--idle", type=float, default=5, metavar="S", help="the least wait before the fault")
     add("--clusters", type=int, default=8, help="running side by side")
@@ -92,14 +95,20 @@ def parse_options() -> argparse.Namespace:
     )
     options = parser.parse_args()
     options.timeouts = options.timeouts or CASES.get(options.case, CASES["failover"])[2]
-    largest = max(shards * (1 + replicas) for shards, replicas in options.layouts)
+    sentinels = options.sentinels if options.case.startswith("sentinel") else 0
+    options.layouts = options.layouts or [(1, 2) if sentinels else (3, 1)]
+    if any(shards > 1 if sentinels else shards < 3 for shards, _ in options.layouts):
+        parser.error("a cluster's failover needs at least 3 shards, and Sentinel has 1")
+    if options.case == "sentinel-partition" and any(not 2e3 <= t <= 8e3 for t in options.timeouts):
+        parser.error("the cut must outlast the timeout, and the restart beat it; give 2000 to 8000")
+    largest = sentinels + max(shards * (1 + replicas) for shards, replicas in options.layouts)
     if options.case != "failover" and options.replot:
         parser.error("--replot chooses its own case; leave out --case")
     if (options.case == "clients") != bool(options.probe):
         parser.error("--case clients and --probe need each other")
     if not (0 <= options.run_in <= 3600 and 5 <= options.window <= 3600):
         parser.error("--run-in must be from 0 to 3600 s, and --window from 5 to 3600 s")
-    takes_any_layout = options.case in ("failover", "clients")
+    takes_any_layout = options.case in ("failover", "clients") or sentinels
     if not takes_any_layout and any(s > 4 or r > 1 for s, r in options.layouts):
         parser.error("this case needs --layouts 3x1 or 4x1")
     if options.case == "restart" and min(options.timeouts) < 4000:
@@ -121,8 +130,9 @@ def check_programs(options: argparse.Namespace) -> None:
     }
     if not options.replot:
         remedies[options.server] = "install it, or give --server"
-    for _, command in options.probe:
+    if options.probe or options.case == "sentinel-partition":
         remedies |= {"ip": "install iproute2", "nft": "install nftables"}
+    for _, command in options.probe:
         remedies["".join(shlex.split(command)[:1])] = "give --probe a command that exists"
     for program, remedy in remedies.items():
         if not shutil.which(program):
@@ -145,6 +155,8 @@ def measure(options: argparse.Namespace) -> Path:
             libraries = [Library(*pair) for pair in options.probe]
             timing = Timing(options.run_in, options.window)
             return ClientTrial(libraries, timing, options.server, setup, stop)
+        if issubclass(kind, SentinelTrial):
+            return kind(options.sentinels, options.server, setup, options.idle, stop)
         return kind(options.server, setup, options.idle, stop)
 
     gather(new_trial, setups * options.trials, options.clusters, path)

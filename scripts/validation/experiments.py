@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
-from . import durability, operations
+from . import durability, operations, sentinel
 from .trials import Row
 
 Scenario = dict[str, object]
@@ -52,6 +52,14 @@ class Experiment:
             "repl-diskless-sync-delay": 0,
         }
         common = {"name": "validate", "model": "redis-cluster", "redis": redis, "network": LOOPBACK}
+        if "sentinels" in self.varied:
+            del redis["shards"]
+            common["model"] = "redis-sentinel"
+            common["sentinel"] = {
+                "sentinels": int(row["sentinels"]),
+                "down-after-milliseconds": redis.pop("cluster-node-timeout"),
+                "failover-timeout": sentinel.FAILOVER_TIMEOUT_MS,
+            }
         sections = self.sections(row)
         return common | sections | {"redis": redis | cast(Scenario, sections.get("redis", {}))}
 
@@ -144,6 +152,51 @@ def move(row: Row) -> Scenario:
     return outage(row, {"kind": "crash", "for": f"{down_ms}ms", "returns": "new-address"} | movers)
 
 
+def sentinel_failover(row: Row) -> Scenario:
+    at_s = 1 + 2 * sentinel.STALL_S
+    kind = "crash" if row["fault"] == "tilt" else row["fault"]
+    faults: Scenario = {"outage": {"kind": kind, "target": "primary", "at": f"{at_s}s"}}
+    if row["fault"] == "tilt":
+        stall = {"share": "100%", "at": "1s", "for": f"{sentinel.STALL_S}s"}
+        faults["stall"] = {"kind": "pause", "target": "sentinel"} | stall
+    duration_ms = 1000 * (at_s + sentinel.WINDOW_S) + int(row["node_timeout_ms"])
+    return {"faults": faults, "run": {"duration": f"{duration_ms}ms", "replications": 1000}}
+
+
+def sentinel_loss(row: Row) -> Scenario:
+    cut: Scenario = {"kind": "partition", "clients": "inside", "for": f"{sentinel.CUT_S}s"}
+    others: dict[str, Scenario] = {
+        "manual-failover": {"kind": "failover"},
+        "empty-restart": {"kind": "crash", "for": f"{sentinel.DOWN_S}s"},
+    }
+    fault = others.get(row["fault"], cut) | {"at": f"{sentinel.WRITE_FIRST_S}s"}
+    return {
+        "redis": {
+            "save": "",
+            "client": "sentinel-asking",
+            "min-replicas-to-write": int(row["fault"] == "partition-guarded"),
+            "min-replicas-max-lag": sentinel.MAX_LAG_S,
+        },
+        "workload": writes(row, sentinel.WRITES_PER_S),
+        "faults": {"outage": fault | {"target": "primary"}},
+        "run": {"duration": "60s", "replications": 400},
+    }
+
+
+SENTINEL_FAILOVER = Experiment(
+    ("sentinels", "fault"),
+    (
+        Measure("sdown_ms", ("sdown_ms",)),
+        Measure("odown_ms", ("odown_ms",)),
+        Measure("promotion_ms", ("promoted_ms",)),
+        Measure("recovery_ms", ("all_switched_ms",)),
+        Measure("unrecovered_share", ("unrecovered",), is_share=True),
+    ),
+    sentinel_failover,
+)
+SENTINEL_LOSS = Experiment(
+    ("sentinels", "fault"), (Measure("lost_writes", ("lost_writes",)),), sentinel_loss
+)
 ROLLOUT = Experiment(
     ("fault",),
     tuple(Measure(name, (name,)) for name in ("rollout_ms", "downtime_s", "failovers")),
@@ -205,6 +258,8 @@ PACKET_LOSS = Experiment(
 
 # A file is of the first kind whose columns it has.
 EXPERIMENTS = (
+    SENTINEL_FAILOVER,
+    SENTINEL_LOSS,
     ROLLOUT,
     MOVE,
     RESTART,

@@ -166,7 +166,9 @@ static void names_the_classic_risks_of_sentinel(void **state G_GNUC_UNUSED)
     write_file("redis.conf", "cluster-enabled no\nsave \"\"\n");
     write_file("cluster.yaml", "{model: redis-cluster, redis: {config-file: redis.conf}}");
     assert_refused(cachequake("check", "cluster.yaml"), "redis.conf:1: cluster mode is off");
-    assert_findings("sentinel: {}, redis: {config-file: redis.conf}", ARGUMENTS("persistence is off", "config-file: other", "config-file: its cluster-*"));
+    assert_findings(
+        "sentinel: {}, redis: {config-file: redis.conf}",
+        ARGUMENTS("persistence is off", "config-file: other", "config-file: its cluster-*"));
     assert_findings("sentinel: {}, redis: {save: ''}", ARGUMENTS("persistence is off"));
     assert_findings("sentinel: {}, faults: {pod: {kind: crash, target: node, every: 1d, for: 9s, "
                     "returns: empty}}",

@@ -29,6 +29,11 @@ expect 0 'request_error_rate: 2 of 2 error intervals hold 0' --replot "$work/cli
 expect 0 'snapshots \| 40 \| lost_writes \| 1212 .* \| 1[12].* \| [-+][0-9]\.[0-9]%' \
     --replot "$root/tests/data/redis/restart.csv"
 expect 0 'unrecovered_share: 12 of 12' --replot "$root/tests/data/redis/overflow.csv"
+grep -E '^server|,1,1,.000,tilt,' "$root/tests/data/redis/sentinel.csv" >"$work/tilt.csv"
+expect 0 'unrecovered_share: 2 of 2' --replot "$work/tilt.csv"
+grep -E '^server|,partition,' "$root/tests/data/redis/sentinel_losses.csv" >"$work/cut.csv"
+expect 0 'partition \| 16 \| lost_writes .* \| [-+][0-6]\.[0-9]%' --replot "$work/cut.csv"
+expect 2 'Sentinel has 1' --case sentinel --layouts 3x1
 expect 2 'must beat the timeout' --case restart --timeouts 1000
 
 head -n 3 "$work/some.csv" >"$work/few.csv"

@@ -213,10 +213,10 @@ static void add_sentinel(struct draft *draft)
     add_maybe(
         draft, 0.3,
         "  <repl-backlog-size: 16kB|repl-diskless-sync-delay: 0|repl-timeout: 12|fsync: 200ms>\n");
-    add_maybe(
-        draft, 0.4,
-        "  client: <ideal>\n  requests: {<wait-replicas: 1|service-time: 1ms|write-size: 1kB>}\n"
-        "workload: {rate: 10/s, keys: 200, clients: 2}\n");
+    add_maybe(draft, 0.4,
+              "  client: <ideal|sentinel-asking|sentinel-following>\n  requests: {<wait-replicas: "
+              "1|service-time: 1ms|write-size: 1kB|multi-key-share: 20%>}\n"
+              "workload: {rate: 10/s, keys: 200, clients: 2}\n");
     add(draft, "network: {zones: <2|3|3>, rtt: <200us|{dist: lognormal, median: 1ms, p99: 10ms}>"
                "<||, cross-zone-rtt: 20ms><||, clock-skew: 1s><||||, loss: 0.01%|, loss: 3%>}\n");
     const char *const *kinds =

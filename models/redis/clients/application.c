@@ -140,6 +140,10 @@ static void take_step(struct application *application, struct event step)
         reconnecting_dial(application, step.subject / hosts, (int)(step.subject % hosts));
     } else if (step.kind == STEP_OFFER) {
         pooling_offer(application, step.subject / hosts, (int)(step.subject % hosts));
+    } else if (step.kind == STEP_SWITCH) {
+        discovery_on_switch(application, step.subject / hosts, (int)(step.subject % hosts));
+    } else if (step.kind == STEP_KILLED) {
+        discovery_on_killed(application, step.subject / hosts, (int)(step.subject % hosts));
     } else if (step.kind == STEP_CLOSE) {
         connections_close_due(application);
     } else {
@@ -159,6 +163,7 @@ static bool run_requests(struct application *application, int64_t until_ns)
         struct event step;
         if (application->pending_steps && event_queue_pop(application->steps, horizon_ns, &step)) {
             bool stopped = false;
+            application->stepping_ns = step.at_ns;
             while (!backend->calls->run(backend->self, step.at_ns))
                 stopped = true;
             application->pending_steps--;

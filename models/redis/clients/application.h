@@ -38,6 +38,8 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
 /* Time passes that is not simulated. If it is calm all requests succeed; otherwise they fare as in
  * the span that is being watched. */
 void application_fast_forward(struct application *application, int64_t duration_ns, bool calm);
+/* Give it every notice. Returns whether clients must act on it, for which the run has to stop. */
+bool application_hear(struct application *application, const struct notice *notice);
 /* Fails the troubled requests that are still waiting. */
 void application_abandon(struct application *application);
 

@@ -101,7 +101,7 @@ static double judge_quiet(struct demand *demand, const struct redis_settings *se
     if (demand->traffic.trace)
         demand->unrest =
             "a trace varies from moment to moment; give a rate and a popularity instead";
-    else if (crosses_slots(demand))
+    else if (!settings->is_standalone && crosses_slots(demand))
         demand->unrest =
             "some requests get CROSSSLOT; make keys-per-tag a multiple of keys-per-request";
     else if (takes_time(demand))

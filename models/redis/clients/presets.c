@@ -214,6 +214,17 @@ static const struct client_settings redis_py = {
     .connections = 100,
 };
 
+/* The two ways of Sentinel's clients, with assumed timeouts. They ask as they reconnect, which is a
+ * refresh and a second attempt. */
+#define SENTINEL                                                                                   \
+    .is_for_sentinel = true, .routing = ROUTING_MAP, .timeouts.attempt_ns = SECONDS(2),            \
+    .retry.attempts = 2, .retry_on = ON(DISCONNECT) | ON(READONLY),                                \
+    .refresh_on = ON(DISCONNECT) | ON(TIMEOUT) | ON(READONLY), .refresh_timeout_ns = MS(500),      \
+    .refreshes_in_order = true, .waits_for_refresh = true, .joins_refresh = true
+
+static const struct client_settings sentinel_asking = {SENTINEL};
+static const struct client_settings sentinel_following = {SENTINEL, .follows_switches = true};
+
 #define PRESETS(X)                                                                                 \
     X("ideal", ideal)                                                                              \
     X("naive", naive)                                                                              \
@@ -228,7 +239,9 @@ static const struct client_settings redis_py = {
     X("node-redis", node_redis)                                                                    \
     X("glide", glide)                                                                              \
     X("stackexchange", stackexchange)                                                              \
-    X("redisson", redisson)
+    X("redisson", redisson)                                                                        \
+    X("sentinel-asking", sentinel_asking)                                                          \
+    X("sentinel-following", sentinel_following)
 #define NAME(name, settings) name,
 #define SETTINGS(name, settings) &(settings),
 

@@ -125,6 +125,9 @@ const struct param client_params[] = {
      .help = "Whether a refresh starts at the first slot's primary, and not at a random node"},
     {"waits-for-refresh", PARAM_FLAG, FIELD(waits_for_refresh),
      .help = "Whether the request that starts a refresh waits for it"},
+    {"follows-switch-master", PARAM_FLAG, FIELD(follows_switches),
+     .help = "Whether the client subscribes to the sentinels, and moves to each new primary that "
+             "they announce"},
     {"joins-refresh", PARAM_FLAG, FIELD(joins_refresh),
      .help = "Whether a request that would start a refresh waits for one that is under way"},
     {0},
@@ -232,7 +235,8 @@ static const char *lacks_its_cause(const struct client_settings *client, const c
 /* Why a setting that the user gave could have no effect on this client, or NULL. */
 static const char *idle_because(const struct client_settings *client, const char *name)
 {
-    if (client->routing == ROUTING_IDEAL && (strstr(name, "refresh") || strstr(name, "map")))
+    if (client->routing == ROUTING_IDEAL &&
+        (strstr(name, "refresh") || strstr(name, "map") || strstr(name, "switch")))
         return "this client keeps no map; choose another preset, or set routing: map";
     if (client->routing == ROUTING_IDEAL &&
         (strstr(name, "connect") || strstr(name, "-timeout") || g_str_equal(name, "keepalive")))

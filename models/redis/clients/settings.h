@@ -44,9 +44,10 @@ enum refresh_asks { ASKS_ANY, ASKS_WORKING, ASKS_ALL };
 /* A duration of 0 means none. settings.c says what each one means. */
 struct client_settings {
     int preset;
-    const char *release; /* Of the library that the preset describes, or NULL. */
-    int routing;         /* enum client_routing */
-    int read_from;       /* enum read_from */
+    const char *release;  /* Of the library that the preset describes, or NULL. */
+    bool is_for_sentinel; /* The preset is. */
+    int routing;          /* enum client_routing */
+    int read_from;        /* enum read_from */
 
     struct timeouts timeouts;
     bool deadline_between_attempts;
@@ -67,6 +68,7 @@ struct client_settings {
     int64_t refresh_every_ns, refresh_gap_ns, reconnect_refresh_gap_ns, refresh_timeout_ns;
     int refresh_asks; /* enum refresh_asks */
     bool waits_for_refresh, joins_refresh, refreshes_in_order;
+    bool follows_switches;
 
     const char *const *retry_names, *const *refresh_names;
     unsigned retry_on, refresh_on; /* Those lists, as ATTEMPT_ERROR_BITs. */
@@ -92,5 +94,5 @@ bool client_resolve(struct client_settings *client, const struct client_settings
 static inline bool client_keeps_first_map(const struct client_settings *client)
 {
     return client->routing == ROUTING_MAP && !client->moved_patches_map && !client->refresh_on &&
-           !client->refresh_every_ns;
+           !client->refresh_every_ns && !client->follows_switches;
 }

@@ -17,6 +17,8 @@ enum step {
     STEP_REFRESHED, /* A client. */
     STEP_REDIAL,    /* A client times the hosts, plus a host. */
     STEP_OFFER,     /* Likewise. */
+    STEP_SWITCH,    /* Likewise: it hears that the host is the new primary. */
+    STEP_KILLED,    /* Likewise: the host closes its connections. */
     STEP_CLOSE,     /* None. */
 };
 
@@ -145,6 +147,7 @@ struct application {
     int64_t origin_ns; /* The cluster's time at the stream's time 0. */
     struct event_queue *steps;
     uint32_t pending_steps;
+    int64_t stepping_ns; /* The time of the last step to leave that queue. */
     struct pool calls;
     struct client *clients;
     GArray *closings; /* struct closing, earliest first. */
@@ -253,6 +256,12 @@ void call_list_clear(struct call_list *list);
 void handling_answer(struct application *application, struct call *call, int64_t at_ns);
 void handling_answer_late(struct application *application, struct call *call);
 void handling_count_copies(struct application *application, struct call *call);
+
+/* discovery.c */
+void discovery_on_switch(struct application *application, uint32_t client, int primary);
+void discovery_on_killed(struct application *application, uint32_t client, int host);
+/* The client has another primary now, which gets the requests that waited for this one. */
+void discovery_leave(struct application *application, uint32_t client, int former);
 
 /* losses.c */
 int64_t *

@@ -52,11 +52,14 @@ static void copy_map(struct application *application, uint32_t number, int host)
     struct client *client = &application->clients[number];
     client->refreshes++;
     bool changes = false;
+    int former = client->host_of_shard[0];
     for (int shard = 0; shard < application->backend.shard_count; shard++) {
         int owners_host = backend->calls->reported_primary(backend->self, host, shard);
         changes |= client->host_of_shard[shard] != owners_host;
         client->host_of_shard[shard] = owners_host;
     }
+    if (changes && backend->first_informant)
+        discovery_leave(application, number, former);
     /* A first change may be to a stale view, and a second mend that. With a third, the client goes
      * to and fro between nodes that disagree, which is a standstill too. */
     if (changes && ++client->map_changes <= 2)

@@ -13,6 +13,7 @@ enum { MOST_REPLICAS = 15 }; /* Of one primary. */
 
 struct redis_settings {
     int version;              /* enum redis_version; indexes redis_version_rules. */
+    bool is_standalone;       /* Under Sentinel: there is one shard, and no slot matters. */
     int64_t shards, replicas; /* Replicas for each shard. */
     int64_t tick_ns;          /* The real period of the 100 ms timer. */
     int64_t fsync_ns, bus_message_ns;

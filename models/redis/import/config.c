@@ -217,9 +217,18 @@ static const char *why_no_cluster(const struct reading *reading)
                       "Sentinel needs `model: redis-sentinel` (init --sentinel)";
     GPtrArray *arena = reading->file->arena;
     if (reading->cluster_switch)
-        return reading->cluster_enabled ? NULL : arena_printf(arena, "%s: cluster mode is off; %s; give the settings of a cluster's node", reading->cluster_switch, why);
-    return reading->names_cluster_setting || reading->misses_files || !reading->names_own_address ? NULL :
-           arena_printf(arena, "%s: nothing turns cluster mode on; %s; if the command line does, add the line 'cluster-enabled yes'", reading->file->name, why);
+        return reading->cluster_enabled
+                   ? NULL
+                   : arena_printf(
+                         arena,
+                         "%s: cluster mode is off; %s; give the settings of a cluster's node",
+                         reading->cluster_switch, why);
+    return reading->names_cluster_setting || reading->misses_files || !reading->names_own_address
+               ? NULL
+               : arena_printf(arena,
+                              "%s: nothing turns cluster mode on; %s; if the command line does, "
+                              "add the line 'cluster-enabled yes'",
+                              reading->file->name, why);
 }
 
 void config_append(GString *text, const char *name, const char *value)

@@ -1,5 +1,6 @@
 /* cluster.c: what only a Redis Cluster adds to the setup of a point. */
 #include "models/keys/slots.h"
+#include "models/redis/clients/presets.h"
 #include "models/redis/import/config.h"
 #include "models/redis/study/resharding.h"
 #include "models/redis/study/risks.h"
@@ -10,7 +11,13 @@
 static bool settle(struct setup *setup, const struct point *point, GError **error)
 {
     const struct imported_config *config = setup->section->config;
-    return !config || !config->why_no_cluster || point_refuse(point, "redis.config-file", error, "%s", config->why_no_cluster);
+    const struct client_settings *client = &setup->section->client;
+    if (preset_settings(client->preset)->is_for_sentinel || client->follows_switches)
+        return point_refuse(point, "redis.client", error,
+                            "a cluster has no sentinels for this client to use; choose another, or "
+                            "`model: redis-sentinel`");
+    return !config || !config->why_no_cluster ||
+           point_refuse(point, "redis.config-file", error, "%s", config->why_no_cluster);
 }
 
 static bool prepare(struct setup *setup, const struct point *point, struct survey *survey,
@@ -42,6 +49,6 @@ static void complete(struct setup *setup, struct survey *survey)
 }
 
 const struct variant cluster_variant = {
-    &cluster_protocol,  "redis.cluster-node-timeout", "cluster_node_timeout_ms",
-    .settle = settle, .prepare = prepare, .complete = complete,
+    &cluster_protocol, "redis.cluster-node-timeout", "cluster_node_timeout_ms",
+    .settle = settle,  .prepare = prepare,           .complete = complete,
 };

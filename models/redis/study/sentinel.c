@@ -22,6 +22,8 @@ static const char *const cluster_settings[] = {
     "redis.client.tryagain-backoff",
     "redis.client.move*",
     "redis.client.retries-at-random",
+    "redis.client.detours",
+    "redis.client.close-unlisted-after",
 };
 
 struct search {
@@ -83,6 +85,7 @@ static bool settle(struct setup *setup, const struct point *point, GError **erro
     const struct redis_config *config = point->config;
     struct sentinel_settings *sentinel = g_memdup2(&config->sentinel, sizeof config->sentinel);
     setup->sentinel = sentinel;
+    setup->settings->is_standalone = true;
     setup->settings->shards = 1;
     setup->settings->node_timeout_ns = sentinel->down_after_ns;
     setup->accusers_needed = (int)sentinel->quorum;
@@ -156,6 +159,11 @@ static bool check(const struct setup *setup, const struct point *point, struct s
         if (objection_to(fault))
             return point_refuse(point, path, error, "%s", objection_to(fault));
     }
+    const struct client_settings *client = setup->demand ? &setup->demand->client : NULL;
+    if (client && (client->release || client->routing == ROUTING_RANDOM))
+        return point_refuse(point, "redis.client", error,
+                            "that is a cluster's client; choose sentinel-asking or "
+                            "sentinel-following, and give it your library's timeouts and retries");
     unsigned before = setup->settings->server.shutdown_flags;
     unsigned after = settings_after_rollout(setup->settings)->server.shutdown_flags;
     unsigned of_clusters = SHUTDOWN_SAFE | SHUTDOWN_FAILOVER;
@@ -173,7 +181,8 @@ static void complete(struct setup *setup, struct survey *survey)
     for (size_t i = 0; i < G_N_ELEMENTS(cluster_settings); i++)
         survey_unused(survey, cluster_settings[i], NULL);
     if (setup->section->config)
-        survey_finding(survey, "config-file: its cluster-* settings do nothing under Sentinel, and priorities come from sentinel.replica-priorities alone");
+        survey_finding(survey, "config-file: its cluster-* settings do nothing under Sentinel, and "
+                               "priorities come from sentinel.replica-priorities alone");
     if (setup->sentinel->machine_names)
         survey_unused(survey, "sentinel.placement", NULL);
     if (setup->layout.hosts < 4) /* A failover moves one replica at most. */

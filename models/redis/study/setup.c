@@ -257,9 +257,9 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
         .exact = exact,
         .duration_ns = point->run.duration_ns,
     };
-    if (!variant->settle(setup, point, error) ||
-        !lay_out(setup, point, survey, error) || !share_dataset(setup, point, survey, error) ||
-        !plan_demand(setup, point, survey, error) || !durability_prepare(setup, point, error) ||
+    if (!variant->settle(setup, point, error) || !lay_out(setup, point, survey, error) ||
+        !share_dataset(setup, point, survey, error) || !plan_demand(setup, point, survey, error) ||
+        !durability_prepare(setup, point, error) ||
         !variant->prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;

@@ -31,6 +31,7 @@ struct chart {
 
 struct experience {
     const struct setup *setup;
+    struct fleet *fleet;
     const struct world *world;
     struct application *application;
     struct score *score;
@@ -84,6 +85,7 @@ struct experience *experience_new(const struct setup *setup, struct fleet *fleet
     struct experience *experience = g_new(struct experience, 1);
     *experience = (struct experience){
         .setup = setup,
+        .fleet = fleet,
         .world = fleet->world,
         .application = application_new(setup->demand, fleet->backend, random,
                                        (struct application_observer){on_request, experience}),
@@ -286,6 +288,8 @@ void experience_notice(struct experience *experience, const struct notice *notic
     if (!experience)
         return;
     experience->history.may_have_lost = true;
+    if (application_hear(experience->application, notice))
+        fleet_stop(experience->fleet);
     if (notice->kind == NOTICE_FAIL_DECLARED)
         experience_mark(experience, experience->setup->protocol->vocabulary->verdict);
     if (notice->kind < G_N_ELEMENTS(marks) && marks[notice->kind])

@@ -131,7 +131,10 @@ static void on_notice(void *context, const struct notice *notice)
     }
     if (notice->kind == NOTICE_PFAIL)
         blame(trial, inquiry_suspicion(trial->inquiry, notice));
-    if (notice->kind == NOTICE_PROMOTED)
+    /* Under Sentinel, clients learn of a promotion only later. */
+    if (notice->kind == NOTICE_PROMOTED ||
+        (trial->setup->sentinel &&
+         (notice->kind == NOTICE_OWNER_LEARNT || notice->kind == NOTICE_DEMOTED)))
         experience_disturb(trial->experience);
     oracle_notice(trial->oracle, notice);
     if (notice->kind == NOTICE_PROMOTED)

@@ -234,7 +234,8 @@ static void a_full_node_refuses_reconnects_too(void **state G_GNUC_UNUSED)
 
 static void any_client_survives_any_mix_of_faults(void **state G_GNUC_UNUSED)
 {
-    for (const char *const *preset = client_presets; *preset; preset++) {
+    for (const char *const *preset = client_presets; !g_str_has_prefix(*preset, "sentinel");
+         preset++) {
         g_autofree char *client = g_strconcat("redis.client.preset=", *preset, NULL);
         const char *const *overrides = OVERRIDES(
             client, WRITES, "workload.rate=30/s", "workload.clients=3",

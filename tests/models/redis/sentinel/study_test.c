@@ -8,7 +8,7 @@
     "model: redis-sentinel\nredis: {replicas: 2}\n"                                                \
     "sentinel: {down-after-milliseconds: 3s, failover-timeout: 20s}\n"
 #define ONCE(fault)                                                                                \
-    GROUP "faults: {outage: {" fault ", at: 1s}}\nrun: {duration: 90s, replications: 40}\n"
+    GROUP "faults: {outage: {" fault ", at: 1s}}\nrun: {duration: 60s, replications: 40}\n"
 #define WRITES "workload={rate: 100/s, mix: {set: 100%}, clients: 1}"
 #define YEAR_S (365.25 * 86400)
 
@@ -99,6 +99,48 @@ static void min_replicas_to_write_bounds_what_a_partition_loses(G_GNUC_UNUSED vo
         500, 650);
 }
 
+/* The sentinels announce a promotion up to a second later. A client that asks only when a request
+ * fails may lose another timeout, of 2 s, to a primary that has gone silent. */
+static void clients_recover_once_they_have_heard_from_a_sentinel(G_GNUC_UNUSED void **state)
+{
+    const char *text = ONCE("kind: crash, target: primary");
+    assert_between(value_after(text, OVERRIDES(WRITES), "client_outage_ms"), 3300, 3400);
+    assert_between(
+        value_after(text, OVERRIDES(WRITES, "redis.client=sentinel-asking"), "client_outage_ms"),
+        3900, 4400);
+    assert_between(value_after(text,
+                               OVERRIDES(WRITES, "faults.outage.kind=blackhole",
+                                         "redis.client={preset: sentinel-following, timeout: 30s}"),
+                               "client_outage_ms"),
+                   4400, 5000);
+    assert_between(value_after(text,
+                               OVERRIDES(WRITES, "faults.outage.kind=blackhole",
+                                         "redis.client={preset: sentinel-asking, timeout: 30s}"),
+                               "client_outage_ms"),
+                   10000, 31000);
+    assert_between(
+        value_after(
+            text,
+            OVERRIDES(WRITES,
+                      "redis.client={preset: sentinel-asking, queues-while-disconnected: yes, "
+                      "timeout: 30s, refresh-on: [disconnect, reconnect], longest-backoff: 500ms}"),
+            "request_error_rate"),
+        0, 0);
+}
+
+static void
+a_client_that_only_asks_writes_to_the_old_primary_until_that_is_told(G_GNUC_UNUSED void **state)
+{
+    const char *text = ONCE("kind: failover, target: primary");
+    double following =
+        value_after(text, OVERRIDES(WRITES, "redis.client=sentinel-following"), "lost_writes");
+    assert_between(following, 60, 120);
+    assert_near(
+        value_after(text, OVERRIDES(WRITES, "redis.client=sentinel-asking"), "lost_writes") -
+            following,
+        1010, 0.03);
+}
+
 static void a_handover_spares_a_rollout_its_outage(G_GNUC_UNUSED void **state)
 {
     const char *text = ONCE("kind: rollout, target: node, for: 10s, wait-for: synced");
@@ -137,6 +179,9 @@ static void what_has_no_meaning_is_refused(G_GNUC_UNUSED void **state)
                        cases[i][1]);
     assert_refused("model: redis-cluster\nfaults: {one: {kind: crash, target: sentinel, at: 1s}}\n",
                    NULL, "has no sentinel");
+    assert_refused(GROUP, OVERRIDES(WRITES, "redis.client=jedis"), "choose sentinel-asking");
+    assert_refused("model: redis-cluster", OVERRIDES(WRITES, "redis.client=sentinel-asking"),
+                   "no sentinels");
 }
 
 int main(void)
@@ -149,6 +194,8 @@ int main(void)
         cmocka_unit_test(both_modes_agree_on_overlapping_faults),
         cmocka_unit_test(a_primary_that_restarts_empty_wipes_its_replicas_unless_it_is_missed),
         cmocka_unit_test(min_replicas_to_write_bounds_what_a_partition_loses),
+        cmocka_unit_test(clients_recover_once_they_have_heard_from_a_sentinel),
+        cmocka_unit_test(a_client_that_only_asks_writes_to_the_old_primary_until_that_is_told),
         cmocka_unit_test(a_handover_spares_a_rollout_its_outage),
         cmocka_unit_test(what_has_no_meaning_is_refused),
     };
