@@ -276,6 +276,7 @@ void observer_reset(struct observer *observer, const uint32_t *key_numbers)
     observer->awaited = 0;
     errors_restart_stride(observer);
     observer->last_read_missed = false;
+    observer->last_passed_over = 0;
     if (observer->key_ratios)
         g_hash_table_remove_all(observer->key_ratios);
     if (observer->history)
@@ -297,6 +298,7 @@ void observer_clone(struct observer *to, const struct observer *from)
     to->awaited = from->awaited;
     errors_restart_stride(to);
     to->last_read_missed = from->last_read_missed;
+    to->last_passed_over = from->last_passed_over;
     scores_reset(&to->scores);
     to->scores.origin = from->scores.origin;
     if (to->key_ratios) {
@@ -368,7 +370,7 @@ struct scores *observer_scores(struct observer *observer)
     return &observer->scores;
 }
 
-bool observer_last_read_missed(const struct observer *observer)
+uint32_t observer_last_read_lacked(const struct observer *observer)
 {
-    return observer->last_read_missed;
+    return observer->last_read_missed ? UINT32_MAX : observer->last_passed_over;
 }

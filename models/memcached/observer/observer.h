@@ -85,5 +85,6 @@ bool observer_probe(struct observer *observer, uint32_t server, double error_boo
 
 struct cache *observer_cache(const struct observer *observer);
 struct scores *observer_scores(struct observer *observer);
-/* Whether the last scored read that any mirror answered was a miss. */
-bool observer_last_read_missed(const struct observer *observer);
+/* The mirrors that lacked the key for the last scored read that any answered: all of them if it
+ * was a miss, and otherwise those that a first-hit read passed over. */
+uint32_t observer_last_read_lacked(const struct observer *observer);

@@ -160,6 +160,8 @@ static G_GNUC_NO_INLINE void add_any_read(struct observer *observer, const struc
 {
     const struct treatment *treatment = &observation_of(observer, read)->treatment;
     scoring_add_requests(observer, read, read->mirrors.attempted);
+    if (observer->reads_until_hit && verdict.kind == VERDICT_HIT)
+        observer->last_passed_over = operation_successes(read) & ~(1U << verdict.mirror);
     const struct operation *judged = read;
     if (observer->reads_until_hit && scoring_redraws_errors(treatment->scoring)) {
         size_t bytes = sizeof *read + observer->deployment->mirrors * sizeof *read->requests;

@@ -25,6 +25,7 @@ struct observer {
     uint32_t awaited; /* Scored operations that have not completed. */
     bool calls_errors_begin;
     uint32_t redraw_stride, redraws_to_pass;
+    uint32_t last_passed_over; /* By a first-hit read that was a hit. */
     bool last_read_missed, probe_failed, reads_until_hit;
     GHashTable *key_ratios;  /* Key to double; NULL unless errors are spread. */
     struct history *history; /* May be NULL. */

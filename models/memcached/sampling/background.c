@@ -30,8 +30,7 @@ bool background_applies(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
     bool asks_by_contents = settings->leases || settings->read_repair ||
-                            is_given(&settings->replication_lag) || deployment->scheme_count > 1 ||
-                            deployment_reads_until_hit(deployment);
+                            is_given(&settings->replication_lag) || deployment->scheme_count > 1;
     return !deployment_has_contention(deployment) && !deployment_can_time_out(deployment, 0) &&
            !asks_by_contents;
 }
@@ -192,13 +191,14 @@ static void follow_the_sample(struct background *background, uint32_t key, int64
     record =
         record ? record
                : contents_add(contents, key, background->sample->numbers[key], background->random);
-    struct copy item = {.version = contents_key(contents, record)->origin_version,
-                        .state = observer_last_read_missed(background->observer) ? COPY_ABSENT
-                                                                                 : COPY_VALUE};
-    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++)
+    struct copy item = {.version = contents_key(contents, record)->origin_version};
+    uint32_t lacking = observer_last_read_lacked(background->observer);
+    for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++) {
+        item.state = lacking >> mirror & 1 ? COPY_ABSENT : COPY_VALUE;
         for (uint32_t index = contents_home(contents, record, mirror); index;
              index = contents_next(contents, index))
             contents_store(contents, index, item, now_ns);
+    }
 }
 
 void background_issue(struct background *background, double weight)

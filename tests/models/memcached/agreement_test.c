@@ -90,6 +90,10 @@ static const struct {
     {"a proxy's probes",
      {FAULT("pause", "node"), "memcached={mirrors: 1, nodes: 2, client: {preset: mcrouter, "
                               "timeout: 200ms, eject-for: 1s}}"}},
+    {"first hit beside a background",
+     {FAULT("crash", "node"), "workload={rate: 20/s, keys: 60, popularity: {zipf: 0.8}}",
+      "memcached={nodes: 2, error-rate: 1%, reads: first-hit, writes: first, client: {preset: "
+      "mcrouter, eject-for: 1s}}"}},
     {"retries beside a background",
      {FAULT("pause", "node"), "workload={rate: 20/s, keys: 60, popularity: {zipf: 0.8}}",
       "memcached={mirrors: 1, nodes: 3, client: {preset: dalli, eject-for: 3s, timeout: 200ms}}"}},
