@@ -214,9 +214,9 @@ void draft_outages(struct page *page, const struct fault_basis *basis)
                        "assumed: Google saw 0.56 a machine in a new cluster's first year (2008)");
     page_setting(page, "    for: 10min", "assumed");
     page_setting(page, "    returns: empty", "assumed: another host takes its place");
-    page_lines(page, "  zone-loss:\n    kind: blackhole\n    target: zone\n");
+    page_lines(page, "  zone-loss:\n    kind: crash\n    target: zone\n");
     page_setting(page, "    every: 2y",
-                 "assumed: heat took down most of such a cluster 0.5 times a year");
+                 "assumed: heat shut down most of such a cluster 0.5 times a year");
     page_setting(page, "    for: {dist: lognormal, median: 30min, p99: 6h}", "assumed");
     for (size_t i = 0; i < basis->history->remarks->len; i++)
         page_warn(page, 2, basis->about, basis->history->remarks->pdata[i]);

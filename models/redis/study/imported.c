@@ -115,7 +115,7 @@ static void survey_stalls(const struct setup *setup, const struct point *point,
     for (size_t i = 0; i < entries->count; i++) {
         struct tail_verdict verdict =
             tail_judge(&faults[i].duration, (double)setup->settings->node_timeout_ns);
-        if (verdict.text)
+        if (verdict.text && !names_match("crash", faults[i].kind))
             survey_finding(survey, "faults.%s: %s", faults[i].name, verdict.text);
         g_free(verdict.text);
     }
