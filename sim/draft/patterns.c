@@ -9,6 +9,7 @@
 
 enum {
     MOST_SINGLED_OUT = 3,
+    FEWEST_HITS = 3,     /* A node that has just restarted has one in a very short uptime. */
     FAR_WORSE = 3,       /* Times the rate of the rest. */
     SIZE_BINS = 32,      /* 2 nodes at once, 3 to 4, 5 to 8 and so on. */
     ROLLOUT_GAP_S = 900, /* The longest pause between two restarts of one rollout. */
@@ -175,7 +176,8 @@ static struct pattern gather(const struct bin *bin, const struct unit *unit)
 /* The chance of so many hits or more if all units were alike; 1 unless they are also far more. */
 static double chance_of(int hits, int all_hits, double share)
 {
-    if (hits == 0 || share >= 1 || hits * (1 - share) < FAR_WORSE * share * (all_hits - hits))
+    if (hits < FEWEST_HITS || share >= 1 ||
+        hits * (1 - share) < FAR_WORSE * share * (all_hits - hits))
         return 1;
     return gsl_cdf_binomial_Q(hits - 1, share, all_hits);
 }
@@ -302,9 +304,11 @@ static void add_crashes(struct history *crashes, const struct node_event *events
 }
 
 /* Looking back from when it was first seen, a node went without a crash until its start. That was
- * a crash unless it was the first of all, or others started about then too. */
+ * a crash unless it was the first of all, others started about then too, or it joined during the
+ * watch. */
 static void look_back(const struct history *history, struct history *crashes)
 {
+    double watch_began_s = INFINITY;
     g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(struct node_event));
     for (size_t i = 0; i < history->nodes->len; i++) {
         struct watched_node *node = history->nodes->pdata[i],
@@ -315,14 +319,17 @@ static void look_back(const struct history *history, struct history *crashes)
         copy->watched_s += node->uptime_then_s;
         struct node_event start = {EVENT_RESTART, node, node->first_seen_s - node->uptime_then_s,
                                    NAN};
-        if (node->uptime_then_s > 0)
+        if (node->uptime_then_s > 0) {
             g_array_append_val(listed, start);
+            watch_began_s = fmin(watch_began_s, node->first_seen_s);
+        }
     }
     g_autoptr(GArray) starts = history_events(&(struct history){.events = listed}, EVENT_RESTART);
     for (size_t first = 0, count; first < starts->len; first += count) {
         count = count_in_a_row(starts, first);
-        if (first > 0 && count == 1)
-            add_crashes(crashes, &g_array_index(starts, struct node_event, first), 1);
+        const struct node_event *start = &g_array_index(starts, struct node_event, first);
+        if (first > 0 && count == 1 && start->at_s < watch_began_s)
+            add_crashes(crashes, start, 1);
     }
 }
 

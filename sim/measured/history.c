@@ -34,6 +34,19 @@ struct watched_node *history_node(struct history *history, const char *name)
     return node;
 }
 
+void history_rename(struct history *history, struct watched_node *node, const char *name)
+{
+    struct watched_node *former = g_hash_table_lookup(history->by_name, name);
+    if (former && former != node) {
+        g_autofree char *other = g_strdup_printf("%s (%u)", name, history->renamings++);
+        history_rename(history, former, other);
+    }
+    g_hash_table_remove(history->by_name, node->name);
+    g_free(node->name);
+    node->name = g_strdup(name);
+    g_hash_table_insert(history->by_name, node->name, node);
+}
+
 void history_record(struct history *history, struct node_event event)
 {
     g_array_append_val(history->events, event);

@@ -23,6 +23,7 @@ struct node_event {
 struct history {
     GPtrArray *nodes; /* struct watched_node */
     GHashTable *by_name;
+    unsigned renamings;
     GArray *events;   /* struct node_event, in any order */
     bool sees_stalls; /* Whether having none means that there were none. */
     double stall_blur_s,
@@ -35,6 +36,8 @@ void history_init(struct history *history);
 void history_clear(struct history *history);
 /* Adds the node if it is new. */
 struct watched_node *history_node(struct history *history, const char *name);
+/* A node that has the new name already keeps its events, but is no longer found by it. */
+void history_rename(struct history *history, struct watched_node *node, const char *name);
 void history_record(struct history *history, struct node_event event);
 /* Call it once all is added. It removes the events whose node is NULL. When every
  * node became unreachable at once, the observer was cut off: that time was not watched. */

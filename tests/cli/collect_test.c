@@ -151,8 +151,9 @@ static void watches_a_cluster_with_a_password(G_GNUC_UNUSED void **state)
     assert_restart_is_no_stall(&servers[2]);
     eventually(logged("watching", servers[4].address, 0) >= 0);
     eventually(logged("failover", servers[3].address, 0) >= 0);
+    eventually(strstr(redis_cli(servers, "cluster nodes"), "myself,slave"));
     assert_contains(interrupt(collector).out, "Restarts: 1. Network faults: 0. Failovers: 1.");
-    assert_status(cachequake("collect", servers[1].address, "--output=watch", "--user=watcher"), 0);
+    assert_status(cachequake("collect", servers->address, "--output=watch", "--user=watcher"), 0);
     assert_string_equal(redis_cli(servers, "acl log"), "\n"); /* The ACL refused nothing. */
 
     write_file("cluster.yaml", draft());

@@ -101,9 +101,10 @@ static void a_folder_gives_the_time_that_was_really_watched(G_GNUC_UNUSED void *
     const char *draft = drafted(cachequake("init", "--from=."));
     assert_contains(draft, "measured: 2 in 18h of node time");
     assert_contains(draft, "[700ms, 2.5s]");
+    assert_contains(draft, "measured: 2 in 10.8d of node time"); /* With its uptime. */
     assert_contains(draft, "unseen-stall:");
     assert_contains(cachequake("check", "draft.yaml").out,
-                    "faults.restart: its rate was measured from only 1");
+                    "faults.restart: its rate was measured from only 2");
     write_file("events.jsonl", "{\"at\": \"soon\"}\n");
     assert_refused(cachequake("init", "--from=."), "events.jsonl:1: not an entry");
 }

@@ -9,11 +9,29 @@
 
 /* Not '*', so that no password so much as crosses the network. No pattern matches a hidden
  * setting, so the last two are named. */
-static const char *const setting_patterns[] = {
-    "cluster-*",      "repl*",         "min-*",          "save",       "append*",       "aof-*",
-    "auto-*",         "rdb*",          "dual-*",         "shutdown-*", "max*",          "client-*",
-    "busy-reply-*",   "stop-*",        "no-append*",     "timeout",    "tcp-keepalive", "hz",
-    "key-load-delay", "propagation-*", "tls-replication", "cluster-ping-interval", "cluster-message-gossip-perc"};
+static const char *const setting_patterns[] = {"cluster-*",
+                                               "repl*",
+                                               "min-*",
+                                               "save",
+                                               "append*",
+                                               "aof-*",
+                                               "auto-*",
+                                               "rdb*",
+                                               "dual-*",
+                                               "shutdown-*",
+                                               "max*",
+                                               "client-*",
+                                               "busy-reply-*",
+                                               "stop-*",
+                                               "no-append*",
+                                               "timeout",
+                                               "tcp-keepalive",
+                                               "hz",
+                                               "key-load-delay",
+                                               "propagation-*",
+                                               "tls-replication",
+                                               "cluster-ping-interval",
+                                               "cluster-message-gossip-perc"};
 
 /* NULL unless the reply is of that type. */
 static redisReply *ask(struct remote *remote, const char **words, int type, double patience_s,

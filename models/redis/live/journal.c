@@ -17,7 +17,7 @@ enum { LONGEST_LINE_BYTES = 4096 };
 
 static const char *const kind_names[] = {"stall", "unreachable", "restart",  "failover",  "start",
                                          "alive", "own-pause",   "watching", "unwatched", "gone",
-                                         "info",  "note",        NULL};
+                                         "moved", "info",        "note",     NULL};
 static const char *const number_names[] = {"uptime_s", "memory_bytes", "keys",   "fork_s",
                                            "priority", "requests",     "writes", "stream_bytes"};
 G_STATIC_ASSERT(G_N_ELEMENTS(kind_names) == ENTRY_KINDS + 1 &&
@@ -216,6 +216,9 @@ static void take_of_node(struct reading *reading, const struct entry *entry, con
         take_info(reading, node, entry->at_s, object);
     } else if (entry->kind == ENTRY_FAILOVER) {
         history->failovers++;
+    } else if (entry->kind == ENTRY_MOVED) {
+        usage_forget(reading->usage, node->name);
+        history_rename(history, node, text_of(object, "text"));
     } else {
         set_watched(reading, node, entry->kind == ENTRY_WATCHING);
     }

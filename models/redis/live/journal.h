@@ -23,6 +23,7 @@ enum entry_kind {
     ENTRY_WATCHING,
     ENTRY_UNWATCHED,
     ENTRY_GONE,
+    ENTRY_MOVED, /* Its text is the new name. */
     ENTRY_INFO,
     ENTRY_NOTE,
     ENTRY_KINDS

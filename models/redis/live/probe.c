@@ -14,8 +14,9 @@
 #define RETRY_LOST_S 0.05
 #define RETRY_UNWATCHED_S 5.0
 #define LONGEST_INFO_GAP_S 3600.0
-#define ROUND_TRIP_DRIFT_S 1e-4 /* For each probe, so that a longer route becomes the usual one.   \
-                                 */
+#define ROUND_TRIP_DRIFT_S                                                                         \
+    1e-4 /* For each probe, so that a longer route becomes the usual one.                          \
+          */
 #define KERNEL_CLOCK_STEP_S 0.015
 
 struct probe {
@@ -155,10 +156,11 @@ static double arrival_s(const struct probe *probe, double now_s)
     return came_on_waking ? fmin(stamped_s, observer->pause_from_s) : stamped_s;
 }
 
-static void take_answer(struct probe *probe, double now_s, bool has_restarted)
+/* `started_s` is 0 unless the process is a new one. */
+static void take_answer(struct probe *probe, double now_s, double started_s)
 {
-    if (has_restarted)
-        log_silence(probe, ENTRY_RESTART, now_s, false);
+    if (started_s)
+        log_silence(probe, ENTRY_RESTART, started_s, false);
     else if (probe->broke_s && (probe->was_unacknowledged || probe->was_refused))
         log_silence(probe, ENTRY_UNREACHABLE, now_s, false);
     else if (probe->is_watched && probe->asked_s && is_late(probe, now_s) &&
@@ -176,7 +178,7 @@ static void on_pong(void *context, G_GNUC_UNUSED const redisReply *reply)
     if (probe->asked_s)
         probe->round_trip_s =
             fmin(probe->round_trip_s + ROUND_TRIP_DRIFT_S, now_s - probe->asked_s);
-    take_answer(probe, now_s, false);
+    take_answer(probe, now_s, 0);
 }
 
 static void on_failure(void *context, const GError *error)
@@ -215,7 +217,9 @@ static void take_info(struct probe *probe, const struct server_info *info, doubl
     bool has_news = !probe->is_watched || has_restarted || has_new_role ||
                     (info->numbers[INFO_FORK_S] > 0 &&
                      info->numbers[INFO_FORK_S] != probe->info.numbers[INFO_FORK_S]);
-    take_answer(probe, now_s, has_restarted);
+    /* At a new address it may have run for some time. Its uptime is in whole seconds. */
+    take_answer(probe, now_s,
+                has_restarted ? now_s - fmax(info->numbers[INFO_UPTIME_S] - 1, 0) : 0);
     if (!probe->is_watched)
         log_entry(probe, (struct entry){ENTRY_WATCHING, .at_s = now_s});
     if (has_new_role && !info->is_replica && !has_restarted)
@@ -240,7 +244,7 @@ static void on_info(void *context, const redisReply *reply)
         take_info(probe, &info, now_s);
     } else if (probe->is_watched && reply->type == REDIS_REPLY_ERROR &&
                g_str_has_prefix(reply->str, "BUSY")) {
-        take_answer(probe, now_s, false); /* A script is running, and INFO must wait for its end. */
+        take_answer(probe, now_s, 0); /* A script is running, and INFO must wait for its end. */
     } else {
         g_autoptr(GError) error =
             g_error_new(REMOTE_ERROR, REMOTE_UNUSABLE,
@@ -271,13 +275,11 @@ void probe_free(struct probe *probe, bool has_left)
 void probe_move(struct probe *probe, const char *name, struct address address)
 {
     double now_s = probe_now_s(probe);
-    log_entry(probe, (struct entry){ENTRY_GONE, .at_s = now_s});
+    log_entry(probe, (struct entry){ENTRY_MOVED, now_s, .text = name});
     g_free(probe->name);
     probe->name = g_strdup(name);
-    if (probe->is_watched) {
-        log_entry(probe, (struct entry){ENTRY_WATCHING, .at_s = now_s});
+    if (probe->is_watched)
         probe->broke_s = silence_start_s(probe, now_s);
-    }
     remote_free(probe->remote);
     probe->remote = remote_new(probe->observer->access, address, on_failure, probe);
     probe->asked_s = probe->retry_s = 0;

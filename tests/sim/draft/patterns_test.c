@@ -127,13 +127,15 @@ static void a_rollout_is_no_crash_but_a_lone_start_is(G_GNUC_UNUSED void **state
         hit(&history, EVENT_RESTART, i, 101 * DAY_S + 120 * i, 10);
         struct watched_node *node = history.nodes->pdata[i];
         node->first_seen_s = 100 * DAY_S;
-        node->uptime_then_s = i == 5 ? 8 * DAY_S : 30 * DAY_S + i;
+        node->uptime_then_s = i == 5 ? 60 : 30 * DAY_S + i;
     }
     hit(&history, EVENT_RESTART, 3, 104 * DAY_S, 20);
     int planned;
     history_of_crashes(&history, &crashes, &planned);
     assert_true(planned == NODES && crashes.events->len == 2);
-    assert_near(history_node_seconds(&crashes), (11 * 30 + 8) * DAY_S + NODES * WATCHED_S, 1e-4);
+    assert_near(history_node_seconds(&crashes), 11 * 30 * DAY_S + NODES * WATCHED_S, 1e-4);
+    g_autoptr(GArray) patterns = patterns_find(&crashes, EVENT_RESTART, NODES);
+    assert_int_equal(patterns->len, 1); /* One start a minute ago is no crash a minute. */
     history_clear(&crashes);
     history_clear(&history);
 }
