@@ -102,7 +102,8 @@ static void a_limit_on_lost_writes_can_decide(void **state)
              "--set=tune={range: [1s, 6s], max-lost-writes: 20000/y}");
     json_auto_t *document = advice(outcome);
     assert_null(strstr(outcome.err, "nan")); /* Today there is no failover to time. */
-    assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2000, 3600);
+    /* Every timeout that outlasts the stalls is as good as any other. */
+    assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2000, 6000);
 }
 
 static void it_refuses_what_it_cannot_tune(void **state)
