@@ -25,8 +25,9 @@ static char **words_of(const char *line)
 void redis_start(struct redis *server)
 {
     if (!server->port) {
-        g_autoptr(GSocket) held = server_reserve_port(&server->bus_port);
+        GSocket *held = server_reserve_port(&server->bus_port);
         server->port = server_free_port();
+        g_object_unref(held);
     }
     g_snprintf(server->address, sizeof server->address, "127.0.0.1:%u", server->port);
     bool has_tls = server->cli_options && strstr(server->cli_options, "--tls");

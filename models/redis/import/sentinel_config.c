@@ -47,7 +47,7 @@ static bool add_member(struct reading *reading, char **words, GArray *members)
     if (members->len == MOST_MEMBERS)
         return transcript_refuse(&reading->lines, reading->error,
                                  "more than the limit of %d replicas or sentinels", MOST_MEMBERS);
-    struct group_member member = {0};
+    struct group_member member = {.host = ""};
     if (!read_member(reading, words, &member))
         return false;
     for (const struct group_member *known = (void *)members->data; known->host; known++)

@@ -46,26 +46,26 @@ static bool has_failed(const struct node *node)
 }
 
 /* After a failover the shard lists its failed primary too. */
-static const struct node *slot_owner(const GArray *nodes)
+static int slot_owner(const GArray *nodes)
 {
-    const struct node *owner = NULL;
-    for (size_t i = 0; i < nodes->len; i++) {
-        const struct node *node = &g_array_index(nodes, struct node, i);
-        if (is_primary(node) && (!owner || has_failed(owner)))
-            owner = node;
-    }
+    const struct node *node = (const struct node *)nodes->data;
+    int owner = -1;
+    for (int i = 0; i < (int)nodes->len; i++)
+        if (is_primary(&node[i]) && (owner < 0 || has_failed(&node[owner])))
+            owner = i;
     return owner;
 }
 
-static char *node_line(const struct node *node, const struct node *owner, const GArray *slots)
+static char *node_line(const struct node *nodes, int index, int owner, const GArray *slots)
 {
+    const struct node *node = &nodes[index];
     GString *line = g_string_new(NULL);
     g_string_printf(line, "%s %s:%s,%s %s%s %s 0 0 0 connected", field(node, ID, "?"),
                     field(node, IP, field(node, ENDPOINT, "")),
                     field(node, PORT, field(node, TLS_PORT, "0")), field(node, HOSTNAME, ""),
                     is_primary(node) ? "master" : "slave", has_failed(node) ? ",fail" : "",
-                    is_primary(node) || !owner ? "-" : field(owner, ID, "?"));
-    for (size_t i = 0; node == owner && i < slots->len; i++)
+                    is_primary(node) || owner < 0 ? "-" : field(&nodes[owner], ID, "?"));
+    for (size_t i = 0; index == owner && i < slots->len; i++)
         g_string_append_printf(line, "%c%s", i % 2 ? '-' : ' ',
                                g_array_index(slots, const char *, i));
     return g_string_free(line, FALSE);
@@ -73,15 +73,16 @@ static char *node_line(const struct node *node, const struct node *owner, const 
 
 static bool end_shard(struct reading *reading)
 {
-    const struct node *owner = slot_owner(reading->nodes);
-    bool is_whole = reading->slots->len % 2 == 0 && (owner || reading->slots->len == 0);
+    int owner = slot_owner(reading->nodes);
+    bool is_whole = reading->slots->len % 2 == 0 && (owner >= 0 || reading->slots->len == 0);
     for (size_t i = 0; is_whole && i < reading->nodes->len; i++) {
         const struct node *node = &g_array_index(reading->nodes, struct node, i);
         /* Valkey ends a shard with an ID of its own. */
         if (!node->fields[PORT] && !node->fields[TLS_PORT] && !node->fields[IP])
             continue;
         is_whole = node->fields[ROLE] && node->fields[HEALTH];
-        g_ptr_array_add(reading->result, node_line(node, owner, reading->slots));
+        g_ptr_array_add(reading->result, node_line((const struct node *)reading->nodes->data,
+                                                   (int)i, owner, reading->slots));
     }
     g_array_set_size(reading->slots, 0);
     g_array_set_size(reading->nodes, 0);

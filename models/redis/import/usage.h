@@ -19,10 +19,10 @@ struct usage *usage_new(void);
 void usage_free(struct usage *usage);
 
 /* A node's readings come in the order of their times. */
-void usage_add(struct usage *usage, const char *node, double at_s, const struct server_info *info);
+void usage_add(struct usage *usage, const char *name, double at_s, const struct server_info *info);
 /* The node has left, so that its last reading no longer describes the deployment. */
-void usage_forget(struct usage *usage, const char *node);
+void usage_forget(struct usage *usage, const char *name);
 /* NULL if there is none. */
-const struct server_info *usage_latest(const struct usage *usage, const char *node);
+const struct server_info *usage_latest(const struct usage *usage, const char *name);
 /* Its texts last as long as `usage`. */
 struct usage_summary usage_summarise(const struct usage *usage);
