@@ -67,6 +67,21 @@ static void it_finds_the_fewest_machines_from_a_fifth_of_the_designs(G_GNUC_UNUS
     }
 }
 
+static void it_advises_a_proxy_in_its_own_words(G_GNUC_UNUSED void **state)
+{
+    write_file(
+        "s.yaml",
+        "model: memcached\n"
+        "memcached: {mirrors: 1, nodes: 2}\n"
+        "workload: {rate: 50/s, keys: 50}\n"
+        "faults: {host: {kind: pause, target: node, at: 2s, for: 15s}}\n"
+        "tune: {vary: {memcached.client.eject-for: [500ms, 10s]}, minimize: unavailability}\n"
+        "run: {duration: 60s}\n");
+    assert_contains(TUNE("--set=memcached.client=mcrouter").out, "--probe-timeout-initial=500\n");
+    assert_contains(TUNE("--set=memcached.client=memcached-proxy").out,
+                    "mcp.backend_retry_waittime(0.5)\n");
+}
+
 static void the_frontier_says_why_each_cheaper_design_fails(G_GNUC_UNUSED void **state)
 {
     write_file("s.yaml", REPLICAS);
@@ -272,6 +287,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(it_finds_the_fewest_machines_from_a_fifth_of_the_designs),
+        scratch_test(it_advises_a_proxy_in_its_own_words),
         scratch_test(the_frontier_says_why_each_cheaper_design_fails),
         scratch_test(the_winner_is_confirmed_on_another_seed),
         scratch_test(with_nothing_in_the_limits_it_names_the_nearest_and_the_cause),
