@@ -1,4 +1,4 @@
-"""What a bus message costs a real server, from its CPU time at two rates of pings."""
+"""What the cluster protocol costs a real server in CPU time: a message, a tick and a save."""
 
 import re
 import threading
@@ -10,6 +10,8 @@ from .trials import Row, Setup, Trial
 SIZES = (6, 18, 40)
 TIMEOUTS_MS = (60000, 1000)
 WINDOW_S = 12
+TICKS_PER_S = 10
+CALLS = 500
 
 
 class BusCostTrial(Trial):
@@ -17,6 +19,13 @@ class BusCostTrial(Trial):
         infos = "".join(server.call("CLUSTER INFO") for server in self.servers)
         received = sum(map(int, re.findall(r"cluster_stats_messages_received:(\d+)", infos)))
         return sum(map(main_thread_ms, self.servers)), received
+
+    def command_us(self, command: str) -> float:
+        server = self.servers[0]
+        before_ms = main_thread_ms(server)
+        for _ in range(CALLS):
+            server.call(command)
+        return 1000 * (main_thread_ms(server) - before_ms) / CALLS
 
     def fail_primary(self) -> Row:
         cpus_ms, messages = [], []
@@ -30,13 +39,15 @@ class BusCostTrial(Trial):
             after = self.totals()
             cpus_ms.append(after[0] - before[0])
             messages.append(after[1] - before[1])
-        added = messages[1] - messages[0]
-        return {"added": str(added), "us": f"{1000 * (cpus_ms[1] - cpus_ms[0]) / added:.0f}"}
+        message_us = 1000 * (cpus_ms[1] - cpus_ms[0]) / (messages[1] - messages[0])
+        tick_us = (1000 * cpus_ms[0] - message_us * messages[0]) / (len(self.servers) * WINDOW_S * TICKS_PER_S)
+        save_us = self.command_us("CLUSTER SAVECONFIG") - self.command_us("PING")
+        return {"message": f"{message_us:.0f}", "tick": f"{tick_us:.0f}", "save": f"{save_us:.0f}"}
 
 
 def bus_cost_table(binary: str) -> Iterator[str]:
-    yield "| Nodes | Further messages | CPU time to send one and receive it (us) |"
-    yield "|---|---|---|"
+    yield "| Nodes | To send a message and receive it (us) | A tick (us) | To save nodes.conf (us) |"
+    yield "|---|---|---|---|"
     for nodes in SIZES:
         row = BusCostTrial(binary, Setup(nodes // 2, 1, 2000, ""), 0, threading.Event()).run()
-        yield f"| {nodes} | {row['added']} | {row['us']} |"
+        yield f"| {nodes} | {row['message']} | {row['tick']} | {row['save']} |"

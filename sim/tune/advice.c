@@ -157,14 +157,16 @@ static char *verdict_of(const struct advice *advice)
         return g_strdup_printf("Change to %s: today's design is not within the limits.", design);
     const char *objective = rounds->question->objective->label;
     struct reading change = relative_change(advice, rounds->today, advice->design);
+    bool has_limits = rounds->question->limit_count;
+    const char *meets = has_limits ? "it meets the limits, and " : "";
     if (!(change.high < 0))
-        return g_strdup_printf("Today's %s is fine: it meets the limits, and the best found, %s, "
-                               "does not measurably lower the %s.",
-                               today, design, objective);
-    return g_strdup_printf(today_is_fine(advice)
-                               ? "Today's %s is fine: it meets the limits, and the best found, %s, "
-                                 "lowers the %s by only %.0f%%."
-                               : "Today's %s meets the limits, but %s lowers the %s by %.0f%%.",
+        return g_strdup_printf("Today's %s is fine: %sthe best found, %s, does not measurably lower the %s.",
+                               today, meets, design, objective);
+    if (today_is_fine(advice))
+        return g_strdup_printf("Today's %s is fine: %sthe best found, %s, lowers the %s by only %.0f%%.",
+                               today, meets, design, objective, -100 * change.value);
+    return g_strdup_printf(has_limits ? "Today's %s meets the limits, but %s lowers the %s by %.0f%%."
+                                      : "Compared with today's %s, %s lowers the %s by %.0f%%.",
                            today, design, objective, -100 * change.value);
 }
 

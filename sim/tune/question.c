@@ -35,6 +35,8 @@ static void add_choice(struct question *question, struct dimension *dimension, s
                             sweep_coordinate(&question->binder, dimension->path.param, value)};
     if (value->kind == TREE_NULL)
         choice.text = "null";
+    if (value->kind == TREE_NULL && json_is_null(dimension->today))
+        dimension->today = json_incref(choice.coordinate); /* Today leaves the setting out too. */
     if (dimension_find(dimension, choice.coordinate) < 0)
         g_array_append_val(dimension->choices, choice);
     else

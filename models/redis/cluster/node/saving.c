@@ -30,6 +30,10 @@ void saving_then_send(struct view *view, enum message_type type, int recipient)
     struct world *world = view->cluster->world;
     send_held(view); /* Only an operator's command can come in the middle of a save. */
     saving_start(view);
+    /* Half of a message's time is its sender's, and a recipient waits for half of the others'. */
+    int64_t sending_ns = view->config->settings->bus_message_ns * view->node->known_count / 4;
+    if (recipient == NOBODY && sending_ns)
+        process->saved_ns = world_occupy(world, view->node->host, sending_ns);
     process->held = (struct held_message){true, type, recipient};
     if (process->saved_ns > world->now_ns)
         world_after(world, process->saved_ns - world->now_ns, TIMER_SAVED, view->node->host);

@@ -1,0 +1,2 @@
+# Nothing but the model.
+model: memcached
