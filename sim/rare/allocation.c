@@ -29,6 +29,7 @@ enum {
 #define WORK_FOR_A_CANDIDATE_S 4e-6 /* Drawing one costs a hundredth of this. */
 #define PAIRED_BUSY_SHARE 0.1 /* Above this, the trunk's number of faults is a notable noise. */
 #define TRIFLING_PART 0.02
+#define FEARED_SHARE 0.6 /* Of the branches of branches. */
 #define FIRST_OVERLAPS 0.5
 #define FEWEST_OVERLAPS 0.125
 #define MOST_OVERLAPS 2.0
@@ -50,21 +51,48 @@ static double most_overlaps(const struct sampler_setup *setup, const struct stra
     return MOST_OVERLAPS * pow(1 - strata_busy_share(strata, setup), 2);
 }
 
-/* Each fault gets an equal part, so that rare ones meet too. */
+/* How much the meetings of a stratum's occurrences would add to the unavailability, in proportion.
+ */
+static double stake_in_meetings(const struct stratum *stratum, const struct sampler_setup *setup)
+{
+    int metric = slo_metric(setup->metrics, SLO_UNAVAILABILITY);
+    if (metric < 0)
+        return 0;
+    struct unseen_meeting meeting = stratum_unseen(stratum, setup, metric, 0).meeting;
+    return meeting.size > 0 ? stratum->rate_per_s * meeting.size / meeting.weight : 0;
+}
+
+/* Most go to the meetings that the model fears. Of the rest, each fault gets an equal part, so that
+ * rare ones meet too. */
 static void share_overlaps(struct allocation *allocation, const struct sampler_setup *setup,
                            const struct strata *strata)
 {
-    double all = 0;
-    for (int i = 0; i < strata->count; i++)
-        if (strata->items[i].kind == STRATUM_MAJOR)
-            all += allocation->strata[i].overlap_share =
-                stratum_part_of_fault(&strata->items[i], strata, setup);
-    for (int i = 0; all > 0 && i < strata->count; i++)
-        allocation->strata[i].overlap_share /= all;
+    double all_parts = 0, all_stakes = 0;
+    for (int i = 0; i < strata->count; i++) {
+        if (strata->items[i].kind != STRATUM_MAJOR)
+            continue;
+        all_parts += stratum_part_of_fault(&strata->items[i], strata, setup);
+        all_stakes += stake_in_meetings(&strata->items[i], setup);
+    }
+    for (int i = 0; i < strata->count; i++) {
+        const struct stratum *stratum = &strata->items[i];
+        if (stratum->kind != STRATUM_MAJOR)
+            continue;
+        double part = stratum_part_of_fault(stratum, strata, setup) / all_parts;
+        double stake = all_stakes > 0 ? stake_in_meetings(stratum, setup) / all_stakes : part;
+        allocation->strata[i].overlap_share = (1 - FEARED_SHARE) * part + FEARED_SHARE * stake;
+    }
 }
 
 /* Stands for the background, or for a fault that happens once. */
 static const struct stratum whole_run = {.longest_ns = INFINITY, .rate_per_s = 1};
+
+static double plain_unseen_size(const struct stratum *stratum, const struct sampler_setup *setup,
+                                int metric, double y_per_s)
+{
+    struct stratum_unseen unseen = stratum_unseen(stratum, setup, metric, y_per_s);
+    return fmax(unseen.lone_size, unseen.meeting.size);
+}
 
 /* The heaviest event that the trunk alone could meet: from a fault that happens once, from the
  * background unless that is a stratum and, with --exact, from any stratum. */
@@ -74,15 +102,14 @@ static double trunk_allowance(const struct sampler_setup *setup, const struct st
     struct stratum once = whole_run;
     double heaviest = strata->rate_per_s[STRATUM_BACKGROUND]
                           ? 0
-                          : stratum_unseen(&once, setup, metric, y_per_s, 0).size;
+                          : plain_unseen_size(&once, setup, metric, y_per_s);
     for (uint32_t i = 0; setup->faults && i < setup->faults->count; i++) {
         once.fault = &setup->faults->faults[i];
         if (!once.fault->config->every_ns)
-            heaviest = fmax(heaviest, stratum_unseen(&once, setup, metric, y_per_s, 0).size);
+            heaviest = fmax(heaviest, plain_unseen_size(&once, setup, metric, y_per_s));
     }
     for (int i = 0; setup->exact && i < strata->count; i++)
-        heaviest =
-            fmax(heaviest, stratum_unseen(&strata->items[i], setup, metric, y_per_s, 0).size);
+        heaviest = fmax(heaviest, plain_unseen_size(&strata->items[i], setup, metric, y_per_s));
     return heaviest;
 }
 
@@ -272,15 +299,18 @@ static double allowance(const struct allocation *allocation, const struct revisi
         const struct cell *cell = &revision->found.cells[i];
         if (cell->rate_per_s == 0)
             continue;
-        const double *densities = allocation->strata[i / DANGER_CLASSES].density;
+        const struct stratum_plan *plan = &allocation->strata[i / DANGER_CLASSES];
+        const double *densities = plan->density;
         double density = densities[i % DANGER_CLASSES] + (cell->stratum->kind == STRATUM_MAJOR);
         double of_meetings = i % DANGER_CLASSES < DANGER_OF_MEETING ? INFINITY : 0;
         for (int danger = DANGER_OF_MEETING; danger < DANGER_CLASSES; danger++)
             of_meetings = fmin(of_meetings, densities[danger]);
-        double unseen = stratum_unseen(cell->stratum, revision->setup, metric,
-                                       revision->found.y_per_s[metric], of_meetings / density)
-                            .size;
-        heaviest = fmax(heaviest, fmax(cell->mean_sizes[metric], unseen) / density);
+        struct stratum_unseen unseen =
+            stratum_unseen(cell->stratum, revision->setup, metric, revision->found.y_per_s[metric]);
+        double branches = fmax(1, plan->overlaps[SECOND_FAULT] / FEWEST_OVERLAPS);
+        double size =
+            fmax(unseen.lone_size, unseen_meeting_size(unseen, branches, of_meetings / density));
+        heaviest = fmax(heaviest, fmax(cell->mean_sizes[metric], size) / density);
     }
     return heaviest;
 }
@@ -290,10 +320,9 @@ static double neglected_per_s(const struct revision *revision, int metric)
     const struct strata *strata = revision->strata;
     double y_per_s = revision->found.y_per_s[metric], sum = 0;
     if (!strata->rate_per_s[STRATUM_BACKGROUND])
-        sum = stratum_unseen(&whole_run, revision->setup, metric, y_per_s, 0).neglected_per_s;
+        sum = stratum_unseen(&whole_run, revision->setup, metric, y_per_s).neglected_per_s;
     for (int i = 0; i < strata->count; i++)
-        sum +=
-            stratum_unseen(&strata->items[i], revision->setup, metric, y_per_s, 0).neglected_per_s;
+        sum += stratum_unseen(&strata->items[i], revision->setup, metric, y_per_s).neglected_per_s;
     return sum;
 }
 

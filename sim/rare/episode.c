@@ -25,6 +25,7 @@ struct stratum_sums {
     /* For targets, and for each class's clones. With streams of their own, the points of a sweep
      * give their nth branches the same draws, however their allocations differ. */
     struct random targets, streams[DANGER_CLASSES];
+    struct overlap_draws second_faults[DANGER_CLASSES];
 };
 
 struct episode {
@@ -158,6 +159,7 @@ static void branch(struct episode *episode, struct strike strike)
                                      ? g_memdup2(forest->hosts, strike.host_count * sizeof *hosts)
                                      : NULL;
     forest->stream = random_bits(&episode->sums[strike.stratum].streams[strike.danger]);
+    forest->second_faults = &episode->sums[strike.stratum].second_faults[strike.danger];
     if (forest->pilot)
         branch_and_note(episode, strike, length_ns, density + is_major);
     else
@@ -346,6 +348,7 @@ static struct stratum_sums *draw_sums(const struct forest *forest, uint64_t stre
         for (int danger = 0; danger < DANGER_CLASSES; danger++) {
             sums[i].branches[danger] = random_unit(random);
             sums[i].length_position[danger] = random_unit(random);
+            sums[i].second_faults[danger] = overlap_draws_new(random);
             sums[i].streams[danger] = random_stream(random_bits(random), 0, 0);
         }
     }

@@ -107,14 +107,29 @@ static double residual_of(const struct yield *yield, int metric, double ratio)
     return yield->score.x[metric] - ratio * yield->score.y[metric];
 }
 
-static double unseen_size(const struct analysis *analysis, int index, int metric)
+/* An outcome that a cell has yet to show. */
+struct surprise {
+    double size;
+    bool is_meeting;
+};
+
+static struct surprise surprise_of(const struct analysis *analysis, int index, int metric)
 {
     double odds = index % DANGER_CLASSES < DANGER_OF_MEETING
                       ? strata_meeting_odds(analysis->strata, analysis->setup)
                       : 0;
-    return stratum_unseen(analysis->findings.cells[index].stratum, analysis->setup, metric,
-                          analysis->findings.y_per_s[metric], odds)
-        .size;
+    struct stratum_unseen unseen =
+        stratum_unseen(analysis->findings.cells[index].stratum, analysis->setup, metric,
+                       analysis->findings.y_per_s[metric]);
+    double met = unseen_meeting_size(unseen, 1, odds);
+    return (struct surprise){fmax(unseen.lone_size, met), met > unseen.lone_size};
+}
+
+/* Only further branches find a meeting, so its variance is theirs. */
+static void add_doubt(struct spread *spread, struct surprise surprise, double variance)
+{
+    spread->variance += variance;
+    spread->overlaps[SECOND_FAULT] += surprise.is_meeting * variance;
 }
 
 /* The allowance for unseen harm falls with the number of samples, as a variance does. This gives
@@ -125,18 +140,18 @@ static void add_unseen_variances(const struct analysis *analysis, int metric,
                                  double tolerated_per_s)
 {
     const struct cell *cells = analysis->findings.cells;
-    g_autofree double *sizes = g_new0(double, analysis->findings.cell_count);
+    g_autofree struct surprise *surprises = g_new(struct surprise, analysis->findings.cell_count);
     double all_per_s = 0, all_work = 0;
     for_each_cell (i, analysis) {
-        sizes[i] = unseen_size(analysis, i, metric);
-        all_per_s += cells[i].rate_per_s * sizes[i];
-        all_work += cells[i].rate_per_s * sizes[i] * cells[i].work_s;
+        surprises[i] = surprise_of(analysis, i, metric);
+        all_per_s += cells[i].rate_per_s * surprises[i].size;
+        all_work += cells[i].rate_per_s * surprises[i].size * cells[i].work_s;
     }
     for_each_cell (i, analysis)
         if (all_per_s > 0)
-            analysis->spreads[metric][i].variance += pow(analysis->error * sizes[i], 2) *
-                                                     cells[i].work_s / all_work /
-                                                     fmax(tolerated_per_s, 1e-9 * all_per_s);
+            add_doubt(&analysis->spreads[metric][i], surprises[i],
+                      pow(analysis->error * surprises[i].size, 2) * cells[i].work_s / all_work /
+                          fmax(tolerated_per_s, 1e-9 * all_per_s));
 }
 
 static void add_spread(struct spread *into, const struct spread *from, double factor)
@@ -218,12 +233,14 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
     double deviation = 0;
     for_each_cell (i, analysis) {
         double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(cells[i].samples, 1));
-        double surprise = unseen_size(analysis, i, metric);
-        double chance = fmin(surprise_chance(analysis, i), MOST_SURPRISING_SHARE *
-                                                               fmax(x_per_s, negligible_per_s) /
-                                                               (cells[i].rate_per_s * surprise));
-        spreads[i].variance = fmax(spreads[i].variance - known * means[i] * means[i],
-                                   scale > 0 ? pow(surprise / scale, 2) * chance : 0);
+        struct surprise surprise = surprise_of(analysis, i, metric);
+        double chance = fmin(surprise_chance(analysis, i),
+                             MOST_SURPRISING_SHARE * fmax(x_per_s, negligible_per_s) /
+                                 (cells[i].rate_per_s * surprise.size));
+        spreads[i].variance = fmax(0, spreads[i].variance - known * means[i] * means[i]);
+        if (scale > 0)
+            add_doubt(&spreads[i], surprise,
+                      fmax(0, pow(surprise.size / scale, 2) * chance - spreads[i].variance));
         /* Even if the pilot run has seen no such meeting, only more overlaps can lessen this. */
         for (int order = 0; order < needed_overlaps(analysis, cells[i].stratum, metric); order++)
             spreads[i].overlaps[order] = spreads[i].variance;
@@ -267,6 +284,14 @@ static double needed_work_s(const struct analysis *analysis, int metric)
     return work_s;
 }
 
+/* The pilot run errs on the high side, so it needs a margin to say that a study will give up. */
+static bool is_out_of_reach(const struct sampler_setup *setup, int metric, double needed_s)
+{
+    return setup->run->is_first_look &&
+           metric != slo_leading_metric(setup->metrics, setup->chosen) &&
+           needed_s > 3 * SIDE_METRIC_WORK_S;
+}
+
 /* A study lasts until its slowest metric is precise, so each round gives more weight to those that
  * the last would have left behind. */
 static void balance_metrics(struct analysis *analysis)
@@ -289,6 +314,8 @@ static void balance_metrics(struct analysis *analysis)
         findings->needed_work_s = DBL_MIN;
         for (int metric = 0; metric < SCORE_METRICS; metric++) {
             needs_s[metric] = analysis->spreads[metric] ? needed_work_s(analysis, metric) : 0;
+            if (round && is_out_of_reach(analysis->setup, metric, needs_s[metric]))
+                needs_s[metric] = 0;
             findings->needed_work_s = fmax(findings->needed_work_s, needs_s[metric]);
         }
     }

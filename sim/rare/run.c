@@ -165,22 +165,28 @@ struct strike run_draw_strike(const struct run *run, int stratum, struct random 
 }
 
 /* In a large system two faults seldom meet where it hurts. So a branch of a branch aims: it picks a
- * danger class, the worse the likelier, and then a target of that class. Gives, for each class, how
- * many times as likely that makes a target; and returns the greatest. */
-static double aim_factors(const struct run *run, const struct fault *fault, double *factors)
+ * danger class, the worse the likelier, and then a target of that class. */
+struct aim {
+    double chances[DANGER_CLASSES];
+    double factors[DANGER_CLASSES]; /* How many times as likely that makes a target. */
+};
+
+static struct aim aim_of(const struct run *run, const struct fault *fault)
 {
-    double counts[DANGER_CLASSES] = {0}, preferences = 0, greatest = 1;
+    static const double preference[DANGER_CLASSES] = {1, 2, 10, 20};
+    double counts[DANGER_CLASSES] = {0}, preferences = 0;
     g_autofree uint32_t *targets = g_new(uint32_t, faults_most_targets(world_of(run)));
     uint32_t count = fault->count == 1 ? faults_candidates(world_of(run), fault, targets) : 0;
     for (uint32_t i = 0, hosts; i < count; i++)
         counts[danger_of(run, fault, &targets[i], 1, &hosts)]++;
     for (int danger = 0; danger < DANGER_CLASSES; danger++)
-        preferences += counts[danger] ? 1 << danger : 0;
+        preferences += counts[danger] ? preference[danger] : 0;
+    struct aim aim;
     for (int danger = 0; danger < DANGER_CLASSES; danger++) {
-        factors[danger] = counts[danger] ? (1 << danger) / preferences * count / counts[danger] : 1;
-        greatest = fmax(greatest, factors[danger]);
+        aim.chances[danger] = counts[danger] ? preference[danger] / preferences : 0;
+        aim.factors[danger] = counts[danger] ? aim.chances[danger] * count / counts[danger] : 1;
     }
-    return greatest;
+    return aim;
 }
 
 static struct occurrence *open_occurrence(struct run *run, struct strike strike)
@@ -190,16 +196,14 @@ static struct occurrence *open_occurrence(struct run *run, struct strike strike)
     const struct stratum_plan *plan = &forest->allocation->strata[strike.stratum];
     if (run->open.count == MOST_OPEN || forest->setup->exact)
         return NULL;
-    double factors[DANGER_CLASSES] = {0};
-    if (run->open.count)
-        aim_factors(run, stratum->fault, factors);
+    double factor = run->open.count ? aim_of(run, stratum->fault).factors[strike.danger] : 0;
     struct occurrence *occurrence = &run->open.items[run->open.count++];
     *occurrence = (struct occurrence){
         .stratum = strike.stratum,
         .start_ns = run->state.now_ns,
         .rate_per_s = stratum->rate_per_s,
         .density = plan->density[strike.danger],
-        .overlap_odds_s = factors[strike.danger] * plan->overlap_share / stratum->rate_per_s,
+        .overlap_odds_s = factor * plan->overlap_share / stratum->rate_per_s,
     };
     return occurrence;
 }
@@ -226,6 +230,25 @@ void run_strike(struct run *run, struct strike strike, int64_t length_ns)
     reweigh(run);
 }
 
+struct overlap_draws overlap_draws_new(struct random *random)
+{
+    struct overlap_draws draws;
+    for (int i = 0; i < OVERLAP_DRAWS; i++)
+        draws.of[i] = random_unit(random);
+    return draws;
+}
+
+/* Few second faults fall where they do harm, so chance would be most of their noise. They follow a
+ * Kronecker sequence from a random start instead: each is uniform, and together they are even. */
+static struct overlap_draws next_second_fault(struct overlap_draws *last)
+{
+    static const double steps[OVERLAP_DRAWS] = {G_SQRT2 - 1, 0.6180339887498949, 0.7320508075688772,
+                                                0.1622776601683795};
+    for (int i = 0; i < OVERLAP_DRAWS; i++)
+        last->of[i] = fmod(last->of[i] + steps[i], 1);
+    return *last;
+}
+
 static void plan_overlaps(struct run *run, const struct occurrence *occurrence)
 {
     const struct forest *forest = run->forest;
@@ -234,12 +257,14 @@ static void plan_overlaps(struct run *run, const struct occurrence *occurrence)
     double overlaps = forest->allocation->strata[occurrence->stratum]
                           .overlaps[MIN(run->given - 1, FURTHER_FAULT)];
     for (int left = (int)(overlaps + random_unit(&run->random)); left > 0; left--) {
-        int64_t at_ns = overlap_draw_ns(occurrence, forest->setup, &run->random);
+        struct overlap_draws draws = run->given == 1 ? next_second_fault(forest->second_faults)
+                                                     : overlap_draws_new(&run->random);
+        int64_t at_ns = overlap_time_ns(occurrence, forest->setup, draws.of[DRAW_TIME]);
         int place = run->overlap_sites++;
         g_assert(place < MOST_OVERLAP_SITES);
-        for (; place > 0 && run->overlap_sites_ns[place - 1] < at_ns; place--)
-            run->overlap_sites_ns[place] = run->overlap_sites_ns[place - 1];
-        run->overlap_sites_ns[place] = at_ns;
+        for (; place > 0 && run->sites[place - 1].at_ns < at_ns; place--)
+            run->sites[place] = run->sites[place - 1];
+        run->sites[place] = (struct overlap_site){at_ns, draws};
     }
 }
 
@@ -278,21 +303,26 @@ void run_branch(struct run *run, struct strike strike, int64_t length_ns)
 }
 
 /* Failure biasing: a branch gets a branch with one more fault. */
-static void branch_overlap(struct run *run)
+static void branch_overlap(struct run *run, struct overlap_draws draws)
 {
     struct forest *forest = run->forest;
-    double left = random_unit(&run->random);
+    double left = draws.of[DRAW_STRATUM];
     int stratum = 0;
-    for (int i = 0; i < forest->strata->count && left > 0; i++) {
+    for (int i = 0; i < forest->strata->count && left >= 0; i++) {
         stratum = forest->allocation->strata[i].overlap_share > 0 ? i : stratum;
         left -= forest->allocation->strata[i].overlap_share;
     }
-    double factors[DANGER_CLASSES];
-    double greatest = aim_factors(run, forest->strata->items[stratum].fault, factors);
+    struct aim aim = aim_of(run, forest->strata->items[stratum].fault);
+    int wanted = -1; /* Any, if the fault hits several targets. */
+    left = draws.of[DRAW_CLASS];
+    for (int danger = 0; danger < DANGER_CLASSES && left >= 0; danger++) {
+        wanted = aim.chances[danger] > 0 ? danger : wanted;
+        left -= aim.chances[danger];
+    }
     struct strike strike;
     do
         strike = run_draw_strike(run, stratum, &run->random);
-    while (!random_chance(&run->random, factors[strike.danger] / greatest));
+    while (wanted >= 0 && strike.danger != wanted);
 
     run_collect(run);
     struct yield *yield =
@@ -302,7 +332,7 @@ static void branch_overlap(struct run *run)
         yield->work_s -= forest->work_s;
     }
     run_branch(run, strike,
-               stratum_length_ns(&forest->strata->items[stratum], random_unit(&run->random)));
+               stratum_length_ns(&forest->strata->items[stratum], draws.of[DRAW_LENGTH]));
     if (yield) {
         score_add_all(&yield->score, &forest->score, 1);
         yield->work_s += forest->work_s;
@@ -398,10 +428,8 @@ static int64_t strike_due(struct run *run)
 {
     const double *rates_per_s = run->forest->strata->rate_per_s;
     int64_t now_ns = run->state.now_ns;
-    while (run->overlap_sites && run->overlap_sites_ns[run->overlap_sites - 1] <= now_ns) {
-        run->overlap_sites--;
-        branch_overlap(run);
-    }
+    while (run->overlap_sites && run->sites[run->overlap_sites - 1].at_ns <= now_ns)
+        branch_overlap(run, run->sites[--run->overlap_sites].draws);
     if (run->next_major_ns <= now_ns) {
         strike_naturally(run, STRATUM_MAJOR);
         run->next_major_ns = poisson_next_ns(&run->random, rates_per_s[STRATUM_MAJOR], now_ns);
@@ -411,8 +439,7 @@ static int64_t strike_due(struct run *run)
         strike_naturally(run, STRATUM_MINOR);
         run->next_minor_ns = -1;
     }
-    return run->overlap_sites ? MIN(next_ns, run->overlap_sites_ns[run->overlap_sites - 1])
-                              : next_ns;
+    return run->overlap_sites ? MIN(next_ns, run->sites[run->overlap_sites - 1].at_ns) : next_ns;
 }
 
 static int64_t next_minor_ns(struct run *run)

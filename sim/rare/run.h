@@ -2,6 +2,14 @@
 #pragma once
 #include "sim/rare/weights.h"
 
+/* Four numbers from 0 to 1, which decide what a branch of a branch is given. */
+enum { DRAW_TIME, DRAW_STRATUM, DRAW_CLASS, DRAW_LENGTH, OVERLAP_DRAWS };
+struct overlap_draws {
+    double of[OVERLAP_DRAWS];
+};
+
+struct overlap_draws overlap_draws_new(struct random *random);
+
 /* What all the runs of a batch share. */
 struct forest {
     const struct sampler_setup *setup;
@@ -27,6 +35,7 @@ struct forest {
     /* For each kind of stratum; that of the major ones is the episode's own. */
     struct ledger *ledgers[STRATUM_KINDS];
     struct random example_random;
+    struct overlap_draws *second_faults; /* The last for the stratum in hand; see plan_overlaps. */
 };
 
 /* An occurrence that is about to be. Its targets are in forest->targets. */
@@ -52,7 +61,10 @@ struct run {
     int64_t scripted_until_ns;            /* Faults `at` an earlier time have happened. */
     uint64_t schedule_seed;               /* Gives the phases of the faults that have a `period`. */
     int overlap_sites;
-    int64_t overlap_sites_ns[MOST_OVERLAP_SITES]; /* The latest first. */
+    struct overlap_site {
+        int64_t at_ns;
+        struct overlap_draws draws;
+    } sites[MOST_OVERLAP_SITES]; /* The latest first. */
     /* Splitting: the stratum whose plan applies or -1; the level; that at which the run was born.
      */
     int split_stratum, level, birth_level;

@@ -155,5 +155,6 @@ void sampler_run_batch(struct sampler *sampler, struct batch *batch)
                 tally_allow(&batch->tallies[metric], sampler->allocation.allowances[metric]);
         }
     }
+    batch->work_s += forest.work_s;
     forest_clear(&forest);
 }

@@ -166,8 +166,7 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
 }
 
 struct stratum_unseen stratum_unseen(const struct stratum *stratum,
-                                     const struct sampler_setup *setup, int metric, double y_per_s,
-                                     double meeting_odds)
+                                     const struct sampler_setup *setup, int metric, double y_per_s)
 {
     if (!metric_kind_is_harm(setup->metrics[metric].kind) ||
         (stratum->kind != STRATUM_MAJOR && !(setup->minor_metrics >> metric & 1)))
@@ -182,6 +181,5 @@ struct stratum_unseen stratum_unseen(const struct stratum *stratum,
     double most_per_s = stratum->rate_per_s * harm.chance * fmax(harm.size, meeting.size);
     if (most_per_s <= 0.1 * setup->metrics[metric].negligible * y_per_s)
         return (struct stratum_unseen){.neglected_per_s = most_per_s};
-    return (struct stratum_unseen){
-        .size = fmax(harm.size, meeting.size / (1 + meeting.weight * meeting_odds))};
+    return (struct stratum_unseen){harm.size, .meeting = meeting};
 }

@@ -49,16 +49,22 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
                                const struct sampler_setup *setup);
 
 struct stratum_unseen {
-    double size; /* What one harmful outcome that has gone unseen would add to a metric's x. */
-    /* In its place, if all of them together could not reach a tenth of what is negligible: that. */
+    double lone_size; /* What one harmful outcome that has gone unseen would add to a metric's x. */
+    struct unseen_meeting meeting;
+    /* In their place, if all together could not reach a tenth of what is negligible: that bound. */
     double neglected_per_s;
 };
 
-/* The metric's y grows at y_per_s. `meeting_odds` is how many times as densely as this outcome's
- * own class the trunk samples the last fault of a meeting; 0 if that is not known. */
+/* The metric's y grows at y_per_s. */
 struct stratum_unseen stratum_unseen(const struct stratum *stratum,
-                                     const struct sampler_setup *setup, int metric, double y_per_s,
-                                     double meeting_odds);
+                                     const struct sampler_setup *setup, int metric, double y_per_s);
+
+/* The size of a meeting that is reached in two more ways: by so many times the fewest branches of a
+ * branch, and by a trunk that samples its last fault `odds` times as densely as its first. */
+static inline double unseen_meeting_size(struct stratum_unseen unseen, double branches, double odds)
+{
+    return unseen.meeting.size / (branches + unseen.meeting.weight * odds);
+}
 
 /* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
 static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)

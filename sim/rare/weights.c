@@ -22,26 +22,25 @@ static struct window overlap_window(const struct occurrence *occurrence,
     if (setup->run->duration_ns)
         end_ns = MIN(end_ns, setup->run->duration_ns);
     const struct window windows[WINDOWS] = {
-        {0.2, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
+        {0.3, occurrence->start_ns, end_ns - occurrence->start_ns + recovery_ns},
         {0.2, occurrence->start_ns,
          end_ns - occurrence->start_ns + recovery_ns + setup->lingering_ns},
-        {0.2, occurrence->start_ns, MAX(end_ns - occurrence->start_ns, 1)},
-        {0.2, occurrence->start_ns, recovery_ns},
-        {0.2, end_ns, recovery_ns},
+        {0.3, occurrence->start_ns, MAX(end_ns - occurrence->start_ns, 1)},
+        {0.1, occurrence->start_ns, recovery_ns},
+        {0.1, end_ns, recovery_ns},
     };
     return windows[index];
 }
 
-int64_t overlap_draw_ns(const struct occurrence *occurrence, const struct sampler_setup *setup,
-                        struct random *random)
+int64_t overlap_time_ns(const struct occurrence *occurrence, const struct sampler_setup *setup,
+                        double draw)
 {
-    double left = random_unit(random);
-    struct window window = {0};
-    for (int i = 0; i < WINDOWS && left > 0; i++) {
+    struct window window = overlap_window(occurrence, setup, 0);
+    for (int i = 1; i < WINDOWS && draw >= window.chance; i++) {
+        draw -= window.chance;
         window = overlap_window(occurrence, setup, i);
-        left -= window.chance;
     }
-    return window.from_ns + (int64_t)(random_unit(random) * (double)window.length_ns);
+    return window.from_ns + (int64_t)(draw / window.chance * (double)window.length_ns);
 }
 
 static double overlap_density_per_s(const struct occurrence *occurrence,

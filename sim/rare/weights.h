@@ -30,9 +30,9 @@ struct open_set {
     struct occurrence items[MOST_OPEN]; /* By their starts. */
 };
 
-/* When a branch that began with this occurrence gets a branch of its own. */
-int64_t overlap_draw_ns(const struct occurrence *occurrence, const struct sampler_setup *setup,
-                        struct random *random);
+/* When a branch that began with this occurrence gets a branch of its own, by a uniform draw. */
+int64_t overlap_time_ns(const struct occurrence *occurrence, const struct sampler_setup *setup,
+                        double draw);
 double open_weight(const struct open_set *open, const struct sampler_setup *setup,
                    const struct allocation *allocation);
 /* Removes those that the system has recovered from, and returns how many. Any rule for that would

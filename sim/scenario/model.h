@@ -29,6 +29,8 @@ struct metric {
     const char *defined_by;
 };
 
+#define ORDINARY_BATCH_S 0.02
+
 /* Something known without simulating. It is a number unless it has text. */
 struct fact {
     char *name;
@@ -64,7 +66,7 @@ struct survey {
     const struct metric *floors;
     /* With `run.duration`, the replications that fill one batch. A batch should take 5 to 50 ms. */
     int64_t replications_per_batch;
-    double batch_cost;  /* If a batch cannot be so short: how many of 20 ms it is worth. */
+    double batch_cost;  /* If a batch cannot be so short: how many ordinary ones it is worth. */
     double batch_bytes; /* The memory that a running batch holds, if that is much. */
     struct patterns unused, minor; /* See survey_unused and survey_minor. */
     uint64_t input_checksum;       /* Of any file that `prepare` itself read. */
@@ -146,6 +148,7 @@ struct batch {
     GPtrArray *examples;   /* Out: see examples.h. */
     /* Out: as tally_allow, for an outage that no minor fault could make. */
     double long_outage_allowance;
+    double work_s; /* Out: its cost, from counts and never from a clock; 0 to go by the survey. */
 };
 
 /* Gives a cause, which is interned, its whole part of one episode's x. `y` is that episode's. */

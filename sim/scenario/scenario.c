@@ -112,6 +112,8 @@ static const struct model *choose_model(struct binder *binder, const struct tree
 static bool settle_run(const struct model *model, struct point *point, GError **error)
 {
     struct run_settings *run = &point->run;
+    point->run.is_first_look = !point->run.metrics && !point->run.max_batches &&
+                               !point->run.replications && !point_gives(point, "run.precision");
     if (run->replications > 0) {
         if (point_gives(point, "run.precision"))
             return point_refuse(point, "run.precision", error,

@@ -53,3 +53,10 @@ enum { SLO_UNAVAILABILITY, SLO_AVAILABILITY, SLO_MISS_SHARE, SLO_OUTAGES, SLO_ME
 int slo_metric(const struct metric *metrics, int place);
 /* Its bit in a set of metrics; 0 if the table lacks them. */
 uint64_t slo_bit(const struct metric *metrics, int place);
+
+/* Of a set of metrics: the unavailability, or else the first. */
+static inline int slo_leading_metric(const struct metric *metrics, uint64_t chosen)
+{
+    uint64_t unavailability = chosen & slo_bit(metrics, SLO_UNAVAILABILITY);
+    return chosen ? __builtin_ctzll(unavailability ? unavailability : chosen) : -1;
+}

@@ -100,10 +100,11 @@ static void write_series(const struct point_rows *rows, const struct batch *batc
 
 void rows_write_batch(const struct point_rows *rows, const struct batch *batch)
 {
-    sql_run(rows->store, "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    sql_run(rows->store, "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index), SQL_INTEGER(batch->seed),
                        SQL_INTEGER(batch->first_replication), SQL_INTEGER(batch->replications),
-                       SQL_INTEGER(batch->pilot), SQL_REAL(batch->long_outage_allowance)));
+                       SQL_INTEGER(batch->pilot), SQL_REAL(batch->long_outage_allowance),
+                       SQL_REAL(batch->work_s)));
     rows_write_batch_causes(rows, batch);
     for (size_t metric = 0; metric < batch->metric_count; metric++)
         if (rows->measured >> metric & 1)
@@ -166,10 +167,12 @@ void rows_read_batches(const struct point_rows *rows,
                        void *context)
 {
     sqlite3_stmt *row = sql_query(
-        rows->store, "SELECT batch FROM batches WHERE study = ? AND point_number = ? ORDER BY 1",
+        rows->store,
+        "SELECT batch, work_s FROM batches WHERE study = ? AND point_number = ? ORDER BY 1",
         SQL_VALUES(POINT_KEY(rows)));
     while (sql_next(rows->store, row)) {
         struct batch *batch = batch_new(rows->metrics, sqlite3_column_int64(row, 0));
+        batch->work_s = sqlite3_column_double(row, 1);
         for (size_t metric = 0; metric < batch->metric_count; metric++)
             if (rows->measured >> metric & 1)
                 read_sums(rows, batch, metric);

@@ -90,6 +90,7 @@ static const char format_2[] =
     "ALTER TABLE points ADD COLUMN slo_target REAL;\n"
     "ALTER TABLE points ADD COLUMN slo_window_ms REAL;\n"
     "ALTER TABLE batches ADD COLUMN long_outage_allowance REAL;\n"
+    "ALTER TABLE batches ADD COLUMN work_s REAL NOT NULL DEFAULT 0;\n"
     "ALTER TABLE incidents ADD COLUMN cause TEXT;\n"
     "ALTER TABLE incidents ADD COLUMN harm_s REAL;\n"
     "ALTER TABLE incidents ADD COLUMN draw REAL;\n"

@@ -234,6 +234,7 @@ static struct batch *copy_without_incidents(const struct metric *metrics, const 
     copy->first_replication = batch->first_replication;
     copy->replications = batch->replications;
     copy->pilot = batch->pilot;
+    copy->work_s = batch->work_s;
     copy->long_outage_allowance = batch->long_outage_allowance;
     g_array_append_vals(copy->causes, batch->causes->data, batch->causes->len);
     for (size_t i = 0; i < copy->metric_count; i++)

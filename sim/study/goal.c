@@ -2,12 +2,13 @@
 
 #include <math.h>
 
+#include "sim/scenario/slo.h"
+
 /* Limits on work, in batches of ordinary cost. See survey.batch_cost. */
 enum {
     CHEAP_BATCHES = 32,         /* Under a second: for what is negligible. */
     GIVE_UP_BATCHES = 512,      /* Some seconds: for what is hardly seen. */
     EXPECTATION_BATCHES = 4096, /* A minute or two: for an undecided expectation. */
-    COSTLIEST_BATCH = 16,       /* Costlier ones shorten the limits no further. */
 };
 /* Under this many events tell neither the size of a metric nor the work that it needs. */
 #define FEW_EVENTS 6
@@ -61,7 +62,7 @@ static double growth_to(const struct tally *tally, enum metric_kind kind, struct
 
 static double growth_allowed(const struct goal *goal, double limit, uint64_t batches)
 {
-    return fmax(1, limit / CLAMP(goal->batch_cost, 1, COSTLIEST_BATCH) / (double)batches);
+    return fmax(1, limit / fmax(goal->batch_cost, 1) / (double)batches);
 }
 
 /* Whether it is a mean or a share of events that were hardly seen, or that hardly ever happen. The
@@ -98,8 +99,14 @@ double goal_metric_growth(const struct goal *goal, const struct tally *tallies, 
     double to_answered = growth_to(tally, kind, target_of(goal, metric));
     /* Fewer than FEW_EVENTS give an interval wider than this. */
     bool hardly_seen = of_rare_events || !meets(tally, kind, (struct target){.precision = 0.95}, 1);
-    return fmin(to_answered,
-                hardly_seen ? growth_allowed(goal, GIVE_UP_BATCHES, batches) : INFINITY);
+    bool is_aside =
+        goal->run->is_first_look && (int)metric != slo_leading_metric(goal->metrics, goal->chosen);
+    double limit = hardly_seen ? GIVE_UP_BATCHES
+                   : is_aside  ? SIDE_METRIC_WORK_S / ORDINARY_BATCH_S
+                               : INFINITY;
+    if (is_aside && to_answered > growth_allowed(goal, limit, batches))
+        limit = CHEAP_BATCHES;
+    return fmin(to_answered, growth_allowed(goal, limit, batches));
 }
 
 double verdict_growth(const struct tally *tally, enum metric_kind kind, double min, double max)

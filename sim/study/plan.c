@@ -122,7 +122,7 @@ static void revise(struct plan *plan, struct need need)
         set_batches(plan, batches * fmin(2, sqrt(need.growth) * (1 + LEAST_MARGIN)), false);
 }
 
-void plan_add(struct plan *plan, const struct tally *tallies)
+void plan_add(struct plan *plan, const struct tally *tallies, double work_s)
 {
     for (size_t metric = 0; plan->goal.metrics[metric].name; metric++) {
         struct tally sums = tally_scaled(&tallies[metric], 1);
@@ -134,6 +134,9 @@ void plan_add(struct plan *plan, const struct tally *tallies)
     if (miss_share >= 0 && tallies[miss_share].y > 0)
         batch_groups_grow(&plan->windows, &tallies[miss_share]);
     uint64_t done = ++plan->pilot_batches;
+    plan->pilot_work_s += work_s;
+    if (plan->pilot_work_s > 0)
+        plan->goal.batch_cost = plan->pilot_work_s / (double)done / ORDINARY_BATCH_S;
     if (done < plan->batches && done != FIRST_FORECAST_BATCHES)
         return;
     struct need need = pilot_need(plan);

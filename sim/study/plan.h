@@ -9,7 +9,8 @@ struct plan {
     uint64_t batches;
     bool final;        /* Otherwise these batches are a pilot, to be revised once they are done. */
     uint64_t forecast; /* A guess at the final number, and never below `batches`. */
-    uint64_t pilot_batches;       /* Those added so far. */
+    uint64_t pilot_batches; /* Those added so far. */
+    double pilot_work_s;
     GArray *pilot;                /* Of each, a struct tally for each chosen metric. */
     struct tally *sums;           /* Of them all, for each metric. */
     struct batch_groups *windows; /* Those of slo_miss_share, or NULL. */
@@ -17,5 +18,5 @@ struct plan {
 
 struct plan plan_new(struct goal goal);
 void plan_clear(struct plan *plan);
-/* Until the plan is final: takes the tallies of each batch, in index order. */
-void plan_add(struct plan *plan, const struct tally *tallies);
+/* Until the plan is final: takes the tallies and the work of each batch, in index order. */
+void plan_add(struct plan *plan, const struct tally *tallies, double work_s);

@@ -276,7 +276,7 @@ static void count_batch(struct study *study, size_t point, const struct batch *b
     if (shard_owns(study->shard, point, batch->index))
         outcome_add(&work->outcome, batch);
     if (!work->plan.final)
-        plan_add(&work->plan, batch->tallies);
+        plan_add(&work->plan, batch->tallies, batch->work_s);
 }
 
 void study_restore(struct study *study, size_t point, const struct batch *batch)

@@ -160,13 +160,16 @@ static char *verdict_of(const struct advice *advice)
     bool has_limits = rounds->question->limit_count;
     const char *meets = has_limits ? "it meets the limits, and " : "";
     if (!(change.high < 0))
-        return g_strdup_printf("Today's %s is fine: %sthe best found, %s, does not measurably lower the %s.",
-                               today, meets, design, objective);
+        return g_strdup_printf(
+            "Today's %s is fine: %sthe best found, %s, does not measurably lower the %s.", today,
+            meets, design, objective);
     if (today_is_fine(advice))
-        return g_strdup_printf("Today's %s is fine: %sthe best found, %s, lowers the %s by only %.0f%%.",
-                               today, meets, design, objective, -100 * change.value);
-    return g_strdup_printf(has_limits ? "Today's %s meets the limits, but %s lowers the %s by %.0f%%."
-                                      : "Compared with today's %s, %s lowers the %s by %.0f%%.",
+        return g_strdup_printf(
+            "Today's %s is fine: %sthe best found, %s, lowers the %s by only %.0f%%.", today, meets,
+            design, objective, -100 * change.value);
+    return g_strdup_printf(has_limits
+                               ? "Today's %s meets the limits, but %s lowers the %s by %.0f%%."
+                               : "Compared with today's %s, %s lowers the %s by %.0f%%.",
                            today, design, objective, -100 * change.value);
 }
 

@@ -14,7 +14,6 @@
 
 #define LONGEST_CHARTED_NS (3600 * NS_PER_S)
 #define NEGLIGIBLE_SHARE_OF_WRITES 1e-8
-#define BATCH_COST_S 0.02
 /* With more suspicions than this in a timeout, by their loose bound, a cluster is seldom quiescent.
  */
 #define MOST_PFAILS_TO_FAST_FORWARD 25
@@ -133,8 +132,8 @@ static void survey_batches(const struct setup *setup, int64_t recovery_ns, struc
                                            : (double)setup->duration_ns;
     double branches = systems == 1 ? 0 : setup->duration_ns ? 8 : 32;
     double episode_s = cost_s(setup, warm_up_ns + trunk_ns + branches * (double)recovery_ns);
-    survey->replications_per_batch = (int64_t)CLAMP(BATCH_COST_S / episode_s, 1, 64);
-    survey->batch_cost = episode_s / BATCH_COST_S;
+    survey->replications_per_batch = (int64_t)CLAMP(ORDINARY_BATCH_S / episode_s, 1, 64);
+    survey->batch_cost = episode_s / ORDINARY_BATCH_S;
     survey->batch_bytes = systems * setup->footprint.bytes + setup->footprint.incident_bytes;
     survey_text(survey, "method",
                 systems > 1 ? "importance sampling of faults" : "plain simulation");

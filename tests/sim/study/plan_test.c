@@ -71,7 +71,7 @@ static struct tally run(const struct source *source, const struct goal *goal, ui
             tally_allow(&batch, source->allowance);
         tally_merge(&tally, &batch);
         if (!plan.final)
-            plan_add(&plan, &batch);
+            plan_add(&plan, &batch, 0);
     }
     return tally;
 }
@@ -168,6 +168,22 @@ static const struct {
      {RATE(1), .every = 1, .expectation = {0, 1, 1}, TAKES(512, 560)}},
 };
 
+/* The second metric would need 14,000 batches, and each says that it cost four ordinary ones. */
+static void a_first_look_limits_the_work_on_side_metrics(G_GNUC_UNUSED void **state)
+{
+    const struct metric metrics[] = {
+        {"steady", .kind = METRIC_MEAN}, {"events", .kind = METRIC_COUNT}, {0}};
+    struct run_settings settings = {.precision = 0.05, .is_first_look = true};
+    struct plan plan = plan_new((struct goal){&settings, metrics, 3, 1, .batch_cost = 1});
+    for (uint64_t index = 0; !plan.final; index++) {
+        struct tally batch[2] = {{0}};
+        tally_episode(&batch[0], 1, 1);
+        tally_episode(&batch[1], index % 10 == 0, 1);
+        plan_add(&plan, batch, 4 * ORDINARY_BATCH_S);
+    }
+    assert_in_range(plan.batches, 16, 20);
+}
+
 static void stops_where_it_should(void **state)
 {
     const struct trial *trial = *state;
@@ -180,7 +196,7 @@ static void stops_where_it_should(void **state)
                         1,
                         trial->batch_cost,
                         &trial->expectation,
-                        trial->expectation.max > 0};
+                        .expectation_count = trial->expectation.max > 0};
     struct plan plan = plan_new(goal);
     struct tally sum = {0};
     for (uint64_t index = 0; index < plan.batches; index++) {
@@ -192,7 +208,7 @@ static void stops_where_it_should(void **state)
             tally_allow(&batch, fmax(0, trial->allowance));
         tally_merge(&sum, &batch);
         if (!plan.final)
-            plan_add(&plan, &batch);
+            plan_add(&plan, &batch, 0);
     }
     assert_in_range(plan.batches, trial->least_batches, trial->most_batches);
     assert_int_equal(goal_imprecise(&goal, &sum), trial->imprecise);
@@ -220,10 +236,11 @@ static void a_mean_of_negligible_events_is_answered(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[2 + G_N_ELEMENTS(sources) + G_N_ELEMENTS(trials)] = {
+    struct CMUnitTest tests[3 + G_N_ELEMENTS(sources) + G_N_ELEMENTS(trials)] = {
+        cmocka_unit_test(a_first_look_limits_the_work_on_side_metrics),
         cmocka_unit_test(a_mean_of_negligible_events_is_answered),
         cmocka_unit_test(an_expectation_seldom_holds_by_chance)};
-    struct CMUnitTest *next = tests + 2;
+    struct CMUnitTest *next = tests + 3;
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
         *next++ = (struct CMUnitTest){sources[i].name, covers_the_truth_at_the_asked_precision,
                                       .initial_state = (void *)&sources[i]};
