@@ -9,6 +9,7 @@ from .harsh import harsh
 from .inputs import FAILOVERS, GOSSIP, MIRRORED, RANDOM_ROUND_TRIP, REQUESTS, TRACE, YEAR, write_trace
 from .measure import ROOT, Bench, Cost, Figure, cost_of
 from .selection import selection
+from .users import users
 
 
 def queue(bench: Bench) -> Iterator[Figure]:
@@ -131,5 +132,5 @@ def examples(bench: Bench) -> Iterator[Figure]:
 
 QUICK_GROUPS = queue, memcached, redis, requests, trace, scale, tune, rare_faults
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, harsh, designs, selection, large_tune)
+    group.__name__: group for group in (*QUICK_GROUPS, growth, examples, harsh, designs, selection, large_tune, users)
 }
