@@ -31,6 +31,17 @@ void losses_promise(struct application *application, int host, int64_t writes)
     application->promised_by_shard[shard] += writes;
 }
 
+/* Under Sentinel an old primary may take writes for hours, which are all one rollback. */
+static int64_t limit_split(struct application *application, int64_t lost)
+{
+    int primaries = 0;
+    for (int host = 0; host < application->servers->count; host++)
+        primaries += !application_role_on(application, host).is_replica;
+    lost = MIN(lost, application->backend.settings->server.keys - application->lost_to_split);
+    application->lost_to_split = primaries > 1 ? application->lost_to_split + lost : 0;
+    return lost;
+}
+
 double application_take_lost_writes(struct application *application)
 {
     g_autofree int64_t *kept = losses_kept_by_shard(application);
@@ -40,5 +51,6 @@ double application_take_lost_writes(struct application *application)
         application->promised_by_shard[shard] -= missing;
         lost += MIN(missing, application->backend.settings->server.keys);
     }
-    return (double)lost;
+    return (double)(application->backend.settings->is_standalone ? limit_split(application, lost)
+                                                                 : lost);
 }

@@ -132,6 +132,16 @@ static void write_evenly(struct application *application, double requests)
                     application->backend.shard_count;
     struct progress one = {demand_bytes_per_write(demand), 1, 1};
     g_autofree int *owners = application_true_primaries(application);
+    if (application->backend.settings->is_standalone && owners[0] != NOBODY) {
+        /* An old primary keeps the clients that it has, for as long as it serves them. */
+        for (uint32_t client = 0; client < demand->clients; client++) {
+            int host = topology_route(application, client, 0);
+            bool serves = !application_role_on(application, host).is_replica &&
+                          topology_is_reachable(application, client, host);
+            write_elapsed(application, serves ? host : owners[0], one, writes / demand->clients);
+        }
+        return;
+    }
     for (int shard = 0; shard < application->backend.shard_count; shard++)
         if (owners[shard] != NOBODY)
             write_elapsed(application, owners[shard], one, writes);

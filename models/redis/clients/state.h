@@ -164,6 +164,7 @@ struct application {
     double stale, cross_zone_bytes;
     double skipped_requests, skipped_errors, skipped_bad;
     struct watch watch;
+    int64_t lost_to_split; /* Under Sentinel: those counted since there have been two primaries. */
     int64_t *promised_by_shard; /* All that were acknowledged, less those found missing. */
 };
 

@@ -249,7 +249,8 @@ void experience_review(struct experience *experience, bool has_owners)
     else if (history->spell_ns == TIME_NEVER) /* Lost packets need no disturbance. */
         history->spell_ns =
             MIN(application_last_trouble_ns(experience->application), calendar_ns(experience));
-    if (has_owners && history->may_have_lost)
+    /* Under Sentinel, writes to an old primary are lost without any notice. */
+    if (has_owners && (history->may_have_lost || experience->setup->sentinel))
         experience_count_losses(experience);
 }
 

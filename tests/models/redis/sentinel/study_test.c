@@ -99,6 +99,21 @@ static void min_replicas_to_write_bounds_what_a_partition_loses(G_GNUC_UNUSED vo
         500, 650);
 }
 
+/* The client stays with the old primary for the hour, and the 10 s or so until that is told. */
+static void
+a_long_split_brain_loses_its_writes_though_it_is_fast_forwarded(G_GNUC_UNUSED void **state)
+{
+    const char *text = GROUP
+        "faults: {cut: {kind: partition, target: primary, clients: inside, for: 1h, every: 1y}}\n"
+        "run: {precision: 5%, metrics: [lost_writes_per_year]}\n";
+    assert_estimates(estimate_after(text, OVERRIDES(WRITES, "redis.client=sentinel-asking"),
+                                    "lost_writes_per_year"),
+                     361000, 0.06);
+    assert_estimates(estimate_after(text, OVERRIDES(WRITES, "redis.keys-per-shard=2000"),
+                                    "lost_writes_per_year"),
+                     2000, 0.06);
+}
+
 /* The sentinels announce a promotion up to a second later. A client that asks only when a request
  * fails may lose another timeout, of 2 s, to a primary that has gone silent. */
 static void clients_recover_once_they_have_heard_from_a_sentinel(G_GNUC_UNUSED void **state)
@@ -154,6 +169,18 @@ static void a_handover_spares_a_rollout_its_outage(G_GNUC_UNUSED void **state)
                    30000, 40000);
 }
 
+static void a_sync_that_can_never_finish_is_repaired(G_GNUC_UNUSED void **state)
+{
+    const char *text =
+        GROUP "faults: {wipe: {kind: crash, target: replica, for: 5s, returns: empty, every: 1y}}\n"
+              "run: {precision: 10%, metrics: [repairs_per_year]}\n";
+    assert_estimates(estimate_after(text,
+                                    OVERRIDES("redis.dataset=10GB", "redis.write-rate=100000/s",
+                                              "redis.save=\"\""),
+                                    "repairs_per_year"),
+                     2, 0.12);
+}
+
 static void what_has_no_meaning_is_refused(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
@@ -194,9 +221,11 @@ int main(void)
         cmocka_unit_test(both_modes_agree_on_overlapping_faults),
         cmocka_unit_test(a_primary_that_restarts_empty_wipes_its_replicas_unless_it_is_missed),
         cmocka_unit_test(min_replicas_to_write_bounds_what_a_partition_loses),
+        cmocka_unit_test(a_long_split_brain_loses_its_writes_though_it_is_fast_forwarded),
         cmocka_unit_test(clients_recover_once_they_have_heard_from_a_sentinel),
         cmocka_unit_test(a_client_that_only_asks_writes_to_the_old_primary_until_that_is_told),
         cmocka_unit_test(a_handover_spares_a_rollout_its_outage),
+        cmocka_unit_test(a_sync_that_can_never_finish_is_repaired),
         cmocka_unit_test(what_has_no_meaning_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
