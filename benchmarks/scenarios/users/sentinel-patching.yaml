@@ -1,6 +1,6 @@
 # Monthly patching of the servers.
 model: redis-sentinel
-redis: {version: valkey-9, replicas: 2, dataset: 2GB, client: ioredis}
+redis: {version: valkey-9, replicas: 2, dataset: 2GB, client: sentinel-following}
 sentinel: {sentinels: 3, quorum: 2, down-after-milliseconds: 5000}
 workload: {rate: 1000/s, clients: 6}
 faults:
