@@ -11,6 +11,8 @@ enum { MEAN_POINTS = 32 };
  * force. At the long end that goes by the square of the length, as the harm of overlaps does. */
 #define THIN_SHARE 0.01
 #define THIN_RATE_PER_S (1e-4 * NS_PER_S / NS_PER_YEAR)
+/* No study has the samples to bound a chance below this as tightly as a rule that gives it. */
+#define UNSEEABLE_CHANCE 1e-5
 /* Keeps the sums of times within the calendar. */
 #define LONGEST_NS (20.0 * NS_PER_YEAR)
 
@@ -179,7 +181,8 @@ struct stratum_unseen stratum_unseen(const struct stratum *stratum,
         meeting = type->unseen_meeting(setup->setup, stratum->fault, stratum->shortest_ns,
                                        stratum->longest_ns, metric);
     double most_per_s = stratum->rate_per_s * harm.chance * fmax(harm.size, meeting.size);
-    if (most_per_s <= 0.1 * setup->metrics[metric].negligible * y_per_s)
+    if (most_per_s <= 0.1 * setup->metrics[metric].negligible * y_per_s ||
+        (y_per_s > 0 && harm.chance < UNSEEABLE_CHANCE))
         return (struct stratum_unseen){.neglected_per_s = most_per_s};
     return (struct stratum_unseen){harm.size, .meeting = meeting};
 }

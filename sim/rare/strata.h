@@ -51,7 +51,7 @@ double stratum_occurrences_met(const struct stratum *stratum, const struct strat
 struct stratum_unseen {
     double lone_size; /* What one harmful outcome that has gone unseen would add to a metric's x. */
     struct unseen_meeting meeting;
-    /* In their place, if all together could not reach a tenth of what is negligible: that bound. */
+    /* In their place: a bound on all of them together, if that is negligible or is the tighter. */
     double neglected_per_s;
 };
 

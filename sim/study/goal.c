@@ -86,7 +86,8 @@ static struct target target_of(const struct goal *goal, size_t metric)
 double goal_metric_growth(const struct goal *goal, const struct tally *tallies, uint64_t batches,
                           size_t metric)
 {
-    const struct tally *tally = &tallies[metric];
+    struct tally sampled = tally_scaled(&tallies[metric], 1), *tally = &sampled;
+    sampled.neglected = 0; /* No work would narrow that part of the interval. */
     enum metric_kind kind = goal->metrics[metric].kind;
     /* What the user has asked for by name is worth more work. */
     bool named = goal->run->metrics;
@@ -137,9 +138,13 @@ double goal_expectations_growth(const struct goal *goal, const struct tally *tal
 uint64_t goal_imprecise(const struct goal *goal, const struct tally *tallies)
 {
     uint64_t imprecise = 0;
-    for (size_t metric = 0; goal->run->precision > 0 && goal->metrics[metric].name; metric++)
+    for (size_t metric = 0; goal->run->precision > 0 && goal->metrics[metric].name; metric++) {
+        struct tally tally = tally_scaled(&tallies[metric], 1);
+        if (tally.neglected < goal->metrics[metric].negligible * tally.y)
+            tally.neglected = 0;
         if (goal->chosen >> metric & 1 && !is_of_rare_events(goal, tallies, metric) &&
-            !meets(&tallies[metric], goal->metrics[metric].kind, target_of(goal, metric), 1))
+            !meets(&tally, goal->metrics[metric].kind, target_of(goal, metric), 1))
             imprecise |= UINT64_C(1) << metric;
+    }
     return imprecise;
 }
