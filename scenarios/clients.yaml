@@ -12,7 +12,7 @@ workload: {rate: 30000/s, clients: 10}
 faults:
   outage: {kind: crash, target: primary, at: 5s}   # Try blackhole: a silent host closes nothing.
 sweep:
-  redis.client: [ideal, naive, lettuce-6, lettuce-7, jedis, ioredis, node-redis, glide, stackexchange, go-redis, redis-py]
+  redis.client: [ideal, naive, lettuce-6, lettuce-7, jedis, ioredis, go-redis, redis-py]
 run:
   duration: 90s
   replications: 100
