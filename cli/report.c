@@ -16,6 +16,16 @@ struct gathered {
     GArray *studies; /* struct report_study */
 };
 
+static void clear_study(struct report_study *study)
+{
+    g_free(study->label);
+    g_array_unref(study->incidents);
+    g_ptr_array_unref(study->figures);
+    g_ptr_array_unref(study->answer);
+    g_free(study->action);
+    g_string_free(study->notes, true);
+}
+
 static void describe(struct report_study *study, const struct stored_input *input)
 {
     expectations_hold(study->results, study->notes);
@@ -142,7 +152,7 @@ static int report(char **argv, GError **error)
     g_autoptr(GArray) inputs = g_array_new(false, true, sizeof(struct stored_input));
     g_autoptr(GArray) studies = g_array_new(false, true, sizeof(struct report_study));
     g_array_set_clear_func(inputs, (GDestroyNotify)stored_input_close);
-    g_array_set_clear_func(studies, (GDestroyNotify)report_study_clear);
+    g_array_set_clear_func(studies, (GDestroyNotify)clear_study);
     if (databases && gather(&(struct gathered){inputs, studies}, databases, numbers, error))
         write_page(studies, databases, output, error);
     return EXIT_SUCCESS;

@@ -9,7 +9,7 @@
 #include "sim/tune/advice.h"
 #include "sim/tune/search.h"
 
-struct session {
+struct tune_job {
     struct request request;
     char *merged; /* With --shard: the database of the rounds that have been merged. */
     struct shard shard;
@@ -29,46 +29,45 @@ static char **joined_overrides(const struct request *request, const char *const 
 
 static struct scenario *load_design(void *context, const char *const *further, GError **error)
 {
-    const struct request *request = &((struct session *)context)->request;
+    const struct request *request = &((struct tune_job *)context)->request;
     g_auto(GStrv) overrides = joined_overrides(request, further);
     return scenario_load(request->file, (const char *const *)overrides, all_models, error);
 }
 
 /* The round, if it has been merged. Otherwise this runs the shard's part of it, and stops. */
-static struct results *share_round(struct session *session, struct scenario_input *input,
+static struct results *share_round(struct tune_job *job, struct scenario_input *input,
                                    GError **error)
 {
-    bool exists = g_file_test(session->merged, G_FILE_TEST_EXISTS);
-    struct store *store = exists ? store_open(session->merged, STORE_READ, error) : NULL;
+    bool exists = g_file_test(job->merged, G_FILE_TEST_EXISTS);
+    struct store *store = exists ? store_open(job->merged, STORE_READ, error) : NULL;
     int64_t study = store ? recorder_find_complete(store, input->scenario, input->study) : 0;
     struct results *whole = study ? store_read_results(store, study, error) : NULL;
     store_close(store);
     if (whole || *error)
         return whole;
-    study_set_shard(input->study, session->shard);
-    results_free(
-        simulate(input, &session->request, &session->progress, &session->interrupted, error));
-    if (!*error && !session->interrupted)
+    study_set_shard(input->study, job->shard);
+    results_free(simulate(input, &job->request, &job->progress, &job->interrupted, error));
+    if (!*error && !job->interrupted)
         printf("This shard's part of a round is in %s. Merge the parts into %s, and run the shards "
                "again.\n",
-               session->request.database, session->merged);
+               job->request.database, job->merged);
     return NULL;
 }
 
 static struct results *run_round(void *context, const char *const *further, bool precise,
                                  GError **error)
 {
-    struct session *session = context;
-    const struct request *request = &session->request;
+    struct tune_job *job = context;
+    const struct request *request = &job->request;
     g_auto(GStrv) overrides = joined_overrides(request, further);
     struct scenario_input input = {0};
     struct results *results = NULL;
     if (scenario_input_open(&input, request->file, overrides, request->exact, error))
-        results = precise && session->shard.count > 1
-                      ? share_round(session, &input, error)
-                      : simulate(&input, request, &session->progress, &session->interrupted, error);
+        results = precise && job->shard.count > 1
+                      ? share_round(job, &input, error)
+                      : simulate(&input, request, &job->progress, &job->interrupted, error);
     scenario_input_close(&input);
-    if (session->interrupted)
+    if (job->interrupted)
         g_clear_pointer(&results, results_free);
     return results;
 }
@@ -130,21 +129,21 @@ static int conclude(const struct request *request, const struct advice *advice, 
     return status;
 }
 
-static int answer(struct session *session, struct question *question, GError **error)
+static int answer(struct tune_job *job, struct question *question, GError **error)
 {
-    const struct request *request = &session->request;
+    const struct request *request = &job->request;
     struct rounds rounds = rounds_new(
-        question, (struct round_runner){load_design, run_round, session, request->exact}, error);
+        question, (struct round_runner){load_design, run_round, job, request->exact}, error);
     struct advice advice = {0};
     struct candidate *best = search_best(&rounds);
     int status = EXIT_SUCCESS;
-    if (best && session->shard.count > 1)
+    if (best && job->shard.count > 1)
         printf("Every round is merged. For the advice, run `tune` without --shard, and with "
                "--resume --db %s\n",
-               session->merged);
+               job->merged);
     else if (best && advice_make(&advice, &rounds, best))
         status = conclude(request, &advice, error);
-    if (session->interrupted) {
+    if (job->interrupted) {
         fprintf(stderr,
                 "cachequake: interrupted before any advice; the estimates so far are in %s\n",
                 request->database);
@@ -156,11 +155,11 @@ static int answer(struct session *session, struct question *question, GError **e
 }
 
 /* A shard goes through the whole search each time, so it always resumes. */
-static bool check_sharding(struct session *session, const struct study *study, GError **error)
+static bool check_sharding(struct tune_job *job, const struct study *study, GError **error)
 {
-    session->shard = study_shard(study);
-    session->request.resume |= session->shard.count > 1;
-    return !session->merged == !session->request.shard ||
+    job->shard = study_shard(study);
+    job->request.resume |= job->shard.count > 1;
+    return !job->merged == !job->request.shard ||
            fail_with(error, ERROR_INPUT,
                      "--shard and --merged go together: the second names the database that `merge` "
                      "writes");
@@ -168,27 +167,26 @@ static bool check_sharding(struct session *session, const struct study *study, G
 
 static int tune(char **argv, GError **error)
 {
-    struct session session = {.progress = progress_start(true)};
+    struct tune_job job = {.progress = progress_start(true)};
     struct scenario_input input = {0};
     struct question question = {0};
     const GOptionEntry own[] = {
-        TEXT_OPTION("shard", &session.request.shard,
-                    "Run only part K of N of the search's next round", "K/N"),
-        TEXT_OPTION("merged", &session.merged,
+        TEXT_OPTION("shard", &job.request.shard, "Run only part K of N of the search's next round",
+                    "K/N"),
+        TEXT_OPTION("merged", &job.merged,
                     "With --shard: the database that holds the merged rounds", "FILE"),
         {0},
     };
     int status = ERROR_INPUT;
-    if (request_open(&session.request, &input, &tune_command, own, argv, error) &&
-        check_sharding(&session, input.study, error) &&
+    if (request_open(&job.request, &input, &tune_command, own, argv, error) &&
+        check_sharding(&job, input.study, error) &&
         question_read(&question, input.scenario, error) &&
-        question_check(&question, study_survey(input.study, 0)->metrics, session.request.exact,
-                       error))
-        status = answer(&session, &question, error);
+        question_check(&question, study_survey(input.study, 0)->metrics, job.request.exact, error))
+        status = answer(&job, &question, error);
     question_clear(&question);
     scenario_input_close(&input);
-    request_clear(&session.request);
-    g_free(session.merged);
+    request_clear(&job.request);
+    g_free(job.merged);
     return status;
 }
 

@@ -10,7 +10,7 @@
 #include "models/registry.h"
 #include "sim/tune/question.h"
 
-enum { PATIENCE_S = 5 };
+enum { TIMEOUT_S = 5 };
 
 static void explain_the_wait(G_GNUC_UNUSED int signal_number)
 {
@@ -52,7 +52,7 @@ bool scenario_input_open(struct scenario_input *input, const char *file, char **
                          bool exact, GError **error)
 {
     signal(SIGALRM, explain_the_wait);
-    alarm(PATIENCE_S);
+    alarm(TIMEOUT_S);
     input->scenario = scenario_load(file, (const char *const *)overrides, all_models, error);
     if (!input->scenario)
         hint_at_scenario(file, error);

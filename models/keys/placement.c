@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "models/keys/buckets.h"
-#include "models/keys/ejection.h"
 #include "models/keys/key_hash.h"
 #include "models/keys/rendezvous.h"
 #include "models/keys/ring.h"
+#include "models/keys/servers.h"
 #include "models/keys/slots.h"
 
 enum { SPYMEMCACHED_TRIES = 6, DALLI_TRIES = 19 };

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/keys/ejection.h"
 #include "models/keys/key_hash.h"
-#include "models/keys/server_name.h"
+#include "models/keys/servers.h"
 
 /* MurmurHash3 (x86, 32 bits, seed 0) part of the way through its input. */
 struct murmur {

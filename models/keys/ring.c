@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/keys/ejection.h"
 #include "models/keys/key_hash.h"
-#include "models/keys/server_name.h"
+#include "models/keys/servers.h"
 
 enum { DIGESTS_PER_SERVER = 40, POINTS_PER_DIGEST = 4 };
 enum { POINTS_PER_SERVER = DIGESTS_PER_SERVER * POINTS_PER_DIGEST, UNWEIGHTED_POINTS = 100 };

@@ -8,12 +8,12 @@ struct replay {
     const struct traffic *traffic;
     uint64_t done;
     int64_t clock_ns;
-    /* A stretch for which only the number of requests is known: a second, or a whole list. */
-    struct stretch {
+    /* An interval for which only the number of requests is known: a second, or a whole list. */
+    struct interval {
         int64_t start_ns, width_ns;
         double share_left;
         uint64_t requests_left;
-    } stretch;
+    } interval;
     size_t seconds_begun;
     struct spool_reader reader;
 };
@@ -23,7 +23,7 @@ struct replay *replay_new(const struct traffic *traffic)
     struct replay *replay = g_new0(struct replay, 1);
     replay->traffic = traffic;
     if (traffic->trace->format == TRACE_KEYS)
-        replay->stretch = (struct stretch){0, traffic->span_ns, 1, traffic->trace->requests};
+        replay->interval = (struct interval){0, traffic->span_ns, 1, traffic->trace->requests};
     return replay;
 }
 
@@ -33,13 +33,13 @@ struct replay *replay_clone(const struct replay *replay)
 }
 
 /* The earliest of the remaining uniform times: Poisson arrivals, given how many there are. */
-static int64_t draw_time_ns(struct stretch *stretch, struct random *random)
+static int64_t draw_time_ns(struct interval *interval, struct random *random)
 {
-    double step = random_exponential(random) / (double)stretch->requests_left--;
+    double step = random_exponential(random) / (double)interval->requests_left--;
     /* The series is good to twelve digits there, and spares a busy trace the call. */
-    stretch->share_left *= step < 1e-4 ? 1 - step * (1 - step / 2) : exp(-step);
-    int64_t elapsed_ns = (int64_t)((1 - stretch->share_left) * (double)stretch->width_ns);
-    return stretch->start_ns + MIN(elapsed_ns, stretch->width_ns - 1);
+    interval->share_left *= step < 1e-4 ? 1 - step * (1 - step / 2) : exp(-step);
+    int64_t elapsed_ns = (int64_t)((1 - interval->share_left) * (double)interval->width_ns);
+    return interval->start_ns + MIN(elapsed_ns, interval->width_ns - 1);
 }
 
 struct arrival replay_next(struct replay *replay, struct random *random)
@@ -61,12 +61,12 @@ struct arrival replay_next(struct replay *replay, struct random *random)
                               .kind = item.request.kind};
     if (trace->clients > clients)
         arrival.client %= clients;
-    if (trace->format == TRACE_TWITTER && !replay->stretch.requests_left) {
+    if (trace->format == TRACE_TWITTER && !replay->interval.requests_left) {
         uint64_t count = g_array_index(trace->second_requests, uint64_t, replay->seconds_begun++);
-        replay->stretch = (struct stretch){replay->clock_ns, NS_PER_S, 1, count};
+        replay->interval = (struct interval){replay->clock_ns, NS_PER_S, 1, count};
     }
     if (trace->format != TRACE_MONITOR)
-        arrival.at_ns = draw_time_ns(&replay->stretch, random);
+        arrival.at_ns = draw_time_ns(&replay->interval, random);
     if (trace->format == TRACE_KEYS) {
         arrival.kind = mix_draw(&traffic->mix, random);
         arrival.client = random_below(random, clients);

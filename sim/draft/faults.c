@@ -152,11 +152,11 @@ void draft_stalls(struct page *page, const struct fault_basis *basis, const char
     if (findings.has_tail)
         return;
     /* A few short stalls are no evidence against long ones. */
-    double calm_s = history->sees_stalls ? history_node_seconds(history) : 0;
+    double fault_free_s = history->sees_stalls ? history_node_seconds(history) : 0;
     page_lines(page, page_format(page, "  %s:\n    kind: pause\n",
                                  findings.occurrences ? "unseen-stall" : "stall"));
     page_setting(page, "    target: node", "assumed: all nodes stall alike, each on its own");
-    draft_assumed_rate(page, ASSUMED_STALL_EVERY_S, calm_s,
+    draft_assumed_rate(page, ASSUMED_STALL_EVERY_S, fault_free_s,
                        page_format(page, "assumed; %s", advice));
     page_setting(page, "    for: {dist: lognormal, median: 300ms, p99: 4s}", "assumed");
     page_comment(
@@ -166,7 +166,7 @@ void draft_stalls(struct page *page, const struct fault_basis *basis, const char
         "maintenance nearly always for under 10s. Neither counts slow commands or swapping.");
     if (findings.occurrences)
         warn_of_few_stalls(page, basis->about);
-    else if (calm_s > 0)
+    else if (fault_free_s > 0)
         page_warn(page, 4, basis->about,
                   page_format(page, "no stall was seen in %s, so their lengths are assumed; %s",
                               page_seconds(page, history_period_s(history)), advice));
@@ -207,10 +207,10 @@ static double draft_restarts(struct page *page, const struct fault_basis *basis)
 void draft_outages(struct page *page, const struct fault_basis *basis)
 {
     draft_patterns(page, basis->history, basis->servers, EVENT_UNREACHABLE);
-    double calm_s = draft_restarts(page, basis);
+    double fault_free_s = draft_restarts(page, basis);
     page_lines(page, "  host-loss:\n    kind: crash\n");
     page_lines(page, basis->shares_machines ? "    target: machine\n" : "    target: node\n");
-    draft_assumed_rate(page, ASSUMED_HOST_LOSS_EVERY_S, basis->shares_machines ? 0 : calm_s,
+    draft_assumed_rate(page, ASSUMED_HOST_LOSS_EVERY_S, basis->shares_machines ? 0 : fault_free_s,
                        "assumed: Google saw 0.56 a machine in a new cluster's first year (2008)");
     page_setting(page, "    for: 10min", "assumed");
     page_setting(page, "    returns: empty", "assumed: another host takes its place");

@@ -15,5 +15,3 @@ struct report_study {
     char *action;       /* The settings to apply, or NULL. */
     GString *notes;     /* See html_notes. */
 };
-
-void report_study_clear(struct report_study *study);

@@ -5,7 +5,7 @@
 
 enum { PERCENTILE_GROUPS = 64 };
 
-/* One metric's batches, dealt round into a bounded number of groups. Zeroed, it is empty. */
+/* One metric's batches, spread round-robin over a bounded number of groups. Zeroed, it is empty. */
 struct batch_groups {
     struct tally groups[PERCENTILE_GROUPS];
     uint64_t batches;

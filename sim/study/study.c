@@ -1,4 +1,4 @@
-/* The caller's thread deals out batches and folds them in, in index order; a pool runs them. */
+/* The caller's thread dispatches batches and folds them in, in index order; a pool runs them. */
 #include "sim/study/study.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ struct point_work {
     struct survey survey;
     struct plan plan;
     struct point_outcome outcome;
-    uint64_t next_batch; /* The first that has not been dealt, or left to another shard. */
+    uint64_t next_batch; /* The first that has not been dispatched, or left to another shard. */
     GQueue underway;     /* struct task, in index order */
     struct timing timing;
 };
@@ -223,7 +223,7 @@ static struct task *new_task(struct study *study, size_t point)
 }
 
 /* Passes over the batches of other shards. */
-static bool has_batch_to_deal(struct study *study, size_t point)
+static bool has_batch_to_dispatch(struct study *study, size_t point)
 {
     struct point_work *work = &study->points[point];
     while (work->plan.final && work->next_batch < work->plan.batches &&
@@ -236,7 +236,7 @@ static bool some_point_lacks_first_batches(struct study *study)
 {
     for (size_t point = 0; point < study->scenario->point_count; point++)
         if (study->points[point].outcome.batches_done < FIRST_BATCHES &&
-            (study->points[point].underway.length || has_batch_to_deal(study, point)))
+            (study->points[point].underway.length || has_batch_to_dispatch(study, point)))
             return true;
     return false;
 }
@@ -252,7 +252,8 @@ static size_t point_furthest_behind(const struct study *study)
 }
 
 /* Goes round the points, so that a study cut short has something to say of each. */
-static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_underway, bool overtime)
+static void dispatch_tasks(struct study *study, GThreadPool *pool, size_t most_underway,
+                           bool overtime)
 {
     size_t count = study->scenario->point_count;
     for (size_t passed = 0; passed < count && study->underway_count < most_underway;) {
@@ -261,7 +262,7 @@ static void deal_tasks(struct study *study, GThreadPool *pool, size_t most_under
         const struct point_work *work = &study->points[point];
         bool wanted =
             !overtime || work->outcome.batches_done + work->underway.length < FIRST_BATCHES;
-        if (wanted && has_batch_to_deal(study, point)) {
+        if (wanted && has_batch_to_dispatch(study, point)) {
             g_thread_pool_push(pool, new_task(study, point), NULL);
             passed = 0;
         } else {
@@ -346,7 +347,7 @@ static void conclude_point(struct study *study, size_t point)
     struct point_work *work = &study->points[point];
     outcome_conclude(&work->outcome);
     work->outcome.batches_planned = work->plan.batches;
-    work->outcome.partial = work->underway.length || has_batch_to_deal(study, point);
+    work->outcome.partial = work->underway.length || has_batch_to_dispatch(study, point);
     /* A shard is not meant to be precise by itself. */
     if (study->shard.count == 1 && work->outcome.batches_done)
         work->outcome.imprecise = goal_imprecise(&work->plan.goal, work->outcome.tallies);
@@ -381,7 +382,7 @@ bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
         bool overtime = now_s() >= deadline_s;
         if (overtime && !some_point_lacks_first_batches(study))
             break;
-        deal_tasks(study, pool, (size_t)jobs * BATCHES_AHEAD_PER_JOB, overtime);
+        dispatch_tasks(study, pool, (size_t)jobs * BATCHES_AHEAD_PER_JOB, overtime);
         if (!study->underway_count)
             break;
         struct task *task = g_async_queue_timeout_pop(study->finished, PROGRESS_PERIOD_US);

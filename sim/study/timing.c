@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A shorter look could take one busy moment for the pace of the whole batch. */
+/* A shorter look could take one busy moment for the speed of the whole batch. */
 #define SHORTEST_WATCH_S 2
 
 void timing_add(struct timing *timing, double spent_s)
@@ -11,7 +11,7 @@ void timing_add(struct timing *timing, double spent_s)
     timing->spent_s += spent_s;
 }
 
-/* The pace is taken from the first report on, which leaves out building and warming up. */
+/* The speed is taken from the first report on, which leaves out building and warming up. */
 void timing_watch(struct timing *timing, double running_s, double share_done)
 {
     if (timing->first_share == 0) {

@@ -6,7 +6,6 @@
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 #include "sim/tune/advisor.h"
-#include "sim/tune/ranking.h"
 #include "sim/tune/tuning.h"
 
 enum { MOST_SKIPPED_NOTES = 3 };

@@ -1,5 +1,4 @@
 /* The advised values in the user's own words: a server's, a client library's or the scenario's. */
-#include "sim/render/words.h"
 #include "sim/tune/advice.h"
 #include "sim/tune/advisor.h"
 #include "sim/yaml/names.h"

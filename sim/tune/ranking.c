@@ -64,7 +64,8 @@ struct merit candidate_merit(const struct rounds *rounds, const struct candidate
     return merit;
 }
 
-double indifference(const struct question *question, double objective)
+/* The difference in the objective that is too small to matter, beside a value of it. */
+static double indifference(const struct question *question, double objective)
 {
     return fmax(question->point->run.precision * objective, question->objective->negligible);
 }

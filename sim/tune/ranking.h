@@ -24,8 +24,6 @@ struct merit candidate_merit(const struct rounds *rounds, const struct candidate
 enum edge { EDGE_NONE, EDGE_SLIGHT, EDGE_REAL };
 enum edge merit_edge(const struct rounds *rounds, struct merit merit,
                      const struct candidate *leader);
-/* The difference in the objective that is too small to matter, beside a value of it. */
-double indifference(const struct question *question, double objective);
 
 /* The best of those that seem to meet the limits; or NULL. */
 struct candidate *ranking_leader(const struct rounds *rounds);

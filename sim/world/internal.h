@@ -81,7 +81,7 @@ static inline struct socket *socket_at(const struct world *world, uint32_t socke
 }
 
 /* Whether the socket has nothing to recover from, and no memory of it. */
-static inline bool socket_is_calm(const struct socket *socket)
+static inline bool socket_is_quiescent(const struct socket *socket)
 {
     return !(socket->recovery | socket->excess_ms | socket->deviation_ms);
 }

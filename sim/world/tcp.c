@@ -98,7 +98,7 @@ static inline void transmit(struct world *world, uint32_t socket, uint32_t packe
 {
     const struct socket *sender = socket_at(world, socket);
     bool connected = sender->state != SOCKET_DOWN;
-    if (connected && socket_is_calm(sender) &&
+    if (connected && socket_is_quiescent(sender) &&
         path_is_clean(world, sender->host, socket_at(world, tcp_other_end(socket))->host)) {
         tcp_launch(world, packet);
         return;
@@ -243,6 +243,6 @@ bool tcp_is_idle(const struct world *world, uint32_t socket)
     const struct socket *near = socket_at(world, socket);
     const struct socket *far = socket_at(world, tcp_other_end(socket));
     return near->state == SOCKET_OPEN && far->state == SOCKET_OPEN && !(near->first | far->first) &&
-           socket_is_calm(near) && socket_is_calm(far) &&
+           socket_is_quiescent(near) && socket_is_quiescent(far) &&
            path_is_clean(world, near->host, far->host);
 }

@@ -112,7 +112,7 @@ bool redis_pose(struct question *question, GError **error)
 }
 
 /* Years cannot be simulated request by request. */
-static bool check_pace(const struct point *point, GError **error)
+static bool check_fast_forward(const struct point *point, GError **error)
 {
     struct survey survey = survey_new();
     struct setup *setup = setup_new(point, false, &survey, error);
@@ -137,5 +137,5 @@ bool redis_check_question(const struct question *question, bool exact, GError **
         return point_refuse(point, "faults", error,
                             "with nothing going wrong any timeout will do; add the stalls and "
                             "crashes that you expect, each with `every`");
-    return exact || point->run.duration_ns || check_pace(point, error);
+    return exact || point->run.duration_ns || check_fast_forward(point, error);
 }

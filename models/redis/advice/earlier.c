@@ -3,7 +3,6 @@
 
 #include "models/redis/advice/advisor.h"
 #include "sim/render/text_table.h"
-#include "sim/tune/tuning.h"
 
 static double number(const json_t *earlier, const char *member)
 {

@@ -71,23 +71,23 @@ static void watch_crash(struct fleet *fleet, int64_t timeout_ns, GArray *timings
     g_free(watch.of_node);
 }
 
-/* Warming up costs far more than a crash, so these start from snapshots of one quiet run. */
+/* Warming up costs far more than a crash, so these start from snapshots of one fault-free run. */
 static void watch_crashes(const struct setup *setup, uint64_t seed, int first, int end,
                           GArray *timings)
 {
     int64_t timeout_ns = setup->settings->node_timeout_ns;
-    struct fleet *quiet = fleet_new(setup, seed, first, NULL);
-    struct fleet *twin = fleet_new(setup, seed, first, NULL);
+    struct fleet *trunk = fleet_new(setup, seed, first, NULL);
+    struct fleet *clone = fleet_new(setup, seed, first, NULL);
     struct random random = random_stream(seed, first, PURPOSE_SNAPSHOTS);
     int64_t snapshot_ns = setup->scales.first_warm_up_ns;
     for (int crash = first; crash < end; crash++) {
         snapshot_ns += (int64_t)(random_unit(&random) * (double)timeout_ns / 2);
-        fleet_run(quiet, snapshot_ns);
-        fleet_clone(twin, quiet, seed, crash);
-        watch_crash(twin, timeout_ns, timings);
+        fleet_run(trunk, snapshot_ns);
+        fleet_clone(clone, trunk, seed, crash);
+        watch_crash(clone, timeout_ns, timings);
     }
-    fleet_free(twin);
-    fleet_free(quiet);
+    fleet_free(clone);
+    fleet_free(trunk);
 }
 
 static struct prediction *predict(const struct setup *setup, const struct run_settings *run)

@@ -1,4 +1,4 @@
-/* prediction.h: what the nodes' logs would show when one primary of a quiet cluster crashes. */
+/* prediction.h: what the nodes' logs would show when one primary of a healthy cluster crashes. */
 #pragma once
 #include "models/redis/backtest/stopwatch.h"
 #include "sim/scenario/scenario.h"

@@ -13,8 +13,6 @@ void serving_use_slots(struct cluster *cluster, const struct slot_map *map);
 /* NULL until a resharding is due. */
 const struct reshard_plan *serving_reshard_plan(const struct cluster *cluster);
 
-/* The shard that a slot belonged to at the start, or NOBODY. */
-int serving_first_shard_of(const struct cluster *cluster, int slot);
 /* The shard that a slot belongs to in a node's view. Only resharding changes it. */
 int serving_shard_of(const struct cluster *cluster, int node, int slot);
 

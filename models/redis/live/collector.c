@@ -5,8 +5,8 @@
 #include "sim/base/folder.h"
 
 enum { PROBES_PER_TICK = 20, MOST_TICKS_PER_PROBE = 5 }; /* From every 20 ms to every 100 ms. */
-#define FIRST_PATIENCE_S 10.0
-#define LATER_PATIENCE_S 2.0
+#define FIRST_TIMEOUT_S 10.0
+#define LATER_TIMEOUT_S 2.0
 #define LAYOUT_PERIOD_S 10.0
 #define SHORTEST_LAYOUT_PERIOD_S 1.0
 #define LONGEST_ALIVE_GAP_S 60.0
@@ -115,7 +115,7 @@ static bool refresh_layout(struct collector *collector, GError **error)
 {
     collector->observer.doubts_layout = false;
     struct live_layout *layout = discover_layout(collector->guide, collector->mode,
-                                                 collector->layout->master, LATER_PATIENCE_S, NULL);
+                                                 collector->layout->master, LATER_TIMEOUT_S, NULL);
     /* The address may have passed to a node of another cluster. */
     if (!layout || !layouts_are_akin(layout, collector->layout)) {
         layout_free(layout);
@@ -127,12 +127,13 @@ static bool refresh_layout(struct collector *collector, GError **error)
     return !has_changed || save(collector, layout->file, layout->text, error);
 }
 
-static void await_infos(struct collector *collector, double patience_s)
+static void await_infos(struct collector *collector, double timeout_s)
 {
     /* In ticks, so that the time which this process spends on handshakes does not count. */
-    unsigned start = collector->ticks, patience = (unsigned)(1000 * patience_s / OBSERVER_TICK_MS);
+    unsigned start = collector->ticks, most_ticks = (unsigned)(1000 * timeout_s / OBSERVER_TICK_MS);
     for (size_t i = 0; i < collector->probes->len; i++)
-        while (probe_owes_info(collector->probes->pdata[i]) && collector->ticks - start < patience)
+        while (probe_owes_info(collector->probes->pdata[i]) &&
+               collector->ticks - start < most_ticks)
             g_main_context_iteration(NULL, TRUE);
 }
 
@@ -166,7 +167,7 @@ static bool save_settings(struct collector *collector, GError **error)
                                  : NULL;
     g_autoptr(GError) cause = NULL;
     g_autofree char *text =
-        discover_settings(primary ? primary : collector->guide, FIRST_PATIENCE_S, &cause);
+        discover_settings(primary ? primary : collector->guide, FIRST_TIMEOUT_S, &cause);
     remote_free(primary);
     if (!text)
         observer_note(&collector->observer,
@@ -194,7 +195,7 @@ static bool watch(struct collector *collector, GError **error)
         return false;
     for (size_t i = 0; i < collector->probes->len; i++)
         probe_request_info(collector->probes->pdata[i]);
-    await_infos(collector, LATER_PATIENCE_S);
+    await_infos(collector, LATER_TIMEOUT_S);
     return true;
 }
 
@@ -225,14 +226,14 @@ static bool check_folder(const char *folder, const struct live_layout *layout, G
 static bool collect(struct collector *collector, GError **error)
 {
     struct collection *collection = collector->collection;
-    collector->mode = discover_mode(collector->guide, FIRST_PATIENCE_S, error);
+    collector->mode = discover_mode(collector->guide, FIRST_TIMEOUT_S, error);
     if (collector->mode == MODE_CLUSTER && (collection->master || collection->sentinel_access))
         return fail_with(error, ERROR_INPUT,
                          "%s is a cluster's node; --master and SENTINEL_AUTH are for a sentinel",
                          remote_name(collector->guide));
     struct live_layout *layout = collector->mode
                                      ? discover_layout(collector->guide, collector->mode,
-                                                       collection->master, FIRST_PATIENCE_S, error)
+                                                       collection->master, FIRST_TIMEOUT_S, error)
                                      : NULL;
     if (!layout || !check_folder(collection->folder, layout, error) ||
         !journal_open(&collector->journal, collection->folder, error) ||
@@ -246,7 +247,7 @@ static bool collect(struct collector *collector, GError **error)
     guint timer = g_timeout_add(OBSERVER_TICK_MS, on_tick, collector);
     bool is_done = save_settings(collector, error);
     if (is_done) {
-        await_infos(collector, FIRST_PATIENCE_S / 2);
+        await_infos(collector, FIRST_TIMEOUT_S / 2);
         is_done = check_reach(collector, error);
     }
     if (is_done) {

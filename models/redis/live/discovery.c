@@ -34,10 +34,10 @@ static const char *const setting_patterns[] = {"cluster-*",
                                                "cluster-message-gossip-perc"};
 
 /* NULL unless the reply is of that type. */
-static redisReply *ask(struct remote *remote, const char **words, int type, double patience_s,
+static redisReply *ask(struct remote *remote, const char **words, int type, double timeout_s,
                        GError **error)
 {
-    g_autoptr(redisReply) reply = remote_ask(remote, words, patience_s, error);
+    g_autoptr(redisReply) reply = remote_ask(remote, words, timeout_s, error);
     if (!reply || reply->type == type)
         return g_steal_pointer(&reply);
     g_autofree char *command = g_strjoin(" ", words[0], words[1], NULL);
@@ -53,10 +53,10 @@ static redisReply *ask(struct remote *remote, const char **words, int type, doub
     return NULL;
 }
 
-enum server_mode discover_mode(struct remote *remote, double patience_s, GError **error)
+enum server_mode discover_mode(struct remote *remote, double timeout_s, GError **error)
 {
     g_autoptr(redisReply) reply =
-        ask(remote, COMMAND("INFO", "server"), REDIS_REPLY_STRING, patience_s, error);
+        ask(remote, COMMAND("INFO", "server"), REDIS_REPLY_STRING, timeout_s, error);
     struct server_info info;
     if (!reply)
         return MODE_UNKNOWN;
@@ -199,11 +199,11 @@ static const redisReply *choose_master(struct remote *remote, const redisReply *
 }
 
 static bool append_members(GString *text, struct remote *remote, const char *name,
-                           const char *command, const char *directive, double patience_s,
+                           const char *command, const char *directive, double timeout_s,
                            GError **error)
 {
     g_autoptr(redisReply) members =
-        ask(remote, COMMAND("SENTINEL", command, name), REDIS_REPLY_ARRAY, patience_s, error);
+        ask(remote, COMMAND("SENTINEL", command, name), REDIS_REPLY_ARRAY, timeout_s, error);
     for (size_t i = 0; members && i < members->elements; i++)
         g_string_append_printf(text, "sentinel %s %s %s %s\n", directive, name,
                                field(members->element[i], "ip"),
@@ -212,11 +212,11 @@ static bool append_members(GString *text, struct remote *remote, const char *nam
 }
 
 /* As the sentinel's own file would have it, less any password. */
-static char *ask_sentinel(struct remote *remote, const char *wanted, double patience_s,
+static char *ask_sentinel(struct remote *remote, const char *wanted, double timeout_s,
                           GError **error)
 {
     g_autoptr(redisReply) masters =
-        ask(remote, COMMAND("SENTINEL", "MASTERS"), REDIS_REPLY_ARRAY, patience_s, error);
+        ask(remote, COMMAND("SENTINEL", "MASTERS"), REDIS_REPLY_ARRAY, timeout_s, error);
     const redisReply *master = masters ? choose_master(remote, masters, wanted, error) : NULL;
     if (!master)
         return NULL;
@@ -232,21 +232,21 @@ static char *ask_sentinel(struct remote *remote, const char *wanted, double pati
             g_string_append_printf(text, "sentinel %s %s %s\n", *setting, name,
                                    field(master, *setting));
     bool is_whole =
-        append_members(text, remote, name, "REPLICAS", "known-replica", patience_s, error) &&
-        append_members(text, remote, name, "SENTINELS", "known-sentinel", patience_s, error);
+        append_members(text, remote, name, "REPLICAS", "known-replica", timeout_s, error) &&
+        append_members(text, remote, name, "SENTINELS", "known-sentinel", timeout_s, error);
     return is_whole ? g_string_free(g_steal_pointer(&text), FALSE) : NULL;
 }
 
 struct live_layout *discover_layout(struct remote *remote, enum server_mode mode,
-                                    const char *master, double patience_s, GError **error)
+                                    const char *master, double timeout_s, GError **error)
 {
     g_autofree char *name = g_strdup_printf("the reply of %s", remote_name(remote));
     if (mode == MODE_SENTINEL) {
-        g_autofree char *text = ask_sentinel(remote, master, patience_s, error);
+        g_autofree char *text = ask_sentinel(remote, master, timeout_s, error);
         return text ? layout_read(SENTINEL_FILE, name, text, error) : NULL;
     }
     g_autoptr(redisReply) nodes =
-        ask(remote, COMMAND("CLUSTER", "NODES"), REDIS_REPLY_STRING, patience_s, error);
+        ask(remote, COMMAND("CLUSTER", "NODES"), REDIS_REPLY_STRING, timeout_s, error);
     if (!nodes)
         return NULL;
     /* A node learns its own address only from another. */
@@ -256,12 +256,12 @@ struct live_layout *discover_layout(struct remote *remote, enum server_mode mode
     return layout_read(NODES_FILE, name, text, error);
 }
 
-char *discover_settings(struct remote *remote, double patience_s, GError **error)
+char *discover_settings(struct remote *remote, double timeout_s, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(setting_patterns); i++) {
         g_autoptr(redisReply) pairs = ask(remote, COMMAND("CONFIG", "GET", setting_patterns[i]),
-                                          REDIS_REPLY_ARRAY, patience_s, error);
+                                          REDIS_REPLY_ARRAY, timeout_s, error);
         if (!pairs)
             return NULL;
         for (size_t j = 0; j + 1 < pairs->elements; j += 2)

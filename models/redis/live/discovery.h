@@ -23,10 +23,10 @@ struct live_layout {
 };
 
 /* Whether it is a cluster's node or a sentinel; MODE_UNKNOWN, with an error, for anything else. */
-enum server_mode discover_mode(struct remote *remote, double patience_s, GError **error);
+enum server_mode discover_mode(struct remote *remote, double timeout_s, GError **error);
 /* `master` may be NULL if the sentinel monitors one primary alone. NULL on a failure. */
 struct live_layout *discover_layout(struct remote *remote, enum server_mode mode,
-                                    const char *master, double patience_s, GError **error);
+                                    const char *master, double timeout_s, GError **error);
 /* The one that a folder holds. NULL, with no error, if it has none. */
 struct live_layout *layout_load(const char *folder, GError **error);
 void layout_free(struct live_layout *layout); /* Accepts NULL. */
@@ -34,4 +34,4 @@ void layout_free(struct live_layout *layout); /* Accepts NULL. */
 bool layouts_are_akin(const struct live_layout *one, const struct live_layout *other);
 
 /* The settings that matter to a scenario, as lines of redis.conf to free; NULL if CONFIG fails. */
-char *discover_settings(struct remote *remote, double patience_s, GError **error);
+char *discover_settings(struct remote *remote, double timeout_s, GError **error);

@@ -362,7 +362,7 @@ void remote_send(struct remote *remote, const char **words, remote_reply_handler
         flush(remote);
 }
 
-static gboolean on_impatience(void *context)
+static gboolean on_ask_timeout(void *context)
 {
     struct remote *remote = context;
     if (!remote->answer && !remote->failure)
@@ -371,11 +371,11 @@ static gboolean on_impatience(void *context)
     return G_SOURCE_CONTINUE;
 }
 
-redisReply *remote_ask(struct remote *remote, const char **words, double patience_s, GError **error)
+redisReply *remote_ask(struct remote *remote, const char **words, double timeout_s, GError **error)
 {
     g_clear_error(&remote->failure);
     remote_send(remote, words, NULL);
-    guint timer = g_timeout_add((guint)(1000 * patience_s), on_impatience, remote);
+    guint timer = g_timeout_add((guint)(1000 * timeout_s), on_ask_timeout, remote);
     while (!remote->answer && !remote->failure)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(timer);

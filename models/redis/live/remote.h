@@ -47,8 +47,7 @@ const char *remote_name(const struct remote *remote); /* "host:port" */
 void remote_send(struct remote *remote, const char **words, remote_reply_handler *on_reply);
 /* Runs the main context until the reply is there. Free it with freeReplyObject. NULL on a failure.
  */
-redisReply *remote_ask(struct remote *remote, const char **words, double patience_s,
-                       GError **error);
+redisReply *remote_ask(struct remote *remote, const char **words, double timeout_s, GError **error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 
 bool remote_is_open(const struct remote *remote);

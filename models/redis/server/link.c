@@ -32,7 +32,7 @@ bool servers_drop_message(struct servers *servers, uint32_t message)
 bool link_can_flow(const struct world *world, int host, int peer)
 {
     return world_running(world, host) && world_running(world, peer) &&
-           faults_passage(world, host, peer) > 0 && faults_passage(world, peer, host) > 0;
+           faults_leave_linked(world, host, peer);
 }
 
 bool server_sync_is_futile(const struct servers *servers, int host)

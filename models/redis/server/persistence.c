@@ -60,7 +60,8 @@ static int64_t bounded_ns(double duration_ns)
     return duration_ns < 100.0 * NS_PER_YEAR ? (int64_t)duration_ns : TIME_NEVER;
 }
 
-int64_t persistence_snapshot_period_ns(const struct server_settings *settings)
+/* The time from one snapshot to the next at the mean write rate, or TIME_NEVER. */
+static int64_t snapshot_period_ns(const struct server_settings *settings)
 {
     return bounded_ns(period_ns(snapshot_routine(settings), settings->writes_per_s / NS_PER_S));
 }
@@ -80,7 +81,7 @@ static double rewrite_period_ns(const struct server_settings *settings)
 int64_t persistence_fork_period_ns(const struct server_settings *settings)
 {
     double forks_per_ns =
-        1 / (double)persistence_snapshot_period_ns(settings) + 1 / rewrite_period_ns(settings);
+        1 / (double)snapshot_period_ns(settings) + 1 / rewrite_period_ns(settings);
     return bounded_ns(fmax(1 / forks_per_ns, (double)save_cost_ns(settings)));
 }
 

@@ -17,8 +17,6 @@ struct persistence {
     struct progress looked;
 };
 
-/* The time from one snapshot to the next at the mean write rate, or TIME_NEVER. */
-int64_t persistence_snapshot_period_ns(const struct server_settings *settings);
 /* The mean time between forks, for snapshots and append-only rewrites together, or TIME_NEVER. */
 int64_t persistence_fork_period_ns(const struct server_settings *settings);
 /* How far back the disk can be. */

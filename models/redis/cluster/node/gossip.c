@@ -113,8 +113,8 @@ static void choose_from_sample(const struct view *view, struct choice *choice,
     }
 }
 
-/* V15: one stretch of the table, which may wrap round its end. */
-static inline void choose_from_stretch(const struct view *view, struct choice *choice,
+/* V15: one segment of the table, which may wrap round its end. */
+static inline void choose_from_segment(const struct view *view, struct choice *choice,
                                        const struct node_table *table)
 {
     int known = view->node->known_count, length = MIN(choice->wanted + BATCH_SPARE_ENTRIES, known);
@@ -133,7 +133,7 @@ static int draw_entries(const struct view *view, struct gossip_entry *entries, i
                             .allowance = view->node->known_count - 2,
                             .recipient = rules->gossip_skips_recipient ? recipient : NOBODY};
     if (rules->gossips_in_one_batch)
-        choose_from_stretch(view, &choice, &table);
+        choose_from_segment(view, &choice, &table);
     else if (node_table_is_shared(view))
         choose_from_sample(view, &choice, &table,
                            node_table_draw(view, choice.wanted * DRAWS_PER_ENTRY));

@@ -6,6 +6,7 @@
 #include "models/redis/cluster/node/pong_time.h"
 #include "models/redis/cluster/node/saving.h"
 #include "models/redis/cluster/node/tick.h"
+#include "sim/world/faults.h"
 #include "sim/world/tcp.h"
 
 static void start_process(struct view *view)
@@ -106,7 +107,7 @@ static bool is_in_use(const struct cluster *cluster, int node, int restarting_ho
 }
 
 /* A number that no host is using. Once the unused ones run out, the ID that was retired longest ago
- * is struck from every view, as an operator would have done by then. */
+ * is removed from every view, as an operator would have done by then. */
 static int take_spare_node(struct cluster *cluster, int restarting_host)
 {
     int spare = cluster->last_new_node;
@@ -170,4 +171,38 @@ void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *e
         if (view.node->process.armed)
             tick_need_next(&view);
     }
+}
+
+/* V16. The command travels behind the last of the stream. */
+static void hand_over(const struct view *view)
+{
+    struct cluster *cluster = view->cluster;
+    struct world *world = cluster->world;
+    int host = view->node->host;
+    for (int other = 0; other < cluster->host_count; other++) {
+        const struct server *replica = &cluster->servers.on_host[other];
+        if (replica->primary != host || !server_is_synced(&cluster->servers, other) ||
+            replica->data.progress.offset != view_server(view)->data.progress.offset ||
+            !world_running(world, other) || !faults_leave_linked(world, host, other))
+            continue;
+        view_notify(view, (struct notice){.kind = NOTICE_SHUTDOWN_FAILOVER,
+                                          .peer = cluster->node_on_host[other]});
+        int64_t way_ns = network_one_way_ns(world->network, world->hosts[host].zone,
+                                            world->hosts[other].zone, &world->network_random);
+        world_after(world, bounded_delay_ns(way_ns), TIMER_TAKE_OVER, other);
+        return;
+    }
+}
+
+bool lifecycle_is_unsafe_to_stop(void *cluster, int host)
+{
+    struct view view = view_of(cluster, cluster_node_on(cluster, host));
+    return view_is_voter(&view, view.self);
+}
+
+void lifecycle_hand_over(void *cluster, int host)
+{
+    struct view view = view_of(cluster, cluster_node_on(cluster, host));
+    if (view_is_voter(&view, view.self))
+        hand_over(&view);
 }

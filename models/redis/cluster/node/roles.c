@@ -20,7 +20,8 @@ static bool knows_any_replica(const struct view *view)
     return false;
 }
 
-void roles_set_primary_of(struct view *view, int peer, int primary)
+/* Records a change, with no further consequence. `primary` may be NOBODY. */
+static void set_primary_of(struct view *view, int peer, int primary)
 {
     int former = view->peers[peer].primary;
     view->peers[peer].primary = primary;
@@ -61,7 +62,7 @@ static void give_up_slots(struct view *view, int peer)
 void roles_forget(struct view *view, int peer)
 {
     give_up_slots(view, peer);
-    roles_set_primary_of(view, peer, NOBODY);
+    set_primary_of(view, peer, NOBODY);
     for (int other = 0; other < view->cluster->node_count; other++)
         if (view->peers[other].primary == peer)
             view->peers[other].primary = NOBODY;
@@ -74,7 +75,7 @@ static void mark_primary(struct view *view, int peer)
     view->flags[peer] &= ~PEER_REPLICA;
     if (view->peers[peer].primary != NOBODY)
         view->flags[peer] |= PEER_WANTS_REPLICA;
-    roles_set_primary_of(view, peer, NOBODY);
+    set_primary_of(view, peer, NOBODY);
 }
 
 static void mark_replica(struct view *view, int peer)
@@ -94,7 +95,7 @@ void roles_follow(struct view *view, int primary, enum notice_kind announcement)
 {
     struct process *process = &view->node->process;
     mark_replica(view, view->self);
-    roles_set_primary_of(view, view->self, primary);
+    set_primary_of(view, view->self, primary);
     process->manual = (struct manual_failover){0};
     if (view->config->rules->new_primary_clears_start)
         process->election.start_ms = 0;
@@ -196,7 +197,7 @@ static void hear_role(struct view *view, const struct message *message)
     if (!view_is_replica(view, sender))
         hear_demotion(view, message, primary);
     if (primary != NOBODY && primary != view->peers[sender].primary)
-        roles_set_primary_of(view, sender, primary);
+        set_primary_of(view, sender, primary);
 }
 
 /* R50, R51 */

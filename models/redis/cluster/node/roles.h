@@ -4,8 +4,7 @@
 
 bool roles_has_replica(const struct view *view, int primary);
 
-/* Record a change, with no further consequence. `primary` and `owner` may be NOBODY. */
-void roles_set_primary_of(struct view *view, int peer, int primary);
+/* Records a change, with no further consequence. `owner` may be NOBODY. */
 void roles_set_owner(struct view *view, int shard, int owner);
 void roles_forget(struct view *view, int peer);
 

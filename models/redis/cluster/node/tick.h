@@ -2,7 +2,7 @@
  *
  * Ticks keep their places on the node's own grid, but only those at which something can happen
  * become events. Each tick works out the next one that matters, and whatever could bring work
- * forward asks for an earlier one. A quiet node runs about one in ten. */
+ * forward asks for an earlier one. A quiescent node runs about one in ten. */
 #pragma once
 #include "models/redis/cluster/node/state.h"
 

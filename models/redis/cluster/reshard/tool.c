@@ -3,12 +3,61 @@
 #include "models/redis/cluster/node/slot_claims.h"
 #include "models/redis/cluster/node/tick.h"
 #include "models/redis/cluster/reshard/command.h"
-#include "models/redis/cluster/reshard/joining.h"
 #include "models/redis/cluster/reshard/migrate.h"
 #include "models/redis/cluster/reshard_costs.h"
 #include "sim/world/faults.h"
 
 #define JOIN_POLL_NS NS_PER_S
+
+static bool knows_any(const struct cluster *cluster, int node, int first_host)
+{
+    for (int host = 0; host < first_host; host++)
+        if (cluster_peer(cluster, node, cluster_node_on(cluster, host)).known)
+            return true;
+    return false;
+}
+
+static void introduce(struct cluster *cluster, int node, int first_host)
+{
+    for (int host = 0; host < first_host; host++) {
+        int member = cluster_node_on(cluster, host);
+        struct node_status status = cluster_node(cluster, member);
+        if (status.running && status.shard != NOBODY) {
+            cluster_meet(cluster, node, member);
+            return;
+        }
+    }
+}
+
+static bool is_known_to_all(const struct cluster *cluster, int node, int primary, int host_count)
+{
+    for (int host = 0; host < host_count; host++) {
+        int other = cluster_node_on(cluster, host);
+        struct peer_status belief = cluster_peer(cluster, other, node);
+        if (cluster_node(cluster, other).running && (!belief.known || belief.primary != primary ||
+                                                     !cluster_peer(cluster, node, other).known))
+            return false;
+    }
+    return cluster_node(cluster, node).ok;
+}
+
+/* Adds a primary and its replicas, as `redis-cli --cluster add-node` does. Gives whichever of MEET
+ * and REPLICATE is due to the hosts from `first_host` on, of which the first is to be the primary.
+ * True once every running node knows them all in their roles. */
+static bool advance_joining(struct cluster *cluster, int first_host, int host_count)
+{
+    bool done = true;
+    for (int host = first_host; host < host_count; host++) {
+        int node = cluster_node_on(cluster, host);
+        int primary = host == first_host ? NOBODY : cluster_node_on(cluster, first_host);
+        if (!knows_any(cluster, node, first_host))
+            introduce(cluster, node, first_host);
+        else if (primary != NOBODY && cluster_node(cluster, node).primary != primary)
+            cluster_replicate(cluster, node, primary);
+        done &= is_known_to_all(cluster, node, primary, host_count);
+    }
+    return done;
+}
 
 /* The end of the moves that share the source of the one in hand. */
 static int end_of_source(const struct cluster *cluster)
@@ -84,7 +133,7 @@ static void join(struct cluster *cluster)
                                          .shard = cluster->reshard_plan->target,
                                          .value = cluster->reshard_plan->move_count});
     }
-    if (adds && !joining_advance(cluster, first_host, cluster->host_count))
+    if (adds && !advance_joining(cluster, first_host, cluster->host_count))
         command_due_at(cluster, RESHARD_JOINING, cluster->world->now_ns + JOIN_POLL_NS);
     else
         begin_moving(cluster, newcomer);

@@ -10,7 +10,6 @@
 #include "models/redis/cluster/node/receive.h"
 #include "models/redis/cluster/node/roles.h"
 #include "models/redis/cluster/node/saving.h"
-#include "models/redis/cluster/node/shutdown.h"
 #include "models/redis/cluster/node/slot_claims.h"
 #include "models/redis/cluster/node/tick.h"
 #include "models/redis/cluster/reshard/tool.h"
@@ -178,8 +177,8 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
                                      announce,
                                      cluster,
                                      TIMER_EXIT,
-                                     shutdown_is_unsafe,
-                                     shutdown_hand_over};
+                                     lifecycle_is_unsafe_to_stop,
+                                     lifecycle_hand_over};
     servers_init(&cluster->servers, context, host_count, cluster->wall_origin_ns,
                  cluster->servers.random);
     lifecycle_settle(cluster, shard_of_host);

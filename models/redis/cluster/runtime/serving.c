@@ -74,11 +74,6 @@ const struct reshard_plan *serving_reshard_plan(const struct cluster *cluster)
     return cluster->reshard_plan;
 }
 
-int serving_first_shard_of(const struct cluster *cluster, int slot)
-{
-    return cluster->slots->shard_of_slot[slot];
-}
-
 bool serving_holds_writes(const struct cluster *cluster, int node)
 {
     const struct process *process = &cluster->nodes[node].process;
