@@ -414,7 +414,34 @@ static struct unseen_harm unseen_with_outage(const struct setup *setup, const st
     }
 }
 
-/* One that could add a twentieth to the mean outage is allowed for in full, and one that could add
+/* A low guess at the outages that the other faults cause, for each time that this one hits. */
+static double others_outage_ns(const struct setup *setup, const struct fault *fault,
+                               double timeout_ns)
+{
+    enum { QUANTILES = 64 };
+    double outage_ns = 0;
+    for (const struct fault *other = setup->plan->faults;
+         other < setup->plan->faults + setup->plan->count; other++) {
+        const struct fault_config *config = other->config;
+        bool hits_primary = other->target == TARGET_PRIMARY || other->target == TARGET_NODE ||
+                            other->target == TARGET_MACHINE || other->target == TARGET_ZONE;
+        if (other == fault || !hits_primary || !config->every_ns || !fault_cuts_off(other) ||
+            other->is_planned || config->clients)
+            continue;
+        for (int i = 0; i < QUANTILES; i++) {
+            double length_ns =
+                fault_is_for_good(other)
+                    ? timeout_ns
+                    : fmin(timeout_ns,
+                           distribution_quantile_ns(&config->duration, (i + 0.5) / QUANTILES));
+            outage_ns += fmax(0, length_ns - (double)setup->slo.latency_ns) / QUANTILES *
+                         (double)fault->config->every_ns / (double)config->every_ns;
+        }
+    }
+    return outage_ns;
+}
+
+/* One that could add a twentieth to all outages is allowed for in full, and one that could add
  * less in proportion. It ends with the fault at the latest. */
 static double unseen_setback_ns(const struct setup *setup, const struct fault *fault,
                                 double longest_ns, double timeout_ns)
@@ -425,7 +452,8 @@ static double unseen_setback_ns(const struct setup *setup, const struct fault *f
         return 0;
     struct setback setback = setup->protocol->setback(setup, fault);
     double length_ns = fmin(setback.length_ns, fmax(longest_ns - timeout_ns, 0));
-    return length_ns * fmin(1, 20 * setback.chance * length_ns / timeout_ns);
+    return length_ns * fmin(1, 20 * setback.chance * length_ns /
+                                   (timeout_ns + others_outage_ns(setup, fault, timeout_ns)));
 }
 
 struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fault *fault,
