@@ -94,6 +94,18 @@ enum edge merit_edge(const struct rounds *rounds, struct merit merit,
     return wins_tie(merit, led) ? EDGE_SLIGHT : EDGE_NONE;
 }
 
+/* A design whose samples never showed the side effect is not known to be free of it. */
+static bool may_have_worse_side_effect(const struct question *question,
+                                       const struct result_point *one,
+                                       const struct result_point *other)
+{
+    if (!question->side_effect)
+        return false;
+    const char *name = question->side_effect->name;
+    const struct estimate *others = result_estimate(other, name);
+    return others && isfinite(others->value) && !(result_difference(other, one, name).value <= 0);
+}
+
 /* Whether one is no worse in any column of the table, and clearly better in some. */
 static bool dominates(const struct rounds *rounds, const struct candidate *one,
                       const struct candidate *other)
@@ -101,9 +113,7 @@ static bool dominates(const struct rounds *rounds, const struct candidate *one,
     const struct question *question = rounds->question;
     const struct result_point *first = candidate_evidence(one).point,
                               *second = candidate_evidence(other).point;
-    if (one->cost > other->cost ||
-        (question->side_effect &&
-         result_difference(second, first, question->side_effect->name).value > 0))
+    if (one->cost > other->cost || may_have_worse_side_effect(question, first, second))
         return false;
     bool better = false;
     for (int i = 0; i <= question->limit_count; i++) {

@@ -181,6 +181,26 @@ static void a_longer_timeout_is_not_called_as_good_when_it_is_worse(G_GNUC_UNUSE
     assert_false(json_is_true(detail(document, "today_is_fine")));
 }
 
+/* The timeout hardly moves this availability, and the longest ones show no failover to time. */
+static void a_timeout_does_not_win_by_showing_no_recovery(G_GNUC_UNUSED void **state)
+{
+    write_file("s.yaml",
+               "model: redis-cluster\n"
+               "redis: {machines: 1, save: ''}\n"
+               "network: {rtt: {dist: lognormal, median: 300us, p99: 2ms}}\n"
+               "faults:\n"
+               "  stall: {kind: pause, target: node, every: 6h,\n"
+               "          for: {dist: lognormal, median: 300ms, p99: 4s}}\n"
+               "  host: {kind: crash, target: machine, every: 1.78y, for: 10min, returns: empty}\n"
+               "  power: {kind: crash, target: zone, every: 2y,\n"
+               "          for: {dist: lognormal, median: 30min, p99: 6h}}\n"
+               "slo: {target: 99.99%}\n"
+               "run: {precision: 10%, metrics: [unavailability, false_failovers_per_year,\n"
+               "                                downtime_s_per_year]}\n");
+    json_auto_t *document = document_of(TUNE("--format=json"));
+    assert_between(advised(document, "redis.cluster-node-timeout"), 10000, 15000);
+}
+
 /* The quantiles of a Pareto distribution of shape 3, from 100 ms. */
 static void write_stalls(int count)
 {
@@ -295,6 +315,7 @@ int main(void)
         scratch_test(client_settings_are_worded_for_their_library),
         scratch_test(it_says_when_todays_timeout_is_fine),
         scratch_test(a_longer_timeout_is_not_called_as_good_when_it_is_worse),
+        scratch_test(a_timeout_does_not_win_by_showing_no_recovery),
         scratch_test(a_short_log_widens_the_intervals_and_a_long_one_allows_advice),
         scratch_test(shards_and_resuming_give_the_same_advice),
         scratch_test(the_advice_of_release_0_2_is_still_reported),
