@@ -88,11 +88,11 @@ static void queries_run(G_GNUC_UNUSED void **state)
     check_all("^```sql\\n((?s).*?)^```", check_query);
 }
 
-/* The figures change with any change to the model or the sampler, and the columns move with them.
- */
+/* The figures change with any change to the model or the sampler, and the columns and the ends of
+ * lines move with them. */
 static char *without_figures(const char *text)
 {
-    g_autoptr(GRegex) figures = g_regex_new("[-+]?\\d[\\d.,]*| +", 0, 0, NULL);
+    g_autoptr(GRegex) figures = g_regex_new("[-+]?\\d[\\d.,]*|\\s+", 0, 0, NULL);
     return g_regex_replace_literal(figures, text, -1, 0, "", 0, NULL);
 }
 
