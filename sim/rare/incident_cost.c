@@ -41,7 +41,8 @@ static void offer_example(struct run *run, double harm_s)
                              .harm_s = harm_s,
                              .draw = random_exponential(&forest->example_random) /
                                      (forest->score.weight * harm_s)};
-    if (!examples_want(forest->batch->examples, &offer, 1))
+    /* Harm below the clock's resolution is the far tail of a round trip, with nothing to tell. */
+    if (harm_s * NS_PER_S < 1 || !examples_want(forest->batch->examples, &offer, 1))
         return;
     struct incident *incident = setup->type->tell(run->system);
     if (!incident)

@@ -2,6 +2,7 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "tests/support/program.h"
 
@@ -103,6 +104,16 @@ static void a_cause_below_the_rounding_of_the_total_is_left_out(G_GNUC_UNUSED vo
         "network: {rtt: {dist: exponential, mean: 10ms}}\nfaults:\n" STALLS ONLY("unavailability"));
     assert_near(part("unavailability", "long"), value("unavailability"), 1e-9);
     assert_near(number("SELECT count(*) FROM causes WHERE metric = 'unavailability'"), 1, 0);
+}
+
+/* A lost replica harms nobody, and one round trip in e^100 is late meanwhile. */
+static void harm_below_a_nanosecond_is_no_example(G_GNUC_UNUSED void **state)
+{
+    run(REDIS "network: {rtt: {dist: exponential, mean: 10ms}}\nfaults:\n" HOSTS
+              "  lost: {kind: crash, target: replica, every: 30d, for: 1min}\n" ONLY("unavailability"));
+    const char *listed = cachequake("explain", "a.sqlite", "--list").out;
+    assert_contains(listed, "incident of “host”");
+    assert_null(strstr(listed, "background"));
 }
 
 static void only_the_faults_that_did_harm_are_blamed(G_GNUC_UNUSED void **state)
@@ -262,6 +273,7 @@ int main(void)
         scratch_test(a_workload_sees_the_same_stalls),
         scratch_test(slow_networks_count_with_and_without_a_workload),
         scratch_test(a_cause_below_the_rounding_of_the_total_is_left_out),
+        scratch_test(harm_below_a_nanosecond_is_no_example),
         scratch_test(only_the_faults_that_did_harm_are_blamed),
         scratch_test(scripted_faults_are_blamed_alone_or_together),
         scratch_test(memcached_has_causes_and_missed_windows),
