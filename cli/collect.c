@@ -5,6 +5,7 @@
 #include "cli/common/command.h"
 #include "models/redis/live/collector.h"
 #include "sim/kernel/time.h"
+#include "sim/render/numbers.h"
 #include "sim/settings/quantity.h"
 
 enum { USUAL_PORT = 6379 };
@@ -68,8 +69,7 @@ static const char *secret(const char *variable)
 static void print_summary(const struct collection *collection)
 {
     const int *counts = collection->counts;
-    g_autofree char *elapsed =
-        quantity_format(PARAM_DURATION, round(collection->elapsed_s) * NS_PER_S);
+    g_autofree char *elapsed = words_duration(round(collection->elapsed_s) * 1000);
     g_autofree char *folder = g_shell_quote(collection->folder);
     printf("Watched %d nodes for %s. Stalls: %d. Restarts: %d. Network faults: %d. Failovers: %d.\n"
            "Next: cachequake init --from %s > cluster.yaml\n",
