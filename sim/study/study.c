@@ -61,7 +61,8 @@ static bool check_named_metrics(const struct study *study, GError **error)
             if (!(measured >> j & 1) && g_strv_contains(point->run.metrics, metrics[j].name))
                 return point_refuse(point, "run.metrics", error,
                                     "nothing in this scenario measures %s; remove it from the "
-                                    "list, or add what it needs, such as a workload or a fault",
+                                    "list, or add what it needs, such as a workload, a fault or "
+                                    "run.duration",
                                     metrics[j].name);
     }
     return true;
