@@ -109,8 +109,9 @@ static void a_cause_below_the_rounding_of_the_total_is_left_out(G_GNUC_UNUSED vo
 /* A lost replica harms nobody, and one round trip in e^100 is late meanwhile. */
 static void harm_below_a_nanosecond_is_no_example(G_GNUC_UNUSED void **state)
 {
-    run(REDIS "network: {rtt: {dist: exponential, mean: 10ms}}\nfaults:\n" HOSTS
-              "  lost: {kind: crash, target: replica, every: 30d, for: 1min}\n" ONLY("unavailability"));
+    run(REDIS
+        "network: {rtt: {dist: exponential, mean: 10ms}}\nfaults:\n" HOSTS
+        "  lost: {kind: crash, target: replica, every: 30d, for: 1min}\n" ONLY("unavailability"));
     const char *listed = cachequake("explain", "a.sqlite", "--list").out;
     assert_contains(listed, "incident of “host”");
     assert_null(strstr(listed, "background"));
