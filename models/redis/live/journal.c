@@ -295,10 +295,9 @@ static void finish_reading(struct reading *reading)
             history, "%d stalls were forks, and are left out because the simulation makes its own",
             reading->forks);
     if (reading->unfinished)
-        history_remark(
-            history,
-            "%d events had not ended when the watch did, so they lasted longer than is listed",
-            reading->unfinished);
+        history_remark(history,
+                       "%d of the events outlasted the watch, and so lasted longer than is listed",
+                       reading->unfinished);
 }
 
 bool journal_read(const char *file, struct history *history, struct usage *usage, GError **error)
