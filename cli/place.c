@@ -55,7 +55,8 @@ static int place(char **argv, GError **error)
     g_autofree char *servers = NULL;
     g_autofree char *schemes = g_strjoinv(", ", (char **)placement_scheme_names);
     const GOptionEntry options[] = {
-        TEXT_OPTION("scheme", &scheme_name, schemes, "SCHEME"),
+        /* The man page reads the options after this has returned. */
+        TEXT_OPTION("scheme", &scheme_name, g_intern_string(schemes), "SCHEME"),
         TEXT_OPTION("servers", &servers, "The client's server list, such as a:11211,b:11211",
                     "LIST"),
         {0},

@@ -446,8 +446,9 @@ bool advice_make(struct advice *advice, struct rounds *rounds, struct candidate 
                   "nearest", advises ? NULL : design, "caveats");
     g_autofree char *verdict = verdict_of(advice);
     g_autofree char *trade = trade_of(advice);
-    g_autofree char *action =
-        advises && advice->design != rounds->today ? advice_action(advice) : NULL;
+    g_autofree char *action = advises && advice->design != rounds->today && !today_is_fine(advice)
+                                  ? advice_action(advice)
+                                  : NULL;
     advice->document = json_pack(
         "{si s[ss*] ss? so sO so sb sb so s{sO? so}}", "format", TUNING_FORMAT, "answer", verdict,
         trade, "action", action, "designs", designs_json(advice), "units", rounds->units, "metrics",
