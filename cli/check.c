@@ -7,18 +7,20 @@
 
 /* The results as they stand before any simulation. Only the idealisations count as defaults here,
  * since the resolved scenario shows the rest. */
-static struct results *survey_results(const struct scenario *scenario, const struct study *study)
+static struct results *description_results(const struct scenario *scenario,
+                                           const struct study *study)
 {
     struct results *results = results_new();
     for (size_t i = 0; i < scenario->point_count; i++) {
-        const struct survey *survey = study_survey(study, i);
+        const struct point_description *description = study_description(study, i);
         struct result_point *point =
             results_add_point(results, json_loads(scenario->points[i].coordinates, 0, NULL));
         point->units = json_loads(scenario->units, 0, NULL);
         g_array_unref(point->facts);
-        point->facts = g_array_ref(survey->facts);
-        for (guint j = 0; j < survey->findings->len; j++)
-            result_add_finding(point, survey->findings->pdata[j], survey->severities->data[j]);
+        point->facts = g_array_ref(description->facts);
+        for (guint j = 0; j < description->findings->len; j++)
+            result_add_finding(point, description->findings->pdata[j],
+                               description->severities->data[j]);
     }
     for (size_t i = 0; i < scenario->assumption_count; i++) {
         const struct assumption *assumption = &scenario->assumptions[i];
@@ -40,18 +42,18 @@ static void append_scenario(GString *text, const struct scenario_input *input)
     g_string_append_c(text, '\n');
 }
 
-static void print_survey(const struct scenario_input *input, enum format format)
+static void print_description(const struct scenario_input *input, enum format format)
 {
     const struct scenario *scenario = input->scenario;
-    struct results *results = survey_results(scenario, input->study);
+    struct results *results = description_results(scenario, input->study);
     g_autoptr(GString) text = g_string_new(NULL);
     if (format == FORMAT_JSON) {
-        export_survey_json(text, results);
+        export_description_json(text, results);
     } else if (format == FORMAT_CSV) {
-        export_survey_csv(text, results);
+        export_description_csv(text, results);
     } else {
         append_scenario(text, input);
-        summary_survey(text, results);
+        summary_description(text, results);
         g_string_append_printf(text, "Valid:     %zu point%s to simulate\n", scenario->point_count,
                                scenario->point_count == 1 ? "" : "s");
     }
@@ -75,7 +77,7 @@ static int check(char **argv, GError **error)
     struct scenario_input input = {0};
     if (file && command_format(format_name, &format, error) &&
         scenario_input_open(&input, file, overrides, exact, error))
-        print_survey(&input, format);
+        print_description(&input, format);
     scenario_input_close(&input);
     return EXIT_SUCCESS;
 }

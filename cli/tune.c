@@ -181,7 +181,8 @@ static int tune(char **argv, GError **error)
     if (request_open(&job.request, &input, &tune_command, own, argv, error) &&
         check_sharding(&job, input.study, error) &&
         question_read(&question, input.scenario, error) &&
-        question_check(&question, study_survey(input.study, 0)->metrics, job.request.exact, error))
+        question_check(&question, study_description(input.study, 0)->metrics, job.request.exact,
+                       error))
         status = answer(&job, &question, error);
     question_clear(&question);
     scenario_input_close(&input);

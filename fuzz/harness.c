@@ -42,12 +42,12 @@ void require_result_or_refusal(const void *result, GError **error)
 static void try_point(const struct model *model, const struct point *point)
 {
     GError *error = NULL;
-    struct survey survey = survey_new();
-    void *prepared = model->prepare(point, false, &survey, &error);
+    struct point_description description = description_new();
+    void *prepared = model->prepare(point, false, &description, &error);
     require_result_or_refusal(prepared, &error);
     if (prepared)
         model->release(prepared);
-    survey_clear(&survey);
+    description_clear(&description);
 }
 
 void try_scenario(const char *text, const char *const *overrides)

@@ -12,7 +12,7 @@ bool expectations_measurable(const struct scenario *scenario, const struct study
     for (size_t i = 0; i < scenario->expectation_count; i++) {
         size_t metric = scenario->expectations[i].metric;
         for (size_t point = 0; point < scenario->point_count; point++)
-            if (!(study_survey(study, point)->metrics >> metric & 1))
+            if (!(study_description(study, point)->metrics >> metric & 1))
                 return point_refuse(&scenario->points[point], "expect", error,
                                     "an expectation must hold at every point, but nothing measures "
                                     "%s; remove the expectation",

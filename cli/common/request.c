@@ -39,7 +39,7 @@ static double largest_batch_bytes(const struct scenario_input *input)
 {
     double batch_bytes = 1;
     for (size_t point = 0; point < input->scenario->point_count; point++)
-        batch_bytes = fmax(batch_bytes, study_survey(input->study, point)->batch_bytes);
+        batch_bytes = fmax(batch_bytes, study_description(input->study, point)->batch_bytes);
     return batch_bytes;
 }
 

@@ -119,7 +119,7 @@ const struct param client_policy_params[] = {
          "that applies here too"},
     {"retries", PARAM_COUNT, FIELD(retries), .max = 100,
      .help = "How often a failed request is sent again, to wherever its key then belongs"},
-    {"retry-delay", PARAM_DURATION, FIELD(retry_delay_ns), .max = 3600.0 * NS_PER_S,
+    {"retry-delay", PARAM_DURATION, FIELD(retry_delay_ns), .max = NS_PER_HOUR,
      .help = "The wait before a retry, unless the failure has ejected the node"},
     {"retry-interval", PARAM_DISTRIBUTION, FIELD(health.retry_interval),
      .help = "After a failure, how long requests to the node fail without being sent"},

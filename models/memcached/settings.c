@@ -5,7 +5,6 @@
 #include "models/keys/slots.h"
 #include "sim/world/fault_plan.h"
 
-#define HOUR_NS (3600.0 * NS_PER_S)
 #define WORDS(...)                                                                                 \
     (const char *const[])                                                                          \
     {                                                                                              \
@@ -71,7 +70,7 @@ static const struct param memcached_params[] = {
     {"gutter-ttl", PARAM_DURATION, FIELD(gutter_ttl_ns), .min = NS_PER_MS,
      .help = "How long an item lasts in the gutter; 10s if absent"},
     {"timestamp-resolution", PARAM_DURATION, FIELD(timestamp_resolution_ns), .fallback = "1ns",
-     .min = 1, .max = HOUR_NS, .ideal = "nanosecond timestamps",
+     .min = 1, .max = NS_PER_HOUR, .ideal = "nanosecond timestamps",
      .help = "The resolution of the timestamps that are stored with values"},
     {"clock-drift", PARAM_PROBABILITY, FIELD(clock_drift), .max = 0.5,
      .help = "Each client's clock runs fast or slow by up to this share, from time 0"},
@@ -84,7 +83,7 @@ static const struct param memcached_params[] = {
      .help = "The mirrors whose replies a write waits for; it is sent to all. The client's own if "
              "absent"},
     {"replay-deletes", PARAM_DURATION, FIELD(replay_deletes_ns), .min = NS_PER_MS,
-     .max = 24 * HOUR_NS,
+     .max = 24 * NS_PER_HOUR,
      .help = "If given, a delete that misses a key's node is logged, and tried at this interval "
              "until it arrives"},
     {"read-repair", PARAM_FLAG, FIELD(read_repair),
@@ -113,7 +112,7 @@ static const struct param origin_params[] = {
      .ideal = "an origin of unlimited capacity",
      .help = "The rate of loads that the database can serve; further ones queue"},
     {"timeout", PARAM_DURATION, offsetof(struct origin_settings, timeout_ns), .min = 1,
-     .max = HOUR_NS,
+     .max = NS_PER_HOUR,
      .help = "How long the application waits for a queued load, which the database still serves "
              "afterwards; 1s if absent"},
     {0},

@@ -2,7 +2,7 @@
 
 #include "models/redis/model.h"
 #include "models/redis/study/variant.h"
-#include "models/redis/trial/experience.h"
+#include "models/redis/trial/client_metrics.h"
 #include "sim/render/figure/study.h"
 
 #define SHARDS_PATH "redis.shards"

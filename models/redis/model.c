@@ -46,14 +46,16 @@ static void run_batch(const void *prepared, struct batch *batch)
     sampler_run_batch(((const struct setup *)prepared)->sampler, batch);
 }
 
-static void *prepare(const struct point *point, bool exact, struct survey *survey, GError **error)
+static void *prepare(const struct point *point, bool exact, struct point_description *description,
+                     GError **error)
 {
-    return setup_prepare(point, exact, survey, error);
+    return setup_prepare(point, exact, description, error);
 }
 
-static void complete(void *prepared, const struct point *point, struct survey *survey)
+static void complete(void *prepared, const struct point *point,
+                     struct point_description *description)
 {
-    setup_complete(prepared, point, survey);
+    setup_complete(prepared, point, description);
 }
 
 static void release(void *prepared)

@@ -95,36 +95,40 @@ void traffic_clear(struct traffic *traffic)
     *traffic = (struct traffic){0};
 }
 
-void traffic_survey(const struct traffic *traffic, const struct point *point, struct survey *survey)
+void traffic_describe(const struct traffic *traffic, const struct point *point,
+                      struct point_description *description)
 {
     const struct trace *trace = traffic->trace;
     if (!trace)
         return;
-    survey->input_checksum = trace->checksum;
-    survey_unused(survey, "workload.keys", "workload.key-pattern", "workload.popularity", NULL);
+    description->input_checksum = trace->checksum;
+    description_unused(description, "workload.keys", "workload.key-pattern", "workload.popularity",
+                       NULL);
     if (trace->format != TRACE_KEYS)
-        survey_unused(survey, "workload.rate", "workload.mix", NULL);
-    survey_fact(survey, "trace_requests", (double)trace->requests);
-    survey_fact(survey, "trace_keys", traffic->key_count);
-    survey_fact(survey, "trace_span_ms", (double)traffic->span_ns / NS_PER_MS);
-    survey_fact(survey, "trace_write_share", mix_write_share(&traffic->mix));
+        description_unused(description, "workload.rate", "workload.mix", NULL);
+    description_fact(description, "trace_requests", (double)trace->requests);
+    description_fact(description, "trace_keys", traffic->key_count);
+    description_fact(description, "trace_span_ms", (double)traffic->span_ns / NS_PER_MS);
+    description_fact(description, "trace_write_share", mix_write_share(&traffic->mix));
     if (trace->left_out)
-        survey_finding(survey,
-                       "Left out of the trace, as their keys are not known: %" G_GUINT64_FORMAT
-                       " commands, the first of them '%s'.",
-                       trace->left_out, trace->first_left_out);
+        description_finding(description,
+                            "Left out of the trace, as their keys are not known: %" G_GUINT64_FORMAT
+                            " commands, the first of them '%s'.",
+                            trace->left_out, trace->first_left_out);
     if (trace->clients > traffic->workload->clients)
-        survey_finding(survey,
-                       "The trace's %u clients are folded onto %d; set `workload.clients: %u` to "
-                       "keep them apart.",
-                       trace->clients, (int)traffic->workload->clients, trace->clients);
+        description_finding(
+            description,
+            "The trace's %u clients are folded onto %d; set `workload.clients: %u` to "
+            "keep them apart.",
+            trace->clients, (int)traffic->workload->clients, trace->clients);
     double span_s = (double)traffic->span_ns / NS_PER_S;
     double duration_s = (double)point->run.duration_ns / NS_PER_S;
     if (duration_s < span_s)
-        survey_finding(survey, "Only the first %g s of the trace's %g s are replayed.", duration_s,
-                       span_s);
+        description_finding(description, "Only the first %g s of the trace's %g s are replayed.",
+                            duration_s, span_s);
     else if (duration_s > ceil(span_s))
-        survey_finding(survey, "The trace ends after %g s; no requests arrive after that.", span_s);
+        description_finding(description,
+                            "The trace ends after %g s; no requests arrive after that.", span_s);
 }
 
 size_t traffic_key_name(const struct traffic *traffic, uint32_t key, char name[KEY_NAME_BYTES])

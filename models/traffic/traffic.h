@@ -20,8 +20,8 @@ bool traffic_init(struct traffic *traffic, const struct workload_config *workloa
                   const struct point *point, GError **error);
 void traffic_clear(struct traffic *traffic);
 /* Adds what was read from the trace, if there is one. */
-void traffic_survey(const struct traffic *traffic, const struct point *point,
-                    struct survey *survey);
+void traffic_describe(const struct traffic *traffic, const struct point *point,
+                      struct point_description *description);
 /* Writes a key's name, unterminated, and returns its length. */
 size_t traffic_key_name(const struct traffic *traffic, uint32_t key, char name[KEY_NAME_BYTES]);
 /* The share of all operations that name the key. */

@@ -3,6 +3,8 @@
 #pragma once
 #include <stddef.h>
 
+enum { CACHE_LINE_BYTES = 64 };
+
 /* Returns a block of `bytes` that begins with the first kept_bytes of `old`, which it frees. The
  * rest is not initialised. `old` may be NULL. Aborts if memory runs out. Release with free(). */
 void *aligned_grow(void *old, size_t kept_bytes, size_t bytes);

@@ -280,17 +280,15 @@ static char *describe_basis(const struct distribution *samples, double length_ns
                            TAIL_FEWEST_SAMPLES);
 }
 
-struct tail_verdict tail_judge(const struct distribution *distribution, double length_ns)
+char *tail_judge(const struct distribution *distribution, double length_ns)
 {
     if (distribution->kind != DISTRIBUTION_SAMPLES)
-        return (struct tail_verdict){0};
+        return NULL;
     size_t total = distribution->sample_count, seen = count_above(distribution, length_ns);
     g_autofree char *length = quantity_format(PARAM_DURATION, length_ns);
     g_autofree char *longest = quantity_format(PARAM_DURATION, distribution->samples_ns[total - 1]);
     g_autofree char *basis = describe_basis(distribution, length_ns, seen);
-    return (struct tail_verdict){
-        .too_little = distribution->tail_count == 0 && seen < FEWEST_SEEN,
-        .text = g_strdup_printf(
-            "%zu of the %zu measured durations passed %s, and the longest was %s: %s", seen, total,
-            length, longest, basis)};
+    return g_strdup_printf(
+        "%zu of the %zu measured durations passed %s, and the longest was %s: %s", seen, total,
+        length, longest, basis);
 }

@@ -27,10 +27,6 @@ double tail_refit(struct distribution *samples, double length_ns, enum tail_fit_
  * factor; infinite if no number would. */
 double tail_growth_needed(const struct distribution *samples, double length_ns, double factor);
 
-struct tail_verdict {
-    bool too_little; /* The samples cannot say how often this length is passed. */
-    char *text;      /* For the user; free it. NULL unless the distribution is from a file. */
-};
-
-/* How far the chance of outlasting `length_ns` rests on what was measured. */
-struct tail_verdict tail_judge(const struct distribution *distribution, double length_ns);
+/* How far the chance of outlasting `length_ns` rests on what was measured, in words for the
+ * user; free them. NULL unless the distribution is from a file. */
+char *tail_judge(const struct distribution *distribution, double length_ns);

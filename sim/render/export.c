@@ -139,7 +139,7 @@ void export_estimates_json(GString *out, const struct results *results)
     export_estimates_json_with(out, results, json_object());
 }
 
-static json_t *survey_json(const struct result_point *point)
+static json_t *description_json(const struct result_point *point)
 {
     json_t *facts = json_object();
     json_t *findings = json_array();
@@ -153,7 +153,7 @@ static json_t *survey_json(const struct result_point *point)
                      findings);
 }
 
-void export_survey_json(GString *out, const struct results *results)
+void export_description_json(GString *out, const struct results *results)
 {
     json_t *facts = json_object();
     json_t *findings = json_array();
@@ -168,7 +168,7 @@ void export_survey_json(GString *out, const struct results *results)
     for (guint i = 0; i < distinct->len; i++)
         json_array_append_new(findings, text_json(distinct->pdata[i]));
     for (guint i = 0; i < results->points->len; i++)
-        json_array_append_new(points, survey_json(results_point(results, i)));
+        json_array_append_new(points, description_json(results_point(results, i)));
     append_document(
         out, json_pack("{so so so}", "facts", facts, "findings", findings, "points", points));
 }
@@ -260,7 +260,7 @@ static void add_record(json_t *records, const struct result_point *point, const 
                                              name, "value", value));
 }
 
-void export_survey_csv(GString *out, const struct results *results)
+void export_description_csv(GString *out, const struct results *results)
 {
     json_t *records = json_array();
     for (guint i = 0; i < results->points->len; i++) {

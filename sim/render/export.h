@@ -13,5 +13,5 @@ void export_differences_csv(GString *out, const struct results *results);
 void export_outages_csv(GString *out, const struct results *results);
 /* "facts" has those on which all points agree, "findings" those of any point, and "points" each
  * point's own. */
-void export_survey_json(GString *out, const struct results *results);
-void export_survey_csv(GString *out, const struct results *results);
+void export_description_json(GString *out, const struct results *results);
+void export_description_csv(GString *out, const struct results *results);

@@ -303,7 +303,7 @@ static void append_facts(GString *out, GHashTable *shared_names, const struct re
     g_string_append_printf(out, "%s\n", lines->str);
 }
 
-void summary_survey(GString *out, const struct results *results)
+void summary_description(GString *out, const struct results *results)
 {
     g_autoptr(GHashTable) shared_names = g_hash_table_new(g_str_hash, g_str_equal);
     const GArray *facts = results_point(results, 0)->facts;

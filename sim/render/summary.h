@@ -13,4 +13,4 @@ void summary_caveats(GString *out, const struct results *results);
 /* The caveats, then the defaults that the results rest on. `model` may be NULL. */
 void summary_notes(GString *out, const struct results *results, const struct model *model);
 /* The facts, findings and idealisations, which are known without simulating. */
-void summary_survey(GString *out, const struct results *results);
+void summary_description(GString *out, const struct results *results);

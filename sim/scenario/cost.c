@@ -15,14 +15,15 @@ const struct param cost_params[] = {
     {0},
 };
 
-bool point_cost(const struct point *point, const struct survey *survey, double *cost,
-                GError **error)
+bool point_cost(const struct point *point, const struct point_description *description,
+                double *cost, GError **error)
 {
     const struct prices *prices = &point->prices;
     *cost = prices->node > 0 || prices->gb > 0
-                ? prices->node * survey->servers + prices->gb * survey->held_bytes / BYTES_PER_GB
+                ? prices->node * description->servers +
+                      prices->gb * description->held_bytes / BYTES_PER_GB
                 : NAN;
-    return prices->gb == 0 || survey->held_bytes > 0 ||
+    return prices->gb == 0 || description->held_bytes > 0 ||
            point_refuse(point, "cost.gb", error,
                         "the scenario does not say how much the servers hold; give the size of "
                         "their data or memory, or remove this");

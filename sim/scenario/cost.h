@@ -11,5 +11,5 @@ struct prices {
 extern const struct param cost_params[];
 
 /* Once a model has prepared the point. *cost is NAN if the scenario gives no prices. */
-bool point_cost(const struct point *point, const struct survey *survey, double *cost,
-                GError **error);
+bool point_cost(const struct point *point, const struct point_description *description,
+                double *cost, GError **error);

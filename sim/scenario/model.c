@@ -36,57 +36,58 @@ bool patterns_match(const struct patterns *patterns, const char *path)
                                             (GEqualFunc)g_pattern_match_simple, NULL);
 }
 
-struct survey survey_new(void)
+struct point_description description_new(void)
 {
-    return (struct survey){.facts = facts_new(),
-                           .findings = g_ptr_array_new_with_free_func(g_free),
-                           .severities = g_byte_array_new(),
-                           .unused = patterns_new(),
-                           .minor = patterns_new(),
-                           .point_count = 1};
+    return (struct point_description){.facts = facts_new(),
+                                      .findings = g_ptr_array_new_with_free_func(g_free),
+                                      .severities = g_byte_array_new(),
+                                      .unused = patterns_new(),
+                                      .minor = patterns_new(),
+                                      .point_count = 1};
 }
 
-void survey_clear(struct survey *survey)
+void description_clear(struct point_description *description)
 {
-    g_array_unref(survey->facts);
-    g_clear_error(&survey->impediment);
-    g_ptr_array_unref(survey->findings);
-    g_byte_array_unref(survey->severities);
-    patterns_clear(&survey->unused);
-    patterns_clear(&survey->minor);
+    g_array_unref(description->facts);
+    g_clear_error(&description->impediment);
+    g_ptr_array_unref(description->findings);
+    g_byte_array_unref(description->severities);
+    patterns_clear(&description->unused);
+    patterns_clear(&description->minor);
 }
 
-void survey_fact(struct survey *survey, const char *name, double number)
+void description_fact(struct point_description *description, const char *name, double number)
 {
     struct fact fact = {g_strdup(name), number, NULL};
-    g_array_append_val(survey->facts, fact);
+    g_array_append_val(description->facts, fact);
 }
 
-void survey_text(struct survey *survey, const char *name, const char *text)
+void description_text(struct point_description *description, const char *name, const char *text)
 {
     struct fact fact = {g_strdup(name), 0, g_strdup(text)};
-    g_array_append_val(survey->facts, fact);
+    g_array_append_val(description->facts, fact);
 }
 
-void survey_risk(struct survey *survey, enum severity severity, const char *format, ...)
+void description_risk(struct point_description *description, enum severity severity,
+                      const char *format, ...)
 {
-    g_byte_array_append(survey->severities, &(guint8){severity}, 1);
+    g_byte_array_append(description->severities, &(guint8){severity}, 1);
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(survey->findings, g_strdup_vprintf(format, arguments));
+    g_ptr_array_add(description->findings, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
-bool survey_reserve(struct survey *survey, double bytes, const struct point *point,
-                    const char *path, GError **error)
+bool description_reserve(struct point_description *description, double bytes,
+                         const struct point *point, const char *path, GError **error)
 {
-    survey->reserved_bytes += bytes;
-    double megabytes = survey->reserved_bytes / 1e6;
-    return megabytes * (double)survey->point_count <= MOST_PREPARED_MEGABYTES ||
+    description->reserved_bytes += bytes;
+    double megabytes = description->reserved_bytes / 1e6;
+    return megabytes * (double)description->point_count <= MOST_PREPARED_MEGABYTES ||
            point_refuse(point, path, error,
                         "this needs %.4g MB of tables for a point, and the limit is %d MB for all "
                         "%zu; lower it, or sweep fewer at a time",
-                        megabytes, MOST_PREPARED_MEGABYTES, survey->point_count);
+                        megabytes, MOST_PREPARED_MEGABYTES, description->point_count);
 }
 
 static void clear_fact(void *element)

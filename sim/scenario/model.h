@@ -57,8 +57,8 @@ void patterns_add(struct patterns *patterns, ...) G_GNUC_NULL_TERMINATED;
 bool patterns_match(const struct patterns *patterns, const char *path);
 
 /* What a model says of one point before any simulation. The arrays free their elements. */
-struct survey {
-    GArray *facts;          /* struct fact; see survey_fact */
+struct point_description {
+    GArray *facts;          /* struct fact; see description_fact */
     GPtrArray *findings;    /* char *: risks in the layout, and shortcuts taken or declined */
     GByteArray *severities; /* Of each finding. */
     uint64_t metrics;       /* Bit i: this point measures metrics[i]. */
@@ -68,30 +68,31 @@ struct survey {
     int64_t replications_per_batch;
     double batch_cost;  /* If a batch cannot be so short: how many ordinary ones it is worth. */
     double batch_bytes; /* The memory that a running batch holds, if that is much. */
-    struct patterns unused, minor; /* See survey_unused and survey_minor. */
+    struct patterns unused, minor; /* See description_unused and description_minor. */
     uint64_t input_checksum;       /* Of any file that `prepare` itself read. */
-    double reserved_bytes;         /* See survey_reserve. */
+    double reserved_bytes;         /* See description_reserve. */
     double servers, held_bytes;    /* What `cost` prices. `prepare` sets them. */
     GError *impediment;            /* Why the point can be checked but not simulated; or NULL. */
     size_t point_count;            /* In: of the whole study. */
 };
-struct survey survey_new(void);
-void survey_clear(struct survey *survey);
+struct point_description description_new(void);
+void description_clear(struct point_description *description);
 GArray *facts_new(void); /* An empty array of struct fact that frees its elements. */
-void survey_fact(struct survey *survey, const char *name, double number);
-void survey_text(struct survey *survey, const char *name, const char *text);
-void survey_risk(struct survey *survey, enum severity severity, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-#define survey_finding(survey, ...) survey_risk(survey, SEVERITY_NOTE, __VA_ARGS__)
+void description_fact(struct point_description *description, const char *name, double number);
+void description_text(struct point_description *description, const char *name, const char *text);
+void description_risk(struct point_description *description, enum severity severity,
+                      const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define description_finding(description, ...)                                                      \
+    description_risk(description, SEVERITY_NOTE, __VA_ARGS__)
 /* Says that settings cannot matter at this point, so that their defaults go unmentioned. */
-#define survey_unused(survey, ...) patterns_add(&(survey)->unused, __VA_ARGS__)
+#define description_unused(description, ...) patterns_add(&(description)->unused, __VA_ARGS__)
 /* The same for settings that are used but decide no result, which a run's summary only counts. */
-#define survey_minor(survey, ...) patterns_add(&(survey)->minor, __VA_ARGS__)
+#define description_minor(description, ...) patterns_add(&(description)->minor, __VA_ARGS__)
 /* All points of a study are prepared at once, and each has an equal share of the memory for that.
  * Call this in `prepare` for any large table. It refuses the setting at `path` if the share is used
  * up. */
-bool survey_reserve(struct survey *survey, double bytes, const struct point *point,
-                    const char *path, GError **error);
+bool description_reserve(struct point_description *description, double bytes,
+                         const struct point *point, const char *path, GError **error);
 
 struct incident_step {
     int64_t at_ns; /* Since the incident began. */
@@ -134,7 +135,7 @@ enum { TIME_SERIES_BATCHES = 100 };
 struct batch {
     uint64_t seed, index;
     int64_t first_replication, replications; /* Both 0 in a steady-state study. */
-    bool pilot; /* It helps to size the study, so every shard runs it. */
+    bool first_stage; /* It helps to size the study, so every shard runs it. */
     size_t metric_count;
     const atomic_bool *abandon; /* Once true the batch is thrown away, so return soon. */
     /* Out, while it runs: from 0 to 1, so that a batch of hours is foretold. Optional. */
@@ -148,7 +149,8 @@ struct batch {
     GPtrArray *examples;   /* Out: see examples.h. */
     /* Out: as tally_allow, for an outage that no minor fault could make. */
     double long_outage_allowance;
-    double work_s; /* Out: its cost, from counts and never from a clock; 0 to go by the survey. */
+    /* Out: its cost, from counts and never from a clock; 0 to go by the description. */
+    double work_s;
 };
 
 /* Gives a cause, which is interned, its whole part of one episode's x. `y` is that episode's. */
@@ -173,10 +175,12 @@ struct model {
     size_t config_bytes;
     const struct metric *metrics; /* Ends with {0}. */
     /* Validates a point, quickly, and returns what its batches share. NULL on bad input. */
-    void *(*prepare)(const struct point *point, bool exact, struct survey *survey, GError **error);
+    void *(*prepare)(const struct point *point, bool exact, struct point_description *description,
+                     GError **error);
     /* Once every point is known to be valid: builds large tables, and fills in the rest of the
-     * survey. After that `prepared` is read-only. May be NULL. */
-    void (*complete)(void *prepared, const struct point *point, struct survey *survey);
+     * description. After that `prepared` is read-only. May be NULL. */
+    void (*complete)(void *prepared, const struct point *point,
+                     struct point_description *description);
     void (*run_batch)(const void *prepared, struct batch *batch); /* Called from many threads. */
     void (*release)(void *prepared);
     /* Appends the model's own `struct figure *`s. If it adds none, the headline metrics are drawn.

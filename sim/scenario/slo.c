@@ -5,8 +5,8 @@
 #define SLO(name) offsetof(struct slo_settings, name)
 
 const struct param slo_params[] = {
-    {"latency", PARAM_DURATION, SLO(latency_ns), .fallback = "1s", .min = 1,
-     .max = 3600.0 * NS_PER_S, .help = "A request is good if it succeeds within this time"},
+    {"latency", PARAM_DURATION, SLO(latency_ns), .fallback = "1s", .min = 1, .max = NS_PER_HOUR,
+     .help = "A request is good if it succeeds within this time"},
     {"target", PARAM_PROBABILITY, SLO(target), .min = 0.5, .max = 1 - 1e-12,
      .help = "The availability to reach in each window, such as 99.99%"},
     {"window", PARAM_DURATION, SLO(window_ns), .fallback = "30d", .min = 60.0 * NS_PER_S,

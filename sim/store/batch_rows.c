@@ -103,7 +103,7 @@ void rows_write_batch(const struct point_rows *rows, const struct batch *batch)
     sql_run(rows->store, "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_VALUES(POINT_KEY(rows), SQL_INTEGER(batch->index), SQL_INTEGER(batch->seed),
                        SQL_INTEGER(batch->first_replication), SQL_INTEGER(batch->replications),
-                       SQL_INTEGER(batch->pilot), SQL_REAL(batch->long_outage_allowance),
+                       SQL_INTEGER(batch->first_stage), SQL_REAL(batch->long_outage_allowance),
                        SQL_REAL(batch->work_s)));
     rows_write_batch_causes(rows, batch);
     for (size_t metric = 0; metric < batch->metric_count; metric++)

@@ -14,7 +14,7 @@ struct table {
     const char *select, *insert;
 };
 
-/* A pilot batch is in every part, and is kept once. */
+/* A first-stage batch is in every part, and is kept once. */
 #define TABLE(name, later_columns)                                                                 \
     {                                                                                              \
         "SELECT * FROM " name " WHERE study = ?",                                                  \

@@ -12,7 +12,7 @@ enum { TRAIT_SCENARIO = 1, TRAIT_SHARDS = 4, TRAIT_COUNT };
 struct search {
     const char *first_path;
     char *traits[TRAIT_COUNT];
-    char *pilot;
+    char *first_stage;
     GArray *finished, *unfinished; /* struct part by shard; without a path where none is known. */
 };
 
@@ -36,7 +36,7 @@ static void compare_traits(struct search *search, struct store *store, sqlite3_s
 
 /* Every shard runs the same first stage, which shows up any difference between builds or machines.
  */
-static void compare_pilot(struct search *search, struct store *store, int64_t study)
+static void compare_first_stage(struct search *search, struct store *store, int64_t study)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     sqlite3_stmt *row = sql_query(store,
@@ -48,9 +48,9 @@ static void compare_pilot(struct search *search, struct store *store, int64_t st
         double squares = sql_column_real(row, 0);
         g_checksum_update(checksum, (const guchar *)&squares, sizeof squares);
     }
-    if (!search->pilot)
-        search->pilot = g_strdup(g_checksum_get_string(checksum));
-    if (!store->failure && !g_str_equal(search->pilot, g_checksum_get_string(checksum)))
+    if (!search->first_stage)
+        search->first_stage = g_strdup(g_checksum_get_string(checksum));
+    if (!store->failure && !g_str_equal(search->first_stage, g_checksum_get_string(checksum)))
         fail_with(&store->failure, ERROR_INPUT,
                   "%s got other numbers from the same first stage than the parts before it; run "
                   "every shard with one build, and the same libraries and input files",
@@ -78,7 +78,7 @@ static void search_store(struct search *search, struct store *store, const char 
         GArray *parts = finished ? search->finished : search->unfinished;
         g_array_index(parts, struct part, sqlite3_column_int(row, TRAIT_COUNT) - 1) = part;
         if (finished)
-            compare_pilot(search, store, part.study);
+            compare_first_stage(search, store, part.study);
     }
 }
 
@@ -132,6 +132,6 @@ GArray *parts_find(const char *const *paths, GError **error)
     sound = sound && check_whole(&search, error);
     for (int i = 0; i < TRAIT_COUNT; i++)
         g_free(search.traits[i]);
-    g_free(search.pilot);
+    g_free(search.first_stage);
     return sound ? g_steal_pointer(&finished) : NULL;
 }

@@ -10,7 +10,7 @@ struct point_rows {
     int64_t study;
     size_t point;                 /* From 0. */
     const struct metric *metrics; /* Ends with {0}. */
-    uint64_t measured, chosen;    /* As in survey.metrics. */
+    uint64_t measured, chosen;    /* As in point_description.metrics. */
 };
 
 /* The first two columns of most tables. Points are numbered from 1, as users see them. */

@@ -155,8 +155,8 @@ static void read_outages(struct store *store, const struct sql_value *key,
     }
 }
 
-static void read_survey(struct store *store, const struct sql_value *key,
-                        struct result_point *point)
+static void read_description(struct store *store, const struct sql_value *key,
+                             struct result_point *point)
 {
     sqlite3_stmt *row = sql_query(
         store,
@@ -221,7 +221,7 @@ static void read_details(struct store *store, struct results *results)
         rows_read_estimates(&rows, results->points->len > 1, point);
         read_causes(store, key, point);
         read_outages(store, key, point);
-        read_survey(store, key, point);
+        read_description(store, key, point);
         if (results->points->len <= MOST_TIMED_POINTS)
             read_series(store, key, point);
     }

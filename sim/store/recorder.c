@@ -69,7 +69,7 @@ static void write_heading(struct recorder *recorder)
 
 static void write_point(const struct recorder *recorder, const struct point_rows *rows)
 {
-    const struct survey *survey = study_survey(recorder->study, rows->point);
+    const struct point_description *description = study_description(recorder->study, rows->point);
     const struct point *point = &recorder->scenario->points[rows->point];
     sql_run(rows->store,
             "INSERT INTO points (study, point_number, point, precision, slo_latency_ms, "
@@ -79,16 +79,16 @@ static void write_point(const struct recorder *recorder, const struct point_rows
                        SQL_REAL((double)point->slo.latency_ns / NS_PER_MS),
                        SQL_REAL(point->slo.target > 0 ? point->slo.target : NAN),
                        SQL_REAL((double)point->slo.window_ns / NS_PER_MS)));
-    for (guint i = 0; i < survey->facts->len; i++) {
-        const struct fact *fact = &g_array_index(survey->facts, struct fact, i);
+    for (guint i = 0; i < description->facts->len; i++) {
+        const struct fact *fact = &g_array_index(description->facts, struct fact, i);
         sql_run(rows->store, "INSERT INTO facts VALUES (?, ?, ?, ?, ?)",
                 SQL_VALUES(POINT_KEY(rows), SQL_TEXT(fact->name),
                            SQL_REAL(fact->text ? NAN : fact->number), SQL_TEXT(fact->text)));
     }
-    for (guint i = 0; i < survey->findings->len; i++)
+    for (guint i = 0; i < description->findings->len; i++)
         sql_run(rows->store, "INSERT INTO findings VALUES (?, ?, ?, ?)",
-                SQL_VALUES(POINT_KEY(rows), SQL_TEXT(survey->findings->pdata[i]),
-                           SQL_INTEGER(survey->severities->data[i])));
+                SQL_VALUES(POINT_KEY(rows), SQL_TEXT(description->findings->pdata[i]),
+                           SQL_INTEGER(description->severities->data[i])));
 }
 
 static void find_earlier_run(struct recorder *recorder)
@@ -145,7 +145,7 @@ static void start_point(struct recorder *recorder, size_t point)
     struct backlog *backlog = &recorder->backlogs[point];
     *backlog = (struct backlog){
         .rows = {recorder->store, recorder->number, point, recorder->scenario->model->metrics,
-                 study_survey(recorder->study, point)->metrics,
+                 study_description(recorder->study, point)->metrics,
                  study_chosen_metrics(recorder->study, point)},
         .batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free),
         .incidents = incident_sample_new(),
@@ -233,7 +233,7 @@ static struct batch *copy_without_incidents(const struct metric *metrics, const 
     copy->seed = batch->seed;
     copy->first_replication = batch->first_replication;
     copy->replications = batch->replications;
-    copy->pilot = batch->pilot;
+    copy->first_stage = batch->first_stage;
     copy->work_s = batch->work_s;
     copy->long_outage_allowance = batch->long_outage_allowance;
     g_array_append_vals(copy->causes, batch->causes->data, batch->causes->len);

@@ -4,7 +4,7 @@
 
 #include "sim/scenario/slo.h"
 
-/* Limits on work, in batches of ordinary cost. See survey.batch_cost. */
+/* Limits on work, in batches of ordinary cost. See point_description.batch_cost. */
 enum {
     CHEAP_BATCHES = 32,         /* Under a second: for what is negligible. */
     GIVE_UP_BATCHES = 512,      /* Some seconds: for what is hardly seen. */

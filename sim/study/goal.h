@@ -7,7 +7,7 @@ struct goal {
     const struct metric *metrics;
     uint64_t chosen; /* Bit i: metrics[i] is held to the precision. */
     int64_t replications_per_batch;
-    double batch_cost; /* As in the survey, until batches have told their work. */
+    double batch_cost; /* As in the description, until batches have told their work. */
     const struct expectation *expectations;
     size_t expectation_count;
 };

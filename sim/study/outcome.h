@@ -23,7 +23,8 @@ struct point_outcome {
     uint64_t batches_done;    /* Those in the sums: of a shard, its own. */
     uint64_t batches_planned; /* For all shards together. */
     bool partial;
-    /* The metrics that are asked for and have not reached `run.precision`, as in survey.metrics. */
+    /* The metrics that are asked for and have not reached `run.precision`, as in
+     * point_description.metrics. */
     uint64_t imprecise;
     int miss_share;               /* Its index, or -1. */
     struct batch_groups *windows; /* Its batches; NULL until the first. */

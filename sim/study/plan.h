@@ -1,5 +1,5 @@
-/* plan.h: how many batches a point gets. A pilot, which every shard repeats, grows until it meets
- * the goal or can tell how much work will. So the number follows from the scenario and seed. */
+/* plan.h: how many batches a point gets. The first stage, which every shard repeats, grows until
+ * it meets the goal or can tell how much work will. So the scenario and seed fix the number. */
 #pragma once
 #include "sim/stats/percentiles.h"
 #include "sim/study/goal.h"
@@ -7,11 +7,11 @@
 struct plan {
     struct goal goal;
     uint64_t batches;
-    bool final;        /* Otherwise these batches are a pilot, to be revised once they are done. */
-    uint64_t forecast; /* A guess at the final number, and never below `batches`. */
-    uint64_t pilot_batches; /* Those added so far. */
-    double pilot_work_s;
-    GArray *pilot;                /* Of each, a struct tally for each chosen metric. */
+    bool final; /* Otherwise these batches are a first stage, to be revised once they are done. */
+    uint64_t forecast;      /* A guess at the final number, and never below `batches`. */
+    uint64_t added_batches; /* Of the first stage, so far. */
+    double added_work_s;
+    GArray *first_stage;          /* Of each, a struct tally for each chosen metric. */
     struct tally *sums;           /* Of them all, for each metric. */
     struct batch_groups *windows; /* Those of slo_miss_share, or NULL. */
 };

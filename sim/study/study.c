@@ -15,7 +15,7 @@ enum { FIRST_BATCHES = 2 };
 
 struct point_work {
     void *prepared;
-    struct survey survey;
+    struct point_description description;
     struct plan plan;
     struct point_outcome outcome;
     uint64_t next_batch; /* The first that has not been dispatched, or left to another shard. */
@@ -54,7 +54,7 @@ static bool check_named_metrics(const struct study *study, GError **error)
     const struct metric *metrics = scenario->model->metrics;
     uint64_t measured = 0;
     for (size_t i = 0; i < scenario->point_count; i++)
-        measured |= study->points[i].survey.metrics;
+        measured |= study->points[i].description.metrics;
     for (size_t i = 0; i < scenario->point_count; i++) {
         const struct point *point = &scenario->points[i];
         for (size_t j = 0; point->run.metrics && metrics[j].name; j++)
@@ -73,15 +73,15 @@ static bool prepare_point(struct study *study, size_t index, bool exact, GError 
     const struct model *model = study->scenario->model;
     const struct point *point = &study->scenario->points[index];
     struct point_work *work = &study->points[index];
-    work->survey = survey_new();
-    work->survey.point_count = study->scenario->point_count;
+    work->description = description_new();
+    work->description.point_count = study->scenario->point_count;
     work->outcome = outcome_new(model->metrics);
-    work->prepared = model->prepare(point, exact, &work->survey, error);
+    work->prepared = model->prepare(point, exact, &work->description, error);
     double cost;
-    if (!work->prepared || !point_cost(point, &work->survey, &cost, error))
+    if (!work->prepared || !point_cost(point, &work->description, &cost, error))
         return false;
     if (!isnan(cost))
-        survey_fact(&work->survey, COST_FACT, cost);
+        description_fact(&work->description, COST_FACT, cost);
     return true;
 }
 
@@ -91,20 +91,21 @@ static void complete_point(struct study *study, size_t index)
     const struct point *point = &study->scenario->points[index];
     struct point_work *work = &study->points[index];
     if (model->complete)
-        model->complete(work->prepared, point, &work->survey);
-    if (work->survey.metrics & slo_bit(model->metrics, SLO_UNAVAILABILITY))
-        work->survey.metrics |= slo_bit(model->metrics, SLO_AVAILABILITY);
+        model->complete(work->prepared, point, &work->description);
+    if (work->description.metrics & slo_bit(model->metrics, SLO_UNAVAILABILITY))
+        work->description.metrics |= slo_bit(model->metrics, SLO_AVAILABILITY);
     else
-        survey_unused(&work->survey, "slo.*", NULL);
+        description_unused(&work->description, "slo.*", NULL);
     if (point->slo.target == 0)
-        survey_unused(&work->survey, "slo.window", NULL);
+        description_unused(&work->description, "slo.window", NULL);
     struct goal goal = {.run = &point->run,
-                        .metrics = work->survey.floors ? work->survey.floors : model->metrics,
-                        .replications_per_batch = MAX(1, work->survey.replications_per_batch),
-                        .batch_cost = work->survey.batch_cost,
+                        .metrics =
+                            work->description.floors ? work->description.floors : model->metrics,
+                        .replications_per_batch = MAX(1, work->description.replications_per_batch),
+                        .batch_cost = work->description.batch_cost,
                         .expectations = study->scenario->expectations,
                         .expectation_count = study->scenario->expectation_count};
-    goal.chosen = point_chosen_metrics(point, goal.metrics, work->survey.metrics);
+    goal.chosen = point_chosen_metrics(point, goal.metrics, work->description.metrics);
     work->plan = plan_new(goal);
 }
 
@@ -113,7 +114,7 @@ static char *fingerprint_of(const struct study *study)
     g_autoptr(GString) text = g_string_new(study->scenario->fingerprint);
     for (size_t point = 0; point < study->scenario->point_count; point++)
         g_string_append_printf(text, " %" G_GUINT64_FORMAT,
-                               study->points[point].survey.input_checksum);
+                               study->points[point].description.input_checksum);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
 }
 
@@ -150,7 +151,7 @@ void study_free(struct study *study)
         return;
     for (size_t point = 0; point < study->scenario->point_count; point++) {
         struct point_work *work = &study->points[point];
-        if (!work->survey.facts)
+        if (!work->description.facts)
             break;
         while (work->underway.length)
             free_task(g_queue_pop_head(&work->underway));
@@ -158,7 +159,7 @@ void study_free(struct study *study)
             study->scenario->model->release(work->prepared);
         outcome_clear(&work->outcome);
         plan_clear(&work->plan);
-        survey_clear(&work->survey);
+        description_clear(&work->description);
     }
     g_async_queue_unref(study->finished);
     g_free(study->fingerprint);
@@ -208,7 +209,7 @@ static struct task *new_task(struct study *study, size_t point)
     const struct run_settings *run = work->plan.goal.run;
     struct batch *batch = batch_new(work->plan.goal.metrics, work->next_batch++);
     batch->seed = (uint64_t)run->seed;
-    batch->pilot = !work->plan.final;
+    batch->first_stage = !work->plan.final;
     batch->abandon = &study->abandon;
     if (run->duration_ns) {
         int64_t size = work->plan.goal.replications_per_batch;
@@ -313,9 +314,9 @@ static double batch_time_s(struct point_work *work)
 
 static double batches_left(const struct study *study, const struct point_work *work)
 {
-    uint64_t pilot_left = work->plan.final ? 0 : work->plan.batches - work->next_batch;
-    uint64_t shared_left = work->plan.forecast - work->next_batch - pilot_left;
-    double left = (double)pilot_left + (double)shared_left / (double)study->shard.count;
+    uint64_t first_stage_left = work->plan.final ? 0 : work->plan.batches - work->next_batch;
+    uint64_t shared_left = work->plan.forecast - work->next_batch - first_stage_left;
+    double left = (double)first_stage_left + (double)shared_left / (double)study->shard.count;
     for (const GList *link = work->underway.head; link; link = link->next)
         left += 1 - ((const struct task *)link->data)->batch->share_done;
     return left;
@@ -357,7 +358,7 @@ static void conclude_point(struct study *study, size_t point)
 bool study_can_run(const struct study *study, GError **error)
 {
     for (size_t point = 0; point < study->scenario->point_count; point++) {
-        const GError *impediment = study->points[point].survey.impediment;
+        const GError *impediment = study->points[point].description.impediment;
         if (impediment) {
             g_propagate_error(error, g_error_copy(impediment));
             return false;
@@ -403,9 +404,9 @@ bool study_run(struct study *study, int jobs, const atomic_bool *interrupted,
     return sound;
 }
 
-const struct survey *study_survey(const struct study *study, size_t point)
+const struct point_description *study_description(const struct study *study, size_t point)
 {
-    return &study->points[point].survey;
+    return &study->points[point].description;
 }
 
 const struct point_outcome *study_outcome(const struct study *study, size_t point)
@@ -447,10 +448,10 @@ enum bearing study_bearing(const struct study *study, const char *path)
 {
     enum bearing most = BEARING_NONE;
     for (size_t point = 0; point < study->scenario->point_count; point++) {
-        const struct survey *survey = &study->points[point].survey;
-        if (patterns_match(&survey->unused, path))
+        const struct point_description *description = &study->points[point].description;
+        if (patterns_match(&description->unused, path))
             continue;
-        if (!patterns_match(&survey->minor, path) && !g_str_equal(path, "run.seed") &&
+        if (!patterns_match(&description->minor, path) && !g_str_equal(path, "run.seed") &&
             !defines_no_answer(&study->points[point].plan.goal, path))
             return BEARING_DECISIVE;
         most = BEARING_MINOR;

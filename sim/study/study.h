@@ -8,17 +8,17 @@ struct study;
 /* Prepares, and so validates, every point. The scenario must outlive the study. */
 struct study *study_new(const struct scenario *scenario, bool exact, GError **error);
 void study_free(struct study *study);
-const struct survey *study_survey(const struct study *study, size_t point);
+const struct point_description *study_description(const struct study *study, size_t point);
 /* The scenario's, together with the files that the model read, such as traces. */
 const char *study_fingerprint(const struct study *study);
 bool study_is_exact(const struct study *study);
-/* How much a setting matters, at the point where it matters most; see survey_unused. */
+/* How much a setting matters, at the point where it matters most; see description_unused. */
 enum bearing { BEARING_NONE, BEARING_MINOR, BEARING_DECISIVE };
 enum bearing study_bearing(const struct study *study, const char *path);
 
 /* False if a point can be checked, but its simulation would mislead. */
 bool study_can_run(const struct study *study, GError **error);
-/* Limits the study to the pilot and one shard's batches. Only the latter count in its outcome. */
+/* Runs only the first stage and one shard's batches. Only the latter count in the outcome. */
 void study_set_shard(struct study *study, struct shard shard);
 struct shard study_shard(const struct study *study);
 /* Before study_run: takes, in index order, a batch that an earlier run gave to its observer. */
@@ -26,7 +26,7 @@ void study_restore(struct study *study, size_t point, const struct batch *batch)
 
 struct study_progress {
     double share_done, seconds_left;
-    bool sized; /* Otherwise some pilot is still running, and these are rough. */
+    bool sized; /* Otherwise some first stage is still running, and these are rough. */
 };
 
 /* Callbacks come one at a time, on the caller's thread. Either may be NULL. */

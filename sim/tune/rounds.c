@@ -121,17 +121,18 @@ static void inspect(const struct rounds *rounds, struct candidate *candidate)
     g_autoptr(GError) refusal = NULL;
     struct scenario *scenario = rounds->runner.load(
         rounds->runner.context, (const char *const *)overrides->pdata, &refusal);
-    struct survey survey = survey_new();
+    struct point_description description = description_new();
     void *prepared =
-        scenario ? model->prepare(scenario->points, rounds->runner.exact, &survey, &refusal) : NULL;
+        scenario ? model->prepare(scenario->points, rounds->runner.exact, &description, &refusal)
+                 : NULL;
     if (prepared) {
-        point_cost(scenario->points, &survey, &candidate->cost, &refusal);
+        point_cost(scenario->points, &description, &candidate->cost, &refusal);
         candidate->cost = fmax(candidate->cost, 0);
         candidate->preset = preset_of(scenario->points, model->advisor);
         model->release(prepared);
     }
     candidate->objection = refusal ? without_own_place(refusal->message, overrides) : NULL;
-    survey_clear(&survey);
+    description_clear(&description);
     scenario_free(scenario);
 }
 

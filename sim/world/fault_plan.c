@@ -365,22 +365,22 @@ struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fa
 /* From this many on, the 95% interval of a rate is within about a fifth of it. */
 enum { ENOUGH_SEEN = 100 };
 
-static void survey_doubt(const struct fault_config *config, struct survey *survey)
+static void describe_doubt(const struct fault_config *config, struct point_description *description)
 {
     double seen = (double)config->seen;
     if (seen > 0 && seen < ENOUGH_SEEN)
-        survey_finding(
-            survey,
+        description_finding(
+            description,
             "faults.%s: its rate was measured from only %.0f, so it may be %.2g to %.2g times "
             "as high; only the intervals of `tune` take that in",
             config->name, seen, events_at_least(seen) / seen, events_at_most(seen) / seen);
 }
 
-void fault_plan_survey(const struct fault_plan *plan, struct survey *survey)
+void fault_plan_describe(const struct fault_plan *plan, struct point_description *description)
 {
     for (uint32_t i = 0; plan && i < plan->count; i++) {
         const struct fault *fault = &plan->faults[i];
-        survey_doubt(fault->config, survey);
+        describe_doubt(fault->config, description);
         bool is_graceful = fault->is_planned && plan->targets.stops_gracefully;
         const struct {
             const char *name;
@@ -396,7 +396,7 @@ void fault_plan_survey(const struct fault_plan *plan, struct survey *survey)
             g_autofree char *path =
                 g_strdup_printf("faults.%s.%s", fault->config->name, defaults[j].name);
             if (!defaults[j].is_used)
-                survey_unused(survey, path, NULL);
+                description_unused(description, path, NULL);
         }
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "sim/world/network.h"
 
-struct survey; /* sim/scenario/model.h */
+struct point_description; /* sim/scenario/model.h */
 
 /* A model's action i has the kind FAULT_ACTION + i. The world only announces it. */
 enum fault_kind {
@@ -122,14 +122,14 @@ struct fault_plan *fault_plan_new(const struct param_entries *entries,
  * the plan, which has moved, and borrows `config`. */
 struct fault_plan *fault_plan_add_pause(struct fault_plan *plan, const struct fault_config *config);
 /* Keeps the defaults that a kind of fault has no use for out of the output. Accepts NULL. */
-void fault_plan_survey(const struct fault_plan *plan, struct survey *survey);
+void fault_plan_describe(const struct fault_plan *plan, struct point_description *description);
 void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 
 bool fault_may_hit_monitors(const struct fault_plan *plan, const struct fault *fault);
 bool fault_plan_has_rollout(const struct fault_plan *plan);          /* Accepts NULL. */
 int64_t fault_plan_longest_period_ns(const struct fault_plan *plan); /* 0 if none, or for NULL. */
 
-/* Strikes a second, such that each possible target is hit once in `every`; 0 without that. */
+/* Occurrences a second, such that each possible target is hit once in `every`; 0 without that. */
 double fault_rate_per_s(const struct fault *fault);
 
 /* The mean time between hits on each possible target; 0 if it happens once. */

@@ -82,13 +82,13 @@ uint32_t faults_hosts(const struct world *world, const struct fault *fault, cons
 }
 
 /* The hosts that are hit at one instant share a duration, and a side of a partition. */
-static struct effect new_strike(struct world *world, uint32_t fault, int64_t duration_ns)
+static struct effect new_occurrence(struct world *world, uint32_t fault, int64_t duration_ns)
 {
     if (duration_ns == FAULT_DRAW_DURATION)
         duration_ns = distribution_draw_ns(&world->plan->faults[fault].config->duration,
                                            &world->fault_random);
     return (struct effect){.fault = fault,
-                           .strike = ++world->strikes,
+                           .occurrence = ++world->occurrences,
                            .phase = EFFECT_QUEUED,
                            .duration_ns = duration_ns,
                            .due_ns = TIME_NEVER};
@@ -102,35 +102,35 @@ void effect_launch(struct world *world, uint32_t index, int64_t delay_ns)
     effect_set_timer(world, index, delay_ns);
 }
 
-static uint32_t add_effect(struct world *world, struct effect strike, uint32_t host)
+static uint32_t add_effect(struct world *world, struct effect occurrence, uint32_t host)
 {
     uint32_t index = pool_take(&world->effects);
-    strike.host = host;
-    *effect_at(world, index) = strike;
+    occurrence.host = host;
+    *effect_at(world, index) = occurrence;
     world->live_effects++;
     return index;
 }
 
-static void hit_host(struct world *world, struct effect strike, uint32_t host, int64_t delay_ns)
+static void hit_host(struct world *world, struct effect occurrence, uint32_t host, int64_t delay_ns)
 {
-    effect_launch(world, add_effect(world, strike, host), delay_ns);
+    effect_launch(world, add_effect(world, occurrence, host), delay_ns);
 }
 
-static void hit_clients_inside(struct world *world, struct effect strike, int64_t delay_ns)
+static void hit_clients_inside(struct world *world, struct effect occurrence, int64_t delay_ns)
 {
     const struct fault_plan *plan = world->plan;
-    if (plan->faults[strike.fault].config->clients == CLIENTS_INSIDE)
+    if (plan->faults[occurrence.fault].config->clients == CLIENTS_INSIDE)
         for (uint32_t host = plan->targets.servers; host < world->host_count; host++)
-            hit_host(world, strike, host, delay_ns);
+            hit_host(world, occurrence, host, delay_ns);
 }
 
-static void hit_clients_of_zone(struct world *world, struct effect strike, uint32_t zone,
+static void hit_clients_of_zone(struct world *world, struct effect occurrence, uint32_t zone,
                                 int64_t delay_ns)
 {
     const struct fault_targets *targets = &world->plan->targets;
     for (uint32_t host = targets->servers; host < targets->servers + targets->clients; host++)
         if (world->hosts[host].zone == zone)
-            hit_host(world, strike, host, delay_ns);
+            hit_host(world, occurrence, host, delay_ns);
 }
 
 /* Returns the least time that it takes. */
@@ -139,10 +139,11 @@ static int64_t start_rollout(struct world *world, uint32_t number, const uint32_
 {
     const struct fault *fault = &world->plan->faults[number];
     g_autofree uint32_t *hosts = g_new(uint32_t, world->host_count);
-    uint32_t rollout = world->strikes + 1;
+    uint32_t rollout = world->occurrences + 1;
     double span_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
-        struct effect step = new_strike(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
+        struct effect step =
+            new_occurrence(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
         step.rollout = rollout;
         step.rollout_began_ns = world_calendar_ns(world);
         uint32_t found = faults_hosts(world, fault, &targets[i], 1, hosts);
@@ -161,21 +162,21 @@ int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32
     if (fault->rolls)
         return start_rollout(world, number, targets, count, duration_ns);
     g_autofree uint32_t *hosts = g_new(uint32_t, world->host_count);
-    struct effect strike = {0};
+    struct effect occurrence = {0};
     int64_t span_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
         int64_t delay_ns = saturated_ns((double)fault->config->stagger_ns * i);
         if (i == 0 || delay_ns > 0) {
-            strike = new_strike(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
-            hit_clients_inside(world, strike, delay_ns);
-            int64_t lasts_ns = faults_is_instant(fault) ? 0 : strike.duration_ns;
+            occurrence = new_occurrence(world, number, i == 0 ? duration_ns : FAULT_DRAW_DURATION);
+            hit_clients_inside(world, occurrence, delay_ns);
+            int64_t lasts_ns = faults_is_instant(fault) ? 0 : occurrence.duration_ns;
             span_ns = MAX(span_ns, MIN(delay_ns + lasts_ns, TIME_NEVER));
         }
         uint32_t found = faults_hosts(world, fault, &targets[i], 1, hosts);
         for (uint32_t j = 0; j < found; j++)
-            hit_host(world, strike, hosts[j], delay_ns);
+            hit_host(world, occurrence, hosts[j], delay_ns);
         if (fault->config->clients == CLIENTS_BY_ZONE)
-            hit_clients_of_zone(world, strike, targets[i], delay_ns);
+            hit_clients_of_zone(world, occurrence, targets[i], delay_ns);
     }
     return span_ns;
 }
@@ -221,7 +222,7 @@ bool faults_next_effect(const struct world *world, struct fault_effect *effect)
 
 void faults_carry_over(struct world *to, const struct world *from)
 {
-    to->strikes = from->strikes;
+    to->occurrences = from->occurrences;
     for (uint32_t i = 1; i < from->effects.used; i++) {
         struct effect effect = *effect_at(from, i);
         bool waits = is_about_to_begin(&effect);
@@ -229,7 +230,7 @@ void faults_carry_over(struct world *to, const struct world *from)
             continue;
         int64_t left_ns = effect.due_ns == TIME_NEVER ? TIME_NEVER : effect.due_ns - from->now_ns;
         struct effect rest = {.fault = effect.fault,
-                              .strike = effect.strike,
+                              .occurrence = effect.occurrence,
                               .phase = EFFECT_WAITING,
                               .duration_ns = waits ? effect.duration_ns : left_ns};
         uint32_t host = world_host_at(to, from->hosts[effect.host].place);
@@ -373,7 +374,7 @@ int64_t faults_next_change_ns(const struct world *world)
     return next_due_ns(world, false);
 }
 
-void faults_skip(struct world *world, int64_t skipped_ns)
+void faults_fast_forward(struct world *world, int64_t skipped_ns)
 {
     world->skipped_ns += skipped_ns;
     for (uint32_t i = 1; i < world->effects.used; i++) {

@@ -9,7 +9,7 @@
  * Staggered targets after the first draw their own. */
 void faults_strike(struct world *world, uint32_t number, int64_t duration_ns);
 #define FAULT_DRAW_DURATION INT64_C(-1)
-/* Lists the hosts or zones that a strike would now choose among, and returns how many there are. */
+/* Lists the hosts or zones that the fault could hit now, and returns how many there are. */
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets);
 /* Draws from those as many as the fault hits, and returns how many that is. */
 uint32_t faults_choose(const struct world *world, const struct fault *fault, struct random *random,
@@ -81,7 +81,7 @@ int64_t faults_next_timer_ns(const struct world *world);
 int64_t faults_next_change_ns(const struct world *world);
 /* Fast-forwards: every such change comes skipped_ns sooner, while clocks and timers stay as they
  * are. It must not reach past the next one. */
-void faults_skip(struct world *world, int64_t skipped_ns);
+void faults_fast_forward(struct world *world, int64_t skipped_ns);
 
 /* The chance that a packet sent at at_ns gets through, by the faults now in force: 0 across a cut.
  */

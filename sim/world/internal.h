@@ -65,10 +65,10 @@ enum effect_phase {
 /* One fault on one host. */
 struct effect {
     uint32_t next; /* In its host's list. */
-    uint32_t fault, host, strike;
+    uint32_t fault, host, occurrence;
     enum effect_phase phase;
     bool outlived;            /* The process that it began on has been replaced. */
-    uint32_t rollout;         /* The number of its first strike; 0 outside a rollout. */
+    uint32_t rollout;         /* The number of its first occurrence; 0 outside a rollout. */
     int64_t rollout_began_ns; /* On the calendar. */
     int64_t duration_ns;
     int64_t due_ns; /* Of the next phase. */

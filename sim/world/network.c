@@ -17,9 +17,8 @@ const struct param network_params[] = {
      .help = "Chance that a packet is dropped, in each direction"},
     {"mtu", PARAM_COUNT, FIELD(mtu_bytes), .fallback = "1500", .min = 576, .max = 65536,
      .help = "Largest packet in bytes; a longer message has more packets to lose"},
-    {"clock-skew", PARAM_DURATION, FIELD(clock_skew_ns), .fallback = "0s",
-     .max = 86400.0 * NS_PER_S, .ideal = "perfect clocks",
-     .help = "Each host's clock is off by up to this much, either way"},
+    {"clock-skew", PARAM_DURATION, FIELD(clock_skew_ns), .fallback = "0s", .max = NS_PER_DAY,
+     .ideal = "perfect clocks", .help = "Each host's clock is off by up to this much, either way"},
     {"syn-backoff", PARAM_CHOICE, FIELD(syn_backoff), .fallback = "linear", .choices = syn_backoffs,
      .help = "How a connect is retried: every second at first, as from Linux 6.5, or at doubling "
              "intervals, as before it"},

@@ -1,10 +1,10 @@
 /* path.c: what the network and the faults in force do to a packet between two hosts. */
 #include "sim/world/internal.h"
 
-static bool shares_strike(const struct world *world, uint32_t host, uint32_t strike)
+static bool shares_occurrence(const struct world *world, uint32_t host, uint32_t occurrence)
 {
     for (uint32_t i = world->hosts[host].effects; i; i = effect_at(world, i)->next)
-        if (effect_at(world, i)->strike == strike)
+        if (effect_at(world, i)->occurrence == occurrence)
             return true;
     return false;
 }
@@ -12,7 +12,7 @@ static bool shares_strike(const struct world *world, uint32_t host, uint32_t str
 static bool partitions(const struct world *world, const struct effect *effect, uint32_t other)
 {
     return fault_of(world, effect)->kind == FAULT_PARTITION &&
-           !shares_strike(world, other, effect->strike);
+           !shares_occurrence(world, other, effect->occurrence);
 }
 
 static bool applies(const struct fault *fault, enum fault_direction direction)

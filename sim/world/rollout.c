@@ -1,5 +1,6 @@
 /* rollout.c: a rollout's steps. All of its effects exist from the start, queued. Those of one step
- * share a strike, and the next step follows once each of them has ended and its host is ready. */
+ * share an occurrence, and the next step follows once each of them has ended and its host is ready.
+ */
 #include "sim/world/internal.h"
 
 #define PROBE_PERIOD_NS NS_PER_S
@@ -15,7 +16,7 @@ static uint64_t turn_of(const struct world *world, const struct effect *effect)
     const struct fault_targets *targets = &world->plan->targets;
     bool is_put_off = fault_of(world, effect)->target == TARGET_NODE && targets->has_role &&
                       targets->has_role(world->model, effect->host, TARGET_PRIMARY);
-    return (uint64_t)is_put_off << 32 | effect->strike;
+    return (uint64_t)is_put_off << 32 | effect->occurrence;
 }
 
 bool rollout_take_step(struct world *world, uint32_t rollout, int64_t delay_ns)
@@ -25,7 +26,8 @@ bool rollout_take_step(struct world *world, uint32_t rollout, int64_t delay_ns)
         if (is_of(effect_at(world, i), rollout))
             next = MIN(next, turn_of(world, effect_at(world, i)));
     for (uint32_t i = 1; i < world->effects.used; i++)
-        if (is_of(effect_at(world, i), rollout) && effect_at(world, i)->strike == (uint32_t)next)
+        if (is_of(effect_at(world, i), rollout) &&
+            effect_at(world, i)->occurrence == (uint32_t)next)
             effect_launch(world, i, delay_ns);
     return next != UINT64_MAX;
 }
@@ -55,7 +57,7 @@ bool rollout_on_probe(struct world *world, uint32_t index, struct world_event *e
     effect_discard(world, index);
     for (uint32_t i = 1; i < world->effects.used; i++)
         if (is_of(effect_at(world, i), effect.rollout) &&
-            effect_at(world, i)->strike == effect.strike)
+            effect_at(world, i)->occurrence == effect.occurrence)
             return false;
     if (rollout_take_step(world, effect.rollout, fault_of(world, &effect)->config->stagger_ns))
         return false;

@@ -51,7 +51,7 @@ void world_copy(struct world *to, const struct world *from)
     to->skipped_ns = from->skipped_ns;
     to->network_random = from->network_random;
     to->fault_random = from->fault_random;
-    to->strikes = from->strikes;
+    to->occurrences = from->occurrences;
     to->live_effects = from->live_effects;
     to->rollouts = from->rollouts;
     to->socket_review_due = from->socket_review_due;

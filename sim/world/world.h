@@ -76,7 +76,7 @@ struct world {
     const void *model; /* Handed to the plan's `has_role` and `is_ready`. */
     struct random network_random, fault_random;
     struct pool connections, packets, recoveries, effects;
-    uint32_t strikes;       /* So far; numbers the groups of hosts that were hit together. */
+    uint32_t occurrences;   /* So far; numbers the groups of hosts that were hit together. */
     uint32_t live_effects;  /* Begun or waiting their turn, and not yet ended. */
     uint32_t rollouts;      /* Under way. */
     bool socket_review_due; /* A process stopped or started, and its sockets do not know yet. */

@@ -57,13 +57,13 @@ static void mismatched_parts_are_refused(G_GNUC_UNUSED void **state)
     assert_false(file_exists("all.sqlite"));
 }
 
-#define WITH_PILOT                                                                                 \
+#define WITH_FIRST_STAGE                                                                           \
     "--set=sweep=null", "--set=run={duration: 20s, precision: 50%, metrics: [promotion_ms]}"
 
 static void parts_with_other_numbers_are_refused(G_GNUC_UNUSED void **state)
 {
-    assert_status(cachequake(RUN_PART("1/2"), WITH_PILOT), 0);
-    assert_status(cachequake(RUN_PART("2/2"), WITH_PILOT), 0);
+    assert_status(cachequake(RUN_PART("1/2"), WITH_FIRST_STAGE), 0);
+    assert_status(cachequake(RUN_PART("2/2"), WITH_FIRST_STAGE), 0);
     query("1.sqlite", "UPDATE batch_sums SET histogram = 'damaged'");
     assert_refused(cachequake("merge", "damaged.sqlite", "1.sqlite", "2.sqlite"), "is damaged");
     assert_string_equal(query("damaged.sqlite", "SELECT count(*) FROM studies"), "0");

@@ -76,7 +76,8 @@ void agreement_compare_metric(struct agreement *agreement, uint64_t number,
                               size_t metric)
 {
     const struct metric *about = &one->scenario->model->metrics[metric];
-    uint64_t both = study_survey(one->study, 0)->metrics & study_survey(other->study, 0)->metrics;
+    uint64_t both =
+        study_description(one->study, 0)->metrics & study_description(other->study, 0)->metrics;
     if (!(both >> metric & 1))
         return;
     struct estimate first = simulated(one, about->name), second = simulated(other, about->name);

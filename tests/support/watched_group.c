@@ -17,9 +17,9 @@ struct watched_group *watched_group_new(const char *text, const char *const *ove
     struct watched_group *group = g_new(struct watched_group, 1);
     group->scenario = scenario_parse(text, "test.yaml", overrides, all_models, &error);
     g_assert_no_error(error);
-    struct survey survey = survey_new();
-    group->setup = setup_new(group->scenario->points, false, &survey, &error);
-    survey_clear(&survey);
+    struct point_description description = description_new();
+    group->setup = setup_new(group->scenario->points, false, &description, &error);
+    description_clear(&description);
     g_assert_no_error(error);
     group->fleet = fleet_new(group->setup, seed, 0, NULL);
     group->notices = g_array_new(FALSE, FALSE, sizeof(struct notice));

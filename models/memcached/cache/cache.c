@@ -91,7 +91,7 @@ static bool reset_world(struct cache *cache)
 {
     struct world *world = cache->world;
     /* Copying costs more than an episode of one key, so it is kept for a world that changed. */
-    if (world->strikes || is_given(&cache->settings->service_time)) {
+    if (world->occurrences || is_given(&cache->settings->service_time)) {
         world_copy(world, cache->pristine_world);
         memset(cache->wiped_ns, 0, world->host_count * sizeof *cache->wiped_ns);
         g_array_set_size(cache->held_steps, 0);
@@ -326,9 +326,9 @@ int64_t cache_next_fault_ns(struct cache *cache)
     if (!cache->deployment->plan)
         return TIME_NEVER;
     if (cache->next_fault_ns <= cache->world->now_ns ||
-        cache->occurrences_seen != cache->world->strikes) {
+        cache->occurrences_seen != cache->world->occurrences) {
         cache->next_fault_ns = faults_next_timer_ns(cache->world);
-        cache->occurrences_seen = cache->world->strikes;
+        cache->occurrences_seen = cache->world->occurrences;
     }
     return cache->next_fault_ns;
 }
@@ -407,7 +407,8 @@ void cache_fast_forward(struct cache *cache, int64_t skipped_ns)
 {
     struct world *world = cache->world;
     int64_t change_ns = cache_next_fault_ns(cache);
-    faults_skip(world, skipped_ns); /* First, since a fault ends before what has waited for that. */
+    /* First, since a fault ends before what has waited for that. */
+    faults_fast_forward(world, skipped_ns);
     cache->next_fault_ns = 0;
     for (guint i = 0; i < cache->held_steps->len; i++) {
         struct held_step *held = &g_array_index(cache->held_steps, struct held_step, i);

@@ -115,7 +115,7 @@ bool sender_is_running(struct cache *cache, struct operation *operation, enum st
 /* A step waits while its sender is frozen or restarting, and is lost with the sender's memory. */
 static inline bool sender_can_take(struct cache *cache, struct operation *operation, enum step step)
 {
-    return !cache->world->strikes || sender_is_running(cache, operation, step);
+    return !cache->world->occurrences || sender_is_running(cache, operation, step);
 }
 
 /* routing.c: each client's choice of a server, and what it learns. */

@@ -1,9 +1,9 @@
 /* key_sample.h: a few keys of like popularity, which stand for all in one run. They forget a fault
  * at about the same pace, so a hot key need not be simulated for as long as a cold one takes.
  *
- * The keys are cut into bands by popularity, and each band into samples of keys at equal distances.
- * Half of the draws pick a band by its share of the operations. The others pick any band alike,
- * since a few hot keys may do most of the harm. */
+ * The keys are cut into strata by popularity, and each stratum into samples of keys at equal
+ * distances. Half of the draws pick a stratum by its share of the operations. The others pick any
+ * stratum alike, since a few hot keys may do most of the harm. */
 #pragma once
 #include "models/traffic/traffic.h"
 
@@ -20,6 +20,6 @@ struct key_sample {
 
 struct key_sample key_sample_all(const struct traffic *traffic);
 /* Of at most `most` keys. `numbers` has room for them and the stand-ins, and is borrowed.
- * `position`, uniform from 0 to 1, picks the band. */
+ * `position`, uniform from 0 to 1, picks the stratum. */
 struct key_sample key_sample_draw(const struct traffic *traffic, uint32_t most, uint32_t stand_ins,
                                   uint32_t *numbers, double position, struct random *random);

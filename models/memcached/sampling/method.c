@@ -12,7 +12,7 @@
 #define LONGEST_NS (30.0 * NS_PER_YEAR)
 
 static bool check_size(const struct deployment *deployment, const struct point *point,
-                       struct survey *survey, GError **error)
+                       struct point_description *description, GError **error)
 {
     const struct traffic *traffic = &deployment->traffic;
     double in_flight =
@@ -28,17 +28,18 @@ static bool check_size(const struct deployment *deployment, const struct point *
                             "fewer than one write in %d operations is too few for a steady state; "
                             "give run.duration, or more writes",
                             RAREST_WRITE);
-    return survey_reserve(survey, deployment_bytes(deployment), point, "memcached.nodes", error);
+    return description_reserve(description, deployment_bytes(deployment), point, "memcached.nodes",
+                               error);
 }
 
 bool method_choose(struct method *method, const struct point *point, const struct metric *metrics,
-                   struct survey *survey, GError **error)
+                   struct point_description *description, GError **error)
 {
     const struct deployment *deployment = &method->deployment;
     method->key_by_key = !point->run.duration_ns && !deployment->plan && episodes_apply(deployment);
     bool has_windows = point->slo.target > 0 && plan_fault_rates(deployment).all_per_s > 0;
     uint64_t chosen = point_chosen_metrics(point, metrics, ~((uint64_t)!has_windows << MISS_SHARE));
-    return check_size(deployment, point, survey, error) &&
+    return check_size(deployment, point, description, error) &&
            (method->key_by_key ||
             plan_choose(&method->system, deployment, point, chosen, method->exact, error));
 }
@@ -73,16 +74,17 @@ static struct sampler *new_sampler(const struct system_plan *plan, const struct 
     });
 }
 
-void method_complete(struct method *method, const struct metric *metrics, struct survey *survey)
+void method_complete(struct method *method, const struct metric *metrics,
+                     struct point_description *description)
 {
     deployment_place_keys(&method->deployment);
     if (method->key_by_key) {
         method->episodes = episodes_plan(&method->deployment, method->exact);
         return;
     }
-    plan_complete(&method->system, survey);
+    plan_complete(&method->system, description);
     method->sampler = new_sampler(&method->system, metrics);
-    survey->batch_bytes *= sampler_systems(method->sampler);
+    description->batch_bytes *= sampler_systems(method->sampler);
 }
 
 uint64_t method_metrics(const struct method *method)

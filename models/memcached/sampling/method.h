@@ -13,9 +13,10 @@ struct method {
 
 /* Checks the point, and chooses the way. The deployment is initialised. */
 bool method_choose(struct method *method, const struct point *point, const struct metric *metrics,
-                   struct survey *survey, GError **error);
-/* Places the keys, completes the plan, and tells the survey the size of a batch. */
-void method_complete(struct method *method, const struct metric *metrics, struct survey *survey);
+                   struct point_description *description, GError **error);
+/* Places the keys, completes the plan, and gives the description the size of a batch. */
+void method_complete(struct method *method, const struct metric *metrics,
+                     struct point_description *description);
 /* A mask of the metrics that its batches measure. */
 uint64_t method_metrics(const struct method *method);
 void method_run(const struct method *method, struct batch *batch);

@@ -174,7 +174,7 @@ static void begin(void *self, uint64_t stream)
     arrivals_open(&arrivals, traffic, random_stream(seed, stream, STREAM_ARRIVALS));
     system->sample = key_sample_all(traffic);
     if (plan->samples_keys) {
-        /* The trunks of an episode share out the bands. Steps of two thirds of them mix hot and
+        /* The trunks of an episode share out the strata. Steps of two thirds of them mix hot and
          * cold even in a short pilot run. */
         uint64_t part = stream * (2 * plan->trunks / 3) % plan->trunks;
         double position = ((double)part + random_unit(&keys)) / plan->trunks;

@@ -10,9 +10,9 @@
 
 #define MOST_COPIES 5e7
 #define MOST_WRITES 4e9 /* Versions have 32 bits. */
-/* Up to so many operations, a run is simulated whole. One with scripted faults tells a story. */
+/* Up to so many operations, a run is simulated whole. The limit is higher with scripted faults. */
 #define SHORT_RUN 5e5
-#define SHORT_STORY 1e8
+#define SHORT_SCRIPTED_RUN 1e8
 #define SHORT_EXACT_STEADY_STATE 1e6 /* For each occurrence of the rarest fault. */
 #define COSTLIEST_FAULT 4e7
 #define LONGEST_WARM_UP_NS (100.0 * NS_PER_YEAR)
@@ -106,7 +106,7 @@ static bool is_whole(const struct system_plan *plan)
         scripted |= !deployment->plan->faults[i].config->every_ns;
     return plan->exact || drifts || plan->chosen >> ORIGIN_PEAK_PER_S & 1 ||
            rate_per_s * (double)plan->run->duration_ns / NS_PER_S <=
-               (scripted ? SHORT_STORY : SHORT_RUN);
+               (scripted ? SHORT_SCRIPTED_RUN : SHORT_RUN);
 }
 
 /* Enough for the fault that fills the most time to meet a few operations, or to meet its share of
@@ -424,24 +424,26 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
     return point->run.duration_ns || check_steady_state(plan, point, error);
 }
 
-static void survey_shortcuts(const struct system_plan *plan, struct survey *survey)
+static void describe_shortcuts(const struct system_plan *plan,
+                               struct point_description *description)
 {
     g_autofree char *warm_up = quantity_format(PARAM_DURATION, plan->warm_up_ns);
     if (!plan->run->duration_ns)
-        survey_text(survey, "warm_up", warm_up);
-    survey_fact(survey, "simulated_keys", plan->sampled_keys);
+        description_text(description, "warm_up", warm_up);
+    description_fact(description, "simulated_keys", plan->sampled_keys);
     if (plan->chosen >> MISS_SHARE & 1 && plan->trunks > 1)
-        survey_finding(survey,
-                       "With skewed keys, slo_miss_share needs every key simulated, which is "
-                       "slow; name it in run.metrics to have it.");
+        description_finding(description,
+                            "With skewed keys, slo_miss_share needs every key simulated, which is "
+                            "slow; name it in run.metrics to have it.");
     if (plan->exact && !plan->whole)
-        survey_finding(survey, "These faults are too rare to simulate all the time between them. "
-                               "They occur at their true "
-                               "rates, but quiescent time is fast-forwarded, and a sample of the "
-                               "keys may stand for all.");
+        description_finding(description,
+                            "These faults are too rare to simulate all the time between them. "
+                            "They occur at their true "
+                            "rates, but quiescent time is fast-forwarded, and a sample of the "
+                            "keys may stand for all.");
 }
 
-void plan_complete(struct system_plan *plan, struct survey *survey)
+void plan_complete(struct system_plan *plan, struct point_description *description)
 {
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
@@ -469,9 +471,9 @@ void plan_complete(struct system_plan *plan, struct survey *survey)
                    (deployment->config->memcached.memory_bytes ? traffic->key_count : 0);
     double batch_share = (RESET_OPERATIONS + reset + operations) * plan->trunks *
                          (plan->branches ? 8 : 1) / BATCH_OPERATIONS;
-    survey->replications_per_batch = (int64_t)ceil(1 / batch_share);
-    survey->batch_cost = fmax(1, batch_share / 2);
-    survey->batch_bytes = (plan->samples_keys ? 0 : contents_bytes(deployment, operations)) +
-                          cache_views_bytes(deployment);
-    survey_shortcuts(plan, survey);
+    description->replications_per_batch = (int64_t)ceil(1 / batch_share);
+    description->batch_cost = fmax(1, batch_share / 2);
+    description->batch_bytes = (plan->samples_keys ? 0 : contents_bytes(deployment, operations)) +
+                               cache_views_bytes(deployment);
+    describe_shortcuts(plan, description);
 }

@@ -42,8 +42,8 @@ struct system_plan {
 /* Checks the point. The deployment is borrowed, and its keys need not be placed. */
 bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
                  const struct point *point, uint64_t chosen, bool exact, GError **error);
-/* Once the keys are placed. Tells the survey the size of a batch, and the shortcuts taken. */
-void plan_complete(struct system_plan *plan, struct survey *survey);
+/* Once the keys are placed. Describes the size of a batch, and the shortcuts taken. */
+void plan_complete(struct system_plan *plan, struct point_description *description);
 
 /* The mean time between two writes of a key, or two reads if there are no writes. Where deletes are
  * replayed it is between two of those, since the log of an outage is not full before. */

@@ -28,14 +28,15 @@ static char *law_formula(const struct memcached_settings *settings)
     return g_string_free(g_string_append(formula, round_rate ? ")" : ""), FALSE);
 }
 
-void law_survey(const struct memcached_settings *settings, struct survey *survey)
+void law_describe(const struct memcached_settings *settings, struct point_description *description)
 {
     if (settings->error_rate <= 0)
         return;
     g_autofree char *formula = law_formula(settings);
-    survey_text(survey, "even_load_formula", formula);
-    survey_fact(survey, "even_load_key_error_rate",
-                pow(settings->error_rate / (double)settings->nodes, (double)settings->mirrors));
+    description_text(description, "even_load_formula", formula);
+    description_fact(
+        description, "even_load_key_error_rate",
+        pow(settings->error_rate / (double)settings->nodes, (double)settings->mirrors));
 }
 
 const char *law_shared_formula(const struct results *results)

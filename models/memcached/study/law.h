@@ -4,7 +4,7 @@
 #include "sim/study/results.h"
 
 /* Adds its formula and value as facts, if there are such errors. */
-void law_survey(const struct memcached_settings *settings, struct survey *survey);
+void law_describe(const struct memcached_settings *settings, struct point_description *description);
 /* NULL unless every point has the same. */
 const char *law_shared_formula(const struct results *results);
 /* Says how near the estimates came. */

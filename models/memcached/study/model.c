@@ -2,9 +2,9 @@
 
 #include "models/memcached/sampling/method.h"
 #include "models/memcached/study/advisor.h"
+#include "models/memcached/study/description.h"
 #include "models/memcached/study/figures.h"
 #include "models/memcached/study/law.h"
-#include "models/memcached/study/survey.h"
 
 #define NEGLIGIBLE_SHARE 1e-9 /* As much as 30 ms a year. */
 #define OF_READS .negligible = NEGLIGIBLE_SHARE, .denominator = "reads"
@@ -79,27 +79,29 @@ static void release(void *prepared)
     g_free(prepared);
 }
 
-static void *prepare(const struct point *point, bool exact, struct survey *survey, GError **error)
+static void *prepare(const struct point *point, bool exact, struct point_description *description,
+                     GError **error)
 {
     struct method *method = g_new0(struct method, 1);
     method->exact = exact;
     if (!deployment_init(&method->deployment, point, error) ||
-        !method_choose(method, point, metrics, survey, error)) {
+        !method_choose(method, point, metrics, description, error)) {
         release(method);
         return NULL;
     }
-    survey->servers = method->deployment.server_count;
-    survey->held_bytes =
-        survey->servers * (double)method->deployment.config->memcached.memory_bytes;
+    description->servers = method->deployment.server_count;
+    description->held_bytes =
+        description->servers * (double)method->deployment.config->memcached.memory_bytes;
     return method;
 }
 
-static void complete(void *prepared, const struct point *point, struct survey *survey)
+static void complete(void *prepared, const struct point *point,
+                     struct point_description *description)
 {
     struct method *method = prepared;
-    method_complete(method, metrics, survey);
-    survey_deployment(&method->deployment, point, survey);
-    survey->metrics = method_metrics(method);
+    method_complete(method, metrics, description);
+    describe_deployment(&method->deployment, point, description);
+    description->metrics = method_metrics(method);
 }
 
 static void run_batch(const void *prepared, struct batch *batch)

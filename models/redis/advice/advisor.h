@@ -10,7 +10,7 @@ extern const struct advisor redis_advisor, sentinel_advisor;
 /* The setting that is advised by default. */
 static inline const char *timeout_path(const struct question *question)
 {
-    return variant_of(redis_config_has_sentinels(question->point->config))->timeout_path;
+    return point_variant(question->point)->timeout_path;
 }
 
 /* Its members. */

@@ -29,7 +29,7 @@ const struct param redis_tune_params[] = {
 
 static const struct metric *metrics_of(const struct question *question)
 {
-    return variant_of(redis_config_has_sentinels(question->point->config))->protocol->metrics;
+    return point_variant(question->point)->protocol->metrics;
 }
 
 static bool read_timeout(const char *text, double *timeout_ns)
@@ -114,15 +114,16 @@ bool redis_pose(struct question *question, GError **error)
 /* Years cannot be simulated request by request. */
 static bool check_fast_forward(const struct point *point, GError **error)
 {
-    struct survey survey = survey_new();
-    struct setup *setup = setup_new(point, false, &survey, error);
-    survey_clear(&survey);
+    struct point_description description = description_new();
+    struct setup *setup = setup_new(point, false, &description, error);
+    description_clear(&description);
     if (!setup)
         return false;
-    const char *unrest = setup->demand ? setup->demand->unrest : NULL;
+    const char *why_never_quiescent = setup->demand ? setup->demand->why_never_quiescent : NULL;
     setup_free(setup);
-    return !unrest || point_refuse(point, "workload", error,
-                                   "`tune` must skip quiet time, and cannot: %s", unrest);
+    return !why_never_quiescent ||
+           point_refuse(point, "workload", error, "`tune` must skip quiet time, and cannot: %s",
+                        why_never_quiescent);
 }
 
 bool redis_check_question(const struct question *question, bool exact, GError **error)

@@ -92,7 +92,7 @@ static bool review_stalls(struct advice *advice)
         longest_ns = fmin(longest_ns, fault->duration.samples_ns[fault->duration.sample_count - 1]);
         note_time_to_measure(advice, fault);
         g_autofree char *basis =
-            tail_judge(&fault->duration, critical_ns(question, advice->design)).text;
+            tail_judge(&fault->duration, critical_ns(question, advice->design));
         advice_caveat(advice, "faults.%s: %s", fault->name, basis);
     }
     if (assumed->len && json_object_get(advice->design->coordinates, timeout_path(question)))

@@ -129,9 +129,9 @@ static struct fault_plan *plan_crash(const struct fault_plan *like)
 
 struct prediction *prediction_new(const struct point *point, GError **error)
 {
-    struct survey survey = survey_new();
-    struct setup *setup = setup_new(point, false, &survey, error);
-    survey_clear(&survey);
+    struct point_description description = description_new();
+    struct setup *setup = setup_new(point, false, &description, error);
+    description_clear(&description);
     if (!setup)
         return NULL;
     struct setup crashing = *setup;

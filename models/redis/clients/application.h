@@ -35,9 +35,9 @@ bool application_run(struct application *application, int64_t until_ns);
  */
 int64_t application_repeatable_ns(struct application *application, int64_t since_ns,
                                   int64_t watch_ns, int64_t room_ns);
-/* Time passes that is not simulated. If it is calm all requests succeed; otherwise they fare as in
- * the span that is being watched. */
-void application_fast_forward(struct application *application, int64_t duration_ns, bool calm);
+/* Time passes that is not simulated. If it is quiescent all requests succeed; otherwise they fare
+ * as in the span that is being watched. */
+void application_fast_forward(struct application *application, int64_t duration_ns, bool quiescent);
 /* Give it every notice. Returns whether clients must act on it, for which the run has to stop. */
 bool application_hear(struct application *application, const struct notice *notice);
 /* Fails the troubled requests that are still waiting. */

@@ -259,7 +259,7 @@ static void go_on_at(struct application *application, struct call *call, enum st
 }
 
 /* Without a timeout of its own, the client would still be waiting. */
-static bool has_outwaited_patience(const struct application *application, const struct call *call)
+static bool is_past_give_up_limit(const struct application *application, const struct call *call)
 {
     const struct client_settings *settings = application->settings;
     return call->error == ATTEMPT_TIMEOUT && !settings->timeouts.attempt_ns &&
@@ -283,7 +283,7 @@ static void on_error(struct application *application, struct call *call)
         return;
     }
     bool is_overdue = now_ns >= deadline_ns(application, call);
-    if (has_outwaited_patience(application, call) ||
+    if (is_past_give_up_limit(application, call) ||
         (is_overdue && settings->deadline_between_attempts)) {
         call_fail(application, call, now_ns);
         return;

@@ -93,21 +93,21 @@ static bool crosses_slots(const struct demand *demand)
     return false;
 }
 
-/* Finds whether quiet time can be skipped. Returns how many requests may be served as one. */
-static double judge_quiet(struct demand *demand, const struct redis_settings *settings,
-                          const struct slot_map *slots)
+/* Finds whether time can be fast-forwarded. Returns how many requests may be served as one. */
+static double judge_quiescence(struct demand *demand, const struct redis_settings *settings,
+                               const struct slot_map *slots)
 {
     double lump = INFINITY;
     if (demand->traffic.trace)
-        demand->unrest =
+        demand->why_never_quiescent =
             "a trace varies from moment to moment; give a rate and a popularity instead";
     else if (!settings->is_standalone && crosses_slots(demand))
-        demand->unrest =
+        demand->why_never_quiescent =
             "some requests get CROSSSLOT; make keys-per-tag a multiple of keys-per-request";
     else if (takes_time(demand))
         lump = queueing_largest_lump(demand, settings, slots);
     if (lump < 1)
-        demand->unrest =
+        demand->why_never_quiescent =
             "the busiest node's queue alone could outlast a timeout or slo.latency; lower the rate "
             "or the "
             "service-time, give slow commands as a pause fault, or lengthen the shortest timeout";
@@ -151,14 +151,14 @@ static double clients_by_the_clock(const struct demand *demand, int64_t shards)
  * It comes from as few clients as can send it, each then as busy as a real one, or less. Those that
  * do are served in lumps, which keeps each node's load and backlog but not the latencies. */
 static void choose_sample(struct demand *demand, const struct redis_settings *settings, double lump,
-                          const struct point *point, struct survey *survey)
+                          const struct point *point, struct point_description *description)
 {
     int64_t weight = ample_weight(demand, settings, point);
     if (weight < 2)
         return;
-    if (takes_time(demand) && (demand->unrest || lump < 2)) {
-        survey_finding(
-            survey,
+    if (takes_time(demand) && (demand->why_never_quiescent || lump < 2)) {
+        description_finding(
+            description,
             "every request is simulated, since with a service time they queue behind each other");
         return;
     }
@@ -168,8 +168,8 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
                           clients_by_the_clock(demand, settings->shards));
     if (!demand->has_own_hosts && clients < demand->clients) {
         if (demand->client.routing != ROUTING_IDEAL)
-            survey_finding(
-                survey,
+            description_finding(
+                description,
                 "the sample of requests comes from %.0f of the %u clients, so the last of them "
                 "may recover later than client outages say; --exact simulates them all",
                 clients, demand->clients);
@@ -184,7 +184,8 @@ struct demand *demand_new(const struct redis_settings *settings,
                           const struct client_settings *client,
                           const struct request_settings *requests,
                           const struct workload_config *workload, bool exact,
-                          const struct point *point, struct survey *survey, GError **error)
+                          const struct point *point, struct point_description *description,
+                          GError **error)
 {
     if (workload->rate_changes.count) {
         point_refuse(point, "workload.rate-changes", error,
@@ -201,8 +202,9 @@ struct demand *demand_new(const struct redis_settings *settings,
                  client_resolve(&demand->client, client, point, error);
     if (!valid || !check_requests(settings, demand, point, error) ||
         !check_clients(demand, settings, exact, point, error) ||
-        !survey_reserve(survey, (double)demand->traffic.key_count * sizeof *demand->slot_of_key,
-                        point, "workload.keys", error)) {
+        !description_reserve(description,
+                             (double)demand->traffic.key_count * sizeof *demand->slot_of_key, point,
+                             "workload.keys", error)) {
         demand_free(demand);
         return NULL;
     }
@@ -223,25 +225,25 @@ static void share_out(struct demand *demand, int shards)
 
 void demand_complete(struct demand *demand, const struct redis_settings *settings,
                      const struct slot_map *slots, bool exact, bool rates_only,
-                     const struct point *point, struct survey *survey)
+                     const struct point *point, struct point_description *description)
 {
     demand->slot_of_key = hash_keys(demand);
     demand->slots = slots;
     if (demand->traffic.mix.get == 0)
         demand->client.read_from = READ_PRIMARY;
-    double lump = judge_quiet(demand, settings, slots);
+    double lump = judge_quiescence(demand, settings, slots);
     if (!exact && !demand->traffic.trace)
         choose_sample(demand, settings, takes_time(demand) && !rates_only ? 1 : lump, point,
-                      survey);
+                      description);
     const struct client_settings *client = &demand->client;
     if (client->read_from != READ_PRIMARY ||
         (demand->weight > 1 && (client->connections || client->timeouts.keepalive_ns)))
         share_out(demand, (int)settings->shards);
-    traffic_survey(&demand->traffic, point, survey);
-    survey_text(survey, "client", client_presets[demand->client.preset]);
+    traffic_describe(&demand->traffic, point, description);
+    description_text(description, "client", client_presets[demand->client.preset]);
     if (client->release)
-        survey_text(survey, "client_release", client->release);
-    survey_fact(survey, "requests_per_sample", (double)demand->weight);
+        description_text(description, "client_release", client->release);
+    description_fact(description, "requests_per_sample", (double)demand->weight);
 }
 
 int64_t demand_bytes_per_write(const struct demand *demand)

@@ -22,7 +22,8 @@ struct demand {
         uint32_t key; /* One of its own. */
     } * of_shard;     /* NULL if nothing needs it. */
     int shards;
-    const char *unrest; /* Why quiet time cannot be skipped, and the remedy; or NULL. */
+    /* Why time cannot be fast-forwarded, and the remedy; or NULL. */
+    const char *why_never_quiescent;
 };
 
 /* Refuses the settings that mean nothing without a workload. */
@@ -32,11 +33,12 @@ struct demand *demand_new(const struct redis_settings *settings,
                           const struct client_settings *client,
                           const struct request_settings *requests,
                           const struct workload_config *workload, bool exact,
-                          const struct point *point, struct survey *survey, GError **error);
+                          const struct point *point, struct point_description *description,
+                          GError **error);
 /* Hashes the keys and chooses the sample. With `rates_only`, no latency will be reported. */
 void demand_complete(struct demand *demand, const struct redis_settings *settings,
                      const struct slot_map *slots, bool exact, bool rates_only,
-                     const struct point *point, struct survey *survey);
+                     const struct point *point, struct point_description *description);
 /* What a request that writes adds to the replication stream, on average. */
 int64_t demand_bytes_per_write(const struct demand *demand);
 /* The real clients whose sampled requests a simulated one sends. Never more than the weight. */

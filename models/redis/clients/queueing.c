@@ -26,7 +26,7 @@ static double busiest_rate_per_ns(const struct demand *demand, int shards,
 }
 
 /* A ping waits at both ends, so half the node timeout at each. */
-static double patience_ns(const struct demand *demand, int64_t node_timeout_ns)
+static double give_up_limit_ns(const struct demand *demand, int64_t node_timeout_ns)
 {
     const struct client_settings *client = &demand->client;
     int64_t shortest_ns = MIN(node_timeout_ns / 2, demand->late_ns);
@@ -53,7 +53,7 @@ double queueing_largest_lump(const struct demand *demand, const struct redis_set
 {
     const struct distribution *service = &demand->requests->service_time;
     double rate_per_ns = busiest_rate_per_ns(demand, (int)settings->shards, slots);
-    double decay_per_ns = NEVER / patience_ns(demand, settings->node_timeout_ns);
+    double decay_per_ns = NEVER / give_up_limit_ns(demand, settings->node_timeout_ns);
     if (!(rate_per_ns * effective_service_ns(service, decay_per_ns) < 1))
         return 0;
     /* Lumps of one length L meet the bound if load * exp(decay * L) <= 1. */

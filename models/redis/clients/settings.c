@@ -8,7 +8,6 @@
 #include "sim/yaml/names.h"
 
 #define ON(name) ATTEMPT_ERROR_BIT(ATTEMPT_##name)
-#define HOUR_NS (3600.0 * NS_PER_S)
 
 static const char *const routings[] = {"ideal", "random", "map", NULL};
 static const char *const detours[] = {"never", "at-once", "after-reconnect", NULL};
@@ -30,21 +29,21 @@ const struct param client_params[] = {
     {"read-from", PARAM_CHOICE, FIELD(read_from), .choices = read_sources,
      .help = "Where a read goes: to the primary, to a replica if there is one, or to a copy in the "
              "client's zone if there is one; primary if absent"},
-    {"timeout", PARAM_DURATION, FIELD(timeouts.attempt_ns), .max = HOUR_NS,
+    {"timeout", PARAM_DURATION, FIELD(timeouts.attempt_ns), .max = NS_PER_HOUR,
      .help = "The timeout of each attempt; 0s for none"},
-    {"deadline", PARAM_DURATION, FIELD(timeouts.deadline_ns), .max = HOUR_NS,
+    {"deadline", PARAM_DURATION, FIELD(timeouts.deadline_ns), .max = NS_PER_HOUR,
      .help = "The timeout of all of a request's attempts together; 0s for none"},
     {"deadline-between-attempts", PARAM_FLAG, FIELD(deadline_between_attempts),
      .help = "Whether the deadline only prevents further attempts, and cuts no wait short"},
-    {"connect-timeout", PARAM_DURATION, FIELD(timeouts.connect_ns), .max = HOUR_NS,
+    {"connect-timeout", PARAM_DURATION, FIELD(timeouts.connect_ns), .max = NS_PER_HOUR,
      .help = "The timeout of a connect; 0s to use `timeout`, or without one the kernel's 127 s"},
     {"tcp-user-timeout", PARAM_DURATION, FIELD(timeouts.tcp_user_ns), .max = TCP_GIVE_UP_NS,
      .help = "TCP_USER_TIMEOUT: how long a request may go unacknowledged before TCP closes its "
              "connection; 0s for the kernel's 925 s"},
-    {"keepalive", PARAM_DURATION, FIELD(timeouts.keepalive_ns), .max = 3 * HOUR_NS,
+    {"keepalive", PARAM_DURATION, FIELD(timeouts.keepalive_ns), .max = 3 * NS_PER_HOUR,
      .help = "How long TCP keepalives take to close an idle connection to a silent host: the idle "
              "time, plus the probes times their interval; 0s for never"},
-    {"silence-timeout", PARAM_DURATION, FIELD(timeouts.silence_ns), .max = HOUR_NS,
+    {"silence-timeout", PARAM_DURATION, FIELD(timeouts.silence_ns), .max = NS_PER_HOUR,
      .help = "How long a connection may go without a reply that is due before the library closes "
              "it; 0s for ever"},
     {"attempts", PARAM_COUNT, FIELD(retry.attempts), .min = 1, .max = 10000,
@@ -60,7 +59,7 @@ const struct param client_params[] = {
      .help = "Whether a retry goes to a random primary"},
     {"queues-while-disconnected", PARAM_FLAG, FIELD(queues_while_disconnected),
      .help = "Whether requests wait for a node to be reconnected, instead of failing"},
-    {"queue-timeout", PARAM_DURATION, FIELD(queue_timeout_ns), .max = HOUR_NS,
+    {"queue-timeout", PARAM_DURATION, FIELD(queue_timeout_ns), .max = NS_PER_HOUR,
      .help = "How long a request waits for a node to be reconnected; 0s to use `timeout`"},
     {"detours", PARAM_CHOICE, FIELD(detours), .choices = detours,
      .help = "When requests for a disconnected node start to go to another, which redirects them: "
@@ -74,28 +73,28 @@ const struct param client_params[] = {
              "0s it fails at once, and is not retried"},
     {"pool-serves-newest", PARAM_FLAG, FIELD(pool_serves_newest),
      .help = "Whether a free connection goes to the caller that has waited least, and not longest"},
-    {"close-unlisted-after", PARAM_DURATION, FIELD(close_unlisted_ns), .max = HOUR_NS,
+    {"close-unlisted-after", PARAM_DURATION, FIELD(close_unlisted_ns), .max = NS_PER_HOUR,
      .help = "How soon the client closes its connections to a node that a refresh no longer "
              "lists; 0s for never"},
     {"failed-connects", PARAM_COUNT, FIELD(failed_connects), .max = 1e6,
      .help = "The failed connects in a row after which attempts fail at once, until the node is "
              "back; 0 for no limit"},
-    {"redial", PARAM_DURATION, FIELD(redial_ns), .max = HOUR_NS,
+    {"redial", PARAM_DURATION, FIELD(redial_ns), .max = NS_PER_HOUR,
      .help = "How long an attempt keeps dialling a node that refuses"},
-    {"backoff", PARAM_DURATION, FIELD(backoff_ns), .max = HOUR_NS,
+    {"backoff", PARAM_DURATION, FIELD(backoff_ns), .max = NS_PER_HOUR,
      .help = "The wait after a disconnect or a timeout, and after the first failed reconnect"},
-    {"clusterdown-backoff", PARAM_DURATION, FIELD(clusterdown_backoff_ns), .max = HOUR_NS,
+    {"clusterdown-backoff", PARAM_DURATION, FIELD(clusterdown_backoff_ns), .max = NS_PER_HOUR,
      .help = "The wait after CLUSTERDOWN"},
-    {"tryagain-backoff", PARAM_DURATION, FIELD(tryagain_backoff_ns), .max = HOUR_NS,
+    {"tryagain-backoff", PARAM_DURATION, FIELD(tryagain_backoff_ns), .max = NS_PER_HOUR,
      .help = "The wait after TRYAGAIN"},
-    {"longest-backoff", PARAM_DURATION, FIELD(retry.longest_backoff_ns), .max = HOUR_NS,
+    {"longest-backoff", PARAM_DURATION, FIELD(retry.longest_backoff_ns), .max = NS_PER_HOUR,
      .help = "The longest that any back-off may grow to; 0s for an hour"},
     {"jitter", PARAM_CHOICE, FIELD(retry.jitter), .choices = jitters,
      .help = "How a random wait is added. With `doubling`, its limit starts at the back-off and "
              "doubles with each retry. With `deadline`, it comes before a refresh, and its limit "
              "is the time left until the deadline divided by the square of the attempts left. "
              "With `equal`, the back-off doubles with each retry, and its second half is random"},
-    {"backoff-spread", PARAM_DURATION, FIELD(retry.spread_ns), .max = HOUR_NS,
+    {"backoff-spread", PARAM_DURATION, FIELD(retry.spread_ns), .max = NS_PER_HOUR,
      .help = "Every back-off is longer by a random time of up to this"},
     {"moved-patches-map", PARAM_FLAG, FIELD(moved_patches_map),
      .help = "Whether MOVED corrects that one slot in the map"},
@@ -110,13 +109,13 @@ const struct param client_params[] = {
      .help = "The number of MOVED replies after which the map is refreshed"},
     {"reconnects-before-refresh", PARAM_COUNT, FIELD(reconnects_before_refresh), .min = 1,
      .max = 10000, .help = "The first reconnect in a row that refreshes the map"},
-    {"reconnect-refresh-gap", PARAM_DURATION, FIELD(reconnect_refresh_gap_ns), .max = HOUR_NS,
+    {"reconnect-refresh-gap", PARAM_DURATION, FIELD(reconnect_refresh_gap_ns), .max = NS_PER_HOUR,
      .help = "How long reconnects must have failed before each refresh that they cause"},
-    {"refresh-every", PARAM_DURATION, FIELD(refresh_every_ns), .max = HOUR_NS,
+    {"refresh-every", PARAM_DURATION, FIELD(refresh_every_ns), .max = NS_PER_HOUR,
      .help = "The age at which a map in use is refreshed; 0s for never"},
-    {"refresh-gap", PARAM_DURATION, FIELD(refresh_gap_ns), .max = HOUR_NS,
+    {"refresh-gap", PARAM_DURATION, FIELD(refresh_gap_ns), .max = NS_PER_HOUR,
      .help = "The least time between refreshes"},
-    {"refresh-timeout", PARAM_DURATION, FIELD(refresh_timeout_ns), .max = HOUR_NS,
+    {"refresh-timeout", PARAM_DURATION, FIELD(refresh_timeout_ns), .max = NS_PER_HOUR,
      .help = "How long a refresh waits for each node that it asks; 0s to use `timeout`"},
     {"refresh-asks", PARAM_CHOICE, FIELD(refresh_asks), .choices = informants,
      .help = "Whom a refresh asks: `any` node, one after another until one answers; the same, but "
@@ -150,7 +149,7 @@ const struct param request_params[] = {
      .help = "The number of consecutive keys that share a hash tag; no tags if absent"},
     {"wait-replicas", PARAM_COUNT, FIELD(wait_replicas), .max = 15,
      .help = "Each write is followed by WAIT for this many replicas, and fails with fewer"},
-    {"wait-timeout", PARAM_DURATION, FIELD(wait_timeout_ns), .fallback = "1s", .max = HOUR_NS,
+    {"wait-timeout", PARAM_DURATION, FIELD(wait_timeout_ns), .fallback = "1s", .max = NS_PER_HOUR,
      .help = "WAIT's timeout; 0s for none"},
     {0},
 };
@@ -265,7 +264,7 @@ bool client_resolve(struct client_settings *client, const struct client_settings
     client->reconnects_before_refresh = MAX(client->reconnects_before_refresh, 1);
     point_overlay(point, "redis.client", client_params, client, given);
     if (!client->retry.longest_backoff_ns)
-        client->retry.longest_backoff_ns = (int64_t)HOUR_NS;
+        client->retry.longest_backoff_ns = NS_PER_HOUR;
     if (client->refresh_every_ns)
         client->refresh_gap_ns = MIN(client->refresh_gap_ns, client->refresh_every_ns);
     unsigned errors = ON(TRYAGAIN) | ON(READONLY) | ON(NOREPLICAS) | ON(CLUSTERDOWN) |

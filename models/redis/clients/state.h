@@ -90,7 +90,8 @@ struct connections {
     event_id redial;
 };
 
-/* The coming end of a client's connections to a host. It is on the calendar, to outlast skips. */
+/* The coming end of a client's connections to a host. It is on the calendar, to outlast
+ * fast-forwards. */
 struct closing {
     int64_t calendar_ns;
     uint32_t client;
@@ -121,10 +122,10 @@ struct client {
     uint32_t map_changes; /* By refreshes, since the cluster last changed. */
 };
 
-/* A span of a standstill, whose requests stand for those of the time that is skipped after it. */
+/* A span of quiescence, whose requests stand for those of the time that is skipped after it. */
 struct watch {
     bool open;
-    int64_t since_ns;   /* When the standstill began. */
+    int64_t since_ns;   /* When the quiescence began. */
     int64_t lag_ns;     /* How long the clients then took to come to theirs. */
     int64_t skipped_ns; /* Of it, so far. */
     int64_t opened_ns;
@@ -343,9 +344,9 @@ void connections_fall_silent(struct application *application, uint32_t client, i
 /* The host has left the client's map. */
 void connections_unlist(struct application *application, uint32_t client, int host);
 void connections_close(struct application *application, uint32_t client, int host);
-/* The time until the next closing, or TIME_NEVER. A skip must not pass it. */
+/* The time until the next closing, or TIME_NEVER. A fast-forward must not pass it. */
 int64_t connections_close_in_ns(const struct application *application);
-/* Plans the STEP_CLOSE anew, as must be done after a skip. */
+/* Plans the STEP_CLOSE anew, as must be done after a fast-forward. */
 void connections_plan_closings(struct application *application);
 void connections_close_due(struct application *application); /* For STEP_CLOSE. */
 void connections_copy(struct client *to, const struct client *from, int hosts);

@@ -61,7 +61,7 @@ static void copy_map(struct application *application, uint32_t number, int host)
     if (changes && backend->first_informant)
         discovery_leave(application, number, former);
     /* A first change may be to a stale view, and a second mend that. With a third, the client goes
-     * to and fro between nodes that disagree, which is a standstill too. */
+     * to and fro between nodes that disagree, which is quiescence too. */
     if (changes && ++client->map_changes <= 2)
         application->changed_ns = application->world->now_ns;
     g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct backend_moved_slot));

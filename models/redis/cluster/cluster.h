@@ -24,7 +24,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
                             const int *shard_of_host, const bool *no_failover, int host_count,
                             uint64_t seed, uint64_t batch);
 void cluster_free(struct cluster *cluster); /* Accepts NULL. */
-/* Roughly what a quiet one takes. */
+/* Roughly what a quiescent one takes. */
 double cluster_bytes(const struct fault_plan *plan, int host_count);
 /* Roughly what its largest fault adds to that at worst, in failure reports and FAIL messages. */
 double cluster_incident_bytes(const struct fault_plan *plan, int host_count);

@@ -34,7 +34,7 @@ const struct param reshard_params[] = {
     {"pipeline", PARAM_COUNT, FIELD(pipeline), .fallback = "10", .min = 1, .max = 1e6,
      .help = "Keys in each MIGRATE"},
     {"timeout", PARAM_DURATION, FIELD(timeout_ns), .fallback = "60s", .min = NS_PER_MS,
-     .max = 86400.0 * NS_PER_S, .help = "How long a MIGRATE waits for the target"},
+     .max = NS_PER_DAY, .help = "How long a MIGRATE waits for the target"},
     {"keys", PARAM_COUNT, FIELD(keys), .max = 1e8,
      .help = "The number of keys in the whole cluster when there is no workload; they are spread "
              "evenly"},

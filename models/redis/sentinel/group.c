@@ -407,7 +407,7 @@ void group_fast_forward(struct group *group, int64_t duration_ns)
     for_each_server (host, group)
         if (world_running(world, host))
             server_admit_writes(&group->servers, host, monitored_write_access(group, host));
-    faults_skip(world, duration_ns);
+    faults_fast_forward(world, duration_ns);
     servers_fast_forward(&group->servers, duration_ns);
     for_each_server (host, group)
         if (world_running(world, host) && (group->servers.on_host[host].link == LINK_LOADING ||

@@ -3,7 +3,6 @@
 #include "sim/kernel/time.h"
 
 #define FIELD(member) .offset = offsetof(struct sentinel_settings, member)
-#define DAY_NS (86400.0 * NS_PER_S)
 
 static const char *const placements[] = {"apart", "beside", NULL};
 
@@ -34,17 +33,17 @@ const struct param sentinel_params[] = {
      .help =
          "The number of sentinels that must agree that the primary is down; a majority if absent"},
     {"down-after-milliseconds", PARAM_DURATION, FIELD(down_after_ns), .fallback = "30s",
-     .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
+     .bare_unit = "ms", .min = NS_PER_MS, .max = NS_PER_DAY,
      .help = "How long a server or a sentinel may leave a ping unanswered before a sentinel holds "
              "it as down"},
     {"failover-timeout", PARAM_DURATION, FIELD(failover_timeout_ns), .fallback = "3min",
-     .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
+     .bare_unit = "ms", .min = NS_PER_MS, .max = NS_PER_DAY,
      .help = "The limit of each step of a failover. A failed one is tried again after twice this"},
     {"parallel-syncs", PARAM_COUNT, FIELD(parallel_syncs), .fallback = "1", .min = 1,
      .max = G_MAXINT32,
      .help = "The number of replicas that are moved to a new primary at one time"},
     {"master-reboot-down-after-period", PARAM_DURATION, FIELD(reboot_down_after_ns),
-     .fallback = "0", .bare_unit = "ms", .max = DAY_NS,
+     .fallback = "0", .bare_unit = "ms", .max = NS_PER_DAY,
      .help = "How long a primary that has restarted may load its data before it is held as down; "
              "0 for any time"},
     {0},

@@ -123,45 +123,48 @@ void durability_plan_forks(struct setup *setup)
     server->forks_by_fault = true;
 }
 
-static void survey_sync(const struct server_settings *server, struct survey *survey)
+static void describe_sync(const struct server_settings *server,
+                          struct point_description *description)
 {
     struct sync_outlook outlook = buffer_sync_outlook(server);
     double sync_s = (double)full_sync_cost_ns(server) / NS_PER_S;
-    survey_fact(survey, "full_sync_s", sync_s);
+    description_fact(description, "full_sync_s", sync_s);
     if (server->writes_per_s <= 0)
         return;
-    survey_fact(survey, "sync_buffer_bytes", round(outlook.peak_bytes));
+    description_fact(description, "sync_buffer_bytes", round(outlook.peak_bytes));
     double rate_mb = stream_bytes_per_s(server) / MIB;
     if (!outlook.catches_up)
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "a full sync cannot finish under any client-output-buffer-limit: each "
-                    "shard's writes, %.3g MB a second, are more than transfer-per-gb lets a "
-                    "replica catch up with; add shards, or give a faster transfer",
-                    rate_mb);
+        description_risk(description, SEVERITY_EXPOSED,
+                         "a full sync cannot finish under any client-output-buffer-limit: each "
+                         "shard's writes, %.3g MB a second, are more than transfer-per-gb lets a "
+                         "replica catch up with; add shards, or give a faster transfer",
+                         rate_mb);
     else if (isfinite(outlook.cut_after_s))
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "a full sync cannot finish: it takes %.0f s, and %.3g MB of writes a second "
-                    "pass client-output-buffer-limit after %.0f s, so it starts over for ever; "
-                    "the primary must hold %.0f MB, so set \"replica %.0fmb 0 0\" or more, and "
-                    "leave it that much memory",
-                    sync_s, rate_mb, outlook.cut_after_s, ceil(outlook.peak_bytes / MIB),
-                    ceil(ADVISED_HEADROOM * outlook.peak_bytes / MIB));
+        description_risk(
+            description, SEVERITY_EXPOSED,
+            "a full sync cannot finish: it takes %.0f s, and %.3g MB of writes a second "
+            "pass client-output-buffer-limit after %.0f s, so it starts over for ever; "
+            "the primary must hold %.0f MB, so set \"replica %.0fmb 0 0\" or more, and "
+            "leave it that much memory",
+            sync_s, rate_mb, outlook.cut_after_s, ceil(outlook.peak_bytes / MIB),
+            ceil(ADVISED_HEADROOM * outlook.peak_bytes / MIB));
 }
 
-void durability_survey(const struct setup *setup, struct survey *survey)
+void durability_describe(const struct setup *setup, struct point_description *description)
 {
     const struct server_settings *server = &setup->settings->server;
     bool has_replicas = setup->layout.hosts > setup->layout.shards;
     int64_t fork_period_ns = persistence_fork_period_ns(server);
     if (server->dataset_bytes)
-        survey_fact(survey, "fork_ms", (double)fork_cost_ns(server) / NS_PER_MS);
+        description_fact(description, "fork_ms", (double)fork_cost_ns(server) / NS_PER_MS);
     if (server->writes_per_s > 0 && fork_period_ns != TIME_NEVER)
-        survey_fact(survey, "save_period_s", (double)fork_period_ns / NS_PER_S);
+        description_fact(description, "save_period_s", (double)fork_period_ns / NS_PER_S);
     if (server->keys && server->keys_are_implied)
-        survey_fact(survey, "keys_per_shard", (double)server->keys);
+        description_fact(description, "keys_per_shard", (double)server->keys);
     if (server->buffer_limit.limits_clients)
-        survey_finding(survey, "client-output-buffer-limit: only the limit for replicas is "
-                               "modelled, not that for normal clients");
+        description_finding(description,
+                            "client-output-buffer-limit: only the limit for replicas is "
+                            "modelled, not that for normal clients");
     if (server->dataset_bytes && has_replicas)
-        survey_sync(server, survey);
+        describe_sync(server, description);
 }

@@ -6,7 +6,7 @@
 bool durability_prepare(struct setup *setup, const struct point *point, GError **error);
 /* In a study of recurring faults, the forks of saves become one more. */
 void durability_plan_forks(struct setup *setup);
-void durability_survey(const struct setup *setup, struct survey *survey);
+void durability_describe(const struct setup *setup, struct point_description *description);
 /* Whether the scenario or its config-file gives a setting of the `redis` section. */
 bool durability_is_given(const struct redis_section *section, const struct point *point,
                          const char *name);

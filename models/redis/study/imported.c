@@ -34,8 +34,8 @@ static bool assign_machines(struct setup *setup, const struct point *point, GErr
     return true;
 }
 
-static bool assign_zones(struct setup *setup, const struct point *point, struct survey *survey,
-                         GError **error)
+static bool assign_zones(struct setup *setup, const struct point *point,
+                         struct point_description *description, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree const char **machines = g_new(const char *, setup->layout.hosts);
@@ -51,41 +51,46 @@ static bool assign_zones(struct setup *setup, const struct point *point, struct 
                             "set it to %d, the number of zones that zones-file puts nodes in",
                             count);
     g_autofree char *list = g_strjoinv(", ", names);
-    survey_text(survey, "zone_names", list);
+    description_text(description, "zone_names", list);
     g_strfreev(setup->layout.zone_names);
     setup->layout.zone_names = g_steal_pointer(&names);
     return true;
 }
 
-static void survey_remarks(struct survey *survey, const char *file, const char *const *remarks)
+static void describe_remarks(struct point_description *description, const char *file,
+                             const char *const *remarks)
 {
     for (const char *const *remark = remarks; *remark; remark++)
-        survey_finding(survey, "%s: %s", file, *remark);
+        description_finding(description, "%s: %s", file, *remark);
 }
 
-static void survey_nodes(const struct setup *setup, struct survey *survey)
+static void describe_nodes(const struct setup *setup, struct point_description *description)
 {
     const struct layout *layout = &setup->layout;
-    survey_remarks(survey, "nodes-file", setup->section->nodes->remarks);
+    describe_remarks(description, "nodes-file", setup->section->nodes->remarks);
     if (!setup->section->zones && layout->zones > 1)
-        survey_finding(survey, "without zones-file, the nodes are assumed to be spread evenly, "
-                               "with each replica outside its primary's zone");
+        description_finding(description,
+                            "without zones-file, the nodes are assumed to be spread evenly, "
+                            "with each replica outside its primary's zone");
 }
 
-static void survey_config(const struct imported_config *config, struct survey *survey)
+static void describe_config(const struct imported_config *config,
+                            struct point_description *description)
 {
-    survey_remarks(survey, "config-file", config->remarks);
+    describe_remarks(description, "config-file", config->remarks);
     g_autofree char *names = g_strjoinv(", ", (char **)config->unmodelled);
     if (*names)
-        survey_finding(
-            survey, "config-file: not modelled: %s, which can change availability or loss", names);
+        description_finding(description,
+                            "config-file: not modelled: %s, which can change availability or loss",
+                            names);
     if (config->other_count)
-        survey_finding(survey, "config-file: other settings that are left out: %d",
-                       config->other_count);
+        description_finding(description, "config-file: other settings that are left out: %d",
+                            config->other_count);
 }
 
 /* Over all files of pauses, each counted once however many faults draw from it. */
-static void count_measured_stalls(const struct param_entries *entries, struct survey *survey)
+static void count_measured_stalls(const struct param_entries *entries,
+                                  struct point_description *description)
 {
     const struct fault_config *faults = entries->items;
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
@@ -101,38 +106,37 @@ static void count_measured_stalls(const struct param_entries *entries, struct su
     }
     if (count == 0)
         return;
-    survey_fact(survey, "stalls", (double)count);
-    survey_fact(survey, "longest_stall_ms", longest_ns / NS_PER_MS);
+    description_fact(description, "stalls", (double)count);
+    description_fact(description, "longest_stall_ms", longest_ns / NS_PER_MS);
 }
 
 /* A stall begins to matter when it outlasts the timeout. */
-static void survey_stalls(const struct setup *setup, const struct point *point,
-                          struct survey *survey)
+static void describe_stalls(const struct setup *setup, const struct point *point,
+                            struct point_description *description)
 {
     const struct param_entries *entries = &((const struct redis_config *)point->config)->faults;
     const struct fault_config *faults = entries->items;
-    count_measured_stalls(entries, survey);
+    count_measured_stalls(entries, description);
     for (size_t i = 0; i < entries->count; i++) {
-        struct tail_verdict verdict =
+        g_autofree char *verdict =
             tail_judge(&faults[i].duration, (double)setup->settings->node_timeout_ns);
-        if (verdict.text && !names_match("crash", faults[i].kind))
-            survey_finding(survey, "faults.%s: %s", faults[i].name, verdict.text);
-        g_free(verdict.text);
+        if (verdict && !names_match("crash", faults[i].kind))
+            description_finding(description, "faults.%s: %s", faults[i].name, verdict);
     }
 }
 
-bool imported_apply(struct setup *setup, const struct point *point, struct survey *survey,
-                    GError **error)
+bool imported_apply(struct setup *setup, const struct point *point,
+                    struct point_description *description, GError **error)
 {
     const struct redis_section *section = setup->section;
     if (section->machines_listed && !assign_machines(setup, point, error))
         return false;
-    if (section->zones && !assign_zones(setup, point, survey, error))
+    if (section->zones && !assign_zones(setup, point, description, error))
         return false;
     if (section->nodes)
-        survey_nodes(setup, survey);
+        describe_nodes(setup, description);
     if (section->config)
-        survey_config(section->config, survey);
-    survey_stalls(setup, point, survey);
+        describe_config(section->config, description);
+    describe_stalls(setup, point, description);
     return true;
 }

@@ -5,5 +5,5 @@
 /* Refuses settings that contradict the files. */
 bool imported_check(const struct redis_section *section, const struct point *point, GError **error);
 /* Puts the layout's hosts in their listed zones, and says what in the files is not simulated. */
-bool imported_apply(struct setup *setup, const struct point *point, struct survey *survey,
-                    GError **error);
+bool imported_apply(struct setup *setup, const struct point *point,
+                    struct point_description *description, GError **error);

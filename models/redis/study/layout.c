@@ -199,15 +199,15 @@ int layout_assigned_slots(const struct layout *layout)
     return assigned;
 }
 
-void layout_survey(const struct layout *layout, struct survey *survey)
+void layout_describe(const struct layout *layout, struct point_description *description)
 {
-    survey_fact(survey, "nodes", layout->hosts);
-    survey_fact(survey, "primaries", layout->shards);
-    survey_fact(survey, "replicas", layout->hosts - layout->shards);
+    description_fact(description, "nodes", layout->hosts);
+    description_fact(description, "primaries", layout->shards);
+    description_fact(description, "replicas", layout->hosts - layout->shards);
     if (layout->sentinels)
-        survey_fact(survey, "sentinels", layout->sentinels);
+        description_fact(description, "sentinels", layout->sentinels);
     else
-        survey_fact(survey, "slots_assigned", layout_assigned_slots(layout));
-    survey_fact(survey, "machines", layout->machines);
-    survey_fact(survey, "zones", layout->zones);
+        description_fact(description, "slots_assigned", layout_assigned_slots(layout));
+    description_fact(description, "machines", layout->machines);
+    description_fact(description, "zones", layout->zones);
 }

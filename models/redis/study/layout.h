@@ -18,4 +18,4 @@ int layout_add_sentinel(struct layout *layout, const char *machine_name, int zon
 void layout_clear(struct layout *layout);
 int layout_assigned_slots(const struct layout *layout);
 /* Adds the layout's facts. */
-void layout_survey(const struct layout *layout, struct survey *survey);
+void layout_describe(const struct layout *layout, struct point_description *description);

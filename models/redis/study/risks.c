@@ -24,17 +24,17 @@ static char *roll_text(const struct roll *roll)
                : g_steal_pointer(&names);
 }
 
-static void survey_replicas(const struct layout *layout, struct survey *survey)
+static void describe_replicas(const struct layout *layout, struct point_description *description)
 {
     if (layout->hosts == layout->shards) {
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "there are no replicas: a primary's slots are down for as long as it is");
+        description_risk(description, SEVERITY_EXPOSED,
+                         "there are no replicas: a primary's slots are down for as long as it is");
         return;
     }
     if (layout->shards < 3)
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "with fewer than 3 primaries, those that survive one's failure are "
-                    "no majority: there is no automatic failover");
+        description_risk(description, SEVERITY_EXPOSED,
+                         "with fewer than 3 primaries, those that survive one's failure are "
+                         "no majority: there is no automatic failover");
     g_autofree bool *replicated = g_new0(bool, layout->shards);
     for (int host = layout->shards; host < layout->hosts; host++)
         replicated[layout->shard_of_host[host]] |= !layout->no_failover[host];
@@ -44,33 +44,33 @@ static void survey_replicas(const struct layout *layout, struct survey *survey)
             roll_add(&alone, layout->host_names[shard]);
     g_autofree char *names = roll_text(&alone);
     if (alone.count)
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "no usable replica for %s: such a primary's slots are down for as long as "
-                    "it is",
-                    names);
+        description_risk(description, SEVERITY_EXPOSED,
+                         "no usable replica for %s: such a primary's slots are down for as long as "
+                         "it is",
+                         names);
 }
 
-static void survey_slots(const struct layout *layout, const struct redis_settings *settings,
-                         struct survey *survey)
+static void describe_slots(const struct layout *layout, const struct redis_settings *settings,
+                           struct point_description *description)
 {
     const int *slots = layout->slots_of_shard;
     int assigned = layout_assigned_slots(layout), least = 0, most = 0;
     if (assigned < SLOT_COUNT)
-        survey_risk(survey, SEVERITY_BROKEN, "%d of the %d slots are uncovered: %s",
-                    SLOT_COUNT - assigned, SLOT_COUNT,
-                    settings->require_full_coverage
-                        ? "with cluster-require-full-coverage, the real cluster serves no key"
-                        : "their keys cannot be served");
+        description_risk(description, SEVERITY_BROKEN, "%d of the %d slots are uncovered: %s",
+                         SLOT_COUNT - assigned, SLOT_COUNT,
+                         settings->require_full_coverage
+                             ? "with cluster-require-full-coverage, the real cluster serves no key"
+                             : "their keys cannot be served");
     for (int shard = 0; shard < layout->shards; shard++) {
         least = slots[shard] < slots[least] ? shard : least;
         most = slots[shard] > slots[most] ? shard : most;
     }
     double even = (double)assigned / layout->shards;
     if (MAX(slots[most] - even, even - slots[least]) > MAX(1, UNEVEN_SHARE * even))
-        survey_risk(survey, SEVERITY_MILD,
-                    "the slots are uneven: %s has %d and %s has %d, where an even share is %.0f",
-                    layout->host_names[most], slots[most], layout->host_names[least], slots[least],
-                    even);
+        description_risk(
+            description, SEVERITY_MILD,
+            "the slots are uneven: %s has %d and %s has %d, where an even share is %.0f",
+            layout->host_names[most], slots[most], layout->host_names[least], slots[least], even);
 }
 
 /* Machines or zones: the things whose loss takes several nodes at once. */
@@ -81,8 +81,8 @@ struct places {
     const char *const *names;
 };
 
-static void survey_neighbours(const struct layout *layout, const struct places *places,
-                              struct survey *survey)
+static void describe_neighbours(const struct layout *layout, const struct places *places,
+                                struct point_description *description)
 {
     g_autofree int *beside = g_new0(int, layout->shards);
     g_autofree int *apart = g_new0(int, layout->shards);
@@ -98,18 +98,18 @@ static void survey_neighbours(const struct layout *layout, const struct places *
     g_autofree char *exposed_names = roll_text(&exposed);
     g_autofree char *covered_names = roll_text(&covered);
     if (exposed.count)
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "every replica of %s shares its primary's %s, whose loss takes the whole "
-                    "shard",
-                    exposed_names, places->noun);
+        description_risk(description, SEVERITY_EXPOSED,
+                         "every replica of %s shares its primary's %s, whose loss takes the whole "
+                         "shard",
+                         exposed_names, places->noun);
     if (covered.count)
-        survey_risk(survey, SEVERITY_MILD,
-                    "a replica of %s shares its primary's %s, though another does not",
-                    covered_names, places->noun);
+        description_risk(description, SEVERITY_MILD,
+                         "a replica of %s shares its primary's %s, though another does not",
+                         covered_names, places->noun);
 }
 
-static void survey_majority(const struct layout *layout, const struct places *places,
-                            struct survey *survey)
+static void describe_majority(const struct layout *layout, const struct places *places,
+                              struct point_description *description)
 {
     int quorum = layout->shards / 2 + 1;
     int fatal = layout->shards - quorum + 1; /* The fewest primaries whose loss leaves no quorum. */
@@ -118,11 +118,11 @@ static void survey_majority(const struct layout *layout, const struct places *pl
         primaries[places->of_host[shard]]++;
     for (int place = 0; place < places->count; place++)
         if (primaries[place] >= fatal)
-            survey_risk(survey, SEVERITY_EXPOSED,
-                        "%s holds %d of the %d primaries, and a failover needs a majority of "
-                        "%d: the cluster cannot recover while that %s is down",
-                        places->names[place], primaries[place], layout->shards, quorum,
-                        places->noun);
+            description_risk(description, SEVERITY_EXPOSED,
+                             "%s holds %d of the %d primaries, and a failover needs a majority of "
+                             "%d: the cluster cannot recover while that %s is down",
+                             places->names[place], primaries[place], layout->shards, quorum,
+                             places->noun);
 
     g_autofree bool *one_short = g_new0(bool, places->count);
     int example = 0;
@@ -140,19 +140,21 @@ static void survey_majority(const struct layout *layout, const struct places *pl
             roll_add(&close, places->names[place]);
     g_autofree char *names = roll_text(&close);
     if (close.count)
-        survey_risk(survey, SEVERITY_LATENT,
-                    "after one failover, as from %s to %s, a %s can hold %d of the %d "
-                    "primaries, and its loss would leave no majority (%s); only CLUSTER FAILOVER "
-                    "moves a primary back, as with redis.restore-primaries-after",
-                    layout->host_names[layout->shard_of_host[example]], layout->host_names[example],
-                    places->noun, fatal, layout->shards, names);
+        description_risk(
+            description, SEVERITY_LATENT,
+            "after one failover, as from %s to %s, a %s can hold %d of the %d "
+            "primaries, and its loss would leave no majority (%s); only CLUSTER FAILOVER "
+            "moves a primary back, as with redis.restore-primaries-after",
+            layout->host_names[layout->shard_of_host[example]], layout->host_names[example],
+            places->noun, fatal, layout->shards, names);
 }
 
-static void survey_places(const struct layout *layout, struct places places, struct survey *survey)
+static void describe_places(const struct layout *layout, struct places places,
+                            struct point_description *description)
 {
-    survey_neighbours(layout, &places, survey);
+    describe_neighbours(layout, &places, description);
     if (layout->shards >= 3) /* With fewer, one node's loss is already too much. */
-        survey_majority(layout, &places, survey);
+        describe_majority(layout, &places, description);
 }
 
 /* Those of the two kinds that say something about the layout. Returns their number. */
@@ -169,33 +171,36 @@ static int list_places(const struct layout *layout, bool has_zones_file, struct 
     return count;
 }
 
-void risks_survey(const struct layout *layout, const struct redis_section *section,
-                  struct survey *survey)
+void risks_describe(const struct layout *layout, const struct redis_section *section,
+                    struct point_description *description)
 {
     struct places places[2];
-    survey_replicas(layout, survey);
-    survey_slots(layout, &section->cluster, survey);
+    describe_replicas(layout, description);
+    describe_slots(layout, &section->cluster, description);
     for (int i = 0, count = list_places(layout, section->zones, places); i < count; i++)
-        survey_places(layout, places[i], survey);
+        describe_places(layout, places[i], description);
 }
 
-static void survey_sentinel_count(const struct setup *setup, struct survey *survey)
+static void describe_sentinel_count(const struct setup *setup,
+                                    struct point_description *description)
 {
     int sentinels = setup->layout.sentinels;
     if (sentinels == setup->voters_needed && sentinels <= 2)
-        survey_risk(survey, SEVERITY_LATENT, "%s; run three, on three machines",
-                    sentinels == 2 ? "with two sentinels there is no failover while either is "
-                                     "down, since a leader needs a majority whatever the quorum"
-                                   : "with one sentinel there is no failover while it is down");
+        description_risk(description, SEVERITY_LATENT, "%s; run three, on three machines",
+                         sentinels == 2
+                             ? "with two sentinels there is no failover while either is "
+                               "down, since a leader needs a majority whatever the quorum"
+                             : "with one sentinel there is no failover while it is down");
     else if (sentinels == setup->voters_needed)
-        survey_risk(survey, SEVERITY_LATENT,
-                    "the quorum is all %d sentinels, so there is no failover while one of them is "
-                    "down; lower it to %d",
-                    sentinels, sentinels / 2 + 1);
+        description_risk(
+            description, SEVERITY_LATENT,
+            "the quorum is all %d sentinels, so there is no failover while one of them is "
+            "down; lower it to %d",
+            sentinels, sentinels / 2 + 1);
 }
 
-static void survey_sentinels_in(const struct setup *setup, const struct places *places, int place,
-                                struct survey *survey)
+static void describe_sentinels_in(const struct setup *setup, const struct places *places, int place,
+                                  struct point_description *description)
 {
     const struct layout *layout = &setup->layout;
     int sentinels = 0, servers = 0;
@@ -207,26 +212,30 @@ static void survey_sentinels_in(const struct setup *setup, const struct places *
     const char *name = places->names[place], *noun = places->noun;
     if (sentinels && layout->sentinels - sentinels < setup->voters_needed &&
         (servers || sentinels > 1))
-        survey_risk(survey, has_primary ? SEVERITY_EXPOSED : SEVERITY_LATENT,
-                    "%s holds %s%d of the %d sentinels, and a failover needs %d: there is none "
-                    "while that %s is down%s",
-                    name, has_primary ? "the primary and " : "", sentinels, layout->sentinels,
-                    setup->voters_needed, noun,
-                    !has_primary && servers ? ", and one failover can put the primary there" : "");
+        description_risk(
+            description, has_primary ? SEVERITY_EXPOSED : SEVERITY_LATENT,
+            "%s holds %s%d of the %d sentinels, and a failover needs %d: there is none "
+            "while that %s is down%s",
+            name, has_primary ? "the primary and " : "", sentinels, layout->sentinels,
+            setup->voters_needed, noun,
+            !has_primary && servers ? ", and one failover can put the primary there" : "");
     if (sentinels >= setup->voters_needed && layout->sentinels > 1)
-        survey_risk(survey, SEVERITY_LATENT, "%s holds a majority of the sentinels: %s", name,
-                    servers && !has_primary ? "if it is cut off they promote the replica there, "
-                                              "while the primary goes on taking writes"
-                                            : "a stall or a cut of it alone can decide a failover");
+        description_risk(
+            description, SEVERITY_LATENT, "%s holds a majority of the sentinels: %s", name,
+            servers && !has_primary ? "if it is cut off they promote the replica there, "
+                                      "while the primary goes on taking writes"
+                                    : "a stall or a cut of it alone can decide a failover");
     else if (sentinels >= setup->accusers_needed && sentinels > 1)
-        survey_risk(survey, SEVERITY_MILD,
-                    "%s holds a quorum of the sentinels: a bad link from that one %s is enough to "
-                    "declare the primary down",
-                    name, noun);
+        description_risk(
+            description, SEVERITY_MILD,
+            "%s holds a quorum of the sentinels: a bad link from that one %s is enough to "
+            "declare the primary down",
+            name, noun);
 }
 
 /* N22 */
-static void survey_empty_restarts(const struct setup *setup, struct survey *survey)
+static void describe_empty_restarts(const struct setup *setup,
+                                    struct point_description *description)
 {
     const struct server_settings *server = &setup->settings->server;
     double timeout_s = (double)setup->settings->node_timeout_ns / NS_PER_S;
@@ -245,32 +254,34 @@ static void survey_empty_restarts(const struct setup *setup, struct survey *surv
     g_autofree char *as_in =
         quick.count ? g_strdup_printf(", as after the fault %s,", names) : g_strdup("");
     if (!persists || quick.count)
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "%sa primary that restarts empty within down-after-milliseconds (%g s)%s is "
-                    "not replaced, and "
-                    "its replicas copy its empty dataset; %sdelay its restart by more than that",
-                    persists ? "" : "persistence is off: ", timeout_s, as_in,
-                    persists ? "" : "turn on save or appendonly, or ");
+        description_risk(
+            description, SEVERITY_EXPOSED,
+            "%sa primary that restarts empty within down-after-milliseconds (%g s)%s is "
+            "not replaced, and "
+            "its replicas copy its empty dataset; %sdelay its restart by more than that",
+            persists ? "" : "persistence is off: ", timeout_s, as_in,
+            persists ? "" : "turn on save or appendonly, or ");
 }
 
-void risks_survey_sentinels(const struct setup *setup, struct survey *survey)
+void risks_describe_sentinels(const struct setup *setup, struct point_description *description)
 {
     const struct layout *layout = &setup->layout;
     int successors = 0;
     for (int host = 1; host < layout->hosts; host++)
         successors += !layout->no_failover[host];
     if (!successors) {
-        survey_risk(survey, SEVERITY_EXPOSED,
-                    "there is no replica that may be promoted: the data is down for as long as the "
-                    "primary is");
+        description_risk(
+            description, SEVERITY_EXPOSED,
+            "there is no replica that may be promoted: the data is down for as long as the "
+            "primary is");
         return;
     }
-    survey_sentinel_count(setup, survey);
-    survey_empty_restarts(setup, survey);
+    describe_sentinel_count(setup, description);
+    describe_empty_restarts(setup, description);
     struct places places[2];
     for (int i = 0, count = list_places(layout, false, places); i < count; i++) {
-        survey_neighbours(layout, &places[i], survey);
+        describe_neighbours(layout, &places[i], description);
         for (int place = 0; place < places[i].count; place++)
-            survey_sentinels_in(setup, &places[i], place, survey);
+            describe_sentinels_in(setup, &places[i], place, description);
     }
 }

@@ -1,12 +1,12 @@
 #include "models/redis/study/sampling.h"
-#include "models/client/request_path.h"
 
 #include <math.h>
 
+#include "models/client/request_path.h"
 #include "models/redis/study/variant.h"
+#include "models/redis/trial/background_risk.h"
 #include "models/redis/trial/fault_rules.h"
 #include "models/redis/trial/metrics.h"
-#include "models/redis/trial/quiet_risk.h"
 #include "models/redis/trial/trial.h"
 #include "sim/base/arena.h"
 #include "sim/rare/sampler.h"
@@ -28,15 +28,11 @@
     (METRICS(UNAVAILABILITY, OUTAGES_PER_YEAR) | METRICS(PFAILS, REPAIRS_PER_YEAR) |               \
      METRICS(CLIENT_OUTAGE_S, REQUEST_ERROR_RATE))
 
-static const struct metric *metrics_of(const struct point *point)
-{
-    return variant_of(redis_config_has_sentinels(point->config))->protocol->metrics;
-}
-
 static bool needs_all_time(const struct point *point)
 {
     return point->run.metrics &&
-           point_chosen_metrics(point, metrics_of(point), METRICS_OF_ALL_TIME);
+           point_chosen_metrics(point, point_variant(point)->protocol->metrics,
+                                METRICS_OF_ALL_TIME);
 }
 
 bool sampling_wants_only_rates(const struct point *point)
@@ -46,24 +42,26 @@ bool sampling_wants_only_rates(const struct point *point)
 }
 
 static bool can_fast_forward(const struct setup *setup, const struct point *point,
-                             struct quiet_risk risk, struct survey *survey)
+                             struct background_risk risk, struct point_description *description)
 {
     if (setup->exact || !setup->plan->count || setup->reshard || needs_all_time(point))
         return false;
     /* A short run with requests is simulated whole, for its latencies and its time series. */
     if (setup->demand && setup->duration_ns && setup->duration_ns <= LONGEST_CHARTED_NS)
         return false;
-    const char *unrest = setup->demand ? setup->demand->unrest : NULL;
+    const char *why_never_quiescent = setup->demand ? setup->demand->why_never_quiescent : NULL;
     if (risk.pfails_per_year * (double)setup->settings->node_timeout_ns / NS_PER_YEAR >
         MOST_PFAILS_TO_FAST_FORWARD)
-        unrest = "at this timeout, loss or slow round trips alone raise suspicions all the time";
-    if (unrest)
-        survey_finding(survey, "the time between faults is simulated in full, which is slow: %s",
-                       unrest);
-    return !unrest;
+        why_never_quiescent =
+            "at this timeout, loss or slow round trips alone raise suspicions all the time";
+    if (why_never_quiescent)
+        description_finding(description,
+                            "the time between faults is simulated in full, which is slow: %s",
+                            why_never_quiescent);
+    return !why_never_quiescent;
 }
 
-static uint64_t measured_metrics(const struct setup *setup, struct quiet_risk risk)
+static uint64_t measured_metrics(const struct setup *setup, struct background_risk risk)
 {
     bool noisy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR;
     bool recurs = noisy;
@@ -124,7 +122,8 @@ static double cost_s(const struct setup *setup, double simulated_ns)
     return simulated_ns / NS_PER_S * (setup->footprint.work_s + requests_s);
 }
 
-static void survey_batches(const struct setup *setup, int64_t recovery_ns, struct survey *survey)
+static void describe_batches(const struct setup *setup, int64_t recovery_ns,
+                             struct point_description *description)
 {
     int systems = sampler_systems(setup->sampler);
     double warm_up_ns = (double)setup->scales.first_warm_up_ns;
@@ -132,11 +131,11 @@ static void survey_batches(const struct setup *setup, int64_t recovery_ns, struc
                                            : (double)setup->duration_ns;
     double branches = systems == 1 ? 0 : setup->duration_ns ? 8 : 32;
     double episode_s = cost_s(setup, warm_up_ns + trunk_ns + branches * (double)recovery_ns);
-    survey->replications_per_batch = (int64_t)CLAMP(ORDINARY_BATCH_S / episode_s, 1, 64);
-    survey->batch_cost = episode_s / ORDINARY_BATCH_S;
-    survey->batch_bytes = systems * setup->footprint.bytes + setup->footprint.incident_bytes;
-    survey_text(survey, "method",
-                systems > 1 ? "importance sampling of faults" : "plain simulation");
+    description->replications_per_batch = (int64_t)CLAMP(ORDINARY_BATCH_S / episode_s, 1, 64);
+    description->batch_cost = episode_s / ORDINARY_BATCH_S;
+    description->batch_bytes = systems * setup->footprint.bytes + setup->footprint.incident_bytes;
+    description_text(description, "method",
+                     systems > 1 ? "importance sampling of faults" : "plain simulation");
 }
 
 /* Lost writes are negligible by their share of all writes. */
@@ -152,14 +151,15 @@ static const struct metric *metrics_with_floors(struct setup *setup)
     return metrics;
 }
 
-void sampling_plan(struct setup *setup, const struct point *point, struct survey *survey)
+void sampling_plan(struct setup *setup, const struct point *point,
+                   struct point_description *description)
 {
     const struct redis_settings *settings = setup->settings;
     setup->scales = setup->protocol->time_scales(setup);
     setup->footprint = setup->protocol->footprint(setup);
-    struct quiet_risk risk = setup->protocol->quiet_risk(
+    struct background_risk risk = setup->protocol->background_risk(
         setup, setup->network, settings_most_wary(settings)->node_timeout_ns);
-    setup->fast_forwards = can_fast_forward(setup, point, risk, survey);
+    setup->fast_forwards = can_fast_forward(setup, point, risk, description);
     setup->counts_elections =
         setup->duration_ns && (!setup->sentinel || setup->duration_ns <= LONGEST_CHARTED_NS);
     setup->lossy = risk.pfails_per_year > NEGLIGIBLE_PER_YEAR / 10 ||
@@ -173,8 +173,8 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
     setup->minor_limits_ns = g_new(int64_t, setup->plan->count);
     for (uint32_t i = 0; i < setup->plan->count; i++)
         setup->minor_limits_ns[i] = fault_rules_minor_limit_ns(setup, &setup->plan->faults[i]);
-    survey->metrics = measured_metrics(setup, risk);
-    survey->floors = metrics_with_floors(setup);
+    description->metrics = measured_metrics(setup, risk);
+    description->floors = metrics_with_floors(setup);
 
     int64_t recovery_ns = fault_rules_recovery_ns(setup);
     int64_t repair_ns =
@@ -187,8 +187,8 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         .setup = setup,
         .faults = setup->plan,
         .run = &point->run,
-        .metrics = survey->floors,
-        .chosen = point_chosen_metrics(point, setup->protocol->metrics, survey->metrics),
+        .metrics = description->floors,
+        .chosen = point_chosen_metrics(point, setup->protocol->metrics, description->metrics),
         .exact = setup->exact,
         .fast_forwards = setup->fast_forwards,
         .recovery_ns = recovery_ns,
@@ -205,5 +205,5 @@ void sampling_plan(struct setup *setup, const struct point *point, struct survey
         .places_matter = places_matter(setup),
         .priority_of_place = setup->sentinel ? setup->sentinel->priority_of_place : NULL,
     });
-    survey_batches(setup, recovery_ns, survey);
+    describe_batches(setup, recovery_ns, description);
 }

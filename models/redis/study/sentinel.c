@@ -105,8 +105,8 @@ static bool settle(struct setup *setup, const struct point *point, GError **erro
            read_priorities(sentinel, 1 + (int)setup->settings->replicas, point, error);
 }
 
-static bool prepare(struct setup *setup, const struct point *point, struct survey *survey,
-                    GError **error)
+static bool prepare(struct setup *setup, const struct point *point,
+                    struct point_description *description, GError **error)
 {
     const struct sentinel_settings *sentinel = setup->sentinel;
     struct layout *layout = &setup->layout;
@@ -129,9 +129,9 @@ static bool prepare(struct setup *setup, const struct point *point, struct surve
     }
     for (int host = 1; host < layout->hosts; host++)
         layout->no_failover[host] = !sentinel->priority_of_place[host];
-    layout_survey(layout, survey);
-    survey_fact(survey, "quorum", setup->accusers_needed);
-    survey_fact(survey, "votes_needed", setup->voters_needed);
+    layout_describe(layout, description);
+    description_fact(description, "quorum", setup->accusers_needed);
+    description_fact(description, "votes_needed", setup->voters_needed);
     return true;
 }
 
@@ -150,8 +150,8 @@ static const char *objection_to(const struct fault *fault)
     return NULL;
 }
 
-static bool check(const struct setup *setup, const struct point *point, struct survey *survey,
-                  GError **error)
+static bool check(const struct setup *setup, const struct point *point,
+                  struct point_description *description, GError **error)
 {
     for (uint32_t i = 0; i < setup->plan->count; i++) {
         const struct fault *fault = &setup->plan->faults[i];
@@ -172,23 +172,24 @@ static bool check(const struct setup *setup, const struct point *point, struct s
                             before & of_clusters ? "redis.shutdown-on-sigterm"
                                                  : "redis.upgrade.shutdown-on-sigterm",
                             error, "safe and failover act in a cluster only; remove them");
-    risks_survey_sentinels(setup, survey);
+    risks_describe_sentinels(setup, description);
     return true;
 }
 
-static void complete(struct setup *setup, struct survey *survey)
+static void complete(struct setup *setup, struct point_description *description)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cluster_settings); i++)
-        survey_unused(survey, cluster_settings[i], NULL);
+        description_unused(description, cluster_settings[i], NULL);
     if (setup->section->config)
-        survey_finding(survey, "config-file: its cluster-* settings do nothing under Sentinel, and "
-                               "priorities come from sentinel.replica-priorities alone");
+        description_finding(description,
+                            "config-file: its cluster-* settings do nothing under Sentinel, and "
+                            "priorities come from sentinel.replica-priorities alone");
     if (setup->sentinel->machine_names)
-        survey_unused(survey, "sentinel.placement", NULL);
+        description_unused(description, "sentinel.placement", NULL);
     if (setup->layout.hosts < 4) /* A failover moves one replica at most. */
-        survey_unused(survey, "sentinel.parallel-syncs", NULL);
+        description_unused(description, "sentinel.parallel-syncs", NULL);
     if (!setup->settings->server.dataset_bytes)
-        survey_minor(survey, "sentinel.master-reboot-down-after-period", NULL);
+        description_minor(description, "sentinel.master-reboot-down-after-period", NULL);
 }
 
 const struct variant sentinel_variant = {

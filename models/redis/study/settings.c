@@ -6,8 +6,6 @@
 
 #define FIELD(member) .offset = offsetof(struct redis_section, cluster.member)
 #define SECTION_FIELD(member) .offset = offsetof(struct redis_section, member)
-#define HOUR_NS (3600.0 * NS_PER_S)
-#define DAY_NS (86400.0 * NS_PER_S)
 
 static const struct version_rules *rules_of(const struct redis_section *section)
 {
@@ -35,7 +33,7 @@ const struct param upgrade_params[] = {
     {"version", PARAM_CHOICE, UPGRADED(version), .choices = redis_version_names,
      .help = "The new release, whose defaults take the place of the old one's"},
     {"cluster-node-timeout", PARAM_DURATION, UPGRADED(node_timeout_ns), .bare_unit = "ms",
-     .min = NS_PER_MS, .max = DAY_NS, .help = "The new value"},
+     .min = NS_PER_MS, .max = NS_PER_DAY, .help = "The new value"},
     {"cluster-replica-validity-factor", PARAM_COUNT, UPGRADED(replica_validity_factor),
      .max = 10000, .help = "The new value"},
     {"cluster-require-full-coverage", PARAM_FLAG, UPGRADED(require_full_coverage),
@@ -92,36 +90,37 @@ const struct param redis_params[] = {
      .help = "The rate of writes to each shard when there is no workload; each is of "
              "`requests.write-size`"},
     {"fork-per-gb", PARAM_DURATION, FIELD(server.fork_ns_per_gb), .fallback = "25ms",
-     .max = HOUR_NS, .help = "How long a server stalls to fork, for each GB of the dataset"},
-    {"save-per-gb", PARAM_DURATION, FIELD(server.save_ns_per_gb), .fallback = "8s", .max = HOUR_NS,
-     .help = "Time for the forked child to make a snapshot of each GB"},
+     .max = NS_PER_HOUR, .help = "How long a server stalls to fork, for each GB of the dataset"},
+    {"save-per-gb", PARAM_DURATION, FIELD(server.save_ns_per_gb), .fallback = "8s",
+     .max = NS_PER_HOUR, .help = "Time for the forked child to make a snapshot of each GB"},
     {"transfer-per-gb", PARAM_DURATION, FIELD(server.transfer_ns_per_gb), .fallback = "8s",
-     .max = HOUR_NS,
+     .max = NS_PER_HOUR,
      .help = "Time to send a replica each GB, of the dataset or of the writes that it has missed; "
              "the default assumes 1 Gbit/s"},
     {"flush-per-gb", PARAM_DURATION, FIELD(server.flush_ns_per_gb), .fallback = "350ms",
-     .max = HOUR_NS,
+     .max = NS_PER_HOUR,
      .help = "How long a replica stalls to free each GB of its old data; if you give this without "
              "`flush-per-key`, it is the whole cost"},
     {"flush-per-key", PARAM_DURATION, FIELD(server.flush_ns_per_key), .fallback = "900ns",
      .max = NS_PER_MS, .help = "What each key adds to that"},
-    {"load-per-gb", PARAM_DURATION, FIELD(server.load_ns_per_gb), .fallback = "2s", .max = HOUR_NS,
+    {"load-per-gb", PARAM_DURATION, FIELD(server.load_ns_per_gb), .fallback = "2s",
+     .max = NS_PER_HOUR,
      .help = "Time to load each GB, after a full sync or a restart; if you give this without "
              "`load-per-key`, it is the whole cost"},
     {"load-per-key", PARAM_DURATION, FIELD(server.load_ns_per_key), .fallback = "1us",
      .max = NS_PER_MS, .help = "What each key adds to that"},
-    {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = DAY_NS,
+    {"rejoin-after", PARAM_DURATION, FIELD(rejoin_after_ns), .min = NS_PER_MS, .max = NS_PER_DAY,
      .help = "When an operator makes a node with a new ID a replica again; never if absent"},
     {"false-failover-within", PARAM_DURATION, FIELD(false_failover_within_ns), .fallback = "2min",
-     .max = DAY_NS,
+     .max = NS_PER_DAY,
      .help = "A failover counts as false if the primary's fault is no crash and lasts at most this "
              "long"},
     {"repair-after", PARAM_DURATION, FIELD(repair_after_ns), .fallback = "1h", .min = NS_PER_S,
-     .max = 365 * DAY_NS,
+     .max = 365 * NS_PER_DAY,
      .help =
          "How long after the last fault an operator mends a cluster that cannot recover by itself"},
     {"restore-primaries-after", PARAM_DURATION, FIELD(restore_after_ns), .min = NS_PER_S,
-     .max = 30 * DAY_NS,
+     .max = 30 * NS_PER_DAY,
      .help = "How long after a failover an operator moves the primary back to its first node; "
              "never if absent"},
     {"upgrade", PARAM_SECTION, SECTION_FIELD(upgrade), .members = upgrade_params,
@@ -135,10 +134,10 @@ const struct param redis_params[] = {
      .help = "What the workload's requests are like"},
     /* From here on, the settings are the server's own, and advice words them as such. */
     {"cluster-node-timeout", PARAM_DURATION, FIELD(node_timeout_ns), .fallback = "15s",
-     .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
+     .bare_unit = "ms", .min = NS_PER_MS, .max = NS_PER_DAY,
      .help = "How long a peer may leave a ping unanswered before a node suspects it"},
     {"cluster-ping-interval", PARAM_DURATION, FIELD(ping_interval_ns), .fallback = "0",
-     .bare_unit = "ms", .max = DAY_NS,
+     .bare_unit = "ms", .max = NS_PER_DAY,
      .help = "How long after a peer's last pong it is pinged again; 0 for half the timeout. "
              "redis-7.0 lacks this setting"},
     {"cluster-message-gossip-perc", PARAM_COUNT, FIELD(gossip_percent), .fallback = "10", .min = 1,
@@ -159,7 +158,7 @@ const struct param redis_params[] = {
      .max = 1e9,
      .help = "The number of working replicas that a primary must keep for another to migrate away"},
     {"cluster-manual-failover-timeout", PARAM_DURATION, FIELD(manual_failover_timeout_ns),
-     .fallback = "5s", .bare_unit = "ms", .min = NS_PER_MS, .max = DAY_NS,
+     .fallback = "5s", .bare_unit = "ms", .min = NS_PER_MS, .max = NS_PER_DAY,
      .help = "Time after which CLUSTER FAILOVER is abandoned (settable from Valkey 8.1)"},
     {"save", PARAM_TEXT, FIELD(server.save_text), .fallback = DEFAULT_SAVE,
      .help =
@@ -190,14 +189,15 @@ const struct param redis_params[] = {
      .help = "The unsent writes at which a primary drops a replica: a hard limit, and a soft one "
              "with its seconds; 0 for none"},
     {"repl-ping-replica-period", PARAM_DURATION, FIELD(server.ping_period_ns), .fallback = "10s",
-     .bare_unit = "s", .alias = "repl-ping-slave-period", .min = NS_PER_S, .max = DAY_NS,
+     .bare_unit = "s", .alias = "repl-ping-slave-period", .min = NS_PER_S, .max = NS_PER_DAY,
      .help = "Time between a primary's pings on the replication link"},
     {"repl-timeout", PARAM_DURATION, FIELD(server.timeout_ns), .fallback = "60s", .bare_unit = "s",
-     .min = NS_PER_S, .max = DAY_NS, .help = "Silence after which a replication link is closed"},
+     .min = NS_PER_S, .max = NS_PER_DAY,
+     .help = "Silence after which a replication link is closed"},
     {"repl-diskless-sync", PARAM_FLAG, FIELD(server.diskless_sync), .fallback = "yes",
      .help = "A full sync is sent as it is made; otherwise it starts at once, and is saved first"},
     {"repl-diskless-sync-delay", PARAM_DURATION, FIELD(server.diskless_sync_delay_ns),
-     .fallback = "5s", .bare_unit = "s", .max = DAY_NS,
+     .fallback = "5s", .bare_unit = "s", .max = NS_PER_DAY,
      .help = "A primary's wait before it starts a full sync"},
     {"repl-diskless-sync-max-replicas", PARAM_COUNT, FIELD(server.diskless_sync_most_replicas),
      .fallback = "0", .max = G_MAXINT32,
@@ -227,7 +227,7 @@ const struct param redis_params[] = {
      .alias = "min-slaves-to-write",
      .help = "A primary refuses writes unless it has recently heard from this many replicas"},
     {"min-replicas-max-lag", PARAM_DURATION, FIELD(server.min_replicas_max_lag_ns),
-     .fallback = "10s", .bare_unit = "s", .alias = "min-slaves-max-lag", .max = DAY_NS,
+     .fallback = "10s", .bare_unit = "s", .alias = "min-slaves-max-lag", .max = NS_PER_DAY,
      .help = "How recently a replica must have been heard from to count for min-replicas-to-write; "
              "0 turns that check off"},
     {0},

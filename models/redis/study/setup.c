@@ -22,7 +22,7 @@ enum {
     MOST_NODES = 3000, /* Memory grows as the square. */
     LAYOUT_BYTES_PER_NODE = 64,
     MOST_CLIENT_HOSTS = 1000,
-    MOST_STRIKES_PER_S = 1000,
+    MOST_OCCURRENCES_PER_S = 1000,
 };
 
 static bool check_version(const struct redis_settings *settings, const struct point *point,
@@ -111,7 +111,7 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
         return "a handover needs a replica; raise redis.replicas";
     if (fault->target == TARGET_ZONE && setup->network->zones > layout_members(&setup->layout))
         return "some zones hold no node, so it would often hit nothing; lower network.zones";
-    if (fault_rate_per_s(fault) > MOST_STRIKES_PER_S)
+    if (fault_rate_per_s(fault) > MOST_OCCURRENCES_PER_S)
         return "it would strike over 1000 times a second; lengthen `every`";
     if (setup->duration_ns)
         return config->at_ns < point->run.duration_ns
@@ -185,26 +185,28 @@ static bool plan_faults(struct setup *setup, const struct point *point, GError *
     return setup->plan;
 }
 
-static void survey_settings(const struct setup *setup, struct survey *survey)
+static void describe_settings(const struct setup *setup, struct point_description *description)
 {
     const struct redis_settings *settings = setup->settings;
     double delivered = 1 - setup->network->loss;
-    survey_text(survey, "version", redis_version_names[settings->version]);
-    survey_text(survey, "release", redis_version_rules[settings->version].release);
-    survey_fact(survey, variant_of(setup->sentinel)->timeout_fact,
-                (double)settings->node_timeout_ns / NS_PER_MS);
-    survey_fact(survey, "rtt_mean_ms", distribution_mean_ns(&setup->network->rtt) / NS_PER_MS);
-    survey_fact(survey, "round_trip_loss", 1 - delivered * delivered);
+    description_text(description, "version", redis_version_names[settings->version]);
+    description_text(description, "release", redis_version_rules[settings->version].release);
+    description_fact(description, variant_of(setup->sentinel)->timeout_fact,
+                     (double)settings->node_timeout_ns / NS_PER_MS);
+    description_fact(description, "rtt_mean_ms",
+                     distribution_mean_ns(&setup->network->rtt) / NS_PER_MS);
+    description_fact(description, "round_trip_loss", 1 - delivered * delivered);
     /* It is not refused, since a sweep or a redis.conf may well give it to every point. */
     if (!setup->demand && setup->settings->server.min_replicas_to_write)
-        survey_finding(survey,
-                       "without a workload, %g%% of the requests are taken to be writes, which "
-                       "min-replicas-to-write may refuse",
-                       100 * IDEAL_WRITE_SHARE);
+        description_finding(
+            description,
+            "without a workload, %g%% of the requests are taken to be writes, which "
+            "min-replicas-to-write may refuse",
+            100 * IDEAL_WRITE_SHARE);
 }
 
-static bool share_dataset(struct setup *setup, const struct point *point, struct survey *survey,
-                          GError **error)
+static bool share_dataset(struct setup *setup, const struct point *point,
+                          struct point_description *description, GError **error)
 {
     int64_t total_bytes = setup->section->total_dataset_bytes;
     int64_t *shard_bytes = &setup->settings->server.dataset_bytes;
@@ -213,41 +215,41 @@ static bool share_dataset(struct setup *setup, const struct point *point, struct
                             "redis.dataset already gives each shard's data; keep one of the two");
     if (total_bytes) {
         *shard_bytes = total_bytes / setup->layout.shards;
-        survey_unused(survey, "redis.dataset", NULL);
+        description_unused(description, "redis.dataset", NULL);
     }
-    survey->servers = setup->layout.hosts;
-    survey->held_bytes = (double)*shard_bytes * setup->layout.hosts;
+    description->servers = setup->layout.hosts;
+    description->held_bytes = (double)*shard_bytes * setup->layout.hosts;
     return true;
 }
 
-static bool plan_demand(struct setup *setup, const struct point *point, struct survey *survey,
-                        GError **error)
+static bool plan_demand(struct setup *setup, const struct point *point,
+                        struct point_description *description, GError **error)
 {
     const struct redis_config *config = point->config;
     if (!point_gives(point, "workload"))
         return demand_check_absent(point, error);
     setup->demand = demand_new(setup->settings, &config->redis.client, &config->redis.requests,
-                               &config->workload, setup->exact, point, survey, error);
+                               &config->workload, setup->exact, point, description, error);
     return setup->demand;
 }
 
-static bool lay_out(struct setup *setup, const struct point *point, struct survey *survey,
-                    GError **error)
+static bool lay_out(struct setup *setup, const struct point *point,
+                    struct point_description *description, GError **error)
 {
     double hosts = (double)layout_hosts(setup->section, setup->settings);
     if (!check_settings(setup, point, error) || !network_check(setup->network, point, error) ||
-        !survey_reserve(survey, sizeof(struct slot_map) + hosts * LAYOUT_BYTES_PER_NODE, point,
-                        "redis.shards", error))
+        !description_reserve(description, sizeof(struct slot_map) + hosts * LAYOUT_BYTES_PER_NODE,
+                             point, "redis.shards", error))
         return false;
     setup->layout = layout_new(setup->section, setup->settings, (int)setup->network->zones);
-    return imported_apply(setup, point, survey, error);
+    return imported_apply(setup, point, description, error);
 }
 
-struct setup *setup_prepare(const struct point *point, bool exact, struct survey *survey,
-                            GError **error)
+struct setup *setup_prepare(const struct point *point, bool exact,
+                            struct point_description *description, GError **error)
 {
     const struct redis_config *config = point->config;
-    const struct variant *variant = variant_of(redis_config_has_sentinels(config));
+    const struct variant *variant = point_variant(point);
     struct setup *setup = g_new(struct setup, 1);
     *setup = (struct setup){
         .protocol = variant->protocol,
@@ -257,38 +259,40 @@ struct setup *setup_prepare(const struct point *point, bool exact, struct survey
         .exact = exact,
         .duration_ns = point->run.duration_ns,
     };
-    if (!variant->settle(setup, point, error) || !lay_out(setup, point, survey, error) ||
-        !share_dataset(setup, point, survey, error) || !plan_demand(setup, point, survey, error) ||
+    if (!variant->settle(setup, point, error) || !lay_out(setup, point, description, error) ||
+        !share_dataset(setup, point, description, error) ||
+        !plan_demand(setup, point, description, error) ||
         !durability_prepare(setup, point, error) ||
-        !variant->prepare(setup, point, survey, error) || !plan_faults(setup, point, error)) {
+        !variant->prepare(setup, point, description, error) || !plan_faults(setup, point, error)) {
         setup_free(setup);
         return NULL;
     }
     durability_plan_forks(setup);
     if (!upgrade_prepare(setup, point, error) ||
-        (variant->check && !variant->check(setup, point, survey, error)))
+        (variant->check && !variant->check(setup, point, description, error)))
         g_clear_pointer(&setup, setup_free);
     return setup;
 }
 
-void setup_complete(struct setup *setup, const struct point *point, struct survey *survey)
+void setup_complete(struct setup *setup, const struct point *point,
+                    struct point_description *description)
 {
     if (setup->demand)
         demand_complete(setup->demand, setup->settings, setup->layout.slots, setup->exact,
-                        sampling_wants_only_rates(point), point, survey);
-    survey_settings(setup, survey);
-    variant_of(setup->sentinel)->complete(setup, survey);
-    durability_survey(setup, survey);
-    survey_unused_settings(setup, survey);
-    sampling_plan(setup, point, survey);
+                        sampling_wants_only_rates(point), point, description);
+    describe_settings(setup, description);
+    variant_of(setup->sentinel)->complete(setup, description);
+    durability_describe(setup, description);
+    describe_unused_settings(setup, description);
+    sampling_plan(setup, point, description);
 }
 
-struct setup *setup_new(const struct point *point, bool exact, struct survey *survey,
-                        GError **error)
+struct setup *setup_new(const struct point *point, bool exact,
+                        struct point_description *description, GError **error)
 {
-    struct setup *setup = setup_prepare(point, exact, survey, error);
+    struct setup *setup = setup_prepare(point, exact, description, error);
     if (setup)
-        setup_complete(setup, point, survey);
+        setup_complete(setup, point, description);
     return setup;
 }
 

@@ -3,64 +3,67 @@
 #include "models/redis/server/costs.h"
 
 static void of_syncs(const struct server_settings *server, const struct version_rules *rules,
-                     struct survey *survey)
+                     struct point_description *description)
 {
     if (!server->dataset_bytes)
-        survey_unused(survey, "redis.*-per-gb", "redis.*-per-key", "redis.replica-lazy-flush",
-                      "redis.repl-diskless-load", "redis.auto-aof-*", NULL);
+        description_unused(description, "redis.*-per-gb", "redis.*-per-key",
+                           "redis.replica-lazy-flush", "redis.repl-diskless-load",
+                           "redis.auto-aof-*", NULL);
     if (server->lazy_flush)
-        survey_unused(survey, "redis.flush-per-*", NULL);
+        description_unused(description, "redis.flush-per-*", NULL);
     if (!server->flush_ns_per_key)
-        survey_unused(survey, "redis.flush-per-key", NULL);
+        description_unused(description, "redis.flush-per-key", NULL);
     if (!server->load_ns_per_key)
-        survey_unused(survey, "redis.load-per-key", NULL);
+        description_unused(description, "redis.load-per-key", NULL);
     if (!server->flush_ns_per_key && !server->load_ns_per_key &&
         !(server->keys && server->keys_are_implied))
-        survey_unused(survey, "redis.memory-per-key", NULL);
+        description_unused(description, "redis.memory-per-key", NULL);
     if (!server->diskless_sync)
-        survey_unused(survey, "redis.repl-diskless-sync-*", NULL);
+        description_unused(description, "redis.repl-diskless-sync-*", NULL);
     if (!rules->has_dual_channel || server->writes_per_s <= 0)
-        survey_unused(survey, "redis.dual-channel-replication-enabled", NULL);
+        description_unused(description, "redis.dual-channel-replication-enabled", NULL);
     if (!rules->prefers_dual_channel || !server->dual_channel || server->writes_per_s <= 0)
-        survey_unused(survey, "redis.replica-full-sync-buffer-limit", NULL);
+        description_unused(description, "redis.replica-full-sync-buffer-limit", NULL);
 }
 
-static void of_persistence(const struct server_settings *server, struct survey *survey)
+static void of_persistence(const struct server_settings *server,
+                           struct point_description *description)
 {
     if (!server->keys || server->keys_are_implied)
-        survey_unused(survey, "redis.keys-per-shard", NULL);
+        description_unused(description, "redis.keys-per-shard", NULL);
     if (!server->append_only)
-        survey_unused(survey, "redis.appendfsync", "redis.auto-aof-*", NULL);
+        description_unused(description, "redis.appendfsync", "redis.auto-aof-*", NULL);
     if (server->append_only || server->save.count)
-        survey_unused(survey, "redis.rdb-del-sync-files", NULL);
+        description_unused(description, "redis.rdb-del-sync-files", NULL);
 }
 
-static void of_the_servers(const struct setup *setup, struct survey *survey)
+static void of_the_servers(const struct setup *setup, struct point_description *description)
 {
     const struct redis_settings *settings = setup->settings;
     const struct version_rules *rules = &redis_version_rules[settings->version];
     if (!rules->has_ping_interval)
-        survey_unused(survey, "redis.cluster-ping-interval", NULL);
+        description_unused(description, "redis.cluster-ping-interval", NULL);
     if (!rules->gossips_in_one_batch)
-        survey_unused(survey, "redis.cluster-message-gossip-perc", NULL);
+        description_unused(description, "redis.cluster-message-gossip-perc", NULL);
     if (!rules->has_manual_timeout)
-        survey_unused(survey, "redis.cluster-manual-failover-timeout", NULL);
-    of_syncs(&settings->server, rules, survey);
-    of_persistence(&settings->server, survey);
+        description_unused(description, "redis.cluster-manual-failover-timeout", NULL);
+    of_syncs(&settings->server, rules, description);
+    of_persistence(&settings->server, description);
     if (settings->server.writes_per_s <= 0 && !settings->reshard.at_ns)
-        survey_unused(survey, "redis.client-output-buffer-limit", NULL);
+        description_unused(description, "redis.client-output-buffer-limit", NULL);
     if (!settings->server.min_replicas_to_write)
-        survey_unused(survey, "redis.min-replicas-max-lag", NULL);
+        description_unused(description, "redis.min-replicas-max-lag", NULL);
 }
 
-static void of_resharding(const struct reshard_settings *reshard, struct survey *survey)
+static void of_resharding(const struct reshard_settings *reshard,
+                          struct point_description *description)
 {
     if (!reshard->at_ns)
-        survey_unused(survey, "redis.reshard.*", NULL);
+        description_unused(description, "redis.reshard.*", NULL);
     if (reshard->method == RESHARD_ATOMIC)
-        survey_unused(survey, "redis.reshard.pipeline", NULL);
+        description_unused(description, "redis.reshard.pipeline", NULL);
     if (!reshard->big_key.elements && !reshard->big_key.bytes)
-        survey_unused(survey, "redis.reshard.big-key.*", NULL);
+        description_unused(description, "redis.reshard.big-key.*", NULL);
 }
 
 static bool restarts_a_server(const struct fault *fault)
@@ -85,58 +88,59 @@ static bool shuts_a_server_down(const struct fault_plan *plan)
 }
 
 /* What only shifts a result a little, or is a switch that nobody has turned on. */
-static void survey_minor_settings(const struct setup *setup, struct survey *survey)
+static void describe_minor_settings(const struct setup *setup,
+                                    struct point_description *description)
 {
     const struct redis_settings *settings = setup->settings;
     const struct server_settings *server = &settings->server;
     const bool writes = server->writes_per_s > 0,
                restarts = any_fault(setup->plan, restarts_a_server);
-    survey_minor(survey, "redis.tick", "redis.bus-message-time", "network.mtu",
-                 "network.syn-backoff", "redis.cluster-ping-interval",
-                 "redis.cluster-replica-no-failover", "redis.repl-ping-replica-period",
-                 "redis.repl-backlog-ttl", "redis.repl-diskless-sync", "redis.repl-diskless-load",
-                 "redis.repl-diskless-sync-max-replicas", NULL);
+    description_minor(description, "redis.tick", "redis.bus-message-time", "network.mtu",
+                      "network.syn-backoff", "redis.cluster-ping-interval",
+                      "redis.cluster-replica-no-failover", "redis.repl-ping-replica-period",
+                      "redis.repl-backlog-ttl", "redis.repl-diskless-sync",
+                      "redis.repl-diskless-load", "redis.repl-diskless-sync-max-replicas", NULL);
     if (!any_fault(setup->plan, fault_is_action))
-        survey_minor(survey, "redis.cluster-manual-failover-timeout", NULL);
+        description_minor(description, "redis.cluster-manual-failover-timeout", NULL);
     if (setup->layout.hosts < 40) /* A message gossips about three nodes at the least. */
-        survey_minor(survey, "redis.cluster-message-gossip-perc", NULL);
+        description_minor(description, "redis.cluster-message-gossip-perc", NULL);
     if (!server->append_only)
-        survey_minor(survey, "redis.fsync", NULL);
+        description_minor(description, "redis.fsync", NULL);
     if (!setup->demand)
-        survey_minor(survey, "redis.cluster-allow-reads-when-down", NULL);
+        description_minor(description, "redis.cluster-allow-reads-when-down", NULL);
     if (setup->layout.hosts <= 2 * setup->layout.shards) /* No replica is spare. */
-        survey_minor(survey, "redis.cluster-*migration*", NULL);
+        description_minor(description, "redis.cluster-*migration*", NULL);
     if (!writes)
-        survey_minor(survey, "redis.min-replicas-to-write", "redis.repl-backlog-size",
-                     "redis.repl-timeout", "redis.repl-diskless-sync-delay", NULL);
+        description_minor(description, "redis.min-replicas-to-write", "redis.repl-backlog-size",
+                          "redis.repl-timeout", "redis.repl-diskless-sync-delay", NULL);
     if (!server->dataset_bytes)
-        survey_minor(survey, "redis.client-output-buffer-limit", NULL);
+        description_minor(description, "redis.client-output-buffer-limit", NULL);
     if (!restarts && (!writes || !server->dataset_bytes))
-        survey_minor(survey, "redis.save", "redis.appendonly", NULL);
+        description_minor(description, "redis.save", "redis.appendonly", NULL);
     /* A stall of a replica that is far shorter than the timeout goes unnoticed. */
     if (flush_cost_ns(server) < settings->node_timeout_ns / 2)
-        survey_minor(survey, "redis.flush-per-*", "redis.replica-lazy-flush", NULL);
+        description_minor(description, "redis.flush-per-*", "redis.replica-lazy-flush", NULL);
     if (setup->duration_ns && setup->duration_ns <= settings->repair_after_ns)
-        survey_minor(survey, "redis.repair-after", NULL);
+        description_minor(description, "redis.repair-after", NULL);
 }
 
-void survey_unused_settings(const struct setup *setup, struct survey *survey)
+void describe_unused_settings(const struct setup *setup, struct point_description *description)
 {
     const struct request_settings *requests = &setup->section->requests;
-    of_the_servers(setup, survey);
-    survey_minor_settings(setup, survey);
-    of_resharding(&setup->settings->reshard, survey);
-    fault_plan_survey(setup->plan, survey);
+    of_the_servers(setup, description);
+    describe_minor_settings(setup, description);
+    of_resharding(&setup->settings->reshard, description);
+    fault_plan_describe(setup->plan, description);
     if (!shuts_a_server_down(setup->plan))
-        survey_unused(survey, "redis.shutdown-*", NULL);
+        description_unused(description, "redis.shutdown-*", NULL);
     if (setup->demand)
-        survey_unused(survey, "redis.write-rate", NULL);
+        description_unused(description, "redis.write-rate", NULL);
     else
-        survey_unused(survey, "workload.*", "redis.client.*", NULL);
+        description_unused(description, "workload.*", "redis.client.*", NULL);
     if (!setup->demand && setup->settings->server.writes_per_s <= 0)
-        survey_unused(survey, "redis.requests.*", NULL);
+        description_unused(description, "redis.requests.*", NULL);
     if (requests->multi_key_share == 0)
-        survey_unused(survey, "redis.requests.keys-per-request", NULL);
+        description_unused(description, "redis.requests.keys-per-request", NULL);
     if (!requests->wait_replicas)
-        survey_unused(survey, "redis.requests.wait-timeout", NULL);
+        description_unused(description, "redis.requests.wait-timeout", NULL);
 }

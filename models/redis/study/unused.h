@@ -2,4 +2,4 @@
 #pragma once
 #include "models/redis/study/setup.h"
 
-void survey_unused_settings(const struct setup *setup, struct survey *survey);
+void describe_unused_settings(const struct setup *setup, struct point_description *description);

@@ -5,8 +5,8 @@
 
 #include "models/redis/server/buffer.h"
 #include "models/redis/server/costs.h"
+#include "models/redis/trial/background_risk.h"
 #include "models/redis/trial/metrics.h"
-#include "models/redis/trial/quiet_risk.h"
 #include "sim/world/faults.h"
 
 /* Silences that are sampled apart never overlap. That is right to within this share if they fill
@@ -40,7 +40,7 @@ static double longest_delay_ns(const struct fault *fault)
 }
 
 /* The risk while a loss or delay fault is in force, as if it were on every link. */
-static struct quiet_risk risk_under(const struct setup *setup, const struct fault *fault)
+static struct background_risk risk_under(const struct setup *setup, const struct fault *fault)
 {
     int64_t timeout_ns = settings_most_wary(setup->settings)->node_timeout_ns;
     struct network_config network = *setup->network;
@@ -48,7 +48,7 @@ static struct quiet_risk risk_under(const struct setup *setup, const struct faul
         network.loss = 1 - (1 - network.loss) * (1 - fault->config->loss);
         timeout_ns -= (int64_t)fmin(4 * longest_delay_ns(fault), (double)timeout_ns - 1);
     }
-    return setup->protocol->quiet_risk(setup, &network, timeout_ns);
+    return setup->protocol->background_risk(setup, &network, timeout_ns);
 }
 
 static int64_t shortest_timeout_ns(const struct setup *setup)
@@ -165,7 +165,7 @@ static double upset_chance(const struct setup *setup, const struct fault *fault,
 {
     double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
     if (!fault || fault_degrades(fault)) {
-        struct quiet_risk risk = risk_under(setup, fault);
+        struct background_risk risk = risk_under(setup, fault);
         double per_year = suspicion_is_enough ? risk.pfails_per_year : risk.failovers_per_year;
         double span_ns =
             fault ? longest_ns + timeout_ns : (double)fault_rules_background_ns(setup->settings);
@@ -443,16 +443,16 @@ static double others_outage_ns(const struct setup *setup, const struct fault *fa
 
 /* One that could add a twentieth to all outages is allowed for in full, and one that could add
  * less in proportion. It ends with the fault at the latest. */
-static double unseen_setback_ns(const struct setup *setup, const struct fault *fault,
-                                double longest_ns, double timeout_ns)
+static double unseen_failover_delay_ns(const struct setup *setup, const struct fault *fault,
+                                       double longest_ns, double timeout_ns)
 {
-    if (!setup->protocol->setback || !fault || !fault_impairs(fault) ||
+    if (!setup->protocol->failover_delay || !fault || !fault_impairs(fault) ||
         fault->target == TARGET_REPLICA || fault->target == TARGET_MONITOR ||
         setup->layout.hosts == setup->layout.shards)
         return 0;
-    struct setback setback = setup->protocol->setback(setup, fault);
-    double length_ns = fmin(setback.length_ns, fmax(longest_ns - timeout_ns, 0));
-    return length_ns * fmin(1, 20 * setback.chance * length_ns /
+    struct failover_delay delay = setup->protocol->failover_delay(setup, fault);
+    double length_ns = fmin(delay.length_ns, fmax(longest_ns - timeout_ns, 0));
+    return length_ns * fmin(1, 20 * delay.chance * length_ns /
                                    (timeout_ns + others_outage_ns(setup, fault, timeout_ns)));
 }
 
@@ -462,7 +462,7 @@ struct unseen_harm fault_rules_unseen(const struct setup *setup, const struct fa
     if (fault && setup_is_inert(setup, (uint32_t)(fault - setup->plan->faults)))
         return (struct unseen_harm){0};
     double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
-    double outage_ns = timeout_ns + unseen_setback_ns(setup, fault, longest_ns, timeout_ns);
+    double outage_ns = timeout_ns + unseen_failover_delay_ns(setup, fault, longest_ns, timeout_ns);
     return unseen_with_outage(setup, fault, shortest_ns, longest_ns, outage_ns, metric);
 }
 

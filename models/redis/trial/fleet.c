@@ -38,7 +38,7 @@ void fleet_clone(struct fleet *clone, const struct fleet *fleet, uint64_t seed, 
 }
 
 /* In strides, since a large cluster takes long enough for Ctrl-C to come meanwhile. */
-void fleet_run_quietly(struct fleet *fleet, int64_t duration_ns, const struct batch *batch)
+void fleet_run_unobserved(struct fleet *fleet, int64_t duration_ns, const struct batch *batch)
 {
     int64_t until_ns = fleet->world->now_ns + duration_ns;
     while (fleet->world->now_ns < until_ns && !*batch->abandon)

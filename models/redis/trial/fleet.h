@@ -18,7 +18,7 @@ void fleet_free(struct fleet *fleet);
 /* Makes `clone` a copy of `fleet` that goes its own way. */
 void fleet_clone(struct fleet *clone, const struct fleet *fleet, uint64_t seed, uint64_t stream);
 /* Stops early if the batch is abandoned. */
-void fleet_run_quietly(struct fleet *fleet, int64_t duration_ns, const struct batch *batch);
+void fleet_run_unobserved(struct fleet *fleet, int64_t duration_ns, const struct batch *batch);
 
 /* True on reaching until_ns; false if fleet_stop ended the run, after the event in hand. */
 static inline bool fleet_run(struct fleet *fleet, int64_t until_ns)

@@ -1,7 +1,7 @@
 /* oracle.h: the judge of a trial. It sees every node at once, which no node does.
  *
- * An *incident* runs from a fault or suspicion in a quiet fleet until the caller ends it. Within
- * it, each primary that is hit has an *outage*, timed from its latest fault.  */
+ * An *incident* runs from a fault or suspicion in a quiescent fleet until the caller ends it.
+ * Within it, each primary that is hit has an *outage*, timed from its latest fault.  */
 #pragma once
 #include "models/redis/trial/metrics.h"
 #include "models/redis/trial/timeline.h"

@@ -3,7 +3,7 @@
 #pragma once
 #include "models/redis/clients/backend.h"
 #include "models/redis/common/status.h"
-#include "models/redis/trial/quiet_risk.h"
+#include "models/redis/trial/background_risk.h"
 #include "models/redis/trial/wording.h"
 #include "sim/rare/score.h"
 #include "sim/world/fault_plan.h"
@@ -24,13 +24,13 @@ struct time_scales {
 
 /* What one fleet takes, roughly. */
 struct footprint {
-    double bytes, incident_bytes; /* When it is quiet, and what its largest fault may add. */
+    double bytes, incident_bytes; /* When it is quiescent, and what its largest fault may add. */
     double work_s;                /* CPU time for a simulated second. */
 };
 
 /* How much longer a rare turn of events makes a failover, and roughly how likely that is at most.
  */
-struct setback {
+struct failover_delay {
     double length_ns, chance;
 };
 
@@ -40,10 +40,11 @@ struct protocol {
     const char *const *actions; /* Kinds of fault, in the order of enum failover_mode. */
     struct time_scales (*time_scales)(const struct setup *setup);
     struct footprint (*footprint)(const struct setup *setup);
-    struct quiet_risk (*quiet_risk)(const struct setup *setup, const struct network_config *network,
-                                    int64_t timeout_ns);
+    struct background_risk (*background_risk)(const struct setup *setup,
+                                              const struct network_config *network,
+                                              int64_t timeout_ns);
     /* NULL if none is far longer than the timeout. */
-    struct setback (*setback)(const struct setup *setup, const struct fault *fault);
+    struct failover_delay (*failover_delay)(const struct setup *setup, const struct fault *fault);
 
     /* Quiescent, with its hosts as in the layout. It takes the world. */
     void *(*create)(const struct setup *setup, struct world *world, uint64_t seed, uint64_t stream);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "models/redis/trial/admin.h"
+#include "models/redis/trial/client_metrics.h"
 #include "models/redis/trial/danger.h"
-#include "models/redis/trial/experience.h"
 #include "models/redis/trial/fault_rules.h"
 #include "models/redis/trial/inquiry.h"
 #include "models/redis/trial/oracle.h"
@@ -39,7 +39,7 @@ struct trial {
     struct fleet *fleet;
     struct world *world;
     struct oracle *oracle;
-    struct experience *experience;
+    struct client_metrics *clients;
     struct timeline *timeline;
     struct admin *admin;
     struct danger *danger;
@@ -59,7 +59,7 @@ static void collect(void *system)
     struct trial *trial = system;
     trial->score->cause = trial->course.cause;
     oracle_collect(trial->oracle);
-    experience_collect(trial->experience);
+    client_metrics_collect(trial->clients);
 }
 
 static void blame(struct trial *trial, cause_set cause)
@@ -71,7 +71,7 @@ static void blame(struct trial *trial, cause_set cause)
 
 static bool is_harmed(const struct trial *trial)
 {
-    return oracle_is_harmed(trial->oracle) || experience_is_troubled(trial->experience);
+    return oracle_is_harmed(trial->oracle) || client_metrics_show_trouble(trial->clients);
 }
 
 static void begin_incident(struct trial *trial)
@@ -80,7 +80,7 @@ static void begin_incident(struct trial *trial)
         return;
     trial->course.in_incident = true;
     oracle_begin_incident(trial->oracle);
-    experience_begin_incident(trial->experience);
+    client_metrics_begin_incident(trial->clients);
     timeline_restart(trial->timeline);
 }
 
@@ -97,7 +97,7 @@ static void end_incident(struct trial *trial)
         return;
     trial->course.in_incident = false;
     oracle_judge_recovery(trial->oracle, false);
-    experience_end_incident(trial->experience);
+    client_metrics_end_incident(trial->clients);
     struct ending ending = oracle_end_incident(trial->oracle);
     trial->course.ending = ending;
     trial->course.has_ending = true;
@@ -127,7 +127,7 @@ static void on_notice(void *context, const struct notice *notice)
     if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_FAIL_LEARNT ||
         notice->kind == NOTICE_STATE_FAIL || notice->kind == NOTICE_RESHARD_STARTED) {
         begin_incident(trial);
-        experience_disturb(trial->experience);
+        client_metrics_disturb(trial->clients);
     }
     if (notice->kind == NOTICE_PFAIL)
         blame(trial, inquiry_suspicion(trial->inquiry, notice));
@@ -135,11 +135,11 @@ static void on_notice(void *context, const struct notice *notice)
     if (notice->kind == NOTICE_PROMOTED ||
         (trial->setup->sentinel &&
          (notice->kind == NOTICE_OWNER_LEARNT || notice->kind == NOTICE_DEMOTED)))
-        experience_disturb(trial->experience);
+        client_metrics_disturb(trial->clients);
     oracle_notice(trial->oracle, notice);
     if (notice->kind == NOTICE_PROMOTED)
         blame(trial, inquiry_promotion(trial->inquiry));
-    experience_notice(trial->experience, notice);
+    client_metrics_notice(trial->clients, notice);
     timeline_notice(trial->timeline, notice);
     admin_notice(trial->admin, notice);
 }
@@ -153,8 +153,8 @@ static void on_fault(void *context, const struct world_event *event)
     if (is_major) {
         begin_incident(trial);
         trial->course.quiescence.phase = random_unit(&trial->random);
-        experience_mark(trial->experience,
-                        event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
+        client_metrics_mark(trial->clients,
+                            event->kind == WORLD_FAULT_BEGAN ? "fault" : "fault ends");
     } else if (!trial->course.in_incident && !trial->course.quiescence.faults.minor) {
         timeline_restart(trial->timeline);
         trial->course.ending = (struct ending){.recovered = true, .duration_ns = event->length_ns};
@@ -163,7 +163,7 @@ static void on_fault(void *context, const struct world_event *event)
     if (trial->course.quiescence.holds)
         fleet_stop(trial->fleet);
     quiescence_fault(&trial->course.quiescence, trial->setup, trial->world, event);
-    experience_disturb(trial->experience);
+    client_metrics_disturb(trial->clients);
     blame(trial, inquiry_fault(trial->inquiry, event, is_harmed(trial)));
     oracle_fault(trial->oracle, event);
     timeline_fault(trial->timeline, event);
@@ -180,7 +180,7 @@ static void on_operation(void *context, const struct world_event *event)
     }
     begin_incident(trial);
     quiescence_fault(&trial->course.quiescence, trial->setup, trial->world, event);
-    experience_disturb(trial->experience);
+    client_metrics_disturb(trial->clients);
     blame(trial, inquiry_stop_due(trial->inquiry, event, is_harmed(trial)));
     admin_stop_due(trial->admin, event);
 }
@@ -201,7 +201,7 @@ static void close_parts(struct trial *trial)
     danger_free(trial->danger);
     admin_free(trial->admin);
     timeline_free(trial->timeline);
-    experience_free(trial->experience);
+    client_metrics_free(trial->clients);
     oracle_free(trial->oracle);
     fleet_free(trial->fleet);
 }
@@ -213,8 +213,8 @@ static void open_parts(struct trial *trial, struct fleet *fleet, uint64_t stream
     trial->fleet = fleet;
     trial->world = fleet->world;
     trial->oracle = oracle_new(setup, fleet, trial->score);
-    trial->experience = experience_new(setup, fleet, trial->score,
-                                       random_stream(trial->batch->seed, stream, PURPOSE_REQUESTS));
+    trial->clients = client_metrics_new(
+        setup, fleet, trial->score, random_stream(trial->batch->seed, stream, PURPOSE_REQUESTS));
     trial->timeline = timeline_new(setup, fleet);
     trial->admin = admin_new(fleet, trial->timeline);
     trial->danger = danger_new(setup, fleet);
@@ -253,7 +253,7 @@ static void begin(void *system, uint64_t stream)
     trial->fleet = NULL;
     struct fleet *fleet = fleet_new(setup, trial->batch->seed, stream, NULL);
     int64_t gap_ns = (int64_t)(random_unit(&trial->random) * (double)setup->scales.ping_cycle_ns);
-    fleet_run_quietly(fleet, setup->scales.first_warm_up_ns + gap_ns, trial->batch);
+    fleet_run_unobserved(fleet, setup->scales.first_warm_up_ns + gap_ns, trial->batch);
     open_parts(trial, fleet, stream);
     add_work(trial, trial->world->events, 4);
     trial->course = (struct course){
@@ -262,7 +262,7 @@ static void begin(void *system, uint64_t stream)
         .quiescence = {.settled = true, .holds = true, .phase = random_unit(&trial->random)},
         .stuck_ns = TIME_NEVER,
     };
-    experience_chart(trial->experience, trial->batch->series);
+    client_metrics_chart(trial->clients, trial->batch->series);
     if (setup->protocol->begin)
         setup->protocol->begin(fleet->self, setup);
 }
@@ -276,8 +276,8 @@ static void copy(void *to, const void *from, uint64_t stream)
         open_parts(clone, fleet_new(clone->setup, seed, stream, NULL), stream);
     fleet_clone(clone->fleet, trial->fleet, seed, stream);
     oracle_copy(clone->oracle, trial->oracle);
-    experience_copy(clone->experience, trial->experience,
-                    random_stream(seed, stream, PURPOSE_REQUESTS));
+    client_metrics_copy(clone->clients, trial->clients,
+                        random_stream(seed, stream, PURPOSE_REQUESTS));
     timeline_copy(clone->timeline, trial->timeline);
     admin_copy(clone->admin, trial->admin);
     inquiry_copy(clone->inquiry, trial->inquiry);
@@ -314,8 +314,9 @@ static bool needs_operator(struct trial *trial)
 {
     const struct redis_settings *settings = trial->setup->settings;
     bool is_impaired = oracle_is_impaired(trial->oracle);
-    if (!trial->course.in_incident || !(is_impaired || experience_is_troubled(trial->experience) ||
-                                        has_lost_node(trial, true) || has_stalled_rollout(trial)))
+    if (!trial->course.in_incident ||
+        !(is_impaired || client_metrics_show_trouble(trial->clients) ||
+          has_lost_node(trial, true) || has_stalled_rollout(trial)))
         return false;
     return !trial->course.quiescence.faults.major ||
            calendar_ns(trial) - trial->course.stuck_ns >= quiescence_wait_ns(settings) ||
@@ -342,7 +343,7 @@ static void repair(struct trial *trial)
 {
     const struct setup *setup = trial->setup;
     blame(trial, trial->course.stuck_cause);
-    experience_count_losses(trial->experience);
+    client_metrics_count_losses(trial->clients);
     oracle_judge_recovery(trial->oracle, true);
     give_up_rollouts(trial);
     timeline_repair(trial->timeline);
@@ -350,14 +351,14 @@ static void repair(struct trial *trial)
     struct fleet *mended =
         fleet_new(setup, trial->batch->seed, random_bits(&trial->random), trial->world);
     keep_primaries(trial, mended->world);
-    fleet_run_quietly(mended, trial->world->now_ns - mended->world->now_ns, trial->batch);
+    fleet_run_unobserved(mended, trial->world->now_ns - mended->world->now_ns, trial->batch);
     faults_carry_over(mended->world, trial->world);
     add_work(trial, mended->world->events, 5);
     oracle_collect(trial->oracle);
     setup->protocol->copy(trial->fleet->self, mended->self);
     fleet_free(mended);
     oracle_repair(trial->oracle);
-    experience_restart(trial->experience);
+    client_metrics_restart(trial->clients);
     admin_forget_chores(trial->admin);
     danger_outdate(trial->danger);
     trial->course.quiescence =
@@ -397,13 +398,13 @@ static bool fast_forward(struct trial *trial, int64_t until_ns, enum arrival_pla
     if (!trial->setup->fast_forwards || arrival == ARRIVE_SIMULATED || !quiescence->holds ||
         quiescence->faults.minor)
         return false;
-    int64_t span_ns = experience_repeatable_ns(trial->experience, quiescence->changed_ns,
-                                               idle_ns(trial, until_ns, arrival));
+    int64_t span_ns = client_metrics_repeatable_ns(trial->clients, quiescence->changed_ns,
+                                                   idle_ns(trial, until_ns, arrival));
     span_ns = quiescence_in_phase_ns(quiescence, trial->fleet, span_ns);
     if (span_ns <= 0)
         return false;
     trial->fleet->protocol->fast_forward(trial->fleet->self, span_ns);
-    experience_fast_forward(trial->experience, span_ns);
+    client_metrics_fast_forward(trial->clients, span_ns);
     return true;
 }
 
@@ -415,7 +416,7 @@ static int64_t stride_ns(struct trial *trial)
     const struct quiescence *quiescence = &trial->course.quiescence;
     int64_t timeout_ns = setup->settings->node_timeout_ns;
     int64_t usual_ns = MAX(timeout_ns / STRIDES_PER_TIMEOUT, setup->settings->tick_ns);
-    if (quiescence->holds && !setup->lossy && experience_is_calm(trial->experience)) {
+    if (quiescence->holds && !setup->lossy && client_metrics_are_quiescent(trial->clients)) {
         bool is_waiting = servers_next_change_ns(fleet_servers(trial->fleet)) < TIME_NEVER ||
                           fleet_memory_ends_ns(trial->fleet) > trial->world->now_ns;
         usual_ns = is_waiting ? 8 * usual_ns : 2000 * NS_PER_S / setup->layout.hosts;
@@ -431,7 +432,7 @@ static void simulate(struct trial *trial, int64_t until_ns)
     until_ns = MIN(until_ns, MIN(admin_next_ns(trial->admin), repair_due_ns(trial)));
     int64_t span_ns = MIN(stride_ns(trial), MAX(until_ns - today_ns, 0));
     uint64_t events = trial->world->events;
-    experience_run(trial->experience, trial->fleet, trial->world->now_ns + span_ns);
+    client_metrics_run(trial->clients, trial->fleet, trial->world->now_ns + span_ns);
     add_work(trial, trial->world->events - events, 0);
     if (trial->setup->demand)
         trial->work_s += trial->setup->demand->traffic.rate_per_s * WORK_PER_REQUEST_S *
@@ -449,7 +450,7 @@ static void review(struct trial *trial)
     bool holds = course->quiescence.holds;
     if (holds)
         oracle_drop_handovers(trial->oracle);
-    experience_review(trial->experience, holds || !oracle_is_impaired(trial->oracle));
+    client_metrics_review(trial->clients, holds || !oracle_is_impaired(trial->oracle));
     if (course->stuck_ns == TIME_NEVER)
         course->stuck_cause = course->cause;
     course->stuck_ns =
@@ -461,7 +462,7 @@ static void review(struct trial *trial)
     if (calendar_ns(trial) >= repair_due_ns(trial))
         repair(trial);
     else if (holds && !course->quiescence.faults.temporary && course->stuck_ns == TIME_NEVER &&
-             !oracle_is_impaired(trial->oracle) && !experience_is_troubled(trial->experience) &&
+             !oracle_is_impaired(trial->oracle) && !client_metrics_show_trouble(trial->clients) &&
              !admin_is_busy(trial->admin) &&
              (course->quiescence.settled ||
               servers_next_change_ns(fleet_servers(trial->fleet)) == TIME_NEVER))
@@ -476,11 +477,12 @@ static bool has_recovered(struct trial *trial)
         fleet_memory_ends_ns(trial->fleet) > trial->world->now_ns)
         return false;
     if (!quiescence->faults.major)
-        return !trial->course.in_incident && experience_is_calm(trial->experience) &&
+        return !trial->course.in_incident && client_metrics_are_quiescent(trial->clients) &&
                admin_next_ns(trial->admin) == TIME_NEVER;
     return admin_next_new_ns(trial->admin) == TIME_NEVER &&
            servers_next_change_ns(fleet_servers(trial->fleet)) == TIME_NEVER &&
-           (experience_is_calm(trial->experience) || experience_is_troubled(trial->experience));
+           (client_metrics_are_quiescent(trial->clients) ||
+            client_metrics_show_trouble(trial->clients));
 }
 
 static struct system_state advance(void *system, int64_t until_ns, enum arrival_plan arrival)
@@ -496,8 +498,8 @@ static struct system_state advance(void *system, int64_t until_ns, enum arrival_
         simulate(trial, until_ns);
     review(trial);
     trial->course.recovered = has_recovered(trial);
-    bool at_rest =
-        !quiescence->faults.minor && !is_harmed(trial) && experience_is_calm(trial->experience);
+    bool at_rest = !quiescence->faults.minor && !is_harmed(trial) &&
+                   client_metrics_are_quiescent(trial->clients);
     blame(trial, inquiry_review(trial->inquiry, at_rest, trial->course.recovered));
     if (calendar_ns(trial) >= until_ns)
         quiescence->phase = random_unit(&trial->random);
@@ -516,7 +518,7 @@ static void finish(void *system)
 {
     struct trial *trial = system;
     trial->score->cause = trial->course.cause;
-    experience_finish(trial->experience);
+    client_metrics_finish(trial->clients);
     give_up_rollouts(trial);
     end_incident(trial);
     oracle_finish(trial->oracle);
@@ -553,7 +555,7 @@ static struct unseen_meeting unseen_meeting(const void *setup, const struct faul
 static struct objective objective(const void *prepared)
 {
     const struct setup *setup = prepared;
-    return (struct objective){&setup->slo, experience_requests_per_s(setup)};
+    return (struct objective){&setup->slo, client_metrics_requests_per_s(setup)};
 }
 
 static struct incident *tell(const void *system)

@@ -53,9 +53,9 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
     const int metrics[] = {KEY_ERROR_RATE, STALE_READ_RATE};
     int covered[] = {0, 0};
     struct scenario *scenario = scenario_parse(base, "law.yaml", NULL, all_models, NULL);
-    struct survey survey = survey_new();
-    void *prepared = scenario->model->prepare(scenario->points, false, &survey, NULL);
-    scenario->model->complete(prepared, scenario->points, &survey);
+    struct point_description description = description_new();
+    void *prepared = scenario->model->prepare(scenario->points, false, &description, NULL);
+    scenario->model->complete(prepared, scenario->points, &description);
     /* One batch from each seed, since a whole study of each would take eight times as long. */
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         struct tally tallies[MEMCACHED_METRICS] = {0};
@@ -70,7 +70,7 @@ static void intervals_cover_the_truth_95_times_in_100(void **state)
             tally_clear(&tallies[i]);
     }
     scenario->model->release(prepared);
-    survey_clear(&survey);
+    description_clear(&description);
     scenario_free(scenario);
     print_message("covered %d and %d of %d\n", covered[0], covered[1], SEEDS);
     assert_in_range(covered[0], 181, 198);
@@ -319,7 +319,7 @@ static void assert_found(const char *const *overrides, const char *words)
 {
     struct simulation run =
         simulate("model: memcached\nrun: {duration: 1s, replications: 2}", overrides, false);
-    const GPtrArray *findings = study_survey(run.study, 0)->findings;
+    const GPtrArray *findings = study_description(run.study, 0)->findings;
     bool found = false;
     for (guint i = 0; i < findings->len; i++)
         found |= strstr(findings->pdata[i], words) != NULL;

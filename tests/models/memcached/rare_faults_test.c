@@ -115,7 +115,7 @@ static void a_held_back_delay_is_not_left_out_of_the_latency(G_GNUC_UNUSED void 
         "faults.slow={kind: delay, target: node, every: 100s, for: 10s, delay: 1ms}";
     struct simulation run = simulate(
         base, OVERRIDES(CRASH, delay, "run={max-batches: 4, metrics: [key_error_rate]}"), false);
-    assert_false(study_survey(run.study, 0)->metrics >> LATENCY_MS & 1);
+    assert_false(study_description(run.study, 0)->metrics >> LATENCY_MS & 1);
     simulation_free(&run);
     run = simulate(base, OVERRIDES(CRASH, delay, "run.metrics=[latency_ms]"), false);
     assert_near(simulated(&run, "latency_ms").value, 0.2 + 0.1 * 2, 0.15);

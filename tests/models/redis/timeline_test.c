@@ -20,9 +20,9 @@
 static GPtrArray *incidents_after(const char *const *overrides, int64_t replications)
 {
     struct scenario *scenario = scenario_parse(CRASH, "test.yaml", overrides, all_models, NULL);
-    struct survey survey = survey_new();
-    void *setup = redis_cluster_model.prepare(scenario->points, false, &survey, NULL);
-    redis_cluster_model.complete(setup, scenario->points, &survey);
+    struct point_description description = description_new();
+    void *setup = redis_cluster_model.prepare(scenario->points, false, &description, NULL);
+    redis_cluster_model.complete(setup, scenario->points, &description);
     atomic_bool abandon = false;
     struct batch *batch = batch_new(redis_metrics, TIME_SERIES_BATCHES);
     batch->seed = 1;
@@ -32,7 +32,7 @@ static GPtrArray *incidents_after(const char *const *overrides, int64_t replicat
     GPtrArray *incidents = g_ptr_array_ref(batch->incidents);
     batch_free(batch);
     redis_cluster_model.release(setup);
-    survey_clear(&survey);
+    description_clear(&description);
     scenario_free(scenario);
     return incidents;
 }

@@ -95,26 +95,24 @@ static void declines_few_or_equal_samples(G_GNUC_UNUSED void **state)
     assert_false(tail_fit(&samples));
 }
 
-static void assert_verdict(const struct distribution *samples, double length_ns, bool too_little,
-                           const char *words)
+static void assert_verdict(const struct distribution *samples, double length_ns, const char *words)
 {
-    struct tail_verdict verdict = tail_judge(samples, length_ns);
-    if (verdict.too_little != too_little || !strstr(verdict.text, words))
-        fail_msg("%s", verdict.text);
-    g_free(verdict.text);
+    g_autofree char *verdict = tail_judge(samples, length_ns);
+    if (!strstr(verdict, words))
+        fail_msg("%s", verdict);
 }
 
 static void says_what_rests_on_extrapolation(G_GNUC_UNUSED void **state)
 {
-    assert_null(tail_judge(&pareto, 1e9).text);
+    assert_null(tail_judge(&pareto, 1e9));
     struct distribution samples = measure(&pareto, 7, 1);
-    assert_verdict(&samples, 15e9, true, "too little data");
+    assert_verdict(&samples, 15e9, "too little data");
     samples = measure(&pareto, 200, 1);
-    assert_verdict(&samples, 15e9, true, "add 'tail: fitted'");
+    assert_verdict(&samples, 15e9, "add 'tail: fitted'");
     assert_true(tail_fit(&samples));
-    assert_verdict(&samples, 15e9, false, "100% of it rests on extrapolation");
-    assert_verdict(&samples, samples.samples_ns[99], false, "100 of the 200");
-    assert_verdict(&samples, samples.samples_ns[99], false, "not extrapolated");
+    assert_verdict(&samples, 15e9, "100% of it rests on extrapolation");
+    assert_verdict(&samples, samples.samples_ns[99], "100 of the 200");
+    assert_verdict(&samples, samples.samples_ns[99], "not extrapolated");
 }
 
 static double refitted_chance(struct distribution samples, double length_ns,

@@ -10,8 +10,8 @@
 
 enum { PAIRS = 3, HOSTS = 2 * PAIRS, SEEDS = 60, BATCHES = 16 };
 enum { HOST_DOWN, PAIR_DOWN, TRIPLE_DOWN, LEADERS_LOST, METRICS };
-#define HOUR_NS (3600 * NS_PER_S)
-#define DAY_NS (24 * HOUR_NS)
+#define NS_PER_HOUR (3600 * NS_PER_S)
+#define NS_PER_DAY (24 * NS_PER_HOUR)
 
 static const struct metric metrics[] = {{"host", METRIC_SHARE, .help = ""},
                                         {"pair", METRIC_SHARE, .help = ""},
@@ -209,10 +209,10 @@ static double down_share(double length_ns, int64_t every_ns)
 
 static void faults_meet_at_any_rate(G_GNUC_UNUSED void **state)
 {
-    const int64_t intervals_ns[] = {2 * HOUR_NS, 30 * DAY_NS, 100 * NS_PER_YEAR};
+    const int64_t intervals_ns[] = {2 * NS_PER_HOUR, 30 * NS_PER_DAY, 100 * NS_PER_YEAR};
     for (size_t i = 0; i < G_N_ELEMENTS(intervals_ns); i++) {
-        struct toy_fault crash = {FAULT_CRASH, TARGET_NODE, intervals_ns[i], constant(HOUR_NS)};
-        double down = down_share(HOUR_NS, intervals_ns[i]);
+        struct toy_fault crash = {FAULT_CRASH, TARGET_NODE, intervals_ns[i], constant(NS_PER_HOUR)};
+        double down = down_share(NS_PER_HOUR, intervals_ns[i]);
         check(&crash, 1, 0, PAIR_DOWN, pow(down, 2), 0.3);
         check(&crash, 1, 0, TRIPLE_DOWN, pow(down, 3), 0.8);
     }
@@ -221,33 +221,36 @@ static void faults_meet_at_any_rate(G_GNUC_UNUSED void **state)
 static void the_far_tail_counts(G_GNUC_UNUSED void **state)
 {
     struct toy_fault stall = {
-        FAULT_PAUSE, TARGET_NODE, DAY_NS, {DISTRIBUTION_LOGNORMAL, 2e8, .shape = 2}};
-    double down = down_share(distribution_mean_ns(&stall.length), DAY_NS);
+        FAULT_PAUSE, TARGET_NODE, NS_PER_DAY, {DISTRIBUTION_LOGNORMAL, 2e8, .shape = 2}};
+    double down = down_share(distribution_mean_ns(&stall.length), NS_PER_DAY);
     check(&stall, 1, 0, HOST_DOWN, down, 0.2);
     check(&stall, 1, 0, PAIR_DOWN, down * down, 0.6);
 }
 
 static void a_harmless_fault_hides_nothing(G_GNUC_UNUSED void **state)
 {
-    struct toy_fault faults[] = {{FAULT_CRASH, TARGET_ZONE, 5 * NS_PER_YEAR, constant(HOUR_NS)},
-                                 {FAULT_DELAY, TARGET_NODE, 60 * NS_PER_S, constant(HOUR_NS)},
-                                 {FAULT_LOSS, TARGET_NODE, DAY_NS, constant(NS_PER_S)}};
+    struct toy_fault faults[] = {{FAULT_CRASH, TARGET_ZONE, 5 * NS_PER_YEAR, constant(NS_PER_HOUR)},
+                                 {FAULT_DELAY, TARGET_NODE, 60 * NS_PER_S, constant(NS_PER_HOUR)},
+                                 {FAULT_LOSS, TARGET_NODE, NS_PER_DAY, constant(NS_PER_S)}};
     for (uint32_t count = 1; count <= G_N_ELEMENTS(faults); count++)
-        check(faults, count, 0, HOST_DOWN, down_share(HOUR_NS, 5 * NS_PER_YEAR), 0.15);
+        check(faults, count, 0, HOST_DOWN, down_share(NS_PER_HOUR, 5 * NS_PER_YEAR), 0.15);
 }
 
 /* The run's end cuts short the outages that begin in its last four hours. */
 static void a_fixed_duration_meets_rare_faults(G_GNUC_UNUSED void **state)
 {
-    struct toy_fault crash = {FAULT_CRASH, TARGET_ZONE, 50 * NS_PER_YEAR, constant(4 * HOUR_NS)};
-    check(&crash, 1, DAY_NS, HOST_DOWN, down_share(4 * HOUR_NS, crash.every_ns) * 22 / 24, 0.15);
+    struct toy_fault crash = {FAULT_CRASH, TARGET_ZONE, 50 * NS_PER_YEAR,
+                              constant(4 * NS_PER_HOUR)};
+    check(&crash, 1, NS_PER_DAY, HOST_DOWN, down_share(4 * NS_PER_HOUR, crash.every_ns) * 22 / 24,
+          0.15);
 }
 
 /* Crashes mix the leaders, so a zone holds two of them a quarter of the time. */
 static void leaders_drift(G_GNUC_UNUSED void **state)
 {
-    struct toy_fault faults[] = {{FAULT_CRASH, TARGET_NODE, DAY_NS, constant(NS_PER_S)},
-                                 {FAULT_CRASH, TARGET_ZONE, 30 * NS_PER_YEAR, constant(HOUR_NS)}};
+    struct toy_fault faults[] = {
+        {FAULT_CRASH, TARGET_NODE, NS_PER_DAY, constant(NS_PER_S)},
+        {FAULT_CRASH, TARGET_ZONE, 30 * NS_PER_YEAR, constant(NS_PER_HOUR)}};
     check(faults, 2, 0, LEADERS_LOST, 3 / 30.0 / 4, 0.1);
 }
 

@@ -11,9 +11,9 @@ static void add_point(struct results *results, const char *label, struct estimat
     struct result_point *point = results_add_point(results, json_pack("{ss}", "label", label));
     struct result_row row = {g_strdup("errors"), true, estimate, .imprecise = estimate.value == 0};
     g_array_append_val(point->rows, row);
-    struct survey survey = {.facts = point->facts};
-    survey_fact(&survey, "nodes", 6);
-    survey_text(&survey, "own", label);
+    struct point_description description = {.facts = point->facts};
+    description_fact(&description, "nodes", 6);
+    description_text(&description, "own", label);
     if (isnan(estimate.value))
         result_add_finding(point, "Idle.", SEVERITY_LATENT);
     else
@@ -145,17 +145,17 @@ static void json_has_null_for_a_missing_number(void **state)
     assert_near(value, 2.5e-7, 0);
 }
 
-static void a_survey_leads_with_what_all_points_share(void **state)
+static void a_description_leads_with_what_all_points_share(void **state)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    export_survey_json(text, *state);
+    export_description_json(text, *state);
     json_auto_t *document = json_loads(text->str, 0, NULL);
     json_auto_t *facts = json_pack("{si}", "nodes", 6);
     json_auto_t *findings = json_pack("[ss]", "Idle.", "Busy.");
     assert_true(json_equal(json_object_get(document, "facts"), facts));
     assert_true(json_equal(json_object_get(document, "findings"), findings));
     g_string_truncate(text, 0);
-    summary_survey(text, *state);
+    summary_description(text, *state);
     assert_contains(text->str, "Facts:\n  nodes  6\n\nFacts at label=日本語:\n  own  日本語\n");
 }
 
@@ -176,7 +176,7 @@ int main(void)
         cmocka_unit_test(notes_say_where_they_apply),
         cmocka_unit_test(csv_quotes_text_and_disarms_formulas),
         cmocka_unit_test(json_has_null_for_a_missing_number),
-        cmocka_unit_test(a_survey_leads_with_what_all_points_share),
+        cmocka_unit_test(a_description_leads_with_what_all_points_share),
         cmocka_unit_test(a_paragraph_hangs_under_its_lead),
     };
     return cmocka_run_group_tests(tests, make_results, free_results);

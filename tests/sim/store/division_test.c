@@ -5,12 +5,12 @@
 #include "tests/support/program.h"
 
 static void *prepare(G_GNUC_UNUSED const struct point *point, G_GNUC_UNUSED bool exact,
-                     struct survey *survey, G_GNUC_UNUSED GError **error)
+                     struct point_description *description, G_GNUC_UNUSED GError **error)
 {
-    survey->metrics = 6;
-    survey_fact(survey, "nodes", 6);
-    survey_finding(survey, "One zone.");
-    survey_unused(survey, "spare-*", NULL);
+    description->metrics = 6;
+    description_fact(description, "nodes", 6);
+    description_finding(description, "One zone.");
+    description_unused(description, "spare-*", NULL);
     return g_strdup("");
 }
 

@@ -9,12 +9,12 @@
 enum { BATCHES = 3000, LONG_TIMELINE = 5000, UNRECOVERED = 1500 };
 
 static void *prepare(G_GNUC_UNUSED const struct point *point, G_GNUC_UNUSED bool exact,
-                     struct survey *survey, G_GNUC_UNUSED GError **error)
+                     struct point_description *description, G_GNUC_UNUSED GError **error)
 {
-    survey->metrics = 3;
-    survey_fact(survey, "nodes", 6);
-    survey_text(survey, "layout", "it's \"flat\"");
-    survey_finding(survey, "One zone.");
+    description->metrics = 3;
+    description_fact(description, "nodes", 6);
+    description_text(description, "layout", "it's \"flat\"");
+    description_finding(description, "One zone.");
     return g_strdup("");
 }
 

@@ -1,4 +1,4 @@
-/* Whole runs, pilot and all, on made-up episodes whose true mean is 1. */
+/* Whole runs, first stage and all, on made-up episodes whose true mean is 1. */
 #include <math.h>
 
 #include "sim/kernel/random.h"

@@ -5,11 +5,12 @@
 
 enum { TOSSES_PER_BATCH = 1000 };
 
-static void *prepare(const struct point *point, bool exact, struct survey *survey, GError **error)
+static void *prepare(const struct point *point, bool exact, struct point_description *description,
+                     GError **error)
 {
     (void)exact, (void)error;
-    survey->metrics = 1;
-    survey->replications_per_batch = TOSSES_PER_BATCH;
+    description->metrics = 1;
+    description->replications_per_batch = TOSSES_PER_BATCH;
     return g_memdup2(point->config, sizeof(double));
 }
 

@@ -3,6 +3,7 @@
  * They must be inlined, since GCC deletes a call to a function that only prefetches. */
 #pragma once
 #include "models/redis/cluster/node/state.h"
+#include "sim/base/aligned.h"
 
 enum { PREFETCH_LEAST_NODES = 192 };
 

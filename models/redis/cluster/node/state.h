@@ -25,7 +25,7 @@ enum timer_kind {
     TIMER_EXIT,
     TIMER_TAKE_OVER
 };
-enum { MS_PER_S = 1000, CACHE_LINE_BYTES = 64 };
+enum { MS_PER_S = 1000 };
 enum {
     GLANCE_PEERS = 32
 }; /* Searches of a row pass over this many at once, in vector registers. */

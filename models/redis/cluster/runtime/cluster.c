@@ -308,7 +308,7 @@ void cluster_fast_forward(struct cluster *cluster, int64_t duration_ns)
         if (world_running(cluster->world, host))
             server_admit_writes(&cluster->servers, host, tick_write_access(&view));
     }
-    faults_skip(cluster->world, duration_ns);
+    faults_fast_forward(cluster->world, duration_ns);
     servers_fast_forward(&cluster->servers, duration_ns);
     for (int host = 0; host < cluster->host_count; host++) {
         struct view view = view_of(cluster, cluster->node_on_host[host]);

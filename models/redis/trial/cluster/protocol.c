@@ -31,8 +31,8 @@ static struct footprint footprint(const struct setup *setup)
                               3e-6 * pings * pow(hosts / 6.0, 1.7)};
 }
 
-static struct quiet_risk quiet_risk(const struct setup *setup, const struct network_config *network,
-                                    int64_t timeout_ns)
+static struct background_risk
+background_risk(const struct setup *setup, const struct network_config *network, int64_t timeout_ns)
 {
     const struct redis_settings *settings = settings_most_wary(setup->settings);
     int hosts = setup->layout.hosts;
@@ -45,7 +45,8 @@ static struct quiet_risk quiet_risk(const struct setup *setup, const struct netw
     /* The smallest quorum is the likeliest: two primaries, within a report's life (R26). */
     double quorum_per_s =
         (double)settings->shards * 2 * pair_per_s * fmin(1, pair_per_s * 2 * timeout_s);
-    return (struct quiet_risk){YEAR_S * hosts * (hosts - 1) * pair_per_s, YEAR_S * quorum_per_s};
+    return (struct background_risk){YEAR_S * hosts * (hosts - 1) * pair_per_s,
+                                    YEAR_S * quorum_per_s};
 }
 
 static void *create(const struct setup *setup, struct world *world, uint64_t seed, uint64_t stream)
@@ -145,7 +146,7 @@ const struct protocol cluster_protocol = {
     .actions = actions,
     .time_scales = time_scales,
     .footprint = footprint,
-    .quiet_risk = quiet_risk,
+    .background_risk = background_risk,
     .create = create,
     .backend = cluster_backend,
     .begin = begin,

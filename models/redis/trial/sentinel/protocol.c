@@ -32,22 +32,22 @@ static struct footprint footprint(const struct setup *setup)
     return (struct footprint){.bytes = 1e4 + 400 * pairs, .work_s = 4e-7 * pairs};
 }
 
-static struct quiet_risk quiet_risk(const struct setup *setup, const struct network_config *network,
-                                    int64_t timeout_ns)
+static struct background_risk
+background_risk(const struct setup *setup, const struct network_config *network, int64_t timeout_ns)
 {
     double timeout_s = (double)timeout_ns / NS_PER_S;
     /* A ping may wait behind the reply to INFO. */
     double pair_per_s = unanswered_chance(network, timeout_ns, 0, 5200) / fmin(timeout_s, 1);
     double lone_per_s = setup->layout.sentinels * pair_per_s;
     double company = setup->accusers_needed > 1 ? fmin(1, lone_per_s * 2 * (timeout_s + 5)) : 1;
-    return (struct quiet_risk){YEAR_S * watched_pairs(&setup->layout) * pair_per_s,
-                               YEAR_S * lone_per_s * company};
+    return (struct background_risk){YEAR_S * watched_pairs(&setup->layout) * pair_per_s,
+                                    YEAR_S * lone_per_s * company};
 }
 
 /* N11. Votes split if two sentinels stand before either has heard from the other, or three where
  * the last vote would otherwise decide. Among three, the first two must also have reached SDOWN
  * that close together, unless they need no agreement. */
-static struct setback split_vote(const struct setup *setup, const struct fault *fault)
+static struct failover_delay split_vote(const struct setup *setup, const struct fault *fault)
 {
     const struct sentinel_settings *config = setup->sentinel;
     const double tick_ns = 70.0 * NS_PER_MS;
@@ -58,8 +58,8 @@ static struct setback split_vote(const struct setup *setup, const struct fault *
         chance *= chance;
     if (config->quorum > 1)
         chance *= config->sentinels <= 3 ? fmin(1, trip_ns / tick_ns) : 0.25;
-    return (struct setback){2.0 * (double)config->failover_timeout_ns,
-                            config->sentinels > 1 ? chance : 0};
+    return (struct failover_delay){2.0 * (double)config->failover_timeout_ns,
+                                   config->sentinels > 1 ? chance : 0};
 }
 
 static void *create(const struct setup *setup, struct world *world, uint64_t seed, uint64_t stream)
@@ -174,8 +174,8 @@ const struct protocol sentinel_protocol = {
     .actions = actions,
     .time_scales = time_scales,
     .footprint = footprint,
-    .quiet_risk = quiet_risk,
-    .setback = split_vote,
+    .background_risk = background_risk,
+    .failover_delay = split_vote,
     .create = create,
     .backend = sentinel_backend,
     .node_on = node_on,

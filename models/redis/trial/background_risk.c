@@ -1,4 +1,4 @@
-#include "models/redis/trial/quiet_risk.h"
+#include "models/redis/trial/background_risk.h"
 
 #include <math.h>
 

@@ -1,11 +1,11 @@
-/* quiet_risk.h: what may happen between faults, and would be missed by a fast-forward. */
+/* background_risk.h: what may happen between faults, and would be missed by a fast-forward. */
 #pragma once
 #include "sim/world/network.h"
 
 #define YEAR_S ((double)NS_PER_YEAR / NS_PER_S)
 
 /* Upper bounds on what loss and slow round trips do by themselves, with no fault in force. */
-struct quiet_risk {
+struct background_risk {
     double pfails_per_year, failovers_per_year;
 };
 

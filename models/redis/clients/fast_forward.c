@@ -1,9 +1,9 @@
-/* skipping.c: what the requests of time that is not simulated would have done. */
+/* fast_forward.c: what the requests of time that is not simulated would have done. */
 #include "models/redis/clients/state.h"
 
-/* A skip is at most this many times the standstill's age, in case the clients are still drifting.
- */
-enum { AGES_PER_SKIP = 16 };
+/* A fast-forward is at most this many times as long as the clients have been quiescent, in case
+ * they are still drifting. */
+enum { AGES_PER_FAST_FORWARD = 16 };
 
 static bool has_full_pool(const struct application *application)
 {
@@ -81,13 +81,14 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
         watch->lag_ns = now_ns - since_ns;
     if (watch->lag_ns && !watch->open)
         open_watch(application);
-    /* The requests that the next change will find waiting must have been sent after the skip. */
+    /* The requests that the next change will find waiting must have been sent after the
+     * fast-forward. */
     room_ns -= watch->lag_ns;
     if (!watch->open || now_ns - watch->opened_ns < watch_ns || room_ns <= 0)
         return 0;
     watch->room_ns = room_ns;
     int64_t age_ns = now_ns - since_ns + watch->skipped_ns;
-    return age_ns < room_ns / AGES_PER_SKIP ? age_ns * AGES_PER_SKIP : room_ns;
+    return age_ns < room_ns / AGES_PER_FAST_FORWARD ? age_ns * AGES_PER_FAST_FORWARD : room_ns;
 }
 
 static void write_elapsed(struct application *application, int host, struct progress added,
@@ -147,13 +148,13 @@ static void write_evenly(struct application *application, double requests)
             write_elapsed(application, owners[shard], one, writes);
 }
 
-void application_fast_forward(struct application *application, int64_t duration_ns, bool calm)
+void application_fast_forward(struct application *application, int64_t duration_ns, bool quiescent)
 {
     const struct demand *demand = application->demand;
     const struct watch *watch = &application->watch;
     double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
     application->skipped_requests += requests;
-    bool repeats = !calm && watch->open && watch->opened_ns < application->world->now_ns;
+    bool repeats = !quiescent && watch->open && watch->opened_ns < application->world->now_ns;
     if (repeats &&
         application->last_trouble_ns >= world_calendar_ns(application->world) - duration_ns -
                                             (application->world->now_ns - watch->opened_ns))

@@ -1,7 +1,0 @@
-/* survey.h: what can be said of a deployment without simulating it. */
-#pragma once
-#include "models/memcached/deployment.h"
-
-/* Adds facts and findings. The deployment's keys must be placed. */
-void survey_deployment(const struct deployment *deployment, const struct point *point,
-                       struct survey *survey);
