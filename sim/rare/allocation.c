@@ -22,7 +22,7 @@ enum {
 #define LONGEST_SPAN_NS (60.0 * NS_PER_YEAR)
 /* Of the work that the study seems to need. */
 #define PILOT_SHARE 0.03
-#define MOST_PILOT_SHARE 0.15
+#define MOST_PILOT_SHARE 0.1
 /* Of the work: a cell with as much must be known from several samples. */
 #define NOTABLE_SHARE 0.05
 #define DRIFT_SHARE 0.15            /* Of a stratum's work, for the places of the leaders. */
@@ -310,7 +310,10 @@ static double allowance(const struct allocation *allocation, const struct revisi
         double branches = fmax(1, plan->overlaps[SECOND_FAULT] / FEWEST_OVERLAPS);
         double size =
             fmax(unseen.lone_size, unseen_meeting_size(unseen, branches, of_meetings / density));
-        heaviest = fmax(heaviest, fmax(cell->mean_sizes[metric], size) / density);
+        /* A class that needs another fault is also reached from that one, and allowed for there. */
+        if (revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
+            size = fmax(size, cell->mean_sizes[metric]);
+        heaviest = fmax(heaviest, size / density);
     }
     return heaviest;
 }

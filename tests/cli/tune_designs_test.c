@@ -77,7 +77,8 @@ static void it_advises_a_proxy_in_its_own_words(G_GNUC_UNUSED void **state)
         "faults: {host: {kind: pause, target: node, at: 2s, for: 15s}}\n"
         "tune: {vary: {memcached.client.eject-for: [500ms, 10s]}, minimize: unavailability}\n"
         "run: {duration: 60s}\n");
-    assert_contains(TUNE("--set=memcached.client={preset: mcrouter, eject-for: 10s}").out, "--probe-timeout-initial=500\n");
+    assert_contains(TUNE("--set=memcached.client={preset: mcrouter, eject-for: 10s}").out,
+                    "--probe-timeout-initial=500\n");
     assert_contains(TUNE("--set=memcached.client={preset: memcached-proxy, eject-for: 10s}").out,
                     "mcp.backend_retry_waittime(0.5)\n");
 }
