@@ -22,7 +22,7 @@ enum {
 #define LONGEST_SPAN_NS (60.0 * NS_PER_YEAR)
 /* Of the work that the study seems to need. */
 #define PILOT_SHARE 0.03
-#define MOST_PILOT_SHARE 0.1
+#define MOST_PILOT_SHARE 0.15
 /* Of the work: a cell with as much must be known from several samples. */
 #define NOTABLE_SHARE 0.05
 #define DRIFT_SHARE 0.15            /* Of a stratum's work, for the places of the leaders. */

@@ -289,7 +289,7 @@ static bool is_out_of_reach(const struct sampler_setup *setup, int metric, doubl
 {
     return setup->run->is_first_look &&
            metric != slo_leading_metric(setup->metrics, setup->chosen) &&
-           needed_s > 10 * SIDE_METRIC_WORK_S;
+           needed_s > 3 * SIDE_METRIC_WORK_S;
 }
 
 /* A study lasts until its slowest metric is precise, so each round gives more weight to those that
