@@ -77,7 +77,7 @@ static struct trip patient_trip(struct world *world, const struct request *reque
      * order of arrival. A resent request waits for the backlog of today but holds no place. */
     if (!refused && request->work_ns && start_ns == request->sent_ns)
         done_ns = backlog_join(busy_until_ns, done_ns, request->work_ns);
-    else if (!refused && request->work_ns)
+    else if (!refused && (request->work_ns || request->waits_its_turn))
         done_ns = MAX(done_ns, *busy_until_ns) + request->work_ns;
     int64_t served_ns = done_ns + way_in_ns;
     int64_t ended_ns = passing_ns(world, server, client, served_ns, PACKET_BY_CHANCE) + way_out_ns;

@@ -32,6 +32,7 @@ struct request {
     int64_t timeout_ns;      /* TIME_NEVER for none, or TIMEOUT_IDEAL. */
     int64_t work_ns;         /* How long it keeps the server's one thread busy. */
     enum packet_fate first_packet;
+    bool waits_its_turn; /* Behind the server's backlog, although it brings no work. */
 };
 
 /* False if the server is frozen, or cut off from the client in either direction. */
@@ -61,7 +62,8 @@ static inline struct trip request_send(struct world *world, const struct request
         network_round_trip_ns(world->network, client->zone, server->zone, &world->network_random);
     round_trip_ns = bounded_delay_ns(round_trip_ns);
     bool late = request->timeout_ns != TIMEOUT_IDEAL && round_trip_ns > request->timeout_ns;
-    if (client->effects || server->effects || world->network->loss > 0 || request->work_ns || late)
+    if (client->effects || server->effects || world->network->loss > 0 || request->work_ns ||
+        request->waits_its_turn || late)
         return request_send_disturbed(world, request, round_trip_ns);
     return (struct trip){request->sent_ns + round_trip_ns / 2, request->sent_ns + round_trip_ns,
                          TRIP_ANSWERED};

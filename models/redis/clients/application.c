@@ -36,6 +36,7 @@ struct application *application_new(const struct demand *demand, struct backend 
         .last_trouble_ns = -TIME_NEVER,
         .last_bad_ns = -TIME_NEVER,
         .served_on_host = g_new0(int64_t, backend.host_count),
+        .rounds.settled = g_new0(bool, backend.shard_count),
     };
     application->promised_by_shard = losses_kept_by_shard(application);
     for (uint32_t client = 0; client < demand->clients; client++)
@@ -52,7 +53,7 @@ static void free_clients(struct application *application)
         g_free(application->clients[client].addresses);
         g_free(application->clients[client].unlisted);
         g_free(application->clients[client].replicas);
-        g_free(application->clients[client].patches);
+        g_clear_pointer(&application->clients[client].patches, g_hash_table_unref);
         connections_free(&application->clients[client], application->backend.host_count);
     }
 }
@@ -83,6 +84,8 @@ void application_copy(struct application *to, const struct application *from, st
                                    from->backend.shard_count * sizeof(int64_t));
     to->watch.streams =
         g_memdup2(from->watch.streams, from->servers->count * sizeof *from->watch.streams);
+    to->rounds.settled =
+        memcpy(own.rounds.settled, from->rounds.settled, from->backend.shard_count * sizeof(bool));
     to->clients = own.clients;
     for (uint32_t number = 0; number < from->demand->clients; number++) {
         struct client *client = &to->clients[number];
@@ -92,7 +95,7 @@ void application_copy(struct application *to, const struct application *from, st
         client->replicas = g_memdup2(client->replicas, hosts * sizeof *client->replicas);
         client->addresses = g_memdup2(client->addresses, hosts);
         client->unlisted = g_memdup2(client->unlisted, hosts * sizeof *client->unlisted);
-        client->patches = g_memdup2(client->patches, SLOT_COUNT * sizeof *client->patches);
+        topology_copy_patches(client, &from->clients[number]);
         connections_copy(client, &from->clients[number], hosts);
     }
 }
@@ -107,6 +110,7 @@ void application_restart(struct application *application)
     g_array_set_size(application->closings, 0);
     memset(application->noticed, 0, application->world->host_count * sizeof *application->noticed);
     application->next_closing = 0;
+    application->rounds = (struct rounds){.settled = application->rounds.settled};
     application->pending_steps = application->troubled_calls = 0;
     g_free(application->promised_by_shard);
     application->promised_by_shard = losses_kept_by_shard(application);
@@ -128,12 +132,14 @@ void application_free(struct application *application)
     g_free(application->served_on_host);
     g_free(application->promised_by_shard);
     g_free(application->watch.streams);
+    g_free(application->rounds.settled);
     g_free(application);
 }
 
 static void take_step(struct application *application, struct event step)
 {
     uint32_t hosts = (uint32_t)application->backend.host_count;
+    application->world->events++;
     if (step.kind == STEP_REFRESHED) {
         topology_on_refreshed(application, step.subject);
     } else if (step.kind == STEP_REDIAL) {
@@ -146,6 +152,10 @@ static void take_step(struct application *application, struct event step)
         discovery_on_killed(application, step.subject / hosts, (int)(step.subject % hosts));
     } else if (step.kind == STEP_CLOSE) {
         connections_close_due(application);
+    } else if (step.kind == STEP_ROUND) {
+        rounds_take(application);
+    } else if (step.kind == STEP_REFRESH_DUE) {
+        topology_refresh_if_due(application, step.subject);
     } else {
         struct call call = call_take_back(application, step.subject);
         call_resume(application, step.kind, &call);
@@ -223,7 +233,10 @@ int64_t application_watch_ns(const struct application *application)
     const struct demand *demand = application->demand;
     double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S * application->backend.shard_count /
                       demand->traffic.rate_per_s;
-    return (int64_t)MAX(watch_ns, MIN(watch_ns * demand->clients, LONGEST_WATCH_NS));
+    double per_client_ns =
+        watch_ns * (double)demand->traffic.workload->clients / (double)demand->weight;
+    watch_ns = MAX(watch_ns, MIN(per_client_ns, LONGEST_WATCH_NS));
+    return MAX((int64_t)watch_ns, 2 * application->rounds.gap_ns);
 }
 
 bool application_has_troubled_requests(const struct application *application)

@@ -127,10 +127,7 @@ static struct trip travel(struct application *application, struct call *call)
         request.work_ns = demand->work_ns;
     else if (demand->requests->service_time.kind != DISTRIBUTION_ABSENT)
         request.work_ns = draw_work_ns(application);
-    if (world_backlog_ns(world, request.server) > 0) /* Even an instant request waits its turn. */
-        request.work_ns =
-            server_is_starting(application->servers, call->host) ? 0 : MAX(request.work_ns, 1);
-    return request_send(world, &request);
+    return topology_send(application, &request);
 }
 
 static int choose_host(struct application *application, struct call *call)
@@ -175,7 +172,7 @@ static void attempt(struct application *application, struct call *call)
             call_defer(application, call, STEP_SERVE, trip.served_ns);
         return;
     }
-    if (call->route.writes && trip.served_ns < TIME_NEVER) {
+    if (call->route.writes && !call->unsampled && trip.served_ns < TIME_NEVER) {
         struct call orphan = *call;
         orphan.orphaned = true;
         orphan.troubled = false;
@@ -237,8 +234,11 @@ static int64_t refresh_for(struct application *application, const struct call *c
 {
     if (call->error == ATTEMPT_MOVED && !application->settings->moved_patches_map)
         return topology_refresh_at(application, call->client, call->redirector);
-    int64_t ends_ns = topology_refresh(application, call->client,
-                                       error_is_of_connection(call->error) ? call->host : NOBODY);
+    int failed = error_is_of_connection(call->error) ? call->host : NOBODY;
+    if (failed != NOBODY && application->rounds.next &&
+        !topology_is_reachable(application, call->client, failed))
+        connections_of(application, call->client, failed)->prompts_refreshes = true;
+    int64_t ends_ns = topology_refresh(application, call->client, failed);
     return error_redirects(call->error) ? application->world->now_ns : ends_ns;
 }
 
@@ -267,6 +267,18 @@ static bool is_past_give_up_limit(const struct application *application, const s
 }
 
 /* Every library backs off first, and then refreshes. */
+static void back_off(struct application *application, struct call *call, bool refreshes)
+{
+    int64_t wait_ns = backoff_of(application, call, refreshes);
+    int64_t until_ns = application->world->now_ns + wait_ns;
+    if (refreshes && wait_ns == SHORTEST_WAIT_NS) { /* Saves a step. */
+        int64_t refreshed_ns = refresh_for(application, call);
+        go_on_at(application, call, STEP_SEND, MAX(until_ns, refreshed_ns));
+    } else {
+        go_on_at(application, call, refreshes ? STEP_REFRESH : STEP_SEND, until_ns);
+    }
+}
+
 static void on_error(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
@@ -296,8 +308,7 @@ static void on_error(struct application *application, struct call *call)
     } else if (error_redirects(call->error)) {
         go_on_at(application, call, STEP_SEND, refreshes ? refresh_for(application, call) : now_ns);
     } else {
-        go_on_at(application, call, refreshes ? STEP_REFRESH : STEP_SEND,
-                 now_ns + backoff_of(application, call, refreshes));
+        back_off(application, call, refreshes);
     }
 }
 
@@ -338,7 +349,7 @@ void call_begin(struct application *application, const struct arrival *arrival)
     const struct demand *demand = application->demand;
     struct call call = {
         .key = arrival->key,
-        .client = arrival->client % demand->clients,
+        .client = arrival->client % demand->senders,
         .began_ns = application->world->now_ns,
         .called_ns = application->world->now_ns,
         .host = NOBODY,
@@ -355,14 +366,11 @@ void call_begin(struct application *application, const struct arrival *arrival)
         attempt(application, &call);
 }
 
-void call_begin_unsampled(struct application *application, uint32_t client, int host,
-                          int64_t began_ns)
+static struct call unsampled_call(const struct application *application, uint32_t client, int shard,
+                                  int host, int64_t began_ns)
 {
     const struct demand *demand = application->demand;
-    int shard = topology_shard_on(application, client, host);
-    if (shard == NOBODY || shard >= demand->shards)
-        return;
-    struct call call = {
+    return (struct call){
         .key = demand->of_shard[shard].key,
         .client = client,
         .began_ns = began_ns,
@@ -371,10 +379,30 @@ void call_begin_unsampled(struct application *application, uint32_t client, int 
         .slot = demand->slot_of_key[demand->of_shard[shard].key],
         .key_count = 1,
         .zone = (uint16_t)application_zone(application, client),
-        .route.readonly = host != application->clients[client].host_of_shard[shard],
+        .route.readonly = demand->client.read_from != READ_PRIMARY &&
+                          host != application->clients[client].host_of_shard[shard],
         .unsampled = true,
     };
+}
+
+void call_begin_unsampled(struct application *application, uint32_t client, int shard, int host,
+                          int64_t began_ns)
+{
+    struct call call = unsampled_call(application, client, shard, host, began_ns);
     call_resume(application, STEP_SEND, &call);
+}
+
+void call_begin_in_round(struct application *application, uint32_t client, int shard, int host,
+                         bool writes, int64_t at_ns)
+{
+    struct call call = unsampled_call(application, client, shard, host, at_ns);
+    call.route.writes = writes && !call.route.readonly;
+    if (host != NOBODY && !call.route.readonly)
+        call.host = reconnecting_detour(application, client, host);
+    if (at_ns > application->world->now_ns)
+        call_defer(application, &call, STEP_SEND, at_ns);
+    else
+        attempt(application, &call);
 }
 
 void call_resume(struct application *application, enum step step, struct call *call)

@@ -11,7 +11,8 @@ struct connections *connections_of(struct application *application, uint32_t num
         client->connections = g_new0(struct connections *, application->backend.host_count);
     if (!client->connections[host]) {
         client->connections[host] = g_new(struct connections, 1);
-        *client->connections[host] = (struct connections){.unsampled_ns = TIME_NEVER};
+        *client->connections[host] =
+            (struct connections){.unsampled_ns = TIME_NEVER, .left_ns = TIME_NEVER};
     }
     return client->connections[host];
 }
@@ -79,6 +80,19 @@ static void fail_to_connect(struct application *application, struct call *call)
                     MIN(expires_ns, failed_ns));
 }
 
+/* The requests that the sample leaves out have failed too, unless they are being simulated. */
+static bool has_given_up_connecting(const struct application *application,
+                                    const struct connections *connections, const struct call *call)
+{
+    double left = (double)(application->settings->failed_connects - connections->failed_connects);
+    if (!connections->failed_connects || left <= 0)
+        return connections->failed_connects;
+    return connections->unsampled_ns == TIME_NEVER &&
+           topology_unsampled_per_s(application, call->client, call->host) *
+                   (double)(application->world->now_ns - connections->first_failed_ns) / NS_PER_S >=
+               left;
+}
+
 bool connections_admit(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
@@ -99,7 +113,7 @@ bool connections_admit(struct application *application, struct call *call)
         request_would_connect(application->world, application_host(application, call->client),
                               call->host))
         connections->failed_connects = 0;
-    if (settings->failed_connects && connections->failed_connects >= settings->failed_connects) {
+    if (has_given_up_connecting(application, connections, call)) {
         call_meet_error(application, call, ATTEMPT_DISCONNECT, application->world->now_ns);
         return false;
     }
@@ -113,17 +127,13 @@ bool connections_admit(struct application *application, struct call *call)
     return false;
 }
 
-/* A sampled request stands for the unsampled ones, unless those are being simulated. */
 void connections_count_failed_connect(struct application *application, const struct call *call)
 {
-    const struct demand *demand = application->demand;
     if (!application->settings->failed_connects)
         return;
     struct connections *connections = connections_of(application, call->client, call->host);
-    connections->failed_connects +=
-        connections->unsampled_ns < TIME_NEVER
-            ? 1
-            : demand->weight / demand_clients_behind(demand, call->client);
+    if (!connections->failed_connects++)
+        connections->first_failed_ns = application->world->now_ns;
 }
 
 void connections_plan_closings(struct application *application)

@@ -8,10 +8,11 @@
 
 enum {
     MOST_CLIENTS = 5000,
+    MOST_FOLLOWED_CLIENTS = 100,
     /* A sample times an outage to within one gap between a shard's requests. */
-    SAMPLE_PER_SHARD_S = 100,
-    STEADY_SAMPLE_PER_SHARD_S = 10,
-    REQUESTS_PER_PERIOD = 50, /* From one client to one shard, between two refreshes. */
+    SAMPLE_PER_SHARD = 3000, /* In a replication, within the next two limits. */
+    LEAST_SAMPLE_PER_SHARD_S = 10,
+    MOST_SAMPLE_PER_SHARD_S = 100,
 };
 
 bool demand_check_absent(const struct point *point, GError **error)
@@ -97,20 +98,21 @@ static bool crosses_slots(const struct demand *demand)
 static double judge_quiescence(struct demand *demand, const struct redis_settings *settings,
                                const struct slot_map *slots)
 {
-    double lump = INFINITY;
+    double lump = !takes_time(demand)     ? INFINITY
+                  : demand->traffic.trace ? 0
+                                          : queueing_largest_lump(demand, settings, slots);
+    demand->may_overload = lump < 1;
     if (demand->traffic.trace)
         demand->why_never_quiescent =
             "a trace varies from moment to moment; give a rate and a popularity instead";
     else if (!settings->is_standalone && crosses_slots(demand))
         demand->why_never_quiescent =
             "some requests get CROSSSLOT; make keys-per-tag a multiple of keys-per-request";
-    else if (takes_time(demand))
-        lump = queueing_largest_lump(demand, settings, slots);
-    if (lump < 1)
+    else if (demand->may_overload)
         demand->why_never_quiescent =
             "the busiest node's queue alone could outlast a timeout or slo.latency; lower the rate "
-            "or the "
-            "service-time, give slow commands as a pause fault, or lengthen the shortest timeout";
+            "or the service-time, give slow commands as a pause fault, or lengthen the shortest "
+            "timeout";
     return lump;
 }
 
@@ -118,8 +120,11 @@ static double judge_quiescence(struct demand *demand, const struct redis_setting
 static int64_t ample_weight(const struct demand *demand, const struct redis_settings *settings,
                             const struct point *point)
 {
-    double wanted_per_s = (double)settings->shards *
-                          (point->run.duration_ns ? SAMPLE_PER_SHARD_S : STEADY_SAMPLE_PER_SHARD_S);
+    double duration_s =
+        point->run.duration_ns ? (double)point->run.duration_ns / NS_PER_S : INFINITY;
+    double wanted_per_s =
+        (double)settings->shards *
+        CLAMP(SAMPLE_PER_SHARD / duration_s, LEAST_SAMPLE_PER_SHARD_S, MOST_SAMPLE_PER_SHARD_S);
     return (int64_t)(demand->traffic.rate_per_s / wanted_per_s);
 }
 
@@ -133,23 +138,20 @@ static bool check_clients(const struct demand *demand, const struct redis_settin
                         "at most %d can be simulated one by one; lower it", MOST_CLIENTS);
 }
 
-/* A client that mends its map by the clock alone need not be as busy as a real one, only busy
- * enough to tell the time. More of them come nearer to the one that is last to recover. */
-static double clients_by_the_clock(const struct demand *demand, int64_t shards)
+/* Clients that have nothing to learn are alike, so the fewest that can send the sample will do.
+ * Rounds do not follow single slots, so a resharding's redirects are right only from those few,
+ * each then as busy as a real one. */
+static void choose_clients(struct demand *demand, const struct redis_settings *settings)
 {
-    const struct client_settings *client = &demand->client;
-    unsigned harmless = ATTEMPT_ERROR_BIT(ATTEMPT_MOVED) | ATTEMPT_ERROR_BIT(ATTEMPT_ASK) |
-                        ATTEMPT_ERROR_BIT(ATTEMPT_READONLY);
-    if (client->refresh_on & ~harmless || client->detours)
-        return 0;
-    double per_period =
-        demand->traffic.rate_per_s / (double)shards * (double)client->refresh_every_ns / NS_PER_S;
-    return fmin(floor(per_period / REQUESTS_PER_PERIOD), demand->clients);
+    uint32_t fewest = (uint32_t)ceil((double)demand->clients / (double)demand->weight);
+    demand->clients =
+        MAX(fewest, MIN(demand->clients, demand->has_rounds ? MOST_FOLLOWED_CLIENTS : 1));
+    demand->senders = settings->reshard.at_ns ? fewest : demand->clients;
 }
 
 /* Requests that take no service time do not disturb each other, so a sample can stand for them.
- * It comes from as few clients as can send it, each then as busy as a real one, or less. Those that
- * do are served in lumps, which keeps each node's load and backlog but not the latencies. */
+ * Those that do are served in lumps, which keeps each node's load and backlog but not the
+ * latencies. */
 static void choose_sample(struct demand *demand, const struct redis_settings *settings, double lump,
                           const struct point *point, struct point_description *description)
 {
@@ -164,17 +166,12 @@ static void choose_sample(struct demand *demand, const struct redis_settings *se
     }
     demand->weight = (int64_t)fmin((double)weight, lump);
     demand->traffic.rate_per_s /= (double)demand->weight;
-    double clients = fmax(ceil((double)demand->clients / (double)demand->weight),
-                          clients_by_the_clock(demand, settings->shards));
-    if (!demand->has_own_hosts && clients < demand->clients) {
-        if (demand->client.routing != ROUTING_IDEAL)
-            description_finding(
-                description,
-                "the sample of requests comes from %.0f of the %u clients, so the last of them "
-                "may recover later than client outages say; --exact simulates them all",
-                clients, demand->clients);
-        demand->clients = (uint32_t)clients;
-    }
+    double gap_ns = (double)NS_PER_S * (double)settings->shards / demand->traffic.rate_per_s;
+    demand->lag_ns = (int64_t)(gap_ns * (1 - 1 / (double)demand->weight));
+    demand->has_rounds =
+        demand->client.routing != ROUTING_IDEAL && !client_keeps_first_map(&demand->client);
+    if (!demand->has_own_hosts)
+        choose_clients(demand, settings);
     if (takes_time(demand))
         demand->work_ns =
             llround((double)demand->weight * distribution_mean_ns(&demand->requests->service_time));
@@ -197,7 +194,8 @@ struct demand *demand_new(const struct redis_settings *settings,
     *demand = (struct demand){.late_ns = point->slo.latency_ns,
                               .requests = requests,
                               .weight = 1,
-                              .clients = (uint32_t)workload->clients};
+                              .clients = (uint32_t)workload->clients,
+                              .senders = (uint32_t)workload->clients};
     bool valid = traffic_init(&demand->traffic, workload, point, error) &&
                  client_resolve(&demand->client, client, point, error);
     if (!valid || !check_requests(settings, demand, point, error) ||
@@ -223,6 +221,18 @@ static void share_out(struct demand *demand, int shards)
     }
 }
 
+static int64_t shortest_timeout_ns(const struct demand *demand)
+{
+    const struct client_settings *client = &demand->client;
+    const int64_t timeouts_ns[] = {client->timeouts.attempt_ns,  client->timeouts.deadline_ns,
+                                   client->timeouts.tcp_user_ns, client->timeouts.silence_ns,
+                                   client->refresh_timeout_ns,   demand->requests->wait_timeout_ns};
+    int64_t shortest_ns = TIME_NEVER;
+    for (size_t i = 0; i < G_N_ELEMENTS(timeouts_ns); i++)
+        shortest_ns = timeouts_ns[i] ? MIN(shortest_ns, timeouts_ns[i]) : shortest_ns;
+    return shortest_ns;
+}
+
 void demand_complete(struct demand *demand, const struct redis_settings *settings,
                      const struct slot_map *slots, bool exact, bool rates_only,
                      const struct point *point, struct point_description *description)
@@ -236,8 +246,8 @@ void demand_complete(struct demand *demand, const struct redis_settings *setting
         choose_sample(demand, settings, takes_time(demand) && !rates_only ? 1 : lump, point,
                       description);
     const struct client_settings *client = &demand->client;
-    if (client->read_from != READ_PRIMARY ||
-        (demand->weight > 1 && (client->connections || client->timeouts.keepalive_ns)))
+    demand->shortest_timeout_ns = shortest_timeout_ns(demand);
+    if (client->read_from != READ_PRIMARY || demand->weight > 1)
         share_out(demand, (int)settings->shards);
     traffic_describe(&demand->traffic, point, description);
     description_text(description, "client", client_presets[demand->client.preset]);

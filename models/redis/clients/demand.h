@@ -11,10 +11,16 @@ struct demand {
     struct traffic traffic; /* At the rate of the sample. */
     struct client_settings client;
     const struct request_settings *requests;
-    int64_t weight;     /* The real requests that each simulated one stands for. */
-    uint32_t clients;   /* Those that are simulated. */
+    int64_t weight;   /* The real requests that each simulated one stands for. */
+    uint32_t clients; /* Those that are simulated. */
+    uint32_t senders; /* The first so many of them send the sample. */
+    bool has_rounds;  /* Requests outside the sample are sent where they matter; see rounds.c. */
+    /* On average, the sample's last troubled request comes this long before the real one. */
+    int64_t lag_ns;
+    int64_t shortest_timeout_ns; /* Of the clients; TIME_NEVER if they have none. */
     bool has_own_hosts; /* Faults tell the clients apart, so each has a host after the servers. */
     int64_t work_ns;    /* The service time of all those together; 0 to draw a single one's. */
+    bool may_overload;  /* A node's queue could make requests late or fail without any fault. */
     const uint16_t *slot_of_key;
     const struct slot_map *slots;
     struct shard_demand {
@@ -45,6 +51,14 @@ int64_t demand_bytes_per_write(const struct demand *demand);
 static inline int64_t demand_clients_behind(const struct demand *demand, uint32_t client)
 {
     int64_t real = demand->traffic.workload->clients;
-    return real / demand->clients + (client < real % demand->clients);
+    return client < demand->senders ? real / demand->senders + (client < real % demand->senders)
+                                    : 0;
+}
+/* The rate of one real client's requests that are not in the sample. */
+static inline double demand_unsampled_per_s(const struct demand *demand, uint32_t client)
+{
+    return demand->traffic.rate_per_s *
+           (double)(demand->weight - demand_clients_behind(demand, client)) /
+           (double)demand->traffic.workload->clients;
 }
 void demand_free(struct demand *demand); /* Accepts NULL. */

@@ -25,8 +25,12 @@ static void publish_switch(struct application *application, uint32_t client, int
 bool application_hear(struct application *application, const struct notice *notice)
 {
     const struct client_settings *settings = application->settings;
+    enum notice_kind news =
+        application->backend.first_informant ? NOTICE_OWNER_LEARNT : NOTICE_FAIL_DECLARED;
+    bool has_round =
+        (notice->kind == news || notice->kind == NOTICE_PROMOTED) && rounds_begin(application);
     if (!application->backend.first_informant || settings->routing == ROUTING_IDEAL)
-        return false;
+        return has_round;
     bool switches = notice->kind == NOTICE_OWNER_LEARNT && settings->follows_switches;
     bool kills = notice->kind == NOTICE_PROMOTED || notice->kind == NOTICE_DEMOTED ||
                  notice->kind == NOTICE_FOLLOWED;
@@ -37,7 +41,7 @@ bool application_hear(struct application *application, const struct notice *noti
         else if (topology_shard_on(application, client, notice->node) != NOBODY &&
                  topology_is_reachable(application, client, notice->node))
             plan(application, application->world->now_ns, STEP_KILLED, client, notice->node);
-    return switches || kills;
+    return has_round || switches || kills;
 }
 
 /* N14 */
@@ -79,6 +83,7 @@ void discovery_on_switch(struct application *application, uint32_t client, int p
     int former = *known;
     if (former == primary)
         return;
+    rounds_leave(application, client, 0, former);
     *known = primary;
     application->changed_ns = application->world->now_ns;
     discovery_leave(application, client, former);

@@ -5,6 +5,8 @@
 static void review_link(struct application *application, uint32_t client, int host)
 {
     const struct world *world = application->world;
+    if (connections_if_any(&application->clients[client], host))
+        connections_of(application, client, host)->prompts_refreshes = false;
     if (application->settings->routing == ROUTING_IDEAL ||
         topology_is_reachable(application, client, host) ||
         topology_shard_on(application, client, host) == NOBODY)
@@ -66,6 +68,7 @@ void noticing_review(struct application *application)
             continue;
         enum process_state before = application->noticed[host].process;
         application->noticed[host] = world->hosts[host];
+        rounds_begin(application);
         for (uint32_t client = 0; client < clients; client++)
             if (host == application_host(application, client))
                 review_client(application, client, before);

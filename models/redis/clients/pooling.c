@@ -22,23 +22,60 @@ static void offer_at(struct application *application, uint32_t client, int host,
     connections->offer = application_plan_link(application, at_ns, STEP_OFFER, client, host);
 }
 
-static int64_t next_unsampled_ns(struct application *application, uint32_t client, int host,
-                                 int64_t after_ns)
+static int64_t draw_gap_ns(struct application *application, const struct connections *connections)
 {
-    double rate_per_s = topology_unsampled_per_s(application, client, host);
-    double gap_ns = random_exponential(&application->random) * NS_PER_S / rate_per_s;
-    return gap_ns < (double)LONGEST_HOLD_NS ? after_ns + (int64_t)gap_ns : TIME_NEVER;
+    double gap_ns =
+        random_exponential(&application->random) * NS_PER_S / connections->unsampled_per_s;
+    return gap_ns < (double)LONGEST_HOLD_NS ? (int64_t)gap_ns : TIME_NEVER;
+}
+
+static int64_t next_unsampled_ns(struct application *application,
+                                 const struct connections *connections, int64_t after_ns)
+{
+    int64_t gap_ns = draw_gap_ns(application, connections);
+    return gap_ns < TIME_NEVER && after_ns + gap_ns < connections->left_ns ? after_ns + gap_ns
+                                                                           : TIME_NEVER;
+}
+
+/* Returns whether the client still sends to the host. Those who already wait for it go on waiting.
+ */
+static bool follow_map(struct application *application, uint32_t client, int host)
+{
+    struct connections *connections = connections_of(application, client, host);
+    int shard = topology_shard_on(application, client, host);
+    if (shard == NOBODY || shard >= application->demand->shards) {
+        connections->left_ns = MIN(connections->left_ns, application->world->now_ns);
+        if (connections->unsampled_ns > connections->left_ns)
+            connections->unsampled_ns = TIME_NEVER;
+        return false;
+    }
+    connections->shard = shard;
+    connections->unsampled_per_s = topology_unsampled_of(application, client, shard, host);
+    connections->left_ns = TIME_NEVER;
+    return true;
+}
+
+static bool has_unsampled(const struct application *application)
+{
+    return application->settings->connections && application->demand->weight > 1;
+}
+
+void pooling_follow_map(struct application *application, uint32_t client)
+{
+    for (int host = 0; has_unsampled(application) && host < application->servers->count; host++)
+        if (connections_if_any(&application->clients[client], host))
+            follow_map(application, client, host);
 }
 
 void pooling_expect_unsampled(struct application *application, uint32_t client, int host)
 {
-    if (!application->settings->connections || application->demand->weight == 1)
+    if (!has_unsampled(application))
         return;
     struct connections *connections = connections_of(application, client, host);
-    if (connections->unsampled_ns < TIME_NEVER)
+    if (connections->unsampled_ns < TIME_NEVER || !follow_map(application, client, host))
         return;
     int64_t now_ns = application->world->now_ns;
-    connections->unsampled_ns = next_unsampled_ns(application, client, host, now_ns);
+    connections->unsampled_ns = next_unsampled_ns(application, connections, now_ns);
     offer_at(application, client, host, now_ns + HANDOVER_NS);
 }
 
@@ -89,7 +126,7 @@ static int64_t take_oldest_unsampled(struct application *application, uint32_t c
     int64_t came_ns = connections->unsampled_ns;
     if (came_ns > rival_ns)
         return TIME_NEVER;
-    connections->unsampled_ns = next_unsampled_ns(application, client, host, came_ns);
+    connections->unsampled_ns = next_unsampled_ns(application, connections, came_ns);
     return came_ns;
 }
 
@@ -103,14 +140,14 @@ static int64_t take_newest_unsampled(struct application *application, uint32_t c
         connections->unsampled_spans = g_array_new(FALSE, FALSE, sizeof(struct arrival_span));
     GArray *spans = connections->unsampled_spans;
     if (connections->unsampled_ns <= now_ns) {
-        struct arrival_span span = {connections->unsampled_ns, now_ns};
+        struct arrival_span span = {connections->unsampled_ns, MIN(now_ns, connections->left_ns)};
         g_array_append_val(spans, span);
-        connections->unsampled_ns = next_unsampled_ns(application, client, host, now_ns);
+        connections->unsampled_ns = next_unsampled_ns(application, connections, now_ns);
     }
     if (!spans->len)
         return TIME_NEVER;
     struct arrival_span *last = &g_array_index(spans, struct arrival_span, spans->len - 1);
-    int64_t gap_ns = next_unsampled_ns(application, client, host, 0);
+    int64_t gap_ns = draw_gap_ns(application, connections);
     int64_t came_ns = MAX(last->end_ns - gap_ns, last->start_ns);
     if (came_ns < rival_ns) {
         last->end_ns = MIN(last->end_ns, rival_ns);
@@ -139,7 +176,7 @@ static bool serve_next(struct application *application, uint32_t client, int hos
     }
     if (came_ns < TIME_NEVER) {
         uint32_t busy = connections->busy;
-        call_begin_unsampled(application, client, host, came_ns);
+        call_begin_unsampled(application, client, connections->shard, host, came_ns);
         if (connections->busy == busy)
             pooling_forget_unsampled(connections);
     } else if (next) {
@@ -170,8 +207,11 @@ void pooling_offer(struct application *application, uint32_t client, int host)
     const struct client_settings *settings = application->settings;
     struct connections *connections = connections_of(application, client, host);
     int64_t patient_since_ns = application->world->now_ns - settings->pool_wait_ns - HANDOVER_NS;
+    if (connections->left_ns < TIME_NEVER && settings->timeouts.deadline_ns)
+        patient_since_ns =
+            MAX(patient_since_ns, application->world->now_ns - settings->timeouts.deadline_ns);
     if (connections->unsampled_ns < patient_since_ns)
-        connections->unsampled_ns = next_unsampled_ns(application, client, host, patient_since_ns);
+        connections->unsampled_ns = next_unsampled_ns(application, connections, patient_since_ns);
     dismiss_overdue(application, client, host);
     while (connections->busy < settings->connections && !connections->dials) {
         if (serve_next(application, client, host, patient_since_ns))

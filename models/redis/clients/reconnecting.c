@@ -60,6 +60,7 @@ void reconnecting_dial(struct application *application, uint32_t client, int hos
         return; /* The client has restarted since. */
     struct trip trip = topology_ask(application, client, host, application->world->now_ns, 0);
     if (trip.end == TRIP_ANSWERED) {
+        rounds_leave(application, client, topology_shard_on(application, client, host), host);
         connections->dials = 0;
         connections->closed = false;
         send_queued(application, connections);
@@ -75,12 +76,18 @@ void reconnecting_dial(struct application *application, uint32_t client, int hos
 }
 
 /* Any node of a cluster can say where the slot has gone. */
+bool reconnecting_detours(const struct application *application, uint32_t number, int host)
+{
+    const struct client *client = &application->clients[number];
+    return !application->backend.first_informant && connections_are_lost(client, host) &&
+           application->world->now_ns >= client->connections[host]->detours_from_ns;
+}
+
 int reconnecting_detour(struct application *application, uint32_t number, int host)
 {
     const struct backend *backend = &application->backend;
     const struct client *client = &application->clients[number];
-    if (backend->first_informant || !connections_are_lost(client, host) ||
-        application->world->now_ns < client->connections[host]->detours_from_ns)
+    if (!reconnecting_detours(application, number, host))
         return host;
     int first = (int)random_below(&application->random, backend->host_count);
     for (int i = 0; i < backend->host_count; i++) {

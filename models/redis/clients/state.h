@@ -13,13 +13,15 @@ enum step {
     STEP_SERVE,
     STEP_COUNT_COPIES,
     STEP_ERROR,
-    STEP_REFRESH,   /* Its back-off is over, and it refreshes the map before it goes on. */
-    STEP_REFRESHED, /* A client. */
-    STEP_REDIAL,    /* A client times the hosts, plus a host. */
-    STEP_OFFER,     /* Likewise. */
-    STEP_SWITCH,    /* Likewise: it hears that the host is the new primary. */
-    STEP_KILLED,    /* Likewise: the host closes its connections. */
-    STEP_CLOSE,     /* None. */
+    STEP_REFRESH,     /* Its back-off is over, and it refreshes the map before it goes on. */
+    STEP_REFRESHED,   /* A client. */
+    STEP_REDIAL,      /* A client times the hosts, plus a host. */
+    STEP_OFFER,       /* Likewise. */
+    STEP_SWITCH,      /* Likewise: it hears that the host is the new primary. */
+    STEP_KILLED,      /* Likewise: the host closes its connections. */
+    STEP_CLOSE,       /* None. */
+    STEP_ROUND,       /* None. */
+    STEP_REFRESH_DUE, /* A client. */
 };
 
 /* One request, over all its attempts. It lives on the stack until it has to wait for something. */
@@ -44,7 +46,7 @@ struct call {
     bool holds_connection;  /* Of a pool, until its step is taken. */
     bool failed_to_connect; /* That is how its attempt will end. */
     bool goes_anywhere;     /* Its next attempt is at a random primary. */
-    bool unsampled;         /* It only competes for connections; see pooling.c. */
+    bool unsampled;         /* It is counted nowhere; see pooling.c and rounds.c. */
     bool orphaned; /* A write that the client has given up on, but the server will still read. */
     bool waiting;  /* This record of the pool is in use. */
 };
@@ -53,12 +55,6 @@ struct call {
 struct deferral {
     uint32_t record;
     event_id step;
-};
-
-/* A slot that the map knows better than by its first shard, until the next refresh. */
-struct patch {
-    uint32_t refresh;
-    int32_t host;
 };
 
 struct call_list {
@@ -76,11 +72,16 @@ struct connections {
     struct call_list waiting; /* For a reconnect, or for a connection from the pool. */
     struct call_list sent;    /* Those in trouble, which wait for a reply. */
     bool stalled;             /* The shared one will be closed, for want of a reply. */
+    bool prompts_refreshes;   /* A failed request has done so, since the host last changed. */
     bool closed;              /* None is open and free, so a request has to connect. */
-    int64_t failed_connects;  /* The real client's, in a row. */
+    int64_t failed_connects;  /* Simulated ones in a row, */
+    int64_t first_failed_ns;  /* since this time. */
 
-    uint32_t busy;           /* Of the pool. */
-    int64_t unsampled_ns;    /* When the next unsampled request comes, or came; or TIME_NEVER. */
+    uint32_t busy;        /* Of the pool. */
+    int64_t unsampled_ns; /* When the next unsampled request comes, or came; or TIME_NEVER. */
+    double unsampled_per_s;
+    int shard;               /* That those are for, */
+    int64_t left_ns;         /* and when it left this host in the client's map; or TIME_NEVER. */
     GArray *unsampled_spans; /* If the newest is served first, those that came before; or NULL. */
     event_id offer;
 
@@ -106,16 +107,17 @@ struct client {
     struct replica_link {
         int32_t first, next;
     } * replicas;
-    uint8_t *addresses;               /* For each host. */
-    bool *unlisted;                   /* For each host: its last refresh left it out. */
-    struct patch *patches;            /* For each slot; NULL until one is needed. */
-    struct connections **connections; /* For each host, as it is needed; likewise. */
-    uint32_t refreshes;               /* Counted from 1. */
+    uint8_t *addresses; /* For each host. */
+    bool *unlisted;     /* For each host: its last refresh left it out. */
+    /* From slot to host, where the map knows better than by the slot's first shard; or NULL. */
+    GHashTable *patches;
+    struct connections **connections; /* For each host, as it is needed; NULL until one is. */
     /* When the last refresh began: on the clock, for the phase of periodic ones, and on the
      * calendar. */
     int64_t refreshed_ns, refreshed_calendar_ns;
     event_id refresh;        /* The step that ends the one under way, or 0; */
     int64_t refresh_ends_ns; /* and its time. */
+    int64_t drawn_until_ns;  /* Rounds have planned its requests to healthy shards this far. */
     bool has_restarted;
     int source; /* The host that answers that refresh, or NOBODY. */
     uint32_t moves;
@@ -132,6 +134,15 @@ struct watch {
     int64_t room_ns;                     /* What is left of it. */
     int64_t errors, bad, troubled_calls; /* The counts at that time, */
     struct progress *streams;            /* and each host's stream. */
+};
+
+/* See rounds.c. */
+struct rounds {
+    event_id next;  /* 0 while there are none, */
+    int64_t gap_ns; /* as is this. */
+    int64_t last_calendar_ns;
+    int64_t changed_ns; /* When a fault last began or ended, or the deployment acted on one. */
+    bool *settled;      /* For each shard: no client has anything to learn about it. */
 };
 
 struct application {
@@ -165,6 +176,7 @@ struct application {
     double stale, cross_zone_bytes;
     double skipped_requests, skipped_errors, skipped_bad;
     struct watch watch;
+    struct rounds rounds;
     int64_t lost_to_split; /* Under Sentinel: those counted since there have been two primaries. */
     int64_t *promised_by_shard; /* All that were acknowledged, less those found missing. */
 };
@@ -221,8 +233,11 @@ int *application_true_primaries(const struct application *application);
 
 /* call.c */
 void call_begin(struct application *application, const struct arrival *arrival);
-void call_begin_unsampled(struct application *application, uint32_t client, int host,
+void call_begin_unsampled(struct application *application, uint32_t client, int shard, int host,
                           int64_t began_ns);
+/* `host` is the shard's primary in the client's map, or a replica to read from. */
+void call_begin_in_round(struct application *application, uint32_t client, int shard, int host,
+                         bool writes, int64_t at_ns);
 void call_resume(struct application *application, enum step step, struct call *call);
 void call_finish(struct application *application, const struct call *call, int64_t ended_ns,
                  bool failed);
@@ -294,7 +309,14 @@ int topology_random_primary(struct application *application, uint32_t number); /
 int topology_shard_on(const struct application *application, uint32_t number, int host);
 /* The rate of the real client's requests to a host that are left out of the sample. */
 double topology_unsampled_per_s(const struct application *application, uint32_t number, int host);
+/* The same, for a host that is known to be of this shard. */
+double topology_unsampled_of(const struct application *application, uint32_t number, int shard,
+                             int host);
 void topology_patch(struct client *client, int slot, int host);
+void topology_copy_patches(struct client *to, const struct client *from);
+void topology_refresh_if_due(struct application *application, uint32_t number);
+/* Sends a request of the client's, which waits its turn on a busy server. */
+struct trip topology_send(struct application *application, struct request *request);
 /* Whether the host has left the address that the client has for it. */
 static inline bool topology_is_astray(const struct application *application, uint32_t number,
                                       int host)
@@ -360,6 +382,7 @@ void pooling_hold(struct application *application, struct call *call);
 void pooling_release(struct application *application, struct call *call);
 /* The host is in trouble, so all of the real client's requests to it begin to matter. */
 void pooling_expect_unsampled(struct application *application, uint32_t client, int host);
+void pooling_follow_map(struct application *application, uint32_t client); /* It has changed. */
 void pooling_forget_unsampled(struct connections *connections);
 void pooling_offer(struct application *application, uint32_t client,
                    int host); /* For STEP_OFFER. */
@@ -371,8 +394,17 @@ void reconnecting_begin(struct application *application, uint32_t client, int ho
 void reconnecting_hasten(struct application *application, uint32_t client, int host);
 void reconnecting_dial(struct application *application, uint32_t client,
                        int host); /* For STEP_REDIAL. */
+/* Whether the client sends the host's requests to others meanwhile. */
+bool reconnecting_detours(const struct application *application, uint32_t number, int host);
 /* Where a request goes that the map sends to this host. */
 int reconnecting_detour(struct application *application, uint32_t number, int host);
+
+/* rounds.c */
+/* Something has changed that clients may have to learn. Returns whether a round is planned. */
+bool rounds_begin(struct application *application);
+void rounds_take(struct application *application); /* For STEP_ROUND. */
+/* The client is about to give up the host for this shard, or to get through to it again. */
+void rounds_leave(struct application *application, uint32_t number, int shard, int host);
 
 /* noticing.c. To be called whenever a fault may have begun or ended. */
 void noticing_review(struct application *application);

@@ -5,8 +5,19 @@
 void topology_patch(struct client *client, int slot, int host)
 {
     if (!client->patches)
-        client->patches = g_new0(struct patch, SLOT_COUNT);
-    client->patches[slot] = (struct patch){client->refreshes, host};
+        client->patches = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(client->patches, GINT_TO_POINTER(slot), GINT_TO_POINTER(host));
+}
+
+void topology_copy_patches(struct client *to, const struct client *from)
+{
+    to->patches = NULL;
+    if (!from->patches)
+        return;
+    GHashTableIter patches;
+    g_hash_table_iter_init(&patches, from->patches);
+    for (void *slot, *host; g_hash_table_iter_next(&patches, &slot, &host);)
+        topology_patch(to, GPOINTER_TO_INT(slot), GPOINTER_TO_INT(host));
 }
 
 void topology_learn_address(struct application *application, uint32_t number, int host,
@@ -40,9 +51,24 @@ static void note_unlisted(struct application *application, uint32_t number, int 
             application->world->hosts[host].effects &&
             shard_led_by(application, client, host) == NOBODY &&
             backend->calls->reported_peer(backend->self, informant, host).primary == NOBODY;
-        if (unlisted && !client->unlisted[host])
+        if (unlisted && !client->unlisted[host]) {
+            rounds_leave(application, number, topology_shard_on(application, number, host), host);
             connections_unlist(application, number, host);
+        }
         client->unlisted[host] = unlisted;
+    }
+}
+
+static void copy_moved_slots(const struct backend *backend, struct client *client, int informant)
+{
+    g_clear_pointer(&client->patches, g_hash_table_unref);
+    if (!backend->settings->reshard.at_ns)
+        return;
+    g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct backend_moved_slot));
+    backend->calls->reported_moves(backend->self, informant, moves);
+    for (guint i = 0; i < moves->len; i++) {
+        struct backend_moved_slot move = g_array_index(moves, struct backend_moved_slot, i);
+        topology_patch(client, move.slot, move.host);
     }
 }
 
@@ -50,12 +76,14 @@ static void copy_map(struct application *application, uint32_t number, int host)
 {
     const struct backend *backend = &application->backend;
     struct client *client = &application->clients[number];
-    client->refreshes++;
     bool changes = false;
     int former = client->host_of_shard[0];
     for (int shard = 0; shard < application->backend.shard_count; shard++) {
         int owners_host = backend->calls->reported_primary(backend->self, host, shard);
-        changes |= client->host_of_shard[shard] != owners_host;
+        if (client->host_of_shard[shard] == owners_host)
+            continue;
+        changes = true;
+        rounds_leave(application, number, shard, client->host_of_shard[shard]);
         client->host_of_shard[shard] = owners_host;
     }
     if (changes && backend->first_informant)
@@ -64,16 +92,12 @@ static void copy_map(struct application *application, uint32_t number, int host)
      * to and fro between nodes that disagree, which is quiescence too. */
     if (changes && ++client->map_changes <= 2)
         application->changed_ns = application->world->now_ns;
-    g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct backend_moved_slot));
-    if (backend->calls->reported_moves)
-        backend->calls->reported_moves(backend->self, host, moves);
-    for (guint i = 0; i < moves->len; i++) {
-        struct backend_moved_slot move = g_array_index(moves, struct backend_moved_slot, i);
-        topology_patch(client, move.slot, move.host);
-    }
+    copy_moved_slots(backend, client, host);
     note_unlisted(application, number, host);
     if (application->settings->read_from != READ_PRIMARY)
         replica_reads_copy_map(application, client, host);
+    if (changes || client->replicas)
+        pooling_follow_map(application, number);
     for (int other = 0; other < application->servers->count; other++)
         if (topology_is_astray(application, number, other))
             topology_learn_address(
@@ -136,6 +160,14 @@ int topology_random_primary(struct application *application, uint32_t number)
     return host;
 }
 
+void topology_refresh_if_due(struct application *application, uint32_t number)
+{
+    int64_t period_ns = application->settings->refresh_every_ns;
+    if (period_ns &&
+        application->world->now_ns - application->clients[number].refreshed_ns > period_ns)
+        topology_refresh(application, number, NOBODY);
+}
+
 int topology_route(struct application *application, uint32_t number, int slot)
 {
     const struct client_settings *settings = application->settings;
@@ -149,11 +181,11 @@ int topology_route(struct application *application, uint32_t number, int slot)
     if (client_keeps_first_map(settings) && !client->has_restarted &&
         shard < application->backend.shard_count)
         client->host_of_shard[shard] = (int32_t)world_host_at(application->world, shard);
-    if (settings->refresh_every_ns &&
-        application->world->now_ns - client->refreshed_ns > settings->refresh_every_ns)
-        topology_refresh(application, number, NOBODY);
-    if (client->patches && client->patches[slot].refresh == client->refreshes)
-        return client->patches[slot].host;
+    topology_refresh_if_due(application, number);
+    void *patch;
+    if (client->patches &&
+        g_hash_table_lookup_extended(client->patches, GINT_TO_POINTER(slot), NULL, &patch))
+        return GPOINTER_TO_INT(patch);
     return settings->routing == ROUTING_RANDOM ? topology_random_primary(application, number)
                                                : client->host_of_shard[shard];
 }
@@ -187,18 +219,33 @@ static double share_sent_to(const struct application *application, uint32_t numb
     return share;
 }
 
-double topology_unsampled_per_s(const struct application *application, uint32_t number, int host)
+double topology_unsampled_of(const struct application *application, uint32_t number, int shard,
+                             int host)
 {
     const struct demand *demand = application->demand;
-    int shard = topology_shard_on(application, number, host);
-    if (shard == NOBODY || shard >= demand->shards)
-        return 0;
-    double per_client_s = demand->traffic.rate_per_s *
-                          (double)(demand->weight - demand_clients_behind(demand, number)) /
-                          (double)demand->traffic.workload->clients;
     int primary = application->clients[number].host_of_shard[shard];
-    return per_client_s * demand->of_shard[shard].share *
+    return demand_unsampled_per_s(demand, number) * demand->of_shard[shard].share *
            share_sent_to(application, number, primary, host);
+}
+
+double topology_unsampled_per_s(const struct application *application, uint32_t number, int host)
+{
+    int shard = topology_shard_on(application, number, host);
+    return shard == NOBODY || shard >= application->demand->shards
+               ? 0
+               : topology_unsampled_of(application, number, shard, host);
+}
+
+/* A server that loads its data answers at once, with an error. */
+struct trip topology_send(struct application *application, struct request *request)
+{
+    int host = (int)request->server;
+    if (world_backlog_ns(application->world, request->server) > 0) {
+        request->waits_its_turn =
+            host >= application->servers->count || !server_is_starting(application->servers, host);
+        request->work_ns *= request->waits_its_turn;
+    }
+    return request_send(application->world, request);
 }
 
 struct trip topology_ask(struct application *application, uint32_t client, int host, int64_t at_ns,
@@ -218,9 +265,9 @@ struct trip topology_ask(struct application *application, uint32_t client, int h
         .timeout_ns = timeout_ns};
     if (is_astray)
         return (struct trip){TIME_NEVER, at_ns + request.timeout_ns, TRIP_TIMED_OUT};
-    /* It waits in the node's queue too, and is refused while that is full. */
+    /* It is refused too while the node's queue is full. */
     request.work_ns = application->demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
-    return request_send(world, &request);
+    return topology_send(application, &request);
 }
 
 static int informant_count(const struct application *application)

@@ -158,14 +158,6 @@ void client_metrics_fast_forward(struct client_metrics *clients, int64_t span_ns
                                          client_metrics_requests_per_s(setup);
 }
 
-/* A sample's last troubled request comes, on average, one of its gaps before the trouble ends. */
-static int64_t sampling_lag_ns(const struct setup *setup)
-{
-    const struct demand *demand = setup->demand;
-    double gap_ns = (double)NS_PER_S * (double)setup->settings->shards / demand->traffic.rate_per_s;
-    return (int64_t)(gap_ns * (1 - 1 / (double)demand->weight));
-}
-
 /* The length of the spell so far, up to its last trouble; -1 unless that has made a request bad. */
 static int64_t spell_outage_ns(const struct client_metrics *clients)
 {
@@ -176,7 +168,7 @@ static int64_t spell_outage_ns(const struct client_metrics *clients)
                       last_ns - since_ns > clients->setup->slo.latency_ns;
     if (last_ns < since_ns || (application_last_bad_ns(application) < since_ns && !is_overdue))
         return -1;
-    return last_ns + sampling_lag_ns(clients->setup) - since_ns;
+    return last_ns + clients->setup->demand->lag_ns - since_ns;
 }
 
 static void end_spell(struct client_metrics *clients)

@@ -1,8 +1,8 @@
 #include "models/redis/trial/fault_rules.h"
-#include "models/client/request_path.h"
 
 #include <math.h>
 
+#include "models/client/request_path.h"
 #include "models/redis/server/buffer.h"
 #include "models/redis/server/costs.h"
 #include "models/redis/trial/background_risk.h"
@@ -54,15 +54,7 @@ static struct background_risk risk_under(const struct setup *setup, const struct
 static int64_t shortest_timeout_ns(const struct setup *setup)
 {
     int64_t shortest_ns = settings_most_wary(setup->settings)->node_timeout_ns;
-    if (!setup->demand)
-        return shortest_ns;
-    const struct client_settings *client = &setup->demand->client;
-    const int64_t others_ns[] = {client->timeouts.attempt_ns, client->timeouts.deadline_ns,
-                                 client->timeouts.tcp_user_ns, client->refresh_timeout_ns,
-                                 setup->demand->requests->wait_timeout_ns};
-    for (size_t i = 0; i < G_N_ELEMENTS(others_ns); i++)
-        shortest_ns = others_ns[i] ? MIN(shortest_ns, others_ns[i]) : shortest_ns;
-    return shortest_ns;
+    return setup->demand ? MIN(shortest_ns, setup->demand->shortest_timeout_ns) : shortest_ns;
 }
 
 /* The share of a target's time that silences of up to this length fill, at most. */
@@ -253,13 +245,17 @@ static double overlap_outage_ns(struct overlap overlap, double longest_ns)
 }
 
 /* Requests may fail although the fleet notices nothing. They do so one by one, unless a shard is
- * down or they queue behind each other. */
-static struct unseen_harm unseen_errors(const struct setup *setup, bool is_scripted, bool upsets,
-                                        double outage_ns)
+ * down or they queue behind each other. What is scripted may stop every shard for one more outage,
+ * or leave the clients without one shard for good. */
+static struct unseen_harm unseen_errors(const struct setup *setup, const struct fault *fault,
+                                        bool is_scripted, bool upsets, double outage_ns)
 {
     const struct demand *demand = setup->demand;
-    bool queues = demand->requests->service_time.kind != DISTRIBUTION_ABSENT;
-    double span_ns = is_scripted        ? (double)setup->duration_ns
+    double run_ns = setup->duration_ns ? (double)setup->duration_ns : INFINITY;
+    bool queues =
+        fault ? demand->requests->service_time.kind != DISTRIBUTION_ABSENT : demand->may_overload;
+    outage_ns = fmin(outage_ns, run_ns);
+    double span_ns = is_scripted        ? fmax(outage_ns, run_ns / setup->layout.shards)
                      : upsets || queues ? outage_ns / setup->layout.shards
                                         : 0;
     return (struct unseen_harm){
@@ -287,8 +283,9 @@ static struct unseen_harm unseen_bad_requests(const struct setup *setup, const s
     bool is_late = can_make_late(setup, fault, longest_ns);
     double timeout_ns = (double)settings_most_wary(setup->settings)->node_timeout_ns;
     if (setup->demand)
-        return is_late || chance > 0 ? unseen_errors(setup, is_scripted, chance == 1, outage_ns)
-                                     : (struct unseen_harm){0};
+        return is_late || chance > 0
+                   ? unseen_errors(setup, fault, is_scripted, chance == 1, outage_ns)
+                   : (struct unseen_harm){0};
     if (is_late && chance == 0)
         return (struct unseen_harm){fmin(longest_ns, timeout_ns) / NS_PER_S / setup->layout.shards,
                                     1};
@@ -378,7 +375,6 @@ static struct unseen_harm unseen_with_outage(const struct setup *setup, const st
                                              double outage_ns, int metric)
 {
     double chance = upset_chance(setup, fault, longest_ns, false);
-    /* What happens once in every replication may spoil all of its requests. */
     bool is_scripted =
         fault ? !fault->config->every_ns && setup->duration_ns : setup->reshard != NULL;
     chance = is_scripted ? 1 : chance;
@@ -398,7 +394,7 @@ static struct unseen_harm unseen_with_outage(const struct setup *setup, const st
         if (!setup->demand || (!fault && setup->fast_forwards && !setup->lossy) ||
             (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
             return (struct unseen_harm){0};
-        return unseen_errors(setup, is_scripted, chance == 1, outage_ns);
+        return unseen_errors(setup, fault, is_scripted, chance == 1, outage_ns);
     case REDIS_UNAVAILABILITY:
         return unseen_bad_requests(setup, fault, longest_ns, outage_ns, is_scripted, chance);
     case REDIS_SLO_MISS_SHARE:

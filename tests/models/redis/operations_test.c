@@ -68,7 +68,8 @@ static void a_step_that_is_never_ready_stalls_until_the_repair(void **state G_GN
 
 static void a_shutdown_saves_unless_it_is_killed_first(void **state G_GNUC_UNUSED)
 {
-#define ALONE WRITES, "redis.replicas=0", "redis.dataset=1GB", "faults.it.at=30s"
+#define ALONE                                                                                      \
+    WRITES, "redis.replicas=0", "redis.save=86400 1", "redis.dataset=1GB", "faults.it.at=30s"
     assert_near(value_after(once, OVERRIDES(ONE_PRIMARY("crash", "for: 1s"), ALONE), "lost_writes"),
                 3000, 0.05);
     assert_between(

@@ -175,6 +175,16 @@ static void resharding_redirects_but_loses_nothing(void **state G_GNUC_UNUSED)
     simulation_free(&simulation);
 }
 
+/* No queue can outlast a timeout here, so an unseen error would be a single one. */
+static void requests_that_fail_one_by_one_bound_the_error_rate(void **state G_GNUC_UNUSED)
+{
+    struct estimate errors = estimate_of(
+        "request_error_rate", false,
+        OVERRIDES(CLIENT("jedis"), "redis.requests.service-time=20us", "run.duration=1s"));
+    assert_near(errors.value, 0, 0);
+    assert_near(errors.ci_high, 3.69 / 3000, 0.1);
+}
+
 static void a_sample_agrees_with_the_whole_stream(void **state G_GNUC_UNUSED)
 {
     static const char *const metrics[] = {"lost_writes", "client_outage_ms", "request_error_rate"};
@@ -319,6 +329,7 @@ int main(void)
         cmocka_unit_test(a_heavy_tailed_service_time_is_capped_at_an_hour),
         cmocka_unit_test(a_node_queues_like_one_thread),
         cmocka_unit_test(resharding_redirects_but_loses_nothing),
+        cmocka_unit_test(requests_that_fail_one_by_one_bound_the_error_rate),
         cmocka_unit_test(a_sample_agrees_with_the_whole_stream),
         cmocka_unit_test(a_year_of_short_stalls_adds_up),
         cmocka_unit_test(lumps_of_requests_keep_the_backlog),

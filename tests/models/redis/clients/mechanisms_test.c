@@ -92,6 +92,33 @@ static void a_sample_meets_a_pool_as_the_whole_stream_does(void **state G_GNUC_U
                            metrics);
 }
 
+/* Each client sends too little of the sample to learn from it in time. */
+static void the_last_of_many_clients_recovers_as_in_the_whole_stream(void **state G_GNUC_UNUSED)
+{
+    static const char *const metrics[] = {"client_outage_ms", "request_error_rate", NULL};
+    static const char *const clients[] = {
+        CLIENT("{preset: jedis, timeout: 500ms, deadline: 2500ms}"),
+        CLIENT("{preset: redisson, refresh-every: 1s, timeout: 500ms}")};
+    for (size_t i = 0; i < G_N_ELEMENTS(clients); i++)
+        assert_modes_agree(scenario,
+                           OVERRIDES(clients[i], FAULT("pause"),
+                                     "workload={rate: 6000/s, clients: 20}",
+                                     "run={duration: 7s, replications: 40}"),
+                           metrics);
+}
+
+/* Valkey 9 elects at once, so only a busy client gets CLUSTERDOWN, and with it the new map. */
+static void a_moment_of_clusterdown_reaches_clients_at_their_real_rate(void **state G_GNUC_UNUSED)
+{
+    static const char *const metrics[] = {"client_outage_ms", "unavailability", NULL};
+    assert_modes_agree(scenario,
+                       OVERRIDES(CLIENT("ioredis"), FAULT("blackhole"), "redis.version=valkey-9",
+                                 "redis.cluster-require-full-coverage=yes",
+                                 "workload={rate: 6000/s, clients: 6}",
+                                 "run={duration: 6s, replications: 60}"),
+                       metrics);
+}
+
 static void only_some_retry_a_write_without_replicas(void **state G_GNUC_UNUSED)
 {
 #define NO_REPLICAS                                                                                \
@@ -168,6 +195,8 @@ int main(void)
         cmocka_unit_test(a_detour_finds_the_new_primary_without_a_refresh),
         cmocka_unit_test(callers_wait_for_a_pool_until_their_time_is_up),
         cmocka_unit_test(a_sample_meets_a_pool_as_the_whole_stream_does),
+        cmocka_unit_test(the_last_of_many_clients_recovers_as_in_the_whole_stream),
+        cmocka_unit_test(a_moment_of_clusterdown_reaches_clients_at_their_real_rate),
         cmocka_unit_test(only_some_retry_a_write_without_replicas),
         cmocka_unit_test(a_frozen_client_is_late_and_a_crashed_one_fails),
         cmocka_unit_test(faults_on_clients_add_up_over_a_year),
