@@ -11,6 +11,12 @@
 #define DAY_S 86400.0
 #define ASSUMED_STALL_EVERY_S (6 * HOUR_S)
 #define ASSUMED_HOST_LOSS_EVERY_S (650 * DAY_S)
+#define ZONE_LOSS_EVERY "2y"
+#define ZONE_LOSS_LENGTH "{dist: lognormal, median: 30min, p99: 6h}"
+/* One or two outages in less node time than this may well be why somebody was watching. */
+#define SHORTEST_EXPOSURE_S (7 * DAY_S)
+enum { FEWEST_IN_SHORT_EXPOSURE = 3 };
+#define ASSUMED_OUTAGE_EVERY_S (30 * DAY_S)
 #define LONGEST_EVERY_S (100 * 365 * DAY_S)
 
 static const char *every_text(struct page *page, double seconds)
@@ -96,28 +102,44 @@ static const char *draft_heading(struct page *page, const struct pattern *patter
                        unit);
 }
 
+static void draft_unknown_rate(struct page *page, const char *about, const char *noun,
+                               const char *count)
+{
+    page_setting(page, page_format(page, "    every: %s", every_text(page, ASSUMED_OUTAGE_EVERY_S)),
+                 "assumed");
+    page_warn(page, 4, about,
+              page_format(
+                  page, "%s: %s is too little to give a rate, so one is assumed; watch for longer",
+                  noun, count));
+}
+
 struct findings {
     bool has_tail; /* In a pattern that is not tied to one node, machine or zone. */
     int occurrences;
 };
 
-static struct findings draft_patterns(struct page *page, const struct history *history, int servers,
-                                      enum event_kind kind)
+static struct findings draft_patterns(struct page *page, const struct fault_basis *basis,
+                                      const struct history *history, enum event_kind kind)
 {
     static const struct {
         const char *noun, *fault_kind;
     } kinds[] = {[EVENT_STALL] = {"stall", "pause"},
                  [EVENT_UNREACHABLE] = {"silence", "blackhole"},
                  [EVENT_RESTART] = {"restart", "crash"}};
-    g_autoptr(GArray) patterns = patterns_find(history, kind, servers);
+    g_autoptr(GArray) patterns = patterns_find(history, kind, basis->servers);
     struct findings findings = {0};
     int singled_out = 0;
     for (size_t i = 0; i < patterns->len; i++) {
         const struct pattern *pattern = &g_array_index(patterns, struct pattern, i);
         const char *exposure =
             draft_heading(page, pattern, kinds[kind].noun, kinds[kind].fault_kind, &singled_out);
-        draft_rate(page, pattern->occurrences, pattern->exposure_s,
-                   page_format(page, "measured: %d in %s", pattern->occurrences, exposure));
+        const char *count = page_format(page, "%d in %s", pattern->occurrences, exposure);
+        if (kind == EVENT_STALL || pattern->occurrences >= FEWEST_IN_SHORT_EXPOSURE ||
+            pattern->exposure_s >= SHORTEST_EXPOSURE_S)
+            draft_rate(page, pattern->occurrences, pattern->exposure_s,
+                       page_format(page, "measured: %s", count));
+        else
+            draft_unknown_rate(page, basis->about, kinds[kind].noun, count);
         if (pattern->lengths_ns->len)
             findings.has_tail |= draft_lengths(page,
                                                measurements_distribution(&(struct measurements){
@@ -148,7 +170,7 @@ static void draft_assumed_rate(struct page *page, double every_s, double unseen_
 void draft_stalls(struct page *page, const struct fault_basis *basis, const char *advice)
 {
     const struct history *history = basis->history;
-    struct findings findings = draft_patterns(page, history, basis->servers, EVENT_STALL);
+    struct findings findings = draft_patterns(page, basis, history, EVENT_STALL);
     if (findings.has_tail)
         return;
     /* A few short stalls are no evidence against long ones. */
@@ -178,7 +200,7 @@ static double draft_restarts(struct page *page, const struct fault_basis *basis)
     struct history crashes;
     int planned;
     history_of_crashes(basis->history, &crashes, &planned);
-    int seen = draft_patterns(page, &crashes, basis->servers, EVENT_RESTART).occurrences;
+    int seen = draft_patterns(page, basis, &crashes, EVENT_RESTART).occurrences;
     double exposure_s = history_node_seconds(&crashes);
     history_clear(&crashes);
     if (seen)
@@ -204,9 +226,26 @@ static double draft_restarts(struct page *page, const struct fault_basis *basis)
     return seen ? 0 : exposure_s;
 }
 
+/* To put all nodes in one zone for want of knowing better would make its loss the whole answer. */
+static void draft_zone_loss(struct page *page, const struct fault_basis *basis)
+{
+    if (!basis->knows_zones) {
+        page_comment(page, 2,
+                     "The loss of a zone is left out, since the zones are not known. It is often "
+                     "the greatest cause of unavailability, so set network.zones and add:");
+        page_lines(page, "  # zone-loss: {kind: crash, target: zone, every: " ZONE_LOSS_EVERY
+                         ", for: " ZONE_LOSS_LENGTH "}\n");
+        return;
+    }
+    page_lines(page, "  zone-loss:\n    kind: crash\n    target: zone\n");
+    page_setting(page, "    every: " ZONE_LOSS_EVERY,
+                 "assumed: heat shut down most of such a cluster 0.5 times a year");
+    page_setting(page, "    for: " ZONE_LOSS_LENGTH, "assumed");
+}
+
 void draft_outages(struct page *page, const struct fault_basis *basis)
 {
-    draft_patterns(page, basis->history, basis->servers, EVENT_UNREACHABLE);
+    draft_patterns(page, basis, basis->history, EVENT_UNREACHABLE);
     double fault_free_s = draft_restarts(page, basis);
     page_lines(page, "  host-loss:\n    kind: crash\n");
     page_lines(page, basis->shares_machines ? "    target: machine\n" : "    target: node\n");
@@ -214,10 +253,7 @@ void draft_outages(struct page *page, const struct fault_basis *basis)
                        "assumed: Google saw 0.56 a machine in a new cluster's first year (2008)");
     page_setting(page, "    for: 10min", "assumed");
     page_setting(page, "    returns: empty", "assumed: another host takes its place");
-    page_lines(page, "  zone-loss:\n    kind: crash\n    target: zone\n");
-    page_setting(page, "    every: 2y",
-                 "assumed: heat shut down most of such a cluster 0.5 times a year");
-    page_setting(page, "    for: {dist: lognormal, median: 30min, p99: 6h}", "assumed");
+    draft_zone_loss(page, basis);
     for (size_t i = 0; i < basis->history->remarks->len; i++)
         page_warn(page, 2, basis->about, basis->history->remarks->pdata[i]);
 }

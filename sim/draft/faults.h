@@ -8,7 +8,7 @@ struct fault_basis {
     const struct history *history; /* Empty if nothing was watched. */
     const char *about;             /* What warnings call it. */
     int servers;
-    bool shares_machines;
+    bool shares_machines, knows_zones;
 };
 
 /* `advice` says how to measure stalls, in case the history cannot show them. */

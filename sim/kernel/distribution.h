@@ -27,6 +27,7 @@ struct distribution {
      * It ends at an hour, or at the longest sample. */
     size_t tail_count;
     double tail_scale;
+    double probes, answered_probes; /* If the samples are from ping's output; else 0. */
 };
 
 /* Never negative, and never past TIME_NEVER. */

@@ -100,5 +100,7 @@ struct distribution measurements_distribution(const struct measurements *measure
     return (struct distribution){.kind = DISTRIBUTION_SAMPLES,
                                  .scale_ns = samples_ns[0],
                                  .samples_ns = samples_ns,
-                                 .sample_count = measurements->samples_ns->len};
+                                 .sample_count = measurements->samples_ns->len,
+                                 .probes = measurements->sent,
+                                 .answered_probes = measurements->received};
 }

@@ -138,7 +138,8 @@ static void assume(struct binder *binder, const struct param *param, const char 
                    const char *value)
 {
     if (!g_hash_table_contains(binder->assumed, path)) {
-        struct assumption assumption = {path, value, param->ideal};
+        bool is_ideal = !param->fallback || g_str_equal(value, param->fallback);
+        struct assumption assumption = {path, value, is_ideal ? param->ideal : NULL};
         g_hash_table_add(binder->assumed, (void *)path);
         g_array_append_val(binder->assumptions, assumption);
         return;

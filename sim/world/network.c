@@ -6,6 +6,16 @@
 
 static const char *const syn_backoffs[] = {"linear", "exponential", NULL};
 
+static const char *measured_loss(const void *section)
+{
+    const struct network_config *network = section;
+    double probes = network->rtt.probes + network->cross_zone_rtt.probes;
+    double answered = network->rtt.answered_probes + network->cross_zone_rtt.answered_probes;
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_intern_string(
+        g_ascii_formatd(text, sizeof text, "%.6g", network_loss_of_probes(probes, answered)));
+}
+
 const struct param network_params[] = {
     {"zones", PARAM_COUNT, FIELD(zones), .fallback = "1", .min = 1, .max = 1000,
      .ideal = "one zone", .help = "Availability zones, named zone-0, zone-1 and so on"},
@@ -13,8 +23,10 @@ const struct param network_params[] = {
      .help = "Round-trip time within a zone"},
     {"cross-zone-rtt", PARAM_DISTRIBUTION, FIELD(cross_zone_rtt),
      .help = "Round-trip time between zones; rtt if absent"},
-    {"loss", PARAM_PROBABILITY, FIELD(loss), .fallback = "0", .ideal = "no packet loss",
-     .help = "Chance that a packet is dropped, in each direction"},
+    {"loss", PARAM_PROBABILITY, FIELD(loss), .fallback = "0", .implied = measured_loss,
+     .ideal = "no packet loss",
+     .help = "Chance that a packet is dropped, in each direction; if absent, what any ping file of "
+             "the round trips shows"},
     {"mtu", PARAM_COUNT, FIELD(mtu_bytes), .fallback = "1500", .min = 576, .max = 65536,
      .help = "Largest packet in bytes; a longer message has more packets to lose"},
     {"clock-skew", PARAM_DURATION, FIELD(clock_skew_ns), .fallback = "0s", .max = NS_PER_DAY,

@@ -1,5 +1,7 @@
 /* network.h: the `network` section, and the draws that need no world. */
 #pragma once
+#include <math.h>
+
 #include "sim/base/error.h"
 #include "sim/kernel/distribution.h"
 #include "sim/settings/param.h"
@@ -22,6 +24,12 @@ extern const struct param network_params[];
 
 /* Refuses settings that could have no effect. */
 bool network_check(const struct network_config *network, const struct point *point, GError **error);
+
+/* A probe is answered only if two packets arrive. */
+static inline double network_loss_of_probes(double sent, double answered)
+{
+    return answered < sent ? 1 - sqrt(answered / sent) : 0;
+}
 
 static inline const struct distribution *network_rtt(const struct network_config *network,
                                                      uint32_t from_zone, uint32_t to_zone)

@@ -45,6 +45,27 @@ static void carries_the_files_into_the_facts(G_GNUC_UNUSED void **state)
     assert_refused(check_saved("--set=redis.shards=9"), "nodes-file already gives the cluster");
 }
 
+static void a_ping_file_gives_the_loss_unless_that_is_set(G_GNUC_UNUSED void **state)
+{
+    write_file("ping.yaml",
+               "model: redis-cluster\nnetwork: {rtt: {file: " SAMPLES "ping-loss.txt}}\n");
+    assert_near(fact(cachequake("check", "ping.yaml", "--format=json"), "round_trip_loss"), 0.2,
+                1e-4);
+    assert_true(fact(cachequake("check", "ping.yaml", "--format=json", "--set=network.loss=0"),
+                     "round_trip_loss") == 0);
+}
+
+static void only_known_zones_can_be_lost(G_GNUC_UNUSED void **state)
+{
+    assert_contains(cachequake("init").out, "\n  # zone-loss:");
+    write_file(
+        "zones.txt",
+        "192.0.2.11 a\n192.0.2.12 b\n192.0.2.13 c\n192.0.2.14 a\n192.0.2.15 b\n192.0.2.16 c\n");
+    assert_contains(
+        cachequake("init", "--nodes=" SAMPLES "nodes-redis7-healthy.txt", "--zones=zones.txt").out,
+        "\n  zone-loss:");
+}
+
 static void simulates_the_imported_pairing(G_GNUC_UNUSED void **state)
 {
     static const char nodes_file[] = "--set=redis.nodes-file=" SAMPLES "nodes-redis7-healthy.txt";
@@ -214,6 +235,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_nodes_file_decides_how_many_replicas_can_be_waited_for),
         scratch_test(carries_the_files_into_the_facts),
+        scratch_test(a_ping_file_gives_the_loss_unless_that_is_set),
+        scratch_test(only_known_zones_can_be_lost),
         scratch_test(simulates_the_imported_pairing),
         scratch_test(counts_the_imported_replicas),
         scratch_test(keeps_passwords_to_itself),

@@ -85,7 +85,8 @@ static void reads_a_real_exporter(G_GNUC_UNUSED void **state)
     assert_true(quantity_in(init.out, PARAM_SIZE, "dataset: (\\S+)") < 1e8);
     assert_true(quantity_in(init.out, PARAM_RATE, "write-rate: (\\S+)") > 0);
     assert_true(quantity_in(init.out, PARAM_DURATION, "(?s)  stall:.*?longest (\\S+)") >= 0.4);
-    assert_true(quantity_in(init.out, PARAM_COUNT, "(?s)  restart:.*?seen: (\\S+)") == 1);
+    assert_true(quantity_in(init.err, PARAM_COUNT, "restart: (\\S+) in") == 1);
+    assert_true(line_matches("(?s)  restart:.*?every: 30d +# assumed", init.out));
     assert_true(quantity_in(init.out, PARAM_COUNT, "Failovers seen in \\S+ (\\d+)") == 1);
     assert_contains(init.err, "misses pauses of the host");
     assert_refused(cachequake("init", "--prometheus", url, "--selector=job=\"other\""),
@@ -141,7 +142,7 @@ static void pages_through_a_long_period(G_GNUC_UNUSED void **state)
     assert_contains(init.out, "model: memcached");
     assert_near(quantity_in(init.out, PARAM_RATE, "rate: (\\S+)"), 400, 0.03);
     assert_contains(init.out, "mix: {get: 75%, set: 25%");
-    assert_near(quantity_in(init.out, PARAM_DURATION, "(?s)  restart:.*?every: (\\S+)"),
+    assert_near(quantity_in(init.err, PARAM_DURATION, "restart: 1 in (\\S+)"),
                 EARLIER_S + SCRAPES - GAP_S, 0.005);
     assert_near(quantity_in(init.out, PARAM_DURATION, "(?s)  restart:.*?longest (\\S+)"), DOWN_S,
                 0.05);

@@ -94,6 +94,7 @@ static bool draft_zones(struct page *page, struct evidence *evidence,
         return fail_with(page->error, ERROR_INPUT, "--zones needs --nodes, or --from");
     if (!file.name && cluster && (file.text = announced_zones(page, evidence, cluster)))
         file.name = evidence->about;
+    outline->knows_zones = file.name || evidence->zones;
     if (!file.name) {
         outline->zones = MAX(evidence->zones, 1);
         page_lines(page, "\nnetwork:\n");

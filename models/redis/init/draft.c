@@ -11,7 +11,7 @@ static bool draft_faults(struct page *page, struct evidence *evidence,
 {
     const struct history *history = &evidence->history;
     struct fault_basis basis = {history, evidence->about, outline->servers,
-                                outline->shares_machines};
+                                outline->shares_machines, outline->knows_zones};
     page_lines(page, "\nfaults:\n");
     if (!evidence->files.stalls)
         draft_stalls(page, &basis, "`collect --for 7d` measures them");

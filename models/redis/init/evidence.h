@@ -20,6 +20,7 @@ struct evidence {
 /* What the rest of a draft needs to know of its layout. */
 struct outline {
     int shards, servers, zones;
+    bool knows_zones;
     bool shares_machines; /* So that the loss of a host is that of a machine, not of a node. */
 };
 

@@ -4,6 +4,7 @@
 
 #include "models/redis/import/stalls.h"
 #include "sim/draft/faults.h"
+#include "sim/world/network.h"
 
 #define format(...) page_format(page, __VA_ARGS__)
 #define duration(value_ns) page_quantity(page, PARAM_DURATION, value_ns)
@@ -55,8 +56,7 @@ bool draft_links(struct page *page, const struct draft_sources *files, int zones
         page_setting(page, "  loss: 0", "assumed");
         return true;
     }
-    double loss = 1 - sqrt(received / sent); /* A round trip needs two packets to arrive. */
-    page_setting(page, format("  loss: %.6g", loss),
+    page_setting(page, format("  loss: %.6g", network_loss_of_probes(sent, received)),
                  format("measured: %.0f of %.0f round trips lost; this is each way's share",
                         sent - received, sent));
     return true;

@@ -112,7 +112,8 @@ bool draft_sentinel(struct page *page, struct evidence *evidence, struct outline
                    : evidence->shards ? evidence->replicas
                                       : USUAL_REPLICAS;
     /* A machine's loss may take a sentinel, with or without a server. */
-    *outline = (struct outline){1, 1 + replicas, MAX(evidence->zones, 1), .shares_machines = true};
+    *outline = (struct outline){1, 1 + replicas, MAX(evidence->zones, 1),
+                                .knows_zones = evidence->zones, .shares_machines = true};
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     for (int i = 0; i <= group->replica_count; i++) {
         machine_of(hosts, server_of(group, i).host);

@@ -164,8 +164,9 @@ static struct connection *connection_of(const struct group *group, const struct 
 
 static void release(struct group *group, uint32_t handle)
 {
-    group->role_changes_on_their_way -=
-        POOL_AT(&group->messages, struct message, handle)->type == MESSAGE_REPLICAOF;
+    struct message *message = POOL_AT(&group->messages, struct message, handle);
+    group->role_changes_on_their_way -= message->type == MESSAGE_REPLICAOF;
+    message->is_in_transit = false;
     pool_give_back(&group->messages, handle);
 }
 
@@ -185,8 +186,9 @@ static uint32_t count_traffic(struct group *group, const struct message *message
 
 static void transmit(struct group *group, uint32_t handle)
 {
-    const struct message *message = POOL_AT(&group->messages, struct message, handle);
+    struct message *message = POOL_AT(&group->messages, struct message, handle);
     const struct connection *connection = connection_of(group, message);
+    message->is_in_transit = true;
     if (!message->socket || connection->socket != message->socket ||
         (message->is_reply && !connection->accepted))
         release(group, handle);

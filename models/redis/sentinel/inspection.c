@@ -163,6 +163,23 @@ static bool has_no_failover_to_make(const struct view *view)
            (!has_successor || voters < sentinel_votes_needed(group->config));
 }
 
+/* A host's kernel goes on resending what its process sent before it stopped. */
+static bool will_hear_from_stopped_host(const struct group *group)
+{
+    const struct world *world = group->world;
+    for (uint32_t handle = 1; faults_in_force(world) && handle < group->messages.used; handle++) {
+        const struct message *message = POOL_AT(&group->messages, struct message, handle);
+        if (!message->is_in_transit)
+            continue;
+        int sender = message->is_reply ? message->peer : message->sentinel;
+        int receiver = message->is_reply ? message->sentinel : message->peer;
+        if (!world_running(world, sender) && world_running(world, receiver) &&
+            faults_leave_linked(world, sender, receiver))
+            return true;
+    }
+    return false;
+}
+
 bool group_is_quiescent(const struct group *group)
 {
     if (group->role_changes_on_their_way) /* TCP may deliver one long after a cut has healed. */
@@ -182,7 +199,7 @@ bool group_is_quiescent(const struct group *group)
             if (host != sentinel && !is_settled_on(&view, host))
                 return false;
     }
-    return true;
+    return !will_hear_from_stopped_host(group);
 }
 
 int64_t group_retry_period_ns(const struct group *group)

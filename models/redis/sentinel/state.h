@@ -41,6 +41,7 @@ struct message {
     uint8_t type, channel;
     bool is_reply;
     bool flag;          /* In a reply. PING: -LOADING; ASK: it holds the primary as down. */
+    bool is_in_transit; /* TCP has it. */
     int sentinel, peer; /* The hosts that opened its connection, and that accepted it. */
     uint32_t socket;    /* The sentinel's end. */
     int primary;        /* The one that it names, or NOBODY. */

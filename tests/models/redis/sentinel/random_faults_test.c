@@ -161,12 +161,24 @@ static void invariants_hold(G_GNUC_UNUSED void **state)
                     ambiguous <= schedules / 100);
 }
 
+/* In this schedule, a sentinel's pong is still being resent after it has frozen. */
+static void a_late_reply_from_a_frozen_host_is_waited_for(G_GNUC_UNUSED void **state)
+{
+    seed = 3627;
+    struct random random = random_stream(seed, 1, 0);
+    g_autoptr(watched_group) group = draw_group(&random);
+    play_schedule(group, &random);
+    assert_false(check_epochs(group));
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1) {
         first_seed = g_ascii_strtoull(argv[1], NULL, 10);
         schedules = argc > 2 ? g_ascii_strtoull(argv[2], NULL, 10) : 1;
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(invariants_hold)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(invariants_hold),
+        cmocka_unit_test(a_late_reply_from_a_frozen_host_is_waited_for)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
