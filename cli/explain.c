@@ -6,6 +6,7 @@
 #include "sim/render/timeline.h"
 
 #define ANY (-1)
+#define LONG_BACKTEST_S 3
 
 struct selection {
     int64_t point, incident; /* As the user numbers them, or ANY. */
@@ -90,12 +91,19 @@ static bool print_incidents(const struct stored_input *input, const struct selec
     return true;
 }
 
+static void warn_of_long_backtest(int crashes, double seconds)
+{
+    if (seconds > LONG_BACKTEST_S)
+        fprintf(stderr, "cachequake: simulating %d crashes, which takes about %.0f s\n", crashes,
+                seconds);
+}
+
 static void print_backtest(const char *file, char **overrides, const char *log, GError **error)
 {
     struct scenario_input input = {0};
     g_autoptr(GString) text = g_string_new(NULL);
     if (scenario_input_open(&input, file, overrides, false, error) &&
-        backtest_text(text, input.scenario, log, error))
+        backtest_text(text, input.scenario, log, warn_of_long_backtest, error))
         fputs(text->str, stdout);
     scenario_input_close(&input);
 }

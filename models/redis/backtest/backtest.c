@@ -2,7 +2,6 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-#include "models/redis/backtest/prediction.h"
 #include "models/redis/backtest/server_log.h"
 #include "models/redis/model.h"
 #include "models/redis/study/variant.h"
@@ -39,7 +38,8 @@ static bool add_row(struct text_table *table, const struct timing *timing, const
         return false;
     }
     double low_s = quantile_s(sorted_s, TAIL_SHARE), high_s = quantile_s(sorted_s, 1 - TAIL_SHARE);
-    bool fast = logged_s<low_s - SLACK_S, slow = logged_s> high_s + SLACK_S;
+    bool fast = logged_s < low_s - SLACK_S;
+    bool slow = logged_s > high_s + SLACK_S;
     text_table_cell(table, "%.3f", quantile_s(sorted_s, 0.5));
     text_table_cell(table, "%.3f to %.3f", low_s, high_s);
     text_table_cell(table, "%.0f", 100 * share_below(sorted_s, logged_s));
@@ -92,7 +92,8 @@ static void compare(GString *out, const struct redis_config *config, const GArra
                        variant_of(has_sentinels)->timeout_path);
 }
 
-bool backtest_text(GString *out, const struct scenario *scenario, const char *log, GError **error)
+bool backtest_text(GString *out, const struct scenario *scenario, const char *log,
+                   prediction_forecast *forecast, GError **error)
 {
     const struct point *point = scenario->points;
     bool of_sentinel = scenario->model == &redis_sentinel_model;
@@ -104,7 +105,7 @@ bool backtest_text(GString *out, const struct scenario *scenario, const char *lo
                             "a log comes from one cluster; choose a value for each swept setting "
                             "with --set PATH=VALUE");
     g_autoptr(GArray) timings = server_log_read(log, of_sentinel, error);
-    struct prediction *prediction = timings ? prediction_new(point, error) : NULL;
+    struct prediction *prediction = timings ? prediction_new(point, forecast, error) : NULL;
     if (!prediction)
         return false;
     compare(out, point->config, timings, prediction);

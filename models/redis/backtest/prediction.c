@@ -90,13 +90,24 @@ static void watch_crashes(const struct setup *setup, uint64_t seed, int first, i
     fleet_free(trunk);
 }
 
-static struct prediction *predict(const struct setup *setup, const struct run_settings *run)
+/* A crash, with the wait for its snapshot, takes about two timeouts. */
+static double cost_s(const struct setup *setup, int crashes)
+{
+    int trunks = (crashes - 1) / setup->layout.shards + 1;
+    double simulated_ns = (double)trunks * (double)setup->scales.first_warm_up_ns +
+                          2.0 * crashes * (double)setup->settings->node_timeout_ns;
+    return setup->footprint.work_s * simulated_ns / NS_PER_S;
+}
+
+static struct prediction *predict(const struct setup *setup, const struct run_settings *run,
+                                  prediction_forecast *forecast)
 {
     struct prediction *prediction = g_new(struct prediction, 1);
     int affordable =
         CLAMP(NODES_IN_ALL / layout_members(&setup->layout), FEWEST_CRASHES, MOST_CRASHES);
     prediction->crashes =
         run->replications ? (int)CLAMP(run->replications, FEWEST_CRASHES, affordable) : affordable;
+    forecast(prediction->crashes, cost_s(setup, prediction->crashes));
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(struct timing));
     /* The more primaries there are to choose from, the less the crashes of one run are alike. */
     for (int crash = 0, shards = setup->layout.shards; crash < prediction->crashes; crash += shards)
@@ -127,7 +138,8 @@ static struct fault_plan *plan_crash(const struct fault_plan *like)
     return plan;
 }
 
-struct prediction *prediction_new(const struct point *point, GError **error)
+struct prediction *prediction_new(const struct point *point, prediction_forecast *forecast,
+                                  GError **error)
 {
     struct point_description description = description_new();
     struct setup *setup = setup_new(point, false, &description, error);
@@ -136,7 +148,7 @@ struct prediction *prediction_new(const struct point *point, GError **error)
         return NULL;
     struct setup crashing = *setup;
     crashing.plan = plan_crash(setup->plan);
-    struct prediction *prediction = predict(&crashing, &point->run);
+    struct prediction *prediction = predict(&crashing, &point->run, forecast);
     fault_plan_free(crashing.plan);
     setup_free(setup);
     return prediction;
