@@ -130,6 +130,8 @@ static void finds_what_one_zone_takes_with_it(void **state G_GNUC_UNUSED)
 {
     assert_findings("redis: {shards: 3}, network: {zones: 3}",
                     ARGUMENTS("a zone can hold 2 of the 3 primaries"));
+    assert_findings("redis: {restore-primaries-after: 1h}, network: {zones: 3}",
+                    ARGUMENTS("that lasts until redis.restore-primaries-after"));
     assert_findings("redis: {shards: 4}, network: {zones: 2}", /* Half is too many. */
                     ARGUMENTS("zone-0 holds 2 of the 4", "zone-1 holds 2 of the 4"));
     write_nodes(ARGUMENTS(THREE_SHARDS, "4 of 1", "5 of 2", "6 of 3"));

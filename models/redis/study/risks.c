@@ -109,7 +109,7 @@ static void describe_neighbours(const struct layout *layout, const struct places
 }
 
 static void describe_majority(const struct layout *layout, const struct places *places,
-                              struct point_description *description)
+                              bool restores, struct point_description *description)
 {
     int quorum = layout->shards / 2 + 1;
     int fatal = layout->shards - quorum + 1; /* The fewest primaries whose loss leaves no quorum. */
@@ -143,18 +143,20 @@ static void describe_majority(const struct layout *layout, const struct places *
         description_risk(
             description, SEVERITY_LATENT,
             "after one failover, as from %s to %s, a %s can hold %d of the %d "
-            "primaries, and its loss would leave no majority (%s); only CLUSTER FAILOVER "
-            "moves a primary back, as with redis.restore-primaries-after",
+            "primaries, and its loss would leave no majority (%s); %s",
             layout->host_names[layout->shard_of_host[example]], layout->host_names[example],
-            places->noun, fatal, layout->shards, names);
+            places->noun, fatal, layout->shards, names,
+            restores ? "that lasts until redis.restore-primaries-after moves the primary back"
+                     : "only CLUSTER FAILOVER moves a primary back, as with "
+                       "redis.restore-primaries-after");
 }
 
-static void describe_places(const struct layout *layout, struct places places,
+static void describe_places(const struct layout *layout, struct places places, bool restores,
                             struct point_description *description)
 {
     describe_neighbours(layout, &places, description);
     if (layout->shards >= 3) /* With fewer, one node's loss is already too much. */
-        describe_majority(layout, &places, description);
+        describe_majority(layout, &places, restores, description);
 }
 
 /* Those of the two kinds that say something about the layout. Returns their number. */
@@ -178,7 +180,7 @@ void risks_describe(const struct layout *layout, const struct redis_section *sec
     describe_replicas(layout, description);
     describe_slots(layout, &section->cluster, description);
     for (int i = 0, count = list_places(layout, section->zones, places); i < count; i++)
-        describe_places(layout, places[i], description);
+        describe_places(layout, places[i], section->cluster.restore_after_ns, description);
 }
 
 static void describe_sentinel_count(const struct setup *setup,
