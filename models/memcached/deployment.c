@@ -223,6 +223,9 @@ static void place_on_list(const struct deployment *deployment, struct server_lis
     for (struct node_load *load = loads; load < loads + list->nodes; load++) {
         load->error_chance = fmin(1, deployment->config->memcached.error_rate * load->share);
         load->error_hazard = -log1p(-load->error_chance);
+        if (deployment->evicts_by_age)
+            load->turnover_per_ns =
+                1 / deployment_eviction_age_ns(deployment, list->maps[0]->key_counts[load - loads]);
     }
 }
 
@@ -265,11 +268,41 @@ static bool plan_faults(struct deployment *deployment, const struct point *point
     return deployment->plan != NULL;
 }
 
+static bool servers_have_contention(const struct deployment *deployment)
+{
+    return memcached_has_queues(&deployment->config->memcached) ||
+           (deployment->capacity && !deployment->evicts_by_age);
+}
+
 bool deployment_has_contention(const struct deployment *deployment)
 {
+    return servers_have_contention(deployment) || deployment->config->origin.capacity_per_s > 0;
+}
+
+bool deployment_keys_interact(const struct deployment *deployment)
+{
+    return servers_have_contention(deployment) || deployment_has_views(deployment);
+}
+
+double deployment_eviction_age_ns(const struct deployment *deployment, double keys)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    /* A key whose last operation was a delete takes no room. */
+    double stored = deployment->config->memcached.tombstones ? 1 : 1 - traffic->mix.delete;
+    return deployment->working_set
+               ? working_set_operations(deployment->working_set,
+                                        (double)deployment->capacity / (keys * stored)) *
+                     NS_PER_S / traffic->rate_per_s
+               : INFINITY;
+}
+
+static void size_memory(struct deployment *deployment)
+{
     const struct memcached_settings *settings = &deployment->config->memcached;
-    return memcached_has_queues(settings) || deployment->config->origin.capacity_per_s > 0 ||
-           settings->memory_bytes;
+    int64_t items = settings->memory_bytes ? settings->memory_bytes / settings->item_bytes : 0;
+    deployment->capacity = items < deployment->traffic.key_count ? (uint64_t)items : 0;
+    if (deployment->capacity && !deployment->traffic.trace)
+        deployment->working_set = working_set_new(&deployment->traffic.popularity);
 }
 
 bool deployment_init(struct deployment *deployment, const struct point *point, GError **error)
@@ -289,12 +322,13 @@ bool deployment_init(struct deployment *deployment, const struct point *point, G
         return false;
     if (deployment->client.on_failure == ON_FAILURE_GUTTER)
         deployment->gutter_nodes = (uint32_t)MAX(1, settings->gutter_nodes);
-    deployment->keys_interact =
-        deployment_has_views(deployment) || deployment_has_contention(deployment);
     lay_out_hosts(deployment);
-    return name_hosts(deployment, point, error) && plan_faults(deployment, point, error) &&
-           choose_schemes(deployment, point, error) &&
-           traffic_init(&deployment->traffic, &config->workload, point, error);
+    if (!name_hosts(deployment, point, error) || !plan_faults(deployment, point, error) ||
+        !choose_schemes(deployment, point, error) ||
+        !traffic_init(&deployment->traffic, &config->workload, point, error))
+        return false;
+    size_memory(deployment);
+    return true;
 }
 
 void deployment_clear(struct deployment *deployment)
@@ -303,6 +337,7 @@ void deployment_clear(struct deployment *deployment)
         for (uint32_t kind = 0; kind < MOST_SCHEMES; kind++)
             key_map_close(deployment->lists[i].maps[kind]);
     }
+    working_set_free(deployment->working_set);
     g_free(deployment->loads);
     g_free(deployment->lists);
     g_free(deployment->zones);

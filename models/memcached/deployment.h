@@ -4,6 +4,7 @@
 #include "models/memcached/key_map.h"
 #include "models/memcached/settings.h"
 #include "models/traffic/arrivals.h"
+#include "models/traffic/working_set.h"
 #include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 
@@ -18,9 +19,10 @@ struct server_list {
 
 /* All 0 for a server that is not on its mirror's list. */
 struct node_load {
-    double share;        /* Of its mirror's requests. */
-    double error_chance; /* Of each request. */
-    double error_hazard; /* -log(1 - error_chance) */
+    double share;           /* Of its mirror's requests. */
+    double error_chance;    /* Of each request. */
+    double error_hazard;    /* -log(1 - error_chance) */
+    double turnover_per_ns; /* 1 / its eviction age while all is well; 0 unless it evicts by age. */
 };
 
 /* A node's reads since it restarted, in blocks. An array of these is a world's `model`. */
@@ -38,7 +40,12 @@ struct deployment {
     uint32_t first_gutter, gutter_nodes; /* The second is for each mirror, and may be 0. */
     uint32_t server_count;
     bool rehashes_in_vain; /* By a scheme that moves no key. */
-    bool keys_interact;    /* Through the clients' views, queues or memory. */
+
+    uint64_t capacity; /* Items on a server; 0 if it has room for every key. */
+    /* A server evicts whatever has gone unused for as long as its keys take to fill it, which
+     * spares it an order of use, and so the other keys. It may be set until the keys are placed. */
+    bool evicts_by_age;
+    struct working_set *working_set; /* NULL without a capacity, or with a trace. */
     GPtrArray *host_names;
     uint16_t *zones; /* For each host. */
     /* An era is the time between two resizes. The list for era e and mirror m is at e * mirrors +
@@ -106,8 +113,14 @@ static inline uint32_t deployment_fault_count(const struct deployment *deploymen
 bool deployment_can_time_out(const struct deployment *deployment, double extra_ns);
 /* The greatest chance with which `error-rate` fails a request. The keys must be placed. */
 double deployment_worst_error_chance(const struct deployment *deployment);
-/* Whether keys compete for queues or memory. */
+/* Whether keys compete for queues, or for places in a server's order of use. */
 bool deployment_has_contention(const struct deployment *deployment);
+/* Whether they bear on each other before they reach the origin: so, or through the clients' views.
+ */
+bool deployment_keys_interact(const struct deployment *deployment);
+/* How long an unused item lasts on a server that gets all requests for so many keys, which is the
+ * characteristic time of Che's approximation. INFINITY if they fit. */
+double deployment_eviction_age_ns(const struct deployment *deployment, double keys);
 bool deployment_hits_clients(const struct deployment *deployment, const struct fault *fault);
 /* The era whose lists a client holds at a time. */
 uint32_t deployment_era(const struct deployment *deployment, uint32_t client, int64_t now_ns);

@@ -43,13 +43,14 @@ static struct key_map map_keys(const struct traffic *traffic, enum placement_sch
                       ? (size_t)server_count * TABLE_BYTES_PER_SERVER / sizeof(uint16_t)
                       : 0;
     struct key_map map = {placement_new(scheme, servers, server_count),
-                          g_new0(double, server_count),
+                          g_new0(double, server_count), g_new0(uint32_t, server_count),
                           g_new(uint16_t, MIN(room, traffic->key_count)), 0};
     if (!map.placement)
         g_error("failed to allocate a placement");
     for (uint32_t key = 0; key < traffic->key_count; key++) {
         size_t server = key_map_locate(&map, traffic, key);
         map.shares[server] += traffic_key_share(traffic, key);
+        map.key_counts[server]++;
         if (key < room)
             map.servers[map.kept_keys++] = (uint16_t)server;
     }
@@ -61,6 +62,7 @@ static void free_map(void *data)
     struct key_map *map = data;
     placement_free(map->placement);
     g_free(map->shares);
+    g_free(map->key_counts);
     g_free(map->servers);
     g_free(map);
 }

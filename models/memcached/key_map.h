@@ -6,8 +6,9 @@
 
 struct key_map {
     struct placement *placement;
-    double *shares;    /* For each server, of the operations. */
-    uint16_t *servers; /* Of the first keys, where the scheme is slow to find them. */
+    double *shares;       /* For each server, of the operations. */
+    uint32_t *key_counts; /* For each server. */
+    uint16_t *servers;    /* Of the first keys, where the scheme is slow to find them. */
     uint32_t kept_keys;
 };
 

@@ -10,16 +10,16 @@ void arrivals_open(struct arrivals *arrivals, const struct traffic *traffic, str
     *arrivals =
         (struct arrivals){.traffic = traffic,
                           .random = random,
-                          .popularity = traffic->popularity,
                           .mean_gap_ns = (double)NS_PER_S / traffic->rate_per_s,
                           .is_plain = !traffic->trace && !traffic->workload->rate_changes.count,
                           .replay = traffic->trace ? replay_new(traffic) : NULL};
 }
 
-void arrivals_sample_keys(struct arrivals *arrivals, struct popularity sample)
+void arrivals_restrict(struct arrivals *arrivals, struct key_list only)
 {
-    arrivals->mean_gap_ns *= arrivals->popularity.total_weight / sample.total_weight;
-    arrivals->popularity = sample;
+    arrivals->mean_gap_ns = NS_PER_S / (arrivals->traffic->rate_per_s * only.share);
+    arrivals->only = only;
+    arrivals->is_plain = false;
 }
 
 struct arrivals arrivals_clone(const struct arrivals *arrivals, struct random random)
@@ -39,6 +39,17 @@ static void pass_gap(struct arrivals *arrivals, double gap_ns)
 {
     arrivals->now_ns += (int64_t)gap_ns;
     arrivals->fraction_ns = gap_ns - (double)(int64_t)gap_ns;
+}
+
+/* A few cold keys may wait longer than the clock can count. */
+static void pass_long_gap(struct arrivals *arrivals)
+{
+    double gap_ns =
+        arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(&arrivals->random);
+    if (gap_ns < (double)(TIME_NEVER - arrivals->now_ns))
+        pass_gap(arrivals, gap_ns);
+    else
+        arrivals->now_ns = TIME_NEVER;
 }
 
 /* Thinning (Lewis and Shedler, 1979): arrivals come at the segment's highest rate, and each is kept
@@ -64,6 +75,17 @@ static G_GNUC_NO_INLINE void pass_changing_gap(struct arrivals *arrivals)
     }
 }
 
+/* By rejection, which is quick since the keys are alike. */
+static uint32_t draw_listed(const struct key_list *list, struct random *random)
+{
+    for (;;) {
+        uint32_t key = list->keys[random_below(random, list->count)];
+        if (list->shares[key] == list->greatest_share ||
+            random_unit(random) * list->greatest_share < list->shares[key])
+            return key;
+    }
+}
+
 struct arrival arrivals_next(struct arrivals *arrivals)
 {
     const struct traffic *traffic = arrivals->traffic;
@@ -73,10 +95,15 @@ struct arrival arrivals_next(struct arrivals *arrivals)
                  arrivals->fraction_ns + arrivals->mean_gap_ns * random_exponential(random));
     else if (arrivals->replay)
         return replay_next(arrivals->replay, random);
+    else if (arrivals->only.count)
+        pass_long_gap(arrivals);
+    else if (arrivals->only.keys)
+        return (struct arrival){.at_ns = TIME_NEVER};
     else
         pass_changing_gap(arrivals);
     struct arrival arrival = {.at_ns = arrivals->now_ns};
-    arrival.key = popularity_draw(&arrivals->popularity, random);
+    arrival.key = arrivals->only.count ? draw_listed(&arrivals->only, random)
+                                       : popularity_draw(&traffic->popularity, random);
     arrival.kind = mix_draw(&traffic->mix, random);
     if (traffic->workload->clients > 1)
         arrival.client = random_below(random, (uint32_t)traffic->workload->clients);

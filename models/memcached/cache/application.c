@@ -31,14 +31,22 @@ void application_write(struct cache *cache, struct operation *write, enum reques
                                 .state = kind == REQUEST_SET ? COPY_VALUE : deleted};
 }
 
+/* Loads join the origin's queue in the order of time, though their reads may have been run early.
+ */
 static G_GNUC_NO_INLINE void load(struct cache *cache, struct operation *read)
 {
-    const struct origin_settings *origin = &cache->deployment->config->origin;
     notify(cache, read, NOTICE_LOAD_ASKED, NO_SERVER);
-    if (origin->capacity_per_s == 0) {
+    if (cache->deployment->config->origin.capacity_per_s == 0)
         application_read_origin(cache, read);
-        return;
-    }
+    else if (read->now_ns > cache->world->now_ns)
+        operation_defer(cache, read, STEP_LOAD, read->now_ns);
+    else
+        application_join_origin(cache, read);
+}
+
+void application_join_origin(struct cache *cache, struct operation *read)
+{
+    const struct origin_settings *origin = &cache->deployment->config->origin;
     int64_t turn_ns = backlog_join(&cache->origin_busy_until_ns, read->now_ns,
                                    (int64_t)((double)NS_PER_S / origin->capacity_per_s + 0.5));
     int64_t deadline_ns =

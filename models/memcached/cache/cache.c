@@ -48,8 +48,9 @@ struct cache *cache_new(const struct deployment *deployment, uint32_t key_count,
         .pristine_world = new_world(deployment),
         .wiped_ns = g_new0(int64_t, deployment->host_names->len),
         .key_groups = key_groups,
-        .key_events =
-            key_count > 1 && !deployment->keys_interact ? g_new(uint32_t, key_groups) : NULL,
+        .key_events = key_count > 1 && !deployment_keys_interact(deployment)
+                          ? g_new(uint32_t, key_groups)
+                          : NULL,
         .held_steps = g_array_new(FALSE, FALSE, sizeof(struct held_step)),
         .views = deployment_has_views(deployment) ? g_new0(struct view, deployment->clients) : NULL,
         .operations = POOL_OF(struct operation),
@@ -126,8 +127,8 @@ void cache_reset(struct cache *cache, const uint32_t *key_numbers)
     if (cache->owed_deletes)
         memset(cache->owed_deletes, 0, cache->contents.key_count);
     pool_clear(&cache->operations);
-    contents_reset(&cache->contents, cache->random);
     forget_views(cache);
+    contents_reset(&cache->contents, cache->random);
 }
 
 void cache_clone(struct cache *to, const struct cache *from)
@@ -145,8 +146,8 @@ void cache_clone(struct cache *to, const struct cache *from)
         memcpy(to->owed_deletes, from->owed_deletes, from->contents.key_count);
     g_array_set_size(to->held_steps, 0);
     g_array_append_vals(to->held_steps, from->held_steps->data, from->held_steps->len);
-    contents_clone(&to->contents, &from->contents);
     route_clone(to, from);
+    contents_clone(&to->contents, &from->contents);
     pool_copy(&to->operations, &from->operations);
     to->key_numbers = from->key_numbers;
     to->clock_seed = from->clock_seed;
@@ -231,6 +232,9 @@ static void take_step(struct cache *cache, struct operation *operation, uint32_t
         if (sender_can_take(cache, operation, STEP_RETURN))
             application_conclude(cache, operation);
         break;
+    case STEP_LOAD:
+        application_join_origin(cache, operation);
+        break;
     case STEP_ORIGIN_READ:
         application_read_origin(cache, operation);
         break;
@@ -307,8 +311,10 @@ static G_GNUC_NO_INLINE bool run_event(struct cache *cache, int64_t until_ns)
     if (event.kind == WORLD_FAULT_ENDED && event.change == CHANGE_RESTARTED && cache->warmths &&
         event.host < cache->deployment->server_count)
         cache->warmths[event.host] = (struct warmth){0};
-    if (event.kind == WORLD_FAULT_BEGAN || event.kind == WORLD_FAULT_ENDED ||
-        event.kind == WORLD_ROLLOUT_ENDED) {
+    bool changes_host = event.kind == WORLD_FAULT_BEGAN || event.kind == WORLD_FAULT_ENDED;
+    if (changes_host)
+        turnover_note_fault(cache, event.host);
+    if (changes_host || event.kind == WORLD_ROLLOUT_ENDED) {
         cache->hooks.fault_changed(cache->hooks.context, &event);
         return true;
     }
@@ -436,6 +442,16 @@ uint32_t cache_key_number(const struct cache *cache, const struct operation *ope
 struct world *cache_world(const struct cache *cache)
 {
     return cache->world;
+}
+
+uint32_t cache_senders(const struct cache *cache, uint32_t server, uint32_t most)
+{
+    const struct world *world = cache->world;
+    uint32_t senders = 0;
+    for (uint32_t client = cache->deployment->server_count;
+         client < world->host_count && senders < most && world_running(world, server); client++)
+        senders += world_running(world, client) && request_can_pass(world, client, server);
+    return senders;
 }
 
 double cache_ejected_share(const struct cache *cache)

@@ -88,5 +88,9 @@ struct contents *cache_contents(struct cache *cache);
 uint32_t cache_key_number(const struct cache *cache, const struct operation *operation);
 /* What a client believes of each server; NULL if it believes all of them well. */
 const struct node_health *cache_view(const struct cache *cache, uint32_t client_host);
+/* Counts the clients whose requests can now be served there, up to `most`. */
+uint32_t cache_senders(const struct cache *cache, uint32_t server, uint32_t most);
+/* When the first of the ejections by a client, counted from 0, ends; TIME_NEVER if it has none. */
+int64_t cache_next_look_ns(const struct cache *cache, uint32_t client);
 /* The share of all pairs of a client and a server in which the server is ejected. */
 double cache_ejected_share(const struct cache *cache);

@@ -19,10 +19,8 @@ struct order {
     uint32_t older, newer;
 };
 
-/* One server. Emptying it takes a new generation, not a pass over its copies. */
-struct lru {
-    uint32_t oldest, newest, items;
-    uint8_t generation;
+struct __attribute__((packed, aligned(4))) last_use {
+    double turnovers;
 };
 
 static uint32_t add_extra(struct copy_layout *layout, bool needed, uint32_t words)
@@ -39,21 +37,17 @@ static struct copy_layout lay_out(const struct deployment *deployment)
                  deployment->scheme_count > 1;
     struct copy_layout layout = {.words = WORDS_OF(struct copy)};
     layout.expiry_at = add_extra(&layout, expires, WORDS_OF(struct expiry));
-    layout.order_at = add_extra(&layout, settings->memory_bytes, WORDS_OF(struct order));
+    layout.order_at = add_extra(&layout, deployment->capacity && !deployment->evicts_by_age,
+                                WORDS_OF(struct order));
+    layout.use_at = add_extra(&layout, deployment->evicts_by_age, WORDS_OF(struct last_use));
     layout.away_at = add_extra(&layout, moves, 1);
     return layout;
-}
-
-static uint64_t capacity_of(const struct deployment *deployment)
-{
-    const struct memcached_settings *settings = &deployment->config->memcached;
-    return settings->memory_bytes ? (uint64_t)(settings->memory_bytes / settings->item_bytes) : 0;
 }
 
 double contents_bytes(const struct deployment *deployment, double operations)
 {
     double keys = deployment->traffic.key_count;
-    double held = (double)capacity_of(deployment) * deployment->server_count;
+    double held = (double)deployment->capacity * deployment->server_count;
     double used = -keys * expm1(-operations / keys); /* The most, which is when they are uniform. */
     struct copy_layout layout = lay_out(deployment);
     double copies = deployment->mirrors * (layout.away_at ? 1 + AWAY_SHARE : 1);
@@ -82,7 +76,7 @@ void contents_init(struct contents *contents, const struct deployment *deploymen
         .layout = lay_out(deployment),
         .used_words = 1,
         .records = g_new0(uint32_t, key_count),
-        .capacity = capacity_of(deployment),
+        .may_drop = lay_out(deployment).expiry_at || deployment->capacity,
         .lrus = g_new0(struct lru, deployment->server_count),
     };
     allocate(contents, 1 + (uint64_t)key_count * contents_home(contents, 0, contents->mirrors));
@@ -105,6 +99,7 @@ void contents_clone(struct contents *to, const struct contents *from)
     to->used_words = from->used_words;
     to->reset_words = from->reset_words;
     to->flushed = from->flushed;
+    to->lrus_changed = from->lrus_changed;
 }
 
 static struct expiry *expiry_of(const struct contents *contents, uint32_t index)
@@ -125,6 +120,40 @@ static uint32_t *next_away(const struct contents *contents, uint32_t index)
 static struct lru *lru_of(const struct contents *contents, uint32_t index)
 {
     return &contents->lrus[contents_copy(contents, index)->server];
+}
+
+static struct last_use *last_use_of(const struct contents *contents, uint32_t index)
+{
+    return contents_at(contents, index + contents->layout.use_at);
+}
+
+static double turnover_per_ns(const struct contents *contents, uint32_t server)
+{
+    return contents->deployment->loads[server].turnover_per_ns +
+           contents->lrus[server].extra_per_ns;
+}
+
+/* Of a copy's server, by now. */
+static double turnovers(const struct contents *contents, uint32_t index, int64_t now_ns)
+{
+    return lru_of(contents, index)->extra_turnovers +
+           turnover_per_ns(contents, contents_copy(contents, index)->server) * (double)now_ns;
+}
+
+static bool has_aged_out(const struct contents *contents, uint32_t index, int64_t now_ns)
+{
+    return contents->layout.use_at &&
+           turnovers(contents, index, now_ns) > last_use_of(contents, index)->turnovers + 1;
+}
+
+void contents_set_turnover(struct contents *contents, uint32_t server, double per_ns,
+                           int64_t now_ns)
+{
+    struct lru *lru = &contents->lrus[server];
+    double extra_per_ns = per_ns - contents->deployment->loads[server].turnover_per_ns;
+    lru->extra_turnovers += (lru->extra_per_ns - extra_per_ns) * (double)now_ns;
+    lru->extra_per_ns = extra_per_ns;
+    contents->lrus_changed = true;
 }
 
 static void unlist(struct contents *contents, uint32_t index)
@@ -156,10 +185,18 @@ static void relist(struct contents *contents, uint32_t index)
     if (contents_copy(contents, index)->state == COPY_ABSENT)
         return;
     list_between(contents, index, (struct order){.older = lru->newest});
-    if (lru->items > contents->capacity) {
+    if (lru->items > contents->deployment->capacity) {
         contents_copy(contents, lru->oldest)->state = COPY_ABSENT;
         unlist(contents, lru->oldest);
     }
+}
+
+static void note_use(struct contents *contents, uint32_t index, int64_t now_ns)
+{
+    if (contents->layout.order_at)
+        relist(contents, index);
+    else if (contents->layout.use_at)
+        last_use_of(contents, index)->turnovers = turnovers(contents, index, now_ns);
 }
 
 /* They are zeroed. */
@@ -184,7 +221,7 @@ static uint32_t add_record(struct contents *contents, uint32_t key, const uint16
         uint32_t home = contents_home(contents, record, mirror);
         /* Where memory is limited, a reset has already put in all that fit. */
         *contents_copy(contents, home) = (struct copy){
-            .server = homes[mirror], .state = contents->capacity ? COPY_ABSENT : COPY_VALUE};
+            .server = homes[mirror], .state = contents->layout.order_at ? COPY_ABSENT : COPY_VALUE};
         if (contents->layout.expiry_at)
             expiry_of(contents, home)->at_ns = expires_ns;
     }
@@ -207,13 +244,13 @@ static uint32_t hold_if_room(struct contents *contents, uint32_t key, struct ran
     uint32_t record = 0, filled = 0;
     for (uint32_t mirror = 0; mirror < contents->mirrors; mirror++) {
         const struct lru *lru = &contents->lrus[homes[mirror]];
-        if (lru->items == contents->capacity)
+        if (lru->items == contents->deployment->capacity)
             continue;
         record = record ? record : add_record(contents, key, homes, random);
         uint32_t home = contents_home(contents, record, mirror);
         contents_copy(contents, home)->state = COPY_VALUE;
         list_between(contents, home, (struct order){.newer = lru->oldest});
-        filled += lru->items == contents->capacity;
+        filled += lru->items == contents->deployment->capacity;
     }
     return filled;
 }
@@ -235,10 +272,11 @@ void contents_reset(struct contents *contents, struct random *random)
         memset(contents->records, 0, contents->key_count * sizeof *contents->records);
         contents->reset_words = 0;
     }
-    if (contents->flushed || contents->capacity)
+    if (contents->lrus_changed)
         memset(contents->lrus, 0, contents->deployment->server_count * sizeof(struct lru));
     contents->flushed = false;
-    if (contents->capacity)
+    contents->lrus_changed = contents->layout.order_at;
+    if (contents->layout.order_at)
         fill_servers(contents, random);
 }
 
@@ -283,7 +321,7 @@ static struct copy *catch_up(struct contents *contents, uint32_t index)
     if (copy->generation != generation) {
         *copy =
             (struct copy){.server = copy->server, .generation = generation, .state = COPY_ABSENT};
-        if (contents->capacity)
+        if (contents->layout.order_at)
             order_of(contents, index)->older = 0;
     }
     return copy;
@@ -307,8 +345,9 @@ G_GNUC_NO_INLINE struct copy *contents_review(struct contents *contents, uint32_
     struct copy *copy = catch_up(contents, index);
     if (contents->layout.expiry_at)
         expire(contents, copy, expiry_of(contents, index), now_ns);
-    if (contents->capacity)
-        relist(contents, index);
+    if (has_aged_out(contents, index, now_ns))
+        copy->state = COPY_ABSENT;
+    note_use(contents, index, now_ns);
     return copy;
 }
 
@@ -316,7 +355,8 @@ bool contents_hold_value(const struct contents *contents, uint32_t index, int64_
 {
     const struct copy *copy = contents_copy(contents, index);
     return copy->state == COPY_VALUE && copy->generation == lru_of(contents, index)->generation &&
-           (!contents->layout.expiry_at || now_ns < expiry_of(contents, index)->at_ns);
+           (!contents->layout.expiry_at || now_ns < expiry_of(contents, index)->at_ns) &&
+           !has_aged_out(contents, index, now_ns);
 }
 
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns)
@@ -326,8 +366,7 @@ void contents_store(struct contents *contents, uint32_t index, struct copy item,
                           .generation = copy->generation, .state = item.state};
     if (contents->layout.expiry_at)
         expiry_of(contents, index)->at_ns = now_ns + lifetime_ns(contents, copy);
-    if (contents->capacity)
-        relist(contents, index);
+    note_use(contents, index, now_ns);
 }
 
 void contents_age(struct contents *contents, uint32_t index, int64_t by_ns)
@@ -337,6 +376,9 @@ void contents_age(struct contents *contents, uint32_t index, int64_t by_ns)
         copy->timestamp -= by_ns / contents->deployment->config->memcached.timestamp_resolution_ns;
     if (contents->layout.expiry_at)
         expiry_of(contents, index)->at_ns -= by_ns;
+    if (contents->layout.use_at)
+        last_use_of(contents, index)->turnovers -=
+            turnover_per_ns(contents, copy->server) * (double)by_ns;
 }
 
 void contents_cycle(struct contents *contents, uint32_t index, int64_t by_ns, int64_t now_ns)
@@ -363,8 +405,9 @@ static void forget_generations(struct contents *contents, uint32_t server)
 void contents_flush(struct contents *contents, uint32_t server)
 {
     struct lru *lru = &contents->lrus[server];
-    contents->flushed = true;
+    contents->flushed = contents->lrus_changed = true;
     if (lru->generation == UINT8_MAX)
         forget_generations(contents, server);
-    *lru = (struct lru){.generation = lru->generation % UINT8_MAX + 1};
+    lru->oldest = lru->newest = lru->items = 0;
+    lru->generation = lru->generation % UINT8_MAX + 1;
 }

@@ -45,10 +45,18 @@ struct key_record {
 /* A copy is followed by those extras that the scenario needs. In words; 0 for one that is absent.
  */
 struct copy_layout {
-    uint32_t expiry_at, order_at, away_at, words;
+    uint32_t expiry_at, order_at, use_at, away_at, words;
 };
 
-struct lru;
+/* One server. It is zeroed while all is well. */
+struct lru {
+    uint32_t oldest, newest, items;
+    uint8_t generation; /* Emptying it takes a new one, not a pass over its copies. */
+    /* Where it evicts by age: the clients that have ejected it, and that cannot reach it; and how
+     * far the turnovers of its memory, as a line in time, are from those of a healthy server. */
+    uint32_t ejections, cut_off;
+    double extra_turnovers, extra_per_ns;
+};
 
 struct contents {
     const struct deployment *deployment;
@@ -59,9 +67,10 @@ struct contents {
     /* For each key, its record plus `reset_words`, which a reset raises above all that are here. */
     uint32_t *records;
     uint32_t reset_words;
-    uint64_t capacity; /* Items on a server; 0 for no limit. */
+
     struct lru *lrus;
-    bool flushed;
+    bool may_drop; /* By expiry or eviction. */
+    bool flushed, lrus_changed;
 };
 
 /* About what they take after so many of the workload's operations. */
@@ -137,7 +146,7 @@ struct copy *contents_review(struct contents *contents, uint32_t index, int64_t 
 /* The copy as of now, absent if it has expired or been flushed. Looking counts as a use. */
 static inline struct copy *contents_look(struct contents *contents, uint32_t index, int64_t now_ns)
 {
-    bool may_be_gone = contents->flushed || contents->layout.expiry_at || contents->capacity;
+    bool may_be_gone = contents->flushed || contents->may_drop;
     return may_be_gone ? contents_review(contents, index, now_ns) : contents_copy(contents, index);
 }
 
@@ -146,8 +155,13 @@ bool contents_hold_value(const struct contents *contents, uint32_t index, int64_
 
 /* Takes the timestamp, version and state of `item`, and may evict another copy. */
 void contents_store(struct contents *contents, uint32_t index, struct copy item, int64_t now_ns);
-/* Makes a copy that much older: its expiry comes nearer, and its timestamp lies further back. */
+/* Makes a copy that much older: its expiry comes nearer, and its timestamp and last use lie further
+ * back. */
 void contents_age(struct contents *contents, uint32_t index, int64_t by_ns);
 /* Moves a value on through its cycle of expiring and being filled again at once. */
 void contents_cycle(struct contents *contents, uint32_t index, int64_t by_ns, int64_t now_ns);
 void contents_flush(struct contents *contents, uint32_t server);
+/* Where servers evict by age, a copy goes once its server's memory has turned over since its last
+ * use. */
+void contents_set_turnover(struct contents *contents, uint32_t server, double per_ns,
+                           int64_t now_ns);

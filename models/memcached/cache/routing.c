@@ -23,6 +23,21 @@ const struct node_health *cache_view(const struct cache *cache, uint32_t client_
     return cache->views ? view_of(cache, client_host)->health : NULL;
 }
 
+int64_t cache_next_look_ns(const struct cache *cache, uint32_t client)
+{
+    return cache->views[client].ejected_count ? cache->views[client].review_ns : TIME_NEVER;
+}
+
+static void set_ejected(struct cache *cache, struct view *view, uint32_t server, bool ejected,
+                        int64_t now_ns)
+{
+    int change = ejected ? 1 : -1;
+    view->ejected[server] = ejected;
+    view->ejected_count += (uint32_t)change;
+    cache->ejected_pairs += (uint32_t)change;
+    turnover_note_ejection(cache, server, change, now_ns);
+}
+
 /* Takes back the servers whose time is up. */
 static void review(struct cache *cache, const struct operation *operation)
 {
@@ -36,9 +51,7 @@ static void review(struct cache *cache, const struct operation *operation)
         struct node_health *health = &view->health[server];
         if (health_takes_back(health, policy, cache->world, operation->client, server,
                               operation->now_ns, cache->random)) {
-            ejected[server] = false;
-            view->ejected_count--;
-            cache->ejected_pairs--;
+            set_ejected(cache, view, server, false, operation->now_ns);
             notify(cache, operation, NOTICE_RETURN, server);
         }
         if (ejected[server])
@@ -130,10 +143,10 @@ static void learn_failure(struct cache *cache, const struct operation *operation
     if (policy->health.returns_in_rounds)
         health_await_round(health, &policy->health, &view->round_ns, operation->now_ns,
                            cache->world->skipped_ns);
-    view->ejected[server] = true;
-    view->review_ns = view->ejected_count++ ? MIN(view->review_ns, health->avoid_until_ns)
-                                            : health->avoid_until_ns;
-    cache->ejected_pairs++;
+
+    view->review_ns =
+        view->ejected_count ? MIN(view->review_ns, health->avoid_until_ns) : health->avoid_until_ns;
+    set_ejected(cache, view, server, true, operation->now_ns);
     notify(cache, operation, NOTICE_EJECTION, server);
 }
 
@@ -154,7 +167,9 @@ G_GNUC_NO_INLINE void route_learn(struct cache *cache, const struct operation *o
 void route_forget(struct cache *cache, uint32_t client_host)
 {
     struct view *view = view_of(cache, client_host);
-    cache->ejected_pairs -= view->ejected_count;
+    for (uint32_t server = 0; view->ejected_count; server++)
+        if (view->ejected[server])
+            set_ejected(cache, view, server, false, cache->world->now_ns);
     g_free(view->health);
     g_free(view->ejected);
     *view = (struct view){0};

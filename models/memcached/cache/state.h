@@ -7,6 +7,7 @@ enum step {
     STEP_SEND = 1 << MOST_MIRRORS,
     STEP_REPLIES,
     STEP_RETURN,
+    STEP_LOAD,
     STEP_ORIGIN_READ,
     STEP_LOADED,
     STEP_LOAD_FAILED
@@ -144,6 +145,11 @@ void route_learn(struct cache *cache, const struct operation *operation);
 void route_forget(struct cache *cache, uint32_t client_host);
 void route_clone(struct cache *to, const struct cache *from);
 
+/* turnover.c. `change` is 1 if a client has ejected the server, and -1 if that has ended. */
+void turnover_note_ejection(struct cache *cache, uint32_t server, int change, int64_t now_ns);
+/* A fault has begun or ended on a host. */
+void turnover_note_fault(struct cache *cache, uint32_t host);
+
 /* transport.c: requests there and replies back. */
 uint32_t transport_direct_types(const struct deployment *deployment);
 void transport_send(struct cache *cache, struct operation *operation);
@@ -171,5 +177,6 @@ void node_serve(struct cache *cache, struct operation *operation, uint32_t mirro
 /* application.c: the mirroring wrapper, and reading through to the origin. */
 void application_write(struct cache *cache, struct operation *write, enum request_kind kind);
 void application_conclude(struct cache *cache, struct operation *operation);
+void application_join_origin(struct cache *cache, struct operation *read);
 void application_read_origin(struct cache *cache, struct operation *read);
 void application_loaded(struct cache *cache, struct operation *read, bool succeeded);

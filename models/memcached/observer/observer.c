@@ -14,6 +14,7 @@ static struct observation *observe(struct observer *observer, const struct opera
     }
     struct observation *observation = observation_of(observer, operation);
     observation->treatment = *treatment;
+    observation->late_weight = treatment->weight;
     observation->redrawn_errors = 0;
     observation->failed = observation->returns_early = false;
     observation->errors_ratio = observation->key_ratio = 1;
@@ -59,14 +60,19 @@ static void stop_awaiting(struct observer *observer)
     observer->awaited--;
 }
 
+static int64_t latency_ns(const struct operation *operation)
+{
+    return operation->now_ns - operation->began_ns + operation->skipped_ns;
+}
+
 static void complete(struct observer *observer, const struct operation *operation, bool answered)
 {
     struct scores *scores = &observer->scores;
-    int64_t latency_ns = operation->now_ns - operation->began_ns + operation->skipped_ns;
-    scores_add_latency(scores, weight_of(observer, operation), latency_ns);
-    if (G_UNLIKELY(!answered || latency_ns > observer->deployment->slo.latency_ns) &&
-        !observation_of(observer, operation)->failed)
-        scores->sums.late += scores->history_ratio * weight_of(observer, operation);
+    const struct observation *observation = observation_of(observer, operation);
+    scores_add_latency(scores, observation->treatment.weight, latency_ns(operation));
+    if (G_UNLIKELY(!answered || latency_ns(operation) > observer->deployment->slo.latency_ns) &&
+        !observation->failed)
+        scores->sums.late += scores->history_ratio * observation->late_weight;
     stop_awaiting(observer);
 }
 
@@ -85,6 +91,7 @@ static void on_follows(void *context, const struct operation *operation,
     struct observation *observation = observe(context, operation, treatment);
     observation->due_version = inherited.due_version;
     observation->key_ratio = inherited.key_ratio;
+    observation->late_weight = inherited.late_weight;
     observation->failed = inherited.failed;
     observation->returns_early = inherited.returns_early;
     if (operation->type == OPERATION_EARLY_RETURN) {
@@ -102,12 +109,30 @@ static void on_stored(void *context, const struct operation *operation, uint32_t
              operation->requests[mirror].server);
 }
 
+/* One that has waited too long for a request that failed is late whatever its key holds. So that
+ * has the weight of the failure. */
+static G_GNUC_NO_INLINE void conclude_late(struct observer *observer,
+                                           const struct operation *operation)
+{
+    struct observation *observation = observation_of(observer, operation);
+    const struct progress *mirrors = &operation->mirrors;
+    uint32_t successes = operation_successes(operation);
+    if (observation->returns_early ||
+        !(mirrors->retries || mirrors->attempted & ~mirrors->withheld & ~successes))
+        return;
+    observation->late_weight = observation->treatment.failure_weight;
+    if (observation->treatment.scoring == SCORING_FAILURES && successes)
+        observer->scores.sums.late += observation->late_weight;
+}
+
 /* Returns whether a read or a write that has concluded is to be scored in full. */
 static bool conclude(struct observer *observer, const struct operation *operation)
 {
     const struct treatment *treatment = &observation_of(observer, operation)->treatment;
     if (observer->listener.concluded)
         observer->listener.concluded(observer->listener.context, operation);
+    if (G_UNLIKELY(latency_ns(operation) > observer->deployment->slo.latency_ns))
+        conclude_late(observer, operation);
     if (treatment->scoring == SCORING_FAILURES)
         scoring_add_failures(observer, operation, 1);
     return treatment->weight > 0;

@@ -14,7 +14,7 @@ static void outdate(struct copy *copy, enum stale_cause cause, int64_t now_ns)
 void oracle_age(struct copy *copy, int64_t by_ns)
 {
     if (copy_is_outdated(copy))
-        copy->mark -= by_ns / NS_PER_MS << CAUSE_BITS;
+        copy->mark -= by_ns / NS_PER_MS * (1 << CAUSE_BITS);
 }
 
 struct staleness oracle_judge(const struct operation *read, uint32_t mirror, uint32_t reached,
@@ -25,7 +25,7 @@ struct staleness oracle_judge(const struct operation *read, uint32_t mirror, uin
         return (struct staleness){CAUSE_RACE, 0};
     int64_t now_ms = read->now_ns / NS_PER_MS;
     struct staleness staleness = {(enum stale_cause)(served->mark & ((1 << CAUSE_BITS) - 1)),
-                                  (double)(now_ms - (served->mark >> CAUSE_BITS))};
+                                  (double)MAX(0, now_ms - (served->mark >> CAUSE_BITS))};
     FOR_EACH_MIRROR (other, reached) {
         const struct copy *seen = &read->requests[other].seen;
         bool outvoted =

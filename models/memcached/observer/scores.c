@@ -9,6 +9,35 @@ void scores_reset(struct scores *scores)
                               .latencies_to_pass = scores->latencies_to_pass};
 }
 
+void scores_open_courses(struct scores *scores, const struct deployment *deployment, GPtrArray *set,
+                         int64_t span_ns)
+{
+    const struct param_entries *resizes = &deployment->config->memcached.resizes;
+    const struct param_entries *changes = &deployment->config->workload.rate_changes;
+    if (!deployment->plan && !resizes->count && !changes->count)
+        return;
+    struct courses *courses = &scores->courses;
+    courses->errors = time_series_open(set, "errors", TIME_SHARE, span_ns);
+    courses->misses = time_series_open(set, "misses", TIME_SHARE, span_ns);
+    courses->stale_reads = time_series_open(set, "stale reads", TIME_SHARE, span_ns);
+    courses->origin_loads = time_series_open(set, "origin loads", TIME_RATE, span_ns);
+    for (size_t i = 0; i < resizes->count; i++) {
+        const struct resize *resize = (const struct resize *)resizes->items + i;
+        time_series_mark(set, resize->name, resize->at_ns);
+    }
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct rate_change *change = (const struct rate_change *)changes->items + i;
+        time_series_mark(set, change->name, change->at_ns);
+    }
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        const struct fault *fault = &deployment->plan->faults[i];
+        if (!fault->config->every_ns && !fault->has_random_phase)
+            time_series_mark(set, fault->config->name, fault->config->at_ns);
+    }
+    if (deployment->client.health.failure_limit)
+        courses->ejected = time_series_open(set, "ejected", TIME_SHARE, span_ns);
+}
+
 void scores_add_stale(struct scores *scores, struct staleness staleness, double reads)
 {
     double weight = reads * scores->history_ratio;

@@ -33,7 +33,7 @@ enum memcached_metric {
 
 /* A replication's course through time. Any may be NULL. */
 struct courses {
-    struct time_series *errors, *misses, *stale_reads, *origin_loads;
+    struct time_series *errors, *misses, *stale_reads, *origin_loads, *ejected;
 };
 
 enum { ORIGIN_SECONDS = 2 };
@@ -62,6 +62,9 @@ struct scores {
 
 /* Begins anew, with no courses. */
 void scores_reset(struct scores *scores);
+/* Adds them to a batch's series, unless one moment of the run is like another. */
+void scores_open_courses(struct scores *scores, const struct deployment *deployment, GPtrArray *set,
+                         int64_t span_ns);
 void scores_add_stale(struct scores *scores, struct staleness staleness, double reads);
 void scores_add_latency(struct scores *scores, double operations, int64_t latency_ns);
 /* Loads come in time order, to within a second. */

@@ -10,6 +10,7 @@ struct observation {
     uint32_t redrawn_errors; /* A bit for each mirror. */
     double errors_ratio;     /* The likelihood ratio of the errors that it is judged by. */
     double key_ratio;        /* For a read, that of its key's outdated copies. */
+    double late_weight;      /* What it counts as if it is late. */
     bool failed;             /* It really did, on every mirror. */
     bool returns_early;      /* A write's latency and finish are those of another operation. */
 };

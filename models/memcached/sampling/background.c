@@ -12,7 +12,9 @@ struct background {
     struct observer *observer;
     struct cache *cache;
     struct random *random;
+    const struct reach *reach;
     const struct key_sample *sample;
+    GArray *reached;       /* uint32_t: the stand-ins within reach. */
     double mean_gap_ns;    /* Between one client's operations. */
     double doubtful_share; /* Of the operations: those that may draw an error. */
     struct background_client {
@@ -20,6 +22,8 @@ struct background {
         int64_t wait_ns;          /* For the last of them. */
         double weight;            /* How many operations its next stands for. */
         bool doubtful;            /* Whether its next operation is one of that share. */
+        bool is_aimed;            /* Whether it is on a key within reach. */
+        uint32_t watched;         /* The server that last kept it alert, and probably still does. */
     } * clients;
     /* Entry 1 is the next operation's time. Each is the least of those at twice its place and after
      * that, and the last half are the clients'. */
@@ -56,23 +60,33 @@ static bool is_disturbed(const struct background *background, uint32_t client_ho
     return !waits_it_out;
 }
 
-/* When the client may next send to a server that is disturbed, or that it does not believe well. */
-static int64_t alert_from_ns(const struct background *background, uint32_t client, int64_t now_ns)
+/* When a client may next send to a server, if that is disturbed or it does not believe it well. */
+static int64_t risk_from_ns(const struct background *background, uint32_t client_host,
+                            uint32_t server, const struct node_health *known)
+{
+    struct node_health health = known ? known[server] : (struct node_health){0};
+    return !health_is_clean(&health) ||
+                   (health.has_failed &&
+                    background->deployment->config->memcached.flush_on_rejoin) ||
+                   is_disturbed(background, client_host, server)
+               ? health.avoid_until_ns
+               : TIME_NEVER;
+}
+
+static int64_t alert_from_ns(struct background *background, uint32_t client, int64_t now_ns)
 {
     const struct deployment *deployment = background->deployment;
-    uint32_t host = deployment->server_count + client;
+    uint32_t host = deployment->server_count + client,
+             *watched = &background->clients[client].watched;
     const struct node_health *known = cache_view(background->cache, host);
-    int64_t from_ns = TIME_NEVER;
+    int64_t from_ns = risk_from_ns(background, host, *watched, known);
     bool avoids = false;
     for (uint32_t server = 0; server < deployment->server_count && from_ns > now_ns; server++) {
         if (server == deployment->first_gutter && !avoids)
             break;
-        struct node_health health = known ? known[server] : (struct node_health){0};
-        avoids |= health.avoid_until_ns > now_ns;
-        if (!health_is_clean(&health) ||
-            (health.has_failed && deployment->config->memcached.flush_on_rejoin) ||
-            is_disturbed(background, host, server))
-            from_ns = MIN(from_ns, health.avoid_until_ns);
+        avoids |= known && known[server].avoid_until_ns > now_ns;
+        from_ns = MIN(from_ns, risk_from_ns(background, host, server, known));
+        *watched = from_ns <= now_ns && server < deployment->first_gutter ? server : *watched;
     }
     return MAX(from_ns, now_ns);
 }
@@ -107,16 +121,30 @@ static void review(struct background *background, uint32_t client, int64_t now_n
     int64_t doubtful_ns = draw_after_ns(background, now_ns, background->doubtful_share);
     own->doubtful = doubtful_ns < alert_ns;
     own->weight = now_ns < own->failing_until_ns ? thinning(background, own->wait_ns) : 1;
+    double reached = (double)background->reached->len / background->sample->stand_ins;
+    int64_t next_ns =
+        own->doubtful ? doubtful_ns : draw_after_ns(background, alert_ns, reached / own->weight);
+    /* An operation on any key makes a client look at the servers whose ejections have ended. */
+    int64_t look_ns = MAX(now_ns, cache_next_look_ns(background->cache, client));
+    own->is_aimed = !own->doubtful && (next_ns < look_ns || background->reach->is_total);
+    if (!own->doubtful && !own->is_aimed)
+        next_ns = draw_after_ns(background, look_ns, 1 / own->weight);
     int64_t *due_ns = background->due_ns;
     size_t place = background->deployment->clients + client;
-    due_ns[place] =
-        own->doubtful ? doubtful_ns : draw_after_ns(background, alert_ns, 1 / own->weight);
+    due_ns[place] = next_ns;
     while (place /= 2)
         due_ns[place] = MIN(due_ns[2 * place], due_ns[2 * place + 1]);
 }
 
-static void review_all(struct background *background)
+void background_review(struct background *background)
 {
+    const struct key_sample *sample = background->sample;
+    g_array_set_size(background->reached, sample->stand_ins);
+    uint32_t *reached = (uint32_t *)background->reached->data, count = 0;
+    for (uint32_t key = sample->count; key < sample->count + sample->stand_ins; key++)
+        if (reach_has_key(background->reach, key))
+            reached[count++] = key;
+    g_array_set_size(background->reached, count);
     for (uint32_t client = 0; client < background->deployment->clients; client++)
         review(background, client, cache_world(background->cache)->now_ns);
 }
@@ -124,10 +152,6 @@ static void review_all(struct background *background)
 /* Once a request has failed, the replies to others count too, until its client hears of that. */
 void background_hear(struct background *background, const struct operation *operation)
 {
-    if (!operation) {
-        review_all(background);
-        return;
-    }
     uint32_t client = operation->client - background->deployment->server_count;
     struct background_client *own = &background->clients[client];
     if (!operation_failed_requests(operation))
@@ -139,9 +163,10 @@ void background_hear(struct background *background, const struct operation *oper
     review(background, client, operation->now_ns);
 }
 
-struct background *background_new(const struct deployment *deployment, struct observer *observer,
+struct background *background_new(const struct reach *reach, struct observer *observer,
                                   struct random *random)
 {
+    const struct deployment *deployment = reach->deployment;
     double worst_hazard = -log1p(-deployment_worst_error_chance(deployment));
     struct background *background = g_new(struct background, 1);
     *background = (struct background){
@@ -149,6 +174,9 @@ struct background *background_new(const struct deployment *deployment, struct ob
         .observer = observer,
         .cache = observer_cache(observer),
         .random = random,
+        .reach = reach,
+        .sample = reach->sample,
+        .reached = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .doubtful_share = -expm1(-worst_hazard * MOST_ROUNDS * deployment->mirrors),
         .clients = g_new0(struct background_client, deployment->clients),
         .due_ns = g_new0(int64_t, 2 * (size_t)deployment->clients),
@@ -156,23 +184,22 @@ struct background *background_new(const struct deployment *deployment, struct ob
     return background;
 }
 
-void background_start(struct background *background, const struct key_sample *sample,
-                      const struct background *parent)
+void background_start(struct background *background, const struct background *parent)
 {
     const struct deployment *deployment = background->deployment;
-    background->sample = sample;
     background->mean_gap_ns = (double)NS_PER_S * deployment->clients /
-                              (deployment->traffic.rate_per_s * (1 - sample->share));
+                              (deployment->traffic.rate_per_s * (1 - background->sample->share));
     for (uint32_t client = 0; client < deployment->clients; client++)
         background->clients[client] =
             parent ? parent->clients[client] : (struct background_client){0};
-    review_all(background);
+    background_review(background);
 }
 
 void background_free(struct background *background)
 {
     if (!background)
         return;
+    g_array_unref(background->reached);
     g_free(background->clients);
     g_free(background->due_ns);
     g_free(background);
@@ -210,15 +237,18 @@ void background_issue(struct background *background, double weight)
         place = 2 * place + (background->due_ns[2 * place] != now_ns);
     uint32_t client = (uint32_t)place - deployment->clients;
     struct arrival arrival = {.at_ns = now_ns, .client = client};
-    arrival.key =
-        background->sample->count + random_below(background->random, background->sample->stand_ins);
+    const struct key_sample *sample = background->sample;
+    arrival.key = background->clients[client].is_aimed
+                      ? g_array_index(background->reached, uint32_t,
+                                      random_below(background->random, background->reached->len))
+                      : sample->count + random_below(background->random, sample->stand_ins);
     arrival.kind = mix_draw(&deployment->traffic.mix, background->random);
     struct treatment treatment = {SCORING_FAILURES,
                                   .failure_weight = weight * background->clients[client].weight};
     if (background->clients[client].doubtful)
         treatment.hazard_to_error =
             -log1p(-background->doubtful_share * random_unit(background->random));
-    review(background, client, now_ns);
     follow_the_sample(background, arrival.key, now_ns);
     observer_issue(background->observer, arrival, &treatment, 0);
+    review(background, client, now_ns);
 }

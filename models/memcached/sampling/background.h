@@ -1,10 +1,10 @@
 /* background.h: the operations on the keys that a sample leaves out, where all that keys share is
  * what clients believe of the servers. One that succeeds on servers believed well changes no
- * belief. So they are all run only while a client is *alert*, and otherwise just those that may
- * draw an error. Only their failures are scored. */
+ * belief. So those within the faults' reach are run while a client is *alert*, and otherwise just
+ * those that may draw an error. Only their failures are scored. */
 #pragma once
 #include "models/memcached/observer/observer.h"
-#include "models/memcached/sampling/key_sample.h"
+#include "models/memcached/sampling/reach.h"
 
 struct background;
 
@@ -13,14 +13,15 @@ bool background_applies(const struct deployment *deployment);
 /* About what share of their operations it runs while no fault is in force. */
 double background_share(const struct deployment *deployment);
 
-/* Keeps `random`. */
-struct background *background_new(const struct deployment *deployment, struct observer *observer,
+/* Keeps its arguments. */
+struct background *background_new(const struct reach *reach, struct observer *observer,
                                   struct random *random);
 void background_free(struct background *background); /* Accepts NULL. */
-/* Once the observer has been reset, or cloned from that of `parent`. Borrows `sample`. */
-void background_start(struct background *background, const struct key_sample *sample,
-                      const struct background *parent);
-/* Must be told of all that a listener's `trouble` is. */
+/* Once the observer has been reset, or cloned from that of `parent`. */
+void background_start(struct background *background, const struct background *parent);
+/* After faults have begun or ended, or the reach has changed, and before time moves on. */
+void background_review(struct background *background);
+/* Must be told of each operation that a listener's `trouble` is. */
 void background_hear(struct background *background, const struct operation *operation);
 /* When its next operation is due; TIME_NEVER for NULL. */
 int64_t background_due_ns(const struct background *background);

@@ -56,7 +56,8 @@ static double read_stride(const struct deployment *deployment)
     double per_cycle = cycle_operations(&deployment->traffic.mix);
     double refills =
         per_cycle * pow(deployment_worst_error_chance(deployment), deployment->mirrors);
-    if (settings->ttl_ns || settings->tombstones || settings->leases || refills > NEGLECTED_REFILLS)
+    if (settings->ttl_ns || deployment->capacity || settings->tombstones || settings->leases ||
+        refills > NEGLECTED_REFILLS)
         return 1;
     return fmax(1, per_cycle / UNTHINNED_OPERATIONS);
 }
@@ -108,6 +109,7 @@ struct episodes {
     uint32_t key;         /* Of the episode under way, like the rest. */
     double mean_gap_ns;
     int64_t next_ns;
+    int64_t played; /* Operations, in all episodes. */
 };
 
 struct episodes *episodes_new(const struct episode_plan *plan, struct score *score,
@@ -155,6 +157,7 @@ static void play(struct episodes *episodes, enum request_kind kind,
     struct arrival arrival = {episodes->next_ns, 0,
                               clients > 1 ? random_below(episodes->random, clients) : 0, kind};
     episodes->next_ns += (int64_t)(gap_ns + 0.5);
+    episodes->played++;
     observer_advance(episodes->observer, arrival.at_ns);
     observer_issue(episodes->observer, arrival, treatment, episodes->next_ns);
 }
@@ -214,11 +217,11 @@ static void play_biased_cycles(struct episodes *episodes, double weight)
 }
 
 /* Scores the plan's `scored_cycles`, at this weight. */
-static void run_episode(struct episodes *episodes, double weight)
+static void run_episode(struct episodes *episodes, uint32_t key, double weight)
 {
     const struct episode_plan *plan = episodes->plan;
     const struct traffic *traffic = &plan->deployment->traffic;
-    episodes->key = popularity_draw(&traffic->popularity, episodes->random);
+    episodes->key = key;
     episodes->mean_gap_ns =
         (double)NS_PER_S / (traffic->rate_per_s * traffic_key_share(traffic, episodes->key));
     /* Any moment within a tick of the timestamps is as likely as another. */
@@ -253,13 +256,23 @@ static void run_episode(struct episodes *episodes, double weight)
     scores_collect(observer_scores(episodes->observer));
 }
 
-void episodes_sample(struct episodes *episodes, double played, double represented)
+double episodes_sample(struct episodes *episodes, const struct reach *reach, double played,
+                       double represented)
 {
     const struct episode_plan *plan = episodes->plan;
+    episodes->played = 0;
     double count = ceil(played / plan->played_operations);
     double weight = represented * episodes->ending_chance / (count * (double)plan->scored_cycles);
-    for (int64_t i = 0; i < (int64_t)count && !*episodes->abandon; i++)
-        run_episode(episodes, weight);
+    for (int64_t i = 0; i < (int64_t)count && !*episodes->abandon; i++) {
+        uint32_t key = reach->sample->first_of_stratum +
+                       popularity_draw(&reach->sample->stratum, episodes->random);
+        uint16_t homes[MOST_MIRRORS] = {0};
+        if (!reach->is_empty)
+            deployment_homes(plan->deployment, key, homes);
+        if (!reach_has_homes(reach, homes))
+            run_episode(episodes, key, weight);
+    }
+    return (double)episodes->played;
 }
 
 void episodes_run_batch(const struct episode_plan *plan, struct batch *batch)
@@ -269,7 +282,7 @@ void episodes_run_batch(const struct episode_plan *plan, struct batch *batch)
     struct episodes *episodes = episodes_new(plan, &score, batch, &random);
     int64_t count = (int64_t)ceil(BATCH_OPERATIONS / plan->played_operations);
     for (int64_t i = 0; i < count && !*batch->abandon; i++) {
-        run_episode(episodes, 1);
+        run_episode(episodes, popularity_draw(&plan->deployment->traffic.popularity, &random), 1);
         for (int metric = 0; metric < MEMCACHED_METRICS; metric++) {
             if (score.y[metric] > 0)
                 tally_episode(&batch->tallies[metric], score.x[metric], score.y[metric]);

@@ -8,6 +8,7 @@
 #pragma once
 #include "models/memcached/observer/observer.h"
 #include "models/memcached/sampling/races.h"
+#include "models/memcached/sampling/reach.h"
 
 /* One operation in so many must be a write, if any is. */
 enum { RAREST_WRITE = 1000000 };
@@ -37,5 +38,8 @@ struct episodes;
 struct episodes *episodes_new(const struct episode_plan *plan, struct score *score,
                               struct batch *batch, struct random *random);
 void episodes_free(struct episodes *episodes); /* Accepts NULL. */
-/* Plays about `played` operations, and scores them as `represented` on average. */
-void episodes_sample(struct episodes *episodes, double played, double represented);
+/* Plays about `played` operations on the stratum of a reach's sample, and scores them as
+ * `represented` on average. Those within the reach are left out of both. Returns how many it
+ * played. */
+double episodes_sample(struct episodes *episodes, const struct reach *reach, double played,
+                       double represented);

@@ -1,89 +1,12 @@
 #include "models/memcached/sampling/exposure.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "sim/world/tcp.h"
 
 #define ERROR_METRICS (1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE)
 /* A fault is worth sampling apart if it occurs so many times as often as the rarest. */
 #define MINOR_FREQUENCY 30
-
-struct exposure exposure_new(const struct deployment *deployment)
-{
-    return (struct exposure){deployment, g_new(bool, deployment->server_count),
-                             g_new(bool, deployment->server_count)};
-}
-
-void exposure_clear(struct exposure *exposure)
-{
-    g_free(exposure->matters);
-    g_free(exposure->unsettled);
-}
-
-void exposure_begin(struct exposure *exposure, const struct key_sample *sample)
-{
-    const struct deployment *deployment = exposure->deployment;
-    bool all = !sample || !sample->numbers || deployment->scheme_count > 1;
-    memset(exposure->unsettled, false, deployment->server_count);
-    memset(exposure->matters, all, deployment->server_count);
-    for (uint32_t key = 0; !all && key < sample->count; key++) {
-        uint16_t homes[MOST_MIRRORS];
-        deployment_homes(deployment, sample->numbers[key], homes);
-        for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++)
-            exposure->matters[homes[mirror]] = true;
-    }
-}
-
-void exposure_clone(struct exposure *to, const struct exposure *from)
-{
-    memcpy(to->matters, from->matters, from->deployment->server_count);
-    memcpy(to->unsettled, from->unsettled, from->deployment->server_count);
-}
-
-void exposure_add(struct exposure *exposure, uint32_t host)
-{
-    if (host < exposure->deployment->server_count)
-        exposure->unsettled[host] = true;
-}
-
-void exposure_settle(struct exposure *exposure, const struct world *world)
-{
-    for (uint32_t server = 0; server < exposure->deployment->server_count; server++)
-        exposure->unsettled[server] = world->hosts[server].effects;
-}
-
-/* The other mirrors in which a server that shares keys with this one is unsettled. */
-static int unsettled_peers(const struct exposure *exposure, uint32_t server)
-{
-    const struct deployment *deployment = exposure->deployment;
-    const struct server_list *own = deployment->lists, *end = own + deployment->mirrors;
-    while (own + 1 < end && own[1].first_server <= server)
-        own++;
-    uint32_t node = server - own->first_server;
-    int peers = 0;
-    for (const struct server_list *list = deployment->lists; node < own->nodes && list < end;
-         list++) {
-        const bool *unsettled = exposure->unsettled + list->first_server;
-        if (list != own)
-            peers += list->maps[0] == own->maps[0] ? unsettled[node]
-                                                   : memchr(unsettled, true, list->nodes) != NULL;
-    }
-    return peers;
-}
-
-int exposure_danger(const struct exposure *exposure, const uint32_t *hosts, uint32_t count)
-{
-    int danger = 0;
-    for (const uint32_t *host = hosts; host < hosts + count; host++) {
-        bool is_client = *host >= exposure->deployment->server_count;
-        int peers = is_client ? 0 : unsettled_peers(exposure, *host);
-        bool completes = peers > 0 && peers + 1 == (int)exposure->deployment->mirrors;
-        if (is_client || exposure->matters[*host])
-            danger = MAX(danger, 1 + (peers > 0) + completes);
-    }
-    return danger;
-}
 
 /* The chance, at most, that a write is involved in a race while no fault is in force. */
 static double race_chance(const struct deployment *deployment)
@@ -127,6 +50,15 @@ static double late_chance(const struct deployment *deployment, double delay_ns)
                             : 0;
     return fmin(1, network_late_share(&config->network, (int64_t)part_ns) + slow_loads +
                        pow(config->network.loss, resends));
+}
+
+uint64_t exposure_ruled_out(const struct deployment *deployment)
+{
+    uint64_t metrics = is_stale_only_by_faults(deployment) ? STALE_METRICS : 0;
+    if (failure_chance(deployment) == 0)
+        metrics |= ERROR_METRICS | 1U << CLUSTER_ERROR_RATE |
+                   (late_chance(deployment, 0) == 0 ? AVAILABILITY_METRICS : 0);
+    return metrics & ~(1U << STALE_AGE_MS);
 }
 
 /* Whether an operation that meets it may be late although another mirror answers. */
@@ -183,7 +115,7 @@ uint64_t exposure_sound_metrics(const struct system_plan *plan)
 
 uint64_t exposure_minor_metrics(const struct system_plan *plan)
 {
-    return is_stale_only_by_faults(plan->deployment) ? STALE_METRICS & ~(1U << STALE_AGE_MS) : 0;
+    return exposure_ruled_out(plan->deployment) & STALE_METRICS;
 }
 
 /* Of any one key. */
@@ -261,6 +193,25 @@ static double stale_chance(const struct system_plan *plan, const struct fault *f
                 race_chance(deployment) + deployment_has_views(deployment) * in_flight * in_flight);
 }
 
+/* The same as race_chance, for one key at a time. Where only a slow fill can race, that takes a
+ * miss, and a key that is renewed many times in a copy's life has none. */
+static double lone_race_chance(const struct deployment *deployment)
+{
+    enum { RENEWALS = 20 };
+    const struct request_mix *mix = &deployment->traffic.mix;
+    struct memcached_config instant = *deployment->config;
+    instant.origin.latency = (struct distribution){0};
+    if (races_of(&instant).window_ns > 0 || mix->delete > 0 || failure_chance(deployment) > 0)
+        return race_chance(deployment);
+    double per_ns = instant.memcached.ttl_ns
+                        ? 1 / (mix_write_share(mix) * (double)instant.memcached.ttl_ns)
+                        : 0;
+    for (uint32_t server = 0; server < deployment->server_count; server++)
+        per_ns = fmax(per_ns, deployment->loads[server].turnover_per_ns);
+    return fmin(race_chance(deployment),
+                RENEWALS * per_ns * races_of(deployment->config).window_ns);
+}
+
 /* The share of the simulated operations, at most, that would show a harm which no fault causes. */
 static double background_chance(const struct system_plan *plan, int metric)
 {
@@ -273,12 +224,13 @@ static double background_chance(const struct system_plan *plan, int metric)
     if (metric == REQUEST_ERROR_RATE || metric == ORIGIN_PEAK_PER_S)
         return 1;
     if (metric == MISS_RATE &&
-        (settings->ttl_ns || settings->memory_bytes || deployment->traffic.mix.delete > 0))
+        (settings->ttl_ns || deployment->capacity || deployment->traffic.mix.delete > 0))
         return 1;
     /* Importance sampling meets these in nearly every episode, each time at a small weight. */
     if ((plan->has_episodes && !plan->exact) ||
         (of_errors && scoring_redraws_errors(plan->scoring)))
-        return pow(failure, deployment->mirrors) + (of_errors ? 0 : race * race);
+        return pow(failure, deployment->mirrors) +
+               (of_errors ? 0 : pow(lone_race_chance(deployment), 2));
     if (plan->scoring == SCORING_REDRAWN)
         return pow(failure, deployment->mirrors - 1);
     return failure > 0 || (!of_errors && race > 0);
@@ -318,6 +270,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     }
     if (metric != UNAVAILABILITY && AVAILABILITY_METRICS >> metric & 1)
         return (struct unseen_harm){0};
+    if (metric == ROLLOUT_UNFINISHED_SHARE) /* Only the end of a run cuts one short. */
+        return (struct unseen_harm){fault && plan->run->duration_ns, 1};
     bool of_staleness = STALE_METRICS >> metric & 1;
     if (of_staleness && mix_write_share(&traffic->mix) == 0)
         return (struct unseen_harm){0};
@@ -325,8 +279,9 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     double size = (of_staleness ? cycle_operations(&traffic->mix) : 1) * traffic->rate_per_s /
                   plan_simulated_per_s(plan);
     if (!fault) {
-        double span_ns = fmin(duration_ns ? duration_ns : INFINITY,
-                              NS_PER_S / plan_fault_rates(deployment).all_per_s);
+        double span_ns =
+            fmin(duration_ns ? duration_ns : INFINITY, NS_PER_S / plan_faults_per_s(deployment));
+        span_ns = isinf(span_ns) ? plan->shortest_ns : span_ns;
         double thinning = plan->fast_forwards ? plan_simulated_per_s(plan) * span_ns / NS_PER_S /
                                                     plan->healthy_operations
                                               : 1;
@@ -347,7 +302,10 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     double occurrences = fault_rate_per_s(fault) * duration_ns / NS_PER_S;
     /* Without branches, a rare fault may never be met, nor a common one on every mirror at once. */
     bool is_rare = occurrences > 0 && occurrences < COMMON_OCCURRENCES;
-    bool must_meet = fault->config->every_ns && others > 0 && metric != NODE_ERROR_RATE;
+    bool tries_others =
+        metric == KEY_ERROR_RATE && deployment_rehashes(deployment) && deployment->client.retries;
+    bool must_meet =
+        fault->config->every_ns && (others > 0 || tries_others) && metric != NODE_ERROR_RATE;
     if (!plan->branches && (is_rare || must_meet))
         size = fmax(size, per_ns * key_share_hit(deployment, fault) *
                               fmin(distribution_mean_ns(&fault->config->duration), longest_ns));

@@ -1,10 +1,12 @@
 #include "models/memcached/sampling/key_sample.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The hottest key of a stratum is about this many times as popular as its coldest. */
-#define STRATUM_RATIO 3.0
-#define SLIGHT_SHARE 0.01
+#define STRATUM_RATIO 8.0
+
 /* Beside a larger sample the stand-ins hardly matter, and would take long to find. */
 #define LARGEST_SHARE 0.99
 
@@ -12,65 +14,95 @@ struct key_sample key_sample_all(const struct traffic *traffic)
 {
     double coldest = traffic->trace ? 1.0 / (double)traffic->trace->requests
                                     : traffic_key_share(traffic, traffic->key_count - 1);
-    return (struct key_sample){traffic->key_count, .popularity = traffic->popularity, .share = 1,
-                               .chance = 1, .coldest_share = coldest};
+    return (struct key_sample){traffic->key_count, .share = 1, .chance = 1,
+                               .coldest_share = coldest, .stratum = traffic->popularity};
 }
 
-struct key_stratum {
-    uint32_t from, to;
-    struct popularity popularity;
-    double share, chance;
+uint32_t key_sample_strata(const struct popularity *all)
+{
+    double strata = ceil(all->zipf * log(all->keys) / log(STRATUM_RATIO));
+    return all->zipf > 0 ? (uint32_t)fmin(fmax(strata, 2), all->keys) : 1;
+}
+
+/* Ranks rise by one ratio from each stratum to the next, but none is empty. */
+static uint32_t first_of(const struct popularity *all, uint32_t stratum, uint32_t strata)
+{
+    uint32_t first = 0;
+    for (uint32_t i = 1; i <= stratum; i++)
+        first = MAX(first + 1, (uint32_t)pow(all->keys, (double)i / strata));
+    return stratum == strata ? all->keys : MIN(first, all->keys - (strata - stratum));
+}
+
+struct placed_key {
+    uint16_t homes[MOST_MIRRORS];
+    uint32_t number;
 };
 
-static uint32_t stratum_end(const struct popularity *all, uint32_t from)
+static struct placed_key place_key(const struct deployment *deployment, uint32_t number)
 {
-    return (uint32_t)fmin(fmax(floor((from + 1) * pow(STRATUM_RATIO, 1 / all->zipf)), from + 1),
-                          all->keys);
+    struct placed_key key = {.number = number};
+    deployment_homes(deployment, number, key.homes);
+    return key;
 }
 
-static struct key_stratum stratum_at(const struct popularity *all, double position)
+static int compare_places(const void *one, const void *other)
 {
-    /* Strata so cold that they hardly matter are drawn by their share alone. */
-    int strata = 0;
-    for (uint32_t from = 0;
-         from < all->keys && popularity_sample(all, from, 1, all->keys - from).total_weight >
-                                 SLIGHT_SHARE * all->total_weight;
-         from = stratum_end(all, from))
-        strata++;
-    double even_chance = 1.0 / strata;
-    struct key_stratum stratum = {0};
-    for (; stratum.to < all->keys && position >= 0; strata--) {
-        stratum.from = stratum.to;
-        stratum.to = stratum_end(all, stratum.from);
-        stratum.popularity = popularity_sample(all, stratum.from, 1, stratum.to - stratum.from);
-        stratum.share = stratum.popularity.total_weight / all->total_weight;
-        stratum.chance = (stratum.share + (strata > 0) * even_chance) / 2;
-        position -= stratum.chance;
-    }
-    return stratum;
+    return memcmp(one, other, sizeof(struct placed_key));
 }
 
-struct key_sample key_sample_draw(const struct traffic *traffic, uint32_t most, uint32_t stand_ins,
-                                  uint32_t *numbers, double position, struct random *random)
+static void put_key(struct key_sample *sample, uint32_t index, struct placed_key key,
+                    uint32_t mirrors)
 {
-    const struct popularity *all = &traffic->popularity;
-    struct key_stratum stratum = stratum_at(all, position);
-    uint32_t stride = (stratum.to - stratum.from - 1) / most + 1, to = stratum.to, key;
-    uint32_t first = stratum.from + popularity_draw(&stratum.popularity, random) % stride;
-    uint32_t count = (to - first - 1) / stride + 1;
-    struct key_sample sample = {count, stand_ins, numbers,
-                                .popularity = popularity_sample(all, first, stride, count)};
+    sample->numbers[index] = key.number;
+    memcpy(&sample->homes[(size_t)index * mirrors], key.homes, mirrors * sizeof *key.homes);
+}
+
+struct key_sample key_sample_draw(const struct deployment *deployment, struct sample_size size,
+                                  uint32_t stratum, struct random *random)
+{
+    const struct popularity *all = &deployment->traffic.popularity;
+    uint32_t from = first_of(all, stratum, size.strata),
+             to = first_of(all, stratum + 1, size.strata);
+    struct popularity within = popularity_sample(all, from, 1, to - from);
+    uint32_t stride = (to - from - 1) / (size.keys * size.candidates_per_key) + 1;
+    uint32_t first = from + popularity_draw(&within, random) % stride;
+    uint32_t count = (to - first - 1) / stride + 1, step = (count - 1) / size.keys + 1;
+    g_autofree struct placed_key *candidates = g_new(struct placed_key, count);
     for (uint32_t i = 0; i < count; i++)
-        numbers[i] = first + i * stride;
-    sample.share = fmin(1, sample.popularity.total_weight / all->total_weight);
-    sample.chance = stratum.chance * sample.share / stratum.share;
-    sample.coldest_share = popularity_share(all, numbers[count - 1]);
-    for (uint32_t i = 0; i < stand_ins; i++) {
-        do
+        candidates[i] = place_key(deployment, first + i * stride);
+    if (step > 1)
+        qsort(candidates, count, sizeof *candidates, compare_places);
+
+    double set_weight = popularity_sample(all, first, stride, count).total_weight;
+    size_t room = size.keys + size.stand_ins;
+    struct key_sample sample = {
+        .stand_ins = size.stand_ins,
+        .numbers = g_new(uint32_t, room),
+        .homes = g_new(uint16_t, room * deployment->mirrors),
+        .shares = g_new(float, size.keys),
+        .chance = set_weight / within.total_weight / step / size.strata,
+        .coldest_share = popularity_share(all, first + (count - 1) * stride),
+        .first_of_stratum = from,
+        .stratum = within,
+    };
+    for (uint32_t i = random_below(random, step); i < count; i += step, sample.count++) {
+        put_key(&sample, sample.count, candidates[i], deployment->mirrors);
+        sample.shares[sample.count] = (float)popularity_share(all, candidates[i].number);
+        sample.share = fmin(1, sample.share + sample.shares[sample.count]);
+    }
+    for (uint32_t i = 0, key; i < size.stand_ins; i++) {
+        do /* A part of the set has each node's due share, and so leaves the rest as it was. */
             key = popularity_draw(all, random);
-        while (key >= first && key < to && (key - first) % stride == 0 &&
+        while (step == 1 && key >= first && key < to && (key - first) % stride == 0 &&
                sample.share < LARGEST_SHARE);
-        numbers[count + i] = key;
+        put_key(&sample, sample.count + i, place_key(deployment, key), deployment->mirrors);
     }
     return sample;
+}
+
+void key_sample_clear(struct key_sample *sample)
+{
+    g_free(sample->numbers);
+    g_free(sample->homes);
+    g_free(sample->shares);
 }

@@ -1,25 +1,36 @@
-/* key_sample.h: a few keys of like popularity, which stand for all in one run. They forget a fault
- * at about the same pace, so a hot key need not be simulated for as long as a cold one takes.
+/* key_sample.h: a few keys of like popularity, which stand for their like in one run. They forget a
+ * fault at about the same pace, so a hot key need not be simulated for as long as a cold one takes.
  *
- * The keys are cut into strata by popularity, and each stratum into samples of keys at equal
- * distances. Half of the draws pick a stratum by its share of the operations. The others pick any
- * stratum alike, since a few hot keys may do most of the harm. */
+ * The keys are cut into strata by popularity, and each stratum into sets of keys at equal
+ * distances. The sample is one of those sets, or a part of it in which each node has its due share.
+ */
 #pragma once
-#include "models/traffic/traffic.h"
+#include "models/memcached/deployment.h"
 
-struct key_sample {
-    uint32_t count;
+struct sample_size {
+    uint32_t strata;
+    uint32_t keys; /* At most. */
+    uint32_t candidates_per_key;
     /* Keys from outside the sample, drawn by popularity, to which the background sends. */
     uint32_t stand_ins;
-    uint32_t *numbers; /* In the workload: the sample's, then those. NULL if it has all keys. */
-    struct popularity popularity;
-    double share;         /* Of the operations. */
-    double chance;        /* Of drawing it, so each of its operations stands for 1 / chance. */
-    double coldest_share; /* Of one of its keys. */
 };
 
+struct key_sample {
+    uint32_t count, stand_ins;
+    /* These are NULL if it is all keys. The first two go on with the stand-ins. */
+    uint32_t *numbers; /* In the workload. */
+    uint16_t *homes;   /* For each key and mirror. */
+    float *shares;     /* Of the operations. */
+    double share;      /* Their sum. */
+    /* That a run draws it, if all strata get as many. So each operation stands for 1 / chance. */
+    double chance;
+    double coldest_share; /* Of one of its keys. */
+    uint32_t first_of_stratum;
+    struct popularity stratum;
+};
+
+uint32_t key_sample_strata(const struct popularity *all);
 struct key_sample key_sample_all(const struct traffic *traffic);
-/* Of at most `most` keys. `numbers` has room for them and the stand-ins, and is borrowed.
- * `position`, uniform from 0 to 1, picks the stratum. */
-struct key_sample key_sample_draw(const struct traffic *traffic, uint32_t most, uint32_t stand_ins,
-                                  uint32_t *numbers, double position, struct random *random);
+struct key_sample key_sample_draw(const struct deployment *deployment, struct sample_size size,
+                                  uint32_t stratum, struct random *random);
+void key_sample_clear(struct key_sample *sample);

@@ -9,6 +9,13 @@
 #include "sim/rare/sampler.h"
 
 #define MOST_IN_FLIGHT 1e6
+/* Eviction by age errs by about one item in a server's. */
+#define LEAST_AGED_CAPACITY 100
+/* Ratios of a server's capacity to its own keys. Between them, what stays of the copies that
+ * rehashing has left there depends on their order of use. */
+#define TIGHT_RATIO 0.8
+#define ROOMY_RATIO 2.5
+#define LEAST_TURNOVERS 100 /* In a run of fixed duration, so that its start does not matter. */
 #define LONGEST_NS (30.0 * NS_PER_YEAR)
 
 static bool check_size(const struct deployment *deployment, const struct point *point,
@@ -32,13 +39,43 @@ static bool check_size(const struct deployment *deployment, const struct point *
                                error);
 }
 
+static bool can_evict_by_age(const struct deployment *deployment, int64_t duration_ns)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    if (!deployment->working_set || deployment->capacity < LEAST_AGED_CAPACITY ||
+        deployment->scheme_count > 1)
+        return false;
+    bool sees_all_reads =
+        !deployment_reads_until_hit(deployment) && !is_given(&settings->replication_lag);
+    bool copies_expire = settings->ttl_ns && settings->error_rate == 0 &&
+
+                         (double)settings->ttl_ns / NS_PER_S * plan_faults_per_s(deployment) < 1;
+    bool copies_linger = deployment_rehashes(deployment) && !copies_expire;
+    bool can = true;
+    for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {
+        double keys = (double)deployment->traffic.key_count / deployment->lists[mirror].nodes;
+        double ratio = (double)deployment->capacity / keys;
+        can &= ratio >= ROOMY_RATIO ||
+               (sees_all_reads && (ratio < TIGHT_RATIO || !copies_linger) &&
+                (!duration_ns || ratio > 1 / TIGHT_RATIO ||
+                 (double)duration_ns >
+                     LEAST_TURNOVERS * deployment_eviction_age_ns(deployment, keys)));
+    }
+    return can;
+}
+
 bool method_choose(struct method *method, const struct point *point, const struct metric *metrics,
                    struct point_description *description, GError **error)
 {
-    const struct deployment *deployment = &method->deployment;
-    method->key_by_key = !point->run.duration_ns && !deployment->plan && episodes_apply(deployment);
+    struct deployment *deployment = &method->deployment;
+    int64_t duration_ns = point->run.duration_ns;
     bool has_windows = point->slo.target > 0 && plan_fault_rates(deployment).all_per_s > 0;
     uint64_t chosen = point_chosen_metrics(point, metrics, ~((uint64_t)!has_windows << MISS_SHARE));
+    deployment->evicts_by_age = !method->exact && can_evict_by_age(deployment, duration_ns) &&
+                                !plan_is_whole(deployment, duration_ns, chosen, false);
+    /* If all keys run together anyway, they may as well keep their true order. */
+    deployment->evicts_by_age &= !deployment_has_contention(deployment);
+    method->key_by_key = !duration_ns && !deployment->plan && episodes_apply(deployment);
     return check_size(deployment, point, description, error) &&
            (method->key_by_key ||
             plan_choose(&method->system, deployment, point, chosen, method->exact, error));
@@ -69,7 +106,7 @@ static struct sampler *new_sampler(const struct system_plan *plan, const struct 
         .warm_up_ns = (int64_t)plan->warm_up_ns,
         .shortest_ns = (int64_t)fmin(
             fmax(plan->shortest_ns, deployment->plan && !plan->whole ? 0 : batch_ns), LONGEST_NS),
-        .trunks = (int)plan->trunks,
+        .trunks = (int)plan->sample.strata,
         .minor_metrics = exposure_minor_metrics(plan),
     });
 }
@@ -103,7 +140,7 @@ uint64_t method_metrics(const struct method *method)
         measured |= 1U << ROLLOUT_MS | 1U << ROLLOUT_UNFINISHED_SHARE;
     if (method->system.run->duration_ns && method->system.whole)
         measured |= 1U << ORIGIN_PEAK_PER_S;
-    if (method->system.chosen >> MISS_SHARE & 1 && method->system.trunks == 1)
+    if (method->system.chosen >> MISS_SHARE & 1 && method->system.sample.strata == 1)
         measured |= 1U << MISS_SHARE;
     return measured & exposure_sound_metrics(&method->system);
 }
@@ -116,6 +153,10 @@ void method_run(const struct method *method, struct batch *batch)
         sampler_run_batch(method->sampler, batch);
     if (probes_apply(&method->deployment))
         probes_run(&method->deployment, method->exact, batch);
+    uint64_t ruled_out = method->key_by_key ? exposure_ruled_out(&method->deployment) : 0;
+    for (int metric = 0; metric < MEMCACHED_METRICS; metric++)
+        if (ruled_out >> metric & 1)
+            tally_allow(&batch->tallies[metric], 0);
 }
 
 void method_clear(struct method *method)

@@ -9,9 +9,10 @@
 enum { GIVE_UP_CYCLES = 20 };
 
 struct settling settling_new(const struct system_plan *plan, struct cache *cache,
-                             const struct key_sample *sample)
+                             const struct reach *reach)
 {
-    return (struct settling){plan, cache, sample, .renewed = g_new(bool, plan->sampled_keys)};
+    return (struct settling){plan, cache, reach, reach->sample,
+                             .renewed = g_new(bool, plan->sample.keys)};
 }
 
 void settling_clear(struct settling *settling)
@@ -49,14 +50,8 @@ double settling_cycle_ns(const struct settling *settling)
 /* Whether any client's requests can now be served there. */
 static bool is_reachable(const struct settling *settling, uint32_t server)
 {
-    const struct world *world = cache_world(settling->cache);
-    if (!faults_in_force(world))
-        return true;
-    for (uint32_t client = settling->plan->deployment->server_count;
-         client < world->host_count && world_running(world, server); client++)
-        if (world_running(world, client) && request_can_pass(world, client, server))
-            return true;
-    return false;
+    return !faults_in_force(cache_world(settling->cache)) ||
+           cache_senders(settling->cache, server, 1);
 }
 
 void settling_note(struct settling *settling, const struct operation *operation)
@@ -77,7 +72,8 @@ void settling_note(struct settling *settling, const struct operation *operation)
     settling->renewed[operation->key] = true;
     if (--settling->unrenewed == 0)
         enter(settling, SETTLING_MIXING, operation->now_ns,
-              settling_cycle_ns(settling) + settling->plan->renewal_lag_ns);
+              fmin(settling_cycle_ns(settling), settling->plan->expiring_ns) +
+                  settling->plan->renewal_lag_ns);
 }
 
 /* When the last client stops shunning a server that it could reach, if it ever does. */
@@ -108,6 +104,19 @@ static void wait_for_clients(struct settling *settling, struct random *random)
     enter(settling, SETTLING_CLIENTS, forgiven_ns(settling), wait_ns);
 }
 
+static void wait_for_keys(struct settling *settling, int64_t now_ns)
+{
+    settling->unrenewed = 0;
+    for (uint32_t key = 0; key < settling->sample->count; key++) {
+        settling->renewed[key] = !reach_has_key(settling->reach, key);
+        settling->unrenewed += !settling->renewed[key];
+    }
+    double cycles = settling->unrenewed ? log(settling->unrenewed) + GIVE_UP_CYCLES : 0;
+    enter(settling, SETTLING_KEYS, now_ns,
+          fmin(cycles * settling_cycle_ns(settling),
+               settling->plan->expiring_ns + settling->plan->renewal_lag_ns));
+}
+
 void settling_review(struct settling *settling, struct random *random)
 {
     int64_t now_ns = cache_world(settling->cache)->now_ns;
@@ -118,10 +127,7 @@ void settling_review(struct settling *settling, struct random *random)
         else
             wait_for_clients(settling, random);
     } else if (settling->stage == SETTLING_CLIENTS) {
-        settling->unrenewed = settling->sample->count;
-        memset(settling->renewed, 0, settling->unrenewed * sizeof *settling->renewed);
-        enter(settling, SETTLING_KEYS, now_ns,
-              (log(settling->unrenewed) + GIVE_UP_CYCLES) * settling_cycle_ns(settling));
+        wait_for_keys(settling, now_ns);
     } else {
         settling->stage = SETTLED;
         settling->due_ns = TIME_NEVER;
@@ -157,4 +163,15 @@ void settling_fast_forward(struct settling *settling, int64_t skipped_ns)
             age_copies(settling, contents_home(contents, record, mirror), skipped_ns);
     }
     cache_fast_forward(settling->cache, skipped_ns);
+}
+
+void settling_wake_key(struct settling *settling, uint32_t key, int64_t slept_ns)
+{
+    struct contents *contents = cache_contents(settling->cache);
+    uint32_t record = contents_record(contents, key);
+    for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++) {
+        uint32_t home = contents_home(contents, record, mirror);
+        contents_age(contents, home, -slept_ns);
+        oracle_age(contents_copy(contents, home), -slept_ns);
+    }
 }

@@ -1,14 +1,14 @@
 /* settling.h: when a cache has settled since a fault last began or ended, so that one moment is
  * like another until the next does; and how time then passes without being simulated. */
 #pragma once
-#include "models/memcached/sampling/key_sample.h"
+#include "models/memcached/sampling/reach.h"
 #include "models/memcached/sampling/system_plan.h"
 
 /* The stages come in this order. */
 enum settling_stage {
     SETTLING_REQUESTS, /* Those under way or held up at the change have yet to end. */
     SETTLING_CLIENTS,  /* They have yet to notice it. */
-    SETTLING_KEYS,     /* Some key has not been written since. */
+    SETTLING_KEYS,     /* Some key within reach has not been written, or expired, since. */
     SETTLING_MIXING,   /* The last has only just been. */
     SETTLED,
 };
@@ -16,6 +16,7 @@ enum settling_stage {
 struct settling {
     const struct system_plan *plan;
     struct cache *cache;
+    const struct reach *reach;
     const struct key_sample *sample;
     enum settling_stage stage;
     int64_t due_ns; /* Call settling_review then. */
@@ -25,7 +26,7 @@ struct settling {
 
 /* Borrows its arguments. */
 struct settling settling_new(const struct system_plan *plan, struct cache *cache,
-                             const struct key_sample *sample);
+                             const struct reach *reach);
 void settling_clear(struct settling *settling);
 void settling_clone(struct settling *to, const struct settling *from);
 /* At the start, and whenever a fault begins or ends. */
@@ -38,3 +39,5 @@ double settling_cycle_ns(const struct settling *settling);
 /* Once settled. The copies that requests would have kept renewing stay as they are, and the others
  * age. */
 void settling_fast_forward(struct settling *settling, int64_t skipped_ns);
+/* The same for a key that got no operations, while so much time was simulated for others. */
+void settling_wake_key(struct settling *settling, uint32_t key, int64_t slept_ns);

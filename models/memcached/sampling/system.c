@@ -1,26 +1,28 @@
 #include "models/memcached/sampling/system.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "models/memcached/observer/lookahead.h"
+#include "models/memcached/observer/suspects.h"
 #include "models/memcached/sampling/background.h"
 #include "models/memcached/sampling/batches.h"
 #include "models/memcached/sampling/exposure.h"
-#include "models/memcached/sampling/lookahead.h"
 #include "models/memcached/sampling/settling.h"
-#include "models/memcached/sampling/suspects.h"
 #include "sim/world/faults.h"
 
 /* Rough CPU times. */
 #define OPERATION_S 90e-9
+#define BACKGROUND_OPERATION_S 200e-9
 #define STEP_S 50e-9
 #define START_S 6e-6
 #define COPIED_WORD_S 0.5e-9
-#define STRIDE_WORK_S 0.002 /* Of one call of `advance` that only simulates. */
+#define UNREACHED_WORK_SHARE 0.125 /* Of that for the keys within reach. */
+#define STRIDE_WORK_S 0.002        /* Of one call of `advance` that only simulates. */
 enum {
-    VIEW_STRIDE = 64,              /* Operations between two looks at the clients' views. */
+
     LEAST_WINDOW_OPERATIONS = 128, /* For a span that is fast-forwarded. */
     SAMPLED_CYCLES = 2,            /* Likewise, of the coldest key. */
+    LEAST_UNREACHED_OPERATIONS = 64,
 };
 
 struct system {
@@ -31,30 +33,33 @@ struct system {
     struct observer *observer;
     struct cache *cache;
     struct world *world;
-    uint32_t *key_numbers; /* Room for a sample's. A clone borrows its trunk's. */
-    struct key_sample sample;
+    struct key_sample sample; /* A clone borrows the arrays of its trunk's. */
+    struct reach reach;
+    /* Keys beyond its reach get no operations for a time: they *sleep*. The arrivals list the
+     * others, and a clone borrows that list until it needs one of its own. */
+    uint32_t *awake_room;      /* NULL without a sample. */
+    int64_t sleeping_since_ns; /* -1 while none sleep. */
     struct lookahead arrivals;
     struct background *background; /* May be NULL, like the next. */
     struct episodes *episodes;
     struct settling settling;
-    struct exposure exposure;
     struct suspects suspects;
-    struct time_series *ejected; /* May be NULL. */
-    bool is_clone, is_counted;   /* The second: as a replication, for the origin's peak. */
-    int64_t
-        idle_until_ns; /* Keys that need less than the whole warm-up get no operations before. */
+
+    bool is_clone, is_counted; /* The second: as a replication, for the origin's peak. */
+    /* Keys that need less than the whole warm-up get no operations before this. */
+    int64_t idle_until_ns;
     double work_s;
 };
 
 static void on_trouble(void *context, const struct operation *operation, uint32_t host)
 {
     struct system *system = context;
-    if (system->background && !system->idle_until_ns)
+    if (!operation) {
+        settling_disturb(&system->settling);
+        reach_add(&system->reach, host);
+    } else if (system->background) {
         background_hear(system->background, operation);
-    if (operation)
-        return;
-    settling_disturb(&system->settling);
-    exposure_add(&system->exposure, host);
+    }
 }
 
 /* What was observed so far goes to the cause that the score still has. */
@@ -84,8 +89,8 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
     const struct deployment *deployment = plan->deployment;
     struct system *system = g_new0(struct system, 1);
     struct observer_setup watching = {
-        deployment, plan->sampled_keys + plan->stand_ins,
-        .biased = scoring_redraws_errors(plan->scoring) || plan->stand_ins,
+        deployment, plan->sample.keys + plan->sample.stand_ins,
+        .biased = scoring_redraws_errors(plan->scoring) || plan->sample.stand_ins,
         .spreads_errors = plan->scoring == SCORING_REDRAWN, .redraw_stride = plan->redraw_stride};
     system->plan = plan;
     system->score = score;
@@ -93,13 +98,13 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
     system->observer = observer_new(watching, score, batch, &system->random);
     system->cache = observer_cache(system->observer);
     system->world = cache_world(system->cache);
-    system->key_numbers = plan->samples_keys ? g_new(uint32_t, watching.key_count) : NULL;
-    if (plan->stand_ins)
-        system->background = background_new(deployment, system->observer, &system->random);
+    system->reach = reach_new(deployment, &system->sample, plan->has_episodes);
+    system->awake_room = plan->samples_keys ? g_new(uint32_t, plan->sample.keys) : NULL;
+    if (plan->sample.stand_ins)
+        system->background = background_new(&system->reach, system->observer, &system->random);
     if (plan->has_episodes)
         system->episodes = episodes_new(&plan->episodes, score, batch, &system->random);
-    system->settling = settling_new(plan, system->cache, &system->sample);
-    system->exposure = exposure_new(deployment);
+    system->settling = settling_new(plan, system->cache, &system->reach);
     bool settles = plan->fast_forwards || plan->branches;
     observer_listen(system->observer,
                     (struct listener){on_trouble, settles ? on_concluded : NULL, system, on_fault});
@@ -109,54 +114,23 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
 static void destroy(void *self)
 {
     struct system *system = self;
-    exposure_clear(&system->exposure);
+    reach_clear(&system->reach);
     settling_clear(&system->settling);
     episodes_free(system->episodes);
     background_free(system->background);
     lookahead_close(&system->arrivals);
     observer_free(system->observer);
-    g_free(system->key_numbers);
+    if (!system->is_clone)
+        key_sample_clear(&system->sample);
+    g_free(system->awake_room);
     g_free(system);
-}
-
-static void open_courses(struct system *system)
-{
-    const struct deployment *deployment = system->plan->deployment;
-    const struct param_entries *resizes = &deployment->config->memcached.resizes;
-    const struct param_entries *changes = &deployment->config->workload.rate_changes;
-    GPtrArray *set = system->batch->series;
-    int64_t span_ns = system->plan->run->duration_ns;
-    /* Without faults, resizes or changes of rate, one moment is like another. */
-    if (!span_ns || !system->plan->whole || !(deployment->plan || resizes->count || changes->count))
-        return;
-    observer_scores(system->observer)->courses = (struct courses){
-        time_series_open(set, "errors", TIME_SHARE, span_ns),
-        time_series_open(set, "misses", TIME_SHARE, span_ns),
-        time_series_open(set, "stale reads", TIME_SHARE, span_ns),
-        time_series_open(set, "origin loads", TIME_RATE, span_ns),
-    };
-    for (size_t i = 0; i < resizes->count; i++) {
-        const struct resize *resize = (const struct resize *)resizes->items + i;
-        time_series_mark(set, resize->name, resize->at_ns);
-    }
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct rate_change *change = (const struct rate_change *)changes->items + i;
-        time_series_mark(set, change->name, change->at_ns);
-    }
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
-        const struct fault *fault = &deployment->plan->faults[i];
-        if (!fault->config->every_ns && !fault->has_random_phase)
-            time_series_mark(set, fault->config->name, fault->config->at_ns);
-    }
-    if (deployment->client.health.failure_limit)
-        system->ejected = time_series_open(set, "ejected", TIME_SHARE, span_ns);
 }
 
 static void wake(struct system *system)
 {
     system->idle_until_ns = 0;
     if (system->background)
-        background_start(system->background, &system->sample, NULL);
+        background_start(system->background, NULL);
     settling_disturb(&system->settling);
 }
 
@@ -167,35 +141,38 @@ static void begin(void *self, uint64_t stream)
     const struct traffic *traffic = &plan->deployment->traffic;
     uint64_t seed = system->batch->seed;
     system->random = random_stream(seed, stream, STREAM_OPERATIONS);
-    /* Keys and arrivals have their own streams, so that the points of a sweep face the same ones.
-     */
+    /* With streams of their own, keys and arrivals are the same at each point of a sweep. */
     struct random keys = random_stream(seed, stream, STREAM_KEYS);
     struct arrivals arrivals;
     arrivals_open(&arrivals, traffic, random_stream(seed, stream, STREAM_ARRIVALS));
+    key_sample_clear(&system->sample);
     system->sample = key_sample_all(traffic);
     if (plan->samples_keys) {
-        /* The trunks of an episode share out the strata. Steps of two thirds of them mix hot and
-         * cold even in a short pilot run. */
-        uint64_t part = stream * (2 * plan->trunks / 3) % plan->trunks;
-        double position = ((double)part + random_unit(&keys)) / plan->trunks;
-        system->sample = key_sample_draw(traffic, plan->sampled_keys, plan->stand_ins,
-                                         system->key_numbers, position, &keys);
-        arrivals_sample_keys(&arrivals, system->sample.popularity);
+        /* The trunks of an episode take a stratum each. Hot and cold ones come in turn, so that
+         * even a short pilot run meets both. */
+        uint32_t strata = plan->sample.strata, turn = (uint32_t)(stream % strata);
+        system->sample = key_sample_draw(plan->deployment, plan->sample,
+                                         turn % 2 ? turn / 2 : strata - 1 - turn / 2, &keys);
     }
     double needed_ns = plan_warm_up_ns(plan, settling_cycle_ns(&system->settling));
     system->idle_until_ns =
         plan->run->duration_ns ? 0 : (int64_t)fmax(0, plan->warm_up_ns - needed_ns);
     arrivals.now_ns = system->idle_until_ns;
     lookahead_close(&system->arrivals);
-    lookahead_open(&system->arrivals, arrivals, plan->deployment->keys_interact);
+    lookahead_open(&system->arrivals, arrivals, deployment_keys_interact(plan->deployment));
     observer_reset(system->observer, system->sample.numbers);
+    reach_begin(&system->reach);
+    system->sleeping_since_ns = -1;
     if (!system->idle_until_ns)
         wake(system);
-    exposure_begin(&system->exposure, plan->stand_ins ? NULL : &system->sample);
     system->suspects = (struct suspects){.deployment = plan->deployment};
-    open_courses(system);
+    if (plan->whole && plan->run->duration_ns)
+        scores_open_courses(observer_scores(system->observer), plan->deployment,
+                            system->batch->series, plan->run->duration_ns);
     system->is_counted = false;
-    system->work_s += START_S + OPERATION_S * plan->stand_ins;
+    system->work_s +=
+        START_S + OPERATION_S * (plan->sample.stand_ins +
+                                 system->sample.count * plan->sample.candidates_per_key);
 }
 
 static void copy(void *clone, const void *original, uint64_t stream)
@@ -208,10 +185,11 @@ static void copy(void *clone, const void *original, uint64_t stream)
     lookahead_close(&to->arrivals);
     lookahead_clone(&to->arrivals, &from->arrivals,
                     random_stream(to->batch->seed, stream, STREAM_ARRIVALS), to->world->now_ns);
+    reach_clone(&to->reach, &from->reach);
     if (to->background)
-        background_start(to->background, &to->sample, from->background);
+        background_start(to->background, from->background);
     settling_clone(&to->settling, &from->settling);
-    exposure_clone(&to->exposure, &from->exposure);
+    to->sleeping_since_ns = from->sleeping_since_ns;
     to->suspects = from->suspects;
     to->is_clone = to->is_counted = true;
     to->work_s += START_S + COPIED_WORD_S * cache_contents(to->cache)->used_words;
@@ -222,8 +200,7 @@ static struct world *world(void *self)
     return ((struct system *)self)->world;
 }
 
-/* Runs the next step or operation. False if none is due by
- * until_ns, which the clock has then reached. */
+/* Runs the next step or operation. False if none is due by until_ns, where the clock then is. */
 static inline __attribute__((always_inline)) bool step(struct system *system, int64_t until_ns,
                                                        const struct treatment *treatment)
 {
@@ -236,14 +213,13 @@ static inline __attribute__((always_inline)) bool step(struct system *system, in
     }
     if (next_ns >= until_ns)
         return false;
-    system->work_s += OPERATION_S;
+    system->work_s += background_ns < arrival_ns ? BACKGROUND_OPERATION_S : OPERATION_S;
     if (background_ns < arrival_ns) {
         background_issue(system->background, treatment->failure_weight);
         return true;
     }
     lookahead_issue(&system->arrivals, system->observer, treatment, MIN(background_ns, until_ns));
-    if (system->ejected && system->arrivals.taken % VIEW_STRIDE == 0)
-        time_series_add(system->ejected, arrival_ns, cache_ejected_share(system->cache), 1);
+
     return true;
 }
 
@@ -267,35 +243,77 @@ static void simulate(struct system *system, int64_t until_ns)
         if (system->world->now_ns < settling->due_ns)
             return;
         settling_review(settling, &system->random);
-        if (settling->stage == SETTLED) {
-            exposure_settle(&system->exposure, system->world);
-            suspects_settle(&system->suspects, system->world);
-            update_cause(system);
+        if (settling->stage == SETTLED)
             return;
-        }
     }
 }
 
-/* The time that is simulated to stand for a longer span. */
-static int64_t window_ns(const struct system *system)
+static bool some_sleep(const struct system *system)
+{
+    return system->sleeping_since_ns >= 0;
+}
+
+/* Gives operations to the keys within the reach of the faults, or to all. */
+static void choose_awake(struct system *system, bool only_reached)
+{
+    const struct key_list *before = &system->arrivals.arrivals.only;
+    int64_t now_ns = system->world->now_ns;
+    if (before->keys && only_reached == some_sleep(system) &&
+        !(only_reached && system->reach.has_changed))
+        return;
+    for (uint32_t key = 0, listed = 0; some_sleep(system) && key < system->sample.count; key++) {
+        if (listed < before->count && before->keys[listed] == key)
+            listed++;
+        else
+            settling_wake_key(&system->settling, key, now_ns - system->sleeping_since_ns);
+    }
+    struct key_list awake = {.keys = system->awake_room, .shares = system->sample.shares};
+    for (uint32_t key = 0; key < system->sample.count; key++)
+        if (!only_reached || reach_has_key(&system->reach, key))
+            key_list_add(&awake, key);
+    lookahead_restrict(&system->arrivals, awake, now_ns);
+    system->sleeping_since_ns = only_reached ? now_ns : -1;
+    system->work_s += START_S + STEP_S / 4 * system->sample.count;
+}
+
+/* One key at a time stands for the keys beyond reach, over a span that took so much work. */
+static void score_unreached(struct system *system, int64_t span_ns, double work_s)
 {
     const struct system_plan *plan = system->plan;
+    if (span_ns <= 0 || system->score->weight == 0)
+        return;
+    double span_s = (double)span_ns / NS_PER_S;
+    double operations = plan->deployment->traffic.rate_per_s * span_s;
+    double played = plan->healthy_operations;
+    if (!system->reach.is_empty)
+        played = played * fmin(1, span_s * plan_faults_per_s(plan->deployment)) +
+                 LEAST_UNREACHED_OPERATIONS + UNREACHED_WORK_SHARE * work_s / OPERATION_S;
+    system->work_s += 2 * OPERATION_S *
+                      episodes_sample(system->episodes, &system->reach, fmin(played, operations),
+                                      operations * system->sample.share / system->sample.chance);
+}
+
+/* The time that is simulated to stand for a longer span. */
+static double window_ns(const struct system *system)
+{
+    const struct system_plan *plan = system->plan;
+    const struct arrivals *arrivals = &system->arrivals.arrivals;
     bool healthy = !faults_in_force(system->world);
-    if (healthy && system->episodes)
-        return 0;
-    double operations_ns = (healthy ? plan->healthy_operations : LEAST_WINDOW_OPERATIONS) *
-                           system->arrivals.arrivals.mean_gap_ns;
+    double clients_ns = healthy ? 0 : plan->retry_period_ns;
+    if (system->reach.is_empty || (some_sleep(system) && !arrivals->only.count))
+        return clients_ns;
+    double operations_ns =
+        (healthy ? plan->healthy_operations : LEAST_WINDOW_OPERATIONS) * arrivals->mean_gap_ns;
     double cycles_ns =
         plan->samples_keys ? SAMPLED_CYCLES * settling_cycle_ns(&system->settling) : 0;
-    return (int64_t)fmin(fmax(fmax(operations_ns, cycles_ns), healthy ? 0 : plan->retry_period_ns),
-                         (double)TIME_NEVER);
+    return fmax(fmax(operations_ns, cycles_ns), clients_ns);
 }
 
 /* Passes a quiescent span, and lets a window at a random place in it stand for the whole. */
 static void fast_forward(struct system *system, int64_t span_ns, int64_t window_ns)
 {
     int64_t before_ns = (int64_t)(random_unit(&system->random) * (double)(span_ns - window_ns));
-    before_ns = MIN(before_ns, span_ns - window_ns);
+    before_ns = window_ns ? MIN(before_ns, span_ns - window_ns) : 0;
     if (window_ns) {
         double factor = (double)span_ns / (double)window_ns;
         struct treatment treatment = treatment_at(system, factor);
@@ -303,20 +321,47 @@ static void fast_forward(struct system *system, int64_t span_ns, int64_t window_
         settling_fast_forward(&system->settling, before_ns);
         while (step(system, until_ns, &treatment) && !*system->batch->abandon)
             continue;
-    } else if (system->score->weight > 0) {
-        double operations =
-            system->plan->deployment->traffic.rate_per_s * (double)span_ns / NS_PER_S;
-        double played = fmin(operations, system->plan->healthy_operations);
-        episodes_sample(system->episodes, played,
-                        operations * system->sample.share / system->sample.chance);
-        system->work_s += 2 * OPERATION_S * played;
     }
-    settling_fast_forward(&system->settling, span_ns - window_ns - (window_ns ? before_ns : 0));
+    settling_fast_forward(&system->settling, span_ns - window_ns - before_ns);
     system->work_s += STEP_S * system->sample.count;
 }
 
-/* The last moments before a stop are always simulated. An operation of the window stands for many,
- * which must not all be caught in flight by a fault. */
+/* When a fault next begins or ends, or the sampler may make one, on the world's clock. */
+static int64_t next_stop_ns(struct system *system, int64_t until_ns)
+{
+    return MIN(MIN(until_ns, TIME_NEVER - 1) - system->world->skipped_ns,
+               cache_next_fault_ns(system->cache));
+}
+
+/* The last moments before a stop are always simulated, with every key. An operation that stands for
+ * many must not be caught in flight by a fault, and the others must be there to be caught. */
+static void go_towards(struct system *system, int64_t until_ns)
+{
+    const struct system_plan *plan = system->plan;
+    struct world *world = system->world;
+    int64_t start_ns = world_calendar_ns(world);
+    double start_work_s = system->work_s;
+    int64_t room_ns = next_stop_ns(system, until_ns) - plan->operation_ns - world->now_ns;
+    if (system->background && system->reach.has_changed)
+        background_review(system->background);
+    if (plan->samples_keys)
+        choose_awake(system, !system->reach.is_total && room_ns > 0);
+    system->reach.has_changed = false;
+    if (system->settling.stage == SETTLED && plan->fast_forwards) {
+        int64_t span_ns =
+            MIN(room_ns, cache_next_fault_ns(system->cache) - plan->run_up_ns - world->now_ns);
+        double least_ns = some_sleep(system)
+                              ? 0
+                              : LEAST_WINDOW_OPERATIONS * system->arrivals.arrivals.mean_gap_ns;
+        if ((double)span_ns > 2 * fmax(window_ns(system), least_ns))
+            fast_forward(system, span_ns, (int64_t)window_ns(system));
+    }
+    int64_t unscored_ns = system->reach.is_empty ? world_calendar_ns(world) - start_ns : 0;
+    simulate(system, next_stop_ns(system, until_ns) - some_sleep(system) * plan->operation_ns);
+    score_unreached(system, some_sleep(system) ? world_calendar_ns(world) - start_ns : unscored_ns,
+                    system->work_s - start_work_s);
+}
+
 static struct system_state advance(void *self, int64_t until_ns,
                                    G_GNUC_UNUSED enum arrival_plan arrival)
 {
@@ -330,20 +375,14 @@ static struct system_state advance(void *self, int64_t until_ns,
         return (struct system_state){world->now_ns, system->work_s, true, .recovered = true};
     if (system->idle_until_ns)
         wake(system);
-    if (system->settling.stage == SETTLED && system->plan->fast_forwards) {
-        int64_t stop_ns =
-            MIN(until_ns, TIME_NEVER - 1) - world->skipped_ns - system->plan->operation_ns;
-        int64_t span_ns =
-            MIN(stop_ns, cache_next_fault_ns(system->cache) - system->plan->run_up_ns) -
-            world->now_ns;
-        if ((double)span_ns >
-            2 * fmax((double)window_ns(system),
-                     LEAST_WINDOW_OPERATIONS * system->arrivals.arrivals.mean_gap_ns))
-            fast_forward(system, span_ns, window_ns(system));
-    }
-    /* A fault that ends meanwhile may leave time to be skipped. */
-    simulate(system, MIN(until_ns - world->skipped_ns, cache_next_fault_ns(system->cache)));
+    bool was_settled = system->settling.stage == SETTLED;
+    go_towards(system, until_ns);
     bool settled = system->settling.stage == SETTLED;
+    if (settled && !was_settled) {
+        reach_settle(&system->reach, world);
+        suspects_settle(&system->suspects, world);
+        update_cause(system);
+    }
     return (struct system_state){world_calendar_ns(world), system->work_s, settled,
                                  .recovered = settled,
                                  .harm = DBL_EPSILON * suspects_lose_keys(&system->suspects)};
@@ -372,7 +411,7 @@ static void finish(void *self)
 static int danger(const void *self, const uint32_t *hosts, uint32_t count)
 {
     const struct system *system = self;
-    return exposure_danger(&system->exposure, hosts, count);
+    return reach_danger(&system->reach, hosts, count);
 }
 
 static struct objective objective(const void *setup)

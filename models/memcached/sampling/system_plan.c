@@ -4,7 +4,6 @@
 
 #include "models/memcached/sampling/background.h"
 #include "models/memcached/sampling/batches.h"
-#include "models/memcached/sampling/key_sample.h"
 #include "sim/settings/quantity.h"
 #include "sim/world/tcp.h"
 
@@ -22,8 +21,11 @@
 #define RARE_ERRORS 0.01
 /* Ejections that errors cause are left out if they touch under this share of what errors do. */
 #define NEGLECTED_SHARE 0.01
+/* So many of a node's keys tell its share to within a tenth, and so many operations an incident's
+ * cost. */
+#define COSTING_COUNT 100.0
 enum {
-    SKEWED_TRUNKS = 7,
+
     LONGEST_REDRAW_STRIDE = 32,
     LEAST_KEYS = 8,
     MOST_KEYS_PER_NODE = 64,
@@ -32,6 +34,7 @@ enum {
     POPULARITY_POINTS = 64,
     TURNOVERS = 4, /* An away copy is stored or lost so often, which leaves e^-4 of the start. */
     CONTACTS = 20, /* Mean gaps between a client's requests to a node, to be sure of one. */
+    MOST_OPEN_FAULTS = 8,   /* The sampler follows no more at once. */
     RESET_OPERATIONS = 100, /* What the smallest replication costs to begin and end. */
 };
 
@@ -74,7 +77,7 @@ double plan_cold_cycle_ns(const struct deployment *deployment)
 double plan_simulated_per_s(const struct system_plan *plan)
 {
     const struct traffic *traffic = &plan->deployment->traffic;
-    double share = plan->samples_keys ? plan->sampled_keys * key_share_past(traffic, 0.5) : 1;
+    double share = plan->samples_keys ? plan->sample.keys * key_share_past(traffic, 0.5) : 1;
     return traffic->rate_per_s * fmin(1, share);
 }
 
@@ -89,12 +92,18 @@ struct fault_rates plan_fault_rates(const struct deployment *deployment)
     return rates;
 }
 
-static bool is_whole(const struct system_plan *plan)
+double plan_faults_per_s(const struct deployment *deployment)
 {
-    const struct deployment *deployment = plan->deployment;
+    double period_ns = (double)fault_plan_longest_period_ns(deployment->plan);
+    return plan_fault_rates(deployment).all_per_s + (period_ns > 0 ? NS_PER_S / period_ns : 0);
+}
+
+bool plan_is_whole(const struct deployment *deployment, int64_t duration_ns, uint64_t chosen,
+                   bool exact)
+{
     double rate_per_s = deployment->traffic.rate_per_s;
-    if (!plan->run->duration_ns)
-        return plan->exact &&
+    if (!duration_ns)
+        return exact &&
                rate_per_s * (double)fault_plan_longest_period_ns(deployment->plan) / NS_PER_S <=
                    SHORT_EXACT_STEADY_STATE &&
                rate_per_s / plan_fault_rates(deployment).rarest_per_s <= SHORT_EXACT_STEADY_STATE;
@@ -104,8 +113,8 @@ static bool is_whole(const struct system_plan *plan)
     bool scripted = false;
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
         scripted |= !deployment->plan->faults[i].config->every_ns;
-    return plan->exact || drifts || plan->chosen >> ORIGIN_PEAK_PER_S & 1 ||
-           rate_per_s * (double)plan->run->duration_ns / NS_PER_S <=
+    return exact || drifts || chosen >> ORIGIN_PEAK_PER_S & 1 ||
+           rate_per_s * (double)duration_ns / NS_PER_S <=
                (scripted ? SHORT_SCRIPTED_RUN : SHORT_RUN);
 }
 
@@ -131,35 +140,37 @@ static double keys_per_node(const struct deployment *deployment)
 
 /* Enough that each node has some; fewer where each takes long to be written again; and no fewer
  * than would leave the background most of the work. */
-/* So many tell a node's share of the requests to within a tenth. */
-#define COSTING_KEYS_PER_NODE 100.0
-
 static void choose_keys(struct system_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
-    bool has_views = deployment_has_views(deployment);
-    plan->sampled_keys = traffic->key_count;
-    plan->trunks = 1;
+    bool has_views = deployment_has_views(deployment), is_skewed = traffic->popularity.zipf > 0;
+    plan->sample = (struct sample_size){.strata = 1, traffic->key_count, .candidates_per_key = 1};
+
     /* A window's verdict needs each incident's own cost, which a few skewed keys cannot tell. */
     bool judges_windows = plan->chosen >> MISS_SHARE & 1;
     if (plan->whole || deployment_has_contention(deployment) ||
-        (judges_windows && plan->run->metrics && traffic->popularity.zipf > 0) ||
+        (judges_windows && plan->run->metrics && is_skewed) ||
         (has_views && !background_applies(deployment)))
         return;
-    double keys = fmax(LEAST_KEYS, keys_per_node(deployment) * deployment->lists->nodes) *
+    double nodes = deployment->lists->nodes;
+    double keys = fmax(LEAST_KEYS, keys_per_node(deployment) * nodes) *
                   fmin(1, 20 / cycle_operations(&traffic->mix));
-    if (judges_windows && traffic->popularity.zipf == 0)
-        keys = fmax(keys, COSTING_KEYS_PER_NODE * deployment->lists->nodes);
+    if (judges_windows && !is_skewed) {
+        double for_budget = COSTING_COUNT * traffic->key_count /
+                            (traffic->rate_per_s * slo_budget_s(&deployment->slo));
+        keys = fmax(keys, nodes * CLAMP(for_budget / nodes, 2 * KEYS_PER_NODE, COSTING_COUNT));
+        plan->sample.candidates_per_key = (uint32_t)ceil(COSTING_COUNT * nodes / keys);
+    }
     if (has_views)
         keys = fmax(keys, background_share(deployment) * traffic->key_count);
-    plan->samples_keys = 2 * keys < traffic->key_count || traffic->popularity.zipf > 0;
-    if (plan->samples_keys)
-        plan->sampled_keys = (uint32_t)fmin(ceil(keys), traffic->key_count);
-    if (traffic->popularity.zipf > 0)
-        plan->trunks = SKEWED_TRUNKS;
-    if (plan->samples_keys && has_views)
-        plan->stand_ins = STAND_INS_PER_NODE * deployment->lists->nodes;
+    bool leaves_some = 2 * keys < traffic->key_count || is_skewed;
+    plan->samples_keys = leaves_some || !has_views;
+    if (leaves_some)
+        plan->sample.keys = (uint32_t)fmin(ceil(keys), traffic->key_count);
+    plan->sample.strata = key_sample_strata(&traffic->popularity);
+    if (leaves_some && has_views)
+        plan->sample.stand_ins = STAND_INS_PER_NODE * deployment->lists->nodes;
 }
 
 /* Whether a fault can keep TCP resending a request, which an ideal client would not have sent. */
@@ -258,10 +269,8 @@ struct turnover {
 
 static struct turnover turnover_of(const struct deployment *deployment, double cycle_ns)
 {
-    const struct memcached_settings *settings = &deployment->config->memcached;
-    bool evicts =
-        settings->memory_bytes && (double)settings->memory_bytes * deployment->lists->nodes <
-                                      (double)settings->item_bytes * deployment->traffic.key_count;
+    bool evicts = deployment->capacity &&
+                  deployment->capacity * deployment->lists->nodes < deployment->traffic.key_count;
     if (!deployment_rehashes(deployment) || deployment->rehashes_in_vain ||
         deployment->lists->nodes == 1 || evicts)
         return (struct turnover){0};
@@ -300,17 +309,32 @@ bool plan_is_harmless_delay(const struct deployment *deployment, const struct fa
                deployment, 16 * distribution_quantile_ns(&fault->config->delay, 1 - 1e-12));
 }
 
-/* What a key holds is forgotten at its next write, or when it expires. */
+/* What a key holds is forgotten at its next write, or when it expires. The weights of the sampler
+ * depend on the faults that the cache has yet to recover from, so those must build up too. That
+ * takes the longer, the more often one fault prolongs the recovery from another. */
 double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns)
 {
     const struct deployment *deployment = plan->deployment;
-    int64_t ttl_ns = deployment->config->memcached.ttl_ns;
-    double held_ns = ttl_ns ? 2 * (double)ttl_ns : INFINITY;
-    bool only_expires = ttl_ns && mix_write_share(&deployment->traffic.mix) == 0;
-    double forgetting_ns = fmin(only_expires ? INFINITY : -log(STILL_WARM) * cycle_ns, held_ns);
-    return fmin(forgetting_ns + building_up_ns(deployment, cycle_ns) + (double)plan->operation_ns +
-                    plan->detection_ns + plan->retry_period_ns + plan->renewal_lag_ns,
+    bool only_expires =
+        deployment->config->memcached.ttl_ns && mix_write_share(&deployment->traffic.mix) == 0;
+    double own_ns = fmin(only_expires ? INFINITY : -log(STILL_WARM) * cycle_ns, plan->expiring_ns) +
+                    (double)plan->operation_ns + plan->detection_ns + plan->retry_period_ns +
+                    plan->renewal_lag_ns;
+    double faults_per_ns = plan_fault_rates(deployment).all_per_s / NS_PER_S;
+    double recovering_ns = plan->branches ? fmin(2 * own_ns * exp(2 * faults_per_ns * own_ns),
+                                                 MOST_OPEN_FAULTS / faults_per_ns)
+                                          : 0;
+    return fmin(fmax(own_ns + building_up_ns(deployment, cycle_ns), recovering_ns),
                 LONGEST_WARM_UP_NS);
+}
+
+/* Read repair gives an old copy a new life, and a log of deletes grows until each key has one. */
+static double expiring_ns(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    bool outlives = (settings->read_repair && mix_write_share(&deployment->traffic.mix) > 0) ||
+                    deployment_replays_deletes(deployment);
+    return settings->ttl_ns && !outlives ? 2 * (double)settings->ttl_ns : INFINITY;
 }
 
 /* The cycle of the keys that decide the warm-up. The colder a key, the fewer of the operations it
@@ -333,6 +357,7 @@ static void plan_warm_up(struct system_plan *plan)
     struct turnover turnover = turnover_of(deployment, typical_ns);
     bool errors_eject = turnover.by_errors_per_s > turnover.all_per_s / 2;
     plan->always_uses_away_copies = errors_eject || deployment->scheme_count > 1;
+    plan->expiring_ns = expiring_ns(deployment);
     plan->renewal_lag_ns = renewal_lag_ns(deployment);
     plan->warm_up_ns = plan_warm_up_ns(plan, slowest_cycle_ns(deployment));
     plan->shortest_ns = plan->samples_keys ? plan_warm_up_ns(plan, typical_ns) : plan->warm_up_ns;
@@ -370,7 +395,7 @@ static bool check_steady_state(const struct system_plan *plan, const struct poin
     double settling_s =
         7 * plan_cycle_ns(deployment, key_sample_all(traffic).coldest_share) / NS_PER_S;
     double fault_s = fmin(settling_s, 1 / plan_fault_rates(deployment).rarest_per_s);
-    if (plan->sampled_keys == traffic->key_count && !plan->samples_keys &&
+    if (plan->sample.keys == traffic->key_count && !plan->samples_keys &&
         traffic->rate_per_s * fault_s > COSTLIEST_FAULT)
         return point_refuse(point, "faults", error,
                             "these keys affect each other, so all must be simulated together, "
@@ -398,14 +423,14 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
                  const struct point *point, uint64_t chosen, bool exact, GError **error)
 {
     *plan = (struct system_plan){deployment, &point->run, chosen, .exact = exact};
-    plan->whole = is_whole(plan);
+    plan->whole = plan_is_whole(deployment, point->run.duration_ns, chosen, exact);
     double occurrences =
         plan_fault_rates(deployment).rarest_per_s * (double)point->run.duration_ns / NS_PER_S;
     plan->branches = !exact && !has_lasting_scars(deployment) &&
                      plan_fault_rates(deployment).all_per_s > 0 &&
                      !(plan->whole && occurrences >= COMMON_OCCURRENCES);
     choose_keys(plan);
-    if ((double)plan->sampled_keys * deployment->mirrors > MOST_COPIES)
+    if ((double)plan->sample.keys * deployment->mirrors > MOST_COPIES)
         return point_refuse(point, "workload.keys", error,
                             "keys that run together may number at most %.0f, counting each "
                             "mirror's copy; use fewer",
@@ -430,8 +455,8 @@ static void describe_shortcuts(const struct system_plan *plan,
     g_autofree char *warm_up = quantity_format(PARAM_DURATION, plan->warm_up_ns);
     if (!plan->run->duration_ns)
         description_text(description, "warm_up", warm_up);
-    description_fact(description, "simulated_keys", plan->sampled_keys);
-    if (plan->chosen >> MISS_SHARE & 1 && plan->trunks > 1)
+    description_fact(description, "simulated_keys", plan->sample.keys);
+    if (plan->chosen >> MISS_SHARE & 1 && plan->sample.strata > 1)
         description_finding(description,
                             "With skewed keys, slo_miss_share needs every key simulated, which is "
                             "slow; name it in run.metrics to have it.");
@@ -451,8 +476,8 @@ void plan_complete(struct system_plan *plan, struct point_description *descripti
         plan->episodes = episodes_plan(deployment, plan->exact);
     bool is_eventful = !plan->has_episodes || deployment->config->memcached.error_rate > 0 ||
                        plan->episodes.races.window_ns > 0;
-    bool recurs = plan_fault_rates(deployment).all_per_s > 0;
-    plan->healthy_operations = !recurs       ? BATCH_OPERATIONS / (double)plan->trunks
+    bool recurs = plan_faults_per_s(deployment) > 0;
+    plan->healthy_operations = !recurs       ? BATCH_OPERATIONS / (double)plan->sample.strata
                                : is_eventful ? 4096
                                              : 512;
 
@@ -462,14 +487,14 @@ void plan_complete(struct system_plan *plan, struct point_description *descripti
     if (plan->fast_forwards)
         operations =
             fmin(operations, plan->healthy_operations +
-                                 20.0 * plan->sampled_keys * cycle_operations(&traffic->mix));
+                                 20.0 * plan->sample.keys * cycle_operations(&traffic->mix));
     /* A batch's worth of second draws tells a long run's errors to about half a percent. */
     if (plan->whole && scoring_redraws_errors(plan->scoring) && plan->run->duration_ns)
         plan->redraw_stride = (uint32_t)fmin(operations / BATCH_OPERATIONS, LONGEST_REDRAW_STRIDE);
     /* A reset clears the hosts, and fills servers whose memory is limited. */
     double reset = deployment->host_names->len / 10.0 +
-                   (deployment->config->memcached.memory_bytes ? traffic->key_count : 0);
-    double batch_share = (RESET_OPERATIONS + reset + operations) * plan->trunks *
+                   (deployment->capacity && !deployment->evicts_by_age ? traffic->key_count : 0);
+    double batch_share = (RESET_OPERATIONS + reset + operations) * plan->sample.strata *
                          (plan->branches ? 8 : 1) / BATCH_OPERATIONS;
     description->replications_per_batch = (int64_t)ceil(1 / batch_share);
     description->batch_cost = fmax(1, batch_share / 2);

@@ -16,14 +16,13 @@ struct system_plan {
     bool fast_forwards; /* Once quiescent. */
     enum scoring scoring;
     uint32_t redraw_stride; /* See struct observer_setup. */
-    uint32_t sampled_keys;  /* At most. */
+    struct sample_size sample;
     bool samples_keys;
-    uint32_t trunks;    /* In an episode, each with a sample of its own. It is 1 or a prime. */
-    uint32_t stand_ins; /* 0 unless there is a background. */
-    /* One key at a time stands for the time that is fast-forwarded while no fault is in force. */
+
+    /* One key at a time stands for the keys that are beyond the reach of the faults. */
     bool has_episodes;
     struct episode_plan episodes;
-    double healthy_operations; /* Simulated for each such span. */
+    double healthy_operations; /* Simulated for each span without any. */
 
     int64_t operation_ns; /* Hardly any lasts longer while no fault is in force. */
     /* Requests that are sent this long before a fault ends may still feel that, so that time is
@@ -32,6 +31,7 @@ struct system_plan {
     /* These are 0 where they do not apply. The time for every client to have sent to each node;
      * to have given up on a failed one; and a few rounds of shunning it and trying again. */
     double contact_ns, detection_ns, retry_period_ns;
+    double expiring_ns;    /* By then expiry has left nothing of the past; it may be INFINITY. */
     double renewal_lag_ns; /* From a write until all that it replaces is gone. */
     bool always_uses_away_copies;
     /* For a steady state: what the coldest keys need, and the least that is worth measuring after
@@ -39,6 +39,8 @@ struct system_plan {
     double warm_up_ns, shortest_ns;
 };
 
+bool plan_is_whole(const struct deployment *deployment, int64_t duration_ns, uint64_t chosen,
+                   bool exact);
 /* Checks the point. The deployment is borrowed, and its keys need not be placed. */
 bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
                  const struct point *point, uint64_t chosen, bool exact, GError **error);
@@ -56,6 +58,8 @@ double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns);
 double plan_simulated_per_s(const struct system_plan *plan);
 /* Whether it only delays packets, and by too little to fail any request. */
 bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault);
+/* How often any fault occurs, at random or by its `period`. */
+double plan_faults_per_s(const struct deployment *deployment);
 /* The rate of all recurring faults together, and of the rarest; INFINITY if there is none. */
 struct fault_rates {
     double all_per_s, rarest_per_s;

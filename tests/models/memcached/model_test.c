@@ -162,8 +162,7 @@ static void deletes_cost_one_miss_each(void **state)
                            "run.metrics=[miss_rate]"),
                  false);
     assert_holds(&run, "miss_rate", 0.1);
-    assert_true(simulated(&run, "stale_read_rate").value == 0);
-    assert_true(simulated(&run, "stale_read_rate").ci_high > 0);
+    assert_true(simulated(&run, "stale_read_rate").ci_high == 0); /* Nothing fails or races. */
     simulation_free(&run);
 }
 

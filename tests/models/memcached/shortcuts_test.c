@@ -33,15 +33,15 @@ static void a_sample_stands_for_the_reads_of_a_long_cycle(void **state)
     simulation_free(&run);
 }
 
-/* Neither has anything to do. The first makes all keys run together. */
+/* Neither does any harm. The first makes all keys run together. */
 static void stale_reads_are_importance_sampled_beside_eviction_and_leases(void **state)
 {
     (void)state;
-    const char *const settings[] = {"memcached={memory: 1MB, item-size: 1kB}",
-                                    "memcached.leases=yes"};
+    const char *const settings[] = {
+        "memcached={nodes: 4, memory: 7kB, item-size: 1kB, error-rate: 4e-3}",
+        "memcached={leases: yes, error-rate: 1e-3}"};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        struct simulation run = simulate(
-            base, OVERRIDES(settings[i], "memcached.error-rate=1e-3", "run.precision=10%"), false);
+        struct simulation run = simulate(base, OVERRIDES(settings[i], "run.precision=10%"), false);
         assert_holds(&run, "stale_read_rate", 3e-6, 0.15);
         simulation_free(&run);
     }
@@ -166,6 +166,89 @@ static void a_long_run_redraws_the_errors_of_some_operations_for_all(void **stat
     simulation_free(&run);
 }
 
+#define SKEWED "workload={rate: 100/s, keys: 2000, clients: 2, popularity: {zipf: 0.8}}"
+
+/* --exact keeps the true order of use. */
+static void eviction_by_age_agrees_with_the_order_of_use(void **state)
+{
+    (void)state;
+    const char *const *overrides =
+        OVERRIDES("memcached={nodes: 3, memory: 200kB, item-size: 1kB}", SKEWED,
+                  "workload.mix={get: 80%, set: 10%, delete: 10%}",
+                  "run={precision: 0.5%, metrics: [miss_rate]}");
+    assert_modes_agree(base, overrides, OVERRIDES("miss_rate"));
+}
+
+/* An item lasts 3 s on a node that is in use, yet those that miss a write outlast the outage. */
+static void a_node_evicts_nothing_while_it_is_cut_off(void **state)
+{
+    (void)state;
+    const char *const *overrides = OVERRIDES(
+        "memcached={mirrors: 1, nodes: 2, memory: 250kB, item-size: 1kB, on-failure: rehash}",
+        "workload={rate: 200/s, keys: 2000}",
+        "faults.out={kind: blackhole, target: node, period: 5min, for: 40s}",
+        "run={precision: 15%, metrics: [stale_missed_write_rate, miss_rate]}");
+    struct simulation aged = simulate(base, overrides, false),
+                      exact = simulate(base, overrides, true);
+    assert_agree(simulated(&aged, "stale_missed_write_rate"),
+                 simulated(&exact, "stale_missed_write_rate"));
+    assert_near(simulated(&aged, "miss_rate").value, simulated(&exact, "miss_rate").value, 0.01);
+    simulation_free(&aged);
+    simulation_free(&exact);
+}
+
+static void a_cache_that_evicts_meets_rare_faults(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, nodes: 5, memory: 100000kB, item-size: 1kB}",
+                           "workload={rate: 50000/s, keys: 2000000}",
+                           "faults.out={kind: crash, target: node, every: 100d, for: 864s}",
+                           "run={precision: 10%, metrics: [key_error_rate, miss_rate]}"),
+                 false);
+    assert_holds(&run, "key_error_rate", 1e-4, 0.1);
+    assert_holds(&run, "miss_rate", 0.75, 0.03);
+    simulation_free(&run);
+}
+
+/* Hot keys forget each fault at once, and cold ones never get to. Neither may count for more. */
+static void brief_faults_leave_the_misses_of_skewed_keys_alone(void **state)
+{
+    (void)state;
+    const char *const lives[] = {"memcached={mirrors: 1, nodes: 2, ttl: 20s}",
+                                 "memcached={mirrors: 1, nodes: 2, memory: 200kB, item-size: 1kB}"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lives); i++) {
+        struct estimate healthy = estimate_after(
+            base, OVERRIDES(lives[i], SKEWED, "run={precision: 1%, metrics: [miss_rate]}"),
+            "miss_rate");
+        struct simulation run =
+            simulate(base,
+                     OVERRIDES(lives[i], SKEWED,
+                               "faults.out={kind: blackhole, target: node, every: 1h, for: 1s}",
+                               "run={max-batches: 16, metrics: [miss_rate]}"),
+                     false);
+        assert_holds(&run, "miss_rate", healthy.value, 0.06);
+        simulation_free(&run);
+    }
+}
+
+/* A client learns of an outage by a timeout of 0.5 s, and then sends its requests elsewhere. */
+static void keys_that_are_left_out_are_late_after_a_failure_too(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, nodes: 4, on-failure: rehash}",
+                           "memcached.client={timeout: 500ms, retries: 1, eject-for: 1min}",
+                           "workload={rate: 8000/s, keys: 100000, clients: 2}", "slo.latency=100ms",
+                           "faults.out={kind: blackhole, target: node, every: 10d, for: 10s}",
+                           "run={max-batches: 16, metrics: [unavailability]}"),
+                 false);
+    assert_holds(&run, "unavailability", 0.501 / (10 * 86400), 0.05);
+    simulation_free(&run);
+}
+
 static void only_keys_that_are_used_take_memory(void **state)
 {
     (void)state;
@@ -214,6 +297,11 @@ int main(void)
         cmocka_unit_test(writes_that_lose_their_packets_are_importance_sampled),
         cmocka_unit_test(the_first_read_of_an_emptied_node_is_a_miss),
         cmocka_unit_test(a_long_run_redraws_the_errors_of_some_operations_for_all),
+        cmocka_unit_test(eviction_by_age_agrees_with_the_order_of_use),
+        cmocka_unit_test(a_node_evicts_nothing_while_it_is_cut_off),
+        cmocka_unit_test(a_cache_that_evicts_meets_rare_faults),
+        cmocka_unit_test(brief_faults_leave_the_misses_of_skewed_keys_alone),
+        cmocka_unit_test(keys_that_are_left_out_are_late_after_a_failure_too),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
         cmocka_unit_test(mirrors_share_a_map_unless_their_names_matter),
     };

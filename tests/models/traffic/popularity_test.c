@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "models/traffic/popularity.h"
+#include "models/traffic/working_set.h"
 #include "models/traffic/workload.h"
 #include "tests/support/check.h"
 
@@ -15,6 +16,24 @@ static void shares_add_up_to_one(void **state)
         for (uint32_t key = 0; key < popularity.keys; key++)
             total += popularity_share(&popularity, key);
         assert_near(total, 1, 1e-9);
+    }
+}
+
+static void so_many_operations_use_a_share_of_the_keys(void **state)
+{
+    (void)state;
+    const double shares[] = {0.01, 0.5, 0.999};
+    for (size_t i = 0; i < G_N_ELEMENTS(skews); i++) {
+        struct popularity popularity = popularity_of(20000, skews[i]);
+        struct working_set *set = working_set_new(&popularity);
+        for (size_t j = 0; j < G_N_ELEMENTS(shares); j++) {
+            double operations = working_set_operations(set, shares[j]), used = 0;
+            for (uint32_t key = 0; key < popularity.keys; key++)
+                used -= expm1(-operations * popularity_share(&popularity, key));
+            assert_near(used / popularity.keys, shares[j], 2e-3);
+        }
+        assert_true(isinf(working_set_operations(set, 1)));
+        working_set_free(set);
     }
 }
 
@@ -73,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shares_add_up_to_one),
+        cmocka_unit_test(so_many_operations_use_a_share_of_the_keys),
         cmocka_unit_test(draws_follow_the_shares),
         cmocka_unit_test(a_sample_of_the_keys_keeps_their_proportions),
         cmocka_unit_test(names_follow_the_pattern),

@@ -1,4 +1,4 @@
-#include "models/memcached/sampling/suspects.h"
+#include "models/memcached/observer/suspects.h"
 
 /* Severities. */
 #define DELAYED_HOST 0.25

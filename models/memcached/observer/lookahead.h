@@ -22,6 +22,8 @@ void lookahead_open(struct lookahead *lookahead, struct arrivals arrivals, bool 
 /* `to` is closed. Unless they come from a trace, its arrivals are drawn anew from now_ns on. */
 void lookahead_clone(struct lookahead *to, const struct lookahead *from, struct random random,
                      int64_t now_ns);
+/* Draws the operations anew from now_ns on, as arrivals_restrict leaves them. */
+void lookahead_restrict(struct lookahead *lookahead, struct key_list only, int64_t now_ns);
 void lookahead_close(struct lookahead *lookahead);
 
 static inline int64_t lookahead_next_ns(const struct lookahead *lookahead)

@@ -1,4 +1,4 @@
-#include "models/memcached/sampling/lookahead.h"
+#include "models/memcached/observer/lookahead.h"
 
 /* How many operations ahead a key's record is fetched. Its index is fetched twice as far ahead. */
 enum { PREFETCH_DISTANCE = 12 };
@@ -38,6 +38,14 @@ void lookahead_clone(struct lookahead *to, const struct lookahead *from, struct 
     lookahead_open(to, arrivals, !from->group_mask);
 }
 
+void lookahead_restrict(struct lookahead *lookahead, struct key_list only, int64_t now_ns)
+{
+    struct arrivals arrivals = lookahead->arrivals;
+    arrivals_restrict(&arrivals, only);
+    arrivals.now_ns = now_ns;
+    lookahead_open(lookahead, arrivals, !lookahead->group_mask);
+}
+
 void lookahead_close(struct lookahead *lookahead)
 {
     arrivals_close(&lookahead->arrivals);
@@ -67,6 +75,11 @@ void lookahead_issue(struct lookahead *lookahead, struct observer *observer,
     /* Loads must be scored in time order to within a second. */
     horizon_ns = MIN(horizon_ns, coming->arrival.at_ns + NS_PER_S);
     observer_issue(observer, coming->arrival, treatment, MIN(next_ns, horizon_ns));
-    if (++lookahead->taken % REFILL == 0)
-        refill(lookahead);
+    if (++lookahead->taken % REFILL)
+        return;
+    struct time_series *ejected = observer_scores(observer)->courses.ejected;
+    if (ejected)
+        time_series_add(ejected, coming->arrival.at_ns,
+                        cache_ejected_share(observer_cache(observer)), 1);
+    refill(lookahead);
 }
