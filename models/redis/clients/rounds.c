@@ -3,8 +3,8 @@
  * Each client sends too little of the sample to learn as soon as a real one would. But a client
  * learns only from requests that meet trouble or a redirect, and from a few of those as much as
  * from thousands. So while any client's map of a shard leads to the wrong host, there are rounds.
- * In each, a client sends that host one request if the real one would have sent any since the round
- * before. These requests are counted nowhere. */
+ * In each, a client sends that host one request if the real one would send any between two
+ * rounds. These requests are counted nowhere. */
 #include <math.h>
 
 #include "models/redis/clients/state.h"
@@ -107,25 +107,46 @@ static bool would_only_wait(const struct application *application,
             (connections->dials || connections->stalled));
 }
 
-static void send_if_due(struct application *application, uint32_t number, int shard, int host,
-                        double expected)
+/* When the first request of such a rate comes after `from_ns`; TIME_NEVER if that is for a later
+ * round to draw. */
+static int64_t first_request_ns(struct application *application, int64_t from_ns, double per_s)
 {
-    double draw = random_exponential(&application->random);
-    if (draw >= expected)
+    double at_ns = (double)from_ns + random_exponential(&application->random) * NS_PER_S / per_s;
+    return at_ns < (double)(application->world->now_ns + application->rounds.gap_ns)
+               ? (int64_t)at_ns
+               : TIME_NEVER;
+}
+
+static void send_at(struct application *application, uint32_t number, int shard, int host,
+                    int64_t at_ns)
+{
+    bool writes =
+        random_chance(&application->random, mix_write_share(&application->demand->traffic.mix));
+    call_begin_in_round(application, number, shard, host, writes, at_ns);
+}
+
+/* A host may redirect for only a moment before it stops, so such a request has its true time. */
+static void send_if_due(struct application *application, uint32_t number, int shard, int host,
+                        double elapsed_s)
+{
+    int64_t now_ns = application->world->now_ns;
+    double per_s = topology_unsampled_of(application, number, shard, host);
+    if (!meets_trouble(application, number, host)) {
+        int64_t at_ns = first_request_ns(application, now_ns, per_s);
+        if (at_ns < TIME_NEVER)
+            send_at(application, number, shard, host, at_ns);
         return;
-    if (meets_trouble(application, number, host)) {
-        stamp_trouble(application, 0);
-        const struct connections *connections = connections_of(application, number, host);
-        if (would_only_wait(application, connections))
-            return;
-        if (connections->prompts_refreshes) { /* An earlier request has just failed too. */
-            topology_refresh(application, number, host);
-            return;
-        }
     }
-    call_begin_in_round(application, number, shard, host,
-                        draw < expected * mix_write_share(&application->demand->traffic.mix),
-                        application->world->now_ns);
+    if (random_exponential(&application->random) >= per_s * elapsed_s)
+        return;
+    stamp_trouble(application, 0);
+    const struct connections *connections = connections_of(application, number, host);
+    if (would_only_wait(application, connections))
+        return;
+    if (connections->prompts_refreshes) /* An earlier request has just failed too. */
+        topology_refresh(application, number, host);
+    else
+        send_at(application, number, shard, host, now_ns);
 }
 
 /* Returns whether the client has anything to learn about the shard. */
@@ -147,20 +168,9 @@ static bool visit_shard(struct application *application, uint32_t number, int sh
         if ((i && hosts[i] == primary) || !(is_stale || is_cut_off(application, number, hosts[i])))
             continue;
         is_wrong = true;
-        send_if_due(application, number, shard, hosts[i],
-                    elapsed_s * topology_unsampled_of(application, number, shard, hosts[i]));
+        send_if_due(application, number, shard, hosts[i], elapsed_s);
     }
     return is_wrong;
-}
-
-/* When the first request of such a rate comes after `from_ns`; TIME_NEVER if that is for a later
- * round to draw. */
-static int64_t first_request_ns(struct application *application, int64_t from_ns, double per_s)
-{
-    double at_ns = (double)from_ns + random_exponential(&application->random) * NS_PER_S / per_s;
-    return at_ns < (double)(application->world->now_ns + application->rounds.gap_ns)
-               ? (int64_t)at_ns
-               : TIME_NEVER;
 }
 
 /* CLUSTERDOWN can be over in a millisecond, so a request that may get it has its true time. */

@@ -119,6 +119,17 @@ static void a_moment_of_clusterdown_reaches_clients_at_their_real_rate(void **st
                        metrics);
 }
 
+/* The old primary redirects for a tenth of a second, in which the sample has one request. */
+static void a_busy_client_learns_of_a_handover_before_the_node_stops(void **state G_GNUC_UNUSED)
+{
+    assert_near(VALUE("request_error_rate", CLIENT("go-redis"),
+                      "workload={rate: 30000/s, clients: 15}", "redis.dataset=100MB",
+                      "faults.f={kind: shutdown, target: primary, at: 1s, for: 5s, returns: "
+                      "new-address, handover: yes}",
+                      "run.duration=5min"),
+                0, 0);
+}
+
 static void only_some_retry_a_write_without_replicas(void **state G_GNUC_UNUSED)
 {
 #define NO_REPLICAS                                                                                \
@@ -197,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_sample_meets_a_pool_as_the_whole_stream_does),
         cmocka_unit_test(the_last_of_many_clients_recovers_as_in_the_whole_stream),
         cmocka_unit_test(a_moment_of_clusterdown_reaches_clients_at_their_real_rate),
+        cmocka_unit_test(a_busy_client_learns_of_a_handover_before_the_node_stops),
         cmocka_unit_test(only_some_retry_a_write_without_replicas),
         cmocka_unit_test(a_frozen_client_is_late_and_a_crashed_one_fails),
         cmocka_unit_test(faults_on_clients_add_up_over_a_year),
