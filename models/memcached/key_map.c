@@ -3,6 +3,8 @@
 #include "models/keys/slots.h"
 #include "sim/base/shared.h"
 
+/* So many keys are all placed. Of the rest, as many are drawn evenly to stand for them. */
+enum { HOTTEST_KEYS = 1 << 20 };
 enum { BYTES_PER_SERVER = 48, TABLE_BYTES_PER_SERVER = 2000 }; /* Roughly. */
 
 double key_map_bytes(enum placement_scheme scheme, uint32_t server_count)
@@ -47,11 +49,15 @@ static struct key_map map_keys(const struct traffic *traffic, enum placement_sch
                           g_new(uint16_t, MIN(room, traffic->key_count)), 0};
     if (!map.placement)
         g_error("failed to allocate a placement");
-    for (uint32_t key = 0; key < traffic->key_count; key++) {
+    struct random random = random_stream(0, 0, 0);
+    uint32_t stride = traffic->trace ? 1 : MAX(1, traffic->key_count / HOTTEST_KEYS);
+    for (uint32_t first = 0, count; first < traffic->key_count; first += count) {
+        count = first < HOTTEST_KEYS ? 1 : MIN(stride, traffic->key_count - first);
+        uint32_t key = count > 1 ? first + random_below(&random, count) : first;
         size_t server = key_map_locate(&map, traffic, key);
-        map.shares[server] += traffic_key_share(traffic, key);
-        map.key_counts[server]++;
-        if (key < room)
+        map.shares[server] += count * traffic_key_share(traffic, key);
+        map.key_counts[server] += count;
+        if (key < MIN(room, HOTTEST_KEYS))
             map.servers[map.kept_keys++] = (uint16_t)server;
     }
     return map;

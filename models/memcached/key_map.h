@@ -1,5 +1,5 @@
 /* key_map.h: a workload's keys on a list of servers. Finding each server's share takes a pass over
- * all keys, so mirrors, eras and sweep points that would find the same share one map. */
+ * the keys, so mirrors, eras and sweep points that would find the same share one map. */
 #pragma once
 #include "models/keys/placement.h"
 #include "models/traffic/traffic.h"

@@ -76,7 +76,7 @@ static G_GNUC_NO_INLINE void pass_changing_gap(struct arrivals *arrivals)
 }
 
 /* By rejection, which is quick since the keys are alike. */
-static uint32_t draw_listed(const struct key_list *list, struct random *random)
+uint32_t key_list_draw(const struct key_list *list, struct random *random)
 {
     for (;;) {
         uint32_t key = list->keys[random_below(random, list->count)];
@@ -102,7 +102,7 @@ struct arrival arrivals_next(struct arrivals *arrivals)
     else
         pass_changing_gap(arrivals);
     struct arrival arrival = {.at_ns = arrivals->now_ns};
-    arrival.key = arrivals->only.count ? draw_listed(&arrivals->only, random)
+    arrival.key = arrivals->only.count ? key_list_draw(&arrivals->only, random)
                                        : popularity_draw(&traffic->popularity, random);
     arrival.kind = mix_draw(&traffic->mix, random);
     if (traffic->workload->clients > 1)

@@ -25,6 +25,9 @@ static inline void key_list_add(struct key_list *list, uint32_t key)
     list->greatest_share = MAX(list->greatest_share, list->shares[key]);
 }
 
+/* By popularity. The list must not be empty. */
+uint32_t key_list_draw(const struct key_list *list, struct random *random);
+
 /* One replication's stream, from time 0. Each replays a trace from its start. */
 struct arrivals {
     const struct traffic *traffic;

@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#include "sim/world/faults.h"
+#include "sim/world/tcp.h"
+
 /* A read, and its fill. */
 enum { MOST_ROUNDS = 2 };
-enum { REQUESTS_PER_WAIT = 50 };
+enum { REQUESTS_PER_WAIT = 50, LEAST_REQUESTS_PER_FAILURE = 2 };
 #define LONGEST_THINNED_GAP_NS (0.1 * NS_PER_S)
 
 struct background {
@@ -14,27 +17,48 @@ struct background {
     struct random *random;
     const struct reach *reach;
     const struct key_sample *sample;
-    GArray *reached;       /* uint32_t: the stand-ins within reach. */
+    GArray *reached; /* uint32_t: the stand-ins within reach. */
+    struct key_list taken_over;
     double mean_gap_ns;    /* Between one client's operations. */
     double doubtful_share; /* Of the operations: those that may draw an error. */
+    bool only_counts; /* Whether the first failures in a row alone decide what a client does. */
     struct background_client {
+        int64_t failing_since_ns; /* With no change in what it faces since; or TIME_NEVER. */
         int64_t failing_until_ns; /* When it has heard of all its failed requests. */
         int64_t wait_ns;          /* For the last of them. */
         double weight;            /* How many operations its next stands for. */
-        bool doubtful;            /* Whether its next operation is one of that share. */
-        bool is_aimed;            /* Whether it is on a key within reach. */
-        uint32_t watched;         /* The server that last kept it alert, and probably still does. */
+        enum background_key {
+            KEY_REACHED,
+            KEY_ANY,
+            KEY_DOUBTFUL, /* Any, in an operation of that share. */
+            KEY_TAKEN_OVER,
+        } key;            /* Of its next. */
+        uint32_t watched; /* The server that last kept it alert, and probably still does. */
     } * clients;
     /* Entry 1 is the next operation's time. Each is the least of those at twice its place and after
      * that, and the last half are the clients'. */
     int64_t *due_ns;
 };
 
+/* Whether a server may fail some of a client's requests and answer others. */
+static bool is_flaky(const struct deployment *deployment)
+{
+    bool flaky = deployment->config->memcached.error_rate > 0;
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
+        flaky |= deployment->plan->faults[i].kind == FAULT_LOSS ||
+                 deployment->plan->faults[i].kind == FAULT_DELAY;
+    return flaky;
+}
+
 bool background_applies(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    bool asks_by_contents = settings->leases || settings->read_repair ||
-                            is_given(&settings->replication_lag) || deployment->scheme_count > 1;
+    /* A repair or a second look goes to a server that has just answered, which as a rule tells
+     * nothing new. */
+    bool asks_by_contents =
+        (settings->leases && (is_flaky(deployment) || deployment->mirrors > 1)) ||
+        (settings->read_repair && is_flaky(deployment)) || is_given(&settings->replication_lag) ||
+        deployment->scheme_count > 1;
     return !deployment_has_contention(deployment) && !deployment_can_time_out(deployment, 0) &&
            !asks_by_contents;
 }
@@ -49,15 +73,23 @@ double background_share(const struct deployment *deployment)
                        (MOST_ROUNDS + in_flight + nodes));
 }
 
+/* Whether TCP will get a packet through in the end. */
+static bool is_heard_again(const struct world *world, uint32_t host)
+{
+    return !faults_kind_end_ns(world, host, FAULT_LOSS) &&
+           MAX(faults_kind_end_ns(world, host, FAULT_BLACKHOLE),
+               faults_kind_end_ns(world, host, FAULT_PARTITION)) <
+               world->now_ns + TCP_GIVE_UP_NS - TCP_MAX_TIMEOUT_NS - NS_PER_S;
+}
+
 static bool is_disturbed(const struct background *background, uint32_t client_host, uint32_t server)
 {
     const struct world *world = cache_world(background->cache);
     if (!world->hosts[client_host].effects && !world->hosts[server].effects)
         return false;
-    bool waits_it_out = background->deployment->client.timeout_ns == TIME_NEVER &&
-                        world->hosts[server].process == PROCESS_PAUSED &&
-                        request_would_connect(world, client_host, server);
-    return !waits_it_out;
+    return background->deployment->client.timeout_ns != TIME_NEVER ||
+           world->hosts[server].process == PROCESS_CRASHED || !is_heard_again(world, server) ||
+           !is_heard_again(world, client_host);
 }
 
 /* When a client may next send to a server, if that is disturbed or it does not believe it well. */
@@ -91,22 +123,30 @@ static int64_t alert_from_ns(struct background *background, uint32_t client, int
     return MAX(from_ns, now_ns);
 }
 
+/* A client's next operation among a share of all. */
 static int64_t draw_after_ns(struct background *background, int64_t from_ns, double share)
 {
+    if (share == 0 || from_ns == TIME_NEVER)
+        return TIME_NEVER;
     double gap_ns = background->mean_gap_ns * random_exponential(background->random);
     return gap_ns < share * (double)(TIME_NEVER - from_ns) ? from_ns + (int64_t)(gap_ns / share)
                                                            : TIME_NEVER;
 }
 
 /* While a client waits for a failure that is far off, its other requests to that node only fail in
- * turn. Fewer of them then time what it believes as well. */
-static double thinning(const struct background *background, int64_t waiting_ns)
+ * turn. Fewer of them then time what it believes as well, and fewer still once those that will
+ * eject the node are surely on their way. `since_ns` has passed since the first left. */
+static double thinning(const struct background *background, int64_t waiting_ns, int64_t since_ns)
 {
     const struct deployment *deployment = background->deployment;
-    double limit =
-        (double)(deployment->client.health.failure_limit + deployment->client.health.timeout_limit);
-    double gap_ns =
-        fmin((double)waiting_ns / REQUESTS_PER_WAIT, LONGEST_THINNED_GAP_NS) / (1 + limit);
+    const struct health_policy *health = &deployment->client.health;
+    double gap_ns = fmin((double)waiting_ns / REQUESTS_PER_WAIT, LONGEST_THINNED_GAP_NS);
+    if (background->only_counts &&
+        (double)waiting_ns < quantile_or_zero_ns(&health->eject_for, 0.01))
+        gap_ns =
+            fmax(gap_ns, (double)since_ns / fmax(LEAST_REQUESTS_PER_FAILURE,
+                                                 (double)REQUESTS_PER_WAIT / deployment->clients));
+    gap_ns /= (double)(1 + health->failure_limit + health->timeout_limit);
     return background->doubtful_share > 0
                ? 1
                : fmax(1, gap_ns / deployment->lists->nodes / background->mean_gap_ns);
@@ -116,24 +156,45 @@ static double thinning(const struct background *background, int64_t waiting_ns)
 static void review(struct background *background, uint32_t client, int64_t now_ns)
 {
     struct background_client *own = &background->clients[client];
-    int64_t alert_ns =
-        now_ns < own->failing_until_ns ? now_ns : alert_from_ns(background, client, now_ns);
-    int64_t doubtful_ns = draw_after_ns(background, now_ns, background->doubtful_share);
-    own->doubtful = doubtful_ns < alert_ns;
-    own->weight = now_ns < own->failing_until_ns ? thinning(background, own->wait_ns) : 1;
-    double reached = (double)background->reached->len / background->sample->stand_ins;
-    int64_t next_ns =
-        own->doubtful ? doubtful_ns : draw_after_ns(background, alert_ns, reached / own->weight);
+    bool is_failing = now_ns < own->failing_until_ns;
+    int64_t alert_ns = is_failing ? now_ns : alert_from_ns(background, client, now_ns);
     /* An operation on any key makes a client look at the servers whose ejections have ended. */
     int64_t look_ns = MAX(now_ns, cache_next_look_ns(background->cache, client));
-    own->is_aimed = !own->doubtful && (next_ns < look_ns || background->reach->is_total);
-    if (!own->doubtful && !own->is_aimed)
-        next_ns = draw_after_ns(background, look_ns, 1 / own->weight);
+    if (!is_failing || look_ns == now_ns)
+        own->failing_since_ns = TIME_NEVER;
+    own->weight =
+        is_failing ? thinning(background, own->wait_ns, now_ns - own->failing_since_ns) : 1;
+    double reached = (double)background->reached->len / background->sample->stand_ins;
+    double left_out = 1 - background->sample->share;
+    own->key = KEY_REACHED;
+    int64_t next_ns = draw_after_ns(background, alert_ns, left_out * reached / own->weight);
+    if (next_ns >= look_ns) {
+        own->key = KEY_ANY;
+        own->weight = is_failing ? thinning(background, own->wait_ns, 0) : 1;
+        next_ns = draw_after_ns(background, look_ns, left_out / own->weight);
+    }
+    int64_t doubtful_ns = draw_after_ns(background, now_ns, left_out * background->doubtful_share);
+    if (doubtful_ns < alert_ns) {
+        own->key = KEY_DOUBTFUL;
+        next_ns = doubtful_ns;
+    }
+    int64_t taken_ns = draw_after_ns(background, alert_ns, background->taken_over.share);
+    if (taken_ns < next_ns) {
+        own->key = KEY_TAKEN_OVER;
+        own->weight = 1;
+        next_ns = taken_ns;
+    }
     int64_t *due_ns = background->due_ns;
     size_t place = background->deployment->clients + client;
     due_ns[place] = next_ns;
     while (place /= 2)
         due_ns[place] = MIN(due_ns[2 * place], due_ns[2 * place + 1]);
+}
+
+static void review_clients(struct background *background)
+{
+    for (uint32_t client = 0; client < background->deployment->clients; client++)
+        review(background, client, cache_world(background->cache)->now_ns);
 }
 
 void background_review(struct background *background)
@@ -146,7 +207,14 @@ void background_review(struct background *background)
             reached[count++] = key;
     g_array_set_size(background->reached, count);
     for (uint32_t client = 0; client < background->deployment->clients; client++)
-        review(background, client, cache_world(background->cache)->now_ns);
+        background->clients[client].failing_since_ns = TIME_NEVER;
+    review_clients(background);
+}
+
+void background_take_over(struct background *background, struct key_list keys)
+{
+    background->taken_over = keys;
+    review_clients(background);
 }
 
 /* Once a request has failed, the replies to others count too, until its client hears of that. */
@@ -156,6 +224,7 @@ void background_hear(struct background *background, const struct operation *oper
     struct background_client *own = &background->clients[client];
     if (!operation_failed_requests(operation))
         return;
+    own->failing_since_ns = MIN(own->failing_since_ns, operation->now_ns);
     if (operation->replies_ns > own->failing_until_ns) {
         own->failing_until_ns = operation->replies_ns;
         own->wait_ns = operation->replies_ns - operation->now_ns;
@@ -167,6 +236,7 @@ struct background *background_new(const struct reach *reach, struct observer *ob
                                   struct random *random)
 {
     const struct deployment *deployment = reach->deployment;
+    const struct health_policy *health = &deployment->client.health;
     double worst_hazard = -log1p(-deployment_worst_error_chance(deployment));
     struct background *background = g_new(struct background, 1);
     *background = (struct background){
@@ -177,6 +247,10 @@ struct background *background_new(const struct reach *reach, struct observer *ob
         .reach = reach,
         .sample = reach->sample,
         .reached = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .mean_gap_ns = (double)NS_PER_S * deployment->clients / deployment->traffic.rate_per_s,
+        .only_counts = health->failure_limit && !health->counts_connections &&
+                       !health->counts_only_connects && !is_given(&health->retry_interval) &&
+                       !is_flaky(deployment),
         .doubtful_share = -expm1(-worst_hazard * MOST_ROUNDS * deployment->mirrors),
         .clients = g_new0(struct background_client, deployment->clients),
         .due_ns = g_new0(int64_t, 2 * (size_t)deployment->clients),
@@ -187,8 +261,6 @@ struct background *background_new(const struct reach *reach, struct observer *ob
 void background_start(struct background *background, const struct background *parent)
 {
     const struct deployment *deployment = background->deployment;
-    background->mean_gap_ns = (double)NS_PER_S * deployment->clients /
-                              (deployment->traffic.rate_per_s * (1 - background->sample->share));
     for (uint32_t client = 0; client < deployment->clients; client++)
         background->clients[client] =
             parent ? parent->clients[client] : (struct background_client){0};
@@ -228,6 +300,19 @@ static void follow_the_sample(struct background *background, uint32_t key, int64
     }
 }
 
+static uint32_t draw_key(struct background *background, enum background_key kind, int64_t now_ns)
+{
+    const struct key_sample *sample = background->sample;
+    if (kind == KEY_TAKEN_OVER)
+        return key_list_draw(&background->taken_over, background->random);
+    uint32_t key = kind == KEY_REACHED
+                       ? g_array_index(background->reached, uint32_t,
+                                       random_below(background->random, background->reached->len))
+                       : sample->count + random_below(background->random, sample->stand_ins);
+    follow_the_sample(background, key, now_ns);
+    return key;
+}
+
 void background_issue(struct background *background, double weight)
 {
     const struct deployment *deployment = background->deployment;
@@ -236,19 +321,13 @@ void background_issue(struct background *background, double weight)
     while (place < deployment->clients)
         place = 2 * place + (background->due_ns[2 * place] != now_ns);
     uint32_t client = (uint32_t)place - deployment->clients;
-    struct arrival arrival = {.at_ns = now_ns, .client = client};
-    const struct key_sample *sample = background->sample;
-    arrival.key = background->clients[client].is_aimed
-                      ? g_array_index(background->reached, uint32_t,
-                                      random_below(background->random, background->reached->len))
-                      : sample->count + random_below(background->random, sample->stand_ins);
+    const struct background_client *own = &background->clients[client];
+    struct arrival arrival = {now_ns, draw_key(background, own->key, now_ns), .client = client};
     arrival.kind = mix_draw(&deployment->traffic.mix, background->random);
-    struct treatment treatment = {SCORING_FAILURES,
-                                  .failure_weight = weight * background->clients[client].weight};
-    if (background->clients[client].doubtful)
+    struct treatment treatment = {SCORING_FAILURES, .failure_weight = weight * own->weight};
+    if (own->key == KEY_DOUBTFUL)
         treatment.hazard_to_error =
             -log1p(-background->doubtful_share * random_unit(background->random));
-    follow_the_sample(background, arrival.key, now_ns);
     observer_issue(background->observer, arrival, &treatment, 0);
     review(background, client, now_ns);
 }

@@ -21,6 +21,9 @@ void background_free(struct background *background); /* Accepts NULL. */
 void background_start(struct background *background, const struct background *parent);
 /* After faults have begun or ended, or the reach has changed, and before time moves on. */
 void background_review(struct background *background);
+/* Has it run these of the sample's keys too, as it does the others, until it is given an empty
+ * list. */
+void background_take_over(struct background *background, struct key_list keys);
 /* Must be told of each operation that a listener's `trouble` is. */
 void background_hear(struct background *background, const struct operation *operation);
 /* When its next operation is due; TIME_NEVER for NULL. */

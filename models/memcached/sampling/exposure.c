@@ -287,6 +287,10 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
                                               : 1;
         return (struct unseen_harm){size * fmax(1, thinning) * background_chance(plan, metric), 1};
     }
+    /* All keys meet errors alike, but it may be only the coldest that stay stale. */
+    if (of_staleness)
+        size = cycle_operations(&traffic->mix) *
+               key_sample_greatest_weight(&traffic->popularity, plan->sample);
     longest_ns = fmin(longest_ns, duration_ns ? duration_ns : INFINITY);
     bool fails_none = plan_is_harmless_delay(deployment, fault) || fault->kind == FAULT_CLOCK_STEP;
     bool of_lateness = metric == UNAVAILABILITY && can_make_late(deployment, fault, longest_ns);

@@ -33,6 +33,12 @@ static uint32_t first_of(const struct popularity *all, uint32_t stratum, uint32_
     return stratum == strata ? all->keys : MIN(first, all->keys - (strata - stratum));
 }
 
+double key_sample_greatest_weight(const struct popularity *all, struct sample_size size)
+{
+    double coldest = all->keys - first_of(all, size.strata - 1, size.strata);
+    return size.strata * fmax(1, coldest / size.keys);
+}
+
 struct placed_key {
     uint16_t homes[MOST_MIRRORS];
     uint32_t number;
@@ -64,6 +70,7 @@ struct key_sample key_sample_draw(const struct deployment *deployment, struct sa
     uint32_t from = first_of(all, stratum, size.strata),
              to = first_of(all, stratum + 1, size.strata);
     struct popularity within = popularity_sample(all, from, 1, to - from);
+    size.keys = sample_size_keys(size, within.total_weight / all->total_weight / within.keys);
     uint32_t stride = (to - from - 1) / (size.keys * size.candidates_per_key) + 1;
     uint32_t first = from + popularity_draw(&within, random) % stride;
     uint32_t count = (to - first - 1) / stride + 1, step = (count - 1) / size.keys + 1;

@@ -5,11 +5,15 @@
  * distances. The sample is one of those sets, or a part of it in which each node has its due share.
  */
 #pragma once
+#include <math.h>
+
 #include "models/memcached/deployment.h"
 
 struct sample_size {
     uint32_t strata;
-    uint32_t keys; /* At most. */
+    /* Between these, a sample has as many keys as get that share of the operations. */
+    uint32_t least_keys, keys;
+    double share;
     uint32_t candidates_per_key;
     /* Keys from outside the sample, drawn by popularity, to which the background sends. */
     uint32_t stand_ins;
@@ -30,6 +34,14 @@ struct key_sample {
 };
 
 uint32_t key_sample_strata(const struct popularity *all);
+/* For keys that each get this share. */
+static inline uint32_t sample_size_keys(struct sample_size size, double key_share)
+{
+    return (uint32_t)CLAMP(ceil(size.share / key_share), size.least_keys, size.keys);
+}
+
+/* How many keys one in a sample stands for, at most. */
+double key_sample_greatest_weight(const struct popularity *all, struct sample_size size);
 struct key_sample key_sample_all(const struct traffic *traffic);
 struct key_sample key_sample_draw(const struct deployment *deployment, struct sample_size size,
                                   uint32_t stratum, struct random *random);

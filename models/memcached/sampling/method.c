@@ -16,6 +16,8 @@
 #define TIGHT_RATIO 0.8
 #define ROOMY_RATIO 2.5
 #define LEAST_TURNOVERS 100 /* In a run of fixed duration, so that its start does not matter. */
+#define AFFORDABLE_FAULT_OPERATIONS 1e6
+#define CONTENTS_METRICS (READ_METRICS | 1U << LATENCY_MS | 1U << REQUESTS_PER_OPERATION)
 #define LONGEST_NS (30.0 * NS_PER_YEAR)
 
 static bool check_size(const struct deployment *deployment, const struct point *point,
@@ -39,16 +41,12 @@ static bool check_size(const struct deployment *deployment, const struct point *
                                error);
 }
 
-static bool can_evict_by_age(const struct deployment *deployment, int64_t duration_ns)
+static bool ages_are_right(const struct deployment *deployment, int64_t duration_ns)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    if (!deployment->working_set || deployment->capacity < LEAST_AGED_CAPACITY ||
-        deployment->scheme_count > 1)
-        return false;
     bool sees_all_reads =
         !deployment_reads_until_hit(deployment) && !is_given(&settings->replication_lag);
     bool copies_expire = settings->ttl_ns && settings->error_rate == 0 &&
-
                          (double)settings->ttl_ns / NS_PER_S * plan_faults_per_s(deployment) < 1;
     bool copies_linger = deployment_rehashes(deployment) && !copies_expire;
     bool can = true;
@@ -64,18 +62,37 @@ static bool can_evict_by_age(const struct deployment *deployment, int64_t durati
     return can;
 }
 
+/* Where ages are only roughly right, they still tell which operations fail, unless what a server
+ * holds decides which is asked third, or makes a read late. */
+static void choose_eviction(struct method *method, const struct point *point, uint64_t chosen)
+{
+    struct deployment *deployment = &method->deployment;
+    const struct memcached_config *config = deployment->config;
+    int64_t duration_ns = point->run.duration_ns;
+    if (method->exact || !deployment->working_set || deployment->capacity < LEAST_AGED_CAPACITY ||
+        deployment->scheme_count > 1 || memcached_has_queues(&config->memcached) ||
+        config->origin.capacity_per_s > 0 || plan_is_whole(deployment, duration_ns, chosen, false))
+        return;
+    bool are_right = ages_are_right(deployment, duration_ns);
+    bool tell_errors = !(deployment_reads_until_hit(deployment) && deployment->mirrors > 2) &&
+                       2 * quantile_or_zero_ns(&config->origin.latency, 1 - 1e-9) <
+                           (double)deployment->slo.latency_ns;
+    if (!are_right && tell_errors && !duration_ns &&
+        !(point->run.metrics && chosen & CONTENTS_METRICS) &&
+        plan_fault_operations(deployment) > AFFORDABLE_FAULT_OPERATIONS)
+        method->withheld = CONTENTS_METRICS;
+    deployment->evicts_by_age = are_right || method->withheld;
+}
+
 bool method_choose(struct method *method, const struct point *point, const struct metric *metrics,
                    struct point_description *description, GError **error)
 {
-    struct deployment *deployment = &method->deployment;
-    int64_t duration_ns = point->run.duration_ns;
+    const struct deployment *deployment = &method->deployment;
     bool has_windows = point->slo.target > 0 && plan_fault_rates(deployment).all_per_s > 0;
     uint64_t chosen = point_chosen_metrics(point, metrics, ~((uint64_t)!has_windows << MISS_SHARE));
-    deployment->evicts_by_age = !method->exact && can_evict_by_age(deployment, duration_ns) &&
-                                !plan_is_whole(deployment, duration_ns, chosen, false);
-    /* If all keys run together anyway, they may as well keep their true order. */
-    deployment->evicts_by_age &= !deployment_has_contention(deployment);
-    method->key_by_key = !duration_ns && !deployment->plan && episodes_apply(deployment);
+    choose_eviction(method, point, chosen);
+    chosen &= ~method->withheld;
+    method->key_by_key = !point->run.duration_ns && !deployment->plan && episodes_apply(deployment);
     return check_size(deployment, point, description, error) &&
            (method->key_by_key ||
             plan_choose(&method->system, deployment, point, chosen, method->exact, error));
@@ -120,6 +137,10 @@ void method_complete(struct method *method, const struct metric *metrics,
         return;
     }
     plan_complete(&method->system, description);
+    if (method->withheld)
+        description_finding(description,
+                            "With this eviction, stale reads, misses and latency need every key "
+                            "simulated, which is slow; name them in run.metrics to have them.");
     method->sampler = new_sampler(&method->system, metrics);
     description->batch_bytes *= sampler_systems(method->sampler);
 }
@@ -142,7 +163,7 @@ uint64_t method_metrics(const struct method *method)
         measured |= 1U << ORIGIN_PEAK_PER_S;
     if (method->system.chosen >> MISS_SHARE & 1 && method->system.sample.strata == 1)
         measured |= 1U << MISS_SHARE;
-    return measured & exposure_sound_metrics(&method->system);
+    return measured & ~method->withheld & exposure_sound_metrics(&method->system);
 }
 
 void method_run(const struct method *method, struct batch *batch)

@@ -6,6 +6,7 @@
 struct method {
     struct deployment deployment;
     bool exact, key_by_key;
+    uint64_t withheld; /* The metrics that eviction by age would distort. */
     struct episode_plan episodes;
     struct system_plan system;
     struct sampler *sampler;

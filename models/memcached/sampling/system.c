@@ -23,6 +23,10 @@ enum {
     LEAST_WINDOW_OPERATIONS = 128, /* For a span that is fast-forwarded. */
     SAMPLED_CYCLES = 2,            /* Likewise, of the coldest key. */
     LEAST_UNREACHED_OPERATIONS = 64,
+    RETRY_PERIOD_OPERATIONS =
+        1024, /* Keys that have more in one are scored in a sample of slots. */
+    SLOT_CYCLES = 10,
+    LEAST_SLOTS = 8,
 };
 
 struct system {
@@ -231,6 +235,51 @@ static struct treatment treatment_at(const struct system *system, double factor)
                                   system->background ? weight * system->sample.share : weight};
 }
 
+static void run_until(struct system *system, int64_t until_ns, const struct treatment *treatment)
+{
+    while (step(system, until_ns, treatment) && !*system->batch->abandon)
+        continue;
+}
+
+/* Hot keys forget their past long before the clients change their minds. So the time is cut into
+ * slots, and one at random stands for some. The keys run in that, in the one before it and in the
+ * last. In the others the background has them. Returns false if this would not pay. */
+static bool sample_slots(struct system *system, int64_t until_ns, const struct treatment *usual)
+{
+    const struct system_plan *plan = system->plan;
+    if (!system->background || plan->deployment->config->memcached.error_rate > 0 ||
+        system->settling.stage == SETTLING_KEYS)
+        return false;
+    int64_t start_ns = system->world->now_ns;
+    double least_ns =
+        SLOT_CYCLES * settling_cycle_ns(&system->settling) + (double)plan->operation_ns;
+    double operations = plan->retry_period_ns / system->arrivals.arrivals.mean_gap_ns;
+    double slots = floor(
+        fmin(operations / RETRY_PERIOD_OPERATIONS, (double)(until_ns - start_ns) / ceil(least_ns)));
+    if (slots < LEAST_SLOTS)
+        return false;
+    struct key_list awake = system->arrivals.arrivals.only, none = {.keys = awake.keys};
+    struct treatment scored = *usual,
+                     unscored = {SCORING_FAILURES, .failure_weight = usual->failure_weight};
+    scored.weight *= slots;
+    int64_t slot_ns = (int64_t)ceil(least_ns),
+            chosen = (int64_t)(random_unit(&system->random) * slots);
+    const int64_t running[] = {chosen - 1, chosen, (int64_t)slots - 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(running); i++) {
+        int64_t from_ns = start_ns + running[i] * slot_ns;
+        if (from_ns > system->world->now_ns) {
+            lookahead_restrict(&system->arrivals, none, from_ns);
+            background_take_over(system->background, awake);
+            run_until(system, from_ns, &unscored);
+            lookahead_restrict(&system->arrivals, awake, from_ns);
+            background_take_over(system->background, none);
+            system->work_s += 2 * START_S;
+        }
+        run_until(system, from_ns + slot_ns, running[i] == chosen ? &scored : &unscored);
+    }
+    return true;
+}
+
 /* Stops early once the cache settles, or after a stride of work. */
 static void simulate(struct system *system, int64_t until_ns)
 {
@@ -238,8 +287,11 @@ static void simulate(struct system *system, int64_t until_ns)
     struct treatment treatment = treatment_at(system, 1);
     double last_work_s = system->work_s + STRIDE_WORK_S;
     while (system->work_s < last_work_s && !*system->batch->abandon) {
-        if (step(system, MIN(until_ns, settling->due_ns), &treatment))
+        if (sample_slots(system, MIN(until_ns, settling->due_ns), &treatment))
             continue;
+        while (step(system, MIN(until_ns, settling->due_ns), &treatment))
+            if (system->work_s >= last_work_s)
+                return;
         if (system->world->now_ns < settling->due_ns)
             return;
         settling_review(settling, &system->random);
@@ -319,8 +371,9 @@ static void fast_forward(struct system *system, int64_t span_ns, int64_t window_
         struct treatment treatment = treatment_at(system, factor);
         int64_t until_ns = system->world->now_ns + window_ns;
         settling_fast_forward(&system->settling, before_ns);
-        while (step(system, until_ns, &treatment) && !*system->batch->abandon)
+        while (!*system->batch->abandon && sample_slots(system, until_ns, &treatment))
             continue;
+        run_until(system, until_ns, &treatment);
     }
     settling_fast_forward(&system->settling, span_ns - window_ns - before_ns);
     system->work_s += STEP_S * system->sample.count;

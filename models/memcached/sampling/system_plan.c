@@ -30,6 +30,7 @@ enum {
     LEAST_KEYS = 8,
     MOST_KEYS_PER_NODE = 64,
     KEYS_PER_NODE = 4,
+    MET_OPERATIONS = 8,
     STAND_INS_PER_NODE = 64,
     POPULARITY_POINTS = 64,
     TURNOVERS = 4, /* An away copy is stored or lost so often, which leaves e^-4 of the start. */
@@ -77,7 +78,8 @@ double plan_cold_cycle_ns(const struct deployment *deployment)
 double plan_simulated_per_s(const struct system_plan *plan)
 {
     const struct traffic *traffic = &plan->deployment->traffic;
-    double share = plan->samples_keys ? plan->sample.keys * key_share_past(traffic, 0.5) : 1;
+    double typical = key_share_past(traffic, 0.5);
+    double share = plan->samples_keys ? sample_size_keys(plan->sample, typical) * typical : 1;
     return traffic->rate_per_s * fmin(1, share);
 }
 
@@ -118,24 +120,24 @@ bool plan_is_whole(const struct deployment *deployment, int64_t duration_ns, uin
                (scripted ? SHORT_SCRIPTED_RUN : SHORT_RUN);
 }
 
-/* Enough for the fault that fills the most time to meet a few operations, or to meet its share of
- * them if it always hits the same nodes. */
-static double keys_per_node(const struct deployment *deployment)
+/* The share of the operations of which the fault that fills the most time meets a few on each node.
+ * It is all of them if that fault always hits the same nodes, so that it meets its due share. */
+static double share_to_meet(const struct deployment *deployment)
 {
-    double keys = KEYS_PER_NODE, most_load = 0;
-    double gap_ns =
-        NS_PER_S / (deployment->traffic.rate_per_s * key_share_past(&deployment->traffic, 0.5));
+    double share = 0, most_load = 0,
+           per_node_ns = deployment->traffic.rate_per_s / NS_PER_S / deployment->lists->nodes;
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
         const struct fault *fault = &deployment->plan->faults[i];
         double length_ns = distribution_quantile_ns(&fault->config->duration, 0.9);
         double load = fault_config_recurs(fault->config) ? length_ns / fault_interval_ns(fault) : 1;
         if (load > most_load && !plan_is_harmless_delay(deployment, fault)) {
             most_load = load;
-            keys =
-                fault->target == TARGET_NAMED_HOSTS ? MOST_KEYS_PER_NODE : 8 * gap_ns / length_ns;
+            share = fault->target == TARGET_NAMED_HOSTS
+                        ? INFINITY
+                        : MET_OPERATIONS / (per_node_ns * length_ns);
         }
     }
-    return CLAMP(keys, KEYS_PER_NODE, MOST_KEYS_PER_NODE);
+    return share;
 }
 
 /* Enough that each node has some; fewer where each takes long to be written again; and no fewer
@@ -144,33 +146,37 @@ static void choose_keys(struct system_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
+    struct sample_size *size = &plan->sample;
     bool has_views = deployment_has_views(deployment), is_skewed = traffic->popularity.zipf > 0;
-    plan->sample = (struct sample_size){.strata = 1, traffic->key_count, .candidates_per_key = 1};
-
+    *size =
+        (struct sample_size){1, traffic->key_count, traffic->key_count, .candidates_per_key = 1};
     /* A window's verdict needs each incident's own cost, which a few skewed keys cannot tell. */
     bool judges_windows = plan->chosen >> MISS_SHARE & 1;
     if (plan->whole || deployment_has_contention(deployment) ||
         (judges_windows && plan->run->metrics && is_skewed) ||
         (has_views && !background_applies(deployment)))
         return;
-    double nodes = deployment->lists->nodes;
-    double keys = fmax(LEAST_KEYS, keys_per_node(deployment) * nodes) *
-                  fmin(1, 20 / cycle_operations(&traffic->mix));
+    double nodes = deployment->lists->nodes, scale = fmin(1, 20 / cycle_operations(&traffic->mix));
+    double least = scale * fmax(LEAST_KEYS, KEYS_PER_NODE * nodes);
     if (judges_windows && !is_skewed) {
         double for_budget = COSTING_COUNT * traffic->key_count /
                             (traffic->rate_per_s * slo_budget_s(&deployment->slo));
-        keys = fmax(keys, nodes * CLAMP(for_budget / nodes, 2 * KEYS_PER_NODE, COSTING_COUNT));
-        plan->sample.candidates_per_key = (uint32_t)ceil(COSTING_COUNT * nodes / keys);
+        least = fmax(least, nodes * CLAMP(for_budget / nodes, 2 * KEYS_PER_NODE, COSTING_COUNT));
+        size->candidates_per_key = (uint32_t)ceil(COSTING_COUNT * nodes / least);
     }
     if (has_views)
-        keys = fmax(keys, background_share(deployment) * traffic->key_count);
-    bool leaves_some = 2 * keys < traffic->key_count || is_skewed;
+        least = fmax(least, background_share(deployment) * traffic->key_count);
+    size->share = scale * share_to_meet(deployment);
+    double most = fmax(least, fmin(scale * MOST_KEYS_PER_NODE * nodes,
+                                   size->share / key_sample_all(traffic).coldest_share));
+    bool leaves_some = 2 * most < traffic->key_count || is_skewed;
     plan->samples_keys = leaves_some || !has_views;
-    if (leaves_some)
-        plan->sample.keys = (uint32_t)fmin(ceil(keys), traffic->key_count);
-    plan->sample.strata = key_sample_strata(&traffic->popularity);
-    if (leaves_some && has_views)
-        plan->sample.stand_ins = STAND_INS_PER_NODE * deployment->lists->nodes;
+    if (!leaves_some)
+        return;
+    size->strata = key_sample_strata(&traffic->popularity);
+    size->least_keys = (uint32_t)fmin(ceil(least), traffic->key_count);
+    size->keys = (uint32_t)fmin(ceil(most), traffic->key_count);
+    size->stand_ins = has_views ? STAND_INS_PER_NODE * deployment->lists->nodes : 0;
 }
 
 /* Whether a fault can keep TCP resending a request, which an ideal client would not have sent. */
@@ -387,16 +393,19 @@ static bool has_lasting_scars(const struct deployment *deployment)
     return leaves_mirrors_cold(deployment) && !deployment->config->memcached.ttl_ns;
 }
 
+double plan_fault_operations(const struct deployment *deployment)
+{
+    const struct traffic *traffic = &deployment->traffic;
+    double settling_s =
+        7 * plan_cycle_ns(deployment, key_sample_all(traffic).coldest_share) / NS_PER_S;
+    return traffic->rate_per_s * fmin(settling_s, 1 / plan_fault_rates(deployment).rarest_per_s);
+}
+
 static bool check_steady_state(const struct system_plan *plan, const struct point *point,
                                GError **error)
 {
     const struct deployment *deployment = plan->deployment;
-    const struct traffic *traffic = &deployment->traffic;
-    double settling_s =
-        7 * plan_cycle_ns(deployment, key_sample_all(traffic).coldest_share) / NS_PER_S;
-    double fault_s = fmin(settling_s, 1 / plan_fault_rates(deployment).rarest_per_s);
-    if (plan->sample.keys == traffic->key_count && !plan->samples_keys &&
-        traffic->rate_per_s * fault_s > COSTLIEST_FAULT)
+    if (!plan->samples_keys && plan_fault_operations(deployment) > COSTLIEST_FAULT)
         return point_refuse(point, "faults", error,
                             "these keys affect each other, so all must be simulated together, "
                             "which is too slow for faults this rare; give run.duration and let "

@@ -58,6 +58,8 @@ double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns);
 double plan_simulated_per_s(const struct system_plan *plan);
 /* Whether it only delays packets, and by too little to fail any request. */
 bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault);
+/* What it takes all keys together to recover from the rarest fault, or to reach its next. */
+double plan_fault_operations(const struct deployment *deployment);
 /* How often any fault occurs, at random or by its `period`. */
 double plan_faults_per_s(const struct deployment *deployment);
 /* The rate of all recurring faults together, and of the rarest; INFINITY if there is none. */

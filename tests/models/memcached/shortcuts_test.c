@@ -212,6 +212,54 @@ static void a_cache_that_evicts_meets_rare_faults(void **state)
     simulation_free(&run);
 }
 
+/* The copies that rehashing leaves behind compete for the little room that is to spare. */
+static void errors_are_told_where_eviction_by_age_would_distort_the_reads(void **state)
+{
+    (void)state;
+    const char *text =
+        "model: memcached\n"
+        "memcached: {mirrors: 1, nodes: 4, memory: 300MB, item-size: 1kB, on-failure: rehash}\n"
+        "workload: {rate: 4000/s, keys: 1000000}\n"
+        "faults: {out: {kind: crash, target: node, every: 10d, for: 30s}}\n"
+        "run: {max-batches: 8}\n";
+    struct simulation run = simulate(text, NULL, false);
+    /* The node is tried each second, and 0.2 more requests leave before the refusal is back. */
+    assert_holds(&run, "key_error_rate", 30 * 1.2 * 4 / 4000 / (10 * 86400), 0.1);
+    simulation_free(&run);
+    assert_refused(text, OVERRIDES("workload.keys=1200000", "run.metrics=[stale_read_rate]"),
+                   "affect each other");
+}
+
+/* A client's first three timeouts eject the node, and it sends for a second more until it knows. */
+static void fewer_requests_stand_for_those_that_fail_in_turn(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate(base,
+                 OVERRIDES("memcached={mirrors: 1, nodes: 4, client: mcrouter, on-failure: gutter}",
+                           "workload={rate: 12000/s, keys: 100000, clients: 30}",
+                           "faults.out={kind: pause, target: node, every: 10d, for: 1min}",
+                           "run={precision: 5%, metrics: [key_error_rate]}"),
+                 false);
+    assert_holds(&run, "key_error_rate", 1.03 / (10 * 86400), 0.04);
+    simulation_free(&run);
+}
+
+/* Reads are stale while some clients use the node and others its substitute. */
+static void some_slots_stand_for_all_the_time_of_hot_keys(void **state)
+{
+    (void)state;
+    assert_modes_agree(
+        base,
+        OVERRIDES(
+            "memcached={mirrors: 1, nodes: 2, on-failure: rehash, ttl: 30s}",
+            "memcached.client={timeout: 200ms, eject-for: {dist: uniform, min: 2s, max: 10s}}",
+            "workload={rate: 2000/s, keys: 40, clients: 4, popularity: {zipf: 1.5}}",
+            "faults.out={kind: pause, target: [m1-n1], period: 30s, for: 12s}",
+            "run={precision: 8%, metrics: [stale_read_rate]}"),
+        OVERRIDES("stale_read_rate", "key_error_rate"));
+}
+
 /* Hot keys forget each fault at once, and cold ones never get to. Neither may count for more. */
 static void brief_faults_leave_the_misses_of_skewed_keys_alone(void **state)
 {
@@ -300,6 +348,9 @@ int main(void)
         cmocka_unit_test(eviction_by_age_agrees_with_the_order_of_use),
         cmocka_unit_test(a_node_evicts_nothing_while_it_is_cut_off),
         cmocka_unit_test(a_cache_that_evicts_meets_rare_faults),
+        cmocka_unit_test(errors_are_told_where_eviction_by_age_would_distort_the_reads),
+        cmocka_unit_test(fewer_requests_stand_for_those_that_fail_in_turn),
+        cmocka_unit_test(some_slots_stand_for_all_the_time_of_hot_keys),
         cmocka_unit_test(brief_faults_leave_the_misses_of_skewed_keys_alone),
         cmocka_unit_test(keys_that_are_left_out_are_late_after_a_failure_too),
         cmocka_unit_test(only_keys_that_are_used_take_memory),
