@@ -1,6 +1,5 @@
 #include "models/keys/placement.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,8 +152,8 @@ static size_t dalli_owner(const struct ring *ring, const char *key, size_t lengt
     const size_t home = ring_owner(ring, ~key_hash_crc32("", key, length), NULL);
     size_t server = home;
     for (int attempt = 0; attempt < DALLI_TRIES && is_ejected(ejected, server); attempt++) {
-        char prefix[12];
-        snprintf(prefix, sizeof prefix, "%d", attempt);
+        const char digits[] = {(char)('0' + attempt / 10), (char)('0' + attempt % 10), '\0'};
+        const char *prefix = digits + (attempt < 10);
         server = ring_owner(ring, ~key_hash_crc32(prefix, key, length), NULL);
     }
     return is_ejected(ejected, server) ? home : server;

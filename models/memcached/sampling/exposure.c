@@ -279,8 +279,8 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     double size = (of_staleness ? cycle_operations(&traffic->mix) : 1) * traffic->rate_per_s /
                   plan_simulated_per_s(plan);
     if (!fault) {
-        double span_ns =
-            fmin(duration_ns ? duration_ns : INFINITY, NS_PER_S / plan_faults_per_s(deployment));
+        double span_ns = fmin(duration_ns ? duration_ns : INFINITY,
+                              NS_PER_S / plan_fault_rates(deployment).any_per_s);
         span_ns = isinf(span_ns) ? plan->shortest_ns : span_ns;
         double thinning = plan->fast_forwards ? plan_simulated_per_s(plan) * span_ns / NS_PER_S /
                                                     plan->healthy_operations

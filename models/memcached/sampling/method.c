@@ -46,8 +46,9 @@ static bool ages_are_right(const struct deployment *deployment, int64_t duration
     const struct memcached_settings *settings = &deployment->config->memcached;
     bool sees_all_reads =
         !deployment_reads_until_hit(deployment) && !is_given(&settings->replication_lag);
-    bool copies_expire = settings->ttl_ns && settings->error_rate == 0 &&
-                         (double)settings->ttl_ns / NS_PER_S * plan_faults_per_s(deployment) < 1;
+    bool copies_expire =
+        settings->ttl_ns && settings->error_rate == 0 &&
+        (double)settings->ttl_ns / NS_PER_S * plan_fault_rates(deployment).any_per_s < 1;
     bool copies_linger = deployment_rehashes(deployment) && !copies_expire;
     bool can = true;
     for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++) {

@@ -23,8 +23,7 @@ enum {
     LEAST_WINDOW_OPERATIONS = 128, /* For a span that is fast-forwarded. */
     SAMPLED_CYCLES = 2,            /* Likewise, of the coldest key. */
     LEAST_UNREACHED_OPERATIONS = 64,
-    RETRY_PERIOD_OPERATIONS =
-        1024, /* Keys that have more in one are scored in a sample of slots. */
+    RETRY_PERIOD_OPERATIONS = 512, /* Keys that have more in one are scored in a sample of slots. */
     SLOT_CYCLES = 10,
     LEAST_SLOTS = 8,
 };
@@ -310,10 +309,10 @@ static void choose_awake(struct system *system, bool only_reached)
 {
     const struct key_list *before = &system->arrivals.arrivals.only;
     int64_t now_ns = system->world->now_ns;
-    if (before->keys && only_reached == some_sleep(system) &&
-        !(only_reached && system->reach.has_changed))
+    bool slept = before->keys && some_sleep(system);
+    if (before->keys && only_reached == slept && !(slept && system->reach.has_changed))
         return;
-    for (uint32_t key = 0, listed = 0; some_sleep(system) && key < system->sample.count; key++) {
+    for (uint32_t key = 0, listed = 0; slept && key < system->sample.count; key++) {
         if (listed < before->count && before->keys[listed] == key)
             listed++;
         else
@@ -338,7 +337,7 @@ static void score_unreached(struct system *system, int64_t span_ns, double work_
     double operations = plan->deployment->traffic.rate_per_s * span_s;
     double played = plan->healthy_operations;
     if (!system->reach.is_empty)
-        played = played * fmin(1, span_s * plan_faults_per_s(plan->deployment)) +
+        played = played * fmin(1, span_s * plan_fault_rates(plan->deployment).any_per_s) +
                  LEAST_UNREACHED_OPERATIONS + UNREACHED_WORK_SHARE * work_s / OPERATION_S;
     system->work_s += 2 * OPERATION_S *
                       episodes_sample(system->episodes, &system->reach, fmin(played, operations),

@@ -85,19 +85,15 @@ double plan_simulated_per_s(const struct system_plan *plan)
 
 struct fault_rates plan_fault_rates(const struct deployment *deployment)
 {
-    struct fault_rates rates = {0, INFINITY};
+    struct fault_rates rates = {.rarest_per_s = INFINITY};
     for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
         double rate_per_s = fault_rate_per_s(&deployment->plan->faults[i]);
         rates.all_per_s += rate_per_s;
         rates.rarest_per_s = fmin(rates.rarest_per_s, rate_per_s > 0 ? rate_per_s : INFINITY);
     }
-    return rates;
-}
-
-double plan_faults_per_s(const struct deployment *deployment)
-{
     double period_ns = (double)fault_plan_longest_period_ns(deployment->plan);
-    return plan_fault_rates(deployment).all_per_s + (period_ns > 0 ? NS_PER_S / period_ns : 0);
+    rates.any_per_s = rates.all_per_s + (period_ns > 0 ? NS_PER_S / period_ns : 0);
+    return rates;
 }
 
 bool plan_is_whole(const struct deployment *deployment, int64_t duration_ns, uint64_t chosen,
@@ -485,7 +481,7 @@ void plan_complete(struct system_plan *plan, struct point_description *descripti
         plan->episodes = episodes_plan(deployment, plan->exact);
     bool is_eventful = !plan->has_episodes || deployment->config->memcached.error_rate > 0 ||
                        plan->episodes.races.window_ns > 0;
-    bool recurs = plan_faults_per_s(deployment) > 0;
+    bool recurs = plan_fault_rates(deployment).any_per_s > 0;
     plan->healthy_operations = !recurs       ? BATCH_OPERATIONS / (double)plan->sample.strata
                                : is_eventful ? 4096
                                              : 512;

@@ -39,6 +39,7 @@ struct system_plan {
     double warm_up_ns, shortest_ns;
 };
 
+/* Whether every key and every moment is to be simulated. */
 bool plan_is_whole(const struct deployment *deployment, int64_t duration_ns, uint64_t chosen,
                    bool exact);
 /* Checks the point. The deployment is borrowed, and its keys need not be placed. */
@@ -60,9 +61,8 @@ double plan_simulated_per_s(const struct system_plan *plan);
 bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault);
 /* What it takes all keys together to recover from the rarest fault, or to reach its next. */
 double plan_fault_operations(const struct deployment *deployment);
-/* How often any fault occurs, at random or by its `period`. */
-double plan_faults_per_s(const struct deployment *deployment);
-/* The rate of all recurring faults together, and of the rarest; INFINITY if there is none. */
+/* The rate of all random faults together, and of the rarest, which is INFINITY if there is none.
+ * The third counts a fault with a `period` too. */
 struct fault_rates {
-    double all_per_s, rarest_per_s;
+    double all_per_s, rarest_per_s, any_per_s;
 } plan_fault_rates(const struct deployment *deployment);

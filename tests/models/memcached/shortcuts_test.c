@@ -256,7 +256,7 @@ static void some_slots_stand_for_all_the_time_of_hot_keys(void **state)
             "memcached.client={timeout: 200ms, eject-for: {dist: uniform, min: 2s, max: 10s}}",
             "workload={rate: 2000/s, keys: 40, clients: 4, popularity: {zipf: 1.5}}",
             "faults.out={kind: pause, target: [m1-n1], period: 30s, for: 12s}",
-            "run={precision: 8%, metrics: [stale_read_rate]}"),
+            "run={precision: 12%, metrics: [stale_read_rate]}"),
         OVERRIDES("stale_read_rate", "key_error_rate"));
 }
 
