@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cachequake VERSION 0.3.0 LANGUAGES C)
+project(cachequake VERSION 0.4.0 LANGUAGES C)
 
 option(CACHEQUAKE_TESTS "Build the tests" OFF)
 option(CACHEQUAKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
