@@ -89,27 +89,44 @@ static uint32_t write_subject(const struct view *view, struct message *message, 
     return message->type == MESSAGE_FAIL ? FAIL_BYTES : UPDATE_BYTES;
 }
 
+/* Fills in a message that has room for its gossip, counts it as sent, and returns its bytes. */
+static inline uint32_t write_message(struct view *view, struct message *message,
+                                     enum message_type type, int recipient, int subject,
+                                     const struct view *reader)
+{
+    struct cluster *cluster = view->cluster;
+    write_header(view, message, type);
+    prefetch_for_header(cluster, message, recipient);
+    uint32_t bytes = message_has_gossip(type)
+                         ? HEADER_BYTES + gossip_write(view, message, recipient, reader)
+                         : write_subject(view, message, subject);
+    if (cluster->claim_words)
+        slot_claims_write(view, message);
+    const struct host *hosts = cluster->world->hosts;
+    bool crosses = hosts[view->node->host].zone != hosts[cluster->nodes[recipient].host].zone;
+    cluster->counters.messages++;
+    cluster->counters.bytes += bytes;
+    cluster->counters.cross_zone_bytes += (uint64_t)crosses * bytes;
+    return bytes;
+}
+
+const struct message *bus_hand_over(struct view *view, enum message_type type,
+                                    const struct view *reader)
+{
+    bool is_known = !(reader->flags[view->self] & PEER_UNKNOWN);
+    write_message(view, view->cluster->inbox, type, reader->self, NOBODY, is_known ? reader : NULL);
+    return view->cluster->inbox;
+}
+
 static void transmit(struct view *view, uint32_t socket, enum message_type type, int recipient,
                      int subject)
 {
     struct cluster *cluster = view->cluster;
-    bool gossips = message_has_gossip(type);
-    uint32_t entries = (gossips ? gossip_most_entries(view) : 0) + cluster->claim_words;
-    uint32_t handle = message_new(&cluster->messages, entries);
-    struct message *message = message_at(&cluster->messages, handle);
-    write_header(view, message, type);
-    prefetch_for_header(cluster, message, recipient);
+    uint32_t entries = message_has_gossip(type) ? gossip_most_entries(view) : 0;
+    uint32_t handle = message_new(&cluster->messages, entries + cluster->claim_words);
     tcp_prefetch(cluster->world, socket);
-    uint32_t bytes = gossips ? HEADER_BYTES + gossip_write(view, message, recipient)
-                             : write_subject(view, message, subject);
-    if (cluster->claim_words)
-        slot_claims_write(view, message);
-    cluster->counters.messages++;
-    cluster->counters.bytes += bytes;
-    const struct host *hosts = cluster->world->hosts;
-    if (cluster->world->network->zones > 1 &&
-        hosts[view->node->host].zone != hosts[cluster->nodes[recipient].host].zone)
-        cluster->counters.cross_zone_bytes += bytes;
+    uint32_t bytes =
+        write_message(view, message_at(&cluster->messages, handle), type, recipient, subject, NULL);
     if (socket)
         tcp_send(cluster->world, socket, handle, bytes);
     else
@@ -129,10 +146,7 @@ void bus_send(struct view *view, int peer, enum message_type type, int subject)
 
 void bus_ping(struct view *view, int peer)
 {
-    if (!(view->flags[peer] & (PEER_PINGED | PEER_UNLINKED))) {
-        view->flags[peer] |= PEER_PINGED;
-        view->peers[peer].ping_ms = view->now_ms;
-    }
+    bus_note_ping(view, peer);
     bus_send(view, peer, MESSAGE_PING, NOBODY);
 }
 

@@ -12,6 +12,17 @@ void bus_link_lost(struct view *view, int peer);
 /* The peer whose outbound link an event is on. */
 int bus_linked_peer(const struct view *view, const struct world_event *event);
 
+static inline void bus_note_ping(struct view *view, int peer)
+{
+    if (!(view->flags[peer] & (PEER_PINGED | PEER_UNLINKED))) {
+        view->flags[peer] |= PEER_PINGED;
+        view->peers[peer].ping_ms = view->now_ms;
+    }
+}
+
+/* A PING or a PONG that bypasses the network. The reader must hear it next. */
+const struct message *bus_hand_over(struct view *view, enum message_type type,
+                                    const struct view *reader);
 void bus_ping(struct view *view, int peer);
 /* Answers on the connection that a message came in on. */
 void bus_reply(struct view *view, uint32_t socket, enum message_type type, int recipient);

@@ -14,7 +14,26 @@ enum {
 
     CLOCK_TOLERANCE_MS = 500,
     NEEDS_A_LOOK = PEER_SELF | PEER_PFAIL | PEER_HANDSHAKE | PEER_NO_ADDRESS | PEER_UNLINKED,
+    /* An entry is about more than a pong time if it has the first, or its reader the second. */
+    TELLS_NEWS = PEER_SUSPECTED | PEER_BANNED,
+    AWAITS_NEWS = PEER_UNKNOWN | PEER_REPORTED | PEER_SUSPECTED,
 };
+
+/* R24. The wire holds whole seconds; the milliseconds are dropped here. */
+static inline void adopt_pong(uint32_t *own, uint32_t heard, uint16_t own_flags, uint32_t latest)
+{
+    heard &= ~STAMP_MS_MASK;
+    if (G_UNLIKELY(pong_stamp_lead(heard, latest) > 0))
+        return;
+    /* Neither which peers are pinged nor which time is newer follows a pattern, so no branch. */
+    int32_t gain = pong_stamp_lead(heard, *own) & -!(own_flags & PEER_PINGED);
+    *own += MAX(gain, 0);
+}
+
+static uint32_t latest_credible_pong(const struct view *view)
+{
+    return pong_stamp(view->now_ms + CLOCK_TOLERANCE_MS);
+}
 
 /* R21 */
 static int wanted_entries(const struct view *view)
@@ -39,7 +58,9 @@ static bool is_unfit_for_gossip(const struct view *view, int peer)
 /* The entries of a message, as they are chosen. */
 struct choice {
     struct gossip_entry *entries;
-    int count, wanted;
+    const struct view *reader; /* See gossip_write. */
+    int count, passed;         /* Those in `entries`, and those that went straight to the reader. */
+    int wanted;                /* Less those that were passed. */
     int allowance; /* R22: each draw of an unfit node lowers it, and `wanted` with it. */
     int recipient; /* NOBODY if it may be told of itself. */
 };
@@ -100,12 +121,39 @@ static G_GNUC_NO_INLINE int take_plain(const struct view *view, const struct cho
     return taken;
 }
 
-static void choose_from_sample(const struct view *view, struct choice *choice,
-                               const struct node_table *table, struct gossip_sample sample)
+/* The same, but their pong times go straight to the reader. */
+static G_GNUC_NO_INLINE int pass_plain(const struct view *view, const struct choice *choice,
+                                       struct node_table table, struct gossip_sample sample)
+{
+    const uint16_t *flags = view->flags, *readers_flags = choice->reader->flags;
+    const uint32_t *pongs = view->pongs;
+    uint32_t *readers_pongs = choice->reader->pongs, latest = latest_credible_pong(choice->reader);
+    const uint16_t *member = sample.members;
+    for (const uint16_t *end = member + MIN(sample.count, choice->wanted - choice->count);
+         member < end; member++) {
+        uint32_t peer = node_table_shifted(&table, *member);
+        if (flags[peer] & (NEEDS_A_LOOK | TELLS_NEWS) ||
+            readers_flags[peer] & (AWAITS_NEWS | PEER_SELF))
+            break;
+        adopt_pong(&readers_pongs[peer], pongs[peer], readers_flags[peer], latest);
+    }
+    return (int)(member - sample.members);
+}
+
+static inline void choose_from_sample(const struct view *view, struct choice *choice,
+                                      const struct node_table *table, struct gossip_sample sample)
 {
     for (;;) {
-        int taken = take_plain(view, choice, *table, sample);
-        choice->count += taken;
+        int taken = 0;
+        if (choice->reader) {
+            taken = pass_plain(view, choice, *table, sample);
+            choice->passed += taken;
+            choice->wanted -= taken;
+            choice->allowance -= taken;
+        } else {
+            taken = take_plain(view, choice, *table, sample);
+            choice->count += taken;
+        }
         if (taken == sample.count || choice->count >= choice->wanted)
             return;
         consider(view, choice, node_table_shifted(table, sample.members[taken]));
@@ -124,11 +172,13 @@ static inline void choose_from_segment(const struct view *view, struct choice *c
                        (struct gossip_sample){table->members, length - to_end});
 }
 
-static int draw_entries(const struct view *view, struct gossip_entry *entries, int recipient)
+static struct choice draw_entries(const struct view *view, struct gossip_entry *entries,
+                                  int recipient, const struct view *reader)
 {
     const struct version_rules *rules = view->config->rules;
     struct node_table table = node_table_of(view);
     struct choice choice = {.entries = entries,
+                            .reader = reader,
                             .wanted = wanted_entries(view),
                             .allowance = view->node->known_count - 2,
                             .recipient = rules->gossip_skips_recipient ? recipient : NOBODY};
@@ -139,7 +189,7 @@ static int draw_entries(const struct view *view, struct gossip_entry *entries, i
                            node_table_draw(view, choice.wanted * DRAWS_PER_ENTRY));
     else
         choose_by_draws(view, &choice, &table);
-    return choice.count;
+    return choice;
 }
 
 /* R23 */
@@ -170,24 +220,15 @@ static uint32_t append_bans(struct view *view, struct message *message)
     return message->entry_count - before;
 }
 
-uint32_t gossip_write(struct view *view, struct message *message, int recipient)
+uint32_t gossip_write(struct view *view, struct message *message, int recipient,
+                      const struct view *reader)
 {
     const struct version_rules *rules = view->config->rules;
-    message->entry_count = draw_entries(view, message->entries, recipient);
+    struct choice choice = draw_entries(view, message->entries, recipient, reader);
+    message->entry_count = choice.count;
     append_pfails(view, message);
-    uint32_t bytes = message->entry_count * ENTRY_BYTES + rules->shard_id_bytes;
+    uint32_t bytes = (message->entry_count + choice.passed) * ENTRY_BYTES + rules->shard_id_bytes;
     return rules->forget_spreads ? bytes + append_bans(view, message) * BAN_BYTES : bytes;
-}
-
-/* R24. The wire holds whole seconds; the milliseconds are dropped here. */
-static inline void adopt_pong(uint32_t *own, uint32_t heard, uint16_t own_flags, uint32_t latest)
-{
-    heard &= ~STAMP_MS_MASK;
-    if (G_UNLIKELY(pong_stamp_lead(heard, latest) > 0))
-        return;
-    /* Neither which peers are pinged nor which time is newer follows a pattern, so no branch. */
-    int32_t gain = pong_stamp_lead(heard, *own) & -!(own_flags & PEER_PINGED);
-    *own += MAX(gain, 0);
 }
 
 /* An entry that is about more than a pong time. Returns whether that time may be adopted. */
@@ -223,8 +264,7 @@ static G_GNUC_NO_INLINE const struct gossip_entry *read_plain(const struct view 
     uint32_t *pongs = view->pongs;
     for (; entry < end; entry++) {
         uint16_t own_flags = flags[entry->node];
-        if (entry->flags & (PEER_SUSPECTED | PEER_BANNED) ||
-            own_flags & (PEER_UNKNOWN | PEER_REPORTED | PEER_SUSPECTED))
+        if (entry->flags & TELLS_NEWS || own_flags & AWAITS_NEWS)
             break;
         /* A node's pong time for itself is never read, so it needs no exception. */
         adopt_pong(&pongs[entry->node], entry->pong, own_flags, latest);
@@ -234,7 +274,7 @@ static G_GNUC_NO_INLINE const struct gossip_entry *read_plain(const struct view 
 
 void gossip_read(struct view *view, const struct message *message)
 {
-    uint32_t latest = pong_stamp(view->now_ms + CLOCK_TOLERANCE_MS);
+    uint32_t latest = latest_credible_pong(view);
     const struct gossip_entry *entry = message->entries, *end = entry + message->entry_count;
     for (; (entry = read_plain(view, entry, end, latest)) < end; entry++)
         if (read_news(view, message->sender, *entry))

@@ -1,6 +1,6 @@
 #include "models/redis/cluster/node/node_table.h"
 
-enum { LEAST_BUCKETS = 4, LEAST_NODES_TO_SHARE = 64 };
+enum { LEAST_BUCKETS = 4, LEAST_NODES_TO_SHARE = 32 };
 
 /* Returns the number of buckets that are not empty. */
 static int fill_row(const struct view *view, int row)

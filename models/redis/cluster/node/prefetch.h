@@ -7,13 +7,19 @@
 
 enum { PREFETCH_LEAST_NODES = 192 };
 
+G_ALWAYS_INLINE static inline void prefetch_record(const struct cluster *cluster, int node,
+                                                   int peer)
+{
+    __builtin_prefetch(&cluster->peers[(size_t)node * cluster->node_count + peer]);
+}
+
 /* What the recipient of a message will compare its header with. */
 G_ALWAYS_INLINE static inline void prefetch_for_header(const struct cluster *cluster,
                                                        const struct message *message, int recipient)
 {
     if (cluster->node_count < PREFETCH_LEAST_NODES)
         return;
-    __builtin_prefetch(&cluster->peers[(size_t)recipient * cluster->node_count + message->sender]);
+    prefetch_record(cluster, recipient, message->sender);
     __builtin_prefetch(
         &cluster->shards[(size_t)recipient * cluster->shard_count + MAX(message->shard, 0)]);
 }

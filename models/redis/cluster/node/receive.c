@@ -15,11 +15,14 @@
 #include "models/redis/cluster/node/tick.h"
 #include "sim/world/tcp.h"
 
-/* R14, R49 */
-static void hear_any_header(struct view *view, const struct message *message)
+/* R14, R49. Returns whether the sender is known. */
+static bool hear_header(struct view *view, const struct message *message, bool is_inbound)
 {
     struct peer *sender = &view->peers[message->sender];
     uint16_t *flags = &view->flags[message->sender];
+    /* A node that has taken over an address meets itself when it dials the former ID. */
+    if (*flags & (PEER_UNKNOWN | PEER_SELF))
+        return false;
     sender->data_ms = view->now_ms;
     sender->offset = message->offset;
     *flags = (*flags & ~PEER_SEES_PRIMARY_FAILED) |
@@ -32,6 +35,9 @@ static void hear_any_header(struct view *view, const struct message *message)
     }
     if (view->node->process.manual.ends_ms)
         manual_failover_hear_header(view, message);
+    if (message->address != sender->address && message->type == MESSAGE_PING && is_inbound)
+        membership_hear_address(view, message->sender, message->address);
+    return true;
 }
 
 /* R13 */
@@ -60,6 +66,12 @@ static void hear_greeting(struct view *view, const struct message *message,
         hear_answer(view, bus_linked_peer(view, event), message->sender);
 }
 
+static void hear_gossip(struct view *view, const struct message *message)
+{
+    roles_hear_header(view, message);
+    gossip_read(view, message);
+}
+
 static void hear_body(struct view *view, const struct message *message, uint32_t socket)
 {
     switch (message->type) {
@@ -79,9 +91,17 @@ static void hear_body(struct view *view, const struct message *message, uint32_t
         manual_failover_hear_start(view, message->sender, socket);
         break;
     default:
-        roles_hear_header(view, message);
-        gossip_read(view, message);
+        hear_gossip(view, message);
     }
+}
+
+void receive_prompt_message(struct view *view, const struct message *message)
+{
+    bool known = hear_header(view, message, true);
+    if (message->type == MESSAGE_PONG)
+        hear_answer(view, message->sender, message->sender);
+    if (known)
+        hear_gossip(view, message);
 }
 
 static void hear_message(struct view *view, const struct world_event *event)
@@ -97,12 +117,7 @@ static void hear_message(struct view *view, const struct world_event *event)
         memcpy(cluster->inbox, pooled, message_bytes(pooled->entry_count + cluster->claim_words));
     message_free(&cluster->messages, event->subject);
 
-    /* A node that has taken over an address meets itself when it dials the former ID. */
-    bool known = !(view->flags[message->sender] & (PEER_UNKNOWN | PEER_SELF));
-    if (known)
-        hear_any_header(view, message);
-    if (known && message->type == MESSAGE_PING && !tcp_is_outbound(event->socket))
-        membership_hear_address(view, message->sender, message->address);
+    bool known = hear_header(view, message, !tcp_is_outbound(event->socket));
     if (message_has_gossip(message->type))
         hear_greeting(view, message, event);
     if (known)

@@ -3,3 +3,5 @@
 #include "models/redis/cluster/node/state.h"
 
 void receive_bus_event(struct view *view, const struct world_event *event);
+/* A PING, whose answer is left to the caller, or the PONG to one; see exchange.h. */
+void receive_prompt_message(struct view *view, const struct message *message);

@@ -26,9 +26,20 @@ enum timer_kind {
     TIMER_TAKE_OVER
 };
 enum { MS_PER_S = 1000 };
-enum {
-    GLANCE_PEERS = 32
-}; /* Searches of a row pass over this many at once, in vector registers. */
+/* Searches of a row pass over this many at once, in vector registers. */
+enum { GLANCE_PEERS = 16 };
+
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_WIDE_VECTORS
+#endif
+
+/* Of the flags and the pong times. The spare flags say PEER_SELF, which no search is for. */
+static inline size_t row_length(size_t node_count)
+{
+    return (node_count + GLANCE_PEERS - 1) / GLANCE_PEERS * GLANCE_PEERS;
+}
 
 enum peer_flag {
     PEER_SELF = 1 << 0,
@@ -156,6 +167,7 @@ struct cluster {
     struct world *world;
     struct node_observer observer;
     bool stopped;
+    bool has_prompt_pings; /* See exchange.h. */
     uint64_t seed, stream; /* Its latest, to name in the report of a bug. */
 
     struct random random;
@@ -184,7 +196,8 @@ struct cluster {
 
     /* Scratch space, which carries nothing from one event to the next. */
     struct message *inbox;
-    uint16_t *watched;
+    uint16_t *watched, *pinged; /* See tick.c and exchange.h. */
+    int pinged_count;
     uint64_t
         *drawn_for; /* The number of the last message or sample that each node was drawn for. */
     uint64_t draw_number;
@@ -206,7 +219,7 @@ struct view {
 
 static inline struct view view_of(const struct cluster *cluster, int node)
 {
-    size_t row = (size_t)node * cluster->node_count;
+    size_t row = node * row_length(cluster->node_count);
     int64_t clock_ns = world_clock_ns(cluster->world, cluster->nodes[node].host);
     return (struct view){
         .cluster = (struct cluster *)cluster,
@@ -216,7 +229,7 @@ static inline struct view view_of(const struct cluster *cluster, int node)
         .now_ms = (uint64_t)(cluster->wall_origin_ns + clock_ns) / NS_PER_MS,
         .flags = cluster->flags + row,
         .pongs = cluster->pongs + row,
-        .peers = cluster->peers + row,
+        .peers = cluster->peers + (size_t)node * cluster->node_count,
         .shards = cluster->shards + (size_t)node * cluster->shard_count,
     };
 }
@@ -262,7 +275,7 @@ static inline int view_quorum(const struct view *view)
 static inline int view_next_flagged(const struct view *view, int peer, uint16_t wanted)
 {
     int node_count = view->cluster->node_count;
-    for (; peer + GLANCE_PEERS <= node_count; peer += GLANCE_PEERS) {
+    for (; peer + GLANCE_PEERS <= (int)row_length(node_count); peer += GLANCE_PEERS) {
         uint16_t seen = 0;
         for (int i = 0; i < GLANCE_PEERS; i++)
             seen |= view->flags[peer + i];
@@ -271,7 +284,7 @@ static inline int view_next_flagged(const struct view *view, int peer, uint16_t 
     }
     while (peer < node_count && !(view->flags[peer] & wanted))
         peer++;
-    return peer;
+    return MIN(peer, node_count);
 }
 
 static inline bool view_holds_writes(const struct view *view)

@@ -3,6 +3,7 @@
 #include "models/redis/cluster/node/bus.h"
 #include "models/redis/cluster/node/detection.h"
 #include "models/redis/cluster/node/election.h"
+#include "models/redis/cluster/node/exchange.h"
 #include "models/redis/cluster/node/manual_failover.h"
 #include "models/redis/cluster/node/membership.h"
 #include "models/redis/cluster/node/node_table.h"
@@ -33,53 +34,48 @@ struct watch_list {
 
 enum { NOT_IDLE = PEER_SELF | PEER_UNLINKED | PEER_REFUSED | PEER_PINGED | PEER_HANDSHAKE };
 
+enum { NEVER_WATCHED = PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS };
+/* Multiplying eight bytes of 0 or 1 by this gathers them as the bits of the highest. */
+#define BYTES_TO_BITS UINT64_C(0x0102040810204080)
 enum { HORIZON_MS = 2000 }; /* Some tick runs in every second, so a later deadline can wait. */
 
-struct search {
-    uint32_t due;   /* A pong before this stamp calls for a ping. */
-    int32_t margin; /* The least lead over `due` among the idle peers. */
-    int count;
-};
-
-/* Whether a run of peers would change nothing. The loop has no branch, so it is vectorised. */
-static bool can_pass_over(const struct view *view, const struct search *search, int first)
+/* Marks those of a run of peers that need a look. Returns the least lead over `due`, the stamp
+ * before which a pong calls for a ping, among the rest. It has no branch, so it is vectorised. */
+static inline int32_t glance(const struct view *view, int first, uint32_t due, int32_t margin,
+                             uint8_t *restrict marks)
 {
-    uint16_t flags = 0;
-    int32_t leads = 0;
-    for (int peer = first; peer < first + GLANCE_PEERS; peer++) {
-        flags |= view->flags[peer];
-        leads |= pong_stamp_lead(view->pongs[peer], search->due + search->margin);
+    const uint16_t *flags = view->flags + first;
+    const uint32_t *pongs = view->pongs + first;
+    for (int i = 0; i < GLANCE_PEERS; i++) {
+        int32_t lead = pong_stamp_lead(pongs[i], due);
+        int32_t is_due = (lead < 0) | ((flags[i] & NOT_IDLE) != 0);
+        marks[i] = is_due & !(flags[i] & NEVER_WATCHED);
+        margin = MIN(margin, (lead | -is_due) & INT32_MAX);
     }
-    return !(flags & NOT_IDLE) && leads >= 0;
+    return margin;
 }
 
-static inline void list_one_by_one(const struct view *view, struct search *search, int first,
-                                   int end)
-{
-    for (int peer = first; peer < end; peer++) {
-        int32_t lead = pong_stamp_lead(view->pongs[peer], search->due);
-        if (!(view->flags[peer] & NOT_IDLE) && lead >= 0) {
-            search->margin = MIN(search->margin, lead);
-        } else if (!(view->flags[peer] & (PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS))) {
-            view->cluster->watched[search->count++] = peer;
-            __builtin_prefetch(&view->peers[peer]);
-        }
-    }
-}
-
-static struct watch_list watch_list_of(const struct view *view)
+WITH_WIDE_VECTORS static struct watch_list watch_list_of(const struct view *view)
 {
     const struct cluster *cluster = view->cluster;
     int64_t due_ms = view->now_ms - view->config->ping_interval_ms;
-    struct search search = {.due = pong_stamp(due_ms), .margin = pong_stamp(HORIZON_MS)};
-    int first = 0;
-    for (; first + GLANCE_PEERS <= cluster->node_count; first += GLANCE_PEERS)
-        if (!can_pass_over(view, &search, first))
-            list_one_by_one(view, &search, first, first + GLANCE_PEERS);
-    list_one_by_one(view, &search, first, cluster->node_count);
-    int64_t oldest_ms = pong_stamp_ms(search.due + search.margin, due_ms);
-    return (struct watch_list){cluster->watched, search.count,
-                               oldest_ms + view->config->ping_interval_ms};
+    uint32_t due = pong_stamp(due_ms);
+    int32_t margin = pong_stamp(HORIZON_MS);
+    int count = 0;
+    for (int first = 0; first < cluster->node_count; first += GLANCE_PEERS) {
+        uint64_t words[GLANCE_PEERS / 8];
+        margin = glance(view, first, due, margin, (uint8_t *)words);
+        uint64_t bits = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+            bits |= GUINT64_FROM_LE(words[i]) * BYTES_TO_BITS >> 56 << 8 * i;
+        for (; bits; bits &= bits - 1) {
+            int peer = first + __builtin_ctzll(bits);
+            cluster->watched[count++] = peer;
+            __builtin_prefetch(&view->peers[peer]);
+        }
+    }
+    int64_t oldest_ms = pong_stamp_ms(due + margin, due_ms);
+    return (struct watch_list){cluster->watched, count, oldest_ms + view->config->ping_interval_ms};
 }
 
 static void arm(struct view *view, int64_t at_ns)
@@ -233,7 +229,7 @@ static void ping_at_random(struct view *view)
         oldest = MAX(oldest, age);
     }
     if (chosen != NOBODY)
-        bus_ping(view, chosen);
+        exchange_ping(view, chosen);
 }
 
 /* R15, R19. Returns the next deadline. */
@@ -263,7 +259,7 @@ static int64_t watch_peer(struct view *view, int peer)
     int64_t overdue_ms =
         pong_stamp_ms(view->pongs[peer], view->now_ms) + view->config->ping_interval_ms;
     if (!(*flags & PEER_PINGED) && view->now_ms > overdue_ms)
-        bus_ping(view, peer);
+        exchange_ping(view, peer);
     if (*flags & PEER_PINGED)
         return await_answer(view, peer);
     /* Throttled connects are spaced from the last, and only their ticks can ping. */
@@ -320,6 +316,7 @@ static void run(struct view *view)
         ping_at_random(view);
     }
     int64_t deadline_ms = watch_peers(view);
+    exchange_send(view);
     if (process->manual.ends_ms)
         manual_failover_tick(view);
     election_step(view);
@@ -331,6 +328,7 @@ static void run(struct view *view)
     int ticks = is_busy(view) ? 1 : TICKS_PER_SECOND - ticks_into_second;
     arm(view, process->tick_ns + ticks * process->tick_period_ns);
     tick_need_after(view, deadline_ms);
+    exchange_hear_pongs(view);
 }
 
 void tick_fire(struct view *view)

@@ -16,6 +16,8 @@
 #include "sim/base/aligned.h"
 #include "sim/world/faults.h"
 
+#define PROMPT_TRIP_NS (NOMINAL_TICK_NS / 20)
+#define MOST_SLOWER_SHARE 0.01
 /* Wall clocks start far enough from 0 for that to be long ago, whatever steps they take. */
 #define WALL_EPOCH_NS (100 * NS_PER_YEAR)
 
@@ -105,11 +107,11 @@ static void allocate_block(struct cluster *cluster)
     size_t shards = reserve(cluster, count * cluster->shard_count, sizeof *cluster->shards);
     size_t nodes = reserve(cluster, count, sizeof *cluster->nodes);
     size_t histories = reserve(cluster, count, sizeof *cluster->histories);
-    size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs);
+    size_t pongs = reserve(cluster, count * row_length(count), sizeof *cluster->pongs);
     size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
     size_t primaries = reserve(cluster, cluster->shard_count, sizeof *cluster->reshard_primaries);
     size_t claims = reserve(cluster, count * cluster->claim_words, sizeof *cluster->claims);
-    size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
+    size_t flags = reserve(cluster, count * row_length(count), sizeof *cluster->flags);
     size_t members = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->members);
     size_t starts = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->bucket_starts);
     size_t samples = reserve(cluster, node_table_sample_room(count), sizeof *cluster->samples);
@@ -124,6 +126,8 @@ static void allocate_block(struct cluster *cluster)
     cluster->reshard_primaries = (int32_t *)(block + primaries);
     cluster->claims = (uint64_t *)(block + claims);
     cluster->flags = (uint16_t *)(block + flags);
+    for (size_t i = 0; i < count * row_length(count); i++)
+        cluster->flags[i] = PEER_SELF;
     cluster->members = (uint16_t *)(block + members);
     cluster->bucket_starts = (uint16_t *)(block + starts);
     cluster->samples = (uint16_t *)(block + samples);
@@ -164,6 +168,7 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .report_tables = g_new0(struct report_table, node_count),
         .inbox = g_malloc(message_bytes(most_entries)),
         .watched = g_new(uint16_t, node_count),
+        .pinged = g_new(uint16_t, node_count),
         .drawn_for = g_new0(uint64_t, node_count),
     };
     message_store_init(&cluster->messages, most_entries);
@@ -198,6 +203,7 @@ void cluster_free(struct cluster *cluster)
     free(cluster->block);
     g_free(cluster->inbox);
     g_free(cluster->watched);
+    g_free(cluster->pinged);
     g_free(cluster->drawn_for);
     g_free(cluster);
 }
@@ -228,6 +234,13 @@ void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
     cluster->random = random_stream(seed, batch, PROTOCOL_STREAM);
     cluster->servers.random = random_stream(seed, batch, SERVER_STREAM);
     cluster->shared_table.oldest_sample = cluster->shared_table.samples_drawn;
+}
+
+void cluster_hasten_pings(struct cluster *cluster)
+{
+    cluster->has_prompt_pings =
+        !cluster->settings->bus_message_ns &&
+        network_late_share(cluster->world->network, PROMPT_TRIP_NS) < MOST_SLOWER_SHARE;
 }
 
 void cluster_observe(struct cluster *cluster, struct node_observer observer)

@@ -55,6 +55,8 @@ static void *create(const struct setup *setup, struct world *world, uint64_t see
     struct cluster *cluster = cluster_new(setup->settings, world, layout->shard_of_host,
                                           layout->no_failover, layout->hosts, seed, stream);
     serving_use_slots(cluster, layout->slots);
+    if (!setup->exact && !setup->lossy)
+        cluster_hasten_pings(cluster);
     return cluster;
 }
 

@@ -1,0 +1,13 @@
+/* exchange.h: a tick's pings, and their pongs.
+ *
+ * Nearly all of a cluster's events are these. Where a round trip is nothing beside a tick, and
+ * nothing can hold one up, the two nodes are handed each other's messages within the tick. The
+ * messages and their effects are the same as over the network. */
+#pragma once
+#include "models/redis/cluster/node/state.h"
+
+/* As bus_ping, but the ping may wait for exchange_send. */
+void exchange_ping(struct view *view, int peer);
+/* All of a tick's pings leave before it hears any pong. */
+void exchange_send(struct view *view);
+void exchange_hear_pongs(struct view *view);
