@@ -115,6 +115,7 @@ const struct message *bus_hand_over(struct view *view, enum message_type type,
 {
     bool is_known = !(reader->flags[view->self] & PEER_UNKNOWN);
     write_message(view, view->cluster->inbox, type, reader->self, NOBODY, is_known ? reader : NULL);
+    view->cluster->world->events++; /* It costs about as much as one. */
     return view->cluster->inbox;
 }
 
