@@ -334,10 +334,10 @@ static double episode_work_s(const struct revision *revision, bool exploring)
     double sample_s = revision->found.sample_work_s;
     if (exploring)
         return fmin(revision->pilot->work_s / 2, 4 * MOST_SAMPLES * sample_s);
+    double fewest_s = fmin(FEWEST_SAMPLES, 2 / revision->found.concentration) * sample_s;
     if (revision->setup->run->duration_ns)
-        return FEWEST_SAMPLES * sample_s;
-    return CLAMP(revision->found.needed_work_s / STUDY_EPISODES, FEWEST_SAMPLES * sample_s,
-                 MOST_SAMPLES * sample_s);
+        return fewest_s;
+    return CLAMP(revision->found.needed_work_s / STUDY_EPISODES, fewest_s, MOST_SAMPLES * sample_s);
 }
 
 /* What the precision seems to need, or all that the settings allow. */

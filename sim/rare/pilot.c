@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "sim/study/goal.h"
+
 /* Of the work: spread without regard to the pilot run, in case that has misjudged a cell. */
 #define DEFENSIVE_SHARE 0.2
 /* Of a cell's squared mean: counted as variance, since its number of samples is random too. */
@@ -15,6 +17,8 @@
 #define RISK_PER_CLASS 3
 /* Of a metric: the most that the surprises of one cell are expected to add. */
 #define MOST_SURPRISING_SHARE 0.25
+/* Of the work that a metric needs: how far the precautions may overstate it, once it is seen. */
+#define OVERSTATEMENT 2
 enum { BALANCING_ROUNDS = 4 };
 
 struct pilot pilot_new(const struct strata *strata)
@@ -161,22 +165,27 @@ static void add_spread(struct spread *into, const struct spread *from, double fa
         into->overlaps[order] += factor * from->overlaps[order];
 }
 
+/* Of each cell's samples, in units of `scale`. */
+struct moments {
+    struct spread squares;
+    double mean, fourth;
+};
+
 /* Where a few of one class's samples do most of its harm, another class of that stratum may have
  * shown none by mere luck. It is taken to be alike, times the chance of such luck. */
 static void doubt_quiet_cells(const struct analysis *analysis, struct spread *spreads,
-                              const double *fourth_moments)
+                              const struct moments *moments)
 {
     const struct cell *cells = analysis->findings.cells;
-    g_autofree struct spread *seen =
-        g_memdup2(spreads, (size_t)analysis->findings.cell_count * sizeof *spreads);
     for_each_cell (i, analysis) {
         int first = i - i % DANGER_CLASSES;
         for (int other = first; cells[i].rate_per_s > 0 && other < first + DANGER_CLASSES;
              other++) {
-            if (other == i || fourth_moments[other] <= 0)
+            const struct moments *seen = &moments[other];
+            if (other == i || seen->fourth <= 0)
                 continue;
-            double harmful = fmin(1, pow(seen[other].variance, 2) / fourth_moments[other]);
-            add_spread(&spreads[i], &seen[other],
+            double harmful = fmin(1, pow(seen->squares.variance, 2) / seen->fourth);
+            add_spread(&spreads[i], &seen->squares,
                        pow(1 - harmful, cells[i].samples) *
                            pow(fmin(1, cells[other].rate_per_s / cells[i].rate_per_s), 2));
         }
@@ -204,48 +213,94 @@ static int needed_overlaps(const struct analysis *analysis, const struct stratum
     return MIN(setup->type->further_faults(setup->setup, stratum->fault, metric), OVERLAP_ORDERS);
 }
 
-static void measure_spreads(struct analysis *analysis, int metric, double x_per_s)
+/* What it would take to make a metric precise if it had all of the work to itself. */
+static double least_work_s(const struct analysis *analysis, const struct spread *spreads)
+{
+    const struct cell *cells = analysis->findings.cells;
+    double root = 0;
+    for_each_cell (i, analysis)
+        root += cells[i].rate_per_s * sqrt(spreads[i].variance * cells[i].work_s);
+    return pow(root / analysis->error, 2);
+}
+
+static struct moments *measure_moments(const struct analysis *analysis, int metric, double ratio,
+                                       double scale)
 {
     const struct pilot *pilot = analysis->pilot;
-    const struct cell *cells = analysis->findings.cells;
-    double y_per_s = analysis->findings.y_per_s[metric], ratio = x_per_s / y_per_s;
-    double negligible_per_s = analysis->setup->metrics[metric].negligible * y_per_s;
-    /* An estimate is answered once four allowances are negligible. */
-    double scale = fmax(x_per_s, negligible_per_s / 4 / analysis->error);
-    struct spread *spreads = analysis->spreads[metric] =
-        g_new0(struct spread, analysis->findings.cell_count);
-    g_autofree double *means = g_new0(double, analysis->findings.cell_count);
-    g_autofree double *fourth_moments = g_new0(double, analysis->findings.cell_count);
-    for (guint i = 0; scale > 0 && i < pilot->samples->len; i++) {
+    struct moments *all = g_new0(struct moments, analysis->findings.cell_count);
+    for (guint i = 0; i < pilot->samples->len; i++) {
         const struct pilot_sample *sample = sample_at(pilot, i);
         double residual = residual_of(&sample->all, metric, ratio) / scale;
         struct spread squares = {.variance = residual * residual};
         for (int order = 0; order < OVERLAP_ORDERS; order++)
             squares.overlaps[order] =
                 pow(residual_of(&sample->overlaps[order], metric, ratio) / scale, 2);
-        int cell = cell_of(sample);
-        add_spread(&spreads[cell], &squares, 1 / cells[cell].samples);
-        means[cell] += residual / cells[cell].samples;
-        fourth_moments[cell] += pow(residual, 4) / cells[cell].samples;
+        struct moments *moments = &all[cell_of(sample)];
+        double samples = analysis->findings.cells[cell_of(sample)].samples;
+        add_spread(&moments->squares, &squares, 1 / samples);
+        moments->mean += residual / samples;
+        moments->fourth += pow(residual, 4) / samples;
     }
-    doubt_quiet_cells(analysis, spreads, fourth_moments);
+    return all;
+}
+
+/* Adds what the pilot run may have missed to the spreads that it saw. */
+static void take_precautions(const struct analysis *analysis, int metric, double x_per_s,
+                             double scale, const struct moments *moments)
+{
+    const struct cell *cells = analysis->findings.cells;
+    struct spread *spreads = analysis->spreads[metric];
+    double negligible_per_s =
+        analysis->setup->metrics[metric].negligible * analysis->findings.y_per_s[metric];
+    doubt_quiet_cells(analysis, spreads, moments);
     add_unseen_variances(analysis, metric, analysis->error * scale);
-    double deviation = 0;
     for_each_cell (i, analysis) {
-        double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(cells[i].samples, 1));
         struct surprise surprise = surprise_of(analysis, i, metric);
         double chance = fmin(surprise_chance(analysis, i),
                              MOST_SURPRISING_SHARE * fmax(x_per_s, negligible_per_s) /
                                  (cells[i].rate_per_s * surprise.size));
-        spreads[i].variance = fmax(0, spreads[i].variance - known * means[i] * means[i]);
-        if (scale > 0)
-            add_doubt(&spreads[i], surprise,
-                      fmax(0, pow(surprise.size / scale, 2) * chance - spreads[i].variance));
+        add_doubt(&spreads[i], surprise,
+                  fmax(0, pow(surprise.size / scale, 2) * chance - spreads[i].variance));
         /* Even if the pilot run has seen no such meeting, only more overlaps can lessen this. */
         for (int order = 0; order < needed_overlaps(analysis, cells[i].stratum, metric); order++)
             spreads[i].overlaps[order] = spreads[i].variance;
-        deviation += cells[i].rate_per_s * sqrt(spreads[i].variance);
     }
+}
+
+static void measure_spreads(struct analysis *analysis, int metric, double x_per_s)
+{
+    const struct sampler_setup *setup = analysis->setup;
+    struct pilot_findings *findings = &analysis->findings;
+    double y_per_s = findings->y_per_s[metric];
+    /* An estimate is answered once four allowances are negligible. */
+    double scale = fmax(x_per_s, setup->metrics[metric].negligible * y_per_s / 4 / analysis->error);
+    if (scale <= 0)
+        return;
+    g_autofree struct moments *moments = measure_moments(analysis, metric, x_per_s / y_per_s, scale);
+    g_autofree struct spread *seen = g_new(struct spread, findings->cell_count);
+    for_each_cell (i, analysis) {
+        double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(findings->cells[i].samples, 1));
+        seen[i] = moments[i].squares;
+        seen[i].variance = fmax(0, seen[i].variance - known * pow(moments[i].mean, 2));
+    }
+    struct spread *spreads = analysis->spreads[metric] =
+        g_memdup2(seen, (size_t)findings->cell_count * sizeof *seen);
+    take_precautions(analysis, metric, x_per_s, scale, moments);
+
+    struct patience patience = goal_patience(
+        &(struct goal){setup->run, setup->metrics, .chosen = setup->chosen}, (size_t)metric, x_per_s == 0);
+    double seen_s = least_work_s(analysis, seen), feared_s = least_work_s(analysis, spreads);
+    /* The study will give up on it, so it is only worth a good estimate of what was seen. */
+    if (patience.is_side_metric && feared_s > (x_per_s ? OVERSTATEMENT : 1) * patience.work_s) {
+        seen_s = feared_s = seen_s > patience.work_s ? 0 : seen_s;
+        for_each_cell (i, analysis)
+            spreads[i] = seen_s ? seen[i] : (struct spread){0};
+    }
+    findings->needed_work_s = fmax(findings->needed_work_s,
+                                   fmin(seen_s ? sqrt(seen_s * feared_s) : feared_s, patience.work_s));
+    double deviation = 0;
+    for_each_cell (i, analysis)
+        deviation += findings->cells[i].rate_per_s * sqrt(spreads[i].variance);
     for_each_cell (i, analysis)
         add_spread(&spreads[i], &spreads[i],
                    pow(MOST_DEVIATION / fmax(deviation, MOST_DEVIATION), 2) - 1);
@@ -284,39 +339,28 @@ static double needed_work_s(const struct analysis *analysis, int metric)
     return work_s;
 }
 
-/* The pilot run errs on the high side, so it needs a margin to say that a study will give up. */
-static bool is_out_of_reach(const struct sampler_setup *setup, int metric, double needed_s)
-{
-    return setup->run->is_first_look &&
-           metric != slo_leading_metric(setup->metrics, setup->chosen) &&
-           needed_s > 3 * SIDE_METRIC_WORK_S;
-}
-
 /* A study lasts until its slowest metric is precise, so each round gives more weight to those that
  * the last would have left behind. */
 static void balance_metrics(struct analysis *analysis)
 {
     struct pilot_findings *findings = &analysis->findings;
-    double weights[SCORE_METRICS], needs_s[SCORE_METRICS];
+    double weights[SCORE_METRICS], needs_s[SCORE_METRICS], most_s = 0;
     for (int round = 0; round < BALANCING_ROUNDS; round++) {
         for_each_cell (i, analysis)
             findings->cells[i].spread = (struct spread){0};
         for (int metric = 0; metric < SCORE_METRICS; metric++) {
             if (!analysis->spreads[metric])
                 continue;
-            weights[metric] =
-                round ? weights[metric] * sqrt(needs_s[metric] / findings->needed_work_s) : 1;
+            weights[metric] = round ? weights[metric] * sqrt(needs_s[metric] / most_s) : 1;
             for_each_cell (i, analysis)
                 add_spread(&findings->cells[i].spread, &analysis->spreads[metric][i],
                            weights[metric]);
         }
         share_work(analysis);
-        findings->needed_work_s = DBL_MIN;
+        most_s = DBL_MIN;
         for (int metric = 0; metric < SCORE_METRICS; metric++) {
             needs_s[metric] = analysis->spreads[metric] ? needed_work_s(analysis, metric) : 0;
-            if (round && is_out_of_reach(analysis->setup, metric, needs_s[metric]))
-                needs_s[metric] = 0;
-            findings->needed_work_s = fmax(findings->needed_work_s, needs_s[metric]);
+            most_s = fmax(most_s, needs_s[metric]);
         }
     }
 }
@@ -339,9 +383,10 @@ struct pilot_findings pilot_analyse(const struct pilot *pilot, const struct samp
             measure_spreads(&analysis, metric, x_per_s);
     }
     balance_metrics(&analysis);
-    for_each_cell (i, &analysis)
-        analysis.findings.sample_work_s +=
-            analysis.findings.cells[i].share * analysis.findings.cells[i].work_s;
+    for (const struct cell *cell = analysis.findings.cells; cell < analysis.findings.cells + cell_count; cell++) {
+        analysis.findings.sample_work_s += cell->share * cell->work_s;
+        analysis.findings.concentration += cell->share * cell->share;
+    }
     for (int metric = 0; metric < SCORE_METRICS; metric++)
         g_free(analysis.spreads[metric]);
     return analysis.findings;

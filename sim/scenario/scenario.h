@@ -12,11 +12,9 @@ struct run_settings {
     int64_t max_batches;        /* For each point; 0: none. */
     int64_t seed;
     /* No metric, precision or amount of work was asked for. Then a metric beside the leading one is
-     * made precise only if that takes no more than SIDE_METRIC_WORK_S. */
+     * made precise only if that is quick; see goal.h. */
     bool is_first_look;
 };
-
-#define SIDE_METRIC_WORK_S 20.0
 
 struct point {
     const void *config; /* Laid out by the model's `params`. */

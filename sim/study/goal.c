@@ -8,6 +8,7 @@
 enum {
     CHEAP_BATCHES = 32,         /* Under a second: for what is negligible. */
     GIVE_UP_BATCHES = 512,      /* Some seconds: for what is hardly seen. */
+    SIDE_METRIC_BATCHES = 1024,
     EXPECTATION_BATCHES = 4096, /* A minute or two: for an undecided expectation. */
 };
 /* Under this many events tell neither the size of a metric nor the work that it needs. */
@@ -83,6 +84,16 @@ static struct target target_of(const struct goal *goal, size_t metric)
     return (struct target){goal->run->precision, .negligible = goal->metrics[metric].negligible};
 }
 
+struct patience goal_patience(const struct goal *goal, size_t metric, bool is_hardly_seen)
+{
+    bool is_side_metric =
+        goal->run->is_first_look && (int)metric != slo_leading_metric(goal->metrics, goal->chosen);
+    double batches = is_hardly_seen   ? GIVE_UP_BATCHES
+                     : is_side_metric ? SIDE_METRIC_BATCHES
+                                      : INFINITY;
+    return (struct patience){batches * ORDINARY_BATCH_S, is_side_metric};
+}
+
 double goal_metric_growth(const struct goal *goal, const struct tally *tallies, uint64_t batches,
                           size_t metric)
 {
@@ -100,12 +111,9 @@ double goal_metric_growth(const struct goal *goal, const struct tally *tallies, 
     double to_answered = growth_to(tally, kind, target_of(goal, metric));
     /* Fewer than FEW_EVENTS give an interval wider than this. */
     bool hardly_seen = of_rare_events || !meets(tally, kind, (struct target){.precision = 0.95}, 1);
-    bool is_aside =
-        goal->run->is_first_look && (int)metric != slo_leading_metric(goal->metrics, goal->chosen);
-    double limit = hardly_seen ? GIVE_UP_BATCHES
-                   : is_aside  ? SIDE_METRIC_WORK_S / ORDINARY_BATCH_S
-                               : INFINITY;
-    if (is_aside && to_answered > growth_allowed(goal, limit, batches))
+    struct patience patience = goal_patience(goal, metric, hardly_seen);
+    double limit = patience.work_s / ORDINARY_BATCH_S;
+    if (patience.is_side_metric && to_answered > growth_allowed(goal, limit, batches))
         limit = CHEAP_BATCHES;
     return fmin(to_answered, growth_allowed(goal, limit, batches));
 }
