@@ -28,6 +28,7 @@ enum {
 #define DRIFT_SHARE 0.15            /* Of a stratum's work, for the places of the leaders. */
 #define WORK_FOR_A_CANDIDATE_S 4e-6 /* Drawing one costs a hundredth of this. */
 #define PAIRED_BUSY_SHARE 0.1 /* Above this, the trunk's number of faults is a notable noise. */
+#define SURELY_ONE 1.25
 #define TRIFLING_PART 0.02
 #define FEARED_SHARE 0.6 /* Of the branches of branches. */
 #define FIRST_OVERLAPS 0.5
@@ -151,7 +152,8 @@ struct revision {
     const struct strata *strata;
     const struct pilot *pilot;
     struct pilot_findings found;
-    double *planned; /* For each cell: its samples in an episode. */
+    double *planned; /* For each cell: its samples from one trunk. */
+    int trunks;      /* Of an episode. */
 };
 
 /* The trunk supplies the states that branches start from, so the more often it has a fault in
@@ -202,8 +204,11 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
         if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
             revision->planned[i] = fmin(revision->planned[i], busy * work_s / cell->work_s);
-        if (revision->planned[i] > 0.5) /* A whole number has no noise of its own. */
-            revision->planned[i] = round(revision->planned[i]);
+        /* A whole number has no noise of its own. Nor has any from 1 up that is corrected for. */
+        if (revision->planned[i] > 0.5)
+            revision->planned[i] =
+                fmax(round(revision->planned[i]),
+                     stratum_is_stationary(cell->stratum, revision->setup) * SURELY_ONE);
     }
 }
 
@@ -329,7 +334,8 @@ static double neglected_per_s(const struct revision *revision, int metric)
     return sum;
 }
 
-static double episode_work_s(const struct revision *revision, bool exploring)
+/* Of one trunk with its branches. */
+static double trunk_work_s(const struct revision *revision, bool exploring)
 {
     double sample_s = revision->found.sample_work_s;
     if (exploring)
@@ -337,7 +343,8 @@ static double episode_work_s(const struct revision *revision, bool exploring)
     double fewest_s = fmin(FEWEST_SAMPLES, 2 / revision->found.concentration) * sample_s;
     if (revision->setup->run->duration_ns)
         return fewest_s;
-    return CLAMP(revision->found.needed_work_s / STUDY_EPISODES, fewest_s, MOST_SAMPLES * sample_s);
+    return CLAMP(revision->found.needed_work_s / STUDY_EPISODES / revision->trunks, fewest_s,
+                 MOST_SAMPLES * sample_s);
 }
 
 /* What the precision seems to need, or all that the settings allow. */
@@ -346,7 +353,8 @@ static double study_work_s(const struct revision *revision)
     const struct run_settings *run = revision->setup->run;
     int64_t episodes = run->duration_ns ? run->replications : run->max_batches;
     return fmin(revision->found.needed_work_s,
-                episodes ? (double)episodes * episode_work_s(revision, false) : INFINITY);
+                episodes ? (double)episodes * revision->trunks * trunk_work_s(revision, false)
+                         : INFINITY);
 }
 
 static bool needs_another_round(const struct revision *revision, int round)
@@ -357,7 +365,7 @@ static bool needs_another_round(const struct revision *revision, int round)
     double study_s = study_work_s(revision);
     /* The first round alone may misjudge the need too. */
     bool has_room = (round == 1 && study_s == revision->found.needed_work_s) ||
-                    pilot->work_s + episode_work_s(revision, true) < MOST_PILOT_SHARE * study_s;
+                    pilot->work_s + trunk_work_s(revision, true) < MOST_PILOT_SHARE * study_s;
     for (const struct cell *cell = revision->found.cells;
          has_room && cell < revision->found.cells + revision->found.cell_count; cell++)
         if (cell->share > NOTABLE_SHARE && cell->samples < FIRST_SAMPLES * (1 + 10 * cell->share))
@@ -371,14 +379,16 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
                        const struct strata *strata, const struct pilot *pilot, int round)
 {
     g_autofree double *planned = g_new0(double, strata->count *DANGER_CLASSES);
-    struct revision revision = {setup, strata, pilot, pilot_analyse(pilot, setup, strata), planned};
+    allocation->pairs_trunks =
+        !setup->run->duration_ns && strata_busy_share(strata, setup) > PAIRED_BUSY_SHARE;
+    struct revision revision = {setup,   strata,
+                                pilot,   pilot_analyse(pilot, setup, strata),
+                                planned, allocation_trunks(allocation, setup)};
     bool exploring = needs_another_round(&revision, round);
-    double work_s = plan_trunk(allocation, &revision, episode_work_s(&revision, exploring));
+    double work_s = plan_trunk(allocation, &revision, trunk_work_s(&revision, exploring));
     plan_cells(&revision, allocation->span_ns, work_s, exploring);
     /* A busy trunk is looked at about as often as its state changes. */
     double changes = strata->rate_per_s[STRATUM_MAJOR] * (double)allocation->span_ns / NS_PER_S;
-    allocation->pairs_trunks =
-        !setup->run->duration_ns && strata_busy_share(strata, setup) > PAIRED_BUSY_SHARE;
     allocation->sites = (int)ceil(fmin(changes * strata_busy_share(strata, setup) / 2, MOST_SITES));
     for (int i = 0; i < strata->count; i++)
         plan_stratum(allocation, &revision, i, exploring);

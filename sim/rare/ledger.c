@@ -34,12 +34,6 @@ void ledger_free(struct ledger *ledger)
     g_free(ledger);
 }
 
-static void empty(struct ledger *ledger)
-{
-    g_array_set_size(ledger->causes, 0);
-    g_array_set_size(ledger->sizes, 0);
-}
-
 void ledger_blame(struct ledger *ledger, cause_set cause, int metric, double x)
 {
     guint i = 0;
@@ -56,7 +50,7 @@ void ledger_note(struct ledger *ledger, int metric, double size, double weight)
     g_array_append_vals(ledger->sizes, &(struct sized){metric, size, weight}, 1);
 }
 
-void ledger_move(struct ledger *into, struct ledger *from, uint64_t metrics, double factor)
+void ledger_add(struct ledger *into, const struct ledger *from, uint64_t metrics, double factor)
 {
     for (guint i = 0; i < from->causes->len; i++) {
         const struct cause_score *score = &g_array_index(from->causes, struct cause_score, i);
@@ -69,7 +63,6 @@ void ledger_move(struct ledger *into, struct ledger *from, uint64_t metrics, dou
         if (metrics >> sized->metric & 1)
             ledger_note(into, sized->metric, sized->size, factor * sized->weight);
     }
-    empty(from);
 }
 
 void ledger_settle(struct ledger *ledger, const double *y, const struct metric *metrics,
@@ -91,5 +84,6 @@ void ledger_settle(struct ledger *ledger, const double *y, const struct metric *
         if (sized->weight > 0)
             tally_duration(&batch->tallies[sized->metric], sized->size, sized->weight);
     }
-    empty(ledger);
+    g_array_set_size(ledger->causes, 0);
+    g_array_set_size(ledger->sizes, 0);
 }

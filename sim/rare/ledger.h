@@ -13,8 +13,8 @@ void ledger_free(struct ledger *ledger); /* Accepts NULL. */
 void ledger_blame(struct ledger *ledger, cause_set cause, int metric, double x);
 /* For the metric's histogram. */
 void ledger_note(struct ledger *ledger, int metric, double size, double weight);
-/* Adds `factor` times what `from` has of some metrics, and empties it. */
-void ledger_move(struct ledger *into, struct ledger *from, uint64_t metrics, double factor);
+/* Adds `factor` times what `from` has of some metrics. */
+void ledger_add(struct ledger *into, const struct ledger *from, uint64_t metrics, double factor);
 /* Adds it to a batch as one episode with these denominators, and empties it. */
 void ledger_settle(struct ledger *ledger, const double *y, const struct metric *metrics,
                    const struct fault_plan *plan, struct batch *batch);

@@ -276,7 +276,8 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
     double scale = fmax(x_per_s, setup->metrics[metric].negligible * y_per_s / 4 / analysis->error);
     if (scale <= 0)
         return;
-    g_autofree struct moments *moments = measure_moments(analysis, metric, x_per_s / y_per_s, scale);
+    g_autofree struct moments *moments =
+        measure_moments(analysis, metric, x_per_s / y_per_s, scale);
     g_autofree struct spread *seen = g_new(struct spread, findings->cell_count);
     for_each_cell (i, analysis) {
         double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(findings->cells[i].samples, 1));
@@ -287,17 +288,18 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
         g_memdup2(seen, (size_t)findings->cell_count * sizeof *seen);
     take_precautions(analysis, metric, x_per_s, scale, moments);
 
-    struct patience patience = goal_patience(
-        &(struct goal){setup->run, setup->metrics, .chosen = setup->chosen}, (size_t)metric, x_per_s == 0);
+    struct give_up_limit give_up =
+        goal_give_up_limit(&(struct goal){setup->run, setup->metrics, .chosen = setup->chosen},
+                           (size_t)metric, x_per_s == 0);
     double seen_s = least_work_s(analysis, seen), feared_s = least_work_s(analysis, spreads);
     /* The study will give up on it, so it is only worth a good estimate of what was seen. */
-    if (patience.is_side_metric && feared_s > (x_per_s ? OVERSTATEMENT : 1) * patience.work_s) {
-        seen_s = feared_s = seen_s > patience.work_s ? 0 : seen_s;
+    if (give_up.is_side_metric && feared_s > (x_per_s ? OVERSTATEMENT : 1) * give_up.work_s) {
+        seen_s = feared_s = seen_s > give_up.work_s ? 0 : seen_s;
         for_each_cell (i, analysis)
             spreads[i] = seen_s ? seen[i] : (struct spread){0};
     }
-    findings->needed_work_s = fmax(findings->needed_work_s,
-                                   fmin(seen_s ? sqrt(seen_s * feared_s) : feared_s, patience.work_s));
+    findings->needed_work_s = fmax(
+        findings->needed_work_s, fmin(seen_s ? sqrt(seen_s * feared_s) : feared_s, give_up.work_s));
     double deviation = 0;
     for_each_cell (i, analysis)
         deviation += findings->cells[i].rate_per_s * sqrt(spreads[i].variance);
@@ -383,7 +385,8 @@ struct pilot_findings pilot_analyse(const struct pilot *pilot, const struct samp
             measure_spreads(&analysis, metric, x_per_s);
     }
     balance_metrics(&analysis);
-    for (const struct cell *cell = analysis.findings.cells; cell < analysis.findings.cells + cell_count; cell++) {
+    for (const struct cell *cell = analysis.findings.cells;
+         cell < analysis.findings.cells + cell_count; cell++) {
         analysis.findings.sample_work_s += cell->share * cell->work_s;
         analysis.findings.concentration += cell->share * cell->share;
     }

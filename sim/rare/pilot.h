@@ -62,7 +62,7 @@ struct pilot_findings {
     double y_per_s[SCORE_METRICS];
     double background_share; /* The largest part of a metric that the trunk alone supplies. */
     double sample_work_s;    /* Of the sample that a typical part of the work goes to. */
-    double concentration; /* Of the work: 1 over the number of cells that it really goes to. */
+    double concentration;    /* Of the work: 1 over the number of cells that it really goes to. */
     double needed_work_s;    /* To reach the precision, at a guess. */
 };
 

@@ -1,13 +1,8 @@
 #include "sim/rare/run.h"
 
-#include <math.h>
-
 #include "sim/rare/incident_cost.h"
 #include "sim/world/faults.h"
 
-/* The study's own random streams, numbered clear of a model's and the world's. */
-#define PURPOSE_OCCURRENCES (UINT64_C(1) << 33)
-#define PURPOSE_SCHEDULE (PURPOSE_OCCURRENCES + 16)
 /* A clone's stream is its trunk's, plus a multiple of this. */
 #define STREAM_STEP (UINT64_C(1) << 36)
 
@@ -19,15 +14,6 @@ static const struct system_type *type_of(const struct run *run)
 static struct world *world_of(const struct run *run)
 {
     return type_of(run)->world(run->system);
-}
-
-static void *system_at(struct forest *forest, int generation)
-{
-    const struct sampler_setup *setup = forest->setup;
-    void **system = &forest->generations[generation].system;
-    if (!*system)
-        *system = setup->type->create(setup->setup, &forest->score, forest->batch);
-    return *system;
 }
 
 /* Call this after any change to the run's open occurrences, scale or level. */
@@ -78,8 +64,8 @@ static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival
     forest->generations[run->generation].work_s = run->state.work_s;
     double served = forest->score.weight * (1 - before.harm) / NS_PER_S;
     if (before.quiescent) {
-        forest->quiescent_s += served * (double)(run->state.now_ns - before.now_ns);
-        forest->skipped_s += served * (double)(world_of(run)->skipped_ns - skipped_ns);
+        forest->score.quiescent_s += served * (double)(run->state.now_ns - before.now_ns);
+        forest->score.skipped_s += served * (double)(world_of(run)->skipped_ns - skipped_ns);
     }
     incident_cost_pass_time(run, run->state.now_ns - before.now_ns);
     /* What is left to recover from may be weeks away, such as a move of primaries back home. */
@@ -95,7 +81,7 @@ struct run run_begin(struct forest *forest, uint64_t stream)
 {
     struct run run = {
         .forest = forest,
-        .system = system_at(forest, 0),
+        .system = forest_system(forest, 0),
         .random = random_stream(forest->batch->seed, stream, PURPOSE_OCCURRENCES),
         .next_major_ns = TIME_NEVER,
         .next_minor_ns = -1,
@@ -133,7 +119,7 @@ static struct run clone_of(struct run *run)
     struct forest *forest = run->forest;
     run_collect(run);
     struct run clone = *run;
-    clone.system = system_at(forest, ++clone.generation);
+    clone.system = forest_system(forest, ++clone.generation);
     forest->stream += STREAM_STEP;
     clone.random = random_stream(forest->batch->seed, forest->stream, PURPOSE_OCCURRENCES);
     type_of(run)->copy(clone.system, run->system, forest->stream);
@@ -141,189 +127,98 @@ static struct run clone_of(struct run *run)
         run_start_faults(&clone);
         clone.scripted_until_ns = run->scripted_until_ns;
     }
-    clone.overlap_sites = 0;
+    clone.sites.count = 0;
     return clone;
 }
 
-static int danger_of(const struct run *run, const struct fault *fault, const uint32_t *targets,
-                     uint32_t count, uint32_t *host_count)
+struct candidate_fault run_draw_fault(const struct run *run, int stratum, struct random *random)
 {
-    *host_count = faults_hosts(world_of(run), fault, targets, count, run->forest->hosts);
-    return type_of(run)->danger(run->system, run->forest->hosts, *host_count);
+    return candidate_draw(run->forest, run->system, stratum,
+                          run->forest->strata->items[stratum].fault, random);
 }
 
-struct strike run_draw_strike(const struct run *run, int stratum, struct random *random)
-{
-    struct strike strike = {.stratum = stratum};
-    const struct fault *fault = run->forest->strata->items[stratum].fault;
-    uint32_t *targets = run->forest->targets;
-    if (fault) {
-        strike.target_count = faults_choose(world_of(run), fault, random, targets);
-        strike.danger = danger_of(run, fault, targets, strike.target_count, &strike.host_count);
-    }
-    return strike;
-}
-
-/* In a large system two faults seldom meet where it hurts. So a branch of a branch aims: it picks a
- * danger class, the worse the likelier, and then a target of that class. */
-struct aim {
-    double chances[DANGER_CLASSES];
-    double factors[DANGER_CLASSES]; /* How many times as likely that makes a target. */
-};
-
-static struct aim aim_of(const struct run *run, const struct fault *fault)
-{
-    static const double preference[DANGER_CLASSES] = {1, 2, 10, 20};
-    double counts[DANGER_CLASSES] = {0}, preferences = 0;
-    g_autofree uint32_t *targets = g_new(uint32_t, faults_most_targets(world_of(run)));
-    uint32_t count = fault->count == 1 ? faults_candidates(world_of(run), fault, targets) : 0;
-    for (uint32_t i = 0, hosts; i < count; i++)
-        counts[danger_of(run, fault, &targets[i], 1, &hosts)]++;
-    for (int danger = 0; danger < DANGER_CLASSES; danger++)
-        preferences += counts[danger] ? preference[danger] : 0;
-    struct aim aim;
-    for (int danger = 0; danger < DANGER_CLASSES; danger++) {
-        aim.chances[danger] = counts[danger] ? preference[danger] / preferences : 0;
-        aim.factors[danger] = counts[danger] ? aim.chances[danger] * count / counts[danger] : 1;
-    }
-    return aim;
-}
-
-static struct occurrence *open_occurrence(struct run *run, struct strike strike)
+static struct occurrence *open_occurrence(struct run *run, struct candidate_fault candidate)
 {
     struct forest *forest = run->forest;
-    const struct stratum *stratum = &forest->strata->items[strike.stratum];
-    const struct stratum_plan *plan = &forest->allocation->strata[strike.stratum];
+    const struct stratum *stratum = &forest->strata->items[candidate.stratum];
+    const struct stratum_plan *plan = &forest->allocation->strata[candidate.stratum];
     if (run->open.count == MOST_OPEN || forest->setup->exact)
         return NULL;
-    double factor = run->open.count ? aim_of(run, stratum->fault).factors[strike.danger] : 0;
+    double factor = run->open.count ? overlap_aim(forest, run->system, candidate) : 0;
     struct occurrence *occurrence = &run->open.items[run->open.count++];
     *occurrence = (struct occurrence){
-        .stratum = strike.stratum,
+        .stratum = candidate.stratum,
         .start_ns = run->state.now_ns,
         .rate_per_s = stratum->rate_per_s,
-        .density = plan->density[strike.danger],
+        .density = plan->density[candidate.danger],
         .overlap_odds_s = factor * plan->overlap_share / stratum->rate_per_s,
     };
     return occurrence;
 }
 
-static int64_t strike_world(struct run *run, struct strike strike, int64_t length_ns)
+static int64_t inject_into_world(struct run *run, struct candidate_fault candidate,
+                                 int64_t length_ns)
 {
     const struct forest *forest = run->forest;
-    const struct fault *fault = forest->strata->items[strike.stratum].fault;
+    const struct fault *fault = forest->strata->items[candidate.stratum].fault;
     uint32_t number = (uint32_t)(fault - forest->setup->faults->faults);
     int64_t span_ns = faults_strike_targets(world_of(run), number, forest->targets,
-                                            strike.target_count, length_ns);
+                                            candidate.target_count, length_ns);
     run->state.recovered = false;
     return MIN(run->state.now_ns + span_ns, TIME_NEVER);
 }
 
-void run_strike(struct run *run, struct strike strike, int64_t length_ns)
+void run_inject(struct run *run, struct candidate_fault candidate, int64_t length_ns)
 {
     run_collect(run);
-    struct occurrence *occurrence = open_occurrence(run, strike);
-    int64_t end_ns = strike_world(run, strike, length_ns);
+    struct occurrence *occurrence = open_occurrence(run, candidate);
+    int64_t end_ns = inject_into_world(run, candidate, length_ns);
     if (occurrence)
         occurrence->end_ns = end_ns;
     run->state.quiescent = false;
     reweigh(run);
 }
 
-struct overlap_draws overlap_draws_new(struct random *random)
-{
-    struct overlap_draws draws;
-    for (int i = 0; i < OVERLAP_DRAWS; i++)
-        draws.of[i] = random_unit(random);
-    return draws;
-}
-
-/* Few second faults fall where they do harm, so chance would be most of their noise. They follow a
- * Kronecker sequence from a random start instead: each is uniform, and together they are even. */
-static struct overlap_draws next_second_fault(struct overlap_draws *last)
-{
-    static const double steps[OVERLAP_DRAWS] = {G_SQRT2 - 1, 0.6180339887498949, 0.7320508075688772,
-                                                0.1622776601683795};
-    for (int i = 0; i < OVERLAP_DRAWS; i++)
-        last->of[i] = fmod(last->of[i] + steps[i], 1);
-    return *last;
-}
-
-static void plan_overlaps(struct run *run, const struct occurrence *occurrence)
-{
-    const struct forest *forest = run->forest;
-    if (run->given == sampler_depth(forest->setup))
-        return;
-    double overlaps = forest->allocation->strata[occurrence->stratum]
-                          .overlaps[MIN(run->given - 1, FURTHER_FAULT)];
-    for (int left = (int)(overlaps + random_unit(&run->random)); left > 0; left--) {
-        struct overlap_draws draws = run->given == 1 ? next_second_fault(forest->second_faults)
-                                                     : overlap_draws_new(&run->random);
-        int64_t at_ns = overlap_time_ns(occurrence, forest->setup, draws.of[DRAW_TIME]);
-        int place = run->overlap_sites++;
-        g_assert(place < MOST_OVERLAP_SITES);
-        for (; place > 0 && run->sites[place - 1].at_ns < at_ns; place--)
-            run->sites[place] = run->sites[place - 1];
-        run->sites[place] = (struct overlap_site){at_ns, draws};
-    }
-}
-
 /* A minor fault's branch starts from a healthy system in which nothing else happens. */
-static void follow_minor(struct run *branch, struct strike strike, int64_t length_ns)
+static void follow_minor(struct run *branch, struct candidate_fault candidate, int64_t length_ns)
 {
+    branch->scale =
+        1 / branch->forest->allocation->strata[candidate.stratum].density[candidate.danger];
     reweigh(branch);
-    if (!branch->forest->strata->items[strike.stratum].fault) {
+    if (!branch->forest->strata->items[candidate.stratum].fault) {
         run_follow(branch, branch->state.now_ns + length_ns, ARRIVE_SIMULATED);
         return;
     }
-    int64_t end_ns = strike_world(branch, strike, length_ns);
-    branch->open = (struct open_set){1, {{strike.stratum, .end_ns = end_ns, .given = true}}};
+    int64_t end_ns = inject_into_world(branch, candidate, length_ns);
+    branch->open = (struct open_set){1, {{candidate.stratum, .end_ns = end_ns, .given = true}}};
     branch->given = 1;
     run_follow(branch, TIME_NEVER, ARRIVE_ANYHOW);
 }
 
-void run_branch(struct run *run, struct strike strike, int64_t length_ns)
+void run_branch(struct run *run, struct candidate_fault candidate, int64_t length_ns)
 {
     struct run branch = clone_of(run);
-    branch.split_stratum = run->given ? -1 : strike.stratum;
+    branch.split_stratum = run->given ? -1 : candidate.stratum;
     branch.level = branch.birth_level = 0;
-    if (run->forest->strata->items[strike.stratum].kind != STRATUM_MAJOR) {
-        follow_minor(&branch, strike, length_ns);
+    if (run->forest->strata->items[candidate.stratum].kind != STRATUM_MAJOR) {
+        follow_minor(&branch, candidate, length_ns);
         end_harm(&branch);
     } else if (run->open.count < MOST_OPEN) {
-        run_strike(&branch, strike, length_ns);
+        run_inject(&branch, candidate, length_ns);
         struct occurrence *occurrence = &branch.open.items[branch.open.count - 1];
         occurrence->given = true;
         branch.given++;
-        plan_overlaps(&branch, occurrence);
+        branch.sites = overlap_plan(run->forest, occurrence, branch.given, &branch.random);
         run_follow(&branch, TIME_NEVER, ARRIVE_ANYHOW);
     }
     run_collect(&branch);
     reweigh(run);
 }
 
-/* Failure biasing: a branch gets a branch with one more fault. */
 static void branch_overlap(struct run *run, struct overlap_draws draws)
 {
     struct forest *forest = run->forest;
-    double left = draws.of[DRAW_STRATUM];
-    int stratum = 0;
-    for (int i = 0; i < forest->strata->count && left >= 0; i++) {
-        stratum = forest->allocation->strata[i].overlap_share > 0 ? i : stratum;
-        left -= forest->allocation->strata[i].overlap_share;
-    }
-    struct aim aim = aim_of(run, forest->strata->items[stratum].fault);
-    int wanted = -1; /* Any, if the fault hits several targets. */
-    left = draws.of[DRAW_CLASS];
-    for (int danger = 0; danger < DANGER_CLASSES && left >= 0; danger++) {
-        wanted = aim.chances[danger] > 0 ? danger : wanted;
-        left -= aim.chances[danger];
-    }
-    struct strike strike;
-    do
-        strike = run_draw_strike(run, stratum, &run->random);
-    while (wanted >= 0 && strike.danger != wanted);
-
+    struct candidate_fault candidate = overlap_draw(forest, run->system, draws, &run->random);
     run_collect(run);
     struct yield *yield =
         forest->pilot && run->given <= OVERLAP_ORDERS ? &forest->overlaps[run->given - 1] : NULL;
@@ -331,8 +226,8 @@ static void branch_overlap(struct run *run, struct overlap_draws draws)
         score_add_all(&yield->score, &forest->score, -1);
         yield->work_s -= forest->work_s;
     }
-    run_branch(run, strike,
-               stratum_length_ns(&forest->strata->items[stratum], draws.of[DRAW_LENGTH]));
+    run_branch(run, candidate,
+               stratum_length_ns(&forest->strata->items[candidate.stratum], draws.of[DRAW_LENGTH]));
     if (yield) {
         score_add_all(&yield->score, &forest->score, 1);
         yield->work_s += forest->work_s;
@@ -392,7 +287,7 @@ static int64_t scripted_ns(const struct run *run, uint32_t number, int64_t from_
                      : TIME_NEVER;
 }
 
-/* Strikes with the faults that are scheduled for this time, and returns the next such time. */
+/* Injects the faults that are scheduled for this time, and returns the next such time. */
 static int64_t follow_script(struct run *run)
 {
     const struct fault_plan *plan = run->forest->setup->faults;
@@ -411,35 +306,35 @@ static int64_t follow_script(struct run *run)
     return next_ns;
 }
 
-static void strike_naturally(struct run *run, enum stratum_kind kind)
+static void inject_naturally(struct run *run, enum stratum_kind kind)
 {
     const struct strata *strata = run->forest->strata;
     int stratum = strata_draw(strata, kind, &run->random);
-    struct strike strike = run_draw_strike(run, stratum, &run->random);
+    struct candidate_fault candidate = run_draw_fault(run, stratum, &run->random);
     int64_t length_ns = stratum_length_ns(&strata->items[stratum], random_unit(&run->random));
     if (kind == STRATUM_MAJOR)
-        run_strike(run, strike, length_ns);
+        run_inject(run, candidate, length_ns);
     else
-        strike_world(run, strike, length_ns);
+        inject_into_world(run, candidate, length_ns);
 }
 
 /* Lets all happen that is due now. Returns when a major fault or a branch is next due. */
-static int64_t strike_due(struct run *run)
+static int64_t inject_due(struct run *run)
 {
     const double *rates_per_s = run->forest->strata->rate_per_s;
     int64_t now_ns = run->state.now_ns;
-    while (run->overlap_sites && run->sites[run->overlap_sites - 1].at_ns <= now_ns)
-        branch_overlap(run, run->sites[--run->overlap_sites].draws);
+    while (overlap_next_ns(&run->sites) <= now_ns)
+        branch_overlap(run, run->sites.items[--run->sites.count].draws);
     if (run->next_major_ns <= now_ns) {
-        strike_naturally(run, STRATUM_MAJOR);
+        inject_naturally(run, STRATUM_MAJOR);
         run->next_major_ns = poisson_next_ns(&run->random, rates_per_s[STRATUM_MAJOR], now_ns);
     }
     int64_t next_ns = MIN(run->next_major_ns, follow_script(run));
     if (run->next_minor_ns >= 0 && run->next_minor_ns <= now_ns) {
-        strike_naturally(run, STRATUM_MINOR);
+        inject_naturally(run, STRATUM_MINOR);
         run->next_minor_ns = -1;
     }
-    return run->overlap_sites ? MIN(next_ns, run->sites[run->overlap_sites - 1].at_ns) : next_ns;
+    return MIN(next_ns, overlap_next_ns(&run->sites));
 }
 
 static int64_t next_minor_ns(struct run *run)
@@ -480,7 +375,7 @@ bool run_step(struct run *run, int64_t until_ns, enum arrival_plan arrival)
     int64_t end_ns = has_end ? setup->run->duration_ns : TIME_NEVER;
     if (run->state.now_ns >= MIN(until_ns, end_ns) || *run->forest->batch->abandon)
         return false;
-    int64_t fault_ns = strike_due(run);
+    int64_t fault_ns = inject_due(run);
     int64_t other_ns = MIN(next_minor_ns(run), open_next_ns(&run->open, setup, run->state.now_ns));
     int64_t next_ns = MIN(MIN(fault_ns, other_ns), MIN(until_ns, end_ns));
     bool is_ready = next_ns == fault_ns && fault_ns < TIME_NEVER;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "sim/rare/episode.h"
+#include "sim/rare/run.h"
 #include "sim/study/outcome.h"
 
 /* The pilot run's streams lie past those of any batch or replication. */

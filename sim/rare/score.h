@@ -19,6 +19,9 @@ struct score {
     double weight;         /* Of whatever is observed now; 0 while nothing is measured. */
     struct tally *tallies; /* Borrowed, for the percentiles; NULL while none are kept. */
     double x[SCORE_METRICS], y[SCORE_METRICS];
+    /* The time in which minor faults were held back, and the time that was fast-forwarded. Both
+     * count only the share that was served. */
+    double quiescent_s, skipped_s;
     /* Of whatever is observed now. Systems share the score, so each sets this whenever it is
      * called, and scores what has built up before it changes its mind. See blame.h. */
     cause_set cause;
@@ -74,4 +77,6 @@ static inline void score_add_all(struct score *into, const struct score *from, d
         into->x[metric] += factor * from->x[metric];
         into->y[metric] += factor * from->y[metric];
     }
+    into->quiescent_s += factor * from->quiescent_s;
+    into->skipped_s += factor * from->skipped_s;
 }

@@ -37,6 +37,13 @@ static inline double strata_meeting_odds(const struct strata *strata,
 {
     return 30 * strata_busy_share(strata, setup);
 }
+/* Whether its branches are alike at all times. A run with a start and an end may differ near them.
+ */
+static inline bool stratum_is_stationary(const struct stratum *stratum,
+                                         const struct sampler_setup *setup)
+{
+    return stratum->kind != STRATUM_MAJOR || !setup->run->duration_ns;
+}
 /* The length of the occurrence at a position between 0 and 1 within the stratum. */
 int64_t stratum_length_ns(const struct stratum *stratum, double position);
 

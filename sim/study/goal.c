@@ -6,8 +6,8 @@
 
 /* Limits on work, in batches of ordinary cost. See point_description.batch_cost. */
 enum {
-    CHEAP_BATCHES = 32,         /* Under a second: for what is negligible. */
-    GIVE_UP_BATCHES = 512,      /* Some seconds: for what is hardly seen. */
+    CHEAP_BATCHES = 32,    /* Under a second: for what is negligible. */
+    GIVE_UP_BATCHES = 512, /* Some seconds: for what is hardly seen. */
     SIDE_METRIC_BATCHES = 1024,
     EXPECTATION_BATCHES = 4096, /* A minute or two: for an undecided expectation. */
 };
@@ -84,14 +84,14 @@ static struct target target_of(const struct goal *goal, size_t metric)
     return (struct target){goal->run->precision, .negligible = goal->metrics[metric].negligible};
 }
 
-struct patience goal_patience(const struct goal *goal, size_t metric, bool is_hardly_seen)
+struct give_up_limit goal_give_up_limit(const struct goal *goal, size_t metric, bool is_hardly_seen)
 {
     bool is_side_metric =
         goal->run->is_first_look && (int)metric != slo_leading_metric(goal->metrics, goal->chosen);
     double batches = is_hardly_seen   ? GIVE_UP_BATCHES
                      : is_side_metric ? SIDE_METRIC_BATCHES
                                       : INFINITY;
-    return (struct patience){batches * ORDINARY_BATCH_S, is_side_metric};
+    return (struct give_up_limit){batches * ORDINARY_BATCH_S, is_side_metric};
 }
 
 double goal_metric_growth(const struct goal *goal, const struct tally *tallies, uint64_t batches,
@@ -111,9 +111,9 @@ double goal_metric_growth(const struct goal *goal, const struct tally *tallies, 
     double to_answered = growth_to(tally, kind, target_of(goal, metric));
     /* Fewer than FEW_EVENTS give an interval wider than this. */
     bool hardly_seen = of_rare_events || !meets(tally, kind, (struct target){.precision = 0.95}, 1);
-    struct patience patience = goal_patience(goal, metric, hardly_seen);
-    double limit = patience.work_s / ORDINARY_BATCH_S;
-    if (patience.is_side_metric && to_answered > growth_allowed(goal, limit, batches))
+    struct give_up_limit give_up = goal_give_up_limit(goal, metric, hardly_seen);
+    double limit = give_up.work_s / ORDINARY_BATCH_S;
+    if (give_up.is_side_metric && to_answered > growth_allowed(goal, limit, batches))
         limit = CHEAP_BATCHES;
     return fmin(to_answered, growth_allowed(goal, limit, batches));
 }

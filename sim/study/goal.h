@@ -14,12 +14,13 @@ struct goal {
 
 /* The most work that a metric's precision is worth. A *side metric* is one that nobody asked for,
  * and it is not attempted if it would take more. */
-struct patience {
+struct give_up_limit {
     double work_s;
     bool is_side_metric;
 };
 
-struct patience goal_patience(const struct goal *goal, size_t metric, bool is_hardly_seen);
+struct give_up_limit goal_give_up_limit(const struct goal *goal, size_t metric,
+                                        bool is_hardly_seen);
 
 /* A *growth* is a multiple of the work so far, supposing that further episodes are like those seen.
  * It is 1 where no more work is called for. `tallies` has the sums of `batches` for each metric. */
