@@ -144,8 +144,7 @@ static void finds_what_one_zone_takes_with_it(void **state G_GNUC_UNUSED)
 
 static void points_out_settings_that_need_a_workload(void **state G_GNUC_UNUSED)
 {
-    assert_findings("redis: {min-replicas-to-write: 1, cluster-allow-reads-when-down: yes}",
-                    ARGUMENTS("taken to be writes", "reads-when-down has no effect"));
+    assert_findings("redis: {min-replicas-to-write: 1}", ARGUMENTS("taken to be writes"));
 }
 
 static void names_the_classic_risks_of_sentinel(void **state G_GNUC_UNUSED)

@@ -92,10 +92,6 @@ static void complete(struct setup *setup, struct point_description *description)
         description_finding(
             description,
             "cluster-replica-no-failover is on: only a manual failover replaces a primary");
-    if (!setup->demand && setup->settings->allow_reads_when_down)
-        description_finding(description,
-                            "cluster-allow-reads-when-down has no effect without a workload: "
-                            "a shard that serves only reads counts as down");
 }
 
 const struct variant cluster_variant = {

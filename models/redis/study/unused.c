@@ -106,8 +106,6 @@ static void describe_minor_settings(const struct setup *setup,
         description_minor(description, "redis.cluster-message-gossip-perc", NULL);
     if (!server->append_only)
         description_minor(description, "redis.fsync", NULL);
-    if (!setup->demand)
-        description_minor(description, "redis.cluster-allow-reads-when-down", NULL);
     if (setup->layout.hosts <= 2 * setup->layout.shards) /* No replica is spare. */
         description_minor(description, "redis.cluster-*migration*", NULL);
     if (!writes)

@@ -400,7 +400,7 @@ struct oracle *oracle_new(const struct setup *setup, const struct fleet *fleet, 
     int64_t today_ns = world_calendar_ns(fleet->world);
     struct ideal_client *client =
         setup->demand ? NULL
-                      : ideal_client_new(setup->layout.shards, setup->slo.latency_ns, score,
+                      : ideal_client_new(service_part_count(setup), setup->slo.latency_ns, score,
                                          REDIS_UNAVAILABILITY, today_ns);
     *oracle = (struct oracle){
         .setup = setup,

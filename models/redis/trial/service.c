@@ -15,11 +15,18 @@ struct service {
     struct ideal_client *client;
     int64_t late_ns;
     int *shard_served_on; /* For each host: a shard, or NOBODY. */
+    int *shard_read_on;   /* Likewise, if it serves at least the reads. */
+    double read_share;    /* Of the requests: those that are judged apart as reads. */
     int *servers_of_shard, *slots_of_shard;
     int unserved_slots;
     double downtime_s;
     int64_t counted_until_ns;
 };
+
+int service_part_count(const struct setup *setup)
+{
+    return setup->layout.shards * (setup->settings->allow_reads_when_down ? 2 : 1);
+}
 
 struct service *service_new(const struct setup *setup, const struct fleet *fleet,
                             struct ideal_client *client, int64_t now_ns)
@@ -32,6 +39,8 @@ struct service *service_new(const struct setup *setup, const struct fleet *fleet
         .client = client,
         .late_ns = setup->slo.latency_ns,
         .shard_served_on = g_new(int, layout->hosts),
+        .shard_read_on = g_new(int, layout->hosts),
+        .read_share = setup->settings->allow_reads_when_down ? 1 - IDEAL_WRITE_SHARE : 0,
         .servers_of_shard = g_new(int, layout->shards),
         .slots_of_shard = g_new(int, layout->shards),
     };
@@ -48,7 +57,7 @@ void service_reset(struct service *service, int64_t now_ns)
     memset(service->servers_of_shard, 0, layout->shards * sizeof(int));
     memcpy(service->slots_of_shard, layout->slots_of_shard, layout->shards * sizeof(int));
     for (int host = 0; host < layout->hosts; host++)
-        service->shard_served_on[host] = NOBODY;
+        service->shard_served_on[host] = service->shard_read_on[host] = NOBODY;
     service_review_all(service, now_ns);
 }
 
@@ -59,6 +68,7 @@ void service_copy(struct service *to, const struct service *from)
     to->downtime_s = from->downtime_s;
     to->counted_until_ns = from->counted_until_ns;
     memcpy(to->shard_served_on, from->shard_served_on, layout->hosts * sizeof(int));
+    memcpy(to->shard_read_on, from->shard_read_on, layout->hosts * sizeof(int));
     memcpy(to->servers_of_shard, from->servers_of_shard, layout->shards * sizeof(int));
     memcpy(to->slots_of_shard, from->slots_of_shard, layout->shards * sizeof(int));
 }
@@ -66,6 +76,7 @@ void service_copy(struct service *to, const struct service *from)
 void service_free(struct service *service)
 {
     g_free(service->shard_served_on);
+    g_free(service->shard_read_on);
     g_free(service->servers_of_shard);
     g_free(service->slots_of_shard);
     g_free(service);
@@ -125,27 +136,39 @@ static double resent_share(const struct service *service, uint32_t host)
     return fmax(0, now - usual) / (1 - usual);
 }
 
-/* Of the requests to a host that serves. */
-static double bad_share(const struct service *service, int host)
+/* Of some requests to a host that serves, of which `write_share` are writes. */
+static double bad_share(const struct service *service, int host, double write_share)
 {
-    double refused =
-        server_allows_write(fleet_servers(service->fleet), host) ? 0 : IDEAL_WRITE_SHARE;
+    double refused = server_allows_write(fleet_servers(service->fleet), host) ? 0 : write_share;
     return 1 - (1 - refused) * (1 - delayed_share(service, (uint32_t)host)) *
                    (1 - resent_share(service, (uint32_t)host));
 }
 
-/* `host` serves the shard, or is NOBODY if it is not known which does. */
-static void tell_client(struct service *service, int shard, int host, int64_t now_ns)
+/* How some share of a shard's requests fare. `likely_host` is the first to try, or NOBODY. */
+static struct part_state part_of(const struct service *service, const int *shard_on, int shard,
+                                 int likely_host, double share, double write_share)
+{
+    int host = likely_host != NOBODY && shard_on[likely_host] == shard ? likely_host : NOBODY;
+    for (int other = 0; host == NOBODY && other < service->layout->hosts; other++)
+        host = shard_on[other] == shard ? other : NOBODY;
+    return (struct part_state){share * service->slots_of_shard[shard] / SLOT_COUNT, host != NOBODY,
+                               host == NOBODY ? 0 : bad_share(service, host, write_share)};
+}
+
+static void tell_client(struct service *service, int shard, int likely_host, int64_t now_ns)
 {
     if (!service->client || shard == NOBODY)
         return;
-    bool served = service->servers_of_shard[shard];
-    for (int other = 0; served && host == NOBODY; other++)
-        host = service->shard_served_on[other] == shard ? other : NOBODY;
+    double rest = 1 - service->read_share;
     ideal_client_see(service->client, shard,
-                     (struct part_state){(double)service->slots_of_shard[shard] / SLOT_COUNT,
-                                         served, served ? bad_share(service, host) : 0},
+                     part_of(service, service->shard_served_on, shard, likely_host, rest,
+                             service->read_share > 0 ? 1 : IDEAL_WRITE_SHARE),
                      now_ns);
+    if (service->read_share > 0)
+        ideal_client_see(
+            service->client, service->layout->shards + shard,
+            part_of(service, service->shard_read_on, shard, likely_host, service->read_share, 0),
+            now_ns);
 }
 
 void service_review(struct service *service, int host, int64_t now_ns)
@@ -154,10 +177,14 @@ void service_review(struct service *service, int host, int64_t now_ns)
         return;
     struct node_status status = fleet_status_on(service->fleet, host);
     const struct world *world = service->fleet->world;
-    bool serving = status.shard != NOBODY && status.running && !status.stalled && status.ok &&
+    bool answers = status.shard != NOBODY && status.running && !status.stalled &&
                    request_can_pass(world, world->host_count - 1, host);
-    int before = service->shard_served_on[host];
-    int after = serving ? status.shard : NOBODY;
+    bool reads =
+        answers && (status.ok || (service->read_share > 0 &&
+                                  !server_is_starting(fleet_servers(service->fleet), host)));
+    int before = service->shard_served_on[host], read_before = service->shard_read_on[host];
+    int after = answers && status.ok ? status.shard : NOBODY;
+    int read_after = service->shard_read_on[host] = reads ? status.shard : NOBODY;
     if (after != before) {
         count_downtime(service, now_ns);
         service->shard_served_on[host] = after;
@@ -165,9 +192,10 @@ void service_review(struct service *service, int host, int64_t now_ns)
             service->unserved_slots += service->slots_of_shard[before];
         if (after != NOBODY && service->servers_of_shard[after]++ == 0)
             service->unserved_slots -= service->slots_of_shard[after];
-        tell_client(service, before, NOBODY, now_ns);
     }
-    tell_client(service, after, host, now_ns);
+    if (read_before != read_after)
+        tell_client(service, read_before, NOBODY, now_ns);
+    tell_client(service, read_after, host, now_ns);
 }
 
 void service_review_all(struct service *service, int64_t now_ns)

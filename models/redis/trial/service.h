@@ -7,6 +7,8 @@
 
 struct service;
 
+/* The ideal client's parts: the shards, and then their reads if those can outlast the writes. */
+int service_part_count(const struct setup *setup);
 /* Borrows all three, and tells the client, which may be NULL, of every change. */
 struct service *service_new(const struct setup *setup, const struct fleet *fleet,
                             struct ideal_client *client, int64_t now_ns);

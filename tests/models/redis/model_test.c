@@ -292,9 +292,23 @@ static void a_config_file_implies_its_release(void **state)
                 implied_ms + 500);
 }
 
+/* One shard of three is lost, and the other two refuse either all requests or a fifth of them. */
+static void the_ideal_client_reads_while_the_cluster_is_down(void **state G_GNUC_UNUSED)
+{
+    static const char scenario[] = "model: redis-cluster\n"
+                                   "redis: {replicas: 0, cluster-node-timeout: 1s}\n"
+                                   "faults: {it: {kind: crash, target: primary, at: 1s}}\n"
+                                   "run: {duration: 10min, replications: 4}\n";
+    assert_near(value_after(scenario, NULL, "unavailability"), 1, 0.01);
+    assert_near(value_after(scenario, OVERRIDES("redis.cluster-allow-reads-when-down=yes"),
+                            "unavailability"),
+                (1 + 2 * 0.2) / 3, 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_ideal_client_reads_while_the_cluster_is_down),
         cmocka_unit_test(a_crash_costs_its_own_slots_until_fail_and_then_all),
         cmocka_unit_test(without_full_coverage_a_crash_costs_only_its_own_slots),
         cmocka_unit_test(a_stall_that_nobody_notices_is_still_downtime),
