@@ -123,7 +123,7 @@ def overflow(row: Row) -> Scenario:
     return {
         "redis": {
             **instant,
-            "dataset": 10**9,
+            "dataset": "1GB",
             "save-per-gb": f"{durability.SYNC_S}s",
             "save": "",
             "write-rate": f"{durability.LARGE_WRITES_PER_S}/s",

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "sim/scenario/scenario.h"
+#include "sim/settings/quantity.h"
 
-#define BYTES_PER_GB 0x1p30
 #define HIGHEST_PRICE 1e12
 
 const struct param cost_params[] = {

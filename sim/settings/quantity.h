@@ -2,6 +2,8 @@
 #pragma once
 #include <stdbool.h>
 
+#define BYTES_PER_GB 0x1p30 /* As in redis.conf. */
+
 #include "sim/settings/param.h"
 
 /* Durations up to this leave room to add them to any simulated time. */

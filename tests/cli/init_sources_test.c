@@ -64,7 +64,7 @@ static void info_gives_the_version_the_size_and_the_writes(G_GNUC_UNUSED void **
     const char *draft = drafted(cachequake("init", "--info=" SEEDS "import/info.txt"));
     for (const char *const *line =
              ARGUMENTS("version: valkey-8.1 ", "dataset: 1.86GB ", "memory-per-key: 400B ",
-                       "fork-per-gb: 15ms ", "write-rate: 50/s ", "workload: {rate: 600/s");
+                       "fork-per-gb: 16.1ms ", "write-rate: 50/s ", "workload: {rate: 600/s");
          *line; line++)
         assert_contains(draft, *line);
     write_file("info.txt", "redis_version:6.2.7\r\nredis_mode:standalone\r\n");

@@ -61,7 +61,7 @@ int rig_set_up(void **state)
         .server.diskless_sync = true,
         .server.backlog_bytes = 1 << 20,
         .server.backlog_ttl_ns = 3600 * NS_PER_S,
-        .server.dataset_bytes = 1000000000, /* So that a cost for each GB is the whole cost. */
+        .server.dataset_bytes = 1 << 30, /* So that a cost for each GB is the whole cost. */
     };
     rig->network = (struct network_config){
         .zones = 1, .rtt = {DISTRIBUTION_CONSTANT, .scale_ns = 200 * NS_PER_US}, .mtu_bytes = 1500};

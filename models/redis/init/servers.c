@@ -3,10 +3,10 @@
 #include "models/redis/import/config.h"
 #include "models/redis/study/settings.h"
 #include "sim/settings/bind.h"
+#include "sim/settings/quantity.h"
 
 #define format(...) page_format(page, __VA_ARGS__)
 
-#define BYTES_PER_GB 1e9
 /* With less, the process's own memory and the fixed cost of a fork would swamp the measurement. */
 #define TELLING_BYTES 50e6
 #define SMALLEST_KEY_BYTES 32

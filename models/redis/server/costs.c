@@ -4,8 +4,7 @@
 #include <math.h>
 
 #include "sim/kernel/time.h"
-
-#define BYTES_PER_GB 1e9
+#include "sim/settings/quantity.h"
 
 static int64_t cost_ns(const struct server_settings *settings, int64_t ns_per_gb,
                        int64_t ns_per_key)

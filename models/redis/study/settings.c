@@ -89,21 +89,21 @@ const struct param redis_params[] = {
     {"write-rate", PARAM_RATE, FIELD(server.writes_per_s), .max = 1e7, .ideal = "no writes",
      .help = "The rate of writes to each shard when there is no workload; each is of "
              "`requests.write-size`"},
-    {"fork-per-gb", PARAM_DURATION, FIELD(server.fork_ns_per_gb), .fallback = "25ms",
+    {"fork-per-gb", PARAM_DURATION, FIELD(server.fork_ns_per_gb), .fallback = "27ms",
      .max = NS_PER_HOUR, .help = "How long a server stalls to fork, for each GB of the dataset"},
-    {"save-per-gb", PARAM_DURATION, FIELD(server.save_ns_per_gb), .fallback = "8s",
+    {"save-per-gb", PARAM_DURATION, FIELD(server.save_ns_per_gb), .fallback = "8.6s",
      .max = NS_PER_HOUR, .help = "Time for the forked child to make a snapshot of each GB"},
-    {"transfer-per-gb", PARAM_DURATION, FIELD(server.transfer_ns_per_gb), .fallback = "8s",
+    {"transfer-per-gb", PARAM_DURATION, FIELD(server.transfer_ns_per_gb), .fallback = "8.6s",
      .max = NS_PER_HOUR,
      .help = "Time to send a replica each GB, of the dataset or of the writes that it has missed; "
              "the default assumes 1 Gbit/s"},
-    {"flush-per-gb", PARAM_DURATION, FIELD(server.flush_ns_per_gb), .fallback = "350ms",
+    {"flush-per-gb", PARAM_DURATION, FIELD(server.flush_ns_per_gb), .fallback = "375ms",
      .max = NS_PER_HOUR,
      .help = "How long a replica stalls to free each GB of its old data; if you give this without "
              "`flush-per-key`, it is the whole cost"},
     {"flush-per-key", PARAM_DURATION, FIELD(server.flush_ns_per_key), .fallback = "900ns",
      .max = NS_PER_MS, .help = "What each key adds to that"},
-    {"load-per-gb", PARAM_DURATION, FIELD(server.load_ns_per_gb), .fallback = "2s",
+    {"load-per-gb", PARAM_DURATION, FIELD(server.load_ns_per_gb), .fallback = "2.15s",
      .max = NS_PER_HOUR,
      .help = "Time to load each GB, after a full sync or a restart; if you give this without "
              "`load-per-key`, it is the whole cost"},

@@ -99,7 +99,7 @@ static void a_long_final_save_ends_on_time_and_is_no_false_failover(void **state
 {
 #define LONG_SAVE                                                                                  \
     "faults.it={kind: rollout, target: node-0, at: 1s, for: 1s, grace: 5min}",                     \
-        "redis.dataset=5e9", "redis.load-per-gb=0s"
+        "redis.dataset=5GB", "redis.save-per-gb=8s", "redis.load-per-gb=0s"
     assert_near(value_after(once, OVERRIDES(LONG_SAVE), "rollout_ms"), 41550, 0.01);
     assert_between(value_after(once, OVERRIDES(LONG_SAVE), "false_failovers"), 0, 0);
 }

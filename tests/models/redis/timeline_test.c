@@ -138,7 +138,7 @@ static void a_restart_is_told_before_what_follows_from_it(void **state)
                         1);
     assert_tells(
         kept->pdata[0],
-        OVERRIDES("node-4 restarts with whatever it had saved, which takes 8.590 s to load",
+        OVERRIDES("node-4 restarts with whatever it had saved, which takes 8.000 s to load",
                   "node-4 accepts requests again"));
 }
 

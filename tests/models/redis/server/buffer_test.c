@@ -110,11 +110,11 @@ static void the_buffer_grows_during_the_load_and_drains_at_the_speed_of_the_link
     assert_false(sync_finishes(rig));
     server->diskless_load = LOAD_AND_SWAP;
     assert_true(sync_finishes(rig));
-    /* 100 s of transfer leave 500 MB, which take as long again at 5 MB a second more. */
+    /* 100 s of transfer leave 500 MB, which take 87 s at 5.7 MB a second more. */
     load(rig, "replica 0 0 0")->transfer_ns_per_gb = 100 * NS_PER_S;
     start_sync(rig);
     rig_await(rig, NOTICE_FULL_SYNC_DONE, 3, 0);
-    rig_run(rig, 95000);
+    rig_run(rig, 82000);
     assert_false(server_is_synced(servers_of(rig), 3));
     rig_run(rig, 10000);
     assert_true(server_is_synced(servers_of(rig), 3));

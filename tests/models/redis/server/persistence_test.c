@@ -45,8 +45,8 @@ static void the_writes_of_fast_forwarded_time_are_saved_too(G_GNUC_UNUSED void *
 static void a_slow_save_makes_the_snapshot_older(G_GNUC_UNUSED void **state)
 {
     double writes =
-        lost(OVERRIDES(LATE, "redis.save=60 1", "redis.dataset=1000000000",
-                       "redis.save-per-gb=100s", "redis.load-per-gb=0s", "run.duration=7201h"));
+        lost(OVERRIDES(LATE, "redis.save=60 1", "redis.dataset=1GB", "redis.save-per-gb=100s",
+                       "redis.load-per-gb=0s", "run.duration=7201h"));
     assert_between(writes / 500, 100 + 161 / 2.0 - 10, 100 + 161 / 2.0 + 10);
 }
 
@@ -112,7 +112,7 @@ static void a_lost_link_and_an_unused_backlog_age_on_the_calendar(void **state) 
 
 #define BIG_AND_BUSY                                                                               \
     "model: redis-cluster\n"                                                                       \
-    "redis: {dataset: 1000000000, write-rate: 10/s, save: 59 1, save-per-gb: 0s}\n"
+    "redis: {dataset: 1GB, write-rate: 10/s, save: 59 1, save-per-gb: 0s}\n"
 
 static void forks_recur_as_a_pause_of_every_node(G_GNUC_UNUSED void **state)
 {
@@ -138,7 +138,7 @@ static void a_dataset_that_was_lost_and_refilled_must_be_loaded(G_GNUC_UNUSED vo
 {
     const char *scenario =
         "model: redis-cluster\n"
-        "redis: {dataset: 1000000000, load-per-gb: 6s}\n"
+        "redis: {dataset: 1GB, load-per-gb: 6s}\n"
         "faults:\n"
         "  wipe: {kind: crash, target: node-0, at: 1s, for: 1s, returns: empty}\n"
         "  oom: {kind: crash, target: node-0, at: 30d, for: 1s}\n"

@@ -4,7 +4,7 @@
 
 static void give_dataset(struct rig *rig, int64_t gigabytes)
 {
-    rig->settings.server.dataset_bytes = gigabytes * 1000000000;
+    rig->settings.server.dataset_bytes = gigabytes * (INT64_C(1) << 30);
     rig->settings.server.fork_ns_per_gb = 10 * NS_PER_MS;
     rig->settings.server.transfer_ns_per_gb = 8 * NS_PER_S;
     rig->settings.server.load_ns_per_gb = 4 * NS_PER_S;
