@@ -1,5 +1,6 @@
 #include "sim/rare/allocation.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "sim/world/faults.h"
@@ -38,6 +39,7 @@ enum {
 void allocation_clear(struct allocation *allocation)
 {
     g_clear_pointer(&allocation->strata, g_free);
+    g_clear_pointer(&allocation->windows, g_free);
 }
 
 static double occurrences(const struct allocation *allocation, const struct stratum *stratum)
@@ -176,8 +178,10 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 4 * pilot->start_work_s));
+    double of_background = CLAMP(
+        revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.05, 0.45);
     double share = 0.02 + fmax(0.2 * strata_busy_share(revision->strata, revision->setup),
-                               0.45 * revision->found.background_share);
+                               of_background * revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns =
         sampler_whole_periods_ns(setup, MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S)));
@@ -314,6 +318,7 @@ static double allowance(const struct allocation *allocation, const struct revisi
             stratum_unseen(cell->stratum, revision->setup, metric, revision->found.y_per_s[metric]);
         double branches = fmax(1, plan->overlaps[SECOND_FAULT] / FEWEST_OVERLAPS);
         double size =
+            cell->heaviest *
             fmax(unseen.lone_size, unseen_meeting_size(unseen, branches, of_meetings / density));
         /* A class that needs another fault is also reached from that one, and allowed for there. */
         if (revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
@@ -335,7 +340,7 @@ static double neglected_per_s(const struct revision *revision, int metric)
 }
 
 /* Of one trunk with its branches. */
-static double trunk_work_s(const struct revision *revision, bool exploring)
+static double planned_work_s(const struct revision *revision, bool exploring)
 {
     double sample_s = revision->found.sample_work_s;
     if (exploring)
@@ -353,7 +358,7 @@ static double study_work_s(const struct revision *revision)
     const struct run_settings *run = revision->setup->run;
     int64_t episodes = run->duration_ns ? run->replications : run->max_batches;
     return fmin(revision->found.needed_work_s,
-                episodes ? (double)episodes * revision->trunks * trunk_work_s(revision, false)
+                episodes ? (double)episodes * revision->trunks * planned_work_s(revision, false)
                          : INFINITY);
 }
 
@@ -365,7 +370,7 @@ static bool needs_another_round(const struct revision *revision, int round)
     double study_s = study_work_s(revision);
     /* The first round alone may misjudge the need too. */
     bool has_room = (round == 1 && study_s == revision->found.needed_work_s) ||
-                    pilot->work_s + trunk_work_s(revision, true) < MOST_PILOT_SHARE * study_s;
+                    pilot->work_s + planned_work_s(revision, true) < MOST_PILOT_SHARE * study_s;
     for (const struct cell *cell = revision->found.cells;
          has_room && cell < revision->found.cells + revision->found.cell_count; cell++)
         if (cell->share > NOTABLE_SHARE && cell->samples < FIRST_SAMPLES * (1 + 10 * cell->share))
@@ -385,7 +390,7 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
                                 pilot,   pilot_analyse(pilot, setup, strata),
                                 planned, allocation_trunks(allocation, setup)};
     bool exploring = needs_another_round(&revision, round);
-    double work_s = plan_trunk(allocation, &revision, trunk_work_s(&revision, exploring));
+    double work_s = plan_trunk(allocation, &revision, planned_work_s(&revision, exploring));
     plan_cells(&revision, allocation->span_ns, work_s, exploring);
     /* A busy trunk is looked at about as often as its state changes. */
     double changes = strata->rate_per_s[STRATUM_MAJOR] * (double)allocation->span_ns / NS_PER_S;

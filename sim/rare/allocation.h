@@ -1,6 +1,7 @@
 /* allocation.h: how an episode's work is shared out. None of this affects the expected result. */
 #pragma once
 #include "sim/rare/pilot.h"
+#include "sim/rare/schedule.h"
 
 struct stratum_plan {
     /* Branches begun from the trunk, for each occurrence that the trunk has on average. */
@@ -19,6 +20,7 @@ struct allocation {
     int sites;         /* The moments at which it is branched. */
     bool pairs_trunks; /* See draw_paired_faults in episode.c. */
     struct stratum_plan *strata;
+    struct schedule_window *windows;  /* See schedule_boost. */
     double allowances[SCORE_METRICS]; /* See tally_allow. */
     double neglected_per_s[SCORE_METRICS];
 };

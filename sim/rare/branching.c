@@ -1,8 +1,11 @@
 #include "sim/rare/branching.h"
 
+#include <math.h>
+
 #include "sim/rare/drift.h"
 #include "sim/world/faults.h"
 
+enum { CELLS_OF_STRATUM = 2 * DANGER_CLASSES }; /* The second half is for the windows. */
 enum { SCHEDULE_DRAWS = 32, PURPOSES_PER_FAULT = 64 };
 
 /* Systematic sampling: each sum starts at a random fraction, and whenever it passes 1 a candidate
@@ -18,7 +21,7 @@ struct stratum_sums {
         struct random streams;
         struct overlap_draws second_faults;
         struct score score;
-    } cells[DANGER_CLASSES];
+    } cells[CELLS_OF_STRATUM];
 };
 
 struct branching {
@@ -91,7 +94,7 @@ static void draw_sums(struct stratum_sums *sums, const struct forest *forest, ui
         struct random *random = &sums[i].targets;
         *random = random_stream(forest->batch->seed, stream, purpose);
         sums[i].candidates = random_unit(random);
-        for (struct cell_sums *cell = sums[i].cells; cell < sums[i].cells + DANGER_CLASSES;
+        for (struct cell_sums *cell = sums[i].cells; cell < sums[i].cells + CELLS_OF_STRATUM;
              cell++) {
             cell->branches = random_unit(random);
             cell->length_position = random_unit(random);
@@ -143,12 +146,25 @@ static void note_sample(struct forest *forest, struct candidate_fault candidate,
     g_array_append_val(forest->pilot->samples, sample);
 }
 
-static void branch(struct branching *branching, struct candidate_fault candidate)
+static void note_candidate(const struct run *trunk, struct candidate_fault candidate,
+                           bool is_in_window)
+{
+    const struct forest *forest = trunk->forest;
+    struct stratum_counts *counts = &forest->pilot->strata[candidate.stratum];
+    bool is_major = forest->strata->items[candidate.stratum].kind == STRATUM_MAJOR;
+    counts->candidates[candidate.danger]++;
+    counts->usual_candidates += !is_in_window;
+    counts->met_alone[candidate.danger] |= !trunk->open.count;
+    counts->heaviest[candidate.danger] =
+        fmax(counts->heaviest[candidate.danger], is_major ? 1 / run_boost(trunk) : 1);
+}
+
+static void branch(struct branching *branching, struct cell_sums *cell,
+                   struct candidate_fault candidate)
 {
     struct run *trunk = branching->trunk;
     struct forest *forest = trunk->forest;
     const struct stratum *stratum = &forest->strata->items[candidate.stratum];
-    struct cell_sums *cell = &branching->strata[candidate.stratum].cells[candidate.danger];
     double density = forest->allocation->strata[candidate.stratum].density[candidate.danger];
     bool is_major = stratum->kind == STRATUM_MAJOR;
     g_autofree uint32_t *hosts =
@@ -169,14 +185,16 @@ static void branch(struct branching *branching, struct candidate_fault candidate
     if (!is_major)
         keep_harm(&forest->score, forest->setup);
     if (forest->pilot)
-        note_sample(forest, candidate, density + is_major, forest->work_s - work_s);
+        note_sample(forest, candidate, density + is_major / run_boost(trunk),
+                    forest->work_s - work_s);
     score_add_all(&cell->score, &forest->score, 1);
     forest->score = of_trunk;
     if (hosts)
         learn_replacements(branching, candidate, hosts);
 }
 
-void branching_visit(struct branching *branching, enum stratum_kind kind, double share)
+void branching_visit(struct branching *branching, enum stratum_kind kind, double share,
+                     bool is_in_window)
 {
     struct run *trunk = branching->trunk;
     struct forest *forest = trunk->forest;
@@ -195,18 +213,16 @@ void branching_visit(struct branching *branching, enum stratum_kind kind, double
             if (drifts && stratum->fault && fault_targets_places(stratum->fault))
                 forest->work_s += drift_on(branching->drift);
             struct candidate_fault candidate = run_draw_fault(trunk, index, &sums->targets);
-            if (forest->pilot) {
-                forest->pilot->strata[index].candidates[candidate.danger]++;
-                forest->pilot->strata[index].met_alone[candidate.danger] |= !trunk->open.count;
-            }
-            struct cell_sums *cell = &sums->cells[candidate.danger];
+            if (forest->pilot)
+                note_candidate(trunk, candidate, is_in_window);
+            struct cell_sums *cell = &sums->cells[is_in_window * DANGER_CLASSES + candidate.danger];
             double chance =
                 plan->density[candidate.danger] * stratum->rate_per_s * span_s / plan->candidates;
             cell->expected += chance;
             cell->branches += chance;
             if (cell->branches >= 1) {
                 cell->branches--;
-                branch(branching, candidate);
+                branch(branching, cell, candidate);
             }
         }
     }
@@ -226,9 +242,10 @@ static void add_cells(struct branching *branching, enum stratum_kind kind, doubl
 {
     struct forest *forest = branching->trunk->forest;
     uint64_t metrics = kind == STRATUM_MAJOR ? UINT64_MAX : forest->setup->minor_metrics;
-    for (int i = 0; i < forest->strata->count * DANGER_CLASSES; i++) {
-        const struct stratum *stratum = &forest->strata->items[i / DANGER_CLASSES];
-        struct cell_sums *cell = &branching->strata[i / DANGER_CLASSES].cells[i % DANGER_CLASSES];
+    for (int i = 0; i < forest->strata->count * CELLS_OF_STRATUM; i++) {
+        const struct stratum *stratum = &forest->strata->items[i / CELLS_OF_STRATUM];
+        struct cell_sums *cell =
+            &branching->strata[i / CELLS_OF_STRATUM].cells[i % CELLS_OF_STRATUM];
         if (stratum->kind != kind || cell->taken == 0)
             continue;
         double scale = factor * count_correction(cell, stratum, forest->setup);

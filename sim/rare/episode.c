@@ -128,6 +128,56 @@ static void follow_trunk(struct episode *episode, int64_t start_ns, int64_t unti
                                            allocation_trunks(forest->allocation, forest->setup));
 }
 
+/* A moment at which the trunk gets a share of its branches. */
+struct site {
+    int64_t at_ns;
+    double share;
+    bool is_in_window;
+};
+
+/* Spreads a share evenly over some time, and keeps the sites that are within the measured span. */
+static void spread_sites(struct episode *episode, GArray *sites, struct site from,
+                         int64_t length_ns)
+{
+    const struct allocation *allocation = episode->forest->allocation;
+    int64_t start_ns = episode->trunk.state.now_ns;
+    int count = (int)ceil(from.share * allocation->sites);
+    for (int i = 0; i < count; i++) {
+        double position = (i + random_unit(&episode->random)) / count;
+        struct site site = {from.at_ns + (int64_t)(position * (double)length_ns),
+                            from.share / count, from.is_in_window};
+        if (site.at_ns >= start_ns && site.at_ns - start_ns < allocation->span_ns)
+            g_array_append_val(sites, site);
+    }
+}
+
+static int compare_sites(const void *one, const void *other)
+{
+    int64_t first = ((const struct site *)one)->at_ns, second = ((const struct site *)other)->at_ns;
+    return (first > second) - (first < second);
+}
+
+static GArray *draw_sites(struct episode *episode)
+{
+    const struct allocation *allocation = episode->forest->allocation;
+    const struct fault_plan *plan = episode->forest->setup->faults;
+    int64_t start_ns = episode->trunk.state.now_ns;
+    GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct site));
+    spread_sites(episode, sites, (struct site){start_ns, .share = 1}, allocation->span_ns);
+    for (uint32_t i = 0; allocation->windows && i < plan->count; i++) {
+        struct schedule_window window = allocation->windows[i];
+        double share = window.boost * (double)window.length_ns / (double)allocation->span_ns;
+        int64_t at_ns = start_ns + window.lead_ns - window.length_ns;
+        while (share > 0 &&
+               (at_ns = schedule_next_ns(plan, episode->trunk.schedule_seed, i, at_ns + 1)) <
+                   start_ns + allocation->span_ns + window.lead_ns)
+            spread_sites(episode, sites, (struct site){at_ns - window.lead_ns, share, true},
+                         window.length_ns);
+    }
+    g_array_sort(sites, compare_sites);
+    return sites;
+}
+
 void episode_run(struct forest *forest, uint64_t stream)
 {
     const struct sampler_setup *setup = forest->setup;
@@ -140,8 +190,8 @@ void episode_run(struct forest *forest, uint64_t stream)
     forest->example_random = random_stream(seed, stream, PURPOSE_EXAMPLES);
     struct branching *branching = branching_new(&episode.trunk, stream);
     double start_work_s = forest->work_s - work_s;
-    branching_visit(branching, STRATUM_MINOR, 1);
-    branching_visit(branching, STRATUM_BACKGROUND, 1);
+    branching_visit(branching, STRATUM_MINOR, 1, false);
+    branching_visit(branching, STRATUM_BACKGROUND, 1, false);
 
     work_s = forest->work_s;
     if (setup->run->duration_ns)
@@ -156,17 +206,16 @@ void episode_run(struct forest *forest, uint64_t stream)
         (struct score){forest->score.weight, forest->pilot ? NULL : forest->batch->tallies,
                        .ledger = forest->pilot ? NULL : forest->ledger};
     int64_t start_ns = episode.trunk.state.now_ns;
-    for (int site = 0; site < allocation->sites; site++) {
-        double share = (site + random_unit(&episode.random)) / allocation->sites;
-        follow_trunk(&episode, start_ns, start_ns + (int64_t)(share * (double)allocation->span_ns),
-                     ARRIVE_READY);
-        branching_visit(branching, STRATUM_MAJOR, 1.0 / allocation->sites);
+    g_autoptr(GArray) sites = draw_sites(&episode);
+    for (guint i = 0; i < sites->len; i++) {
+        struct site site = g_array_index(sites, struct site, i);
+        follow_trunk(&episode, start_ns, site.at_ns, ARRIVE_READY);
+        branching_visit(branching, STRATUM_MAJOR, site.share, site.is_in_window);
     }
     follow_trunk(&episode, start_ns, start_ns + allocation->span_ns, ARRIVE_ANYHOW);
     run_measure(&episode.trunk, 0);
     if (forest->pilot) {
-        score_add_all(&forest->pilot->trunk, &forest->score, 1);
-        forest->pilot->trunk_s += (double)allocation->span_ns / NS_PER_S;
+        pilot_add_trunk(forest->pilot, &forest->score, allocation->span_ns);
         forest->pilot->start_work_s = start_work_s;
     }
     branching_finish(branching);

@@ -33,6 +33,16 @@ void pilot_clear(struct pilot *pilot)
     g_free(pilot->strata);
 }
 
+void pilot_add_trunk(struct pilot *pilot, const struct score *score, int64_t span_ns)
+{
+    double span_s = (double)span_ns / NS_PER_S;
+    score_add_all(&pilot->trunk, score, 1);
+    pilot->trunk_s += span_s;
+    pilot->trunks++;
+    for (int metric = 0; metric < SCORE_METRICS; metric++)
+        pilot->trunk_squares[metric] += score->x[metric] * score->x[metric] / span_s;
+}
+
 struct analysis {
     const struct pilot *pilot;
     const struct sampler_setup *setup;
@@ -72,12 +82,10 @@ static void measure_costs(struct analysis *analysis)
     for_each_cell (i, analysis) {
         struct cell *cell = &cells[i];
         cell->stratum = &analysis->strata->items[i / DANGER_CLASSES];
-        const double *candidates = pilot->strata[i / DANGER_CLASSES].candidates;
-        double all = 0;
-        for (int danger = 0; danger < DANGER_CLASSES; danger++)
-            all += candidates[danger];
-        cell->rate_per_s =
-            cell->stratum->rate_per_s * candidates[i % DANGER_CLASSES] / fmax(all, 1);
+        const struct stratum_counts *counts = &pilot->strata[i / DANGER_CLASSES];
+        cell->rate_per_s = cell->stratum->rate_per_s * counts->candidates[i % DANGER_CLASSES] /
+                           fmax(counts->usual_candidates, 1);
+        cell->heaviest = counts->heaviest[i % DANGER_CLASSES];
         for (int order = 0; order < OVERLAP_ORDERS; order++)
             cell->overlap_work_s[order] /= fmax(cell->samples, 1);
         cell->work_s = cell->samples
@@ -85,6 +93,30 @@ static void measure_costs(struct analysis *analysis)
                            : mean_work_s * stratum_occurrences_met(cell->stratum, analysis->strata,
                                                                    analysis->setup);
     }
+}
+
+static struct give_up_limit give_up_limit_of(const struct analysis *analysis, int metric,
+                                             bool is_unseen)
+{
+    const struct sampler_setup *setup = analysis->setup;
+    return goal_give_up_limit(&(struct goal){setup->run, setup->metrics, .chosen = setup->chosen},
+                              (size_t)metric, is_unseen);
+}
+
+/* For a metric of which the trunk alone supplies a share. */
+static void measure_background(struct analysis *analysis, int metric, double share)
+{
+    const struct pilot *pilot = analysis->pilot;
+    struct pilot_findings *findings = &analysis->findings;
+    double x_per_s = pilot->trunk.x[metric] / pilot->trunk_s;
+    double squares = pilot->trunk_squares[metric] - x_per_s * pilot->trunk.x[metric];
+    double work_s = share * pilot->work_per_s * squares / fmax(pilot->trunks - 1, 1) /
+                    pow(analysis->error * x_per_s, 2);
+    struct give_up_limit give_up = give_up_limit_of(analysis, metric, false);
+    if (give_up.is_side_metric && work_s > give_up.work_s)
+        return;
+    findings->background_share = fmax(findings->background_share, share);
+    findings->trunk_work_s = fmax(findings->trunk_work_s, pilot->trunks > 2 ? work_s : INFINITY);
 }
 
 /* Returns a metric's x in a second. The trunk has whatever no fault causes. */
@@ -102,7 +134,7 @@ static double measure_totals(struct analysis *analysis, int metric)
     }
     findings->y_per_s[metric] = fmax(y, pilot->trunk.y[metric] / pilot->trunk_s);
     if (analysis->setup->chosen >> metric & 1 && trunk_x > x)
-        findings->background_share = fmax(findings->background_share, 1 - x / trunk_x);
+        measure_background(analysis, metric, 1 - x / trunk_x);
     return fmax(x, trunk_x);
 }
 
@@ -126,7 +158,8 @@ static struct surprise surprise_of(const struct analysis *analysis, int index, i
         stratum_unseen(analysis->findings.cells[index].stratum, analysis->setup, metric,
                        analysis->findings.y_per_s[metric]);
     double met = unseen_meeting_size(unseen, 1, odds);
-    return (struct surprise){fmax(unseen.lone_size, met), met > unseen.lone_size};
+    return (struct surprise){analysis->findings.cells[index].heaviest * fmax(unseen.lone_size, met),
+                             met > unseen.lone_size};
 }
 
 /* Only further branches find a meeting, so its variance is theirs. */
@@ -288,9 +321,7 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
         g_memdup2(seen, (size_t)findings->cell_count * sizeof *seen);
     take_precautions(analysis, metric, x_per_s, scale, moments);
 
-    struct give_up_limit give_up =
-        goal_give_up_limit(&(struct goal){setup->run, setup->metrics, .chosen = setup->chosen},
-                           (size_t)metric, x_per_s == 0);
+    struct give_up_limit give_up = give_up_limit_of(analysis, metric, x_per_s == 0);
     double seen_s = least_work_s(analysis, seen), feared_s = least_work_s(analysis, spreads);
     /* The study will give up on it, so it is only worth a good estimate of what was seen. */
     if (give_up.is_side_metric && feared_s > (x_per_s ? OVERSTATEMENT : 1) * give_up.work_s) {

@@ -23,8 +23,9 @@ struct pilot_sample {
 };
 
 struct stratum_counts {
-    double candidates[DANGER_CLASSES];
-    bool met_alone[DANGER_CLASSES];                            /* In a trunk with no other fault. */
+    double candidates[DANGER_CLASSES], usual_candidates; /* The second are of no window. */
+    double heaviest[DANGER_CLASSES]; /* 1 over the least boost; see schedule.h. */
+    bool met_alone[DANGER_CLASSES];  /* In a trunk with no other fault. */
     double entries[SPLITTING_LEVELS], rises[SPLITTING_LEVELS]; /* Runs at a level; those past it. */
     struct replacements replacements[DANGER_CLASSES];
 };
@@ -33,18 +34,21 @@ struct pilot {
     GArray *samples; /* struct pilot_sample */
     struct stratum_counts *strata;
     struct score trunk;
-    double trunk_s;      /* The time that `trunk` covers. */
-    double work_s;       /* Of all its rounds. */
-    double start_work_s; /* To begin a trunk. */
-    double work_per_s;   /* To run one, leaving out what is done for its branches. */
+    double trunk_s;                              /* The time that `trunk` covers. */
+    double trunks, trunk_squares[SCORE_METRICS]; /* The second: of each one's x, over its time. */
+    double work_s;                               /* Of all its rounds. */
+    double start_work_s;                         /* To begin a trunk. */
+    double work_per_s; /* To run one, leaving out what is done for its branches. */
 };
 
 struct pilot pilot_new(const struct strata *strata);
 void pilot_clear(struct pilot *pilot);
+void pilot_add_trunk(struct pilot *pilot, const struct score *score, int64_t span_ns);
 
 struct cell {
     const struct stratum *stratum;
-    double rate_per_s;
+    double rate_per_s; /* With the boost of the windows, by which its samples are divided. */
+    double heaviest;   /* As in stratum_counts. */
     double samples;
     double work_s, overlap_work_s[OVERLAP_ORDERS]; /* Of one sample. */
     /* Of one sample, relative to a metric's squared value; and the parts that overlaps cause. It is
@@ -60,10 +64,12 @@ struct pilot_findings {
     int cell_count;
     struct cell *cells; /* By stratum, and then by class. Free them. */
     double y_per_s[SCORE_METRICS];
-    double background_share; /* The largest part of a metric that the trunk alone supplies. */
-    double sample_work_s;    /* Of the sample that a typical part of the work goes to. */
-    double concentration;    /* Of the work: 1 over the number of cells that it really goes to. */
-    double needed_work_s;    /* To reach the precision, at a guess. */
+    /* The largest part of a metric that the trunk alone supplies, and the most work that the trunk
+     * would take to make such a metric precise. */
+    double background_share, trunk_work_s;
+    double sample_work_s; /* Of the sample that a typical part of the work goes to. */
+    double concentration; /* Of the work: 1 over the number of cells that it really goes to. */
+    double needed_work_s; /* To reach the precision, at a guess. */
 };
 
 struct pilot_findings pilot_analyse(const struct pilot *pilot, const struct sampler_setup *setup,

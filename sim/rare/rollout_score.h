@@ -11,7 +11,7 @@
     {                                                                                              \
         "rollout_unfinished_share", METRIC_SHARE,                                                  \
             "Share of rollouts that stalled, or that a repair or the replication's end cut short", \
-            true, .label = "chance that a rollout does not finish", .negligible = 0.005,           \
+            true, .label = "chance that a rollout does not finish", .negligible = 0.02,            \
                   .denominator = "rollouts"                                                        \
     }
 

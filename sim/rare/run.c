@@ -137,6 +137,13 @@ struct candidate_fault run_draw_fault(const struct run *run, int stratum, struct
                           run->forest->strata->items[stratum].fault, random);
 }
 
+double run_boost(const struct run *run)
+{
+    const struct forest *forest = run->forest;
+    return schedule_boost(forest->allocation->windows, forest->setup->faults, run->schedule_seed,
+                          run->state.now_ns);
+}
+
 static struct occurrence *open_occurrence(struct run *run, struct candidate_fault candidate)
 {
     struct forest *forest = run->forest;
@@ -150,7 +157,7 @@ static struct occurrence *open_occurrence(struct run *run, struct candidate_faul
         .stratum = candidate.stratum,
         .start_ns = run->state.now_ns,
         .rate_per_s = stratum->rate_per_s,
-        .density = plan->density[candidate.danger],
+        .density = plan->density[candidate.danger] * run_boost(run),
         .overlap_odds_s = factor * plan->overlap_share / stratum->rate_per_s,
     };
     return occurrence;
@@ -259,32 +266,18 @@ static void split(struct run *run, int64_t until_ns, enum arrival_plan arrival)
     reweigh(run);
 }
 
-void run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count)
+int64_t run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count)
 {
     struct run clone = clone_of(run);
     struct world *world = world_of(&clone);
-    int64_t until_ns = run->state.now_ns + world->plan->faults[fault].config->period_ns;
+    int64_t period_ns = world->plan->faults[fault].config->period_ns;
+    int64_t until_ns =
+        run->state.now_ns + (period_ns ? period_ns : run->forest->setup->run->duration_ns);
     faults_strike_targets(world, fault, run->forest->targets, target_count, FAULT_DRAW_DURATION);
     while (run_step(&clone, until_ns, ARRIVE_ANYHOW) &&
            (!clone.state.recovered || faults_in_force(world)))
         continue;
-}
-
-/* When a fault with `at` or `period` first occurs from from_ns on, or TIME_NEVER. */
-static int64_t scripted_ns(const struct run *run, uint32_t number, int64_t from_ns)
-{
-    const struct fault *fault = &run->forest->setup->faults->faults[number];
-    int64_t first_ns = fault->config->at_ns, period_ns = fault->config->period_ns;
-    if (fault->config->every_ns || from_ns >= TIME_NEVER)
-        return TIME_NEVER;
-    if (fault->has_random_phase) {
-        struct random random = random_stream(run->schedule_seed, number, PURPOSE_SCHEDULE);
-        first_ns = (int64_t)(random_unit(&random) * (double)period_ns);
-    }
-    if (first_ns >= from_ns)
-        return first_ns;
-    return period_ns ? first_ns + (from_ns - first_ns + period_ns - 1) / period_ns * period_ns
-                     : TIME_NEVER;
+    return clone.state.now_ns - run->state.now_ns;
 }
 
 /* Injects the faults that are scheduled for this time, and returns the next such time. */
@@ -293,12 +286,12 @@ static int64_t follow_script(struct run *run)
     const struct fault_plan *plan = run->forest->setup->faults;
     int64_t now_ns = run->state.now_ns, next_ns = TIME_NEVER;
     for (uint32_t i = 0; plan && i < plan->count; i++) {
-        int64_t due_ns = scripted_ns(run, i, run->scripted_until_ns);
+        int64_t due_ns = schedule_next_ns(plan, run->schedule_seed, i, run->scripted_until_ns);
         if (due_ns <= now_ns) {
             run_collect(run);
             faults_strike(world_of(run), i, FAULT_DRAW_DURATION);
             run->state.quiescent = run->state.recovered = false;
-            due_ns = scripted_ns(run, i, now_ns + 1);
+            due_ns = schedule_next_ns(plan, run->schedule_seed, i, now_ns + 1);
         }
         next_ns = MIN(next_ns, due_ns);
     }

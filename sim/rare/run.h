@@ -38,9 +38,11 @@ bool run_step(struct run *run, int64_t until_ns, enum arrival_plan arrival);
 struct candidate_fault run_draw_fault(const struct run *run, int stratum, struct random *random);
 /* Lets it happen in the run itself. */
 void run_inject(struct run *run, struct candidate_fault candidate, int64_t length_ns);
-/* Lets a clone of a healthy run that is not measured recover from one occurrence of a fault with a
- * `period`, on forest->targets. Its system is left as run_branch leaves one. */
-void run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count);
+/* Lets a clone of a healthy run that is not measured recover from one occurrence of a scheduled
+ * fault on forest->targets, and returns how long that took. Its system is left as by run_branch. */
+int64_t run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count);
+/* See schedule_boost. */
+double run_boost(const struct run *run);
 /* Gives it to a clone, and follows that to its end. The clone's system is left as it ended, at
  * the forest's next generation. */
 void run_branch(struct run *run, struct candidate_fault candidate, int64_t length_ns);

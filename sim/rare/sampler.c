@@ -95,6 +95,27 @@ static int64_t probe_trunk(const struct sampler *sampler, struct forest *forest)
     return duration_ns ? duration_ns : MAX(reached_ns, sampler->setup.shortest_ns);
 }
 
+static struct schedule_window *probe_schedule(struct forest *forest)
+{
+    const struct sampler_setup *setup = forest->setup;
+    struct schedule_window *windows = NULL;
+    struct run run;
+    for (uint32_t i = 0; forest->strata->rate_per_s[STRATUM_MAJOR] > 0 && i < setup->faults->count;
+         i++) {
+        const struct fault *fault = &setup->faults->faults[i];
+        if (fault->config->every_ns)
+            continue;
+        if (!windows) {
+            windows = g_new0(struct schedule_window, setup->faults->count);
+            run = run_begin(forest, PILOT_STREAM);
+        }
+        uint32_t count = candidate_draw(forest, run.system, 0, fault, &run.random).target_count;
+        windows[i] =
+            schedule_window_of(setup, forest->strata, i, run_try_scheduled(&run, i, count));
+    }
+    return windows;
+}
+
 /* Rounds of one episode each, which are thrown away once they have revised the allocation. */
 static void run_pilot(struct sampler *sampler, const struct batch *first)
 {
@@ -109,6 +130,7 @@ static void run_pilot(struct sampler *sampler, const struct batch *first)
     int64_t span_ns = probe_trunk(sampler, &forest);
     allocation_clear(&allocation);
     allocation = allocation_new(setup, &sampler->strata, span_ns);
+    allocation.windows = probe_schedule(&forest);
 
     int round = 0;
     do {

@@ -161,12 +161,16 @@ struct truth {
 static bool knows_the_truth(const struct view *view, int peer, const struct truth *truth)
 {
     uint16_t flags = view->flags[peer];
+    const struct peer *belief = &view->peers[peer];
     /* A node that restarts after a FAIL was announced may never gather the reports for it (R23).
-     * Nothing turns on that unless the failed node has slots. */
+     * Nothing turns on that unless the failed node has slots. Then it has had its chance once it
+     * has suspected that node for a report's life. */
     if (!truth->member)
         return flags & (PEER_STRANGER | PEER_FAIL | PEER_NO_ADDRESS) ||
-               (truth->declared_failed && !view_is_voter(view, peer));
-    const struct peer *belief = &view->peers[peer];
+               (truth->declared_failed &&
+                (!view_is_voter(view, peer) ||
+                 (flags & PEER_PFAIL &&
+                  view->now_ms - belief->ping_ms > 3 * view->config->timeout_ms)));
 
     bool unanswered =
         flags & PEER_PINGED && view->now_ms - belief->ping_ms > view->config->timeout_ms / 4;
