@@ -16,6 +16,7 @@ enum {
     MOST_PILOT_SAMPLES = 2000,
     /* An episode is this part of a study, within limits on its samples. */
     STUDY_EPISODES = 48,
+    FEWEST_EPISODES = 16,
     FEWEST_SAMPLES = 8,
     MOST_SAMPLES = 64,
 };
@@ -127,15 +128,15 @@ struct allocation allocation_new(const struct sampler_setup *setup, const struct
                                  int64_t span_ns)
 {
     struct allocation allocation = {span_ns, .strata = g_new0(struct stratum_plan, strata->count)};
-    double boost = 1 + strata_meeting_odds(strata, setup);
+    double odds = 1 + strata_meeting_odds(strata, setup);
     for (int i = 0; i < strata->count && !setup->exact; i++) {
         const struct stratum *stratum = &strata->items[i];
         struct stratum_plan *plan = &allocation.strata[i];
         double samples = fmin(first_samples(stratum, strata, setup),
                               100 / stratum_occurrences_met(stratum, strata, setup));
-        for (int danger = 0; danger < DANGER_CLASSES; danger++)
-            plan->density[danger] = samples / occurrences(&allocation, stratum) *
-                                    (danger >= DANGER_OF_MEETING ? boost : 1);
+        for (int place = 0; place < STRATUM_CELLS; place++)
+            plan->density[place] = samples / occurrences(&allocation, stratum) *
+                                   (place % DANGER_CLASSES >= DANGER_OF_MEETING ? odds : 1);
         for (int level = 0; level < SPLITTING_LEVELS; level++)
             plan->splits[level] = 1;
         plan->candidates = PILOT_CANDIDATES;
@@ -161,13 +162,13 @@ struct revision {
 /* The trunk supplies the states that branches start from, so the more often it has a fault in
  * force, the more of the work it gets. Returns the work that is left for the branches. */
 static double plan_trunk(struct allocation *allocation, const struct revision *revision,
-                         double work_s)
+                         double work_s, bool exploring)
 {
     const struct sampler_setup *setup = revision->setup;
     const struct pilot *pilot = revision->pilot;
     double work_per_s = 0;
     for (int i = 0; i < revision->found.cell_count; i++) {
-        const struct stratum *stratum = &revision->strata->items[i / DANGER_CLASSES];
+        const struct stratum *stratum = &revision->strata->items[i / STRATUM_CELLS];
         const struct cell *cell = &revision->found.cells[i];
         if (stratum->kind != STRATUM_MAJOR)
             continue;
@@ -177,7 +178,10 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     work_per_s = fmax(work_per_s, pilot->work_per_s);
     if (setup->run->duration_ns)
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
-    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, 4 * pilot->start_work_s));
+    /* What any trunk costs is spread over more branches, so long as the study needs them. */
+    double overhead_s = pilot->start_work_s + work_per_s * (double)setup->shortest_ns / NS_PER_S;
+    double most_s = revision->found.needed_work_s / FEWEST_EPISODES / revision->trunks;
+    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, exploring ? 0 : fmin(4 * overhead_s, most_s)));
     double of_background = CLAMP(
         revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.05, 0.45);
     double share = 0.02 + fmax(0.2 * strata_busy_share(revision->strata, revision->setup),
@@ -206,7 +210,7 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
                 revision->planned[i],
                 first_samples(cell->stratum, revision->strata, revision->setup) - cell->samples);
         /* More would come in clumps, from the few moments at which the trunk has another fault. */
-        if (!revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
+        if (!revision->pilot->strata[i / STRATUM_CELLS].met_alone[i % STRATUM_CELLS])
             revision->planned[i] = fmin(revision->planned[i], busy * work_s / cell->work_s);
         /* A whole number has no noise of its own. Nor has any from 1 up that is corrected for. */
         if (revision->planned[i] > 0.5)
@@ -225,7 +229,7 @@ static double planned_overlaps(const struct revision *revision, const struct fau
     for (int i = 0; i < revision->found.cell_count; i++) {
         const struct cell *cell = &revision->found.cells[i];
         if (revision->planned[i] == 0 ||
-            (order == SECOND_FAULT && revision->strata->items[i / DANGER_CLASSES].fault != fault))
+            (order == SECOND_FAULT && revision->strata->items[i / STRATUM_CELLS].fault != fault))
             continue;
         double gain = cell->rate_per_s * cell->rate_per_s / revision->planned[i];
         variance += gain * cell->spread.variance;
@@ -256,28 +260,27 @@ static void plan_stratum(struct allocation *allocation, const struct revision *r
                          bool exploring)
 {
     const struct stratum *stratum = &revision->strata->items[index];
-    const struct cell *cells = &revision->found.cells[index * DANGER_CLASSES];
-    const double *planned = &revision->planned[index * DANGER_CLASSES];
+    const struct cell *cells = &revision->found.cells[index * STRATUM_CELLS];
+    const double *planned = &revision->planned[index * STRATUM_CELLS];
     struct stratum_plan *plan = &allocation->strata[index];
-    double span_s = (double)allocation->span_ns / NS_PER_S, samples = 0, densest = 0;
-    for (int danger = 0; danger < DANGER_CLASSES; danger++)
-        samples += planned[danger];
-    double work_s = 0;
-    for (int danger = 0; danger < DANGER_CLASSES; danger++)
-        work_s += planned[danger] * cells[danger].work_s;
+    double span_s = (double)allocation->span_ns / NS_PER_S, samples = 0, work_s = 0, densest = 0;
+    for (int place = 0; place < STRATUM_CELLS; place++) {
+        samples += planned[place];
+        work_s += planned[place] * cells[place].work_s;
+    }
     double most_density = MOST_CANDIDATES_PER_SAMPLE * samples / occurrences(allocation, stratum);
     int classes = 0;
-    for (int danger = 0; danger < DANGER_CLASSES; danger++) {
-        const struct cell *cell = &cells[danger];
-        plan->density[danger] =
-            planned[danger] ? fmin(planned[danger] / (cell->rate_per_s * span_s), most_density) : 0;
-        densest = fmax(densest, plan->density[danger]);
-        classes += planned[danger] > 0;
+    for (int place = 0; place < STRATUM_CELLS; place++) {
+        const struct cell *cell = &cells[place];
+        plan->density[place] =
+            planned[place] ? fmin(planned[place] / (cell->rate_per_s * span_s), most_density) : 0;
+        densest = fmax(densest, plan->density[place]);
+        classes += planned[place] > 0;
     }
     /* A class that the pilot run never met is rare, so it can be sampled densely at little cost. */
-    for (int danger = 0; danger < DANGER_CLASSES; danger++)
-        if (plan->density[danger] == 0)
-            plan->density[danger] = 4 * densest;
+    for (int place = 0; place < STRATUM_CELLS; place++)
+        if (plan->density[place] == 0)
+            plan->density[place] = 4 * densest;
     double needed = 4 * densest * occurrences(allocation, stratum);
     plan->candidates = ceil(classes > 1 ? CANDIDATES_PER_SAMPLE / 4.0 * needed : needed);
     if (exploring)
@@ -308,20 +311,19 @@ static double allowance(const struct allocation *allocation, const struct revisi
         const struct cell *cell = &revision->found.cells[i];
         if (cell->rate_per_s == 0)
             continue;
-        const struct stratum_plan *plan = &allocation->strata[i / DANGER_CLASSES];
+        const struct stratum_plan *plan = &allocation->strata[i / STRATUM_CELLS];
         const double *densities = plan->density;
-        double density = densities[i % DANGER_CLASSES] + (cell->stratum->kind == STRATUM_MAJOR);
+        double density = densities[i % STRATUM_CELLS] + (cell->stratum->kind == STRATUM_MAJOR);
         double of_meetings = i % DANGER_CLASSES < DANGER_OF_MEETING ? INFINITY : 0;
         for (int danger = DANGER_OF_MEETING; danger < DANGER_CLASSES; danger++)
-            of_meetings = fmin(of_meetings, densities[danger]);
+            of_meetings =
+                fmin(of_meetings, densities[i % STRATUM_CELLS - i % DANGER_CLASSES + danger]);
         struct stratum_unseen unseen =
             stratum_unseen(cell->stratum, revision->setup, metric, revision->found.y_per_s[metric]);
         double branches = fmax(1, plan->overlaps[SECOND_FAULT] / FEWEST_OVERLAPS);
-        double size =
-            cell->heaviest *
-            fmax(unseen.lone_size, unseen_meeting_size(unseen, branches, of_meetings / density));
+        double size = cell_surprise(cell, unseen, branches, of_meetings / density).size;
         /* A class that needs another fault is also reached from that one, and allowed for there. */
-        if (revision->pilot->strata[i / DANGER_CLASSES].met_alone[i % DANGER_CLASSES])
+        if (revision->pilot->strata[i / STRATUM_CELLS].met_alone[i % STRATUM_CELLS])
             size = fmax(size, cell->mean_sizes[metric]);
         heaviest = fmax(heaviest, size / density);
     }
@@ -383,14 +385,15 @@ static bool needs_another_round(const struct revision *revision, int round)
 bool allocation_revise(struct allocation *allocation, const struct sampler_setup *setup,
                        const struct strata *strata, const struct pilot *pilot, int round)
 {
-    g_autofree double *planned = g_new0(double, strata->count *DANGER_CLASSES);
+    g_autofree double *planned = g_new0(double, strata->count *STRATUM_CELLS);
     allocation->pairs_trunks =
         !setup->run->duration_ns && strata_busy_share(strata, setup) > PAIRED_BUSY_SHARE;
     struct revision revision = {setup,   strata,
                                 pilot,   pilot_analyse(pilot, setup, strata),
                                 planned, allocation_trunks(allocation, setup)};
     bool exploring = needs_another_round(&revision, round);
-    double work_s = plan_trunk(allocation, &revision, planned_work_s(&revision, exploring));
+    double work_s =
+        plan_trunk(allocation, &revision, planned_work_s(&revision, exploring), exploring);
     plan_cells(&revision, allocation->span_ns, work_s, exploring);
     /* A busy trunk is looked at about as often as its state changes. */
     double changes = strata->rate_per_s[STRATUM_MAJOR] * (double)allocation->span_ns / NS_PER_S;

@@ -4,8 +4,9 @@
 #include "sim/rare/schedule.h"
 
 struct stratum_plan {
-    /* Branches begun from the trunk, for each occurrence that the trunk has on average. */
-    double density[DANGER_CLASSES];
+    /* Branches begun from the trunk, for each occurrence that the trunk has on average, and
+     * before any boost. */
+    double density[STRATUM_CELLS];
     double candidates; /* Drawn in an episode to find those, since a class shows only once drawn. */
     /* Branches begun, on average, from a branch that was given it as its first fault, and from one
      * that was given it as a later fault. */

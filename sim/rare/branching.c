@@ -5,7 +5,6 @@
 #include "sim/rare/drift.h"
 #include "sim/world/faults.h"
 
-enum { CELLS_OF_STRATUM = 2 * DANGER_CLASSES }; /* The second half is for the windows. */
 enum { SCHEDULE_DRAWS = 32, PURPOSES_PER_FAULT = 64 };
 
 /* Systematic sampling: each sum starts at a random fraction, and whenever it passes 1 a candidate
@@ -21,7 +20,7 @@ struct stratum_sums {
         struct random streams;
         struct overlap_draws second_faults;
         struct score score;
-    } cells[CELLS_OF_STRATUM];
+    } cells[STRATUM_CELLS];
 };
 
 struct branching {
@@ -94,8 +93,7 @@ static void draw_sums(struct stratum_sums *sums, const struct forest *forest, ui
         struct random *random = &sums[i].targets;
         *random = random_stream(forest->batch->seed, stream, purpose);
         sums[i].candidates = random_unit(random);
-        for (struct cell_sums *cell = sums[i].cells; cell < sums[i].cells + CELLS_OF_STRATUM;
-             cell++) {
+        for (struct cell_sums *cell = sums[i].cells; cell < sums[i].cells + STRATUM_CELLS; cell++) {
             cell->branches = random_unit(random);
             cell->length_position = random_unit(random);
             cell->second_faults = overlap_draws_new(random);
@@ -133,10 +131,8 @@ static void keep_harm(struct score *score, const struct sampler_setup *setup)
 }
 
 /* The pilot run wants the last branch's sums as those of one occurrence. */
-static void note_sample(struct forest *forest, struct candidate_fault candidate, double occurrences,
-                        double work_s)
+static void note_sample(struct forest *forest, struct pilot_sample sample, double occurrences)
 {
-    struct pilot_sample sample = {candidate.stratum, candidate.danger, .all.work_s = work_s};
     score_add_all(&sample.all.score, &forest->score, occurrences);
     for (int order = 0; order < OVERLAP_ORDERS; order++) {
         score_add_all(&sample.overlaps[order].score, &forest->overlaps[order].score, occurrences);
@@ -146,26 +142,24 @@ static void note_sample(struct forest *forest, struct candidate_fault candidate,
     g_array_append_val(forest->pilot->samples, sample);
 }
 
-static void note_candidate(const struct run *trunk, struct candidate_fault candidate,
-                           bool is_in_window)
+static void note_candidate(const struct run *trunk, struct candidate_fault candidate, double boost)
 {
-    const struct forest *forest = trunk->forest;
-    struct stratum_counts *counts = &forest->pilot->strata[candidate.stratum];
-    bool is_major = forest->strata->items[candidate.stratum].kind == STRATUM_MAJOR;
-    counts->candidates[candidate.danger]++;
-    counts->usual_candidates += !is_in_window;
-    counts->met_alone[candidate.danger] |= !trunk->open.count;
-    counts->heaviest[candidate.danger] =
-        fmax(counts->heaviest[candidate.danger], is_major ? 1 / run_boost(trunk) : 1);
+    struct stratum_counts *counts = &trunk->forest->pilot->strata[candidate.stratum];
+    int place = cell_place(candidate.danger, boost);
+    counts->candidates[place]++;
+    counts->unboosted += 1 / boost;
+    counts->heaviest[place] = fmax(counts->heaviest[place], 1 / boost);
+    counts->met_alone[place] |= !trunk->open.count;
 }
 
-static void branch(struct branching *branching, struct cell_sums *cell,
-                   struct candidate_fault candidate)
+static void branch(struct branching *branching, struct candidate_fault candidate, double boost)
 {
     struct run *trunk = branching->trunk;
     struct forest *forest = trunk->forest;
     const struct stratum *stratum = &forest->strata->items[candidate.stratum];
-    double density = forest->allocation->strata[candidate.stratum].density[candidate.danger];
+    int place = cell_place(candidate.danger, boost);
+    struct cell_sums *cell = &branching->strata[candidate.stratum].cells[place];
+    double density = forest->allocation->strata[candidate.stratum].density[place];
     bool is_major = stratum->kind == STRATUM_MAJOR;
     g_autofree uint32_t *hosts =
         is_major && branching->drift && is_healthy(trunk)
@@ -185,20 +179,22 @@ static void branch(struct branching *branching, struct cell_sums *cell,
     if (!is_major)
         keep_harm(&forest->score, forest->setup);
     if (forest->pilot)
-        note_sample(forest, candidate, density + is_major / run_boost(trunk),
-                    forest->work_s - work_s);
+        note_sample(
+            forest,
+            (struct pilot_sample){candidate.stratum, place, .all.work_s = forest->work_s - work_s},
+            density + is_major / boost);
     score_add_all(&cell->score, &forest->score, 1);
     forest->score = of_trunk;
     if (hosts)
         learn_replacements(branching, candidate, hosts);
 }
 
-void branching_visit(struct branching *branching, enum stratum_kind kind, double share,
-                     bool is_in_window)
+void branching_visit(struct branching *branching, enum stratum_kind kind, double share)
 {
     struct run *trunk = branching->trunk;
     struct forest *forest = trunk->forest;
     double span_s = (double)forest->allocation->span_ns / NS_PER_S;
+    double boost = kind == STRATUM_MAJOR ? run_boost(trunk) : 1;
     bool drifts = branching->drift && forest->strata->rate_per_s[kind] > 0 && is_healthy(trunk);
     if (drifts) {
         drift_attach(branching->drift, trunk->system);
@@ -214,15 +210,15 @@ void branching_visit(struct branching *branching, enum stratum_kind kind, double
                 forest->work_s += drift_on(branching->drift);
             struct candidate_fault candidate = run_draw_fault(trunk, index, &sums->targets);
             if (forest->pilot)
-                note_candidate(trunk, candidate, is_in_window);
-            struct cell_sums *cell = &sums->cells[is_in_window * DANGER_CLASSES + candidate.danger];
-            double chance =
-                plan->density[candidate.danger] * stratum->rate_per_s * span_s / plan->candidates;
+                note_candidate(trunk, candidate, boost);
+            int place = cell_place(candidate.danger, boost);
+            struct cell_sums *cell = &sums->cells[place];
+            double chance = plan->density[place] * stratum->rate_per_s * span_s / plan->candidates;
             cell->expected += chance;
             cell->branches += chance;
             if (cell->branches >= 1) {
                 cell->branches--;
-                branch(branching, cell, candidate);
+                branch(branching, candidate, boost);
             }
         }
     }
@@ -242,10 +238,9 @@ static void add_cells(struct branching *branching, enum stratum_kind kind, doubl
 {
     struct forest *forest = branching->trunk->forest;
     uint64_t metrics = kind == STRATUM_MAJOR ? UINT64_MAX : forest->setup->minor_metrics;
-    for (int i = 0; i < forest->strata->count * CELLS_OF_STRATUM; i++) {
-        const struct stratum *stratum = &forest->strata->items[i / CELLS_OF_STRATUM];
-        struct cell_sums *cell =
-            &branching->strata[i / CELLS_OF_STRATUM].cells[i % CELLS_OF_STRATUM];
+    for (int i = 0; i < forest->strata->count * STRATUM_CELLS; i++) {
+        const struct stratum *stratum = &forest->strata->items[i / STRATUM_CELLS];
+        struct cell_sums *cell = &branching->strata[i / STRATUM_CELLS].cells[i % STRATUM_CELLS];
         if (stratum->kind != kind || cell->taken == 0)
             continue;
         double scale = factor * count_correction(cell, stratum, forest->setup);

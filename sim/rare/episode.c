@@ -132,7 +132,6 @@ static void follow_trunk(struct episode *episode, int64_t start_ns, int64_t unti
 struct site {
     int64_t at_ns;
     double share;
-    bool is_in_window;
 };
 
 /* Spreads a share evenly over some time, and keeps the sites that are within the measured span. */
@@ -145,7 +144,7 @@ static void spread_sites(struct episode *episode, GArray *sites, struct site fro
     for (int i = 0; i < count; i++) {
         double position = (i + random_unit(&episode->random)) / count;
         struct site site = {from.at_ns + (int64_t)(position * (double)length_ns),
-                            from.share / count, from.is_in_window};
+                            from.share / count};
         if (site.at_ns >= start_ns && site.at_ns - start_ns < allocation->span_ns)
             g_array_append_val(sites, site);
     }
@@ -163,7 +162,7 @@ static GArray *draw_sites(struct episode *episode)
     const struct fault_plan *plan = episode->forest->setup->faults;
     int64_t start_ns = episode->trunk.state.now_ns;
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct site));
-    spread_sites(episode, sites, (struct site){start_ns, .share = 1}, allocation->span_ns);
+    spread_sites(episode, sites, (struct site){start_ns, 1}, allocation->span_ns);
     for (uint32_t i = 0; allocation->windows && i < plan->count; i++) {
         struct schedule_window window = allocation->windows[i];
         double share = window.boost * (double)window.length_ns / (double)allocation->span_ns;
@@ -171,7 +170,7 @@ static GArray *draw_sites(struct episode *episode)
         while (share > 0 &&
                (at_ns = schedule_next_ns(plan, episode->trunk.schedule_seed, i, at_ns + 1)) <
                    start_ns + allocation->span_ns + window.lead_ns)
-            spread_sites(episode, sites, (struct site){at_ns - window.lead_ns, share, true},
+            spread_sites(episode, sites, (struct site){at_ns - window.lead_ns, share},
                          window.length_ns);
     }
     g_array_sort(sites, compare_sites);
@@ -190,8 +189,8 @@ void episode_run(struct forest *forest, uint64_t stream)
     forest->example_random = random_stream(seed, stream, PURPOSE_EXAMPLES);
     struct branching *branching = branching_new(&episode.trunk, stream);
     double start_work_s = forest->work_s - work_s;
-    branching_visit(branching, STRATUM_MINOR, 1, false);
-    branching_visit(branching, STRATUM_BACKGROUND, 1, false);
+    branching_visit(branching, STRATUM_MINOR, 1);
+    branching_visit(branching, STRATUM_BACKGROUND, 1);
 
     work_s = forest->work_s;
     if (setup->run->duration_ns)
@@ -210,7 +209,7 @@ void episode_run(struct forest *forest, uint64_t stream)
     for (guint i = 0; i < sites->len; i++) {
         struct site site = g_array_index(sites, struct site, i);
         follow_trunk(&episode, start_ns, site.at_ns, ARRIVE_READY);
-        branching_visit(branching, STRATUM_MAJOR, site.share, site.is_in_window);
+        branching_visit(branching, STRATUM_MAJOR, site.share);
     }
     follow_trunk(&episode, start_ns, start_ns + allocation->span_ns, ARRIVE_ANYHOW);
     run_measure(&episode.trunk, 0);

@@ -62,7 +62,7 @@ static const struct pilot_sample *sample_at(const struct pilot *pilot, guint ind
 
 static int cell_of(const struct pilot_sample *sample)
 {
-    return sample->stratum * DANGER_CLASSES + sample->danger;
+    return sample->stratum * STRATUM_CELLS + sample->place;
 }
 
 static void measure_costs(struct analysis *analysis)
@@ -81,11 +81,11 @@ static void measure_costs(struct analysis *analysis)
     }
     for_each_cell (i, analysis) {
         struct cell *cell = &cells[i];
-        cell->stratum = &analysis->strata->items[i / DANGER_CLASSES];
-        const struct stratum_counts *counts = &pilot->strata[i / DANGER_CLASSES];
-        cell->rate_per_s = cell->stratum->rate_per_s * counts->candidates[i % DANGER_CLASSES] /
-                           fmax(counts->usual_candidates, 1);
-        cell->heaviest = counts->heaviest[i % DANGER_CLASSES];
+        cell->stratum = &analysis->strata->items[i / STRATUM_CELLS];
+        const struct stratum_counts *counts = &pilot->strata[i / STRATUM_CELLS];
+        cell->rate_per_s = cell->stratum->rate_per_s * counts->candidates[i % STRATUM_CELLS] /
+                           fmax(counts->unboosted, 1);
+        cell->heaviest = counts->heaviest[i % STRATUM_CELLS];
         for (int order = 0; order < OVERLAP_ORDERS; order++)
             cell->overlap_work_s[order] /= fmax(cell->samples, 1);
         cell->work_s = cell->samples
@@ -116,7 +116,7 @@ static void measure_background(struct analysis *analysis, int metric, double sha
     if (give_up.is_side_metric && work_s > give_up.work_s)
         return;
     findings->background_share = fmax(findings->background_share, share);
-    findings->trunk_work_s = fmax(findings->trunk_work_s, pilot->trunks > 2 ? work_s : INFINITY);
+    findings->trunk_work_s = fmax(findings->trunk_work_s, pilot->trunks > 1 ? work_s : INFINITY);
 }
 
 /* Returns a metric's x in a second. The trunk has whatever no fault causes. */
@@ -143,11 +143,17 @@ static double residual_of(const struct yield *yield, int metric, double ratio)
     return yield->score.x[metric] - ratio * yield->score.y[metric];
 }
 
-/* An outcome that a cell has yet to show. */
-struct surprise {
-    double size;
-    bool is_meeting;
-};
+struct surprise cell_surprise(const struct cell *cell, struct stratum_unseen unseen,
+                              double branches, double odds)
+{
+    struct unseen_meeting meeting = unseen.meeting;
+    if (cell->heaviest < 1) { /* In a window, the other fault is the scheduled one. */
+        double whole = meeting.size > 0 ? meeting.size / meeting.weight : 0;
+        return (struct surprise){cell->heaviest * fmax(unseen.lone_size, whole), false};
+    }
+    double met = meeting.size / (branches + meeting.weight * odds);
+    return (struct surprise){fmax(unseen.lone_size, met), met > unseen.lone_size};
+}
 
 static struct surprise surprise_of(const struct analysis *analysis, int index, int metric)
 {
@@ -157,9 +163,7 @@ static struct surprise surprise_of(const struct analysis *analysis, int index, i
     struct stratum_unseen unseen =
         stratum_unseen(analysis->findings.cells[index].stratum, analysis->setup, metric,
                        analysis->findings.y_per_s[metric]);
-    double met = unseen_meeting_size(unseen, 1, odds);
-    return (struct surprise){analysis->findings.cells[index].heaviest * fmax(unseen.lone_size, met),
-                             met > unseen.lone_size};
+    return cell_surprise(&analysis->findings.cells[index], unseen, 1, odds);
 }
 
 /* Only further branches find a meeting, so its variance is theirs. */
@@ -401,7 +405,7 @@ static void balance_metrics(struct analysis *analysis)
 struct pilot_findings pilot_analyse(const struct pilot *pilot, const struct sampler_setup *setup,
                                     const struct strata *strata)
 {
-    int cell_count = strata->count * DANGER_CLASSES;
+    int cell_count = strata->count * STRATUM_CELLS;
     struct analysis analysis = {
         .pilot = pilot,
         .setup = setup,

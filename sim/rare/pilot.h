@@ -1,7 +1,15 @@
 /* pilot.h: what the pilot run measures, and the Neyman allocation that follows from it. A *cell* is
- * one danger class of one stratum. */
+ * one danger class of one stratum, either within the schedule's windows or outside them. */
 #pragma once
 #include "sim/rare/strata.h"
+
+enum { STRATUM_CELLS = 2 * DANGER_CLASSES };
+
+/* A cell's place within its stratum. See schedule_boost. */
+static inline int cell_place(int danger, double boost)
+{
+    return danger + (boost > 1) * DANGER_CLASSES;
+}
 
 /* How often the leaders that a cell's faults hit were replaced. */
 struct replacements {
@@ -18,14 +26,15 @@ struct yield {
 /* What a branch from the trunk gave, scaled to one occurrence; and the parts of that which came
  * from the branches with a second fault or more, and with a third or more. */
 struct pilot_sample {
-    int stratum, danger;
+    int stratum, place;
     struct yield all, overlaps[OVERLAP_ORDERS];
 };
 
 struct stratum_counts {
-    double candidates[DANGER_CLASSES], usual_candidates; /* The second are of no window. */
-    double heaviest[DANGER_CLASSES]; /* 1 over the least boost; see schedule.h. */
-    bool met_alone[DANGER_CLASSES];  /* In a trunk with no other fault. */
+    double candidates[STRATUM_CELLS];
+    double unboosted;               /* All of those, each counting 1 over its boost. */
+    double heaviest[STRATUM_CELLS]; /* The most that one has counted there. */
+    bool met_alone[STRATUM_CELLS];  /* In a trunk with no other fault. */
     double entries[SPLITTING_LEVELS], rises[SPLITTING_LEVELS]; /* Runs at a level; those past it. */
     struct replacements replacements[DANGER_CLASSES];
 };
@@ -60,9 +69,20 @@ struct cell {
     double mean_sizes[SCORE_METRICS]; /* What a sample adds to each metric's x. */
 };
 
+/* An outcome that a cell has yet to show. */
+struct surprise {
+    double size;
+    bool is_meeting; /* Only branches of its branches can find it. */
+};
+
+/* A meeting is reached in two more ways: by so many times the fewest branches of a branch, and by
+ * a trunk that samples its last fault `odds` times as densely as its first. */
+struct surprise cell_surprise(const struct cell *cell, struct stratum_unseen unseen,
+                              double branches, double odds);
+
 struct pilot_findings {
     int cell_count;
-    struct cell *cells; /* By stratum, and then by class. Free them. */
+    struct cell *cells; /* By stratum, and then by place. Free them. */
     double y_per_s[SCORE_METRICS];
     /* The largest part of a metric that the trunk alone supplies, and the most work that the trunk
      * would take to make such a metric precise. */

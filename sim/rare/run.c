@@ -152,12 +152,13 @@ static struct occurrence *open_occurrence(struct run *run, struct candidate_faul
     if (run->open.count == MOST_OPEN || forest->setup->exact)
         return NULL;
     double factor = run->open.count ? overlap_aim(forest, run->system, candidate) : 0;
+    double boost = run_boost(run);
     struct occurrence *occurrence = &run->open.items[run->open.count++];
     *occurrence = (struct occurrence){
         .stratum = candidate.stratum,
         .start_ns = run->state.now_ns,
         .rate_per_s = stratum->rate_per_s,
-        .density = plan->density[candidate.danger] * run_boost(run),
+        .density = plan->density[cell_place(candidate.danger, boost)] * boost,
         .overlap_odds_s = factor * plan->overlap_share / stratum->rate_per_s,
     };
     return occurrence;

@@ -66,13 +66,6 @@ struct stratum_unseen {
 struct stratum_unseen stratum_unseen(const struct stratum *stratum,
                                      const struct sampler_setup *setup, int metric, double y_per_s);
 
-/* The size of a meeting that is reached in two more ways: by so many times the fewest branches of a
- * branch, and by a trunk that samples its last fault `odds` times as densely as its first. */
-static inline double unseen_meeting_size(struct stratum_unseen unseen, double branches, double odds)
-{
-    return unseen.meeting.size / (branches + unseen.meeting.weight * odds);
-}
-
 /* The mean number of occurrences that are in force, or ended less than `after_ns` ago. */
 static inline double stratum_load(const struct stratum *stratum, int64_t after_ns)
 {

@@ -56,6 +56,18 @@ static void three_crashes_meet_in_one_shard(void **state)
     assert_true(estimate.ci_low > 2 * failovers_s);
 }
 
+/* A primary that crashes in the hour in which its replica is away is waited out. */
+static void a_crash_meets_a_scheduled_restart(void **state)
+{
+    (void)state;
+    double met_s = 3600 / (30 * DAY_S) * DAY_S / 100, failovers_s = 3 * 3.5 / 100;
+    assert_finds(LONG_CRASHES,
+                 OVERRIDES("faults.crash={kind: crash, target: primary, every: 100y, for: 1d}",
+                           "faults.patch={kind: crash, target: replica, period: 30d, for: 1h}",
+                           "run.max-batches=256"),
+                 "downtime_s_per_year", met_s + failovers_s);
+}
+
 static void a_frequent_harmless_fault_hides_no_rare_one(void **state)
 {
     (void)state;
@@ -135,6 +147,7 @@ int main(void)
         cmocka_unit_test(two_crashes_meet_among_many_stalls),
         cmocka_unit_test(two_crashes_meet_in_one_shard_of_many),
         cmocka_unit_test(three_crashes_meet_in_one_shard),
+        cmocka_unit_test(a_crash_meets_a_scheduled_restart),
         cmocka_unit_test(a_frequent_harmless_fault_hides_no_rare_one),
         cmocka_unit_test(splitting_finds_the_failovers_that_loss_causes),
         cmocka_unit_test(rare_crashes_make_the_errors_and_the_client_outage),

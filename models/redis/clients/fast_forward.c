@@ -154,6 +154,7 @@ void application_fast_forward(struct application *application, int64_t duration_
     const struct watch *watch = &application->watch;
     double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
     application->skipped_requests += requests;
+    topology_pass_refreshes(application, duration_ns);
     bool repeats = !quiescent && watch->open && watch->opened_ns < application->world->now_ns;
     if (repeats &&
         application->last_trouble_ns >= world_calendar_ns(application->world) - duration_ns -

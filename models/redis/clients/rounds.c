@@ -26,28 +26,13 @@ static void plan_round(struct application *application, int64_t gap_ns)
         0);
 }
 
-/* The periodic refreshes since the last round took place on time, and found nothing new. */
-static void catch_up_on_refreshes(struct application *application)
-{
-    int64_t period_ns = application->settings->refresh_every_ns;
-    const struct demand *demand = application->demand;
-    for (uint32_t number = 0; period_ns && number < demand->clients; number++) {
-        struct client *client = &application->clients[number];
-        int64_t age_ns = application->world->now_ns - client->refreshed_ns;
-        if (client->refresh || age_ns < period_ns)
-            continue;
-        client->refreshed_ns += age_ns - age_ns % period_ns;
-        client->refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns % period_ns;
-    }
-}
-
 bool rounds_begin(struct application *application)
 {
     struct rounds *rounds = &application->rounds;
     if (!application->demand->has_rounds)
         return false;
     if (!rounds->next) {
-        catch_up_on_refreshes(application);
+        topology_pass_refreshes(application, 0);
         rounds->last_calendar_ns = world_calendar_ns(application->world);
     }
     memset(rounds->settled, 0, application->demand->shards * sizeof *rounds->settled);

@@ -315,6 +315,9 @@ double topology_unsampled_of(const struct application *application, uint32_t num
 void topology_patch(struct client *client, int slot, int host);
 void topology_copy_patches(struct client *to, const struct client *from);
 void topology_refresh_if_due(struct application *application, uint32_t number);
+/* The periodic refreshes that were due until now, fast-forwarded time included, took place on time
+ * and found nothing new. */
+void topology_pass_refreshes(struct application *application, int64_t skipped_ns);
 /* Sends a request of the client's, which waits its turn on a busy server. */
 struct trip topology_send(struct application *application, struct request *request);
 /* Whether the host has left the address that the client has for it. */

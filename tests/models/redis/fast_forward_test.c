@@ -64,6 +64,33 @@ static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUS
                                                  "redis.cluster-require-full-coverage=no"));
 }
 
+/* The first failover sets the phase of go-redis's refreshes, a minute apart, and the second waits
+ * for one of them. */
+static void refreshes_fall_due_in_a_fast_forward(void **state G_GNUC_UNUSED)
+{
+#define TWO_CRASHES                                                                                \
+    "workload={rate: 200/s, keys: 1000}", "redis.client=go-redis", "run.replications=3",           \
+        "faults.f={kind: crash, target: node-0, at: 1s, for: 70s}", "run.duration=65min"
+    assert_fast_forward_keeps(
+        OVERRIDES("request_error_rate"),
+        OVERRIDES(TWO_CRASHES, "faults.g={kind: crash, target: node-1, at: 3610s, for: 3min}"));
+    assert_fast_forward_keeps(
+        OVERRIDES("request_error_rate"),
+        OVERRIDES(TWO_CRASHES, "faults.g={kind: crash, target: node-1, at: 3640s, for: 3min}"));
+}
+
+/* Only --exact sends each ping and pong over the network. */
+static void pings_that_take_no_time_change_no_timing(void **state G_GNUC_UNUSED)
+{
+    const char *const *metrics =
+        OVERRIDES("pfail_ms", "fail_ms", "promotion_ms", "bus_messages", "bus_bytes");
+#define CRASH                                                                                      \
+    "faults.f={kind: crash, target: primary, at: 1s}", "run={duration: 15s, replications: 100}",   \
+        "run.metrics=[fail_ms, bus_messages]"
+    assert_modes_agree(scenario, OVERRIDES(CRASH), metrics);
+    assert_modes_agree(scenario, OVERRIDES(CRASH, "redis.shards=20"), metrics);
+}
+
 #define REPLICA_CUT_THEN_CRASH                                                                     \
     "faults.f.target=node-3", "faults.g={kind: crash, target: node-0, at: 3590s}"
 
@@ -117,6 +144,8 @@ int main(void)
         cmocka_unit_test(a_lost_quorum_agrees_with_exact),
         cmocka_unit_test(the_second_at_which_a_cut_heals_decides_the_failovers),
         cmocka_unit_test(clients_that_go_on_failing_agree_with_exact),
+        cmocka_unit_test(refreshes_fall_due_in_a_fast_forward),
+        cmocka_unit_test(pings_that_take_no_time_change_no_timing),
         cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),
         cmocka_unit_test(a_replicas_data_ages_in_a_fast_forward),
         cmocka_unit_test(a_futile_sync_whose_snapshots_arrive_agrees_with_exact),
