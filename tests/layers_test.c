@@ -17,6 +17,7 @@ static const char *const folders[] = {
     "sim/scenario",
     "sim/world",
     "sim/study",
+    "sim/harm",
     "sim/rare",
     "sim/store",
     "sim/render",
@@ -74,7 +75,7 @@ static const struct {
     {"^(?!models/redis/clients/)", "^models/redis/clients/state\\.h"},
     {"^(?!sim/world/)", "^sim/world/internal\\.h"},
     /* Protocol code knows nothing of weights and scores. */
-    {"^models/redis/(server|common|cluster|sentinel)/", "^sim/(rare|stats)/"},
+    {"^models/redis/(server|common|cluster|sentinel)/", "^sim/(rare|harm|stats)/"},
 };
 
 struct findings {

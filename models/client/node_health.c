@@ -61,17 +61,17 @@ bool health_on_failure(struct node_health *health, const struct health_policy *p
 }
 
 void health_await_round(struct node_health *health, const struct health_policy *policy,
-                        int64_t *round_ns, int64_t now_ns, int64_t skipped_ns)
+                        int64_t *round_ns, int64_t now_ns, int64_t fast_forwarded_ns)
 {
     double period_ns = distribution_mean_ns(&policy->eject_for);
-    double since_ns = (double)(now_ns + skipped_ns - *round_ns);
+    double since_ns = (double)(now_ns + fast_forwarded_ns - *round_ns);
     /* Rounds pause while no node is out, and one that is overdue begins them anew. */
     if (*round_ns && period_ns > 0 && since_ns < period_ns && health->avoid_until_ns < TIME_NEVER) {
         double spell_ns = (double)(health->avoid_until_ns - now_ns);
         spell_ns = ceil((since_ns + spell_ns) / period_ns) * period_ns - since_ns;
         health->avoid_until_ns = end_of_spell_ns(now_ns, spell_ns);
     }
-    *round_ns = MIN(health->avoid_until_ns + skipped_ns, TIME_NEVER);
+    *round_ns = MIN(health->avoid_until_ns + fast_forwarded_ns, TIME_NEVER);
 }
 
 bool health_takes_back(struct node_health *health, const struct health_policy *policy,

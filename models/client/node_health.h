@@ -49,7 +49,7 @@ bool health_on_failure(struct node_health *health, const struct health_policy *p
 /* After an ejection, for a policy that returns in rounds: puts off the node's return to a round.
  * The client keeps `round_ns` for all its nodes, from 0. It is on the world's calendar. */
 void health_await_round(struct node_health *health, const struct health_policy *policy,
-                        int64_t *round_ns, int64_t now_ns, int64_t skipped_ns);
+                        int64_t *round_ns, int64_t now_ns, int64_t fast_forwarded_ns);
 /* For a node that a client has ejected. If its time is up but it fails the probe, it stays out for
  * a further spell. */
 bool health_takes_back(struct node_health *health, const struct health_policy *policy,

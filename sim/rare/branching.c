@@ -127,7 +127,7 @@ static void keep_harm(struct score *score, const struct sampler_setup *setup)
         score->x[metric] *= (double)(setup->minor_metrics >> metric & 1);
         score->y[metric] = 0;
     }
-    score->quiescent_s = score->skipped_s = 0;
+    score->quiescent_s = score->fast_forwarded_s = 0;
 }
 
 /* The pilot run wants the last branch's sums as those of one occurrence. */
@@ -257,7 +257,7 @@ void branching_finish(struct branching *branching)
     double span_s = (double)forest->allocation->span_ns / NS_PER_S;
     add_cells(branching, STRATUM_MAJOR, 1);
     add_cells(branching, STRATUM_MINOR, forest->score.quiescent_s / span_s);
-    add_cells(branching, STRATUM_BACKGROUND, forest->score.skipped_s / span_s);
+    add_cells(branching, STRATUM_BACKGROUND, forest->score.fast_forwarded_s / span_s);
     drift_free(branching->drift);
     g_free(branching);
 }

@@ -56,7 +56,7 @@ static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival
 {
     struct forest *forest = run->forest;
     struct system_state before = run->state;
-    int64_t skipped_ns = world_of(run)->skipped_ns;
+    int64_t fast_forwarded_ns = world_of(run)->fast_forwarded_ns;
     forest->score.harm = &run->harm;
     run->state = type_of(run)->advance(run->system, until_ns, arrival);
     g_assert(run->state.now_ns >= before.now_ns && run->state.level < SPLITTING_LEVELS);
@@ -65,7 +65,8 @@ static void advance(struct run *run, int64_t until_ns, enum arrival_plan arrival
     double served = forest->score.weight * (1 - before.harm) / NS_PER_S;
     if (before.quiescent) {
         forest->score.quiescent_s += served * (double)(run->state.now_ns - before.now_ns);
-        forest->score.skipped_s += served * (double)(world_of(run)->skipped_ns - skipped_ns);
+        forest->score.fast_forwarded_s +=
+            served * (double)(world_of(run)->fast_forwarded_ns - fast_forwarded_ns);
     }
     incident_cost_pass_time(run, run->state.now_ns - before.now_ns);
     /* What is left to recover from may be weeks away, such as a move of primaries back home. */
@@ -170,7 +171,7 @@ static int64_t inject_into_world(struct run *run, struct candidate_fault candida
     const struct forest *forest = run->forest;
     const struct fault *fault = forest->strata->items[candidate.stratum].fault;
     uint32_t number = (uint32_t)(fault - forest->setup->faults->faults);
-    int64_t span_ns = faults_strike_targets(world_of(run), number, forest->targets,
+    int64_t span_ns = faults_inject_targets(world_of(run), number, forest->targets,
                                             candidate.target_count, length_ns);
     run->state.recovered = false;
     return MIN(run->state.now_ns + span_ns, TIME_NEVER);
@@ -274,7 +275,7 @@ int64_t run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count
     int64_t period_ns = world->plan->faults[fault].config->period_ns;
     int64_t until_ns =
         run->state.now_ns + (period_ns ? period_ns : run->forest->setup->run->duration_ns);
-    faults_strike_targets(world, fault, run->forest->targets, target_count, FAULT_DRAW_DURATION);
+    faults_inject_targets(world, fault, run->forest->targets, target_count, FAULT_DRAW_DURATION);
     while (run_step(&clone, until_ns, ARRIVE_ANYHOW) &&
            (!clone.state.recovered || faults_in_force(world)))
         continue;
@@ -290,7 +291,7 @@ static int64_t follow_script(struct run *run)
         int64_t due_ns = schedule_next_ns(plan, run->schedule_seed, i, run->scripted_until_ns);
         if (due_ns <= now_ns) {
             run_collect(run);
-            faults_strike(world_of(run), i, FAULT_DRAW_DURATION);
+            faults_inject(world_of(run), i, FAULT_DRAW_DURATION);
             run->state.quiescent = run->state.recovered = false;
             due_ns = schedule_next_ns(plan, run->schedule_seed, i, now_ns + 1);
         }

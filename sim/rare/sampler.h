@@ -28,7 +28,7 @@ struct sampler_setup {
     /* For a steady state: the least that a trunk runs before it is measured, and is measured. */
     int64_t warm_up_ns, shortest_ns;
     /* Unless 0, quiescent time may do harm that a fast-forward leaves out, so spans of this length
-     * are simulated, and stand for the world's `skipped_ns` in the `minor_metrics`. */
+     * are simulated, and stand for the world's `fast_forwarded_ns` in the `minor_metrics`. */
     int64_t background_ns;
     /* Minor faults add to the x of these metrics alone, which must be 0 in a healthy system. */
     uint64_t minor_metrics;

@@ -1,10 +1,10 @@
 /* system.h: what a model offers the sampler. A *system* is one copy of the thing that is simulated,
- * with its world and its oracle. The sampler decides when and where faults occur, strikes the world
- * with them, and sets the weight of the score. Times are on the scenario's calendar, which starts
+ * with its world and its oracle. The sampler decides when and where faults occur, injects them into
+ * the world, and sets the weight of the score. Times are on the scenario's calendar, which starts
  * at 0 and includes the time that is fast-forwarded. */
 #pragma once
 
-#include "sim/rare/score.h"
+#include "sim/harm/score.h"
 #include "sim/scenario/slo.h"
 #include "sim/world/fault_plan.h"
 #include "sim/world/world.h"
@@ -54,7 +54,7 @@ struct system_type {
 
     /* Goes some way towards until_ns, by simulating or, if the study allows, by fast-forwarding. It
      * returns as soon as `recovered` turns true, and within some milliseconds of CPU time. It first
-     * handles any fault that has just struck, even if until_ns is now. */
+     * handles any fault that has just occurred, even if until_ns is now. */
     struct system_state (*advance)(void *system, int64_t until_ns, enum arrival_plan arrival);
     /* Adds to the score whatever has built up since the last call; the weight is about to change.
      */

@@ -155,7 +155,7 @@ static int64_t start_rollout(struct world *world, uint32_t number, const uint32_
     return saturated_ns(span_ns);
 }
 
-int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
+int64_t faults_inject_targets(struct world *world, uint32_t number, const uint32_t *targets,
                               uint32_t count, int64_t duration_ns)
 {
     const struct fault *fault = &world->plan->faults[number];
@@ -181,12 +181,12 @@ int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32
     return span_ns;
 }
 
-void faults_strike(struct world *world, uint32_t number, int64_t duration_ns)
+void faults_inject(struct world *world, uint32_t number, int64_t duration_ns)
 {
     const struct fault *fault = &world->plan->faults[number];
     g_autofree uint32_t *targets = g_new(uint32_t, faults_most_targets(world));
     uint32_t count = faults_choose(world, fault, &world->fault_random, targets);
-    faults_strike_targets(world, number, targets, count, duration_ns);
+    faults_inject_targets(world, number, targets, count, duration_ns);
 }
 
 void faults_stop_within(struct world *world, uint32_t host, int64_t delay_ns)
@@ -374,12 +374,12 @@ int64_t faults_next_change_ns(const struct world *world)
     return next_due_ns(world, false);
 }
 
-void faults_fast_forward(struct world *world, int64_t skipped_ns)
+void faults_fast_forward(struct world *world, int64_t fast_forwarded_ns)
 {
-    world->skipped_ns += skipped_ns;
+    world->fast_forwarded_ns += fast_forwarded_ns;
     for (uint32_t i = 1; i < world->effects.used; i++) {
         const struct effect *effect = effect_at(world, i);
         if (effect->phase != EFFECT_UNUSED && event_queue_cancel(world->queue, effect->timer))
-            effect_set_timer(world, i, MAX(effect->due_ns - skipped_ns - world->now_ns, 0));
+            effect_set_timer(world, i, MAX(effect->due_ns - fast_forwarded_ns - world->now_ns, 0));
     }
 }

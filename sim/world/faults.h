@@ -5,9 +5,9 @@
 #include "sim/world/fault_plan.h"
 #include "sim/world/world.h"
 
-/* Strikes now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION.
+/* Lets it occur now, drawing the targets. duration_ns may be TIME_NEVER, or FAULT_DRAW_DURATION.
  * Staggered targets after the first draw their own. */
-void faults_strike(struct world *world, uint32_t number, int64_t duration_ns);
+void faults_inject(struct world *world, uint32_t number, int64_t duration_ns);
 #define FAULT_DRAW_DURATION INT64_C(-1)
 /* Lists the hosts or zones that the fault could hit now, and returns how many there are. */
 uint32_t faults_candidates(const struct world *world, const struct fault *fault, uint32_t *targets);
@@ -17,9 +17,9 @@ uint32_t faults_choose(const struct world *world, const struct fault *fault, str
 /* The hosts that those targets mean, and their number. */
 uint32_t faults_hosts(const struct world *world, const struct fault *fault, const uint32_t *targets,
                       uint32_t count, uint32_t *hosts);
-/* As faults_strike, on targets of the caller's choice. Returns the time until the last has ended;
+/* As faults_inject, on targets of the caller's choice. Returns the time until the last has ended;
  * a shutdown or a rollout may take longer. */
-int64_t faults_strike_targets(struct world *world, uint32_t number, const uint32_t *targets,
+int64_t faults_inject_targets(struct world *world, uint32_t number, const uint32_t *targets,
                               uint32_t count, int64_t duration_ns);
 /* After a WORLD_STOP_DUE, the fault begins only when the model says so. The soonest call counts. */
 void faults_stop_within(struct world *world, uint32_t host, int64_t delay_ns);
@@ -36,7 +36,7 @@ struct fault_effect {
 };
 /* Moves an effect, zeroed at first, through all that there are. */
 bool faults_next_effect(const struct world *world, struct fault_effect *effect);
-/* Strikes one world with what is left of the faults in another. Rollouts are given up. */
+/* Gives one world what is left of the faults in another. Rollouts are given up. */
 void faults_carry_over(struct world *to, const struct world *from);
 
 /* The room that a list of targets or of hosts needs. */
@@ -69,19 +69,19 @@ static inline bool faults_is_instant(const struct fault *fault)
            (fault->kind == FAULT_CLOCK_STEP && fault->config->duration.kind == DISTRIBUTION_ABSENT);
 }
 
-/* Whether any fault is in force, or has struck and is waiting its turn. */
+/* Whether any fault is in force, or has occurred and is waiting its turn. */
 static inline bool faults_in_force(const struct world *world)
 {
     return world->live_effects > 0;
 }
 
-/* When a fault that has struck next begins or ends, or a rollout next probes; or TIME_NEVER. */
+/* When a fault that has occurred next begins or ends, or a rollout next probes; or TIME_NEVER. */
 int64_t faults_next_timer_ns(const struct world *world);
 /* The same, without the probes that would now fail. */
 int64_t faults_next_change_ns(const struct world *world);
-/* Fast-forwards: every such change comes skipped_ns sooner, while clocks and timers stay as they
- * are. It must not reach past the next one. */
-void faults_fast_forward(struct world *world, int64_t skipped_ns);
+/* Fast-forwards: every such change comes fast_forwarded_ns sooner, while clocks and timers stay as
+ * they are. It must not reach past the next one. */
+void faults_fast_forward(struct world *world, int64_t fast_forwarded_ns);
 
 /* The chance that a packet sent at at_ns gets through, by the faults now in force: 0 across a cut.
  */

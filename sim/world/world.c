@@ -48,7 +48,7 @@ void world_copy(struct world *to, const struct world *from)
 {
     g_assert(to->host_count == from->host_count);
     to->now_ns = from->now_ns;
-    to->skipped_ns = from->skipped_ns;
+    to->fast_forwarded_ns = from->fast_forwarded_ns;
     to->network_random = from->network_random;
     to->fault_random = from->fault_random;
     to->occurrences = from->occurrences;

@@ -65,9 +65,9 @@ struct fault_plan;
 
 /* Models read `now_ns` and `hosts`, and set each host's zone (0 at first) before connecting it. */
 struct world {
-    int64_t now_ns;     /* Counts only the time that is simulated. */
-    int64_t skipped_ns; /* The time that was fast-forwarded besides. */
-    uint64_t events;    /* Handled by this object, as a measure of work. A copy keeps its own. */
+    int64_t now_ns;            /* Counts only the time that is simulated. */
+    int64_t fast_forwarded_ns; /* The time that was fast-forwarded besides. */
+    uint64_t events; /* Handled by this object, as a measure of work. A copy keeps its own. */
     struct event_queue *queue;
     struct host *hosts;
     uint32_t host_count;
@@ -109,7 +109,7 @@ static inline uint32_t world_host_at(const struct world *world, uint32_t place)
  * over quiescent time is stamped with it, while periodic timers keep their phases on now_ns. */
 static inline int64_t world_calendar_ns(const struct world *world)
 {
-    return world->now_ns + world->skipped_ns;
+    return world->now_ns + world->fast_forwarded_ns;
 }
 
 static inline int64_t world_clock_ns(const struct world *world, uint32_t host)

@@ -67,9 +67,9 @@ void cache_stage_wait_s(struct cache_stage *stage, double seconds)
                      cache_world(stage->cache)->now_ns + (int64_t)(seconds * NS_PER_S));
 }
 
-void cache_stage_strike(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s)
+void cache_stage_inject(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s)
 {
-    faults_strike_targets(cache_world(stage->cache), fault, &host, 1, (int64_t)(for_s * NS_PER_S));
+    faults_inject_targets(cache_world(stage->cache), fault, &host, 1, (int64_t)(for_s * NS_PER_S));
 }
 
 void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int key)

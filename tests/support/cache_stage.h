@@ -26,7 +26,7 @@ void cache_stage_open(struct cache_stage *stage, const char *const *overrides);
 void cache_stage_close(struct cache_stage *stage);
 double cache_stage_now_s(const struct cache_stage *stage);
 void cache_stage_wait_s(struct cache_stage *stage, double seconds);
-void cache_stage_strike(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s);
+void cache_stage_inject(struct cache_stage *stage, uint32_t fault, uint32_t host, double for_s);
 void cache_stage_begin(struct cache_stage *stage, enum request_kind kind, int key);
 /* An enum outcome, or the enum stale_cause of a stale read. */
 int cache_stage_ask(struct cache_stage *stage, enum request_kind kind, int key);

@@ -29,7 +29,7 @@ static const struct {
     [CLOCK_BACK] = {FAULT_CLOCK_STEP, {.name = "clock back", .step_ns = -3 * NS_PER_S}},
 };
 
-/* One fault for each mishap. rig_strike names its hosts. */
+/* One fault for each mishap. rig_inject names its hosts. */
 static struct fault_plan *plan_mishaps(void)
 {
     struct fault_plan *plan = g_malloc0(sizeof *plan + MISHAP_COUNT * sizeof(struct fault));
@@ -143,7 +143,7 @@ static double now_ms(const struct rig *rig)
     return rig_ms(rig, (struct notice){.at_ns = cluster_now_ns(rig->cluster)});
 }
 
-void rig_strike(struct rig *rig, enum mishap mishap, uint32_t hosts, int64_t duration_ms)
+void rig_inject(struct rig *rig, enum mishap mishap, uint32_t hosts, int64_t duration_ms)
 {
     if (rig->traces)
         print_message("%10.1f ms  %s: hosts %#x for %" PRId64 " ms\n", now_ms(rig),
@@ -154,7 +154,7 @@ void rig_strike(struct rig *rig, enum mishap mishap, uint32_t hosts, int64_t dur
         if (hosts & HOST(host))
             fault->named[fault->count++] = host;
     fault->possible = fault->count;
-    faults_strike(cluster_world(rig->cluster), mishap,
+    faults_inject(cluster_world(rig->cluster), mishap,
                   duration_ms == FOR_GOOD ? TIME_NEVER : duration_ms * NS_PER_MS);
     rig_run(rig, 0);
 }

@@ -78,7 +78,7 @@ void rig_mark(struct rig *rig);
 
 #define HOST(number) (UINT32_C(1) << (number))
 /* Hits a set of hosts together, such as HOST(0) | HOST(3), for a time or FOR_GOOD. */
-void rig_strike(struct rig *rig, enum mishap mishap, uint32_t hosts, int64_t duration_ms);
+void rig_inject(struct rig *rig, enum mishap mishap, uint32_t hosts, int64_t duration_ms);
 
 /* These four fail the test, naming the seed, if an invariant breaks. */
 void rig_run(struct rig *rig, int64_t duration_ms);

@@ -34,12 +34,12 @@ static const struct fault_targets targets = {
     .has_role = has_role,
 };
 
-/* A world is only ever struck at its present time, so that is moved for a moment. */
-static void strike_at(struct world *world, uint32_t fault, int64_t at_ns)
+/* A world is only ever given a fault at its present time, so that is moved for a moment. */
+static void inject_at(struct world *world, uint32_t fault, int64_t at_ns)
 {
     int64_t now_ns = world->now_ns;
     world->now_ns = at_ns;
-    faults_strike(world, fault, FAULT_DRAW_DURATION);
+    faults_inject(world, fault, FAULT_DRAW_DURATION);
     world->now_ns = now_ns;
 }
 
@@ -49,7 +49,7 @@ void stage_recur(struct stage stage, int64_t until_ns)
     for (uint32_t fault = 0; fault < stage.plan->count; fault++) {
         double rate_per_s = fault_rate_per_s(&stage.plan->faults[fault]);
         for (int64_t at_ns = 0; (at_ns = poisson_next_ns(&random, rate_per_s, at_ns)) < until_ns;)
-            strike_at(stage.world, fault, at_ns);
+            inject_at(stage.world, fault, at_ns);
     }
 }
 
@@ -71,7 +71,7 @@ static struct stage try_open(const char *yaml, GError **error)
         stage.world->hosts[host].zone = host % config->network.zones;
     for (uint32_t fault = 0; fault < stage.plan->count; fault++)
         if (!stage.plan->faults[fault].config->every_ns)
-            strike_at(stage.world, fault, stage.plan->faults[fault].config->at_ns);
+            inject_at(stage.world, fault, stage.plan->faults[fault].config->at_ns);
     return stage;
 }
 

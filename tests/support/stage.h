@@ -12,7 +12,7 @@ enum { HOST_A, HOST_B, HOST_C, HOST_D, HOST_E, HOST_F, HOST_CLIENT, STAGE_HOSTS 
 struct stage {
     struct scenario *scenario;
     struct fault_plan *plan;
-    struct world *world; /* The faults that are `at` a time will strike it. */
+    struct world *world; /* The faults that are `at` a time will hit it. */
 };
 
 struct stage stage_open(const char *yaml);

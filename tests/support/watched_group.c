@@ -36,7 +36,7 @@ void watched_group_free(struct watched_group *group)
     g_free(group);
 }
 
-void watched_group_strike(struct watched_group *group, const char *fault, const int *hosts,
+void watched_group_inject(struct watched_group *group, const char *fault, const int *hosts,
                           double length_s)
 {
     const struct fault_plan *plan = group->setup->plan;
@@ -45,7 +45,7 @@ void watched_group_strike(struct watched_group *group, const char *fault, const 
         g_assert(++number < plan->count);
     while (hosts[count] != NOBODY)
         count++;
-    faults_strike_targets(group->fleet->world, number, (const uint32_t *)hosts, count,
+    faults_inject_targets(group->fleet->world, number, (const uint32_t *)hosts, count,
                           length_s > 0 ? (int64_t)(length_s * NS_PER_S) : TIME_NEVER);
 }
 

@@ -1,5 +1,5 @@
 /* watched_group.h: one Sentinel group, built from a scenario's text, with a log of its notices. The
- * scenario's faults strike only when a test says so. */
+ * scenario's faults occur only when a test says so. */
 #pragma once
 #include "models/redis/sentinel/group.h"
 #include "models/redis/trial/fleet.h"
@@ -23,7 +23,7 @@ typedef struct watched_group watched_group; /* For g_autoptr. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(watched_group, watched_group_free)
 
 /* A length of 0 is for good. */
-void watched_group_strike(struct watched_group *group, const char *fault, const int *hosts,
+void watched_group_inject(struct watched_group *group, const char *fault, const int *hosts,
                           double length_s);
 void watched_group_run(struct watched_group *group, double duration_s);
 /* The first notice of a kind by `node` about `peer`, or NULL; and how many there are. */

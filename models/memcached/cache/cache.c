@@ -99,7 +99,7 @@ static bool reset_world(struct cache *cache)
         return true;
     }
     event_queue_clear(world->queue);
-    world->now_ns = world->skipped_ns = 0;
+    world->now_ns = world->fast_forwarded_ns = 0;
     return false;
 }
 
@@ -189,7 +189,7 @@ static struct operation *new_operation(struct cache *cache, enum operation_type 
     operation->events = 0;
     operation->mirrors = (struct progress){.unsent = (uint16_t)mirrors};
     operation->lease_waits = 0;
-    operation->skipped_ns = 0;
+    operation->fast_forwarded_ns = 0;
     operation->began_ns = operation->now_ns = now_ns;
     return operation;
 }
@@ -201,7 +201,7 @@ struct operation *operation_after(struct cache *cache, const struct operation *c
     operation->key = cause->key;
     operation->record = cause->record;
     operation->began_ns = cause->began_ns;
-    operation->skipped_ns = cause->skipped_ns;
+    operation->fast_forwarded_ns = cause->fast_forwarded_ns;
     cache->hooks.follows(cache->hooks.context, operation, cause);
     return operation;
 }
@@ -409,24 +409,25 @@ int64_t cache_held_steps_end_ns(struct cache *cache)
     return end_ns;
 }
 
-void cache_fast_forward(struct cache *cache, int64_t skipped_ns)
+void cache_fast_forward(struct cache *cache, int64_t fast_forwarded_ns)
 {
     struct world *world = cache->world;
     int64_t change_ns = cache_next_fault_ns(cache);
     /* First, since a fault ends before what has waited for that. */
-    faults_fast_forward(world, skipped_ns);
+    faults_fast_forward(world, fast_forwarded_ns);
     cache->next_fault_ns = 0;
     for (guint i = 0; i < cache->held_steps->len; i++) {
         struct held_step *held = &g_array_index(cache->held_steps, struct held_step, i);
         if (held->event.at_ns < change_ns || !event_queue_cancel(world->queue, held->id))
             continue;
-        held->event.at_ns -= skipped_ns;
+        held->event.at_ns -= fast_forwarded_ns;
         held->id = event_queue_push(world->queue, held->event);
         bool lands = !(held->event.kind & ~cache->all_mirrors);
-        operation_at(cache, held->event.subject)->skipped_ns += lands ? 0 : skipped_ns;
+        operation_at(cache, held->event.subject)->fast_forwarded_ns +=
+            lands ? 0 : fast_forwarded_ns;
     }
     for (struct host *host = world->hosts; host < world->hosts + world->host_count; host++)
-        host->busy_until_ns -= host->busy_until_ns >= change_ns ? skipped_ns : 0;
+        host->busy_until_ns -= host->busy_until_ns >= change_ns ? fast_forwarded_ns : 0;
 }
 
 struct contents *cache_contents(struct cache *cache)

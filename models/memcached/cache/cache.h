@@ -80,7 +80,7 @@ int64_t cache_next_fault_ns(struct cache *cache);
 int64_t cache_held_steps_end_ns(struct cache *cache);
 /* Brings that change nearer, and with it the steps that wait for it or a later one. All else stays
  * as it is. */
-void cache_fast_forward(struct cache *cache, int64_t skipped_ns);
+void cache_fast_forward(struct cache *cache, int64_t fast_forwarded_ns);
 
 struct world *cache_world(const struct cache *cache);
 struct contents *cache_contents(struct cache *cache);

@@ -70,9 +70,9 @@ struct operation {
     uint16_t lease_waits;
     struct progress mirrors;
     int64_t began_ns, now_ns;
-    int64_t skipped_ns; /* Fast-forwarded while it waited for a fault to end. */
-    int64_t replies_ns; /* When the client has heard of all requests of the round. */
-    struct copy item;   /* What it stores. */
+    int64_t fast_forwarded_ns; /* Fast-forwarded while it waited for a fault to end. */
+    int64_t replies_ns;        /* When the client has heard of all requests of the round. */
+    struct copy item;          /* What it stores. */
     struct mirror_request requests[];
 };
 

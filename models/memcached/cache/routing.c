@@ -142,7 +142,7 @@ static void learn_failure(struct cache *cache, const struct operation *operation
         return;
     if (policy->health.returns_in_rounds)
         health_await_round(health, &policy->health, &view->round_ns, operation->now_ns,
-                           cache->world->skipped_ns);
+                           cache->world->fast_forwarded_ns);
 
     view->review_ns =
         view->ejected_count ? MIN(view->review_ns, health->avoid_until_ns) : health->avoid_until_ns;

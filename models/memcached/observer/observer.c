@@ -25,10 +25,11 @@ static void remember(struct observer *observer, const struct operation *operatio
                      enum happening what, uint32_t server)
 {
     if (observer->history)
-        history_add(observer->history,
-                    (struct record){operation->now_ns + cache_world(observer->cache)->skipped_ns,
-                                    what, operation->key, operation->item.version,
-                                    (uint16_t)operation->client, (uint16_t)server});
+        history_add(
+            observer->history,
+            (struct record){operation->now_ns + cache_world(observer->cache)->fast_forwarded_ns,
+                            what, operation->key, operation->item.version,
+                            (uint16_t)operation->client, (uint16_t)server});
 }
 
 static void remember_failures(struct observer *observer, const struct operation *operation)
@@ -62,7 +63,7 @@ static void stop_awaiting(struct observer *observer)
 
 static int64_t latency_ns(const struct operation *operation)
 {
-    return operation->now_ns - operation->began_ns + operation->skipped_ns;
+    return operation->now_ns - operation->began_ns + operation->fast_forwarded_ns;
 }
 
 static void complete(struct observer *observer, const struct operation *operation, bool answered)

@@ -1,7 +1,7 @@
 /* scores.h: what has been observed since it was last added to a score. */
 #pragma once
 #include "models/memcached/observer/oracle.h"
-#include "sim/rare/rollout_score.h"
+#include "sim/harm/rollout_score.h"
 #include "sim/scenario/slo.h"
 #include "sim/stats/time_series.h"
 

@@ -84,7 +84,7 @@ static G_GNUC_NO_INLINE void add_stale(struct observer *observer, const struct o
     const struct mirror_request *request = &read->requests[mirror];
     const struct observation *observation = observation_of(observer, read);
     struct stale_read stale = {
-        .read = {read->now_ns + cache_world(observer->cache)->skipped_ns, .key = read->key,
+        .read = {read->now_ns + cache_world(observer->cache)->fast_forwarded_ns, .key = read->key,
                  .version = request->seen.version, .client = (uint16_t)read->client,
                  .server = (uint16_t)request->server},
         .key_number = cache_key_number(observer->cache, read),

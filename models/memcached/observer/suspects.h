@@ -1,8 +1,8 @@
 /* suspects.h: which faults a cache's harm is put down to, and the timeline of those faults. See
- * sim/rare/blame.h. */
+ * sim/harm/blame.h. */
 #pragma once
 #include "models/memcached/deployment.h"
-#include "sim/rare/blame.h"
+#include "sim/harm/blame.h"
 
 enum { MOST_TOLD_EVENTS = 48 };
 
@@ -26,5 +26,5 @@ void suspects_note(struct suspects *suspects, const struct world *world,
 void suspects_settle(struct suspects *suspects, const struct world *world);
 /* Whether the faults in force leave some key without any mirror. */
 bool suspects_lose_keys(const struct suspects *suspects);
-/* NULL if no fault has struck. */
+/* NULL if no fault has occurred. */
 struct incident *suspects_tell(const struct suspects *suspects, int64_t number);

@@ -134,7 +134,7 @@ void settling_review(struct settling *settling, struct random *random)
     }
 }
 
-static void age_copies(struct settling *settling, uint32_t home, int64_t skipped_ns)
+static void age_copies(struct settling *settling, uint32_t home, int64_t fast_forwarded_ns)
 {
     const struct deployment *deployment = settling->plan->deployment;
     struct contents *contents = cache_contents(settling->cache);
@@ -145,24 +145,25 @@ static void age_copies(struct settling *settling, uint32_t home, int64_t skipped
     for (uint32_t index = home; index; index = contents_next(contents, index)) {
         struct copy *copy = contents_copy(contents, index);
         if (!is_reachable(settling, copy->server) || (index != home && !goes_away)) {
-            contents_age(contents, index, skipped_ns);
-            oracle_age(copy, skipped_ns);
+            contents_age(contents, index, fast_forwarded_ns);
+            oracle_age(copy, fast_forwarded_ns);
         } else if (only_expires && index == home) {
             /* Without writes, the keys that a fault emptied go on expiring together for ever. */
-            contents_cycle(contents, index, skipped_ns, cache_world(settling->cache)->now_ns);
+            contents_cycle(contents, index, fast_forwarded_ns,
+                           cache_world(settling->cache)->now_ns);
         }
     }
 }
 
-void settling_fast_forward(struct settling *settling, int64_t skipped_ns)
+void settling_fast_forward(struct settling *settling, int64_t fast_forwarded_ns)
 {
     const struct contents *contents = cache_contents(settling->cache);
     for (uint32_t key = 0; key < settling->sample->count; key++) {
         uint32_t record = contents_record(contents, key);
         for (uint32_t mirror = 0; record && mirror < contents->mirrors; mirror++)
-            age_copies(settling, contents_home(contents, record, mirror), skipped_ns);
+            age_copies(settling, contents_home(contents, record, mirror), fast_forwarded_ns);
     }
-    cache_fast_forward(settling->cache, skipped_ns);
+    cache_fast_forward(settling->cache, fast_forwarded_ns);
 }
 
 void settling_wake_key(struct settling *settling, uint32_t key, int64_t slept_ns)

@@ -38,6 +38,6 @@ void settling_review(struct settling *settling, struct random *random);
 double settling_cycle_ns(const struct settling *settling);
 /* Once settled. The copies that requests would have kept renewing stay as they are, and the others
  * age. */
-void settling_fast_forward(struct settling *settling, int64_t skipped_ns);
+void settling_fast_forward(struct settling *settling, int64_t fast_forwarded_ns);
 /* The same for a key that got no operations, while so much time was simulated for others. */
 void settling_wake_key(struct settling *settling, uint32_t key, int64_t slept_ns);

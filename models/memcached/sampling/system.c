@@ -381,7 +381,7 @@ static void fast_forward(struct system *system, int64_t span_ns, int64_t window_
 /* When a fault next begins or ends, or the sampler may make one, on the world's clock. */
 static int64_t next_stop_ns(struct system *system, int64_t until_ns)
 {
-    return MIN(MIN(until_ns, TIME_NEVER - 1) - system->world->skipped_ns,
+    return MIN(MIN(until_ns, TIME_NEVER - 1) - system->world->fast_forwarded_ns,
                cache_next_fault_ns(system->cache));
 }
 

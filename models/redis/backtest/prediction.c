@@ -59,7 +59,7 @@ static void watch_crash(struct fleet *fleet, int64_t timeout_ns, GArray *timings
     struct watch watch = {fleet, g_new0(struct stopwatch, fleet->world->host_count), timings};
     fleet->protocol->observe(fleet->self,
                              (struct node_observer){.notice = on_notice, .context = &watch});
-    faults_strike(fleet->world, 0, TIME_NEVER);
+    faults_inject(fleet->world, 0, TIME_NEVER);
     /* Room for two lost elections. */
     int64_t end_ns = fleet->world->now_ns + 30 * NS_PER_S + 12 * timeout_ns;
     if (fleet->setup->sentinel)

@@ -253,9 +253,9 @@ struct application_counts application_take_counts(struct application *applicatio
         busiest = MAX(busiest, application->served_on_host[host]);
     }
     struct application_counts counts = {
-        .requests = weight * ((double)application->requests + application->skipped_requests),
-        .errors = weight * ((double)application->errors + application->skipped_errors),
-        .bad = weight * ((double)application->bad + application->skipped_bad),
+        .requests = weight * ((double)application->requests + application->fast_forwarded_requests),
+        .errors = weight * ((double)application->errors + application->fast_forwarded_errors),
+        .bad = weight * ((double)application->bad + application->fast_forwarded_bad),
         .stale = weight * application->stale,
         .cross_zone_bytes = weight * application->cross_zone_bytes,
         .hops = weight * (double)application->hops,
@@ -268,6 +268,7 @@ struct application_counts application_take_counts(struct application *applicatio
     application->watch.bad -= application->bad;
     application->stale = application->cross_zone_bytes = 0;
     application->requests = application->errors = application->bad = application->hops = 0;
-    application->skipped_requests = application->skipped_errors = application->skipped_bad = 0;
+    application->fast_forwarded_requests = application->fast_forwarded_errors =
+        application->fast_forwarded_bad = 0;
     return counts;
 }

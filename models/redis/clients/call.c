@@ -36,7 +36,7 @@ struct call call_wake(struct application *application, struct deferral deferral)
 static void stamp_trouble(struct application *application, const struct call *call)
 {
     application->last_trouble_ns =
-        MAX(application->last_trouble_ns, call->began_ns + application->world->skipped_ns);
+        MAX(application->last_trouble_ns, call->began_ns + application->world->fast_forwarded_ns);
 }
 
 void call_note_trouble(struct application *application, struct call *call)

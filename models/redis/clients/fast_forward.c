@@ -87,7 +87,7 @@ int64_t application_repeatable_ns(struct application *application, int64_t since
     if (!watch->open || now_ns - watch->opened_ns < watch_ns || room_ns <= 0)
         return 0;
     watch->room_ns = room_ns;
-    int64_t age_ns = now_ns - since_ns + watch->skipped_ns;
+    int64_t age_ns = now_ns - since_ns + watch->fast_forwarded_ns;
     return age_ns < room_ns / AGES_PER_FAST_FORWARD ? age_ns * AGES_PER_FAST_FORWARD : room_ns;
 }
 
@@ -112,16 +112,17 @@ static void repeat_watch(struct application *application, int64_t duration_ns)
     double doomed_share =
         (double)(watch->room_ns - application->settings->pool_wait_ns) / (double)duration_ns;
     double doomed = queued > 0 ? queued * CLAMP(doomed_share, 0, 1) : queued;
-    application->skipped_errors +=
+    application->fast_forwarded_errors +=
         times * MAX((double)(application->errors - watch->errors) + doomed, 0);
-    application->skipped_bad += times * MAX((double)(application->bad - watch->bad) + queued, 0);
+    application->fast_forwarded_bad +=
+        times * MAX((double)(application->bad - watch->bad) + queued, 0);
     for (int host = 0; host < application->servers->count; host++) {
         struct progress watched = progress_along((struct progress){0}, watch->streams[host],
                                                  server_progress(application->servers, host), 1);
         if (!application_role_on(application, host).is_replica && watched.offset > 0)
             write_elapsed(application, host, watched, times);
     }
-    watch->skipped_ns += duration_ns;
+    watch->fast_forwarded_ns += duration_ns;
     watch->open = false;
 }
 
@@ -153,7 +154,7 @@ void application_fast_forward(struct application *application, int64_t duration_
     const struct demand *demand = application->demand;
     const struct watch *watch = &application->watch;
     double requests = demand->traffic.rate_per_s * (double)duration_ns / NS_PER_S;
-    application->skipped_requests += requests;
+    application->fast_forwarded_requests += requests;
     topology_pass_refreshes(application, duration_ns);
     bool repeats = !quiescent && watch->open && watch->opened_ns < application->world->now_ns;
     if (repeats &&

@@ -127,9 +127,9 @@ struct client {
 /* A span of quiescence, whose requests stand for those of the time that is skipped after it. */
 struct watch {
     bool open;
-    int64_t since_ns;   /* When the quiescence began. */
-    int64_t lag_ns;     /* How long the clients then took to come to theirs. */
-    int64_t skipped_ns; /* Of it, so far. */
+    int64_t since_ns;          /* When the quiescence began. */
+    int64_t lag_ns;            /* How long the clients then took to come to theirs. */
+    int64_t fast_forwarded_ns; /* Of it, so far. */
     int64_t opened_ns;
     int64_t room_ns;                     /* What is left of it. */
     int64_t errors, bad, troubled_calls; /* The counts at that time, */
@@ -174,7 +174,7 @@ struct application {
     int64_t requests, errors, bad, hops;                /* Simulated ones. */
     int64_t *served_on_host, served, served_by_busiest; /* The last two as of the last count. */
     double stale, cross_zone_bytes;
-    double skipped_requests, skipped_errors, skipped_bad;
+    double fast_forwarded_requests, fast_forwarded_errors, fast_forwarded_bad;
     struct watch watch;
     struct rounds rounds;
     int64_t lost_to_split; /* Under Sentinel: those counted since there have been two primaries. */
@@ -317,7 +317,7 @@ void topology_copy_patches(struct client *to, const struct client *from);
 void topology_refresh_if_due(struct application *application, uint32_t number);
 /* The periodic refreshes that were due until now, fast-forwarded time included, took place on time
  * and found nothing new. */
-void topology_pass_refreshes(struct application *application, int64_t skipped_ns);
+void topology_pass_refreshes(struct application *application, int64_t fast_forwarded_ns);
 /* Sends a request of the client's, which waits its turn on a busy server. */
 struct trip topology_send(struct application *application, struct request *request);
 /* Whether the host has left the address that the client has for it. */

@@ -160,7 +160,7 @@ int topology_random_primary(struct application *application, uint32_t number)
     return host;
 }
 
-void topology_pass_refreshes(struct application *application, int64_t skipped_ns)
+void topology_pass_refreshes(struct application *application, int64_t fast_forwarded_ns)
 {
     int64_t period_ns = application->settings->refresh_every_ns,
             now_ns = application->world->now_ns;
@@ -168,7 +168,7 @@ void topology_pass_refreshes(struct application *application, int64_t skipped_ns
         struct client *client = &application->clients[number];
         if (client->refresh)
             continue;
-        int64_t age_ns = (now_ns - client->refreshed_ns + skipped_ns) % period_ns;
+        int64_t age_ns = (now_ns - client->refreshed_ns + fast_forwarded_ns) % period_ns;
         client->refreshed_ns = now_ns - age_ns;
         client->refreshed_calendar_ns = world_calendar_ns(application->world) - age_ns;
     }

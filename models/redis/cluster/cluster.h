@@ -41,7 +41,8 @@ const struct redis_settings *cluster_settings(const struct cluster *cluster);
 struct world *cluster_world(const struct cluster *cluster);
 struct servers *cluster_servers(struct cluster *cluster); /* See server/server.h. */
 
-/* Lets pings and their pongs take no time, if the network is fast enough; see node/exchange.h. */
+/* Lets pings and their pongs take no time, if the network is fast enough; see node/prompt_ping.h.
+ */
 void cluster_hasten_pings(struct cluster *cluster);
 void cluster_observe(struct cluster *cluster, struct node_observer observer);
 

@@ -79,7 +79,7 @@ void monitor_switch(const struct view *view, int primary)
 static int64_t calendar_ns(const struct view *view)
 {
     const struct world *world = view->group->world;
-    return world_clock_ns(world, view->self) + world->skipped_ns;
+    return world_clock_ns(world, view->self) + world->fast_forwarded_ns;
 }
 
 void monitor_restart(const struct view *view)

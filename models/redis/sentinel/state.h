@@ -181,7 +181,7 @@ static inline struct view view_of(const struct group *group, int sentinel)
                          instances_of(group, sentinel),
                          sentinel,
                          now_ms,
-                         now_ms + (int64_t)((uint64_t)group->world->skipped_ns / NS_PER_MS)};
+                         now_ms + (int64_t)((uint64_t)group->world->fast_forwarded_ns / NS_PER_MS)};
 }
 
 #define for_each_server(each, group) for (int(each) = 0; (each) < (group)->server_count; (each)++)

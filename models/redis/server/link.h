@@ -90,7 +90,7 @@ static inline int64_t turn_clock_ms(const struct turn *turn)
 
 static inline int64_t turn_calendar_ms(const struct turn *turn)
 {
-    return turn_clock_ms(turn) + turn->world->skipped_ns / NS_PER_MS;
+    return turn_clock_ms(turn) + turn->world->fast_forwarded_ns / NS_PER_MS;
 }
 
 /* Redis times replication with a clock that shows whole seconds. */

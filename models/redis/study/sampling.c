@@ -169,7 +169,7 @@ void sampling_plan(struct setup *setup, const struct point *point,
            loss = setup->network->loss;
     setup->late_share =
         slow + (1 - slow) * request_resent_late_share(loss, loss, point->slo.latency_ns);
-    setup->skipped_late_share = setup->lossy ? 0 : setup->late_share;
+    setup->fast_forwarded_late_share = setup->lossy ? 0 : setup->late_share;
     setup->minor_limits_ns = g_new(int64_t, setup->plan->count);
     for (uint32_t i = 0; i < setup->plan->count; i++)
         setup->minor_limits_ns[i] = fault_rules_minor_limit_ns(setup, &setup->plan->faults[i]);

@@ -112,11 +112,11 @@ static const char *objection_to(const struct setup *setup, const struct fault *f
     if (fault->target == TARGET_ZONE && setup->network->zones > layout_members(&setup->layout))
         return "some zones hold no node, so it would often hit nothing; lower network.zones";
     if (fault_rate_per_s(fault) > MOST_OCCURRENCES_PER_S)
-        return "it would strike over 1000 times a second; lengthen `every`";
+        return "it would occur over 1000 times a second; lengthen `every`";
     if (setup->duration_ns)
         return config->at_ns < point->run.duration_ns
                    ? NULL
-                   : "it would strike after the replication's end; lengthen run.duration";
+                   : "it would occur after the replication's end; lengthen run.duration";
     if (!fault_config_recurs(config))
         return "a fault that happens once has no steady state; set run.duration, or use `every`";
     if (fault_is_for_good(fault))

@@ -18,9 +18,10 @@ struct streak {
 struct history {
     int64_t spell_ns; /* Since when requests have not gone well, or TIME_NEVER. */
     int64_t disturbed_ns, collected_ns;
-    int64_t longest_outage_ns; /* Of the incident; -1 if it has had none. */
-    double skipped_late;       /* Requests since the last collection; see skipped_late_share. */
-    bool may_have_lost;        /* Something has happened since lost writes were last counted. */
+    int64_t longest_outage_ns;  /* Of the incident; -1 if it has had none. */
+    double fast_forwarded_late; /* Requests since the last collection; see
+                                   fast_forwarded_late_share. */
+    bool may_have_lost;         /* Something has happened since lost writes were last counted. */
 };
 
 struct chart {
@@ -154,8 +155,8 @@ void client_metrics_fast_forward(struct client_metrics *clients, int64_t span_ns
     bool quiescent = clients->history.spell_ns == TIME_NEVER;
     application_fast_forward(clients->application, span_ns, quiescent);
     if (quiescent)
-        clients->history.skipped_late += setup->skipped_late_share * (double)span_ns / NS_PER_S *
-                                         client_metrics_requests_per_s(setup);
+        clients->history.fast_forwarded_late += setup->fast_forwarded_late_share * (double)span_ns /
+                                                NS_PER_S * client_metrics_requests_per_s(setup);
 }
 
 /* The length of the spell so far, up to its last trouble; -1 unless that has made a request bad. */
@@ -298,9 +299,9 @@ void client_metrics_collect(struct client_metrics *clients)
     flush_streak(clients);
     struct application_counts counts = application_take_counts(clients->application);
     score_add(score, REDIS_REQUEST_ERROR_RATE, counts.errors, counts.requests);
-    score_requests(score, REDIS_UNAVAILABILITY, counts.bad + clients->history.skipped_late,
+    score_requests(score, REDIS_UNAVAILABILITY, counts.bad + clients->history.fast_forwarded_late,
                    counts.requests);
-    clients->history.skipped_late = 0;
+    clients->history.fast_forwarded_late = 0;
     score_add(score, REDIS_HOPS_PER_REQUEST, counts.hops, counts.requests);
     score_add(score, REDIS_HOTTEST_NODE_SHARE, counts.served_by_busiest, counts.served);
     double span_ns = (double)(calendar_ns(clients) - clients->history.collected_ns);

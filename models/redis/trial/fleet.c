@@ -14,7 +14,7 @@ struct fleet *fleet_new(const struct setup *setup, uint64_t seed, uint64_t strea
         world->hosts[host].zone = (uint16_t)layout->zone_of_host[host];
     if (like) {
         world->now_ns = like->now_ns - setup->scales.first_warm_up_ns;
-        world->skipped_ns = like->skipped_ns;
+        world->fast_forwarded_ns = like->fast_forwarded_ns;
     }
     world_seed(world, seed, stream);
     world_draw_clocks(world);

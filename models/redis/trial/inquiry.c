@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sim/rare/blame.h"
+#include "sim/harm/blame.h"
 
 /* Severities. Those of loss and delay are scaled by their strength. */
 #define DEGRADED_PRIMARY 0.25

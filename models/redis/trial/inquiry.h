@@ -1,7 +1,7 @@
-/* inquiry.h: which faults a trial's harm is put down to. See sim/rare/blame.h. */
+/* inquiry.h: which faults a trial's harm is put down to. See sim/harm/blame.h. */
 #pragma once
 #include "models/redis/trial/fleet.h"
-#include "sim/rare/cause.h"
+#include "sim/harm/cause.h"
 
 struct inquiry;
 

@@ -1,7 +1,7 @@
 /* metrics.h: what a study of Redis measures. */
 #pragma once
+#include "sim/harm/rollout_score.h"
 #include "sim/kernel/time.h"
-#include "sim/rare/rollout_score.h"
 #include "sim/scenario/slo.h"
 
 /* A rate under once in 1,000 years is answered. */

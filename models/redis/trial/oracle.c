@@ -26,7 +26,7 @@ struct handover {
 
 /* What a clone takes over, besides the arrays. Times are on the calendar. */
 struct record {
-    int64_t collected_ns, skipped_ns;
+    int64_t collected_ns, fast_forwarded_ns;
     struct bus_counters bus; /* As of then. */
     bool impaired, repaired;
     /* The incident. Promotion times are TIME_NEVER until there is one. */
@@ -346,12 +346,12 @@ void oracle_collect(struct oracle *oracle)
     struct score *score = oracle->score;
     struct record *record = &oracle->record;
     double span_ns = (double)(now_ns(oracle) - record->collected_ns);
-    int64_t skipped_ns = oracle->fleet->world->skipped_ns - record->skipped_ns;
+    int64_t fast_forwarded_ns = oracle->fleet->world->fast_forwarded_ns - record->fast_forwarded_ns;
     record->collected_ns = now_ns(oracle);
-    record->skipped_ns += skipped_ns;
+    record->fast_forwarded_ns += fast_forwarded_ns;
     if (oracle->client) {
-        double late_ns = oracle->setup->late_share * (span_ns - (double)skipped_ns) +
-                         oracle->setup->skipped_late_share * (double)skipped_ns;
+        double late_ns = oracle->setup->late_share * (span_ns - (double)fast_forwarded_ns) +
+                         oracle->setup->fast_forwarded_late_share * (double)fast_forwarded_ns;
         ideal_client_collect(oracle->client, late_ns / NS_PER_S, now_ns(oracle));
     }
     score_add(score, REDIS_OUTAGES_PER_YEAR, 0, span_ns / NS_PER_YEAR);
@@ -375,7 +375,7 @@ void oracle_repair(struct oracle *oracle)
 {
     score_add(oracle->score, REDIS_REPAIRS_PER_YEAR, 1, 0);
     oracle->record.repaired = true;
-    oracle->record.skipped_ns = oracle->fleet->world->skipped_ns;
+    oracle->record.fast_forwarded_ns = oracle->fleet->world->fast_forwarded_ns;
     oracle->record.bus = oracle->fleet->protocol->traffic(oracle->fleet->self);
     memset(oracle->hosts, 0, layout_members(oracle->layout) * sizeof *oracle->hosts);
     g_array_set_size(oracle->handovers, 0);
@@ -412,7 +412,7 @@ struct oracle *oracle_new(const struct setup *setup, const struct fleet *fleet, 
         .service = service_new(setup, fleet, client, today_ns),
         .handovers = g_array_new(FALSE, FALSE, sizeof(struct handover)),
         .record = {.collected_ns = today_ns,
-                   .skipped_ns = fleet->world->skipped_ns,
+                   .fast_forwarded_ns = fleet->world->fast_forwarded_ns,
                    .bus = fleet->protocol->traffic(fleet->self)},
     };
     return oracle;

@@ -5,7 +5,7 @@
 #include "models/redis/common/status.h"
 #include "models/redis/trial/background_risk.h"
 #include "models/redis/trial/wording.h"
-#include "sim/rare/score.h"
+#include "sim/harm/score.h"
 #include "sim/world/fault_plan.h"
 
 struct admin;

@@ -24,7 +24,7 @@ static bool is_of_an_election(enum notice_kind kind)
 void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns)
 {
     quiescence->changed_ns = now_ns;
-    quiescence->holds = quiescence->settled = false;
+    quiescence->holds = quiescence->converged = false;
 }
 
 static bool is_conclusive(const struct fleet *fleet)
@@ -75,19 +75,19 @@ void quiescence_fault(struct quiescence *quiescence, const struct setup *setup,
 void quiescence_review(struct quiescence *quiescence, const struct fleet *fleet)
 {
     int64_t now_ns = fleet->world->now_ns;
-    if (quiescence->settled)
+    if (quiescence->converged)
         return;
     bool is_told = is_conclusive(fleet) || !quiescence->faults.suffered;
     bool is_at_rest = is_told && fleet->protocol->is_quiescent(fleet->self);
-    quiescence->settled = is_at_rest && !quiescence->faults.suffered &&
-                          servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER;
-    if (quiescence->settled) {
+    quiescence->converged = is_at_rest && !quiescence->faults.suffered &&
+                            servers_next_change_ns(fleet_servers(fleet)) == TIME_NEVER;
+    if (quiescence->converged) {
         quiescence->warm_ns = now_ns + quiescence->cold_ns;
         quiescence->cold_ns = 0;
     }
     if (!is_conclusive(fleet))
         is_at_rest |= now_ns - quiescence->changed_ns >= quiescence_wait_ns(fleet->setup->settings);
-    quiescence->holds = quiescence->settled || (is_at_rest && !quiescence->faults.by_chance);
+    quiescence->holds = quiescence->converged || (is_at_rest && !quiescence->faults.by_chance);
 }
 
 int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct setup *setup,

@@ -1,6 +1,6 @@
 /* quiescence.h: whether the protocol has anything left to do. A fleet is quiescent once it has
- * settled, or would have but for a full sync; or, while a shard is down, a quorum is lost or a host
- * is cut off, once no node has had anything to log for longer than any of its timers runs.
+ * converged, or would have but for a full sync; or, while a shard is down, a quorum is lost or a
+ * host is cut off, once no node has had anything to log for longer than any of its timers runs.
  * Sentinels can be judged by their state alone, without that wait. Times are on the world's now_ns.
  */
 #pragma once
@@ -16,10 +16,10 @@ struct fault_presence {
 
 struct quiescence {
     struct fault_presence faults;
-    bool settled, holds;
+    bool converged, holds;
     int64_t changed_ns; /* The latest notice, or beginning or end of a major fault. */
-    int64_t cold_ns;    /* How long the pings will take to forget an upset, once it has settled. */
-    int64_t warm_ns;    /* When the pings and TCP will have forgotten the latest upset. */
+    int64_t cold_ns; /* How long the pings will take to forget an upset, once it has converged. */
+    int64_t warm_ns; /* When the pings and TCP will have forgotten the latest upset. */
     /* From 0 to 1: how much is simulated before the next fault begins or ends, so that it finds the
      * periodic timers at a random phase. */
     double phase;

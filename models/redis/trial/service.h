@@ -3,7 +3,7 @@
 #pragma once
 #include "models/redis/trial/setup.h"
 #include "models/redis/trial/timeline.h"
-#include "sim/rare/ideal_client.h"
+#include "sim/harm/ideal_client.h"
 
 struct service;
 

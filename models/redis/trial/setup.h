@@ -36,7 +36,7 @@ struct setup {
     struct slo_settings slo;
     /* The share of requests that the network alone makes late, in time that is simulated and in
      * time that is fast-forwarded. The second is 0 where samples of the background stand for it. */
-    double late_share, skipped_late_share;
+    double late_share, fast_forwarded_late_share;
     struct sampler *sampler;
 };
 

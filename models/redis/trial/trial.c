@@ -123,7 +123,7 @@ static void on_notice(void *context, const struct notice *notice)
     quiescence_notice(quiescence, trial->fleet, notice, has_quorum(trial));
     if (held && !quiescence->holds)
         fleet_stop(trial->fleet);
-    /* TCP may deliver stale news seconds after a cut has healed and the fleet has settled. */
+    /* TCP may deliver stale news seconds after a cut has healed and the fleet has converged. */
     if (notice->kind == NOTICE_PFAIL || notice->kind == NOTICE_FAIL_LEARNT ||
         notice->kind == NOTICE_STATE_FAIL || notice->kind == NOTICE_RESHARD_STARTED) {
         begin_incident(trial);
@@ -259,7 +259,7 @@ static void begin(void *system, uint64_t stream)
     trial->course = (struct course){
         .number = (int64_t)(setup->duration_ns ? stream : trial->batch->index),
         .origin_ns = calendar_ns(trial),
-        .quiescence = {.settled = true, .holds = true, .phase = random_unit(&trial->random)},
+        .quiescence = {.converged = true, .holds = true, .phase = random_unit(&trial->random)},
         .stuck_ns = TIME_NEVER,
     };
     client_metrics_chart(trial->clients, trial->batch->series);
@@ -362,7 +362,7 @@ static void repair(struct trial *trial)
     admin_forget_chores(trial->admin);
     danger_outdate(trial->danger);
     trial->course.quiescence =
-        (struct quiescence){.settled = true, .holds = true, .phase = random_unit(&trial->random)};
+        (struct quiescence){.converged = true, .holds = true, .phase = random_unit(&trial->random)};
     trial->course.stuck_ns = TIME_NEVER;
 }
 
@@ -456,7 +456,7 @@ static void review(struct trial *trial)
     course->stuck_ns =
         needs_operator(trial) ? MIN(course->stuck_ns, calendar_ns(trial)) : TIME_NEVER;
     /* A node that has yet to come back may still need a repair. */
-    if (course->quiescence.settled && !course->quiescence.faults.temporary &&
+    if (course->quiescence.converged && !course->quiescence.faults.temporary &&
         course->stuck_ns == TIME_NEVER && !admin_is_busy(trial->admin))
         oracle_judge_recovery(trial->oracle, false);
     if (calendar_ns(trial) >= repair_due_ns(trial))
@@ -464,7 +464,7 @@ static void review(struct trial *trial)
     else if (holds && !course->quiescence.faults.temporary && course->stuck_ns == TIME_NEVER &&
              !oracle_is_impaired(trial->oracle) && !client_metrics_show_trouble(trial->clients) &&
              !admin_is_busy(trial->admin) &&
-             (course->quiescence.settled ||
+             (course->quiescence.converged ||
               servers_next_change_ns(fleet_servers(trial->fleet)) == TIME_NEVER))
         end_incident(trial);
 }

@@ -32,7 +32,7 @@ static void a_refill_waits_for_a_frozen_client_and_dies_with_a_crashed_one(void 
         cache_stage_ask(&stage, REQUEST_DELETE, 0);
         cache_stage_begin(&stage, REQUEST_GET, 0);
         cache_stage_wait_s(&stage, 0.1);
-        cache_stage_strike(&stage, frozen ? FREEZE : RESTART, client_host(&stage),
+        cache_stage_inject(&stage, frozen ? FREEZE : RESTART, client_host(&stage),
                            frozen ? 5 : 0.1);
         cache_stage_begin(&stage, REQUEST_SET, 1); /* A stopped client does not start this. */
         stage.client = 1;
@@ -58,7 +58,7 @@ static void a_lease_does_not_erase_a_tombstone(void **state)
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES(MIRRORED, "memcached.leases=yes", "memcached.tombstones=yes",
                                        "origin.latency=60s"));
-    cache_stage_strike(&stage, REFUSAL, B, 1);
+    cache_stage_inject(&stage, REFUSAL, B, 1);
     cache_stage_ask(&stage, REQUEST_DELETE, 0);
     cache_stage_wait_s(&stage, 2);
     for (int reader = 0; reader < 4; reader++) { /* Within the lease, and after it. */
@@ -75,10 +75,10 @@ static void a_lease_does_not_keep_a_cold_mirror_from_repair(void **state)
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES(MIRRORED, "memcached.leases=yes", "memcached.tombstones=yes",
                                        "memcached.read-repair=yes"));
-    cache_stage_strike(&stage, RESTART, B, 1);
+    cache_stage_inject(&stage, RESTART, B, 1);
     cache_stage_wait_s(&stage, 2);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
-    cache_stage_strike(&stage, REFUSAL, A, 10);
+    cache_stage_inject(&stage, REFUSAL, A, 10);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
     cache_stage_close(&stage);
 }
@@ -90,7 +90,7 @@ static void a_crashed_server_passes_a_write_on_only_if_it_kept_its_data(void **s
         struct cache_stage stage;
         cache_stage_open(&stage, OVERRIDES(MIRRORED, "memcached.replication-lag=1s"));
         cache_stage_ask(&stage, REQUEST_SET, 0);
-        cache_stage_strike(&stage, kept ? REFUSAL : RESTART, A, 5);
+        cache_stage_inject(&stage, kept ? REFUSAL : RESTART, A, 5);
         cache_stage_wait_s(&stage, 2);
         stage.client = 1;
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
@@ -108,7 +108,7 @@ static void a_pair_catches_up_after_ten_years_apart(void **state)
     const double apart_s = 3e8;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES(MIRRORED, "memcached.replication-lag=1ms"));
-    cache_stage_strike(&stage, SILENCE, B, apart_s);
+    cache_stage_inject(&stage, SILENCE, B, apart_s);
     cache_stage_ask(&stage, REQUEST_SET, 0);
     cache_stage_wait_s(&stage, apart_s + 1.1);
     stage.client = 1;
@@ -121,7 +121,7 @@ static void hung_requests_do_not_pile_up_without_end(void **state)
     (void)state;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.client=twemproxy"));
-    cache_stage_strike(&stage, FREEZE, A, 1000);
+    cache_stage_inject(&stage, FREEZE, A, 1000);
     for (int read = 0; read < 500000; read++) /* Each is a request and a reply. */
         cache_stage_begin(&stage, REQUEST_GET, 0);
     cache_stage_wait_s(&stage, 1);
@@ -138,7 +138,7 @@ static void the_gutter_forgets_after_its_own_ttl(void **state)
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.on-failure=gutter", "memcached.gutter-ttl=3s",
                                        "memcached.client.eject-for=1min"));
-    cache_stage_strike(&stage, REFUSAL, A, 100);
+    cache_stage_inject(&stage, REFUSAL, A, 100);
     cache_stage_poll_until_ejected(&stage, true);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), MISS);
     cache_stage_wait_s(&stage, 2.9);

@@ -26,7 +26,7 @@ static void remapping_clients_read_three_kinds_of_stale_data(void **state)
          client < remappings + G_N_ELEMENTS(remappings); client++) {
         struct cache_stage stage;
         cache_stage_open(&stage, client->overrides);
-        cache_stage_strike(&stage, REFUSAL, A, client->cut_s);
+        cache_stage_inject(&stage, REFUSAL, A, client->cut_s);
         assert_between(cache_stage_poll_until_ejected(&stage, true), client->ejected_by_s / 3,
                        client->ejected_by_s);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, W), FRESH);
@@ -41,7 +41,7 @@ static void remapping_clients_read_three_kinds_of_stale_data(void **state)
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, D), CAUSE_MISSED_DELETE);
 
         assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, F), FRESH);
-        cache_stage_strike(&stage, REFUSAL, A, 100);
+        cache_stage_inject(&stage, REFUSAL, A, 100);
         cache_stage_poll_until_ejected(&stage, true);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, F), CAUSE_FLAP);
         assert_int_equal(stage.batch.incidents->len, 3);
@@ -54,7 +54,7 @@ static void not_remapping_prevents_only_the_second_flap(void **state)
     (void)state;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.client=libmemcached"));
-    cache_stage_strike(&stage, REFUSAL, A, 1.2);
+    cache_stage_inject(&stage, REFUSAL, A, 1.2);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FAILED);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_DELETE, 1), FAILED);
     cache_stage_wait_s(&stage, 1.5);
@@ -64,7 +64,7 @@ static void not_remapping_prevents_only_the_second_flap(void **state)
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 1), CAUSE_MISSED_DELETE);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 2), FRESH);
-    cache_stage_strike(&stage, REFUSAL, A, 100);
+    cache_stage_inject(&stage, REFUSAL, A, 100);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 2), FAILED);
     cache_stage_close(&stage);
 }
@@ -76,7 +76,7 @@ static void libmemcached_avoids_only_a_node_that_it_cannot_connect_to(void **sta
     for (int frozen = 0; frozen <= 1; frozen++) {
         struct cache_stage stage;
         cache_stage_open(&stage, OVERRIDES("memcached.client=libmemcached"));
-        cache_stage_strike(&stage, frozen ? FREEZE : SILENCE, A, 30);
+        cache_stage_inject(&stage, frozen ? FREEZE : SILENCE, A, 30);
         for (int call = 0; call < 3; call++)
             assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FAILED);
         assert_near(cache_stage_now_s(&stage), frozen ? 15 : 9, 0.001);
@@ -89,7 +89,7 @@ static void spymemcached_reconnects_at_doubling_intervals(void **state)
     (void)state;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.client=spymemcached"));
-    cache_stage_strike(&stage, REFUSAL, A, 17);
+    cache_stage_inject(&stage, REFUSAL, A, 17);
     cache_stage_poll_until_ejected(&stage, true);
     assert_between(cache_stage_poll_until_ejected(&stage, false), 30, 31); /* Observed: 30.2 s. */
     cache_stage_close(&stage);
@@ -100,7 +100,7 @@ static void a_client_without_a_timeout_hangs_until_tcp_resends(void **state)
     (void)state;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.client=pymemcache"));
-    cache_stage_strike(&stage, SILENCE, A, 30);
+    cache_stage_inject(&stage, SILENCE, A, 30);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FRESH);
     assert_near(cache_stage_now_s(&stage), 53.4, 0.05);
     cache_stage_close(&stage);
@@ -111,7 +111,7 @@ static void pymemcache_does_not_notice_that_a_write_is_held_up(void **state)
     (void)state;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.client=pymemcache"));
-    cache_stage_strike(&stage, SILENCE, A, 8);
+    cache_stage_inject(&stage, SILENCE, A, 8);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FRESH);
     assert_between(cache_stage_now_s(&stage), 0, 0.002);
     cache_stage_wait_s(&stage, 9); /* TCP sends it again at 6.2 and 12.6 s. */
@@ -127,7 +127,7 @@ static void dalli_fails_over_within_one_call(void **state)
     (void)state;
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES("memcached.client=dalli"));
-    cache_stage_strike(&stage, FREEZE, A, 50);
+    cache_stage_inject(&stage, FREEZE, A, 50);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), MISS);
     assert_near(cache_stage_now_s(&stage), 1 + 0.1 + 1, 0.01);
     cache_stage_wait_s(&stage, 30); /* One more timeout then ejects it again. */
@@ -151,7 +151,7 @@ static void proxies_keep_a_frozen_node_out_until_it_answers(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(proxies); i++) {
         struct cache_stage stage;
         cache_stage_open(&stage, OVERRIDES(proxies[i].client));
-        cache_stage_strike(&stage, FREEZE, A, 20);
+        cache_stage_inject(&stage, FREEZE, A, 20);
         assert_near(cache_stage_poll_until_ejected(&stage, true), proxies[i].ejected_s, 0.01);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), FAILED);
         assert_between(cache_stage_poll_until_ejected(&stage, false), proxies[i].back_from_s,
@@ -167,7 +167,7 @@ static void a_replay_reaches_the_home_that_a_delete_went_round(void **state)
     cache_stage_open(&stage,
                      OVERRIDES("memcached.client=spymemcached", "memcached.replay-deletes=1s",
                                "workload.mix={delete: 100%}"));
-    cache_stage_strike(&stage, REFUSAL, A, 3);
+    cache_stage_inject(&stage, REFUSAL, A, 3);
     cache_stage_poll_until_ejected(&stage, true);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FRESH);
     assert_int_equal(cache_stage_ask(&stage, REQUEST_DELETE, 1), FRESH);
@@ -185,7 +185,7 @@ static void a_timed_out_write_lands_later(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(clients); i++) {
         struct cache_stage stage;
         cache_stage_open(&stage, OVERRIDES(clients[i]));
-        cache_stage_strike(&stage, SILENCE, A, 8);
+        cache_stage_inject(&stage, SILENCE, A, 8);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_SET, 0), FAILED);
         assert_near(cache_stage_now_s(&stage), i ? 0.4 : 5, 0.01);
         cache_stage_wait_s(&stage, 8.1 - cache_stage_now_s(&stage));
@@ -206,17 +206,17 @@ static int after_missing(const char *remedy, enum request_kind kind, bool both_m
     struct cache_stage stage;
     cache_stage_open(&stage, OVERRIDES(MIRRORED, remedy));
     cache_stage_ask(&stage, REQUEST_SET, 0);
-    cache_stage_strike(&stage, REFUSAL, B, 1);
+    cache_stage_inject(&stage, REFUSAL, B, 1);
     if (both_miss)
-        cache_stage_strike(&stage, REFUSAL, A, 1);
+        cache_stage_inject(&stage, REFUSAL, A, 1);
     if (slow_clock)
-        cache_stage_strike(&stage, SLOW_CLOCK, stage.deployment.server_count, 1);
+        cache_stage_inject(&stage, SLOW_CLOCK, stage.deployment.server_count, 1);
     cache_stage_ask(&stage, kind, 0);
     cache_stage_wait_s(&stage, 2);
     if (cut_at_read && kind == REQUEST_SET) /* A correct read in between. */
         assert_int_not_equal(cache_stage_ask(&stage, REQUEST_GET, 0), CAUSE_MISSED_WRITE);
     if (cut_at_read)
-        cache_stage_strike(&stage, REFUSAL, A, 1);
+        cache_stage_inject(&stage, REFUSAL, A, 1);
     int outcome = cache_stage_ask(&stage, REQUEST_GET, 0);
     cache_stage_close(&stage);
     return outcome;
@@ -252,7 +252,7 @@ static void a_cold_mirror_forces_a_miss_unless_there_are_tombstones(void **state
         struct cache_stage stage;
         cache_stage_open(&stage,
                          OVERRIDES(MIRRORED, tombstones ? "memcached.tombstones=yes" : NULL));
-        cache_stage_strike(&stage, RESTART, B, 1);
+        cache_stage_inject(&stage, RESTART, B, 1);
         cache_stage_wait_s(&stage, 2);
         assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), tombstones ? FRESH : MISS);
         cache_stage_ask(&stage, REQUEST_DELETE, 0);
@@ -283,7 +283,7 @@ static void a_node_stays_empty_however_often_it_restarts(void **state)
     struct cache_stage stage;
     cache_stage_open(&stage, NULL);
     for (int restart = 1; restart <= 600; restart++) {
-        cache_stage_strike(&stage, RESTART, A, 0.1);
+        cache_stage_inject(&stage, RESTART, A, 0.1);
         cache_stage_wait_s(&stage, 1);
         if (restart % 255 == 1)
             assert_int_equal(cache_stage_ask(&stage, REQUEST_GET, 0), MISS);

@@ -82,11 +82,11 @@ static void refreshes_fall_due_in_a_fast_forward(void **state G_GNUC_UNUSED)
 /* Only --exact sends each ping and pong over the network. */
 static void pings_that_take_no_time_change_no_timing(void **state G_GNUC_UNUSED)
 {
-    const char *const *metrics =
-        OVERRIDES("pfail_ms", "fail_ms", "promotion_ms", "bus_messages", "bus_bytes");
+    const char *const *metrics = OVERRIDES("pfail_ms", "fail_ms", "promotion_ms",
+                                           "bus_messages_per_node_s", "bus_bytes_per_node_s");
 #define CRASH                                                                                      \
     "faults.f={kind: crash, target: primary, at: 1s}", "run={duration: 15s, replications: 100}",   \
-        "run.metrics=[fail_ms, bus_messages]"
+        "run.metrics=[fail_ms, bus_messages_per_node_s]"
     assert_modes_agree(scenario, OVERRIDES(CRASH), metrics);
     assert_modes_agree(scenario, OVERRIDES(CRASH, "redis.shards=20"), metrics);
 }

@@ -167,7 +167,7 @@ struct cluster {
     struct world *world;
     struct node_observer observer;
     bool stopped;
-    bool has_prompt_pings; /* See exchange.h. */
+    bool has_prompt_pings; /* See prompt_ping.h. */
     uint64_t seed, stream; /* Its latest, to name in the report of a bug. */
 
     struct random random;
@@ -196,7 +196,7 @@ struct cluster {
 
     /* Scratch space, which carries nothing from one event to the next. */
     struct message *inbox;
-    uint16_t *watched, *pinged; /* See tick.c and exchange.h. */
+    uint16_t *watched, *pinged; /* See tick.c and prompt_ping.h. */
     int pinged_count;
     uint64_t
         *drawn_for; /* The number of the last message or sample that each node was drawn for. */
@@ -247,7 +247,7 @@ static inline const struct server *view_server(const struct view *view)
 
 static inline int64_t view_calendar_ms(const struct view *view)
 {
-    return view->now_ms + view->cluster->world->skipped_ns / NS_PER_MS;
+    return view->now_ms + view->cluster->world->fast_forwarded_ns / NS_PER_MS;
 }
 
 /* NOBODY on a primary. */

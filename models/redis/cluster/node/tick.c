@@ -3,11 +3,11 @@
 #include "models/redis/cluster/node/bus.h"
 #include "models/redis/cluster/node/detection.h"
 #include "models/redis/cluster/node/election.h"
-#include "models/redis/cluster/node/exchange.h"
 #include "models/redis/cluster/node/manual_failover.h"
 #include "models/redis/cluster/node/membership.h"
 #include "models/redis/cluster/node/node_table.h"
 #include "models/redis/cluster/node/pong_time.h"
+#include "models/redis/cluster/node/prompt_ping.h"
 #include "models/redis/cluster/node/replica_migration.h"
 #include "sim/world/tcp.h"
 
@@ -229,7 +229,7 @@ static void ping_at_random(struct view *view)
         oldest = MAX(oldest, age);
     }
     if (chosen != NOBODY)
-        exchange_ping(view, chosen);
+        prompt_ping(view, chosen);
 }
 
 /* R15, R19. Returns the next deadline. */
@@ -259,7 +259,7 @@ static int64_t watch_peer(struct view *view, int peer)
     int64_t overdue_ms =
         pong_stamp_ms(view->pongs[peer], view->now_ms) + view->config->ping_interval_ms;
     if (!(*flags & PEER_PINGED) && view->now_ms > overdue_ms)
-        exchange_ping(view, peer);
+        prompt_ping(view, peer);
     if (*flags & PEER_PINGED)
         return await_answer(view, peer);
     /* Throttled connects are spaced from the last, and only their ticks can ping. */
@@ -316,7 +316,7 @@ static void run(struct view *view)
         ping_at_random(view);
     }
     int64_t deadline_ms = watch_peers(view);
-    exchange_send(view);
+    prompt_ping_send_all(view);
     if (process->manual.ends_ms)
         manual_failover_tick(view);
     election_step(view);
@@ -328,7 +328,7 @@ static void run(struct view *view)
     int ticks = is_busy(view) ? 1 : TICKS_PER_SECOND - ticks_into_second;
     arm(view, process->tick_ns + ticks * process->tick_period_ns);
     tick_need_after(view, deadline_ms);
-    exchange_hear_pongs(view);
+    prompt_ping_hear_pongs(view);
 }
 
 void tick_fire(struct view *view)

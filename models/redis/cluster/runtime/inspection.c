@@ -43,7 +43,7 @@ int cluster_node_on(const struct cluster *cluster, int host)
 
 int64_t cluster_memory_ends_ns(const struct cluster *cluster)
 {
-    return cluster->memory_ends_ns - cluster->world->skipped_ns;
+    return cluster->memory_ends_ns - cluster->world->fast_forwarded_ns;
 }
 
 struct servers *cluster_servers(struct cluster *cluster)

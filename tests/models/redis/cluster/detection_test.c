@@ -34,7 +34,7 @@ static void every_kind_of_silence_is_suspected_after_one_to_one_and_a_half_timeo
     const enum mishap silences[] = {CRASH, FREEZE, BLACKHOLE, CUT_OFF};
     for (size_t i = 0; i < G_N_ELEMENTS(silences); i++)
         for_each_seed (rig) {
-            rig_strike(rig, silences[i], HOST(0), FOR_GOOD);
+            rig_inject(rig, silences[i], HOST(0), FOR_GOOD);
             assert_between(rig_await_ms(rig, NOTICE_PFAIL, ANYONE, 0), T - 1, 1.5 * T + 2 * TICK);
             assert_between(rig_await_ms(rig, NOTICE_PFAIL, 1, 0), T - 1, 1.5 * T + 2 * TICK);
         }
@@ -45,7 +45,7 @@ static void a_freeze_shorter_than_the_timeout_goes_unnoticed(void **state)
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(0), T - 50);
+        rig_inject(rig, FREEZE, HOST(0), T - 50);
         rig_converge(rig);
         assert_int_equal(rig_count(rig, NOTICE_PFAIL, ANYONE, ANYONE), 0);
     }
@@ -57,7 +57,7 @@ static void a_pong_clears_pfail(void **state)
     struct rig *rig = *state;
     rig->settings.shards = 2; /* One survivor is no quorum, so PFAIL never becomes FAIL. */
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(0), 3 * T);
+        rig_inject(rig, FREEZE, HOST(0), 3 * T);
         assert_between(rig_await_ms(rig, NOTICE_PFAIL_CLEARED, 1, 0), 3 * T, 3 * T + 2 * TICK);
         assert_false(cluster_peer(rig->cluster, 1, 0).pfail);
     }
@@ -70,7 +70,7 @@ static void a_waking_node_briefly_suspects_peers_that_it_had_pinged(void **state
     rig->network.rtt.scale_ns = 80 * NS_PER_MS;
     int suspicions = 0;
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(3), 2 * T);
+        rig_inject(rig, FREEZE, HOST(3), 2 * T);
         rig_converge(rig);
         if (rig_count(rig, NOTICE_PFAIL, 3, ANYONE) == 0)
             continue;
@@ -96,7 +96,7 @@ static void fail_needs_a_majority_of_voters_and_then_reaches_everyone(void **sta
     struct rig *rig = *state;
     rig->settings.shards = 7;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         struct notice declared = rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         assert_in_range(declared.value, 4, suspecting_voters(rig, 0));
         assert_int_equal(rig_count(rig, NOTICE_PFAIL, declared.node, 0), 1);
@@ -114,7 +114,7 @@ static void without_a_majority_of_voters_nothing_is_declared(void **state)
     struct rig *rig = *state;
     rig->settings.replicas = 2;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
         rig_run(rig, 20 * T);
         assert_int_equal(rig_count(rig, NOTICE_PFAIL, ANYONE, 0), 7);
         assert_int_equal(rig_count(rig, NOTICE_FAIL_DECLARED, ANYONE, ANYONE), 0);
@@ -130,7 +130,7 @@ static void a_one_way_cut_ends_in_a_failover(void **state)
     struct rig *rig = *state;
     for (enum mishap cut = CUT_INBOUND; cut <= CUT_OUTBOUND; cut++)
         for_each_seed (rig) {
-            rig_strike(rig, cut, HOST(0), FOR_GOOD);
+            rig_inject(rig, cut, HOST(0), FOR_GOOD);
             assert_between(rig_await_ms(rig, NOTICE_PROMOTED, 3, 0), T + 500, 3 * T + 1500);
         }
 }
@@ -140,7 +140,7 @@ static void fail_clears_at_once_for_a_replica(void **state)
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(3), 5 * T / 2);
+        rig_inject(rig, FREEZE, HOST(3), 5 * T / 2);
         assert_between(rig_await_ms(rig, NOTICE_FAIL_CLEARED, 1, 3), 2.5 * T, 2.5 * T + 2 * TICK);
         assert_int_equal(rig_count(rig, NOTICE_STATE_FAIL, 1, ANYONE), 0);
     }
@@ -152,7 +152,7 @@ static void fail_sticks_to_a_voter_for_two_timeouts(void **state)
     struct rig *rig = *state;
     rig->settings.replicas = 0;
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(0), 5 * T / 2);
+        rig_inject(rig, FREEZE, HOST(0), 5 * T / 2);
         double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         assert_between(rig_await_ms(rig, NOTICE_FAIL_CLEARED, 1, 0) - failed_ms, 2 * T,
                        2.5 * T + 2 * TICK);
@@ -165,7 +165,7 @@ static void full_coverage_stops_every_shard_from_fail_until_the_promotion(void *
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         double promoted_ms = rig_await_ms(rig, NOTICE_PROMOTED, 3, 0);
         struct notice stopped = rig_await(rig, NOTICE_STATE_FAIL, 1, ANYONE);
@@ -181,7 +181,7 @@ static void without_full_coverage_the_other_shards_carry_on(void **state)
     struct rig *rig = *state;
     rig->settings.require_full_coverage = false;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         rig_converge(rig);
         assert_int_equal(rig_count(rig, NOTICE_STATE_FAIL, ANYONE, ANYONE), 0);
     }
@@ -194,7 +194,7 @@ static void an_isolated_primary_stops_serving_and_waits_before_it_rejoins(void *
     rig->settings.replicas = 0;
     rig->settings.require_full_coverage = false;
     for_each_seed (rig) {
-        rig_strike(rig, CUT_OFF, HOST(0), 3 * T);
+        rig_inject(rig, CUT_OFF, HOST(0), 3 * T);
         struct notice stopped = rig_await(rig, NOTICE_STATE_FAIL, 0, ANYONE);
         assert_int_equal(stopped.reason, REASON_MINORITY);
         assert_int_equal(rig_count(rig, NOTICE_PFAIL, 0, ANYONE), 2);

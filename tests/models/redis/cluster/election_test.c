@@ -9,7 +9,7 @@ static void a_replica_waits_asks_and_wins_in_a_new_epoch(void **state)
     struct rig *rig = *state;
     for_each_seed (rig) {
         uint32_t epoch = cluster_node(rig->cluster, 3).current_epoch + 1;
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         struct notice plan = rig_await(rig, NOTICE_ELECTION_SCHEDULED, 3, 0);
         assert_between(rig_ms(rig, plan) - failed_ms, 0, TICK + 50);
@@ -46,16 +46,16 @@ static void no_failover_keeps_a_replica_from_standing(void **state)
     struct rig *rig = *state;
     rig->settings.replica_no_failover = true;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
     assert_never_stands(rig, REASON_NO_FAILOVER_SETTING);
 }
 
 /* The replica loses its primary at once, but can learn of FAIL only later. */
 static void lose_primary_while_cut_off(struct rig *rig, int64_t cut_ms)
 {
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
     rig_run(rig, 10);
-    rig_strike(rig, CUT_OFF, HOST(3), cut_ms);
+    rig_inject(rig, CUT_OFF, HOST(3), cut_ms);
 }
 
 /* R38, R39: the limit is T + 10 s + 10 T, here 32 s. */
@@ -77,14 +77,14 @@ static void a_restarted_replica_stands_only_with_validity_factor_0(void **state)
 {
     struct rig *rig = *state;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
-    rig_strike(rig, CRASH, HOST(3), 500);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(3), 500);
     assert_never_stands(rig, REASON_NEVER_SYNCED);
 
     rig->settings.replica_validity_factor = 0;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
-    rig_strike(rig, CRASH, HOST(3), 500);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(3), 500);
     rig_converge(rig);
     assert_int_equal(cluster_node(rig->cluster, 3).shard, 0);
 }
@@ -97,9 +97,9 @@ static void the_replica_with_more_data_goes_first(void **state)
     rig->settings.server.ping_period_ns = NS_PER_S;
     rig->settings.node_timeout_ns = 8 * NS_PER_S;
     for_each_seed (rig) {
-        rig_strike(rig, CUT_OFF, HOST(3), 1200);
+        rig_inject(rig, CUT_OFF, HOST(3), 1200);
         rig_run(rig, 1100);
-        rig_strike(rig, BLACKHOLE, HOST(0), FOR_GOOD);
+        rig_inject(rig, BLACKHOLE, HOST(0), FOR_GOOD);
         struct notice behind = rig_await(rig, NOTICE_ELECTION_SCHEDULED, 3, 0);
         assert_int_equal(behind.rank, 1);
         assert_in_range(behind.value, 1500, 1999);
@@ -119,7 +119,7 @@ static void equal_replicas_share_a_rank_and_only_one_wins(void **state)
     rig->network.rtt.scale_ns = 150 * NS_PER_MS;
     int held = 0;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         rig_converge(rig);
         assert_int_equal(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 3, 0).rank, 0);
         assert_int_equal(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 0).rank, 0);
@@ -138,7 +138,7 @@ static void shards_that_pick_one_epoch_split_the_vote_and_retry(void **state)
     rig->settings.replica_validity_factor = 0; /* Repeated splits would outlast the data. */
     int splits = 0;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
         rig_settle(rig);
         if (rig_await(rig, NOTICE_ELECTION_STARTED, 5, 0).epoch !=
             rig_await(rig, NOTICE_ELECTION_STARTED, 6, 1).epoch)
@@ -158,10 +158,10 @@ static void a_lost_election_expires_after_two_timeouts_and_is_retried_after_four
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         rig_await(rig, NOTICE_ELECTION_SCHEDULED, 3, 0);
         rig_run(rig, 100);
-        rig_strike(rig, CRASH, HOST(1), 1200);
+        rig_inject(rig, CRASH, HOST(1), 1200);
         uint32_t epoch = rig_await(rig, NOTICE_ELECTION_STARTED, 3, 0).epoch;
         rig_mark(rig);
         struct notice lost = rig_await(rig, NOTICE_ELECTION_EXPIRED, 3, 0);
@@ -178,10 +178,10 @@ static void a_primary_that_returns_just_after_fail_is_still_replaced(void **stat
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
+        rig_inject(rig, FREEZE, HOST(0), FOR_GOOD);
         double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         rig_start(rig, rig->seed);
-        rig_strike(rig, FREEZE, HOST(0), (int64_t)failed_ms + 100);
+        rig_inject(rig, FREEZE, HOST(0), (int64_t)failed_ms + 100);
         double promoted_ms = rig_await_ms(rig, NOTICE_PROMOTED, 3, 0);
         assert_true(promoted_ms > failed_ms + 100);
         assert_between(rig_await_ms(rig, NOTICE_DEMOTED, 0, 3) - promoted_ms, 0, 50);
@@ -194,9 +194,9 @@ static void a_stale_primary_is_corrected_by_a_third_node(void **state)
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), 4 * T);
+        rig_inject(rig, CRASH, HOST(0), 4 * T);
         rig_run(rig, 4 * T - 100);
-        rig_strike(rig, FREEZE, HOST(3), 1000);
+        rig_inject(rig, FREEZE, HOST(3), 1000);
         assert_between(rig_await_ms(rig, NOTICE_DEMOTED, 0, 3), 4 * T, 4 * T + 3 * TICK);
         rig_converge(rig);
     }
@@ -209,7 +209,7 @@ static void a_primary_that_was_cut_off_needs_a_full_sync(void **state)
     rig->settings.server.ping_period_ns = NS_PER_S;
     rig->settings.server.transfer_ns_per_gb = 3 * NS_PER_S;
     for_each_seed (rig) {
-        rig_strike(rig, CUT_OFF, HOST(0), 4 * T);
+        rig_inject(rig, CUT_OFF, HOST(0), 4 * T);
         rig_await(rig, NOTICE_PROMOTED, 3, 0);
         assert_int_equal(cluster_node(rig->cluster, 0).shard, 0);
         double demoted_ms = rig_await_ms(rig, NOTICE_DEMOTED, 0, 3);
@@ -245,7 +245,7 @@ static void a_replica_flagged_nofailover_is_passed_over(void **state)
     rig->no_failover[3] = true;
     for_each_seed (rig) {
         rig_run(rig, 11000);
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         assert_int_equal(rig_await(rig, NOTICE_PROMOTED, ANYONE, 0).node, 6);
         assert_int_equal(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 0).rank, 0);
         assert_int_equal(rig_count(rig, NOTICE_ELECTION_SCHEDULED, 3, 0), 0);

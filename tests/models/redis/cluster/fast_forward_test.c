@@ -9,7 +9,7 @@ static void fail_does_not_stick_to_a_voter_that_was_down_over_a_fast_forward(voi
     struct rig *rig = *state;
     rig->settings.replicas = 0;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0), 4 * T);
+        rig_inject(rig, CRASH, HOST(0), 4 * T);
         rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
         rig_run(rig, TICK);
         cluster_fast_forward(rig->cluster, NS_PER_MS * 2 * T);
@@ -18,16 +18,16 @@ static void fail_does_not_stick_to_a_voter_that_was_down_over_a_fast_forward(voi
 }
 
 /* Node 3 takes over by hand and gives way again; then its primary dies. */
-static bool stands_afresh(struct rig *rig, int64_t skipped_ms)
+static bool stands_afresh(struct rig *rig, int64_t fast_forwarded_ms)
 {
     cluster_failover(rig->cluster, 3, FAILOVER_DEFAULT);
     rig_await(rig, NOTICE_PROMOTED, 3, 0);
     rig_run(rig, TICK);
     cluster_failover(rig->cluster, 0, FAILOVER_TAKEOVER);
     rig_run(rig, TICK);
-    cluster_fast_forward(rig->cluster, skipped_ms * NS_PER_MS);
+    cluster_fast_forward(rig->cluster, fast_forwarded_ms * NS_PER_MS);
     rig_mark(rig);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
     rig_await(rig, NOTICE_PROMOTED, 3, 0);
     return rig_count(rig, NOTICE_ELECTION_STARTED, 3, 0) == 1;
 }

@@ -9,7 +9,7 @@ static void draw_message(const struct rig *rig, int sender, bool named[MOST_NODE
 {
     struct view view = view_of(rig->cluster, sender);
     g_autofree struct message *message = g_malloc(message_bytes(gossip_most_entries(&view)));
-    gossip_write(&view, message, rig->hosts - 1);
+    gossip_write(&view, message, rig->hosts - 1, NULL);
     assert_int_equal(message->entry_count, rig->hosts / 10);
     for (uint32_t i = 0; i < message->entry_count; i++) {
         int node = message->entries[i].node;

@@ -30,7 +30,7 @@ static void the_default_form_needs_a_replica_with_a_working_primary(void **state
     rig->settings.replica_no_failover = true;
     rig_start(rig, 1);
     assert_false(cluster_failover(rig->cluster, 0, FAILOVER_DEFAULT));
-    rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
+    rig_inject(rig, FREEZE, HOST(0), FOR_GOOD);
     assert_true(cluster_failover(rig->cluster, 3, FAILOVER_DEFAULT));
     assert_between(rig_await_ms(rig, NOTICE_MANUAL_FAILOVER_ABANDONED, 3, ANYONE), 5000,
                    5000 + TICK);
@@ -44,7 +44,7 @@ static void a_primary_resumes_writes_if_its_replica_never_asks(void **state)
     struct rig *rig = *state;
     rig_start(rig, 1);
     assert_true(cluster_failover(rig->cluster, 3, FAILOVER_DEFAULT));
-    rig_strike(rig, FREEZE, HOST(3), FOR_GOOD);
+    rig_inject(rig, FREEZE, HOST(3), FOR_GOOD);
     rig_run(rig, 4900);
     assert_true(cluster_node(rig->cluster, 0).holds_writes);
     rig_run(rig, 300);
@@ -56,7 +56,7 @@ static void force_does_without_the_primary(void **state)
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, BLACKHOLE, HOST(0), FOR_GOOD);
+        rig_inject(rig, BLACKHOLE, HOST(0), FOR_GOOD);
         assert_true(cluster_failover(rig->cluster, 3, FAILOVER_FORCE));
         assert_between(rig_await_ms(rig, NOTICE_PROMOTED, 3, 0), 0.2, 2 * TICK + 50);
         rig_run(rig, 50);
@@ -69,7 +69,7 @@ static void only_takeover_rescues_a_minority(void **state)
 {
     struct rig *rig = *state;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0) | HOST(1), FOR_GOOD);
         assert_true(cluster_failover(rig->cluster, 3, FAILOVER_FORCE));
         rig_await(rig, NOTICE_MANUAL_FAILOVER_ABANDONED, 3, ANYONE);
         assert_int_equal(rig_count(rig, NOTICE_PROMOTED, ANYONE, ANYONE), 0);
@@ -89,7 +89,7 @@ static void takeover_works_on_every_replica(void **state)
             int shard = replica % 3, witness = (shard + 1) % 3;
             rig_start(rig, replica);
             assert_int_equal(cluster_node(rig->cluster, replica).current_epoch, rig->hosts);
-            rig_strike(rig, CRASH, HOST(shard), FOR_GOOD);
+            rig_inject(rig, CRASH, HOST(shard), FOR_GOOD);
             assert_true(cluster_failover(rig->cluster, replica, FAILOVER_TAKEOVER));
             rig_run(rig, 50);
             assert_int_equal(cluster_owner(rig->cluster, witness, shard), replica);

@@ -6,7 +6,7 @@ enum { TICK = RIG_TICK_MS };
 /* Takes both replicas from node 0. Returns how many others move. */
 static int orphan_first_primary(struct rig *rig)
 {
-    rig_strike(rig, CRASH, HOST(3) | HOST(6), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(3) | HOST(6), FOR_GOOD);
     rig_converge(rig);
     return rig_count(rig, NOTICE_MIGRATED, ANYONE, ANYONE);
 }
@@ -57,7 +57,7 @@ static void a_promoted_replica_with_no_sibling_is_an_orphan(void **state)
     struct rig *rig = *state;
     rig->settings.replicas = 2;
     for_each_seed (rig) {
-        rig_strike(rig, CRASH, HOST(0) | HOST(6), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0) | HOST(6), FOR_GOOD);
         rig_converge(rig);
         assert_int_equal(rig_count(rig, NOTICE_MIGRATED, ANYONE, 3), 1);
     }

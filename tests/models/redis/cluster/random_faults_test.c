@@ -68,7 +68,7 @@ static void play_schedule(struct rig *rig, struct random *random, bool may_lose_
         enum mishap mishap = random_below(random, MISHAP_COUNT);
         uint32_t hosts = draw_hosts(rig, random);
         if (mishap != CRASH_LOSING_ID || may_lose_ids)
-            rig_strike(rig, mishap, hosts, 1 + random_below(random, longest_ms));
+            rig_inject(rig, mishap, hosts, 1 + random_below(random, longest_ms));
         rig_run(rig, random_below(random, 2 * timeout_ms));
         if (random_chance(random, 0.2))
             order_failover(rig, random);

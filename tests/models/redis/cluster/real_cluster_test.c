@@ -150,7 +150,7 @@ static void a_real_failover_takes_the_same_steps(void **state)
 {
     struct rig *rig = *state;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
     rig_converge(rig);
 
     struct slot_range ranges[SHARDS];

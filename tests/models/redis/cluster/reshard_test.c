@@ -127,7 +127,7 @@ static void moved_slots_stay_with_their_shard_through_a_failover(void **state)
     start(rig, 0);
     rig_await(rig, NOTICE_RESHARD_FINISHED, TARGET, ANYONE);
     rig_settle(rig);
-    rig_strike(rig, CRASH, HOST(TARGET), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(TARGET), FOR_GOOD);
     rig_await(rig, NOTICE_PROMOTED, TARGET + 1, TARGET);
     rig_run(rig, RIG_TICK_MS);
     assert_redirect(ask(rig, OTHER, 0, -1, false), ROUTE_MOVED, TARGET + 1);
@@ -139,7 +139,7 @@ static void r50_a_replica_that_missed_the_moves_learns_them_from_the_bus(void **
     struct rig *rig = *state;
     start(rig, 0);
     run_into_first_slot(rig);
-    rig_strike(rig, CRASH, HOST(3), 1000);
+    rig_inject(rig, CRASH, HOST(3), 1000);
     rig_await(rig, NOTICE_RESHARD_FINISHED, TARGET, ANYONE);
     assert_int_equal(slots_given_to(rig, 3, NEW_SHARD), 0);
     rig_settle(rig);
@@ -150,7 +150,7 @@ static void crash_source_in_mid_move(struct rig *rig)
 {
     start(rig, 0);
     run_into_first_slot(rig);
-    rig_strike(rig, CRASH, HOST(SOURCE), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(SOURCE), FOR_GOOD);
     assert_int_equal(rig_await(rig, NOTICE_RESHARD_STOPPED, SOURCE, ANYONE).reason,
                      REASON_UNREACHABLE);
     rig_await(rig, NOTICE_PROMOTED, 3, SOURCE);
@@ -182,7 +182,7 @@ static void a_migrate_that_times_out_leaves_the_keys_at_both_ends(void **state)
     start(rig, 0);
     run_into_first_slot(rig);
     rig_mark(rig);
-    rig_strike(rig, FREEZE, HOST(TARGET), 1000);
+    rig_inject(rig, FREEZE, HOST(TARGET), 1000);
     struct notice stop = rig_await(rig, NOTICE_RESHARD_STOPPED, SOURCE, ANYONE);
     assert_int_equal(stop.reason, REASON_MIGRATE_TIMED_OUT);
     assert_between(rig_ms(rig, stop), 500, 502);
@@ -237,7 +237,7 @@ static void views_agree_after_any_mishap_in_mid_move(void **state)
         rig_await(rig, NOTICE_SLOT_MOVED, TARGET, ANYONE);
         cluster_run(rig->cluster,
                     cluster_now_ns(rig->cluster) + random_below(&random, 150 * NS_PER_MS));
-        rig_strike(rig, mishaps[random_below(&random, G_N_ELEMENTS(mishaps))],
+        rig_inject(rig, mishaps[random_below(&random, G_N_ELEMENTS(mishaps))],
                    HOST(random_below(&random, rig->hosts)), random_below(&random, 8000));
         rig_run(rig, 10000);
         rig_settle(rig);

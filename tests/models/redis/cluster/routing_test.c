@@ -107,7 +107,7 @@ static void assert_replies_after_a_death(struct rig *rig, enum route_reply own,
     rig->settings.replicas = 0;
     rig_start(rig, 0);
     serving_use_slots(rig->cluster, &slots);
-    rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(1), FOR_GOOD);
     rig_run(rig, RIG_TIMEOUT_MS / 2);
     assert_route(rig, 1, MOVED, 1);
     rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 1);

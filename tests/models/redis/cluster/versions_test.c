@@ -23,7 +23,7 @@ static void forget_spreads(void **state)
     struct rig *rig = *state;
     for_each_version (rig) {
         rig_start(rig, 1);
-        rig_strike(rig, CRASH, HOST(3), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(3), FOR_GOOD);
         assert_true(cluster_forget(rig->cluster, 1, 3));
         rig_run(rig, 5 * T);
         assert_int_equal(rig_count(rig, NOTICE_FORGOT, ANYONE, 3),
@@ -38,7 +38,7 @@ static void a_sole_voter_fails_its_replica(void **state)
     rig->settings.shards = 1;
     for_each_version (rig) {
         rig_start(rig, 1);
-        rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(1), FOR_GOOD);
         rig_run(rig, 5 * T);
         assert_int_equal(cluster_peer(rig->cluster, 0, 1).fail, rig_since(rig, REDIS_7_2));
     }
@@ -51,7 +51,7 @@ static void the_last_voter_declares_fail_without_waiting_for_gossip(void **state
     for_each_version (rig) {
         int at_once = 0;
         for_each_seed (rig) {
-            rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
+            rig_inject(rig, FREEZE, HOST(0), FOR_GOOD);
             struct notice declared = rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
             at_once += rig_await(rig, NOTICE_PFAIL, declared.node, 0).at_ns == declared.at_ns;
         }
@@ -65,7 +65,7 @@ static void a_primary_back_with_a_new_id_is_failed_over(void **state)
     struct rig *rig = *state;
     for_each_version (rig) {
         rig_start(rig, 1);
-        rig_strike(rig, CRASH_LOSING_ID, HOST(0), 500);
+        rig_inject(rig, CRASH_LOSING_ID, HOST(0), 500);
         rig_run(rig, 10 * T);
         assert_int_equal(cluster_owner(rig->cluster, 1, 0), rig_since(rig, VALKEY_8_1) ? 3 : 0);
     }
@@ -79,7 +79,7 @@ static void ids_break_a_tie_in_rank(void **state)
     for_each_version (rig) {
         int ranks = 0;
         for_each_seed (rig) {
-            rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+            rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
             rig_converge(rig);
             for (int replica = 3; replica <= 6; replica += 3)
                 if (rig_count(rig, NOTICE_ELECTION_SCHEDULED, replica, 0))
@@ -97,9 +97,9 @@ static void failed_shards_take_turns(void **state)
     rig->settings.node_timeout_ns = 15 * NS_PER_S;
     for_each_version (rig)
         for_each_seed (rig) {
-            rig_strike(rig, CRASH, HOST(0) | HOST(5), FOR_GOOD);
+            rig_inject(rig, CRASH, HOST(0) | HOST(5), FOR_GOOD);
             rig_run(rig, 15000);
-            rig_strike(rig, CRASH, HOST(1), FOR_GOOD);
+            rig_inject(rig, CRASH, HOST(1), FOR_GOOD);
             int64_t turn_ms = rig_since(rig, VALKEY_8_1) ? 500 : 0;
             assert_in_range(rig_await(rig, NOTICE_ELECTION_SCHEDULED, 6, 1).value, turn_ms + 500,
                             turn_ms + 999);
@@ -134,7 +134,7 @@ static void a_sole_replica_asks_at_once(void **state)
     for_each_version (rig)
         for_each_seed (rig) {
             rig_run(rig, 11000); /* A replication ping takes the offset above 0. */
-            rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+            rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
             double failed_ms = rig_await_ms(rig, NOTICE_FAIL_DECLARED, ANYONE, 0);
             double waited_ms = rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0) - failed_ms;
             if (rig_since(rig, VALKEY_9_1))
@@ -154,10 +154,10 @@ static void throttled_reconnects_delay_the_suspicion_of_a_crash(void **state)
     for_each_version (rig) {
         double later_ms = 0;
         for_each_seed (rig) {
-            rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+            rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
             later_ms += rig_await_ms(rig, NOTICE_PFAIL, ANYONE, 0);
             rig_start(rig, rig->seed);
-            rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
+            rig_inject(rig, FREEZE, HOST(0), FOR_GOOD);
             later_ms -= rig_await_ms(rig, NOTICE_PFAIL, ANYONE, 0);
         }
         assert_int_equal(later_ms / RIG_SEEDS > 500, rig_since(rig, VALKEY_9_0));
@@ -170,7 +170,7 @@ static void a_voter_that_has_just_started_abstains(void **state)
     struct rig *rig = *state;
     for_each_version (rig) {
         rig_start(rig, 1);
-        rig_strike(rig, CRASH, HOST(1), 100);
+        rig_inject(rig, CRASH, HOST(1), 100);
         rig_run(rig, 500);
         assert_true(cluster_failover(rig->cluster, 3, FAILOVER_FORCE));
         rig_run(rig, 500);
@@ -185,7 +185,7 @@ static void an_election_waits_for_three_saves(void **state)
     rig->settings.fsync_ns = 10 * NS_PER_MS;
     for_each_version (rig) {
         rig_start(rig, 1);
-        rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+        rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
         double save_ms = rig_since(rig, REDIS_7_2) ? 20 : 10;
         double asked_ms = rig_await_ms(rig, NOTICE_ELECTION_STARTED, 3, 0);
         assert_near(rig_await_ms(rig, NOTICE_VOTE_GRANTED, 1, 3) - asked_ms, save_ms, 1);

@@ -105,7 +105,7 @@ static void play_schedule(struct watched_group *group, struct random *random)
             print_message("%9.3f %d: %s for %.3f s\n",
                           (double)group->fleet->world->now_ns / NS_PER_S, hosts[i], mishap,
                           length_s);
-        watched_group_strike(group, mishap, hosts, length_s);
+        watched_group_inject(group, mishap, hosts, length_s);
         run_and_check(group, 20 * random_unit(random));
         if (random_chance(random, 0.1))
             group_failover(group->fleet->self,

@@ -38,7 +38,7 @@ static void a_crash_is_followed_by_each_step_in_turn(G_GNUC_UNUSED void **state)
 {
     for_each_seed (seed) {
         g_autoptr(watched_group) group = watched_group_new(scenario, NULL, seed);
-        watched_group_strike(group, "crash", HOSTS(PRIMARY), 20);
+        watched_group_inject(group, "crash", HOSTS(PRIMARY), 20);
         watched_group_run(group, 19);
         assert_between(when_s(PFAIL, ANY_HOST, PRIMARY), 2, 2.21);
         double odown_s = when_s(FAIL_DECLARED, ANY_HOST, PRIMARY);
@@ -56,7 +56,7 @@ static void a_stall_within_the_timeout_goes_unnoticed(G_GNUC_UNUSED void **state
 {
     for_each_seed (seed) {
         g_autoptr(watched_group) group = watched_group_new(scenario, NULL, seed);
-        watched_group_strike(group, "pause", HOSTS(PRIMARY), 1.99);
+        watched_group_inject(group, "pause", HOSTS(PRIMARY), 1.99);
         watched_group_run(group, 30);
         assert_int_equal(group->notices->len, 0);
     }
@@ -66,13 +66,13 @@ static void
 a_quorum_without_a_majority_tries_again_after_twice_the_timeout(G_GNUC_UNUSED void **state)
 {
     g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES("sentinel.quorum=1"), 1);
-    watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
-    watched_group_strike(group, "crash", HOSTS(SECOND_SENTINEL, THIRD_SENTINEL), 20);
+    watched_group_inject(group, "crash", HOSTS(PRIMARY), 0);
+    watched_group_inject(group, "crash", HOSTS(SECOND_SENTINEL, THIRD_SENTINEL), 20);
     watched_group_run(group, 19);
     double stood_s = when_s(ELECTION_STARTED, SENTINEL, PRIMARY);
     assert_between(when_s(ELECTION_EXPIRED, SENTINEL, PRIMARY) - stood_s, 10, 11.2);
     assert_true(group_is_quiescent(group->fleet->self));
-    watched_group_strike(group, "crash", HOSTS(SECOND_SENTINEL, THIRD_SENTINEL), 0);
+    watched_group_inject(group, "crash", HOSTS(SECOND_SENTINEL, THIRD_SENTINEL), 0);
     g_array_set_size(group->notices, 0);
     watched_group_run(group, 30);
     assert_between(when_s(ELECTION_STARTED, SENTINEL, PRIMARY) - stood_s, 40, 41.2);
@@ -85,7 +85,7 @@ static void a_split_vote_costs_twice_the_timeout(G_GNUC_UNUSED void **state)
     for_each_seed (seed) {
         g_autoptr(watched_group) group =
             watched_group_new(scenario, OVERRIDES("sentinel.quorum=1", "redis.fsync=300ms"), seed);
-        watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
+        watched_group_inject(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 42);
         assert_int_equal(count(ELECTION_EXPIRED, ANY_HOST, PRIMARY), 3);
         assert_int_equal(count(LEADER_ELECTED, ANY_HOST, PRIMARY), 0);
@@ -110,9 +110,9 @@ static void priority_comes_before_offset_and_offset_before_chance(G_GNUC_UNUSED 
         g_autoptr(watched_group) group =
             watched_group_new(scenario, OVERRIDES(priorities, "redis.write-rate=100/s"), i);
         if (cases[i / SEEDS].first_lags)
-            watched_group_strike(group, "partition", HOSTS(REPLICA), 3.1);
+            watched_group_inject(group, "partition", HOSTS(REPLICA), 3.1);
         watched_group_run(group, 3);
-        watched_group_strike(group, "partition", HOSTS(PRIMARY), 0);
+        watched_group_inject(group, "partition", HOSTS(PRIMARY), 0);
         watched_group_run(group, 100);
         assert_int_equal(successor(group), cases[i / SEEDS].chosen);
     }
@@ -125,10 +125,10 @@ static void a_replica_that_lost_its_link_long_before_is_not_chosen(G_GNUC_UNUSED
 {
     for (int is_stale = 0; is_stale < 2; is_stale++) {
         g_autoptr(watched_group) group = watched_group_new(scenario, OVERRIDES(SLOW_LOAD), 1);
-        watched_group_strike(group, "crash", HOSTS(PRIMARY), 0.1);
+        watched_group_inject(group, "crash", HOSTS(PRIMARY), 0.1);
         watched_group_run(group, is_stale ? 21 : 15);
         assert_int_equal(count(PFAIL, ANY_HOST, ANY_HOST), 0);
-        watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
+        watched_group_inject(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 30);
         assert_int_equal(count(PROMOTED, ANY_HOST, PRIMARY), !is_stale);
         assert_int_equal(count(FAILOVER_ABORTED, ANY_HOST, PRIMARY), is_stale);
@@ -139,7 +139,7 @@ static void a_primary_that_loads_is_replaced_only_if_that_is_asked_for(G_GNUC_UN
 {
     g_autoptr(watched_group) group = watched_group_new(
         scenario, OVERRIDES(SLOW_LOAD, "sentinel.master-reboot-down-after-period=3s"), 1);
-    watched_group_strike(group, "crash", HOSTS(PRIMARY), 0.1);
+    watched_group_inject(group, "crash", HOSTS(PRIMARY), 0.1);
     watched_group_run(group, 30);
     assert_between(when_s(PROMOTED, ANY_HOST, PRIMARY), 3, 15);
 }
@@ -152,7 +152,7 @@ static void parallel_syncs_limits_the_replicas_that_move_at_once(G_GNUC_UNUSED v
             OVERRIDES("redis.replicas=3", "sentinel.replica-priorities=[1, 1, 2, 2]",
                       is_parallel ? "sentinel.parallel-syncs=2" : "sentinel.parallel-syncs=1"),
             1);
-        watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
+        watched_group_inject(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 10);
         double gap_s = when_s(FOLLOWED, 3, REPLICA) - when_s(FOLLOWED, 2, REPLICA);
         assert_between(gap_s, is_parallel ? -0.01 : 0.9, is_parallel ? 0.01 : 1.3);
@@ -163,8 +163,8 @@ static void
 a_replica_that_missed_the_failover_is_mended_after_the_timeout(G_GNUC_UNUSED void **state)
 {
     g_autoptr(watched_group) group = watched_group_new(scenario, NULL, 1);
-    watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
-    watched_group_strike(group, "crash", HOSTS(OTHER_REPLICA), 30);
+    watched_group_inject(group, "crash", HOSTS(PRIMARY), 0);
+    watched_group_inject(group, "crash", HOSTS(OTHER_REPLICA), 30);
     watched_group_run(group, 60);
     assert_between(when_s(FOLLOWED, OTHER_REPLICA, REPLICA), 50, 53);
 }
@@ -178,10 +178,10 @@ static void tilt_holds_a_failover_up_for_30_s(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(watched_group) group =
             watched_group_new(scenario, OVERRIDES("sentinel.down-after-milliseconds=4s"), 1);
-        watched_group_strike(group, cases[i].fault, HOSTS(SENTINEL, SECOND_SENTINEL),
+        watched_group_inject(group, cases[i].fault, HOSTS(SENTINEL, SECOND_SENTINEL),
                              cases[i].length_s);
         watched_group_run(group, 3);
-        watched_group_strike(group, "crash", HOSTS(PRIMARY), 0);
+        watched_group_inject(group, "crash", HOSTS(PRIMARY), 0);
         watched_group_run(group, 40);
         double due_s = cases[i].tilts_at_s < 0 ? 7 : cases[i].tilts_at_s + 30;
         assert_int_equal(count(TILT_ENDED, ANY_HOST, ANY_HOST), cases[i].tilts_at_s < 0 ? 0 : 2);
@@ -192,7 +192,7 @@ static void tilt_holds_a_failover_up_for_30_s(G_GNUC_UNUSED void **state)
 static void a_manual_failover_needs_no_other_sentinel(G_GNUC_UNUSED void **state)
 {
     g_autoptr(watched_group) group = watched_group_new(scenario, NULL, 1);
-    watched_group_strike(group, "crash", HOSTS(SECOND_SENTINEL, THIRD_SENTINEL), 0);
+    watched_group_inject(group, "crash", HOSTS(SECOND_SENTINEL, THIRD_SENTINEL), 0);
     assert_true(group_failover(group->fleet->self, SENTINEL));
     assert_false(group_failover(group->fleet->self, SENTINEL));
     watched_group_run(group, 30);

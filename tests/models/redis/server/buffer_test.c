@@ -26,7 +26,7 @@ static struct servers *servers_of(const struct rig *rig)
 static double start_sync(struct rig *rig)
 {
     rig_start(rig, 1);
-    rig_strike(rig, CRASH_LOSING_DATA, HOST(3), 100);
+    rig_inject(rig, CRASH_LOSING_DATA, HOST(3), 100);
     return rig_await_ms(rig, NOTICE_FULL_SYNC_STARTED, 3, 0);
 }
 
@@ -62,7 +62,7 @@ static void replicas_are_dropped_when_real_ones_were(void **state) /* S4 */
         double cut_ms = rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0) - forked_ms;
         assert_between(cut_ms - cases[i].sync_cut_ms, -600, 1100);
         rig_start(rig, 1);
-        rig_strike(rig, FREEZE, HOST(3), 20000);
+        rig_inject(rig, FREEZE, HOST(3), 20000);
         cut_ms = rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0);
         assert_between(cut_ms - cases[i].frozen_cut_ms, -1100, 1100);
         rig_await(rig, NOTICE_FULL_SYNC_STARTED, 3, 0);
@@ -95,7 +95,7 @@ static void an_overflow_leaves_the_snapshots_own_channel_open(void **state) /* S
     double forked_ms = start_sync(rig);
     assert_between(rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0) - forked_ms, 4900, 6000);
     rig_run(rig, 60000);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
     rig_await(rig, NOTICE_PROMOTED, 3, 0);
     assert_between(server_of(rig->cluster, 0)->data.progress.changes -
                        server_of(rig->cluster, 3)->data.progress.changes,
@@ -126,7 +126,7 @@ static void a_slow_link_overflows_too(void **state)
     rig->settings.node_timeout_ns = 15 * NS_PER_S;
     load(rig, DEFAULT_BUFFER_LIMIT)->write_bytes = 500000;
     rig_start(rig, 1);
-    rig_strike(rig, LONG_DELAY, HOST(3), FOR_GOOD);
+    rig_inject(rig, LONG_DELAY, HOST(3), FOR_GOOD);
     assert_between(rig_await_ms(rig, NOTICE_BUFFER_OVERFLOWED, 3, 0), 5000, 15000);
 }
 
@@ -147,7 +147,7 @@ static void a_backlog_expires_in_a_fast_forward(void **state)
 {
     struct rig *rig = *state;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH_LOSING_DATA, HOST(3), FOR_GOOD);
+    rig_inject(rig, CRASH_LOSING_DATA, HOST(3), FOR_GOOD);
     rig_run(rig, 1000);
     fast_forward(rig, 3590 * NS_PER_S);
     assert_true(servers_of(rig)->on_host[0].data.history);
@@ -202,7 +202,7 @@ static void other_kinds_of_sync_keep_their_own_times(void **state) /* R56, S6 */
     assert_between(rig_await_ms(rig, NOTICE_FULL_SYNC_DONE, 3, 0), 10100, 10300);
     server->diskless_load = LOAD_AFTER_FLUSH;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH, HOST(3), 3000);
+    rig_inject(rig, CRASH, HOST(3), 3000);
     rig_await(rig, NOTICE_FULL_SYNC_STARTED, 3, 0);
     assert_true(server_of(rig->cluster, 3)->data.empty);
 }

@@ -60,7 +60,7 @@ static void write_steadily(struct rig *rig, const char *save)
 static bool resyncs_in_part(struct rig *rig, enum mishap mishap, int victim)
 {
     rig_start(rig, 1);
-    rig_strike(rig, mishap, HOST(victim), 500);
+    rig_inject(rig, mishap, HOST(victim), 500);
     rig_run(rig, 15000);
     int partial = rig_count(rig, NOTICE_PARTIAL_SYNC, 3, 0);
     assert_int_equal(partial + rig_count(rig, NOTICE_FULL_SYNC_DONE, 3, 0), 1);
@@ -87,11 +87,11 @@ static void a_frozen_server_saves_nothing(void **state)
     struct rig *rig = *state;
     write_steadily(rig, "60 1");
     rig_start(rig, 1);
-    rig_strike(rig, FREEZE, HOST(3), 100000);
+    rig_inject(rig, FREEZE, HOST(3), 100000);
     rig_run(rig, 1);
     int64_t saved = server_of(rig->cluster, 3)->disk.safe.progress.changes;
     rig_run(rig, 90000);
-    rig_strike(rig, CRASH_AND_RELOAD, HOST(3), 0);
+    rig_inject(rig, CRASH_AND_RELOAD, HOST(3), 0);
     rig_run(rig, 1);
     assert_int_equal(server_of(rig->cluster, 3)->disk.safe.progress.changes, saved);
 }
@@ -101,7 +101,7 @@ static void a_lost_link_and_an_unused_backlog_age_on_the_calendar(void **state) 
     struct rig *rig = *state;
     rig->settings.replica_no_failover = true;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH, HOST(0) | HOST(4), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0) | HOST(4), FOR_GOOD);
     rig_run(rig, 1000);
     cluster_fast_forward(rig->cluster, 7200 * NS_PER_S);
     assert_between(server_data_age_ms(cluster_servers(rig->cluster), 3), 7200000, 7202000);

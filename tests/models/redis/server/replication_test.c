@@ -30,7 +30,7 @@ static void a_silent_link_is_closed_after_the_timeout(void **state) /* R65 */
     struct rig *rig = *state;
     rig->settings.replica_no_failover = true;
     for_each_seed (rig) {
-        rig_strike(rig, FREEZE, HOST(0), FOR_GOOD);
+        rig_inject(rig, FREEZE, HOST(0), FOR_GOOD);
         assert_between(rig_await_ms(rig, NOTICE_REPLICATION_LOST, 3, 0), 49900, 62100);
     }
 }
@@ -44,7 +44,7 @@ static void the_backlog_decides_between_partial_and_full_sync(void **state) /* R
     } cases[] = {{1000000, NOTICE_PARTIAL_SYNC}, {1100000, NOTICE_FULL_SYNC_DONE}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         rig_start(rig, 1);
-        rig_strike(rig, CRASH, HOST(3), 1000);
+        rig_inject(rig, CRASH, HOST(3), 1000);
         rig_run(rig, 500);
         server_write(cluster_servers(rig->cluster), 0,
                      (struct progress){.offset = cases[i].missed_bytes});
@@ -59,7 +59,7 @@ static void one_unreplicated_write_costs_a_full_sync(void **state) /* R55, R56 *
     struct rig *rig = *state;
     give_dataset(rig, 2);
     for_each_seed (rig) {
-        rig_strike(rig, CUT_OFF, HOST(0), 8000);
+        rig_inject(rig, CUT_OFF, HOST(0), 8000);
         rig_run(rig, 1);
         server_write(cluster_servers(rig->cluster), 0, (struct progress){.offset = 1});
         double demoted_ms = rig_await_ms(rig, NOTICE_DEMOTED, 0, 3);
@@ -74,9 +74,9 @@ static void a_replica_cannot_stand_until_it_has_synced(void **state) /* R38 */
     struct rig *rig = *state;
     give_dataset(rig, 2);
     rig_start(rig, 1);
-    rig_strike(rig, CRASH_LOSING_DATA, HOST(3), 100);
+    rig_inject(rig, CRASH_LOSING_DATA, HOST(3), 100);
     rig_await(rig, NOTICE_FULL_SYNC_STARTED, 3, 0);
-    rig_strike(rig, CRASH, HOST(0), FOR_GOOD);
+    rig_inject(rig, CRASH, HOST(0), FOR_GOOD);
     assert_int_equal(rig_await(rig, NOTICE_DID_NOT_STAND, 3, 0).reason, REASON_NEVER_SYNCED);
 }
 
@@ -87,7 +87,7 @@ static void a_slow_fork_gets_the_primary_failed_over(void **state) /* R71 */
     give_dataset(rig, 20);
     rig->settings.server.fork_ns_per_gb = 400 * NS_PER_MS;
     rig_start(rig, 1);
-    rig_strike(rig, CRASH_LOSING_DATA, HOST(3), 100);
+    rig_inject(rig, CRASH_LOSING_DATA, HOST(3), 100);
     rig_await(rig, NOTICE_PROMOTED, 6, 0);
     /* The new primary must fork in its turn. */
     rig_await(rig, NOTICE_FAIL_DECLARED, ANYONE, 6);

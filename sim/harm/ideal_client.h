@@ -3,7 +3,7 @@
  * a request is bad only if its part of the keys stays unserved for the whole of `slo.latency`.
  * It scores requests in seconds of its traffic. */
 #pragma once
-#include "sim/rare/score.h"
+#include "sim/harm/score.h"
 
 struct ideal_client;
 

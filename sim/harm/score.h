@@ -2,8 +2,8 @@
  * what it observes without knowing why it weighs that much. */
 #pragma once
 
+#include "sim/harm/ledger.h"
 #include "sim/kernel/time.h"
-#include "sim/rare/ledger.h"
 
 /* A run's bad requests since it was last well, without weights. */
 struct open_harm {
@@ -21,7 +21,7 @@ struct score {
     double x[SCORE_METRICS], y[SCORE_METRICS];
     /* The time in which minor faults were held back, and the time that was fast-forwarded. Both
      * count only the share that was served. */
-    double quiescent_s, skipped_s;
+    double quiescent_s, fast_forwarded_s;
     /* Of whatever is observed now. Systems share the score, so each sets this whenever it is
      * called, and scores what has built up before it changes its mind. See blame.h. */
     cause_set cause;
@@ -78,5 +78,5 @@ static inline void score_add_all(struct score *into, const struct score *from, d
         into->y[metric] += factor * from->y[metric];
     }
     into->quiescent_s += factor * from->quiescent_s;
-    into->skipped_s += factor * from->skipped_s;
+    into->fast_forwarded_s += factor * from->fast_forwarded_s;
 }

@@ -1,7 +1,7 @@
 /* ledger.h: the detail behind an episode's sums: each cause's part of them, and the weighted sizes
  * of outages and incidents. */
 #pragma once
-#include "sim/rare/cause.h"
+#include "sim/harm/cause.h"
 #include "sim/scenario/model.h"
 
 enum { SCORE_METRICS = 64 };

@@ -1,6 +1,6 @@
 /* rollout_score.h: what every model measures of rollouts. */
 #pragma once
-#include "sim/rare/score.h"
+#include "sim/harm/score.h"
 #include "sim/world/world.h"
 
 /* Two rows of a model's table of metrics, one after the other. */

@@ -1,4 +1,4 @@
-#include "sim/rare/cause.h"
+#include "sim/harm/cause.h"
 
 #include "sim/scenario/model.h"
 

@@ -1,4 +1,4 @@
-#include "models/redis/cluster/node/exchange.h"
+#include "models/redis/cluster/node/prompt_ping.h"
 
 #include "models/redis/cluster/node/bus.h"
 #include "models/redis/cluster/node/prefetch.h"
@@ -6,7 +6,7 @@
 #include "models/redis/cluster/node/tick.h"
 #include "sim/world/tcp.h"
 
-void exchange_ping(struct view *view, int peer)
+void prompt_ping(struct view *view, int peer)
 {
     struct cluster *cluster = view->cluster;
     if (!cluster->has_prompt_pings || !view->peers[peer].socket) {
@@ -29,7 +29,7 @@ static bool is_prompt(const struct view *view, int peer)
            world_backlog_ns(world, view->node->host) <= 0;
 }
 
-void exchange_send(struct view *view)
+void prompt_ping_send_all(struct view *view)
 {
     struct cluster *cluster = view->cluster;
     int count = cluster->pinged_count;
@@ -48,7 +48,7 @@ void exchange_send(struct view *view)
     }
 }
 
-void exchange_hear_pongs(struct view *view)
+void prompt_ping_hear_pongs(struct view *view)
 {
     struct cluster *cluster = view->cluster;
     for (int i = 0; i < cluster->pinged_count; i++) {

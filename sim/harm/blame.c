@@ -1,4 +1,4 @@
-#include "sim/rare/blame.h"
+#include "sim/harm/blame.h"
 
 GArray *blame_suspects(const struct world *world)
 {

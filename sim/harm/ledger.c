@@ -1,4 +1,4 @@
-#include "sim/rare/ledger.h"
+#include "sim/harm/ledger.h"
 
 #include "sim/scenario/slo.h"
 

@@ -1,4 +1,4 @@
-#include "sim/rare/ideal_client.h"
+#include "sim/harm/ideal_client.h"
 
 #include <math.h>
 

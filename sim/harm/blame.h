@@ -4,7 +4,7 @@
  * that is as severe as all of them together, and from which none could be left out. Harm that
  * outlasts its culprits stays theirs, unless something more severe happens. */
 #pragma once
-#include "sim/rare/cause.h"
+#include "sim/harm/cause.h"
 #include "sim/world/faults.h"
 
 /* From here up, a set of faults stops some service. Below, it only might. */
@@ -26,7 +26,7 @@ struct culprits blame_find(GArray *suspects, severity_judge *judge, void *contex
 /* Zeroed at first, and copied with its system. */
 struct blame {
     struct culprits standing;
-    cause_set passing; /* A minor fault that struck while nothing else did harm. */
+    cause_set passing; /* A minor fault that came while nothing else did harm. */
 };
 
 static inline cause_set blame_cause(const struct blame *blame)
