@@ -181,7 +181,9 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     /* What any trunk costs is spread over more branches, so long as the study needs them. */
     double overhead_s = pilot->start_work_s + work_per_s * (double)setup->shortest_ns / NS_PER_S;
     double most_s = revision->found.needed_work_s / FEWEST_EPISODES / revision->trunks;
-    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, exploring ? 0 : fmin(4 * overhead_s, most_s)));
+    bool is_brief =
+        exploring || (setup->run->max_batches && setup->run->max_batches < FEWEST_EPISODES);
+    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, is_brief ? 0 : fmin(4 * overhead_s, most_s)));
     double of_background = CLAMP(
         revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.05, 0.45);
     double share = 0.02 + fmax(0.2 * strata_busy_share(revision->strata, revision->setup),

@@ -317,7 +317,7 @@ static void measure_spreads(struct analysis *analysis, int metric, double x_per_
         measure_moments(analysis, metric, x_per_s / y_per_s, scale);
     g_autofree struct spread *seen = g_new(struct spread, findings->cell_count);
     for_each_cell (i, analysis) {
-        double known = (1 - COUNT_NOISE) * (1 - 1 / fmax(findings->cells[i].samples, 1));
+        double known = (1 - COUNT_NOISE) * (1 - pow(fmax(findings->cells[i].samples, 1), -2));
         seen[i] = moments[i].squares;
         seen[i].variance = fmax(0, seen[i].variance - known * pow(moments[i].mean, 2));
     }

@@ -17,7 +17,7 @@
 static const struct {
     double least_precision, share_of_precision;
     int64_t batches;
-} levels[LEVEL_COUNT] = {{0}, {0.2, 1, 4}, {0.1, 1, 16}, {0, 1, 64}, {0, 0.5, 256}, {0, 0.5, 1024}};
+} levels[LEVEL_COUNT] = {{0}, {0.2, 2, 4}, {0.1, 1, 16}, {0, 1, 64}, {0, 0.5, 256}, {0, 0.5, 1024}};
 
 struct reading reading_of(const struct question *question, const struct result_point *point, int i)
 {
@@ -278,10 +278,11 @@ static GPtrArray *overrides_for(const struct rounds *rounds, struct candidate *c
     if (!order.is_final)
         g_ptr_array_add(overrides, g_strdup("expect=null"));
     add_goals(overrides, question, candidates, count, order);
-    g_ptr_array_add(overrides,
-                    g_strdup_printf("run.precision=%g",
-                                    fmax(levels[order.level].least_precision,
-                                         levels[order.level].share_of_precision * run->precision)));
+    g_ptr_array_add(overrides, g_strdup_printf("run.precision=%g",
+                                               fmax(levels[order.level].least_precision,
+                                                    fmin(levels[order.level].share_of_precision *
+                                                             run->precision,
+                                                         MAX(run->precision, 0.4)))));
     g_ptr_array_add(overrides, g_strdup_printf("run.max-batches=%" G_GINT64_FORMAT,
                                                most_batches(question, order.level)));
     if (order.fresh)
