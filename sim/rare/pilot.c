@@ -7,8 +7,8 @@
 
 /* Of the work: spread without regard to the pilot run, in case that has misjudged a cell. */
 #define DEFENSIVE_SHARE 0.2
-/* Of a cell's squared mean: counted as variance, since its number of samples is random too. */
-#define COUNT_NOISE 0.05
+/* Of a cell's squared mean: counted as variance, since its rate is sampled too. */
+#define COUNT_NOISE 0.02
 /* A metric whose relative deviation is above this may be out of reach, so it gets no more of the
  * work than one that has this. */
 #define MOST_DEVIATION 3.0

@@ -9,6 +9,7 @@ enum {
     CHEAP_BATCHES = 32,    /* Under a second: for what is negligible. */
     GIVE_UP_BATCHES = 512, /* Some seconds: for what is hardly seen. */
     SIDE_METRIC_BATCHES = 1024,
+    UNSEEN_SIDE_METRIC_BATCHES = 128,
     EXPECTATION_BATCHES = 4096, /* A minute or two: for an undecided expectation. */
 };
 /* Under this many events tell neither the size of a metric nor the work that it needs. */
@@ -88,8 +89,9 @@ struct give_up_limit goal_give_up_limit(const struct goal *goal, size_t metric, 
 {
     bool is_side_metric =
         goal->run->is_first_look && (int)metric != slo_leading_metric(goal->metrics, goal->chosen);
-    double batches = is_hardly_seen   ? GIVE_UP_BATCHES
-                     : is_side_metric ? SIDE_METRIC_BATCHES
+    double batches = is_side_metric
+                         ? (is_hardly_seen ? UNSEEN_SIDE_METRIC_BATCHES : SIDE_METRIC_BATCHES)
+                     : is_hardly_seen ? GIVE_UP_BATCHES
                                       : INFINITY;
     return (struct give_up_limit){batches * ORDINARY_BATCH_S, is_side_metric};
 }

@@ -26,17 +26,6 @@ static bool holds(const struct advice *advice, const struct candidate *candidate
     return limits_hold(advice->rounds->question, candidate_evidence(candidate).point);
 }
 
-static const char *role_of(const void *context, const struct candidate *candidate)
-{
-    const struct advice *advice = context;
-    bool is_today = candidate == advice->rounds->today;
-    if (candidate != advice->design)
-        return is_today ? "Today" : NULL;
-    if (advice->standing == STANDING_NEAREST)
-        return is_today ? "Nearest, today" : "Nearest";
-    return is_today ? "Advised, today" : "Advised";
-}
-
 void advice_caveat(struct advice *advice, const char *format, ...)
 {
     va_list arguments;
@@ -127,6 +116,17 @@ static bool today_is_fine(const struct advice *advice)
         return today->cost <= advice->design->cost;
     struct reading change = relative_change(advice, today, advice->design);
     return !(change.high < 0 && -change.value > question->point->run.precision);
+}
+
+static const char *role_of(const void *context, const struct candidate *candidate)
+{
+    const struct advice *advice = context;
+    bool is_today = candidate == advice->rounds->today;
+    if (candidate != advice->design)
+        return is_today ? "Today" : NULL;
+    if (advice->standing == STANDING_NEAREST)
+        return is_today ? "Nearest, today" : "Nearest";
+    return is_today ? "Advised, today" : today_is_fine(advice) ? "Best" : "Advised";
 }
 
 static char *verdict_of(const struct advice *advice)
@@ -417,7 +417,11 @@ static void settle_standing(struct advice *advice)
 
 static void write_notes(struct advice *advice)
 {
-    note_outlook(advice, advice->standing == STANDING_NEAREST ? "Nearest:   " : "Advised:   ",
+    bool is_needless = advice->design != advice->rounds->today && today_is_fine(advice);
+    note_outlook(advice,
+                 advice->standing == STANDING_NEAREST ? "Nearest:   "
+                 : is_needless                        ? "Best:      "
+                                                      : "Advised:   ",
                  advice->design);
     if (advice->design != advice->rounds->today)
         note_outlook(advice, "Today:     ", advice->rounds->today);

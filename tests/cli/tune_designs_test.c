@@ -166,6 +166,7 @@ static void it_says_when_todays_timeout_is_fine(G_GNUC_UNUSED void **state)
     json_auto_t *document = document_of(outcome);
     assert_contains(outcome.err, "Today's cluster-node-timeout = 15s is fine");
     assert_null(strstr(outcome.err, "CONFIG SET"));
+    assert_null(strstr(outcome.err, "Advised:"));
     assert_true(json_is_true(detail(document, "today_is_fine")));
     assert_near(json_number_value(detail(document, "as_good_up_to_ms")), 15000, 0);
 }

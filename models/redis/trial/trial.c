@@ -395,11 +395,12 @@ static int64_t idle_ns(struct trial *trial, int64_t until_ns, enum arrival_plan 
 static bool fast_forward(struct trial *trial, int64_t until_ns, enum arrival_plan arrival)
 {
     const struct quiescence *quiescence = &trial->course.quiescence;
-    if (!trial->setup->fast_forwards || arrival == ARRIVE_SIMULATED || !quiescence->holds ||
-        quiescence->faults.minor)
+    if (!trial->setup->fast_forwards || arrival == ARRIVE_SIMULATED || quiescence->faults.minor)
         return false;
-    int64_t span_ns = client_metrics_repeatable_ns(trial->clients, quiescence->changed_ns,
-                                                   idle_ns(trial, until_ns, arrival));
+    /* The clients are watched during the silence that proves the fleet quiescent, too. */
+    int64_t span_ns =
+        client_metrics_repeatable_ns(trial->clients, quiescence->changed_ns,
+                                     quiescence->holds ? idle_ns(trial, until_ns, arrival) : 0);
     span_ns = quiescence_in_phase_ns(quiescence, trial->fleet, span_ns);
     if (span_ns <= 0)
         return false;
