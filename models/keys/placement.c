@@ -201,9 +201,15 @@ size_t placement_locate_without(const struct placement *placement, const char *k
     return placement->count;
 }
 
-bool placement_moves_only_ejected(const struct placement *placement)
+bool placement_moves_only_ejected(enum placement_scheme scheme)
 {
-    return placement->scheme != PLACEMENT_KETAMA && placement->scheme != PLACEMENT_TWEMPROXY;
+    return scheme != PLACEMENT_KETAMA && scheme != PLACEMENT_TWEMPROXY;
+}
+
+bool placement_always_rehashes(enum placement_scheme scheme)
+{
+    return placement_rehashes(scheme) && scheme != PLACEMENT_DALLI &&
+           scheme != PLACEMENT_SPYMEMCACHED;
 }
 
 size_t placement_locate(const struct placement *placement, const char *key, size_t length)

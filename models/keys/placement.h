@@ -48,4 +48,6 @@ size_t placement_locate(const struct placement *placement, const char *key, size
 size_t placement_locate_without(const struct placement *placement, const char *key, size_t length,
                                 const bool *ejected);
 /* Whether a key stays on a server that is not ejected. On libmemcached's ring a few do not. */
-bool placement_moves_only_ejected(const struct placement *placement);
+bool placement_moves_only_ejected(enum placement_scheme scheme);
+/* Whether it finds a server that is not ejected whenever there is one. Some give up first. */
+bool placement_always_rehashes(enum placement_scheme scheme);

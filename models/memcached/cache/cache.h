@@ -55,6 +55,9 @@ void cache_free(struct cache *cache);
  * borrows `key_numbers`, which has the number in the workload of each of its keys; NULL if the two
  * are the same. */
 void cache_reset(struct cache *cache, const uint32_t *key_numbers);
+/* Straight after a reset, gives a key the copies that earlier ejections of its servers have left on
+ * their substitutes. Only where outages_keep_away_copies. */
+void cache_warm_substitutes(struct cache *cache, uint32_t key);
 /* Makes `to`, which was made with the same arguments but for the hooks and `random`, a clone of
  * `from` that draws from its own `random`. */
 void cache_clone(struct cache *to, const struct cache *from);

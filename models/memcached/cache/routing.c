@@ -73,8 +73,8 @@ static uint32_t locate(const struct cache *cache, const struct operation *operat
     size_t node = era || kind ? key_map_locate(list->maps[kind], &deployment->traffic, key)
                               : contents_home_server(&cache->contents, operation->record, mirror) -
                                     list->first_server;
-    if (ejected &&
-        (ejected[list->first_server + node] || !placement_moves_only_ejected(placement))) {
+    if (ejected && (ejected[list->first_server + node] ||
+                    !placement_moves_only_ejected(list->schemes[kind]))) {
         char name[KEY_NAME_BYTES];
         size_t length = traffic_key_name(&deployment->traffic, key, name);
         node = placement_locate_without(placement, name, length, ejected + list->first_server);
@@ -118,6 +118,26 @@ uint32_t route(struct cache *cache, const struct operation *operation, uint32_t 
         server = deployment->first_gutter + mirror * deployment->gutter_nodes +
                  cache_key_number(cache, operation) % deployment->gutter_nodes;
     return server == NO_SERVER || is_avoided(cache, operation, server) ? NO_SERVER : server;
+}
+
+void cache_warm_substitutes(struct cache *cache, uint32_t key)
+{
+    const struct deployment *deployment = cache->deployment;
+    struct operation asking = {.key = key};
+    asking.record =
+        contents_add(&cache->contents, key, cache_key_number(cache, &asking), cache->random);
+    g_autofree bool *ejected = g_new0(bool, deployment->server_count);
+    for (uint32_t mirror = 0; mirror < cache->mirrors; mirror++) {
+        uint32_t home = contents_home_server(&cache->contents, asking.record, mirror);
+        ejected[home] = true;
+        uint32_t server = locate(cache, &asking, mirror, 0, ejected);
+        /* Any operation but a delete leaves a value behind. */
+        if (server == NO_SERVER || random_chance(cache->random, deployment->traffic.mix.delete))
+            continue;
+        uint32_t copy = contents_find(
+            &cache->contents, contents_home(&cache->contents, asking.record, mirror), server);
+        contents_store(&cache->contents, copy, (struct copy){.state = COPY_VALUE}, 0);
+    }
 }
 
 static void learn_failure(struct cache *cache, const struct operation *operation, uint32_t mirror)

@@ -172,10 +172,10 @@ static G_GNUC_NO_INLINE void send_round(struct cache *cache, struct operation *o
             landings.mirrors |= 1U << mirror;
         } else if (trip.end == TRIP_TIMED_OUT) {
             operation->mirrors.timed_out |= 1U << mirror;
-            /* A write that the client has given up on may still land, after the steps that follow.
-             */
-            landings.mirrors |= (trip.served_ns < TIME_NEVER && operation_stores(operation->type))
-                                << mirror;
+            /* A write that the client has given up on may still land, after the steps that follow,
+             * unless it was waiting for a connection and so never left. */
+            if (trip.served_ns < TIME_NEVER && operation_stores(operation->type))
+                landings.mirrors |= 1U << mirror & ~operation->mirrors.unconnected;
             cache->alone_until_ns = 0;
         }
         landings.at_ns[mirror] = trip.served_ns;

@@ -43,13 +43,6 @@ static void remember_failures(struct observer *observer, const struct operation 
     }
 }
 
-static void tell_trouble(const struct observer *observer, const struct operation *operation,
-                         uint32_t host)
-{
-    if (observer->listener.trouble)
-        observer->listener.trouble(observer->listener.context, operation, host);
-}
-
 static double weight_of(const struct observer *observer, const struct operation *operation)
 {
     return observation_of(observer, operation)->treatment.weight;
@@ -231,8 +224,8 @@ static void on_notice(void *context, const struct operation *operation, enum not
         scoring_add_retried(observer, operation);
     if (observer->history)
         remember_notice(observer, operation, notice, server);
-    if (notice == NOTICE_FAILING || notice == NOTICE_ROUND_FAILED)
-        tell_trouble(observer, operation, operation->client);
+    if ((notice == NOTICE_FAILING || notice == NOTICE_ROUND_FAILED) && observer->listener.failure)
+        observer->listener.failure(observer->listener.context, operation);
 }
 
 static void on_fault_changed(void *context, const struct world_event *event)
@@ -250,7 +243,6 @@ static void on_fault_changed(void *context, const struct world_event *event)
         history_add(observer->history, record);
     if (observer->listener.fault)
         observer->listener.fault(observer->listener.context, event);
-    tell_trouble(observer, NULL, event->host);
 }
 
 struct observer *observer_new(struct observer_setup setup, struct score *score, struct batch *batch,
@@ -349,6 +341,8 @@ void observer_advance(struct observer *observer, int64_t until_ns)
 void observer_issue(struct observer *observer, struct arrival arrival,
                     const struct treatment *treatment, int64_t next_ns)
 {
+    if (G_UNLIKELY(treatment->clients))
+        arrival.client %= treatment->clients;
     struct operation *operation = cache_begin(observer->cache, arrival);
     if (!operation)
         return;

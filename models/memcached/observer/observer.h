@@ -26,6 +26,7 @@ struct treatment {
     /* What it stores is often lost on the way. The likelihood ratio goes into the history ratio.
      */
     bool favours_loss;
+    uint16_t clients; /* If not 0, the first so many send for all. */
     /* How many operations it counts as, and the same for the failure of a request that left. */
     double weight, failure_weight;
     /* The chance, if above the true one, with which each request really fails. The likelihood ratio
@@ -50,12 +51,10 @@ struct observer_setup {
 
 /* Any function may be NULL. */
 struct listener {
-    /* A request will fail or has; or, with a NULL operation, a fault has begun or ended on `host`.
-     */
-    void (*trouble)(void *context, const struct operation *operation, uint32_t host);
+    void (*failure)(void *context, const struct operation *operation);   /* To come, or heard of. */
     void (*concluded)(void *context, const struct operation *operation); /* A read or a write. */
     void *context;
-    void (*fault)(void *context, const struct world_event *event); /* Just before its trouble. */
+    void (*fault)(void *context, const struct world_event *event); /* It began or ended. */
 };
 
 struct observer;

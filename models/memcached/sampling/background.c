@@ -1,14 +1,17 @@
 #include "models/memcached/sampling/background.h"
 
+#include <float.h>
 #include <math.h>
 
+#include "models/memcached/outages.h"
 #include "sim/world/faults.h"
 #include "sim/world/tcp.h"
 
 /* A read, and its fill. */
 enum { MOST_ROUNDS = 2 };
 enum { REQUESTS_PER_WAIT = 50, LEAST_REQUESTS_PER_FAILURE = 2 };
-#define LONGEST_THINNED_GAP_NS (0.1 * NS_PER_S)
+#define MOST_EXTRA_LOAD 0.02          /* On a client that stands for others. */
+#define SHORT_GAP_NS (0.1 * NS_PER_S) /* Beside any time for which a client avoids a node. */
 
 struct background {
     const struct deployment *deployment;
@@ -19,7 +22,10 @@ struct background {
     const struct key_sample *sample;
     GArray *reached; /* uint32_t: the stand-ins within reach. */
     struct key_list taken_over;
+    uint32_t senders;      /* The clients that stand for all. */
     double mean_gap_ns;    /* Between one client's operations. */
+    double patience_ns;    /* The longest hold-up that fails no request. */
+    double widest_gap_ns;  /* Between the thinned requests that decide what a client does. */
     double doubtful_share; /* Of the operations: those that may draw an error. */
     bool only_counts; /* Whether the first failures in a row alone decide what a client does. */
     struct background_client {
@@ -40,25 +46,15 @@ struct background {
     int64_t *due_ns;
 };
 
-/* Whether a server may fail some of a client's requests and answer others. */
-static bool is_flaky(const struct deployment *deployment)
-{
-    bool flaky = deployment->config->memcached.error_rate > 0;
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++)
-        flaky |= deployment->plan->faults[i].kind == FAULT_LOSS ||
-                 deployment->plan->faults[i].kind == FAULT_DELAY;
-    return flaky;
-}
-
 bool background_applies(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
     /* A repair or a second look goes to a server that has just answered, which as a rule tells
      * nothing new. */
     bool asks_by_contents =
-        (settings->leases && (is_flaky(deployment) || deployment->mirrors > 1)) ||
-        (settings->read_repair && is_flaky(deployment)) || is_given(&settings->replication_lag) ||
-        deployment->scheme_count > 1;
+        (settings->leases && (outages_are_flaky(deployment) || deployment->mirrors > 1)) ||
+        (settings->read_repair && outages_are_flaky(deployment)) ||
+        is_given(&settings->replication_lag) || deployment->scheme_count > 1;
     return !deployment_has_contention(deployment) && !deployment_can_time_out(deployment, 0) &&
            !asks_by_contents;
 }
@@ -73,23 +69,30 @@ double background_share(const struct deployment *deployment)
                        (MOST_ROUNDS + in_flight + nodes));
 }
 
-/* Whether TCP will get a packet through in the end. */
-static bool is_heard_again(const struct world *world, uint32_t host)
-{
-    return !faults_kind_end_ns(world, host, FAULT_LOSS) &&
-           MAX(faults_kind_end_ns(world, host, FAULT_BLACKHOLE),
-               faults_kind_end_ns(world, host, FAULT_PARTITION)) <
-               world->now_ns + TCP_GIVE_UP_NS - TCP_MAX_TIMEOUT_NS - NS_PER_S;
-}
-
-static bool is_disturbed(const struct background *background, uint32_t client_host, uint32_t server)
+/* How long the faults on a host may hold up a request that leaves now; INFINITY if for ever. */
+static double hold_up_ns(const struct background *background, uint32_t host)
 {
     const struct world *world = cache_world(background->cache);
-    if (!world->hosts[client_host].effects && !world->hosts[server].effects)
-        return false;
-    return background->deployment->client.timeout_ns != TIME_NEVER ||
-           world->hosts[server].process == PROCESS_CRASHED || !is_heard_again(world, server) ||
-           !is_heard_again(world, client_host);
+    int64_t cut_ns = MAX(faults_kind_end_ns(world, host, FAULT_BLACKHOLE),
+                         faults_kind_end_ns(world, host, FAULT_PARTITION)) -
+                     world->now_ns;
+    if (world->hosts[host].process == PROCESS_CRASHED ||
+        cut_ns > TCP_GIVE_UP_NS - TCP_MAX_TIMEOUT_NS - NS_PER_S ||
+        faults_kind_end_ns(world, host, FAULT_LOSS))
+        return INFINITY;
+    if (faults_kind_end_ns(world, host, FAULT_DELAY))
+        return TIME_NEVER; /* Any timeout may run out. */
+    return (double)MAX(0, faults_kind_end_ns(world, host, FAULT_PAUSE) - world->now_ns) +
+           (cut_ns > 0 ? (double)(2 * cut_ns + TCP_MIN_TIMEOUT_NS) : 0);
+}
+
+/* Whether a request that leaves now may fail. */
+static bool is_disturbed(const struct background *background, uint32_t client_host, uint32_t server)
+{
+    const struct host *hosts = cache_world(background->cache)->hosts;
+    return (hosts[client_host].effects || hosts[server].effects) &&
+           hold_up_ns(background, server) + hold_up_ns(background, client_host) >
+               background->patience_ns;
 }
 
 /* When a client may next send to a server, if that is disturbed or it does not believe it well. */
@@ -140,7 +143,7 @@ static double thinning(const struct background *background, int64_t waiting_ns, 
 {
     const struct deployment *deployment = background->deployment;
     const struct health_policy *health = &deployment->client.health;
-    double gap_ns = fmin((double)waiting_ns / REQUESTS_PER_WAIT, LONGEST_THINNED_GAP_NS);
+    double gap_ns = fmin((double)waiting_ns / REQUESTS_PER_WAIT, background->widest_gap_ns);
     if (background->only_counts &&
         (double)waiting_ns < quantile_or_zero_ns(&health->eject_for, 0.01))
         gap_ns =
@@ -186,7 +189,7 @@ static void review(struct background *background, uint32_t client, int64_t now_n
     }
     int64_t *due_ns = background->due_ns;
     size_t place = background->deployment->clients + client;
-    due_ns[place] = next_ns;
+    due_ns[place] = client < background->senders ? next_ns : TIME_NEVER;
     while (place /= 2)
         due_ns[place] = MIN(due_ns[2 * place], due_ns[2 * place + 1]);
 }
@@ -217,6 +220,27 @@ void background_take_over(struct background *background, struct key_list keys)
     review_clients(background);
 }
 
+uint16_t background_choose_clients(struct background *background, bool few)
+{
+    const struct deployment *deployment = background->deployment;
+    /* Each stands for others of its zone, and is given their operations on the sample's keys. That
+     * must be few more, unless it already tries each node as good as at once. */
+    double zones = (double)deployment->config->network.zones;
+    double extra = background->sample->share * deployment->clients / zones;
+    double cycle_ns = fmin(background->patience_ns,
+                           quantile_or_zero_ns(&deployment->client.health.retry_interval, 0.01));
+    bool is_prompt =
+        REQUESTS_PER_WAIT * background->mean_gap_ns * deployment->lists->nodes < cycle_ns;
+    double needed = zones * (is_prompt ? 1 : ceil(extra / MOST_EXTRA_LOAD));
+    few = few && needed < deployment->clients && !outages_are_flaky(deployment) &&
+          outages_treat_clients_alike(deployment);
+    uint32_t before = background->senders;
+    background->senders = few ? (uint32_t)needed : deployment->clients;
+    if (background->senders != before)
+        review_clients(background);
+    return few ? (uint16_t)needed : 0;
+}
+
 /* Once a request has failed, the replies to others count too, until its client hears of that. */
 void background_hear(struct background *background, const struct operation *operation)
 {
@@ -238,6 +262,8 @@ struct background *background_new(const struct reach *reach, struct observer *ob
     const struct deployment *deployment = reach->deployment;
     const struct health_policy *health = &deployment->client.health;
     double worst_hazard = -log1p(-deployment_worst_error_chance(deployment));
+    int64_t timeout_ns = MIN(deployment->client.timeout_ns, deployment->client.connect_timeout_ns);
+    double trip_ns = slowest_round_trip_ns(&deployment->config->network, 1 - 1e-12);
     struct background *background = g_new(struct background, 1);
     *background = (struct background){
         .deployment = deployment,
@@ -248,9 +274,13 @@ struct background *background_new(const struct reach *reach, struct observer *ob
         .sample = reach->sample,
         .reached = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .mean_gap_ns = (double)NS_PER_S * deployment->clients / deployment->traffic.rate_per_s,
+        .patience_ns = timeout_ns < TIME_NEVER ? fmax(0, (double)timeout_ns - trip_ns) : DBL_MAX,
+        .widest_gap_ns = fmax(SHORT_GAP_NS, (health->failure_limit > 0) *
+                                                quantile_or_zero_ns(&health->eject_for, 0.01) /
+                                                REQUESTS_PER_WAIT),
         .only_counts = health->failure_limit && !health->counts_connections &&
                        !health->counts_only_connects && !is_given(&health->retry_interval) &&
-                       !is_flaky(deployment),
+                       !outages_are_flaky(deployment),
         .doubtful_share = -expm1(-worst_hazard * MOST_ROUNDS * deployment->mirrors),
         .clients = g_new0(struct background_client, deployment->clients),
         .due_ns = g_new0(int64_t, 2 * (size_t)deployment->clients),
@@ -264,6 +294,7 @@ void background_start(struct background *background, const struct background *pa
     for (uint32_t client = 0; client < deployment->clients; client++)
         background->clients[client] =
             parent ? parent->clients[client] : (struct background_client){0};
+    background->senders = parent ? parent->senders : deployment->clients;
     background_review(background);
 }
 
@@ -324,7 +355,8 @@ void background_issue(struct background *background, double weight)
     const struct background_client *own = &background->clients[client];
     struct arrival arrival = {now_ns, draw_key(background, own->key, now_ns), .client = client};
     arrival.kind = mix_draw(&deployment->traffic.mix, background->random);
-    struct treatment treatment = {SCORING_FAILURES, .failure_weight = weight * own->weight};
+    weight *= own->weight * deployment->clients / background->senders;
+    struct treatment treatment = {SCORING_FAILURES, .failure_weight = weight};
     if (own->key == KEY_DOUBTFUL)
         treatment.hazard_to_error =
             -log1p(-background->doubtful_share * random_unit(background->random));

@@ -24,7 +24,11 @@ void background_review(struct background *background);
 /* Has it run these of the sample's keys too, as it does the others, until it is given an empty
  * list. */
 void background_take_over(struct background *background, struct key_list keys);
-/* Must be told of each operation that a listener's `trouble` is. */
+/* While nodes are out for all clients alike, and their keys go nowhere else, it does not matter
+ * which client sends. If `few`, and that is so, the first few stand for all. Returns how many, or
+ * 0. */
+uint16_t background_choose_clients(struct background *background, bool few);
+/* Must be told of each operation that a listener's `failure` is. */
 void background_hear(struct background *background, const struct operation *operation);
 /* When its next operation is due; TIME_NEVER for NULL. */
 int64_t background_due_ns(const struct background *background);

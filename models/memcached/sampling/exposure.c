@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/memcached/outages.h"
 #include "sim/world/tcp.h"
 
 #define ERROR_METRICS (1U << KEY_ERROR_RATE | 1U << NODE_ERROR_RATE)
@@ -82,7 +83,7 @@ static uint64_t sound_beside(const struct system_plan *plan, const struct fault 
     const struct deployment *deployment = plan->deployment;
     if (deployment_has_contention(deployment))
         return 0;
-    if (plan_is_harmless_delay(deployment, fault))
+    if (outages_is_harmless_delay(deployment, fault))
         return ERROR_METRICS |
                (can_make_late(deployment, fault, INFINITY) ? 0 : AVAILABILITY_METRICS) |
                (is_stale_only_by_faults(deployment) ? STALE_METRICS : 0);
@@ -118,23 +119,6 @@ uint64_t exposure_minor_metrics(const struct system_plan *plan)
     return exposure_ruled_out(plan->deployment) & STALE_METRICS;
 }
 
-/* Of any one key. */
-static uint32_t mirrors_hit(const struct deployment *deployment, const struct fault *fault)
-{
-    uint32_t zones = (uint32_t)deployment->config->network.zones;
-    bool of_zones = fault->target == TARGET_ZONE || fault->target == TARGET_NAMED_ZONES;
-    if (deployment_hits_clients(deployment, fault) || fault->config->clients == CLIENTS_INSIDE)
-        return deployment->mirrors;
-    return MIN(deployment->mirrors,
-               fault->count * (of_zones ? (deployment->mirrors - 1) / zones + 1 : 1));
-}
-
-static double key_share_hit(const struct deployment *deployment, const struct fault *fault)
-{
-    return fault->target == TARGET_NODE ? fmin(1, (double)fault->count / deployment->lists->nodes)
-                                        : 1;
-}
-
 /* Roughly the chance that a mirror fails a request, or has only just stopped doing so. */
 static double mirror_failure_chance(const struct system_plan *plan)
 {
@@ -144,7 +128,7 @@ static double mirror_failure_chance(const struct system_plan *plan)
         const struct fault *fault = &deployment->plan->faults[i];
         double length_ns =
             distribution_quantile_ns(&fault->config->duration, 0.9) + plan->retry_period_ns;
-        if (!plan_is_harmless_delay(deployment, fault) && fault->kind != FAULT_CLOCK_STEP)
+        if (!outages_is_harmless_delay(deployment, fault) && fault->kind != FAULT_CLOCK_STEP)
             chance += fault_config_recurs(fault->config) ? length_ns / fault_interval_ns(fault) : 1;
     }
     return fmin(chance, 1);
@@ -160,7 +144,7 @@ int exposure_further_faults(const void *setup, const struct fault *fault, int me
     /* Where errors are the commoner way for a mirror to fail, they take the other faults' place. */
     bool needs_faults = mirror_failure_chance(plan) > 2 * failure_chance(deployment);
     return needs_all_mirrors && needs_faults
-               ? (int)(deployment->mirrors - mirrors_hit(deployment, fault))
+               ? (int)(deployment->mirrors - outages_mirrors_hit(deployment, fault))
                : 0;
 }
 
@@ -172,7 +156,7 @@ static double stale_chance(const struct system_plan *plan, const struct fault *f
     const struct deployment *deployment = plan->deployment;
     const struct traffic *traffic = &deployment->traffic;
     double per_ns = traffic->rate_per_s / NS_PER_S;
-    if (plan_is_harmless_delay(deployment, fault)) {
+    if (outages_is_harmless_delay(deployment, fault)) {
         if (deployment->client.writes != WRITES_ALL) /* Any read may overtake a write. */
             return 1;
         double delay_ns = 2 * distribution_quantile_ns(&fault->config->delay, 0.99);
@@ -292,15 +276,19 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
         size = cycle_operations(&traffic->mix) *
                key_sample_greatest_weight(&traffic->popularity, plan->sample);
     longest_ns = fmin(longest_ns, duration_ns ? duration_ns : INFINITY);
-    bool fails_none = plan_is_harmless_delay(deployment, fault) || fault->kind == FAULT_CLOCK_STEP;
+    bool fails_none =
+        outages_is_harmless_delay(deployment, fault) || fault->kind == FAULT_CLOCK_STEP;
     bool of_lateness = metric == UNAVAILABILITY && can_make_late(deployment, fault, longest_ns);
     if (fails_none && !of_staleness && !of_lateness)
+        return (struct unseen_harm){0};
+    if ((metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness)) &&
+        failure_chance(deployment) == 0 && outages_spare_a_mirror(deployment))
         return (struct unseen_harm){0};
     /* A fault so brief that it meets few operations can harm no more than those. */
     size =
         fmin(size, (of_staleness ? cycle_operations(&traffic->mix) : 1) *
                        fmax(1, per_ns * (fmax(shortest_ns, longest_ns) + plan->retry_period_ns)));
-    double others = deployment->mirrors - mirrors_hit(deployment, fault);
+    double others = deployment->mirrors - outages_mirrors_hit(deployment, fault);
     if (of_staleness && deployment_reads_until_hit(deployment)) /* No other mirror overrules it. */
         others = 0;
     double occurrences = fault_rate_per_s(fault) * duration_ns / NS_PER_S;
@@ -311,7 +299,7 @@ struct unseen_harm exposure_unseen(const void *setup, const struct fault *fault,
     bool must_meet =
         fault->config->every_ns && (others > 0 || tries_others) && metric != NODE_ERROR_RATE;
     if (!plan->branches && (is_rare || must_meet))
-        size = fmax(size, per_ns * key_share_hit(deployment, fault) *
+        size = fmax(size, per_ns * outages_key_share_hit(deployment, fault) *
                               fmin(distribution_mean_ns(&fault->config->duration), longest_ns));
     if (plan->branches && (metric == KEY_ERROR_RATE || (metric == UNAVAILABILITY && !of_lateness) ||
                            (of_staleness && !fails_none)))

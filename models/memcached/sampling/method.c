@@ -164,6 +164,7 @@ uint64_t method_metrics(const struct method *method)
         measured |= 1U << ORIGIN_PEAK_PER_S;
     if (method->system.chosen >> MISS_SHARE & 1 && method->system.sample.strata == 1)
         measured |= 1U << MISS_SHARE;
+    measured &= ~((uint64_t)method->system.warms_substitutes << STALE_AGE_MS);
     return measured & ~method->withheld & exposure_sound_metrics(&method->system);
 }
 

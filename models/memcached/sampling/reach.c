@@ -11,7 +11,6 @@ struct reach reach_new(const struct deployment *deployment, const struct key_sam
 
 void reach_clear(struct reach *reach)
 {
-
     g_free(reach->unsettled);
 }
 
@@ -20,7 +19,7 @@ static bool ejections_spread(const struct deployment *deployment)
 {
     bool spreads = !deployment->client.health.takes_back || deployment->capacity;
     for (uint32_t mirror = 0; mirror < deployment->mirrors; mirror++)
-        spreads |= !placement_moves_only_ejected(deployment->lists[mirror].maps[0]->placement);
+        spreads |= !placement_moves_only_ejected(deployment->lists[mirror].schemes[0]);
     return spreads && deployment_rehashes(deployment);
 }
 
@@ -43,7 +42,6 @@ void reach_clone(struct reach *to, const struct reach *from)
     size_t servers = from->deployment->server_count;
     *to = *from;
     to->sample = own.sample;
-
     to->unsettled = memcpy(own.unsettled, from->unsettled, servers);
 }
 
@@ -69,16 +67,13 @@ void reach_settle(struct reach *reach, const struct world *world)
 }
 
 /* The other mirrors in which a server that shares keys with this one is unsettled. */
-static int unsettled_peers(const struct reach *reach, uint32_t server)
+static int unsettled_peers(const struct reach *reach, uint32_t mirror, uint32_t node)
 {
     const struct deployment *deployment = reach->deployment;
-    const struct server_list *own = deployment->lists, *end = own + deployment->mirrors;
-    while (own + 1 < end && own[1].first_server <= server)
-        own++;
-    uint32_t node = server - own->first_server;
+    const struct server_list *own = &deployment->lists[mirror];
     int peers = 0;
-    for (const struct server_list *list = deployment->lists; node < own->nodes && list < end;
-         list++) {
+    for (const struct server_list *list = deployment->lists;
+         node < own->nodes && list < deployment->lists + deployment->mirrors; list++) {
         const bool *unsettled = reach->unsettled + list->first_server;
         if (list != own)
             peers += list->maps[0] == own->maps[0] ? unsettled[node]
@@ -87,13 +82,28 @@ static int unsettled_peers(const struct reach *reach, uint32_t server)
     return peers;
 }
 
+static int danger_of_server(const struct reach *reach, uint32_t server)
+{
+    const struct deployment *deployment = reach->deployment;
+    uint32_t gutters = deployment->gutter_nodes, mirror = 0;
+    if (server >= deployment->first_gutter) { /* It matters only in the place of a node. */
+        const struct server_list *list =
+            &deployment->lists[(server - deployment->first_gutter) / gutters];
+        return memchr(reach->unsettled + list->first_server, true, list->nodes) ? 3 : 0;
+    }
+    while (mirror + 1 < deployment->mirrors && deployment->lists[mirror + 1].first_server <= server)
+        mirror++;
+    int peers = unsettled_peers(reach, mirror, server - deployment->lists[mirror].first_server);
+    if (memchr(reach->unsettled + deployment->first_gutter + mirror * gutters, true, gutters))
+        return 3;
+    return 1 + (peers > 0) + (peers > 0 && peers + 1 == (int)deployment->mirrors);
+}
+
 int reach_danger(const struct reach *reach, const uint32_t *hosts, uint32_t count)
 {
     int danger = 0;
-    for (const uint32_t *host = hosts; host < hosts + count; host++) {
-        int peers = *host < reach->deployment->server_count ? unsettled_peers(reach, *host) : 0;
-        bool completes = peers > 0 && peers + 1 == (int)reach->deployment->mirrors;
-        danger = MAX(danger, 1 + (peers > 0) + completes);
-    }
+    for (const uint32_t *host = hosts; host < hosts + count; host++)
+        danger = MAX(danger,
+                     *host < reach->deployment->server_count ? danger_of_server(reach, *host) : 1);
     return danger;
 }

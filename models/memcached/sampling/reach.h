@@ -7,7 +7,6 @@
 struct reach {
     const struct deployment *deployment;
     const struct key_sample *sample;
-
     bool *unsettled; /* For each server. */
     bool is_empty;
     bool is_total;    /* Every key may be affected, wherever it lives. */

@@ -12,7 +12,7 @@ struct settling settling_new(const struct system_plan *plan, struct cache *cache
                              const struct reach *reach)
 {
     return (struct settling){plan, cache, reach, reach->sample,
-                             .renewed = g_new(bool, plan->sample.keys)};
+                             .renewed = g_new0(bool, plan->sample.keys)};
 }
 
 void settling_clear(struct settling *settling)
@@ -25,8 +25,8 @@ void settling_clone(struct settling *to, const struct settling *from)
     to->stage = from->stage;
     to->due_ns = from->due_ns;
     to->unrenewed = from->unrenewed;
-    if (from->stage == SETTLING_KEYS)
-        memcpy(to->renewed, from->renewed, from->sample->count * sizeof *to->renewed);
+    to->touches_all = from->touches_all;
+    memcpy(to->renewed, from->renewed, from->sample->count * sizeof *to->renewed);
 }
 
 static void enter(struct settling *settling, enum settling_stage stage, int64_t from_ns,
@@ -36,8 +36,9 @@ static void enter(struct settling *settling, enum settling_stage stage, int64_t 
     settling->due_ns = from_ns + (int64_t)fmin(wait_ns, (double)(TIME_NEVER - from_ns) / 2);
 }
 
-void settling_disturb(struct settling *settling)
+void settling_disturb(struct settling *settling, bool touches_all)
 {
+    settling->touches_all |= touches_all;
     enter(settling, SETTLING_REQUESTS, cache_world(settling->cache)->now_ns,
           (double)settling->plan->operation_ns);
 }
@@ -56,8 +57,14 @@ static bool is_reachable(const struct settling *settling, uint32_t server)
 
 void settling_note(struct settling *settling, const struct operation *operation)
 {
-    if (settling->stage != SETTLING_KEYS || operation->key >= settling->sample->count ||
-        settling->renewed[operation->key])
+    if (settling->stage > SETTLING_KEYS || operation->key >= settling->sample->count)
+        return;
+    uint32_t asked = operation->mirrors.attempted;
+    if (settling->stage < SETTLING_KEYS) /* Only a plain hit leaves its key as it was. */
+        settling->renewed[operation->key] &=
+            operation->type == OPERATION_READ && !operation->mirrors.retries &&
+            operation_successes(operation) == asked && read_is_unanimous(operation, asked);
+    if (settling->stage < SETTLING_KEYS || settling->renewed[operation->key])
         return;
     if (operation->type != OPERATION_WRITE &&
         mix_write_share(&settling->plan->deployment->traffic.mix) > 0)
@@ -104,11 +111,19 @@ static void wait_for_clients(struct settling *settling, struct random *random)
     enter(settling, SETTLING_CLIENTS, forgiven_ns(settling), wait_ns);
 }
 
+/* A fault that is over has left most cold keys as they were. One in force will touch them all. */
 static void wait_for_keys(struct settling *settling, int64_t now_ns)
 {
+    const struct deployment *deployment = settling->plan->deployment;
+    bool goes_on = faults_in_force(cache_world(settling->cache));
+    bool all = settling->touches_all || goes_on || settling->plan->renewal_lag_ns > 0 ||
+               deployment->capacity || deployment_has_contention(deployment) ||
+               deployment->config->memcached.flush_on_rejoin;
+    settling->touches_all = goes_on;
     settling->unrenewed = 0;
     for (uint32_t key = 0; key < settling->sample->count; key++) {
-        settling->renewed[key] = !reach_has_key(settling->reach, key);
+        settling->renewed[key] =
+            (settling->renewed[key] && !all) || !reach_has_key(settling->reach, key);
         settling->unrenewed += !settling->renewed[key];
     }
     double cycles = settling->unrenewed ? log(settling->unrenewed) + GIVE_UP_CYCLES : 0;

@@ -8,7 +8,7 @@
 enum settling_stage {
     SETTLING_REQUESTS, /* Those under way or held up at the change have yet to end. */
     SETTLING_CLIENTS,  /* They have yet to notice it. */
-    SETTLING_KEYS,     /* Some key within reach has not been written, or expired, since. */
+    SETTLING_KEYS,     /* Some key that it touched has not been written, or expired, since. */
     SETTLING_MIXING,   /* The last has only just been. */
     SETTLED,
 };
@@ -22,6 +22,7 @@ struct settling {
     int64_t due_ns; /* Call settling_review then. */
     bool *renewed;  /* For each of the sample's keys. */
     uint32_t unrenewed;
+    bool touches_all; /* Keys may have changed without an operation on them. */
 };
 
 /* Borrows its arguments. */
@@ -30,7 +31,7 @@ struct settling settling_new(const struct system_plan *plan, struct cache *cache
 void settling_clear(struct settling *settling);
 void settling_clone(struct settling *to, const struct settling *from);
 /* At the start, and whenever a fault begins or ends. */
-void settling_disturb(struct settling *settling);
+void settling_disturb(struct settling *settling, bool touches_all);
 /* Of each read and write that concludes. */
 void settling_note(struct settling *settling, const struct operation *operation);
 void settling_review(struct settling *settling, struct random *random);

@@ -19,13 +19,13 @@
 #define UNREACHED_WORK_SHARE 0.125 /* Of that for the keys within reach. */
 #define STRIDE_WORK_S 0.002        /* Of one call of `advance` that only simulates. */
 enum {
-
     LEAST_WINDOW_OPERATIONS = 128, /* For a span that is fast-forwarded. */
     SAMPLED_CYCLES = 2,            /* Likewise, of the coldest key. */
     LEAST_UNREACHED_OPERATIONS = 64,
     RETRY_PERIOD_OPERATIONS = 512, /* Keys that have more in one are scored in a sample of slots. */
     SLOT_CYCLES = 10,
     LEAST_SLOTS = 8,
+    LEAST_RETRY_PERIODS = 10, /* In an outage, for the clients' second start to count for little. */
 };
 
 struct system {
@@ -38,12 +38,17 @@ struct system {
     struct world *world;
     struct key_sample sample; /* A clone borrows the arrays of its trunk's. */
     struct reach reach;
+    struct reach suspected; /* The same, since the clients last settled. */
+    bool is_mending;        /* A fault has ended since then. */
     /* Keys beyond its reach get no operations for a time: they *sleep*. The arrivals list the
      * others, and a clone borrows that list until it needs one of its own. */
     uint32_t *awake_room;      /* NULL without a sample. */
     int64_t sleeping_since_ns; /* -1 while none sleep. */
     struct lookahead arrivals;
     struct background *background; /* May be NULL, like the next. */
+    /* If not 0, so many clients stand for all, until so long before a fault next begins or ends. */
+    uint16_t senders;
+    int64_t senders_lead_ns;
     struct episodes *episodes;
     struct settling settling;
     struct suspects suspects;
@@ -54,15 +59,9 @@ struct system {
     double work_s;
 };
 
-static void on_trouble(void *context, const struct operation *operation, uint32_t host)
+static void on_failure(void *context, const struct operation *operation)
 {
-    struct system *system = context;
-    if (!operation) {
-        settling_disturb(&system->settling);
-        reach_add(&system->reach, host);
-    } else if (system->background) {
-        background_hear(system->background, operation);
-    }
+    background_hear(((struct system *)context)->background, operation);
 }
 
 /* What was observed so far goes to the cause that the score still has. */
@@ -79,6 +78,10 @@ static void on_fault(void *context, const struct world_event *event)
     struct system *system = context;
     suspects_note(&system->suspects, system->world, event);
     update_cause(system);
+    settling_disturb(&system->settling, system->plan->deployment->empties[event->subject]);
+    reach_add(&system->reach, event->host);
+    reach_add(&system->suspected, event->host);
+    system->is_mending |= event->kind == WORLD_FAULT_ENDED;
 }
 
 static void on_concluded(void *context, const struct operation *operation)
@@ -102,15 +105,17 @@ static void *create(const void *setup, struct score *score, struct batch *batch)
     system->cache = observer_cache(system->observer);
     system->world = cache_world(system->cache);
     system->reach = reach_new(deployment, &system->sample, plan->has_episodes);
+    system->suspected = reach_new(deployment, &system->sample, plan->has_episodes);
     system->awake_room = plan->samples_keys ? g_new(uint32_t, plan->sample.keys) : NULL;
     if (plan->sample.stand_ins)
-        system->background = background_new(&system->reach, system->observer, &system->random);
+        system->background = background_new(&system->suspected, system->observer, &system->random);
     if (plan->has_episodes)
         system->episodes = episodes_new(&plan->episodes, score, batch, &system->random);
     system->settling = settling_new(plan, system->cache, &system->reach);
     bool settles = plan->fast_forwards || plan->branches;
     observer_listen(system->observer,
-                    (struct listener){on_trouble, settles ? on_concluded : NULL, system, on_fault});
+                    (struct listener){system->background ? on_failure : NULL,
+                                      settles ? on_concluded : NULL, system, on_fault});
     return system;
 }
 
@@ -118,6 +123,7 @@ static void destroy(void *self)
 {
     struct system *system = self;
     reach_clear(&system->reach);
+    reach_clear(&system->suspected);
     settling_clear(&system->settling);
     episodes_free(system->episodes);
     background_free(system->background);
@@ -134,7 +140,7 @@ static void wake(struct system *system)
     system->idle_until_ns = 0;
     if (system->background)
         background_start(system->background, NULL);
-    settling_disturb(&system->settling);
+    settling_disturb(&system->settling, true);
 }
 
 static void begin(void *self, uint64_t stream)
@@ -164,8 +170,13 @@ static void begin(void *self, uint64_t stream)
     lookahead_close(&system->arrivals);
     lookahead_open(&system->arrivals, arrivals, deployment_keys_interact(plan->deployment));
     observer_reset(system->observer, system->sample.numbers);
+    for (uint32_t key = 0; plan->warms_substitutes && key < system->sample.count; key++)
+        cache_warm_substitutes(system->cache, key);
     reach_begin(&system->reach);
+    reach_begin(&system->suspected);
+    system->is_mending = true;
     system->sleeping_since_ns = -1;
+    system->senders_lead_ns = system->senders = 0;
     if (!system->idle_until_ns)
         wake(system);
     system->suspects = (struct suspects){.deployment = plan->deployment};
@@ -189,10 +200,14 @@ static void copy(void *clone, const void *original, uint64_t stream)
     lookahead_clone(&to->arrivals, &from->arrivals,
                     random_stream(to->batch->seed, stream, STREAM_ARRIVALS), to->world->now_ns);
     reach_clone(&to->reach, &from->reach);
+    reach_clone(&to->suspected, &from->suspected);
+    to->is_mending = from->is_mending;
     if (to->background)
         background_start(to->background, from->background);
     settling_clone(&to->settling, &from->settling);
     to->sleeping_since_ns = from->sleeping_since_ns;
+    to->senders = from->senders;
+    to->senders_lead_ns = from->senders_lead_ns;
     to->suspects = from->suspects;
     to->is_clone = to->is_counted = true;
     to->work_s += START_S + COPIED_WORD_S * cache_contents(to->cache)->used_words;
@@ -222,14 +237,13 @@ static inline __attribute__((always_inline)) bool step(struct system *system, in
         return true;
     }
     lookahead_issue(&system->arrivals, system->observer, treatment, MIN(background_ns, until_ns));
-
     return true;
 }
 
 static struct treatment treatment_at(const struct system *system, double factor)
 {
     double weight = factor / system->sample.chance;
-    return (struct treatment){system->plan->scoring, .weight = weight,
+    return (struct treatment){system->plan->scoring, .clients = system->senders, .weight = weight,
                               .failure_weight =
                                   system->background ? weight * system->sample.share : weight};
 }
@@ -258,8 +272,8 @@ static bool sample_slots(struct system *system, int64_t until_ns, const struct t
     if (slots < LEAST_SLOTS)
         return false;
     struct key_list awake = system->arrivals.arrivals.only, none = {.keys = awake.keys};
-    struct treatment scored = *usual,
-                     unscored = {SCORING_FAILURES, .failure_weight = usual->failure_weight};
+    struct treatment scored = *usual, unscored = {SCORING_FAILURES, .clients = usual->clients,
+                                                  .failure_weight = usual->failure_weight};
     scored.weight *= slots;
     int64_t slot_ns = (int64_t)ceil(least_ns),
             chosen = (int64_t)(random_unit(&system->random) * slots);
@@ -279,7 +293,7 @@ static bool sample_slots(struct system *system, int64_t until_ns, const struct t
     return true;
 }
 
-/* Stops early once the cache settles, or after a stride of work. */
+/* Stops early once the clients or the cache settle, or after a stride of work. */
 static void simulate(struct system *system, int64_t until_ns)
 {
     struct settling *settling = &system->settling;
@@ -294,7 +308,11 @@ static void simulate(struct system *system, int64_t until_ns)
         if (system->world->now_ns < settling->due_ns)
             return;
         settling_review(settling, &system->random);
-        if (settling->stage == SETTLED)
+        if (settling->stage == SETTLING_KEYS) {
+            reach_settle(&system->suspected, system->world);
+            system->is_mending = false;
+        }
+        if (settling->stage >= SETTLING_KEYS)
             return;
     }
 }
@@ -325,6 +343,25 @@ static void choose_awake(struct system *system, bool only_reached)
     lookahead_restrict(&system->arrivals, awake, now_ns);
     system->sleeping_since_ns = only_reached ? now_ns : -1;
     system->work_s += START_S + STEP_S / 4 * system->sample.count;
+}
+
+/* In a long outage a few clients send for all, and the others come back in time to notice it. */
+static void review_background(struct system *system)
+{
+    const struct system_plan *plan = system->plan;
+    if (system->suspected.has_changed)
+        background_review(system->background);
+    double left_ns = (double)(cache_next_fault_ns(system->cache) - system->world->now_ns);
+    double needed_ns = system->senders ? (double)(system->senders_lead_ns + plan->operation_ns)
+                                       : LEAST_RETRY_PERIODS * plan->retry_period_ns;
+    system->senders = background_choose_clients(
+        system->background,
+        !system->is_mending && faults_in_force(system->world) && left_ns > needed_ns);
+    if (!system->senders)
+        system->senders_lead_ns = 0;
+    else if (!system->senders_lead_ns)
+        system->senders_lead_ns =
+            (int64_t)((1 + random_unit(&system->random)) * plan->retry_period_ns / 2);
 }
 
 /* One key at a time stands for the keys beyond reach, over a span that took so much work. */
@@ -382,7 +419,7 @@ static void fast_forward(struct system *system, int64_t span_ns, int64_t window_
 static int64_t next_stop_ns(struct system *system, int64_t until_ns)
 {
     return MIN(MIN(until_ns, TIME_NEVER - 1) - system->world->fast_forwarded_ns,
-               cache_next_fault_ns(system->cache));
+               cache_next_fault_ns(system->cache) - system->senders_lead_ns);
 }
 
 /* The last moments before a stop are always simulated, with every key. An operation that stands for
@@ -393,12 +430,12 @@ static void go_towards(struct system *system, int64_t until_ns)
     struct world *world = system->world;
     int64_t start_ns = world_calendar_ns(world);
     double start_work_s = system->work_s;
+    if (system->background)
+        review_background(system);
     int64_t room_ns = next_stop_ns(system, until_ns) - plan->operation_ns - world->now_ns;
-    if (system->background && system->reach.has_changed)
-        background_review(system->background);
     if (plan->samples_keys)
         choose_awake(system, !system->reach.is_total && room_ns > 0);
-    system->reach.has_changed = false;
+    system->reach.has_changed = system->suspected.has_changed = false;
     if (system->settling.stage == SETTLED && plan->fast_forwards) {
         int64_t span_ns =
             MIN(room_ns, cache_next_fault_ns(system->cache) - plan->run_up_ns - world->now_ns);

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "models/memcached/outages.h"
 #include "models/memcached/sampling/background.h"
 #include "models/memcached/sampling/batches.h"
 #include "sim/settings/quantity.h"
-#include "sim/world/tcp.h"
 
 #define MOST_COPIES 5e7
 #define MOST_WRITES 4e9 /* Versions have 32 bits. */
@@ -19,13 +19,10 @@
 #define STILL_WARM 0.01
 /* Where a node fails more often than this, stale reads need no help. */
 #define RARE_ERRORS 0.01
-/* Ejections that errors cause are left out if they touch under this share of what errors do. */
-#define NEGLECTED_SHARE 0.01
 /* So many of a node's keys tell its share to within a tenth, and so many operations an incident's
  * cost. */
 #define COSTING_COUNT 100.0
 enum {
-
     LONGEST_REDRAW_STRIDE = 32,
     LEAST_KEYS = 8,
     MOST_KEYS_PER_NODE = 64,
@@ -126,7 +123,7 @@ static double share_to_meet(const struct deployment *deployment)
         const struct fault *fault = &deployment->plan->faults[i];
         double length_ns = distribution_quantile_ns(&fault->config->duration, 0.9);
         double load = fault_config_recurs(fault->config) ? length_ns / fault_interval_ns(fault) : 1;
-        if (load > most_load && !plan_is_harmless_delay(deployment, fault)) {
+        if (load > most_load && !outages_is_harmless_delay(deployment, fault)) {
             most_load = load;
             share = fault->target == TARGET_NAMED_HOSTS
                         ? INFINITY
@@ -162,7 +159,8 @@ static void choose_keys(struct system_plan *plan)
     }
     if (has_views)
         least = fmax(least, background_share(deployment) * traffic->key_count);
-    size->share = scale * share_to_meet(deployment);
+    /* The background meets a fault with each client, so as much work for the sample adds little. */
+    size->share = scale * share_to_meet(deployment) * (has_views ? deployment->clients : 1);
     double most = fmax(least, fmin(scale * MOST_KEYS_PER_NODE * nodes,
                                    size->share / key_sample_all(traffic).coldest_share));
     bool leaves_some = 2 * most < traffic->key_count || is_skewed;
@@ -175,17 +173,6 @@ static void choose_keys(struct system_plan *plan)
     size->stand_ins = has_views ? STAND_INS_PER_NODE * deployment->lists->nodes : 0;
 }
 
-/* Whether a fault can keep TCP resending a request, which an ideal client would not have sent. */
-static bool has_resends(const struct deployment *deployment)
-{
-    bool drops = false;
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
-        int kind = deployment->plan->faults[i].kind;
-        drops |= kind == FAULT_BLACKHOLE || kind == FAULT_PARTITION || kind == FAULT_LOSS;
-    }
-    return drops && deployment->client.timeout_ns != TIMEOUT_IDEAL;
-}
-
 static void time_clients(struct system_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
@@ -195,14 +182,10 @@ static void time_clients(struct system_plan *plan)
                     deployment->traffic.rate_per_s;
     if (deployment_reads_until_hit(deployment)) /* Later mirrors may see nothing but writes. */
         gap_ns *= cycle_operations(&deployment->traffic.mix);
-    double resending_ns = has_resends(deployment) ? TCP_GIVE_UP_NS : 0;
     double timeout_ns = client->timeout_ns < TIME_NEVER
                             ? (double)MAX(client->timeout_ns, client->connect_timeout_ns)
-                            : resending_ns;
+                            : outages_resending_ns(deployment);
     double try_ns = gap_ns + quantile_or_zero_ns(&client->health.retry_interval, 0.9);
-    double ejection_ns = fmax(quantile_or_zero_ns(&client->health.eject_for, 0.9),
-                              (double)client->health.longest_ejection_ns);
-    ejection_ns *= 1 + client->health.returns_in_rounds + client->health.most_jitter;
     double failing_ns = 2 * timeout_ns + (double)MAX(1, client->health.failure_limit) * try_ns +
                         (double)client->health.timeout_limit * gap_ns;
     if (client->health.counts_connections)
@@ -220,95 +203,24 @@ static void time_clients(struct system_plan *plan)
             : 1;
     double waiting_ns = client_policy_wait_ns(client, timeout_ns);
     plan->run_up_ns =
-        plan->operation_ns + (int64_t)fmin(rounds * waiting_ns + resending_ns, NS_PER_YEAR);
+        plan->operation_ns +
+        (int64_t)fmin(rounds * waiting_ns + outages_resending_ns(deployment), NS_PER_YEAR);
     plan->detection_ns = (rounds + 1) * waiting_ns;
     if (!deployment_has_views(deployment))
         return;
     plan->contact_ns = CONTACTS * gap_ns;
     plan->detection_ns += failing_ns + 2 * (double)client->health.longest_ejection_ns;
-    plan->retry_period_ns = 2 * (failing_ns + (client->health.failure_limit ? ejection_ns : 0));
+    plan->retry_period_ns = 2 * (failing_ns + outages_ejection_ns(deployment, 0.9));
 }
 
-/* Whether reads leave a mirror that was emptied as it is, and no write comes to fill it. */
-static bool leaves_mirrors_cold(const struct deployment *deployment)
+/* Away copies must build up, unless a run starts with them. */
+static double building_up_ns(const struct system_plan *plan, double cycle_ns)
 {
-    return deployment->plan && deployment_reads_until_hit(deployment) &&
-           mix_write_share(&deployment->traffic.mix) == 0;
-}
-
-static double renewal_lag_ns(const struct deployment *deployment)
-{
-    const struct memcached_settings *settings = &deployment->config->memcached;
-    bool replicates = is_given(&settings->replication_lag);
-    /* A queue is at most 10 s long, and a pair tries again each second. */
-    double lag_ns =
-        (deployment_has_contention(deployment) ? 10.0 * NS_PER_S : 0) +
-        (replicates ? NS_PER_S + distribution_quantile_ns(&settings->replication_lag, 1 - 1e-9)
-                    : 0);
-    lag_ns += deployment_replays_deletes(deployment) ? (double)settings->replay_deletes_ns : 0;
-    lag_ns += leaves_mirrors_cold(deployment) ? (double)settings->ttl_ns : 0;
-    /* A pair refuses writes until their clock has caught up with a step. */
-    for (uint32_t i = 0; replicates && i < deployment_fault_count(deployment); i++)
-        lag_ns += fabs((double)deployment->plan->faults[i].config->step_ns);
-    return lag_ns;
-}
-
-/* The share of the operations that go to another node because of `error-rate`. */
-static double share_sent_away_by_errors(const struct deployment *deployment, double ejection_s)
-{
-    double nodes = deployment->lists->nodes;
-    double chance = deployment->config->memcached.error_rate / nodes;
-    double share = deployment->traffic.rate_per_s / deployment->clients / nodes *
-                   pow(chance, (double)deployment->client.health.failure_limit) * ejection_s;
-    return share > NEGLECTED_SHARE * chance ? fmin(share, 1) : 0;
-}
-
-/* Rehashing leaves copies on other nodes. No write mends them, and they are read when the same node
- * is ejected again, perhaps months later. These are the rates at which one is stored or lost. */
-struct turnover {
-    double by_errors_per_s, all_per_s;
-};
-
-static struct turnover turnover_of(const struct deployment *deployment, double cycle_ns)
-{
-    bool evicts = deployment->capacity &&
-                  deployment->capacity * deployment->lists->nodes < deployment->traffic.key_count;
-    if (!deployment_rehashes(deployment) || deployment->rehashes_in_vain ||
-        deployment->lists->nodes == 1 || evicts)
-        return (struct turnover){0};
-    /* A read that hits leaves the copy as it is. */
-    double writes_per_s = NS_PER_S / cycle_ns;
-    double ejection_s = distribution_mean_ns(&deployment->client.health.eject_for) / NS_PER_S;
-    struct turnover turnover;
-    turnover.all_per_s = turnover.by_errors_per_s =
-        writes_per_s * share_sent_away_by_errors(deployment, ejection_s);
-    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
-        const struct fault *fault = &deployment->plan->faults[i];
-        double away_s = distribution_mean_ns(&fault->config->duration) / NS_PER_S + ejection_s;
-        if (fault_config_recurs(fault->config) && fault->kind != FAULT_CLOCK_STEP &&
-            !plan_is_harmless_delay(deployment, fault))
-            turnover.all_per_s += (deployment->empties[i] - expm1(-writes_per_s * away_s)) *
-                                  NS_PER_S / fault_interval_ns(fault);
-    }
-    return turnover;
-}
-
-/* A warm start has no such copies, so they must build up. */
-static double building_up_ns(const struct deployment *deployment, double cycle_ns)
-{
-    int64_t ttl_ns = deployment->config->memcached.ttl_ns;
-    double per_s = turnover_of(deployment, cycle_ns).all_per_s;
-    return per_s > 0
+    int64_t ttl_ns = plan->deployment->config->memcached.ttl_ns;
+    double per_s = outages_turnover(plan->deployment, cycle_ns).all_per_s;
+    return per_s > 0 && !plan->warms_substitutes
                ? fmin(TURNOVERS * (double)NS_PER_S / per_s, ttl_ns ? (double)ttl_ns : INFINITY)
                : 0;
-}
-
-bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault)
-{
-    /* It may be met both ways at both ends, and several times over. */
-    return fault->kind == FAULT_DELAY &&
-           !deployment_can_time_out(
-               deployment, 16 * distribution_quantile_ns(&fault->config->delay, 1 - 1e-12));
 }
 
 /* What a key holds is forgotten at its next write, or when it expires. The weights of the sampler
@@ -326,8 +238,7 @@ double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns)
     double recovering_ns = plan->branches ? fmin(2 * own_ns * exp(2 * faults_per_ns * own_ns),
                                                  MOST_OPEN_FAULTS / faults_per_ns)
                                           : 0;
-    return fmin(fmax(own_ns + building_up_ns(deployment, cycle_ns), recovering_ns),
-                LONGEST_WARM_UP_NS);
+    return fmin(fmax(own_ns + building_up_ns(plan, cycle_ns), recovering_ns), LONGEST_WARM_UP_NS);
 }
 
 /* Read repair gives an old copy a new life, and a log of deletes grows until each key has one. */
@@ -356,14 +267,14 @@ static void plan_warm_up(struct system_plan *plan)
 {
     const struct deployment *deployment = plan->deployment;
     double typical_ns = typical_cycle_ns(deployment);
-    struct turnover turnover = turnover_of(deployment, typical_ns);
+    struct turnover turnover = outages_turnover(deployment, typical_ns);
     bool errors_eject = turnover.by_errors_per_s > turnover.all_per_s / 2;
     plan->always_uses_away_copies = errors_eject || deployment->scheme_count > 1;
     plan->expiring_ns = expiring_ns(deployment);
-    plan->renewal_lag_ns = renewal_lag_ns(deployment);
+    plan->renewal_lag_ns = outages_renewal_lag_ns(deployment);
     plan->warm_up_ns = plan_warm_up_ns(plan, slowest_cycle_ns(deployment));
     plan->shortest_ns = plan->samples_keys ? plan_warm_up_ns(plan, typical_ns) : plan->warm_up_ns;
-    plan->renewal_lag_ns += errors_eject ? building_up_ns(deployment, typical_ns) : 0;
+    plan->renewal_lag_ns += errors_eject ? building_up_ns(plan, typical_ns) : 0;
 }
 
 /* What is importance sampled gets a narrow interval, which must not hide a cause that is not. */
@@ -386,7 +297,7 @@ static enum scoring choose_scoring(const struct system_plan *plan)
 /* Whether a fault shows for ever after, so that there is no end to an incident. */
 static bool has_lasting_scars(const struct deployment *deployment)
 {
-    return leaves_mirrors_cold(deployment) && !deployment->config->memcached.ttl_ns;
+    return outages_leave_mirrors_cold(deployment) && !deployment->config->memcached.ttl_ns;
 }
 
 double plan_fault_operations(const struct deployment *deployment)
@@ -448,6 +359,9 @@ bool plan_choose(struct system_plan *plan, const struct deployment *deployment,
     plan->fast_forwards =
         !plan->whole && (deployment->plan || plan->samples_keys || point->run.duration_ns);
     plan->has_episodes = plan->fast_forwards && episodes_apply(deployment);
+    bool needs_ages = chosen >> STALE_AGE_MS & 1 || point_gives(point, "expect.stale_age_ms");
+    plan->warms_substitutes = plan->branches && plan->samples_keys && !point->run.duration_ns &&
+                              !needs_ages && outages_keep_away_copies(deployment);
     plan->scoring = choose_scoring(plan);
     time_clients(plan);
     plan_warm_up(plan);

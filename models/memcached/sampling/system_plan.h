@@ -34,6 +34,7 @@ struct system_plan {
     double expiring_ns;    /* By then expiry has left nothing of the past; it may be INFINITY. */
     double renewal_lag_ns; /* From a write until all that it replaces is gone. */
     bool always_uses_away_copies;
+    bool warms_substitutes; /* A run starts with its away copies, whose ages are then wrong. */
     /* For a steady state: what the coldest keys need, and the least that is worth measuring after
      * it. */
     double warm_up_ns, shortest_ns;
@@ -57,8 +58,6 @@ double plan_cold_cycle_ns(const struct deployment *deployment);
 double plan_warm_up_ns(const struct system_plan *plan, double cycle_ns);
 /* The operations that are simulated in a second, with keys of typical popularity. */
 double plan_simulated_per_s(const struct system_plan *plan);
-/* Whether it only delays packets, and by too little to fail any request. */
-bool plan_is_harmless_delay(const struct deployment *deployment, const struct fault *fault);
 /* What it takes all keys together to recover from the rarest fault, or to reach its next. */
 double plan_fault_operations(const struct deployment *deployment);
 /* The rate of all random faults together, and of the rarest, which is INFINITY if there is none.

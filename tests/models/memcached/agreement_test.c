@@ -2,6 +2,7 @@
  * in worlds where everything is common enough to be seen. */
 #include <string.h>
 
+#include "models/memcached/observer/scores.h"
 #include "tests/support/check.h"
 #include "tests/support/simulate.h"
 
@@ -102,9 +103,8 @@ static const struct {
 static void agrees_with_exact(void **state)
 {
     const char *const *overrides = *state;
-    const char *const metrics[] = {"key_error_rate",        "stale_read_rate", "miss_rate",
-                                   "node_error_rate",       "stale_age_ms",    "latency_ms",
-                                   "requests_per_operation"};
+    const char *const metrics[] = {"key_error_rate",  "stale_read_rate", "miss_rate",
+                                   "node_error_rate", "latency_ms",      "requests_per_operation"};
     /* Rare faults need more batches before their intervals can be trusted. */
     g_autofree char *world =
         g_strdup_printf("%srun: {precision: 10%%, max-batches: %d, metrics: [stale_read_rate]}",
@@ -115,6 +115,8 @@ static void agrees_with_exact(void **state)
     assert_true(simulated(&exact, "stale_read_rate").value > 0);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         assert_agree(simulated(&fast, metrics[i]), simulated(&exact, metrics[i]));
+    if (study_description(fast.study, 0)->metrics >> STALE_AGE_MS & 1)
+        assert_agree(simulated(&fast, "stale_age_ms"), simulated(&exact, "stale_age_ms"));
     simulation_free(&fast);
     simulation_free(&exact);
 }

@@ -99,16 +99,73 @@ static void keys_that_are_left_out_still_teach_the_clients(void **state)
 static void copies_from_earlier_ejections_are_there_from_the_start(void **state)
 {
     (void)state;
-    struct simulation run =
-        simulate(base,
-                 OVERRIDES("memcached={mirrors: 1, nodes: 2, on-failure: rehash}",
-                           "workload={rate: 20/s, keys: 2000}",
-                           "faults.out={kind: pause, target: node, every: 10d, for: 10s}",
-                           "run={max-batches: 4, metrics: [stale_flap_rate]}"),
-                 false);
-    assert_holds(&run, "stale_flap_rate", 0.99 * 10.0 / 11 * 10.5 / (10 * 86400), 0.2);
-    assert_near(simulated(&run, "stale_age_ms").value, 180 * 86400e3, 0.3);
+    /* Only their ages need the ejections that left them to be simulated. */
+    const char *const runs[] = {"run={max-batches: 8, metrics: [stale_flap_rate]}",
+                                "run={max-batches: 4, metrics: [stale_flap_rate, stale_age_ms]}"};
+    for (int with_ages = 0; with_ages < 2; with_ages++) {
+        struct simulation run =
+            simulate(base,
+                     OVERRIDES("memcached={mirrors: 1, nodes: 2, on-failure: rehash}",
+                               "workload={rate: 20/s, keys: 2000}",
+                               "faults.out={kind: pause, target: node, every: 10d, for: 10s}",
+                               runs[with_ages]),
+                     false);
+        assert_holds(&run, "stale_flap_rate", 0.99 * 10.0 / 11 * 10.5 / (10 * 86400), 0.2);
+        if (with_ages)
+            assert_near(simulated(&run, "stale_age_ms").value, 180 * 86400e3, 0.3);
+        simulation_free(&run);
+    }
+}
+
+/* Each key that is written during the silence stays stale for four reads on average. */
+static void a_write_that_cannot_connect_never_lands(void **state)
+{
+    (void)state;
+    struct simulation run = simulate(
+        base,
+        OVERRIDES("memcached={mirrors: 1, nodes: 1}",
+                  "memcached.client={preset: libmemcached, timeout: 10ms, connect-timeout: 10ms, "
+                  "retry-interval: 1ms}",
+                  "workload.keys=1000",
+                  "faults.cut={kind: blackhole, target: node, at: 1s, for: 200s}",
+                  "run={duration: 2000s, replications: 16}"),
+        false);
+    assert_near(simulated(&run, "stale_read_rate").value, 4 * 1000 * -expm1(-0.8) / 32000, 0.05);
     simulation_free(&run);
+}
+
+/* How often a client waits for a silent node depends on its own requests alone. */
+static void a_few_clients_stand_for_all_in_a_long_outage(void **state)
+{
+    (void)state;
+    const char *const workloads[] = {"workload={rate: 500/s, keys: 10000, clients: 1}",
+                                     "workload={rate: 4000/s, keys: 80000, clients: 8}"};
+    struct estimate late[2];
+    for (int i = 0; i < 2; i++)
+        late[i] = estimate_after(
+            base,
+            OVERRIDES("memcached={mirrors: 2, nodes: 2, client: libmemcached}", workloads[i],
+                      "faults.cut={kind: blackhole, target: node, every: 1y, for: 10min}",
+                      "run={max-batches: 8, metrics: [unavailability]}"),
+            "unavailability");
+    assert_agree(late[0], late[1]);
+    assert_near(late[1].value, late[0].value, 0.1);
+}
+
+static void a_rollout_spares_a_mirror_if_clients_are_back_before_its_next_step(void **state)
+{
+    (void)state;
+    const char *const staggers[] = {"faults.roll.stagger=40s", "faults.roll.stagger=5s"};
+    for (int is_hasty = 0; is_hasty < 2; is_hasty++) {
+        struct estimate errors = estimate_after(
+            base,
+            OVERRIDES(
+                "memcached={mirrors: 2, nodes: 1, client: {failure-limit: 1, eject-for: 30s}}",
+                "faults.roll={kind: rollout, target: node, period: 1d, for: 10s}",
+                staggers[is_hasty], "run.max-batches=2"),
+            "key_error_rate");
+        assert_true(is_hasty ? errors.value > 0 : errors.ci_high == 0);
+    }
 }
 
 /* A crash makes its keys expire together, an hour later, and no write ever changes that. */
@@ -341,6 +398,9 @@ int main(void)
         cmocka_unit_test(a_sample_stands_for_keys_that_share_nothing),
         cmocka_unit_test(keys_that_are_left_out_still_teach_the_clients),
         cmocka_unit_test(copies_from_earlier_ejections_are_there_from_the_start),
+        cmocka_unit_test(a_write_that_cannot_connect_never_lands),
+        cmocka_unit_test(a_few_clients_stand_for_all_in_a_long_outage),
+        cmocka_unit_test(a_rollout_spares_a_mirror_if_clients_are_back_before_its_next_step),
         cmocka_unit_test(keys_that_are_never_written_go_on_expiring_while_fast_forwarded),
         cmocka_unit_test(writes_that_lose_their_packets_are_importance_sampled),
         cmocka_unit_test(the_first_read_of_an_emptied_node_is_a_miss),
