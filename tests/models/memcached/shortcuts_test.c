@@ -162,7 +162,7 @@ static void a_rollout_spares_a_mirror_if_clients_are_back_before_its_next_step(v
             OVERRIDES(
                 "memcached={mirrors: 2, nodes: 1, client: {failure-limit: 1, eject-for: 30s}}",
                 "faults.roll={kind: rollout, target: node, period: 1d, for: 10s}",
-                staggers[is_hasty], "run.max-batches=2"),
+                staggers[is_hasty], "run.max-batches=4"),
             "key_error_rate");
         assert_true(is_hasty ? errors.value > 0 : errors.ci_high == 0);
     }
