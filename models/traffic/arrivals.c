@@ -103,7 +103,8 @@ struct arrival arrivals_next(struct arrivals *arrivals)
         pass_changing_gap(arrivals);
     struct arrival arrival = {.at_ns = arrivals->now_ns};
     arrival.key = arrivals->only.count ? key_list_draw(&arrivals->only, random)
-                                       : popularity_draw(&traffic->popularity, random);
+                  : traffic->table     ? popularity_table_draw(traffic->table, random)
+                                       : random_below(random, traffic->key_count);
     arrival.kind = mix_draw(&traffic->mix, random);
     if (traffic->workload->clients > 1)
         arrival.client = random_below(random, (uint32_t)traffic->workload->clients);

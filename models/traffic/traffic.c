@@ -74,6 +74,8 @@ bool traffic_init(struct traffic *traffic, const struct workload_config *workloa
         return false;
     if (workload->rate_changes.count)
         average_rate(traffic, point->run.duration_ns);
+    if (!workload->trace && traffic->popularity.zipf > 0)
+        traffic->table = popularity_table_new(&traffic->popularity);
     if (!workload->trace)
         return !point_gives(point, "workload.trace-format") ||
                point_refuse(point, "workload.trace-format", error,
@@ -92,6 +94,7 @@ bool traffic_init(struct traffic *traffic, const struct workload_config *workloa
 void traffic_clear(struct traffic *traffic)
 {
     trace_close(traffic->trace);
+    g_free(traffic->table);
     *traffic = (struct traffic){0};
 }
 

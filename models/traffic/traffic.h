@@ -1,6 +1,6 @@
 /* traffic.h: a workload's keys and their shares, whether drawn or from a trace. */
 #pragma once
-#include "models/traffic/popularity.h"
+#include "models/traffic/popularity_table.h"
 #include "models/traffic/trace/trace.h"
 #include "models/traffic/workload.h"
 
@@ -10,9 +10,10 @@ struct traffic {
     uint32_t key_count;
     double rate_per_s, peak_per_s; /* If it changes, its mean over the run, and its highest. */
     struct request_mix mix;
-    struct popularity popularity; /* Unless there is a trace. */
-    const struct trace *trace;    /* NULL if the operations are drawn. */
-    int64_t span_ns;              /* Every operation is earlier; TIME_NEVER without a trace. */
+    struct popularity popularity;   /* Unless there is a trace. */
+    struct popularity_table *table; /* NULL unless keys are drawn, and skewed. */
+    const struct trace *trace;      /* NULL if the operations are drawn. */
+    int64_t span_ns;                /* Every operation is earlier; TIME_NEVER without a trace. */
 };
 
 /* Checks the workload too. Clear it even if that fails. */

@@ -38,6 +38,17 @@ void scores_open_courses(struct scores *scores, const struct deployment *deploym
         courses->ejected = time_series_open(set, "ejected", TIME_SHARE, span_ns);
 }
 
+void courses_turn_to(struct courses *courses, int64_t at_ns)
+{
+    if (!courses->errors)
+        return;
+    time_series_add(courses->errors, courses->bin_start_ns, 0, courses->hits);
+    time_series_add(courses->misses, courses->bin_start_ns, 0, courses->hits);
+    time_series_add(courses->stale_reads, courses->bin_start_ns, 0, courses->hits);
+    courses->hits = 0;
+    courses->bin_start_ns = at_ns - at_ns % courses->errors->bin_ns;
+}
+
 void scores_add_stale(struct scores *scores, struct staleness staleness, double reads)
 {
     double weight = reads * scores->history_ratio;

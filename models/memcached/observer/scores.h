@@ -34,6 +34,9 @@ enum memcached_metric {
 /* A replication's course through time. Any may be NULL. */
 struct courses {
     struct time_series *errors, *misses, *stale_reads, *origin_loads, *ejected;
+    /* Fresh hits, which are most of all, that have yet to be added to the bin that begins then. */
+    int64_t bin_start_ns;
+    double hits;
 };
 
 enum { ORIGIN_SECONDS = 2 };
@@ -65,6 +68,16 @@ void scores_reset(struct scores *scores);
 /* Adds them to a batch's series, unless one moment of the run is like another. */
 void scores_open_courses(struct scores *scores, const struct deployment *deployment, GPtrArray *set,
                          int64_t span_ns);
+/* Adds the hits that have built up, and goes on to the bin of a time. Also call it at the end. */
+void courses_turn_to(struct courses *courses, int64_t at_ns);
+
+static inline void courses_add_hit(struct courses *courses, int64_t at_ns)
+{
+    if (G_UNLIKELY((uint64_t)(at_ns - courses->bin_start_ns) >= (uint64_t)courses->errors->bin_ns))
+        courses_turn_to(courses, at_ns);
+    courses->hits += at_ns < courses->errors->span_ns;
+}
+
 void scores_add_stale(struct scores *scores, struct staleness staleness, double reads);
 void scores_add_latency(struct scores *scores, double operations, int64_t latency_ns);
 /* Loads come in time order, to within a second. */

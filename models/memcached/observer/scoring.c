@@ -153,6 +153,8 @@ static void add_plain_read(struct scores *scores, const struct operation *read, 
     scores->sums.reads += weight;
     scores->sums.attempts += requests;
     scores->sums.requests += requests * scores->history_ratio;
+    if (scores->courses.errors)
+        courses_add_hit(&scores->courses, read->began_ns);
 }
 
 static G_GNUC_NO_INLINE void add_any_read(struct observer *observer, const struct operation *read,
@@ -184,7 +186,7 @@ void scoring_add_read(struct observer *observer, const struct operation *read,
     const struct observation *observation = observation_of(observer, read);
     if (verdict.kind == VERDICT_HIT && !read_is_stale(read, verdict, observation->due_version) &&
         operation_successes(read) == read->mirrors.attempted && !observation->redrawn_errors &&
-        !observer->scores.courses.errors && !observer->reads_until_hit)
+        !observer->reads_until_hit)
         add_plain_read(&observer->scores, read, observation->treatment.weight);
     else
         add_any_read(observer, read, verdict, waits);

@@ -493,14 +493,14 @@ static void finish(void *self)
     struct system *system = self;
     score_rollouts_given_up(system->score, ROLLOUT_MS, system->world);
     observer_drain(system->observer);
+    courses_turn_to(&observer_scores(system->observer)->courses, 0);
     if (!system->is_clone)
         time_series_end_replication(system->batch->series);
 }
 
 static int danger(const void *self, const uint32_t *hosts, uint32_t count)
 {
-    const struct system *system = self;
-    return reach_danger(&system->reach, hosts, count);
+    return reach_danger(&((const struct system *)self)->reach, hosts, count);
 }
 
 static struct objective objective(const void *setup)

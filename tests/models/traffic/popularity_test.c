@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "models/traffic/popularity.h"
+#include "models/traffic/popularity_table.h"
 #include "models/traffic/working_set.h"
 #include "models/traffic/workload.h"
 #include "tests/support/check.h"
@@ -55,6 +56,29 @@ static void draws_follow_the_shares(void **state)
     }
 }
 
+/* The running sum would show a small error that all colder keys share. */
+static void a_table_draws_by_the_same_shares(void **state)
+{
+    (void)state;
+    enum { KEYS = 300, DRAWS = 2000000 };
+    struct random random = random_stream(1, 0, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(skews); i++) {
+        struct popularity popularity = popularity_of(KEYS, skews[i]);
+        g_autofree struct popularity_table *table = popularity_table_new(&popularity);
+        int counts[KEYS] = {0};
+        for (int draw = 0; draw < DRAWS; draw++)
+            counts[popularity_table_draw(table, &random)]++;
+        double excess = 0;
+        for (uint32_t key = 0; key < KEYS; key++) {
+            double expected = DRAWS * popularity_share(&popularity, key);
+            double allowed = 2 + 4.5 * sqrt(expected);
+            assert_between(counts[key], expected - allowed, expected + allowed);
+            excess += counts[key] - expected;
+            assert_between(excess, -2.5 * sqrt(DRAWS), 2.5 * sqrt(DRAWS));
+        }
+    }
+}
+
 static void a_sample_of_the_keys_keeps_their_proportions(void **state)
 {
     (void)state;
@@ -94,6 +118,7 @@ int main(void)
         cmocka_unit_test(shares_add_up_to_one),
         cmocka_unit_test(so_many_operations_use_a_share_of_the_keys),
         cmocka_unit_test(draws_follow_the_shares),
+        cmocka_unit_test(a_table_draws_by_the_same_shares),
         cmocka_unit_test(a_sample_of_the_keys_keeps_their_proportions),
         cmocka_unit_test(names_follow_the_pattern),
     };
