@@ -81,7 +81,7 @@ static double hold_up_ns(const struct background *background, uint32_t host)
         faults_kind_end_ns(world, host, FAULT_LOSS))
         return INFINITY;
     if (faults_kind_end_ns(world, host, FAULT_DELAY))
-        return TIME_NEVER; /* Any timeout may run out. */
+        return (double)TIME_NEVER; /* Any timeout may run out. */
     return (double)MAX(0, faults_kind_end_ns(world, host, FAULT_PAUSE) - world->now_ns) +
            (cut_ns > 0 ? (double)(2 * cut_ns + TCP_MIN_TIMEOUT_NS) : 0);
 }
