@@ -62,6 +62,16 @@ static inline bool health_is_clean(const struct node_health *health)
     return !health->is_disconnected;
 }
 
+/* A client that counts each timeout of a shared connection keeps that open until it ejects the
+ * node. Others close theirs at the first failure. */
+static inline bool health_has_connection(const struct node_health *health,
+                                         const struct health_policy *policy)
+{
+    return health_is_clean(health) ||
+           (policy->failure_limit && policy->timeout_limit && !policy->counts_connections &&
+            !health->failures && !health->ejections);
+}
+
 static inline void health_on_success(struct node_health *health)
 {
     health->failures = health->timeouts = health->ejections = 0;

@@ -33,7 +33,7 @@ static G_GNUC_NO_INLINE void aim(struct cache *cache, struct operation *operatio
     if (own->copy != home && operation->type == OPERATION_WRITE)
         notify(cache, operation, NOTICE_DETOUR, own->server);
     const struct node_health *health = route_health(cache, operation, own->server);
-    if (health && !health_is_clean(health) &&
+    if (health && !health_has_connection(health, &cache->deployment->client.health) &&
         !request_would_connect(cache->world, operation->client, own->server)) {
         request->timeout_ns = cache->deployment->client.connect_timeout_ns;
         operation->mirrors.unconnected |= 1U << mirror;

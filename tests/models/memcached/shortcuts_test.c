@@ -117,21 +117,25 @@ static void copies_from_earlier_ejections_are_there_from_the_start(void **state)
     }
 }
 
-/* Each key that is written during the silence stays stale for four reads on average. */
+/* Each key that is written during the silence stays stale for four reads on average. On a
+ * connection that is still open, the writes and fills land late and out of order instead. */
 static void a_write_that_cannot_connect_never_lands(void **state)
 {
     (void)state;
-    struct simulation run = simulate(
-        base,
-        OVERRIDES("memcached={mirrors: 1, nodes: 1}",
-                  "memcached.client={preset: libmemcached, timeout: 10ms, connect-timeout: 10ms, "
-                  "retry-interval: 1ms}",
-                  "workload.keys=1000",
-                  "faults.cut={kind: blackhole, target: node, at: 1s, for: 200s}",
-                  "run={duration: 2000s, replications: 16}"),
-        false);
-    assert_near(simulated(&run, "stale_read_rate").value, 4 * 1000 * -expm1(-0.8) / 32000, 0.05);
-    simulation_free(&run);
+    const char *const clients[] = {
+        "memcached.client={preset: libmemcached, timeout: 10ms, connect-timeout: 10ms, "
+        "retry-interval: 1ms}",
+        "memcached.client={preset: spymemcached, timeout: 10ms, timeout-limit: 10000}"};
+    double shares[2];
+    for (int i = 0; i < 2; i++)
+        shares[i] = value_after(
+            base,
+            OVERRIDES("memcached={mirrors: 1, nodes: 1}", clients[i], "workload.keys=1000",
+                      "faults.cut={kind: blackhole, target: node, at: 1s, for: 200s}",
+                      "run={duration: 2000s, replications: 16}"),
+            i ? "stale_race_rate" : "stale_missed_write_rate");
+    assert_near(shares[0], 4 * 1000 * -expm1(-0.8) / 32000, 0.05);
+    assert_true(shares[1] > shares[0] / 2);
 }
 
 /* How often a client waits for a silent node depends on its own requests alone. */
