@@ -98,6 +98,15 @@ static double plain_unseen_size(const struct stratum *stratum, const struct samp
     return fmax(unseen.lone_size, unseen.meeting.size);
 }
 
+/* Whether a scheduled fault can do harm only by meeting a random one, whose cells allow for that.
+ */
+static bool needs_random_fault(const struct sampler_setup *setup, const struct fault *fault,
+                               int metric)
+{
+    return fault_plan_scheduled_count(setup->faults) == 1 && setup->type->further_faults &&
+           setup->type->further_faults(setup->setup, fault, metric) > 0;
+}
+
 /* The heaviest event that the trunk alone could meet: from a fault that happens once, from the
  * background unless that is a stratum and, with --exact, from any stratum. */
 static double trunk_allowance(const struct sampler_setup *setup, const struct strata *strata,
@@ -109,7 +118,7 @@ static double trunk_allowance(const struct sampler_setup *setup, const struct st
                           : plain_unseen_size(&once, setup, metric, y_per_s);
     for (uint32_t i = 0; setup->faults && i < setup->faults->count; i++) {
         once.fault = &setup->faults->faults[i];
-        if (!once.fault->config->every_ns)
+        if (!once.fault->config->every_ns && !needs_random_fault(setup, once.fault, metric))
             heaviest = fmax(heaviest, plain_unseen_size(&once, setup, metric, y_per_s));
     }
     for (int i = 0; setup->exact && i < strata->count; i++)
@@ -349,9 +358,9 @@ static double planned_work_s(const struct revision *revision, bool exploring)
     double sample_s = revision->found.sample_work_s;
     if (exploring)
         return fmin(revision->pilot->work_s / 2, 4 * MOST_SAMPLES * sample_s);
-    double fewest_s = fmin(FEWEST_SAMPLES, 2 / revision->found.concentration) * sample_s;
     if (revision->setup->run->duration_ns)
-        return fewest_s;
+        return FEWEST_SAMPLES * sample_s;
+    double fewest_s = fmin(FEWEST_SAMPLES, 2 / revision->found.concentration) * sample_s;
     return CLAMP(revision->found.needed_work_s / STUDY_EPISODES / revision->trunks, fewest_s,
                  MOST_SAMPLES * sample_s);
 }

@@ -272,9 +272,11 @@ int64_t run_try_scheduled(struct run *run, uint32_t fault, uint32_t target_count
 {
     struct run clone = clone_of(run);
     struct world *world = world_of(&clone);
-    int64_t period_ns = world->plan->faults[fault].config->period_ns;
+    const struct fault_config *config = world->plan->faults[fault].config;
+    int64_t duration_ns = run->forest->setup->run->duration_ns;
     int64_t until_ns =
-        run->state.now_ns + (period_ns ? period_ns : run->forest->setup->run->duration_ns);
+        run->state.now_ns + MIN(config->period_ns ? config->period_ns : TIME_NEVER,
+                                duration_ns ? duration_ns - config->at_ns : TIME_NEVER);
     faults_inject_targets(world, fault, run->forest->targets, target_count, FAULT_DRAW_DURATION);
     while (run_step(&clone, until_ns, ARRIVE_ANYHOW) &&
            (!clone.state.recovered || faults_in_force(world)))

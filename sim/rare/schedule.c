@@ -45,11 +45,9 @@ struct schedule_window schedule_window_of(const struct sampler_setup *setup,
     double length_ns = lead_ns + (double)(upset_ns + setup->recovery_ns);
     if (length_ns * (1 + WINDOWS_SHARE) > cycle_ns) /* Such meetings are no rarity. */
         return (struct schedule_window){0};
-    int scheduled = 0;
-    for (uint32_t i = 0; i < plan->count; i++)
-        scheduled += !plan->faults[i].config->every_ns;
     return (struct schedule_window){(int64_t)lead_ns, (int64_t)length_ns,
-                                    WINDOWS_SHARE / scheduled * cycle_ns / length_ns};
+                                    WINDOWS_SHARE / fault_plan_scheduled_count(plan) * cycle_ns /
+                                        length_ns};
 }
 
 double schedule_boost(const struct schedule_window *windows, const struct fault_plan *plan,

@@ -421,6 +421,14 @@ bool fault_plan_has_rollout(const struct fault_plan *plan)
     return false;
 }
 
+int fault_plan_scheduled_count(const struct fault_plan *plan)
+{
+    int count = 0;
+    for (uint32_t i = 0; i < plan->count; i++)
+        count += !plan->faults[i].config->every_ns;
+    return count;
+}
+
 int64_t fault_plan_longest_period_ns(const struct fault_plan *plan)
 {
     int64_t longest_ns = 0;

@@ -127,6 +127,7 @@ void fault_plan_free(struct fault_plan *plan); /* Accepts NULL. */
 
 bool fault_may_hit_monitors(const struct fault_plan *plan, const struct fault *fault);
 bool fault_plan_has_rollout(const struct fault_plan *plan);          /* Accepts NULL. */
+int fault_plan_scheduled_count(const struct fault_plan *plan);       /* Those with no `every`. */
 int64_t fault_plan_longest_period_ns(const struct fault_plan *plan); /* 0 if none, or for NULL. */
 
 /* Occurrences a second, such that each possible target is hit once in `every`; 0 without that. */

@@ -251,11 +251,15 @@ G_GNUC_NO_INLINE void operation_defer(struct cache *cache, struct operation *ope
                                       uint32_t step, int64_t at_ns)
 {
     cache->alone_until_ns = 0;
+    if (!operation->events)
+        operation->unheld_until_ns = 0;
     count_event(cache, operation, 1);
     struct held_step held = {.event = {at_ns, step, operation->index}};
     held.id = event_queue_push(cache->world->queue, held.event);
     if (faults_in_force(cache->world) && at_ns >= cache_next_fault_ns(cache))
         g_array_append_val(cache->held_steps, held);
+    else
+        operation->unheld_until_ns = MAX(operation->unheld_until_ns, at_ns);
 }
 
 G_GNUC_NO_INLINE void operation_start(struct cache *cache, struct operation *operation,
@@ -420,11 +424,14 @@ void cache_fast_forward(struct cache *cache, int64_t fast_forwarded_ns)
         struct held_step *held = &g_array_index(cache->held_steps, struct held_step, i);
         if (held->event.at_ns < change_ns || !event_queue_cancel(world->queue, held->id))
             continue;
-        held->event.at_ns -= fast_forwarded_ns;
+        /* A reply must not overtake its request, which may be slow but land before the change. */
+        struct operation *operation = operation_at(cache, held->event.subject);
+        int64_t shift_ns =
+            CLAMP(held->event.at_ns - operation->unheld_until_ns, 0, fast_forwarded_ns);
+        held->event.at_ns -= shift_ns;
         held->id = event_queue_push(world->queue, held->event);
         bool lands = !(held->event.kind & ~cache->all_mirrors);
-        operation_at(cache, held->event.subject)->fast_forwarded_ns +=
-            lands ? 0 : fast_forwarded_ns;
+        operation->fast_forwarded_ns += lands ? 0 : shift_ns;
     }
     for (struct host *host = world->hosts; host < world->hosts + world->host_count; host++)
         host->busy_until_ns -= host->busy_until_ns >= change_ns ? fast_forwarded_ns : 0;

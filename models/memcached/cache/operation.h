@@ -71,6 +71,7 @@ struct operation {
     struct progress mirrors;
     int64_t began_ns, now_ns;
     int64_t fast_forwarded_ns; /* Fast-forwarded while it waited for a fault to end. */
+    int64_t unheld_until_ns;   /* The last of its waiting steps that no fast-forward will move. */
     int64_t replies_ns;        /* When the client has heard of all requests of the round. */
     struct copy item;          /* What it stores. */
     struct mirror_request requests[];

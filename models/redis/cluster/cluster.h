@@ -80,6 +80,9 @@ int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOB
  * them; the dead have been declared FAIL; no election or migration is pending. A sync may be
  * under way: see servers_next_change_ns. Costs nodes squared when true. */
 bool cluster_is_quiescent(const struct cluster *cluster);
+/* Whether a failover may yet follow although nothing is being logged: a replica has missed the news
+ * of its primary's FAIL, and is gathering the reports for it from random gossip (R23). */
+bool cluster_has_silent_work(const struct cluster *cluster);
 /* When the last vote hold and election record lapse (R45, R46), on cluster_now_ns. A quiescent
  * cluster that is past this time treats the next fault as it would a first one. */
 int64_t cluster_memory_ends_ns(const struct cluster *cluster);

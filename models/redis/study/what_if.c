@@ -12,8 +12,9 @@ const struct param what_if_params[] = {
      .help = "Makes every recurring pause this many times as frequent"},
     {"stall-fit", PARAM_CHOICE, offsetof(struct what_if, stall_fit), .choices = tail_fit_sides,
      .help =
-         "Which fit to use for measured pauses, and for rates with `seen`: the best, or the plausible "
-"one with the fewest (lightest) or the most (heaviest) faults that outlast the timeout"},
+         "Which fit to use for measured pauses, and for rates with `seen`: the best, or the "
+         "plausible "
+         "one with the fewest (lightest) or the most (heaviest) faults that outlast the timeout"},
     {0},
 };
 

@@ -72,6 +72,8 @@ struct protocol {
     /* NULL unless that test is conclusive even while hosts are cut off, and failovers may be tried
      * in vain meanwhile. Then: the period of those tries, or 0. */
     int64_t (*retry_period_ns)(const void *self);
+    /* Where it is not conclusive: whether even a long silence would prove nothing just now. */
+    bool (*has_silent_work)(const void *self);
     /* From when, on now_ns, it treats a fault as it would a first one. */
     int64_t (*memory_ends_ns)(const void *self);
     void (*fast_forward)(void *self, int64_t duration_ns);

@@ -86,7 +86,9 @@ void quiescence_review(struct quiescence *quiescence, const struct fleet *fleet)
         quiescence->cold_ns = 0;
     }
     if (!is_conclusive(fleet))
-        is_at_rest |= now_ns - quiescence->changed_ns >= quiescence_wait_ns(fleet->setup->settings);
+        is_at_rest |=
+            now_ns - quiescence->changed_ns >= quiescence_wait_ns(fleet->setup->settings) &&
+            !fleet->protocol->has_silent_work(fleet->self);
     quiescence->holds = quiescence->converged || (is_at_rest && !quiescence->faults.by_chance);
 }
 

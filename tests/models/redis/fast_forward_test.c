@@ -64,6 +64,17 @@ static void clients_that_go_on_failing_agree_with_exact(void **state G_GNUC_UNUS
                                                  "redis.cluster-require-full-coverage=no"));
 }
 
+/* Gossip brings it the reports within minutes, during which nobody logs anything. */
+static void a_replica_that_missed_the_fail_still_takes_over(void **state G_GNUC_UNUSED)
+{
+    assert_modes_agree(scenario,
+                       OVERRIDES("redis={shards: 10}", "network=null",
+                                 "faults.f={kind: crash, target: node-0, at: 1s, for: 1h}",
+                                 "faults.g={kind: blackhole, target: node-10, at: 1s, for: 40s}",
+                                 "run={duration: 5min, replications: 100}"),
+                       OVERRIDES("failovers"));
+}
+
 /* The first failover sets the phase of go-redis's refreshes, a minute apart, and the second waits
  * for one of them. */
 static void refreshes_fall_due_in_a_fast_forward(void **state G_GNUC_UNUSED)
@@ -89,6 +100,10 @@ static void pings_that_take_no_time_change_no_timing(void **state G_GNUC_UNUSED)
         "run.metrics=[fail_ms, bus_messages_per_node_s]"
     assert_modes_agree(scenario, OVERRIDES(CRASH), metrics);
     assert_modes_agree(scenario, OVERRIDES(CRASH, "redis.shards=20"), metrics);
+    assert_modes_agree(
+        scenario,
+        OVERRIDES(CRASH, "redis={shards: 6, cluster-node-timeout: 1s}", "network.rtt=4ms"),
+        metrics);
 }
 
 #define REPLICA_CUT_THEN_CRASH                                                                     \
@@ -144,6 +159,7 @@ int main(void)
         cmocka_unit_test(a_lost_quorum_agrees_with_exact),
         cmocka_unit_test(the_second_at_which_a_cut_heals_decides_the_failovers),
         cmocka_unit_test(clients_that_go_on_failing_agree_with_exact),
+        cmocka_unit_test(a_replica_that_missed_the_fail_still_takes_over),
         cmocka_unit_test(refreshes_fall_due_in_a_fast_forward),
         cmocka_unit_test(pings_that_take_no_time_change_no_timing),
         cmocka_unit_test(writes_that_a_cut_off_replica_missed_are_lost),

@@ -209,6 +209,13 @@ bool election_is_called_for(const struct view *view)
            (view_is_voter(view, primary) || view->config->rules->fails_over_slotless);
 }
 
+bool election_awaits_fail(const struct view *view)
+{
+    int primary = view_primary(view);
+    return primary != NOBODY && view->flags[primary] & PEER_PFAIL && view->node->process.ok &&
+           view_is_voter(view, primary) && find_obstacle(view) == REASON_NONE;
+}
+
 void election_step(struct view *view)
 {
     struct election *election = &view->node->process.election;

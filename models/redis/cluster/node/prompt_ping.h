@@ -2,7 +2,7 @@
  *
  * Nearly all of a cluster's events are these. Where a round trip is nothing beside a tick, and
  * nothing can hold one up, the two nodes are handed each other's messages within the tick. The
- * messages and their effects are the same as over the network. */
+ * messages are the same as over the network. */
 #pragma once
 #include "models/redis/cluster/node/state.h"
 

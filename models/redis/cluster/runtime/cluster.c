@@ -48,12 +48,17 @@ int64_t cluster_warm_up_ns(const struct redis_settings *settings)
 
 /* Gossip rounds pong times down to whole seconds (R24). If the ping interval fits evenly into one
  * or two of those, the pings slowly fall into step. In a large cluster that changes little. */
+static bool falls_into_step(const struct redis_settings *settings, int host_count)
+{
+    return 2 * MS_PER_S % MAX(ping_interval_ms(settings), 1) == 0 &&
+           host_count < MANY_HOSTS_OUT_OF_STEP;
+}
+
 int64_t cluster_first_warm_up_ns(const struct redis_settings *settings, int host_count)
 {
-    int64_t interval_ms = MAX(ping_interval_ms(settings), 1);
-    bool falls_into_step = 2 * MS_PER_S % interval_ms == 0 && host_count < MANY_HOSTS_OUT_OF_STEP;
-    return falls_into_step ? PINGS_TO_FALL_INTO_STEP * MAX(interval_ms, MS_PER_S) * NS_PER_MS
-                           : cluster_warm_up_ns(settings);
+    return falls_into_step(settings, host_count)
+               ? PINGS_TO_FALL_INTO_STEP * MAX(ping_interval_ms(settings), MS_PER_S) * NS_PER_MS
+               : cluster_warm_up_ns(settings);
 }
 
 static bool brings_new_ids(const struct fault_plan *plan)
@@ -238,8 +243,11 @@ void cluster_reseed(struct cluster *cluster, uint64_t seed, uint64_t batch)
 
 void cluster_hasten_pings(struct cluster *cluster)
 {
+    /* How pings fall into step turns on a few milliseconds. */
+    bool in_step = falls_into_step(cluster->configs[0].settings, cluster->host_count) ||
+                   falls_into_step(cluster->configs[1].settings, cluster->host_count);
     cluster->has_prompt_pings =
-        !cluster->settings->bus_message_ns &&
+        !in_step && !cluster->settings->bus_message_ns &&
         network_late_share(cluster->world->network, PROMPT_TRIP_NS) < MOST_SLOWER_SHARE;
 }
 

@@ -147,7 +147,7 @@ static bool is_at_rest(const struct view *view)
     bool is_syncing = (link == LINK_SYNCING || link == LINK_LOADING) &&
                       !server_sync_is_futile(servers, view->node->host);
     return view_primary(view) == NOBODY || is_stranded(view) ||
-           (!election_is_called_for(view) &&
+           (!election_is_called_for(view) && !election_awaits_fail(view) &&
             (is_syncing || server_is_synced(servers, view->node->host)));
 }
 
@@ -180,6 +180,25 @@ static bool knows_the_truth(const struct view *view, int peer, const struct trut
            (truth->shard == NOBODY || belief->config_epoch == truth->config_epoch);
 }
 
+static bool is_declared_failed(const struct cluster *cluster, int node)
+{
+    for (int other = 0; other < cluster->node_count; other++)
+        if (is_member(cluster, other) && view_of(cluster, other).flags[node] & PEER_FAIL)
+            return true;
+    return false;
+}
+
+bool cluster_has_silent_work(const struct cluster *cluster)
+{
+    for (int host = 0; host < cluster->host_count; host++) {
+        struct view view = view_of(cluster, cluster->node_on_host[host]);
+        if (is_member(cluster, view.self) && election_awaits_fail(&view) &&
+            is_declared_failed(cluster, view_primary(&view)))
+            return true;
+    }
+    return false;
+}
+
 static bool all_know_the_truth(const struct cluster *cluster)
 {
     g_autofree struct truth *truths = g_new(struct truth, cluster->node_count);
@@ -187,9 +206,7 @@ static bool all_know_the_truth(const struct cluster *cluster)
         const struct peer *own = &view_of(cluster, node).peers[node];
         truths[node] = (struct truth){is_member(cluster, node), false, own->primary, own->shard,
                                       own->config_epoch};
-        for (int other = 0; !truths[node].member && other < cluster->node_count; other++)
-            truths[node].declared_failed |=
-                is_member(cluster, other) && view_of(cluster, other).flags[node] & PEER_FAIL;
+        truths[node].declared_failed = !truths[node].member && is_declared_failed(cluster, node);
     }
     for (int node = 0; node < cluster->node_count; node++) {
         struct view view = view_of(cluster, node);

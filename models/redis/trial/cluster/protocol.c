@@ -141,6 +141,11 @@ static int node_on(const void *cluster, int host)
     return cluster_node_on(cluster, host);
 }
 
+static bool has_silent_work(const void *cluster)
+{
+    return cluster_has_silent_work(cluster);
+}
+
 const struct protocol cluster_protocol = {
     FORWARDED_PROTOCOL_CALLS,
     .metrics = redis_metrics,
@@ -154,6 +159,7 @@ const struct protocol cluster_protocol = {
     .begin = begin,
     .finish = finish,
     .node_on = node_on,
+    .has_silent_work = has_silent_work,
     .lags = lags,
     .hindrance = hindrance,
     .is_ready = cluster_host_is_ready,
