@@ -154,6 +154,12 @@ static char *verdict_of(const struct advice *advice)
                                design);
     if (!holds(advice, rounds->today))
         return g_strdup_printf("Change to %s: today's design is not within the limits.", design);
+    if (rounds->question->dimension_count >
+        1) { /* Two lists in one sentence need their ends marked. */
+        g_autofree char *bare_today = today, *bare_design = design;
+        today = g_strdup_printf("design (%s)", bare_today);
+        design = g_strdup_printf("the design (%s)", bare_design);
+    }
     const char *objective = rounds->question->objective->label;
     struct reading change = relative_change(advice, rounds->today, advice->design);
     bool has_limits = rounds->question->limit_count;

@@ -68,6 +68,15 @@ static void a_crash_meets_a_scheduled_restart(void **state)
                  "downtime_s_per_year", met_s + failovers_s);
 }
 
+static void a_harmless_schedule_changes_nothing(void **state)
+{
+    (void)state;
+    assert_finds(LONG_CRASHES,
+                 OVERRIDES("faults.a={kind: pause, target: node, period: 1d, for: 1ms}",
+                           "faults.b={kind: pause, target: node, period: 7h, for: 1ms}"),
+                 "downtime_s_per_year", crashes_s_per_year(6));
+}
+
 static void a_frequent_harmless_fault_hides_no_rare_one(void **state)
 {
     (void)state;
@@ -148,6 +157,7 @@ int main(void)
         cmocka_unit_test(two_crashes_meet_in_one_shard_of_many),
         cmocka_unit_test(three_crashes_meet_in_one_shard),
         cmocka_unit_test(a_crash_meets_a_scheduled_restart),
+        cmocka_unit_test(a_harmless_schedule_changes_nothing),
         cmocka_unit_test(a_frequent_harmless_fault_hides_no_rare_one),
         cmocka_unit_test(splitting_finds_the_failovers_that_loss_causes),
         cmocka_unit_test(rare_crashes_make_the_errors_and_the_client_outage),

@@ -138,6 +138,20 @@ static void a_write_that_cannot_connect_never_lands(void **state)
     assert_true(shares[1] > shares[0] / 2);
 }
 
+/* Under heavy loss a request may land minutes late, and its reply only after the fault's end. */
+static void a_fast_forward_keeps_a_reply_behind_its_request(void **state)
+{
+    (void)state;
+    struct estimate errors = estimate_after(
+        "model: memcached\nmemcached: {mirrors: 3, nodes: 2, tombstones: yes}\n"
+        "workload: {rate: 5/s, keys: 40, clients: 4, mix: {get: 50%, set: 30%, delete: 20%}}\n"
+        "faults: {f: {kind: loss, loss: 60%, target: client, every: 1y,\n"
+        "             for: {dist: exponential, mean: 5min}}}\n"
+        "run: {max-batches: 32, precision: 1%}\n",
+        NULL, "unavailability");
+    assert_between(errors.value, 0.5 * 300 / 31557600, 300.0 / 31557600);
+}
+
 /* How often a client waits for a silent node depends on its own requests alone. */
 static void a_few_clients_stand_for_all_in_a_long_outage(void **state)
 {
@@ -403,6 +417,7 @@ int main(void)
         cmocka_unit_test(keys_that_are_left_out_still_teach_the_clients),
         cmocka_unit_test(copies_from_earlier_ejections_are_there_from_the_start),
         cmocka_unit_test(a_write_that_cannot_connect_never_lands),
+        cmocka_unit_test(a_fast_forward_keeps_a_reply_behind_its_request),
         cmocka_unit_test(a_few_clients_stand_for_all_in_a_long_outage),
         cmocka_unit_test(a_rollout_spares_a_mirror_if_clients_are_back_before_its_next_step),
         cmocka_unit_test(keys_that_are_never_written_go_on_expiring_while_fast_forwarded),
