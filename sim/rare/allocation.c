@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "sim/study/goal.h"
 #include "sim/world/faults.h"
 
 enum {
@@ -16,7 +17,6 @@ enum {
     MOST_PILOT_SAMPLES = 2000,
     /* An episode is this part of a study, within limits on its samples. */
     STUDY_EPISODES = 48,
-    FEWEST_EPISODES = 16,
     FEWEST_SAMPLES = 8,
     MOST_SAMPLES = 64,
 };
@@ -189,9 +189,9 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     /* What any trunk costs is spread over more branches, so long as the study needs them. */
     double overhead_s = pilot->start_work_s + work_per_s * (double)setup->shortest_ns / NS_PER_S;
-    double most_s = revision->found.needed_work_s / FEWEST_EPISODES / revision->trunks;
+    double most_s = revision->found.needed_work_s / LEAST_EPISODES / revision->trunks;
     bool is_brief =
-        exploring || (setup->run->max_batches && setup->run->max_batches < FEWEST_EPISODES);
+        exploring || (setup->run->max_batches && setup->run->max_batches < LEAST_EPISODES);
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, is_brief ? 0 : fmin(4 * overhead_s, most_s)));
     double of_background = CLAMP(
         revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.05, 0.45);

@@ -2,6 +2,9 @@
 #pragma once
 #include "sim/scenario/scenario.h"
 
+/* With less than these, an interval that looks narrow may only have missed the tail. */
+enum { LEAST_BATCHES = 8, LEAST_EPISODES = 16 };
+
 struct goal {
     const struct run_settings *run;
     const struct metric *metrics;

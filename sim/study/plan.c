@@ -7,9 +7,6 @@
 
 enum {
     FIRST_FORECAST_BATCHES = 3,
-    /* With less than these, an interval that looks narrow may only have missed the tail. */
-    LEAST_BATCHES = 8,
-    LEAST_EPISODES = 16,
     /* Hours of work. A point that needs more gets this much and is reported as imprecise. */
     MOST_BATCHES = 1000000,
 };
