@@ -16,7 +16,7 @@ enum {
     MOST_PILOT_ROUNDS = 7,
     MOST_PILOT_SAMPLES = 2000,
     /* An episode is this part of a study, within limits on its samples. */
-    STUDY_EPISODES = 48,
+    STUDY_EPISODES = 32,
     FEWEST_SAMPLES = 8,
     MOST_SAMPLES = 64,
 };
@@ -189,12 +189,11 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
         return fmax(work_s, work_per_s * (double)setup->run->duration_ns / NS_PER_S);
     /* What any trunk costs is spread over more branches, so long as the study needs them. */
     double overhead_s = pilot->start_work_s + work_per_s * (double)setup->shortest_ns / NS_PER_S;
-    double most_s = revision->found.needed_work_s / LEAST_EPISODES / revision->trunks;
-    bool is_brief =
-        exploring || (setup->run->max_batches && setup->run->max_batches < LEAST_EPISODES);
-    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, is_brief ? 0 : fmin(4 * overhead_s, most_s)));
+    double most_s = revision->found.needed_work_s / LEAST_BATCHES / revision->trunks;
+    bool is_brief = exploring || setup->run->max_batches;
+    work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, is_brief ? 0 : fmin(8 * overhead_s, most_s)));
     double of_background = CLAMP(
-        revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.05, 0.45);
+        revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.1, 0.45);
     double share = 0.02 + fmax(0.2 * strata_busy_share(revision->strata, revision->setup),
                                of_background * revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
@@ -360,7 +359,7 @@ static double planned_work_s(const struct revision *revision, bool exploring)
         return fmin(revision->pilot->work_s / 2, 4 * MOST_SAMPLES * sample_s);
     if (revision->setup->run->duration_ns)
         return FEWEST_SAMPLES * sample_s;
-    double fewest_s = fmin(FEWEST_SAMPLES, 2 / revision->found.concentration) * sample_s;
+    double fewest_s = fmin(FEWEST_SAMPLES, 2 / pow(revision->found.concentration, 2)) * sample_s;
     return CLAMP(revision->found.needed_work_s / STUDY_EPISODES / revision->trunks, fewest_s,
                  MOST_SAMPLES * sample_s);
 }

@@ -110,13 +110,13 @@ static void measure_background(struct analysis *analysis, int metric, double sha
     struct pilot_findings *findings = &analysis->findings;
     double x_per_s = pilot->trunk.x[metric] / pilot->trunk_s;
     double squares = pilot->trunk_squares[metric] - x_per_s * pilot->trunk.x[metric];
-    double work_s = share * pilot->work_per_s * squares / fmax(pilot->trunks - 1, 1) /
+    double work_s = share * share * pilot->work_per_s * squares / fmax(pilot->trunks - 1, 1) /
                     pow(analysis->error * x_per_s, 2);
-    struct give_up_limit give_up = give_up_limit_of(analysis, metric, false);
-    if (give_up.is_side_metric && work_s > give_up.work_s)
-        return;
     findings->background_share = fmax(findings->background_share, share);
-    findings->trunk_work_s = fmax(findings->trunk_work_s, pilot->trunks > 1 ? work_s : INFINITY);
+    /* A few trunks cannot tell whether a side metric is within reach. */
+    if (!give_up_limit_of(analysis, metric, false).is_side_metric)
+        findings->trunk_work_s =
+            fmax(findings->trunk_work_s, pilot->trunks > 1 ? work_s : INFINITY);
 }
 
 /* Returns a metric's x in a second. The trunk has whatever no fault causes. */
@@ -132,10 +132,10 @@ static double measure_totals(struct analysis *analysis, int metric)
         x += cell->rate_per_s * score->x[metric] / cell->samples;
         y += cell->rate_per_s * score->y[metric] / cell->samples;
     }
-    findings->y_per_s[metric] = fmax(y, pilot->trunk.y[metric] / pilot->trunk_s);
-    if (analysis->setup->chosen >> metric & 1 && trunk_x > x)
-        measure_background(analysis, metric, 1 - x / trunk_x);
-    return fmax(x, trunk_x);
+    findings->y_per_s[metric] = y + pilot->trunk.y[metric] / pilot->trunk_s;
+    if (analysis->setup->chosen >> metric & 1 && trunk_x > 0)
+        measure_background(analysis, metric, trunk_x / (x + trunk_x));
+    return x + trunk_x;
 }
 
 static double residual_of(const struct yield *yield, int metric, double ratio)

@@ -23,7 +23,9 @@ static void reweigh(struct run *run)
     double weight = run->scale * open_weight(&run->open, forest->setup, forest->allocation);
     for (int level = 1; level <= run->level; level++)
         weight /= forest->allocation->strata[run->split_stratum].splits[level];
-    forest->score.weight = weight;
+    /* The pilot run learns of faults from branches, and of all else from the trunk. */
+    bool is_muted = forest->pilot && !run->generation && run->open.count;
+    forest->score.weight = is_muted ? 0 : weight;
     forest->score.is_biased = run->given > 1;
 }
 
