@@ -14,6 +14,14 @@ int *application_true_primaries(const struct application *application)
     return hosts;
 }
 
+static int64_t least_watch_ns(const struct demand *demand, int shards)
+{
+    double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S * shards / demand->traffic.rate_per_s;
+    double per_client_ns =
+        watch_ns * (double)demand->traffic.workload->clients / (double)demand->weight;
+    return (int64_t)MAX(watch_ns, MIN(per_client_ns, LONGEST_WATCH_NS));
+}
+
 struct application *application_new(const struct demand *demand, struct backend backend,
                                     struct random random, struct application_observer observer)
 {
@@ -37,6 +45,7 @@ struct application *application_new(const struct demand *demand, struct backend 
         .last_bad_ns = -TIME_NEVER,
         .served_on_host = g_new0(int64_t, backend.host_count),
         .rounds.settled = g_new0(bool, backend.shard_count),
+        .least_watch_ns = least_watch_ns(demand, backend.shard_count),
     };
     application->promised_by_shard = losses_kept_by_shard(application);
     for (uint32_t client = 0; client < demand->clients; client++)
@@ -157,8 +166,7 @@ static void take_step(struct application *application, struct event step)
     } else if (step.kind == STEP_REFRESH_DUE) {
         topology_refresh_if_due(application, step.subject);
     } else {
-        struct call call = call_take_back(application, step.subject);
-        call_resume(application, step.kind, &call);
+        call_take_step(application, step.kind, step.subject);
     }
 }
 
@@ -230,13 +238,7 @@ int64_t application_last_bad_ns(const struct application *application)
 
 int64_t application_watch_ns(const struct application *application)
 {
-    const struct demand *demand = application->demand;
-    double watch_ns = (double)GAPS_TO_RECOVER * NS_PER_S * application->backend.shard_count /
-                      demand->traffic.rate_per_s;
-    double per_client_ns =
-        watch_ns * (double)demand->traffic.workload->clients / (double)demand->weight;
-    watch_ns = MAX(watch_ns, MIN(per_client_ns, LONGEST_WATCH_NS));
-    return MAX((int64_t)watch_ns, 2 * application->rounds.gap_ns);
+    return MAX(application->least_watch_ns, 2 * application->rounds.gap_ns);
 }
 
 bool application_has_troubled_requests(const struct application *application)

@@ -2,7 +2,7 @@
 #include "models/redis/clients/state.h"
 #include "sim/world/faults.h"
 
-/* A request that will be served this soon is served at once, which saves its only event. */
+/* A request that will be served or will fail this soon does so at once, which saves an event. */
 #define FUSE_NS NS_PER_MS
 
 struct deferral call_defer(struct application *application, const struct call *call, enum step step,
@@ -12,25 +12,38 @@ struct deferral call_defer(struct application *application, const struct call *c
     struct call *kept = POOL_AT(&application->calls, struct call, index);
     *kept = *call;
     kept->waiting = true;
+    kept->has_waited = at_ns > application->world->now_ns;
     kept->step = application_plan(application, MAX(at_ns, application->world->now_ns), step, index);
     return (struct deferral){index, kept->step};
 }
 
-struct call call_take_back(struct application *application, uint32_t record)
+static struct call take_back(struct application *application, uint32_t record)
 {
     struct call *kept = POOL_AT(&application->calls, struct call, record);
     struct call call = *kept;
     kept->waiting = false;
     pool_give_back(&application->calls, record);
-    if (call.holds_connection)
-        pooling_release(application, &call);
     return call;
+}
+
+/* A caller that retries at once takes its connection again before a waiting one is woken. */
+void call_take_step(struct application *application, enum step step, uint32_t record)
+{
+    struct call call = take_back(application, record);
+    int host = call.host;
+    bool was_full = pooling_release(application, &call);
+    call_resume(application, step, &call);
+    if (was_full)
+        pooling_offer(application, call.client, host);
 }
 
 struct call call_wake(struct application *application, struct deferral deferral)
 {
     application_cancel(application, deferral.step);
-    return call_take_back(application, deferral.record);
+    struct call call = take_back(application, deferral.record);
+    if (pooling_release(application, &call))
+        pooling_offer_soon(application, call.client, call.host);
+    return call;
 }
 
 static void stamp_trouble(struct application *application, const struct call *call)
@@ -76,13 +89,29 @@ void call_fail(struct application *application, struct call *call, int64_t at_ns
     call_finish(application, call, at_ns, true);
 }
 
-struct deferral call_meet_error(struct application *application, struct call *call,
-                                enum attempt_error error, int64_t at_ns)
+struct deferral call_await_error(struct application *application, struct call *call,
+                                 enum attempt_error error, int64_t at_ns)
 {
     if (!error_redirects(error))
         call_note_trouble(application, call);
     call->error = error;
     return call_defer(application, call, STEP_ERROR, at_ns);
+}
+
+/* Whether the error fails the call, and its client does nothing else about it. */
+static bool is_final(const struct client_settings *settings, enum attempt_error error)
+{
+    return !error_redirects(error) && !error_is_of_connection(error) &&
+           !((settings->retry_on | settings->refresh_on) & ATTEMPT_ERROR_BIT(error));
+}
+
+void call_meet_error(struct application *application, struct call *call, enum attempt_error error,
+                     int64_t at_ns)
+{
+    if (at_ns - application->world->now_ns <= FUSE_NS && is_final(application->settings, error))
+        call_fail(application, call, at_ns);
+    else
+        call_await_error(application, call, error, at_ns);
 }
 
 static int64_t deadline_ns(const struct application *application, const struct call *call)
@@ -226,7 +255,7 @@ static int64_t backoff_of(struct application *application, const struct call *ca
                           : 0;
     int64_t wait_ns =
         retry_wait_ns(&settings->retry, base_ns, call->attempts, left_ns, &application->random);
-    return MAX(wait_ns, SHORTEST_WAIT_NS);
+    return MAX(wait_ns, call->has_waited ? 0 : SHORTEST_WAIT_NS);
 }
 
 /* Returns when the call may go on. A client that MOVED teaches nothing needs the new map first. */
@@ -271,7 +300,7 @@ static void back_off(struct application *application, struct call *call, bool re
 {
     int64_t wait_ns = backoff_of(application, call, refreshes);
     int64_t until_ns = application->world->now_ns + wait_ns;
-    if (refreshes && wait_ns == SHORTEST_WAIT_NS) { /* Saves a step. */
+    if (refreshes && wait_ns <= SHORTEST_WAIT_NS) { /* Saves a step. */
         int64_t refreshed_ns = refresh_for(application, call);
         go_on_at(application, call, STEP_SEND, MAX(until_ns, refreshed_ns));
     } else {

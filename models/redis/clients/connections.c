@@ -50,7 +50,7 @@ void connections_await(struct application *application, struct connections *conn
 {
     until_ns = MIN(until_ns, call_interruption_ns(application, call));
     call_list_add(application, &connections->waiting,
-                  call_meet_error(application, call, error, until_ns));
+                  call_await_error(application, call, error, until_ns));
 }
 
 static void await_reconnect(struct application *application, struct connections *connections,

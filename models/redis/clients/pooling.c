@@ -7,8 +7,10 @@
  * only those that get a connection are simulated, so their cost does not grow with the rate. */
 #include "models/redis/clients/state.h"
 
-/* A caller that retries at once takes its connection again before a waiting one is woken. */
+/* Time for a caller whose connection has closed to retry, before a waiting one is woken. */
 #define HANDOVER_NS (2 * SHORTEST_WAIT_NS)
+
+#define SWAMPING_LOAD 2 /* Callers for each that a pool can serve. */
 
 /* Unsampled requests that still wait: one that came at the start, and any others up to the end. */
 struct arrival_span {
@@ -20,6 +22,11 @@ static void offer_at(struct application *application, uint32_t client, int host,
     struct connections *connections = connections_of(application, client, host);
     application_cancel(application, connections->offer);
     connections->offer = application_plan_link(application, at_ns, STEP_OFFER, client, host);
+}
+
+void pooling_offer_soon(struct application *application, uint32_t client, int host)
+{
+    offer_at(application, client, host, application->world->now_ns + HANDOVER_NS);
 }
 
 static int64_t draw_gap_ns(struct application *application, const struct connections *connections)
@@ -67,16 +74,47 @@ void pooling_follow_map(struct application *application, uint32_t client)
             follow_map(application, client, host);
 }
 
+/* Then it makes no difference who has a connection meanwhile, and who waits for one. */
+static bool thaw_serves_all(const struct application *application, uint32_t client, int host)
+{
+    return application->demand->requests->service_time.kind == DISTRIBUTION_ABSENT &&
+           topology_stalls_briefly(application, client, host, application->world->now_ns,
+                                   application->settings->pool_wait_ns);
+}
+
 void pooling_expect_unsampled(struct application *application, uint32_t client, int host)
 {
     if (!has_unsampled(application))
         return;
     struct connections *connections = connections_of(application, client, host);
-    if (connections->unsampled_ns < TIME_NEVER || !follow_map(application, client, host))
+    if (connections->unsampled_ns < TIME_NEVER || thaw_serves_all(application, client, host) ||
+        !follow_map(application, client, host))
         return;
-    int64_t now_ns = application->world->now_ns;
-    connections->unsampled_ns = next_unsampled_ns(application, connections, now_ns);
-    offer_at(application, client, host, now_ns + HANDOVER_NS);
+    connections->unsampled_ns =
+        next_unsampled_ns(application, connections, application->world->now_ns);
+    pooling_offer_soon(application, client, host);
+}
+
+/* Whether new callers come much faster than the pool can time them out, and are served first. */
+static bool is_swamped(const struct client_settings *settings,
+                       const struct connections *connections)
+{
+    int64_t hold_ns = MIN(settings->timeouts.attempt_ns, timeouts_connect_ns(&settings->timeouts));
+    return settings->pool_serves_newest && connections->unsampled_ns < TIME_NEVER &&
+           connections->unsampled_per_s * (double)hold_ns / NS_PER_S >
+               SWAMPING_LOAD * (double)settings->connections;
+}
+
+/* Past its deadline, an unsampled call can only take a connection from another. In a swamped pool
+ * it never gets one, so it leaves, which keeps the queue from growing for as long as the fault. */
+static int64_t wait_end_ns(const struct application *application,
+                           const struct connections *connections, const struct call *call)
+{
+    const struct client_settings *settings = application->settings;
+    int64_t end_ns = application->world->now_ns + settings->pool_wait_ns;
+    return call->unsampled && is_swamped(settings, connections)
+               ? MIN(end_ns, timeout_end_ns(call->called_ns, settings->timeouts.deadline_ns))
+               : end_ns;
 }
 
 bool pooling_admit(struct application *application, struct connections *connections,
@@ -85,12 +123,11 @@ bool pooling_admit(struct application *application, struct connections *connecti
     const struct client_settings *settings = application->settings;
     if (!settings->connections || connections->busy < settings->connections)
         return true;
-    int64_t now_ns = application->world->now_ns;
     if (settings->pool_wait_ns)
         connections_await(application, connections, call, ATTEMPT_POOL_TIMEOUT,
-                          now_ns + settings->pool_wait_ns);
+                          wait_end_ns(application, connections, call));
     else
-        call_fail(application, call, now_ns);
+        call_fail(application, call, application->world->now_ns);
     return false;
 }
 
@@ -103,12 +140,13 @@ void pooling_hold(struct application *application, struct call *call)
     pooling_expect_unsampled(application, call->client, call->host);
 }
 
-void pooling_release(struct application *application, struct call *call)
+bool pooling_release(struct application *application, struct call *call)
 {
+    if (!call->holds_connection)
+        return false;
     call->holds_connection = false;
-    struct connections *connections = connections_of(application, call->client, call->host);
-    if (connections->busy-- == application->settings->connections)
-        offer_at(application, call->client, call->host, application->world->now_ns + HANDOVER_NS);
+    return connections_of(application, call->client, call->host)->busy-- ==
+           application->settings->connections;
 }
 
 void pooling_forget_unsampled(struct connections *connections)

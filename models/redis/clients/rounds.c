@@ -44,12 +44,8 @@ bool rounds_begin(struct application *application)
 /* A stall that ends before any timeout is the same to every client, and the sample times it. */
 static bool stalls_briefly(const struct application *application, uint32_t number, int host)
 {
-    const struct world *world = application->world;
-    return world->hosts[host].process == PROCESS_PAUSED &&
-           faults_kind_end_ns(world, host, FAULT_PAUSE) - application->rounds.changed_ns <
-               MIN(application->demand->shortest_timeout_ns,
-                   application->backend.settings->node_timeout_ns) &&
-           faults_leave_linked(world, application_host(application, number), host);
+    return topology_stalls_briefly(application, number, host, application->rounds.changed_ns,
+                                   TIME_NEVER);
 }
 
 static bool is_cut_off(const struct application *application, uint32_t number, int host)

@@ -43,6 +43,7 @@ struct call {
     uint8_t error; /* enum attempt_error */
     struct route_request route;
     bool troubled;
+    bool has_waited;        /* Time passed before its present step. */
     bool holds_connection;  /* Of a pool, until its step is taken. */
     bool failed_to_connect; /* That is how its attempt will end. */
     bool goes_anywhere;     /* Its next attempt is at a random primary. */
@@ -177,7 +178,8 @@ struct application {
     double fast_forwarded_requests, fast_forwarded_errors, fast_forwarded_bad;
     struct watch watch;
     struct rounds rounds;
-    int64_t lost_to_split; /* Under Sentinel: those counted since there have been two primaries. */
+    int64_t least_watch_ns; /* See application_watch_ns. */
+    int64_t lost_to_split;  /* Under Sentinel: those counted since there have been two primaries. */
     int64_t *promised_by_shard; /* All that were acknowledged, less those found missing. */
 };
 
@@ -248,13 +250,13 @@ int64_t call_interruption_ns(const struct application *application, const struct
 /* Both keep a copy of the call for later, so the caller's is done with. */
 struct deferral call_defer(struct application *application, const struct call *call, enum step step,
                            int64_t at_ns);
-struct deferral call_meet_error(struct application *application, struct call *call,
-                                enum attempt_error error, int64_t at_ns);
-
-/* Gives up the record of a deferred call, and returns the call. */
-struct call call_take_back(struct application *application, uint32_t record);
-
-/* The same for one whose step is still to come. */
+struct deferral call_await_error(struct application *application, struct call *call,
+                                 enum attempt_error error, int64_t at_ns);
+/* Like the last, for an error that nothing can forestall. The call may end at once. */
+void call_meet_error(struct application *application, struct call *call, enum attempt_error error,
+                     int64_t at_ns);
+void call_take_step(struct application *application, enum step step, uint32_t record);
+/* Cancels the step of a deferred call, gives up its record, and returns the call. */
 struct call call_wake(struct application *application, struct deferral deferral);
 
 /* call_list.c. A call leaves a list by itself when its step is taken. */
@@ -302,6 +304,10 @@ void topology_init(struct application *application, uint32_t number);
 /* Its process starts again, with a new map. */
 void topology_restart(struct application *application, uint32_t number);
 bool topology_is_reachable(const struct application *application, uint32_t number, int host);
+/* Whether the host is only frozen, and a wait from since_ns ends before the limit or any timeout.
+ */
+bool topology_stalls_briefly(const struct application *application, uint32_t number, int host,
+                             int64_t since_ns, int64_t limit_ns);
 /* Where a request for the slot goes first, or NOBODY. */
 int topology_route(struct application *application, uint32_t number, int slot);
 int topology_random_primary(struct application *application, uint32_t number); /* Or NOBODY. */
@@ -382,13 +388,15 @@ void connections_free(struct client *client, int hosts);
 bool pooling_admit(struct application *application, struct connections *connections,
                    struct call *call);
 void pooling_hold(struct application *application, struct call *call);
-void pooling_release(struct application *application, struct call *call);
+/* Gives back the call's connection, if it has one. True if the pool was full, so needs an offer. */
+bool pooling_release(struct application *application, struct call *call);
 /* The host is in trouble, so all of the real client's requests to it begin to matter. */
 void pooling_expect_unsampled(struct application *application, uint32_t client, int host);
 void pooling_follow_map(struct application *application, uint32_t client); /* It has changed. */
 void pooling_forget_unsampled(struct connections *connections);
-void pooling_offer(struct application *application, uint32_t client,
-                   int host); /* For STEP_OFFER. */
+/* Hands the free connections to those who wait: now, as for STEP_OFFER, or in a moment. */
+void pooling_offer(struct application *application, uint32_t client, int host);
+void pooling_offer_soon(struct application *application, uint32_t client, int host);
 
 /* reconnecting.c */
 /* Does nothing if it is under way, or if the client does not reconnect in the background. */

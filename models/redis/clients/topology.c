@@ -131,6 +131,17 @@ bool topology_is_reachable(const struct application *application, uint32_t numbe
     return world_running(world, host) && request_can_pass(world, clients, host);
 }
 
+bool topology_stalls_briefly(const struct application *application, uint32_t number, int host,
+                             int64_t since_ns, int64_t limit_ns)
+{
+    const struct world *world = application->world;
+    int64_t timeout_ns = MIN(application->demand->shortest_timeout_ns,
+                             application->backend.settings->node_timeout_ns);
+    return world->hosts[host].process == PROCESS_PAUSED &&
+           faults_kind_end_ns(world, host, FAULT_PAUSE) - since_ns < MIN(timeout_ns, limit_ns) &&
+           faults_leave_linked(world, application_host(application, number), host);
+}
+
 static bool serves(const struct application *application, uint32_t number, int host, int slot)
 {
     return application->backend.calls->claims(application->backend.self, host, slot) &&
@@ -207,6 +218,9 @@ int topology_route(struct application *application, uint32_t number, int slot)
 int topology_shard_on(const struct application *application, uint32_t number, int host)
 {
     const struct client *client = &application->clients[number];
+    const struct connections *connections = connections_if_any(client, host);
+    if (!client->replicas && connections && client->host_of_shard[connections->shard] == host)
+        return connections->shard; /* Saves the search. */
     for (int shard = 0; client->replicas && shard < application->backend.shard_count; shard++) {
         int primary = client->host_of_shard[shard];
         for (int replica = primary == NOBODY ? NOBODY : client->replicas[primary].first;

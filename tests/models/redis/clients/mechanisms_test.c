@@ -92,6 +92,21 @@ static void a_sample_meets_a_pool_as_the_whole_stream_does(void **state G_GNUC_U
                            metrics);
 }
 
+/* The first stall ends before any timeout. The second swamps the pool for several deadlines. */
+static void unsampled_callers_are_left_out_only_where_they_do_not_matter(void **state G_GNUC_UNUSED)
+{
+    static const char *const metrics[] = {"request_error_rate", "unavailability", NULL};
+    static const char *const faults[] = {
+        "faults.f={kind: pause, target: primary, at: 1ms, for: 25ms}",
+        "faults.f={kind: pause, target: primary, at: 1ms, for: 400ms}"};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+        assert_modes_agree(scenario,
+                           OVERRIDES(CLIENT("{preset: jedis, timeout: 30ms, deadline: 100ms}"),
+                                     "workload.rate=6000/s", "slo.latency=15ms", faults[i],
+                                     "run={duration: 500ms, replications: 400}"),
+                           metrics);
+}
+
 /* Each client sends too little of the sample to learn from it in time. */
 static void the_last_of_many_clients_recovers_as_in_the_whole_stream(void **state G_GNUC_UNUSED)
 {
@@ -206,6 +221,7 @@ int main(void)
         cmocka_unit_test(a_detour_finds_the_new_primary_without_a_refresh),
         cmocka_unit_test(callers_wait_for_a_pool_until_their_time_is_up),
         cmocka_unit_test(a_sample_meets_a_pool_as_the_whole_stream_does),
+        cmocka_unit_test(unsampled_callers_are_left_out_only_where_they_do_not_matter),
         cmocka_unit_test(the_last_of_many_clients_recovers_as_in_the_whole_stream),
         cmocka_unit_test(a_moment_of_clusterdown_reaches_clients_at_their_real_rate),
         cmocka_unit_test(a_busy_client_learns_of_a_handover_before_the_node_stops),
