@@ -5,6 +5,12 @@
 #include "models/redis/server/costs.h"
 #include "models/redis/server/link.h"
 
+/* At start-up, or for a full sync. */
+static bool is_loading(const struct servers *servers, int host)
+{
+    return servers->on_host[host].link == LINK_LOADING || server_is_starting(servers, host);
+}
+
 static void hasten_load(const struct turn *turn, int64_t duration_ns)
 {
     int64_t left_ns = MAX(turn->own->loaded_ns - turn->world->now_ns - duration_ns, 0);
@@ -21,7 +27,7 @@ void servers_fast_forward(struct servers *servers, int64_t duration_ns)
         stream_make_writes(&turn, true);
         followers_expire_backlog(&turn);
         /* Timers run on the clock, which has stood still. */
-        if (turn.own->link == LINK_LOADING || server_is_starting(servers, host))
+        if (is_loading(servers, host))
             hasten_load(&turn, duration_ns);
         for_each_follower (each, &turn) {
             if (each->state == FOLLOWER_RECEIVING)
@@ -36,12 +42,11 @@ void servers_fast_forward(struct servers *servers, int64_t duration_ns)
 /* What is left of a load that does not occupy the server's thread, as a flush does; otherwise 0. */
 static double load_left_s(const struct servers *servers, int host)
 {
-    const struct server *server = &servers->on_host[host];
     const struct world *world = servers->context.world;
-    if ((server->link != LINK_LOADING && !server_is_starting(servers, host)) ||
-        world->hosts[host].effects || world_backlog_ns(world, host) > 0)
+    if (!is_loading(servers, host) || world->hosts[host].effects ||
+        world_backlog_ns(world, host) > 0)
         return 0;
-    return (double)(server->loaded_ns - world->now_ns) / NS_PER_S;
+    return (double)(servers->on_host[host].loaded_ns - world->now_ns) / NS_PER_S;
 }
 
 /* A transfer, a load and a catch-up go on over the calendar. Timeouts need the clocks to run. */
