@@ -12,6 +12,15 @@
     "run: {precision: 20%, max-batches: 8}\n"
 #define RUN "run", "s.yaml", "--db=a.sqlite", "--jobs=1"
 
+static void a_memcached_crash_lists_no_default_for_what_it_saved(void **state G_GNUC_UNUSED)
+{
+    write_file("s.yaml", "model: memcached\n"
+                         "faults: {out: {kind: crash, target: node, every: 1d, for: 1s}}\n");
+    struct outcome check = cachequake("check", "s.yaml");
+    assert_contains(check.out, "network.rtt");
+    assert_null(strstr(check.out, "returns"));
+}
+
 static void the_answer_comes_before_its_causes_its_tail_and_the_risks(void **state G_GNUC_UNUSED)
 {
     write_file("s.yaml", SCENARIO);
@@ -87,6 +96,7 @@ static void a_default_that_follows_the_version_is_named_by_its_value(void **stat
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        scenario_test(a_memcached_crash_lists_no_default_for_what_it_saved),
         scenario_test(the_answer_comes_before_its_causes_its_tail_and_the_risks),
         scenario_test(a_sweep_is_told_by_its_changes),
         scenario_test(a_metric_may_apply_at_only_some_points),

@@ -148,6 +148,12 @@ static void describe_unused_settings(const struct deployment *deployment,
 {
     description_unused(description, "network.mtu", "network.syn-backoff", NULL);
     fault_plan_describe(deployment->plan, description);
+    for (uint32_t i = 0; i < deployment_fault_count(deployment); i++) {
+        const struct fault_config *fault = deployment->plan->faults[i].config;
+        g_autofree char *path = g_strdup_printf("faults.%s.returns", fault->name);
+        if (fault->comeback == COMEBACK_SAVED) /* memcached saves nothing. */
+            description_unused(description, path, NULL);
+    }
     if (!deployment->awaits_warmth)
         description_unused(description, "memcached.warm-hit-rate", NULL);
     if (deployment->mirrors == 1)
