@@ -274,9 +274,15 @@ static bool servers_have_contention(const struct deployment *deployment)
            (deployment->capacity && !deployment->evicts_by_age);
 }
 
+bool deployment_has_queues(const struct deployment *deployment)
+{
+    return memcached_has_queues(&deployment->config->memcached) ||
+           deployment->config->origin.capacity_per_s > 0;
+}
+
 bool deployment_has_contention(const struct deployment *deployment)
 {
-    return servers_have_contention(deployment) || deployment->config->origin.capacity_per_s > 0;
+    return servers_have_contention(deployment) || deployment_has_queues(deployment);
 }
 
 bool deployment_keys_interact(const struct deployment *deployment)
@@ -347,15 +353,21 @@ void deployment_clear(struct deployment *deployment)
     traffic_clear(&deployment->traffic);
 }
 
-bool deployment_can_time_out(const struct deployment *deployment, double extra_ns)
+double deployment_spare_time_ns(const struct deployment *deployment)
 {
-    const struct memcached_config *config = deployment->config;
+    const struct network_config *network = &deployment->config->network;
     int64_t timeout_ns = deployment->client.timeout_ns;
     if (timeout_ns == TIMEOUT_IDEAL || timeout_ns >= TIME_NEVER)
-        return false;
-    return config->network.loss > 0 || memcached_has_queues(&config->memcached) ||
-           slowest_round_trip_ns(&config->network, 1 - 1e-12) + extra_ns >
-               (double)MIN(timeout_ns, deployment->client.connect_timeout_ns);
+        return INFINITY;
+    return network->loss > 0 ? -INFINITY
+                             : (double)MIN(timeout_ns, deployment->client.connect_timeout_ns) -
+                                   slowest_round_trip_ns(network, 1 - 1e-12);
+}
+
+bool deployment_can_time_out(const struct deployment *deployment, double extra_ns)
+{
+    return deployment_spare_time_ns(deployment) <
+           (memcached_has_queues(&deployment->config->memcached) ? INFINITY : extra_ns);
 }
 
 double deployment_worst_error_chance(const struct deployment *deployment)

@@ -111,8 +111,13 @@ static inline uint32_t deployment_fault_count(const struct deployment *deploymen
 
 /* Whether a round trip of a healthy server, with `extra_ns` more, can outlast the timeout. */
 bool deployment_can_time_out(const struct deployment *deployment, double extra_ns);
+/* How long a queue or a delay may hold up a request before it could time out; INFINITY without a
+ * timeout, and below 0 if the network alone could make it. */
+double deployment_spare_time_ns(const struct deployment *deployment);
 /* The greatest chance with which `error-rate` fails a request. The keys must be placed. */
 double deployment_worst_error_chance(const struct deployment *deployment);
+/* At the servers, on their links, or at the origin. */
+bool deployment_has_queues(const struct deployment *deployment);
 /* Whether keys compete for queues, or for places in a server's order of use. */
 bool deployment_has_contention(const struct deployment *deployment);
 /* Whether they bear on each other before they reach the origin: so, or through the clients' views.

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/client/queue_bound.h"
 #include "models/memcached/outages.h"
 #include "sim/world/tcp.h"
 
@@ -13,23 +14,29 @@
 static double race_chance(const struct deployment *deployment)
 {
     const struct memcached_settings *settings = &deployment->config->memcached;
-    if (memcached_has_queues(settings) || is_given(&settings->replication_lag) ||
-        deployment->config->origin.capacity_per_s > 0 || deployment->scheme_count > 1 ||
-        deployment->era_count > 1)
+    if (deployment_has_queues(deployment) || is_given(&settings->replication_lag) ||
+        deployment->scheme_count > 1 || deployment->era_count > 1)
         return 1;
     double hottest_per_ns =
         deployment->traffic.rate_per_s * traffic_key_share(&deployment->traffic, 0) / NS_PER_S;
     return fmin(1, hottest_per_ns * races_of(deployment->config).window_ns);
 }
 
-/* The same for a request failing. */
+/* The same for a request failing, if no queue holds it up. */
+static double unqueued_failure_chance(const struct deployment *deployment)
+{
+    return deployment_spare_time_ns(deployment) < 0
+               ? 1
+               : fmax(deployment_worst_error_chance(deployment),
+                      pow(deployment->config->network.loss, 15));
+}
+
+/* And whatever the queues do. */
 static double failure_chance(const struct deployment *deployment)
 {
-    bool can_fail = deployment_can_time_out(deployment, 0) ||
-                    memcached_has_queues(&deployment->config->memcached);
-    return can_fail ? 1
-                    : fmax(deployment_worst_error_chance(deployment),
-                           pow(deployment->config->network.loss, 15));
+    return memcached_has_queues(&deployment->config->memcached)
+               ? 1
+               : unqueued_failure_chance(deployment);
 }
 
 static bool is_stale_only_by_faults(const struct deployment *deployment)
@@ -38,12 +45,12 @@ static bool is_stale_only_by_faults(const struct deployment *deployment)
 }
 
 /* The same for an operation being late, with a delay added to its round trips. It may take two of
- * those and a load from the origin. */
-static double late_chance(const struct deployment *deployment, double delay_ns)
+ * those and a load from the origin, and waits in no queue beyond that delay. */
+static double unqueued_late_chance(const struct deployment *deployment, double delay_ns)
 {
     const struct memcached_config *config = deployment->config;
     double part_ns = ((double)deployment->slo.latency_ns - 8 * delay_ns) / 4;
-    if (part_ns <= 0 || deployment_has_contention(deployment))
+    if (part_ns <= 0)
         return 1;
     double resends = ceil(log2(1 + 2 * part_ns / TCP_MIN_TIMEOUT_NS));
     double slow_loads = is_given(&config->origin.latency)
@@ -51,6 +58,11 @@ static double late_chance(const struct deployment *deployment, double delay_ns)
                             : 0;
     return fmin(1, network_late_share(&config->network, (int64_t)part_ns) + slow_loads +
                        pow(config->network.loss, resends));
+}
+
+static double late_chance(const struct deployment *deployment, double delay_ns)
+{
+    return deployment_has_contention(deployment) ? 1 : unqueued_late_chance(deployment, delay_ns);
 }
 
 uint64_t exposure_ruled_out(const struct deployment *deployment)
@@ -177,23 +189,96 @@ static double stale_chance(const struct system_plan *plan, const struct fault *f
                 race_chance(deployment) + deployment_has_views(deployment) * in_flight * in_flight);
 }
 
+static bool only_fills_race(const struct deployment *deployment)
+{
+    struct memcached_config instant = *deployment->config;
+    instant.origin.latency = (struct distribution){0};
+    return races_of(&instant).window_ns == 0;
+}
+
 /* The same as race_chance, for one key at a time. Where only a slow fill can race, that takes a
  * miss, and a key that is renewed many times in a copy's life has none. */
 static double lone_race_chance(const struct deployment *deployment)
 {
     enum { RENEWALS = 20 };
     const struct request_mix *mix = &deployment->traffic.mix;
-    struct memcached_config instant = *deployment->config;
-    instant.origin.latency = (struct distribution){0};
-    if (races_of(&instant).window_ns > 0 || mix->delete > 0 || failure_chance(deployment) > 0)
+    if (!only_fills_race(deployment) || mix->delete > 0 || failure_chance(deployment) > 0)
         return race_chance(deployment);
-    double per_ns = instant.memcached.ttl_ns
-                        ? 1 / (mix_write_share(mix) * (double)instant.memcached.ttl_ns)
-                        : 0;
+    int64_t ttl_ns = deployment->config->memcached.ttl_ns;
+    double per_ns = ttl_ns ? 1 / (mix_write_share(mix) * (double)ttl_ns) : 0;
     for (uint32_t server = 0; server < deployment->server_count; server++)
         per_ns = fmax(per_ns, deployment->loads[server].turnover_per_ns);
     return fmin(race_chance(deployment),
                 RENEWALS * per_ns * races_of(deployment->config).window_ns);
+}
+
+/* Whether each key has one home in a mirror, which gets its requests at a steady rate. */
+static bool has_plain_traffic(const struct deployment *deployment)
+{
+    return deployment->era_count == 1 && deployment->scheme_count == 1 &&
+           !deployment->traffic.trace && !deployment->config->workload.rate_changes.count &&
+           !is_given(&deployment->config->memcached.replication_lag) &&
+           unqueued_failure_chance(deployment) == 0;
+}
+
+/* Whether a healthy cache holds every key for good. Mirrors whose stamps tie discard it. */
+static bool keeps_every_key(const struct deployment *deployment)
+{
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    return has_plain_traffic(deployment) && !settings->ttl_ns && !deployment->capacity &&
+           deployment->traffic.mix.delete == 0 &&
+           (deployment->mirrors == 1 || settings->timestamp_resolution_ns == 1);
+}
+
+/* A wait that no request to a healthy server reaches, and that times none out; or INFINITY. */
+static double healthy_wait_ns(const struct deployment *deployment)
+{
+    enum { WAITS_PER_LATENCY = 16 };
+    const struct memcached_settings *settings = &deployment->config->memcached;
+    if (!memcached_has_queues(settings))
+        return 0;
+    bool fills = !keeps_every_key(deployment);
+    if (!has_plain_traffic(deployment) || settings->bandwidth_bits_per_s > 0 ||
+        (fills && settings->leases))
+        return INFINITY;
+    double share = 0;
+    for (uint32_t server = 0; server < deployment->server_count; server++)
+        share = fmax(share, deployment->loads[server].share);
+    double wait_ns = fmin(deployment_spare_time_ns(deployment) / 2,
+                          (double)deployment->slo.latency_ns / WAITS_PER_LATENCY);
+    /* A read that brings a fill or a repair counts as one request that takes twice as long. */
+    double requests = fills || settings->read_repair ? 2 : 1;
+    return queue_stays_under(&settings->service_time,
+                             requests * share * deployment->traffic.rate_per_s / NS_PER_S,
+                             wait_ns / requests)
+               ? wait_ns
+               : INFINITY;
+}
+
+/* The chances, at most, of what may befall an operation in a cache that is healthy and warm. */
+struct healthy_risks {
+    double failure, lateness, race;
+    bool misses; /* Whether it may. */
+};
+
+static struct healthy_risks healthy_risks_of(const struct deployment *deployment)
+{
+    double wait_ns = healthy_wait_ns(deployment);
+    bool misses = isinf(wait_ns) || !keeps_every_key(deployment);
+    bool queues = isinf(wait_ns) || (misses && deployment->config->origin.capacity_per_s > 0);
+    bool races = misses || wait_ns > 0 || !only_fills_race(deployment);
+    return (struct healthy_risks){
+        .failure = isinf(wait_ns) ? 1 : unqueued_failure_chance(deployment),
+        .lateness = queues ? 1 : unqueued_late_chance(deployment, wait_ns),
+        .race = races ? race_chance(deployment) : 0,
+        .misses = misses,
+    };
+}
+
+bool exposure_doubts_queues(const struct deployment *deployment)
+{
+    struct healthy_risks risks = healthy_risks_of(deployment);
+    return deployment_has_queues(deployment) && (risks.lateness == 1 || risks.race > 0);
 }
 
 /* The share of the simulated operations, at most, that would show a harm which no fault causes. */
@@ -201,12 +286,13 @@ static double background_chance(const struct system_plan *plan, int metric)
 {
     const struct deployment *deployment = plan->deployment;
     const struct memcached_settings *settings = &deployment->config->memcached;
-    double failure = failure_chance(deployment), race = race_chance(deployment);
+    struct healthy_risks risks = healthy_risks_of(deployment);
+    double failure = risks.failure;
     if (metric == UNAVAILABILITY)
-        return fmin(1, background_chance(plan, KEY_ERROR_RATE) + late_chance(deployment, 0));
+        return fmin(1, background_chance(plan, KEY_ERROR_RATE) + risks.lateness);
     bool of_errors = ERROR_METRICS >> metric & 1;
     if (metric == REQUEST_ERROR_RATE || metric == ORIGIN_PEAK_PER_S)
-        return 1;
+        return risks.misses;
     if (metric == MISS_RATE &&
         (settings->ttl_ns || deployment->capacity || deployment->traffic.mix.delete > 0))
         return 1;
@@ -217,7 +303,7 @@ static double background_chance(const struct system_plan *plan, int metric)
                (of_errors ? 0 : pow(lone_race_chance(deployment), 2));
     if (plan->scoring == SCORING_REDRAWN)
         return pow(failure, deployment->mirrors - 1);
-    return failure > 0 || (!of_errors && race > 0);
+    return failure > 0 || (!of_errors && risks.race > 0);
 }
 
 /* Few samples have faults on every mirror at once. Each of those fails a whole node's keys for as

@@ -12,6 +12,9 @@ int exposure_further_faults(const void *setup, const struct fault *fault, int me
 
 /* The metrics that are 0 while no fault is in force. */
 uint64_t exposure_ruled_out(const struct deployment *deployment);
+/* Whether a queue, at a server or at the origin, might make requests late or stale even then. The
+ * keys must be placed. */
+bool exposure_doubts_queues(const struct deployment *deployment);
 /* The metrics that stay right although the minor faults are held back; all if there are none. */
 uint64_t exposure_sound_metrics(const struct system_plan *plan);
 /* Those of them to which minor faults add. */

@@ -71,8 +71,8 @@ static void choose_eviction(struct method *method, const struct point *point, ui
     const struct memcached_config *config = deployment->config;
     int64_t duration_ns = point->run.duration_ns;
     if (method->exact || !deployment->working_set || deployment->capacity < LEAST_AGED_CAPACITY ||
-        deployment->scheme_count > 1 || memcached_has_queues(&config->memcached) ||
-        config->origin.capacity_per_s > 0 || plan_is_whole(deployment, duration_ns, chosen, false))
+        deployment->scheme_count > 1 || deployment_has_queues(deployment) ||
+        plan_is_whole(deployment, duration_ns, chosen, false))
         return;
     bool are_right = ages_are_right(deployment, duration_ns);
     bool tell_errors = !(deployment_reads_until_hit(deployment) && deployment->mirrors > 2) &&
@@ -142,6 +142,12 @@ void method_complete(struct method *method, const struct metric *metrics,
         description_finding(description,
                             "With this eviction, stale reads, misses and latency need every key "
                             "simulated, which is slow; name them in run.metrics to have them.");
+    if (method->system.fast_forwards && method->system.branches &&
+        exposure_doubts_queues(&method->deployment))
+        description_finding(description,
+                            "These queues might make requests late or stale between faults too, "
+                            "and little of that time is simulated, so some upper ends are high. "
+                            "Run the scenario without faults to measure that time by itself.");
     method->sampler = new_sampler(&method->system, metrics);
     description->batch_bytes *= sampler_systems(method->sampler);
 }

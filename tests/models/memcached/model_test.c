@@ -394,7 +394,7 @@ static void impossible_settings_are_refused(void **state)
                    OVERRIDES("memcached.client=pymemcache",
                              "faults.rare={kind: crash, target: node, every: 1y, for: 1s}",
                              "memcached.service-time=10us", "workload.keys=10000000"),
-                   "faults this rare");
+                   "too slow for a steady state");
     assert_refused(base, OVERRIDES("sweep.case={a: {memcached.nodes: 2}}", "memcached.nodes=3"),
                    "the case 'a'");
 }

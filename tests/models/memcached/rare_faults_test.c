@@ -149,16 +149,46 @@ static void a_plain_run_allows_for_mirrors_that_never_met(G_GNUC_UNUSED void **s
     simulation_free(&run);
 }
 
+/* The only node is down for 10 s a month, and all that is sent to it meanwhile is bad. */
+static void queues_that_stay_short_leave_no_doubt_between_faults(G_GNUC_UNUSED void **state)
+{
+#define SMALL                                                                                      \
+    "faults.out={kind: crash, target: node, every: 30d, for: 10s}", "memcached.nodes=1",           \
+        "workload={rate: 100/s, keys: 20}", "run={max-batches: 8, metrics: [unavailability]}"
+    const char *const *const provable[] = {OVERRIDES(SMALL, "origin.capacity=200/s"),
+                                           OVERRIDES(SMALL, "memcached.service-time=100us")};
+    for (size_t i = 0; i < G_N_ELEMENTS(provable); i++)
+        assert_estimates(estimate_after(base, provable[i], "unavailability"), 10 / MONTH_S, 0.2);
+    const char *const *const doubtful[] = {
+        OVERRIDES(SMALL, "origin.capacity=200/s", "memcached.ttl=1h"),
+        OVERRIDES(SMALL, "memcached.service-time=3ms")};
+    for (size_t i = 0; i < G_N_ELEMENTS(doubtful); i++)
+        assert_true(estimate_after(base, doubtful[i], "unavailability").ci_high >
+                    10 * 10 / MONTH_S);
+}
+
+static void many_keys_that_share_a_queue_need_a_limit_on_the_run(G_GNUC_UNUSED void **state)
+{
+#define MANY CRASH, "origin.capacity=3000/s", "workload={rate: 20000/s, keys: 100000}"
+    assert_refused(base, OVERRIDES(MANY), "run.max-time");
+    assert_refused(base, OVERRIDES(MANY), "3.5 million operations");
+    assert_refused(base, OVERRIDES(MANY, "workload.keys=2000000", "run.max-time=1s"),
+                   "run.duration");
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[3 + G_N_ELEMENTS(closed_forms)] = {
+    enum { NAMED = 6 };
+    struct CMUnitTest tests[NAMED + G_N_ELEMENTS(closed_forms)] = {
         cmocka_unit_test(a_rare_restart_adds_to_the_origins_mean_peak),
         cmocka_unit_test(a_short_study_finds_three_mirrors_down),
         cmocka_unit_test(a_plain_run_allows_for_mirrors_that_never_met),
         cmocka_unit_test(a_held_back_delay_is_not_left_out_of_the_latency),
+        cmocka_unit_test(queues_that_stay_short_leave_no_doubt_between_faults),
+        cmocka_unit_test(many_keys_that_share_a_queue_need_a_limit_on_the_run),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(closed_forms); i++)
-        tests[3 + i] = (struct CMUnitTest){closed_forms[i].name, holds,
-                                           .initial_state = (void *)&closed_forms[i]};
+        tests[NAMED + i] = (struct CMUnitTest){closed_forms[i].name, holds,
+                                               .initial_state = (void *)&closed_forms[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
