@@ -73,6 +73,7 @@ static const struct {
     /* The insides of a server, and of a client, are private too. */
     {"^(?!models/redis/server/)", "^models/redis/server/link\\.h"},
     {"^(?!models/redis/clients/)", "^models/redis/clients/state\\.h"},
+    {"^(?!models/memcached/sampling/)", "^models/memcached/sampling/state\\.h"},
     {"^(?!sim/world/)", "^sim/world/internal\\.h"},
     /* Protocol code knows nothing of weights and scores. */
     {"^models/redis/(server|common|cluster|sentinel)/", "^sim/(rare|harm|stats)/"},

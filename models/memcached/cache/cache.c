@@ -413,6 +413,20 @@ int64_t cache_held_steps_end_ns(struct cache *cache)
     return end_ns;
 }
 
+int64_t cache_backlog_end_ns(struct cache *cache)
+{
+    int64_t change_ns = cache_next_fault_ns(cache);
+    int64_t end_ns = MAX(cache->world->now_ns, cache->origin_busy_until_ns);
+    for (uint32_t server = 0; server < cache->deployment->server_count; server++) {
+        int64_t until_ns = cache->world->hosts[server].busy_until_ns;
+        if (cache->links)
+            until_ns = MAX(until_ns, MAX(cache->links[server].inbound_until_ns,
+                                         cache->links[server].outbound_until_ns));
+        end_ns = until_ns < change_ns ? MAX(end_ns, until_ns) : end_ns;
+    }
+    return end_ns;
+}
+
 void cache_fast_forward(struct cache *cache, int64_t fast_forwarded_ns)
 {
     struct world *world = cache->world;

@@ -81,6 +81,8 @@ bool cache_draw_error(struct cache *cache, const struct node_load *load);
 int64_t cache_next_fault_ns(struct cache *cache);
 /* When the last step is due that was held up past an earlier such change, but not past the next. */
 int64_t cache_held_steps_end_ns(struct cache *cache);
+/* When all the work that is now queued is done, apart from what waits for the next change. */
+int64_t cache_backlog_end_ns(struct cache *cache);
 /* Brings that change nearer, and with it the steps that wait for it or a later one. All else stays
  * as it is. */
 void cache_fast_forward(struct cache *cache, int64_t fast_forwarded_ns);

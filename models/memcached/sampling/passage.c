@@ -196,11 +196,29 @@ static double window_ns(const struct system *system)
     return fmax(fmax(operations_ns, cycles_ns), clients_ns);
 }
 
+/* Lets the operations of a window leave the queues, which may take far longer than operation_ns.
+ * Each may wait at every mirror, at the origin, and with its fill. Those that come meanwhile are
+ * not scored, since the window stands for them. Returns the time taken, which is within the limit.
+ */
+static int64_t drain_queues(struct system *system, int64_t limit_ns)
+{
+    const struct deployment *deployment = system->plan->deployment;
+    struct treatment unscored = treatment_at(system, 0);
+    int64_t start_ns = system->world->now_ns;
+    for (uint32_t wait = 0; deployment_has_queues(deployment) && wait < deployment->mirrors + 2;
+         wait++) {
+        int64_t end_ns = cache_backlog_end_ns(system->cache) + system->plan->operation_ns;
+        run_until(system, MIN(end_ns, start_ns + limit_ns), &unscored);
+    }
+    return system->world->now_ns - start_ns;
+}
+
 /* Passes a quiescent span, and lets a window at a random place in it stand for the whole. */
 static void fast_forward(struct system *system, int64_t span_ns, int64_t window_ns)
 {
     int64_t before_ns = (int64_t)(random_unit(&system->random) * (double)(span_ns - window_ns));
     before_ns = window_ns ? MIN(before_ns, span_ns - window_ns) : 0;
+    int64_t after_ns = span_ns - window_ns - before_ns;
     if (window_ns) {
         double factor = (double)span_ns / (double)window_ns;
         struct treatment treatment = treatment_at(system, factor);
@@ -209,8 +227,9 @@ static void fast_forward(struct system *system, int64_t span_ns, int64_t window_
         while (!*system->batch->abandon && sample_slots(system, until_ns, &treatment))
             continue;
         run_until(system, until_ns, &treatment);
+        after_ns -= drain_queues(system, after_ns);
     }
-    settling_fast_forward(&system->settling, span_ns - window_ns - before_ns);
+    settling_fast_forward(&system->settling, after_ns);
     system->work_s += STEP_S * system->sample.count;
 }
 

@@ -161,10 +161,20 @@ static void queues_that_stay_short_leave_no_doubt_between_faults(G_GNUC_UNUSED v
         assert_estimates(estimate_after(base, provable[i], "unavailability"), 10 / MONTH_S, 0.2);
     const char *const *const doubtful[] = {
         OVERRIDES(SMALL, "origin.capacity=200/s", "memcached.ttl=1h"),
-        OVERRIDES(SMALL, "memcached.service-time=3ms")};
+        OVERRIDES(SMALL, "memcached.service-time=8ms")};
     for (size_t i = 0; i < G_N_ELEMENTS(doubtful); i++)
         assert_true(estimate_after(base, doubtful[i], "unavailability").ci_high >
                     10 * 10 / MONTH_S);
+}
+
+/* A request that stands for hours of others must have left the queue before the node crashes. */
+static void a_crash_catches_no_weighted_request_in_a_queue(G_GNUC_UNUSED void **state)
+{
+    assert_estimates(estimate_after(base,
+                                    OVERRIDES(SMALL, "memcached.service-time=3ms",
+                                              "run={max-batches: 24, precision: 1%}"),
+                                    "key_error_rate"),
+                     10 / MONTH_S, 0.05);
 }
 
 static void many_keys_that_share_a_queue_need_a_limit_on_the_run(G_GNUC_UNUSED void **state)
@@ -178,13 +188,14 @@ static void many_keys_that_share_a_queue_need_a_limit_on_the_run(G_GNUC_UNUSED v
 
 int main(void)
 {
-    enum { NAMED = 6 };
+    enum { NAMED = 7 };
     struct CMUnitTest tests[NAMED + G_N_ELEMENTS(closed_forms)] = {
         cmocka_unit_test(a_rare_restart_adds_to_the_origins_mean_peak),
         cmocka_unit_test(a_short_study_finds_three_mirrors_down),
         cmocka_unit_test(a_plain_run_allows_for_mirrors_that_never_met),
         cmocka_unit_test(a_held_back_delay_is_not_left_out_of_the_latency),
         cmocka_unit_test(queues_that_stay_short_leave_no_doubt_between_faults),
+        cmocka_unit_test(a_crash_catches_no_weighted_request_in_a_queue),
         cmocka_unit_test(many_keys_that_share_a_queue_need_a_limit_on_the_run),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(closed_forms); i++)
