@@ -2,7 +2,7 @@
 #include "models/redis/clients/state.h"
 #include "sim/world/faults.h"
 
-/* A request that will be served or will fail this soon does so at once, which saves an event. */
+/* A request that is served or meets an error this soon is handled at once, which saves an event. */
 #define FUSE_NS NS_PER_MS
 
 struct deferral call_defer(struct application *application, const struct call *call, enum step step,
@@ -96,22 +96,6 @@ struct deferral call_await_error(struct application *application, struct call *c
         call_note_trouble(application, call);
     call->error = error;
     return call_defer(application, call, STEP_ERROR, at_ns);
-}
-
-/* Whether the error fails the call, and its client does nothing else about it. */
-static bool is_final(const struct client_settings *settings, enum attempt_error error)
-{
-    return !error_redirects(error) && !error_is_of_connection(error) &&
-           !((settings->retry_on | settings->refresh_on) & ATTEMPT_ERROR_BIT(error));
-}
-
-void call_meet_error(struct application *application, struct call *call, enum attempt_error error,
-                     int64_t at_ns)
-{
-    if (at_ns - application->world->now_ns <= FUSE_NS && is_final(application->settings, error))
-        call_fail(application, call, at_ns);
-    else
-        call_await_error(application, call, error, at_ns);
 }
 
 static int64_t deadline_ns(const struct application *application, const struct call *call)
@@ -244,15 +228,15 @@ static bool may_go_on(const struct client_settings *settings, struct call *call)
            ++call->attempts < settings->retry.attempts;
 }
 
-static int64_t backoff_of(struct application *application, const struct call *call, bool refreshes)
+static int64_t backoff_of(struct application *application, const struct call *call, bool refreshes,
+                          int64_t now_ns)
 {
     const struct client_settings *settings = application->settings;
     int64_t base_ns = call->error == ATTEMPT_CLUSTERDOWN ? settings->clusterdown_backoff_ns
                       : call->error == ATTEMPT_TRYAGAIN  ? settings->tryagain_backoff_ns
                                                          : settings->backoff_ns;
-    int64_t left_ns = refreshes && settings->timeouts.deadline_ns
-                          ? deadline_ns(application, call) - application->world->now_ns
-                          : 0;
+    int64_t left_ns =
+        refreshes && settings->timeouts.deadline_ns ? deadline_ns(application, call) - now_ns : 0;
     int64_t wait_ns =
         retry_wait_ns(&settings->retry, base_ns, call->attempts, left_ns, &application->random);
     return MAX(wait_ns, call->has_waited ? 0 : SHORTEST_WAIT_NS);
@@ -288,19 +272,21 @@ static void go_on_at(struct application *application, struct call *call, enum st
 }
 
 /* Without a timeout of its own, the client would still be waiting. */
-static bool is_past_give_up_limit(const struct application *application, const struct call *call)
+static bool is_past_give_up_limit(const struct application *application, const struct call *call,
+                                  int64_t now_ns)
 {
     const struct client_settings *settings = application->settings;
     return call->error == ATTEMPT_TIMEOUT && !settings->timeouts.attempt_ns &&
-           application->world->now_ns - call->called_ns >= LONGEST_WAIT_NS;
+           now_ns - call->called_ns >= LONGEST_WAIT_NS;
 }
 
 /* Every library backs off first, and then refreshes. */
-static void back_off(struct application *application, struct call *call, bool refreshes)
+static void back_off(struct application *application, struct call *call, bool refreshes,
+                     int64_t now_ns)
 {
-    int64_t wait_ns = backoff_of(application, call, refreshes);
-    int64_t until_ns = application->world->now_ns + wait_ns;
-    if (refreshes && wait_ns <= SHORTEST_WAIT_NS) { /* Saves a step. */
+    int64_t until_ns = now_ns + backoff_of(application, call, refreshes, now_ns);
+    if (refreshes &&
+        until_ns - application->world->now_ns <= SHORTEST_WAIT_NS) { /* Saves a step. */
         int64_t refreshed_ns = refresh_for(application, call);
         go_on_at(application, call, STEP_SEND, MAX(until_ns, refreshed_ns));
     } else {
@@ -308,10 +294,10 @@ static void back_off(struct application *application, struct call *call, bool re
     }
 }
 
-static void on_error(struct application *application, struct call *call)
+/* `now_ns` is when the client learns of it; see can_foresee. */
+static void on_error(struct application *application, struct call *call, int64_t now_ns)
 {
     const struct client_settings *settings = application->settings;
-    int64_t now_ns = application->world->now_ns;
     if (call->error == ATTEMPT_MOVED && settings->moved_patches_map)
         topology_patch(&application->clients[call->client], call->slot, call->host);
     if (call->failed_to_connect)
@@ -324,7 +310,7 @@ static void on_error(struct application *application, struct call *call)
         return;
     }
     bool is_overdue = now_ns >= deadline_ns(application, call);
-    if (is_past_give_up_limit(application, call) ||
+    if (is_past_give_up_limit(application, call, now_ns) ||
         (is_overdue && settings->deadline_between_attempts)) {
         call_fail(application, call, now_ns);
         return;
@@ -337,8 +323,38 @@ static void on_error(struct application *application, struct call *call)
     } else if (error_redirects(call->error)) {
         go_on_at(application, call, STEP_SEND, refreshes ? refresh_for(application, call) : now_ns);
     } else {
-        back_off(application, call, refreshes);
+        back_off(application, call, refreshes, now_ns);
     }
+}
+
+/* Whether the client's response to the call's error can be settled before at_ns. It can if that
+ * only ends the call or plans its next step, and sends nothing. */
+static bool can_foresee(const struct application *application, const struct call *call,
+                        int64_t at_ns)
+{
+    const struct client_settings *settings = application->settings;
+    unsigned error = ATTEMPT_ERROR_BIT(call->error);
+    if (at_ns - application->world->now_ns > FUSE_NS || error_redirects(call->error) ||
+        call->holds_connection ||
+        (call->error == ATTEMPT_DISCONNECT && settings->queues_while_disconnected) ||
+        !world_running(application->world, application_host(application, call->client)))
+        return false;
+    bool backs_off = settings->retry_on & error && call->attempts + 1 < settings->retry.attempts &&
+                     at_ns < deadline_ns(application, call);
+    return backs_off || !(settings->refresh_on & error);
+}
+
+void call_meet_error(struct application *application, struct call *call, enum attempt_error error,
+                     int64_t at_ns)
+{
+    call->error = error;
+    if (!can_foresee(application, call, at_ns)) {
+        call_await_error(application, call, error, at_ns);
+        return;
+    }
+    call_note_trouble(application, call);
+    call->has_waited = at_ns > application->world->now_ns;
+    on_error(application, call, MAX(at_ns, application->world->now_ns));
 }
 
 /* Whether its client's process keeps the call from its step. If so, it has been failed or put off.
@@ -447,5 +463,5 @@ void call_resume(struct application *application, enum step step, struct call *c
     else if (step == STEP_REFRESH)
         go_on_at(application, call, STEP_SEND, refresh_for(application, call));
     else
-        on_error(application, call);
+        on_error(application, call, application->world->now_ns);
 }

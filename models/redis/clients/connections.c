@@ -82,26 +82,41 @@ static void fail_to_connect(struct application *application, struct call *call)
 
 /* The requests that the sample leaves out have failed too, unless they are being simulated. */
 static bool has_given_up_connecting(const struct application *application,
-                                    const struct connections *connections, const struct call *call)
+                                    const struct connections *connections, uint32_t client,
+                                    int host)
 {
     double left = (double)(application->settings->failed_connects - connections->failed_connects);
     if (!connections->failed_connects || left <= 0)
         return connections->failed_connects;
     return connections->unsampled_ns == TIME_NEVER &&
-           topology_unsampled_per_s(application, call->client, call->host) *
+           topology_unsampled_per_s(application, client, host) *
                    (double)(application->world->now_ns - connections->first_failed_ns) / NS_PER_S >=
                left;
+}
+
+static bool is_astray(const struct application *application, uint32_t client, int host)
+{
+    return application->settings->routing != ROUTING_IDEAL &&
+           topology_is_astray(application, client, host);
+}
+
+bool connections_fail_untried(struct application *application, uint32_t client, int host)
+{
+    struct connections *connections = connections_of(application, client, host);
+    if (connections->failed_connects && !is_astray(application, client, host) &&
+        request_would_connect(application->world, application_host(application, client), host))
+        connections->failed_connects = 0;
+    return has_given_up_connecting(application, connections, client, host);
 }
 
 bool connections_admit(struct application *application, struct call *call)
 {
     const struct client_settings *settings = application->settings;
-    bool is_astray = settings->routing != ROUTING_IDEAL &&
-                     topology_is_astray(application, call->client, call->host);
-    if (!is_astray && !connections_if_any(&application->clients[call->client], call->host))
+    bool has_moved = is_astray(application, call->client, call->host);
+    if (!has_moved && !connections_if_any(&application->clients[call->client], call->host))
         return true;
     struct connections *connections = connections_of(application, call->client, call->host);
-    if (is_astray)
+    if (has_moved)
         reconnecting_begin(application, call->client, call->host);
     if (connections->dials) {
         await_reconnect(application, connections, call);
@@ -109,11 +124,7 @@ bool connections_admit(struct application *application, struct call *call)
     }
     if (!pooling_admit(application, connections, call))
         return false;
-    if (connections->failed_connects && !is_astray &&
-        request_would_connect(application->world, application_host(application, call->client),
-                              call->host))
-        connections->failed_connects = 0;
-    if (has_given_up_connecting(application, connections, call)) {
+    if (connections_fail_untried(application, call->client, call->host)) {
         call_meet_error(application, call, ATTEMPT_DISCONNECT, application->world->now_ns);
         return false;
     }
@@ -121,7 +132,7 @@ bool connections_admit(struct application *application, struct call *call)
         connections->closed &&
         timeouts_end_connect(&settings->timeouts, application->world,
                              application_host(application, call->client), call->host);
-    if (!connections->closed && !is_astray)
+    if (!connections->closed && !has_moved)
         return true;
     fail_to_connect(application, call);
     return false;

@@ -88,6 +88,15 @@ static bool would_only_wait(const struct application *application,
             (connections->dials || connections->stalled));
 }
 
+/* Whether one more request, with all its retries, could only fail and teach the client nothing. */
+static bool would_only_fail(struct application *application, uint32_t number, int host)
+{
+    const struct client_settings *settings = application->settings;
+    return !(settings->refresh_on & (ON(DISCONNECT) | ON(POOL_TIMEOUT))) &&
+           !settings->retries_at_random && !settings->queues_while_disconnected &&
+           connections_fail_untried(application, number, host);
+}
+
 /* When the first request of such a rate comes after `from_ns`; TIME_NEVER if that is for a later
  * round to draw. */
 static int64_t first_request_ns(struct application *application, int64_t from_ns, double per_s)
@@ -126,7 +135,7 @@ static void send_if_due(struct application *application, uint32_t number, int sh
         return;
     if (connections->prompts_refreshes) /* An earlier request has just failed too. */
         topology_refresh(application, number, host);
-    else
+    else if (!would_only_fail(application, number, host))
         send_at(application, number, shard, host, now_ns);
 }
 

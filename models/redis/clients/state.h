@@ -252,7 +252,7 @@ struct deferral call_defer(struct application *application, const struct call *c
                            int64_t at_ns);
 struct deferral call_await_error(struct application *application, struct call *call,
                                  enum attempt_error error, int64_t at_ns);
-/* Like the last, for an error that nothing can forestall. The call may end at once. */
+/* Like the last, for an error that nothing can forestall. It may be handled at once. */
 void call_meet_error(struct application *application, struct call *call, enum attempt_error error,
                      int64_t at_ns);
 void call_take_step(struct application *application, enum step step, uint32_t record);
@@ -360,6 +360,8 @@ static inline bool connections_are_lost(const struct client *client, int host)
     return connections && connections->dials;
 }
 
+/* Whether so many connects have failed that requests get an error without one. */
+bool connections_fail_untried(struct application *application, uint32_t client, int host);
 /* Whether the call may be sent to its host now. If not, it has been failed or queued. */
 bool connections_admit(struct application *application, struct call *call);
 /* The call waits for a connection, and meets the error at until_ns at the latest. */
