@@ -1,7 +1,6 @@
 #include "sim/world/pool.h"
 
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sim/base/aligned.h"
@@ -29,5 +28,5 @@ void pool_copy(struct pool *to, const struct pool *from)
 
 void pool_free(struct pool *pool)
 {
-    free(pool->items);
+    aligned_recycle(pool->items, (size_t)pool->capacity * pool->item_bytes);
 }

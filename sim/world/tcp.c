@@ -216,19 +216,30 @@ bool tcp_read(struct world *world, uint32_t socket, struct world_event *event)
     return true;
 }
 
-/* One pass serves all the processes that crashed or woke at this instant. It is rare enough that
- * listing each host's sockets, at half as much memory again, would not pay. */
+/* Crashes are rare enough that listing each host's sockets, at half as much memory again, would not
+ * pay. */
+static void close_crashed(struct world *world)
+{
+    bool has_crashed = false;
+    for (uint32_t host = 0; host < world->host_count; host++)
+        has_crashed |= world->hosts[host].process == PROCESS_CRASHED;
+    for (uint32_t socket = 2; has_crashed && socket < 2 * world->connections.used; socket++) {
+        const struct socket *reviewed = socket_at(world, socket);
+        if (reviewed->state != SOCKET_CLOSED &&
+            world->hosts[reviewed->host].process == PROCESS_CRASHED)
+            tcp_close(world, socket);
+    }
+}
+
+/* One pass serves all the processes that crashed or woke at this instant. */
 void tcp_review_sockets(struct world *world)
 {
     world->socket_review_due = false;
-    for (uint32_t socket = 2; socket < 2 * world->connections.used; socket++) {
-        const struct socket *reviewed = socket_at(world, socket);
-        if (reviewed->state == SOCKET_CLOSED)
-            continue;
-        if (world->hosts[reviewed->host].process == PROCESS_CRASHED)
-            tcp_close(world, socket);
-        else if (first_has_arrived(world, socket_at(world, tcp_other_end(socket))))
-            world_after(world, 0, EVENT_READABLE, socket);
+    close_crashed(world);
+    for (uint32_t index = 1; index < world->packets.used; index++) {
+        const struct packet *packet = packet_at(world, index);
+        if (packet->arrived && socket_at(world, packet->sender)->first == index)
+            world_after(world, 0, EVENT_READABLE, tcp_other_end(packet->sender));
     }
 }
 
