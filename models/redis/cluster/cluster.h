@@ -78,7 +78,7 @@ int cluster_owner(const struct cluster *cluster, int node, int shard); /* Or NOB
 /* Whether only pings will happen until the next fault or command: every live node runs, is `ok`
  * unless a shard is down, knows the true role, slots and epoch of every other, and suspects none of
  * them; the dead have been declared FAIL; no election or migration is pending. A sync may be
- * under way: see servers_next_change_ns. Costs nodes squared when true. */
+ * under way: see servers_next_change_ns. It may cost nodes squared. */
 bool cluster_is_quiescent(const struct cluster *cluster);
 /* Whether a failover may yet follow although nothing is being logged: a replica has missed the news
  * of its primary's FAIL, and is gathering the reports for it from random gossip (R23). */

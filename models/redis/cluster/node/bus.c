@@ -14,7 +14,7 @@ void bus_connect(struct view *view, int peer)
     view->flags[peer] &= ~PEER_UNLINKED;
     view->peers[peer].link_ms = view->now_ms;
     if (view_has_address(view, peer) && tcp_would_refuse(world, host, peers_host))
-        view->flags[peer] |= PEER_REFUSED;
+        view_raise(view, peer, PEER_REFUSED);
     else
         view->peers[peer].socket =
             tcp_connect_at(world, host, peers_host, view->peers[peer].address, CHANNEL_BUS);
@@ -34,7 +34,8 @@ void bus_connected(struct view *view, int peer)
 void bus_link_lost(struct view *view, int peer)
 {
     view->peers[peer].socket = 0;
-    view->flags[peer] = (view->flags[peer] | PEER_UNLINKED) & ~PEER_REFUSED;
+    view->flags[peer] &= ~PEER_REFUSED;
+    view_raise(view, peer, PEER_UNLINKED);
 }
 
 void bus_close(struct view *view, int peer)
@@ -89,6 +90,16 @@ static uint32_t write_subject(const struct view *view, struct message *message, 
     return message->type == MESSAGE_FAIL ? FAIL_BYTES : UPDATE_BYTES;
 }
 
+static inline void count_sent(const struct view *view, int recipient, uint32_t bytes)
+{
+    struct cluster *cluster = view->cluster;
+    const struct host *hosts = cluster->world->hosts;
+    bool crosses = hosts[view->node->host].zone != hosts[cluster->nodes[recipient].host].zone;
+    cluster->counters.messages++;
+    cluster->counters.bytes += bytes;
+    cluster->counters.cross_zone_bytes += (uint64_t)crosses * bytes;
+}
+
 /* Fills in a message that has room for its gossip, counts it as sent, and returns its bytes. */
 static inline uint32_t write_message(struct view *view, struct message *message,
                                      enum message_type type, int recipient, int subject,
@@ -102,11 +113,7 @@ static inline uint32_t write_message(struct view *view, struct message *message,
                          : write_subject(view, message, subject);
     if (cluster->claim_words)
         slot_claims_write(view, message);
-    const struct host *hosts = cluster->world->hosts;
-    bool crosses = hosts[view->node->host].zone != hosts[cluster->nodes[recipient].host].zone;
-    cluster->counters.messages++;
-    cluster->counters.bytes += bytes;
-    cluster->counters.cross_zone_bytes += (uint64_t)crosses * bytes;
+    count_sent(view, recipient, bytes);
     return bytes;
 }
 
@@ -119,6 +126,19 @@ const struct message *bus_hand_over(struct view *view, enum message_type type,
     return view->cluster->inbox;
 }
 
+const struct message *bus_hand_over_gossip(struct view *view, enum message_type type,
+                                           const struct view *reader)
+{
+    struct message *message = view->cluster->inbox;
+    message->type = type;
+    message->sender = view->self;
+    message->current_epoch = view->node->current_epoch;
+    count_sent(view, reader->self,
+               HEADER_BYTES + gossip_write(view, message, reader->self, reader));
+    view->cluster->world->events += type == MESSAGE_PING; /* A pair costs about as much as one. */
+    return message;
+}
+
 static void transmit(struct view *view, uint32_t socket, enum message_type type, int recipient,
                      int subject)
 {
@@ -126,6 +146,8 @@ static void transmit(struct view *view, uint32_t socket, enum message_type type,
     uint32_t entries = message_has_gossip(type) ? gossip_most_entries(view) : 0;
     uint32_t handle = message_new(&cluster->messages, entries + cluster->claim_words);
     tcp_prefetch(cluster->world, socket);
+    if (cluster->untouched_shards[recipient] != NOBODY)
+        cluster_touch(cluster, view->self);
     uint32_t bytes =
         write_message(view, message_at(&cluster->messages, handle), type, recipient, subject, NULL);
     if (socket)

@@ -39,7 +39,7 @@ static void add_report(struct view *view, int reporter, int peer)
             return;
         heard_ms = (heard_ms + MS_PER_S - 1) / MS_PER_S * MS_PER_S;
     }
-    view->flags[peer] |= PEER_REPORTED;
+    view_raise(view, peer, PEER_REPORTED);
     report_table_add(table_of(view), cluster->node_count, reporter, peer, heard_ms);
 }
 
@@ -67,8 +67,9 @@ static void clear_pfail(struct view *view, int peer)
 
 static void set_fail(struct view *view, int peer)
 {
+    cluster_touch(view->cluster, peer); /* Its replicas' headers will say so. */
     clear_pfail(view, peer);
-    view->flags[peer] |= PEER_FAIL;
+    view_raise(view, peer, PEER_FAIL);
     view->peers[peer].fail_ms = view_calendar_ms(view);
     if (view->config->rules->scales_election_delay && peer == view_primary(view))
         view->election_due = true;
@@ -110,7 +111,7 @@ static void test_quorum(struct view *view, int peer)
 void detection_suspect(struct view *view, int peer)
 {
     const struct version_rules *rules = view->config->rules;
-    view->flags[peer] |= PEER_PFAIL;
+    view_raise(view, peer, PEER_PFAIL);
     view->node->process.pfail_count++;
     view_changed(view);
     view_notify(view, (struct notice){.kind = NOTICE_PFAIL, .peer = peer});

@@ -19,20 +19,25 @@ enum {
     AWAITS_NEWS = PEER_UNKNOWN | PEER_REPORTED | PEER_SUSPECTED,
 };
 
-/* R24. The wire holds whole seconds; the milliseconds are dropped here. */
-static inline void adopt_pong(uint32_t *own, uint32_t heard, uint16_t own_flags, uint32_t latest)
-{
-    heard &= ~STAMP_MS_MASK;
-    if (G_UNLIKELY(pong_stamp_lead(heard, latest) > 0))
-        return;
-    /* Neither which peers are pinged nor which time is newer follows a pattern, so no branch. */
-    int32_t gain = pong_stamp_lead(heard, *own) & -!(own_flags & PEER_PINGED);
-    *own += MAX(gain, 0);
-}
-
 static uint32_t latest_credible_pong(const struct view *view)
 {
     return pong_stamp(view->now_ms + CLOCK_TOLERANCE_MS);
+}
+
+/* R24. The wire holds whole seconds; the milliseconds are dropped here. */
+static void adopt_pong(const struct view *view, int peer, uint32_t heard)
+{
+    heard &= ~STAMP_MS_MASK;
+    if (!(view->flags[peer] & PEER_PINGED) && pong_stamp_lead(heard, pong_of(view, peer)) > 0 &&
+        pong_stamp_lead(heard, latest_credible_pong(view)) <= 0)
+        pong_set(view, peer, heard);
+}
+
+/* The same for a plain peer, in the reader's even codes. */
+static inline void adopt_code(uint8_t *own, int heard, int latest)
+{
+    if (G_LIKELY(heard <= latest))
+        *own = MAX(*own, heard);
 }
 
 /* R21 */
@@ -68,7 +73,7 @@ struct choice {
 /* Returns whether the peer was taken. */
 static inline bool consider(const struct view *view, struct choice *choice, int peer)
 {
-    uint16_t flags = view->flags[peer];
+    uint16_t flags = peer == view->self ? PEER_SELF : view_events(view, peer);
     if (peer == choice->recipient)
         return false;
     if (G_UNLIKELY(flags & NEEDS_A_LOOK)) {
@@ -80,7 +85,7 @@ static inline bool consider(const struct view *view, struct choice *choice, int 
             return false;
         }
     }
-    choice->entries[choice->count++] = (struct gossip_entry){peer, flags, {view->pongs[peer]}};
+    choice->entries[choice->count++] = (struct gossip_entry){peer, flags, {pong_of(view, peer)}};
     return true;
 }
 
@@ -105,18 +110,16 @@ static inline void choose_by_draws(const struct view *view, struct choice *choic
 static G_GNUC_NO_INLINE int take_plain(const struct view *view, const struct choice *choice,
                                        struct node_table table, struct gossip_sample sample)
 {
-    const uint16_t *flags = view->flags;
-    const uint32_t *pongs = view->pongs;
+    const uint8_t *codes = view->codes;
+    uint32_t origin = view->node->pong_origin;
     struct gossip_entry *entries = choice->entries + choice->count;
     uint32_t recipient = choice->recipient;
     int taken = 0, most = MIN(sample.count, choice->wanted - choice->count);
     for (; taken < most; taken++) {
         uint32_t peer = node_table_shifted(&table, sample.members[taken]);
-        if (flags[peer] & NEEDS_A_LOOK || peer == recipient)
+        if (!pong_code_is_plain(codes[peer]) || peer == recipient)
             break;
-        entries[taken].node = peer;
-        entries[taken].flags = flags[peer];
-        entries[taken].pong = pongs[peer];
+        entries[taken] = (struct gossip_entry){peer, 0, {pong_code_stamp(origin, codes[peer])}};
     }
     return taken;
 }
@@ -125,31 +128,42 @@ static G_GNUC_NO_INLINE int take_plain(const struct view *view, const struct cho
 static G_GNUC_NO_INLINE int pass_plain(const struct view *view, const struct choice *choice,
                                        struct node_table table, struct gossip_sample sample)
 {
-    const uint16_t *flags = view->flags, *readers_flags = choice->reader->flags;
-    const uint32_t *pongs = view->pongs;
-    uint32_t *readers_pongs = choice->reader->pongs, latest = latest_credible_pong(choice->reader);
+    const struct view *reader = choice->reader;
+    const uint8_t *codes = view->codes;
+    uint8_t *readers_codes = reader->codes;
+    int latest = pong_present_code(reader, latest_credible_pong(reader));
+    int rise = pong_code_since(reader->node->pong_origin, view->node->pong_origin);
     const uint16_t *member = sample.members;
     for (const uint16_t *end = member + MIN(sample.count, choice->wanted - choice->count);
          member < end; member++) {
         uint32_t peer = node_table_shifted(&table, *member);
-        if (flags[peer] & (NEEDS_A_LOOK | TELLS_NEWS) ||
-            readers_flags[peer] & (AWAITS_NEWS | PEER_SELF))
+        if (!pong_code_is_plain(codes[peer]) || !pong_code_is_plain(readers_codes[peer]))
             break;
-        adopt_pong(&readers_pongs[peer], pongs[peer], readers_flags[peer], latest);
+        adopt_code(&readers_codes[peer], (codes[peer] & ~1) + rise, latest);
     }
     return (int)(member - sample.members);
+}
+
+static inline void count_passed(struct choice *choice, int passed)
+{
+    choice->passed += passed;
+    choice->wanted -= passed;
+    choice->allowance -= passed;
+}
+
+static inline struct gossip_sample sample_after(struct gossip_sample sample, int taken)
+{
+    return (struct gossip_sample){sample.members + taken, .count = sample.count - taken};
 }
 
 static inline void choose_from_sample(const struct view *view, struct choice *choice,
                                       const struct node_table *table, struct gossip_sample sample)
 {
-    for (;;) {
+    while (sample.count && choice->count < choice->wanted) {
         int taken = 0;
         if (choice->reader) {
             taken = pass_plain(view, choice, *table, sample);
-            choice->passed += taken;
-            choice->wanted -= taken;
-            choice->allowance -= taken;
+            count_passed(choice, taken);
         } else {
             taken = take_plain(view, choice, *table, sample);
             choice->count += taken;
@@ -157,8 +171,29 @@ static inline void choose_from_sample(const struct view *view, struct choice *ch
         if (taken == sample.count || choice->count >= choice->wanted)
             return;
         consider(view, choice, node_table_shifted(table, sample.members[taken]));
-        sample = (struct gossip_sample){sample.members + taken + 1, sample.count - taken - 1};
+        sample = sample_after(sample, taken + 1);
     }
+}
+
+/* The members that are wanted can be passed as one set. The rest only replace those that were not
+ * taken. */
+static inline void choose_from_shared(const struct view *view, struct choice *choice,
+                                      const struct node_table *table)
+{
+    const struct view *reader = choice->reader;
+    struct gossip_sample sample =
+        node_table_draw(view, choice->wanted, choice->wanted * DRAWS_PER_ENTRY);
+    int latest = reader ? pong_present_code(reader, latest_credible_pong(reader)) : 0;
+    if (reader && reader->node->pong_origin == view->node->pong_origin) {
+        uint16_t *others = view->cluster->listed;
+        int first = MIN(sample.count, choice->wanted);
+        int count = pong_pass_codes(view, reader, sample.first, latest, others);
+        count_passed(choice, first - count);
+        for (int i = 0; i < count; i++)
+            consider(view, choice, others[i]);
+        sample = sample_after(sample, first);
+    }
+    choose_from_sample(view, choice, table, sample);
 }
 
 /* V15: one segment of the table, which may wrap round its end. */
@@ -167,9 +202,10 @@ static inline void choose_from_segment(const struct view *view, struct choice *c
 {
     int known = view->node->known_count, length = MIN(choice->wanted + BATCH_SPARE_ENTRIES, known);
     int start = random_below(&view->cluster->random, known), to_end = MIN(length, known - start);
-    choose_from_sample(view, choice, table, (struct gossip_sample){table->members + start, to_end});
     choose_from_sample(view, choice, table,
-                       (struct gossip_sample){table->members, length - to_end});
+                       (struct gossip_sample){table->members + start, .count = to_end});
+    choose_from_sample(view, choice, table,
+                       (struct gossip_sample){table->members, .count = length - to_end});
 }
 
 static struct choice draw_entries(const struct view *view, struct gossip_entry *entries,
@@ -185,8 +221,7 @@ static struct choice draw_entries(const struct view *view, struct gossip_entry *
     if (rules->gossips_in_one_batch)
         choose_from_segment(view, &choice, &table);
     else if (node_table_is_shared(view))
-        choose_from_sample(view, &choice, &table,
-                           node_table_draw(view, choice.wanted * DRAWS_PER_ENTRY));
+        choose_from_shared(view, &choice, &table);
     else
         choose_by_draws(view, &choice, &table);
     return choice;
@@ -196,13 +231,13 @@ static struct choice draw_entries(const struct view *view, struct gossip_entry *
 static void append_pfails(const struct view *view, struct message *message)
 {
     int left = view->node->process.pfails_to_gossip;
-    for (int peer = 0;
-         left && (peer = view_next_flagged(view, peer, PEER_PFAIL)) < view->cluster->node_count;
-         peer++) {
-        if (view->flags[peer] & PEER_NO_ADDRESS)
+    int count = left ? pong_list_watched(view, view->cluster->listed) : 0;
+    for (int i = 0; i < count && left; i++) {
+        int peer = view->cluster->listed[i];
+        if (!(view->flags[peer] & PEER_PFAIL))
             continue;
         message->entries[message->entry_count++] =
-            (struct gossip_entry){peer, view->flags[peer], {view->pongs[peer]}};
+            (struct gossip_entry){peer, view->flags[peer], {pong_of(view, peer)}};
         left--;
     }
 }
@@ -242,41 +277,40 @@ static bool read_news(struct view *view, int sender, struct gossip_entry entry)
             membership_forget(view, peer, entry.ban_left_ms);
         return false;
     }
+    /* To keep entries small, the role and the address are read from the sender's own record. */
     if (view->flags[peer] & PEER_UNKNOWN) {
-        membership_hear_of(view, peer, entry.flags);
+        uint16_t role = view_of(view->cluster, sender).flags[peer] & PEER_REPLICA;
+        membership_hear_of(view, peer, role | (entry.flags & PEER_FAIL));
         return false;
     }
     bool accuses = entry.flags & PEER_SUSPECTED;
     detection_hear_opinion(view, sender, peer, accuses);
-    /* R80. To keep entries small, the address is read from the sender's own record. */
-    if (!accuses && view->flags[peer] & PEER_SUSPECTED)
+    if (!accuses && view->flags[peer] & PEER_SUSPECTED) /* R80 */
         membership_hear_address(view, peer, view_of(view->cluster, sender).peers[peer].address);
     return !accuses && !detection_is_reported(view, peer);
 }
 
-/* Adopts pong times up to the first entry that holds news, and returns that one or `end`. */
-static G_GNUC_NO_INLINE const struct gossip_entry *read_plain(const struct view *view,
-                                                              const struct gossip_entry *entry,
-                                                              const struct gossip_entry *end,
-                                                              uint32_t latest)
+static void read_entry(struct view *view, int sender, struct gossip_entry entry)
 {
-    const uint16_t *flags = view->flags;
-    uint32_t *pongs = view->pongs;
-    for (; entry < end; entry++) {
-        uint16_t own_flags = flags[entry->node];
-        if (entry->flags & TELLS_NEWS || own_flags & AWAITS_NEWS)
-            break;
-        /* A node's pong time for itself is never read, so it needs no exception. */
-        adopt_pong(&pongs[entry->node], entry->pong, own_flags, latest);
-    }
-    return entry;
+    bool has_news = entry.flags & TELLS_NEWS || view->flags[entry.node] & AWAITS_NEWS;
+    if (!has_news || read_news(view, sender, entry))
+        adopt_pong(view, entry.node, entry.pong);
 }
 
 void gossip_read(struct view *view, const struct message *message)
 {
-    uint32_t latest = latest_credible_pong(view);
-    const struct gossip_entry *entry = message->entries, *end = entry + message->entry_count;
-    for (; (entry = read_plain(view, entry, end, latest)) < end; entry++)
-        if (read_news(view, message->sender, *entry))
-            adopt_pong(&view->pongs[entry->node], entry->pong, view->flags[entry->node], latest);
+    if (!message->entry_count)
+        return;
+    int latest = pong_present_code(view, latest_credible_pong(view));
+    uint8_t *codes = view->codes;
+    uint32_t origin = view->node->pong_origin, self = view->self;
+    for (const struct gossip_entry *entry = message->entries, *end = entry + message->entry_count;
+         entry < end; entry++) {
+        uint8_t *code = &codes[entry->node];
+        /* Its code for itself is the highest, so that needs no exception. */
+        if (entry->flags & TELLS_NEWS || !(pong_code_is_plain(*code) | (entry->node == self)))
+            read_entry(view, message->sender, *entry);
+        else
+            adopt_code(code, pong_code_since(origin, entry->pong), latest);
+    }
 }

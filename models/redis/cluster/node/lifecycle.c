@@ -22,8 +22,8 @@ static void settle_record(struct view *view, int peer, int shard)
     if (peer != view->self) {
         membership_add(view, peer, 0);
         view->flags[peer] &= ~PEER_UNLINKED;
-        view->pongs[peer] = pong_stamp(
-            view->now_ms - random_below(&cluster->random, view->config->ping_interval_ms));
+        int64_t age_ms = (int64_t)random_below(&cluster->random, view->config->ping_interval_ms);
+        pong_set(view, peer, pong_stamp(view->now_ms - age_ms));
         record->socket = tcp_establish(cluster->world, view->self, peer, CHANNEL_BUS);
     }
     record->config_epoch = peer + 1;
@@ -65,6 +65,9 @@ void lifecycle_settle(struct cluster *cluster, const int *shard_of_host)
     for (int host = cluster->settings->shards; host < cluster->host_count; host++)
         if (shard_of_host[host] != NOBODY)
             server_settle(&cluster->servers, host, shard_of_host[host]);
+    /* The claims on single slots that resharding moves are not followed. */
+    for (int host = 0; host < cluster->host_count && !cluster->claim_words; host++)
+        cluster->untouched_shards[host] = (int16_t)shard_of_host[host];
 }
 
 static void crash(struct view *view)
@@ -85,7 +88,7 @@ static void reload_record(struct view *view, int peer)
     const struct peer *saved = &view->peers[peer];
     view->flags[peer] &= ~(PEER_BANNED | PEER_OWED_MEET | PEER_SEES_PRIMARY_FAILED);
     view->node->process.pfail_count += (view->flags[peer] & PEER_PFAIL) != 0;
-    view->pongs[peer] = pong_stamp(view->now_ms);
+    pong_set(view, peer, pong_stamp(view->now_ms));
     view->peers[peer] = (struct peer){.ping_ms = view->now_ms,
                                       .fail_ms = view_calendar_ms(view),
                                       .config_epoch = saved->config_epoch,
@@ -147,6 +150,8 @@ static void restart(struct cluster *cluster, int host, enum comeback comeback)
 
 void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *event)
 {
+    if (event->host < (uint32_t)cluster->host_count)
+        cluster_touch(cluster, cluster->node_on_host[event->host]);
     if (event->change != CHANGE_NONE && event->host < (uint32_t)cluster->host_count) {
         struct view view = view_of(cluster, cluster->node_on_host[event->host]);
         if (event->change == CHANGE_PAUSED) {

@@ -12,8 +12,9 @@ enum { NEVER_HEARD_AGE_MS = 1000000000 };
 
 static void blank_record(struct view *view, int peer, uint16_t flags)
 {
+    view_touch(view, peer);
     view->flags[peer] = flags;
-    view->pongs[peer] = pong_stamp(view->now_ms - NEVER_HEARD_AGE_MS);
+    pong_set(view, peer, pong_stamp(view->now_ms - NEVER_HEARD_AGE_MS));
     view->peers[peer] = (struct peer){.primary = NOBODY, .shard = NOBODY};
 }
 
@@ -24,6 +25,7 @@ void membership_reset(struct view *view)
         .id = random_bits(&cluster->random), .host = view->node->host, .known_count = 1};
     for (int peer = 0; peer < cluster->node_count; peer++)
         blank_record(view, peer, peer == view->self ? PEER_SELF : PEER_STRANGER | PEER_UNLINKED);
+    pong_move_origin(view, pong_stamp(view->now_ms));
     for (int word = 0; word < cluster->claim_words; word++)
         slot_claims_of(cluster, view->self)[word] = 0;
     for (int shard = 0; shard < cluster->shard_count; shard++)
@@ -83,7 +85,7 @@ static void notify_of_meeting(const struct view *view, int peer)
 static void lose_address(struct view *view, int peer)
 {
     bus_close(view, peer);
-    view->flags[peer] |= PEER_NO_ADDRESS;
+    view_raise(view, peer, PEER_NO_ADDRESS);
     view_notify(view, (struct notice){.kind = NOTICE_ADDRESS_LOST, .peer = peer});
     if (view->config->rules->changed_id_fails && !(view->flags[peer] & PEER_FAIL))
         detection_declare_fail(view, peer, 1);

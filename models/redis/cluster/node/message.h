@@ -17,7 +17,7 @@ enum message_type {
 
 struct gossip_entry {
     uint16_t node;
-    uint16_t flags; /* The sender's enum peer_flag for it. */
+    uint16_t flags; /* The sender's enum peer_flag for it; may be 0 if it is plain. */
     union {
         uint32_t pong; /* See pong_time.h. */
         uint32_t ban_left_ms;

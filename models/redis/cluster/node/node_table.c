@@ -1,5 +1,7 @@
 #include "models/redis/cluster/node/node_table.h"
 
+#include <string.h>
+
 enum { LEAST_BUCKETS = 4, LEAST_NODES_TO_SHARE = 32 };
 
 /* Returns the number of buckets that are not empty. */
@@ -57,10 +59,40 @@ size_t node_table_sample_room(int node_count)
     return node_count < LEAST_NODES_TO_SHARE ? 0 : (size_t)node_count * (node_count + 2);
 }
 
-/* A sample's count comes first, and then its members. */
-static uint16_t *sample_at(const struct cluster *cluster, int64_t number)
+/* A row holds the sets of eight samples, a bit each. It has every member twice, so that any shift
+ * of it is in one piece. */
+static size_t set_row_length(int node_count)
 {
-    return cluster->samples + (size_t)(number % cluster->node_count) * (cluster->node_count + 2);
+    return node_count + row_length(node_count);
+}
+
+size_t node_table_set_room(int node_count)
+{
+    return node_count < LEAST_NODES_TO_SHARE ? 0
+                                             : (node_count / 8 + 1) * set_row_length(node_count);
+}
+
+/* A sample's count comes first, and then its members. */
+static uint16_t *sample_at(const struct cluster *cluster, uint32_t slot)
+{
+    return cluster->samples + (size_t)slot * (cluster->node_count + 2);
+}
+
+static uint8_t *set_row_at(const struct cluster *cluster, uint32_t slot)
+{
+    return cluster->sample_sets + slot / 8 * set_row_length(cluster->node_count);
+}
+
+static void fill_set(const struct cluster *cluster, uint32_t slot, int wanted)
+{
+    const uint16_t *sample = sample_at(cluster, slot);
+    uint8_t *row = set_row_at(cluster, slot), bit = 1 << slot % 8;
+    int node_count = cluster->node_count;
+    for (int member = 0; member < node_count; member++)
+        row[member] &= ~bit;
+    for (int i = 0; i < MIN(wanted, sample[0]); i++)
+        row[sample[1 + i]] |= bit;
+    memcpy(row + node_count, row, node_count);
 }
 
 static void draw_sample(const struct view *view, uint16_t *sample, int draws)
@@ -81,18 +113,23 @@ static void draw_sample(const struct view *view, uint16_t *sample, int draws)
     cluster->random = random;
 }
 
-struct gossip_sample node_table_draw(const struct view *view, int draws)
+struct gossip_sample node_table_draw(const struct view *view, int wanted, int draws)
 {
     struct shared_table *shared = &view->cluster->shared_table;
     struct table_place *place = &view->node->process.table;
     int64_t number = MAX(place->next_sample, shared->oldest_sample);
     place->next_sample = number + 1;
-    uint16_t *sample = sample_at(view->cluster, number);
+    int node_count = view->cluster->node_count;
+    uint32_t slot = (uint64_t)number % node_count;
+    uint16_t *sample = sample_at(view->cluster, slot);
     if (number == shared->samples_drawn) {
         draw_sample(view, sample, draws);
+        fill_set(view->cluster, slot, wanted);
         shared->samples_drawn++;
-        shared->oldest_sample =
-            MAX(shared->oldest_sample, shared->samples_drawn - view->cluster->node_count);
+        shared->oldest_sample = MAX(shared->oldest_sample, shared->samples_drawn - node_count);
     }
-    return (struct gossip_sample){sample + 1, sample[0]};
+    return (struct gossip_sample){
+        sample + 1,
+        sample[0],
+        {set_row_at(view->cluster, slot) + node_count - place->shift, 1 << slot % 8}};
 }

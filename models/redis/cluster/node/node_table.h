@@ -10,7 +10,7 @@
  * gave, in order. No node uses a sample twice, so its own messages are as independent as ever, and
  * its shift makes the sample a different set of nodes from the one that any other gets. */
 #pragma once
-#include "models/redis/cluster/node/state.h"
+#include "models/redis/cluster/node/pong_time.h"
 
 struct node_table {
     const uint16_t *members, *bucket_starts;
@@ -18,16 +18,18 @@ struct node_table {
 };
 
 void node_table_rebuild(const struct view *view);
-/* The length of cluster.samples. */
+/* The lengths of cluster.samples and cluster.sample_sets. */
 size_t node_table_sample_room(int node_count);
+size_t node_table_set_room(int node_count);
 
 /* Different nodes, as members of a table that have yet to be shifted. */
 struct gossip_sample {
     const uint16_t *members;
     int count;
+    struct peer_set first; /* Of node_table_draw: the first `wanted`, shifted already. */
 };
-/* The next sample of a node that shares its table. Every caller gives the same number of draws. */
-struct gossip_sample node_table_draw(const struct view *view, int draws);
+/* The next sample of a node that shares its table. Every caller gives the same numbers. */
+struct gossip_sample node_table_draw(const struct view *view, int wanted, int draws);
 
 static inline bool node_table_is_shared(const struct view *view)
 {

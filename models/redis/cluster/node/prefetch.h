@@ -24,16 +24,18 @@ G_ALWAYS_INLINE static inline void prefetch_for_header(const struct cluster *clu
         &cluster->shards[(size_t)recipient * cluster->shard_count + MAX(message->shard, 0)]);
 }
 
-/* Gossip touches most lines of a node's flags and pong times. */
-G_ALWAYS_INLINE static inline void prefetch_for_gossip(const struct view *view)
+/* Gossip touches most lines of a node's codes. */
+G_ALWAYS_INLINE static inline void prefetch_for_gossip(const struct cluster *cluster, int node)
 {
-    enum { PEERS_PER_LINE = CACHE_LINE_BYTES / sizeof *view->flags };
-    int node_count = view->cluster->node_count;
-    if (node_count < PREFETCH_LEAST_NODES)
+    if (cluster->node_count < PREFETCH_LEAST_NODES)
         return;
-    for (int peer = 0; peer < node_count; peer += PEERS_PER_LINE) {
-        __builtin_prefetch(&view->flags[peer]);
-        __builtin_prefetch(&view->pongs[peer]);
-        __builtin_prefetch(&view->pongs[peer + PEERS_PER_LINE / 2]);
-    }
+    const uint8_t *codes = cluster->codes + node * row_length(cluster->node_count);
+    for (int peer = 0; peer < cluster->node_count; peer += CACHE_LINE_BYTES)
+        __builtin_prefetch(&codes[peer]);
+}
+
+G_ALWAYS_INLINE static inline void prefetch_for_pong(const struct view *view, int peer)
+{
+    __builtin_prefetch(&view->flags[peer]);
+    __builtin_prefetch(&view->pongs[peer]);
 }

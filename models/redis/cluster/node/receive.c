@@ -40,6 +40,12 @@ static bool hear_header(struct view *view, const struct message *message, bool i
     return true;
 }
 
+static void note_pong(struct view *view, int peer)
+{
+    pong_set(view, peer, pong_stamp(view->now_ms));
+    tick_need_after(view, view->now_ms + view->config->ping_interval_ms);
+}
+
 /* R13 */
 static void hear_answer(struct view *view, int peer, int sender)
 {
@@ -48,8 +54,7 @@ static void hear_answer(struct view *view, int peer, int sender)
     if (peer != sender)
         return;
     view->flags[peer] &= ~(PEER_PINGED | PEER_OWED_MEET);
-    view->pongs[peer] = pong_stamp(view->now_ms);
-    tick_need_after(view, view->now_ms + view->config->ping_interval_ms);
+    note_pong(view, peer);
     if (view->flags[peer] & PEER_SUSPECTED)
         detection_reconsider(view, peer);
 }
@@ -104,6 +109,14 @@ void receive_prompt_message(struct view *view, const struct message *message)
         hear_gossip(view, message);
 }
 
+void receive_routine_message(struct view *view, const struct message *message)
+{
+    view->node->current_epoch = MAX(view->node->current_epoch, message->current_epoch);
+    if (message->type == MESSAGE_PONG)
+        note_pong(view, message->sender);
+    gossip_read(view, message);
+}
+
 static void hear_message(struct view *view, const struct world_event *event)
 {
     /* Whatever is sent in answer may move the pool, so the message is read from a copy. */
@@ -112,7 +125,7 @@ static void hear_message(struct view *view, const struct world_event *event)
     prefetch_for_header(cluster, pooled, view->self); /* In a burst, the sender asked too early. */
     /* The sender of a PING has not been idle for long when the PONG comes. */
     if (pooled->type == MESSAGE_PING)
-        prefetch_for_gossip(view);
+        prefetch_for_gossip(cluster, view->self);
     const struct message *message =
         memcpy(cluster->inbox, pooled, message_bytes(pooled->entry_count + cluster->claim_words));
     message_free(&cluster->messages, event->subject);

@@ -24,6 +24,7 @@ static bool knows_any_replica(const struct view *view)
 static void set_primary_of(struct view *view, int peer, int primary)
 {
     int former = view->peers[peer].primary;
+    view_touch(view, peer);
     view->peers[peer].primary = primary;
     if (former != NOBODY && !roles_has_replica(view, former))
         view->flags[former] &= ~PEER_WANTS_REPLICA;
@@ -36,11 +37,13 @@ void roles_set_owner(struct view *view, int shard, int owner)
 {
     int former = view->shards[shard].owner;
     if (former != NOBODY) {
+        view_touch(view, former);
         view->peers[former].shard = NOBODY;
         view->node->voter_count--;
     }
     view->shards[shard] = (struct shard_view){.owner = owner};
     if (owner != NOBODY) {
+        view_touch(view, owner);
         view->peers[owner].shard = shard;
         view->node->voter_count++;
         if (knows_any_replica(view))
@@ -126,6 +129,7 @@ void roles_promote(struct view *view, enum notice_reason reason, int votes)
 
 void roles_claim_highest_epoch(struct view *view)
 {
+    view_touch(view, view->self);
     uint32_t highest = view->node->current_epoch;
     for (int peer = 0; peer < view->cluster->node_count; peer++)
         highest = MAX(highest, view->peers[peer].config_epoch);
@@ -235,6 +239,7 @@ static void resolve_collision(struct view *view, const struct message *message)
         view_is_replica(view, view->self) ||
         view->node->id > view->cluster->nodes[message->sender].id)
         return;
+    view_touch(view, view->self);
     *own = ++view->node->current_epoch;
     view_notify(
         view, (struct notice){.kind = NOTICE_EPOCH_BUMPED, .peer = message->sender, .epoch = *own});

@@ -26,16 +26,10 @@ enum timer_kind {
     TIMER_TAKE_OVER
 };
 enum { MS_PER_S = 1000 };
-/* Searches of a row pass over this many at once, in vector registers. */
-enum { GLANCE_PEERS = 16 };
+/* A search of a row of codes passes over this many at once, in vector registers. */
+enum { GLANCE_PEERS = 32 };
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WITH_WIDE_VECTORS
-#endif
-
-/* Of the flags and the pong times. The spare flags say PEER_SELF, which no search is for. */
+/* Of the codes. The spare ones say CODE_UNWATCHED. */
 static inline size_t row_length(size_t node_count)
 {
     return (node_count + GLANCE_PEERS - 1) / GLANCE_PEERS * GLANCE_PEERS;
@@ -60,6 +54,10 @@ enum peer_flag {
 
     PEER_UNKNOWN = PEER_STRANGER | PEER_HANDSHAKE,
     PEER_SUSPECTED = PEER_PFAIL | PEER_FAIL,
+    /* Neither of these is plain; see pong_time.h. */
+    PEER_UNWATCHED = PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS,
+    PEER_EVENTFUL = PEER_HANDSHAKE | PEER_UNLINKED | PEER_REFUSED | PEER_PINGED | PEER_SUSPECTED |
+                    PEER_REPORTED,
 };
 
 /* A node's record of itself holds its own role, shard and config epoch. */
@@ -146,6 +144,7 @@ struct node {
     int host;
     int known_count, voter_count;
     uint32_t current_epoch, vote_epoch;
+    uint32_t pong_origin; /* See pong_time.h. */
     struct process process;
 };
 
@@ -193,10 +192,18 @@ struct cluster {
     uint64_t *claims;
     uint16_t *flags;
     uint16_t *members, *bucket_starts, *samples; /* See node_table.h. */
+    uint8_t *sample_sets;
+    uint8_t *codes;            /* See pong_time.h. */
+    int16_t *untouched_shards; /* For each node; see prompt_ping.h. */
 
     /* Scratch space, which carries nothing from one event to the next. */
     struct message *inbox;
-    uint16_t *watched, *pinged; /* See tick.c and prompt_ping.h. */
+    uint16_t *watched, *listed; /* Peers for a tick, and for a message. */
+    uint8_t *marks;             /* As long as a row of codes. */
+    struct pinged_peer {
+        uint16_t peer;
+        bool is_routine;
+    } * pinged; /* See prompt_ping.h. */
     int pinged_count;
     uint64_t
         *drawn_for; /* The number of the last message or sample that each node was drawn for. */
@@ -212,6 +219,7 @@ struct view {
     int64_t now_ms;
     uint16_t *flags;
     uint32_t *pongs;
+    uint8_t *codes;
     struct peer *peers;
     struct shard_view *shards;
     bool state_due, election_due; /* Work for before the node sleeps (R5). */
@@ -219,7 +227,7 @@ struct view {
 
 static inline struct view view_of(const struct cluster *cluster, int node)
 {
-    size_t row = node * row_length(cluster->node_count);
+    size_t row = (size_t)node * cluster->node_count;
     int64_t clock_ns = world_clock_ns(cluster->world, cluster->nodes[node].host);
     return (struct view){
         .cluster = (struct cluster *)cluster,
@@ -229,7 +237,8 @@ static inline struct view view_of(const struct cluster *cluster, int node)
         .now_ms = (uint64_t)(cluster->wall_origin_ns + clock_ns) / NS_PER_MS,
         .flags = cluster->flags + row,
         .pongs = cluster->pongs + row,
-        .peers = cluster->peers + (size_t)node * cluster->node_count,
+        .codes = cluster->codes + node * row_length(cluster->node_count),
+        .peers = cluster->peers + row,
         .shards = cluster->shards + (size_t)node * cluster->shard_count,
     };
 }
@@ -271,22 +280,6 @@ static inline int view_quorum(const struct view *view)
     return view->node->voter_count / 2 + 1;
 }
 
-/* The first peer from `peer` on that has any of the flags, or the number of nodes. */
-static inline int view_next_flagged(const struct view *view, int peer, uint16_t wanted)
-{
-    int node_count = view->cluster->node_count;
-    for (; peer + GLANCE_PEERS <= (int)row_length(node_count); peer += GLANCE_PEERS) {
-        uint16_t seen = 0;
-        for (int i = 0; i < GLANCE_PEERS; i++)
-            seen |= view->flags[peer + i];
-        if (seen & wanted)
-            break;
-    }
-    while (peer < node_count && !(view->flags[peer] & wanted))
-        peer++;
-    return MIN(peer, node_count);
-}
-
 static inline bool view_holds_writes(const struct view *view)
 {
     const struct process *process = &view->node->process;
@@ -309,4 +302,21 @@ static inline void view_changed(struct view *view)
 {
     view->state_due = true;
     view->node->process.migration_due = true;
+}
+
+/* Something has happened to a node, so its shard is no longer untouched; see prompt_ping.h. */
+static inline void cluster_touch(const struct cluster *cluster, int node)
+{
+    int16_t *shards = cluster->untouched_shards, shard = shards[node];
+    for (int other = 0; shard != NOBODY && other < cluster->node_count; other++)
+        if (shards[other] == shard)
+            shards[other] = NOBODY;
+}
+
+/* The node is changing its record of a peer, which may be itself. Once either of the two is
+ * touched, they read each other's headers. */
+static inline void view_touch(const struct view *view, int peer)
+{
+    if (view->cluster->untouched_shards[view->self] != NOBODY)
+        cluster_touch(view->cluster, peer);
 }

@@ -24,60 +24,6 @@ enum {
 
 static void run(struct view *view);
 
-/* The peers that a tick has to look at. The rest are idle: they have a link, and no ping out or
- * due. */
-struct watch_list {
-    const uint16_t *peers; /* In order. The next list overwrites them. */
-    int count;
-    int64_t next_ping_ms; /* None of the rest will be due before this. */
-};
-
-enum { NOT_IDLE = PEER_SELF | PEER_UNLINKED | PEER_REFUSED | PEER_PINGED | PEER_HANDSHAKE };
-
-enum { NEVER_WATCHED = PEER_SELF | PEER_STRANGER | PEER_NO_ADDRESS };
-/* Multiplying eight bytes of 0 or 1 by this gathers them as the bits of the highest. */
-#define BYTES_TO_BITS UINT64_C(0x0102040810204080)
-enum { HORIZON_MS = 2000 }; /* Some tick runs in every second, so a later deadline can wait. */
-
-/* Marks those of a run of peers that need a look. Returns the least lead over `due`, the stamp
- * before which a pong calls for a ping, among the rest. It has no branch, so it is vectorised. */
-static inline int32_t glance(const struct view *view, int first, uint32_t due, int32_t margin,
-                             uint8_t *restrict marks)
-{
-    const uint16_t *flags = view->flags + first;
-    const uint32_t *pongs = view->pongs + first;
-    for (int i = 0; i < GLANCE_PEERS; i++) {
-        int32_t lead = pong_stamp_lead(pongs[i], due);
-        int32_t is_due = (lead < 0) | ((flags[i] & NOT_IDLE) != 0);
-        marks[i] = is_due & !(flags[i] & NEVER_WATCHED);
-        margin = MIN(margin, (lead | -is_due) & INT32_MAX);
-    }
-    return margin;
-}
-
-WITH_WIDE_VECTORS static struct watch_list watch_list_of(const struct view *view)
-{
-    const struct cluster *cluster = view->cluster;
-    int64_t due_ms = view->now_ms - view->config->ping_interval_ms;
-    uint32_t due = pong_stamp(due_ms);
-    int32_t margin = pong_stamp(HORIZON_MS);
-    int count = 0;
-    for (int first = 0; first < cluster->node_count; first += GLANCE_PEERS) {
-        uint64_t words[GLANCE_PEERS / 8];
-        margin = glance(view, first, due, margin, (uint8_t *)words);
-        uint64_t bits = 0;
-        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-            bits |= GUINT64_FROM_LE(words[i]) * BYTES_TO_BITS >> 56 << 8 * i;
-        for (; bits; bits &= bits - 1) {
-            int peer = first + __builtin_ctzll(bits);
-            cluster->watched[count++] = peer;
-            __builtin_prefetch(&view->peers[peer]);
-        }
-    }
-    int64_t oldest_ms = pong_stamp_ms(due + margin, due_ms);
-    return (struct watch_list){cluster->watched, count, oldest_ms + view->config->ping_interval_ms};
-}
-
 static void arm(struct view *view, int64_t at_ns)
 {
     struct process *process = &view->node->process;
@@ -197,24 +143,22 @@ static int64_t throttle_deadline_ms(const struct view *view, int peer)
 }
 
 /* R4(a) */
-static void mend_links(struct view *view)
+static void mend_links(struct view *view, struct watch_list list)
 {
-    const uint16_t *flags = view->flags;
-    int node_count = view->cluster->node_count;
-    for (int peer = 0;
-         (peer = view_next_flagged(view, peer, PEER_UNLINKED | PEER_HANDSHAKE)) < node_count;
-         peer++) {
-        if (flags[peer] & (PEER_STRANGER | PEER_NO_ADDRESS))
+    for (int i = 0; i < list.count; i++) {
+        int peer = list.peers[i];
+        uint16_t flags = view_events(view, peer);
+        if (flags & PEER_UNWATCHED)
             continue;
-        if (flags[peer] & PEER_HANDSHAKE && view->now_ms > handshake_deadline_ms(view, peer))
+        if (flags & PEER_HANDSHAKE && view->now_ms > handshake_deadline_ms(view, peer))
             membership_remove(view, peer);
-        else if (flags[peer] & PEER_UNLINKED && view->now_ms > throttle_deadline_ms(view, peer))
+        else if (flags & PEER_UNLINKED && view->now_ms > throttle_deadline_ms(view, peer))
             bus_connect(view, peer);
     }
 }
 
-/* R9 */
-static void ping_at_random(struct view *view)
+/* R9: the peer to ping in any case, or NOBODY. */
+static int choose_at_random(struct view *view)
 {
     struct node_table table = node_table_of(view);
     int chosen = NOBODY;
@@ -223,13 +167,12 @@ static void ping_at_random(struct view *view)
     for (int draw = 0; draw < RANDOM_PING_DRAWS; draw++) {
         int peer = node_table_pick(&table, random_bits(&view->cluster->random));
         bool wasted =
-            view->flags[peer] & (PEER_SELF | PEER_HANDSHAKE | PEER_UNLINKED | PEER_PINGED);
-        int32_t age = wasted ? INT32_MIN : pong_stamp_lead(now, view->pongs[peer]);
+            view_events(view, peer) & (PEER_SELF | PEER_HANDSHAKE | PEER_UNLINKED | PEER_PINGED);
+        int32_t age = wasted ? INT32_MIN : pong_stamp_lead(now, pong_of(view, peer));
         chosen = age > oldest ? peer : chosen;
         oldest = MAX(oldest, age);
     }
-    if (chosen != NOBODY)
-        prompt_ping(view, chosen);
+    return chosen;
 }
 
 /* R15, R19. Returns the next deadline. */
@@ -251,36 +194,46 @@ static int64_t await_answer(struct view *view, int peer)
 }
 
 /* R4(c), R11. Returns the next deadline. */
-static int64_t watch_peer(struct view *view, int peer)
+static int64_t ping_if_due(struct view *view, int peer, bool is_chosen)
 {
-    const uint16_t *flags = &view->flags[peer];
-    if (*flags & PEER_HANDSHAKE)
+    uint16_t flags = view_events(view, peer);
+    if (flags & PEER_HANDSHAKE)
         return handshake_deadline_ms(view, peer);
-    int64_t overdue_ms =
-        pong_stamp_ms(view->pongs[peer], view->now_ms) + view->config->ping_interval_ms;
-    if (!(*flags & PEER_PINGED) && view->now_ms > overdue_ms)
-        prompt_ping(view, peer);
-    if (*flags & PEER_PINGED)
+    if (flags & PEER_PINGED)
         return await_answer(view, peer);
+    int64_t overdue_ms =
+        pong_stamp_ms(pong_of(view, peer), view->now_ms) + view->config->ping_interval_ms;
+    if (!(flags & PEER_UNLINKED) && (is_chosen || view->now_ms > overdue_ms))
+        return prompt_ping(view, peer) ? NO_DEADLINE : await_answer(view, peer);
     /* Throttled connects are spaced from the last, and only their ticks can ping. */
-    int64_t throttle_ms = view->peers[peer].socket ? 0 : throttle_deadline_ms(view, peer);
+    int64_t throttle_ms =
+        flags & (PEER_UNLINKED | PEER_REFUSED) ? throttle_deadline_ms(view, peer) : 0;
     return throttle_ms ? throttle_ms : overdue_ms;
 }
 
-/* Returns the earliest deadline. */
-static int64_t watch_peers(struct view *view)
+static int64_t watch_peer(struct view *view, int peer, bool is_chosen)
 {
-    struct watch_list list = watch_list_of(view);
-    int64_t deadline_ms = list.next_ping_ms;
-    for (int i = 0; i < list.count; i++) {
-        int peer = list.peers[i];
-        bool refused = view->flags[peer] & PEER_REFUSED;
-        int64_t peers_deadline_ms = watch_peer(view, peer);
-        deadline_ms = MIN(deadline_ms, peers_deadline_ms);
-        if (refused)
-            bus_link_lost(view, peer);
-    }
+    if (view->codes[peer] == CODE_WATCHED) /* It may be plain again. */
+        pong_set(view, peer, view->pongs[peer]);
+    if (view->codes[peer] == CODE_UNWATCHED)
+        return NO_DEADLINE;
+    bool refused = view_events(view, peer) & PEER_REFUSED;
+    int64_t deadline_ms = ping_if_due(view, peer, is_chosen);
+    if (refused)
+        bus_link_lost(view, peer);
     return deadline_ms;
+}
+
+/* Returns the earliest deadline. */
+static int64_t watch_peers(struct view *view, struct watch_list list, int chosen)
+{
+    int64_t deadline_ms = chosen == NOBODY ? NO_DEADLINE : watch_peer(view, chosen, true);
+    for (int i = 0; i < list.count; i++) {
+        int64_t peers_deadline_ms =
+            list.peers[i] == chosen ? NO_DEADLINE : watch_peer(view, list.peers[i], false);
+        deadline_ms = MIN(deadline_ms, peers_deadline_ms);
+    }
+    return MIN(deadline_ms, list.next_ping_ms);
 }
 
 /* Whether something is under way that every tick may advance. */
@@ -309,13 +262,14 @@ static void run(struct view *view)
     if (view_server(view)->stop_stage == STOP_DONE)
         return;
     process->pfails_to_gossip = process->pfail_count;
-    mend_links(view);
-    int ticks_into_second = process->tick_number % TICKS_PER_SECOND;
+    struct watch_list list = pong_watch_list(view);
+    mend_links(view, list);
+    int ticks_into_second = process->tick_number % TICKS_PER_SECOND, chosen = NOBODY;
     if (!ticks_into_second) {
         server_each_second(&view->cluster->servers, view->node->host, tick_write_access(view));
-        ping_at_random(view);
+        chosen = choose_at_random(view);
     }
-    int64_t deadline_ms = watch_peers(view);
+    int64_t deadline_ms = watch_peers(view, list, chosen);
     prompt_ping_send_all(view);
     if (process->manual.ends_ms)
         manual_failover_tick(view);

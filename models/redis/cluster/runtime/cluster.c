@@ -7,6 +7,7 @@
 #include "models/redis/cluster/node/manual_failover.h"
 #include "models/redis/cluster/node/membership.h"
 #include "models/redis/cluster/node/node_table.h"
+#include "models/redis/cluster/node/pong_time.h"
 #include "models/redis/cluster/node/receive.h"
 #include "models/redis/cluster/node/roles.h"
 #include "models/redis/cluster/node/saving.h"
@@ -30,7 +31,7 @@ enum {
 
 enum { PINGS_TO_FALL_INTO_STEP = 45, MANY_HOSTS_OUT_OF_STEP = 100 };
 
-enum { BYTES_PER_NODE_PAIR = 84, BYTES_PER_LINK = 40, BYTES_PER_PAIR_AND_SUSPECT = 5 };
+enum { BYTES_PER_NODE_PAIR = 85, BYTES_PER_LINK = 40, BYTES_PER_PAIR_AND_SUSPECT = 5 };
 
 static int64_t ping_interval_ms(const struct redis_settings *settings)
 {
@@ -112,14 +113,17 @@ static void allocate_block(struct cluster *cluster)
     size_t shards = reserve(cluster, count * cluster->shard_count, sizeof *cluster->shards);
     size_t nodes = reserve(cluster, count, sizeof *cluster->nodes);
     size_t histories = reserve(cluster, count, sizeof *cluster->histories);
-    size_t pongs = reserve(cluster, count * row_length(count), sizeof *cluster->pongs);
+    size_t pongs = reserve(cluster, count * count, sizeof *cluster->pongs);
     size_t hosts = reserve(cluster, cluster->host_count, sizeof *cluster->node_on_host);
     size_t primaries = reserve(cluster, cluster->shard_count, sizeof *cluster->reshard_primaries);
     size_t claims = reserve(cluster, count * cluster->claim_words, sizeof *cluster->claims);
-    size_t flags = reserve(cluster, count * row_length(count), sizeof *cluster->flags);
+    size_t flags = reserve(cluster, count * count, sizeof *cluster->flags);
+    size_t codes = reserve(cluster, count * row_length(count), sizeof *cluster->codes);
     size_t members = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->members);
     size_t starts = reserve(cluster, (count + 1) * (count + 1), sizeof *cluster->bucket_starts);
     size_t samples = reserve(cluster, node_table_sample_room(count), sizeof *cluster->samples);
+    size_t sets = reserve(cluster, node_table_set_room(count), sizeof *cluster->sample_sets);
+    size_t untouched = reserve(cluster, count, sizeof *cluster->untouched_shards);
     char *block = cluster->block = aligned_grow(NULL, 0, cluster->block_bytes);
     memset(block, 0, cluster->block_bytes);
     cluster->peers = (struct peer *)(block + peers);
@@ -131,11 +135,12 @@ static void allocate_block(struct cluster *cluster)
     cluster->reshard_primaries = (int32_t *)(block + primaries);
     cluster->claims = (uint64_t *)(block + claims);
     cluster->flags = (uint16_t *)(block + flags);
-    for (size_t i = 0; i < count * row_length(count); i++)
-        cluster->flags[i] = PEER_SELF;
+    cluster->codes = memset(block + codes, CODE_UNWATCHED, count * row_length(count));
     cluster->members = (uint16_t *)(block + members);
     cluster->bucket_starts = (uint16_t *)(block + starts);
     cluster->samples = (uint16_t *)(block + samples);
+    cluster->sample_sets = (uint8_t *)(block + sets);
+    cluster->untouched_shards = memset(block + untouched, NOBODY, count * sizeof(int16_t));
 }
 
 static void announce(void *cluster, int host, enum server_news news)
@@ -173,7 +178,9 @@ struct cluster *cluster_new(const struct redis_settings *settings, struct world 
         .report_tables = g_new0(struct report_table, node_count),
         .inbox = g_malloc(message_bytes(most_entries)),
         .watched = g_new(uint16_t, node_count),
-        .pinged = g_new(uint16_t, node_count),
+        .pinged = g_new(struct pinged_peer, node_count),
+        .listed = g_new(uint16_t, node_count),
+        .marks = aligned_grow(NULL, 0, row_length(node_count)),
         .drawn_for = g_new0(uint64_t, node_count),
     };
     message_store_init(&cluster->messages, most_entries);
@@ -205,10 +212,12 @@ void cluster_free(struct cluster *cluster)
         report_table_free(&cluster->report_tables[node]);
     g_free(cluster->report_tables);
     servers_clear(&cluster->servers);
-    free(cluster->block);
+    aligned_recycle(cluster->block, cluster->block_bytes);
     g_free(cluster->inbox);
     g_free(cluster->watched);
     g_free(cluster->pinged);
+    g_free(cluster->listed);
+    free(cluster->marks);
     g_free(cluster->drawn_for);
     g_free(cluster);
 }

@@ -50,7 +50,7 @@ static double mean_pong_age_s(const struct rig *rig)
         struct view view = view_of(rig->cluster, node);
         for (int peer = 0; peer < rig->hosts; peer++)
             if (peer != node)
-                sum_ms += (double)(view.now_ms - pong_stamp_ms(view.pongs[peer], view.now_ms));
+                sum_ms += (double)(view.now_ms - pong_stamp_ms(pong_of(&view, peer), view.now_ms));
     }
     return sum_ms / MS_PER_S / rig->hosts / (rig->hosts - 1);
 }
