@@ -360,8 +360,10 @@ static double planned_work_s(const struct revision *revision, bool exploring)
     if (revision->setup->run->duration_ns)
         return FEWEST_SAMPLES * sample_s;
     double fewest_s = fmin(FEWEST_SAMPLES, 2 / pow(revision->found.concentration, 2)) * sample_s;
+    /* A rough study has a short pilot run, which may well overstate its need. */
+    double roughness = fmax(1, revision->setup->run->precision / USUAL_PRECISION);
     return CLAMP(revision->found.needed_work_s / STUDY_EPISODES / revision->trunks, fewest_s,
-                 MOST_SAMPLES * sample_s);
+                 fmax(FEWEST_SAMPLES, MOST_SAMPLES / roughness) * sample_s);
 }
 
 /* What the precision seems to need, or all that the settings allow. */

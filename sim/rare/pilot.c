@@ -12,7 +12,6 @@
 /* A metric whose relative deviation is above this may be out of reach, so it gets no more of the
  * work than one that has this. */
 #define MOST_DEVIATION 3.0
-#define USUAL_PRECISION 0.05
 /* How much likelier a surprise is taken to be with each class of danger. */
 #define RISK_PER_CLASS 3
 /* Of a metric: the most that the surprises of one cell are expected to add. */

@@ -3,6 +3,7 @@
 #pragma once
 #include "sim/rare/strata.h"
 
+#define USUAL_PRECISION 0.05
 enum { STRATUM_CELLS = 2 * DANGER_CLASSES };
 
 /* A cell's place within its stratum. See schedule_boost. */

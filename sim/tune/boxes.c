@@ -216,6 +216,17 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
     return true;
 }
 
+/* Whether a limit seems far exceeded at `near`, and is less so somewhere in a direction from it. */
+static bool has_left_limit(const struct rounds *rounds, const struct candidate *near, int direction)
+{
+    for (const struct candidate *far = near; (far = neighbour(rounds, far, 0, direction));)
+        for (int i = 0; i < rounds->question->limit_count; i++)
+            if (candidate_reading(rounds, near, i).value >
+                fmax(HOPELESS_STRAIN, candidate_reading(rounds, far, i).high))
+                return true;
+    return false;
+}
+
 /* Whether a curve has already left a limit behind on its way to a candidate. Other fits of the
  * measurements may not have, so with those it is followed to its end. */
 static bool lies_past_hope(const struct rounds *rounds, const struct candidate *candidate)
@@ -224,13 +235,9 @@ static bool lies_past_hope(const struct rounds *rounds, const struct candidate *
         return false;
     for (int direction = -1; direction <= 1; direction += 2) {
         const struct candidate *near = neighbour(rounds, candidate, 0, direction);
-        const struct candidate *far = near ? neighbour(rounds, near, 0, direction) : NULL;
-        for (int i = 0; far && !neighbour(rounds, candidate, 0, -direction) &&
-                        i < rounds->question->limit_count;
-             i++)
-            if (candidate_reading(rounds, near, i).low >
-                fmax(HOPELESS_STRAIN, candidate_reading(rounds, far, i).high))
-                return true;
+        if (near && !neighbour(rounds, candidate, 0, -direction) &&
+            has_left_limit(rounds, near, direction))
+            return true;
     }
     return false;
 }

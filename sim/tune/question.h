@@ -6,6 +6,7 @@
 #include "sim/scenario/scenario.h"
 #include "sim/settings/path.h"
 
+#define SCREENING_PRECISION 0.2
 enum { MOST_DIMENSIONS = 8, MOST_LIMITS = 16, MOST_CHOICES = 10000 };
 
 struct choice {
@@ -81,3 +82,9 @@ static inline double dimension_number(const struct dimension *dimension, int ind
 int dimension_find(const struct dimension *dimension, const json_t *coordinate); /* Or -1. */
 /* The first choice of an ordered dimension that is at least this, or else the last. */
 int dimension_at_least(const struct dimension *dimension, double number);
+
+/* Whether the precision is no finer than that with which any search screens its candidates. */
+static inline bool question_is_rough(const struct question *question)
+{
+    return question->point->run.precision >= SCREENING_PRECISION;
+}

@@ -1,9 +1,14 @@
 #include "sim/tune/ranking.h"
 
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* A rough estimate of a strain is seldom too high by more than this. */
 #define WORTH_A_LOOK 1.15
+/* A trend is trusted if it rests on so many values, and chance would seldom give it. */
+enum { LEAST_TREND_VALUES = 5 };
+#define TREND_CHANCE 0.05
 
 struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
                                  int i)
@@ -42,12 +47,21 @@ static bool is_contender(const struct candidate *candidate)
     return candidate->choosing.level && !candidate->is_outside;
 }
 
+static bool may_be_proved(const struct rounds *rounds, const struct candidate *candidate)
+{
+    return is_contender(candidate) && rounds_can_raise(rounds, candidate_evidence(candidate)) &&
+           all_strains(rounds, candidate, strain_is_likely);
+}
+
+/* One that precise samples have left unproven stands aside, since another may be just as good. That
+ * cannot be so where the least cost is sought. */
 static bool seems_to_hold(const struct rounds *rounds, const struct candidate *candidate)
 {
     struct evidence evidence = candidate_evidence(candidate);
-    return is_contender(candidate) && (limits_hold(rounds->question, evidence.point) ||
-                                       (rounds_can_raise(rounds, evidence) &&
-                                        all_strains(rounds, candidate, strain_is_likely)));
+    bool stands_aside =
+        evidence.level >= LEVEL_PRECISE && !candidate->is_pursued && !rounds->question->by_cost;
+    return (is_contender(candidate) && limits_hold(rounds->question, evidence.point)) ||
+           (!stands_aside && may_be_proved(rounds, candidate));
 }
 
 struct merit candidate_merit(const struct rounds *rounds, const struct candidate *candidate)
@@ -172,6 +186,18 @@ struct candidate *ranking_nearest(const struct rounds *rounds)
     return nearest;
 }
 
+bool ranking_pursue(const struct rounds *rounds, const struct candidate *leader)
+{
+    bool found = false;
+    for (guint i = 0; i < rounds->candidates->len; i++) {
+        struct candidate *rival = rounds->candidates->pdata[i];
+        if (may_be_proved(rounds, rival) && !seems_to_hold(rounds, rival) &&
+            merit_edge(rounds, candidate_merit(rounds, rival), leader) == EDGE_REAL)
+            found = rival->is_pursued = true;
+    }
+    return found;
+}
+
 static void add_open(const struct rounds *rounds, struct candidate *candidate, GPtrArray *open)
 {
     if (rounds_can_raise(rounds, candidate->choosing) && !g_ptr_array_find(open, candidate, NULL))
@@ -198,21 +224,72 @@ static void compare_objectives(const struct rounds *rounds, struct candidate *le
         add_open(rounds, was_flattered || above >= below ? leader : rival, open);
 }
 
+/* 1 if the objective clearly rises along a curve, -1 if it falls, and else 0. It goes by Spearman's
+ * rank correlation, which pools the values that are each too rough to tell apart. */
+static int objective_trend(const struct rounds *rounds)
+{
+    size_t room = rounds->candidates->len, count = 0;
+    g_autofree double *places = g_new(double, 4 * room);
+    double *objectives = places + room;
+    for (guint i = 0; i < room && question_is_curve(rounds->question); i++) {
+        const struct candidate *candidate = rounds->candidates->pdata[i];
+        if (!is_contender(candidate))
+            continue;
+        places[count] = candidate->place.at[0];
+        objectives[count++] = candidate_merit(rounds, candidate).objective;
+    }
+    if (count < LEAST_TREND_VALUES)
+        return 0;
+    double correlation = gsl_stats_spearman(places, 1, objectives, 1, count, objectives + room);
+    double student = gsl_cdf_tdist_Qinv(TREND_CHANCE, (double)count - 2);
+    double least = student / sqrt((double)count - 2 + student * student);
+    return (correlation > least) - (correlation < -least);
+}
+
+/* Whether a value on a curve lies past another that strains the limits less, and yet does not hold.
+ */
+static bool lies_past_failure(const struct rounds *rounds, const struct candidate *rival,
+                              const struct candidate *leader)
+{
+    const struct question *question = rounds->question;
+    for (guint i = 0; leader && question_is_curve(question) && i < rounds->candidates->len; i++) {
+        const struct candidate *other = rounds->candidates->pdata[i];
+        int place = other->place.at[0];
+        if (is_contender(other) &&
+            (place - rival->place.at[0]) * (leader->place.at[0] - place) > 0 &&
+            !seems_to_hold(rounds, other) &&
+            worst_strain(question, candidate_evidence(other).point) <
+                worst_strain(question, candidate_evidence(rival).point))
+            return true;
+    }
+    return false;
+}
+
 void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArray *open)
 {
     const struct question *question = rounds->question;
+    int trend = objective_trend(rounds);
     for (guint i = 0; i < rounds->candidates->len; i++) {
         struct candidate *rival = rounds->candidates->pdata[i];
         if (!is_contender(rival) || !all_strains(rounds, rival, strain_is_possible))
             continue;
         bool holds = seems_to_hold(rounds, rival);
         enum edge edge = merit_edge(rounds, candidate_merit(rounds, rival), leader);
-        /* A tie is worth one closer look, and so is a leader that is close to a limit. */
-        bool deserves_look = rival->choosing.level < LEVEL_CLOSER &&
+        bool is_uphill = leader && trend * (rival->place.at[0] - leader->place.at[0]) > 0;
+        if (holds ? is_uphill && edge == EDGE_NONE : lies_past_failure(rounds, rival, leader))
+            continue;
+        /* A tie is worth one closer look, and so is a leader that is close to a limit. In a rough
+         * search that would cost as much as confirming it. */
+        bool deserves_look = rival->choosing.level < LEVEL_CLOSER && !question_is_rough(question) &&
                              (rival == leader || edge == EDGE_SLIGHT) &&
                              !limits_hold(question, rival->choosing.point) &&
                              worst_strain(question, rival->choosing.point) < WORTH_A_LOOK;
-        if (!rival->fresh.level && (deserves_look || (edge == EDGE_REAL && !holds)))
+        bool would_win = edge == EDGE_REAL && !holds;
+        /* Its edge may be the noise of a leader that has had fewer samples. */
+        if (would_win && leader && !question->by_cost &&
+            leader->choosing.level < rival->choosing.level)
+            add_open(rounds, leader, open);
+        else if (!rival->fresh.level && (deserves_look || would_win))
             add_open(rounds, rival, open);
         else if (holds && rival != leader && !question->by_cost)
             compare_objectives(rounds, leader, rival, open);

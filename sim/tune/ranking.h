@@ -29,5 +29,8 @@ enum edge merit_edge(const struct rounds *rounds, struct merit merit,
 struct candidate *ranking_leader(const struct rounds *rounds);
 /* The one that strains them least; NULL if none has been simulated. */
 struct candidate *ranking_nearest(const struct rounds *rounds);
+/* Brings back those that stood aside unproven, if they are really better than the leader. Returns
+ * whether there are any. */
+bool ranking_pursue(const struct rounds *rounds, const struct candidate *leader);
 /* Adds those whose next level of samples could change the decision. */
 void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArray *open);

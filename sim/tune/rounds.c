@@ -13,11 +13,14 @@
 /* At a finer precision, a batch may do this much more. */
 #define GROWTH_OF_BATCHES 2
 
-/* Each level may do four times the batches of the one before. */
+/* A level aims at a multiple of the search's precision. Each may do four times the batches of the
+ * one before. */
 static const struct {
     double least_precision, share_of_precision;
     int64_t batches;
-} levels[LEVEL_COUNT] = {{0}, {0.2, 2, 4}, {0.1, 1, 16}, {0, 1, 64}, {0, 0.5, 256}, {0, 0.5, 1024}};
+} levels[LEVEL_COUNT] = {
+    {0}, {SCREENING_PRECISION, 2, 4}, {0.1, 1, 16}, {0, 1, 64}, {0, 0.5, 256}, {0, 0.5, 1024}};
+#define ROUGHEST_PRECISION 0.4
 
 struct reading reading_of(const struct question *question, const struct result_point *point, int i)
 {
@@ -260,12 +263,15 @@ static void add_goals(GPtrArray *overrides, const struct question *question,
 static int64_t most_batches(const struct question *question, int level)
 {
     const struct run_settings *run = &question->point->run;
-    int64_t batches =
-        levels[level > LEVEL_CLOSER && run->precision >= levels[LEVEL_SCREEN].least_precision
-                   ? level - 1
-                   : level]
-            .batches;
+    int64_t batches = levels[level - (level > LEVEL_CLOSER && question_is_rough(question))].batches;
     return MIN(run->max_batches ? run->max_batches : batches, batches);
+}
+
+static double precision_of(const struct run_settings *run, int level)
+{
+    return fmax(levels[level].least_precision,
+                fmin(levels[level].share_of_precision * run->precision,
+                     fmax(run->precision, ROUGHEST_PRECISION)));
 }
 
 static GPtrArray *overrides_for(const struct rounds *rounds, struct candidate *const *candidates,
@@ -278,11 +284,7 @@ static GPtrArray *overrides_for(const struct rounds *rounds, struct candidate *c
     if (!order.is_final)
         g_ptr_array_add(overrides, g_strdup("expect=null"));
     add_goals(overrides, question, candidates, count, order);
-    g_ptr_array_add(overrides, g_strdup_printf("run.precision=%g",
-                                               fmax(levels[order.level].least_precision,
-                                                    fmin(levels[order.level].share_of_precision *
-                                                             run->precision,
-                                                         MAX(run->precision, 0.4)))));
+    g_ptr_array_add(overrides, g_strdup_printf("run.precision=%g", precision_of(run, order.level)));
     g_ptr_array_add(overrides, g_strdup_printf("run.max-batches=%" G_GINT64_FORMAT,
                                                most_batches(question, order.level)));
     if (order.fresh)

@@ -36,6 +36,7 @@ struct candidate {
     char *objection;     /* Why it is invalid; or NULL. */
     char *preset;        /* Its client's; or NULL. */
     double cost;         /* 0 without prices. */
+    bool is_pursued;     /* It is worth more than the precision's samples to prove its limits. */
     struct evidence choosing, fresh;
 };
 

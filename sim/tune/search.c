@@ -5,7 +5,8 @@
 #include "sim/tune/boxes.h"
 
 /* New candidates come in waves, the cheapest first, since a leader makes dearer ones needless. A
- * curve goes outward from today's value, by one step to each side. */
+ * curve goes outward from today's value, by a step at a time and first upward, where a timeout is
+ * cheap to simulate. */
 enum { MOST_IN_WAVE = 64, FRONTIER_EXTRAS = 6 };
 #define WAVE_COST_RATIO 1.3
 #define STRESS_STEP 1.4
@@ -18,8 +19,10 @@ static int steps_from_today(const struct rounds *rounds, const struct candidate 
 
 static double wave_order(const struct rounds *rounds, const struct candidate *candidate)
 {
-    return question_is_curve(rounds->question) ? abs(steps_from_today(rounds, candidate))
-                                               : candidate->cost;
+    if (!question_is_curve(rounds->question))
+        return candidate->cost;
+    int steps = steps_from_today(rounds, candidate);
+    return steps >= 0 ? steps : (double)rounds->question->dimensions->choices->len - steps;
 }
 
 static int compare_in_wave(const void *one, const void *other, void *rounds)
@@ -68,6 +71,8 @@ static bool race(struct rounds *rounds, GArray *boxes, struct candidate **leader
         ranking_open(rounds, best, wanted);
         if (wanted->len)
             sound = raise_roughest(rounds, wanted);
+        else if (ranking_pursue(rounds, best))
+            continue;
         else if (!best || (best->fresh.level && limits_hold(rounds->question, best->fresh.point)))
             return true;
         else
@@ -149,26 +154,26 @@ struct candidate *search_best(struct rounds *rounds)
                : NULL;
 }
 
-/* Of the worst strain at the winner, on log scales; NAN unless a value a step or two away shows it.
- */
+/* Of the worst strain at the winner, on log scales; NAN unless a value within three steps shows it.
+ * The furthest has the least noise. */
 static double slope_at(const struct rounds *rounds, const struct candidate *winner)
 {
     const struct question *question = rounds->question;
-    double nearest = 3 * log(STRESS_STEP), slope = NAN;
+    double furthest = log(STRESS_STEP) / 2, slope = NAN;
     for (guint i = 0; i < rounds->candidates->len; i++) {
         const struct candidate *other = rounds->candidates->pdata[i];
         if (other->is_outside || !other->choosing.level)
             continue;
         double run = log(dimension_number(question->dimensions, other->place.at[0]) /
                          dimension_number(question->dimensions, winner->place.at[0]));
-        if (fabs(run) > log(STRESS_STEP) / 2 && fabs(run) < nearest) {
-            nearest = fabs(run);
-            slope = log(worst_strain(question, other->choosing.point) /
-                        worst_strain(question, winner->fresh.point)) /
-                    run;
+        double rise = log(worst_strain(question, other->choosing.point) /
+                          worst_strain(question, winner->fresh.point));
+        if (fabs(run) > furthest && fabs(run) < 3 * log(STRESS_STEP) && isfinite(rise)) {
+            furthest = fabs(run);
+            slope = rise / run;
         }
     }
-    return slope < 0 && isfinite(slope) ? slope : NAN;
+    return slope < 0 ? slope : NAN;
 }
 
 /* The worst, with the margin that a precise run would need, or halfway up a rough interval. */
@@ -179,14 +184,17 @@ static double cautious_strain(const struct question *question, const struct resu
                 isfinite(strain.high) ? sqrt(strain.value * strain.high) : 0);
 }
 
-/* Steps from the guess until the limits change sides, or are within half a step of it by the slope
+/* Steps from the guess until the limits change sides, or are within a step of it by the slope
  * of the unstressed curve. Between values, the strain is taken to follow a power law. */
 double search_under_stress(struct rounds *rounds, const struct candidate *winner,
                            const char *override, double guess)
 {
     const struct dimension *dimension = rounds->question->dimensions;
     double lowest = dimension_number(dimension, winner->place.at[0]);
-    double number = lowest * guess, last_number = NAN, last_gauge = NAN;
+    double slope = slope_at(rounds, winner), last_number = NAN, last_gauge = NAN;
+    /* The guess is relative to the value at which the limits begin to hold without the stress. */
+    double slack = exp(-log(cautious_strain(rounds->question, winner->fresh.point)) / slope);
+    double number = lowest * guess * fmax(fmin(slack, 1), 1 / STRESS_STEP);
     for (;;) {
         struct place place = {{dimension_at_least(dimension, fmax(number, lowest))}};
         struct candidate *candidate = rounds_candidate(rounds, place);
@@ -198,8 +206,8 @@ double search_under_stress(struct rounds *rounds, const struct candidate *winner
                         (struct round_order){LEVEL_SCREEN, .override = override}, &evidence))
             return NAN;
         double gauge = log(cautious_strain(rounds->question, evidence.point));
-        double ratio = exp(-gauge / slope_at(rounds, winner));
-        if (fabs(log(ratio)) < log(STRESS_STEP) / 2 &&
+        double ratio = exp(-gauge / slope);
+        if (fabs(log(ratio)) < log(STRESS_STEP) &&
             number * ratio <= dimension_number(dimension, (int)dimension->choices->len - 1))
             return dimension_number(dimension,
                                     dimension_at_least(dimension, fmax(number * ratio, lowest)));

@@ -115,7 +115,7 @@ static bool try_worse_stalls(struct advice *advice)
         const char *setting, *words, *member;
         double factor, guess;
     } kinds[] = {
-        {"length", "twice as long", "stalls_twice_as_long_ms", given->stall_length, 2.1},
+        {"length", "twice as long", "stalls_twice_as_long_ms", given->stall_length, 2},
         {"rate", "twice as frequent", "stalls_twice_as_frequent_ms", given->stall_rate, 1.2}};
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
