@@ -1,7 +1,5 @@
 #include "models/redis/cluster/node/pong_time.h"
 
-#include <string.h>
-
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
 #define WITH_WIDE_VECTORS __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #elif defined(__x86_64__) && defined(__GLIBC__)
@@ -12,7 +10,9 @@
 
 /* Two seconds. Some tick runs in every second, so a deadline beyond that need not be exact. */
 enum { HORIZON_CODES = 4 };
-enum { ORIGIN_STEP_S = 32 };
+enum { ORIGIN_STEP_S = 32, GLANCE_WORDS = GLANCE_PEERS / sizeof(uint64_t) };
+/* Multiplying eight bytes of 0 or 1 by this gathers them as the bits of the highest. */
+#define BYTES_TO_BITS UINT64_C(0x0102040810204080)
 
 /* Origins are round, so that nodes whose clocks agree have the same one. It leaves a second to
  * spare, since gossip asks about a time that is a little ahead. */
@@ -33,20 +33,21 @@ void pong_move_origin(const struct view *view, uint32_t present)
     view->node->pong_origin = origin;
 }
 
-/* Lists the peers whose byte in a row has a value, and returns how many. */
-static int list_peers(const struct cluster *cluster, const uint8_t *row, uint8_t value,
-                      uint16_t *peers)
+/* Lists the peers whose mark is 1 rather than 0, and returns how many. */
+static int list_marked(const struct cluster *cluster, uint16_t *peers)
 {
-    const uint8_t *end = row + cluster->node_count;
+    const uint64_t *words = (const uint64_t *)cluster->marks;
     int count = 0;
-    for (const uint8_t *at = row; (at = memchr(at, value, end - at)); at++)
-        peers[count++] = at - row;
+    for (int first = 0; first < cluster->node_count; first += GLANCE_PEERS, words += GLANCE_WORDS) {
+        uint64_t any = 0, bits = 0;
+        for (int i = 0; i < GLANCE_WORDS; i++)
+            any |= words[i];
+        for (int i = 0; any && i < GLANCE_WORDS; i++)
+            bits |= GUINT64_FROM_LE(words[i]) * BYTES_TO_BITS >> 56 << 8 * i;
+        for (; bits; bits &= bits - 1)
+            peers[count++] = first + __builtin_ctzll(bits);
+    }
     return count;
-}
-
-int pong_list_watched(const struct view *view, uint16_t *peers)
-{
-    return list_peers(view->cluster, view->codes, CODE_WATCHED, peers);
 }
 
 struct due_marks {
@@ -79,8 +80,15 @@ struct watch_list pong_watch_list(const struct view *view)
     struct due_marks marked = mark_due(view->codes, row_length(cluster->node_count), MAX(due, 0),
                                        MAX(due + HORIZON_CODES, 0), cluster->marks);
     return (struct watch_list){
-        cluster->watched, marked.any ? list_peers(cluster, cluster->marks, 1, cluster->watched) : 0,
+        cluster->watched, marked.any ? list_marked(cluster, cluster->watched) : 0,
         pong_stamp_ms(pong_code_stamp(origin, marked.least_other), view->now_ms) + interval_ms};
+}
+
+int pong_list_watched(const struct view *view, uint16_t *peers)
+{
+    const struct cluster *cluster = view->cluster;
+    mark_due(view->codes, row_length(cluster->node_count), CODE_WATCHED, 0, cluster->marks);
+    return list_marked(cluster, peers);
 }
 
 /* Returns whether it marked any peer. This too is vectorised. */
@@ -94,7 +102,7 @@ WITH_WIDE_VECTORS static bool raise_codes(uint8_t *restrict own, const uint8_t *
         uint8_t is_special = -(MIN((uint8_t)(told[i] + 1), (uint8_t)(own[i] + 1)) <= 1);
         heard &= ~(is_out | is_special) & -(heard <= latest);
         own[i] = MAX(own[i], heard);
-        marks[i] = is_special & ~is_out;
+        marks[i] = is_special & ~is_out & 1;
         any |= marks[i];
     }
     return any;
@@ -106,6 +114,6 @@ int pong_pass_codes(const struct view *sender, const struct view *reader, struct
     const struct cluster *cluster = sender->cluster;
     return raise_codes(reader->codes, sender->codes, row_length(cluster->node_count), set.bytes,
                        set.bit, latest, cluster->marks)
-               ? list_peers(cluster, cluster->marks, UINT8_MAX, others)
+               ? list_marked(cluster, others)
                : 0;
 }

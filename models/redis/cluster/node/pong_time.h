@@ -14,6 +14,8 @@
 enum { STAMP_MS_BITS = 10, STAMP_MS_MASK = (1 << STAMP_MS_BITS) - 1 };
 /* The codes of the peers that are not plain, which a tick looks at always and never. */
 enum { CODE_WATCHED = 0, CODE_UNWATCHED = UINT8_MAX };
+/* Fills up a row. It is plain and in the future, so no search finds it. */
+enum { CODE_SPARE = CODE_UNWATCHED - 1 };
 /* A node moves its origin so as to keep the code of the present between these. */
 enum { LEAST_PRESENT_CODE = 180, MOST_PRESENT_CODE = 246 };
 

@@ -29,7 +29,7 @@ enum { MS_PER_S = 1000 };
 /* A search of a row of codes passes over this many at once, in vector registers. */
 enum { GLANCE_PEERS = 32 };
 
-/* Of the codes. The spare ones say CODE_UNWATCHED. */
+/* Of the codes. It ends with CODE_SPARE. */
 static inline size_t row_length(size_t node_count)
 {
     return (node_count + GLANCE_PEERS - 1) / GLANCE_PEERS * GLANCE_PEERS;

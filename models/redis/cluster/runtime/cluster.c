@@ -135,7 +135,7 @@ static void allocate_block(struct cluster *cluster)
     cluster->reshard_primaries = (int32_t *)(block + primaries);
     cluster->claims = (uint64_t *)(block + claims);
     cluster->flags = (uint16_t *)(block + flags);
-    cluster->codes = memset(block + codes, CODE_UNWATCHED, count * row_length(count));
+    cluster->codes = memset(block + codes, CODE_SPARE, count * row_length(count));
     cluster->members = (uint16_t *)(block + members);
     cluster->bucket_starts = (uint16_t *)(block + starts);
     cluster->samples = (uint16_t *)(block + samples);
