@@ -180,17 +180,6 @@ static struct reading least_within(struct rounds *rounds, const struct box *box,
     return least;
 }
 
-static bool is_within_precision(const struct question *question, const struct box *box)
-{
-    for (int d = 0; d < question->dimension_count; d++)
-        if (width_of(box, d) &&
-            dimension_number(&question->dimensions[d], box->ends[1].at[d]) >
-                (1 + question->point->run.precision) *
-                    dimension_number(&question->dimensions[d], box->ends[0].at[d]))
-            return false;
-    return true;
-}
-
 static bool is_promising(struct rounds *rounds, const struct box *box,
                          const struct corners *corners, const struct candidate *leader)
 {
@@ -203,7 +192,8 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
         best.distance = fmin(best.distance, merit.distance);
     }
     enum edge edge = merit_edge(rounds, best, leader);
-    if (edge == EDGE_NONE || (edge == EDGE_SLIGHT && is_within_precision(question, box)))
+    if (edge == EDGE_NONE ||
+        (edge == EDGE_SLIGHT && question_are_close(question, box->ends[0].at, box->ends[1].at)))
         return false;
     /* Without a leader, it is enough to come nearer to the limits than any design so far. */
     double nearest = leader ? 0 : worst_strain(question, ranking_nearest(rounds)->choosing.point);

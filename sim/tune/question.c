@@ -29,6 +29,17 @@ int dimension_at_least(const struct dimension *dimension, double number)
     return index;
 }
 
+bool question_are_close(const struct question *question, const int *one, const int *other)
+{
+    for (int d = 0; d < question->dimension_count; d++)
+        if (one[d] != other[d] &&
+            dimension_number(&question->dimensions[d], MAX(one[d], other[d])) >
+                (1 + question->point->run.precision) *
+                    dimension_number(&question->dimensions[d], MIN(one[d], other[d])))
+            return false;
+    return true;
+}
+
 static void add_choice(struct question *question, struct dimension *dimension, struct tree *value)
 {
     struct choice choice = {arena_keep(question->binder.arena, tree_write(value, true)),

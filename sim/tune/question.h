@@ -88,3 +88,7 @@ static inline bool question_is_rough(const struct question *question)
 {
     return question->point->run.precision >= SCREENING_PRECISION;
 }
+
+/* Whether two designs, as the index of a choice for each dimension, are within the precision of
+ * each other in every number. They differ in nothing else. */
+bool question_are_close(const struct question *question, const int *one, const int *other);

@@ -108,6 +108,22 @@ enum edge merit_edge(const struct rounds *rounds, struct merit merit,
     return wins_tie(merit, led) ? EDGE_SLIGHT : EDGE_NONE;
 }
 
+/* Values of a curve that are within the precision of each other hardly differ, short of a cliff.
+ * So an edge between them that is within the zone is taken for noise. */
+static enum edge rival_edge(const struct rounds *rounds, const struct candidate *rival,
+                            const struct candidate *leader)
+{
+    const struct question *question = rounds->question;
+    struct merit merit = candidate_merit(rounds, rival);
+    if (leader && question_is_curve(question) &&
+        question_are_close(question, rival->place.at, leader->place.at)) {
+        double led = candidate_merit(rounds, leader).objective;
+        merit.objective =
+            led - merit.objective > indifference(question, led) ? merit.objective : led;
+    }
+    return merit_edge(rounds, merit, leader);
+}
+
 /* A design whose samples never showed the side effect is not known to be free of it. */
 static bool may_have_worse_side_effect(const struct question *question,
                                        const struct result_point *one,
@@ -192,7 +208,7 @@ bool ranking_pursue(const struct rounds *rounds, const struct candidate *leader)
     for (guint i = 0; i < rounds->candidates->len; i++) {
         struct candidate *rival = rounds->candidates->pdata[i];
         if (may_be_proved(rounds, rival) && !seems_to_hold(rounds, rival) &&
-            merit_edge(rounds, candidate_merit(rounds, rival), leader) == EDGE_REAL)
+            rival_edge(rounds, rival, leader) == EDGE_REAL)
             found = rival->is_pursued = true;
     }
     return found;
@@ -274,7 +290,7 @@ void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArr
         if (!is_contender(rival) || !all_strains(rounds, rival, strain_is_possible))
             continue;
         bool holds = seems_to_hold(rounds, rival);
-        enum edge edge = merit_edge(rounds, candidate_merit(rounds, rival), leader);
+        enum edge edge = rival_edge(rounds, rival, leader);
         bool is_uphill = leader && trend * (rival->place.at[0] - leader->place.at[0]) > 0;
         if (holds ? is_uphill && edge == EDGE_NONE : lies_past_failure(rounds, rival, leader))
             continue;

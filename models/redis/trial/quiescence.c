@@ -4,6 +4,8 @@
 
 /* R34 and R61 each wait 5 s. */
 #define FIXED_WAITS_NS (6 * NS_PER_S)
+/* Among more hosts than this, the choice of a target varies the phases that a fault meets. */
+#define HOSTS_OF_MANY_PHASES 30.0
 
 /* The longest gaps are from a fault to its PFAIL (R20), and between two elections (R44). */
 int64_t quiescence_wait_ns(const struct redis_settings *settings)
@@ -24,7 +26,7 @@ static bool is_of_an_election(enum notice_kind kind)
 void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns)
 {
     quiescence->changed_ns = now_ns;
-    quiescence->holds = quiescence->converged = false;
+    quiescence->holds = quiescence->converged = quiescence->is_mixed = false;
 }
 
 static bool is_conclusive(const struct fleet *fleet)
@@ -101,7 +103,10 @@ int64_t quiescence_lead_ns(const struct quiescence *quiescence, const struct set
     int64_t period_ns = MAX(setup->scales.ping_cycle_ns, settings->server.ping_period_ns);
     if (!onset) /* A restart finds the phases of the ticks alone. */
         return (int64_t)(quiescence->phase * NS_PER_S);
-    return MAX(quiescence->warm_ns - now_ns, 0) + (int64_t)(quiescence->phase * (double)period_ns);
+    /* Once the phases are random they stay so, and a further lead only varies them. */
+    double share = quiescence->is_mixed ? MIN(1, HOSTS_OF_MANY_PHASES / setup->layout.hosts) : 1;
+    return MAX(quiescence->warm_ns - now_ns, 0) +
+           (int64_t)(quiescence->phase * share * (double)period_ns);
 }
 
 /* A replica whose primary is silent starts a new connect once a repl-timeout, counted in whole

@@ -23,6 +23,7 @@ struct quiescence {
     /* From 0 to 1: how much is simulated before the next fault begins or ends, so that it finds the
      * periodic timers at a random phase. */
     double phase;
+    bool is_mixed; /* It has had such a lead since it last converged. */
 };
 
 void quiescence_disturb(struct quiescence *quiescence, int64_t now_ns);

@@ -502,8 +502,10 @@ static struct system_state advance(void *system, int64_t until_ns, enum arrival_
     bool at_rest = !quiescence->faults.minor && !is_harmed(trial) &&
                    client_metrics_are_quiescent(trial->clients);
     blame(trial, inquiry_review(trial->inquiry, at_rest, trial->course.recovered));
-    if (calendar_ns(trial) >= until_ns)
+    if (calendar_ns(trial) >= until_ns) {
         quiescence->phase = random_unit(&trial->random);
+        quiescence->is_mixed |= arrival == ARRIVE_READY && quiescence->converged;
+    }
     bool by_chance = trial->setup->lossy || quiescence->faults.by_chance;
     return (struct system_state){
         .now_ns = calendar_ns(trial) - trial->course.origin_ns,
