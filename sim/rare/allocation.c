@@ -203,8 +203,10 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     return fmax(work_s * (1 - share), trunk_s / 2);
 }
 
-static void plan_cells(struct revision *revision, int64_t span_ns, double work_s, bool exploring)
+/* Returns the work that the whole numbers of samples really take. */
+static double plan_cells(struct revision *revision, int64_t span_ns, double work_s, bool exploring)
 {
+    double planned_s = 0;
     for (int i = 0; i < revision->found.cell_count; i++) {
         struct cell *cell = &revision->found.cells[i];
         if (cell->rate_per_s == 0)
@@ -227,7 +229,9 @@ static void plan_cells(struct revision *revision, int64_t span_ns, double work_s
             revision->planned[i] =
                 fmax(round(revision->planned[i]),
                      stratum_is_stationary(cell->stratum, revision->setup) * SURELY_ONE);
+        planned_s += revision->planned[i] * cell->work_s;
     }
+    return planned_s;
 }
 
 /* Weighs the noise that one order of overlaps adds to a fault's strata, and its cost, against those
@@ -406,7 +410,11 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
     bool exploring = needs_another_round(&revision, round);
     double work_s =
         plan_trunk(allocation, &revision, planned_work_s(&revision, exploring), exploring);
-    plan_cells(&revision, allocation->span_ns, work_s, exploring);
+    double rounded_s = plan_cells(&revision, allocation->span_ns, work_s, exploring);
+    /* Where costly cells were rounded up, the others grow to match, and fewer episodes will do. */
+    double fitting_s = fmin(rounded_s, revision.found.needed_work_s / LEAST_EPISODES / revision.trunks);
+    if (!exploring && !setup->run->max_batches && !setup->run->duration_ns && fitting_s > work_s)
+        plan_cells(&revision, allocation->span_ns, fitting_s, false);
     /* A busy trunk is looked at about as often as its state changes. */
     double changes = strata->rate_per_s[STRATUM_MAJOR] * (double)allocation->span_ns / NS_PER_S;
     allocation->sites = (int)ceil(fmin(changes * strata_busy_share(strata, setup) / 2, MOST_SITES));

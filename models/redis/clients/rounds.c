@@ -11,6 +11,7 @@
 #include "sim/world/faults.h"
 
 /* Rounds are closest just after a change, and then this many fit into the time since. */
+enum { VISITS_PER_EVENT = 2 }; /* In the measure of work. */
 enum { ROUNDS_PER_AGE = 4 };
 #define SHORTEST_GAP_NS (20 * NS_PER_MS)
 #define LONGEST_GAP_NS NS_PER_S
@@ -215,6 +216,7 @@ void rounds_take(struct application *application)
         if (rounds->settled[shard])
             continue;
         rounds->settled[shard] = true;
+        application->world->events += demand->clients / VISITS_PER_EVENT;
         for (uint32_t number = 0; number < demand->clients; number++)
             if (world_running(application->world, application_host(application, number)) &&
                 visit_shard(application, number, shard, owners[shard], elapsed_s)) {

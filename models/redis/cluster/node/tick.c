@@ -15,6 +15,7 @@
 
 enum {
     TICKS_PER_SECOND = 10,
+    WATCHED_PER_EVENT = 8, /* In the measure of work. */
 
     RANDOM_PING_DRAWS = 5,
     LEAST_HANDSHAKE_MS = 1000,
@@ -263,6 +264,7 @@ static void run(struct view *view)
         return;
     process->pfails_to_gossip = process->pfail_count;
     struct watch_list list = pong_watch_list(view);
+    view->cluster->world->events += list.count / WATCHED_PER_EVENT;
     mend_links(view, list);
     int ticks_into_second = process->tick_number % TICKS_PER_SECOND, chosen = NOBODY;
     if (!ticks_into_second) {
