@@ -8,7 +8,7 @@
 #include "sim/tune/advisor.h"
 #include "sim/tune/tuning.h"
 
-enum { MOST_SKIPPED_NOTES = 3 };
+enum { MOST_SKIPPED_NOTES = 3, NOTE_TITLE_WIDTH = 10 };
 
 static const struct result_point *shown_point(const struct advice *advice,
                                               const struct candidate *candidate)
@@ -118,15 +118,22 @@ static bool today_is_fine(const struct advice *advice)
     return !(change.high < 0 && -change.value > question->point->run.precision);
 }
 
+/* What the design that is shown is called. */
+static const char *title_of(const struct advice *advice)
+{
+    if (advice->standing == STANDING_NEAREST)
+        return "Nearest";
+    return advice->design != advice->rounds->today && today_is_fine(advice) ? "Best" : "Advised";
+}
+
 static const char *role_of(const void *context, const struct candidate *candidate)
 {
     const struct advice *advice = context;
-    bool is_today = candidate == advice->rounds->today;
+    if (candidate != advice->rounds->today)
+        return candidate == advice->design ? title_of(advice) : NULL;
     if (candidate != advice->design)
-        return is_today ? "Today" : NULL;
-    if (advice->standing == STANDING_NEAREST)
-        return is_today ? "Nearest, today" : "Nearest";
-    return is_today ? "Advised, today" : today_is_fine(advice) ? "Best" : "Advised";
+        return "Today";
+    return advice->standing == STANDING_NEAREST ? "Nearest, today" : "Advised, today";
 }
 
 static char *verdict_of(const struct advice *advice)
@@ -154,8 +161,8 @@ static char *verdict_of(const struct advice *advice)
                                design);
     if (!holds(advice, rounds->today))
         return g_strdup_printf("Change to %s: today's design is not within the limits.", design);
-    if (rounds->question->dimension_count >
-        1) { /* Two lists in one sentence need their ends marked. */
+    /* Two lists in one sentence need their ends marked. */
+    if (rounds->question->dimension_count > 1) {
         g_autofree char *bare_today = today, *bare_design = design;
         today = g_strdup_printf("design (%s)", bare_today);
         design = g_strdup_printf("the design (%s)", bare_design);
@@ -423,12 +430,10 @@ static void settle_standing(struct advice *advice)
 
 static void write_notes(struct advice *advice)
 {
-    bool is_needless = advice->design != advice->rounds->today && today_is_fine(advice);
-    note_outlook(advice,
-                 advice->standing == STANDING_NEAREST ? "Nearest:   "
-                 : is_needless                        ? "Best:      "
-                                                      : "Advised:   ",
-                 advice->design);
+    const char *title = title_of(advice);
+    g_autofree char *lead =
+        g_strdup_printf("%s:%*s", title, NOTE_TITLE_WIDTH - (int)strlen(title), "");
+    note_outlook(advice, lead, advice->design);
     if (advice->design != advice->rounds->today)
         note_outlook(advice, "Today:     ", advice->rounds->today);
     note_gain(advice);

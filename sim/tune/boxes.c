@@ -180,6 +180,19 @@ static struct reading least_within(struct rounds *rounds, const struct box *box,
     return least;
 }
 
+/* Whether one limit sets every corner aside. */
+static bool stands_aside(const struct rounds *rounds, const struct corners *corners)
+{
+    for (int limit = 0; limit < rounds->question->limit_count; limit++) {
+        int aside = 0;
+        for (int i = 0; i < corners->count; i++)
+            aside += ranking_sets_aside(rounds, corners->items[i], limit);
+        if (aside == corners->count)
+            return true;
+    }
+    return false;
+}
+
 static bool is_promising(struct rounds *rounds, const struct box *box,
                          const struct corners *corners, const struct candidate *leader)
 {
@@ -193,6 +206,7 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
     }
     enum edge edge = merit_edge(rounds, best, leader);
     if (edge == EDGE_NONE ||
+        (leader && question_is_curve(question) && stands_aside(rounds, corners)) ||
         (edge == EDGE_SLIGHT && question_are_close(question, box->ends[0].at, box->ends[1].at)))
         return false;
     /* Without a leader, it is enough to come nearer to the limits than any design so far. */
@@ -247,6 +261,15 @@ static int deciding_reading(const struct rounds *rounds, const struct corners *c
     return deciding;
 }
 
+/* What a reading's upper end may be once it is precise. */
+static double reading_to_prove(const struct rounds *rounds, const struct candidate *candidate,
+                               int i)
+{
+    return fmax(candidate_reading(rounds, candidate, i).value *
+                    (1 + rounds->question->point->run.precision),
+                rounds_precise_high(rounds, candidate_evidence(candidate), i));
+}
+
 /* The logarithm of the least cost, or the least deciding reading, on one face of a box. */
 static double face_gauge(const struct rounds *rounds, const struct corners *corners, int d,
                          int index, bool by_cost)
@@ -256,8 +279,7 @@ static double face_gauge(const struct rounds *rounds, const struct corners *corn
     for (int i = 0; i < corners->count; i++) {
         const struct candidate *corner = corners->items[i];
         if (corner->place.at[d] == index)
-            least = fmin(least,
-                         by_cost ? corner->cost : candidate_reading(rounds, corner, reading).value);
+            least = fmin(least, by_cost ? corner->cost : reading_to_prove(rounds, corner, reading));
     }
     return log(least);
 }
@@ -277,7 +299,7 @@ static void cut_box(GArray *boxes, const struct rounds *rounds, struct box box,
         if (weight > most) {
             most = weight;
             chosen = d;
-            share = (from + log1p(question->point->run.precision)) / (from - to);
+            share = from / (from - to);
         }
     }
     bool interpolates = !by_cost && question->limit_count && ++box.cuts % CUTS_PER_HALVING &&

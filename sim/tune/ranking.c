@@ -53,15 +53,25 @@ static bool may_be_proved(const struct rounds *rounds, const struct candidate *c
            all_strains(rounds, candidate, strain_is_likely);
 }
 
-/* One that precise samples have left unproven stands aside, since another may be just as good. That
- * cannot be so where the least cost is sought. */
+bool ranking_sets_aside(const struct rounds *rounds, const struct candidate *candidate, int limit)
+{
+    return !candidate->is_pursued && !rounds->question->by_cost &&
+           rounds_precise_high(rounds, candidate_evidence(candidate), limit) > 1;
+}
+
+static bool stands_aside(const struct rounds *rounds, const struct candidate *candidate)
+{
+    for (int i = 0; i < rounds->question->limit_count; i++)
+        if (ranking_sets_aside(rounds, candidate, i))
+            return true;
+    return false;
+}
+
 static bool seems_to_hold(const struct rounds *rounds, const struct candidate *candidate)
 {
-    struct evidence evidence = candidate_evidence(candidate);
-    bool stands_aside =
-        evidence.level >= LEVEL_PRECISE && !candidate->is_pursued && !rounds->question->by_cost;
-    return (is_contender(candidate) && limits_hold(rounds->question, evidence.point)) ||
-           (!stands_aside && may_be_proved(rounds, candidate));
+    return is_contender(candidate) &&
+           (limits_hold(rounds->question, candidate_evidence(candidate).point) ||
+            (may_be_proved(rounds, candidate) && !stands_aside(rounds, candidate)));
 }
 
 struct merit candidate_merit(const struct rounds *rounds, const struct candidate *candidate)

@@ -13,6 +13,10 @@ struct reading candidate_reading(const struct rounds *rounds, const struct candi
 /* Whether an interval as narrow as the precision would lie within the limit. */
 bool strain_is_likely(const struct question *question, struct reading strain);
 
+/* Whether precise samples would leave a limit unproven. The candidate then stands aside until it is
+ * pursued, since another may be just as good. That cannot be so where the least cost is sought. */
+bool ranking_sets_aside(const struct rounds *rounds, const struct candidate *candidate, int limit);
+
 struct merit {
     double cost, objective;
     double distance; /* From the preferred choices. */

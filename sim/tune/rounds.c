@@ -12,6 +12,8 @@
 #define SLACK_STRAIN 0.3
 /* At a finer precision, a batch may do this much more. */
 #define GROWTH_OF_BATCHES 2
+/* A rough margin is mostly an allowance, which falls with the work, times Student's factor. */
+#define NARROWING_PER_GROWTH 1.5
 
 /* A level aims at a multiple of the search's precision. Each may do four times the batches of the
  * one before. */
@@ -362,6 +364,17 @@ static double room_above(const struct question *question, int level)
 double rounds_most_narrowing(const struct rounds *rounds, struct evidence evidence)
 {
     return 2 * GROWTH_OF_BATCHES * room_above(rounds->question, evidence.level);
+}
+
+double rounds_precise_high(const struct rounds *rounds, struct evidence evidence, int reading)
+{
+    const struct question *question = rounds->question;
+    struct reading rough = reading_of(question, evidence.point, reading);
+    if (evidence.level >= LEVEL_PRECISE)
+        return rough.high;
+    double growth = room_above(question, evidence.level) / room_above(question, LEVEL_PRECISE);
+    double margin = isfinite(rough.high) ? rough.high - rough.value : 0;
+    return rough.value + margin / (NARROWING_PER_GROWTH * growth);
 }
 
 bool rounds_can_raise(const struct rounds *rounds, struct evidence evidence)

@@ -73,6 +73,8 @@ bool rounds_confirm(struct rounds *rounds, struct candidate *candidate, int leve
 bool rounds_raise(struct rounds *rounds, const GPtrArray *candidates, int level);
 /* Whether further levels would add samples, and enough of them to decide the limits. */
 bool rounds_can_raise(const struct rounds *rounds, struct evidence evidence);
+/* The upper end that a reading has at LEVEL_PRECISE or above, or would probably have there. */
+double rounds_precise_high(const struct rounds *rounds, struct evidence evidence, int reading);
 /* The factor by which all further levels could at most lower the upper end of an interval. */
 double rounds_most_narrowing(const struct rounds *rounds, struct evidence evidence);
 

@@ -10,6 +10,8 @@
 enum { MOST_IN_WAVE = 64, FRONTIER_EXTRAS = 6 };
 #define WAVE_COST_RATIO 1.3
 #define STRESS_STEP 1.4
+/* On a log scale, what was never seen counts as half an event, of the 3.69 in its bound. */
+#define UNSEEN_SHARE_OF_BOUND (0.5 / 3.69)
 
 static int steps_from_today(const struct rounds *rounds, const struct candidate *candidate)
 {
@@ -180,8 +182,9 @@ static double slope_at(const struct rounds *rounds, const struct candidate *winn
 static double cautious_strain(const struct question *question, const struct result_point *point)
 {
     struct reading strain = reading_of(question, point, worst_limit(question, point));
-    return fmax(strain.value * (1 + question->point->run.precision),
-                isfinite(strain.high) ? sqrt(strain.value * strain.high) : 0);
+    double guess = strain.value > 0 ? strain.value : strain.high * UNSEEN_SHARE_OF_BOUND;
+    return fmax(guess * (1 + question->point->run.precision),
+                isfinite(strain.high) ? sqrt(guess * strain.high) : 0);
 }
 
 /* Steps from the guess until the limits change sides, or are within a step of it by the slope
