@@ -152,12 +152,12 @@ static void note_candidate(const struct run *trunk, struct candidate_fault candi
     counts->met_alone[place] |= !trunk->open.count;
 }
 
-static void branch(struct branching *branching, struct candidate_fault candidate, double boost)
+static void branch(struct branching *branching, struct candidate_fault candidate, int place,
+                   double boost)
 {
     struct run *trunk = branching->trunk;
     struct forest *forest = trunk->forest;
     const struct stratum *stratum = &forest->strata->items[candidate.stratum];
-    int place = cell_place(candidate.danger, boost);
     struct cell_sums *cell = &branching->strata[candidate.stratum].cells[place];
     double density = forest->allocation->strata[candidate.stratum].density[place];
     bool is_major = stratum->kind == STRATUM_MAJOR;
@@ -218,7 +218,7 @@ void branching_visit(struct branching *branching, enum stratum_kind kind, double
             cell->branches += chance;
             if (cell->branches >= 1) {
                 cell->branches--;
-                branch(branching, candidate, boost);
+                branch(branching, candidate, place, boost);
             }
         }
     }

@@ -26,11 +26,12 @@ void points_table_row(struct text_table *table, const struct result_point *point
         text_table_take(table, first ? words_value(point, path) : g_strdup(""));
 }
 
-char *change_heading(const struct grid *grid)
+char *change_heading(const struct results *results, const struct grid *grid)
 {
     const GPtrArray *values = grid->values.names;
-    return values->len > 1 ? g_strconcat("change from ", (char *)values->pdata[0], NULL)
-                           : g_strdup("");
+    return values->len > 1 && !results->is_gathered
+               ? g_strconcat("change from ", (char *)values->pdata[0], NULL)
+               : g_strdup("");
 }
 
 char *change_text(const struct results *results, const struct grid *grid, guint point,
@@ -39,7 +40,7 @@ char *change_text(const struct results *results, const struct grid *grid, guint 
     const guint baseline = grid_baseline(grid, point);
     const struct estimate change =
         result_difference(results_point(results, baseline), results_point(results, point), metric);
-    if (baseline == point || isnan(change.value))
+    if (baseline == point || results->is_gathered || isnan(change.value))
         return g_strdup("");
     /* Between two that were never seen, or never varied, there is no change to tell. */
     g_autofree char *observed = words_observed(results_point(results, point),
@@ -115,7 +116,7 @@ struct text_table *table_of_metric(const struct results *results, const struct m
                                    bool full)
 {
     g_autoptr(grid_t) grid = grid_new(results, results_asked_path(results));
-    g_autofree char *against = change_heading(grid);
+    g_autofree char *against = change_heading(results, grid);
     struct text_table *table = points_table(
         results, (const char *const[]){full ? "estimate" : metric->name, "95% interval",
                                        *against ? against : NULL, NULL});

@@ -10,7 +10,7 @@ struct text_table *points_table(const struct results *results, const char *const
 /* Starts a row. The point's values are left blank unless it is the `first` of its rows. */
 void points_table_row(struct text_table *table, const struct result_point *point, bool first);
 /* "change from 5s", for the next. Free it. */
-char *change_heading(const struct grid *grid);
+char *change_heading(const struct results *results, const struct grid *grid);
 /* A metric's paired difference from the first point of the same line; empty for that. Free it. */
 char *change_text(const struct results *results, const struct grid *grid, guint point,
                   const char *metric, struct notation notation);

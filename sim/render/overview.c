@@ -135,7 +135,7 @@ struct text_table *overview_availability(const struct results *results)
     if (!overview_applies(results))
         return NULL;
     g_autoptr(grid_t) grid = grid_new(results, results_asked_path(results));
-    g_autofree char *against = change_heading(grid);
+    g_autofree char *against = change_heading(results, grid);
     bool budgeted = false;
     for (guint i = 0; i < results->points->len; i++)
         budgeted |= results_point(results, i)->slo.target > 0;

@@ -24,11 +24,12 @@ static void add_heading(GString *page, const struct report_study *study, size_t 
     html_add(page, "<article id=\"study-%zu\">\n<h1>%s</h1>\n", number, results->name);
     if (results->description && *results->description)
         html_add(page, "<p>%s</p>\n", results->description);
-    html_add(page,
-             "<p class=\"aside\">Simulated by cachequake: %s, %s, seed %" G_GINT64_FORMAT
-             "%s, %.10s</p>\n",
-             results->model, study->label, results->seed, results->exact ? ", exact" : "",
-             study->entry->started_at);
+    html_add(page, "<p class=\"aside\">Simulated by cachequake: %s, %s", results->model,
+             study->label);
+    if (!study->entry
+             ->advice) /* Advice rests on several seeds, which follow from the scenario's. */
+        html_add(page, ", seed %" G_GINT64_FORMAT, results->seed);
+    html_add(page, "%s, %.10s</p>\n", results->exact ? ", exact" : "", study->entry->started_at);
 }
 
 /* A table under its heading, which may be NULL, and the figure of this name, which leaves the
@@ -49,6 +50,24 @@ static bool add_topic(GString *page, const char *heading, struct text_table *tab
     return true;
 }
 
+static bool add_causes(GString *page, const struct report_study *study, GPtrArray *figures,
+                       GError **error)
+{
+    struct text_table *leading = overview_causes(study->results, study->model, true);
+    if (!leading)
+        return true;
+    struct text_table *all = overview_causes(study->results, study->model, false);
+    bool has_more = all->rows->len > leading->rows->len;
+    bool drawn = add_topic(page, "Causes", leading, figures, FIGURE_CAUSES, error);
+    if (has_more) {
+        html_table(g_string_append(page, "<details><summary>Every cause</summary>\n"), all);
+        g_string_append(page, "</details>\n");
+    } else {
+        text_table_free(all);
+    }
+    return drawn;
+}
+
 static bool add_overview(GString *page, const struct report_study *study, GPtrArray *figures,
                          GError **error)
 {
@@ -58,14 +77,8 @@ static bool add_overview(GString *page, const struct report_study *study, GPtrAr
                      overview_terms(results));
     if (!add_topic(page, NULL, overview_availability(results), figures, FIGURE_AVAILABILITY,
                    error) ||
-        !add_topic(page, "Causes", overview_causes(results, study->model, true), figures,
-                   FIGURE_CAUSES, error))
+        !add_causes(page, study, figures, error))
         return false;
-    struct text_table *every_cause = overview_causes(results, study->model, false);
-    if (every_cause) {
-        html_table(g_string_append(page, "<details><summary>Every cause</summary>\n"), every_cause);
-        g_string_append(page, "</details>\n");
-    }
     g_autofree char *command = overview_explain_command(results, "DB");
     if (command)
         html_add(page,

@@ -141,6 +141,7 @@ struct tuning *tuning_open(struct store *store, int64_t chosen, json_t *advice,
     tuning->chosen = round_of(tuning, store, chosen, error);
     if (tuning->chosen)
         tuning->designs = *tuning->chosen;
+    tuning->designs.is_gathered = true;
     tuning->designs.points = g_array_new(FALSE, FALSE, sizeof(struct result_point));
     if (!tuning->chosen ||
         (!json_object_get(advice, "format") && !upgrade(tuning, store, model, error)) ||

@@ -21,6 +21,15 @@ static void a_memcached_crash_lists_no_default_for_what_it_saved(void **state G_
     assert_null(strstr(check.out, "returns"));
 }
 
+static void check_tells_of_faults_that_take_many_operations(void **state G_GNUC_UNUSED)
+{
+    write_file("s.yaml", "model: memcached\norigin: {capacity: 3000/s}\n"
+                         "workload: {rate: 20000/s, keys: 100000}\n"
+                         "faults: {out: {kind: crash, target: node, every: 30d, for: 10s}}\n");
+    assert_contains(cachequake("check", "s.yaml").out, "3.5 million");
+    assert_null(strstr(cachequake("check", "s.yaml", "--set=workload.keys=1000").out, "million"));
+}
+
 static void the_answer_comes_before_its_causes_its_tail_and_the_risks(void **state G_GNUC_UNUSED)
 {
     write_file("s.yaml", SCENARIO);
@@ -97,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scenario_test(a_memcached_crash_lists_no_default_for_what_it_saved),
+        scenario_test(check_tells_of_faults_that_take_many_operations),
         scenario_test(the_answer_comes_before_its_causes_its_tail_and_the_risks),
         scenario_test(a_sweep_is_told_by_its_changes),
         scenario_test(a_metric_may_apply_at_only_some_points),

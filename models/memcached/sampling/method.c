@@ -129,6 +129,22 @@ static struct sampler *new_sampler(const struct system_plan *plan, const struct 
     });
 }
 
+static void note_costly_faults(const struct system_plan *plan,
+                               struct point_description *description)
+{
+    const double half_a_minute = 2e6; /* Of CPU time, for all the faults of a study. */
+    if (plan->run->duration_ns || !plan->branches || plan->samples_keys)
+        return;
+    double operations = plan_fault_operations(plan->deployment);
+    if (operations > half_a_minute)
+        description_finding(description,
+                            "These keys affect each other, so all are simulated for %.3g million "
+                            "operations after each fault, and the study may take many minutes. To "
+                            "see sooner what one fault costs, give run.duration and let it happen "
+                            "`at` a time, or lower workload.keys.",
+                            operations / 1e6);
+}
+
 void method_complete(struct method *method, const struct metric *metrics,
                      struct point_description *description)
 {
@@ -148,6 +164,7 @@ void method_complete(struct method *method, const struct metric *metrics,
                             "These queues might make requests late or stale between faults too, "
                             "and little of that time is simulated, so some upper ends are high. "
                             "Run the scenario without faults to measure that time by itself.");
+    note_costly_faults(&method->system, description);
     method->sampler = new_sampler(&method->system, metrics);
     description->batch_bytes *= sampler_systems(method->sampler);
 }

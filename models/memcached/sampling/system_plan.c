@@ -13,10 +13,7 @@
 #define SHORT_RUN 5e5
 #define SHORT_SCRIPTED_RUN 1e8
 #define SHORT_EXACT_STEADY_STATE 1e6 /* For each occurrence of the rarest fault. */
-/* The operations that one fault may take in a steady state. The second limit is about half a CPU
- * minute in all, and holds for queues unless the run has a limit of its own. */
-#define COSTLIEST_FAULT 4e7
-#define COSTLIEST_UNLIMITED_FAULT 2e6
+#define COSTLIEST_FAULT 4e7          /* In operations, in a steady state. */
 #define LONGEST_WARM_UP_NS (100.0 * NS_PER_YEAR)
 /* Of the operations, those whose key may still show its warm start when the warm-up ends. */
 #define STILL_WARM 0.01
@@ -313,20 +310,17 @@ double plan_fault_operations(const struct deployment *deployment)
 
 static bool check_cost(const struct system_plan *plan, const struct point *point, GError **error)
 {
-    const struct deployment *deployment = plan->deployment;
-    const struct run_settings *run = plan->run;
-    bool has_queues = deployment_has_queues(deployment);
-    bool is_limited = run->max_time_ns || run->max_batches || run->replications;
-    double operations = plan->samples_keys ? 0 : plan_fault_operations(deployment);
-    if (operations <= (has_queues && !is_limited ? COSTLIEST_UNLIMITED_FAULT : COSTLIEST_FAULT))
-        return true;
-    return point_refuse(
-        point, "faults", error,
-        "%sthese keys affect each other, so all must be simulated together, for %.3g million "
-        "operations after each fault, which is too slow for a steady state; give run.duration and "
-        "let the faults happen `at` a time to see what one costs, or lower workload.keys%s",
-        has_queues ? "with origin.capacity, a service-time or a bandwidth, " : "", operations / 1e6,
-        operations <= COSTLIEST_FAULT ? "; or give run.max-time, and allow it some minutes" : "");
+    double operations = plan->samples_keys ? 0 : plan_fault_operations(plan->deployment);
+    return operations <= COSTLIEST_FAULT ||
+           point_refuse(point, "faults", error,
+                        "%sthese keys affect each other, so all must be simulated together, for "
+                        "%.3g million operations after each fault, which is too slow for a steady "
+                        "state; give run.duration and let the faults happen `at` a time to see "
+                        "what one costs, or lower workload.keys",
+                        deployment_has_queues(plan->deployment)
+                            ? "with origin.capacity, a service-time or a bandwidth, "
+                            : "",
+                        operations / 1e6);
 }
 
 static bool check_steady_state(const struct system_plan *plan, const struct point *point,

@@ -177,13 +177,11 @@ static void a_crash_catches_no_weighted_request_in_a_queue(G_GNUC_UNUSED void **
                      10 / MONTH_S, 0.05);
 }
 
-static void many_keys_that_share_a_queue_need_a_limit_on_the_run(G_GNUC_UNUSED void **state)
+static void too_many_keys_that_share_a_queue_are_refused(G_GNUC_UNUSED void **state)
 {
-#define MANY CRASH, "origin.capacity=3000/s", "workload={rate: 20000/s, keys: 100000}"
-    assert_refused(base, OVERRIDES(MANY), "run.max-time");
-    assert_refused(base, OVERRIDES(MANY), "3.5 million operations");
-    assert_refused(base, OVERRIDES(MANY, "workload.keys=2000000", "run.max-time=1s"),
-                   "run.duration");
+    assert_refused(
+        base, OVERRIDES(CRASH, "origin.capacity=3000/s", "workload={rate: 20000/s, keys: 2000000}"),
+        "with origin.capacity");
 }
 
 int main(void)
@@ -196,7 +194,7 @@ int main(void)
         cmocka_unit_test(a_held_back_delay_is_not_left_out_of_the_latency),
         cmocka_unit_test(queues_that_stay_short_leave_no_doubt_between_faults),
         cmocka_unit_test(a_crash_catches_no_weighted_request_in_a_queue),
-        cmocka_unit_test(many_keys_that_share_a_queue_need_a_limit_on_the_run),
+        cmocka_unit_test(too_many_keys_that_share_a_queue_are_refused),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(closed_forms); i++)
         tests[NAMED + i] = (struct CMUnitTest){closed_forms[i].name, holds,
