@@ -8,6 +8,8 @@
 #define HOPELESS_STRAIN 3
 /* Interpolation is quick on a power law, and halving on a cliff, so every fourth cut halves. */
 enum { CUTS_PER_HALVING = 4 };
+/* A cut keeps this far from a corner, which would otherwise only be sampled again. */
+#define LEAST_CUT_PRECISIONS 0.6
 /* Small counts act by jumps, as a majority does, so a few of them are each simulated. */
 enum { FEW_COUNTS = 8 };
 
@@ -304,7 +306,12 @@ static void cut_box(GArray *boxes, const struct rounds *rounds, struct box box,
     }
     bool interpolates = !by_cost && question->limit_count && ++box.cuts % CUTS_PER_HALVING &&
                         share > 0 && share < 1;
-    int cut = index_across(question, &box, chosen, interpolates ? share : 0.5);
+    const struct dimension *dimension = &question->dimensions[chosen];
+    double width = position_of(dimension, box.ends[1].at[chosen]) -
+                   position_of(dimension, box.ends[0].at[chosen]);
+    double least = fmin(0.5, LEAST_CUT_PRECISIONS * log1p(question->point->run.precision) / width);
+    int cut =
+        index_across(question, &box, chosen, interpolates ? CLAMP(share, least, 1 - least) : 0.5);
     add_halves(boxes, question, box, chosen, cut, cut);
 }
 

@@ -69,25 +69,27 @@ static struct tree number_tree(struct question *question, enum param_type type, 
     return (struct tree){TREE_SCALAR, .text = arena_keep(question->binder.arena, text)};
 }
 
-/* About 4%, 14% and 50% from one value to the next. */
-enum spacing { SPACING_FINE, SPACING_ROUGH, SPACING_WIDE };
-
-/* The next number that a person would type. */
-static double next_round_number(double number, enum spacing spacing)
+/* The next number that a person would type: about 4% further if `fine`, and else 50%. */
+static double next_round_number(double number, bool fine)
 {
-    static const double steps[][4] = {{0.05, 0.1, 0.1, 0.2}, {0.2, 0.25, 0.5, 1}, {0.5, 1, 5, 2.5}};
     double decade = pow(10, floor(log10(number) + 1e-9)), digits = number / decade + 1e-6;
-    double step = steps[spacing][(digits >= 2) + (digits >= 3) + (digits >= 5)];
+    double step = fine         ? (digits < 2   ? 0.05
+                                  : digits < 5 ? 0.1
+                                               : 0.2)
+                  : digits < 2 ? 0.5
+                  : digits < 3 ? 1
+                  : digits < 5 ? 5
+                               : 2.5;
     return (floor(digits / step) + 1) * step * decade;
 }
 
 static double next_in_range(const struct param *param, double number, double min, double max,
-                            enum spacing spacing)
+                            bool fine)
 {
     if (param->type == PARAM_COUNT && max - min <= MOST_WHOLE_NUMBERS)
         return number + 1;
     double unit = param->type == PARAM_SIZE ? exp2(10 * floor(log2(fmax(number, 1)) / 10)) : 1;
-    double next = number > 0 ? unit * next_round_number(number / unit, spacing) : max * FIRST_STEP;
+    double next = number > 0 ? unit * next_round_number(number / unit, fine) : max * FIRST_STEP;
     double grain = param->type == PARAM_COUNT || param->type == PARAM_SIZE;
     if (param->type == PARAM_DURATION)
         grain = param->bare_unit ? quantity_time_unit_ns(param->bare_unit) : 1;
@@ -95,14 +97,10 @@ static double next_in_range(const struct param *param, double number, double min
 }
 
 static void fill_range(struct question *question, struct dimension *dimension, double min,
-                       double max, bool is_alone)
+                       double max, bool fine)
 {
     struct param param = quantity_of(dimension);
-    enum spacing spacing = !is_alone                     ? SPACING_WIDE
-                           : question_is_rough(question) ? SPACING_ROUGH
-                                                         : SPACING_FINE;
-    for (double number = min;;
-         number = fmin(max, next_in_range(&param, number, min, max, spacing))) {
+    for (double number = min;; number = fmin(max, next_in_range(&param, number, min, max, fine))) {
         struct tree value = number_tree(question, param.type, number);
         add_choice(question, dimension, &value);
         if (number >= max)

@@ -9,9 +9,6 @@
  * cheap to simulate. */
 enum { MOST_IN_WAVE = 64, FRONTIER_EXTRAS = 6 };
 #define WAVE_COST_RATIO 1.3
-#define STRESS_STEP 1.4
-/* On a log scale, what was never seen counts as half an event, of the 3.69 in its bound. */
-#define UNSEEN_SHARE_OF_BOUND (0.5 / 3.69)
 
 static int steps_from_today(const struct rounds *rounds, const struct candidate *candidate)
 {
@@ -154,75 +151,4 @@ struct candidate *search_best(struct rounds *rounds)
                    measure_today(rounds)
                ? best
                : NULL;
-}
-
-/* Of the worst strain at the winner, on log scales; NAN unless a value within three steps shows it.
- * The furthest has the least noise. */
-static double slope_at(const struct rounds *rounds, const struct candidate *winner)
-{
-    const struct question *question = rounds->question;
-    double furthest = log(STRESS_STEP) / 2, slope = NAN;
-    for (guint i = 0; i < rounds->candidates->len; i++) {
-        const struct candidate *other = rounds->candidates->pdata[i];
-        if (other->is_outside || !other->choosing.level)
-            continue;
-        double run = log(dimension_number(question->dimensions, other->place.at[0]) /
-                         dimension_number(question->dimensions, winner->place.at[0]));
-        double rise = log(worst_strain(question, other->choosing.point) /
-                          worst_strain(question, winner->fresh.point));
-        if (fabs(run) > furthest && fabs(run) < 3 * log(STRESS_STEP) && isfinite(rise)) {
-            furthest = fabs(run);
-            slope = rise / run;
-        }
-    }
-    return slope < 0 ? slope : NAN;
-}
-
-/* The worst, with the margin that a precise run would need, or halfway up a rough interval. */
-static double cautious_strain(const struct question *question, const struct result_point *point)
-{
-    struct reading strain = reading_of(question, point, worst_limit(question, point));
-    double guess = strain.value > 0 ? strain.value : strain.high * UNSEEN_SHARE_OF_BOUND;
-    return fmax(guess * (1 + question->point->run.precision),
-                isfinite(strain.high) ? sqrt(guess * strain.high) : 0);
-}
-
-/* Steps from the guess until the limits change sides, or are within a step of it by the slope
- * of the unstressed curve. Between values, the strain is taken to follow a power law. */
-double search_under_stress(struct rounds *rounds, const struct candidate *winner,
-                           const char *override, double guess)
-{
-    const struct dimension *dimension = rounds->question->dimensions;
-    double lowest = dimension_number(dimension, winner->place.at[0]);
-    double slope = slope_at(rounds, winner), last_number = NAN, last_gauge = NAN;
-    /* The guess is relative to the value at which the limits begin to hold without the stress. */
-    double slack = exp(-log(cautious_strain(rounds->question, winner->fresh.point)) / slope);
-    double number = lowest * guess * fmax(fmin(slack, 1), 1 / STRESS_STEP);
-    for (;;) {
-        struct place place = {{dimension_at_least(dimension, fmax(number, lowest))}};
-        struct candidate *candidate = rounds_candidate(rounds, place);
-        number = dimension_number(dimension, place.at[0]);
-        if (number == last_number || candidate->objection)
-            return last_gauge <= 0 ? last_number : INFINITY;
-        struct evidence evidence;
-        if (!rounds_run(rounds, &candidate, 1,
-                        (struct round_order){LEVEL_SCREEN, .override = override}, &evidence))
-            return NAN;
-        double gauge = log(cautious_strain(rounds->question, evidence.point));
-        double ratio = exp(-gauge / slope);
-        if (fabs(log(ratio)) < log(STRESS_STEP) &&
-            number * ratio <= dimension_number(dimension, (int)dimension->choices->len - 1))
-            return dimension_number(dimension,
-                                    dimension_at_least(dimension, fmax(number * ratio, lowest)));
-        if (gauge * last_gauge <= 0) {
-            double share =
-                isfinite(gauge - last_gauge) ? last_gauge / (last_gauge - gauge) : gauge <= 0;
-            return dimension_number(
-                dimension,
-                dimension_at_least(dimension, last_number * pow(number / last_number, share)));
-        }
-        last_number = number;
-        last_gauge = gauge;
-        number *= gauge > 0 ? STRESS_STEP : 1 / STRESS_STEP;
-    }
 }

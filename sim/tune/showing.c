@@ -10,6 +10,8 @@
 enum { MOST_ROWS = 12, MOST_DEARER_ROWS = 3, MOST_UNORDERED_ROWS = 8 };
 /* Between values that are closer, a curve would show noise rather than its slope. */
 #define CLOSEST_RATIO 1.3
+/* An estimate whose upper end is so many times higher means little alone, so the bound is given. */
+#define LOOSEST_RATIO 20
 
 const struct metric *shown_metric(const struct metric *metric)
 {
@@ -54,6 +56,9 @@ char *column_words(struct column column, const struct result_point *point, bool 
         estimate = (struct estimate){p99.value, p99.ci_low, .ci_high = p99.ci_high};
     if (metric->kind == METRIC_COMPLEMENT && estimate.ci_low > 0)
         return availability_words(&estimate, with_interval);
+    if (!with_interval && isfinite(estimate.ci_high) &&
+        estimate.ci_high > LOOSEST_RATIO * estimate.value)
+        estimate.value = 0;
     return (with_interval ? words_estimate_in_range : words_estimate)(notation_of(metric),
                                                                       &estimate);
 }

@@ -44,6 +44,29 @@ static void it_advises_the_shortest_timeout_within_the_limit(void **state)
     assert_contains(outcome.err, "Today:     cluster-node-timeout = 15s: availability 99.99");
 }
 
+static void a_rough_search_finds_a_narrow_window_between_two_limits(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    json_auto_t *document =
+        advice(TUNE("--no-plot", "--format=json", "--set=run.max-batches=64",
+                    "--set=tune={range: [1500ms, 6s], limits: "
+                    "{false_failovers_per_year: {max: 20}, fail_ms: {max: 4.3s}}}"));
+    assert_between(member(document, "recommendation", "redis.cluster-node-timeout"), 2300, 3200);
+}
+
+static void no_longer_timeout_is_sought_for_a_limit_that_it_would_strain(void **state)
+{
+    (void)state;
+    write_file("s.yaml", FIXED_STALLS);
+    struct outcome outcome =
+        TUNE(SPREAD_STALLS, "--no-plot",
+             "--set=tune={range: [1500ms, 6s], limits: {recovery_ms: {max: 6s}}, minimize: "
+             "false_failovers_per_year}");
+    assert_contains(outcome.out, "Advised:");
+    assert_null(strstr(outcome.out, "What if"));
+}
+
 static void it_finds_the_cliff_of_stalls_that_are_all_alike(void **state)
 {
     (void)state;
@@ -150,6 +173,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(it_advises_the_shortest_timeout_within_the_limit),
+        scratch_test(a_rough_search_finds_a_narrow_window_between_two_limits),
+        scratch_test(no_longer_timeout_is_sought_for_a_limit_that_it_would_strain),
         scratch_test(it_finds_the_cliff_of_stalls_that_are_all_alike),
         scratch_test(limits_that_cannot_be_met_get_the_nearest_and_figures),
         scratch_test(a_handful_of_measured_stalls_is_no_reason_to_change),

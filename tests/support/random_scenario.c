@@ -75,7 +75,11 @@ static void add_faults(struct draft *draft, uint32_t count, const char *const *k
         bool recurs = draft->steady || random_chance(&draft->random, 0.6);
         if (!recurs)
             add(draft, ", at: <1|5|12>s");
-        random_scenario_add_fault(draft->scenario, text->str, recurs ? every_s : 0);
+        bool is_scheduled = recurs && i > 0 && (uint64_t)every_s % 4 == 0;
+        if (is_scheduled)
+            g_string_append_printf(text, ", period: %.0fs", fmin(every_s, 5 * DAY_S));
+        random_scenario_add_fault(draft->scenario, text->str,
+                                  recurs && !is_scheduled ? every_s : 0);
     }
     draft->text = system;
 }

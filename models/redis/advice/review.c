@@ -6,7 +6,7 @@
 #include "sim/render/text_table.h"
 #include "sim/render/words.h"
 #include "sim/settings/quantity.h"
-#include "sim/tune/search.h"
+#include "sim/tune/stress.h"
 
 static bool is_timeout_curve(const struct question *question)
 {
@@ -123,7 +123,7 @@ static bool try_worse_stalls(struct advice *advice)
             g_strdup_printf("what-if.stall-%s=%g", kinds[i].setting,
                             fmin(100, kinds[i].factor > 0 ? 2 * kinds[i].factor : 2));
         double timeout_ms =
-            search_under_stress(advice->rounds, advice->design, override, kinds[i].guess);
+            stress_least_value(advice->rounds, advice->design, override, kinds[i].guess);
         if (isnan(timeout_ms))
             return false;
         g_autofree char *timeout =
@@ -188,7 +188,8 @@ bool redis_review(struct advice *advice)
                            json_pack("{sO? sn sn}", "as_good_up_to_ms",
                                      json_object_get(details, "as_good_up_to"),
                                      "stalls_twice_as_long_ms", "stalls_twice_as_frequent_ms"));
-    bool recurs = has_stalls && !question->point->run.duration_ns && question->limit_count;
+    bool recurs =
+        has_stalls && !question->point->run.duration_ns && stress_can_be_eased(advice->rounds);
     return (!recurs || advice->standing != STANDING_HOLDS || try_worse_stalls(advice)) &&
            (!point_gives(question->point, "redis.client") || weigh_client(advice));
 }
