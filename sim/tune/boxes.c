@@ -195,12 +195,31 @@ static bool stands_aside(const struct rounds *rounds, const struct corners *corn
     return false;
 }
 
+/* Whether every corner meets the limits, and the objective shows neither a slope nor a dip between
+ * them. A cut would then only chase noise, so the race is left to tell the corners apart first. */
+static bool seems_level(const struct rounds *rounds, const struct corners *corners,
+                        struct reading least)
+{
+    const struct question *question = rounds->question;
+    bool is_at_corner = false;
+    for (int i = 0; i < corners->count; i++) {
+        const struct candidate *corner = corners->items[i];
+        struct reading objective = candidate_reading(rounds, corner, question->limit_count);
+        if (!ranking_seems_to_hold(rounds, corner) || objective.low > least.high)
+            return false;
+        is_at_corner |= objective.value == least.value;
+    }
+    return is_at_corner;
+}
+
 static bool is_promising(struct rounds *rounds, const struct box *box,
                          const struct corners *corners, const struct candidate *leader)
 {
     const struct question *question = rounds->question;
-    struct merit best = {INFINITY, least_within(rounds, box, corners, question->limit_count).value,
-                         INFINITY};
+    struct reading least = least_within(rounds, box, corners, question->limit_count);
+    if (!question->by_cost && seems_level(rounds, corners, least))
+        return false;
+    struct merit best = {INFINITY, least.value, INFINITY};
     for (int i = 0; i < corners->count; i++) {
         struct merit merit = candidate_merit(rounds, corners->items[i]);
         best.cost = fmin(best.cost, merit.cost);

@@ -67,7 +67,7 @@ static bool stands_aside(const struct rounds *rounds, const struct candidate *ca
     return false;
 }
 
-static bool seems_to_hold(const struct rounds *rounds, const struct candidate *candidate)
+bool ranking_seems_to_hold(const struct rounds *rounds, const struct candidate *candidate)
 {
     return is_contender(candidate) &&
            (limits_hold(rounds->question, candidate_evidence(candidate).point) ||
@@ -170,7 +170,7 @@ struct candidate *ranking_leader(const struct rounds *rounds)
 {
     g_autoptr(GPtrArray) holding = g_ptr_array_new();
     for (guint i = 0; i < rounds->candidates->len; i++)
-        if (seems_to_hold(rounds, rounds->candidates->pdata[i]))
+        if (ranking_seems_to_hold(rounds, rounds->candidates->pdata[i]))
             g_ptr_array_add(holding, rounds->candidates->pdata[i]);
     for (guint i = holding->len; i-- > 0;)
         for (guint j = 0; j < holding->len; j++)
@@ -217,7 +217,7 @@ bool ranking_pursue(const struct rounds *rounds, const struct candidate *leader)
     bool found = false;
     for (guint i = 0; i < rounds->candidates->len; i++) {
         struct candidate *rival = rounds->candidates->pdata[i];
-        if (may_be_proved(rounds, rival) && !seems_to_hold(rounds, rival) &&
+        if (may_be_proved(rounds, rival) && !ranking_seems_to_hold(rounds, rival) &&
             rival_edge(rounds, rival, leader) == EDGE_REAL)
             found = rival->is_pursued = true;
     }
@@ -283,7 +283,7 @@ static bool lies_past_failure(const struct rounds *rounds, const struct candidat
         int place = other->place.at[0];
         if (is_contender(other) &&
             (place - rival->place.at[0]) * (leader->place.at[0] - place) > 0 &&
-            !seems_to_hold(rounds, other) &&
+            !ranking_seems_to_hold(rounds, other) &&
             worst_strain(question, candidate_evidence(other).point) <
                 worst_strain(question, candidate_evidence(rival).point))
             return true;
@@ -299,10 +299,13 @@ void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArr
         struct candidate *rival = rounds->candidates->pdata[i];
         if (!is_contender(rival) || !all_strains(rounds, rival, strain_is_possible))
             continue;
-        bool holds = seems_to_hold(rounds, rival);
+        bool holds = ranking_seems_to_hold(rounds, rival);
         enum edge edge = rival_edge(rounds, rival, leader);
         bool is_uphill = leader && trend * (rival->place.at[0] - leader->place.at[0]) > 0;
-        if (holds ? is_uphill && edge == EDGE_NONE : lies_past_failure(rounds, rival, leader))
+        bool is_beside = leader && rival != leader && question_is_curve(question) &&
+                         question_are_close(question, rival->place.at, leader->place.at);
+        if (holds ? (is_uphill || is_beside) && edge == EDGE_NONE
+                  : lies_past_failure(rounds, rival, leader))
             continue;
         /* A tie is worth one closer look, and so is a leader that is close to a limit. In a rough
          * search that would cost as much as confirming it. */

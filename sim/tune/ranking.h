@@ -17,6 +17,9 @@ bool strain_is_likely(const struct question *question, struct reading strain);
  * pursued, since another may be just as good. That cannot be so where the least cost is sought. */
 bool ranking_sets_aside(const struct rounds *rounds, const struct candidate *candidate, int limit);
 
+/* Whether its limits have been shown to hold, or are expected to be. */
+bool ranking_seems_to_hold(const struct rounds *rounds, const struct candidate *candidate);
+
 struct merit {
     double cost, objective;
     double distance; /* From the preferred choices. */
