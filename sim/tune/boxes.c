@@ -225,7 +225,9 @@ static bool is_promising(struct rounds *rounds, const struct box *box,
         best.cost = fmin(best.cost, merit.cost);
         best.distance = fmin(best.distance, merit.distance);
     }
-    enum edge edge = merit_edge(rounds, best, leader);
+    enum edge edge = merit_edge(rounds, best, leader,
+                                ranking_is_beside(rounds, box->ends[0], leader) &&
+                                    ranking_is_beside(rounds, box->ends[1], leader));
     if (edge == EDGE_NONE ||
         (leader && question_is_curve(question) && stands_aside(rounds, corners)) ||
         (edge == EDGE_SLIGHT && question_are_close(question, box->ends[0].at, box->ends[1].at)))

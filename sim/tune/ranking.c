@@ -7,7 +7,7 @@
 /* A rough estimate of a strain is seldom too high by more than this. */
 #define WORTH_A_LOOK 1.15
 /* A trend is trusted if it rests on so many values, and chance would seldom give it. */
-enum { LEAST_TREND_VALUES = 5 };
+enum { LEAST_TREND_VALUES = 4 };
 #define TREND_CHANCE 0.05
 
 struct reading candidate_reading(const struct rounds *rounds, const struct candidate *candidate,
@@ -102,9 +102,18 @@ static bool wins_tie(struct merit one, struct merit other)
                                           : one.objective < other.objective;
 }
 
-/* Half of the zone is allowed for a tie, and the other half for noise. */
+bool ranking_is_beside(const struct rounds *rounds, struct place place,
+                       const struct candidate *leader)
+{
+    return leader && question_is_curve(rounds->question) &&
+           question_are_close(rounds->question, place.at, leader->place.at);
+}
+
+/* Half of the zone is allowed for a tie, and the other half for noise. Values beside the leader
+ * hardly differ from it, short of a cliff, so their gain is taken for noise unless it passes the
+ * whole zone. */
 enum edge merit_edge(const struct rounds *rounds, struct merit merit,
-                     const struct candidate *leader)
+                     const struct candidate *leader, bool is_beside)
 {
     if (!leader)
         return EDGE_REAL;
@@ -112,26 +121,17 @@ enum edge merit_edge(const struct rounds *rounds, struct merit merit,
     bool by_cost = rounds->question->by_cost;
     double gain = by_cost ? led.cost - merit.cost : led.objective - merit.objective;
     double tie = by_cost ? 0 : indifference(rounds->question, led.objective) / 2;
-    if (fabs(gain) > tie)
+    if (gain < -tie || gain > (1 + is_beside) * tie)
         return gain > 0 ? EDGE_REAL : EDGE_NONE;
     merit.objective = led.objective;
     return wins_tie(merit, led) ? EDGE_SLIGHT : EDGE_NONE;
 }
 
-/* Values of a curve that are within the precision of each other hardly differ, short of a cliff.
- * So an edge between them that is within the zone is taken for noise. */
 static enum edge rival_edge(const struct rounds *rounds, const struct candidate *rival,
                             const struct candidate *leader)
 {
-    const struct question *question = rounds->question;
-    struct merit merit = candidate_merit(rounds, rival);
-    if (leader && question_is_curve(question) &&
-        question_are_close(question, rival->place.at, leader->place.at)) {
-        double led = candidate_merit(rounds, leader).objective;
-        merit.objective =
-            led - merit.objective > indifference(question, led) ? merit.objective : led;
-    }
-    return merit_edge(rounds, merit, leader);
+    return merit_edge(rounds, candidate_merit(rounds, rival), leader,
+                      ranking_is_beside(rounds, rival->place, leader));
 }
 
 /* A design whose samples never showed the side effect is not known to be free of it. */
@@ -302,8 +302,7 @@ void ranking_open(const struct rounds *rounds, struct candidate *leader, GPtrArr
         bool holds = ranking_seems_to_hold(rounds, rival);
         enum edge edge = rival_edge(rounds, rival, leader);
         bool is_uphill = leader && trend * (rival->place.at[0] - leader->place.at[0]) > 0;
-        bool is_beside = leader && rival != leader && question_is_curve(question) &&
-                         question_are_close(question, rival->place.at, leader->place.at);
+        bool is_beside = rival != leader && ranking_is_beside(rounds, rival->place, leader);
         if (holds ? (is_uphill || is_beside) && edge == EDGE_NONE
                   : lies_past_failure(rounds, rival, leader))
             continue;

@@ -30,7 +30,10 @@ struct merit candidate_merit(const struct rounds *rounds, const struct candidate
  * as good and wins the tie. Any has a real one while there is no leader. */
 enum edge { EDGE_NONE, EDGE_SLIGHT, EDGE_REAL };
 enum edge merit_edge(const struct rounds *rounds, struct merit merit,
-                     const struct candidate *leader);
+                     const struct candidate *leader, bool is_beside);
+/* Whether a value of a curve is within the precision of the leader's, if there is one. */
+bool ranking_is_beside(const struct rounds *rounds, struct place place,
+                       const struct candidate *leader);
 
 /* The best of those that seem to meet the limits; or NULL. */
 struct candidate *ranking_leader(const struct rounds *rounds);
