@@ -30,10 +30,6 @@ enum {
 #define DRIFT_SHARE 0.15            /* Of a stratum's work, for the places of the leaders. */
 #define WORK_FOR_A_CANDIDATE_S 4e-6 /* Drawing one costs a hundredth of this. */
 #define PAIRED_BUSY_SHARE 0.1 /* Above this, the trunk's number of faults is a notable noise. */
-/* Of the work, for a trunk that has little to tell. Its faults come in a random number, which adds
- * noise to the branches', so it gets the second unless it may meet harm of its own. */
-#define WATCHFUL_TRUNK_SHARE 0.02
-#define IDLE_TRUNK_SHARE 0.001
 #define SURELY_ONE 1.25
 #define TRIFLING_PART 0.02
 #define FEARED_SHARE 0.6 /* Of the branches of branches. */
@@ -172,16 +168,6 @@ struct revision {
     int trunks;      /* Of an episode. */
 };
 
-static double least_trunk_share(const struct revision *revision)
-{
-    const struct sampler_setup *setup = revision->setup;
-    for (int metric = 0; setup->metrics[metric].name; metric++)
-        if (setup->chosen >> metric & 1 &&
-            trunk_allowance(setup, revision->strata, metric, revision->found.y_per_s[metric]) > 0)
-            return WATCHFUL_TRUNK_SHARE;
-    return IDLE_TRUNK_SHARE;
-}
-
 /* The trunk supplies the states that branches start from, so the more often it has a fault in
  * force, the more of the work it gets. Returns the work that is left for the branches. */
 static double plan_trunk(struct allocation *allocation, const struct revision *revision,
@@ -208,9 +194,8 @@ static double plan_trunk(struct allocation *allocation, const struct revision *r
     work_s = fmax(work_s, fmax(LEAST_BATCH_WORK_S, is_brief ? 0 : fmin(8 * overhead_s, most_s)));
     double of_background = CLAMP(
         revision->found.trunk_work_s / fmax(revision->found.needed_work_s, DBL_MIN), 0.1, 0.45);
-    double share = least_trunk_share(revision) +
-                   fmax(0.2 * strata_busy_share(revision->strata, revision->setup),
-                        of_background * revision->found.background_share);
+    double share = 0.02 + fmax(0.2 * strata_busy_share(revision->strata, revision->setup),
+                               of_background * revision->found.background_share);
     double span_ns = fmin(share * work_s / work_per_s * NS_PER_S, LONGEST_SPAN_NS);
     allocation->span_ns =
         sampler_whole_periods_ns(setup, MAX((int64_t)span_ns, MAX(setup->shortest_ns, NS_PER_S)));
@@ -427,8 +412,7 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
         plan_trunk(allocation, &revision, planned_work_s(&revision, exploring), exploring);
     double rounded_s = plan_cells(&revision, allocation->span_ns, work_s, exploring);
     /* Where costly cells were rounded up, the others grow to match, and fewer episodes will do. */
-    double fitting_s =
-        fmin(rounded_s, revision.found.needed_work_s / LEAST_EPISODES / revision.trunks);
+    double fitting_s = fmin(rounded_s, revision.found.needed_work_s / LEAST_EPISODES / revision.trunks);
     if (!exploring && !setup->run->max_batches && !setup->run->duration_ns && fitting_s > work_s)
         plan_cells(&revision, allocation->span_ns, fitting_s, false);
     /* A busy trunk is looked at about as often as its state changes. */

@@ -184,7 +184,7 @@ static void a_study_that_may_outgrow_the_machine_says_so(G_GNUC_UNUSED void **st
     struct outcome outcome = confined(
         "run", "failover.yaml", "--db=failover.yaml/db", "--jobs=1000", "--set=redis.shards=1500",
         "--set=network.zones=3", "--set=faults={f: {kind: crash, target: zone, at: 1s}}");
-    assert_contains(outcome.err, "may need 46116 GB of memory");
+    assert_contains(outcome.err, "may need 46125 GB of memory");
 }
 
 int main(void)
