@@ -412,7 +412,8 @@ bool allocation_revise(struct allocation *allocation, const struct sampler_setup
         plan_trunk(allocation, &revision, planned_work_s(&revision, exploring), exploring);
     double rounded_s = plan_cells(&revision, allocation->span_ns, work_s, exploring);
     /* Where costly cells were rounded up, the others grow to match, and fewer episodes will do. */
-    double fitting_s = fmin(rounded_s, revision.found.needed_work_s / LEAST_EPISODES / revision.trunks);
+    double fitting_s =
+        fmin(rounded_s, revision.found.needed_work_s / LEAST_EPISODES / revision.trunks);
     if (!exploring && !setup->run->max_batches && !setup->run->duration_ns && fitting_s > work_s)
         plan_cells(&revision, allocation->span_ns, fitting_s, false);
     /* A busy trunk is looked at about as often as its state changes. */
