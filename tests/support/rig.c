@@ -150,7 +150,7 @@ void rig_inject(struct rig *rig, enum mishap mishap, uint32_t hosts, int64_t dur
                       mishaps[mishap].config.name, hosts, duration_ms);
     struct fault *fault = &rig->plan->faults[mishap];
     fault->count = 0;
-    for (int host = 0; host < rig->hosts; host++)
+    for (int host = 0; host < MIN(rig->hosts, MOST_HOSTS_STRUCK); host++)
         if (hosts & HOST(host))
             fault->named[fault->count++] = host;
     fault->possible = fault->count;
