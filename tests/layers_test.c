@@ -8,12 +8,12 @@
 static const char *const folders[] = {
     "sim/base",
     "sim/kernel",
+    "sim/stats",
     "sim/yaml",
     "sim/settings",
     "sim/measured",
     "sim/prometheus",
     "sim/draft",
-    "sim/stats",
     "sim/scenario",
     "sim/world",
     "sim/study",

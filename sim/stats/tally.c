@@ -3,6 +3,8 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "sim/stats/gamma.h"
+
 /* The largest Poisson mean under which seeing no event has chance INTERVAL_TAIL. */
 #define UNSEEN_EVENTS (-log(INTERVAL_TAIL))
 /* A spread of this share of the squares may be no more than their rounding. */
@@ -92,14 +94,6 @@ bool tally_is_constant(const struct tally *tally, enum metric_kind kind)
 static double residual_variance(const struct tally *tally, double episodes)
 {
     return tally_squares_about(tally, tally->x / tally->y) * episodes / (episodes - 1);
-}
-
-/* Wilson and Hilferty's cube: within 1% of the gamma quantile from one event up on the high side,
- * cautious on the low side, and sound at the huge shapes where an iterative inverse gives up. */
-static double gamma_quantile(double mean, double variance, double normal_quantile)
-{
-    double spread = variance / mean / (9 * mean);
-    return mean * pow(fmax(0, 1 - spread + normal_quantile * sqrt(spread)), 3);
 }
 
 struct bounds {

@@ -35,6 +35,20 @@ static void two_crashes_meet_among_many_stalls(void **state)
                  "downtime_s_per_year", stalls_s + crashes_s_per_year(6));
 }
 
+/* Hardly any sample of so brief a stall catches a request, but each that it catches fails. */
+static void brief_stalls_may_fail_an_ideal_clients_requests(void **state)
+{
+    (void)state;
+    struct simulation run =
+        simulate("model: redis-cluster\nworkload: {rate: 10/s, keys: 200}\n"
+                 "faults: {stall: {kind: pause, target: primary, every: 100s, for: 100us}}\n"
+                 "run: {max-batches: 8, metrics: [unavailability, request_error_rate]}\n",
+                 NULL, false);
+    assert_true(simulated(&run, "request_error_rate").ci_high >= 1e-6);
+    assert_true(simulated(&run, "unavailability").ci_high >= 1e-6);
+    simulation_free(&run);
+}
+
 static void two_crashes_meet_in_one_shard_of_many(void **state)
 {
     (void)state;
@@ -154,6 +168,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_crashes_meet_among_many_stalls),
+        cmocka_unit_test(brief_stalls_may_fail_an_ideal_clients_requests),
         cmocka_unit_test(two_crashes_meet_in_one_shard_of_many),
         cmocka_unit_test(three_crashes_meet_in_one_shard),
         cmocka_unit_test(a_crash_meets_a_scheduled_restart),

@@ -262,6 +262,15 @@ static struct unseen_harm unseen_errors(const struct setup *setup, const struct 
         (double)demand->weight * fmax(1, demand->traffic.rate_per_s * span_ns / NS_PER_S), 1};
 }
 
+/* No shorter silence fails a request. An ideal client with no timeout waits for none at all. */
+static double least_failing_silence_ns(const struct setup *setup)
+{
+    const struct client_settings *client = &setup->demand->client;
+    bool fails_at_once = client->routing == ROUTING_IDEAL && !client->timeouts.attempt_ns &&
+                         (!client->timeouts.deadline_ns || client->deadline_between_attempts);
+    return fails_at_once ? 0 : (double)shortest_timeout_ns(setup) / 2;
+}
+
 /* Whether requests may be bad although the fleet notices nothing. */
 static bool can_make_late(const struct setup *setup, const struct fault *fault, double longest_ns)
 {
@@ -271,7 +280,7 @@ static bool can_make_late(const struct setup *setup, const struct fault *fault, 
                (fault->kind == FAULT_DELAY ? delay_makes_late(setup, fault)
                                            : fault_silences(fault) && longest_ns > latency_ns);
     if (fault && fault_silences(fault))
-        return longest_ns >= fmin(latency_ns, (double)shortest_timeout_ns(setup)) / 2;
+        return longest_ns >= fmin(latency_ns / 2, least_failing_silence_ns(setup));
     return fault || !setup->fast_forwards || setup->lossy;
 }
 
@@ -392,7 +401,7 @@ static struct unseen_harm unseen_with_outage(const struct setup *setup, const st
         return (struct unseen_harm){outage_ns / NS_PER_S, chance};
     case REDIS_REQUEST_ERROR_RATE:
         if (!setup->demand || (!fault && setup->fast_forwards && !setup->lossy) ||
-            (fault && fault_silences(fault) && longest_ns < (double)shortest_timeout_ns(setup) / 2))
+            (fault && fault_silences(fault) && longest_ns < least_failing_silence_ns(setup)))
             return (struct unseen_harm){0};
         return unseen_errors(setup, fault, is_scripted, chance == 1, outage_ns);
     case REDIS_UNAVAILABILITY:

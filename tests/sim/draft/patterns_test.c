@@ -66,6 +66,10 @@ static void nodes_that_are_alike_give_one_fault_and_an_honest_interval(G_GNUC_UN
     assert_true(alarms <= SEEDS * 0.03);
     assert_true(covered >= SEEDS * 0.93);
     assert_near(events_at_least(1), -log(0.975), 1e-6);
+    for (int seen = 1; seen < 3000; seen++) {
+        assert_near(gsl_cdf_poisson_Q(seen - 1, events_at_least(seen)), 0.025, 0.005);
+        assert_near(gsl_cdf_poisson_P(seen, events_at_most(seen)), 0.025, 0.005);
+    }
     assert_near(events_at_most(10), 18.39, 1e-3);
 }
 
