@@ -26,8 +26,8 @@ static void add_heading(GString *page, const struct report_study *study, size_t 
         html_add(page, "<p>%s</p>\n", results->description);
     html_add(page, "<p class=\"aside\">Simulated by cachequake: %s, %s", results->model,
              study->label);
-    if (!study->entry
-             ->advice) /* Advice rests on several seeds, which follow from the scenario's. */
+    /* Advice rests on several seeds, which follow from the scenario's. */
+    if (!study->entry->advice)
         html_add(page, ", seed %" G_GINT64_FORMAT, results->seed);
     html_add(page, "%s, %.10s</p>\n", results->exact ? ", exact" : "", study->entry->started_at);
 }

@@ -83,8 +83,8 @@ struct results {
     struct shard shard;
     int64_t seed;
     bool exact;
-    bool
-        is_gathered; /* Its points were picked from several studies, so the first is no baseline. */
+    /* Its points were picked from several studies, so the first is no baseline. */
+    bool is_gathered;
 };
 
 /* Empty results. They own whatever is then put in them, strings included. */

@@ -96,5 +96,11 @@ static inline struct evidence candidate_evidence(const struct candidate *candida
     return candidate->fresh.level ? candidate->fresh : candidate->choosing;
 }
 
+/* Its value on a curve. */
+static inline double candidate_number(const struct candidate *candidate)
+{
+    return json_number_value(json_object_iter_value(json_object_iter(candidate->coordinates)));
+}
+
 /* "shards = 3, replicas = 1". Free it. */
 char *candidate_words(const struct rounds *rounds, const struct candidate *candidate);

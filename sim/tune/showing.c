@@ -109,11 +109,6 @@ static void add_row(struct showing *showing, struct candidate *candidate)
                             &(struct row){candidate, .shown = candidate_evidence(candidate)}, 1);
 }
 
-static double number_of(const struct candidate *candidate)
-{
-    return json_number_value(json_object_iter_value(json_object_iter(candidate->coordinates)));
-}
-
 static int compare_numbers(double one, double other)
 {
     return (one > other) - (one < other);
@@ -171,7 +166,7 @@ static bool adds_to(const struct showing *showing, const struct candidate *candi
     const struct row *rows = (const struct row *)showing->rows->data;
     int dearer = 0;
     for (const struct row *row = rows; row < rows + showing->rows->len; row++) {
-        double ratio = number_of(row->candidate) / number_of(candidate);
+        double ratio = candidate_number(row->candidate) / candidate_number(candidate);
         if (question_is_curve(question) && ratio < CLOSEST_RATIO && ratio > 1 / CLOSEST_RATIO)
             return false;
         bool stands_for_cost = row == rows || row->candidate != showing->rounds->today;
@@ -191,7 +186,7 @@ static int compare_rows(const void *one, const void *other, void *context)
     const struct candidate *first = ((const struct row *)one)->candidate,
                            *second = ((const struct row *)other)->candidate;
     if (question_is_curve(rounds->question))
-        return compare_numbers(number_of(first), number_of(second));
+        return compare_numbers(candidate_number(first), candidate_number(second));
     return rounds->question->by_cost ? compare_numbers(first->cost, second->cost)
                                      : compare_worth(rounds, first, second);
 }

@@ -6,11 +6,6 @@
 /* On a log scale, what was never seen counts as half an event, of the 3.69 in its bound. */
 #define UNSEEN_SHARE_OF_BOUND (0.5 / 3.69)
 
-static double number_of(const struct rounds *rounds, const struct candidate *candidate)
-{
-    return dimension_number(rounds->question->dimensions, candidate->place.at[0]);
-}
-
 /* Bit i: limit i is eased by a higher value. */
 static unsigned eased_limits(const struct rounds *rounds)
 {
@@ -58,7 +53,7 @@ static double slope_at(const struct rounds *rounds, const struct candidate *winn
         const struct candidate *other = rounds->candidates->pdata[i];
         if (other->is_outside || !other->choosing.level)
             continue;
-        double run = log(number_of(rounds, other) / number_of(rounds, winner));
+        double run = log(candidate_number(other) / candidate_number(winner));
         double rise = log(worst_of(rounds, other->choosing.point, limits).value /
                           worst_of(rounds, winner->fresh.point, limits).value);
         if (fabs(run) > furthest && fabs(run) < 3 * log(STEP) && isfinite(rise)) {
@@ -112,20 +107,20 @@ double stress_least_value(struct rounds *rounds, const struct candidate *winner,
 {
     const struct dimension *dimension = rounds->question->dimensions;
     unsigned eased = eased_limits(rounds);
-    double lowest = number_of(rounds, winner), slope = slope_at(rounds, winner, eased);
+    double lowest = candidate_number(winner), slope = slope_at(rounds, winner, eased);
     double highest = dimension_number(dimension, (int)dimension->choices->len - 1);
     double slack = exp(-gauge_of(rounds, winner->fresh.point, eased) / slope);
     double number = lowest * guess * fmax(fmin(slack, 1), 1 / STEP);
     for (struct probe last = {NAN, NAN, NAN};;) {
         struct place place = {{dimension_at_least(dimension, fmax(number, lowest))}};
         struct candidate *candidate = rounds_candidate(rounds, place);
-        if (number_of(rounds, candidate) == last.number || candidate->objection)
+        if (candidate_number(candidate) == last.number || candidate->objection)
             return last.gauge <= 0 ? unless_blocked(last, last.number) : INFINITY;
         struct evidence evidence;
         if (!rounds_run(rounds, &candidate, 1,
                         (struct round_order){LEVEL_SCREEN, .override = override}, &evidence))
             return NAN;
-        struct probe next = {number_of(rounds, candidate), gauge_of(rounds, evidence.point, eased),
+        struct probe next = {candidate_number(candidate), gauge_of(rounds, evidence.point, eased),
                              worst_of(rounds, evidence.point, ~eased).value};
         double found = crossing(last, next, slope);
         if (found <= highest)

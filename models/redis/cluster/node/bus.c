@@ -146,7 +146,7 @@ static void transmit(struct view *view, uint32_t socket, enum message_type type,
     uint32_t entries = message_has_gossip(type) ? gossip_most_entries(view) : 0;
     uint32_t handle = message_new(&cluster->messages, entries + cluster->claim_words);
     tcp_prefetch(cluster->world, socket);
-    if (cluster->untouched_shards[recipient] != NOBODY)
+    if (cluster_is_untouched(cluster, recipient))
         cluster_touch(cluster, view->self);
     uint32_t bytes =
         write_message(view, message_at(&cluster->messages, handle), type, recipient, subject, NULL);

@@ -150,9 +150,10 @@ static void restart(struct cluster *cluster, int host, enum comeback comeback)
 
 void lifecycle_handle_fault(struct cluster *cluster, const struct world_event *event)
 {
-    if (event->host < (uint32_t)cluster->host_count)
+    bool hits_node = event->host < (uint32_t)cluster->host_count;
+    if (hits_node)
         cluster_touch(cluster, cluster->node_on_host[event->host]);
-    if (event->change != CHANGE_NONE && event->host < (uint32_t)cluster->host_count) {
+    if (hits_node && event->change != CHANGE_NONE) {
         struct view view = view_of(cluster, cluster->node_on_host[event->host]);
         if (event->change == CHANGE_PAUSED) {
             tick_suspend(&view);

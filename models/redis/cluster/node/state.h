@@ -304,7 +304,13 @@ static inline void view_changed(struct view *view)
     view->node->process.migration_due = true;
 }
 
-/* Something has happened to a node, so its shard is no longer untouched; see prompt_ping.h. */
+/* Whether the node's shard is; see prompt_ping.h. */
+static inline bool cluster_is_untouched(const struct cluster *cluster, int node)
+{
+    return cluster->untouched_shards[node] != NOBODY;
+}
+
+/* Something has happened to a node, so its shard is no longer untouched. */
 static inline void cluster_touch(const struct cluster *cluster, int node)
 {
     int16_t *shards = cluster->untouched_shards, shard = shards[node];
@@ -317,6 +323,6 @@ static inline void cluster_touch(const struct cluster *cluster, int node)
  * touched, they read each other's headers. */
 static inline void view_touch(const struct view *view, int peer)
 {
-    if (view->cluster->untouched_shards[view->self] != NOBODY)
+    if (cluster_is_untouched(view->cluster, view->self))
         cluster_touch(view->cluster, peer);
 }

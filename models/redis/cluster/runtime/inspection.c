@@ -199,18 +199,14 @@ bool cluster_has_silent_work(const struct cluster *cluster)
     return false;
 }
 
-static bool is_untouched(const struct cluster *cluster, int node)
-{
-    return cluster->untouched_shards[node] != NOBODY;
-}
-
 static bool all_know_the_truth(const struct cluster *cluster)
 {
     g_autofree struct truth *truths = g_new(struct truth, cluster->node_count);
     g_autofree uint16_t *peers = g_new(uint16_t, cluster->node_count); /* The touched come first. */
     int touched = 0, untouched = 0;
     for (int node = 0; node < cluster->node_count; node++) {
-        peers[is_untouched(cluster, node) ? cluster->node_count - ++untouched : touched++] = node;
+        peers[cluster_is_untouched(cluster, node) ? cluster->node_count - ++untouched : touched++] =
+            node;
         const struct peer *own = &view_of(cluster, node).peers[node];
         truths[node] = (struct truth){is_member(cluster, node), false, own->primary, own->shard,
                                       own->config_epoch};
@@ -219,7 +215,7 @@ static bool all_know_the_truth(const struct cluster *cluster)
     for (int node = 0; node < cluster->node_count; node++) {
         struct view view = view_of(cluster, node);
         /* What one untouched node knows of another is true; see prompt_ping.h. */
-        int doubted = is_untouched(cluster, node) ? touched : cluster->node_count;
+        int doubted = cluster_is_untouched(cluster, node) ? touched : cluster->node_count;
         for (int i = 0; truths[node].member && i < doubted; i++)
             if (!knows_the_truth(&view, peers[i], &truths[peers[i]]))
                 return false;
